@@ -1,0 +1,64 @@
+"""What the loaders need from any source of files."""
+
+import os
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from promptreg import limits
+
+
+class UnreadableFile(Exception):
+    """The message completes a sentence that starts with the file's path."""
+
+    def __init__(self, message: str, remedy: str) -> None:
+        super().__init__(message)
+        self.remedy = remedy
+
+
+def too_large(limit: int) -> UnreadableFile:
+    return UnreadableFile(f"is larger than {limit // limits.MIB} MiB", "Split it or shorten it.")
+
+
+def read_from_disk(path: Path, limit: int) -> bytes:
+    try:
+        if path.stat().st_size > limit:
+            raise too_large(limit)
+        if not path.is_file():
+            raise UnreadableFile("is not a regular file", "Name a file.")
+        return path.read_bytes()
+    except OSError as error:
+        raise UnreadableFile(f"cannot be read ({error.strerror})", "Check the file.") from None
+
+
+class Files(ABC):
+    """Paths are relative to the top folder, with forward slashes."""
+
+    @abstractmethod
+    def under(self, folder: str) -> list[str]:
+        """Every file at any depth below `folder`, sorted."""
+
+    @abstractmethod
+    def exists(self, path: str) -> bool: ...
+
+    @abstractmethod
+    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes: ...
+
+
+class Folder(Files):
+    """A plain folder, for an application that is deployed without git."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def under(self, folder: str) -> list[str]:
+        return sorted(
+            Path(parent, name).relative_to(self._root).as_posix()
+            for parent, _, names in os.walk(self._root / folder, followlinks=True)
+            for name in names
+        )
+
+    def exists(self, path: str) -> bool:
+        return (self._root / path).is_file()
+
+    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+        return read_from_disk(self._root / path, limit)

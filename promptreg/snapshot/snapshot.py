@@ -1,0 +1,185 @@
+"""The files of one state of a repository, with symbolic links resolved the same way in each."""
+
+import os
+import posixpath
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from promptreg import limits
+from promptreg.snapshot.files import Files, UnreadableFile, too_large
+from promptreg.snapshot.repository import Repository
+
+LINK = "120000"
+SUBMODULE = "160000"
+UNMERGED = "000000"
+_MOST_LINKS = 40
+_MOST_PLACES = 200
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+class Snapshot(Files):
+    def __init__(
+        self,
+        repository: Repository,
+        label: str,
+        entries: dict[str, tuple[str, str]],
+        absent_remedy: str = "Check the path.",
+    ) -> None:
+        """`entries` maps each path to its git mode and blob id."""
+        self.repository = repository
+        self.label = label
+        self._entries = entries
+        self._absent_remedy = absent_remedy
+        # Whatever was computed from this snapshot depends on these files and folders alone.
+        self.consulted: set[str] = set()
+        self.opened: set[str] = set()
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return sorted(self._entries)
+
+    def _blob_id(self, path: str) -> str:
+        return self._entries[path][1]
+
+    def _bytes(self, path: str, limit: int) -> bytes:
+        content = self.repository.read_blob(self._blob_id(path), limit)
+        if content is None:
+            raise too_large(limit)
+        return content
+
+    def _stored_under(self, folder: str) -> list[str]:
+        if not folder:
+            return self._paths
+        # "0" is the character after "/".
+        start, end = (bisect_left(self._paths, folder + edge) for edge in "/0")
+        return self._paths[start:end]
+
+    def _resolve(self, path: str) -> str:
+        remaining, resolved, links = path.split("/")[::-1], "", 0
+        while remaining:
+            part = remaining.pop()
+            if part == "..":
+                if not resolved:
+                    raise _outside(links)
+                resolved = posixpath.dirname(resolved)
+            elif part not in ("", "."):
+                step = f"{resolved}/{part}" if resolved else part
+                mode = self._entries.get(step, ("", ""))[0]
+                if mode == SUBMODULE:
+                    self.consulted.add(step)
+                    raise UnreadableFile(
+                        f"is in the submodule {step}",
+                        "Run promptreg inside the submodule, or keep the file in this repository.",
+                    )
+                if mode != LINK:
+                    resolved = step
+                    continue
+                links += 1
+                self.consulted.add(step)
+                if links > _MOST_LINKS:
+                    raise UnreadableFile("is a loop of symbolic links", "Point the link at a file.")
+                destination = os.fsdecode(self._bytes(step, limits.FILE_BYTES))
+                if os.path.isabs(destination):
+                    raise _outside(links)
+                remaining += destination.split("/")[::-1]
+        self.consulted.add(resolved)
+        return resolved
+
+    def under(self, folder: str) -> list[str]:
+        return sorted(self._walk(folder, ()))
+
+    def _walk(self, folder: str, inside: tuple[str, ...]) -> Iterator[str]:
+        real = self._resolve(folder)
+        if any(f"{outer}/".startswith(f"{real}/" if real else "") for outer in inside):
+            return  # a link back to a folder that is being listed
+        for stored in self._stored_under(real):
+            path = posixpath.join(folder, stored[len(real) :].lstrip("/"))
+            if self._entries[stored][0] == LINK and self._is_folder(path):
+                yield from self._walk(path, (*inside, posixpath.dirname(stored)))
+            else:
+                yield path
+
+    def _is_folder(self, path: str) -> bool:
+        try:
+            return bool(self._stored_under(self._resolve(path)))
+        except UnreadableFile:
+            return False
+
+    def exists(self, path: str) -> bool:
+        try:
+            return self._resolve(path) in self._entries
+        except UnreadableFile:
+            return True  # so that reading it gives the reason
+
+    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+        self.opened.add(path)
+        real = self._resolve(path)
+        if real not in self._entries:
+            link = "" if real == path else f"is a symbolic link to {real}, which "
+            raise UnreadableFile(f"{link}is not in {self._name}", self._absent_remedy)
+        if self._entries[real][0] == UNMERGED:
+            raise UnreadableFile("has an unresolved merge conflict", "Resolve it and `git add` it.")
+        content = self._bytes(real, limit)
+        if content.startswith(_LFS_POINTER):
+            raise UnreadableFile(
+                "is a Git LFS pointer", "Store it in git itself: `git lfs untrack`, then add it."
+            )
+        return content
+
+    @property
+    def _name(self) -> str:
+        return f"the {self.label}" if self.label in ("index", "work tree") else self.label
+
+    def content_id(self, path: str) -> str:
+        """Equal in two snapshots only if the file is. Empty if it is absent or unreadable."""
+        try:
+            real = self._resolve(path)
+            return self._blob_id(real) if real in self._entries else ""
+        except UnreadableFile:
+            return ""
+
+    @property
+    def footprint(self) -> list[str]:
+        """The consulted places, as few as fit a command line. The top folder is the empty path."""
+        places = set(self.consulted)
+        while True:
+            outermost = [
+                place for place in places if not places.intersection(_folders_above(place))
+            ]
+            if len(outermost) <= _MOST_PLACES:
+                return sorted(outermost)
+            deepest = max(place.count("/") for place in outermost)
+            places = {posixpath.dirname(p) if p.count("/") == deepest else p for p in outermost}
+
+    def changed_from(self, other: "Snapshot | None", places: Iterable[str] = ("",)) -> list[str]:
+        """The stored paths, at or below `places`, that differ between the two."""
+        sides = (self,) if other is None else (self, other)
+        paths = {
+            path
+            for place in list(places)
+            for side in sides
+            for path in (place, *side._stored_under(place))
+            if path in side._entries
+        }
+        return sorted(
+            path for path in paths if other is None or self._identity(path) != other._identity(path)
+        )
+
+    def _identity(self, path: str) -> tuple[bool, str] | None:
+        if path not in self._entries:
+            return None
+        return self._entries[path][0] == LINK, self._blob_id(path)
+
+
+def _folders_above(path: str) -> Iterator[str]:
+    while path:
+        path = posixpath.dirname(path)
+        yield path
+
+
+def _outside(links: int) -> UnreadableFile:
+    what = "is a symbolic link that leaves" if links else "is outside"
+    return UnreadableFile(
+        f"{what} the repository", "Keep the file in the repository, and use a relative path to it."
+    )

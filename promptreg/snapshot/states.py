@@ -1,0 +1,94 @@
+"""Snapshots of the index, a commit and the work tree."""
+
+import os
+from pathlib import Path
+
+from promptreg import limits
+from promptreg.snapshot.files import UnreadableFile, read_from_disk
+from promptreg.snapshot.repository import Repository
+from promptreg.snapshot.snapshot import LINK, SUBMODULE, Snapshot
+
+
+def index(repository: Repository) -> Snapshot:
+    """What a commit would hold now. git picks the index that GIT_INDEX_FILE names."""
+    # Unlike ls-files, this leaves out files that are only marked with `git add -N`.
+    fields = repository.run(
+        "diff-index",
+        "--cached",
+        "--ita-invisible-in-index",
+        "--no-renames",
+        "-z",
+        repository.empty_tree,
+    ).split("\0")
+    entries = {}
+    for description, path in zip(fields[:-1:2], fields[1::2], strict=True):
+        _, mode, _, blob_id, _ = description.split(" ")
+        entries[path] = (mode, blob_id)
+    return Snapshot(repository, "index", entries, "Check the path, and `git add` the file.")
+
+
+def commit(repository: Repository, commit_id: str, label: str = "") -> Snapshot:
+    entries = {}
+    for row in repository.run("ls-tree", "-r", "-z", "--full-tree", commit_id).split("\0")[:-1]:
+        description, path = row.split("\t", 1)
+        mode, _, blob_id = description.split(" ")
+        entries[path] = (mode, blob_id)
+    return Snapshot(repository, label or commit_id[:10], entries)
+
+
+def head(repository: Repository) -> Snapshot | None:
+    """None before the first commit."""
+    commit_id = repository.commit_id("HEAD")
+    return commit(repository, commit_id, "HEAD") if commit_id else None
+
+
+class WorkTree(Snapshot):
+    """Tracked files as they are on disk, and untracked files that git does not ignore."""
+
+    def __init__(self, repository: Repository) -> None:
+        entries: dict[str, tuple[str, str]] = {}
+        self._outside_checkout: set[str] = set()
+        unlike_index = []
+        listing = repository.run("ls-files", "-z", "-v", "-s", "-m", "-o", "--exclude-standard")
+        for row in listing.split("\0")[:-1]:
+            tag, path = row[0], row[2:]
+            if tag != "?":
+                description, path = path.split("\t", 1)
+                mode, blob_id, _ = description.split(" ")
+                entries[path] = (mode, blob_id)
+                if tag == "H" or mode == SUBMODULE:
+                    continue
+                if tag in "Ss" and not os.path.lexists(repository.root / path):
+                    self._outside_checkout.add(path)
+                    continue
+            unlike_index.append(path)
+        root = str(repository.root)
+        for path in unlike_index:
+            if os.path.islink(f"{root}/{path}"):
+                entries[path] = (LINK, "")
+            elif os.path.isfile(f"{root}/{path}"):
+                entries[path] = ("100644", "")
+            else:
+                entries.pop(path, None)
+        super().__init__(
+            repository, "work tree", entries, "Check the path, and that git does not ignore it."
+        )
+
+    def _bytes(self, path: str, limit: int) -> bytes:
+        mode, blob_id = self._entries[path]
+        if path in self._outside_checkout or (mode == LINK and blob_id):
+            return super()._bytes(path, limit)
+        on_disk = Path(self.repository.root, path)
+        return os.fsencode(os.readlink(on_disk)) if mode == LINK else read_from_disk(on_disk, limit)
+
+    def _blob_id(self, path: str) -> str:
+        mode, blob_id = self._entries[path]
+        if not blob_id:
+            try:
+                content = self._bytes(path, limits.RECORDINGS_BYTES)
+            except UnreadableFile:
+                return "unreadable"
+            blob_id = self.repository.object_id("blob", content)
+            if mode != LINK:
+                self._entries[path] = (mode, blob_id)
+        return blob_id

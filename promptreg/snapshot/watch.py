@@ -1,0 +1,69 @@
+"""The early exit for a commit that touches nothing promptreg reads.
+
+A full run leaves a note beside the index: the places it consulted, and what the index held
+there. While the index holds the same, a full run would consult the same places, so it is enough
+to ask git whether the commit changes any of them. This module is all that such a commit imports.
+"""
+
+import os
+import zlib
+
+from promptreg.version import VERSION
+
+
+def _note(arguments: list[str]) -> tuple[str, bytes] | None:
+    """The note's path, and the heading that ties it to this release, folder and command."""
+    git_folder = os.path.dirname(os.environ.get("GIT_INDEX_FILE", ""))
+    if not git_folder or not os.path.exists(os.path.join(git_folder, "HEAD")):
+        return None
+    invocation = os.fsencode(repr((os.getcwd(), arguments)))
+    path = os.path.join(git_folder, f"promptreg-watch-{zlib.crc32(invocation):08x}")
+    return path, VERSION.encode() + invocation
+
+
+def _pathspecs(places: list[str]) -> list[str]:
+    return ["--", *(f":(top,literal){place}" if place else ":/" for place in places)]
+
+
+def _git_outputs(*commands: list[str]) -> list[bytes | None]:
+    """Runs them side by side. None for one that fails."""
+    import subprocess
+
+    running = [
+        subprocess.Popen(["git", *command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        for command in commands
+    ]
+    outputs = [process.communicate()[0] for process in running]
+    return [
+        None if each.returncode else output for each, output in zip(running, outputs, strict=True)
+    ]
+
+
+def _listing(places: list[str]) -> list[str]:
+    return ["ls-files", "--stage", "--full-name", "-z", *_pathspecs(places)]
+
+
+def is_untouched(arguments: list[str]) -> bool:
+    note = _note(arguments)
+    if note is None:
+        return False
+    try:
+        with open(note[0], "rb") as file:
+            heading, written_places, listing = file.read().split(b"\0\0", 2)
+        places = os.fsdecode(written_places).split("\0")
+        unchanged = ["diff-index", "--cached", "--quiet", "HEAD", *_pathspecs(places)]
+        return heading == note[1] and _git_outputs(_listing(places), unchanged) == [listing, b""]
+    except (OSError, ValueError):
+        return False
+
+
+def remember(arguments: list[str], places: list[str]) -> None:
+    note = _note(arguments)
+    listing = _git_outputs(_listing(places))[0] if note else None
+    if note is None or listing is None:
+        return
+    try:
+        with open(note[0], "wb") as file:
+            file.write(b"\0\0".join((note[1], os.fsencode("\0".join(places)), listing)))
+    except OSError:
+        return  # the next commit takes the long way
