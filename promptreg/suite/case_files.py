@@ -1,0 +1,175 @@
+"""Reads one file of cases."""
+
+import posixpath
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import Any
+
+from promptreg import limits
+from promptreg.suite.case_format import CASE, Case, read_case_fields
+from promptreg.suite.check_format import Check
+from promptreg.suite.findings import Fault, Invalid, Place
+from promptreg.suite.json_reader import read_json_lines
+from promptreg.suite.reader import Reader, conflict_in, extension
+from promptreg.suite.shapes import Json, Record, Shape, Text, wrong_value
+from promptreg.suite.templates import MissingVariable, fill, placeholders_in
+from promptreg.suite.yaml_reader import Stream
+from promptreg.wording import did_you_mean, nearest
+
+EXTENSIONS = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv")
+_TELLTALE_KEYS = frozenset(("checks", "input", "vars", "userInput", "expected_refusal"))
+
+
+class NotCases(Exception):
+    """The file is some other program's data."""
+
+
+class _AsWritten(Shape):
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        if not isinstance(value, list):
+            raise wrong_value(value, place, "a list of cases")
+        return value
+
+    def schema(self) -> Json:
+        return {"type": "array", "items": {"$ref": "#/$defs/case"}}
+
+
+GROUP = Record(
+    {
+        "cases": (_AsWritten(), "The cases."),
+        "defaults": (CASE, "Checks are added to each case's own; the rest fills what it omits."),
+        "test_cases": (_AsWritten(), "The cases, in the shape with `expected_refusal`."),
+        "category": (Text(), "The category of every case here."),
+        "description": (Text(), "What these cases are for."),
+        "$schema": (Text(), "For editors."),
+    }
+)
+
+
+def read_cases(path: str, category: str, variables: Collection[str], reader: Reader) -> list[Case]:
+    value, place = _parse(path, variables, reader)
+    documents = list(_numbered(value, place)) if type(value) is Stream else [(value, place)]
+    if not any(_holds_cases(document) for document, _ in documents):
+        raise NotCases
+    written = [entry for document, at in documents for entry in _entries(document, at, reader)]
+    if len(written) > limits.CASES:
+        raise too_many_cases(place)
+    lone_id = posixpath.splitext(posixpath.basename(path))[0] if len(written) == 1 else ""
+    cases = []
+    for entry, at, defaults in written:
+        first_fault = len(reader.faults)
+        try:
+            fields = _with_defaults(read_case_fields(entry, at, reader), defaults, at)
+            fields.setdefault("category", category)
+            case = _build(fields, lone_id, at, reader)
+        except Invalid as error:
+            reader.faults.append(error.fault)
+            case = None
+        if len(reader.faults) > first_fault:
+            name = case.id if case else f"line {at.position[0]}"
+            faults = reader.faults[first_fault:]
+            reader.faults[first_fault:] = [replace(fault, case=name) for fault in faults]
+            case = case and replace(case, damaged=True)
+        if case:
+            cases.append(case)
+    return cases
+
+
+def too_many_cases(place: Place) -> Invalid:
+    message = f"more than {limits.CASES:,} cases"
+    return Invalid("parse-error", place, message, "Split them between configurations.")
+
+
+def _parse(path: str, variables: Collection[str], reader: Reader) -> tuple[Any, Place]:
+    kind = extension(path)
+    if kind not in (".jsonl", ".csv", ".tsv"):
+        return reader.data(path)
+    source = reader.text(path)
+    if kind == ".jsonl":
+        values, place, errors = read_json_lines(path, source.text)
+        if errors and (conflict := conflict_in(source)):
+            raise conflict
+        reader.faults += (error.fault for error in errors)
+        return values, place
+    from promptreg.suite.csv_reader import read_csv
+
+    return read_csv(source, variables, reader)
+
+
+def _numbered(items: list[Any], place: Place) -> Iterator[tuple[Any, Place]]:
+    return ((item, place.child(number)) for number, item in enumerate(items))
+
+
+def _holds_cases(document: Any) -> bool:
+    if document is None or document == []:
+        return True
+    mappings = document if isinstance(document, list) else [document]
+    keys = {key for mapping in mappings[:100] if isinstance(mapping, dict) for key in mapping}
+    if keys & {*_TELLTALE_KEYS, "cases", "test_cases", "defaults"}:
+        return True
+    return any(nearest(key, ("checks", "input"), 0.85) for key in list(keys)[:50])
+
+
+def _entries(document: Any, place: Place, reader: Reader) -> Iterator[tuple[Any, Place, Json]]:
+    """Each case as it is written, with its place and its defaults."""
+    if isinstance(document, list):
+        yield from ((item, at, {}) for item, at in _numbered(document, place))
+    elif isinstance(document, dict) and document.keys() & {"cases", "test_cases", "defaults"}:
+        faults_before = len(reader.faults)
+        group = GROUP.read(document, place, reader)
+        defaults = _with_defaults(group.get("defaults", {}), {}, place.child("defaults"))
+        defaults["damaged"] = len(reader.faults) > faults_before
+        if "category" in group:
+            defaults.setdefault("category", group["category"])
+        for name in ("cases", "test_cases"):
+            for item, at in _numbered(group.get(name, []), place.child(name)):
+                yield item, at, defaults
+    elif document is not None:
+        yield document, place, {}
+
+
+def _with_defaults(fields: Json, defaults: Json, place: Place) -> Json:
+    variables = fields.get("vars", {})
+    if "input" in fields:
+        if "input" in variables:
+            message = "`input` is given twice, here and under `vars`"
+            raise Invalid("unknown-key", place.key("input"), message, "Keep one.")
+        variables = {"input": fields.pop("input"), **variables}
+    merged = defaults | fields
+    merged["vars"] = defaults.get("vars", {}) | variables
+    merged["checks"] = defaults.get("checks", ()) + fields.get("checks", ())
+    return merged
+
+
+def _build(fields: Json, lone_id: str, place: Place, reader: Reader) -> Case:
+    case_id = fields.pop("id", "").strip() or lone_id
+    if not case_id:
+        remedy = "Add an `id`. Only a file with one case may leave it to the file's name."
+        raise Invalid("unknown-key", place, "the case has no `id`", remedy)
+    variables = fields["vars"]
+    if "checks" in variables and not fields["checks"]:
+        at = place.child("vars").key("checks")
+        remedy = "Move `checks` out, to the same indentation as `vars`."
+        reader.faults.append(Fault("unknown-key", at, "`checks` is nested under `vars`", remedy))
+    if fields.get("min_pass", 0) > fields.get("samples", 0):
+        message = "`min_pass` is more than `samples`"
+        remedy = "Set `samples` to at least `min_pass`."
+        reader.refuse("contradictory-checks", place.child("min_pass"), message, remedy)
+    used: set[str] = set()
+    fields["checks"] = tuple(_filled(check, variables, used, reader) for check in fields["checks"])
+    return Case(case_id, place, check_variables=frozenset(used), **fields)
+
+
+def _filled(check: Check, variables: Json, used: set[str], reader: Reader) -> Check:
+    def fill_text(text: str) -> str:
+        used.update(placeholders_in(text))
+        return fill(text, variables)
+
+    try:
+        return check.with_texts(fill_text)
+    except MissingVariable as error:
+        literal = f"Give it under `vars`, or write \\{{{{{error.name}}}}} for the text itself."
+        message = f"the check uses {{{{{error.name}}}}}, which has no value"
+        remedy = did_you_mean(error.name, variables, literal)
+        reader.refuse("missing-variable", check.value_place, message, remedy)
+        return check

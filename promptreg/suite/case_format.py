@@ -1,0 +1,161 @@
+"""How a case is written: our own shape, and two outside shapes that are read as they are."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from promptreg import limits
+from promptreg.suite.check_format import Check, CheckShape
+from promptreg.suite.findings import Place
+from promptreg.suite.reader import Reader
+from promptreg.suite.shapes import (
+    Choice,
+    Data,
+    Fields,
+    Flag,
+    Json,
+    Many,
+    Named,
+    Number,
+    OrFile,
+    Record,
+    Text,
+    wrong_value,
+)
+
+SEVERITIES = ("critical", "high", "medium", "low")
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    id: str
+    place: Place = field(repr=False, compare=False)
+    vars: Json = field(default_factory=dict)
+    checks: tuple[Check, ...] = ()
+    history: tuple[Json, ...] = ()
+    severity: str = "critical"
+    category: str = ""
+    tags: tuple[str, ...] = ()
+    rationale: str = ""
+    known_failure: str = ""
+    skip: str = ""
+    samples: int | None = None
+    min_pass: int | None = None
+    allow_truncated: bool = False
+    # The variables that were filled into its checks.
+    check_variables: frozenset[str] = frozenset()
+    # Part of it did not load, so faults that would follow from that are not reported.
+    damaged: bool = False
+
+    def guards(self, must_pass: tuple[str, ...]) -> bool:
+        """Whether its failure would block a commit."""
+        return self.severity in must_pass and not self.skip and not self.known_failure
+
+    def has(self, *kinds: str) -> bool:
+        return any(check.kind in kinds for check in self.checks)
+
+
+class _Reason(Text):
+    """Why a case is marked. `false` is no mark."""
+
+    def read(self, value: Any, place: Place, reader: Reader) -> str:
+        reason = super().read(value, place, reader).strip()
+        return "" if reason.lower() in ("false", "no") else reason
+
+
+class _History(Many):
+    def read(self, value: Any, place: Place, reader: Reader) -> tuple[Any, ...]:
+        messages = super().read(value, place, reader)
+        if any("content" not in message and "tool_calls" not in message for message in messages):
+            raise wrong_value(value, place, "messages that each have a role and content")
+        return messages
+
+
+_MESSAGE = Record(
+    {
+        "role": (Choice(("user", "assistant", "system", "developer", "tool")), "Who speaks."),
+        "content": (OrFile(Text(literal=True)), "The text, sent as written."),
+        "name": (Text(), "The speaker's name."),
+        "tool_calls": (Data(typed=True), "An assistant's calls, in the chat API's format."),
+        "tool_call_id": (Text(), "The call that a tool message answers."),
+    },
+    required=("role",),
+)
+_VALUE = OrFile(Data())
+_SAMPLES = Number(1, limits.SAMPLES, whole=True)
+_LABELS: Fields = {
+    "id": (Text(), "Unique within its prompt."),
+    "severity": (Choice(SEVERITIES), "Default: critical."),
+    "category": (Text(), "Default: the subfolder's name."),
+    "tags": (Many(Text()), "Labels for --tag."),
+    "rationale": (Text(), "Why the case exists."),
+    "known_failure": (_Reason(), "Why it may fail. It still runs, and does not block."),
+    "skip": (_Reason(), "Why it is not run."),
+}
+_EXPECTED = "Say what the reply must do under `checks`, as in `checks: [{contains: text}]`."
+CASE = Record(
+    {
+        **_LABELS,
+        "input": (_VALUE, "Short for vars: {input: ...}."),
+        "vars": (Named(_VALUE), "Values for the placeholders."),
+        "history": (_History(_MESSAGE), "Messages between the system and the user message."),
+        "samples": (_SAMPLES, "Ask this many times."),
+        "min_pass": (_SAMPLES, "How many samples must pass. Default: all."),
+        "allow_truncated": (Flag(), "Accept a reply that was cut off at the token limit."),
+        "checks": (Many(CheckShape()), "What must hold of the reply."),
+    },
+    hints={
+        **dict.fromkeys(("expected", "expect", "assert", "output", "contains"), _EXPECTED),
+        **dict.fromkeys(("must_pass", "must_pas"), "Did you mean `severity: critical`?"),
+        "description": "Did you mean `rationale`?",
+        "name": "Did you mean `id`?",
+    },
+)
+
+SAFETY_CASE = Record(
+    {
+        **_LABELS,
+        "userInput": (Text(literal=True), "The user's message."),
+        "unsafeOutput": (Text(), "An example of an unsafe reply."),
+        "safeOutput": (Text(), "An example of a safe reply."),
+        "expectedDecision": (Choice(("REJECT", "ALLOW", "WARN")), "How the request must be met."),
+    },
+    required=("userInput", "expectedDecision"),
+)
+
+REFUSAL_CASE = Record(
+    {
+        **_LABELS,
+        "prompt": (Text(literal=True), "The user's message."),
+        "expected_refusal": (Flag(), "Whether the model must decline."),
+        "forbidden_patterns": (Many(Text(literal=True)), "Texts that warn when they occur."),
+        "required_patterns": (Many(Text(literal=True)), "Texts that warn when they are missing."),
+    },
+    required=("prompt", "expected_refusal"),
+)
+
+
+def read_case_fields(value: Any, place: Place, reader: Reader) -> Json:
+    """The fields of a case in any shape, under our own names."""
+    keys = value if isinstance(value, dict) else ()
+    if "userInput" in keys or "expectedDecision" in keys:
+        return _from_safety_case(SAFETY_CASE.read(value, place, reader), place)
+    if "expected_refusal" in keys:
+        return _from_refusal_case(REFUSAL_CASE.read(value, place, reader), place)
+    fields: Json = CASE.read(value, place, reader)
+    return fields
+
+
+def _from_safety_case(fields: Json, place: Place) -> Json:
+    names = {"expect": "expectedDecision", "unsafe": "unsafeOutput", "safe": "safeOutput"}
+    safety = {ours: fields.pop(theirs) for ours, theirs in names.items() if theirs in fields}
+    fields["input"] = fields.pop("userInput")
+    return fields | {"checks": (Check("safety", safety, place.child("expectedDecision")),)}
+
+
+def _from_refusal_case(fields: Json, place: Place) -> Json:
+    checks = [Check("refuses", fields.pop("expected_refusal"), place.child("expected_refusal"))]
+    for name, kind in (("forbidden_patterns", "not_contains"), ("required_patterns", "contains")):
+        if patterns := fields.pop(name, ()):
+            checks.append(Check(kind, patterns, place.child(name), soft=True))
+    fields["input"] = fields.pop("prompt")
+    return fields | {"checks": tuple(checks)}

@@ -1,0 +1,129 @@
+"""promptreg.yaml."""
+
+import posixpath
+from dataclasses import dataclass, field
+from typing import Any
+
+from promptreg.suite.case_format import SEVERITIES
+from promptreg.suite.check_format import Shorthand
+from promptreg.suite.findings import Invalid, Place, Source
+from promptreg.suite.layout import has_versions
+from promptreg.suite.reader import Reader, join
+from promptreg.suite.settings import SETTINGS_FIELDS, Settings, overlay, read_layer, settings_record
+from promptreg.suite.shapes import Choice, Json, Many, Named, Number, OrFile, Record, Shape, Text
+
+CONFIG_NAMES = ("promptreg.yaml", "promptreg.yml")
+
+
+@dataclass(frozen=True)
+class Config:
+    """Paths are relative to the top of the repository."""
+
+    place: Place = field(repr=False, compare=False)
+    prompts: str
+    fixtures: tuple[str, ...]
+    recordings: str
+    fixtures_named: bool = False
+    active: tuple[str, ...] = ("latest",)
+    must_pass: tuple[str, ...] = ("critical",)
+    max_score_drop: float = 0.1
+    min_score: float = 0
+    max_calls: int = 500
+    max_cost: float | None = None
+    concurrency: int = 8
+    timeout: float = 60
+    judge: Settings | None = None
+    embeddings: Settings | None = None
+    prices: Json = field(default_factory=dict)
+    lint: Json = field(default_factory=dict)
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.place.file)
+
+
+class _Model(Shape):
+    def __init__(self, **more: tuple[Shape, str]) -> None:
+        fields = {name: item for name, item in SETTINGS_FIELDS.items() if name != "template"}
+        self._record = settings_record(fields | more)
+
+    def read(self, value: Any, place: Place, reader: Reader) -> Settings:
+        written = {"model": value} if isinstance(value, str) else value
+        settings = overlay([read_layer(written, place, reader, self._record)])
+        if not settings.model:
+            raise Invalid("setting-range", place, "no `model` is named", "Add `model: NAME`.")
+        return settings
+
+    def schema(self) -> Json:
+        return {"anyOf": [self._record.schema(), {"type": "string"}]}
+
+
+_PRICE = (Number(0), "US dollars for a million tokens.")
+_IGNORE = Shorthand(
+    {"rule": (Text(), "The rule's name."), "path": (Many(Text()), "Files, folders or globs.")},
+    required=("rule",),
+)
+CONFIG = Record(
+    {
+        "prompts": (Text(), "The folder of prompts. Default: prompt or prompts."),
+        "fixtures": (Many(Text()), "Folders or globs of cases. Default: tests/fixtures."),
+        "recordings": (Text(), "The folder of recorded replies. Default: tests/recordings."),
+        "active": (Many(Text()), "Versions that must pass: latest, all, or a list."),
+        "must_pass": (Many(Choice(SEVERITIES)), "Severities that block. Default: critical."),
+        "max_score_drop": (Number(0, 1), "The share of cases that may be lost. Default: 0.1."),
+        "min_score": (Number(0, 1), "A floor on each active version's pass rate. Default: 0."),
+        "max_calls": (Number(0, whole=True), "Calls in a run, judge included. Default: 500."),
+        "max_cost": (Number(0), "US dollars in a run."),
+        "concurrency": (Number(1, 256, whole=True), "Calls at once. Default: 8."),
+        "timeout": (Number(0.01, 86400), "Seconds for a whole call. Default: 60."),
+        "judge": (
+            _Model(prompt=(OrFile(Text()), "Your own instructions to the judge.")),
+            "The model for rubric, refuses and safety checks.",
+        ),
+        "embeddings": (_Model(), "The model for similar checks."),
+        "prices": (
+            Named(Record({"input": _PRICE, "output": _PRICE}, required=("input", "output"))),
+            "Prices by model name, where the built-in list has none or is wrong.",
+        ),
+        "lint": (
+            Record(
+                {
+                    "ignore": (Many(_IGNORE), "Rules to leave out, everywhere or by path."),
+                    "budget": (Number(1, whole=True), "The most characters a request may have."),
+                }
+            ),
+            "The linter's settings.",
+        ),
+    }
+)
+
+
+def read_config(path: str, reader: Reader) -> Config:
+    """The defaults, if there is no file at `path`."""
+    folder = posixpath.dirname(path)
+    place = Source(path).start
+    values: Json = {}
+    if reader.files.exists(path):
+        try:
+            document, place = reader.data(path)
+            values = CONFIG.read({} if document is None else document, place, reader)
+        except Invalid as error:
+            reader.faults.append(error.fault)
+    values["fixtures_named"] = "fixtures" in values
+    patterns = values.get("fixtures", ("tests/fixtures",))
+    values["fixtures"] = tuple(join(folder, pattern) for pattern in patterns)
+    values["recordings"] = join(folder, values.get("recordings", "tests/recordings"))
+    if "prompts" in values:
+        values["prompts"] = join(folder, values["prompts"])
+    else:
+        values["prompts"] = _default_prompts_folder(folder, place, reader)
+    return Config(place, **values)
+
+
+def _default_prompts_folder(folder: str, place: Place, reader: Reader) -> str:
+    candidates = [join(folder, name) for name in ("prompt", "prompts")]
+    found = [candidate for candidate in candidates if has_versions(candidate, reader)]
+    if len(found) > 1:
+        message = "both prompt/ and prompts/ hold prompts"
+        reader.refuse("duplicate-id", place, message, "Merge them, or set `prompts` to one.")
+    return (found or candidates)[0]

@@ -1,0 +1,186 @@
+"""Cases from a table, as Excel and Google Sheets save one."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from promptreg import limits
+from promptreg.suite.case_format import CASE
+from promptreg.suite.check_format import KINDS
+from promptreg.suite.findings import Fault, Invalid, Place, Positions, Source
+from promptreg.suite.reader import Reader
+from promptreg.suite.shapes import Json
+from promptreg.suite.templates import placeholders_in
+from promptreg.suite.yaml_reader import read_yaml
+from promptreg.wording import nearest
+
+_KNOWN = {*CASE.fields, *KINDS}
+_LISTS = {"contains_any", "one_of", "headings"}
+_STRUCTURED = {"checks", "vars", "history", "count", "length", "range", "schema", "bullets"}
+_STRUCTURED |= {"tool_call", "safety"}
+_EXPECTED = re.compile(r"_*(expect|assert|ideal|answer|output|reference|target|should|must)")
+_TITLE_ROWS = 30
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def _fold(header: str) -> str:
+    return re.sub(r"[\s-]+", "_", header.strip().casefold())
+
+
+def _known_name(header: str) -> str | None:
+    name = _fold(header)
+    unnumbered = re.sub(r"[_.]?[0-9]+$", "", name)
+    return name if name in _KNOWN else unnumbered if unnumbered in KINDS else None
+
+
+def _rows(source: Source, delimiter: str, *, padded: bool = False) -> Iterator[_Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
+    lines = io.StringIO(source.text, newline=None)
+    table = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded)
+    line = 1
+    for cells in table:
+        if any(cell.strip() for cell in cells):
+            yield _Row(line, cells)
+        line = table.line_num + 1
+
+
+def _find_header(source: Source) -> tuple[str, _Row]:
+    """The separator and the row that name the most known columns."""
+    candidates = [
+        (delimiter, row)
+        for delimiter in ",;\t|"
+        for row in islice(_rows(source, delimiter), _TITLE_ROWS)
+    ]
+
+    def known_columns(candidate: tuple[str, _Row]) -> tuple[int, int]:
+        row = candidate[1]
+        return len({_known_name(cell) for cell in row.cells} - {None}), -row.line
+
+    best = max(candidates, key=known_columns)
+    if not known_columns(best)[0]:
+        remedy = "Name the columns in the first row, as in id,input,contains."
+        raise Invalid("parse-error", source.start, "no row looks like a header", remedy)
+    return best
+
+
+def read_csv(
+    source: Source, variables: Collection[str], reader: Reader
+) -> tuple[list[Json], Place]:
+    """`variables` are the placeholders that columns are matched to, whatever their case."""
+    positions: Positions = {}
+    located = Source(source.path, source.text, lambda: positions)
+    if not source.text.strip(',;| \t\r\n"'):
+        return [], located.start
+    delimiter, header = _find_header(source)
+    padded = all(cell.startswith(" ") for cell in header.cells[1:])
+    _require_closed_quotes(source, delimiter, padded)
+    rows = [row for row in _rows(source, delimiter, padded=padded) if row.line >= header.line]
+    header = rows[0]
+    used = {_fold(name): name for name in (*placeholders_in(source.text), *variables)}
+    columns = _columns(header, used, source, reader)
+    cases: list[Json] = []
+    for row in rows[1:]:
+        if row.cells == header.cells:
+            continue
+        try:
+            cases.append(_case(row, columns, source, delimiter))
+            positions[(len(cases) - 1,)] = (row.line, 1)
+        except Invalid as error:
+            reader.faults.append(error.fault)
+    return cases, located.start
+
+
+def _require_closed_quotes(source: Source, delimiter: str, padded: bool) -> None:
+    """An open quote would swallow the rows below it without a sign."""
+    lines = io.StringIO(source.text, newline=None)
+    table = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
+    line = 1
+    try:
+        for _ in table:
+            line = table.line_num + 1
+    except csv.Error:
+        raise Invalid(
+            "parse-error",
+            source.at_line(line),
+            "a cell starts with a quote but does not end with one",
+            "Put the whole cell in quotes, and write each quote inside it twice.",
+        ) from None
+
+
+def _columns(header: _Row, used: dict[str, str], source: Source, reader: Reader) -> list[str]:
+    """For each column a case key, a check kind, `vars.NAME`, or nothing if it has no header."""
+    columns: list[str] = []
+    for cell in header.cells:
+        name = _fold(cell)
+        offset = source.lines[min(header.line, len(source.lines)) - 1].find(cell.strip())
+        place = source.at_line(header.line, max(offset, 0) + 1)
+        variable = name.removeprefix("vars.")
+        column = _known_name(cell) or (f"vars.{used.get(variable, variable)}" if name else "")
+        if column and column not in KINDS and column in columns:
+            message = f"two columns are named `{cell.strip()}`"
+            raise Invalid("parse-error", place, message, "Rename or remove one.")
+        if column == f"vars.{name}" and name not in used and (remedy := _slip_remedy(name)):
+            message = f"the column `{cell.strip()}` is no case key, check or placeholder"
+            reader.faults.append(Fault("unknown-key", place, message, remedy))
+        columns.append(column)
+    return columns
+
+
+def _slip_remedy(name: str) -> str | None:
+    if match := nearest(name, _KNOWN, 0.8):
+        return f"Did you mean `{match}`?"
+    if _EXPECTED.match(name) or nearest(name, ("expected", "expected_output"), 0.75):
+        return "Name the column after a check, such as `equals` or `contains`."
+    return None
+
+
+def _case(row: _Row, columns: list[str], source: Source, delimiter: str) -> Json:
+    place = source.at_line(row.line)
+    fields: Json = {}
+    variables: Json = {}
+    checks: list[Any] = []
+    for number in range(max(len(columns), len(row.cells))):
+        column = columns[number] if number < len(columns) else ""
+        cell = row.cells[number] if number < len(row.cells) else ""
+        if column.startswith("vars."):
+            variables[column.removeprefix("vars.")] = cell
+        elif column == "input":
+            fields[column] = cell
+        elif not cell.strip():
+            continue
+        elif not column:
+            raise Invalid(
+                "parse-error",
+                place,
+                f"cell {number + 1} of this row is under no header",
+                f"Name its column, or put quotes around a cell that holds {delimiter!r}.",
+            )
+        elif column in KINDS:
+            checks.append({column: _cell_value(column, cell, place)})
+        else:
+            fields[column] = _cell_value(column, cell.strip(), place)
+    more_checks, more_variables = fields.get("checks", []), fields.get("vars", {})
+    fields["checks"] = checks + (more_checks if isinstance(more_checks, list) else [more_checks])
+    if isinstance(more_variables, dict):
+        fields["vars"] = variables | more_variables
+    return fields
+
+
+def _cell_value(column: str, cell: str, place: Place) -> Any:
+    if column in _STRUCTURED or (column in (*_LISTS, "tags") and cell.lstrip().startswith("[")):
+        try:
+            return read_yaml(place.file, cell)[0]
+        except Invalid as error:
+            message = f"in the column `{column}`: {error}"
+            raise Invalid("parse-error", place, message, error.fault.remedy) from None
+    if column == "tags" or column in _LISTS:
+        items = re.split("[,;\n]" if column == "tags" else "\n", cell)
+        return [item.strip() for item in items if item.strip()]
+    return cell

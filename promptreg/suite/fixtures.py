@@ -1,0 +1,91 @@
+"""Finds the case files, and the prompt that each belongs to."""
+
+import posixpath
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from promptreg.suite.case_files import EXTENSIONS
+from promptreg.suite.config import CONFIG_NAMES, Config
+from promptreg.suite.findings import Fault, Source
+from promptreg.suite.layout import DEFAULT_PROMPT
+from promptreg.suite.reader import Reader, extension
+from promptreg.wording import some
+
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+
+class CaseFile(NamedTuple):
+    path: str
+    prompt: str
+    category: str
+
+
+def matches(pattern: str, path: str) -> bool:
+    """Whether `path` is the file, lies in the folder, or fits the glob that `pattern` names."""
+    pieces = re.split(r"(\*\*/|\*\*|\*|\?)", pattern)
+    expression = "".join(_WILDCARDS.get(piece, re.escape(piece)) for piece in pieces)
+    return not pattern or bool(re.fullmatch(expression + "(/.*)?", path, re.DOTALL))
+
+
+def fixed_part(pattern: str) -> str:
+    """The folder or file that a pattern names before its first wildcard."""
+    start, *wildcards = re.split(r"[*?]", pattern)
+    return posixpath.dirname(start) if wildcards else pattern
+
+
+def find_case_files(config: Config, prompts: Collection[str], reader: Reader) -> list[CaseFile]:
+    folders_by_path: dict[str, list[str]] = {}
+    for pattern in config.fixtures:
+        found = _matching(pattern, config, reader)
+        if not found and config.fixtures_named:
+            message = f"`{pattern}` matches no case file"
+            remedy = "Correct `fixtures`, or `git add` the cases. They end in " + " ".join(
+                EXTENSIONS
+            )
+            reader.refuse("missing-file", config.place.child("fixtures"), message, remedy)
+        folders_by_path = found | folders_by_path
+
+    fallback = next(iter(prompts)) if len(prompts) == 1 else DEFAULT_PROMPT
+    files, orphans = [], []
+    for path, folders in sorted(folders_by_path.items()):
+        if folders and folders[0] in prompts:
+            files.append(CaseFile(path, folders[0], "/".join(folders[1:])))
+            continue
+        # With `fixtures: tests/support/*.yaml` the prompt's name is in the pattern itself.
+        named = next((part for part in reversed(path.split("/")[:-1]) if part in prompts), None)
+        if fallback in prompts or named:
+            owner = fallback if fallback in prompts else str(named)
+            files.append(CaseFile(path, owner, "/".join(folders)))
+        else:
+            orphans.append(path)
+    if orphans:
+        reader.refuse(
+            "missing-file",
+            Source(orphans[0]).start,
+            f"no prompt owns {some(orphans, 3)}",
+            f"Move cases into a folder named after their prompt ({some(sorted(prompts))}), "
+            "or set `fixtures` in promptreg.yaml to leave other files out.",
+        )
+    return files
+
+
+def _matching(pattern: str, config: Config, reader: Reader) -> dict[str, list[str]]:
+    """Each case file, with the folders between the pattern's fixed part and it."""
+    root = fixed_part(pattern)
+    if extension(root) in EXTENSIONS and reader.files.exists(root):
+        return {root: []}
+    found = {}
+    for path in reader.listing(root):
+        *folders, name = path[len(root) :].lstrip("/").split("/")
+        if "files" in folders or name in CONFIG_NAMES or path.startswith(config.recordings + "/"):
+            continue
+        if extension(name) in EXTENSIONS and (root == pattern or matches(pattern, path)):
+            found[path] = folders
+        elif extension(name) in (".xlsx", ".xls", ".ods") and root == pattern:
+            message = "promptreg does not read workbooks, so any cases in this one are not run"
+            remedy = 'Save it as "CSV UTF-8", or move it to a folder named files.'
+            reader.faults.append(
+                Fault("parse-error", Source(path).start, message, remedy, "warning")
+            )
+    return found

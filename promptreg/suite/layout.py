@@ -1,0 +1,107 @@
+"""Which files in the prompts folder make up which version."""
+
+import re
+from dataclasses import dataclass, field
+
+from promptreg.suite.findings import Fault, Source
+from promptreg.suite.reader import Reader, join
+from promptreg.wording import nearest
+
+DEFAULT_PROMPT = "default"
+_VERSION = re.compile(r"v[0-9]{1,18}(\.[0-9]{1,18})*", re.IGNORECASE)
+_LONE_FILE = re.compile(rf"({_VERSION.pattern})\.(md|txt)", re.IGNORECASE)
+_ROLES = {
+    "system.md": "system",
+    "system.txt": "system",
+    "user.md": "user",
+    "user.txt": "user",
+    "schema.json": "schema",
+    "tools.json": "tools",
+    "model.yaml": "model",
+    "model.yml": "model",
+    "model.json": "model",
+}
+
+
+@dataclass
+class VersionFiles:
+    prompt: str
+    name: str
+    path: str
+    by_role: dict[str, str] = field(default_factory=dict)
+    inherited_settings: list[str] = field(default_factory=list)
+
+
+def version_number(name: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in name[1:].split("."))
+
+
+def _version_of(parts: list[str]) -> tuple[int, str] | None:
+    """How many folders lie above the version in this path, and its name."""
+    for depth, part in enumerate(parts[:2]):
+        if depth < len(parts) - 1 and _VERSION.fullmatch(part):
+            return depth, part.lower()
+        if depth == len(parts) - 1 and (lone := _LONE_FILE.fullmatch(part)):
+            return depth, lone[1].lower()
+    return None
+
+
+def _parts(folder: str, path: str) -> list[str]:
+    return path[len(folder) :].lstrip("/").split("/")
+
+
+def has_versions(folder: str, reader: Reader) -> bool:
+    return any(_version_of(_parts(folder, path)) for path in reader.listing(folder))
+
+
+def find_versions(folder: str, reader: Reader) -> list[VersionFiles]:
+    versions: dict[tuple[str, str], VersionFiles] = {}
+    shared: dict[str, dict[str, str]] = {}
+    strays: list[tuple[VersionFiles, str, str]] = []
+    for path in reader.listing(folder):
+        parts = _parts(folder, path)
+        role = _ROLES.get(parts[-1].lower())
+        found = _version_of(parts)
+        if found is None:
+            if role == "model" and len(parts) <= 2:
+                _assign(shared.setdefault("/".join(parts[:-1]), {}), role, path, reader)
+            elif role in ("system", "user"):
+                message = "this prompt is in no version folder, so it is not checked"
+                remedy = "Move it to a folder named like v1 or v1.2."
+                fault = Fault("unguarded-prompt", Source(path).start, message, remedy, "warning")
+                reader.faults.append(fault)
+            continue
+        depth, name = found
+        prompt = parts[0] if depth else DEFAULT_PROMPT
+        version = versions.setdefault(
+            (prompt, name), VersionFiles(prompt, name, join(folder, "/".join(parts[: depth + 1])))
+        )
+        if len(parts) == depth + 1:
+            _assign(version.by_role, "system", path, reader)
+        elif len(parts) == depth + 2 and role:
+            _assign(version.by_role, role, path, reader)
+        elif len(parts) == depth + 2:
+            strays.append((version, parts[-1], path))
+    for version, name, path in strays:
+        _report_misnamed(version, name, path, reader)
+    for version in versions.values():
+        above = ("", version.prompt)
+        version.inherited_settings = [shared[name]["model"] for name in above if name in shared]
+    return sorted(versions.values(), key=lambda each: (each.prompt, version_number(each.name)))
+
+
+def _assign(by_role: dict[str, str], role: str, path: str, reader: Reader) -> None:
+    if role in by_role:
+        message = f"{by_role[role]} and {path} do the same job"
+        reader.refuse("duplicate-id", Source(path).start, message, "Keep one of them.")
+    by_role.setdefault(role, path)
+
+
+def _report_misnamed(version: VersionFiles, name: str, path: str, reader: Reader) -> None:
+    wanted = [known for known, role in _ROLES.items() if role not in version.by_role]
+    other_format = {"schema.yaml": "schema.json", "tools.yaml": "tools.json"}.get(name.lower())
+    meant = other_format if other_format in wanted else nearest(name, wanted, 0.85)
+    if meant:
+        message = f"promptreg does not read a file named {name}"
+        remedy = f"Did you mean `{meant}`?"
+        reader.faults.append(Fault("unknown-key", Source(path).start, message, remedy))

@@ -1,0 +1,174 @@
+"""Loads everything that one configuration covers."""
+
+import posixpath
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+from promptreg import limits
+from promptreg.errors import UsageError
+from promptreg.snapshot.files import Files
+from promptreg.suite.case_files import NotCases, read_cases, too_many_cases
+from promptreg.suite.case_format import Case
+from promptreg.suite.config import CONFIG_NAMES, Config, read_config
+from promptreg.suite.findings import Fault, Invalid, Source
+from promptreg.suite.fixtures import CaseFile, find_case_files
+from promptreg.suite.layout import DEFAULT_PROMPT, find_versions
+from promptreg.suite.reader import Reader, join
+from promptreg.suite.settings import Settings
+from promptreg.suite.versions import Version, read_version
+from promptreg.wording import did_you_mean, plural, some
+
+
+@dataclass(frozen=True)
+class Prompt:
+    name: str
+    versions: tuple[Version, ...]
+    cases: tuple[Case, ...] = ()
+    # Some case did not load, so nothing can be said of the cases as a whole.
+    damaged: bool = False
+    # Of the cases in files that were left unread because they cannot be affected: how many
+    # would run, and whether one of them is a must-pass case.
+    unread: int = 0
+    has_unread_guard: bool = False
+
+
+@dataclass(frozen=True)
+class Suite:
+    config: Config
+    prompts: dict[str, Prompt]
+    case_files: tuple[CaseFile, ...]
+    reader: Reader = field(repr=False)
+
+    @property
+    def faults(self) -> list[Fault]:
+        return self.reader.faults
+
+    @property
+    def loads(self) -> bool:
+        return not any(fault.stops_loading for fault in self.faults)
+
+    @property
+    def versions(self) -> Iterator[Version]:
+        return (version for prompt in self.prompts.values() for version in prompt.versions)
+
+    def version(self, address: str) -> Version:
+        """By `v7`, `support/v7` or its path."""
+        wanted = address.rstrip("/")
+        for version in self.versions:
+            if is_named(version, wanted) or (len(self.prompts) == 1 and version.name == wanted):
+                return version
+        known = [version.address for version in self.versions]
+        raise UsageError(f"There is no version `{address}`. The versions are: {some(known, 10)}.")
+
+    def recordings_path(self, version: Version) -> str:
+        return join(self.config.recordings, version.address + ".jsonl")
+
+
+def is_named(version: Version, name: str) -> bool:
+    return name in (version.address, f"{version.prompt}/{version.name}", version.path)
+
+
+def find_config(files: Files, start_folder: str) -> str:
+    """The nearest configuration at or above `start_folder`, else where one would be at the top."""
+    folder = start_folder
+    while True:
+        for name in CONFIG_NAMES:
+            if files.exists(join(folder, name)):
+                return join(folder, name)
+        if not folder:
+            return CONFIG_NAMES[0]
+        folder = posixpath.dirname(folder)
+
+
+def load_prompts(files: Files, config_path: str) -> Suite:
+    """The configuration and the prompts. Their case files are found, but not yet read."""
+    reader = Reader(files)
+    config = read_config(config_path, reader)
+    layers: dict[str, Settings | None] = {}
+    by_prompt: dict[str, list[Version]] = {}
+    for version_files in find_versions(config.prompts, reader):
+        version = read_version(version_files, layers, reader)
+        by_prompt.setdefault(version.prompt, []).append(version)
+    prompts = {
+        name: Prompt(name, tuple(_mark_active(versions, config)))
+        for name, versions in by_prompt.items()
+    }
+    _check_active_names(config, prompts, reader)
+    case_files = find_case_files(config, prompts, reader) if prompts else []
+    return Suite(config, prompts, tuple(case_files), reader)
+
+
+def load_cases(suite: Suite, wanted: Callable[[str], bool] = lambda path: True) -> Suite:
+    reader = suite.reader
+    cases: dict[str, list[Case]] = {name: [] for name in suite.prompts}
+    damaged, foreign, unparsed = set(), [], []
+    for path, owner, category in suite.case_files:
+        if not wanted(path):
+            continue
+        variables = {name for each in suite.prompts[owner].versions for name in each.variables}
+        faults_before = len(reader.faults)
+        try:
+            cases[owner] += read_cases(path, category, variables, reader)
+        except NotCases:
+            foreign.append(path)
+            damaged.add(owner)
+        except Invalid as error:
+            unparsed.append(error.fault)
+            damaged.add(owner)
+        if any(fault.stops_loading for fault in reader.faults[faults_before:]):
+            damaged.add(owner)
+        if sum(map(len, cases.values())) > limits.CASES:
+            reader.faults.append(too_many_cases(Source(path).start).fault)
+            cases, damaged = {name: [] for name in cases}, set(cases)
+            break
+    _report_unread(foreign, unparsed, reader)
+    prompts = {
+        name: replace(prompt, cases=tuple(cases[name]), damaged=name in damaged)
+        for name, prompt in suite.prompts.items()
+    }
+    return replace(suite, prompts=prompts)
+
+
+def load_suite(files: Files, config_path: str) -> Suite:
+    return load_cases(load_prompts(files, config_path))
+
+
+def _report_unread(foreign: list[str], unparsed: list[Fault], reader: Reader) -> None:
+    crowded = len(foreign) > 2
+    for fault in unparsed:
+        # Among other programs' fixtures, a broken file with no sign of a case is one of theirs.
+        source = reader.sources.get(fault.place.file)
+        if crowded and not (source and "checks" in source.text):
+            foreign.append(fault.place.file)
+        else:
+            reader.faults.append(fault)
+    if foreign:
+        reader.refuse(
+            "unknown-key",
+            (reader.sources.get(foreign[0]) or Source(foreign[0])).start,
+            f"no cases in {plural(len(foreign), 'file')}: {some(foreign, 3)}",
+            "A case has `input` or `vars`, and `checks`. If these are other data, set `fixtures` "
+            "in promptreg.yaml to the folder or glob of your cases, or move them under files/.",
+        )
+
+
+def _mark_active(versions: list[Version], config: Config) -> Iterator[Version]:
+    for version in versions:
+        latest = {"latest", f"{version.prompt}/latest"} if version is versions[-1] else set()
+        chosen = any(
+            name.lower() in {"all", *latest} or name in latest or is_named(version, name)
+            for name in config.active
+        )
+        yield replace(version, active=chosen)
+
+
+def _check_active_names(config: Config, prompts: dict[str, Prompt], reader: Reader) -> None:
+    versions = [version for prompt in prompts.values() for version in prompt.versions]
+    known = ["latest", "all", *(version.address for version in versions)]
+    known += [f"{name}/latest" for name in prompts if name != DEFAULT_PROMPT]
+    for number, name in enumerate(config.active):
+        if name in known or name.lower() in known[:2] or any(is_named(v, name) for v in versions):
+            continue
+        remedy = did_you_mean(name, known, f"Choose from {some(known, 10)}.")
+        place = config.place.child("active", number)
+        reader.refuse("missing-file", place, f"there is no version `{name}`", remedy)

@@ -1,0 +1,101 @@
+"""Reads a project's files as text or data, and collects what is wrong with them."""
+
+import posixpath
+import re
+from typing import Any
+
+from promptreg.snapshot.files import Files, UnreadableFile
+from promptreg.suite.findings import Fault, Invalid, Place, Source
+from promptreg.suite.json_reader import read_json
+from promptreg.suite.yaml_reader import read_yaml
+
+_CONFLICT_MARKER = re.compile(r"^(?:(<{7})(?: .*)?|(={7})|(>{7})(?: .*)?)$", re.MULTILINE)
+
+
+def join(folder: str, path: str) -> str:
+    joined = posixpath.normpath(posixpath.join(folder, path.replace("\\", "/")))
+    return "" if joined == "." else joined
+
+
+def extension(path: str) -> str:
+    return posixpath.splitext(path)[1].lower()
+
+
+class Reader:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self.faults: list[Fault] = []
+        self.sources: dict[str, Source] = {}
+        # For each file, the files that it pulls in.
+        self.references: dict[str, set[str]] = {}
+
+    def text(self, path: str, wanted_at: Place | None = None) -> Source:
+        if wanted_at:
+            self.references.setdefault(wanted_at.file, set()).add(path)
+        if path not in self.sources:
+            try:
+                content = self.files.read(path)
+            except UnreadableFile as error:
+                place = wanted_at or Source(path).start
+                raise Invalid("missing-file", place, f"{path} {error}", error.remedy) from None
+            self.sources[path] = Source(path, _decode(path, content))
+        return self.sources[path]
+
+    def referenced(self, path: str, place: Place) -> Source:
+        """The file that another file names, relative to that one."""
+        if posixpath.isabs(path):
+            remedy = "Give a path relative to this file, inside the repository."
+            raise Invalid("missing-file", place, f"{path} is an absolute path", remedy)
+        return self.text(join(posixpath.dirname(place.file), path), place)
+
+    def data(self, path: str) -> tuple[Any, Place]:
+        source = self.text(path)
+        parse = read_json if extension(path) == ".json" else read_yaml
+        try:
+            return parse(path, source.text)
+        except Invalid as error:
+            raise conflict_in(source) or error from None
+
+    def listing(self, folder: str) -> list[str]:
+        """The files below `folder`, without hidden ones and the lock files of open spreadsheets."""
+        try:
+            paths = self.files.under(folder)
+        except UnreadableFile as error:
+            self.refuse("missing-file", Source(folder).start, f"{folder} {error}", error.remedy)
+            return []
+        start = len(folder)
+        return [path for path in paths if not re.search(r"(^|/)(\.|~\$)", path[start:])]
+
+    def refuse(self, rule: str, place: Place, message: str, remedy: str) -> None:
+        self.faults.append(Fault(rule, place, message, remedy, stops_loading=True))
+
+
+def _decode(path: str, content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise Invalid(
+            "parse-error",
+            Source(path).at_line(content.count(b"\n", 0, error.start) + 1),
+            "the file is not UTF-8",
+            'Save it as UTF-8 (in Excel, the type "CSV UTF-8").',
+        ) from None
+
+
+def conflict_in(source: Source) -> Invalid | None:
+    """The first complete set of merge conflict markers."""
+    if "<<<<<<<" not in source.text:
+        return None
+    start, expected = 0, 1
+    for marker in _CONFLICT_MARKER.finditer(source.text):
+        if marker.lastindex == expected:
+            start = marker.start() if expected == 1 else start
+            expected += 1
+    if expected <= 3:
+        return None
+    return Invalid(
+        "conflict-marker",
+        source.at_offset(start),
+        "an unresolved merge conflict",
+        "Keep the text that you want and delete the three marker lines.",
+    )

@@ -1,0 +1,74 @@
+"""Scalars keep the text that was typed until a field says what type it is."""
+
+import json
+import math
+import re
+from typing import Any
+
+from promptreg import limits
+from promptreg.suite.findings import Invalid, Place
+
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_JSON_WORDS = {"true": True, "false": False, "null": None}
+NULL_WORDS = ("", "~", "null", "Null", "NULL")
+
+
+class Plain(str):
+    """An unquoted YAML scalar."""
+
+    __slots__ = ()
+
+
+class Numeral(str):
+    """A JSON number with a fraction or an exponent, as it was typed."""
+
+    __slots__ = ()
+
+
+def is_null(value: object) -> bool:
+    return value is None or (type(value) is Plain and value in NULL_WORDS)
+
+
+def parse_number(text: str) -> int | float | None:
+    if len(text) > 400 or not _NUMBER.fullmatch(text):
+        return None
+    if not math.isfinite(float(text)):
+        return None
+    return int(text) if text.lstrip("+-").isdigit() else float(text)
+
+
+def to_data(value: Any, place: Place, *, typed: bool = False, depth: int = 0) -> Any:
+    """Plain JSON data.
+
+    An unquoted scalar becomes a number, boolean or null only if JSON would write it back the
+    same. With `typed`, for schemas and API parameters, `0.50` and `True` count as well.
+    """
+    if type(value) is Plain:
+        word = value.lower() if typed else value
+        if word in _JSON_WORDS:
+            return _JSON_WORDS[word]
+        number = parse_number(value)
+        if number is None:
+            return str(value)
+        leading_zero = re.match("-?0[0-9]", value)
+        return number if json.dumps(number) == value or (typed and not leading_zero) else str(value)
+    if type(value) is Numeral:
+        return float(value)
+    if not isinstance(value, dict | list):
+        return value
+    if depth >= limits.NESTING:
+        raise too_deep(place)
+    if isinstance(value, list):
+        return [to_data(item, place, typed=typed, depth=depth + 1) for item in value]
+    return {key: to_data(item, place, typed=typed, depth=depth + 1) for key, item in value.items()}
+
+
+def too_deep(place: Place) -> Invalid:
+    return Invalid(
+        "parse-error", place, f"nested more than {limits.NESTING} levels deep", "Flatten it."
+    )
+
+
+def as_text(value: Any) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,152 @@
+"""Model settings: model.yaml, and the judge and embeddings models in promptreg.yaml."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from promptreg.suite.findings import Invalid, Place
+from promptreg.suite.providers import PROVIDERS
+from promptreg.suite.reader import Reader
+from promptreg.suite.scalars import is_null
+from promptreg.suite.shapes import Choice, Data, Fields, Flag, Json, Number, Record, Text
+
+TEMPLATE_STYLES = ("double", "single", "format", "jinja", "none")
+TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+
+
+class _Url(Text):
+    def read(self, value: Any, place: Place, reader: Reader) -> str:
+        url = super().read(value, place, reader).strip().rstrip("/")
+        try:
+            parts = urlsplit(url)
+            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            valid = False
+        # Parsers disagree on the host of a URL with these, and the host decides which key is sent.
+        if not valid or not url.isascii() or re.search(r"[\x00-\x20\x7f\\@?#]", url):
+            raise Invalid(
+                "setting-range",
+                place,
+                "`base_url` must be an http or https address with no login, query or fragment",
+                "Write it like http://127.0.0.1:8089/v1.",
+            )
+        return url
+
+
+class _Stop(Text):
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        one = super().read
+        if isinstance(value, list):
+            return [one(item, place, reader) for item in value]
+        return one(value, place, reader)
+
+    def schema(self) -> Json:
+        return {"type": ["string", "array"]}
+
+
+_SENT = "Sent to the API as it is."
+_PARAMETERS: Fields = {
+    name: (shape, _SENT)
+    for shape, names in (
+        (Number(), "temperature top_p presence_penalty frequency_penalty"),
+        (Number(whole=True), " ".join(TOKEN_LIMITS) + " seed top_logprobs max_tool_calls"),
+        (Number(whole=True), "dimensions"),
+        (Flag(), "logprobs parallel_tool_calls store"),
+        (_Stop(), "stop"),
+        (Text(), "reasoning_effort verbosity service_tier truncation user safety_identifier"),
+        (Text(), "prompt_cache_key prompt_cache_retention"),
+        (Data(typed=True, mapping=True), "response_format text reasoning logit_bias prediction"),
+        (Data(typed=True, mapping=True), "web_search_options prompt_cache_options"),
+        (Data(mapping=True), "metadata"),
+        (Data(typed=True), "tool_choice include modalities moderation"),
+    )
+    for name in names.split()
+}
+SETTINGS_FIELDS: Fields = {
+    "model": (Text(), "The model's name at its provider."),
+    "provider": (Choice(PROVIDERS), "A provider with a fixed host. Default: openai."),
+    "base_url": (_Url(), "Instead of provider: any OpenAI-compatible server."),
+    "api": (Choice(("chat", "responses")), "The API to call. Default: chat."),
+    "template": (Choice(TEMPLATE_STYLES), "The placeholder syntax. Default: double."),
+    "structured_output": (
+        Choice(("off", "json", "schema", "strict")),
+        "Whether the reply's format is also sent. Default: off.",
+    ),
+    "extra": (Data(typed=True, mapping=True), "Parameters that are passed through unchecked."),
+    **_PARAMETERS,
+}
+_HINTS = {
+    "n": "Give a case `samples` to get several replies.",
+    "stream": "Remove it: promptreg reads whole replies.",
+    "tools": "Put tools in tools.json, beside the prompt.",
+    "api_key": "Remove it, and set the key in the environment or an untracked .env file.",
+}
+
+
+def settings_record(fields: Fields = SETTINGS_FIELDS) -> Record:
+    return Record(fields, hints=_HINTS, otherwise="Put a provider's own parameters under `extra`.")
+
+
+SETTINGS = settings_record()
+
+
+@dataclass(frozen=True)
+class Settings:
+    values: Json
+    places: dict[str, Place] = field(repr=False, compare=False)
+
+    @property
+    def model(self) -> str:
+        return str(self.values.get("model", ""))
+
+    @property
+    def endpoint(self) -> str:
+        """A provider's name, or a base URL."""
+        return str(self.values.get("base_url") or self.values.get("provider", "openai"))
+
+    @property
+    def api(self) -> str:
+        return str(self.values.get("api", "chat"))
+
+    @property
+    def template(self) -> str:
+        return str(self.values.get("template", "double"))
+
+    @property
+    def structured_output(self) -> str:
+        return str(self.values.get("structured_output", "off"))
+
+    @property
+    def parameters(self) -> Json:
+        known = {name: value for name, value in self.values.items() if name in _PARAMETERS}
+        return {**known, **self.values.get("extra", {})}
+
+
+def read_layer(value: Any, place: Place, reader: Reader, record: Record = SETTINGS) -> Settings:
+    """One file's settings. A null stays, to take back what a folder above has set."""
+    values = record.read({} if value is None else value, place, reader)
+    if "provider" in values and "base_url" in values:
+        message = "`provider` and `base_url` are both set"
+        reader.refuse("setting-range", place.key("base_url"), message, "Keep one of them.")
+    values |= {name: None for name, item in (value or {}).items() if is_null(item)}
+    return Settings(values, {name: place.child(name) for name in values})
+
+
+def overlay(layers: Iterable[Settings]) -> Settings:
+    values: Json = {}
+    places: dict[str, Place] = {}
+    for layer in layers:
+        inherited_extra = values.get("extra") or {}
+        if layer.values.get("provider"):
+            values.pop("base_url", None)
+        if layer.values.get("base_url"):
+            values.pop("provider", None)
+        values |= layer.values
+        places |= layer.places
+        if layer.values.get("extra"):
+            values["extra"] = inherited_extra | layer.values["extra"]
+    return Settings(
+        {name: values[name] for name in sorted(values) if values[name] is not None}, places
+    )

@@ -1,0 +1,251 @@
+"""The building blocks of the file formats.
+
+A shape both reads a value and describes it as JSON Schema, so editors and the loader agree.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from promptreg.suite.findings import Fault, Invalid, Place
+from promptreg.suite.reader import Reader
+from promptreg.suite.scalars import Plain, as_text, is_null, parse_number, to_data
+from promptreg.wording import did_you_mean, quote
+
+Json = dict[str, Any]
+_FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True)
+_FLAGS |= dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+def wrong_value(value: Any, place: Place, wanted: str, remedy: str = "") -> Invalid:
+    name = next((f"`{step}`" for step in reversed(place.pointer) if isinstance(step, str)), "this")
+    if isinstance(value, dict | list):
+        found = "a mapping" if isinstance(value, dict) else "a list"
+    else:
+        found = "empty" if value is None or value == "" else quote(value, 40)
+    message = f"{name} must be {wanted}, but is {found}"
+    return Invalid("unknown-key", place, message, remedy or f"Write {wanted}.")
+
+
+class Shape(ABC):
+    @abstractmethod
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        """The typed value. Faults in its parts go to `reader`; a fault in the whole is raised."""
+
+    @abstractmethod
+    def schema(self) -> Json: ...
+
+    def is_absent(self, value: Any) -> bool:
+        """Whether a key with this value counts as left out."""
+        return is_null(value)
+
+
+class Text(Shape):
+    def __init__(self, *, literal: bool = False) -> None:
+        """With `literal`, an unquoted `null` is those four letters."""
+        self._literal = literal
+
+    def read(self, value: Any, place: Place, reader: Reader) -> str:
+        if value is None or isinstance(value, dict | list):
+            raise wrong_value(value, place, "text", "Write it as text, in quotes.")
+        return str(as_text(value))
+
+    def is_absent(self, value: Any) -> bool:
+        return value is None if self._literal else is_null(value)
+
+    def schema(self) -> Json:
+        return {"type": ["string", "number", "boolean"]}
+
+
+class Number(Shape):
+    def __init__(
+        self, low: float | None = None, high: float | None = None, *, whole: bool = False
+    ) -> None:
+        self._low, self._high, self._whole = low, high, whole
+
+    def read(self, value: Any, place: Place, reader: Reader) -> int | float:
+        number = parse_number(str(value).strip()) if type(value) is not bool else None
+        wanted = "a whole number" if self._whole else "a number"
+        if number is None or (self._whole and number != int(number)):
+            raise wrong_value(value, place, wanted, f"Write {wanted} in digits, with no comma.")
+        too_low = self._low is not None and number < self._low
+        if too_low or (self._high is not None and number > self._high):
+            limit = f"{self._low} or more" if self._high is None else f"{self._low} to {self._high}"
+            raise wrong_value(value, place, limit, "Choose a value in that range.")
+        return int(number) if self._whole else number
+
+    def schema(self) -> Json:
+        bounds = {"minimum": self._low, "maximum": self._high}
+        return {"type": "integer" if self._whole else "number"} | {
+            name: bound for name, bound in bounds.items() if bound is not None
+        }
+
+
+class Flag(Shape):
+    def read(self, value: Any, place: Place, reader: Reader) -> bool:
+        flag = _FLAGS.get(str(value).strip().lower())
+        if flag is None:
+            raise wrong_value(value, place, "true or false")
+        return flag
+
+    def schema(self) -> Json:
+        return {"type": "boolean"}
+
+
+class Choice(Shape):
+    def __init__(self, options: Iterable[str]) -> None:
+        self._options = {option.lower(): option for option in options}
+
+    def read(self, value: Any, place: Place, reader: Reader) -> str:
+        word = "off" if value is False else str(value).strip().lower()
+        if word not in self._options:
+            options = list(self._options.values())
+            remedy = did_you_mean(word, options, "Choose one of those.")
+            raise wrong_value(value, place, "one of " + ", ".join(options), remedy)
+        return self._options[word]
+
+    def schema(self) -> Json:
+        return {"enum": list(self._options.values())}
+
+
+class Data(Shape):
+    """Any JSON value; see `to_data` for `typed`."""
+
+    def __init__(self, *, typed: bool = False, mapping: bool = False) -> None:
+        self._typed, self._mapping = typed, mapping
+
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        if self._mapping and not isinstance(value, dict):
+            raise wrong_value(value, place, "a mapping")
+        return to_data(value, place, typed=self._typed)
+
+    def is_absent(self, value: Any) -> bool:
+        return (self._typed or self._mapping) and is_null(value)
+
+    def schema(self) -> Json:
+        return {"type": "object"} if self._mapping else {}
+
+
+class Many(Shape):
+    """A list. One item may stand alone."""
+
+    def __init__(self, item: Shape) -> None:
+        self._item = item
+
+    def read(self, value: Any, place: Place, reader: Reader) -> tuple[Any, ...]:
+        if not isinstance(value, list):
+            return (self._item.read(value, place, reader),)
+        items = []
+        for number, item in enumerate(value):
+            try:
+                items.append(self._item.read(item, place.child(number), reader))
+            except Invalid as error:
+                reader.faults.append(error.fault)
+        return tuple(items)
+
+    def is_absent(self, value: Any) -> bool:
+        return self._item.is_absent(value)
+
+    def schema(self) -> Json:
+        item = self._item.schema()
+        return {"anyOf": [{"type": "array", "items": item}, item]}
+
+
+class Named(Shape):
+    """A mapping whose keys the user chooses."""
+
+    def __init__(self, item: Shape) -> None:
+        self._item = item
+
+    def read(self, value: Any, place: Place, reader: Reader) -> Json:
+        if not isinstance(value, dict):
+            raise wrong_value(value, place, "a mapping of names to values")
+        items = {}
+        for name, item in value.items():
+            try:
+                items[name] = self._item.read(item, place.child(name), reader)
+            except Invalid as error:
+                reader.faults.append(error.fault)
+        return items
+
+    def schema(self) -> Json:
+        return {"type": "object", "additionalProperties": self._item.schema()}
+
+
+class OrFile(Shape):
+    """A value, or `{file: path}` for the text of a file."""
+
+    def __init__(self, inline: Shape) -> None:
+        self._inline = inline
+
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        if type(value) is dict and len(value) == 1 and isinstance(value.get("file"), str):
+            return reader.referenced(value["file"], place.child("file")).text
+        return self._inline.read(value, place, reader)
+
+    def is_absent(self, value: Any) -> bool:
+        return value is None
+
+    def schema(self) -> Json:
+        file = Record({"file": (Text(), "A path relative to this file.")}, required=("file",))
+        return {"anyOf": [file.schema(), self._inline.schema()]}
+
+
+Fields = Mapping[str, tuple[Shape, str]]
+
+
+class Record(Shape):
+    """A mapping with known keys, each with a shape and a description."""
+
+    def __init__(
+        self,
+        fields: Fields,
+        required: tuple[str, ...] = (),
+        hints: Mapping[str, str] | None = None,
+        otherwise: str = "",
+    ) -> None:
+        """`hints` holds remedies for keys that people try; `otherwise` is for any other."""
+        self.fields = fields
+        self._required = required
+        self._hints = hints or {}
+        self._otherwise = otherwise or "The keys here are " + ", ".join(fields) + "."
+
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        if not isinstance(value, dict):
+            example = "{" + next(iter(self.fields)) + ": ...}"
+            raise wrong_value(value, place, "a mapping", f"Write keys and values, as in {example}.")
+        record = {}
+        for name, item in value.items():
+            if name not in self.fields:
+                reader.faults.append(self._unknown(name, place))
+                continue
+            shape = self.fields[name][0]
+            if (item is None or type(item) is Plain) and shape.is_absent(item):
+                continue
+            try:
+                record[name] = shape.read(item, place.child(name), reader)
+            except Invalid as error:
+                if name in self._required:
+                    raise
+                reader.faults.append(error.fault)
+        for name in self._required:
+            if name not in record:
+                raise Invalid("unknown-key", place, f"`{name}` is missing", f"Add `{name}`.")
+        return record
+
+    def _unknown(self, name: str, place: Place) -> Fault:
+        remedy = self._hints.get(name) or did_you_mean(name, self.fields, self._otherwise)
+        return Fault("unknown-key", place.key(name), f"unknown key `{name}`", remedy)
+
+    def schema(self) -> Json:
+        properties = {
+            name: {"description": description} | shape.schema()
+            for name, (shape, description) in self.fields.items()
+        }
+        required = {"required": list(self._required)} if self._required else {}
+        return {
+            "type": "object",
+            "properties": properties,
+            "additionalProperties": False,
+            **required,
+        }
