@@ -1,0 +1,1 @@
+"""Request to reply: key, recordings, cache, provider, budget. All network is here."""

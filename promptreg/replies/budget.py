@@ -1,0 +1,126 @@
+"""What a run's calls cost, and the limits on them."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from promptreg.replies.request import Request
+from promptreg.replies.wire import Usage
+from promptreg.suite.providers import PROVIDERS
+from promptreg.suite.settings import TOKEN_LIMITS
+from promptreg.suite.shapes import Json
+from promptreg.wording import dollars, plural
+
+_CHARACTERS_A_TOKEN = 4
+_ASSUMED_OUTPUT_TOKENS = 500
+
+
+class Estimate(NamedTuple):
+    calls: int
+    input_tokens: int
+    # With no output, and with every reply at its token limit. None if a price is unknown.
+    least_cost: float | None
+    most_cost: float | None
+
+
+def _estimated_usage(request: Request) -> Usage:
+    sent = len(json.dumps(request.body, ensure_ascii=False)) // _CHARACTERS_A_TOKEN
+    caps = [request.body[name] for name in TOKEN_LIMITS if type(request.body.get(name)) is int]
+    output = max(0, min(caps, default=_ASSUMED_OUTPUT_TOKENS))
+    return Usage(sent, 0 if request.api == "embeddings" else output)
+
+
+@dataclass
+class Budget:
+    max_calls: int
+    max_cost: float | None = None
+    prices: Json = field(default_factory=dict)
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    _unpriced: set[tuple[str, str]] = field(default_factory=set)
+
+    def price(self, request: Request, usage: Usage) -> float | None:
+        model = request.body["model"]
+        if own := self.prices.get(model):
+            total = usage.input_tokens * own["input"] + usage.output_tokens * own["output"]
+            return float(total / 1e6)
+        provider = PROVIDERS.get(request.endpoint)
+        if (request.endpoint, model) in self._unpriced or (provider and not provider.price_list):
+            return None
+        import genai_prices
+
+        try:
+            calculation = genai_prices.calc_price(
+                genai_prices.Usage(
+                    input_tokens=usage.input_tokens, output_tokens=usage.output_tokens
+                ),
+                model,
+                provider_id=provider.price_list if provider else None,
+            )
+        except LookupError:
+            self._unpriced.add((request.endpoint, model))
+            return None
+        return float(calculation.total_price)
+
+    def estimate(self, requests: Collection[Request]) -> Estimate:
+        usages = [(request, _estimated_usage(request)) for request in requests]
+
+        def total(costs: list[float | None]) -> float | None:
+            return None if None in costs else sum(filter(None, costs))
+
+        return Estimate(
+            len(requests),
+            sum(usage.input_tokens for _, usage in usages),
+            total(
+                [self.price(request, usage._replace(output_tokens=0)) for request, usage in usages]
+            ),
+            total([self.price(request, usage) for request, usage in usages]),
+        )
+
+    def refusal(self, requests: Collection[Request]) -> str:
+        """Why these calls must not be started, if that is known beforehand."""
+        if self.calls + len(requests) > self.max_calls:
+            return (
+                f"the run needs {plural(self.calls + len(requests), 'call')} and `max_calls` is "
+                f"{self.max_calls}. Raise it in promptreg.yaml, or pass --max-calls."
+            )
+        if self.max_cost is None:
+            return ""
+        least = self.estimate(requests).least_cost
+        if least is None:
+            model = next(r.body["model"] for r in requests if self.price(r, Usage(1, 1)) is None)
+            return (
+                f"`max_cost` is set, but the price of {model} is unknown. Give it under `prices` "
+                "in promptreg.yaml, or use `max_calls` alone."
+            )
+        needed = least + (self.cost or 0)
+        return (
+            self._over_cost(f"needs at least {dollars(needed)}") if needed > self.max_cost else ""
+        )
+
+    @property
+    def exhausted(self) -> str:
+        if self.max_cost is None or not self.cost or self.cost < self.max_cost:
+            return ""
+        return self._over_cost(f"has cost {dollars(self.cost)}")
+
+    def _over_cost(self, state: str) -> str:
+        return (
+            f"the run {state} and `max_cost` is {dollars(self.max_cost)}. Raise it in "
+            "promptreg.yaml, or pass --max-cost."
+        )
+
+    def charge(self, request: Request, usage: Usage | None, *, answered: bool) -> None:
+        self.calls += 1
+        if usage:
+            self.input_tokens += usage.input_tokens
+            self.output_tokens += usage.output_tokens
+        elif not answered:
+            return
+        # Without a count from the server, a limit is held to the estimate.
+        usage = usage or (_estimated_usage(request) if self.max_cost is not None else None)
+        cost = self.price(request, usage) if usage else None
+        self.cost = None if cost is None or self.cost is None else self.cost + cost

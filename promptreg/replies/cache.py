@@ -1,0 +1,118 @@
+"""The local store of replies. A verdict does not need it, so no fault in it ends a run."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import diskcache
+from diskcache.core import MODE_RAW
+
+from promptreg.replies.reply import Reply
+
+T = TypeVar("T")
+_FAULTS = (sqlite3.Error, OSError, diskcache.Timeout, TypeError, ValueError, AssertionError)
+
+
+class _TextOnly(diskcache.Disk):  # type: ignore[misc]
+    """Never unpickles, and never touches a file that a row names (CVE-2025-69872)."""
+
+    def get(self, key: Any, raw: bool) -> Any:
+        return key if raw else None
+
+    def store(self, value: str, read: bool, key: Any = None) -> tuple[int, int, None, str]:
+        return 0, MODE_RAW, None, value
+
+    def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> Any:
+        return value if mode == MODE_RAW else None
+
+    def remove(self, file_path: str) -> None:
+        return None
+
+
+class Cache:
+    def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
+        self.folder = folder
+        self._warn = warn
+        self._store: Any = None
+        self._given_up = False
+        self._was_set_aside = False
+
+    def get(self, address: str, key: str) -> Reply | None:
+        """`address` is where the request really goes, so a mock never answers for a provider."""
+        entry = self._use(lambda store: store.get(f"{key} {address}", retry=True))
+        try:
+            return Reply.from_fields(json.loads(entry)) if entry else None
+        except (ValueError, TypeError, RecursionError):
+            return None
+
+    def put(self, address: str, key: str, reply: Reply) -> None:
+        entry = json.dumps(reply.to_fields() | {"stored": int(time.time())})
+        self._use(lambda store: store.set(f"{key} {address}", entry), writing=True)
+
+    def count(self) -> int:
+        return self._use(len) or 0
+
+    def prune(self, days: float | None) -> int:
+        """Drops the replies stored more than `days` ago, or all of them."""
+
+        def is_recent(entry: Any) -> bool:
+            try:
+                return days is not None and json.loads(entry)["stored"] > time.time() - days * 86400
+            except (ValueError, TypeError, LookupError):
+                return False
+
+        def drop(store: Any) -> int:
+            if days is None:
+                dropped = store.clear()
+            else:
+                dropped = sum(
+                    store.delete(key) for key in list(store) if not is_recent(store.get(key))
+                )
+            with sqlite3.connect(self.folder / "cache.db") as database:
+                database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            database.close()
+            return int(dropped)
+
+        return self._use(drop) or 0
+
+    def close(self) -> None:
+        if self._store is not None:
+            self._store.close()
+            self._store = None
+
+    def _use(self, action: Callable[[Any], T], *, writing: bool = False) -> T | None:
+        if self._given_up or not (writing or self._store is not None or self.folder.exists()):
+            return None
+        try:
+            if self._store is None:
+                self._store = diskcache.Cache(
+                    str(self.folder), timeout=10, disk=_TextOnly, eviction_policy="none"
+                )
+            return action(self._store)
+        except _FAULTS as error:
+            # Its subclasses mean busy, full or read-only, and then the contents are sound.
+            if type(error) is sqlite3.DatabaseError and self._set_aside():
+                return self._use(action, writing=writing)
+            self._given_up = not (writing and self._store is not None)
+            self._warn(
+                f"The cache in {self.folder} cannot be used ({error}), so new replies are not "
+                "kept. Make room, mend its permissions, or set PROMPTREG_CACHE_DIR."
+            )
+            return None
+
+    def _set_aside(self) -> bool:
+        if self._was_set_aside:
+            return False
+        self._was_set_aside = True
+        self.close()
+        try:
+            for file in list(self.folder.glob("cache.db*")):
+                os.replace(file, file.with_name("damaged-" + file.name))
+        except OSError:
+            return False
+        self._warn(f"The cache was damaged. It is set aside as {self.folder}/damaged-cache.db.")
+        return True

@@ -1,0 +1,81 @@
+"""A model's reply, and its fields in recordings and the cache."""
+
+import math
+import re
+from typing import Any, NamedTuple
+
+from promptreg.suite.shapes import Json
+
+_THINK_BLOCK = re.compile(r"\s*<(think|thinking)>.*?</\1>\s*", re.DOTALL)
+
+
+class NoReply(Exception):
+    """A usable reply could not be had. This is an error, never a pass or a fail."""
+
+
+class ToolCall(NamedTuple):
+    name: str
+    arguments: str  # as the model wrote them, which may not be JSON
+
+
+class Reply(NamedTuple):
+    text: str = ""
+    refusal: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    embedding: tuple[float, ...] = ()
+    cut_off: bool = False
+    model: str = ""
+    rerouted: bool = False
+
+    @property
+    def answer(self) -> str:
+        """What the checks read."""
+        thinking = _THINK_BLOCK.match(self.text)
+        return (self.text[thinking.end() :] if thinking else self.text) or self.refusal
+
+    @property
+    def shown(self) -> str:
+        calls = (f"[tool call] {call.name}({call.arguments})" for call in self.tool_calls)
+        return "\n".join(filter(None, (self.answer, *calls)))
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.answer.strip() or self.tool_calls or self.embedding or self.cut_off)
+
+    def to_fields(self) -> Json:
+        fields = self._asdict() | {"tool_calls": [call._asdict() for call in self.tool_calls]}
+        return {name: value for name, value in fields.items() if value or name == "model"}
+
+    @classmethod
+    def from_fields(cls, fields: Any) -> "Reply":
+        """Raises ValueError if they are not a reply."""
+        try:
+            reply = cls(
+                _typed(fields.get("text", ""), str),
+                _typed(fields.get("refusal", ""), str),
+                tuple(
+                    ToolCall(_typed(call["name"], str), _typed(call["arguments"], str))
+                    for call in fields.get("tool_calls", ())
+                ),
+                tuple(map(_finite, fields.get("embedding", ()))),
+                _typed(fields.get("cut_off", False), bool),
+                _typed(fields["model"], str),
+                _typed(fields.get("rerouted", False), bool),
+            )
+        except (AttributeError, LookupError, TypeError, OverflowError):
+            raise ValueError("a field is missing or has the wrong type") from None
+        if reply.is_empty:
+            raise ValueError("it has no content")
+        return reply
+
+
+def _typed(value: Any, kind: type) -> Any:
+    if type(value) is not kind:
+        raise TypeError
+    return value
+
+
+def _finite(number: Any) -> float:
+    if not math.isfinite(number):
+        raise TypeError
+    return float(number)

@@ -1,0 +1,52 @@
+"""A request and its key. The key's bytes are permanent: see docs/recordings.md."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from promptreg.replies.reply import Reply
+from promptreg.suite.settings import Settings
+from promptreg.suite.shapes import Json
+
+_ENCODE = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def _canonical(value: Any, keep_order: bool = False) -> Any:
+    if type(value) is dict:
+        # A model writes an object's members in the order of the schema's `properties`.
+        names = value if keep_order else sorted(value)
+        return {
+            name: _canonical(value[name], name == "properties" and not keep_order) for name in names
+        }
+    if type(value) is list:
+        return [_canonical(item) for item in value]
+    if type(value) is float and value.is_integer():
+        return int(value)
+    return value
+
+
+def key_bytes(endpoint: str, body: Json, sample: int) -> bytes:
+    return _ENCODE([endpoint.rstrip("/"), _canonical(body), sample]).encode()
+
+
+@dataclass(slots=True)
+class Request:
+    endpoint: str
+    api: str  # chat, responses or embeddings
+    body: Json
+    sample: int = 0
+    role: str = "model"  # or judge, or embedding
+    # Raises NoReply for a reply that must be neither used nor stored.
+    validate: Callable[[Reply], object] | None = None
+    key: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.key = hashlib.sha256(key_bytes(self.endpoint, self.body, self.sample)).hexdigest()
+
+
+def sample_request(settings: Settings, body: Json, sample: int) -> Request:
+    if sample and type(body.get("seed")) is int:
+        body = body | {"seed": body["seed"] + sample}
+    return Request(settings.endpoint, settings.api, body, sample)
