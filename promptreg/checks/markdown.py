@@ -1,0 +1,63 @@
+"""The structure of Markdown text, from a CommonMark parser."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+_PARSER = MarkdownIt("commonmark")
+
+
+class Heading(NamedTuple):
+    title: str
+    level: int
+    first_line: int
+    end_line: int
+
+
+@lru_cache(maxsize=8)
+def tokens_of(text: str) -> list[Token]:
+    return _PARSER.parse(text)
+
+
+def headings(text: str) -> list[Heading]:
+    tokens = tokens_of(text)
+    found = []
+    for number, token in enumerate(tokens):
+        if token.type == "heading_open" and token.map:
+            parts = tokens[number + 1].children or ()
+            title = "".join(part.content for part in parts if part.type in ("text", "code_inline"))
+            found.append(Heading(title, int(token.tag[1]), *token.map))
+    return found
+
+
+def is_titled(heading: Heading, title: str, *, case_sensitive: bool) -> bool:
+    """`## Title` also demands that level. A closing colon does not count."""
+    hashes, _, rest = title.strip().partition(" ")
+    if rest and set(hashes) == {"#"}:
+        if len(hashes) != heading.level:
+            return False
+        title = rest
+    wanted, found = (" ".join(each.split()).rstrip(":") for each in (title, heading.title))
+    return wanted == found if case_sensitive else wanted.casefold() == found.casefold()
+
+
+def section(text: str, title: str, *, case_sensitive: bool) -> str | None:
+    """The text from a heading to the next one of the same or a higher level."""
+    all_headings = headings(text)
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    for number, heading in enumerate(all_headings):
+        if is_titled(heading, title, case_sensitive=case_sensitive):
+            later = (
+                each.first_line
+                for each in all_headings[number + 1 :]
+                if each.level <= heading.level
+            )
+            return "\n".join(lines[heading.end_line : next(later, len(lines))]).strip("\n")
+    return None
+
+
+def count_bullets(text: str) -> int:
+    """Items of bulleted and numbered lists, without those nested in another item."""
+    return sum(token.type == "list_item_open" and token.level == 1 for token in tokens_of(text))

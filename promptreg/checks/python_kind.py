@@ -1,0 +1,66 @@
+"""The `python` check: the user's function, from the snapshot, in a child process."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from promptreg.checks.outcome import PASS, CheckError, Context, Outcome, failure
+from promptreg.suite.check_format import Check
+from promptreg.wording import shorten
+
+
+def run_python(
+    check: Check, value: Any, context: Context, results: dict[str, Outcome], *, allowed: bool
+) -> Outcome:
+    """`results` spares a second process when a case is graded again in a later round."""
+    if not allowed:
+        raise CheckError("a `python` check runs code from the repository; pass --allow-code")
+    case = context.case
+    described = {
+        "id": case.id,
+        "input": case.vars.get("input"),
+        "vars": case.vars,
+        "history": case.history,
+        "severity": case.severity,
+        "category": case.category,
+        "tags": case.tags,
+    }
+    job = json.dumps({**check.value._asdict(), "reply": value, "case": described})
+    if job not in results:
+        results[job] = _run(f"{check.value.path}:{check.value.name}", job, context.config.timeout)
+    return results[job]
+
+
+def _run(name: str, job: str, seconds: float) -> Outcome:
+    # -P keeps the work tree off the import path: only the snapshot's file is judged.
+    command = [sys.executable, "-P", str(Path(__file__).with_name("python_child.py"))]
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as child:
+        try:
+            result = json.loads(child.communicate(job.encode(), timeout=seconds)[0])
+        except subprocess.TimeoutExpired:
+            result = {"error": f"ran for over {seconds:g} s (`timeout`)"}
+        except ValueError:
+            result = {"error": f"ended with status {child.returncode} and no result"}
+        finally:
+            _end(child)
+    if "error" in result:
+        return Outcome("error", shorten(f"{name} {result['error']}", 500))
+    return PASS if result["passed"] else failure(f"{name}: {result['reason'] or 'returned False'}")
+
+
+def _end(child: "subprocess.Popen[bytes]") -> None:
+    if child.returncode is None and sys.platform != "win32":
+        with suppress(ProcessLookupError):
+            os.killpg(child.pid, signal.SIGKILL)
+    child.kill()
