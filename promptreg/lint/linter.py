@@ -1,0 +1,137 @@
+"""Runs the table of rules, and turns their faults into findings."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from promptreg.lint import case_rules, secrets, setting_rules, text_rules, variable_rules
+from promptreg.lint.contradictions import contradictory_checks
+from promptreg.lint.schema_uses import schemas
+from promptreg.suite.findings import Fault, Level
+from promptreg.suite.fixtures import matches
+from promptreg.suite.project import Suite
+from promptreg.suite.reader import join
+from promptreg.wording import did_you_mean, some
+
+Rule = Callable[[Suite], Iterable[Fault]]
+
+
+def _while_loading(suite: Suite) -> Iterable[Fault]:
+    return suite.faults
+
+
+# Each rule's name, and the function that finds its faults. One function may serve several.
+RULES: dict[str, Rule] = {
+    "parse-error": _while_loading,
+    "missing-variable": variable_rules.missing_variable,
+    "unknown-key": _while_loading,
+    "schema-invalid": schemas,
+    "schema-vacuous": schemas,
+    "contradictory-checks": contradictory_checks,
+    "input-unused": variable_rules.input_unused,
+    "duplicate-id": case_rules.duplicate_id,
+    "check-invalid": case_rules.check_invalid,
+    "check-vacuous": case_rules.check_vacuous,
+    "check-path-impossible": schemas,
+    "missing-file": _while_loading,
+    "conflict-marker": text_rules.conflict_marker,
+    "secret": secrets.secret,
+    "setting-range": setting_rules.setting_range,
+    "tool-invalid": setting_rules.tool_invalid,
+    "schema-unsatisfiable": schemas,
+    "strict-schema": schemas,
+    "json-mode-without-json": variable_rules.json_mode_without_json,
+    "placeholder-style": variable_rules.placeholder_style,
+    "unused-variable": variable_rules.unused_variable,
+    "schema-keyword-typo": schemas,
+    "judge-missing": case_rules.judge_missing,
+    "invisible-character": text_rules.invisible_character,
+    "unguarded-prompt": case_rules.unguarded_prompt,
+    "duplicate-request": case_rules.duplicate_request,
+    "provider-unsupported": setting_rules.provider_unsupported,
+    "budget": variable_rules.budget,
+}
+# The same fault in more places than this is told once, with a count.
+_MOST_PLACES_LISTED = 8
+_EXCERPT_WIDTH = 160
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    level: Level
+    file: str
+    line: int
+    column: int
+    message: str
+    remedy: str
+    source_line: str
+    count: int = 1
+    cases: tuple[str, ...] = ()
+
+
+def lint(suite: Suite, other_faults: Iterable[Fault] = ()) -> list[Finding]:
+    faults = [fault for rule in dict.fromkeys(RULES.values()) for fault in rule(suite)]
+    faults += [*other_faults, *_unknown_rule_names(suite)]
+    alike: dict[tuple[str, ...], list[Fault]] = {}
+    for fault in faults:
+        if not _is_ignored(fault, suite):
+            alike.setdefault((fault.rule, fault.level, fault.message, fault.remedy), []).append(
+                fault
+            )
+    findings = [_finding(group) for faults in alike.values() for group in _by_place(faults)]
+    return sorted(findings, key=lambda f: (f.level, f.file, f.line, f.column, f.rule))
+
+
+def _unknown_rule_names(suite: Suite) -> Iterator[Fault]:
+    for number, entry in enumerate(suite.config.lint.get("ignore", ())):
+        if entry["rule"] not in RULES:
+            place = suite.config.place.child("lint", "ignore", number)
+            remedy = did_you_mean(entry["rule"], RULES, "docs/rules.md lists the rules.")
+            yield Fault("unknown-key", place, f"there is no rule `{entry['rule']}`", remedy)
+
+
+def _is_ignored(fault: Fault, suite: Suite) -> bool:
+    folder = suite.config.folder
+    return not fault.stops_loading and any(
+        "path" not in entry
+        or any(matches(join(folder, pattern), fault.place.file) for pattern in entry["path"])
+        for entry in suite.config.lint.get("ignore", ())
+        if entry["rule"] == fault.rule
+    )
+
+
+def _by_place(faults: list[Fault]) -> Iterable[list[Fault]]:
+    groups: dict[object, list[Fault]] = {}
+    for fault in faults:
+        groups.setdefault((fault.place.file, fault.place.position), []).append(fault)
+        if len(groups) > _MOST_PLACES_LISTED and fault.case:
+            return [faults]
+    return groups.values()
+
+
+def _finding(faults: list[Fault]) -> Finding:
+    fault = faults[0]
+    cases = tuple(dict.fromkeys(each.case for each in faults if each.case))
+    message = fault.message
+    if cases:
+        message += (
+            f" (case {cases[0]})" if len(cases) == 1 else f" ({len(cases)} cases: {some(cases, 3)})"
+        )
+    line, column = fault.place.position
+    lines = fault.place.source.lines
+    written = secrets.redact(lines[line - 1]) if line <= len(lines) else ""
+    if len(written) > _EXCERPT_WIDTH:
+        start = max(0, column - _EXCERPT_WIDTH // 4)
+        written = ("..." if start else "") + written[start : start + _EXCERPT_WIDTH] + "..."
+    return Finding(
+        fault.rule,
+        fault.level,
+        fault.place.file,
+        line,
+        column,
+        secrets.redact(message),
+        fault.remedy,
+        written,
+        max(len(cases), 1),
+        cases,
+    )

@@ -1,0 +1,106 @@
+"""check-path-impossible: a check needs a field or value that the schema forbids."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from jsonpath_rfc9535.segments import JSONPathChildSegment
+from jsonpath_rfc9535.selectors import IndexSelector, NameSelector, SliceSelector
+
+from promptreg.checks import json_values
+from promptreg.checks.json_path import compile_path
+from promptreg.checks.outcome import CheckError, Mismatch
+from promptreg.checks.text_kinds import is_equal
+from promptreg.lint.schema_rules import has_type, is_closed
+from promptreg.suite.case_format import Case
+from promptreg.suite.check_format import Check
+from promptreg.suite.findings import Fault, Level
+from promptreg.suite.shapes import Json
+from promptreg.suite.versions import Version
+from promptreg.wording import did_you_mean, quote
+
+_UNDECIDABLE = {"allOf", "anyOf", "oneOf", "not", "if", "patternProperties", "$ref", "$id"}
+_REMEDY = "Correct the check or the schema."
+
+
+def check_path_impossible(version: Version, cases: list[Case]) -> Iterator[Fault]:
+    schema = version.schema.body if version.schema else True
+    for case in cases:
+        for check in case.checks:
+            if check.at is None or check.section is not None:
+                continue
+            if check.kind == "count" and not check.value.get("min"):
+                continue
+            try:
+                why = _why_impossible(check, check.at, schema)
+            except CheckError:
+                continue  # check-invalid reports it
+            if why:
+                level: Level = "warning" if check.soft else "error"
+                yield Fault("check-path-impossible", check.place.child("at"), *why, level, case.id)
+
+
+def _plain(part: Any, root: Any) -> Json:
+    """The schema, or an empty one where nothing can be said for sure."""
+    if isinstance(part, dict) and part.keys() - {"description", "title"} == {"$ref"}:
+        holder, _, name = part["$ref"].removeprefix("#/").partition("/")
+        part = root.get(holder, {}).get(name) if holder in ("$defs", "definitions") else None
+    undecidable = _UNDECIDABLE - {"$id"} if part is root else _UNDECIDABLE
+    return part if isinstance(part, dict) and not part.keys() & undecidable else {}
+
+
+def _types(part: Json) -> list[str]:
+    written = part.get("type", [])
+    return [written] if isinstance(written, str) else written
+
+
+def _why_impossible(check: Check, path: str, root: Any) -> tuple[str, str] | None:
+    part = _plain(root, root)
+    for segment in compile_path(path).segments:
+        if not isinstance(segment, JSONPathChildSegment) or len(segment.selectors) != 1:
+            return None
+        selector, types = segment.selectors[0], _types(part)
+        if isinstance(selector, NameSelector):
+            properties = part.get("properties", {})
+            if types and "object" not in types:
+                return f"the schema has {' or '.join(types)} where {path} needs an object", _REMEDY
+            if selector.name not in properties and is_closed(part):
+                remedy = did_you_mean(selector.name, properties, _REMEDY)
+                return f"the schema allows no field `{selector.name}` there", remedy
+            part = _plain(properties.get(selector.name), root)
+        elif types == ["array"] and "prefixItems" not in part:
+            part = _plain(part.get("items"), root)
+        elif isinstance(selector, IndexSelector | SliceSelector) and types and "array" not in types:
+            return f"the schema has {' or '.join(types)} where {path} needs an array", _REMEDY
+        else:
+            return None
+    return _forbidden_value(check, path, part)
+
+
+def _forbidden_value(check: Check, path: str, part: Json) -> tuple[str, str] | None:
+    types = _types(part)
+    if check.kind == "range" and types and not {"number", "integer"} & {*types}:
+        return f"the schema allows no number at {path}", _REMEDY
+    if check.kind not in ("equals", "one_of"):
+        return None
+    wanted = check.value if check.kind == "one_of" else (check.value,)
+    allowed = [part["const"]] if "const" in part else part.get("enum")
+    if allowed is not None:
+        if any(is_equal(check, value, option) for value in wanted for option in allowed):
+            return None
+        return f"the schema allows only {quote(allowed)} at {path}", _REMEDY
+    readings = [reading for value in wanted for reading in _readings(value)]
+    if (
+        types
+        and readings
+        and not any(has_type(value, name) for value in readings for name in types)
+    ):
+        remedy = "Put the expected text in quotes." if "string" in types else _REMEDY
+        return f"the schema has {' or '.join(types)} at {path}, never {quote(wanted[0])}", remedy
+    return None
+
+
+def _readings(value: Any) -> list[Any]:
+    try:
+        return [value, json_values.parse(value)] if isinstance(value, str) else [value]
+    except Mismatch:
+        return [value]

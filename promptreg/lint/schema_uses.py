@@ -1,0 +1,74 @@
+"""Finds each schema in a suite and applies the schema rules. jsonschema is imported only then."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from promptreg.lint.scope import active_pairs, checks_to_run, warning
+from promptreg.suite.findings import Fault, Place
+from promptreg.suite.project import Suite
+from promptreg.suite.versions import Version
+
+_OPENAI = ("openai", "azure")
+# As the providers documented them in December 2026.
+_NOT_IN_STRICT_OUTPUT = frozenset(
+    ("allOf", "oneOf", "not", "if", "dependentRequired", "dependentSchemas")
+)
+
+
+def schemas(suite: Suite) -> Iterator[Fault]:
+    sound = set()
+    for version in suite.versions:
+        for schema, place, strict in _schemas_of(version):
+            is_reply = bool(version.schema and schema is version.schema.body)
+            faults = _faults(schema, place, must_constrain=is_reply)
+            yield from faults
+            if all(fault.level == "warning" for fault in faults):
+                sound |= {version.path} if is_reply else set()
+                yield from _strict(schema, place, version) if strict else ()
+    found: dict[str, list[Fault]] = {}
+    for case, check in checks_to_run(suite):
+        if check.kind == "schema":
+            written = repr(check.value)
+            if written not in found:
+                found[written] = _faults(check.value, check.value_place, must_constrain=True)
+            yield from (replace(fault, case=case.id) for fault in found[written])
+    for version, cases in active_pairs(suite):
+        if version.path in sound and any(check.at for case in cases for check in case.checks):
+            from promptreg.lint.path_rule import check_path_impossible
+
+            yield from check_path_impossible(version, cases)
+
+
+def _faults(schema: Any, place: Place, *, must_constrain: bool) -> list[Fault]:
+    from promptreg.lint.schema_rules import schema_faults
+
+    return schema_faults(schema, place, must_constrain=must_constrain)
+
+
+def _schemas_of(version: Version) -> Iterator[tuple[Any, Place, bool]]:
+    """Each schema, and whether it is sent as a strict one."""
+    if schema := version.schema:
+        mode = version.settings.structured_output
+        strict = mode == "strict" or (mode == "schema" and schema.wrapper.get("strict") is True)
+        yield schema.body, schema.place, strict
+    for tool in version.tools:
+        function = tool.function or {}
+        if isinstance(function.get("parameters"), dict):
+            place = tool.function_place.child("parameters")
+            yield function["parameters"], place, function.get("strict") is True
+
+
+def _strict(schema: Any, place: Place, version: Version) -> Iterator[Fault]:
+    from promptreg.checks.json_schema import subschemas
+    from promptreg.lint.schema_rules import strict_faults
+
+    openai = version.settings.endpoint in _OPENAI
+    yield from strict_faults(schema, place, openai=openai)
+    for pointer, part in subschemas(schema) if openai else ():
+        for keyword in sorted(part.keys() & _NOT_IN_STRICT_OUTPUT):
+            message = f"OpenAI's strict output refuses `{keyword}`"
+            remedy = "Use `anyOf` or plain properties, or `structured_output: schema`."
+            yield warning(
+                "provider-unsupported", place.child(*pointer).key(keyword), message, remedy
+            )

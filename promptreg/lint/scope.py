@@ -1,0 +1,30 @@
+"""What the rules on cases apply to."""
+
+from collections.abc import Iterator
+
+from promptreg.suite.case_format import Case
+from promptreg.suite.check_format import Check
+from promptreg.suite.findings import Fault, Place
+from promptreg.suite.project import Suite
+from promptreg.suite.versions import Version
+
+
+def cases_to_run(suite: Suite) -> Iterator[Case]:
+    return (case for prompt in suite.prompts.values() for case in prompt.cases if not case.skip)
+
+
+def checks_to_run(suite: Suite) -> Iterator[tuple[Case, Check]]:
+    return ((case, check) for case in cases_to_run(suite) for check in case.checks)
+
+
+def active_pairs(suite: Suite) -> Iterator[tuple[Version, list[Case]]]:
+    """Each active version that loaded whole, with the cases that did."""
+    for prompt in suite.prompts.values():
+        cases = [case for case in prompt.cases if not case.skip and not case.damaged]
+        for version in prompt.versions:
+            if version.active and not version.damaged:
+                yield version, cases
+
+
+def warning(rule: str, place: Place, message: str, remedy: str, case: str = "") -> Fault:
+    return Fault(rule, place, message, remedy, "warning", case)

@@ -1,0 +1,131 @@
+"""Rules on model settings and tools."""
+
+import re
+from collections.abc import Iterator
+
+from promptreg.lint.scope import active_pairs, warning
+from promptreg.suite.findings import Fault
+from promptreg.suite.project import Suite
+from promptreg.suite.settings import TOKEN_LIMITS, Settings
+from promptreg.suite.versions import Tool, Version
+from promptreg.wording import did_you_mean, quote
+
+_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_HIGHEST_TEMPERATURE = {"anthropic": 1} | dict.fromkeys(
+    ("openai", "azure", "gemini", "groq", "deepseek", "openrouter"), 2
+)
+# Provider, a pattern of model names, the settings, and what happens. From the providers'
+# documentation and users' reports as of December 2026; these facts age, so they only warn.
+_UNSUPPORTED = (
+    ("openai", r"o[1-9]|gpt-5(?![.]|-chat)", ("temperature", "top_p", "max_tokens"), "refuses"),
+    ("openai", r"gpt-5\.[1-9]|gpt-6", ("max_tokens",), "refuses"),
+    ("anthropic", r"claude-opus-4-[7-9]|claude-(opus-5|sonnet-5-5)", ("temperature",), "refuses"),
+    ("anthropic", "", ("seed", "response_format", "structured_output", "logit_bias"), "ignores"),
+    ("gemini", "", ("seed", "store", "metadata", "logit_bias", "frequency_penalty"), "refuses"),
+    ("ollama", "", ("max_completion_tokens", "tool_choice"), "ignores"),
+)
+
+
+def _all_settings(suite: Suite) -> Iterator[Settings]:
+    yield from (version.settings for version in suite.versions)
+    yield from filter(None, (suite.config.judge, suite.config.embeddings))
+
+
+def setting_range(suite: Suite) -> Iterator[Fault]:
+    for settings in _all_settings(suite):
+        ranges: dict[str, tuple[int, int | None]] = dict.fromkeys(TOKEN_LIMITS, (1, None))
+        ranges["top_p"] = (0, 1)
+        if highest := _HIGHEST_TEMPERATURE.get(settings.endpoint):
+            ranges["temperature"] = (0, highest)
+        for name, (low, high) in ranges.items():
+            value = settings.values.get(name)
+            if value is not None and (value < low or (high is not None and value > high)):
+                wanted = f"{low} or more" if high is None else f"{low} to {high}"
+                message = f"`{name}` is {value}, outside what the provider takes"
+                yield Fault("setting-range", settings.places[name], message, f"Choose {wanted}.")
+        for name, instead in _wrong_api(settings).items():
+            if name in settings.values and settings.endpoint in ("openai", "azure"):
+                message = f"the {settings.api} API has no `{name}`"
+                yield Fault("setting-range", settings.places[name], message, instead)
+    for version in suite.versions:
+        mode = version.settings.structured_output
+        if mode in ("schema", "strict") and not version.schema and not version.damaged:
+            place = version.settings.places["structured_output"]
+            message = f"`structured_output: {mode}` needs a schema.json in {version.path}"
+            yield Fault("missing-file", place, message, "Add the file, or set it to off.")
+
+
+def _wrong_api(settings: Settings) -> dict[str, str]:
+    if settings.api == "chat":
+        return {"max_output_tokens": "Use `max_completion_tokens`."}
+    renamed = dict.fromkeys(("max_tokens", "max_completion_tokens"), "Use `max_output_tokens`.")
+    return renamed | dict.fromkeys(("seed", "stop", "response_format"), "Remove it.")
+
+
+def provider_unsupported(suite: Suite) -> Iterator[Fault]:
+    for settings in _all_settings(suite):
+        values = {name: value for name, value in settings.values.items() if value != "off"}
+        for provider, models, names, verb in _UNSUPPORTED:
+            if settings.endpoint != provider or not re.match(models, settings.model):
+                continue
+            for name in (name for name in names if name in values):
+                if name in ("temperature", "top_p") and values[name] == 1:
+                    continue
+                remedy = "Use `max_completion_tokens`." if name == "max_tokens" else "Remove it."
+                message = f"{settings.model} at {provider} {verb} `{name}`"
+                yield warning("provider-unsupported", settings.places[name], message, remedy)
+        if settings.endpoint == "anthropic" and values.keys() >= {"temperature", "top_p"}:
+            message = "newer Claude models refuse `temperature` together with `top_p`"
+            yield warning("provider-unsupported", settings.places["top_p"], message, "Keep one.")
+
+
+def _tool_faults(tool: Tool, earlier: set[str]) -> Iterator[Fault]:
+    function, place = tool.function, tool.function_place
+    if function is None:
+        return
+    name, parameters = function.get("name"), function.get("parameters", {})
+    if not isinstance(name, str) or not _NAME.fullmatch(name):
+        remedy = "Use 1 to 64 letters, digits, `_` and `-`."
+        yield Fault("tool-invalid", place.child("name"), f"{quote(name)} is no tool name", remedy)
+    elif name in earlier:
+        yield Fault(
+            "duplicate-id", place.child("name"), f"two tools are named `{name}`", "Rename one."
+        )
+    if not isinstance(parameters, dict) or (parameters and parameters.get("type") != "object"):
+        message, remedy = "`parameters` must be an object schema", 'Give it "type": "object".'
+        yield Fault("tool-invalid", place.child("parameters"), message, remedy)
+    if "input_schema" in function:
+        message = "`input_schema` is not part of OpenAI's tool format"
+        yield Fault("tool-invalid", place.key("input_schema"), message, "Name it `parameters`.")
+
+
+def _undeclared(name: object, version: Version) -> tuple[str, str] | None:
+    names = [tool.name for tool in version.tools]
+    if name in names or version.damaged or "tools" in version.settings.parameters:
+        return None
+    remedy = did_you_mean(str(name), names, "Declare it in tools.json.")
+    return f"{version.path} declares no tool {quote(name)}", remedy
+
+
+def tool_invalid(suite: Suite) -> Iterator[Fault]:
+    for version in suite.versions:
+        earlier: set[str] = set()
+        for tool in version.tools:
+            yield from _tool_faults(tool, earlier)
+            earlier.add(tool.name)
+        choice = version.settings.values.get("tool_choice")
+        if isinstance(choice, dict) and choice.get("type") == "function":
+            chosen = choice.get("function", choice)
+            name = chosen.get("name") if isinstance(chosen, dict) else chosen
+            if why := _undeclared(name, version):
+                yield Fault("tool-invalid", version.settings.places["tool_choice"], *why)
+        elif (
+            choice == "required" and not version.tools and (why := _undeclared("to call", version))
+        ):
+            message = f"a tool call is required, but {version.path} declares no tool"
+            yield Fault("tool-invalid", version.settings.places["tool_choice"], message, why[1])
+    for version, cases in active_pairs(suite):
+        for case in cases:
+            for check in (check for check in case.checks if check.kind == "tool_call"):
+                if why := _undeclared(check.value["name"], version):
+                    yield Fault("tool-invalid", check.value_place, *why, case=case.id)

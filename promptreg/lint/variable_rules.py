@@ -1,0 +1,171 @@
+"""Rules that hold templates against the variables that cases supply."""
+
+import re
+from collections.abc import Iterator
+
+from promptreg.lint.scope import active_pairs, warning
+from promptreg.suite.bodies import messages_for
+from promptreg.suite.case_format import CASE, Case
+from promptreg.suite.check_format import KINDS
+from promptreg.suite.findings import Fault, Place
+from promptreg.suite.project import Prompt, Suite
+from promptreg.suite.templates import MissingVariable, Template, TemplateError
+from promptreg.suite.versions import Version
+from promptreg.wording import did_you_mean, nearest
+
+
+def _spelling(name: str, style: str) -> str:
+    return f"{{{name}}}" if style in ("single", "format") else f"{{{{{name}}}}}"
+
+
+def _missing(template: Template, case: Case) -> list[str]:
+    if template.style in ("jinja", "format"):
+        try:
+            template.render(case.vars)  # only rendering tells if a name has a default
+        except MissingVariable as error:
+            absent = [name for name in template.placeholders if name not in case.vars]
+            return absent if template.style == "format" else [error.name]
+        return []
+    return [name for name in template.placeholders if name not in case.vars]
+
+
+def _missing_remedy(name: str, template: Template, version: Version, case: Case) -> str:
+    if case.place.file.lower().endswith(".csv") and (name in CASE.fields or name in KINDS):
+        return f"Name the column `vars.{name}`: `{name}` alone is a case key or a check."
+    remedy = "Give it under `vars`"
+    if template.style in ("double", "single"):
+        remedy += f", or write \\{_spelling(name, template.style)} for the text itself"
+    return did_you_mean(name, case.vars.keys() - version.variables, remedy + ".")
+
+
+def missing_variable(suite: Suite) -> Iterator[Fault]:
+    for version, cases in active_pairs(suite):
+        for case in cases:
+            for template in version.templates:
+                try:
+                    names = _missing(template, case)
+                except TemplateError as error:
+                    place, remedy = template.source.start, "Correct the template or the variables."
+                    yield Fault("missing-variable", place, str(error), remedy, case=case.id)
+                    continue
+                for name in names:
+                    yield Fault(
+                        "missing-variable",
+                        template.source.at_offset(template.placeholders.get(name, 0)),
+                        f"{_spelling(name, template.style)} has no value",
+                        _missing_remedy(name, template, version, case),
+                        case=case.id,
+                    )
+            if not version.user and "input" not in case.vars:
+                message = (
+                    f"no `input`, which is the user message since {version.path} has no user.md"
+                )
+                remedy = "Give the case an `input`, or write a user.md that uses its variables."
+                yield Fault("missing-variable", case.place, message, remedy, case=case.id)
+
+
+def _supplied(case: Case) -> set[str]:
+    """The variables that only a template could use."""
+    return set() if case.has("python") else case.vars.keys() - case.check_variables
+
+
+def input_unused(suite: Suite) -> Iterator[Fault]:
+    for version, cases in active_pairs(suite):
+        if version.variables or not version.user:
+            continue
+        if names := sorted({name for case in cases for name in _supplied(case)}):
+            style = version.settings.template
+            remedy = f"Put {_spelling(names[0], style)} in user.md"
+            yield Fault(
+                "input-unused",
+                version.user.source.start,
+                "the prompt uses no variable, so the cases' input never reaches the model",
+                "Choose a `template` other than none."
+                if style == "none"
+                else f"{remedy}, or set `template` in model.yaml to the syntax that you use.",
+            )
+
+
+def _other_spelling(name: str, version: Version) -> tuple[Place, str] | None:
+    word = re.escape(name)
+    spellings = rf"\$?\{{+[ \t]*{word}[ \t]*(?:[.|][^{{}}\n]*)?\}}+|\${word}\b"
+    for template in version.templates:
+        for match in re.finditer(rf"(?<![\\{{])(?:{spellings})", template.text):
+            return template.source.at_offset(match.start()), match[0]
+    return None
+
+
+def placeholder_style(suite: Suite) -> Iterator[Fault]:
+    for version, cases in active_pairs(suite):
+        style = version.settings.template
+        unused = {name for case in cases for name in _supplied(case)} - version.variables
+        for name in sorted(unused) if style != "none" else ():
+            if found := _other_spelling(name, version):
+                message = f"{found[1]} is sent as it is, although cases supply `{name}`"
+                remedy = f"Write {_spelling(name, style)}, or change `template` in model.yaml."
+                yield warning("placeholder-style", found[0], message, remedy)
+
+
+def unused_variable(suite: Suite) -> Iterator[Fault]:
+    for prompt in suite.prompts.values():
+        # With no variable at all in use, input-unused says more.
+        if all(not v.damaged and (v.variables or not v.active) for v in prompt.versions):
+            yield from _unused_in(prompt)
+
+
+def _unused_in(prompt: Prompt) -> Iterator[Fault]:
+    used = {name for version in prompt.versions for name in version.variables}
+    in_checks = {(case.place.file, name) for case in prompt.cases for name in case.check_variables}
+    explained: dict[tuple[str, frozenset[str]], bool] = {}
+    for case in prompt.cases:
+        if case.skip or case.damaged or case.vars.keys() <= used:
+            continue
+        lacking = frozenset(used - case.vars.keys())
+        for name in sorted(_supplied(case) - used):
+            if (name, lacking) not in explained:
+                explained[name, lacking] = bool(nearest(name, lacking)) or any(
+                    _other_spelling(name, version) for version in prompt.versions if version.active
+                )
+            if explained[name, lacking] or (case.place.file, name) in in_checks:
+                continue
+            place = (
+                case.place.key("input") if name == "input" else case.place.child("vars").key(name)
+            )
+            remedy = "Use it in the prompt or a check, or remove it."
+            yield warning("unused-variable", place, f"nothing uses `{name}`", remedy, case.id)
+
+
+def _rendered(version: Version, case: Case) -> str | None:
+    try:
+        messages = messages_for(version, case.vars, case.history)
+    except TemplateError:
+        return None
+    return "".join(message.get("content", "") for message in messages)
+
+
+def json_mode_without_json(suite: Suite) -> Iterator[Fault]:
+    for version, cases in active_pairs(suite):
+        settings = version.settings
+        written = settings.parameters.get("response_format") == {"type": "json_object"}
+        if settings.endpoint not in ("openai", "azure", "groq", "deepseek"):
+            continue
+        for case in cases if written or settings.structured_output == "json" else ():
+            text = _rendered(version, case)
+            if text is not None and "json" not in text.lower():
+                yield Fault(
+                    "json-mode-without-json",
+                    settings.places.get("structured_output", version.place),
+                    f'{settings.endpoint} refuses JSON mode unless a message has the word "JSON"',
+                    "Ask for JSON in the prompt.",
+                    case=case.id,
+                )
+
+
+def budget(suite: Suite) -> Iterator[Fault]:
+    limit = suite.config.lint.get("budget", 0)
+    for version, cases in active_pairs(suite) if limit else ():
+        for case in cases:
+            if len(_rendered(version, case) or "") > limit:
+                message = f"the request to {version.path} has more than {limit:,} characters"
+                remedy = "Shorten the prompt or the case, or raise `lint.budget`."
+                yield Fault("budget", case.place, message, remedy, case=case.id)
