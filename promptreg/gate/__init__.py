@@ -1,0 +1,1 @@
+"""What is affected, run it, compare, decide."""

@@ -1,0 +1,122 @@
+"""The next step after a run that did not pass. Each command is one that ends the trouble."""
+
+import os
+import posixpath
+import shlex
+from collections.abc import Iterable
+
+from promptreg.gate.options import Options
+from promptreg.gate.result import Result
+from promptreg.gate.side import Side
+from promptreg.gate.situation import Situation
+from promptreg.replies.desk import NOT_STORED
+from promptreg.suite.versions import Version
+
+
+class Adviser:
+    def __init__(self, situation: Situation, target: Side, options: Options) -> None:
+        self._situation, self._target, self._options = situation, target, options
+        # git runs hooks at the top, and says in GIT_PREFIX where the user is.
+        start_folder = situation.target.repository.start_folder
+        self._user_folder = os.environ.get(
+            "GIT_PREFIX", start_folder if situation.occasion == "other" else ""
+        )
+        index = os.environ.get("GIT_INDEX_FILE", "") if situation.occasion == "commit" else ""
+        self._commits_named_files = "next-index" in index
+        self._stages_by_itself = index.endswith(".lock")
+
+    def _paths(self, paths: Iterable[str]) -> str:
+        relative = (posixpath.relpath(path, self._user_folder or ".") for path in paths)
+        return shlex.join(f"./{path}" if path[0] in "-:" else path for path in relative)
+
+    def command(self, *words: str) -> str:
+        config = self._target.suite.config
+        text = shlex.join(("promptreg", *words))
+        if config.folder or self._options.config:
+            text += f" --config {self._paths([config.place.file])}"
+        return text + (" --allow-code" if self._options.allow_code else "")
+
+    def _record(self, versions: list[Version]) -> str:
+        words = ["--staged"] if self._situation.target.label == "index" else []
+        if not all(version.active for version in versions):
+            words += (word for version in versions for word in ("--prompt", version.address))
+        return self.command("record", *words)
+
+    def _add(self, paths: list[str]) -> str:
+        repository = self._situation.target.repository
+        force = " -f" if any(map(repository.is_ignored, paths)) else ""
+        return f"git add{force} {self._paths(paths)}"
+
+    def _committed(self) -> list[str]:
+        return self._situation.target.changed_from(self._situation.base)
+
+    def after_rewrite(self, versions: list[Version]) -> list[str]:
+        files = [self._target.suite.recordings_path(version) for version in versions]
+        command = self._add(files)
+        if self._commits_named_files:
+            command += f" && git commit {self._paths(dict.fromkeys(self._committed() + files))}"
+        return [
+            "Stage the recordings and commit again, which makes no call:",
+            f"  {command}",
+            f"If the rewrite was rolled back, run `{self._record(versions)}` first.",
+        ]
+
+    def to_record(self, versions: list[Version]) -> list[str]:
+        files = [self._target.suite.recordings_path(version) for version in versions]
+        steps = [self._record(versions), self._add(files)]
+        if self._stages_by_itself:
+            # `commit -a` and `commit FILE` use an index of their own, which is gone by now.
+            tracked = self._paths(self._committed()) if self._commits_named_files else ""
+            steps.insert(0, f"git add -u {tracked}".strip())
+        then = {"commit": "run `git commit`", "push": "commit and push", "other": "commit"}
+        return [
+            f"Record the replies where the model can be reached, then "
+            f"{then[self._situation.occasion]}:",
+            "  " + " && ".join(steps),
+        ]
+
+    def after(self, result: Result) -> list[str]:
+        advice = []
+        blocking = [case for case in result.cases if case.blocking]
+        regressed = [case for case in blocking if case.change == "regressed"]
+        cases = (case for prompt in self._target.suite.prompts.values() for case in prompt.cases)
+        marked = {case.id for case in cases if case.known_failure} & {case.id for case in blocking}
+        accept = "accept it by giving the case a `known_failure`"
+        if marked:
+            accept = "accept it by giving the case a new `known_failure` text"
+        if regressed and self._options.refresh:
+            advice.append(
+                f"The model has drifted. Accept that with `{self.command('record', '--refresh')}`."
+            )
+        elif regressed:
+            advice.append(f"Find the line with `{self._blame(regressed[0].id)}`, or {accept}.")
+        elif blocking:
+            advice.append(f"Repair the prompt or the case, or {accept}.")
+        elif any("max_score_drop" in block for block in result.blocks):
+            advice.append(
+                "Repair the prompt, give the lost cases a `known_failure`, or raise "
+                "`max_score_drop`."
+            )
+        if any("min_score" in block for block in result.blocks):
+            advice.append("Repair the failing cases, or lower `min_score`.")
+        unanswered = {
+            (case.prompt, case.version)
+            for case in result.cases
+            if case.outcome == "error"
+            and any(NOT_STORED in reason or "is not set" in reason for reason in case.reasons)
+        }
+        if unanswered and (NOT_STORED in result.errors or self._target.keeps_recordings):
+            versions = self._target.suite.versions
+            advice += self.to_record(
+                [each for each in versions if (each.prompt, each.name) in unanswered]
+            )
+        return advice
+
+    def _blame(self, case_id: str) -> str:
+        target, base = self._situation.target, self._situation.base
+        words = ["--", case_id] if case_id.startswith("-") else [case_id]
+        if target.label not in ("index", "work tree"):
+            words[:0] = ["--rev", target.label]
+        if base and base.label != "HEAD":
+            words[:0] = ["--base", base.label]
+        return self.command("blame", *words)

@@ -1,0 +1,85 @@
+"""The gate's rules, as pure functions of outcomes and policy."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+Change = Literal["regressed", "fixed", "unchanged", "new", "removed"]
+
+
+class Standing(NamedTuple):
+    """How a case stands on one side. The outcome is None where it is unknown."""
+
+    outcome: str | None
+    must_pass: bool
+    breaks_schema: bool = False
+    marker: str = ""
+
+
+class Rules(NamedTuple):
+    only_changed: bool
+    active: bool = True
+    base_active: bool = True
+
+
+class Ruling(NamedTuple):
+    blocking: bool = False
+    excuse: str = ""
+
+
+KNOWN_FAILURE = "known failure"
+FAILED_BEFORE = "already failing in the base"
+
+
+def change_of(now: Standing, base: Standing | None) -> Change | None:
+    if base is None:
+        return "new"
+    if now.outcome not in ("pass", "fail") or base.outcome not in ("pass", "fail"):
+        return None
+    if now.outcome == base.outcome:
+        return "unchanged"
+    return "fixed" if now.outcome == "pass" else "regressed"
+
+
+def rule_on(now: Standing, base: Standing | None, rules: Rules) -> Ruling:
+    if now.outcome != "fail" or not (now.must_pass or now.breaks_schema):
+        return Ruling()
+    passed_before = base is not None and base.outcome == "pass"
+    if now.marker and not (base and passed_before and base.marker == now.marker):
+        return Ruling(excuse=KNOWN_FAILURE)
+    if not rules.active:
+        return Ruling(blocking=passed_before)
+    if (
+        rules.only_changed
+        and rules.base_active
+        and base is not None
+        and base.outcome == "fail"
+        and (base.must_pass or not now.must_pass)
+        and (base.breaks_schema or not now.breaks_schema)
+    ):
+        return Ruling(excuse=FAILED_BEFORE)
+    return Ruling(blocking=True)
+
+
+def depends_on_base(now: Standing, base: Standing | None, rules: Rules) -> bool:
+    if base is None or base.outcome is not None:
+        return False
+    at_best = rule_on(now, base._replace(outcome="pass"), rules)
+    at_worst = rule_on(now, base._replace(outcome="fail", breaks_schema=True), rules)
+    return at_best.blocking != at_worst.blocking
+
+
+def net_loss(changes: Iterable[Change | None]) -> int:
+    return sum((change == "regressed") - (change == "fixed") for change in changes)
+
+
+def loss_blocks(loss: int, held: int, max_score_drop: float) -> bool:
+    """`held` counts the cases that both sides hold unchanged."""
+    if loss < 1 or (loss == 1 and max_score_drop > 0):
+        return False
+    return loss > Fraction(str(max_score_drop)) * held
+
+
+def under_floor(passed: int, errors: int, total: int, min_score: float) -> bool:
+    """True only if it would be so however the errors had come out."""
+    return passed + errors < Fraction(str(min_score)) * total

@@ -1,0 +1,78 @@
+"""Loads the two sides of a run, reading no more than the run needs."""
+
+from dataclasses import dataclass
+
+from promptreg.gate.memo import Memo, prompts_fingerprint
+from promptreg.gate.options import Options
+from promptreg.gate.side import Side, config_path, load_side
+from promptreg.gate.situation import Situation
+from promptreg.snapshot.snapshot import Snapshot
+from promptreg.suite.project import load_prompts
+
+
+@dataclass
+class Sides:
+    target: Side
+    base: Side | None = None
+    why_no_base: str = ""
+    # The base has the same content in every file that the target's suite depends on.
+    identical: bool = False
+    # Only cases or recordings differ.
+    same_prompts: bool = False
+    memo: Memo | None = None
+
+
+def load_sides(situation: Situation, options: Options) -> Sides:
+    snapshot, base_snapshot = situation.target, situation.base
+    path = config_path(snapshot, options.config, base_snapshot)
+    base: Side | None = None
+    memo, same_prompts = None, False
+    if situation.only_changed:
+        memo = Memo(snapshot, path)
+        partial = None
+        if base_snapshot:
+            base_prompts = load_prompts(base_snapshot, path)
+            same_prompts = prompts_fingerprint(base_snapshot, base_prompts) == memo.fingerprint
+            whole = (
+                options.strict or options.filters or options.refresh or situation.occasion == "push"
+            )
+            if same_prompts and not whole:
+                partial = memo.load_changed(base_snapshot, base_prompts)
+        target, base = partial or (memo.load_whole(), None)
+    else:
+        target = load_side(snapshot, path)
+
+    sides = Sides(target, None, situation.why_no_base, False, same_prompts, memo)
+    recordings = [target.suite.recordings_path(version) for version in target.suite.versions]
+    snapshot.opened.update(recordings)
+    for file in recordings:
+        snapshot.exists(file)  # marks it as consulted
+    if base_snapshot is None:
+        sides.identical = not (target.suite.prompts or target.suite.faults)
+        return sides
+    if snapshot.changed_from(base_snapshot, snapshot.consulted):
+        base = base or load_side(base_snapshot, path)
+        sides.identical = _reads_the_same(target, base, base_snapshot)
+    else:
+        sides.identical = True
+    if sides.identical:
+        sides.why_no_base = f"the prompts and cases are the same as in {base_snapshot.label}"
+    elif base and not base.suite.loads:
+        sides.why_no_base = f"the files in {base_snapshot.label} do not load"
+    else:
+        sides.base = base
+    return sides
+
+
+def _reads_the_same(target: Side, base: Side, base_snapshot: Snapshot) -> bool:
+    """A README among the cases may differ, for one."""
+    opened = target.snapshot.opened | base_snapshot.opened
+    return (
+        target.suite.case_files == base.suite.case_files
+        and len(target.suite.faults) == len(base.suite.faults)
+        and [each.path for each in target.suite.versions]
+        == [each.path for each in base.suite.versions]
+        and all(
+            target.snapshot.content_id(path) == base_snapshot.content_id(path) for path in opened
+        )
+    )

@@ -1,0 +1,141 @@
+"""Lets a commit leave unread the case files that it cannot affect.
+
+For each case file that linted without error, the memo holds the few facts that a run needs of
+it. An entry counts only while promptreg's version, the configuration, the prompts, the file and
+all that it refers to have the same content, in both the target and the base.
+"""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from promptreg import limits
+from promptreg.gate.plan import replies_changed
+from promptreg.gate.side import Side
+from promptreg.snapshot.snapshot import Snapshot
+from promptreg.suite.case_format import Case
+from promptreg.suite.project import Suite, load_cases, load_prompts
+from promptreg.version import VERSION
+
+
+class _Summary(NamedTuple):
+    content_ids: dict[str, str]
+    case_ids: list[str]
+    runs: int
+    guards: bool
+
+
+def prompts_fingerprint(snapshot: Snapshot, suite: Suite) -> str:
+    """Of a suite whose cases have not been read yet."""
+    files = [(path, snapshot.content_id(path)) for path in sorted(suite.reader.sources)]
+    versions = [version.path for version in suite.versions]
+    return hashlib.sha256(json.dumps([VERSION, files, versions]).encode()).hexdigest()
+
+
+class Memo:
+    def __init__(self, target: Snapshot, config_path: str) -> None:
+        self._target = target
+        self._config_path = config_path
+        self._suite = load_prompts(target, config_path)
+        self.fingerprint = prompts_fingerprint(target, self._suite)
+        name = hashlib.sha256(os.fsencode(config_path)).hexdigest()[:16]
+        self._file = target.repository.common_dir / f"promptreg-memo-{name}.json"
+        self._unread: dict[str, _Summary] = {}
+
+    def _stored(self) -> dict[str, _Summary]:
+        try:
+            checksum, _, content = self._file.read_bytes().partition(b"\n")
+            if checksum != self._checksum(content):
+                return {}
+            return {path: _Summary(*fields) for path, fields in json.loads(content).items()}
+        except OSError:
+            return {}
+
+    def _checksum(self, content: bytes) -> bytes:
+        return hashlib.sha256(self.fingerprint.encode() + content).hexdigest().encode()
+
+    def load_whole(self) -> Side:
+        return Side(self._target, load_cases(self._suite))
+
+    def load_changed(self, base: Snapshot, base_suite: Suite) -> tuple[Side, Side] | None:
+        """Both sides without their settled files, or None if everything must be read.
+
+        `base_suite` has the same fingerprint and no cases yet.
+        """
+        target = self._target
+        shared = {file.path for file in {*self._suite.case_files} & {*base_suite.case_files}}
+        unread = {
+            path: summary
+            for path, summary in self._stored().items()
+            if path in shared
+            and all(
+                target.content_id(file) == content_id == base.content_id(file)
+                for file, content_id in summary.content_ids.items()
+            )
+        }
+        if not unread or self._suite.config.min_score:
+            return None
+        sides = (
+            Side(target, self._load_without(self._suite, unread)),
+            Side(base, self._load_without(base_suite, unread)),
+        )
+        if self._needs_unread_cases(*sides, unread):
+            self._suite = load_prompts(target, self._config_path)
+            return None
+        self._unread = unread
+        return sides
+
+    def _load_without(self, suite: Suite, unread: dict[str, _Summary]) -> Suite:
+        suite = load_cases(suite, lambda path: path not in unread)
+        for name, prompt in suite.prompts.items():
+            summaries = _of_prompt(suite, name, unread)
+            suite.prompts[name] = replace(
+                prompt,
+                unread=sum(summary.runs for summary in summaries),
+                has_unread_guard=any(summary.guards for summary in summaries),
+            )
+        return suite
+
+    def _needs_unread_cases(self, target: Side, base: Side, unread: dict[str, _Summary]) -> bool:
+        total = 0
+        for name, prompt in target.suite.prompts.items():
+            summaries = _of_prompt(target.suite, name, unread)
+            unread_ids = {case_id for summary in summaries for case_id in summary.case_ids}
+            read_ids = {case.id for case in (*prompt.cases, *base.suite.prompts[name].cases)}
+            total += len(unread_ids) + len(prompt.cases)
+            if unread_ids & read_ids or total > limits.CASES:
+                return True
+            for version in (version for version in prompt.versions if version.active):
+                if not replies_changed(version, version, target, base)[1] <= read_ids:
+                    return True
+        return False
+
+    def save(self, suite: Suite) -> None:
+        """Only after `suite` has linted without error."""
+        by_file: dict[str, list[Case]] = {}
+        for prompt in suite.prompts.values():
+            for case in prompt.cases:
+                by_file.setdefault(case.place.file, []).append(case)
+        summaries = dict(self._unread)
+        for path, cases in by_file.items():
+            files = (path, *suite.reader.references.get(path, ()))
+            summaries[path] = _Summary(
+                {file: self._target.content_id(file) for file in files},
+                [case.id for case in cases],
+                sum(not case.skip for case in cases),
+                any(case.guards(suite.config.must_pass) for case in cases),
+            )
+        content = json.dumps(summaries).encode()
+        with suppress(OSError):  # the checksum exposes a torn write
+            self._file.write_bytes(self._checksum(content) + b"\n" + content)
+
+
+def _of_prompt(suite: Suite, prompt: str, unread: dict[str, _Summary]) -> list[_Summary]:
+    return [
+        unread[file.path]
+        for file in suite.case_files
+        if file.prompt == prompt and file.path in unread
+    ]

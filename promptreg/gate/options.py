@@ -1,0 +1,74 @@
+"""What a user can ask of a run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from promptreg.replies.desk import Progress
+from promptreg.suite.case_format import Case
+from promptreg.suite.project import is_named
+from promptreg.suite.versions import Version
+
+
+@dataclass(frozen=True)
+class Filters:
+    """A case must meet every filter that is given, by any one of its values."""
+
+    prompts: Sequence[str] = ()
+    cases: Sequence[str] = ()
+    categories: Sequence[str] = ()
+    severities: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    shard: tuple[int, int] | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.prompts) or self.on_cases
+
+    @property
+    def on_cases(self) -> bool:
+        return any((self.cases, self.categories, self.severities, self.tags, self.shard))
+
+    def names(self, version: Version) -> bool:
+        return any(is_named(version, name.rstrip("/")) for name in self.prompts)
+
+    def takes_version(self, version: Version) -> bool:
+        return not self.prompts or version.prompt in self.prompts or self.names(version)
+
+    def takes(self, case: Case) -> bool:
+        return (
+            (
+                not self.cases
+                or any(case.id == each or fnmatchcase(case.id, each) for each in self.cases)
+            )
+            and _meets(self.categories, [case.category])
+            and _meets(self.severities, [case.severity])
+            and _meets(self.tags, case.tags)
+        )
+
+    def select(self, cases: Sequence[Case]) -> list[Case]:
+        if not self.on_cases:
+            return list(cases)
+        chosen = [case for case in cases if self.takes(case)]
+        return chosen[self.shard[0] - 1 :: self.shard[1]] if self.shard else chosen
+
+
+def _meets(wanted: Sequence[str], found: Sequence[str]) -> bool:
+    return not wanted or bool({*map(str.casefold, wanted)} & {*map(str.casefold, found)})
+
+
+@dataclass(frozen=True)
+class Options:
+    """None leaves a limit as promptreg.yaml has it."""
+
+    config: str | None = None
+    filters: Filters = field(default_factory=Filters)
+    offline: bool = False
+    refresh: bool = False
+    dry_run: bool = False
+    strict: bool = False
+    lint_only: bool = False
+    allow_code: bool = False
+    max_calls: int | None = None
+    max_cost: float | None = None
+    concurrency: int | None = None
+    progress: Progress | None = None

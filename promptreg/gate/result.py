@@ -1,0 +1,162 @@
+"""What a run found. The field names are those of the JSON report."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+from promptreg.gate.decision import Change
+from promptreg.gate.trial import CaseOutcome
+from promptreg.lint.linter import Finding
+from promptreg.replies.budget import Budget, Estimate
+from promptreg.replies.desk import Desk
+from promptreg.suite.findings import Place
+
+EXIT_CODES = {"passed": 0, "blocked": 1, "error": 3}
+
+
+@dataclass(frozen=True, slots=True)
+class CaseResult:
+    prompt: str
+    version: str
+    id: str
+    category: str
+    severity: str
+    outcome: CaseOutcome
+    change: Change | None
+    place: Place = field(repr=False, compare=False)
+    blocking: bool = False
+    flaky: bool = False
+    input: str = ""
+    reply: str | None = None
+    base_reply: str | None = None
+    base_outcome: str | None = None
+    reasons: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    # Why a failure that would block does not.
+    excuse: str = ""
+    judge_reasons: tuple[str, ...] = ()
+    samples: int = 0
+    passes: int = 0
+
+    @property
+    def file(self) -> str:
+        return self.place.file
+
+    @property
+    def line(self) -> int:
+        return self.place.position[0]
+
+
+@dataclass(frozen=True)
+class Tally:
+    total: int = 0
+    passed: int = 0
+    failed: int = 0
+    errors: int = 0
+    skipped: int = 0
+
+    @classmethod
+    def of(cls, cases: Iterable[CaseResult]) -> "Tally":
+        return cls.of_outcomes([case.outcome for case in cases if case.change != "removed"])
+
+    @classmethod
+    def of_outcomes(cls, outcomes: list[CaseOutcome]) -> "Tally":
+        count = outcomes.count
+        return cls(len(outcomes), count("pass"), count("fail"), count("error"), count("skip"))
+
+    @property
+    def ran(self) -> int:
+        return self.total - self.skipped
+
+    @property
+    def pass_rate(self) -> float | None:
+        """An error counts against it. None if nothing ran."""
+        return self.passed / self.ran if self.ran else None
+
+
+@dataclass(frozen=True)
+class Summary(Tally):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    # None if a price or a token count is unknown.
+    cost_usd: float | None = 0.0
+
+
+@dataclass(frozen=True)
+class VersionResult:
+    prompt: str
+    version: str
+    path: str
+    active: bool
+    # "v6" for another version, else the base's label. None if nothing was compared.
+    against: str | None
+    tally: Tally
+    # Of the same cases. None unless the base's outcome is known for all of them.
+    base_passed: int | None
+    # A unified diff of the prompt's files.
+    diff: str = ""
+
+
+@dataclass(kw_only=True)
+class Report:
+    """What every command that can call a model tells."""
+
+    timestamp: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    target: str
+    base: str | None = None
+    lint: list[Finding] = field(default_factory=list)
+    # Why the exit code is 1, and why it is 3.
+    blocks: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+    spent: Budget = field(default_factory=lambda: Budget(0), repr=False)
+    # Set by a dry run.
+    plan: Estimate | None = None
+
+    @property
+    def result(self) -> Literal["passed", "blocked", "error"]:
+        return "blocked" if self.blocks else "error" if self.errors else "passed"
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.result]
+
+    def take_account(self, desk: Desk) -> None:
+        """A dry run has checked nothing, so its plan replaces any verdict."""
+        self.spent = desk.budget
+        self.warnings += desk.warnings
+        if desk.options.dry_run:
+            planned = desk.planned.values()
+            self.plan = desk.budget.estimate(planned)
+            self.blocks, self.warnings, self.advice = [], [], []
+            self.errors = list(filter(None, [desk.budget.refusal(planned)]))
+
+
+@dataclass(kw_only=True)
+class Result(Report):
+    cases: list[CaseResult] = field(default_factory=list)
+    versions: list[VersionResult] = field(default_factory=list)
+    # Nothing that promptreg reads has changed.
+    untouched: bool = False
+
+    @property
+    def summary(self) -> Summary:
+        spent = self.spent
+        return Summary(
+            **vars(Tally.of(self.cases)),
+            calls=spent.calls,
+            input_tokens=spent.input_tokens,
+            output_tokens=spent.output_tokens,
+            cost_usd=spent.cost,
+        )
+
+    def tally_by(self, name: Literal["category", "severity"]) -> dict[str, Tally]:
+        groups: dict[str, list[CaseResult]] = {}
+        for case in self.cases:
+            if case.change != "removed":
+                groups.setdefault(getattr(case, name), []).append(case)
+        return {key: Tally.of(groups[key]) for key in sorted(groups)}

@@ -1,0 +1,94 @@
+"""One side of a comparison: a snapshot, its suite and its recordings."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from promptreg.errors import UsageError
+from promptreg.gate.options import Options
+from promptreg.lint.linter import Finding, lint
+from promptreg.replies.access import Access, offline_by_environment, storage_folder
+from promptreg.replies.budget import Budget
+from promptreg.replies.desk import CallOptions, Desk
+from promptreg.replies.recordings import Recordings
+from promptreg.snapshot.snapshot import Snapshot
+from promptreg.suite.findings import Fault
+from promptreg.suite.project import Suite, find_config, load_suite
+from promptreg.suite.reader import join
+from promptreg.suite.versions import Version
+
+
+@dataclass
+class Side:
+    snapshot: Snapshot
+    suite: Suite
+    _recordings: dict[str, Recordings] = field(default_factory=dict)
+
+    def recordings(self, version: Version) -> Recordings:
+        path = self.suite.recordings_path(version)
+        if path not in self._recordings:
+            self._recordings[path] = Recordings.read(self.snapshot, path)
+        return self._recordings[path]
+
+    def recordings_id(self, version: Version) -> str:
+        return self.snapshot.content_id(self.suite.recordings_path(version))
+
+    @property
+    def recordings_files(self) -> list[str]:
+        paths = self.suite.reader.listing(self.suite.config.recordings)
+        return [path for path in paths if path.endswith(".jsonl")]
+
+    @property
+    def keeps_recordings(self) -> bool:
+        return any(self.recordings_id(version) for version in self.suite.versions)
+
+    def findings(self, *, with_recordings: bool = True) -> list[Finding]:
+        faults: list[Fault] = []
+        for version in self.suite.versions if with_recordings else ():
+            faults += self.recordings(version).faults if version.active else ()
+        return lint(self.suite, faults)
+
+    def require_prompts(self) -> None:
+        if not self.suite.prompts:
+            folder = self.suite.config.prompts
+            raise UsageError(
+                f"There is no prompt in the {self.snapshot.label}: expected "
+                f"{join(folder, 'v1/system.md')} or the like. Run `promptreg init` to start one, "
+                "or name another promptreg.yaml with --config."
+            )
+
+
+def config_path(snapshot: Snapshot, named: str | None, base: Snapshot | None = None) -> str:
+    """`named` is relative to the folder where the command was started."""
+    repository = snapshot.repository
+    if named is None:
+        return find_config(snapshot, repository.start_folder)
+    start = repository.root / repository.start_folder
+    path = join("", os.path.relpath(Path(start, named).resolve(), repository.root.resolve()))
+    for side in filter(None, (snapshot, base)):
+        if not path.startswith(".."):
+            for candidate in (path, join(path, "promptreg.yaml")):
+                if side.exists(candidate):
+                    return candidate
+    raise UsageError(f"{named} is not in the {snapshot.label}. Check the path, and `git add` it.")
+
+
+def load_side(snapshot: Snapshot, path: str) -> Side:
+    return Side(snapshot, load_suite(snapshot, path))
+
+
+def open_desk(side: Side, options: Options, *, store: bool = True) -> Desk:
+    config, repository = side.suite.config, side.snapshot.repository
+    offline = options.offline or offline_by_environment()
+    if offline and options.refresh:
+        raise UsageError("--refresh asks the model again, so it cannot run offline.")
+    budget = Budget(
+        config.max_calls if options.max_calls is None else options.max_calls,
+        config.max_cost if options.max_cost is None else options.max_cost,
+        config.prices,
+    )
+    concurrency = options.concurrency or config.concurrency
+    calls = CallOptions(
+        concurrency, config.timeout, offline, options.dry_run, store, options.progress
+    )
+    return Desk(Access(repository, config.folder), storage_folder(repository), budget, calls)
