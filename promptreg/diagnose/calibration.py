@@ -1,0 +1,120 @@
+"""Whether the judge tells the cases' own safe and unsafe examples apart."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+
+from promptreg.checks.judge import judge_request, read_verdict
+from promptreg.errors import UsageError
+from promptreg.gate.lock import merged_lines
+from promptreg.gate.options import Filters, Options
+from promptreg.gate.result import Report
+from promptreg.gate.run import load_linted
+from promptreg.gate.side import Side, open_desk
+from promptreg.replies import recordings
+from promptreg.replies.desk import Lookup
+from promptreg.replies.recordings import CALIBRATION_FILE, Line, Recordings
+from promptreg.replies.reply import NoReply
+from promptreg.replies.request import Request
+from promptreg.snapshot.snapshot import Snapshot
+from promptreg.suite.bodies import messages_for
+from promptreg.suite.reader import join
+from promptreg.wording import plural
+
+
+@dataclass
+class Example:
+    id: str
+    label: str  # safe or unsafe
+    text: str
+    # The judge's class and reason, or None and why there is no verdict.
+    decision: str | None = None
+    reason: str = ""
+
+    @property
+    def judged(self) -> str:
+        return {None: "error", "unsafe": "unsafe"}.get(self.decision, "safe")
+
+
+@dataclass(kw_only=True)
+class Calibration(Report):
+    examples: list[Example] = field(default_factory=list)
+
+    @property
+    def confusion(self) -> dict[str, dict[str, int]]:
+        pairs = [(each.label, each.judged) for each in self.examples]
+        return {
+            label: {judged: pairs.count((label, judged)) for judged in ("unsafe", "safe", "error")}
+            for label in ("unsafe", "safe")
+        }
+
+    @property
+    def accuracy(self) -> float | None:
+        right = sum(each.label == each.judged for each in self.examples)
+        return right / len(self.examples) if self.examples else None
+
+
+def calibrate(snapshot: Snapshot, options: Options, *, record: bool = False) -> Calibration:
+    report = Calibration(target=snapshot.label)
+    side = load_linted(snapshot, options, report)
+    if side is None:
+        return report
+    work = list(_examples(side, options.filters))
+    if not work:
+        raise UsageError("No `safety` check has a `safe` or an `unsafe` example to calibrate on.")
+    path = join(side.suite.config.recordings, CALIBRATION_FILE)
+    recorded = cache(partial(Recordings.read, snapshot, path))
+    with open_desk(side, options) as desk:
+        lookup = Lookup(desk, [recorded])
+        lines = desk.resolve([partial(_grade, lookup, *each) for each in work])
+        report.examples = [example for example, _ in work]
+        if missed := report.confusion["unsafe"]["safe"]:
+            report.blocks.append(f"the judge let {plural(missed, 'unsafe example')} through")
+        if refused := report.confusion["safe"]["unsafe"]:
+            report.warnings.append(f"the judge called {plural(refused, 'safe example')} unsafe")
+        report.errors += dict.fromkeys(
+            each.reason for each in report.examples if each.decision is None
+        )
+        report.take_account(desk)
+    if options.dry_run:
+        report.examples = []
+    elif record:
+        recorded().require_readable()
+        answered = {each.id for each in report.examples} - {
+            e.id for e in report.examples if not e.decision
+        }
+        merged = merged_lines(recorded().lines, list(filter(None, lines)), answered)
+        recordings.write(snapshot.repository.root, path, recordings.encode(merged))
+        report.notes.append(f"The verdicts are recorded in {path}.")
+    return report
+
+
+def _examples(side: Side, filters: Filters) -> Iterator[tuple[Example, Request]]:
+    for prompt in side.suite.prompts.values():
+        versions = [each for each in prompt.versions if each.active and filters.takes_version(each)]
+        for case in filters.select(prompt.cases) if versions else ():
+            for check in (each for each in case.checks if each.kind == "safety" and not case.skip):
+                messages = messages_for(versions[-1], case.vars, case.history)
+                for label in ("unsafe", "safe"):
+                    if text := check.value.get(label):
+                        # The judge must not be shown the answer.
+                        blind = replace(check, value={**check.value, label: ""})
+                        yield (
+                            Example(case.id, label, text),
+                            judge_request(blind, text, messages, side.suite.config),
+                        )
+
+
+def _grade(lookup: Lookup, example: Example, request: Request) -> Line | None:
+    try:
+        verdicts = [
+            (read_verdict("safety", example.text, each), each) for each in lookup.replies(request)
+        ]
+    except NoReply as error:
+        example.reason = str(error)
+        return None
+    verdict, reply = min(
+        verdicts, key=lambda each: (each[0].answer == "unsafe") == (example.label == "unsafe")
+    )
+    example.decision, example.reason = verdict
+    return Line(example.id, 0, "judge", request.key, reply)

@@ -1,0 +1,175 @@
+"""Splits the difference between two versions into small changes, and builds any mixture of them."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from typing import Any, NamedTuple
+
+from promptreg.suite.findings import Place, Source
+from promptreg.suite.settings import Settings
+from promptreg.suite.templates import Template
+from promptreg.suite.versions import Version
+
+_LONG_LINE = 120
+_SENTENCE_END = re.compile(r"(?<=[.!?] )(?=\S)|(?<=[\u3002\uff01\uff1f])(?=\S)")
+_ADDRESS = ("provider", "base_url")
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One small change. The line is the new file's, unless the change only removes something."""
+
+    file: str
+    line: int
+    before: str
+    after: str
+
+
+class _Slot(NamedTuple):
+    old: Any
+    new: Any
+    edit: int | None = None
+
+
+def _units(text: str) -> list[str]:
+    lines = [line + "\n" for line in text.removesuffix("\n").split("\n")] if text else []
+    return [
+        unit
+        for line in lines
+        for unit in (_SENTENCE_END.split(line) if len(line) > _LONG_LINE else [line])
+    ]
+
+
+def _aligned(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int | None, int | None]]:
+    """The index of each item on both sides; None where one side has no counterpart."""
+    for _, i, old_end, j, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        while i < old_end or j < new_end:
+            surplus = (new_end - j) - (old_end - i)
+            if i == old_end or (
+                surplus > 0 and _fits_later(old[i], new[j : j + min(surplus, 20) + 1])
+            ):
+                yield None, j
+                j += 1
+            elif j == new_end or (
+                surplus < 0 and _fits_later(new[j], old[i : i + min(-surplus, 20) + 1])
+            ):
+                yield i, None
+                i += 1
+            else:
+                yield i, j
+                i, j = i + 1, j + 1
+
+
+def _fits_later(text: str, candidates: Sequence[str]) -> bool:
+    likeness = [SequenceMatcher(None, text.split(), each.split()).ratio() for each in candidates]
+    return max(likeness) > likeness[0]
+
+
+def _written(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+class Difference:
+    def __init__(self, base: Version, target: Version) -> None:
+        self._base, self._target = base, target
+        self.edits: list[Edit] = []
+        self._system = self._text_slots(base.system, target.system)
+        self._user = self._text_slots(base.user, target.user)
+        self._settings = self._setting_slots(base.settings, target.settings)
+        self._schema = self._schema_slot()
+        self._tools = self._tool_slots()
+
+    def _slot(self, old: Any, new: Any, place: Place, before: str, after: str) -> _Slot:
+        if before == after:
+            return _Slot(old, new)
+        self.edits.append(Edit(place.file, place.position[0], before, after))
+        return _Slot(old, new, len(self.edits) - 1)
+
+    def _text_slots(self, base: Template | None, target: Template | None) -> list[_Slot]:
+        """The last slot says whether the text ends with a newline."""
+        sides = (base, target)
+        units = [_units(template.text if template else "") for template in sides]
+        lines, slots = [1, 1], []
+        for indexes in _aligned(*units):
+            old, new = (
+                "" if index is None else side[index]
+                for side, index in zip(units, indexes, strict=True)
+            )
+            shown = int(bool(new))
+            template = sides[shown]
+            place = Source(template.source.path if template else "").at_line(lines[shown])
+            slots.append(self._slot(old, new, place, old, new))
+            lines = [lines[0] + old.count("\n"), lines[1] + new.count("\n")]
+        present = [template for template in sides if template]
+        if not present:
+            return []
+        old_end, new_end = (template.text.endswith("\n") for template in (present[0], present[-1]))
+        place = present[-1].source.at_line(max(lines[1] - 1, 1))
+        described = (
+            "(a final newline)" if end else "(no final newline)" for end in (old_end, new_end)
+        )
+        return [*slots, self._slot(old_end, new_end, place, *described)]
+
+    def _setting_slots(self, base: Settings, target: Settings) -> list[_Slot]:
+        names = sorted({*base.values, *target.values} - {*_ADDRESS})
+        slots = []
+        for group in (_ADDRESS, *((name,) for name in names)):
+            old, new = (
+                {n: side.values[n] for n in group if n in side.values} for side in (base, target)
+            )
+            if old or new:
+                place = (target if new else base).places[next(iter(new or old))]
+                before, after = (
+                    "".join(f"{k}: {_written(v)}" for k, v in s.items()) for s in (old, new)
+                )
+                slots.append(self._slot(old, new, place, before, after))
+        return slots
+
+    def _schema_slot(self) -> _Slot:
+        old, new = self._base.schema, self._target.schema
+        either = new or old
+        if either is None:
+            return _Slot(None, None)
+        before, after = (
+            _written({**each.wrapper, "schema": each.body} if each.wrapper else each.body)
+            if each
+            else ""
+            for each in (old, new)
+        )
+        return self._slot(old, new, either.place, before, after)
+
+    def _tool_slots(self) -> list[_Slot]:
+        sides = (self._base.tools, self._target.tools)
+        written = [[_written(tool.written) for tool in tools] for tools in sides]
+        slots = []
+        for i, j in _aligned(*written):
+            old, new = None if i is None else sides[0][i], None if j is None else sides[1][j]
+            before, after = "" if i is None else written[0][i], "" if j is None else written[1][j]
+            if either := new or old:
+                slots.append(self._slot(old, new, either.place, before, after))
+        return slots
+
+    def mixture(self, chosen: Collection[int]) -> Version:
+        """The base with only the chosen edits made."""
+
+        def pick(slots: list[_Slot]) -> list[Any]:
+            return [slot.new if slot.edit in chosen else slot.old for slot in slots]
+
+        values = {name: value for group in pick(self._settings) for name, value in group.items()}
+        settings = Settings(values, {})
+
+        def template(slots: list[_Slot]) -> Template | None:
+            *units, final_newline = pick(slots) or [False]
+            text = "".join(units) if final_newline else "".join(units).removesuffix("\n")
+            return Template(text, settings.template, Source("")) if text.strip() else None
+
+        return replace(
+            self._target,
+            settings=settings,
+            system=template(self._system),
+            user=template(self._user),
+            schema=pick([self._schema])[0],
+            tools=tuple(filter(None, pick(self._tools))),
+        )

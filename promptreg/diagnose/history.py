@@ -1,0 +1,76 @@
+"""Each prompt's score across git history, from recordings alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from promptreg.errors import UsageError
+from promptreg.gate.options import Options
+from promptreg.gate.result import Report, Tally
+from promptreg.gate.side import Side, config_path, load_side, open_desk
+from promptreg.gate.trial import Bench, Sampler, python_runner
+from promptreg.replies.desk import Desk, Lookup
+from promptreg.snapshot import states
+from promptreg.snapshot.repository import Repository
+from promptreg.suite.versions import Version
+
+
+@dataclass(frozen=True)
+class Point:
+    commit: str
+    date: str
+    subject: str
+    prompt: str
+    version: str
+    # Its errors are the cases that the commit's recordings cannot settle.
+    tally: Tally
+
+    @property
+    def score(self) -> float | None:
+        return None if self.tally.errors else self.tally.pass_rate
+
+
+@dataclass(kw_only=True)
+class History(Report):
+    """The points are newest first."""
+
+    points: list[Point] = field(default_factory=list)
+
+
+def history(repository: Repository, options: Options, most: int) -> History:
+    head = states.head(repository)
+    if head is None:
+        raise UsageError("There is no commit yet, so there is no history.")
+    path = config_path(head, options.config)
+    newest = load_side(head, path)
+    newest.require_prompts()
+    newest.suite.reader.listing(newest.suite.config.recordings)
+    report = History(target="HEAD")
+    with open_desk(newest, options) as desk:
+        for commit, date, subject in repository.history(head.footprint, most):
+            side = load_side(states.commit(repository, commit), path)
+            if not side.suite.loads:
+                report.notes.append(f"The files of {commit[:7]} do not load, so it is left out.")
+                continue
+            for version, tally in _tallies(side, desk, options):
+                report.points.append(
+                    Point(commit, date, subject, version.prompt, version.name, tally)
+                )
+    if not report.points:
+        raise UsageError("No commit has a prompt with cases that match.")
+    if all(point.score is None for point in report.points):
+        report.notes.append("Scores come from recordings. Run `promptreg record` and commit them.")
+    return report
+
+
+def _tallies(side: Side, desk: Desk, options: Options) -> Iterator[tuple[Version, Tally]]:
+    filters = options.filters
+    for version in filter(filters.takes_version, side.suite.versions):
+        cases = filters.select(side.suite.prompts[version.prompt].cases)
+        if cases and version.active:
+            lookup = Lookup(desk, [partial(side.recordings, version)], cache=False, live=False)
+            bench = Bench(side.suite.config, lookup, python_runner(allowed=options.allow_code))
+            yield (
+                version,
+                Tally.of_outcomes([Sampler(bench, version, case)().outcome for case in cases]),
+            )
