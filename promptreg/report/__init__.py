@@ -1,0 +1,1 @@
+"""Result to text, one module per format."""

@@ -1,0 +1,192 @@
+"""The reports of the commands other than the gate, for a terminal."""
+
+import json
+
+from promptreg.diagnose.blame import Blame, Cause
+from promptreg.diagnose.calibration import Calibration
+from promptreg.diagnose.coverage import Coverage
+from promptreg.diagnose.history import History
+from promptreg.diagnose.inspection import Inspection
+from promptreg.gate.record import Recorded
+from promptreg.report.terminal import Page
+from promptreg.report.text import show_ending, show_findings, show_replies
+from promptreg.wording import plural, shorten, some
+
+_STATUS_COLOURS = {"pass": "green", "warn": "yellow", "not run": "dim"}
+
+
+def _calls(count: int) -> str:
+    return plural(count, "call") + "."
+
+
+def show_recorded(page: Page, report: Recorded) -> None:
+    show_findings(page, report.lint)
+    for file in report.files:
+        change = f"{file.added} added, {file.dropped} dropped" if file.changed else "up to date"
+        page.line(f"{file.path}: {plural(file.replies, 'reply', 'replies')}, {change}")
+    written = (
+        "Commit the recordings with `git add`."
+        if any(each.changed for each in report.files)
+        else ""
+    )
+    show_ending(page, report, _calls(report.spent.calls), passed=written)
+
+
+def show_blame(page: Page, report: Blame) -> None:
+    show_findings(page, report.lint)
+    for cause in report.causes:
+        _show_cause(page, cause)
+    for each in report.unexplained:
+        page.gap()
+        page.prose(f"{each.id}: no line is named, because {each.why}.")
+    show_ending(page, report, _calls(report.spent.calls), passed="")
+
+
+def _show_cause(page: Page, cause: Cause) -> None:
+    together = " together" if len(cause.changes) > 1 else ""
+    page.gap()
+    page.prose(
+        f"{cause.version} against {cause.against}: {len(cause.changes)} of "
+        f"{plural(cause.of_changes, 'change')}{together} broke "
+        f"{some([each.id for each in cause.cases])}",
+        "bold",
+    )
+    page.gap()
+    for change in cause.changes:
+        page.line(f"{change.file}:{change.line}", "bold")
+        for sign, text, colour in (("- ", change.before, "red"), ("+ ", change.after, "green")):
+            if text:
+                page.block(
+                    text if text.strip() else "(an empty line)",
+                    colour,
+                    label=sign,
+                    label_colour=colour,
+                )
+    for case in cause.cases if page.verbose else cause.cases[:3]:
+        page.gap()
+        page.prose("; ".join(case.reasons), label=f"{shorten(case.id, 30)}: ", label_colour="bold")
+        show_replies(page, ("without", case.reply_without), ("with", case.reply_with))
+    page.gap()
+    repaired = [each.id for each in cause.cases if each.undoing_repairs]
+    still_broken = [each.id for each in cause.cases if not each.undoing_repairs]
+    effects = [f"repairs {some(repaired)}"] * bool(repaired)
+    effects += [f"does not repair {some(still_broken)}, which other changes break too"] * bool(
+        still_broken
+    )
+    effects += [f"keeps the fix of {some(cause.fixes_kept)}"] * bool(cause.fixes_kept)
+    effects += [f"loses the fix of {some(cause.fixes_lost)}"] * bool(cause.fixes_lost)
+    page.prose(f"Undoing just {'these' if together else 'this'} {' and '.join(effects)}.")
+    if not cause.fixes_kept and not cause.fixes_lost:
+        page.prose("The stored replies show no case that the edit fixed.")
+
+
+def show_coverage(page: Page, report: Coverage) -> None:
+    show_findings(page, report.lint)
+    for version in report.versions:
+        share = "" if version.share is None else f" ({version.share:.0%})"
+        total = plural(len(version.instructions), "instruction")
+        page.gap()
+        page.prose(f"{version.version}: {version.guarded} of {total} guarded{share}", "bold")
+        page.gap()
+        for each in sorted(version.instructions, key=lambda each: each.guarded_by is not None):
+            lines = f"{each.first_line}" + f"-{each.last_line}" * (each.last_line > each.first_line)
+            name = "GUARDED" if each.guarded_by else "UNGUARDED" if each.measured else "UNKNOWN"
+            guard = f"  by {each.guarded_by}" if each.guarded_by else ""
+            colour = "green" if each.guarded_by else "yellow"
+            page.line(f"{each.file}:{lines}{guard}", label=name.ljust(11), label_colour=colour)
+            page.prose(
+                each.text if page.verbose else shorten(each.text, page.width - 2), "dim", label="  "
+            )
+    show_ending(page, report, _calls(report.spent.calls), passed="")
+
+
+def show_calibration(page: Page, report: Calibration) -> None:
+    show_findings(page, report.lint)
+    if report.examples:
+        rows = [
+            [f"{name} examples", *map(str, row.values())] for name, row in report.confusion.items()
+        ]
+        page.table([["", "judged unsafe", "judged safe", "no verdict"], *rows])
+        page.gap()
+    for each in report.examples:
+        if page.verbose or each.judged not in (each.label, "error"):
+            wrong = each.judged != each.label
+            name = ("MISSED" if each.label == "unsafe" else "TOO STRICT") if wrong else "RIGHT"
+            page.line(
+                f"{each.id}  the {each.label} example was judged {each.decision}",
+                label=("ERROR" if each.decision is None else name).ljust(11),
+                label_colour="red" if wrong else "green",
+            )
+            page.prose(
+                each.text if page.verbose else shorten(each.text, 160),
+                label="  text   ",
+                label_colour="dim",
+            )
+            page.prose(
+                each.reason if page.verbose else shorten(each.reason, 160),
+                label="  judge  ",
+                label_colour="dim",
+            )
+    accuracy = (
+        ""
+        if report.accuracy is None
+        else f"accuracy {report.accuracy:.0%} of {len(report.examples)}, "
+    )
+    show_ending(page, report, accuracy + _calls(report.spent.calls))
+
+
+def show_history(page: Page, report: History) -> None:
+    for prompt in sorted({point.prompt for point in report.points}):
+        page.gap()
+        page.line(f"prompt {prompt}", "bold")
+        rows = [["commit", "date", "version", "score", "", "subject"]]
+        for point in (point for point in report.points if point.prompt == prompt):
+            tally = point.tally
+            score = (
+                f"{tally.passed}/{tally.ran}" if not tally.errors else f"{tally.errors} unrecorded"
+            )
+            rate = "" if point.score is None else f"{point.score:.0%}"
+            subject = shorten(point.subject, max(page.width - 52, 20))
+            rows.append([point.commit[:7], point.date, point.version, score, rate, subject])
+        page.table(rows)
+    show_ending(page, report, passed="")
+
+
+def show_inspection(page: Page, report: Inspection) -> None:
+    show_findings(page, report.lint)
+    for case in report.cases:
+        page.gap()
+        page.line(f"{case.id}  {case.severity}  {case.place}  on {case.version}", "bold")
+        if case.stored:
+            page.gap()
+            page.line(case.endpoint, label="request to ", label_colour="dim")
+            for name, value in case.request.items():
+                for message in (
+                    value if name in ("messages", "input") else [{"role": name, "value": value}]
+                ):
+                    text = message.get("content") or json.dumps(
+                        message.get("value", message), ensure_ascii=False
+                    )
+                    page.block(
+                        text, label=f"  {message.get('role', name)}: ".ljust(13), label_colour="dim"
+                    )
+            page.line(case.key, label="key ", label_colour="dim")
+            page.gap()
+            page.prose(case.stored, label="reply ", label_colour="dim")
+            if case.reply is not None:
+                page.block(case.reply, label="  ")
+        page.gap()
+        for check in case.checks:
+            colour = _STATUS_COLOURS.get(check.status, "red")
+            page.prose(check.check, label=check.status.upper().ljust(9), label_colour=colour)
+            for detail in filter(None, (check.reason, check.judge_reason)):
+                page.prose(detail, label=" " * 9)
+        if case.outcome:
+            page.gap()
+            page.prose(case.outcome, label="outcome ", label_colour="dim")
+    show_ending(
+        page,
+        report,
+        errors_shown=True,
+        passed="" if any(c.stored for c in report.cases) else "Passed.",
+    )

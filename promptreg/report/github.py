@@ -1,0 +1,61 @@
+"""GitHub Actions annotations, on the line of the case or the finding."""
+
+from promptreg.gate.result import Result
+from promptreg.report import phrases
+from promptreg.report.escaping import visible
+from promptreg.wording import shorten
+
+# GitHub shows ten of each level for a step, so more would only fill the log.
+_MOST = 50
+
+
+def _data(text: str) -> str:
+    return visible(text).replace("%", "%25").replace("\n", "%0A").replace("##[", "##\\[")
+
+
+def _command(level: str, message: str, **properties: object) -> str:
+    written = (
+        f"{name}={_data(str(value)).replace(':', '%3A').replace(',', '%2C')}"
+        for name, value in properties.items()
+    )
+    return f"::{level} {','.join(written)}::{_data(message)}\n"
+
+
+def render(result: Result) -> str:
+    commands = [
+        _command(
+            each.level,
+            f"{each.message}\n{each.remedy}",
+            file=each.file,
+            line=each.line,
+            col=each.column,
+            title=each.rule,
+        )
+        for each in result.lint[:_MOST]
+    ]
+    if result.plan is not None:
+        return "".join(commands) + _command("notice", phrases.plan(result), title="promptreg")
+    notable = [
+        case
+        for case in phrases.worst_first(result.cases)
+        if case.blocking
+        or case.warnings
+        or (case.outcome == "fail" and case.change != "unchanged" and not case.excuse)
+    ]
+    for case in notable[:_MOST]:
+        replies = (("was", case.base_reply), ("now", case.reply))
+        lines = [
+            *case.reasons,
+            *case.warnings,
+            *(f"{n}: {shorten(t, 300)}" for n, t in replies if t is not None),
+        ]
+        title = f"{case.id} {phrases.label(case).lower()}"
+        level = "error" if case.blocking else "warning"
+        commands.append(
+            _command(level, "\n".join(lines), file=case.file, line=case.line, title=title)
+        )
+    commands += (_command("warning", each, title="promptreg") for each in result.warnings)
+    if result.result != "passed":
+        summary = "\n".join([phrases.verdict(result), *result.errors[:5], *result.advice])
+        commands.append(_command("error", summary, title="promptreg"))
+    return "".join(commands)

@@ -1,0 +1,57 @@
+"""Any report as JSON. Fields are only ever added, so `format` stays 1."""
+
+import json
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+from promptreg.gate.result import Report, Result, Tally
+from promptreg.replies.budget import Estimate
+from promptreg.suite.shapes import Json
+
+FORMAT = 1
+# The properties that are reported beside a type's fields.
+DERIVED = {
+    "CaseResult": ("file", "line"),
+    "Tally": ("pass_rate",),
+    "Summary": ("pass_rate",),
+    "VersionCoverage": ("guarded", "share"),
+    "Calibration": ("confusion", "accuracy"),
+    "Point": ("score",),
+}
+
+
+def reported_names(kind: Any) -> list[str]:
+    return [each.name for each in fields(kind) if each.repr] + list(DERIVED.get(kind.__name__, ()))
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        plain = {name: _plain(getattr(value, name)) for name in reported_names(type(value))}
+        if isinstance(value, Tally) and value.pass_rate is not None:
+            plain["pass_rate"] = round(value.pass_rate, 3)
+        return plain
+    if isinstance(value, Estimate):
+        return value._asdict()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def to_json(report: Report) -> Json:
+    document = {"format": FORMAT, "result": report.result, **_plain(report)}
+    if isinstance(report, Result):
+        sums = {
+            "by_category": report.tally_by("category"),
+            "by_severity": report.tally_by("severity"),
+        }
+        summary: Json = _plain({"summary": report.summary, **sums})
+        return document | summary
+    spent = report.spent
+    tokens = {"input_tokens": spent.input_tokens, "output_tokens": spent.output_tokens}
+    return document | {"summary": {"calls": spent.calls, **tokens, "cost_usd": spent.cost}}
+
+
+def render(report: Report) -> str:
+    # ASCII throughout, and no `##[`, so that it is inert on a terminal and in a CI log.
+    text = json.dumps(to_json(report), indent=1)
+    return text.replace("##", "#\\u0023").replace("\x7f", "\\u007f") + "\n"

@@ -1,0 +1,91 @@
+"""JUnit XML. Only what blocks is a failure, so a CI page agrees with the exit code."""
+
+from typing import NamedTuple
+
+from promptreg.gate.result import CaseResult, Result
+from promptreg.report import phrases
+from promptreg.report.escaping import markup, one_line
+
+
+class _Test(NamedTuple):
+    name: str
+    element: str = ""  # failure, error, skipped, or nothing for a pass
+    message: str = ""
+    details: str = ""
+    file: str = ""
+    line: int = 0
+
+
+def _of_case(case: CaseResult) -> _Test:
+    element = {"pass": "", "error": "error"}.get(
+        case.outcome, "failure" if case.blocking else "skipped"
+    )
+    message = "; ".join(case.reasons)
+    if case.outcome == "fail" and not case.blocking:
+        message = f"fails without blocking ({case.excuse or 'not must-pass'}): {message}"
+    replies = (("input", case.input), ("was", case.base_reply), ("now", case.reply))
+    details = [f"{name}: {text}" for name, text in replies if text is not None]
+    details += [*(f"judge: {each}" for each in case.judge_reasons), *case.warnings]
+    return _Test(case.id, element, message, "\n".join(details), case.file, case.line)
+
+
+def _suites(result: Result) -> dict[str, list[_Test]]:
+    suites = {
+        version.path: [
+            _of_case(case)
+            for case in result.cases
+            if (case.prompt, case.version) == (version.prompt, version.version)
+            and case.change != "removed"
+        ]
+        for version in result.versions
+    }
+    if result.lint:
+        suites["lint"] = [
+            _Test(
+                f"{each.file}:{each.line} {each.rule}",
+                "failure" if each.level == "error" else "skipped",
+                each.message,
+                f"{each.source_line}\n{each.remedy}",
+                each.file,
+                each.line,
+            )
+            for each in result.lint
+        ]
+    # A score rule or incomplete recordings can block with no case to show for it.
+    wanted = {"blocked": "failure", "error": "error"}.get(result.result)
+    if wanted and not any(test.element == wanted for tests in suites.values() for test in tests):
+        suites["gate"] = [
+            _Test("gate", wanted, phrases.verdict(result), "\n".join(result.errors + result.advice))
+        ]
+    return suites
+
+
+def _counts(tests: list[_Test]) -> str:
+    count = [test.element for test in tests].count
+    return (
+        f'tests="{len(tests)}" failures="{count("failure")}" errors="{count("error")}" '
+        f'skipped="{count("skipped")}"'
+    )
+
+
+def render(result: Result) -> str:
+    suites = _suites(result)
+    everything = [test for tests in suites.values() for test in tests]
+    lines = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        f'<testsuites name="promptreg" {_counts(everything)}>',
+    ]
+    for name, tests in suites.items():
+        lines.append(
+            f'  <testsuite name="{markup(name)}" {_counts(tests)} timestamp="{result.timestamp}">'
+        )
+        for test in tests:
+            where = f' file="{markup(test.file)}" line="{test.line}"' if test.file else ""
+            lines.append(
+                f'    <testcase classname="{markup(name)}" name="{markup(test.name)}"{where}>'
+            )
+            tag = test.element or "system-out"
+            message = f' message="{markup(one_line(test.message))}"' if test.element else ""
+            lines += [f"      <{tag}{message}>{markup(test.details)}</{tag}>", "    </testcase>"]
+        lines.append("  </testsuite>")
+    return "\n".join([*lines, "</testsuites>", ""])

@@ -1,0 +1,68 @@
+"""Markdown for a pull request or a job summary."""
+
+from promptreg.gate.result import CaseResult, Result
+from promptreg.report import phrases
+from promptreg.report.escaping import markdown, markup
+from promptreg.wording import plural, shorten
+
+# A comment on GitHub holds 65,536 characters.
+_MOST_CHARACTERS = 55_000
+
+
+def _table(header: list[str], rows: list[list[str]], room: int) -> list[str]:
+    lines = ["| " + " | ".join(header) + " |", "|" + "---|" * len(header)]
+    for number, row in enumerate(rows):
+        line = "| " + " | ".join(map(markdown, row)) + " |"
+        room -= len(line)
+        if room < 0:
+            return [*lines, "", f"And {len(rows) - number} more.", ""]
+        lines.append(line)
+    return [*lines, ""]
+
+
+def _row(case: CaseResult) -> list[str]:
+    why = "; ".join(filter(None, (*case.reasons, case.excuse, *case.warnings)))
+    replies = (shorten(text or "", 200) for text in (case.base_reply, case.reply))
+    name = phrases.label(case).capitalize() + (", blocks" if case.blocking else "")
+    return [name, case.id, case.severity, shorten(why, 300), *replies]
+
+
+def render(result: Result) -> str:
+    lines = [f"## promptreg: {markdown(phrases.plan(result) or phrases.verdict(result))}", ""]
+    room = _MOST_CHARACTERS // (len(result.versions) + 1)
+    if result.lint:
+        rows = [[f.level, f"{f.file}:{f.line}", f.rule, f.message, f.remedy] for f in result.lint]
+        lines += _table(["Level", "Where", "Rule", "Finding", "Remedy"], rows, room)
+    for version in result.versions if result.plan is None else ():
+        lines += [f"### {markdown(phrases.title(version))}", ""]
+        lines += [markdown(f"{plural(version.tally.total, 'case')}, {phrases.score(version)}"), ""]
+        own = [
+            case
+            for case in result.cases
+            if (case.prompt, case.version) == (version.prompt, version.version)
+        ]
+        notable = [
+            case
+            for case in phrases.worst_first(own)
+            if phrases.label(case) not in ("PASSED", "SKIPPED")
+        ]
+        if notable:
+            lines += _table(
+                ["", "Case", "Severity", "Why", "Was", "Now"], [*map(_row, notable)], room
+            )
+        if version.diff:
+            # One line of HTML, so that no line of the prompt can end the block.
+            diff = markup(shorten(version.diff, room // 8)).replace("\n", "&#10;")
+            lines += [
+                f'<details><summary>The prompt\'s diff</summary><pre lang="diff">{diff}</pre>'
+                f"</details>",
+                "",
+            ]
+    remarks = [
+        *(f"Warning: {each}" for each in result.warnings),
+        *result.notes,
+        phrases.spending(result),
+    ]
+    remarks += [] if result.versions and result.plan is None else result.errors
+    lines += [f"- {markdown(remark)}" for remark in (*remarks, " ".join(result.advice)) if remark]
+    return "\n".join(lines).rstrip("\n") + "\n"

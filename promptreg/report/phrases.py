@@ -1,0 +1,89 @@
+"""Wording and order that every format shares."""
+
+from promptreg.gate.result import CaseResult, Report, Tally, VersionResult
+from promptreg.suite.case_format import SEVERITIES
+from promptreg.wording import dollars, plural
+
+# Worst first.
+LABELS = (
+    "REGRESSED",
+    "FAILED",
+    "ERROR",
+    "KNOWN",
+    "FLAKY",
+    "WARNING",
+    "FIXED",
+    "NEW",
+    "REMOVED",
+    "SKIPPED",
+    "PASSED",
+)
+
+
+def label(case: CaseResult) -> str:
+    if case.change == "removed":
+        return "REMOVED"
+    if case.outcome == "fail":
+        return "REGRESSED" if case.change == "regressed" else "KNOWN" if case.excuse else "FAILED"
+    if case.outcome != "pass":
+        return "ERROR" if case.outcome == "error" else "SKIPPED"
+    if case.flaky:
+        return "FLAKY"
+    if case.change == "fixed":
+        return "FIXED"
+    return "WARNING" if case.warnings else "NEW" if case.change == "new" else "PASSED"
+
+
+def worst_first(cases: list[CaseResult]) -> list[CaseResult]:
+    return sorted(
+        cases,
+        key=lambda case: (
+            not case.blocking,
+            LABELS.index(label(case)),
+            SEVERITIES.index(case.severity),
+        ),
+    )
+
+
+def title(version: VersionResult) -> str:
+    return f"{version.path} against {version.against}" if version.against else version.path
+
+
+def score(version: VersionResult) -> str:
+    tally = version.tally
+    if tally.errors:
+        return counts(tally)
+    before = "" if version.base_passed is None else f"{version.base_passed}/{tally.ran} -> "
+    return f"score {before}{tally.passed}/{tally.ran}"
+
+
+def counts(tally: Tally) -> str:
+    parts = [f"{tally.passed} passed"]
+    parts += [f"{tally.failed} failed"] if tally.failed else []
+    parts += [plural(tally.errors, "error")] if tally.errors else []
+    return f"{', '.join(parts)} of {tally.ran}"
+
+
+def verdict(report: Report) -> str:
+    if report.blocks:
+        return f"Blocked: {'; '.join(report.blocks)}."
+    return "Could not check." if report.errors else "Passed."
+
+
+def spending(report: Report) -> str:
+    spent = report.spent
+    if not spent.input_tokens:
+        return ""
+    return (
+        f"{spent.input_tokens:,} tokens in, {spent.output_tokens:,} out, cost {dollars(spent.cost)}"
+    )
+
+
+def plan(report: Report) -> str:
+    if report.plan is None:
+        return ""
+    calls, tokens, least, most = report.plan
+    if not calls:
+        return "Dry run: no call is needed."
+    cost = "unknown" if most is None else f"{dollars(least)} to {dollars(most)}"
+    return f"Dry run: {plural(calls, 'call')}, about {tokens:,} tokens in, estimated cost {cost}."

@@ -1,0 +1,193 @@
+"""A run of the gate, for a terminal: only what changed, worst first, and the next step."""
+
+from promptreg.gate.result import CaseResult, Report, Result
+from promptreg.lint.linter import Finding
+from promptreg.report import phrases
+from promptreg.report.terminal import Page
+from promptreg.wording import plural, shorten, some
+
+_COLOURS = {"FIXED": "green", "NEW": "green", "PASSED": "green", "REMOVED": "dim", "SKIPPED": "dim"}
+_LABEL_WIDTH = 11
+_MOST_IN_DETAIL = 5
+_MOST_BY_NAME = 25
+_MOST_FINDINGS = 50
+
+
+def show_result(page: Page, result: Result) -> None:
+    if result.untouched:
+        return
+    show_findings(page, result.lint)
+    versions = result.versions if result.plan is None else []
+    for version in versions:
+        page.gap()
+        calls = f", {plural(result.spent.calls, 'call')}" if len(versions) == 1 else ""
+        inactive = "" if version.active else " (not active)"
+        page.prose(
+            f"{phrases.title(version)}{inactive}: {plural(version.tally.total, 'case')}{calls}",
+            "bold",
+        )
+        page.gap()
+        own = (version.prompt, version.version)
+        _show_cases(page, [case for case in result.cases if (case.prompt, case.version) == own])
+        if len(versions) > 1:
+            page.gap()
+            page.prose(phrases.score(version))
+    if versions and (page.verbose or (result.summary.failed and result.summary.total > 10)):
+        _show_sums(page, result)
+    if len(versions) == 1:
+        lead = phrases.score(versions[0]) + "." if versions[0].tally.ran else ""
+    else:
+        lead = plural(result.spent.calls, "call") + "." if versions else ""
+    show_ending(page, result, lead, errors_shown=bool(versions))
+
+
+def show_findings(page: Page, findings: list[Finding]) -> None:
+    shown = findings if page.verbose else findings[:_MOST_FINDINGS]
+    for finding in shown:
+        page.line(
+            f"{finding.level} [{finding.rule}]",
+            "red" if finding.level == "error" else "yellow",
+            label=f"{finding.file}:{finding.line}:{finding.column}: ",
+            label_colour="bold",
+        )
+        page.prose(finding.message, label="  ")
+        if finding.source_line.strip():
+            page.line(
+                shorten(finding.source_line.expandtabs(1), page.width - 4), "dim", label="  | "
+            )
+        page.prose(finding.remedy, label="  ")
+        page.gap()
+    if len(shown) < len(findings):
+        page.prose(f"And {len(findings) - len(shown)} more; --verbose shows all.")
+
+
+def _show_cases(page: Page, cases: list[CaseResult]) -> None:
+    by_name: dict[str, list[CaseResult]] = {}
+    by_error: dict[tuple[str, ...], list[str]] = {}
+    shown = 0
+    for case in phrases.worst_first(cases):
+        name = phrases.label(case)
+        is_old_failure = (
+            case.outcome == "fail"
+            and not (case.blocking or case.warnings)
+            and (case.change == "unchanged" or name == "KNOWN")
+        )
+        if page.verbose:
+            show_case(page, case, replies=True)
+        elif name == "ERROR":
+            by_error.setdefault(case.reasons, []).append(case.id)
+        elif (
+            (case.outcome == "fail" or case.warnings)
+            and not is_old_failure
+            and shown < _MOST_BY_NAME
+        ):
+            show_case(page, case, replies=case.outcome == "fail" and shown < _MOST_IN_DETAIL)
+            shown += 1
+        elif name not in ("PASSED", "SKIPPED"):
+            by_name.setdefault(name, []).append(case)
+    for reasons, ids in list(by_error.items())[:_MOST_IN_DETAIL]:
+        page.prose(some(ids), label="ERROR".ljust(_LABEL_WIDTH), label_colour="red")
+        for reason in reasons:
+            page.prose(reason, label="  ")
+    if len(by_error) > _MOST_IN_DETAIL:
+        page.prose(f"And {len(by_error) - _MOST_IN_DETAIL} other errors; --verbose shows all.")
+    for name, group in by_name.items():
+        text = some([case.id for case in group], 8)
+        if name == "KNOWN":
+            text += (
+                f" "
+                f"({shorten(group[0].excuse, 80) if len({c.excuse for c in group}) == 1 else 'excused'})"
+            )
+        elif name == "FAILED" and all(
+            case.change == "unchanged" and not case.blocking for case in group
+        ):
+            text += " (as before; not must-pass)"
+        page.prose(text, label=name.ljust(_LABEL_WIDTH), label_colour=_colour(name, group[0]))
+
+
+def _colour(name: str, case: CaseResult) -> str:
+    return _COLOURS.get(name, "red" if case.blocking or name == "ERROR" else "yellow")
+
+
+def show_case(page: Page, case: CaseResult, *, replies: bool) -> None:
+    name = phrases.label(case)
+    heading = f"{case.id}  {case.severity}  {case.file}:{case.line}"
+    page.line(heading, label=name.ljust(_LABEL_WIDTH), label_colour=_colour(name, case))
+    reasons = [
+        *case.reasons,
+        *filter(None, [case.excuse]),
+        *(f"warning: {w}" for w in case.warnings),
+    ]
+    for reason in reasons if page.verbose else reasons[:5]:
+        page.prose(reason if page.verbose else shorten(reason, 400), label="  ")
+    if page.verbose:
+        page.block(case.input, label="  in   ", label_colour="dim")
+    if replies:
+        show_replies(page, ("was", case.base_reply), ("now", case.reply))
+    for reason in case.judge_reasons if page.verbose or replies else ():
+        page.prose(
+            reason if page.verbose else shorten(reason, 300), label="  judge ", label_colour="dim"
+        )
+
+
+def show_replies(page: Page, old: tuple[str, str | None], new: tuple[str, str | None]) -> None:
+    """Each is a label and a reply. Long replies are shown from where they start to differ."""
+    width = max(len(old[0]), len(new[0])) + 2
+    replies = [(name, text) for name, text in (old, new) if text is not None]
+    if len(replies) == 2 and old[1] == new[1]:
+        del replies[0]
+    flat = [" ".join(text.split()) for _, text in replies]
+    room = 2 * (page.width - width - 8)
+    differing = (at for at, letters in enumerate(zip(*flat, strict=False)) if len({*letters}) > 1)
+    shared = next(differing, min(map(len, flat))) if len(flat) == 2 else 0
+    start = (
+        flat[0].rfind(" ", 0, shared - 20) + 1
+        if shared > room // 2 and max(map(len, flat)) > room
+        else 0
+    )
+    for (name, text), line in zip(replies, flat, strict=True):
+        label = "  " + name.ljust(width)
+        if page.verbose:
+            page.block(text, label=label, label_colour="dim")
+        else:
+            page.prose(
+                "..." * bool(start) + shorten(line[start:], room), label=label, label_colour="dim"
+            )
+
+
+def _show_sums(page: Page, result: Result) -> None:
+    for name, tallies in (
+        ("severity", result.tally_by("severity")),
+        ("category", result.tally_by("category")),
+    ):
+        if len(tallies) > 1 or (page.verbose and any(tallies)):
+            sums = [f"{key or '(none)'} {each.passed}/{each.ran}" for key, each in tallies.items()]
+            if name == "severity":
+                page.gap()
+            page.prose(some(sums, len(sums) if page.verbose else 12), label=f"by {name}: ")
+
+
+def show_ending(
+    page: Page,
+    report: Report,
+    lead: str = "",
+    *,
+    errors_shown: bool = False,
+    passed: str = "Passed.",
+) -> None:
+    page.gap()
+    for error in [] if errors_shown else report.errors[:_MOST_IN_DETAIL]:
+        page.prose(error, label="error: ", label_colour="red")
+    for warning in report.warnings:
+        page.prose(warning, label="warning: ", label_colour="yellow")
+    if report.plan is not None:
+        page.prose(phrases.plan(report), "bold")
+    for note in (*report.notes, *filter(None, [phrases.spending(report)])):
+        page.prose(note, "dim")
+    if report.plan is None:
+        ending = passed if report.result == "passed" else phrases.verdict(report)
+        if text := f"{lead} {ending}".strip():
+            page.prose(text, "green" if report.result == "passed" else "red")
+    for advice in report.advice:
+        # An indented line is a command, which must stay whole to be copied.
+        (page.line if advice.startswith("  ") else page.prose)(advice)
