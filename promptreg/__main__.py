@@ -1,0 +1,3 @@
+from promptreg.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,151 @@
+"""The Python interface: the request that the gate tested, and the gate itself."""
+
+import copy
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from promptreg.errors import PromptregError, UsageError
+from promptreg.gate.options import Filters, Options
+from promptreg.gate.result import CaseResult, Result, Summary
+from promptreg.gate.run import run_gate
+from promptreg.gate.situation import requested
+from promptreg.lint.linter import Finding
+from promptreg.snapshot.files import Folder
+from promptreg.snapshot.repository import Repository
+from promptreg.suite.bodies import body_for, messages_for
+from promptreg.suite.config import CONFIG_NAMES, read_config
+from promptreg.suite.layout import find_versions
+from promptreg.suite.reader import Reader
+from promptreg.suite.templates import TemplateError
+from promptreg.suite.versions import Version, read_version
+
+__all__ = [
+    "CaseResult",
+    "Finding",
+    "LoadedPrompt",
+    "PromptregError",
+    "Result",
+    "Summary",
+    "UsageError",
+    "check",
+    "load",
+]
+Names = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class LoadedPrompt:
+    _version: Version = field(repr=False)
+    path: str
+
+    @property
+    def endpoint(self) -> str:
+        """The provider's name, or the `base_url`."""
+        return self._version.settings.endpoint
+
+    @property
+    def api(self) -> str:
+        """`chat` or `responses`."""
+        return self._version.settings.api
+
+    @property
+    def schema(self) -> Any:
+        """The reply's JSON Schema, or None."""
+        return copy.deepcopy(self._version.schema.body) if self._version.schema else None
+
+    def request(
+        self,
+        variables: Mapping[str, Any] | None = None,
+        /,
+        *,
+        history: Sequence[dict[str, Any]] = (),
+        **named: Any,
+    ) -> dict[str, Any]:
+        """The body that the gate sends for a case with these variables and this history."""
+        version = self._version
+        try:
+            messages = messages_for(version, {**(variables or {}), **named}, history)
+        except TemplateError as error:
+            raise UsageError(f"{self.path}: {error}.") from None
+        return copy.deepcopy(body_for(version.settings, messages, version.schema, version.tools))
+
+
+def load(path: str | os.PathLike[str]) -> LoadedPrompt:
+    """Reads a version, such as `prompt/v1`, from the disk. git is not needed."""
+    wanted = Path(os.path.abspath(path))
+    prompts = _prompts_folder(wanted)
+    reader = Reader(Folder(prompts.parent))
+    for files in find_versions(prompts.name, reader):
+        if prompts.parent / files.path == wanted:
+            version = read_version(files, {}, reader)
+            own_files = {*files.by_role.values(), *files.inherited_settings}
+            for fault in reader.faults:
+                mine = fault.place.file in own_files or fault.place.file.startswith(
+                    files.path + "/"
+                )
+                if fault.level == "error" and mine:
+                    raise UsageError(f"{fault.place}: {fault.message}. {fault.remedy}")
+            return LoadedPrompt(version, os.fspath(path))
+    raise UsageError(f"{path} is not a version of a prompt. Name one such as prompt/v1.")
+
+
+def _prompts_folder(version: Path) -> Path:
+    """Settings are inherited from this folder down."""
+    candidates = version.parents[:2]
+    for folder in version.parents:
+        for name in (name for name in CONFIG_NAMES if (folder / name).is_file()):
+            configured = folder / read_config(name, Reader(Folder(folder))).prompts
+            if configured in candidates:
+                return configured
+    return next((each for each in candidates if each.name in ("prompt", "prompts")), version.parent)
+
+
+def check(
+    path: str | os.PathLike[str] = ".",
+    *,
+    config: str | None = None,
+    staged: bool = False,
+    rev: str | None = None,
+    base: str | None = None,
+    changed: bool = False,
+    prompt: Names = (),
+    case: Names = (),
+    category: Names = (),
+    severity: Names = (),
+    tag: Names = (),
+    shard: tuple[int, int] | None = None,
+    offline: bool = False,
+    refresh: bool = False,
+    dry_run: bool = False,
+    strict: bool = False,
+    allow_code: bool = False,
+    max_calls: int | None = None,
+    max_cost: float | None = None,
+    concurrency: int | None = None,
+) -> Result:
+    """Runs `promptreg check` in the folder `path`. Each argument is the flag of the same name."""
+    if (concurrency is not None and concurrency < 1) or (shard and not 1 <= shard[0] <= shard[1]):
+        raise UsageError("`concurrency` must be 1 or more, and `shard` (i, n) with 1 <= i <= n.")
+    options = Options(
+        config,
+        Filters(_many(prompt), _many(case), _many(category), _many(severity), _many(tag), shard),
+        offline=offline,
+        refresh=refresh,
+        dry_run=dry_run,
+        strict=strict,
+        allow_code=allow_code,
+        max_calls=max_calls,
+        max_cost=max_cost,
+        concurrency=concurrency,
+    )
+    repository = Repository(Path(path))
+    return run_gate(
+        requested(repository, staged=staged, rev=rev, base=base, changed=changed), options
+    )
+
+
+def _many(names: Names) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names

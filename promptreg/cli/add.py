@@ -1,0 +1,138 @@
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from promptreg import limits
+from promptreg.cli import flags, scaffold
+from promptreg.cli.output import say, terminal_page
+from promptreg.errors import UsageError
+from promptreg.gate.side import config_path, load_side
+from promptreg.report.text import show_findings
+from promptreg.snapshot.states import WorkTree
+from promptreg.suite.case_format import SEVERITIES
+from promptreg.suite.findings import Invalid
+from promptreg.suite.layout import DEFAULT_PROMPT
+from promptreg.suite.project import Prompt, Suite
+from promptreg.suite.scalars import to_data
+from promptreg.suite.shapes import Json
+from promptreg.suite.templates import escape
+from promptreg.suite.yaml_reader import read_yaml
+from promptreg.suite.yaml_writer import to_yaml
+from promptreg.wording import some
+
+_KINDS = ("contains", "not_contains", "equals", "regex", "rubric")
+_LABELS = ("severity", "category", "tags", "rationale", "known_failure")
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", help="the new case's id, and its file's name")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--input", metavar="TEXT", help="default: standard input")
+    source.add_argument("--file", metavar="FILE", help="a file that holds the input")
+    parser.add_argument("--var", action="append", default=[], metavar="NAME=VALUE")
+    parser.add_argument("--prompt", metavar="NAME", help="if there are several")
+    flags.add_config(parser)
+    checks = parser.add_argument_group("checks (each may be repeated)")
+    for kind in _KINDS:
+        checks.add_argument(
+            f"--{kind.replace('_', '-')}", action="append", default=[], metavar="TEXT"
+        )
+    checks.add_argument(
+        "--check", action="append", default=[], metavar="YAML", help="any other check"
+    )
+    parser.add_argument("--severity", type=str.lower, choices=SEVERITIES)
+    parser.add_argument("--category", metavar="NAME")
+    parser.add_argument("--tag", action="append", dest="tags", metavar="NAME")
+    parser.add_argument("--rationale", metavar="TEXT")
+    parser.add_argument(
+        "--known-failure", metavar="WHY", help="commit it before the prompt is mended"
+    )
+
+
+def run(arguments: Namespace) -> int:
+    repository = flags.repository_here()
+    snapshot = WorkTree(repository)
+    config = config_path(snapshot, arguments.config)
+    side = load_side(snapshot, config)
+    side.require_prompts()
+    prompt = _chosen_prompt(side.suite, arguments.prompt)
+    if not re.fullmatch(r"\w[\w.-]{0,99}", arguments.id):
+        raise UsageError("An id is also a file's name here: use letters, digits, `-`, `_` and `.`.")
+    if taken := next((case for case in prompt.cases if case.id == arguments.id), None):
+        raise UsageError(f"The id `{taken.id}` is already used at {taken.place}.")
+    checks = _checks(arguments)
+    if not checks and not prompt.versions[-1].schema:
+        raise UsageError(
+            "Say what the reply must hold, with --contains, --not-contains or the like."
+        )
+    case = {
+        "id": arguments.id,
+        **{name: vars(arguments)[name] for name in _LABELS if vars(arguments)[name]},
+        **_question(arguments, prompt),
+        "checks": checks,
+    }
+    path = scaffold.case_path(side.suite.config, prompt.name, arguments.id)
+    scaffold.create(repository.root, {path: to_yaml(case)})
+
+    findings = load_side(WorkTree(repository), config).findings()
+    own = [each for each in findings if each.file == path or arguments.id in each.cases]
+    page = terminal_page()
+    show_findings(page, own)
+    sys.stdout.write(str(page))
+    if any(each.level == "error" for each in own):
+        say("The case is saved. Correct it there.")
+        return 1
+    say(f"Run it with `promptreg check --case {arguments.id}`.")
+    return 0
+
+
+def _chosen_prompt(suite: Suite, name: str | None) -> Prompt:
+    name = name or (next(iter(suite.prompts)) if len(suite.prompts) == 1 else DEFAULT_PROMPT)
+    if name not in suite.prompts:
+        raise UsageError(f"Choose a prompt with --prompt: {some(list(suite.prompts), 10)}.")
+    return suite.prompts[name]
+
+
+def _checks(arguments: Namespace) -> list[Json]:
+    checks = [
+        {kind: text if kind == "regex" else escape(text)}
+        for kind in _KINDS
+        for text in vars(arguments)[kind]
+    ]
+    for written in arguments.check:
+        try:
+            checks.append(to_data(*read_yaml("--check", written)))
+        except (Invalid, UnicodeError) as error:
+            raise UsageError(f"--check: {error}. Write one like 'length: {{max: 200}}'.") from None
+    return checks
+
+
+def _question(arguments: Namespace, prompt: Prompt) -> Json:
+    if any("=" not in pair for pair in arguments.var):
+        raise UsageError("Write a variable as --var NAME=VALUE.")
+    variables = dict(pair.split("=", 1) for pair in arguments.var)
+    lacking = prompt.versions[-1].variables - variables.keys()
+    text = arguments.input
+    if text is None and (arguments.file or (lacking and not sys.stdin.isatty())):
+        text = _read_input(arguments.file)
+    if text is not None:
+        # Where the template has one name left to fill, the input is meant for it.
+        variables[next(iter(lacking)) if len(lacking) == 1 else "input"] = text
+    elif lacking and not variables:
+        raise UsageError("Give the input with --input, --file or --var, or on standard input.")
+    return variables if variables.keys() == {"input"} else {"vars": variables}
+
+
+def _read_input(file: str | None) -> str:
+    name = file if file not in (None, "-") else "Standard input"
+    try:
+        with Path(file).open("rb") if file and file != "-" else sys.stdin.buffer as stream:
+            content = stream.read(limits.FILE_BYTES + 1)
+        if len(content) > limits.FILE_BYTES or not content.strip():
+            raise UsageError(f"{name} is empty or over 16 MiB. Give the input with --input.")
+        return content.decode("utf-8-sig").replace("\r\n", "\n").removesuffix("\n")
+    except OSError as error:
+        raise UsageError(f"Cannot read {name}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{name} is not UTF-8. Save it as UTF-8.") from None

@@ -1,0 +1,21 @@
+from argparse import ArgumentParser, Namespace
+
+from promptreg.cli import flags
+from promptreg.cli.output import GATE_FORMATS, add_output, emit
+from promptreg.gate.run import run_gate
+
+
+def configure(parser: ArgumentParser) -> None:
+    flags.add_target(parser, base=True)
+    parser.add_argument("--changed", action="store_true", help="run only the affected cases")
+    parser.add_argument(
+        "--refresh", action="store_true", help="ask again, and compare with the stored replies"
+    )
+    flags.add_strict(parser)
+    flags.add_filters(parser)
+    flags.add_calls(parser)
+    add_output(parser, GATE_FORMATS)
+
+
+def run(arguments: Namespace) -> int:
+    return emit(run_gate(flags.situation_from(arguments), flags.options_from(arguments)), arguments)

@@ -1,0 +1,97 @@
+"""Picks the subcommand, imports only that, and turns errors into messages and exit codes."""
+
+import argparse
+import gc
+import io
+import os
+import sys
+from importlib import import_module
+
+from promptreg.errors import PromptregError
+from promptreg.report.escaping import inert, visible
+from promptreg.version import VERSION
+
+# Each command's module and summary.
+COMMANDS = {
+    "check": ("check", "lint, run the cases and compare with the base"),
+    "hook": ("hook", "check what is being committed or pushed"),
+    "lint": ("lint", "apply the offline rules alone"),
+    "record": ("record", "bring the recordings up to date"),
+    "compare": ("compare", "run two versions on the same cases"),
+    "blame": ("blame", "find which lines of a prompt edit broke a case"),
+    "coverage": ("coverage", "find the instructions that no case would miss"),
+    "show": ("show", "print a case's request, stored reply and checks"),
+    "try": ("try_reply", "run a case's checks on a reply of yours"),
+    "calibrate": ("calibrate", "test the judge on the cases' safe and unsafe examples"),
+    "log": ("log", "show scores across git history, from recordings"),
+    "init": ("init", "create a prompt, cases and configuration, or what is missing"),
+    "add": ("add", "turn a real failure into a case"),
+    "import": ("import_config", "convert a promptfoo configuration"),
+    "install": ("install", "install the git hooks"),
+    "uninstall": ("uninstall", "remove the git hooks and restore what was there"),
+    "cache": ("cache", "show, prune or clear the reply cache"),
+    "schema": ("schema", "print the JSON Schema of a file format or of the report"),
+    "demo": ("demo", "play a blocked commit in a temporary repository"),
+}
+
+
+def build_parser(chosen: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="promptreg",
+        description="Blocks a commit when a prompt regresses.",
+        epilog=(
+            "Exit codes: 0 passed, 1 blocked, 2 wrong usage or nothing to run, 3 could not check."
+        ),
+    )
+    parser.add_argument("--version", action="version", version=f"promptreg {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, (module_name, summary) in COMMANDS.items():
+        if chosen == name or chosen not in COMMANDS:
+            # Abbreviations would break when a later flag shares their letters.
+            command = commands.add_parser(
+                name, help=summary, description=summary, allow_abbrev=False
+            )
+        if chosen == name:
+            module = import_module(f"promptreg.cli.{module_name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def dispatch(arguments: list[str]) -> int:
+    # A run makes many small objects and almost no cycles.
+    gc.set_threshold(200_000, 50, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    parser = build_parser(arguments[0] if arguments else "")
+    options = parser.parse_args(arguments, argparse.Namespace(arguments=arguments))
+    if "run" not in options:
+        parser.print_help(sys.stderr)
+        return 2
+    try:
+        return int(options.run(options))
+    except PromptregError as error:
+        return _complain(str(error), error.exit_code)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 3
+    except OSError as error:
+        return _complain(
+            f"{error.filename or 'an operation failed'}: {error.strerror or error}.", 3
+        )
+    except Exception as error:
+        return _complain(f"internal error, so nothing was checked: {error!r}. Details: {_log()}", 3)
+
+
+def _complain(message: str, exit_code: int) -> int:
+    print(inert(visible(f"promptreg: {message}")), file=sys.stderr)
+    return exit_code
+
+
+def _log() -> str:
+    import tempfile
+    import traceback
+
+    with tempfile.NamedTemporaryFile("w", prefix="promptreg-", suffix=".log", delete=False) as log:
+        log.write(traceback.format_exc())
+    return log.name

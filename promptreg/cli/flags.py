@@ -1,0 +1,109 @@
+"""The groups of flags that commands share, and what they mean."""
+
+import math
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from promptreg.cli.progress import Progress
+from promptreg.gate.options import Filters, Options
+from promptreg.gate.situation import Situation, requested, target_of
+from promptreg.snapshot.repository import Repository
+from promptreg.snapshot.snapshot import Snapshot
+from promptreg.suite.case_format import SEVERITIES
+
+
+def number(low: float, high: float = math.inf, kind: type = int) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            value: float = kind(text)
+        except ValueError:
+            value = math.nan
+        if not low <= value <= high:
+            wanted = f"{low} or more" if high == math.inf else f"from {low} to {high}"
+            raise ArgumentTypeError(f"give a {'whole ' * (kind is int)}number, {wanted}")
+        return value
+
+    return parse
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise ArgumentTypeError("write I/N with I from 1 to N, such as 2/4")
+    return int(match[1]), int(match[2])
+
+
+def add_config(parser: ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="FILE", help="a promptreg.yaml other than the nearest")
+
+
+def add_target(parser: ArgumentParser, *, rev: bool = True, base: bool = False) -> None:
+    add_config(parser)
+    parser.add_argument("--staged", action="store_true", help="read the index, not the work tree")
+    if rev:
+        parser.add_argument("--rev", metavar="REV", help="read a commit, not the work tree")
+    if base:
+        parser.add_argument("--base", metavar="REV", help="the commit to compare with")
+
+
+def add_prompt(parser: ArgumentParser) -> None:
+    parser.add_argument("--prompt", action="append", metavar="NAME", help="a prompt or version")
+
+
+def add_filters(parser: ArgumentParser, *, prompt: bool = True) -> None:
+    if prompt:
+        add_prompt(parser)
+    group = parser.add_argument_group("filters (each may be repeated)")
+    group.add_argument("--case", action="append", metavar="ID", help="an id, or a glob of ids")
+    group.add_argument("--category", action="append", metavar="NAME")
+    group.add_argument("--severity", action="append", type=str.lower, choices=SEVERITIES)
+    group.add_argument("--tag", action="append", metavar="NAME")
+    group.add_argument("--shard", type=_shard, metavar="I/N", help="every Nth case, from the Ith")
+
+
+def add_allow_code(parser: ArgumentParser) -> None:
+    parser.add_argument("--allow-code", action="store_true", help="run `python` checks")
+
+
+def add_calls(parser: ArgumentParser) -> None:
+    add_allow_code(parser)
+    group = parser.add_argument_group("calls")
+    group.add_argument("--offline", action="store_true", help="use stored replies only")
+    group.add_argument("--dry-run", action="store_true", help="print the calls and their cost")
+    group.add_argument("--max-calls", type=number(0), metavar="N")
+    group.add_argument("--max-cost", type=number(0, kind=float), metavar="USD")
+    group.add_argument("--concurrency", type=number(1, 256), metavar="N")
+
+
+def add_strict(parser: ArgumentParser) -> None:
+    parser.add_argument("--strict", action="store_true", help="lint warnings block too")
+
+
+def options_from(arguments: Namespace) -> Options:
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
+    names = ("prompt", "case", "category", "severity", "tag", "shard")
+    filters = Filters(*(given.get(name, ()) for name in names))
+    same_names = {name: given[name] for name in Options.__dataclass_fields__ if name in given}
+    return Options(filters=filters, progress=Progress(), **same_names)
+
+
+def repository_here() -> Repository:
+    return Repository(Path.cwd())
+
+
+def snapshot_from(arguments: Namespace) -> Snapshot:
+    return target_of(
+        repository_here(), staged=arguments.staged, rev=getattr(arguments, "rev", None)
+    )
+
+
+def situation_from(arguments: Namespace, repository: Repository | None = None) -> Situation:
+    return requested(
+        repository or repository_here(),
+        staged=arguments.staged,
+        rev=arguments.rev,
+        base=arguments.base,
+        changed=getattr(arguments, "changed", False),
+    )

@@ -1,0 +1,70 @@
+import os
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from promptreg.cli import flags, scaffold
+from promptreg.cli.output import terminal_page
+from promptreg.errors import UsageError
+from promptreg.gate.side import config_path, load_side
+from promptreg.importer.promptfoo import Converted, convert
+from promptreg.lint.linter import Finding
+from promptreg.report.text import show_findings
+from promptreg.snapshot.states import WorkTree
+from promptreg.suite.layout import DEFAULT_PROMPT
+from promptreg.suite.project import load_prompts
+from promptreg.suite.reader import join
+from promptreg.suite.yaml_writer import to_yaml
+from promptreg.wording import plural, some
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a promptfooconfig.yaml")
+    parser.add_argument("--name", metavar="NAME", help="import it as a named prompt")
+    flags.add_config(parser)
+
+
+def run(arguments: Namespace) -> int:
+    repository = flags.repository_here()
+    root, snapshot = repository.root, WorkTree(repository)
+    path = config_path(snapshot, arguments.config)
+    suite = load_prompts(snapshot, path)
+    name = arguments.name or DEFAULT_PROMPT
+    if not re.fullmatch(r"(?!v[0-9.]+$)\w[\w.-]*", name):
+        raise UsageError("--name takes letters, digits, `-`, `_` and `.`, and no version number.")
+    if name in suite.prompts:
+        raise UsageError(f"The prompt `{name}` already exists. Import under another with --name.")
+    converted = convert(Path(arguments.file), root)
+    folder = join(suite.config.prompts, arguments.name or "")
+    files = {join(folder, file): text for file, text in converted.prompt_files.items()}
+    files[scaffold.case_path(suite.config, name, "imported")] = to_yaml(converted.cases)
+    has_config = os.path.lexists(root / path)
+    if converted.config and not has_config:
+        files[path] = to_yaml(converted.config)
+    scaffold.create(root, files)
+    scaffold.merge_recordings_by_union(root, suite.config)
+    findings = load_side(WorkTree(repository), path).findings()
+    _tell(converted, findings, config_to_edit=path if has_config and converted.config else "")
+    return int(any(finding.level == "error" for finding in findings))
+
+
+def _tell(converted: Converted, findings: list[Finding], config_to_edit: str) -> None:
+    page = terminal_page()
+    for what, places in converted.left_out.items():
+        where = some(list(dict.fromkeys(places)), 3)
+        page.prose(f"{what} ({where})", label="not converted: ", label_colour="yellow")
+    for note in converted.notes:
+        page.prose(note, label="note: ")
+    if config_to_edit:
+        page.prose(f"Add this to {config_to_edit}:")
+        for line in to_yaml(converted.config).splitlines():
+            page.line(f"  {line}")
+    page.gap()
+    show_findings(page, findings)
+    skipped = sum("skip" in case for case in converted.cases)
+    page.prose(
+        f"Imported {plural(len(converted.cases), 'case')}, {skipped} marked `skip`. Next: "
+        f"`promptreg check`."
+    )
+    sys.stdout.write(f"\n{page}")

@@ -1,0 +1,130 @@
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from promptreg.cli import flags, scaffold
+from promptreg.cli.output import say
+from promptreg.errors import UsageError
+from promptreg.snapshot.states import WorkTree
+from promptreg.suite.layout import DEFAULT_PROMPT
+from promptreg.suite.project import Suite, find_config, load_prompts
+from promptreg.suite.providers import PROVIDERS
+from promptreg.suite.reader import join
+from promptreg.suite.shapes import Json
+from promptreg.suite.yaml_writer import to_yaml
+
+_CONFIG = """\
+# These are the defaults. Remove a `#` to change one.
+# active: latest          # the versions that must pass: latest, all, or a list
+# must_pass: [critical]   # the severities that block a commit
+# max_score_drop: 0.1     # the share of other cases that a change may lose
+# max_calls: 500          # in one run
+"""
+_SYSTEM = """\
+You are the support assistant of an online shop.
+
+Shop policy:
+- Items can be returned within 30 days.
+- Delivery costs 5 euros.
+
+Answer in one sentence.
+"""
+_CASES = """\
+- id: return-window
+  input: How many days do I have to return an item?
+  checks:
+    - contains: 30 days
+
+- id: delivery-cost
+  input: How much does delivery cost?
+  checks:
+    - regex: '\\b5\\b'
+    - length: {max: 40, unit: words}
+"""
+_PRE_COMMIT_FILE = ".pre-commit-config.yaml"
+_PRE_COMMIT_ENTRY = """\
+  - repo: local
+    hooks:
+      - id: promptreg
+        name: promptreg
+        entry: promptreg hook
+        language: system
+        stages: [pre-commit, pre-merge-commit, pre-push, manual]
+        always_run: true
+        pass_filenames: false
+        verbose: true
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--model", help="default: gpt-4o-mini")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--provider", choices=list(PROVIDERS), help="default: openai")
+    where.add_argument("--base-url", metavar="URL", help="any OpenAI-compatible server")
+    parser.add_argument("--pre-commit", action="store_true", help="set up the pre-commit framework")
+
+
+def run(arguments: Namespace) -> int:
+    if not arguments.model and (arguments.base_url or arguments.provider not in (None, "openai")):
+        raise UsageError("Name the model too, with --model.")
+    repository = flags.repository_here()
+    root, snapshot = repository.root, WorkTree(repository)
+    path = find_config(snapshot, repository.start_folder)
+    if not snapshot.exists(path):
+        path = join(repository.start_folder, path)
+    suite = load_prompts(snapshot, path)
+    chosen = {
+        "model": arguments.model or "gpt-4o-mini",
+        "provider": arguments.provider,
+        "base_url": arguments.base_url,
+    }
+    files = dict(_missing_files(suite, {name: value for name, value in chosen.items() if value}))
+    entry = _PRE_COMMIT_ENTRY
+    if suite.config.folder:
+        entry += f"        args: [--config, {path!r}]\n"
+    if arguments.pre_commit:
+        files[_PRE_COMMIT_FILE] = "repos:\n" + entry
+    files = {name: text for name, text in files.items() if not (root / name).exists()}
+    scaffold.create(root, files)
+    scaffold.merge_recordings_by_union(root, suite.config)
+    if not files:
+        say("Nothing is missing.")
+    say("", "Next:", *_next_steps(arguments, entry, suite, wrote_entry=_PRE_COMMIT_FILE in files))
+    return 0
+
+
+def _missing_files(suite: Suite, settings: Json) -> Iterator[tuple[str, str]]:
+    config = suite.config
+    yield config.place.file, _CONFIG
+    if not suite.prompts:
+        yield join(config.prompts, "v1/system.md"), _SYSTEM
+        yield join(config.prompts, "model.yaml"), to_yaml(settings | {"temperature": 0})
+        yield scaffold.case_path(config, DEFAULT_PROMPT, "cases"), _CASES
+    if any(not version.settings.model and not version.damaged for version in suite.versions):
+        yield join(config.prompts, "model.yaml"), to_yaml(settings)
+    for name, prompt in suite.prompts.items():
+        if not any(file.prompt == name for file in suite.case_files):
+            variables = dict.fromkeys(sorted(prompt.versions[-1].variables), "Hello")
+            case = {"id": "first-case", "vars": variables, "checks": [{"not_contains": "as an AI"}]}
+            advice = "# Put a real input here, and say under `checks` what the reply must hold.\n"
+            yield scaffold.case_path(config, name, "cases"), advice + to_yaml([case])
+
+
+def _next_steps(
+    arguments: Namespace, entry: str, suite: Suite, *, wrote_entry: bool
+) -> Iterator[str]:
+    endpoint = arguments.base_url or arguments.provider or "openai"
+    endpoint = next(
+        (each.settings.endpoint for each in suite.versions if each.settings.model), endpoint
+    )
+    if endpoint in PROVIDERS and PROVIDERS[endpoint].key_variable:
+        yield f"  export {PROVIDERS[endpoint].key_variable}=..."
+    yield "  promptreg check      # runs the cases"
+    yield "  promptreg record     # stores the replies, so that CI needs no key"
+    if wrote_entry:
+        yield "  pre-commit install   # guards every commit"
+    elif arguments.pre_commit or suite.reader.files.exists(_PRE_COMMIT_FILE):
+        yield f"Then add this under `repos:` in {_PRE_COMMIT_FILE}, unless it is there:"
+        yield from entry.splitlines()
+    else:
+        yield "  promptreg install    # guards every commit"
+        yield "If you use the pre-commit framework, run `promptreg init --pre-commit` instead."

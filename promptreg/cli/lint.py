@@ -1,0 +1,18 @@
+from argparse import ArgumentParser, Namespace
+
+from promptreg.cli import flags
+from promptreg.cli.output import GATE_FORMATS, add_output, emit
+from promptreg.gate.run import run_gate
+from promptreg.gate.situation import Situation
+
+
+def configure(parser: ArgumentParser) -> None:
+    flags.add_target(parser)
+    flags.add_strict(parser)
+    add_output(parser, GATE_FORMATS)
+    parser.set_defaults(lint_only=True)
+
+
+def run(arguments: Namespace) -> int:
+    situation = Situation(flags.snapshot_from(arguments), None)
+    return emit(run_gate(situation, flags.options_from(arguments)), arguments)

@@ -1,0 +1,26 @@
+"""Shows that calls are under way."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+
+_SECONDS_BETWEEN_LOG_LINES = 15
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._last_logged = time.monotonic()
+
+    def __call__(self, done: int, total: int) -> None:
+        line = f"promptreg: {done} of {total} calls" if done < total else ""
+        if os.environ.get("PRE_COMMIT"):
+            # The runner holds our output back until the end. Its own unfinished line is on the
+            # screen, so the cursor is saved and restored around ours.
+            with suppress(OSError), open("/dev/tty", "w") as terminal:
+                terminal.write(f"\x1b7\x1b[K{f' {done}/{total}' if line else ''}\x1b8")
+        elif sys.stderr.isatty():
+            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+        elif line and time.monotonic() - self._last_logged > _SECONDS_BETWEEN_LOG_LINES:
+            self._last_logged = time.monotonic()
+            print(line, file=sys.stderr, flush=True)

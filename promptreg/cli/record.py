@@ -1,0 +1,19 @@
+from argparse import ArgumentParser, Namespace
+
+from promptreg.cli import flags
+from promptreg.cli.output import add_output, emit
+from promptreg.gate.record import record
+
+
+def configure(parser: ArgumentParser) -> None:
+    flags.add_target(parser, rev=False)
+    parser.add_argument(
+        "--refresh", action="store_true", help="ask again, and replace stored replies and verdicts"
+    )
+    flags.add_filters(parser)
+    flags.add_calls(parser)
+    add_output(parser, {"text": "diagnosis_text.show_recorded"})
+
+
+def run(arguments: Namespace) -> int:
+    return emit(record(flags.snapshot_from(arguments), flags.options_from(arguments)), arguments)

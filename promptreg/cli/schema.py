@@ -1,0 +1,15 @@
+import json
+from argparse import ArgumentParser, Namespace
+
+from promptreg.report.json_schema import report_schema
+from promptreg.suite.editor_schemas import editor_schemas
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("name", choices=("cases", "config", "model", "report"))
+
+
+def run(arguments: Namespace) -> int:
+    schemas = {**editor_schemas(), "report": report_schema()}
+    print(json.dumps(schemas[arguments.name], indent=1))
+    return 0

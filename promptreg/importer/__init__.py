@@ -1,0 +1,1 @@
+"""Converts a promptfoo configuration into prompts, cases and settings."""

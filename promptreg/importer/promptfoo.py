@@ -1,0 +1,120 @@
+"""A whole promptfoo configuration as the files of a project."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from promptreg.errors import UsageError
+from promptreg.importer.prompts import ImportedPrompt, read_prompts
+from promptreg.importer.providers import to_settings
+from promptreg.importer.sources import NoEqual, Sources, listed, mapping
+from promptreg.importer.tests import CaseMaker, read_tests
+from promptreg.suite.shapes import Json
+from promptreg.suite.yaml_writer import to_yaml
+
+_UNDERSTOOD = {"description", "prompts", "providers", "targets", "tests", "defaultTest", "$schema"}
+
+
+class Converted(NamedTuple):
+    # By path within the prompt's folder.
+    prompt_files: dict[str, str]
+    cases: list[Json]
+    # What promptreg.yaml needs.
+    config: Json
+    left_out: dict[str, list[str]]
+    notes: list[str]
+
+
+def convert(path: Path, repository_root: Path) -> Converted:
+    sources = Sources(path.parent, repository_root)
+    try:
+        written = mapping(sources.data(path.name), str(path))
+        defaults = mapping(sources.inlined(written.get("defaultTest")), "`defaultTest`")
+        grader = mapping(defaults.get("options"), "`defaultTest.options`").get("provider")
+    except NoEqual as what:
+        raise UsageError(f"{what}.") from None
+    for key in sorted(written.keys() - _UNDERSTOOD):
+        sources.leave_out(path.name, f"`{key}`")
+    prompts = list(read_prompts(written.get("prompts"), sources))
+    if not prompts:
+        reasons = "".join(f" Not converted: {what}." for what in sources.left_out)
+        raise UsageError(f"{path} has no prompt that can be converted.{reasons}")
+    settings = _settings(listed(written.get("providers") or written.get("targets")), sources)
+
+    placeholders = {name for prompt in prompts for name in prompt.placeholders}
+    is_plain = all(prompt.style == "double" for prompt in prompts)
+    if not is_plain:
+        sources.notes.append(
+            "A Nunjucks template is now read as Jinja2. Compare one with `promptreg show`."
+        )
+    maker = CaseMaker(defaults, placeholders, sources, as_text=is_plain)
+    tests = list(read_tests(written.get("tests"), sources)) or [{}]
+    cases = [case for number, test in enumerate(tests, 1) for case in maker.cases(test, number)]
+    config = _graders(cases, grader, settings, sources) | (
+        {"active": "all"} if len(prompts) > 1 else {}
+    )
+    return Converted(
+        _prompt_files(prompts, settings), cases, config, sources.left_out, sources.notes
+    )
+
+
+def _settings(providers: list[Any], sources: Sources) -> Json:
+    settings: Json = {}
+    for provider in providers:
+        try:
+            if settings:
+                name = provider.get("id", "") if isinstance(provider, dict) else provider
+                raise NoEqual(f"a further provider, `{name}` (a version has one model)")
+            settings = to_settings(provider, sources)
+        except NoEqual as what:
+            sources.leave_out("providers", what)
+    if not settings:
+        sources.notes.append("No provider was converted. Name a model in model.yaml.")
+    return settings
+
+
+def _prompt_files(prompts: list[ImportedPrompt], settings: Json) -> dict[str, str]:
+    shared = {name: value for name, value in settings.items() if name != "tools"}
+    files = {"model.yaml": to_yaml(shared) if shared else "model:\n"}
+    for number, prompt in enumerate(prompts, 1):
+        own = {
+            "system.md": prompt.system,
+            "user.md": prompt.user,
+            "model.yaml": "template: jinja\n" if prompt.style == "jinja" else "",
+            "tools.json": json.dumps(settings["tools"], indent=2) + "\n"
+            if settings.get("tools")
+            else "",
+        }
+        files |= {f"v{number}/{name}": text for name, text in own.items() if text}
+    return files
+
+
+def _graders(cases: list[Json], written: Any, tested: Json, sources: Sources) -> Json:
+    kinds = {kind for case in cases for check in case.get("checks", ()) for kind in check}
+    by_role: Json = (
+        written
+        if isinstance(written, dict) and written.keys() & {"text", "embedding"}
+        else {"text": written}
+    )
+    address = {name: tested[name] for name in ("provider", "base_url") if name in tested}
+    config: Json = {}
+    for kind, role, name, otherwise in (
+        ("rubric", "text", "judge", {"model": tested.get("model", "gpt-4o"), **address}),
+        ("similar", "embedding", "embeddings", {"model": "text-embedding-3-large"}),
+    ):
+        if kind not in kinds:
+            continue
+        try:
+            config[name] = to_settings(by_role[role], sources) if by_role.get(role) else None
+        except NoEqual as what:
+            sources.leave_out("defaultTest", what)
+        if not config.get(name):
+            config[name] = otherwise
+            sources.notes.append(
+                f"No model was named for `{kind}`, so `{name}` is {otherwise['model']}."
+            )
+    if "rubric" in kinds:
+        sources.notes.append(
+            "A rubric is now scored from 1 to 5 under promptreg's own judge prompt."
+        )
+    return config

@@ -1,0 +1,63 @@
+"""promptfoo's tests from a CSV file."""
+
+import csv
+import io
+import re
+
+from promptreg.importer.assertions import CONVERTERS
+from promptreg.importer.sources import NoEqual
+from promptreg.suite.shapes import Json
+
+# Their other types. Any other text before a colon is part of an expected reply.
+_OTHER_TYPES = (
+    r"javascript|fn|eval|python|ruby|webhook|cost|latency|levenshtein|perplexity(?:-score)?|"
+    r"bleu|gleu|meteor|rouge-\w+|classifier|moderation|guardrails|factuality|g-eval|pi|"
+    r"answer-relevance|finish-reason|select-best|max-score|similar:(?:cosine|dot|euclidean)|"
+    r"(?:is|contains)-(?:json|html|sql|xml|refusal|valid-[\w-]+)|"
+    r"(?:context|conversation|model-graded|trace|search|tool-call)-[\w-]+"
+)
+_TYPED = re.compile(
+    rf"((?:not-)?(?:{_OTHER_TYPES}|{'|'.join(CONVERTERS)}|grade))(?:\(([0-9.]+)\))?(?::(.*))?",
+    re.DOTALL,
+)
+_TEST_KEYS = {"__description": "description", "__threshold": "threshold"}
+_SIMILARITY = "0.8"
+
+
+def _assertion(cell: str) -> Json:
+    match = _TYPED.fullmatch(cell)
+    if not match:
+        return {"type": "equals", "value": cell}
+    kind = "llm-rubric" if match[1] == "grade" else match[1]
+    threshold = match[2] or {"similar": _SIMILARITY, "llm-rubric": None}.get(kind)
+    return {"type": kind, "value": match[3] and match[3].strip(), "threshold": threshold}
+
+
+def read_table(path: str, text: str) -> list[Json]:
+    try:
+        rows = list(csv.DictReader(io.StringIO(text, newline=None), restval=""))
+    except csv.Error as error:
+        raise NoEqual(f"{path}: {error}") from None
+    if rows and len(rows[0]) == 1 and re.search(r"[;\t]", str(next(iter(rows[0])))):
+        raise NoEqual(f"{path} is not separated by commas")
+    tests = []
+    for number, row in enumerate(rows, 2):
+        if None in row:
+            raise NoEqual(f"row {number} of {path} has more cells than its header")
+        test: Json = {"vars": {}, "assert": [], "metadata": {}, "options": {}}
+        for name, cell in ((header.strip(), cell) for header, cell in row.items()):
+            if not name.startswith("__"):
+                test["vars"][name] = cell
+            elif not cell.strip() or name == "__metric":
+                continue
+            elif name.startswith("__expected"):
+                test["assert"].append(_assertion(cell.strip()))
+            elif name.startswith("__metadata:"):
+                key = name.removeprefix("__metadata:")
+                items = [item.strip() for item in cell.split(",")]
+                test["metadata"][key.removesuffix("[]")] = items if key.endswith("[]") else cell
+            else:
+                (test if name in _TEST_KEYS else test["options"])[_TEST_KEYS.get(name, name)] = cell
+        if any(cell.strip() for cell in row.values()):
+            tests.append(test)
+    return tests

@@ -1,0 +1,97 @@
+"""Each case as a pytest item."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from promptreg.errors import PromptregError
+from promptreg.gate.batches import Batches
+from promptreg.gate.options import Options
+from promptreg.gate.result import CaseResult
+from promptreg.gate.situation import requested
+from promptreg.report.escaping import one_line
+from promptreg.report.terminal import Page
+from promptreg.report.text import show_case, show_findings
+from promptreg.snapshot.repository import Repository
+from promptreg.suite.case_format import Case
+from promptreg.suite.versions import Version
+
+
+class Collection:
+    @pytest.hookimpl(tryfirst=True)  # before -k and -m deselect
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> None:
+        items += session.genitems(Cases.from_parent(session, name="promptreg", nodeid="promptreg"))
+
+
+class Cases(pytest.Collector):
+    def collect(self) -> Iterator[pytest.Item]:
+        option = self.config.option
+        options = Options(
+            option.promptreg_config,
+            offline=option.promptreg_offline,
+            allow_code=option.promptreg_allow_code,
+        )
+        try:
+            repository = Repository(self.config.invocation_params.dir)
+            self._batches = Batches(requested(repository), options)
+        except PromptregError as error:
+            raise self.CollectError(one_line(str(error))) from None
+        self.config.add_cleanup(self._batches.desk.close)
+        if self._batches.linted.blocks:
+            page = Page()
+            show_findings(page, self._batches.linted.lint)
+            raise self.CollectError(str(page))
+        self.root = repository.root
+        self._results: dict[tuple[str, str, str], CaseResult] = {}
+        for pairing in self._batches.pairings:
+            for entry in pairing.entries:
+                name = f"{pairing.version.address}::{one_line(entry.case.id)}"
+                yield CaseItem.from_parent(
+                    self, name=name, version=pairing.version, case=entry.case
+                )
+
+    def result_of(self, item: "CaseItem") -> CaseResult:
+        key = (item.version.prompt, item.version.name, item.case.id)
+        if key not in self._results:
+            # All selected cases go at once, so their calls overlap. An xdist worker cannot know
+            # which of them will be its own.
+            is_worker = hasattr(self.config, "workerinput")
+            items = (
+                [item]
+                if is_worker
+                else [each for each in self.session.items if isinstance(each, CaseItem)]
+            )
+            result = self._batches.run({(each.version.address, each.case.id) for each in items})
+            self._results |= {(case.prompt, case.version, case.id): case for case in result.cases}
+        return self._results[key]
+
+
+class CaseItem(pytest.Item):
+    def __init__(self, *, version: Version, case: Case, **others: Any) -> None:
+        super().__init__(**others)
+        self.version, self.case = version, case
+        self.add_marker("promptreg")
+        self.extra_keyword_matches |= {case.severity, case.category, *case.tags}
+
+    @property
+    def _cases(self) -> Cases:
+        assert isinstance(self.parent, Cases)
+        return self.parent
+
+    def runtest(self) -> None:
+        if self.case.skip:
+            pytest.skip(one_line(self.case.skip))
+        result = self._cases.result_of(self)
+        if result.blocking or result.outcome == "error":
+            page = Page(verbose=True)
+            show_case(page, result, replies=True)
+            pytest.fail(str(page), pytrace=False)
+        if result.outcome == "fail":
+            pytest.xfail(one_line("; ".join(filter(None, (result.excuse, *result.reasons)))))
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self._cases.root / self.case.place.file, self.case.place.position[0] - 1, self.name
