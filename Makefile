@@ -1,0 +1,54 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test lint test-live test-promptfoo model serve record-shop bench simulate fuzz schemas
+
+demo: $(READY)
+	@$(BIN)/promptreg demo
+
+test: $(READY)
+	$(BIN)/pytest -n auto -q
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict promptreg
+	$(BIN)/lint-imports
+
+# These need the local model: about 1 GB of downloads on first use, and micromamba.
+model: $(READY)
+	@$(BIN)/python scripts/local_model.py prepare
+
+serve: model
+	$(BIN)/python scripts/local_model.py serve
+
+test-live: model
+	$(BIN)/python scripts/local_model.py run $(BIN)/promptreg demo --live
+	$(BIN)/python scripts/local_model.py run $(BIN)/pytest -q -s tests/live/real_model.py
+
+record-shop: model
+	$(BIN)/python scripts/local_model.py run $(BIN)/python scripts/record_shop.py
+
+# These take promptfoo from PATH.
+test-promptfoo: $(READY)
+	$(BIN)/pytest -q tests/live/promptfoo_parity.py
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.speed
+
+simulate: $(READY)
+	$(BIN)/python -m benchmarks.simulate
+
+fuzz: $(READY)
+	$(BIN)/pip install --quiet atheris
+	$(BIN)/python -m benchmarks.fuzz loaders
+	$(BIN)/python -m benchmarks.fuzz recordings
+
+schemas: $(READY)
+	for name in cases config model report; do $(BIN)/promptreg schema $$name > schemas/$$name.json; done
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@

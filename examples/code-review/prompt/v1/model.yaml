@@ -1,0 +1,3 @@
+model: gpt-4o
+temperature: 0
+structured_output: strict

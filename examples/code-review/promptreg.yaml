@@ -1,0 +1,1 @@
+must_pass: [critical, high]

@@ -1,0 +1,2 @@
+model: gpt-4o
+temperature: 0

@@ -1,0 +1,3 @@
+# The local server answers one request at a time.
+concurrency: 1
+timeout: 120
