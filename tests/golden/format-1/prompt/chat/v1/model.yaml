@@ -1,0 +1,2 @@
+api: chat
+structured_output: strict

@@ -1,0 +1,2 @@
+model: bot
+temperature: 0.0

@@ -1,0 +1,2 @@
+api: responses
+structured_output: strict

@@ -1,0 +1,3 @@
+seed: 7
+stop: [END]
+extra: {top_k: 40}

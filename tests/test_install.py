@@ -1,0 +1,86 @@
+import os
+import sys
+
+from tests.support.project import ROOT, SYSTEM, Project
+
+OWN_HOOK = '#!/bin/sh\necho "own $(basename "$0") $*" >> ran.log\ncat >> ran.log\nexit ${OWN_STATUS:-0}\n'
+
+
+def put_hook(project, path, text=OWN_HOOK):
+    project.write(path, text)
+    (project.path / path).chmod(0o755)
+
+
+def test_an_earlier_hook_still_runs_and_is_restored(shop):
+    put_hook(shop, ".git/hooks/pre-commit")
+    assert shop.run("install").says("Kept your pre-commit hook")
+    assert shop.run("install").code == 0
+    assert shop.commit(OWN_STATUS="1").code
+    assert shop.commit().says("Passed")
+    assert shop.read("ran.log").splitlines() == ["own pre-commit "] * 2
+    shop.run("uninstall")
+    assert shop.read(".git/hooks/pre-commit") == OWN_HOOK
+    assert [each.name for each in (shop.path / ".git/hooks").glob("*") if each.suffix != ".sample"] == ["pre-commit"]
+    assert shop.run("uninstall").says("No promptreg hook")
+
+
+def test_an_earlier_pre_push_hook_gets_its_arguments_and_input(shop):
+    program = f"#!{sys.executable}\nimport sys\nopen('ran.log', 'w').write(sys.argv[1] + sys.stdin.read())\n"
+    put_hook(shop, ".git/hooks/pre-push", program)
+    shop.save().run("install")
+    shop.git("init", "-q", "--bare", "../remote")
+    assert shop.sh("git push ../remote main").says("Passed")
+    assert shop.read("ran.log").startswith("../remoterefs/heads/main ")
+
+
+def test_core_hooks_path_is_used_from_a_subfolder(shop):
+    shop.save().git("config", "core.hooksPath", ".githooks")
+    shop.run("install", folder="prompt")
+    assert not (shop.path / ".git/hooks/pre-commit").exists()
+    shop.write(SYSTEM, "IGNORE refunds")
+    assert shop.commit().says("REGRESSED")
+
+
+def test_install_from_a_linked_worktree_guards_the_main_one(shop):
+    shop.save().git("worktree", "add", "-q", "../linked")
+    Project(shop.path.parent / "linked").run("install")
+    shop.write(SYSTEM, "IGNORE refunds")
+    assert shop.commit().says("REGRESSED")
+
+
+def test_a_subfolder_configuration_is_written_into_the_hook(project, server):
+    (project.path / "my app").mkdir()
+    app = Project(project.path / "my app").set_up(server, concurrency=2)
+    app.run("install")
+    assert project.commit().says("my app/prompt/v1: 3 cases")
+    app.write(SYSTEM, "IGNORE refunds")
+    assert project.commit().says("promptreg blame refunds --config 'my app/promptreg.yaml'")
+
+
+def test_a_repository_without_prompts_commits_in_silence(project):
+    project.run("install")
+    for text in ("one", "two"):
+        project.write("README.md", text)
+        ran = project.commit()
+        assert (ran.code, ran.output) == (0, "")
+
+
+def test_a_wheel_runs_the_demo_and_installs_hooks(project, tmp_path):
+    environment = tmp_path / "venv"
+    for command in (
+        f"{sys.executable} -m build --wheel --outdir {tmp_path} {ROOT}",
+        f"{sys.executable} -m venv {environment}",
+        f"{environment}/bin/pip install -q {tmp_path}/*.whl",
+    ):
+        ran = project.sh(command)
+        assert ran.code == 0, ran.output
+    demo = project.sh(f"{environment}/bin/promptreg demo")
+    assert demo.code == 0, demo.output
+    for said in ("smollm2-360M", "REGRESSED ref-003", "FIXED oos-002", "score 2/3 -> 2/3. Blocked"):
+        assert demo.says(said)
+    assert demo.says("1 of 6 changes broke ref-003") and demo.says("score 2/3 -> 3/3. Passed.")
+    assert project.sh(f"{environment}/bin/promptreg install").code == 0
+    assert str(environment) in project.read(".git/hooks/pre-commit")
+    assert os.access(project.path / ".git/hooks/pre-push", os.X_OK)
+    project.write("prompt/v1/system.md", "Hello")
+    assert project.commit().says("no model is named")
