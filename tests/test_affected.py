@@ -19,7 +19,13 @@ def settled(shop, server):
 
 
 def test_unrelated_commit_prints_nothing_and_calls_nothing(settled, server):
-    for path in ("README.md", "src/app.py", "tests/fixtures/README.md", "prompt/notes.txt", "a.txt"):
+    for path in (
+        "README.md",
+        "src/app.py",
+        "tests/fixtures/README.md",
+        "prompt/notes.txt",
+        "a.txt",
+    ):
         settled.write(path, "text")
         ran = settled.commit()
         assert (ran.code, ran.output, server.take()) == (0, "", [])
@@ -34,7 +40,9 @@ def test_unrelated_commit_imports_no_library(settled):
 
 def test_replay_imports_no_client_and_opens_no_socket(settled, no_sockets):
     imports = settled.sh("promptreg check", PYTHONPROFILEIMPORTTIME="1")
-    assert imports.code == 0 and not any(name in imports.output for name in ("openai", "httpx", "genai"))
+    assert imports.code == 0 and not any(
+        name in imports.output for name in ("openai", "httpx", "genai")
+    )
     no_sockets()
     assert settled.check().code == settled.check("--offline").code == settled.run("lint").code == 0
 
@@ -67,7 +75,9 @@ def test_reindented_schema_and_reordered_settings_cost_nothing(project, server):
 
 def test_a_referenced_file_anywhere_is_watched(settled, server):
     settled.write("docs/question.txt", "prices")
-    settled.write("tests/fixtures/doc.yaml", case("prices", input={"file": "../../docs/question.txt"}))
+    settled.write(
+        "tests/fixtures/doc.yaml", case("prices", input={"file": "../../docs/question.txt"})
+    )
     assert settled.commit().code == 0
     settled.write("docs/question.txt", "something else")
     assert settled.commit().says("REGRESSED prices")
@@ -77,7 +87,9 @@ def test_a_referenced_file_anywhere_is_watched(settled, server):
 
 def test_a_reference_that_arrived_past_the_hook_is_watched_too(settled):
     settled.write("docs/question.txt", "prices")
-    settled.write("tests/fixtures/doc.yaml", case("prices", input={"file": "../../docs/question.txt"}))
+    settled.write(
+        "tests/fixtures/doc.yaml", case("prices", input={"file": "../../docs/question.txt"})
+    )
     settled.save().write("docs/question.txt", "something else")
     assert settled.commit().says("REGRESSED prices")
 
@@ -101,7 +113,9 @@ def test_edited_recording_reruns_its_case(shop):
 
 
 def test_identical_requests_are_sent_once(project, server):
-    project.set_up(server, [case("refunds"), case("refunds", id="twin", checks=[{"contains": "About"}])])
+    project.set_up(
+        server, [case("refunds"), case("refunds", id="twin", checks=[{"contains": "About"}])]
+    )
     assert project.check().code == 0 and len(server.calls) == 1
 
 
@@ -124,7 +138,9 @@ def test_memo_spares_reading_settled_files(settled, monkeypatch):
 
     settled.write("tests/fixtures/more.yaml", [case("prices")])
     read, original = [], loader.read_cases
-    monkeypatch.setattr(loader, "read_cases", lambda path, *rest: read.append(path) or original(path, *rest))
+    monkeypatch.setattr(
+        loader, "read_cases", lambda path, *rest: read.append(path) or original(path, *rest)
+    )
     assert list(settled.changed().by_id("id")) == ["prices"]
     assert read == ["tests/fixtures/more.yaml"]
     settled.write("tests/fixtures/more.yaml", [case("refunds")])
@@ -165,7 +181,9 @@ def random_edit(rng, project, files):
 @pytest.mark.parametrize("seed", range(4))
 def test_random_edits_get_one_verdict_with_and_without_the_memo(project, server, seed):
     rng = random.Random(seed)
-    files = {f"tests/fixtures/{n}.yaml": [case(f"t{3 * n + m}") for m in range(3)] for n in range(4)}
+    files = {
+        f"tests/fixtures/{n}.yaml": [case(f"t{3 * n + m}") for m in range(3)] for n in range(4)
+    }
     project.set_up(server).write_all(files | {"tests/fixtures/files/shared.txt": "t0"})
     project.run("record")
     before = project.save().check().by_id("outcome")

@@ -32,7 +32,9 @@ def test_a_check_that_newly_fails_in_an_excused_case_warns(project, server):
     project.set_up(server, [case("refunds", checks=[{"contains": "never"}, {"contains": "About"}])])
     project.save().write(SYSTEM, ignoring("refunds"))
     report = project.changed()
-    assert report.code == 0 and report.case("refunds")["warnings"] == ['newly fails: missing "About"']
+    assert report.code == 0 and report.case("refunds")["warnings"] == [
+        'newly fails: missing "About"'
+    ]
 
 
 def test_known_failure_excuses_unless_the_base_had_it_and_passed(shop):
@@ -58,7 +60,9 @@ def test_new_failing_must_pass_case_blocks(shop):
 
 def test_schema_break_blocks_at_any_severity_with_no_second_chance(project, server):
     server.answer = lambda call: "prose" if "Chat" in call.system else "{}"
-    project.set_up(server, [{"id": "a", "input": "x", "severity": "low"}, {"id": "b", "input": "y"}])
+    project.set_up(
+        server, [{"id": "a", "input": "x", "severity": "low"}, {"id": "b", "input": "y"}]
+    )
     project.write("prompt/v1/schema.json", {"type": "object"})
     project.save().write(SYSTEM, "Chat.")
     report = project.changed()
@@ -68,7 +72,8 @@ def test_schema_break_blocks_at_any_severity_with_no_second_chance(project, serv
 
 
 @pytest.mark.parametrize(
-    ("lost", "limit", "code"), [(1, 0.01, 0), (1, 0, 1), (2, 0.1, 0), (3, 0.1, 1), (6, 0.3, 0), (7, 0.3, 1)]
+    ("lost", "limit", "code"),
+    [(1, 0.01, 0), (1, 0, 1), (2, 0.1, 0), (3, 0.1, 1), (6, 0.3, 0), (7, 0.3, 1)],
 )
 def test_score_drop(project, server, lost, limit, code):
     project.set_up(server, low(20), max_score_drop=limit).check()
@@ -96,7 +101,9 @@ def test_passing_run_makes_no_call_for_the_base(shop, server):
 def test_min_score_is_held_against_all_cases(project, server):
     project.set_up(server, low(4), min_score=0.75).write(SYSTEM, ignoring("t0"))
     assert project.changed().code == 0
-    project.save().write("tests/fixtures/new.yaml", case("new", severity="low", checks=[{"contains": "no"}]))
+    project.save().write(
+        "tests/fixtures/new.yaml", case("new", severity="low", checks=[{"contains": "no"}])
+    )
     assert project.changed()["blocks"] == ["prompt/v1 passes 3 of 5, under `min_score` (0.75)"]
     filtered = project.changed("--case", "new")
     assert filtered.code == 0 and "neither" in filtered["notes"][0]
@@ -117,7 +124,11 @@ def test_blocked_wins_over_an_error(shop, server):
     server.answer = lambda call: failure(400) if call.user == "returns" else shop_bot(call)
     shop.write(SYSTEM, ignoring("refunds"))
     report = shop.check()
-    assert (report.code, report["summary"]["errors"], report["summary"]["pass_rate"]) == (1, 1, 0.333)
+    assert (report.code, report["summary"]["errors"], report["summary"]["pass_rate"]) == (
+        1,
+        1,
+        0.333,
+    )
 
 
 def test_a_base_that_cannot_be_had_excuses_nothing(shop):
@@ -134,16 +145,28 @@ def test_a_base_that_does_not_load_never_blocks_its_repair(shop):
     shop.write(CASES, "- id: [")
     shop.save().write(CASES, good)
     report = shop.changed()
-    assert report.code == 0 and report["summary"]["passed"] == 3 and "do not load" in report["notes"][0]
+    assert (
+        report.code == 0
+        and report["summary"]["passed"] == 3
+        and "do not load" in report["notes"][0]
+    )
 
 
 @pytest.mark.parametrize(
     ("replies", "outcome", "calls"),
-    [("y", "pass", 1), ("nyyy", "pass", 4), ("nnn", "fail", 3), ("nnyyy", "pass", 5), ("nyynn", "fail", 5)],
+    [
+        ("y", "pass", 1),
+        ("nyyy", "pass", 4),
+        ("nnn", "fail", 3),
+        ("nnyyy", "pass", 5),
+        ("nyynn", "fail", 5),
+    ],
 )
 def test_confirming(project, server, replies, outcome, calls):
     server.answer = lambda call: replies[call.body["seed"] - 7]
-    project.set_up(server, [case("a", checks=[{"equals": "y"}])]).write("prompt/v1/model.yaml", "seed: 7")
+    project.set_up(server, [case("a", checks=[{"equals": "y"}])]).write(
+        "prompt/v1/model.yaml", "seed: 7"
+    )
     project.run("record")
     result = project.save().clone("ci").check("--offline").case("a")
     assert (result["outcome"], len(server.calls)) == (outcome, calls)
@@ -199,17 +222,26 @@ def test_compare_two_versions(shop):
     shop.write(SYSTEM, ignoring("returns", "shipping"))
     shop.write("prompt/v2/system.md", ignoring("refunds", "shipping"))
     report = shop.json("compare", "v1", "v2")
-    assert report.by_id("change") == {"refunds": "regressed", "shipping": "unchanged", "returns": "fixed"}
+    assert report.by_id("change") == {
+        "refunds": "regressed",
+        "shipping": "unchanged",
+        "returns": "fixed",
+    }
     assert (report.code, report.blocking) == (1, ["refunds"])
     assert shop.json("compare", "v2", "v1").blocking == ["returns"]
     assert shop.run("compare", "v1", "v3").code == 2
 
 
 def test_weakening_the_gate_warns(project, server):
-    project.set_up(server, [case(name) for name in "abcde"], must_pass=["critical", "high"], min_score=0.5)
+    project.set_up(
+        server, [case(name) for name in "abcde"], must_pass=["critical", "high"], min_score=0.5
+    )
     project.check()
     project.save().write(SYSTEM, "New.")
-    project.write(CASES, [case("b", skip="later"), case("c", severity="low"), case("d", input="d d"), case("e")])
+    project.write(
+        CASES,
+        [case("b", skip="later"), case("c", severity="low"), case("d", input="d d"), case("e")],
+    )
     project.write("promptreg.yaml", {"max_score_drop": 0.5, "lint": {"ignore": ["secret"]}})
     server.answer = lambda call: shop_bot(call) * 2
     report = project.changed()
@@ -245,14 +277,22 @@ def test_weakening_the_gate_warns(project, server):
 )
 def test_filters(project, server, arguments, expected):
     cases = [case("a", category="money", tags=["x"]), case("b", category="money", severity="low")]
-    project.set_up(server, [*cases, case("c", tags="y")]).write("tests/fixtures/sub/d.yaml", case("d"))
+    project.set_up(server, [*cases, case("c", tags="y")]).write(
+        "tests/fixtures/sub/d.yaml", case("d")
+    )
     assert "".join(project.check(*arguments).by_id("id")) == expected
 
 
 def test_nothing_to_run_is_never_green(project, server):
     assert project.run("check").code == 2
     project.set_up(server)
-    for arguments in (["--case", "refund"], ["--tag", "no"], ["--prompt", "v9"], ["--shard", "4/4"], ["--base", "no"]):
+    for arguments in (
+        ["--case", "refund"],
+        ["--tag", "no"],
+        ["--prompt", "v9"],
+        ["--shard", "4/4"],
+        ["--base", "no"],
+    ):
         assert project.run("check", *arguments).code == 2
     project.write(CASES, [case("a", skip="later")])
     assert project.run("check").says("Every case is skipped")
@@ -277,7 +317,9 @@ def test_staged_content_is_judged_and_not_the_disk(shop, server):
 
 
 @pytest.mark.parametrize("system", ["github-pull", "github-push", "gitlab-merge", "gitlab-push"])
-def test_ci_names_the_base_and_a_shallow_clone_says_what_to_fetch(project, server, tmp_path, system):
+def test_ci_names_the_base_and_a_shallow_clone_says_what_to_fetch(
+    project, server, tmp_path, system
+):
     project.set_up(server, low(5)).run("record")
     base = project.save().git("rev-parse", "HEAD")
     project.git("checkout", "-qb", "feature")
@@ -301,7 +343,9 @@ def test_refresh_finds_drift_and_replaces_nothing(shop, server):
     shop.save()
     server.answer = lambda call: "Drifted." if call.user == "refunds" else shop_bot(call)
     report = shop.check("--refresh")
-    assert report.blocking == ["refunds"] and report.case("refunds")["base_reply"] == "About refunds."
+    assert (
+        report.blocking == ["refunds"] and report.case("refunds")["base_reply"] == "About refunds."
+    )
     assert not shop.git("status", "--porcelain")
     shop.git("rm", "-qr", "tests/recordings")
     assert shop.check("--offline").code == 0
@@ -321,17 +365,26 @@ def test_model_swap_matches_the_published_verdicts(project, server):
     verdicts = []
     for model, replies in published.items():
         project.save().write("prompt/v1/model.yaml", {"model": model, "base_url": server.url})
-        verdicts.append({name: "pass" if each["passes"] else "fail" for name, each in replies.items()})
+        verdicts.append(
+            {name: "pass" if each["passes"] else "fail" for name, each in replies.items()}
+        )
         report = project.changed()
         assert report.by_id("outcome") == verdicts[-1] and len(verdicts[-1]) == 222
-    regressions = sorted(name for name in ids.values() if [v[name] for v in verdicts] == ["pass", "fail"])
+    regressions = sorted(
+        name for name in ids.values() if [v[name] for v in verdicts] == ["pass", "fail"]
+    )
     assert report.blocking == regressions and len(regressions) == 15
     assert project.commit().says("score 198/222 -> 188/222. Blocked: 15 must-pass cases regressed.")
 
 
 def random_standing(rng, outcomes):
     outcome = rng.choice(outcomes)
-    return Standing(outcome, rng.random() < 0.5, outcome == "fail" and rng.random() < 0.3, rng.choice(["", "", "a", "b"]))
+    return Standing(
+        outcome,
+        rng.random() < 0.5,
+        outcome == "fail" and rng.random() < 0.3,
+        rng.choice(["", "", "a", "b"]),
+    )
 
 
 def test_properties_of_the_ruling():

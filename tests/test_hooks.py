@@ -20,7 +20,9 @@ both = pytest.mark.parametrize("runner", ["plain", PRE_COMMIT])
 def published(tmp_path_factory):
     """This checkout as a git repository of its own, for the runners to install from."""
     folder = tmp_path_factory.mktemp("published") / "promptreg"
-    left_out = shutil.ignore_patterns(".git", ".venv*", ".*cache", ".local-model", ".bench", "__pycache__")
+    left_out = shutil.ignore_patterns(
+        ".git", ".venv*", ".*cache", ".local-model", ".bench", "__pycache__"
+    )
     shutil.copytree(ROOT, folder, ignore=left_out)
     command = "git init -q && git add -A && git commit -qm release && git tag v1"
     subprocess.run(command, shell=True, cwd=folder, env=clean_environment(), check=True)
@@ -100,7 +102,9 @@ def test_first_commit(shop, install, runner):
 
 
 @both
-@pytest.mark.parametrize(("prompt", "expect"), [(BREAKING, assert_blocked), (HARMLESS, assert_passed)])
+@pytest.mark.parametrize(
+    ("prompt", "expect"), [(BREAKING, assert_blocked), (HARMLESS, assert_passed)]
+)
 def test_merge(guarded, prompt, expect):
     guarded.git("checkout", "-qb", "side")
     guarded.write(SYSTEM, prompt)
@@ -214,6 +218,9 @@ def test_rolled_back_rewrite_has_a_way_out(guarded):
     guarded.run("record")
     ran = guarded.sh("git commit -m x")
     assert ran.code and ran.says("`promptreg record --staged`")
-    assert guarded.sh(f"promptreg record --staged && {ran.advised_command} && git commit -m x").code == 0
+    assert (
+        guarded.sh(f"promptreg record --staged && {ran.advised_command} && git commit -m x").code
+        == 0
+    )
     assert guarded.read(SYSTEM) == "Unstaged.\n"
     assert guarded.clone("ci").check("--offline").code == 0

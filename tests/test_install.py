@@ -3,7 +3,9 @@ import sys
 
 from tests.support.project import ROOT, SYSTEM, Project
 
-OWN_HOOK = '#!/bin/sh\necho "own $(basename "$0") $*" >> ran.log\ncat >> ran.log\nexit ${OWN_STATUS:-0}\n'
+OWN_HOOK = (
+    '#!/bin/sh\necho "own $(basename "$0") $*" >> ran.log\ncat >> ran.log\nexit ${OWN_STATUS:-0}\n'
+)
 
 
 def put_hook(project, path, text=OWN_HOOK):
@@ -20,12 +22,17 @@ def test_an_earlier_hook_still_runs_and_is_restored(shop):
     assert shop.read("ran.log").splitlines() == ["own pre-commit "] * 2
     shop.run("uninstall")
     assert shop.read(".git/hooks/pre-commit") == OWN_HOOK
-    assert [each.name for each in (shop.path / ".git/hooks").glob("*") if each.suffix != ".sample"] == ["pre-commit"]
+    assert [
+        each.name for each in (shop.path / ".git/hooks").glob("*") if each.suffix != ".sample"
+    ] == ["pre-commit"]
     assert shop.run("uninstall").says("No promptreg hook")
 
 
 def test_an_earlier_pre_push_hook_gets_its_arguments_and_input(shop):
-    program = f"#!{sys.executable}\nimport sys\nopen('ran.log', 'w').write(sys.argv[1] + sys.stdin.read())\n"
+    program = (
+        f"#!{sys.executable}\nimport sys\nopen('ran.log', 'w').write(sys.argv[1] + "
+        f"sys.stdin.read())\n"
+    )
     put_hook(shop, ".git/hooks/pre-push", program)
     shop.save().run("install")
     shop.git("init", "-q", "--bare", "../remote")

@@ -13,7 +13,11 @@ from promptreg.replies.request import Request, key_bytes
 from tests.support.project import CASES, RECORDINGS, ROOT, SYSTEM, Project, case
 from tests.support.server import Server, failure, shop_bot, tool_call
 
-BODY = {"model": "m", "temperature": 0, "messages": [{"role": "user", "content": "Gr\u00fc\u00df \U0001f600\n"}]}
+BODY = {
+    "model": "m",
+    "temperature": 0,
+    "messages": [{"role": "user", "content": "Gr\u00fc\u00df \U0001f600\n"}],
+}
 KEY_BYTES = (
     rb'["openai",{"messages":[{"content":"Gr\u00fc\u00df \ud83d\ude00\n","role":"user"}],'
     rb'"model":"m","temperature":0},0]'
@@ -74,7 +78,13 @@ def test_keys_are_equal_exactly_when_bodies_are():
 def test_recordings_bytes():
     lines = [
         Line("b", 0, "judge", "k3", Reply('{"score": 5}', model="j")),
-        Line("b", 0, "model", "k2", Reply(tool_calls=(ToolCall("f", "{}"),), model="m", rerouted=True)),
+        Line(
+            "b",
+            0,
+            "model",
+            "k2",
+            Reply(tool_calls=(ToolCall("f", "{}"),), model="m", rerouted=True),
+        ),
         Line("a", 1, "model", "k1", Reply("\u00e9\n", cut_off=True, model="m")),
         Line("a", 0, "embedding", "k4", Reply(embedding=(0.5,), model="e")),
         Line("a", 0, "model", "k0", Reply(refusal="No.", model="m")),
@@ -82,10 +92,14 @@ def test_recordings_bytes():
     assert encode(lines + lines).decode() == (
         '{"promptreg": "recordings", "format": 1}\n'
         '{"case": "a", "sample": 0, "role": "model", "refusal": "No.", "model": "m", "key": "k0"}\n'
-        '{"case": "a", "sample": 0, "role": "embedding", "embedding": [0.5], "model": "e", "key": "k4"}\n'
-        '{"case": "a", "sample": 1, "role": "model", "text": "\u00e9\\n", "cut_off": true, "model": "m", "key": "k1"}\n'
-        '{"case": "b", "sample": 0, "role": "model", "tool_calls": [{"name": "f", "arguments": "{}"}], "model": "m", "rerouted": true, "key": "k2"}\n'
-        '{"case": "b", "sample": 0, "role": "judge", "text": "{\\"score\\": 5}", "model": "j", "key": "k3"}\n'
+        '{"case": "a", "sample": 0, "role": "embedding", "embedding": [0.5], "model": "e", '
+        '"key": "k4"}\n'
+        '{"case": "a", "sample": 1, "role": "model", "text": "\u00e9\\n", "cut_off": true, '
+        '"model": "m", "key": "k1"}\n'
+        '{"case": "b", "sample": 0, "role": "model", "tool_calls": [{"name": "f", "arguments": '
+        '"{}"}], "model": "m", "rerouted": true, "key": "k2"}\n'
+        '{"case": "b", "sample": 0, "role": "judge", "text": "{\\"score\\": 5}", "model": "j", '
+        '"key": "k3"}\n'
     )
 
 
@@ -109,7 +123,15 @@ def test_a_project_stored_in_format_1_replays(project):
 
 def test_key_is_the_same_elsewhere_with_no_key_and_another_hash_seed(shop, server):
     shop.write("prompt/model.yaml", {"model": "bot"})
-    assert shop.sh("promptreg record", OPENAI_BASE_URL=server.url, OPENAI_API_KEY="dummy", PYTHONHASHSEED="1").code == 0
+    assert (
+        shop.sh(
+            "promptreg record",
+            OPENAI_BASE_URL=server.url,
+            OPENAI_API_KEY="dummy",
+            PYTHONHASHSEED="1",
+        ).code
+        == 0
+    )
     assert '"rerouted": true' in shop.read(RECORDINGS) and "dummy" not in shop.read(RECORDINGS)
     assert shop.save().clone("elsewhere").sh("promptreg check", PYTHONHASHSEED="2").says("0 calls")
     assert len(server.calls) == 3
@@ -140,8 +162,13 @@ def test_outcomes_are_never_stored(project, server):
 
 def test_tool_call_survives_cache_and_recordings(project, server):
     server.answer = tool_call("find_order", {"id": "7"})
-    project.set_up(server, [case("a", checks=[{"tool_call": {"name": "find_order", "arguments": {"id": "7"}}}])])
-    project.write("prompt/v1/tools.json", [{"type": "function", "function": {"name": "find_order"}}])
+    project.set_up(
+        server,
+        [case("a", checks=[{"tool_call": {"name": "find_order", "arguments": {"id": "7"}}}])],
+    )
+    project.write(
+        "prompt/v1/tools.json", [{"type": "function", "function": {"name": "find_order"}}]
+    )
     assert project.check().code == project.run("record", "--offline").code == 0
     assert project.save().clone("ci").check("--offline").code == 0
 
@@ -229,7 +256,9 @@ def test_conflicted_recordings_are_settled_with_no_call(locked, resolution):
         lambda: locked.write("tests/fixtures/b.yaml", case("xb")),
     )
     assert locked.sh("git merge left").says("CONFLICT")
-    assert locked.run("check").says("conflict-marker") and locked.run("check").says("promptreg record")
+    assert locked.run("check").says("conflict-marker") and locked.run("check").says(
+        "promptreg record"
+    )
     if resolution == "ours":
         locked.git("checkout", "--ours", RECORDINGS)
     assert locked.run("record", "--offline", *["--staged"] * (resolution == "--staged")).code == 0
@@ -242,7 +271,9 @@ def test_the_worse_of_two_replies_counts(project, server, bad_first):
     project.set_up(server, [case("a1", severity="high")]).run("record")
     header, good = project.read(RECORDINGS).splitlines(keepends=True)
     bad = good.replace("About a1.", "Zero.")
-    project.write(RECORDINGS, "".join([header, *([bad, good] if bad_first else [good, bad]), header, good]))
+    project.write(
+        RECORDINGS, "".join([header, *([bad, good] if bad_first else [good, bad]), header, good])
+    )
     assert project.check("--offline").case("a1")["outcome"] == "fail"
     project.run("record", "--offline")
     assert project.read(RECORDINGS) == header + bad
@@ -258,7 +289,9 @@ def test_advice_after_commit_file_is_a_whole_command(locked, folder):
     assert locked.git("status", "--porcelain") == "A  other.txt"
 
 
-@pytest.mark.parametrize("commit", ["git commit -am x", f"git commit -m x {SYSTEM}", "git add -A; git commit -m x"])
+@pytest.mark.parametrize(
+    "commit", ["git commit -am x", f"git commit -m x {SYSTEM}", "git add -A; git commit -m x"]
+)
 def test_offline_advice_ends_the_loop(locked, commit):
     locked.write(SYSTEM, "New.")
     ran = locked.sh(commit, PROMPTREG_OFFLINE="1")
@@ -309,7 +342,13 @@ def test_following_the_advice_always_leads_to_a_commit_that_ci_replays(tmp_path,
             if action == 0:
                 project.write(f"prompt/v{rng.randrange(1, 4)}/system.md", f"Step {step}.")
             elif action == 1:
-                cases.append(case(f"t{step}", input=rng.choice([f"t{step}", "refunds"]), checks=[{"regex": f"A|{step}"}]))
+                cases.append(
+                    case(
+                        f"t{step}",
+                        input=rng.choice([f"t{step}", "refunds"]),
+                        checks=[{"regex": f"A|{step}"}],
+                    )
+                )
             elif action == 2:
                 cases[-1]["id"] = f"renamed{step}"
             elif len(cases) > 1:

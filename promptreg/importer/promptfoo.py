@@ -96,10 +96,10 @@ def _graders(cases: list[Json], written: Any, tested: Json, sources: Sources) ->
         if isinstance(written, dict) and written.keys() & {"text", "embedding"}
         else {"text": written}
     )
-    address = {name: tested[name] for name in ("provider", "base_url") if name in tested}
+    address: Json = {name: tested[name] for name in ("provider", "base_url") if name in tested}
     config: Json = {}
     for kind, role, name, otherwise in (
-        ("rubric", "text", "judge", {"model": tested.get("model", "gpt-4o"), **address}),
+        ("rubric", "text", "judge", {"model": tested.get("model", "gpt-4o")} | address),
         ("similar", "embedding", "embeddings", {"model": "text-embedding-3-large"}),
     ):
         if kind not in kinds:

@@ -94,10 +94,8 @@ def _show_cases(page: Page, cases: list[CaseResult]) -> None:
     for name, group in by_name.items():
         text = some([case.id for case in group], 8)
         if name == "KNOWN":
-            text += (
-                f" "
-                f"({shorten(group[0].excuse, 80) if len({c.excuse for c in group}) == 1 else 'excused'})"
-            )
+            excuses = {case.excuse for case in group}
+            text += f" ({shorten(excuses.pop(), 80)})" if len(excuses) == 1 else " (excused)"
         elif name == "FAILED" and all(
             case.change == "unchanged" and not case.blocking for case in group
         ):

@@ -135,6 +135,8 @@ def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> Invalid:
     unclosed = error.context_mark and "end of stream" in (error.problem or "")
     mark = error.context_mark if unclosed else error.problem_mark
     line, column = (mark.line + 1, mark.column + 1) if mark else (1, 1)
+    if "nesting depth" in (error.problem or ""):
+        return too_deep(source.at_line(line, column))
     written = source.lines[min(line, len(source.lines)) - 1]
     if "\t" in written[: len(written) - len(written.lstrip())]:
         remedy = "Indent with spaces: YAML does not allow tabs."

@@ -36,14 +36,18 @@ def clean_environment():
         for who in ("AUTHOR", "COMMITTER")
         for what, value in (("NAME", "test"), ("EMAIL", "test@example.com"))
     }
-    return kept | identity | {
-        "GIT_CONFIG_GLOBAL": os.devnull,
-        "GIT_CONFIG_NOSYSTEM": "1",
-        "GIT_EDITOR": "true",
-        "COLUMNS": "120",
-        "NO_PROXY": "127.0.0.1,localhost",
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-    }
+    return (
+        kept
+        | identity
+        | {
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_EDITOR": "true",
+            "COLUMNS": "120",
+            "NO_PROXY": "127.0.0.1,localhost",
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        }
+    )
 
 
 def shared_data(name):
@@ -64,7 +68,11 @@ class Ran:
 
     @property
     def advised_command(self):
-        lines = [line.strip() for line in self.output.splitlines() if line.startswith(("  git ", "  promptreg "))]
+        lines = [
+            line.strip()
+            for line in self.output.splitlines()
+            if line.startswith(("  git ", "  promptreg "))
+        ]
         return lines[0]
 
 
@@ -107,7 +115,11 @@ class Project:
         path.parent.mkdir(parents=True, exist_ok=True)
         if not isinstance(content, str | bytes):
             as_json = name.endswith(".json")
-            content = json.dumps(content, indent=2) if as_json else yaml.safe_dump(content, sort_keys=False)
+            content = (
+                json.dumps(content, indent=2)
+                if as_json
+                else yaml.safe_dump(content, sort_keys=False)
+            )
         path.write_bytes(content.encode() if isinstance(content, str) else content)
 
     def write_all(self, files):

@@ -49,7 +49,9 @@ def chat(content, finish_reason="stop", **message):
 
 def tool_call(name, arguments):
     function = {"name": name, "arguments": json.dumps(arguments)}
-    return chat(None, "tool_calls", tool_calls=[{"id": "1", "type": "function", "function": function}])
+    return chat(
+        None, "tool_calls", tool_calls=[{"id": "1", "type": "function", "function": function}]
+    )
 
 
 def failure(status, message="no", headers=None, **details):
@@ -83,7 +85,11 @@ class _Handler(BaseHTTPRequestHandler):
             answer(self)
             return
         response = chat(answer) if isinstance(answer, str) else answer
-        content = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
+        content = (
+            response.body
+            if isinstance(response.body, bytes)
+            else json.dumps(response.body).encode()
+        )
         self.send_response(response.status)
         headers = {"content-type": "application/json", "content-length": len(content)}
         for name, value in (headers | response.headers).items():

@@ -1,0 +1,26 @@
+"""The real promptfoo and the imported suite, against one loopback server."""
+
+import json
+
+from tests.support.promptfoo import imported_verdicts
+
+
+def requests(server):
+    calls = (call for call in server.take() if call.body["model"] == "gpt-4o-mini")
+    return {json.dumps(call.body, sort_keys=True) for call in calls}
+
+
+def test_same_requests_and_verdicts(project, server, tmp_path):
+    ours, our_requests = imported_verdicts(project, server), requests(server)
+    quiet = {f"PROMPTFOO_DISABLE_{name}": "1" for name in ("TELEMETRY", "UPDATE", "SHARING")}
+    # promptfoo posts one event even after the opt-out; a proxy on loopback keeps it here.
+    proxy = dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY"), server.url.removesuffix("/v1"))
+    command = "promptfoo eval --no-table --no-progress-bar --no-write --no-cache -o out.json"
+    ran = project.sh(command, PROMPTFOO_CONFIG_DIR=str(tmp_path / "home"), **quiet, **proxy)
+    assert ran.code == 100, ran.output
+    results = json.loads(project.read("out.json"))["results"]["results"]
+    theirs = sorted(
+        (each["testCase"]["description"], "pass" if each["success"] else "fail") for each in results
+    )
+    assert ours == theirs
+    assert our_requests == requests(server)

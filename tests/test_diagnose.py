@@ -1,0 +1,252 @@
+"""blame, coverage and log."""
+
+import math
+import random
+
+import pytest
+
+from benchmarks.simulate import blame_rates, gate_rates
+from promptreg.diagnose.edits import Difference
+from promptreg.diagnose.search import Search
+from promptreg.suite.findings import Source
+from promptreg.suite.settings import Settings
+from promptreg.suite.templates import Template
+from promptreg.suite.versions import Version
+from tests.support.project import CASES, SYSTEM, case
+from tests.support.server import failure, shop_bot
+
+USER = "prompt/v1/user.md"
+
+
+def edited(project, server, breaks, size=16):
+    """Every line is reworded. `breaks` is given the numbers of the new lines that were sent."""
+
+    def answer(call):
+        present = {
+            int(line.split()[1]) for line in call.system.splitlines() if line.endswith("new")
+        }
+        return "No." if breaks(present, call) else shop_bot(call)
+
+    server.answer = answer
+    project.write(SYSTEM, "".join(f"Rule {number} old\n" for number in range(1, size + 1)))
+    project.save().write(SYSTEM, project.read(SYSTEM).replace("old", "new"))
+    return project
+
+
+def lines(cause):
+    return [change["line"] for change in cause["changes"]]
+
+
+@pytest.mark.parametrize(
+    ("guilty", "most_calls"),
+    [({1}, 20), ({11}, 20), ({16}, 20), ({1, 2}, 45), ({3, 14}, 45), ({15, 16}, 45)],
+)
+def test_guilty_lines_are_found_within_the_budget(shop, server, guilty, most_calls):
+    report = edited(shop, server, lambda present, call: guilty <= present).json("blame", "refunds")
+    (cause,) = report["causes"]
+    assert lines(cause) == sorted(guilty) and len(server.calls) <= most_calls
+    assert cause["cases"][0] | {"reasons": []} == {
+        "id": "refunds",
+        "reasons": [],
+        "reply_with": "No.",
+        "reply_without": "About refunds.",
+        "undoing_repairs": True,
+    }
+    assert shop.json("blame", "refunds", "--offline")["causes"] == report["causes"]
+    assert shop.git("status", "--porcelain") == f"M {SYSTEM}"
+
+
+def test_planted_sets_come_back_in_a_logarithmic_number_of_calls():
+    rng = random.Random(6)
+    for _ in range(300):
+        size = rng.choice([1, 2, 5, 16, 100, 4096])
+        guilty = frozenset(rng.sample(range(size), min(size, rng.randint(1, 3))))
+        asked = {}
+
+        def oracle(edits, count, guilty=guilty, asked=asked):
+            asked[edits] = max(count, asked.get(edits, 0))
+            return [not guilty <= edits] * count
+
+        assert Search(size, oracle).culprits() == guilty
+        assert sum(asked.values()) <= 6 + len(guilty) * (math.ceil(math.log2(size)) + 6)
+
+
+def test_all_edits_give_the_target_and_none_the_base():
+    rng = random.Random(7)
+    pieces = [
+        "a\n",
+        "b\n",
+        "\n",
+        "c",
+        "A long sentence that goes on and on for quite a while. " * 3,
+        "{{x}}\n",
+    ]
+
+    def version():
+        system, user = ("".join(rng.choices(pieces, k=rng.randrange(6))) for _ in range(2))
+        templates = [
+            Template(text, "double", Source("f", text)) if text.strip() else None
+            for text in (system, user)
+        ]
+        return Version("p", "v1", "v1", Settings({}, {}), *templates)
+
+    for _ in range(500):
+        base, target = version(), version()
+        difference = Difference(base, target)
+        assert (
+            difference.mixture(()) == base
+            and difference.mixture(range(len(difference.edits))) == target
+        )
+
+
+def test_noise_rarely_names_a_wrong_line():
+    rates = blame_rates(runs=1000, flip=0.1)
+    assert rates["wrong"] <= 0.05 and rates["right"] >= 0.7
+
+
+def test_flaky_cases_rarely_block_and_a_real_fall_is_caught():
+    rates = gate_rates(runs=120)
+    assert (
+        rates["harmless_blocked"] <= 0.03
+        and rates["calls_a_case"] <= 1.25
+        and rates["fall_caught"] >= 0.85
+    )
+
+
+def test_with_no_case_regressions_are_grouped_by_cause(shop, server):
+    def breaks(present, call):
+        return {
+            "refunds": 2 in present,
+            "shipping": 2 in present,
+            "returns": 5 in present,
+            "fixed": 2 not in present,
+        }[call.user]
+
+    shop.write("tests/fixtures/fixed.yaml", case("fixed", severity="high"))
+    edited(shop, server, breaks).git("stash", "-q")
+    shop.check()
+    shop.git("stash", "pop", "-q")
+    found = [
+        (lines(c), [each["id"] for each in c["cases"]], c["fixes_lost"], c["fixes_kept"])
+        for c in shop.json("blame")["causes"]
+    ]
+    assert found == [
+        ([2], ["refunds", "shipping"], ["fixed"], []),
+        ([5], ["returns"], [], ["fixed"]),
+    ]
+    assert shop.run("blame").says("prompt/v1/system.md:2 - Rule 2 old + Rule 2 new")
+
+
+def test_undoing_one_of_two_independent_causes_does_not_repair(shop, server):
+    edited(shop, server, lambda present, call: bool({4, 9} & present))
+    assert shop.run("blame", "refunds").says("does not repair refunds")
+
+
+@pytest.mark.parametrize(
+    ("files", "needle", "file", "after"),
+    [
+        ({SYSTEM: "Be kind to every single customer that you meet. " * 3 + "Never answer. Thank them.\n"}, "Never", SYSTEM, "Never answer. "),
+        ({USER: "Question:\n{{input}}\n"}, "Question", USER, "Question:\n"),
+        ({"prompt/v1/model.yaml": "seed: 1\ntemperature: 0.9\n"}, "temperature", "prompt/v1/model.yaml", "temperature: 0.9"),
+        ({"prompt/v1/tools.json": '[{"name": "a"},\n{"name": "odd"}]'}, "odd", "prompt/v1/tools.json", '{"name": "odd"}'),
+        ({"prompt/v1/schema.json": '{"type": "object"}', SYSTEM: "New."}, "never", "prompt/v1/schema.json", '{"type": "object"}'),
+    ],
+)  # fmt: skip
+def test_kinds_of_change(shop, server, files, needle, file, after):
+    server.answer = lambda call: "No." if needle in str(call.body) else "refunds"
+    shop.save().write_all(files)
+    (change,) = shop.json("blame", "refunds")["causes"][0]["changes"]
+    assert (change["file"], change["after"]) == (file, after)
+
+
+def test_mixtures_that_do_not_render_or_are_refused(shop, server):
+    server.answer = lambda call: (
+        failure(400) if ("seed" in call.body) != (call.body["model"] == "new") else shop_bot(call)
+    )
+    shop.write("prompt/v1/model.yaml", "template: jinja")
+    shop.save().write("prompt/v1/model.yaml", "template: jinja\nmodel: new\nseed: 1")
+    shop.append(SYSTEM, "{% if input %}\nFine.\nIGNORE refunds\n{% endif %}\n")
+    assert lines(shop.json("blame", "refunds")["causes"][0]) == [4]
+
+
+def test_new_version_against_the_one_before_even_once_committed(shop):
+    shop.save().write("prompt/v2/system.md", "Be helpful.\nFine.\nIGNORE refunds\n")
+    for _ in range(2):
+        (cause,) = shop.json("blame", "refunds")["causes"]
+        assert (cause["against"], cause["changes"][0]["file"], lines(cause)) == (
+            "v1",
+            "prompt/v2/system.md",
+            [3],
+        )
+        shop.save()
+
+
+@pytest.mark.parametrize(
+    ("fields", "why"),
+    [
+        ({"input": "other"}, "own input changed"),
+        ({"checks": [{"contains": "x"}]}, "own checks changed"),
+        ({}, "it passes"),
+    ],
+)
+def test_no_line_is_named_when_the_prompt_is_not_the_cause(shop, fields, why):
+    shop.save().write_all({SYSTEM: "New.", CASES: [case("refunds", **fields)]})
+    report = shop.json("blame", "refunds")
+    assert not report["causes"] and why in report["unexplained"][0]["why"]
+
+
+def test_a_flaky_case_is_not_blamed_on_a_line(shop, server):
+    shop.write("prompt/v1/model.yaml", "seed: 0")
+    edited(shop, server, lambda present, call: bool(present) and call.body["seed"] % 2 == 0)
+    assert shop.run("blame", "refunds").says("too flaky to tell")
+
+
+@pytest.mark.parametrize("command", [["blame", "refunds"], ["coverage"]])
+def test_dry_run_offline_and_budget(shop, server, command):
+    edited(shop, server, lambda present, call: 3 in present and call.user == "refunds")
+    assert shop.json(*command, "--dry-run")["plan"]["calls"] > 0
+    assert shop.run(*command, "--offline").code == 3 and not server.calls
+    report = shop.json(*command, "--max-calls", 5)
+    assert report.code == 3 and len(server.calls) <= 5 and not report.get("causes")
+
+
+def test_blame_with_no_edit_says_what_to_pass(shop):
+    ran = shop.save().run("blame")
+    assert ran.code == 2 and ran.says("--base HEAD~1")
+
+
+def test_coverage(shop, server):
+    server.answer = lambda call: call.user if call.user.split()[-1] in call.system else "No."
+    shop.write(SYSTEM, "# Rules\n\n- Explain refunds.\n- Be brief,\n  always.\n\nKnow shipping.\n")
+    shop.write(USER, "Answer this: {{input}}")
+    report = shop.save().json("coverage")
+    (version,) = report["versions"]
+    found = [
+        (each["first_line"], each["last_line"], each["guarded_by"])
+        for each in version["instructions"]
+    ]
+    assert found == [(3, 3, "refunds"), (4, 5, None), (7, 7, "shipping"), (1, 1, None)]
+    assert version["share"] == 0.5 and "returns" in report["notes"][0]
+    # 5 to begin with, 3 for each guarded line, as its likeliest case notices, and 2 for the others.
+    assert len(server.take()) == 15
+    assert [
+        shop.run("coverage", "--offline", "--min", least).code for least in ("50%", "0.51")
+    ] == [0, 1]
+    page = shop.run("coverage", "--format", "html").output
+    assert page.count('"shaded guarded"') == 2 and page.count('"shaded unguarded"') == 3
+    assert not shop.git("status", "--porcelain")
+
+
+def test_log_reads_scores_from_recordings_alone(shop, server):
+    for prompt, subject in (("IGNORE refunds", "first"), ("Good.", "second")):
+        shop.write(SYSTEM, prompt)
+        shop.run("record")
+        shop.save(subject).write("README.md", subject)
+        shop.save("unrelated")
+    shop.write(SYSTEM, "Unrecorded.")
+    shop.save("third").check()
+    server.take()
+    points = [(each["subject"], each["score"]) for each in shop.json("log")["points"]]
+    assert points == [("third", None), ("second", 1), ("first", 2 / 3)] and not server.calls
+    assert shop.run("log").says("v1 2/3 67% first") and shop.run("log").says("3 unrecorded")
+    assert shop.run("log", "--format", "html").output.count("<circle") == 2

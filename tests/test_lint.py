@@ -1,0 +1,252 @@
+"""Each rule: the whole list of findings with positions, and near misses that stay silent."""
+
+import json
+import re
+
+import pytest
+
+from promptreg.lint.linter import RULES
+from tests.support.project import CASES, ROOT, SYSTEM, case, shared_data
+
+USER, SCHEMA, MODEL, TOOLS = (
+    f"prompt/v1/{name}" for name in ("user.md", "schema.json", "model.yaml", "tools.json")
+)
+CONFIG = "promptreg.yaml"
+KEY = "sk-proj-" + "".join(reversed("Zq7Lw2mR9tN4vX1cB8yH3kD6fJ0sA5gP"))
+CLOSED = '{"type": "object", "additionalProperties": false, "properties": {"n": {"type": "integer"}, "all": {"type": "array", "items": {"$ref": "#/$defs/i"}}}, "$defs": {"i": {"const": "x"}}}'
+
+
+def checks(*written):
+    return {CASES: "input: Hello\nchecks:\n" + "".join(f"  - {each}\n" for each in written)}
+
+
+@pytest.fixture
+def lint(project, no_sockets):
+    def lint(files):
+        start = {"prompt/model.yaml": "model: gpt-4o-mini", SYSTEM: "Be helpful."}
+        project.write_all(start | checks("not_contains: sorry") | files)
+        no_sockets()
+        return project.json("lint")
+
+    return lint
+
+
+# Files, then each finding as rule, file's name, line and column, then words of the first remedy.
+FINDINGS = [
+    ({SCHEMA: '{\n  "type": "object",\n}'}, "parse-error schema.json", "trailing comma"),
+    ({SCHEMA: '{"a": {"b": 1,\n "b": 2}}'}, "parse-error schema.json:2:2", "Keep one"),
+    ({SCHEMA: '{"minimum": NaN}'}, "parse-error schema.json:1:13", "number"),
+    ({SCHEMA: '{\n // why\n}'}, "parse-error schema.json:2:2", "no comments"),
+    ({SYSTEM: b"ok\ncaf\xe9"}, "parse-error system.md:2:1", "Save it as UTF-8"),
+    ({SYSTEM: "hi".encode("utf-16-le")}, "parse-error system.md:1:1", "Save it as UTF-8"),
+    ({CASES: "input: a\nchecks:\n\t- json"}, "parse-error cases.yaml:3:1", "spaces"),
+    ({CASES: "input: {{name}}\n"}, "parse-error cases.yaml:1:14", "quotes"),
+    ({USER: "a\n{% if %}", MODEL: "template: jinja"}, "parse-error user.md:2:1", "template"),
+    ({USER: "Answer {{qestion}}", CASES: [case("a", vars={"question": 1}, input=None), case("b", vars={"qestion": ""}, input=None)], CONFIG: "lint: {ignore: unused-variable}"}, "missing-variable user.md:1:8", "`question`"),
+    (checks("contains: 'in {{town}}'"), "missing-variable cases.yaml:3:15", "vars"),
+    ({CASES: "checks: [json]"}, "missing-variable cases.yaml:1:1", "`input`"),
+    ({USER: "x\n{{ input }} {{ other }}", MODEL: "template: jinja"}, "missing-variable user.md:2:13", "vars"),
+    ({CASES: '{"id":"a","input":"hi","cheks":[{"contains":"owl"}]}'}, "unknown-key cases.yaml:1:24", "`checks`"),
+    ({CASES: "vars:\n  input: hi\n  checks: [json]"}, "unknown-key cases.yaml:3:3", "Move"),
+    ({CASES: "input: a\nchecks: [json]\nmust_pas: true"}, "unknown-key cases.yaml:3:1", "severity"),
+    ({CASES: "input: a\nchecks: [json]\nseverity: hihg"}, "unknown-key cases.yaml:3:11", "`high`"),
+    (checks("contians: a", "{contains: a, regex: b}", "{length: {max: 1}, min: 1}"), "unknown-key cases.yaml:3:5, unknown-key cases.yaml:4:19, unknown-key cases.yaml:5:24", "`contains`"),
+    ({MODEL: "temprature: 0\nseed: many"}, "unknown-key model.yaml:1:1, unknown-key model.yaml:2:7", "`temperature`"),
+    ({CONFIG: "lint: {ignore: [unused-variables]}"}, "unknown-key promptreg.yaml:1:17", "`unused-variable`"),
+    ({"prompt/v1/shema.json": "{}"}, "unknown-key shema.json:1:1", "`schema.json`"),
+    ({SCHEMA: '{"properties": {\n"a": {"type": "objekt"}}}'}, "schema-invalid schema.json:2:15", "`object`"),
+    ({SCHEMA: '{"$ref": "#/$defs/a"}'}, "schema-invalid schema.json:1:10", "$defs"),
+    ({SCHEMA: '{"$ref": "http://127.0.0.1:9/a"}'}, "schema-invalid schema.json:1:10", "no other file or URL"),
+    ({SCHEMA: '{"pattern": "("}'}, "schema-invalid schema.json:1:13", ""),
+    ({TOOLS: '[{"name": "f", "parameters": {"type": "object", "required": 1}}]'}, "schema-invalid tools.json:1:61", ""),
+    ({SCHEMA: '{"name": "r", "schema": {"answer": "x"}}'}, "schema-vacuous schema.json:1:25", "not an example"),
+    (checks("contains: Not able", "not_contains: [x, ABLE]"), "contradictory-checks cases.yaml:3:15", ""),
+    (checks("length: {min: 3, max: 2}"), "contradictory-checks cases.yaml:3:13", ""),
+    (checks("equals: yes", "starts_with: no"), "contradictory-checks cases.yaml:4:18", ""),
+    (checks("equals: yes") | {SCHEMA: '{"type": "object"}'}, "contradictory-checks cases.yaml:3:13", ""),
+    ({USER: "Say {input}"}, "input-unused user.md:1:1, placeholder-style user.md:1:5", "{{input}}"),
+    ({CASES: "- {id: a, input: a, checks: [json]}\n- {id: a, input: b, checks: [json]}"}, "duplicate-id cases.yaml:2:8", ""),
+    ({"prompt/v1/system.txt": "x"}, "duplicate-id system.txt:1:1", ""),
+    (checks("regex: '('", r'regex: "\bx"', "{json: true, at: a.b}"), "check-invalid cases.yaml:3:12, check-invalid cases.yaml:4:12, check-invalid cases.yaml:5:22", ""),
+    ({CASES: "input: a"}, "check-vacuous cases.yaml:1:1", ""),
+    (checks("contains_any: []", "not_contains: ''", "length: {min: 0}"), "check-vacuous cases.yaml:3:19, check-vacuous cases.yaml:4:19, check-vacuous cases.yaml:5:13", ""),
+    (checks("{at: $.nn, equals: 1}", "{at: $.n, equals: a}", "{at: '$.all[*]', equals: y}") | {SCHEMA: CLOSED}, "check-path-impossible cases.yaml:3:10, check-path-impossible cases.yaml:4:10, check-path-impossible cases.yaml:5:10", ""),
+    ({SYSTEM: "\n"}, "missing-file system.md:1:1", ""),
+    ({CASES: "input: {file: gone.txt}\nchecks: [json]"}, "missing-file cases.yaml:1:15", ""),
+    ({CASES: "input: {file: ../../../x}\nchecks: [json]"}, "missing-file cases.yaml:1:15", "in the repository"),
+    ({CONFIG: "fixtures: [tests/fixtures, 'evals/*.yaml']"}, "missing-file promptreg.yaml:1:11", ""),
+    ({SYSTEM: "a\n<<<<<<< x\nb\n=======\nc\n>>>>>>> y\n"}, "conflict-marker system.md:2:1", ""),
+    ({CASES: "<<<<<<< x\ninput: a\n=======\ninput: b\n>>>>>>> y\n"}, "conflict-marker cases.yaml:1:1", ""),
+    ({SYSTEM: f"Use {KEY}."}, "secret system.md:1:5", ""),
+    ({MODEL: f"api_key: {KEY[8:]}"}, "unknown-key model.yaml:1:1, secret model.yaml:1:10", ""),
+    ({"prompt/model.yaml": "seed: 1"}, "setting-range model.yaml:1:1", "model"),
+    ({MODEL: "top_p: 1.5\nmax_tokens: 0\nprovider: anthropic"}, "setting-range model.yaml:1:8, setting-range model.yaml:2:13", ""),
+    ({MODEL: "base_url: http://a@b/v1"}, "setting-range model.yaml:1:11", ""),
+    ({TOOLS: '[{"name": "a b", "parameters": {"type": "string"}}]'}, "tool-invalid tools.json:1:11, tool-invalid tools.json:1:32", ""),
+    (checks("tool_call: fnd") | {TOOLS: '[{"name": "find"}]'}, "tool-invalid cases.yaml:3:16", "`find`"),
+    ({MODEL: "tool_choice: {type: function, function: {name: f}}"}, "tool-invalid model.yaml:1:14", ""),
+    ({SCHEMA: '{"type": "object", "required": ["a"], "additionalProperties": false}'}, "schema-unsatisfiable schema.json:1:32", ""),
+    ({SCHEMA: '{"type": "object", "required": ["a"], "properties": {"a":\n{"type": "number", "minimum": 2, "maximum": 1}}}'}, "schema-unsatisfiable schema.json:2:31", ""),
+    ({MODEL: "structured_output: strict", SCHEMA: '{"type":"object","additionalProperties":false,"required":["a"],"properties":{"a":\n{"type":"object","properties":{"b":{"type":"string"}}}}}'}, "strict-schema schema.json:2:1", "additionalProperties"),
+    ({MODEL: "structured_output: json"}, "json-mode-without-json model.yaml:1:20", ""),
+    ({SYSTEM: "a ${tone}", CASES: case("a", vars={"tone": 1})}, "placeholder-style system.md:1:3", "{{tone}}"),
+    ({CASES: "input: a\nchecks: [json]\nvars: {spare: 1}"}, "unused-variable cases.yaml:3:8", ""),
+    ({SCHEMA: '{"type": "object", "nullable": true,\n"properties": {"name": {}}, "required": ["nmae"]}'}, "schema-keyword-typo schema.json:1:20, schema-keyword-typo schema.json:2:42", ""),
+    (checks("rubric: a", "similar: b"), "judge-missing cases.yaml:3:13, judge-missing cases.yaml:4:14", "judge: {model"),
+    ({SYSTEM: "a\nb\u202ec\u200b"}, "invisible-character system.md:2:2", ""),
+    ({CASES: case("a", severity="high")}, "unguarded-prompt system.md:1:1", ""),
+    ({"prompt/v2-draft/system.md": "x"}, "unguarded-prompt system.md:1:1", "v1"),
+    ({CASES: "- {id: a, input: a, checks: [json]}\n- {id: b, input: a, checks: [json]}"}, "duplicate-request cases.yaml:2:3", ""),
+    ({MODEL: "provider: gemini\nseed: 1"}, "provider-unsupported model.yaml:2:7", ""),
+    ({CONFIG: "lint: {budget: 15}"}, "budget cases.yaml:1:1", ""),
+]  # fmt: skip
+
+NEAR_MISSES = [
+    {CASES: "defaults: &d {severity: critical}\ncases:\n  - {<<: *d, id: a, input: !!str 1, checks: [json]}\n"},
+    {USER: 'Like {"a":{"b":1}} {{ input }} \\{{x}} {{}} {{1}} {y} $z'},
+    {USER: "{{ input }}{% if x is defined %}{{ x }}{% endif %}", MODEL: "template: jinja"},
+    {SYSTEM: "{{gone}}", "prompt/v2/system.md": "New."},
+    {MODEL: "extra: {anything: 1}", "prompt/v1/notes.md": "x", "prompt/v1/system.old.md": "x"},
+    {SCHEMA: '{"$id": "http://x/a", "$defs": {"a": {"$id": "b", "type": "null"}}, "anyOf": [{"$ref": "b"}, {"items": {"$ref": "#"}}]}'},
+    {SCHEMA: '{"$schema": "http://json-schema.org/draft-07/schema#", "definitions": {"a": {}}, "items": [{"$ref": "#/definitions/a"}]}'},
+    {SCHEMA: '{"properties": {"$ref": {"enum": [{"$ref": "x", "requird": 1}]}, "tpye": {}}, "x-note": 1}'},
+    {SCHEMA: "{}"},
+    {SCHEMA: "true"},
+    checks("contains: Able", "{not_contains: able, case_sensitive: true}"),
+    checks("{contains: a, section: A}", "{not_contains: a, section: B}"),
+    checks("{equals: a, at: '$[*]'}", "{equals: b, at: '$[*]'}"),
+    checks("contains_any: [ab, c]", "not_contains: a"),
+    checks("equals: yes", "regex: YES", "one_of: [Yes, No]"),
+    checks("equals: {a: X}") | {SCHEMA: '{"properties": {"a": {"const": "x"}}}'},
+    checks("contains: '{{input}}'") | {USER: "Tell a joke."},
+    {"prompt/b/v1.md": "x", "tests/fixtures/b/cases.yaml": "input: Hello\nchecks: [json]"},
+    checks(r"regex: '\bx\b'", "regex: '^$'"),
+    {CASES: "input: a", SCHEMA: '{"type": "object"}'},
+    {CASES: "defaults: {checks: [json]}\ncases: [{id: a, input: a}, {id: b, skip: later}]"},
+    checks("{at: $.a.b, equals: 1}") | {SCHEMA: '{"anyOf": [{"additionalProperties": false}, {}]}'},
+    checks("{at: $.x, count: {max: 0}}", "{at: '$.all[0]', equals: X}", "{at: $.n, equals: '1'}") | {SCHEMA: CLOSED},
+    {USER: "\n"},
+    {SYSTEM: "Title\n=======\n>>>>>>> quoted\n<<<<<<< a\n"},
+    {SYSTEM: f"Use sk-{'x' * 40}, sk-your-key or a task-{KEY[8:]}.", MODEL: "extra: {api_key: $MY_SERVICE_KEY}"},
+    {MODEL: "base_url: http://127.0.0.1:1\ntemperature: 5"},
+    {TOOLS: '[{"type": "web_search"}, {"name": "a-B_1", "parameters": {}}]', MODEL: "tool_choice: required"},
+    {SCHEMA: '{"type": "object", "properties": {"a": {"type": "string", "enum": [1]}}}'},
+    {SCHEMA: '{"type": "object", "properties": {"a": {}}}', MODEL: "structured_output: schema"},
+    {MODEL: "structured_output: json\nbase_url: http://127.0.0.1:1"},
+    {MODEL: "structured_output: json", CASES: "input: as Json\nchecks: [json]"},
+    {CASES: "input: a\nvars: {old: 1}\nchecks: [json]", SYSTEM: "{{old}}", "prompt/v2/system.md": "New."},
+    checks("rubric: a") | {CONFIG: "judge: gpt-4o"},
+    {SYSTEM: "\U0001f469\u200d\U0001f4bb a\u200cb \U0001f3f4\U000e0067\U000e0062\U000e0073\U000e007f", CASES: '{input: "\\u200b", checks: [json]}'},
+    {CASES: case("a", severity="high"), CONFIG: "must_pass: [high]"},
+    {CASES: "- {id: a, input: a, checks: [json]}\n- {id: b, input: a, checks: [contains: a]}"},
+    {MODEL: "model: gpt-5-chat-latest\ntemperature: 0"},
+    {CONFIG: "lint: {budget: 16}"},
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("files", "expected", "remedy"), FINDINGS, ids=[each[1] for each in FINDINGS]
+)
+def test_findings(lint, files, expected, remedy):
+    report = lint(files)
+    # Python versions disagree on where a trailing comma is.
+    template = "{} {}:{}:{}" if ":" in expected else "{} {}"
+    found = [template.format(rule, file.split("/")[-1], *at) for rule, file, *at in report.findings]
+    assert ", ".join(found) == expected and remedy in report["lint"][0]["remedy"]
+    assert KEY[8:] not in json.dumps(report)
+    assert report.code == any(each["level"] == "error" for each in report["lint"])
+
+
+@pytest.mark.parametrize("files", NEAR_MISSES)
+def test_near_misses(lint, files):
+    assert lint(files)["lint"] == []
+
+
+SECTIONS = dict(
+    re.findall(r"^## (\S+)\n(.*?)(?=^## |\Z)", (ROOT / "docs/rules.md").read_text(), re.M | re.S)
+)
+
+
+def test_every_rule_is_tested_and_documented():
+    assert (
+        RULES.keys()
+        == SECTIONS.keys()
+        == {each.split()[0] for row in FINDINGS for each in row[1].split(", ")}
+    )
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("which", ["Bad", "Good"])
+def test_documented_examples(lint, rule, which):
+    blocks = re.findall(
+        r"^(With|Bad|Good) `(.*?)`:\n\n```\w+\n(.*?)```", SECTIONS[rule], re.M | re.S
+    )
+    report = lint({path: text for label, path, text in blocks if label in ("With", which)})
+    level = "warning" if "*Warning" in SECTIONS[rule] else "error"
+    assert [(each["rule"], each["level"]) for each in report["lint"]] == [(rule, level)] * (
+        which == "Bad"
+    )
+
+
+def test_a_finding_shows_its_line_and_one_broken_file_hides_no_other(lint, project):
+    report = lint(
+        {
+            "tests/fixtures/a.json": "{",
+            "tests/fixtures/b.jsonl": '{"input": \n{"input": 1}',
+            USER: "Hi {{inptu}}",
+        }
+    )
+    assert [each[0] for each in report.findings] == [
+        "missing-variable",
+        "parse-error",
+        "parse-error",
+        "check-vacuous",
+    ]
+    assert project.run("lint").says(
+        "prompt/v1/user.md:1:4: error [missing-variable] {{inptu}} has no value"
+    )
+    assert project.run("lint").says("| Hi {{inptu}} Did you mean `input`?")
+
+
+@pytest.mark.parametrize(
+    "fault", [{"vars": {"spare": 1}}, {"sevrity": "low"}, {"checks": [{"regex": "("}]}]
+)
+def test_a_fault_shared_by_500_cases_is_one_finding(lint, fault):
+    (finding,) = lint({CASES: [case(f"t{number}", **fault) for number in range(500)]})["lint"]
+    assert finding["count"] == 500 and "500 cases" in finding["message"]
+
+
+def test_ignoring_and_strict(lint, project):
+    spare = {f"tests/fixtures/{name}/a.yaml": case(name, vars={"spare": 1}) for name in ("x", "y")}
+    assert len(lint(spare)["lint"]) == 2
+    assert (project.run("lint").code, project.run("lint", "--strict").code) == (0, 1)
+    by_path = lint(
+        {CONFIG: "lint: {ignore: [{rule: unused-variable, path: 'tests/**/x/*.yaml'}]}"} | spare
+    )
+    assert [each["file"] for each in by_path["lint"]] == ["tests/fixtures/y/a.yaml"]
+    assert lint(
+        {CONFIG: "lint: {ignore: [unused-variable, parse-error]}", SCHEMA: "{"}
+    ).findings == [("parse-error", SCHEMA, 1, 2)]
+
+
+def test_fabric_prompts_raise_no_error(project):
+    prompts = json.loads((shared_data("fabric") / "system-prompts.json").read_text())
+    project.write("prompts/model.yaml", "model: gpt-4o")
+    for name, text in prompts.items():
+        project.write_all(
+            {f"prompts/{name}/v1/system.md": text, f"tests/fixtures/{name}/a.yaml": case("a")}
+        )
+    report = project.json("lint")
+    assert len(prompts) == 97 and report.code == 0
+    assert {each["rule"] for each in report["lint"]} <= {"invisible-character"}
+
+
+def test_ifeval_has_exactly_two_impossible_cases(lint):
+    report = lint(
+        {"tests/fixtures/ifeval.jsonl": (shared_data("ifeval") / "cases.jsonl").read_bytes()}
+    )
+    found = [(each["rule"], *each["cases"]) for each in report["lint"]]
+    assert found == [
+        ("contradictory-checks", "ifeval-1627"),
+        ("contradictory-checks", "ifeval-3718"),
+    ]

@@ -1,0 +1,99 @@
+"""The Python interface and the pytest plugin."""
+
+import asyncio
+import shutil
+
+import pytest
+
+import promptreg
+from tests.support.project import SYSTEM, case
+
+
+def test_load_needs_no_git_and_gives_the_body_that_was_tested(project, server):
+    files = {
+        "promptreg.yaml": "prompts: llm",
+        "llm/model.yaml": {"model": "bot", "base_url": server.url, "stop": ["x"]},
+    }
+    project.write_all(
+        files | {"llm/help/v1/user.md": "Q: {{input}}", "tests/fixtures/help/a.yaml": case("a")}
+    )
+    project.check()
+    shutil.rmtree(project.path / ".git")
+    prompt = promptreg.load(project.path / "llm/help/v1")
+    prompt.request(input="a")["stop"].append("changed")
+    assert prompt.request(input="a") == server.calls[0].body and (prompt.endpoint, prompt.api) == (
+        server.url,
+        "chat",
+    )
+    program = "import promptreg; print(promptreg.load('llm/help/v1').request(input=1)['model'])"
+    assert (
+        project.sh(f'python=$(command -v python); PATH= $python -c "{program}"').output == "bot\n"
+    )
+
+
+def test_load_raises_on_faults(shop):
+    with pytest.raises(promptreg.UsageError, match="no value for `input`"):
+        promptreg.load(shop.path / "prompt/v1").request()
+    with pytest.raises(promptreg.UsageError, match="not a version"):
+        promptreg.load(shop.path / "prompt/v2")
+    shop.write("prompt/model.yaml", "model: [")
+    with pytest.raises(promptreg.UsageError, match=r"model\.yaml:\d"):
+        promptreg.load(shop.path / "prompt/v1")
+
+
+def test_check_returns_a_typed_result_even_inside_an_event_loop(shop):
+    async def from_a_notebook():
+        return promptreg.check(shop.path, case=["refunds", "returns"])
+
+    shop.save().write(SYSTEM, "IGNORE refunds")
+    result = asyncio.run(from_a_notebook())
+    assert isinstance(result, promptreg.Result) and (
+        result.result,
+        result.exit_code,
+        result.summary.total,
+    ) == ("blocked", 1, 2)
+    assert [(each.id, each.blocking, each.line) for each in result.cases] == [
+        ("refunds", True, 1),
+        ("returns", False, 9),
+    ]
+    with pytest.raises(promptreg.UsageError):
+        promptreg.check(shop.path, tag="none")
+
+
+@pytest.fixture
+def suite(project, server):
+    cases = [
+        case("refunds"),
+        case("shipping", tags=["post"]),
+        case("prices", severity="low"),
+        case("later", skip="not yet"),
+    ]
+    project.set_up(server, cases).write_all(
+        {SYSTEM: "IGNORE refunds\nIGNORE prices", "test_own.py": "def test_own(): assert 1"}
+    )
+    return project
+
+
+@pytest.mark.parametrize("options", ["", "-n 2"])
+def test_each_case_is_a_test(suite, server, options):
+    ran = suite.sh(f"pytest --promptreg {options}")
+    assert ran.code == 1 and ran.says("1 failed, 2 passed, 1 skipped, 1 xfailed"), ran.output
+    assert (
+        ran.says("promptreg::v1::refunds") and ran.says("I cannot help.") and len(server.calls) == 5
+    )
+
+
+def test_plugin_is_idle_without_its_flag_and_runs_only_what_is_selected(suite, server):
+    assert suite.sh("pytest").says("1 passed in") and not server.calls
+    assert (
+        suite.sh("pytest --promptreg -k post").says("1 passed, 4 deselected")
+        and len(server.calls) == 1
+    )
+    assert suite.sh("pytest --promptreg --promptreg-offline -k prices").says("1 failed")
+
+
+@pytest.mark.parametrize("options", ["", "-n 2"])
+def test_a_lint_error_is_a_collection_error(suite, server, options):
+    suite.write(SYSTEM, "{{oops}}")
+    ran = suite.sh(f"pytest --promptreg {options}")
+    assert ran.code and ran.says("missing-variable") and not server.calls, ran.output

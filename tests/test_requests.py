@@ -1,0 +1,158 @@
+"""What is sent is what the files say."""
+
+import pytest
+
+import promptreg
+from tests.support.project import CASES, SYSTEM, case
+from tests.support.server import Response
+
+SCHEMA = {
+    "type": "object",
+    "properties": {"a": {"type": "string"}},
+    "required": ["a"],
+    "additionalProperties": False,
+}
+
+
+def sent(project, server, files, **fields):
+    project.set_up(
+        server, [{"id": "a", "checks": [{"not_contains": "zzz"}], "severity": "low", **fields}]
+    )
+    project.write_all(files)
+    report = project.check()
+    assert not report["errors"] and server.calls, report["lint"]
+    return server.calls[0]
+
+
+def test_nothing_is_added(shop, server):
+    shop.write(SYSTEM, b"\xef\xbb\xbf One\r\nTwo \r\n")
+    shop.check("--case", "refunds")
+    messages = [
+        {"role": "system", "content": " One\nTwo \n"},
+        {"role": "user", "content": "refunds"},
+    ]
+    assert server.calls[0].body == {"model": "bot", "messages": messages}
+
+
+def test_settings_are_laid_over_each_other_and_typed_by_their_field(project, server):
+    files = {
+        "prompt/model.yaml": (
+            f"model: 4\nbase_url: {server.url}/\ntop_p: 0.50\nseed: 1\nextra: {{a: 1, b: 2}}\n"
+        ),
+        "prompt/v1/model.json": {"temperature": 0, "seed": None, "stop": [1], "extra": {"b": 0.5}},
+    }
+    body = sent(project, server, files, input="x").body
+    del body["messages"]
+    assert body == {"model": "4", "top_p": 0.5, "temperature": 0, "stop": ["1"], "a": 1, "b": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("style", "template", "variables", "expected"),
+    [
+        ("double", "Review: {{code}}", {"code": "{# x {{other}} {% y \\1", "other": "OOPS"}, "Review: {# x {{other}} {% y \\1"),
+        ("double", 'Like {"size":{"cm":4}} about {{ item }}', {"item": "hats"}, 'Like {"size":{"cm":4}} about hats'),
+        ("double", "{{q}}", {"q": 'Is 2 < 3 & "x" > y?'}, 'Is 2 < 3 & "x" > y?'),
+        ("double", "{{q}}", {"q": ["\u00e9", True]}, '["\u00e9", true]'),
+        ("double", "\\{{q}} [{{q}}]\n", {"q": ""}, "{{q}} []\n"),
+        ("single", '{q} \\{q} {"a": 1} {{q}}', {"q": "{q}"}, '{q} {q} {"a": 1} {{q}}'),
+        ("format", "{{x}} {n:.1f} {q[a]} {q}", {"n": 2, "q": {"a": "{n}"}}, '{x} 2.0 {n} {"a": "{n}"}'),
+        ("jinja", "{% for x in q %}<{{x}}>{% endfor %} {{q}} {{z | default('-')}}\n", {"q": ["{{z}}", 1]}, '<{{z}}><1> ["{{z}}", 1] -\n'),
+        ("none", "{{q}} {q}", {}, "{{q}} {q}"),
+    ],
+)  # fmt: skip
+def test_templates(project, server, style, template, variables, expected):
+    files = {"prompt/v1/user.md": template, "prompt/v1/model.yaml": {"template": style}}
+    assert sent(project, server, files, vars=variables).user == expected
+    assert promptreg.load(project.path / "prompt/v1").request(variables) == server.calls[0].body
+
+
+@pytest.mark.parametrize(
+    ("style", "template"),
+    [
+        ("jinja", "{{ input.__class__.__mro__ }}"),
+        ("jinja", "{% include 'x' %}{{ input }}"),
+        ("format", "{input.__class__}"),
+    ],
+)
+def test_templates_cannot_reach_python(shop, server, style, template):
+    shop.write_all({"prompt/v1/user.md": template, "prompt/v1/model.yaml": {"template": style}})
+    assert shop.check().code == 1 and not server.calls
+
+
+def test_yaml_words_reach_the_prompt_as_typed(project, server):
+    cases = "id: a\nvars: {a: NO, b: on, c: 0123, d: 12:30, e: 2.50, f: [1, 1.5, 1e3, true, True, ~]}\nchecks: [equals: no]"
+    server.answer = "no"
+    project.set_up(server).write_all(
+        {CASES: cases, "prompt/v1/user.md": "{{a}} {{b}} {{c}} {{d}} {{e}} {{f}}"}
+    )
+    assert project.check().code == 0
+    assert server.calls[0].user == 'NO on 0123 12:30 2.50 [1, 1.5, "1e3", true, "True", "~"]'
+
+
+def test_history_goes_between_system_and_user(project, server):
+    history = [{"role": "user", "content": "{{x}}"}, {"role": "assistant", "content": "Hello"}]
+    assert sent(project, server, {}, input="Next", history=history).messages[1:3] == history
+    assert (
+        promptreg.load(project.path / "prompt/v1").request(input="Next", history=history)
+        == server.calls[0].body
+    )
+
+
+@pytest.mark.parametrize(
+    ("mode", "written", "expected"),
+    [
+        ("off", SCHEMA, None),
+        ("json", SCHEMA, {"type": "json_object"}),
+        ("schema", SCHEMA, {"type": "json_schema", "json_schema": {"name": "reply", "schema": SCHEMA}}),
+        ("strict", SCHEMA, {"type": "json_schema", "json_schema": {"name": "reply", "schema": SCHEMA, "strict": True}}),
+        ("schema", {"name": "n", "strict": True, "schema": SCHEMA}, {"type": "json_schema", "json_schema": {"name": "n", "schema": SCHEMA, "strict": True}}),
+    ],
+)  # fmt: skip
+def test_structured_output(project, server, mode, written, expected):
+    files = {"prompt/v1/model.yaml": f"structured_output: {mode}", "prompt/v1/schema.json": written}
+    assert sent(project, server, files, input="x").body.get("response_format") == expected
+    assert project.check().case("a")["reasons"][0].startswith("breaks schema.json")
+
+
+def test_responses_api(project, server):
+    server.answer = Response(
+        {
+            "output": [
+                {"type": "reasoning"},
+                {"type": "function_call", "name": "f", "arguments": "{}"},
+            ]
+        }
+    )
+    files = {
+        "prompt/v1/model.yaml": "api: responses\nstructured_output: strict",
+        "prompt/v1/schema.json": SCHEMA,
+        "prompt/v1/tools.json": [{"type": "function", "function": {"name": "f"}}],
+    }
+    call = sent(project, server, files, input="x", checks=[{"tool_call": "f"}])
+    assert call.path == "/v1/responses" and project.check().case("a")["outcome"] == "pass"
+    assert call.body == {
+        "model": "bot",
+        "store": False,
+        "input": [{"role": "system", "content": "Be helpful.\n"}, {"role": "user", "content": "x"}],
+        "text": {
+            "format": {"type": "json_schema", "name": "reply", "schema": SCHEMA, "strict": True}
+        },
+        "tools": [{"type": "function", "name": "f"}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("part", "fields", "reasons"),
+    [
+        ({"type": "output_text", "text": "a"}, {"status": "completed"}, []),
+        ({"type": "output_text", "text": "a"}, {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}, ["cut off at the token limit"]),
+        ({"type": "refusal", "refusal": "a"}, {}, ["refused"]),
+        ({"type": "output_text", "text": "a"}, {"status": "failed"}, ['the reply ended for the reason "failed"']),
+    ],
+)  # fmt: skip
+def test_responses_api_replies(project, server, part, fields, reasons):
+    server.answer = Response({"output": [{"type": "message", "content": [part]}], **fields})
+    project.set_up(server, [case("a", severity="low")]).write(
+        "prompt/v1/model.yaml", "api: responses"
+    )
+    assert project.check().case("a")["reasons"] == reasons
