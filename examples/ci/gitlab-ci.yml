@@ -1,0 +1,27 @@
+default:
+  image: python:3.13
+  before_script:
+    - pip install "git+https://example.com/promptreg.git@REVISION"
+
+# Needs no variable, so it also runs on merge requests from forks.
+prompts:
+  variables:
+    GIT_DEPTH: "0" # a shallow clone can lack the base, and then nothing is compared
+  script:
+    - promptreg check --offline --report junit.xml --report report.html
+  artifacts:
+    when: always
+    paths: [report.html]
+    reports:
+      junit: junit.xml
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+
+# For a nightly schedule, with OPENAI_API_KEY as a masked, protected variable.
+prompt-drift:
+  parallel: 4
+  script:
+    - promptreg check --refresh --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --max-cost 2
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
