@@ -1,0 +1,136 @@
+"""Times whole processes in turn, with promptfoo beside them if it is on PATH.
+
+usage: python -m benchmarks.speed [ROUNDS]
+"""
+
+import os
+import platform
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchmarks import workloads
+from tests.support.project import clean_environment
+from tests.support.server import Server
+
+LATENCY = 0.2
+COMMITTING = {"GIT_INDEX_FILE": ".git/index"}
+# Linux counts the parent's memory in a child's peak, so a small process stands between them.
+_TIMER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("\\n", time.perf_counter() - started, usage.ru_maxrss, os.waitstatus_to_exitcode(status))
+"""
+
+
+@dataclass
+class Work:
+    name: str
+    folder: Path
+    command: list[str]
+    environment: dict = field(default_factory=dict)
+    # What the output must hold, so that a run that checked nothing is not taken for a fast one.
+    says: str = ""
+    calls: int = 0
+    # Starts without the cache, the memo and the hook's note.
+    cold: bool = False
+    seconds: list = field(default_factory=list)
+    peak_mib: float = 0
+
+    def run(self, server):
+        for stored in self.folder.glob(".git/promptreg*") if self.cold else ():
+            shutil.rmtree(stored) if stored.is_dir() else stored.unlink()
+        server.take()
+        output = subprocess.check_output(
+            [sys.executable, "-S", "-c", _TIMER, *self.command],
+            cwd=self.folder,
+            env=os.environ | self.environment,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        seconds, kib, exit_code = output.split()[-3:]
+        assert exit_code == "0" and self.says in output, f"{self.name}: {output}"
+        self.seconds.append(float(seconds))
+        self.peak_mib = max(self.peak_mib, int(kib) / 1024)
+        return len(server.take())
+
+
+def _slow_answer(call):
+    time.sleep(LATENCY)
+    return workloads.answer(call)
+
+
+def _promptreg_works(folder, server, slow_server):
+    clones = {size: workloads.recorded_clone(folder, server, size) for size in (100, 1000, 10_000)}
+    unrelated = workloads.with_unrelated_change(clones[1000], 20_000).path
+    edited = workloads.with_edited_case(clones[10_000]).path
+    live = workloads.suite(folder / "live", slow_server, 1000).path
+    hook, check = ["promptreg", "hook"], ["promptreg", "check"]
+    for name, path, says in (
+        ("unrelated commit", unrelated, ""),
+        ("one case edited", edited, "1 case, 0 calls"),
+    ):
+        yield Work(f"{name}, first run in a clone", path, hook, COMMITTING, says, cold=True)
+        yield Work(name, path, hook, COMMITTING, says)
+    for size, clone in clones.items():
+        name, says = f"replay {size:,} cases", f"{size}/{size}"
+        yield Work(name, clone.path, [*check, "--offline"], says=says, cold=True)
+    yield Work("1,000 live calls", live, check, says="1000/1000", calls=1000, cold=True)
+
+
+def _promptfoo_works(folder, server):
+    quiet = {f"PROMPTFOO_DISABLE_{name}": "1" for name in ("TELEMETRY", "UPDATE", "SHARING")}
+    # promptfoo posts one event even after the opt-out; a proxy on loopback keeps it here.
+    proxy = dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY"), server.url.removesuffix("/v1"))
+    home = {"PROMPTFOO_CONFIG_DIR": str(folder / "promptfoo-home"), "OPENAI_API_KEY": "none"}
+    command = ["promptfoo", "eval", "--no-table", "--no-progress-bar", "--no-write"]
+    for size in (100, 1000):
+        path = workloads.for_promptfoo(folder / f"promptfoo-{size}", server, size).path
+        name, says = f"promptfoo, {size:,} cached cases", f"{size:,} passed"
+        yield Work(name, path, command, quiet | proxy | home, says)
+
+
+def _print_table(works):
+    start = statistics.median(works[0].seconds)
+    print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {platform.machine()}")
+    print(f"{'':40}{'median s':>9}{'min s':>8}{'max s':>8}{'starts':>8}{'MiB':>6}")
+    for work in works:
+        median, low, high = (each(work.seconds) for each in (statistics.median, min, max))
+        print(
+            f"{work.name:40}{median:9.3f}{low:8.3f}{high:8.3f}"
+            f"{median / start:8.1f}{work.peak_mib:6.0f}"
+        )
+
+
+def main(rounds):
+    environment = clean_environment()
+    os.environ.clear()
+    os.environ.update(environment)
+    with (
+        tempfile.TemporaryDirectory() as name,
+        Server(workloads.answer) as server,
+        Server(_slow_answer) as slow_server,
+    ):
+        folder = Path(name)
+        works = [Work("python -c pass", folder, [sys.executable, "-c", "pass"])]
+        works += _promptreg_works(folder, server, slow_server)
+        if shutil.which("promptfoo"):
+            works += _promptfoo_works(folder, server)
+        for work in works:  # compiles bytecode, and fills promptfoo's cache
+            work.run(slow_server if work.calls else server)
+            work.seconds, work.peak_mib = [], 0
+        for _ in range(rounds):
+            for work in works:
+                calls = work.run(slow_server if work.calls else server)
+                assert calls == work.calls, f"{work.name} made {calls} calls"
+        _print_table(works)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 9)

@@ -1,0 +1,96 @@
+"""The generated repositories that the speed benchmark runs in."""
+
+import json
+
+from tests.support.project import RECORDINGS, SYSTEM, Project
+
+SCHEMA = {
+    "type": "object",
+    "properties": {"answer": {"type": "string"}, "confidence": {"type": "number"}},
+    "required": ["answer", "confidence"],
+    "additionalProperties": False,
+}
+INSTRUCTIONS = "You are the support bot of a shop. Answer briefly, in JSON.\n"
+CASES_A_FILE = 100
+
+
+def answer(call):
+    return json.dumps({"answer": f"You asked: {call.user} It ships today.", "confidence": 0.9})
+
+
+def _question(number):
+    return f"Where is order {number}?"
+
+
+def _case(number):
+    checks = [{"contains": f"order {number}"}, {"not_contains": "as an AI"}]
+    return {"id": f"case-{number}", "input": _question(number), "checks": checks}
+
+
+def suite(path, server, cases):
+    """Committed, with no reply stored."""
+    project = Project(path)
+    project.write(SYSTEM, INSTRUCTIONS)
+    project.write("prompt/v1/schema.json", SCHEMA)
+    project.write("prompt/v1/model.yaml", {"model": "gpt-4o-mini", "base_url": server.url})
+    project.write("promptreg.yaml", {"max_calls": cases, "concurrency": 16})
+    for first in range(0, cases, CASES_A_FILE):
+        group = [_case(number) for number in range(first, first + CASES_A_FILE)]
+        project.write(f"tests/fixtures/{first // CASES_A_FILE:03}.yaml", group)
+    return project.save()
+
+
+def record(project):
+    ran = project.sh("promptreg record")
+    assert ran.code == 0, ran.output
+
+
+def recorded_clone(folder, server, cases):
+    origin = suite(folder / f"origin-{cases}", server, cases)
+    record(origin)
+    return origin.save().clone(f"clone-{cases}")
+
+
+def with_unrelated_change(project, other_files):
+    project = project.clone("unrelated")
+    for number in range(other_files):
+        project.write(f"src/{number // 100}/{number}.py", f"number = {number}\n")
+    project.save()
+    project.append("src/0/0.py", "changed = True\n")
+    project.git("add", "src/0/0.py")
+    return project
+
+
+def with_edited_case(project, file="tests/fixtures/050.yaml"):
+    """The edit and its recorded reply are staged."""
+    project = project.clone("edited")
+    project.write(file, project.read(file).replace("Where is order 5000", "Find order 5000"))
+    record(project)
+    project.git("add", file, RECORDINGS)
+    return project
+
+
+def for_promptfoo(path, server, cases):
+    """The same prompt, schema and checks."""
+    project = Project(path)
+    messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": "{{q}}"}]
+    project.write("chat.json", messages)
+    provider = {"id": "openai:chat:gpt-4o-mini", "config": {"apiBaseUrl": server.url}}
+    tests = [
+        {
+            "vars": {"q": _question(number)},
+            "assert": [
+                {"type": "icontains", "value": f"order {number}"},
+                {"type": "not-icontains", "value": "as an AI"},
+            ],
+        }
+        for number in range(cases)
+    ]
+    config = {
+        "prompts": ["file://chat.json"],
+        "providers": [provider],
+        "defaultTest": {"assert": [{"type": "is-json", "value": SCHEMA}]},
+        "tests": tests,
+    }
+    project.write("promptfooconfig.yaml", config)
+    return project
