@@ -1,6 +1,7 @@
 """Picks the subcommand, imports only that, and turns errors into messages and exit codes."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -59,8 +60,10 @@ def build_parser(chosen: str) -> argparse.ArgumentParser:
 
 
 def dispatch(arguments: list[str]) -> int:
-    # A run makes many small objects and almost no cycles.
+    # A run makes many small objects and almost no cycles, and the search for cycles at exit
+    # would take a tenth of a short run.
     gc.set_threshold(200_000, 50, 100)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     parser = build_parser(arguments[0] if arguments else "")

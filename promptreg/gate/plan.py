@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from promptreg.gate.options import Filters
 from promptreg.gate.side import Side
 from promptreg.gate.trial import Trial, first_key
-from promptreg.replies.recordings import changed_lines
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import JUDGED_KINDS
 from promptreg.suite.config import Config
@@ -81,7 +80,7 @@ def replies_changed(
     if target.recordings_id(version) == base.recordings_id(base_version):
         return set(), set()
     own = target.recordings(version)
-    changed = changed_lines(own, base.snapshot, base.suite.recordings_path(base_version))
+    changed = {*own.lines} ^ {*base.recordings(base_version).lines}
     keys = {line.key for line in changed}
     return keys, {line.case for line in (*changed, *own.lines) if line.key in keys}
 

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +33,22 @@ class Line(NamedTuple):
         text = json.dumps(fields | self.reply.to_fields() | {"key": self.key}, ensure_ascii=False)
         # A lone surrogate comes out as its JSON escape.
         return text.encode(errors="backslashreplace") + b"\n"
+
+
+# The base's file and the target's share most of their lines.
+@lru_cache(maxsize=2**16)
+def _parse(raw: bytes) -> Line | int:
+    """A recorded reply, or the header's format number."""
+    fields = json.loads(raw.decode())
+    if "format" in fields:
+        version = fields["format"]
+        if type(version) is not int or version < 1:
+            raise ValueError
+        return version
+    case, sample, role, key = fields["case"], fields["sample"], fields["role"], fields["key"]
+    if (type(case), type(sample), type(key)) != (str, int, str) or role not in _ROLES:
+        raise ValueError
+    return Line(case, sample, role, key, Reply.from_fields(fields))
 
 
 class Recordings:
@@ -70,26 +86,17 @@ class Recordings:
             self._fault("conflict-marker", number, "an unresolved merge conflict", _SETTLE)
             return
         try:
-            fields = json.loads(raw.decode())
-            if "format" in fields:
-                self._read_header(number, fields["format"])
-                return
-            case, sample, role, key = (
-                fields["case"],
-                fields["sample"],
-                fields["role"],
-                fields["key"],
-            )
-            if (type(case), type(sample), type(key)) != (str, int, str) or role not in _ROLES:
-                raise ValueError
-            self.lines.append(Line(case, sample, role, key, Reply.from_fields(fields)))
+            parsed = _parse(raw)
         except (ValueError, LookupError, TypeError, RecursionError):
             message = "this line is not a recorded reply; the file may be cut short"
             self._fault("parse-error", number, message, _SETTLE)
+            return
+        if isinstance(parsed, Line):
+            self.lines.append(parsed)
+        else:
+            self._read_header(number, parsed)
 
-    def _read_header(self, number: int, version: object) -> None:
-        if type(version) is not int or version < 1:
-            raise ValueError
+    def _read_header(self, number: int, version: int) -> None:
         self._has_header = True
         if version > FORMAT:
             self.unreadable = True
@@ -119,17 +126,6 @@ class Recordings:
             if line.reply not in known:
                 replies[line.key] = (*known, line.reply)
         return replies
-
-
-def changed_lines(recordings: Recordings, files: Files, path: str) -> set[Line]:
-    """The replies that only one of two files has. Lines that they share are not parsed again."""
-    try:
-        other = files.read(path, limits.RECORDINGS_BYTES)
-    except UnreadableFile:
-        return set(recordings.lines)
-    here, there = set(recordings.content.split(b"\n")), set(other.split(b"\n"))
-    added, dropped = (Recordings(path, b"\n".join(lines)) for lines in (here - there, there - here))
-    return {*added.lines} ^ {*dropped.lines}
 
 
 def encode(lines: Iterable[Line]) -> bytes:
