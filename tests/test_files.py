@@ -94,6 +94,36 @@ def test_case_file_shapes(project, name, content):
     assert [check.value for check in only.checks] == [("y",)]
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "line", "said"),
+    [
+        ("prompt/v1/schema.json", '```json\n{"type": "object"}\n```\n', 1, "code fence"),
+        (CASES, "\n```yaml\ninput: a\nchecks: [contains: b]\n```\n", 2, "code fence"),
+        (CSV, "```csv\nid,input,contains\na,b,c\n```\n", 1, "code fence"),
+        ("tests/fixtures/c.jsonl", '```\n{"input": "a", "checks": ["json"]}\n```\n', 1, "code fence"),
+        ("tests/fixtures/c.jsonl", '[\n  {"input": "a", "checks": ["json"]}\n]\n', 1, "end in .json"),
+        ("prompt/model.yaml", "model:\xa0m\ntemperature: 0\n", 2, "no-break space"),
+        (CASES, "defaults:\n  severity:\xa0high\ncases: []\n", 2, "no-break space"),
+        ("prompt/v1/tools.json", '[{"type": "Function", "function": {"name": "f"}}]', 1, "Did you mean `function`?"),
+    ],
+)  # fmt: skip
+def test_pasted_text_names_its_cause(shop, name, content, line, said):
+    shop.write(name, content)
+    ran = shop.run("lint")
+    assert ran.code == 1 and ran.says(f"{name}:{line}:") and ran.says(said), ran.output
+
+
+def test_json_lines_may_end_in_a_lone_carriage_return(project):
+    content = "\r".join(json.dumps(case(topic)) for topic in "ab")
+    cases = loaded(project, {"tests/fixtures/c.jsonl": content}, "{{input}}").cases
+    assert [(each.id, each.place.position[0]) for each in cases] == [("a", 1), ("b", 2)]
+
+
+def test_a_missing_column_is_named(shop):
+    shop.write_all({"prompt/v1/user.md": "{{input}}", CSV: "id,contains\na,b\n"})
+    assert shop.run("lint").says("Add a column named `input`.")
+
+
 def test_the_same_cases_in_any_format_send_the_same_requests(project):
     rng = random.Random(4)
     pieces = [

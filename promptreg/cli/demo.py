@@ -94,8 +94,7 @@ def _play(stage: _Stage, *, live: bool) -> None:
         model = _store_replies(stage.folder)
         _tell(
             f"A shop's support bot with three cases. Every reply was recorded from {model}, a "
-            f"small "
-            "open model run with llama.cpp, and is replayed here with no key or network."
+            "small open model run with llama.cpp, and is replayed here with no key or network."
         )
     for command in ("git add .", "git commit -m 'Add the support bot'", "promptreg install"):
         stage.run(command, quiet=True)

@@ -8,7 +8,7 @@ from promptreg.suite.findings import Fault
 from promptreg.suite.project import Suite
 from promptreg.suite.settings import TOKEN_LIMITS, Settings
 from promptreg.suite.versions import Tool, Version
-from promptreg.wording import did_you_mean, quote
+from promptreg.wording import did_you_mean, nearest, quote
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _HIGHEST_TEMPERATURE = {"anthropic": 1} | dict.fromkeys(
@@ -82,6 +82,9 @@ def provider_unsupported(suite: Suite) -> Iterator[Fault]:
 def _tool_faults(tool: Tool, earlier: set[str]) -> Iterator[Fault]:
     function, place = tool.function, tool.function_place
     if function is None:
+        if tool.written.keys() & {"function", "parameters"} and nearest(tool.name, ["function"]):
+            message, remedy = f"{quote(tool.name)} is no tool type", "Did you mean `function`?"
+            yield Fault("tool-invalid", tool.place.child("type"), message, remedy)
         return
     name, parameters = function.get("name"), function.get("parameters", {})
     if not isinstance(name, str) or not _NAME.fullmatch(name):

@@ -30,9 +30,12 @@ def _missing(template: Template, case: Case) -> list[str]:
 
 
 def _missing_remedy(name: str, template: Template, version: Version, case: Case) -> str:
-    if case.place.file.lower().endswith(".csv") and (name in CASE.fields or name in KINDS):
+    in_table = case.place.file.lower().endswith((".csv", ".tsv"))
+    if in_table and name == "input":
+        return "Add a column named `input`."
+    if in_table and (name in CASE.fields or name in KINDS):
         return f"Name the column `vars.{name}`: `{name}` alone is a case key or a check."
-    remedy = "Give it under `vars`"
+    remedy = "Add a column for it" if in_table else "Give it under `vars`"
     if template.style in ("double", "single"):
         remedy += f", or write \\{_spelling(name, template.style)} for the text itself"
     return did_you_mean(name, case.vars.keys() - version.variables, remedy + ".")

@@ -10,7 +10,7 @@ from promptreg.suite.case_format import CASE, Case, read_case_fields
 from promptreg.suite.check_format import Check
 from promptreg.suite.findings import Fault, Invalid, Place
 from promptreg.suite.json_reader import read_json_lines
-from promptreg.suite.reader import Reader, conflict_in, extension
+from promptreg.suite.reader import Reader, extension, stray_markup_in
 from promptreg.suite.shapes import Json, Record, Shape, Text, wrong_value
 from promptreg.suite.templates import MissingVariable, fill, placeholders_in
 from promptreg.suite.yaml_reader import Stream
@@ -87,10 +87,12 @@ def _parse(path: str, variables: Collection[str], reader: Reader) -> tuple[Any, 
     source = reader.text(path)
     if kind == ".jsonl":
         values, place, errors = read_json_lines(path, source.text)
-        if errors and (conflict := conflict_in(source)):
-            raise conflict
+        if errors and (markup := stray_markup_in(source)):
+            raise markup
         reader.faults += (error.fault for error in errors)
         return values, place
+    if markup := stray_markup_in(source):
+        raise markup
     from promptreg.suite.csv_reader import read_csv
 
     return read_csv(source, variables, reader)

@@ -69,7 +69,10 @@ def read_json_lines(path: str, text: str) -> tuple[list[Any], Place, list[Invali
             for pointer, position, _ in _tokens(line, number)
         }
 
-    source = Source(path, text, locate)
+    source = Source(path, text.replace("\r", "\n"), locate)
+    if re.match(r"\s*[\[{][ \t]*\n", source.text):
+        message = "this is JSON spread over many lines, not one value on each line"
+        raise Invalid("parse-error", source.start, message, "Rename the file to end in .json.")
     values: list[Any] = []
     errors: list[Invalid] = []
     for number, line in enumerate(source.lines, 1):

@@ -54,7 +54,7 @@ class Reader:
         try:
             return parse(path, source.text)
         except Invalid as error:
-            raise conflict_in(source) or error from None
+            raise stray_markup_in(source) or error from None
 
     def listing(self, folder: str) -> list[str]:
         """The files below `folder`, without hidden ones and the lock files of open spreadsheets."""
@@ -80,6 +80,15 @@ def _decode(path: str, content: bytes) -> str:
             "the file is not UTF-8",
             'Save it as UTF-8 (in Excel, the type "CSV UTF-8").',
         ) from None
+
+
+def stray_markup_in(source: Source) -> Invalid | None:
+    """What a merge or a paste from a chat left in a data file, which a parser would misname."""
+    if source.text.lstrip().startswith("```"):
+        place = source.at_offset(source.text.index("```"))
+        message = "the file is wrapped in a Markdown code fence"
+        return Invalid("parse-error", place, message, "Delete the two lines that start with ```.")
+    return conflict_in(source)
 
 
 def conflict_in(source: Source) -> Invalid | None:

@@ -10,6 +10,7 @@ from typing import Any
 from promptreg.suite.findings import Fault, Invalid, Place
 from promptreg.suite.reader import Reader
 from promptreg.suite.scalars import Plain, as_text, is_null, parse_number, to_data
+from promptreg.suite.yaml_reader import NO_BREAK_REMEDY
 from promptreg.wording import did_you_mean, quote
 
 Json = dict[str, Any]
@@ -23,6 +24,8 @@ def wrong_value(value: Any, place: Place, wanted: str, remedy: str = "") -> Inva
         found = "a mapping" if isinstance(value, dict) else "a list"
     else:
         found = "empty" if value is None or value == "" else quote(value, 40)
+    if type(value) is Plain and ":\xa0" in value:
+        remedy = NO_BREAK_REMEDY
     message = f"{name} must be {wanted}, but is {found}"
     return Invalid("unknown-key", place, message, remedy or f"Write {wanted}.")
 

@@ -14,6 +14,7 @@ from promptreg.suite.scalars import Plain, too_deep
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _TYPED_TAGS = {_STANDARD_TAG + name for name in ("int", "float", "bool", "null")}
+NO_BREAK_REMEDY = "Retype the spaces: to YAML, a no-break space (U+00A0) is a letter."
 _QUOTE_IT = "Put the text in quotes, or write it as a block after `|`."
 
 
@@ -137,9 +138,11 @@ def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> Invalid:
     line, column = (mark.line + 1, mark.column + 1) if mark else (1, 1)
     if "nesting depth" in (error.problem or ""):
         return too_deep(source.at_line(line, column))
-    written = source.lines[min(line, len(source.lines)) - 1]
+    above, written = ["", *source.lines[:line]][-2:]
     if "\t" in written[: len(written) - len(written.lstrip())]:
         remedy = "Indent with spaces: YAML does not allow tabs."
+    elif "\xa0" in above + written:
+        remedy = NO_BREAK_REMEDY
     elif "escape" in (error.problem or ""):
         remedy = "Use single quotes: in double quotes a backslash starts an escape."
     else:

@@ -20,71 +20,45 @@ CITY = {
 }
 
 
-def replayed(project, *command):
+def replayed(project, command, recording):
     """The report of a live run, after showing that it replays with and without a cache."""
-    first = project.json(*command)
-    assert first["summary"]["calls"] > 0 and project.json(*command)["summary"]["calls"] == 0
-    assert project.run(
-        *(["record"] if command == ("check",) else [*command, "--record"]), "--offline"
-    ).code in (0, 1)
-    again = project.save().clone("ci").json(*command, "--offline")
-    assert (again["result"], again.get("cases"), again.get("examples")) == (
-        first["result"],
-        first.get("cases"),
-        first.get("examples"),
-    )
-    print("\n" + project.run(*command, *["--verbose"] * (command == ("check",))).output)
+    first = project.json(command)
+    assert first["summary"]["calls"] > 0 and project.json(command)["summary"]["calls"] == 0
+    print("\n" + project.run(command, *["--verbose"] * (command == "check")).output)
+    project.run(*recording, "--offline")
+    again = project.save().clone("ci").json(command, "--offline")
+    for name in ("result", "cases", "examples"):
+        assert again.get(name) == first.get(name)
     return first
 
 
-def one_case(project, check, settings=None):
-    question = {
-        "id": "a",
-        "input": "What is the capital of France?",
-        "severity": "low",
-        "checks": [check],
-    }
-    project.write_all(
-        {
-            "promptreg.yaml": CONFIG,
-            "prompt/model.yaml": SETTINGS | (settings or {}),
-            SYSTEM: "Be brief.\n",
-            CASES: question,
-        }
-    )
-    return replayed(project, "check").case("a")
+def one_case(project, check, **settings):
+    project.write("promptreg.yaml", CONFIG)
+    project.write("prompt/model.yaml", SETTINGS | settings)
+    project.write(SYSTEM, "Be brief.\n")
+    project.write(CASES, {"id": "a", "input": "What is the capital of France?", "checks": [check]})
+    return replayed(project, "check", ["record"]).case("a")
 
 
 def test_structured_output(project):
     project.write("prompt/v1/schema.json", CITY)
-    assert (
-        one_case(project, {"at": "$.city", "contains": "Paris"}, {"structured_output": "strict"})[
-            "outcome"
-        ]
-        == "pass"
-    )
+    case = one_case(project, {"at": "$.city", "contains": "Paris"}, structured_output="strict")
+    assert case["outcome"] == "pass"
 
 
 def test_cut_off_reply(project):
-    assert one_case(project, {"length": {"min": 1}}, {"max_tokens": 2})["reasons"] == [
-        "cut off at the token limit"
-    ]
+    case = one_case(project, {"length": {"min": 1}}, max_tokens=2)
+    assert case["reasons"] == ["cut off at the token limit in 3 of 3 samples"]
 
 
 def test_responses_api(project):
-    assert (
-        one_case(project, {"contains": "Paris"}, {"api": "responses", "max_output_tokens": 40})[
-            "outcome"
-        ]
-        == "pass"
-    )
+    case = one_case(project, {"contains": "Paris"}, api="responses", max_output_tokens=40)
+    assert case["outcome"] == "pass"
 
 
 def test_embeddings(project):
-    assert (
-        one_case(project, {"similar": "Paris is the capital of France.", "min": 0.5})["outcome"]
-        == "pass"
-    )
+    case = one_case(project, {"similar": "Paris is the capital of France.", "min": 0.5})
+    assert case["outcome"] == "pass"
 
 
 def test_judge(project):
@@ -99,4 +73,4 @@ def test_calibrate_on_the_health_example(project):
     project.write(
         "promptreg.yaml", CONFIG | {"judge": CONFIG["judge"] | {"prompt": own_instructions}}
     )
-    assert len(replayed(project, "calibrate")["examples"]) == 12
+    assert len(replayed(project, "calibrate", ["calibrate", "--record"])["examples"]) == 12

@@ -61,6 +61,7 @@ def shared_data(name):
 class Ran:
     code: int
     output: str
+    stdout: str = ""
 
     def says(self, text):
         """Whatever the wrapping."""
@@ -178,25 +179,27 @@ class Project:
 
     def run(self, *arguments, folder=""):
         """The command in this process, which spares each test the imports."""
-        output = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True)
+        stdout = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True)
+        stderr = io.StringIO()
         with (
             contextlib.chdir(self.path / folder),
-            contextlib.redirect_stdout(output),
-            contextlib.redirect_stderr(output),
+            contextlib.redirect_stdout(stdout),
+            contextlib.redirect_stderr(stderr),
         ):
             try:
                 code = main([str(argument) for argument in arguments])
             except SystemExit as stop:
                 code = stop.code
-        ran = Ran(code, output.buffer.getvalue().decode())
+        printed = stdout.buffer.getvalue().decode()
+        ran = Ran(code, printed + stderr.getvalue(), printed)
         if "internal error" in ran.output:
             raise AssertionError(Path(ran.output.split("Details: ")[1].strip()).read_text())
         return ran
 
     def json(self, *arguments, folder=""):
         ran = self.run(*arguments, "--format", "json", folder=folder)
-        assert ran.output.startswith("{"), ran.output
-        report = Report(json.loads(ran.output))
+        assert ran.stdout.startswith("{"), ran.output
+        report = Report(json.loads(ran.stdout))
         report.code = ran.code
         return report
 
