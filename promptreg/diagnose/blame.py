@@ -1,10 +1,10 @@
 """Which changes of a prompt edit broke a case."""
 
-import re
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from promptreg.diagnose.edits import Difference, Edit
+from promptreg.diagnose.probe import Probe, require_answer
 from promptreg.diagnose.search import Edits, Search
 from promptreg.errors import UsageError
 from promptreg.gate.loading import load_sides
@@ -19,8 +19,6 @@ from promptreg.replies.desk import Desk, Lookup
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.suite.case_format import Case
 from promptreg.suite.versions import Version
-
-_REJECTED = re.compile(r"answered (400|422):")
 
 
 @dataclass
@@ -104,14 +102,12 @@ def _edited_versions(
         if filters.select(target.suite.prompts[version.prompt].cases)
     ]
     pairs = []
-    for version in versions if base else ():
-        before = counterpart(version, target, base) if base else None
+    for version in versions:
+        if base is None:
+            break
+        before = counterpart(version, target, base)
         edited = before is not None and before.content != version.content
-        if (
-            base
-            and before
-            and (edited or (version.active and _cases_differ(version, target, base)))
-        ):
+        if before and (edited or (version.active and _cases_differ(version, target, base))):
             pairs.append((pair(version, before, target, base, filters), base))
     for version in () if pairs else versions:
         earlier = [
@@ -125,9 +121,8 @@ def _edited_versions(
 
 
 def _cases_differ(version: Version, target: Side, base: Side) -> bool:
-    return repr(target.suite.prompts[version.prompt].cases) != repr(
-        base.suite.prompts[version.prompt].cases
-    )
+    now, before = (side.suite.prompts[version.prompt].cases for side in (target, base))
+    return repr(now) != repr(before)
 
 
 class _Inquiry:
@@ -143,10 +138,8 @@ class _Inquiry:
             base.snapshot.label if self._before.name == self._version.name else self._before.name
         )
         self.difference = Difference(self._before, self._version)
-        own, theirs = (
-            partial(target.recordings, self._version),
-            partial(base.recordings, self._before),
-        )
+        own = partial(target.recordings, self._version)
+        theirs = partial(base.recordings, self._before)
         run_python = python_runner(allowed=options.allow_code)
         self._bench = Bench(target.suite.config, Lookup(desk, [own, theirs]), run_python)
         self._base_bench = replace(self._bench, lookup=Lookup(desk, [theirs, own]))
@@ -158,9 +151,8 @@ class _Inquiry:
     def run(self, report: Blame) -> None:
         entries = [entry for entry in self._pairing.entries if self._named or not entry.case.skip]
         cases = [entry.case for entry in entries]
-        for entry, trial in zip(
-            entries, self._trials(self._bench, self._version, cases), strict=True
-        ):
+        trials = self._trials(self._bench, self._version, cases)
+        for entry, trial in zip(entries, trials, strict=True):
             try:
                 why = self._explain(entry, trial)
             except NoReply as error:
@@ -177,38 +169,33 @@ class _Inquiry:
     def _explain(self, entry: Entry, trial: Trial) -> str:
         """Adds the case to its cause, or says why it has none."""
         case, base_case = entry.case, entry.base_case
-        _require_answer(trial)
+        require_answer(trial)
         if trial.outcome == "skip":
             return "it is skipped"
         if trial.outcome == "pass" and not case.has("same_as_base"):
-            flaky = (
-                f", though only in {trial.passes} of {len(trial.samples)} samples"
-                if trial.flaky
-                else ""
-            )
-            return f"it passes{flaky}" if self._named else ""
+            barely = f", though only in {trial.passes} of {len(trial.samples)} samples"
+            return f"it passes{barely if trial.flaky else ''}" if self._named else ""
         if base_case is None:
             return "it is new, so there is no passing base to start from" if self._named else ""
         if question(case) != question(base_case):
             return "its own input changed, so the prompt may not be the cause"
         if demands(case) != demands(base_case):
             return "its own checks changed, so the prompt may not be the cause"
-        before = _require_answer(self._trials(self._base_bench, self._before, [case])[0])
+        before = require_answer(self._trials(self._base_bench, self._before, [case])[0])
         if trial.against_base(case, before.reply).outcome == "pass":
             return "it passes" if self._named else ""
         if before.outcome != "pass":
             return f"it fails in {self._against} too" if self._named else ""
         if not self.difference.edits:
             return "the prompt is the same; its recorded reply is what changed"
-        probe = _Probe(self._bench, self.difference, case, before.reply)
+        probe = Probe(self._bench, self.difference, case, before.reply)
         culprits = Search(len(self.difference.edits), probe.passes).culprits(self._causes)
         if culprits is None:
             return "it is too flaky to tell: the same request both passes and fails"
         changes = [self.difference.edits[number] for number in sorted(culprits)]
         cause = Cause(self._version.path, self._against, changes, len(self.difference.edits))
-        undone = self._trials(self._bench, self._without(culprits), [case])[0].against_base(
-            case, before.reply
-        )
+        (undone,) = self._trials(self._bench, self._without(culprits), [case])
+        undone = undone.against_base(case, before.reply)
         failing = next(each for each in probe.trials(culprits, 3) or () if each.outcome == "fail")
         broken = Broken(
             case.id,
@@ -219,7 +206,7 @@ class _Inquiry:
         )
         self._causes.setdefault(culprits, cause).cases.append(broken)
         if first_key(self._without(culprits), case):
-            _require_answer(undone)
+            require_answer(undone)
         return ""
 
     def _without(self, culprits: Edits) -> Version:
@@ -243,54 +230,8 @@ class _Inquiry:
             undone = self._without(culprits)
             cases = [case for case in fixed if first_key(undone, case)]
             for case, trial in zip(cases, self._trials(self._bench, undone, cases), strict=True):
-                kept = _require_answer(trial).outcome == "pass"
+                kept = require_answer(trial).outcome == "pass"
                 (cause.fixes_kept if kept else cause.fixes_lost).append(case.id)
-
-
-class _Probe:
-    """Runs one case on mixtures, a sample at a time."""
-
-    def __init__(
-        self, bench: Bench, difference: Difference, case: Case, base_reply: Reply | None
-    ) -> None:
-        self._bench, self._difference, self._case, self._base_reply = (
-            bench,
-            difference,
-            case,
-            base_reply,
-        )
-        self._samplers: dict[Edits, Sampler | None] = {}
-
-    def trials(self, edits: Edits, count: int) -> list[Trial] | None:
-        if edits not in self._samplers:
-            version = self._difference.mixture(edits)
-            renders = first_key(version, self._case)
-            self._samplers[edits] = Sampler(self._bench, version, self._case) if renders else None
-        sampler = self._samplers[edits]
-        if sampler is None:
-            return None
-        samples = self._bench.lookup.desk.resolve([partial(sampler.samples, count)])[0]
-        trials = [
-            Trial.of([sample], 1).against_base(self._case, self._base_reply) for sample in samples
-        ]
-        if any(
-            _REJECTED.search(reason)
-            for each in trials
-            if each.outcome == "error"
-            for reason in each.reasons
-        ):
-            return None  # such as a new model with an old model's setting
-        return [_require_answer(trial) for trial in trials]
-
-    def passes(self, edits: Edits, count: int) -> list[bool] | None:
-        trials = self.trials(edits, count)
-        return None if trials is None else [trial.outcome == "pass" for trial in trials]
-
-
-def _require_answer(trial: Trial) -> Trial:
-    if trial.outcome == "error":
-        raise NoReply(trial.reasons[0])
-    return trial
 
 
 def _shown(reply: Reply | None) -> str:

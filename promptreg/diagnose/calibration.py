@@ -80,9 +80,8 @@ def calibrate(snapshot: Snapshot, options: Options, *, record: bool = False) -> 
         report.examples = []
     elif record:
         recorded().require_readable()
-        answered = {each.id for each in report.examples} - {
-            e.id for e in report.examples if not e.decision
-        }
+        unanswered = {each.id for each in report.examples if not each.decision}
+        answered = {each.id for each in report.examples} - unanswered
         merged = merged_lines(recorded().lines, list(filter(None, lines)), answered)
         recordings.write(snapshot.repository.root, path, recordings.encode(merged))
         report.notes.append(f"The verdicts are recorded in {path}.")

@@ -138,10 +138,8 @@ def pair(
         base_case = entry.base_case = base_cases.get(case.id)
         if base_case is None:
             continue
-        same_terms, same_question = (
-            _terms(case) == _terms(base_case),
-            question(case) == question(base_case),
-        )
+        same_terms = _terms(case) == _terms(base_case)
+        same_question = question(case) == question(base_case)
         entry.unchanged = same_terms and same_question
         if all_affected or not same_terms or case.id in rerecorded or case.has(*graders):
             continue

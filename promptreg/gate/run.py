@@ -164,10 +164,8 @@ def compare_versions(snapshot: Snapshot, first: str, second: str, options: Optio
     pairing = pair(after, before, side, side, options.filters)
     if all(entry.case.skip for entry in pairing.entries):
         raise UsageError(f"{second} cannot render any of the cases.")
-    pairing.version, pairing.base_version = (
-        replace(after, active=True),
-        replace(before, active=True),
-    )
+    pairing.version = replace(after, active=True)
+    pairing.base_version = replace(before, active=True)
     with open_desk(side, options) as desk:
         run_python = python_runner(allowed=options.allow_code)
         comparison = Comparison(side, side, [pairing], desk, True, run_python, not options.filters)

@@ -75,9 +75,8 @@ def lint(suite: Suite, other_faults: Iterable[Fault] = ()) -> list[Finding]:
     alike: dict[tuple[str, ...], list[Fault]] = {}
     for fault in faults:
         if not _is_ignored(fault, suite):
-            alike.setdefault((fault.rule, fault.level, fault.message, fault.remedy), []).append(
-                fault
-            )
+            sameness = (fault.rule, fault.level, fault.message, fault.remedy)
+            alike.setdefault(sameness, []).append(fault)
     findings = [_finding(group) for faults in alike.values() for group in _by_place(faults)]
     return sorted(findings, key=lambda f: (f.level, f.file, f.line, f.column, f.rule))
 

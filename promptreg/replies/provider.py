@@ -151,14 +151,11 @@ def _refused(response: httpx2.Response, route: Route) -> Answer:
         state = "Check" if route.key else "No key was sent: set"
         remedy = f" {state} {route.key_variable}." if route.key_variable else ""
         return Answer(problem=problem.rstrip(".") + "." + remedy, ends_run=True)
-    if status in (402, 404, 405, 501) or "insufficient_quota" in (
-        details.get("code"),
-        details.get("type"),
-    ):
+    out_of_quota = "insufficient_quota" in (details.get("code"), details.get("type"))
+    if status in (402, 404, 405, 501) or out_of_quota:
         return Answer(problem=problem, ends_run=True)
-    if (status in (408, 409, 429) or status >= 500) and response.headers.get(
-        "x-should-retry"
-    ) != "false":
+    may_pass = status in (408, 409, 429) or status >= 500
+    if may_pass and response.headers.get("x-should-retry") != "false":
         raise _TryAgain(problem, _requested_wait(response.headers))
     if (
         "max_tokens" in (details.get("param"), *problem.replace("'", " ").split())

@@ -1,6 +1,7 @@
 """The reports of the commands other than the gate, for a terminal."""
 
 import json
+from collections.abc import Iterator
 
 from promptreg.diagnose.blame import Blame, Cause
 from promptreg.diagnose.calibration import Calibration
@@ -10,6 +11,7 @@ from promptreg.diagnose.inspection import Inspection
 from promptreg.gate.record import Recorded
 from promptreg.report.terminal import Page
 from promptreg.report.text import show_ending, show_findings, show_replies
+from promptreg.suite.shapes import Json
 from promptreg.wording import plural, shorten, some
 
 _STATUS_COLOURS = {"pass": "green", "warn": "yellow", "not run": "dim"}
@@ -24,12 +26,9 @@ def show_recorded(page: Page, report: Recorded) -> None:
     for file in report.files:
         change = f"{file.added} added, {file.dropped} dropped" if file.changed else "up to date"
         page.line(f"{file.path}: {plural(file.replies, 'reply', 'replies')}, {change}")
-    written = (
-        "Commit the recordings with `git add`."
-        if any(each.changed for each in report.files)
-        else ""
-    )
-    show_ending(page, report, _calls(report.spent.calls), passed=written)
+    changed = any(each.changed for each in report.files)
+    next_step = "Commit the recordings with `git add`." if changed else ""
+    show_ending(page, report, _calls(report.spent.calls), passed=next_step)
 
 
 def show_blame(page: Page, report: Blame) -> None:
@@ -67,14 +66,15 @@ def _show_cause(page: Page, cause: Cause) -> None:
         page.prose("; ".join(case.reasons), label=f"{shorten(case.id, 30)}: ", label_colour="bold")
         show_replies(page, ("without", case.reply_without), ("with", case.reply_with))
     page.gap()
-    repaired = [each.id for each in cause.cases if each.undoing_repairs]
-    still_broken = [each.id for each in cause.cases if not each.undoing_repairs]
-    effects = [f"repairs {some(repaired)}"] * bool(repaired)
-    effects += [f"does not repair {some(still_broken)}, which other changes break too"] * bool(
-        still_broken
-    )
-    effects += [f"keeps the fix of {some(cause.fixes_kept)}"] * bool(cause.fixes_kept)
-    effects += [f"loses the fix of {some(cause.fixes_lost)}"] * bool(cause.fixes_lost)
+    ids_by_effect = {
+        "repairs {}": [each.id for each in cause.cases if each.undoing_repairs],
+        "does not repair {}, which other changes break too": [
+            each.id for each in cause.cases if not each.undoing_repairs
+        ],
+        "keeps the fix of {}": cause.fixes_kept,
+        "loses the fix of {}": cause.fixes_lost,
+    }
+    effects = [effect.format(some(ids)) for effect, ids in ids_by_effect.items() if ids]
     page.prose(f"Undoing just {'these' if together else 'this'} {' and '.join(effects)}.")
     if not cause.fixes_kept and not cause.fixes_lost:
         page.prose("The stored replies show no case that the edit fixed.")
@@ -117,22 +117,13 @@ def show_calibration(page: Page, report: Calibration) -> None:
                 label=("ERROR" if each.decision is None else name).ljust(11),
                 label_colour="red" if wrong else "green",
             )
-            page.prose(
-                each.text if page.verbose else shorten(each.text, 160),
-                label="  text   ",
-                label_colour="dim",
-            )
-            page.prose(
-                each.reason if page.verbose else shorten(each.reason, 160),
-                label="  judge  ",
-                label_colour="dim",
-            )
-    accuracy = (
-        ""
-        if report.accuracy is None
-        else f"accuracy {report.accuracy:.0%} of {len(report.examples)}, "
-    )
-    show_ending(page, report, accuracy + _calls(report.spent.calls))
+            for label, text in (("  text   ", each.text), ("  judge  ", each.reason)):
+                shown = text if page.verbose else shorten(text, 160)
+                page.prose(shown, label=label, label_colour="dim")
+    tally = _calls(report.spent.calls)
+    if report.accuracy is not None:
+        tally = f"accuracy {report.accuracy:.0%} of {len(report.examples)}, {tally}"
+    show_ending(page, report, tally)
 
 
 def show_history(page: Page, report: History) -> None:
@@ -152,6 +143,17 @@ def show_history(page: Page, report: History) -> None:
     show_ending(page, report, passed="")
 
 
+def _request_parts(request: Json) -> Iterator[tuple[str, str]]:
+    """Each setting as JSON, and each message as its text."""
+    for name, value in request.items():
+        if name not in ("messages", "input"):
+            yield name, json.dumps(value, ensure_ascii=False)
+            continue
+        for message in value:
+            text = message.get("content") or json.dumps(message, ensure_ascii=False)
+            yield message.get("role", name), text
+
+
 def show_inspection(page: Page, report: Inspection) -> None:
     show_findings(page, report.lint)
     for case in report.cases:
@@ -160,16 +162,8 @@ def show_inspection(page: Page, report: Inspection) -> None:
         if case.stored:
             page.gap()
             page.line(case.endpoint, label="request to ", label_colour="dim")
-            for name, value in case.request.items():
-                for message in (
-                    value if name in ("messages", "input") else [{"role": name, "value": value}]
-                ):
-                    text = message.get("content") or json.dumps(
-                        message.get("value", message), ensure_ascii=False
-                    )
-                    page.block(
-                        text, label=f"  {message.get('role', name)}: ".ljust(13), label_colour="dim"
-                    )
+            for name, text in _request_parts(case.request):
+                page.block(text, label=f"  {name}: ".ljust(13), label_colour="dim")
             page.line(case.key, label="key ", label_colour="dim")
             page.gap()
             page.prose(case.stored, label="reply ", label_colour="dim")

@@ -40,9 +40,8 @@ def find_case_files(config: Config, prompts: Collection[str], reader: Reader) ->
         found = _matching(pattern, config, reader)
         if not found and config.fixtures_named:
             message = f"`{pattern}` matches no case file"
-            remedy = "Correct `fixtures`, or `git add` the cases. They end in " + " ".join(
-                EXTENSIONS
-            )
+            endings = " ".join(EXTENSIONS)
+            remedy = f"Correct `fixtures`, or `git add` the cases. They end in {endings}"
             reader.refuse("missing-file", config.place.child("fixtures"), message, remedy)
         folders_by_path = found | folders_by_path
 
