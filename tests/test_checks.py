@@ -41,6 +41,8 @@ TABLE = [
     ("starts_with: dear", "\nDear you", None),
     ("starts_with: you", "Dear you", 'expected to start with "you", starts "Dear you"'),
     ("ends_with: you", "Dear you\n", None),
+    (f"starts_with: {'a' * 99}b", "A" * 99 + "c", f'expected to start with "...{"a" * 20}b", starts "...{"A" * 20}c"'),
+    (f"equals: {'a' * 99}b", "a" * 99, f'expected "...{"a" * 20}b", found "...{"a" * 20}"'),
     ("ends_with: dear", "Dear you", 'expected to end with "dear", ends "Dear you"'),
     (r"regex: '\d+ days'", "in 5 days", None),
     ("regex: A", "a", "no match for /A/"),

@@ -23,6 +23,17 @@ def _listed(texts: Any) -> str:
     return ", ".join(map(quote, texts))
 
 
+def _contrasted(check: Check, wanted: Any, found: Any) -> tuple[str, str]:
+    """Both quoted, from near where they part if a long start would look the same in both."""
+    if isinstance(wanted, str) and isinstance(found, str):
+        pairs = enumerate(zip(wanted, found, strict=False))
+        parting = (at for at, (one, other) in pairs if fold(check, one) != fold(check, other))
+        shared = next(parting, min(len(wanted), len(found)))
+        if shared > 40:
+            wanted, found = ("..." + text[shared - 20 :] for text in (wanted, found))
+    return quote(wanted), quote(found)
+
+
 def outside(bounds: Json, number: float) -> str:
     """What the bounds ask for, if `number` is not within them."""
     low, high = bounds.get("min"), bounds.get("max")
@@ -77,7 +88,8 @@ def is_equal(check: Check, expected: Any, value: Any) -> bool:
 def equals(check: Check, value: Any) -> Outcome:
     if is_equal(check, check.value, value):
         return PASS
-    return failure(f"expected {quote(check.value)}, found {quote(value)}")
+    wanted, found = _contrasted(check, check.value, value)
+    return failure(f"expected {wanted}, found {found}")
 
 
 def one_of(check: Check, value: Any) -> Outcome:
@@ -90,7 +102,8 @@ def starts_with(check: Check, value: Any) -> Outcome:
     text, start = _trimmed(check, value), _trimmed(check, check.value)
     if fold(check, text).startswith(fold(check, start)):
         return PASS
-    return failure(f"expected to start with {quote(start)}, starts {quote(text, 60)}")
+    wanted, found = _contrasted(check, start, text)
+    return failure(f"expected to start with {wanted}, starts {found}")
 
 
 def ends_with(check: Check, value: Any) -> Outcome:

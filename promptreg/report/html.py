@@ -24,19 +24,15 @@ def render(result: Result) -> str:
 
 
 def _version(version: VersionResult) -> str:
-    facts = f"{plural(version.tally.total, 'case')}, {phrases.score(version)}".replace(
-        "->", "\u2192"
-    )
+    score = phrases.score(version).replace("->", "\u2192")
+    facts = f"{plural(version.tally.total, 'case')}, {score}"
     section = f"<h2>{markup(phrases.title(version))}</h2><p>{markup(facts)}</p>"
     if not version.diff:
         return section
     lines = []
     for line in version.diff.split("\n"):
-        tag = (
-            "span"
-            if line.startswith(("--- ", "+++ "))
-            else {"+": "ins", "-": "del"}.get(line[:1], "span")
-        )
+        sign = "" if line.startswith(("--- ", "+++ ")) else line[:1]
+        tag = {"+": "ins", "-": "del"}.get(sign, "span")
         lines.append(f"<{tag}>{markup(line)}</{tag}>")
     diff = "\n".join(lines)
     state = " open" if len(lines) <= 20 else ""
@@ -113,9 +109,8 @@ def _body(case: CaseResult) -> str:
     )
     remarks += (f"<li>Judge: {markup(each)}</li>" for each in case.judge_reasons)
     if case.reply is not None and case.base_reply not in (None, case.reply):
-        replies = dict(
-            zip(("Was", "Now"), word_differences(case.base_reply or "", case.reply), strict=True)
-        )
+        was, now = word_differences(case.base_reply or "", case.reply)
+        replies = {"Was": was, "Now": now}
     else:
         replies = {} if case.reply is None else {"Reply": markup(case.reply)}
     sides = "".join(

@@ -18,18 +18,13 @@ def with_code(text: str) -> str:
 
 def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     def cell(text: str) -> str:
-        return (
-            f'<td class="tight">{markup(text)}</td>'
-            if len(text) < 14
-            else f"<td>{markup(text)}</td>"
-        )
+        style = ' class="tight"' if len(text) < 14 else ""
+        return f"<td{style}>{markup(text)}</td>"
 
     head = "".join(f'<th scope="col" class="tight">{markup(name)}</th>' for name in header)
     body = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in rows)
-    return (
-        f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
-        f"</div>"
-    )
+    parts = f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody>"
+    return f'<div class="scroll"><table>{parts}</table></div>'
 
 
 def page(report: Report, heading: str, sections: Iterable[str]) -> str:
@@ -38,11 +33,8 @@ def page(report: Report, heading: str, sections: Iterable[str]) -> str:
     )
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'"
-    facts = [
-        f"promptreg on the {report.target}"
-        if report.target in ("index", "work tree")
-        else f"promptreg on {report.target}"
-    ]
+    article = "the " if report.target in ("index", "work tree") else ""
+    facts = [f"promptreg on {article}{report.target}"]
     facts += filter(None, (report.timestamp, phrases.spending(report)))
     remarks = [f'<li class="bad">{with_code(each)}</li>' for each in report.errors[:10]]
     remarks += (f'<li class="wary">Warning: {with_code(each)}</li>' for each in report.warnings)

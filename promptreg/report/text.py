@@ -111,8 +111,10 @@ def show_case(page: Page, case: CaseResult, *, replies: bool) -> None:
     name = phrases.label(case)
     heading = f"{case.id}  {case.severity}  {case.file}:{case.line}"
     page.line(heading, label=name.ljust(_LABEL_WIDTH), label_colour=_colour(name, case))
+    # What is new in an old failure is in its warnings.
+    is_old_news = case.excuse and case.change == "unchanged" and not page.verbose
     reasons = [
-        *case.reasons,
+        *(() if is_old_news else case.reasons),
         *filter(None, [case.excuse]),
         *(f"warning: {w}" for w in case.warnings),
     ]
