@@ -1,6 +1,8 @@
 import os
 import sys
 
+import pytest
+
 from tests.support.project import ROOT, SYSTEM, Project
 
 OWN_HOOK = (
@@ -64,8 +66,61 @@ def test_a_subfolder_configuration_is_written_into_the_hook(project, server):
     assert project.commit().says("promptreg blame refunds --config 'my app/promptreg.yaml'")
 
 
+def subproject(project, server, name):
+    (project.path / name).mkdir()
+    return Project(project.path / name).set_up(server, concurrency=2)
+
+
+def test_each_installed_project_stays_guarded(project, server):
+    apps = [subproject(project, server, name) for name in ("a", "b c")]
+    apps[0].run("install")
+    for _ in range(2):
+        assert apps[1].run("install").says("guard a/promptreg.yaml, b c/promptreg.yaml.")
+    assert project.commit().output.count("Passed") == 2
+    for app in apps:
+        app.write(SYSTEM, "IGNORE refunds")
+        ran = project.commit()
+        assert ran.code and ran.says(f"{app.path.name}/tests/fixtures/cases.yaml:1")
+        project.git("reset", "-q", "--hard")
+
+
+def test_a_moved_project_is_reported_until_it_is_installed_again(project, server):
+    subproject(project, server, "old").run("install")
+    assert project.commit().code == 0
+    project.git("mv", "old", "new")
+    assert project.commit().says("old/promptreg.yaml is gone")
+    for text in ("one", "two"):
+        project.write("README.md", text)
+        ran = project.commit()
+        assert ran.code == 0 and ran.says("old/promptreg.yaml is gone")
+    project.run("install", folder="new")
+    project.write(f"new/{SYSTEM}", "IGNORE refunds")
+    ran = project.commit()
+    assert ran.says("REGRESSED") and not ran.says("is gone")
+
+
+def test_a_configuration_left_out_of_the_commit_stops_it(project, server):
+    subproject(project, server, "app").run("install")
+    ran = project.sh("git add app/prompt app/tests && git commit -m first")
+    assert ran.code and ran.says("app/promptreg.yaml is not in the index")
+
+
+@pytest.mark.parametrize("order", ["runner own runner", "own runner own", "runner own runner own"])
+def test_installing_in_turn_with_pre_commit_runs_the_gate_once(shop, tmp_path, order):
+    shop.write(".pre-commit-config.yaml", "repos: []\n")
+    os.environ["PRE_COMMIT_HOME"] = str(tmp_path / "home")
+    for who in order.split():
+        assert shop.sh("pre-commit install" if who == "runner" else "promptreg install").code == 0
+    ran = shop.commit()
+    assert ran.code == 0 and ran.output.count("3 cases") == 1, ran.output
+    shop.write(SYSTEM, "IGNORE refunds")
+    assert shop.commit().code
+    shop.run("uninstall")
+    assert shop.commit().code == 0
+
+
 def test_a_repository_without_prompts_commits_in_silence(project):
-    project.run("install")
+    assert project.run("install").says("There is no prompt here yet")
     for text in ("one", "two"):
         project.write("README.md", text)
         ran = project.commit()

@@ -1,11 +1,15 @@
+import os
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
 from promptreg.cli import check, flags
 from promptreg.cli.output import emit
+from promptreg.gate.result import Result
 from promptreg.gate.run import run_gate
+from promptreg.gate.side import named_config
 from promptreg.gate.situation import Situation, of_hook, of_range, revision
 from promptreg.snapshot import watch
+from promptreg.snapshot.snapshot import Snapshot
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -32,10 +36,30 @@ def _situation(arguments: Namespace) -> Situation:
     )
 
 
+def _has_config(snapshot: Snapshot | None, named: str) -> bool:
+    return snapshot is not None and named_config(snapshot, named) is not None
+
+
 def run(arguments: Namespace) -> int:
-    situation = _situation(arguments)
-    result = run_gate(situation, flags.options_from(arguments))
+    situation, named = _situation(arguments), arguments.config
+    target, options = situation.target, flags.options_from(arguments)
+    # Hooks outlive a checkout of an older branch, and a project that has moved. A file that is
+    # only on the disk is another matter: it was left out of the commit.
+    if (
+        named
+        and situation.occasion != "other"
+        and not _has_config(target, named)
+        and not (situation.occasion == "commit" and os.path.exists(named))
+    ):
+        removed_now = _has_config(situation.base, named)
+        result = run_gate(situation, options) if removed_now else Result(target=target.label)
+        result.warnings.append(
+            f"{named} is gone, so its prompts are not checked. If it has moved, run "
+            "`promptreg install` in its new folder, or correct the hook's --config."
+        )
+        return emit(result, arguments)
+    result = run_gate(situation, options)
     prints_anyway = arguments.format != "text" or arguments.report or arguments.refresh
     if situation.occasion == "commit" and not (prints_anyway or arguments.base):
-        watch.remember(arguments.arguments, situation.target.footprint)
+        watch.remember(arguments.arguments, target.footprint)
     return emit(result, arguments)

@@ -58,18 +58,21 @@ class Side:
             )
 
 
-def config_path(snapshot: Snapshot, named: str | None, base: Snapshot | None = None) -> str:
-    """`named` is relative to the folder where the command was started."""
+def named_config(snapshot: Snapshot, named: str) -> str | None:
+    """`named` is a file or its folder, relative to where the command was started."""
     repository = snapshot.repository
-    if named is None:
-        return find_config(snapshot, repository.start_folder)
     start = repository.root / repository.start_folder
     path = join("", os.path.relpath(Path(start, named).resolve(), repository.root.resolve()))
+    candidates = () if path.startswith("..") else (path, join(path, "promptreg.yaml"))
+    return next(filter(snapshot.exists, candidates), None)
+
+
+def config_path(snapshot: Snapshot, named: str | None, base: Snapshot | None = None) -> str:
+    if named is None:
+        return find_config(snapshot, snapshot.repository.start_folder)
     for side in filter(None, (snapshot, base)):
-        if not path.startswith(".."):
-            for candidate in (path, join(path, "promptreg.yaml")):
-                if side.exists(candidate):
-                    return candidate
+        if path := named_config(side, named):
+            return path
     raise UsageError(f"{named} is not in the {snapshot.label}. Check the path, and `git add` it.")
 
 
