@@ -17,7 +17,7 @@ from promptreg.snapshot.files import Folder
 from promptreg.snapshot.repository import Repository
 from promptreg.suite.bodies import body_for, messages_for
 from promptreg.suite.config import CONFIG_NAMES, read_config
-from promptreg.suite.layout import find_versions
+from promptreg.suite.layout import find_versions, is_version_folder
 from promptreg.suite.reader import Reader
 from promptreg.suite.templates import TemplateError
 from promptreg.suite.versions import Version, read_version
@@ -66,6 +66,8 @@ class LoadedPrompt:
     ) -> dict[str, Any]:
         """The body that the gate sends for a case with these variables and this history."""
         version = self._version
+        if not isinstance(variables, Mapping | None):
+            raise UsageError("Name each variable, as in request(input=text).")
         try:
             messages = messages_for(version, {**(variables or {}), **named}, history)
         except TemplateError as error:
@@ -141,6 +143,10 @@ def check(
         max_cost=max_cost,
         concurrency=concurrency,
     )
+    if is_version_folder(Path(path)):
+        raise UsageError(
+            f"`path` is where to run. To check one version, pass prompt={str(path)!r}."
+        )
     repository = Repository(Path(path))
     return run_gate(
         requested(repository, staged=staged, rev=rev, base=base, changed=changed), options

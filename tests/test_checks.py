@@ -89,6 +89,7 @@ TABLE = [
     ("tool_call: find", tool_call("find", {"id": "7"}), None),
     ("tool_call: {name: find, arguments: {id: '7'}}", tool_call("find", {"id": "7", "x": 1}), None),
     ("tool_call: {name: find, arguments: {id: 7}}", tool_call("find", {"id": "7"}), 'expected a call of find with {"id": 7}, found find({"id": "7"})'),
+    ("tool_call: {name: find, arguments: {price: 2.50}}", tool_call("find", {"price": 2.5}), None),
     ("tool_call: find", "Sure.", "expected a call of find, found no call"),
     ("no_tool_call", "Sure.", None),
     ("no_tool_call: true", tool_call("find", {}), "expected no tool call, found find({})"),

@@ -119,6 +119,13 @@ def test_json_lines_may_end_in_a_lone_carriage_return(project):
     assert [(each.id, each.place.position[0]) for each in cases] == [("a", 1), ("b", 2)]
 
 
+def test_a_word_for_no_in_a_marker_column_marks_nothing(project):
+    rows = "".join(f"{word},a,b,{word},{word}\n" for word in ("0", "N", "-", "n/a", "FALSE", "why"))
+    content = f"id,input,contains,skip,known_failure\n{rows}"
+    cases = loaded(project, {CSV: content}, "{{input}}").cases
+    assert [each.skip + each.known_failure for each in cases] == [""] * 5 + ["whywhy"]
+
+
 def test_a_missing_column_is_named(shop):
     shop.write_all({"prompt/v1/user.md": "{{input}}", CSV: "id,contains\na,b\n"})
     assert shop.run("lint").says("Add a column named `input`.")

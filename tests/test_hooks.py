@@ -224,3 +224,43 @@ def test_rolled_back_rewrite_has_a_way_out(guarded):
     )
     assert guarded.read(SYSTEM) == "Unstaged.\n"
     assert guarded.clone("ci").check("--offline").code == 0
+
+
+@pytest.mark.parametrize("ignored", ["", "IGNORE x\nIGNORE y\n"])
+def test_a_rebased_push_is_compared_with_what_it_now_stands_on(shop, ignored):
+    shop.save().git("init", "-q", "--bare", "../remote")
+    shop.git("remote", "add", "origin", "../remote")
+    shop.git("checkout", "-q", "-b", "topic")
+    shop.write_all({SYSTEM: f"Be helpful.\n{ignored}", "README.md": "Hello"})
+    shop.save().git("push", "-q", "origin", "main", "topic")
+    shop.git("checkout", "-q", "main")
+    shop.write("tests/fixtures/more.yaml", [case(topic, severity="high") for topic in "xy"])
+    shop.save().git("push", "-q", "origin", "main")
+    shop.git("rebase", "-q", "main", "topic")
+    shop.run("install")
+    ran = shop.sh("git push -q --force origin topic")
+    if ignored:
+        assert ran.code and ran.says("score 5/5 -> 3/5. Blocked")
+    else:
+        assert (ran.code, ran.output) == (0, "")
+
+
+def test_blame_is_pointed_at_the_index_when_the_disk_differs(shop):
+    shop.save().run("install")
+    shop.write(SYSTEM, BREAKING)
+    shop.git("add", SYSTEM)
+    shop.write(SYSTEM, HARMLESS)
+    assert shop.sh("git commit -m edit").says("`promptreg blame --staged refunds`")
+    assert shop.run("blame", "--staged", "refunds").says("+ IGNORE refunds")
+
+
+def test_the_rewrite_keeps_the_replies_of_unstaged_cases(shop):
+    shop.run("record")
+    shop.save().run("install")
+    shop.write("tests/fixtures/staged.yaml", case("staged"))
+    shop.git("add", "tests/fixtures")
+    shop.write("tests/fixtures/later.yaml", case("later"))
+    shop.run("record")
+    recorded = shop.read(RECORDINGS)
+    assert shop.sh("git commit -m add").says("must be committed too")
+    assert shop.read(RECORDINGS) == recorded and "About later." in recorded

@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+import promptreg
 from tests.support.promptfoo import imported_verdicts
 
 CONFIG = "promptfooconfig.yaml"
@@ -111,3 +112,28 @@ def test_nothing_is_overwritten(shop):
 def test_odd_configurations_get_a_message(project, key, odd):
     ran = imported(project, **{key: odd})
     assert ran.code in (0, 1, 2) and (ran.says("Imported") or ran.says("promptreg:"))
+
+
+def test_imports_into_one_project_do_not_share_settings(project):
+    imported(project, "first", providers=["openai:o3-mini"])
+    imported(project)
+    project.write("prompt/model.yaml", "seed: 1")
+    imported(project, "later", providers=["openai:o3-mini"])
+    sent = {
+        name: promptreg.load(project.path / "prompt" / name / "v1").request(x=1).keys()
+        for name in ("first", "", "later")
+    }
+    assert sent == {
+        "first": {"model", "messages", "seed"},
+        "": {"model", "messages", "seed", "temperature", "max_tokens"},
+        "later": {"model", "messages"},
+    }
+
+
+def test_several_imported_prompts_activate_no_other_version(project):
+    imported(project, "old")
+    project.write("prompt/old/v2/user.md", "Tell {{x}}")
+    imported(project, "new", prompts=["Say {{x}}", "Shout {{x}}"])
+    assert yaml.safe_load(project.read("promptreg.yaml")) == {
+        "active": ["latest", "new/v1", "new/v2"]
+    }

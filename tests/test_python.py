@@ -97,3 +97,10 @@ def test_a_lint_error_is_a_collection_error(suite, server, options):
     suite.write(SYSTEM, "{{oops}}")
     ran = suite.sh(f"pytest --promptreg {options}")
     assert ran.code and ran.says("missing-variable") and not server.calls, ran.output
+
+
+def test_likely_slips_are_usage_errors(shop):
+    with pytest.raises(promptreg.UsageError, match="pass prompt="):
+        promptreg.check(shop.path / "prompt/v1")
+    with pytest.raises(promptreg.UsageError, match="Name each variable"):
+        promptreg.load(shop.path / "prompt/v1").request("Hello")

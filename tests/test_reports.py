@@ -87,6 +87,7 @@ def test_markdown_keeps_the_reply_as_text(hostile):
     assert tags <= {
         "h2",
         "h3",
+        "code",
         "p",
         "table",
         "thead",

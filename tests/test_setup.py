@@ -149,3 +149,27 @@ def test_cache_command(shop):
     assert (
         shop.run("cache", "clear").says("Dropped 2 replies") and shop.check("--offline").code == 3
     )
+
+
+def test_init_keeps_clear_of_other_fixtures(project, server):
+    project.write("tests/fixtures/user.json", {"name": "Ada"})
+    project.run("init", "--model", "bot", "--base-url", server.url)
+    assert project.json("lint").findings == []
+    assert project.check()["summary"]["total"] == 2
+
+
+def test_init_says_what_it_cannot_mend(project):
+    project.write_all({"prompt/v1/system.md": "Hello", "prompt/model.yaml": "temperature: 0"})
+    assert project.run("init", "--model", "bot").says("no model is named")
+
+
+def test_init_does_not_pass_over_another_model(project, server):
+    project.run("init")
+    ran = project.run("init", "--model", "bot", "--base-url", server.url)
+    assert ran.code == 2 and ran.says("prompt/model.yaml already names gpt-4o-mini at openai")
+    assert project.run("init", "--model", "gpt-4o-mini").says("Nothing is missing.")
+
+
+def test_a_report_among_the_cases_is_one_finding(shop):
+    shop.run("check", "--report", "tests/fixtures/report.json")
+    assert shop.json("lint").findings == [("unknown-key", "tests/fixtures/report.json", 1, 1)]

@@ -6,6 +6,7 @@ from promptreg.checks import json_values
 from promptreg.checks.outcome import PASS, Context, Mismatch, Outcome, failure
 from promptreg.replies.reply import ToolCall
 from promptreg.suite.check_format import Check
+from promptreg.suite.scalars import parse_number
 from promptreg.wording import quote, shorten
 
 
@@ -16,6 +17,8 @@ def _shown(calls: tuple[ToolCall, ...]) -> str:
 def _includes(found: Any, wanted: Any, check: Check) -> bool:
     if isinstance(wanted, dict) and isinstance(found, dict):
         return all(key in found and _includes(found[key], wanted[key], check) for key in wanted)
+    if isinstance(wanted, str) and json_values.is_number(found) and "." in wanted:
+        return bool(parse_number(wanted) == found)  # an unquoted 2.50 is kept as text
     return json_values.same(wanted, found, case_sensitive=check.case_sensitive)
 
 

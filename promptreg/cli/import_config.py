@@ -2,19 +2,22 @@ import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from promptreg.cli import flags, scaffold
 from promptreg.cli.output import terminal_page
 from promptreg.errors import UsageError
 from promptreg.gate.side import config_path, load_side
-from promptreg.importer.promptfoo import Converted, convert
+from promptreg.importer.promptfoo import Converted, convert, prompt_files
 from promptreg.lint.linter import Finding
 from promptreg.report.text import show_findings
 from promptreg.snapshot.states import WorkTree
+from promptreg.suite.findings import Invalid
 from promptreg.suite.layout import DEFAULT_PROMPT
-from promptreg.suite.project import load_prompts
+from promptreg.suite.project import Suite, load_prompts
 from promptreg.suite.reader import join
+from promptreg.suite.settings import read_layer
 from promptreg.suite.yaml_writer import to_yaml
 from promptreg.wording import plural, some
 
@@ -37,7 +40,14 @@ def run(arguments: Namespace) -> int:
         raise UsageError(f"The prompt `{name}` already exists. Import under another with --name.")
     converted = convert(Path(arguments.file), root)
     folder = join(suite.config.prompts, arguments.name or "")
-    files = {join(folder, file): text for file, text in converted.prompt_files.items()}
+    inherited = _shared_settings(suite)
+    # Settings at the top would reach the prompts that are already there.
+    share = bool(arguments.name or not (suite.prompts or inherited))
+    written = prompt_files(converted, inherited, share=share)
+    files = {join(folder, file): text for file, text in written.items()}
+    if len(converted.prompts) > 1:
+        versions = (f"{name}/v{number + 1}" for number in range(len(converted.prompts)))
+        converted.config["active"] = [*suite.config.active, *versions] if suite.prompts else "all"
     files[scaffold.case_path(suite.config, name, "imported")] = to_yaml(converted.cases)
     has_config = os.path.lexists(root / path)
     if converted.config and not has_config:
@@ -47,6 +57,15 @@ def run(arguments: Namespace) -> int:
     findings = load_side(WorkTree(repository), path).findings()
     _tell(converted, findings, config_to_edit=path if has_config and converted.config else "")
     return int(any(finding.level == "error" for finding in findings))
+
+
+def _shared_settings(suite: Suite) -> list[str]:
+    for name in ("model.yaml", "model.yml", "model.json"):
+        path = join(suite.config.prompts, name)
+        if suite.reader.files.exists(path):
+            with suppress(Invalid):  # the lint that follows reports it
+                return list(read_layer(*suite.reader.data(path), suite.reader).values)
+    return []
 
 
 def _tell(converted: Converted, findings: list[Finding], config_to_edit: str) -> None:
@@ -65,6 +84,6 @@ def _tell(converted: Converted, findings: list[Finding], config_to_edit: str) ->
     skipped = sum("skip" in case for case in converted.cases)
     page.prose(
         f"Imported {plural(len(converted.cases), 'case')}, {skipped} marked `skip`. Next: "
-        f"`promptreg check`."
+        "`promptreg check`."
     )
     sys.stdout.write(f"\n{page}")

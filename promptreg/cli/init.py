@@ -1,14 +1,22 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 from promptreg.cli import flags, scaffold
-from promptreg.cli.output import say
+from promptreg.cli.output import say, terminal_page
 from promptreg.errors import UsageError
+from promptreg.gate.side import load_side
+from promptreg.report.text import show_findings
 from promptreg.snapshot.states import WorkTree
+from promptreg.suite.case_files import NotCases, read_cases
+from promptreg.suite.findings import Invalid
+from promptreg.suite.fixtures import find_case_files
 from promptreg.suite.layout import DEFAULT_PROMPT
 from promptreg.suite.project import Suite, find_config, load_prompts
 from promptreg.suite.providers import PROVIDERS
 from promptreg.suite.reader import join
+from promptreg.suite.settings import Settings
 from promptreg.suite.shapes import Json
 from promptreg.suite.yaml_writer import to_yaml
 
@@ -40,6 +48,8 @@ _CASES = """\
     - regex: '\\b5\\b'
     - length: {max: 40, unit: words}
 """
+_OWN_FIXTURES = "tests/fixtures/promptreg"
+_NEEDS_PATH = "That entry needs `promptreg` on PATH. The one in the README installs it by itself."
 _PRE_COMMIT_FILE = ".pre-commit-config.yaml"
 _PRE_COMMIT_ENTRY = """\
   - repo: local
@@ -72,29 +82,62 @@ def run(arguments: Namespace) -> int:
     if not snapshot.exists(path):
         path = join(repository.start_folder, path)
     suite = load_prompts(snapshot, path)
+    config_text = _CONFIG
+    if not snapshot.exists(path) and _holds_only_other_data(suite):
+        config_text = f"fixtures: {_OWN_FIXTURES}\n\n{_CONFIG}"
+        config = replace(suite.config, fixtures=(join(suite.config.folder, _OWN_FIXTURES),))
+        suite = replace(suite, config=config, case_files=())
     chosen = {
         "model": arguments.model or "gpt-4o-mini",
         "provider": arguments.provider,
         "base_url": arguments.base_url,
     }
-    files = dict(_missing_files(suite, {name: value for name, value in chosen.items() if value}))
+    settings = {name: value for name, value in chosen.items() if value}
+    files = {path: config_text, **dict(_missing_files(suite, settings))}
     entry = _PRE_COMMIT_ENTRY
     if suite.config.folder:
         entry += f"        args: [--config, {path!r}]\n"
     if arguments.pre_commit:
         files[_PRE_COMMIT_FILE] = "repos:\n" + entry
     files = {name: text for name, text in files.items() if not (root / name).exists()}
+    if arguments.model and join(suite.config.prompts, "model.yaml") not in files:
+        _require_same_model(suite, Settings(settings, {}))
     scaffold.create(root, files)
     scaffold.merge_recordings_by_union(root, suite.config)
-    if not files:
+    findings = load_side(WorkTree(repository), path).findings()
+    if errors := [finding for finding in findings if finding.level == "error"]:
+        page = terminal_page()
+        show_findings(page, errors)
+        print(f"\n{page}\nCorrect the above by hand, since `init` changes no file that exists.")
+    elif not files:
         say("Nothing is missing.")
     say("", "Next:", *_next_steps(arguments, entry, suite, wrote_entry=_PRE_COMMIT_FILE in files))
     return 0
 
 
+def _require_same_model(suite: Suite, wanted: Settings) -> None:
+    for version in suite.versions:
+        found = version.settings
+        same = (found.model, found.endpoint) == (wanted.model, wanted.endpoint.rstrip("/"))
+        if version.active and found.model and not same:
+            raise UsageError(
+                f"{found.places['model'].file} already names {found.model} at {found.endpoint}, "
+                "and `init` changes no file. Edit it by hand."
+            )
+
+
+def _holds_only_other_data(suite: Suite) -> bool:
+    """Whether tests/fixtures is already in use for something else."""
+    files = find_case_files(suite.config, [DEFAULT_PROMPT], suite.reader)
+    for file in files:
+        with suppress(NotCases, Invalid):
+            if read_cases(file.path, "", (), suite.reader):
+                return False
+    return bool(files)
+
+
 def _missing_files(suite: Suite, settings: Json) -> Iterator[tuple[str, str]]:
     config = suite.config
-    yield config.place.file, _CONFIG
     if not suite.prompts:
         yield join(config.prompts, "v1/system.md"), _SYSTEM
         yield join(config.prompts, "model.yaml"), to_yaml(settings | {"temperature": 0})
@@ -122,9 +165,11 @@ def _next_steps(
     yield "  promptreg record     # stores the replies, so that CI needs no key"
     if wrote_entry:
         yield "  pre-commit install   # guards every commit"
+        yield _NEEDS_PATH
     elif arguments.pre_commit or suite.reader.files.exists(_PRE_COMMIT_FILE):
         yield f"Then add this under `repos:` in {_PRE_COMMIT_FILE}, unless it is there:"
         yield from entry.splitlines()
+        yield _NEEDS_PATH
     else:
         yield "  promptreg install    # guards every commit"
         yield "If you use the pre-commit framework, run `promptreg init --pre-commit` instead."

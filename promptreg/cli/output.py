@@ -10,6 +10,7 @@ from typing import Any
 
 from promptreg.errors import PromptregError
 from promptreg.gate.result import Report
+from promptreg.report.escaping import inert, visible
 from promptreg.report.terminal import Page
 
 # A format's name, and the module and function in promptreg.report that write it.
@@ -111,6 +112,7 @@ def _write_file(report: Report, destination: str, arguments: Namespace) -> None:
         stamp = report.timestamp.removesuffix("+00:00").replace(":", "-") + "Z"
         names = (path / f"promptreg-{stamp}{f'-{n}' * (n > 1)}.json" for n in range(1, 10_000))
         path = next(name for name in names if not name.exists())
+        print(inert(visible(f"promptreg: writing {path}")), file=sys.stderr)
     name = _BY_EXTENSION[path.suffix.lower()]
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(

@@ -15,7 +15,7 @@ from promptreg.gate.run import passes_lint, require_cases
 from promptreg.gate.side import Side, open_desk
 from promptreg.gate.situation import Situation
 from promptreg.gate.trial import Bench, Sampler, Trial, first_key, python_runner
-from promptreg.replies.desk import Desk, Lookup
+from promptreg.replies.desk import NOT_STORED, Desk, Lookup
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.suite.case_format import Case
 from promptreg.suite.versions import Version
@@ -67,10 +67,8 @@ def blame(situation: Situation, options: Options) -> Blame:
     target.require_prompts()
     require_cases(target, options.filters)
     with open_desk(target, options) as desk:
-        inquiries = [
-            _Inquiry(pairing, target, base, desk, options)
-            for pairing, base in _edited_versions(target, sides.base, options)
-        ]
+        edited = _edited_versions(target, sides.base, options)
+        inquiries = [_Inquiry(pairing, target, base, desk, options) for pairing, base in edited]
         if not inquiries:
             raise UsageError(
                 f"No prompt differs between the {report.target} and "
@@ -81,6 +79,13 @@ def blame(situation: Situation, options: Options) -> Blame:
             inquiry.run(report)
         if not (report.causes or report.unexplained or report.errors):
             report.notes.append("No case regressed.")
+        if any(base is target for _, base in edited):
+            report.notes.append(
+                f"No prompt differs from {report.base or 'a commit'}, so the version before was "
+                "used. For an edit that is already committed, pass --base HEAD~1."
+            )
+        if NOT_STORED in report.errors and not options.dry_run:
+            report.advice.append("The search asks new questions. Run it where the model answers.")
         report.errors = list(dict.fromkeys(report.errors))
         report.take_account(desk)
     if options.dry_run:

@@ -4,13 +4,16 @@ import os
 import posixpath
 import shlex
 from collections.abc import Iterable
+from functools import cached_property
 
 from promptreg.gate.options import Options
 from promptreg.gate.result import Result
 from promptreg.gate.side import Side
 from promptreg.gate.situation import Situation
 from promptreg.replies.desk import NOT_STORED
+from promptreg.snapshot.states import WorkTree
 from promptreg.suite.versions import Version
+from promptreg.wording import some
 
 
 class Adviser:
@@ -55,11 +58,12 @@ class Adviser:
         command = self._add(files)
         if self._commits_named_files:
             command += f" && git commit {self._paths(dict.fromkeys(self._committed() + files))}"
-        return [
-            "Stage the recordings and commit again, which makes no call:",
-            f"  {command}",
-            f"If the rewrite was rolled back, run `{self._record(versions)}` first.",
-        ]
+        advice = ["Stage the recordings and commit again, which makes no call:", f"  {command}"]
+        if os.environ.get("PRE_COMMIT"):
+            # A runner undoes a hook's edits when they clash with the unstaged ones that it hid.
+            record = self._record(versions)
+            advice.append(f"If the runner says that it rolled back fixes, run `{record}` first.")
+        return advice
 
     def to_record(self, versions: list[Version]) -> list[str]:
         files = [self._target.suite.recordings_path(version) for version in versions]
@@ -76,9 +80,11 @@ class Adviser:
         ]
 
     def after(self, result: Result) -> list[str]:
-        advice = []
+        advice = self.about_unstaged() if result.blocks else []
         blocking = [case for case in result.cases if case.blocking]
         regressed = [case for case in blocking if case.change == "regressed"]
+        edited = {(each.prompt, each.version) for each in result.versions if each.diff}
+        blamable = [case for case in regressed if (case.prompt, case.version) in edited]
         cases = (case for prompt in self._target.suite.prompts.values() for case in prompt.cases)
         marked = {case.id for case in cases if case.known_failure} & {case.id for case in blocking}
         accept = "accept it by giving the case a `known_failure`"
@@ -88,8 +94,8 @@ class Adviser:
             advice.append(
                 f"The model has drifted. Accept that with `{self.command('record', '--refresh')}`."
             )
-        elif regressed:
-            advice.append(f"Find the line with `{self._blame(regressed[0].id)}`, or {accept}.")
+        elif blamable:
+            advice.append(f"Find the line with `{self._blame(blamable[0].id)}`, or {accept}.")
         elif blocking:
             advice.append(f"Repair the prompt or the case, or {accept}.")
         elif any("max_score_drop" in block for block in result.blocks):
@@ -117,6 +123,21 @@ class Adviser:
         words = ["--", case_id] if case_id.startswith("-") else [case_id]
         if target.label not in ("index", "work tree"):
             words[:0] = ["--rev", target.label]
+        elif self._unstaged:
+            words[:0] = ["--staged"]
         if base and base.label != "HEAD":
             words[:0] = ["--base", base.label]
         return self.command("blame", *words)
+
+    @cached_property
+    def _unstaged(self) -> list[str]:
+        """The files that were judged as staged, and are otherwise on the disk."""
+        index = self._situation.target
+        if index.label != "index" or self._stages_by_itself:
+            return []
+        return WorkTree(index.repository).changed_from(index, self._target.suite.reader.sources)
+
+    def about_unstaged(self) -> list[str]:
+        if not self._unstaged:
+            return []
+        return [f"What is staged was checked, not the unstaged edits in {some(self._unstaged)}."]

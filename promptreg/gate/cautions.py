@@ -74,6 +74,12 @@ def _ignored(config: Config) -> tuple[dict[str, str], ...]:
     return tuple(config.lint.get("ignore", ()))
 
 
+def dropped_schema(pairing: Pairing) -> Iterator[str]:
+    version, before = pairing.version, pairing.base_version
+    if before and before.schema and not version.schema:
+        yield f"{version.path} has no schema.json, so {before.schema.place.file} no longer holds"
+
+
 def changed_length(pairing: Pairing) -> Iterator[str]:
     sizes = [
         (len(entry.base_trial.reply.shown), len(entry.trial.reply.shown))
@@ -81,7 +87,8 @@ def changed_length(pairing: Pairing) -> Iterator[str]:
         if entry.unchanged and entry.base_trial and entry.base_trial.reply and entry.trial.reply
     ]
     before, now = sum(size for size, _ in sizes), sum(size for _, size in sizes)
-    if before and abs(now - before) * 2 >= before:
+    # A few cases, such as the failing ones, would not speak for the version.
+    if before and len(sizes) >= 0.9 * pairing.held and abs(now - before) * 2 >= before:
         verb = "grew" if now > before else "shrank"
         yield (
             f"the replies of {pairing.version.path} {verb} by {abs(now - before) / before:.0%}, "

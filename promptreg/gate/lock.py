@@ -1,6 +1,7 @@
 """Recordings as a lock file: what a commit or a push must have in them."""
 
 from collections.abc import Collection, Iterable
+from pathlib import Path
 
 from promptreg.gate.advice import Adviser
 from promptreg.gate.comparison import Comparison
@@ -11,7 +12,8 @@ from promptreg.gate.situation import Situation
 from promptreg.gate.trial import Bench, Sampler
 from promptreg.replies import recordings
 from promptreg.replies.desk import NOT_AT_HAND, Lookup
-from promptreg.replies.recordings import Line
+from promptreg.replies.recordings import Line, Recordings
+from promptreg.snapshot.files import Folder
 from promptreg.suite.versions import Version
 from promptreg.wording import some
 
@@ -75,8 +77,15 @@ def enforce(comparison: Comparison, situation: Situation, adviser: Adviser, resu
         )
 
 
+def _of_unstaged_cases(staged: Recordings, root: Path) -> list[Line]:
+    known = {line.case for line in staged.lines}
+    on_disk = Recordings.read(Folder(root), staged.path)
+    return [line for line in on_disk.lines if line.case not in known]
+
+
 def _rewrite(comparison: Comparison, adviser: Adviser, result: Result) -> None:
     target = comparison.target
+    root = target.snapshot.repository.root
     rewritten = []
     for pairing in comparison.pairings:
         fresh = _lines(pairing)
@@ -90,8 +99,8 @@ def _rewrite(comparison: Comparison, adviser: Adviser, result: Result) -> None:
         dropped = {
             case.id for case in (*pairing.removed, *(entry.case for entry in pairing.entries))
         }
-        content = recordings.encode(merged_lines(old.lines, fresh, dropped))
-        recordings.write(target.snapshot.repository.root, old.path, content)
+        kept = [*old.lines, *_of_unstaged_cases(old, root)]
+        recordings.write(root, old.path, recordings.encode(merged_lines(kept, fresh, dropped)))
         rewritten.append(pairing.version)
     if rewritten:
         files = some([target.suite.recordings_path(version) for version in rewritten])

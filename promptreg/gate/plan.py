@@ -1,6 +1,6 @@
 """Pairs each version and case with the base's, and works out which of them must run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from promptreg.gate.options import Filters
 from promptreg.gate.side import Side
@@ -37,6 +37,15 @@ class Pairing:
 
 def question(case: Case) -> str:
     return repr((case.vars, case.history))
+
+
+def _extends(case: Case, base_case: Case, base_version: Version) -> bool:
+    """It has only gained variables that the base's prompt does not read."""
+    added = case.vars.keys() - base_case.vars.keys()
+    if not added or added & base_version.variables or case.has("python"):
+        return False
+    earlier = {name: value for name, value in case.vars.items() if name not in added}
+    return question(replace(case, vars=earlier)) == question(base_case)
 
 
 def demands(case: Case) -> str:
@@ -140,7 +149,7 @@ def pair(
             continue
         same_terms = _terms(case) == _terms(base_case)
         same_question = question(case) == question(base_case)
-        entry.unchanged = same_terms and same_question
+        entry.unchanged = same_terms and (same_question or _extends(case, base_case, base_version))
         if all_affected or not same_terms or case.id in rerecorded or case.has(*graders):
             continue
         if not same_question and case.has("python"):

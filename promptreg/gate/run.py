@@ -12,7 +12,7 @@ from promptreg.gate.plan import Entry, Pairing, pair, plan
 from promptreg.gate.result import Report, Result
 from promptreg.gate.side import Side, config_path, load_side, open_desk
 from promptreg.gate.situation import Situation
-from promptreg.gate.trial import python_runner
+from promptreg.gate.trial import first_key, python_runner
 from promptreg.gate.verdict import conclude
 from promptreg.lint.linter import Finding
 from promptreg.snapshot.snapshot import Snapshot
@@ -47,7 +47,9 @@ def run_gate(situation: Situation, options: Options) -> Result:
     if only_changed and sides.identical:
         result.untouched = True
         return result
+    adviser = Adviser(situation, target, options)
     if not _lints(sides, situation, options, result):
+        result.advice = adviser.about_unstaged()
         return result
     if not (only_changed and base):
         target.require_prompts()
@@ -79,7 +81,6 @@ def run_gate(situation: Situation, options: Options) -> Result:
         comparison.run()
         conclude(comparison, result)
         _remark(sides, comparison, options, result)
-        adviser = Adviser(situation, target, options)
         result.advice = adviser.after(result)
         if not options.dry_run:
             lock.enforce(comparison, situation, adviser, result)
@@ -162,8 +163,9 @@ def compare_versions(snapshot: Snapshot, first: str, second: str, options: Optio
         raise UsageError(f"{first} and {second} are different prompts, so they share no cases.")
     require_cases(side, replace(options.filters, prompts=[after.address]))
     pairing = pair(after, before, side, side, options.filters)
-    if all(entry.case.skip for entry in pairing.entries):
-        raise UsageError(f"{second} cannot render any of the cases.")
+    cases = [entry.case for entry in pairing.entries if not entry.case.skip]
+    if not any(first_key(before, case) for case in cases):
+        raise UsageError(f"There is no case whose variables suit both {first} and {second}.")
     pairing.version = replace(after, active=True)
     pairing.base_version = replace(before, active=True)
     with open_desk(side, options) as desk:

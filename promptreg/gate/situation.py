@@ -102,9 +102,15 @@ def of_range(repository: Repository, start: str | None, end: str, *, pushing: bo
     else:
         known = repository.require_commit(start) if start else None
     fork_point = known and (repository.merge_base(known, tip) or known)
+    if pushing and fork_point and fork_point != known:
+        # After a rebase, the commits of the branch underneath are not this push's doing.
+        pushed = repository.last_pushed_ancestor(tip)
+        if pushed and pushed != tip and repository.merge_base(pushed, fork_point) == fork_point:
+            fork_point = pushed
     base = states.commit(repository, fork_point) if fork_point else None
     occasion: Literal["push", "other"] = "push" if pushing else "other"
-    return Situation(states.commit(repository, tip), base, True, occasion)
+    why = "no earlier commit has been pushed" if pushing else Situation.why_no_base
+    return Situation(states.commit(repository, tip), base, True, occasion, why)
 
 
 def of_hook(repository: Repository) -> Situation | None:

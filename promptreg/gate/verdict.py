@@ -7,6 +7,7 @@ from promptreg.gate.comparison import Comparison
 from promptreg.gate.plan import Entry, Pairing
 from promptreg.gate.prompt_diff import prompt_diff
 from promptreg.gate.result import CaseResult, Result, Tally, VersionResult
+from promptreg.gate.trial import Trial
 from promptreg.suite.case_format import Case
 from promptreg.suite.scalars import as_text
 from promptreg.wording import plural, some
@@ -23,7 +24,7 @@ def conclude(comparison: Comparison, result: Result) -> None:
         if comparison.score_rules:
             score_blocks += _score_rules(comparison, pairing, cases, result)
         _warn_of_unknown_base(comparison, pairing, result)
-        result.warnings += cautions.changed_length(pairing)
+        result.warnings += (*cautions.dropped_schema(pairing), *cautions.changed_length(pairing))
         result.cases += cases + [_removed(pairing, case) for case in pairing.removed]
         if cases or pairing.removed:
             result.versions.append(_version_result(comparison, pairing, cases))
@@ -31,7 +32,8 @@ def conclude(comparison: Comparison, result: Result) -> None:
     result.blocks += score_blocks
     if not comparison.score_rules:
         result.notes.append("A filtered run applies neither `max_score_drop` nor `min_score`.")
-    errors = (reason for case in result.cases if case.outcome == "error" for reason in case.reasons)
+    trials = (entry.trial for pairing in comparison.pairings for entry in pairing.entries)
+    errors = (reason for trial in trials if trial.outcome == "error" for reason in trial.reasons)
     result.errors += dict.fromkeys(errors)
 
 
@@ -72,13 +74,20 @@ def _case_result(comparison: Comparison, pairing: Pairing, entry: Entry) -> Case
         reply=reply.shown if reply else None,
         base_reply=base_reply.shown if base_reply else None,
         base_outcome=base_trial.outcome if base_trial and base_trial.outcome != "error" else None,
-        reasons=(case.skip,) if case.skip else tuple(trial.reasons),
+        reasons=(case.skip,) if case.skip else (*trial.reasons, *_unconfirmed(trial)),
         warnings=tuple(cautions.about_case(entry, excused=bool(ruling.excuse))),
         excuse=excuse,
         judge_reasons=tuple(each.outcome.note for each in graded if each.outcome.note),
         samples=len(trial.samples),
         passes=trial.passes,
     )
+
+
+def _unconfirmed(trial: Trial) -> list[str]:
+    """What failed before an error kept the case from being decided."""
+    failures = trial.graded_as("fail") if trial.outcome == "error" else ()
+    reasons = dict.fromkeys(each.outcome.reason for each in failures)
+    return [f"{reason}; confirming that needs the missing replies" for reason in reasons]
 
 
 def _removed(pairing: Pairing, case: Case) -> CaseResult:
@@ -97,6 +106,14 @@ def _score_rules(
         blocks.append(f"{lost}, over `max_score_drop` ({config.max_score_drop})")
     elif loss > 0 and not any(case.blocking for case in cases):
         result.warnings.append(lost)
+    if uncounted := [
+        case.id
+        for entry, case in zip(pairing.entries, cases, strict=True)
+        if case.change == "regressed" and not (entry.unchanged or case.blocking or case.excuse)
+    ]:
+        result.warnings.append(
+            f"`max_score_drop` leaves out regressed cases that were edited: {some(uncounted)}"
+        )
     tally = Tally.of(cases)
     floor = config.min_score if pairing.version.active and pairing.complete else 0
     if decision.under_floor(tally.passed, tally.errors, tally.ran, floor):

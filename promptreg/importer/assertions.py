@@ -116,6 +116,8 @@ CONVERTERS: dict[str, Callable[[str, Any, bool], Json]] = {
 def to_check(assertion: Json, variables: Json, sources: Sources) -> Json:
     written = str(assertion.get("type"))
     kind = written.removeprefix("not-")
+    if "type" not in assertion:
+        raise NoEqual(f"an assertion with {'`$ref`' if '$ref' in assertion else 'no `type`'}")
     if kind not in CONVERTERS:
         raise NoEqual(f"the assertion `{written}`")
     if options := sorted(assertion.keys() - _UNDERSTOOD):

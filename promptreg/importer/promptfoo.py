@@ -1,6 +1,7 @@
 """A whole promptfoo configuration as the files of a project."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,8 +17,8 @@ _UNDERSTOOD = {"description", "prompts", "providers", "targets", "tests", "defau
 
 
 class Converted(NamedTuple):
-    # By path within the prompt's folder.
-    prompt_files: dict[str, str]
+    prompts: list[ImportedPrompt]
+    settings: Json
     cases: list[Json]
     # What promptreg.yaml needs.
     config: Json
@@ -50,12 +51,8 @@ def convert(path: Path, repository_root: Path) -> Converted:
     maker = CaseMaker(defaults, placeholders, sources, as_text=is_plain)
     tests = list(read_tests(written.get("tests"), sources)) or [{}]
     cases = [case for number, test in enumerate(tests, 1) for case in maker.cases(test, number)]
-    config = _graders(cases, grader, settings, sources) | (
-        {"active": "all"} if len(prompts) > 1 else {}
-    )
-    return Converted(
-        _prompt_files(prompts, settings), cases, config, sources.left_out, sources.notes
-    )
+    config = _graders(cases, grader, settings, sources)
+    return Converted(prompts, settings, cases, config, sources.left_out, sources.notes)
 
 
 def _settings(providers: list[Any], sources: Sources) -> Json:
@@ -73,17 +70,25 @@ def _settings(providers: list[Any], sources: Sources) -> Json:
     return settings
 
 
-def _prompt_files(prompts: list[ImportedPrompt], settings: Json) -> dict[str, str]:
-    shared = {name: value for name, value in settings.items() if name != "tools"}
-    files = {"model.yaml": to_yaml(shared) if shared else "model:\n"}
-    for number, prompt in enumerate(prompts, 1):
+def prompt_files(converted: Converted, inherited: Iterable[str], *, share: bool) -> dict[str, str]:
+    """By path within the prompt's folder.
+
+    The `inherited` settings are taken back, so that the requests stay promptfoo's. With `share`,
+    the settings stand once, above the versions.
+    """
+    settings: Json = {"model": None, **converted.settings}
+    tools = settings.pop("tools", None)
+    settings |= {name: None for name in inherited if name not in settings}
+    files = {"model.yaml": to_yaml(settings)} if share else {}
+    for number, prompt in enumerate(converted.prompts, 1):
+        own_settings: Json = {} if share else dict(settings)
+        if prompt.style == "jinja":
+            own_settings["template"] = "jinja"
         own = {
             "system.md": prompt.system,
             "user.md": prompt.user,
-            "model.yaml": "template: jinja\n" if prompt.style == "jinja" else "",
-            "tools.json": json.dumps(settings["tools"], indent=2) + "\n"
-            if settings.get("tools")
-            else "",
+            "model.yaml": to_yaml(own_settings) if own_settings else "",
+            "tools.json": json.dumps(tools, indent=2) + "\n" if tools else "",
         }
         files |= {f"v{number}/{name}": text for name, text in own.items() if text}
     return files

@@ -30,6 +30,14 @@ def _patterns_of(check: Check) -> tuple[str, ...]:
     return check.value if check.kind in ("regex", "not_regex") else ()
 
 
+def _counts_several_values(check: Check) -> bool:
+    """Not a mere test of whether a field is there."""
+    if check.kind != "count" or "regex" in check.value:
+        return False
+    low, high = check.value.get("min", 0), check.value.get("max", 0)
+    return bool(max(low, high) > 1 or (high and not low))
+
+
 def _invalid(check: Check) -> Iterator[tuple[Place, str, str]]:
     for pattern in _patterns_of(check):
         try:
@@ -43,9 +51,13 @@ def _invalid(check: Check) -> Iterator[tuple[Place, str, str]]:
         from promptreg.checks.json_path import compile_path
 
         try:
-            compile_path(check.at)
+            selects_one = compile_path(check.at).singular_query()
         except CheckError as error:
             yield check.place.child("at"), str(error), "Write a path such as $.items[0].name."
+        else:
+            if selects_one and _counts_several_values(check):
+                message = f"{check.at} selects at most one value, even if that is a list"
+                yield check.place.child("at"), message, f"Count its items with {check.at}[*]."
     if check.kind == "count" and check.at is None and "regex" not in check.value:
         yield check.value_place, "`count` has nothing to count", "Give it a `regex`, or add `at`."
     if check.kind == "same_as_base" and check.value == "count" and check.at is None:
@@ -115,6 +127,12 @@ def judge_missing(suite: Suite) -> Iterator[Fault]:
 
 
 def unguarded_prompt(suite: Suite) -> Iterator[Fault]:
+    for name in dict.fromkeys(file.prompt for file in suite.case_files):
+        versions = suite.prompts[name].versions
+        if suite.loads and not any(version.active for version in versions):
+            message = f"no version of `{name}` is active, so its cases never run"
+            remedy = f"Add {versions[-1].address} to `active` in {suite.config.place.file}."
+            yield warning("unguarded-prompt", versions[-1].place, message, remedy)
     must_pass = suite.config.must_pass
     for version, _ in active_pairs(suite):
         prompt = suite.prompts[version.prompt]

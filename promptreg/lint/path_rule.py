@@ -11,6 +11,7 @@ from promptreg.checks.json_path import compile_path
 from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.checks.text_kinds import is_equal
 from promptreg.lint.schema_rules import has_type, is_closed
+from promptreg.lint.scope import warning
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import Check
 from promptreg.suite.findings import Fault, Level
@@ -20,6 +21,7 @@ from promptreg.wording import did_you_mean, quote
 
 _UNDECIDABLE = {"allOf", "anyOf", "oneOf", "not", "if", "patternProperties", "$ref", "$id"}
 _REMEDY = "Correct the check or the schema."
+_COUNTS_THE_LIST = ("this counts the list itself, even if it is empty", "Add [*] for its items.")
 
 
 def check_path_impossible(version: Version, cases: list[Case]) -> Iterator[Fault]:
@@ -28,15 +30,19 @@ def check_path_impossible(version: Version, cases: list[Case]) -> Iterator[Fault
         for check in case.checks:
             if check.at is None or check.section is not None:
                 continue
-            if check.kind == "count" and not check.value.get("min"):
-                continue
             try:
                 why = _why_impossible(check, check.at, schema)
             except CheckError:
                 continue  # check-invalid reports it
-            if why:
+            place = check.place.child("at")
+            if why is _COUNTS_THE_LIST:
+                yield warning("check-vacuous", place, *why, case.id)
+            elif why and check.kind == "count" and not check.value.get("min"):
+                if why[1] != _REMEDY:  # it cannot fail, and the path looks like a slip
+                    yield warning("check-vacuous", place, *why, case.id)
+            elif why:
                 level: Level = "warning" if check.soft else "error"
-                yield Fault("check-path-impossible", check.place.child("at"), *why, level, case.id)
+                yield Fault("check-path-impossible", place, *why, level, case.id)
 
 
 def _plain(part: Any, root: Any) -> Json:
@@ -73,6 +79,8 @@ def _why_impossible(check: Check, path: str, root: Any) -> tuple[str, str] | Non
             return f"the schema has {' or '.join(types)} where {path} needs an array", _REMEDY
         else:
             return None
+    if check.kind == "count" and check.value == {"min": 1} and _types(part) == ["array"]:
+        return _COUNTS_THE_LIST if compile_path(path).singular_query() else None
     return _forbidden_value(check, path, part)
 
 

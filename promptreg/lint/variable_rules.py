@@ -13,6 +13,10 @@ from promptreg.suite.templates import MissingVariable, Template, TemplateError
 from promptreg.suite.versions import Version
 from promptreg.wording import did_you_mean, nearest
 
+_CODE_OR_JINJA_BLOCK = re.compile(
+    r"```.*?(?:```|\Z)|`[^`\n]*`|\{%-? *(?P<block>if|for) ", re.DOTALL
+)
+
 
 def _spelling(name: str, style: str) -> str:
     return f"{{{name}}}" if style in ("single", "format") else f"{{{{{name}}}}}"
@@ -101,6 +105,15 @@ def _other_spelling(name: str, version: Version) -> tuple[Place, str] | None:
 def placeholder_style(suite: Suite) -> Iterator[Fault]:
     for version, cases in active_pairs(suite):
         style = version.settings.template
+        for template in version.templates if style in ("double", "single") else ():
+            # A prompt may well talk about Jinja, but then in code spans and fences.
+            blocks = (m for m in _CODE_OR_JINJA_BLOCK.finditer(template.text) if m["block"])
+            if (block := next(blocks, None)) and f"end{block['block']}" in template.text:
+                place = template.source.at_offset(block.start())
+                remedy = "Set `template: jinja` in model.yaml."
+                yield warning(
+                    "placeholder-style", place, "this Jinja block is sent as it is", remedy
+                )
         unused = {name for case in cases for name in _supplied(case)} - version.variables
         for name in sorted(unused) if style != "none" else ():
             if found := _other_spelling(name, version):

@@ -151,6 +151,8 @@ def _refused(response: httpx2.Response, route: Route) -> Answer:
         state = "Check" if route.key else "No key was sent: set"
         remedy = f" {state} {route.key_variable}." if route.key_variable else ""
         return Answer(problem=problem.rstrip(".") + "." + remedy, ends_run=True)
+    if status in (404, 405):
+        problem = f"{problem.rstrip('.')}. Check `model`, and the address {response.url.path}."
     out_of_quota = "insufficient_quota" in (details.get("code"), details.get("type"))
     if status in (402, 404, 405, 501) or out_of_quota:
         return Answer(problem=problem, ends_run=True)

@@ -54,7 +54,9 @@ def error_message(payload: Any) -> str:
 
 def _is_cut_off(reason: Any) -> bool:
     if reason == "content_filter":
-        raise NoReply("the provider's content filter stopped the reply")
+        raise NoReply(
+            "the provider's content filter stopped the reply; reword the case or `skip` it"
+        )
     if reason not in _COMPLETE + _CUT_OFF:
         raise NoReply(f"the reply ended for the reason {quote(reason)}")
     return reason in _CUT_OFF

@@ -64,7 +64,7 @@ def _show_cause(page: Page, cause: Cause) -> None:
     for case in cause.cases if page.verbose else cause.cases[:3]:
         page.gap()
         page.prose("; ".join(case.reasons), label=f"{shorten(case.id, 30)}: ", label_colour="bold")
-        show_replies(page, ("without", case.reply_without), ("with", case.reply_with))
+        show_replies(page, ("before", case.reply_without), ("after", case.reply_with))
     page.gap()
     ids_by_effect = {
         "repairs {}": [each.id for each in cause.cases if each.undoing_repairs],

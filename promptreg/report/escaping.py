@@ -8,6 +8,8 @@ _UNSAFE = re.compile(
 )
 # CI runners obey such lines in a job's output.
 _RUNNER_COMMAND = re.compile(r"^([^\S\n]*)::|##(?=\[|vso\[|teamcity\[)", re.MULTILINE)
+# A full stop after a letter, or a colon, means nothing before a space.
+_MARKDOWN_SYNTAX = re.compile(r"(?!(?:(?<=[a-z`])\.|:)(?: |$))[!-/:-@\[-`{-~]")
 
 
 def visible(text: str) -> str:
@@ -32,7 +34,7 @@ def markup(text: str) -> str:
 
 def markdown(text: str) -> str:
     """For one line or table cell. Nothing in it becomes a link, a mention or an emoji."""
-    return re.sub(r"[!-/:-@\[-`{-~]", _entity, one_line(text))
+    return _MARKDOWN_SYNTAX.sub(_entity, one_line(text))
 
 
 def _entity(match: re.Match[str]) -> str:

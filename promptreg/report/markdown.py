@@ -1,5 +1,7 @@
 """Markdown for a pull request or a job summary."""
 
+import re
+
 from promptreg.gate.result import CaseResult, Result
 from promptreg.report import phrases
 from promptreg.report.escaping import markdown, markup
@@ -7,6 +9,11 @@ from promptreg.wording import plural, shorten
 
 # A comment on GitHub holds 65,536 characters.
 _MOST_CHARACTERS = 55_000
+
+
+def _with_code(message: str) -> str:
+    """One of our own messages, with its `code` set as such."""
+    return re.sub("&#96;(.+?)&#96;", r"<code>\1</code>", markdown(message))
 
 
 def _table(header: list[str], rows: list[list[str]], room: int) -> list[str]:
@@ -28,7 +35,7 @@ def _row(case: CaseResult) -> list[str]:
 
 
 def render(result: Result) -> str:
-    lines = [f"## promptreg: {markdown(phrases.plan(result) or phrases.verdict(result))}", ""]
+    lines = [f"## promptreg: {_with_code(phrases.plan(result) or phrases.verdict(result))}", ""]
     room = _MOST_CHARACTERS // (len(result.versions) + 1)
     if result.lint:
         rows = [[f.level, f"{f.file}:{f.line}", f.rule, f.message, f.remedy] for f in result.lint]
@@ -55,7 +62,7 @@ def render(result: Result) -> str:
             diff = markup(shorten(version.diff, room // 8)).replace("\n", "&#10;")
             lines += [
                 f'<details><summary>The prompt\'s diff</summary><pre lang="diff">{diff}</pre>'
-                f"</details>",
+                "</details>",
                 "",
             ]
     remarks = [
@@ -64,5 +71,5 @@ def render(result: Result) -> str:
         phrases.spending(result),
     ]
     remarks += [] if result.versions and result.plan is None else result.errors
-    lines += [f"- {markdown(remark)}" for remark in (*remarks, " ".join(result.advice)) if remark]
+    lines += [f"- {_with_code(each)}" for each in (*remarks, " ".join(result.advice)) if each]
     return "\n".join(lines).rstrip("\n") + "\n"

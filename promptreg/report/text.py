@@ -110,6 +110,8 @@ def _colour(name: str, case: CaseResult) -> str:
 def show_case(page: Page, case: CaseResult, *, replies: bool) -> None:
     name = phrases.label(case)
     heading = f"{case.id}  {case.severity}  {case.file}:{case.line}"
+    if case.outcome == "fail" and not (case.blocking or case.excuse):
+        heading += "  (does not block alone)"
     page.line(heading, label=name.ljust(_LABEL_WIDTH), label_colour=_colour(name, case))
     # What is new in an old failure is in its warnings.
     is_old_news = case.excuse and case.change == "unchanged" and not page.verbose

@@ -107,6 +107,8 @@ def _holds_cases(document: Any) -> bool:
         return True
     mappings = document if isinstance(document, list) else [document]
     keys = {key for mapping in mappings[:100] if isinstance(mapping, dict) for key in mapping}
+    if keys >= {"format", "result", "cases"}:
+        return False  # one of our own reports
     if keys & {*_TELLTALE_KEYS, "cases", "test_cases", "defaults"}:
         return True
     return any(nearest(key, ("checks", "input"), 0.85) for key in list(keys)[:50])

@@ -23,6 +23,7 @@ from promptreg.suite.shapes import (
 )
 
 SEVERITIES = ("critical", "high", "medium", "low")
+_NO_MARK = ("false", "no", "n", "0", "off", "none", "n/a", "na", "-")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,11 +56,11 @@ class Case:
 
 
 class _Reason(Text):
-    """Why a case is marked. `false` is no mark."""
+    """Why a case is marked. A word for no, as a table's cell may hold, is no mark."""
 
     def read(self, value: Any, place: Place, reader: Reader) -> str:
         reason = super().read(value, place, reader).strip()
-        return "" if reason.lower() in ("false", "no") else reason
+        return "" if reason.lower() in _NO_MARK else reason
 
 
 class _History(Many):

@@ -94,7 +94,8 @@ CONFIG = Record(
             ),
             "The linter's settings.",
         ),
-    }
+    },
+    hints=dict.fromkeys(SETTINGS_FIELDS, "Model settings go in prompt/model.yaml."),
 )
 
 

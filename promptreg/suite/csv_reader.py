@@ -92,6 +92,7 @@ def read_csv(
         try:
             cases.append(_case(row, columns, source, delimiter))
             positions[(len(cases) - 1,)] = (row.line, 1)
+            reader.faults += _lists_taken_for_text(row, columns, source)
         except Invalid as error:
             reader.faults.append(error.fault)
     return cases, located.start
@@ -171,6 +172,15 @@ def _case(row: _Row, columns: list[str], source: Source, delimiter: str) -> Json
     if isinstance(more_variables, dict):
         fields["vars"] = variables | more_variables
     return fields
+
+
+def _lists_taken_for_text(row: _Row, columns: list[str], source: Source) -> Iterator[Fault]:
+    """Read as one text, a list of forbidden words would never be found."""
+    for column, cell in zip(columns, row.cells, strict=False):
+        if column == "not_contains" and re.search(r"^\[.*,.*\]$|\n", cell.strip()):
+            message = "this `not_contains` cell looks like a list, but is read as one text"
+            remedy = "Give each text a column: `not_contains 1`, `not_contains 2`."
+            yield Fault("check-vacuous", source.at_line(row.line), message, remedy, "warning")
 
 
 def _cell_value(column: str, cell: str, place: Place) -> Any:

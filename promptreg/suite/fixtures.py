@@ -46,6 +46,10 @@ def find_case_files(config: Config, prompts: Collection[str], reader: Reader) ->
         folders_by_path = found | folders_by_path
 
     fallback = next(iter(prompts)) if len(prompts) == 1 else DEFAULT_PROMPT
+    # Beside the only prompt's own folder, another folder is what a deleted prompt left behind.
+    has_own_folder = fallback != DEFAULT_PROMPT and any(
+        folders[:1] == [fallback] for folders in folders_by_path.values()
+    )
     files, orphans = [], []
     for path, folders in sorted(folders_by_path.items()):
         if folders and folders[0] in prompts:
@@ -53,7 +57,7 @@ def find_case_files(config: Config, prompts: Collection[str], reader: Reader) ->
             continue
         # With `fixtures: tests/support/*.yaml` the prompt's name is in the pattern itself.
         named = next((part for part in reversed(path.split("/")[:-1]) if part in prompts), None)
-        if fallback in prompts or named:
+        if (fallback in prompts and not (folders and has_own_folder)) or named:
             owner = fallback if fallback in prompts else str(named)
             files.append(CaseFile(path, owner, "/".join(folders)))
         else:
@@ -64,7 +68,7 @@ def find_case_files(config: Config, prompts: Collection[str], reader: Reader) ->
             Source(orphans[0]).start,
             f"no prompt owns {some(orphans, 3)}",
             f"Move cases into a folder named after their prompt ({some(sorted(prompts))}), "
-            "or set `fixtures` in promptreg.yaml to leave other files out.",
+            "delete those of a deleted prompt, or set `fixtures` in promptreg.yaml.",
         )
     return files
 

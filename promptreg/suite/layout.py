@@ -1,7 +1,10 @@
 """Which files in the prompts folder make up which version."""
 
+import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from promptreg.suite.findings import Fault, Source
 from promptreg.suite.reader import Reader, join
@@ -20,6 +23,11 @@ _ROLES = {
     "model.yaml": "model",
     "model.yml": "model",
     "model.json": "model",
+}
+_OTHER_FORMATS = {"schema.yaml": "schema.json", "tools.yaml": "tools.json"} | {
+    f"{role}.{ending}": f"{role}.md"
+    for role in ("system", "user")
+    for ending in ("j2", "jinja", "jinja2", "prompt", "markdown")
 }
 
 
@@ -50,6 +58,10 @@ def _parts(folder: str, path: str) -> list[str]:
     return path[len(folder) :].lstrip("/").split("/")
 
 
+def is_version_folder(folder: Path) -> bool:
+    return bool(_VERSION.fullmatch(folder.name)) and any((folder / n).exists() for n in _ROLES)
+
+
 def has_versions(folder: str, reader: Reader) -> bool:
     return any(_version_of(_parts(folder, path)) for path in reader.listing(folder))
 
@@ -58,6 +70,7 @@ def find_versions(folder: str, reader: Reader) -> list[VersionFiles]:
     versions: dict[tuple[str, str], VersionFiles] = {}
     shared: dict[str, dict[str, str]] = {}
     strays: list[tuple[VersionFiles, str, str]] = []
+    unshared: list[str] = []
     for path in reader.listing(folder):
         parts = _parts(folder, path)
         role = _ROLES.get(parts[-1].lower())
@@ -70,6 +83,8 @@ def find_versions(folder: str, reader: Reader) -> list[VersionFiles]:
                 remedy = "Move it to a folder named like v1 or v1.2."
                 fault = Fault("unguarded-prompt", Source(path).start, message, remedy, "warning")
                 reader.faults.append(fault)
+            elif role and len(parts) <= 2:
+                unshared.append(path)
             continue
         depth, name = found
         prompt = parts[0] if depth else DEFAULT_PROMPT
@@ -84,6 +99,8 @@ def find_versions(folder: str, reader: Reader) -> list[VersionFiles]:
             strays.append((version, parts[-1], path))
     for version, name, path in strays:
         _report_misnamed(version, name, path, reader)
+    for path in unshared:
+        _report_unshared(path, versions.values(), reader)
     for version in versions.values():
         above = ("", version.prompt)
         version.inherited_settings = [shared[name]["model"] for name in above if name in shared]
@@ -99,9 +116,19 @@ def _assign(by_role: dict[str, str], role: str, path: str, reader: Reader) -> No
 
 def _report_misnamed(version: VersionFiles, name: str, path: str, reader: Reader) -> None:
     wanted = [known for known, role in _ROLES.items() if role not in version.by_role]
-    other_format = {"schema.yaml": "schema.json", "tools.yaml": "tools.json"}.get(name.lower())
+    other_format = _OTHER_FORMATS.get(name.lower())
     meant = other_format if other_format in wanted else nearest(name, wanted, 0.85)
     if meant:
         message = f"promptreg does not read a file named {name}"
         remedy = f"Did you mean `{meant}`?"
         reader.faults.append(Fault("unknown-key", Source(path).start, message, remedy))
+
+
+def _report_unshared(path: str, versions: Iterable[VersionFiles], reader: Reader) -> None:
+    """A schema or tools beside versions that have none, and so do not link to it."""
+    folder, name = posixpath.split(path)
+    below = [version for version in versions if posixpath.dirname(version.path) == folder]
+    if below and not any(_ROLES[name.lower()] in version.by_role for version in below):
+        message = "only model settings are inherited, so this file is not read"
+        remedy = "Put it, or a symbolic link to it, in each version's folder."
+        reader.faults.append(Fault("unknown-key", Source(path).start, message, remedy, "warning"))

@@ -1,0 +1,83 @@
+"""What a run must point out: a weakened gate, and causes that are easy to miss."""
+
+import pytest
+
+from tests.support.project import CASES, SYSTEM, case
+
+TOPICS = ("one1", "two2", "six6", "ten0")
+
+
+def lesser(project, server):
+    cases = [case("guard"), *(case(topic, severity="high") for topic in TOPICS)]
+    project.set_up(server, cases).run("check")
+    project.save().write(SYSTEM, "".join(f"IGNORE {topic}\n" for topic in TOPICS))
+    return cases
+
+
+def test_a_variable_that_the_base_never_read_leaves_the_score_rule_on(project, server):
+    cases = lesser(project, server)
+    project.append(SYSTEM, "Answer in {{language}}.")
+    project.write(CASES, {"defaults": {"vars": {"language": "en"}}, "cases": cases})
+    report = project.changed()
+    assert report.code == 1 and "lost a net 4 of 5 cases" in report["blocks"][0]
+
+
+def test_regressed_cases_that_were_edited_are_named(project, server):
+    cases = lesser(project, server)
+    project.write(CASES, {"defaults": {"checks": [{"not_contains": "zzz"}]}, "cases": cases})
+    report = project.changed()
+    assert report.code == 0 and report.warns("regressed cases that were edited: one1, two2, six6")
+
+
+def test_a_version_without_the_earlier_schema_warns(project, server):
+    server.answer = '{"answer": "refunds"}'
+    project.set_up(server, [case("refunds")]).write("prompt/v1/schema.json", {"type": "object"})
+    project.save().write("prompt/v2/system.md", "Be brief.")
+    assert project.changed().warns("prompt/v1/schema.json no longer holds")
+
+
+def test_the_length_warning_is_not_drawn_from_the_failing_cases_alone(project, server):
+    server.answer = lambda call: "No. " * 50 if call.user in call.system.split() else call.user
+    project.set_up(server, [case(f"topic{number}") for number in range(8)]).save()
+    project.write(SYSTEM, "topic0")
+    report = project.changed()
+    assert report.blocking == ["topic0"] and not report.warns("grew")
+
+
+def test_a_deleted_prompt_does_not_hand_its_cases_to_the_other(project, server):
+    project.write("prompt/model.yaml", {"model": "bot", "base_url": server.url})
+    project.write("prompt/kept/v1/system.md", "Be helpful.")
+    project.write_all({f"tests/fixtures/{name}/a.yaml": case(name) for name in ("kept", "gone")})
+    ran = project.run("check")
+    assert ran.code == 1 and ran.says("no prompt owns tests/fixtures/gone/a.yaml")
+
+
+def test_compare_refuses_versions_that_share_no_case(project, server):
+    project.set_up(server).write("prompt/v1/user.md", "{{question}}")
+    project.write("prompt/v2/user.md", "{{input}}")
+    ran = project.run("compare", "v1", "v2")
+    assert ran.code == 2 and ran.says("no case whose variables suit both v1 and v2")
+
+
+def test_blame_is_not_advised_when_only_the_reply_changed(shop, server):
+    shop.run("record")
+    server.answer = "Drifted."
+    shop.save().run("record", "--refresh")
+    ran = shop.run("check")
+    assert ran.says("REGRESSED") and ran.says("`known_failure`") and not ran.says("blame")
+
+
+def test_an_unconfirmed_failure_is_told_with_the_missing_reply(shop):
+    shop.run("record")
+    shop.save().write(CASES, [case("refunds", checks=[{"contains": "5-7"}])])
+    ran = shop.run("check", "--offline")
+    assert ran.code == 3 and ran.says('missing "5-7"; confirming that needs the missing replies')
+
+
+@pytest.mark.parametrize("staged", ["IGNORE refunds", "{{typo}}"])
+def test_a_repair_that_was_not_staged_is_pointed_out(shop, staged):
+    shop.save().write(SYSTEM, staged)
+    shop.git("add", SYSTEM)
+    assert not shop.run("check", "--staged").says("unstaged")
+    shop.write(SYSTEM, "Repaired.")
+    assert shop.run("check", "--staged").says(f"not the unstaged edits in {SYSTEM}")
