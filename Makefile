@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALLED := .venv/.installed
 READY := .venv/.ready
 
 .PHONY: demo test lint test-live test-promptfoo model serve record-shop bench simulate fuzz schemas
 
-demo: $(READY)
+demo: $(INSTALLED)
 	@$(BIN)/promptreg demo
 
 test: $(READY)
@@ -17,13 +18,13 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 # These need the local model: about 1 GB of downloads on first use, and micromamba.
-model: $(READY)
+model: $(INSTALLED)
 	@$(BIN)/python scripts/local_model.py prepare
 
 serve: model
 	$(BIN)/python scripts/local_model.py serve
 
-test-live: model
+test-live: model $(READY)
 	$(BIN)/python scripts/local_model.py run $(BIN)/promptreg demo --live
 	$(BIN)/python scripts/local_model.py run $(BIN)/pytest -q -s tests/live/real_model.py
 
@@ -48,7 +49,11 @@ fuzz: $(READY)
 schemas: $(READY)
 	for name in cases config model report; do $(BIN)/promptreg schema $$name > schemas/$$name.json; done
 
-$(READY): pyproject.toml
+$(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(READY): $(INSTALLED)
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	@touch $@
