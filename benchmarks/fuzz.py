@@ -36,6 +36,6 @@ corpus = ROOT / ".bench" / f"fuzz-{name}"
 corpus.mkdir(parents=True, exist_ok=True)
 for number, seed in enumerate(seeds):
     (corpus / f"seed-{number}").write_bytes(seed)
-limits = [f"-max_total_time={seconds}", "-timeout=20", f"-artifact_prefix={corpus}-"]
-atheris.Setup([sys.argv[0], str(corpus), *limits], target)
+options = [f"-max_total_time={seconds}", "-timeout=20", "-keep_seed=1", "-len_control=0"]
+atheris.Setup([sys.argv[0], str(corpus), f"-artifact_prefix={corpus}-", *options], target)
 atheris.Fuzz()

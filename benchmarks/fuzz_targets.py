@@ -1,5 +1,7 @@
 """What the fuzzer and the seeded mutation tests feed their bytes to."""
 
+from posixpath import dirname
+
 from promptreg.gate.trial import first_key
 from promptreg.lint.linter import lint
 from promptreg.replies.recordings import Recordings, encode
@@ -8,7 +10,7 @@ from promptreg.suite.project import load_suite
 
 SEEDS = {
     "promptreg.yaml": b"""active: [all]
-fixtures: [tests/fixtures, 'tests/**/*.csv']
+fixtures: [tests/fixtures, 'tests/**/*.yaml']
 must_pass: [critical, high]
 judge: {model: j, temperature: 0, prompt: Be fair.}
 embeddings: e
@@ -71,8 +73,18 @@ class _Memory(Files):
         return self._contents[path]
 
 
+def _around(path):
+    """The seeds that bear on this file. With all of them, every seed would cover the same code."""
+    folders = {"", "prompt", "prompt/v1", dirname(path)} - {"tests/fixtures"}
+    return {
+        name: content
+        for name, content in SEEDS.items()
+        if dirname(name) in folders or name == "tests/fixtures/a.yaml"
+    }
+
+
 def load_and_lint(path, content):
-    suite = load_suite(_Memory(SEEDS | {path: content}), "promptreg.yaml")
+    suite = load_suite(_Memory(_around(path) | {path: content}), "promptreg.yaml")
     findings = lint(suite)
     for version in suite.versions:
         for case in suite.prompts[version.prompt].cases:
