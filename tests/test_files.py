@@ -68,6 +68,7 @@ def test_csv_cells_stay_text_and_may_span_lines(project):
         ('id,input,contains\na,"open,c\nb,x,y\n', 2, "does not end with one"),
         ("id,input,input,contains\na,b,c,d\n", 1, "two columns"),
         ("a,b,c\n1,2,3\n", 1, "no row looks like a header"),
+        ('title, "open\ninput, contains"\n', 1, "no row looks like a header"),
         ("id,input,contains\na,caf\u00e9,c\n".encode("cp1252"), 2, "CSV UTF-8"),
         ("id,input,contains\na,b,c\n".encode("utf-16"), 1, "not UTF-8"),
     ],
@@ -76,6 +77,11 @@ def test_ambiguous_csv_names_its_cause(shop, content, line, said):
     shop.write(CSV, content)
     ran = shop.run("lint")
     assert ran.code == 1 and ran.says(f"{CSV}:{line}:") and ran.says(said), ran.output
+
+
+@pytest.mark.parametrize("content", ["", ";;\r\n", "\f", "\u00a0\n", '"",""\n'])
+def test_a_csv_of_blank_rows_holds_no_case(content):
+    assert load_and_lint("tests/fixtures/d.csv", content.encode()) == []
 
 
 @pytest.mark.parametrize(

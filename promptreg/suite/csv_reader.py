@@ -63,11 +63,15 @@ def _find_header(source: Source) -> tuple[str, _Row]:
         row = candidate[1]
         return len({_known_name(cell) for cell in row.cells} - {None}), -row.line
 
-    best = max(candidates, key=known_columns)
-    if not known_columns(best)[0]:
-        remedy = "Name the columns in the first row, as in id,input,contains."
-        raise Invalid("parse-error", source.start, "no row looks like a header", remedy)
+    best = max(candidates, key=known_columns, default=None)
+    if best is None or not known_columns(best)[0]:
+        raise _no_header(source)
     return best
+
+
+def _no_header(source: Source) -> Invalid:
+    remedy = "Name the columns in the first row, as in id,input,contains."
+    return Invalid("parse-error", source.start, "no row looks like a header", remedy)
 
 
 def read_csv(
@@ -76,12 +80,14 @@ def read_csv(
     """`variables` are the placeholders that columns are matched to, whatever their case."""
     positions: Positions = {}
     located = Source(source.path, source.text, lambda: positions)
-    if not source.text.strip(',;| \t\r\n"'):
+    if not re.search(r'[^\s,;|"]', source.text):
         return [], located.start
     delimiter, header = _find_header(source)
     padded = all(cell.startswith(" ") for cell in header.cells[1:])
     _require_closed_quotes(source, delimiter, padded)
     rows = [row for row in _rows(source, delimiter, padded=padded) if row.line >= header.line]
+    if not rows:
+        raise _no_header(source)  # a quote in a title row took it in
     header = rows[0]
     used = {_fold(name): name for name in (*placeholders_in(source.text), *variables)}
     columns = _columns(header, used, source, reader)
