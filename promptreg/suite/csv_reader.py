@@ -40,15 +40,26 @@ def _known_name(header: str) -> str | None:
     return name if name in _KNOWN else unnumbered if unnumbered in KINDS else None
 
 
-def _rows(source: Source, delimiter: str, *, padded: bool = False) -> Iterator[_Row]:
+def _rows(
+    source: Source, delimiter: str, *, padded: bool = False, strict: bool = False
+) -> Iterator[_Row]:
+    """Unless `strict`, an open quote swallows the rows below it without a sign."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
     lines = io.StringIO(source.text, newline=None)
-    table = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded)
+    table = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=strict)
     line = 1
-    for cells in table:
-        if any(cell.strip() for cell in cells):
-            yield _Row(line, cells)
-        line = table.line_num + 1
+    try:
+        for cells in table:
+            if any(cell.strip() for cell in cells):
+                yield _Row(line, cells)
+            line = table.line_num + 1
+    except csv.Error:
+        raise Invalid(
+            "parse-error",
+            source.at_line(line),
+            "a cell starts with a quote but does not end with one",
+            "Put the whole cell in quotes, and write each quote inside it twice.",
+        ) from None
 
 
 def _find_header(source: Source) -> tuple[str, _Row]:
@@ -63,8 +74,8 @@ def _find_header(source: Source) -> tuple[str, _Row]:
         row = candidate[1]
         return len({_known_name(cell) for cell in row.cells} - {None}), -row.line
 
-    best = max(candidates, key=known_columns, default=None)
-    if best is None or not known_columns(best)[0]:
+    best = max(candidates, key=known_columns)
+    if not known_columns(best)[0]:
         raise _no_header(source)
     return best
 
@@ -84,8 +95,8 @@ def read_csv(
         return [], located.start
     delimiter, header = _find_header(source)
     padded = all(cell.startswith(" ") for cell in header.cells[1:])
-    _require_closed_quotes(source, delimiter, padded)
-    rows = [row for row in _rows(source, delimiter, padded=padded) if row.line >= header.line]
+    table = _rows(source, delimiter, padded=padded, strict=True)
+    rows = [row for row in table if row.line >= header.line]
     if not rows:
         raise _no_header(source)  # a quote in a title row took it in
     header = rows[0]
@@ -102,23 +113,6 @@ def read_csv(
         except Invalid as error:
             reader.faults.append(error.fault)
     return cases, located.start
-
-
-def _require_closed_quotes(source: Source, delimiter: str, padded: bool) -> None:
-    """An open quote would swallow the rows below it without a sign."""
-    lines = io.StringIO(source.text, newline=None)
-    table = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
-    line = 1
-    try:
-        for _ in table:
-            line = table.line_num + 1
-    except csv.Error:
-        raise Invalid(
-            "parse-error",
-            source.at_line(line),
-            "a cell starts with a quote but does not end with one",
-            "Put the whole cell in quotes, and write each quote inside it twice.",
-        ) from None
 
 
 def _columns(header: _Row, used: dict[str, str], source: Source, reader: Reader) -> list[str]:
