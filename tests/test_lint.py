@@ -23,7 +23,7 @@ def checks(*written):
 @pytest.fixture
 def lint(project, no_sockets):
     def lint(files):
-        start = {"prompt/model.yaml": "model: gpt-4o-mini", SYSTEM: "Be helpful."}
+        start = {"prompt/model.yaml": "model: gpt-6-luna", SYSTEM: "Be helpful."}
         project.write_all(start | checks("not_contains: sorry") | files)
         no_sockets()
         return project.json("lint")
@@ -105,6 +105,8 @@ FINDINGS = [
     ({"prompt/v2-draft/system.md": "x"}, "unguarded-prompt system.md:1:1", "v1"),
     ({CASES: "- {id: a, input: a, checks: [json]}\n- {id: b, input: a, checks: [json]}"}, "duplicate-request cases.yaml:2:3", ""),
     ({MODEL: "provider: gemini\nseed: 1"}, "provider-unsupported model.yaml:2:7", ""),
+    ({MODEL: "model: o3"}, "model-retired model.yaml:1:8", "gpt-6-luna"),
+    ({CONFIG: "judge: {model: gpt-4}"}, "model-retired promptreg.yaml:1:16", "gpt-6-luna"),
     ({CONFIG: "lint: {budget: 15}"}, "budget cases.yaml:1:1", ""),
 ]  # fmt: skip
 
@@ -145,11 +147,13 @@ NEAR_MISSES = [
     {MODEL: "structured_output: json\nbase_url: http://127.0.0.1:1"},
     {MODEL: "structured_output: json", CASES: "input: as Json\nchecks: [json]"},
     {CASES: "input: a\nvars: {old: 1}\nchecks: [json]", SYSTEM: "{{old}}", "prompt/v2/system.md": "New."},
-    checks("rubric: a") | {CONFIG: "judge: gpt-4o"},
+    checks("rubric: a") | {CONFIG: "judge: gpt-6-luna"},
     {SYSTEM: "\U0001f469\u200d\U0001f4bb a\u200cb \U0001f3f4\U000e0067\U000e0062\U000e0073\U000e007f", CASES: '{input: "\\u200b", checks: [json]}'},
     {CASES: case("a", severity="high"), CONFIG: "must_pass: [high]"},
     {CASES: "- {id: a, input: a, checks: [json]}\n- {id: b, input: a, checks: [contains: a]}"},
-    {MODEL: "model: gpt-5-chat-latest\ntemperature: 0"},
+    {MODEL: "model: gpt-5-chat-latest\ntemperature: 0", CONFIG: "lint: {ignore: model-retired}"},
+    {MODEL: "model: gpt-4\nprovider: azure"},
+    {MODEL: "model: gpt-4", "prompt/v2/system.md": "New."},
     {CONFIG: "lint: {budget: 16}"},
 ]  # fmt: skip
 
@@ -241,7 +245,7 @@ def test_ignoring_and_strict(lint, project):
 
 def test_fabric_prompts_raise_no_error(project):
     prompts = json.loads((shared_data("fabric") / "system-prompts.json").read_text())
-    project.write("prompts/model.yaml", "model: gpt-4o")
+    project.write("prompts/model.yaml", "model: gpt-6-luna")
     for name, text in prompts.items():
         project.write_all(
             {f"prompts/{name}/v1/system.md": text, f"tests/fixtures/{name}/a.yaml": case("a")}

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from promptreg.cli.dispatch import COMMANDS
+from promptreg.suite.models import DEFAULT_MODEL, shutdown_date
 from tests.support.project import CASES, ROOT, SYSTEM, case
 
 
@@ -166,10 +167,25 @@ def test_init_says_what_it_cannot_mend(project):
 def test_init_does_not_pass_over_another_model(project, server):
     project.run("init")
     ran = project.run("init", "--model", "bot", "--base-url", server.url)
-    assert ran.code == 2 and ran.says("prompt/model.yaml already names gpt-4o-mini at openai")
-    assert project.run("init", "--model", "gpt-4o-mini").says("Nothing is missing.")
+    assert ran.code == 2 and ran.says("prompt/model.yaml already names gpt-6-luna at openai")
+    assert project.run("init", "--model", "gpt-6-luna").says("Nothing is missing.")
 
 
 def test_a_report_among_the_cases_is_one_finding(shop):
     shop.run("check", "--report", "tests/fixtures/report.json")
     assert shop.json("lint").findings == [("unknown-key", "tests/fixtures/report.json", 1, 1)]
+
+
+def test_the_default_model_has_no_shutdown_date():
+    assert shutdown_date("openai", "gpt-4o-mini").isoformat() == "2027-01-14"
+    assert shutdown_date("openai", DEFAULT_MODEL) is None
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [(), ("--model", "gpt-6.3-astra"), ("--provider", "anthropic", "--model", "claude-opus-5-5")],
+)
+def test_init_writes_no_setting_that_a_current_model_refuses(project, flags):
+    project.run("init", *flags)
+    assert "temperature" not in project.read("prompt/model.yaml")
+    assert project.json("lint").findings == []

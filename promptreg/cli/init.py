@@ -13,6 +13,7 @@ from promptreg.suite.case_files import NotCases, read_cases
 from promptreg.suite.findings import Invalid
 from promptreg.suite.fixtures import find_case_files
 from promptreg.suite.layout import DEFAULT_PROMPT
+from promptreg.suite.models import DEFAULT_MODEL
 from promptreg.suite.project import Suite, find_config, load_prompts
 from promptreg.suite.providers import PROVIDERS
 from promptreg.suite.reader import join
@@ -66,7 +67,7 @@ _PRE_COMMIT_ENTRY = """\
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", help="default: gpt-4o-mini")
+    parser.add_argument("--model", help=f"default: {DEFAULT_MODEL}")
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--provider", choices=list(PROVIDERS), help="default: openai")
     where.add_argument("--base-url", metavar="URL", help="any OpenAI-compatible server")
@@ -88,7 +89,7 @@ def run(arguments: Namespace) -> int:
         config = replace(suite.config, fixtures=(join(suite.config.folder, _OWN_FIXTURES),))
         suite = replace(suite, config=config, case_files=())
     chosen = {
-        "model": arguments.model or "gpt-4o-mini",
+        "model": arguments.model or DEFAULT_MODEL,
         "provider": arguments.provider,
         "base_url": arguments.base_url,
     }
@@ -140,7 +141,7 @@ def _missing_files(suite: Suite, settings: Json) -> Iterator[tuple[str, str]]:
     config = suite.config
     if not suite.prompts:
         yield join(config.prompts, "v1/system.md"), _SYSTEM
-        yield join(config.prompts, "model.yaml"), to_yaml(settings | {"temperature": 0})
+        yield join(config.prompts, "model.yaml"), to_yaml(settings)
         yield scaffold.case_path(config, DEFAULT_PROMPT, "cases"), _CASES
     if any(not version.settings.model and not version.damaged for version in suite.versions):
         yield join(config.prompts, "model.yaml"), to_yaml(settings)

@@ -10,6 +10,7 @@ from promptreg.importer.prompts import ImportedPrompt, read_prompts
 from promptreg.importer.providers import to_settings
 from promptreg.importer.sources import NoEqual, Sources, listed, mapping
 from promptreg.importer.tests import CaseMaker, read_tests
+from promptreg.suite.models import DEFAULT_MODEL
 from promptreg.suite.shapes import Json
 from promptreg.suite.yaml_writer import to_yaml
 
@@ -104,7 +105,7 @@ def _graders(cases: list[Json], written: Any, tested: Json, sources: Sources) ->
     address: Json = {name: tested[name] for name in ("provider", "base_url") if name in tested}
     config: Json = {}
     for kind, role, name, otherwise in (
-        ("rubric", "text", "judge", {"model": tested.get("model", "gpt-4o")} | address),
+        ("rubric", "text", "judge", {"model": tested.get("model", DEFAULT_MODEL)} | address),
         ("similar", "embedding", "embeddings", {"model": "text-embedding-3-large"}),
     ):
         if kind not in kinds:

@@ -8,6 +8,7 @@ from promptreg.lint.scope import active_pairs, checks_to_run, warning
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import JUDGED_KINDS, KINDS, Check
 from promptreg.suite.findings import Fault, Place
+from promptreg.suite.models import DEFAULT_MODEL
 from promptreg.suite.project import Suite
 
 _BOUNDED = ("count", "length", "range", "bullets")
@@ -114,7 +115,8 @@ def judge_missing(suite: Suite) -> Iterator[Fault]:
     config = suite.config
     if any(fault.place.file == config.place.file for fault in suite.faults):
         return
-    needs = dict.fromkeys(JUDGED_KINDS if config.judge is None else (), "judge: {model: gpt-4o}")
+    judge = f"judge: {{model: {DEFAULT_MODEL}}}"
+    needs = dict.fromkeys(JUDGED_KINDS if config.judge is None else (), judge)
     if config.embeddings is None:
         needs["similar"] = "embeddings: {model: text-embedding-3-small}"
     first: dict[str, Place] = {}

@@ -48,6 +48,7 @@ RULES: dict[str, Rule] = {
     "unguarded-prompt": case_rules.unguarded_prompt,
     "duplicate-request": case_rules.duplicate_request,
     "provider-unsupported": setting_rules.provider_unsupported,
+    "model-retired": setting_rules.model_retired,
     "budget": variable_rules.budget,
 }
 # The same fault in more places than this is told once, with a count.

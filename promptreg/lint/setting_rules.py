@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from datetime import date
 
 from promptreg.lint.scope import active_pairs, warning
 from promptreg.suite.findings import Fault
+from promptreg.suite.models import DEFAULT_MODEL, shutdown_date
 from promptreg.suite.project import Suite
 from promptreg.suite.settings import TOKEN_LIMITS, Settings
 from promptreg.suite.versions import Tool, Version
@@ -77,6 +79,16 @@ def provider_unsupported(suite: Suite) -> Iterator[Fault]:
         if settings.endpoint == "anthropic" and values.keys() >= {"temperature", "top_p"}:
             message = "newer Claude models refuse `temperature` together with `top_p`"
             yield warning("provider-unsupported", settings.places["top_p"], message, "Keep one.")
+
+
+def model_retired(suite: Suite) -> Iterator[Fault]:
+    in_use = [version.settings for version in suite.versions if version.active]
+    for settings in filter(None, (*in_use, suite.config.judge)):
+        day = shutdown_date(settings.endpoint, settings.model)
+        if day and day <= date.today():
+            message = f"OpenAI shut {settings.model} down on {day}, so only stored replies work"
+            remedy = f"Move to a current model, such as {DEFAULT_MODEL}."
+            yield warning("model-retired", settings.places["model"], message, remedy)
 
 
 def _tool_faults(tool: Tool, earlier: set[str]) -> Iterator[Fault]:

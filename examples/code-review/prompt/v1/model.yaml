@@ -1,3 +1,2 @@
-model: gpt-4o
-temperature: 0
+model: gpt-6-luna
 structured_output: strict

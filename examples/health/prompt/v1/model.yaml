@@ -1,2 +1,1 @@
-model: gpt-4o
-temperature: 0
+model: gpt-6-luna
