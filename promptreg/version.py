@@ -1,3 +1,19 @@
-"""The release number, kept apart so that reading it imports nothing."""
+"""The release number and the installed code's identity. Reading them imports almost nothing."""
+
+import os
+import zlib
 
 VERSION = "0.1.0"
+
+
+def installation_stamp() -> str:
+    """Changes with any upgrade. The release number would not: pre-commit installs by commit."""
+    folders, facts = [os.path.dirname(__file__)], []
+    for folder in folders:
+        for entry in os.scandir(folder):
+            if entry.name.endswith(".py"):
+                status = entry.stat()
+                facts.append((entry.path, status.st_size, status.st_mtime_ns))
+            elif entry.name not in ("__pycache__", "shipped") and entry.is_dir():
+                folders.append(entry.path)
+    return f"{VERSION}-{zlib.crc32(ascii(sorted(facts)).encode()):08x}"

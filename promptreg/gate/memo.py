@@ -1,7 +1,7 @@
 """Lets a commit leave unread the case files that it cannot affect.
 
 For each case file that linted without error, the memo holds the few facts that a run needs of
-it. An entry counts only while promptreg's version, the configuration, the prompts, the file and
+it. An entry counts only while promptreg's own code, the configuration, the prompts, the file and
 all that it refers to have the same content, in both the target and the base.
 """
 
@@ -18,7 +18,7 @@ from promptreg.gate.side import Side
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_format import Case
 from promptreg.suite.project import Suite, load_cases, load_prompts
-from promptreg.version import VERSION
+from promptreg.version import installation_stamp
 
 
 class _Summary(NamedTuple):
@@ -32,7 +32,7 @@ def prompts_fingerprint(snapshot: Snapshot, suite: Suite) -> str:
     """Of a suite whose cases have not been read yet."""
     files = [(path, snapshot.content_id(path)) for path in sorted(suite.reader.sources)]
     versions = [version.path for version in suite.versions]
-    return hashlib.sha256(json.dumps([VERSION, files, versions]).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([installation_stamp(), files, versions]).encode()).hexdigest()
 
 
 class Memo:

@@ -8,17 +8,17 @@ to ask git whether the commit changes any of them. This module is all that such 
 import os
 import zlib
 
-from promptreg.version import VERSION
+from promptreg.version import installation_stamp
 
 
 def _note(arguments: list[str]) -> tuple[str, bytes] | None:
-    """The note's path, and the heading that ties it to this release, folder and command."""
+    """The note's path, and the heading that ties it to this installation, folder and command."""
     git_folder = os.path.dirname(os.environ.get("GIT_INDEX_FILE", ""))
     if not git_folder or not os.path.exists(os.path.join(git_folder, "HEAD")):
         return None
     invocation = os.fsencode(repr((os.getcwd(), arguments)))
     path = os.path.join(git_folder, f"promptreg-watch-{zlib.crc32(invocation):08x}")
-    return path, VERSION.encode() + invocation
+    return path, installation_stamp().encode() + invocation
 
 
 def _pathspecs(places: list[str]) -> list[str]:
