@@ -9,9 +9,6 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["promptreg"]):
-    import promptreg.lint.path_rule
-    import promptreg.suite.csv_reader
-    import promptreg.suite.jinja_templates  # noqa: F401
     from benchmarks.fuzz_targets import SEEDS, load_and_lint, read_recordings
 
 ROOT = Path(__file__).resolve().parent.parent

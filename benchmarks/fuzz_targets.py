@@ -6,7 +6,7 @@ from promptreg.gate.trial import first_key
 from promptreg.lint.linter import lint
 from promptreg.replies.recordings import Recordings, encode
 from promptreg.snapshot.files import Files, UnreadableFile
-from promptreg.suite.project import load_suite
+from promptreg.suite.loading import load_suite
 
 SEEDS = {
     "promptreg.yaml": b"""active: [all]

@@ -11,15 +11,15 @@ from promptreg.errors import PromptregError, UsageError
 from promptreg.gate.options import Filters, Options
 from promptreg.gate.result import CaseResult, Result, Summary
 from promptreg.gate.run import run_gate
-from promptreg.gate.situation import requested
+from promptreg.gate.scope import requested
 from promptreg.lint.linter import Finding
+from promptreg.parsing.reader import Reader
+from promptreg.prompts.templates.errors import TemplateError
 from promptreg.snapshot.files import Folder
 from promptreg.snapshot.repository import Repository
 from promptreg.suite.bodies import body_for, messages_for
 from promptreg.suite.config import CONFIG_NAMES, read_config
 from promptreg.suite.layout import find_versions, is_version_folder
-from promptreg.suite.reader import Reader
-from promptreg.suite.templates import TemplateError
 from promptreg.suite.versions import Version, read_version
 
 __all__ = [

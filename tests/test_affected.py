@@ -34,7 +34,7 @@ def test_unrelated_commit_prints_nothing_and_calls_nothing(settled, server):
 def test_unrelated_commit_imports_no_library(settled):
     settled.write("README.md", "text")
     imports = settled.commit(PYTHONPROFILEIMPORTTIME="1").output
-    assert "promptreg.snapshot.watch" in imports
+    assert "promptreg.snapshot.early_exit" in imports
     assert not any(name in imports for name in ("yaml", " git", "argparse", "socket"))
 
 
@@ -134,7 +134,7 @@ def test_lint_warnings_about_untouched_files_stay_out_of_a_commit(settled):
 
 
 def test_memo_spares_reading_settled_files(settled, monkeypatch):
-    from promptreg.suite import project as loader
+    from promptreg.suite import loading as loader
 
     settled.write("tests/fixtures/more.yaml", [case("prices")])
     read, original = [], loader.read_cases

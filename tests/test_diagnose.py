@@ -8,9 +8,9 @@ import pytest
 from benchmarks.simulate import blame_rates, gate_rates
 from promptreg.diagnose.edits import Difference
 from promptreg.diagnose.search import Search
-from promptreg.suite.findings import Source
-from promptreg.suite.settings import Settings
-from promptreg.suite.templates import Template
+from promptreg.parsing.findings import Source
+from promptreg.prompts.templates.template import Template
+from promptreg.replies.settings import Settings
 from promptreg.suite.versions import Version
 from tests.support.project import CASES, SYSTEM, case
 from tests.support.server import failure, shop_bot

@@ -11,11 +11,11 @@ import yaml
 
 from benchmarks.fuzz_targets import SEEDS, load_and_lint, read_recordings
 from promptreg.gate.trial import request_body
+from promptreg.parsing.yaml_writer import to_yaml
 from promptreg.report.json_schema import report_schema
 from promptreg.snapshot.files import Folder
 from promptreg.suite.editor_schemas import editor_schemas
-from promptreg.suite.project import load_suite
-from promptreg.suite.yaml_writer import to_yaml
+from promptreg.suite.loading import load_suite
 from tests.support.project import CASES, ROOT, SYSTEM, case
 
 CSV = "tests/fixtures/cases.csv"

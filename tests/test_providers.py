@@ -10,8 +10,8 @@ import time
 import pytest
 
 from promptreg.replies.access import Access, host_variable
+from promptreg.replies.providers import PROVIDERS
 from promptreg.snapshot.repository import Repository
-from promptreg.suite.providers import PROVIDERS
 from tests.support.project import SYSTEM, case
 from tests.support.server import Response, Server, chat, failure, in_turn, shop_bot
 

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from promptreg.cli.dispatch import COMMANDS
-from promptreg.suite.models import DEFAULT_MODEL, shutdown_date
+from promptreg.replies.models import DEFAULT_MODEL, shutdown_date
 from tests.support.project import CASES, ROOT, SYSTEM, case
 
 

@@ -16,12 +16,12 @@ from promptreg.checks.outcome import (
     failure,
 )
 from promptreg.checks.similarity import embedding_request
+from promptreg.parsing.field_types import Json
 from promptreg.replies.desk import Pending
 from promptreg.replies.request import Request
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import JUDGED_KINDS, Check
 from promptreg.suite.config import Config
-from promptreg.suite.shapes import Json
 from promptreg.suite.versions import ReplySchema
 
 SCHEMA = "schema.json"

@@ -16,8 +16,8 @@ from referencing import Registry
 from promptreg import limits
 from promptreg.checks import patterns
 from promptreg.checks.outcome import CheckError
-from promptreg.suite.findings import Pointer
-from promptreg.suite.shapes import Json
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Pointer
 from promptreg.wording import shorten
 
 _HOLDS_MAPPING = {

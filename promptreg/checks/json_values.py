@@ -6,7 +6,7 @@ from typing import Any
 
 from promptreg import limits
 from promptreg.checks.outcome import CheckError, Mismatch
-from promptreg.suite.json_reader import STRICT
+from promptreg.parsing.json_reader import STRICT
 
 _FENCED = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+(?:json[5c]?)?(.*)\1", re.DOTALL | re.IGNORECASE)
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from promptreg.checks import json_values
 from promptreg.checks.judge_prompts import DECISIONS, judge_messages, verdict_schema
 from promptreg.checks.outcome import CheckError, Context, Mismatch, Outcome, Status
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.scalars import as_text
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.suite.bodies import body_for
 from promptreg.suite.check_format import Check
 from promptreg.suite.config import Config
-from promptreg.suite.scalars import as_text
-from promptreg.suite.shapes import Json
 from promptreg.suite.versions import ReplySchema
 from promptreg.wording import quote
 

@@ -7,7 +7,7 @@ edition beside it instead.
 import hashlib
 import json
 
-from promptreg.suite.shapes import Json
+from promptreg.parsing.field_types import Json
 
 _RULES_1 = (
     "You assess one reply from an AI assistant. The material is in blocks, each between a BEGIN "

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from promptreg.parsing.field_types import Json
 from promptreg.replies.desk import Lookup
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
 from promptreg.suite.case_format import Case
 from promptreg.suite.config import Config
-from promptreg.suite.shapes import Json
 
 Status = Literal["pass", "warn", "fail", "error"]
 BADNESS = {"pass": 0, "warn": 1, "fail": 2, "error": 3}

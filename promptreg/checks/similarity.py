@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 from promptreg.checks.outcome import PASS, CheckError, Context, Outcome, failure
+from promptreg.parsing.scalars import as_text
 from promptreg.replies.desk import Pending
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
 from promptreg.suite.check_format import Check
 from promptreg.suite.config import Config
-from promptreg.suite.scalars import as_text
 from promptreg.wording import quote
 
 DEFAULT_MIN_SIMILARITY = 0.8

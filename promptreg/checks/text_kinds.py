@@ -4,9 +4,9 @@ from typing import Any
 
 from promptreg.checks import json_values, patterns
 from promptreg.checks.outcome import PASS, Mismatch, Outcome, failure
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.scalars import as_text, parse_number
 from promptreg.suite.check_format import Check
-from promptreg.suite.scalars import as_text, parse_number
-from promptreg.suite.shapes import Json
 from promptreg.wording import plural, quote
 
 

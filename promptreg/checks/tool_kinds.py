@@ -4,9 +4,9 @@ from typing import Any
 
 from promptreg.checks import json_values
 from promptreg.checks.outcome import PASS, Context, Mismatch, Outcome, failure
+from promptreg.parsing.scalars import parse_number
 from promptreg.replies.reply import ToolCall
 from promptreg.suite.check_format import Check
-from promptreg.suite.scalars import parse_number
 from promptreg.wording import quote, shorten
 
 

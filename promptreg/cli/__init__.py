@@ -7,7 +7,7 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         if arguments[:1] == ["hook"]:
-            from promptreg.snapshot.watch import is_untouched
+            from promptreg.snapshot.early_exit import is_untouched
 
             if is_untouched(arguments):
                 return 0

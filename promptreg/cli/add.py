@@ -7,18 +7,18 @@ from promptreg import limits
 from promptreg.cli import flags, scaffold
 from promptreg.cli.output import say, terminal_page
 from promptreg.errors import UsageError
-from promptreg.gate.side import config_path, load_side
+from promptreg.gate.project import config_path, load_project
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Invalid
+from promptreg.parsing.scalars import to_data
+from promptreg.parsing.yaml_reader import read_yaml
+from promptreg.parsing.yaml_writer import to_yaml
+from promptreg.prompts.templates.placeholders import escape
 from promptreg.report.text import show_findings
 from promptreg.snapshot.states import WorkTree
 from promptreg.suite.case_format import SEVERITIES
-from promptreg.suite.findings import Invalid
 from promptreg.suite.layout import DEFAULT_PROMPT
-from promptreg.suite.project import Prompt, Suite
-from promptreg.suite.scalars import to_data
-from promptreg.suite.shapes import Json
-from promptreg.suite.templates import escape
-from promptreg.suite.yaml_reader import read_yaml
-from promptreg.suite.yaml_writer import to_yaml
+from promptreg.suite.loading import Prompt, Suite
 from promptreg.wording import some
 
 _KINDS = ("contains", "not_contains", "equals", "regex", "rubric")
@@ -54,9 +54,9 @@ def run(arguments: Namespace) -> int:
     repository = flags.repository_here()
     snapshot = WorkTree(repository)
     config = config_path(snapshot, arguments.config)
-    side = load_side(snapshot, config)
-    side.require_prompts()
-    prompt = _chosen_prompt(side.suite, arguments.prompt)
+    project = load_project(snapshot, config)
+    project.require_prompts()
+    prompt = _chosen_prompt(project.suite, arguments.prompt)
     if not re.fullmatch(r"\w[\w.-]{0,99}", arguments.id):
         raise UsageError("An id is also a file's name here: use letters, digits, `-`, `_` and `.`.")
     if taken := next((case for case in prompt.cases if case.id == arguments.id), None):
@@ -72,10 +72,10 @@ def run(arguments: Namespace) -> int:
         **_question(arguments, prompt),
         "checks": checks,
     }
-    path = scaffold.case_path(side.suite.config, prompt.name, arguments.id)
+    path = scaffold.case_path(project.suite.config, prompt.name, arguments.id)
     scaffold.create(repository.root, {path: to_yaml(case)})
 
-    findings = load_side(WorkTree(repository), config).findings()
+    findings = load_project(WorkTree(repository), config).findings()
     own = [each for each in findings if each.file == path or arguments.id in each.cases]
     page = terminal_page()
     show_findings(page, own)

@@ -14,4 +14,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    return emit(blame(flags.situation_from(arguments), flags.options_from(arguments)), arguments)
+    return emit(blame(flags.scope_from(arguments), flags.options_from(arguments)), arguments)

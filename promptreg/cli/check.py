@@ -18,4 +18,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    return emit(run_gate(flags.situation_from(arguments), flags.options_from(arguments)), arguments)
+    return emit(run_gate(flags.scope_from(arguments), flags.options_from(arguments)), arguments)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from promptreg.cli.progress import Progress
 from promptreg.gate.options import Filters, Options
-from promptreg.gate.situation import Situation, requested, target_of
+from promptreg.gate.scope import Scope, requested, target_of
 from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_format import SEVERITIES
@@ -99,7 +99,7 @@ def snapshot_from(arguments: Namespace) -> Snapshot:
     )
 
 
-def situation_from(arguments: Namespace, repository: Repository | None = None) -> Situation:
+def scope_from(arguments: Namespace, repository: Repository | None = None) -> Scope:
     return requested(
         repository or repository_here(),
         staged=arguments.staged,

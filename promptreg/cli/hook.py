@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from promptreg.cli import check, flags
 from promptreg.cli.output import emit
+from promptreg.gate.project import named_config
 from promptreg.gate.result import Result
 from promptreg.gate.run import run_gate
-from promptreg.gate.side import named_config
-from promptreg.gate.situation import Situation, of_hook, of_range, revision
-from promptreg.snapshot import watch
+from promptreg.gate.scope import Scope, of_hook, of_range, revision
+from promptreg.snapshot import early_exit
 from promptreg.snapshot.snapshot import Snapshot
 
 
@@ -20,20 +20,16 @@ def configure(parser: ArgumentParser) -> None:
     )
 
 
-def _situation(arguments: Namespace) -> Situation:
+def _scope(arguments: Namespace) -> Scope:
     repository = flags.repository_here()
-    situation = None
+    scope = None
     if arguments.push:
-        situation = of_range(repository, arguments.push[1], arguments.push[0], pushing=True)
+        scope = of_range(repository, arguments.push[1], arguments.push[0], pushing=True)
     elif not (arguments.staged or arguments.rev):
-        situation = of_hook(repository)
-    if situation is None:
-        return flags.situation_from(arguments, repository)
-    return (
-        replace(situation, base=revision(repository, arguments.base))
-        if arguments.base
-        else situation
-    )
+        scope = of_hook(repository)
+    if scope is None:
+        return flags.scope_from(arguments, repository)
+    return replace(scope, base=revision(repository, arguments.base)) if arguments.base else scope
 
 
 def _has_config(snapshot: Snapshot | None, named: str) -> bool:
@@ -41,25 +37,25 @@ def _has_config(snapshot: Snapshot | None, named: str) -> bool:
 
 
 def run(arguments: Namespace) -> int:
-    situation, named = _situation(arguments), arguments.config
-    target, options = situation.target, flags.options_from(arguments)
+    scope, named = _scope(arguments), arguments.config
+    target, options = scope.target, flags.options_from(arguments)
     # Hooks outlive a checkout of an older branch, and a project that has moved. A file that is
     # only on the disk is another matter: it was left out of the commit.
     if (
         named
-        and situation.occasion != "other"
+        and scope.occasion != "other"
         and not _has_config(target, named)
-        and not (situation.occasion == "commit" and os.path.exists(named))
+        and not (scope.occasion == "commit" and os.path.exists(named))
     ):
-        removed_now = _has_config(situation.base, named)
-        result = run_gate(situation, options) if removed_now else Result(target=target.label)
+        removed_now = _has_config(scope.base, named)
+        result = run_gate(scope, options) if removed_now else Result(target=target.label)
         result.warnings.append(
             f"{named} is gone, so its prompts are not checked. If it has moved, run "
             "`promptreg install` in its new folder, or correct the hook's --config."
         )
         return emit(result, arguments)
-    result = run_gate(situation, options)
+    result = run_gate(scope, options)
     prints_anyway = arguments.format != "text" or arguments.report or arguments.refresh
-    if situation.occasion == "commit" and not (prints_anyway or arguments.base):
-        watch.remember(arguments.arguments, target.footprint)
+    if scope.occasion == "commit" and not (prints_anyway or arguments.base):
+        early_exit.remember(arguments.arguments, target.footprint)
     return emit(result, arguments)

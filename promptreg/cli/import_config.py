@@ -8,17 +8,17 @@ from pathlib import Path
 from promptreg.cli import flags, scaffold
 from promptreg.cli.output import terminal_page
 from promptreg.errors import UsageError
-from promptreg.gate.side import config_path, load_side
+from promptreg.gate.project import config_path, load_project
 from promptreg.importer.promptfoo import Converted, convert, prompt_files
 from promptreg.lint.linter import Finding
+from promptreg.parsing.findings import Invalid
+from promptreg.parsing.reader import join
+from promptreg.parsing.yaml_writer import to_yaml
+from promptreg.replies.settings import read_layer
 from promptreg.report.text import show_findings
 from promptreg.snapshot.states import WorkTree
-from promptreg.suite.findings import Invalid
 from promptreg.suite.layout import DEFAULT_PROMPT
-from promptreg.suite.project import Suite, load_prompts
-from promptreg.suite.reader import join
-from promptreg.suite.settings import read_layer
-from promptreg.suite.yaml_writer import to_yaml
+from promptreg.suite.loading import Suite, load_prompts
 from promptreg.wording import plural, some
 
 
@@ -54,7 +54,7 @@ def run(arguments: Namespace) -> int:
         files[path] = to_yaml(converted.config)
     scaffold.create(root, files)
     scaffold.merge_recordings_by_union(root, suite.config)
-    findings = load_side(WorkTree(repository), path).findings()
+    findings = load_project(WorkTree(repository), path).findings()
     _tell(converted, findings, config_to_edit=path if has_config and converted.config else "")
     return int(any(finding.level == "error" for finding in findings))
 

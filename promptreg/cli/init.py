@@ -6,20 +6,20 @@ from dataclasses import replace
 from promptreg.cli import flags, scaffold
 from promptreg.cli.output import say, terminal_page
 from promptreg.errors import UsageError
-from promptreg.gate.side import load_side
+from promptreg.gate.project import load_project
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Invalid
+from promptreg.parsing.reader import join
+from promptreg.parsing.yaml_writer import to_yaml
+from promptreg.replies.models import DEFAULT_MODEL
+from promptreg.replies.providers import PROVIDERS
+from promptreg.replies.settings import Settings
 from promptreg.report.text import show_findings
 from promptreg.snapshot.states import WorkTree
 from promptreg.suite.case_files import NotCases, read_cases
-from promptreg.suite.findings import Invalid
 from promptreg.suite.fixtures import find_case_files
 from promptreg.suite.layout import DEFAULT_PROMPT
-from promptreg.suite.models import DEFAULT_MODEL
-from promptreg.suite.project import Suite, find_config, load_prompts
-from promptreg.suite.providers import PROVIDERS
-from promptreg.suite.reader import join
-from promptreg.suite.settings import Settings
-from promptreg.suite.shapes import Json
-from promptreg.suite.yaml_writer import to_yaml
+from promptreg.suite.loading import Suite, find_config, load_prompts
 
 _CONFIG = """\
 # These are the defaults. Remove a `#` to change one.
@@ -105,7 +105,7 @@ def run(arguments: Namespace) -> int:
         _require_same_model(suite, Settings(settings, {}))
     scaffold.create(root, files)
     scaffold.merge_recordings_by_union(root, suite.config)
-    findings = load_side(WorkTree(repository), path).findings()
+    findings = load_project(WorkTree(repository), path).findings()
     if errors := [finding for finding in findings if finding.level == "error"]:
         page = terminal_page()
         show_findings(page, errors)

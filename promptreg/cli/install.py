@@ -10,10 +10,10 @@ from promptreg.cli import flags
 from promptreg.cli.output import say
 from promptreg.cli.shipped import shipped
 from promptreg.errors import UsageError
-from promptreg.gate.side import config_path
+from promptreg.gate.project import config_path
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.snapshot.states import WorkTree
-from promptreg.suite.project import find_config, load_prompts
+from promptreg.suite.loading import find_config, load_prompts
 
 HOOKS = ("pre-commit", "pre-merge-commit", "pre-push")
 _MARK = b"# promptreg's git hook."

@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from promptreg.cli import flags
 from promptreg.cli.output import GATE_FORMATS, add_output, emit
 from promptreg.gate.run import run_gate
-from promptreg.gate.situation import Situation
+from promptreg.gate.scope import Scope
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -14,5 +14,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    situation = Situation(flags.snapshot_from(arguments), None)
-    return emit(run_gate(situation, flags.options_from(arguments)), arguments)
+    scope = Scope(flags.snapshot_from(arguments), None)
+    return emit(run_gate(scope, flags.options_from(arguments)), arguments)

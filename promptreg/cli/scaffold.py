@@ -6,10 +6,10 @@ from pathlib import Path
 
 from promptreg.cli.output import say
 from promptreg.errors import UsageError
+from promptreg.parsing.reader import extension, join
 from promptreg.suite.config import Config
 from promptreg.suite.fixtures import fixed_part, matches
 from promptreg.suite.layout import DEFAULT_PROMPT
-from promptreg.suite.reader import extension, join
 
 
 def create(root: Path, files: dict[str, str]) -> None:

@@ -1,1 +1,0 @@
-"""Blame, coverage, calibration and history."""

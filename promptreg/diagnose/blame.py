@@ -7,13 +7,13 @@ from promptreg.diagnose.edits import Difference, Edit
 from promptreg.diagnose.probe import Probe, require_answer
 from promptreg.diagnose.search import Edits, Search
 from promptreg.errors import UsageError
-from promptreg.gate.loading import load_sides
+from promptreg.gate.loading import load_projects
 from promptreg.gate.options import Options
 from promptreg.gate.plan import Entry, Pairing, counterpart, demands, pair, question
+from promptreg.gate.project import Project, open_desk
 from promptreg.gate.result import Report
 from promptreg.gate.run import passes_lint, require_cases
-from promptreg.gate.side import Side, open_desk
-from promptreg.gate.situation import Situation
+from promptreg.gate.scope import Scope
 from promptreg.gate.trial import Bench, Sampler, Trial, first_key, python_runner
 from promptreg.replies.desk import NOT_STORED, Desk, Lookup
 from promptreg.replies.reply import NoReply, Reply
@@ -56,18 +56,16 @@ class Blame(Report):
     unexplained: list[Unexplained] = field(default_factory=list)
 
 
-def blame(situation: Situation, options: Options) -> Blame:
-    sides = load_sides(situation, options)
-    target = sides.target
-    report = Blame(
-        target=situation.target.label, base=situation.base.label if situation.base else None
-    )
+def blame(scope: Scope, options: Options) -> Blame:
+    projects = load_projects(scope, options)
+    target = projects.target
+    report = Blame(target=scope.target.label, base=scope.base.label if scope.base else None)
     if not passes_lint([each for each in target.findings() if each.level == "error"], report):
         return report
     target.require_prompts()
     require_cases(target, options.filters)
     with open_desk(target, options) as desk:
-        edited = _edited_versions(target, sides.base, options)
+        edited = _edited_versions(target, projects.base, options)
         inquiries = [_Inquiry(pairing, target, base, desk, options) for pairing, base in edited]
         if not inquiries:
             raise UsageError(
@@ -98,8 +96,8 @@ def blame(situation: Situation, options: Options) -> Blame:
 
 
 def _edited_versions(
-    target: Side, base: Side | None, options: Options
-) -> list[tuple[Pairing, Side]]:
+    target: Project, base: Project | None, options: Options
+) -> list[tuple[Pairing, Project]]:
     filters = options.filters
     versions = [
         version
@@ -125,7 +123,7 @@ def _edited_versions(
     return pairs
 
 
-def _cases_differ(version: Version, target: Side, base: Side) -> bool:
+def _cases_differ(version: Version, target: Project, base: Project) -> bool:
     now, before = (side.suite.prompts[version.prompt].cases for side in (target, base))
     return repr(now) != repr(before)
 
@@ -134,7 +132,7 @@ class _Inquiry:
     """The search for causes within one version's edit."""
 
     def __init__(
-        self, pairing: Pairing, target: Side, base: Side, desk: Desk, options: Options
+        self, pairing: Pairing, target: Project, base: Project, desk: Desk, options: Options
     ) -> None:
         self._pairing, self._desk, self._named = pairing, desk, bool(options.filters.cases)
         self._version, self._before = pairing.version, pairing.base_version or pairing.version

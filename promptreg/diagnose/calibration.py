@@ -8,9 +8,10 @@ from promptreg.checks.judge import judge_request, read_verdict
 from promptreg.errors import UsageError
 from promptreg.gate.lock import merged_lines
 from promptreg.gate.options import Filters, Options
+from promptreg.gate.project import Project, open_desk
 from promptreg.gate.result import Report
 from promptreg.gate.run import load_linted
-from promptreg.gate.side import Side, open_desk
+from promptreg.parsing.reader import join
 from promptreg.replies import recordings
 from promptreg.replies.desk import Lookup
 from promptreg.replies.recordings import CALIBRATION_FILE, Line, Recordings
@@ -18,7 +19,6 @@ from promptreg.replies.reply import NoReply
 from promptreg.replies.request import Request
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.bodies import messages_for
-from promptreg.suite.reader import join
 from promptreg.wording import plural
 
 
@@ -56,15 +56,15 @@ class Calibration(Report):
 
 def calibrate(snapshot: Snapshot, options: Options, *, record: bool = False) -> Calibration:
     report = Calibration(target=snapshot.label)
-    side = load_linted(snapshot, options, report)
-    if side is None:
+    project = load_linted(snapshot, options, report)
+    if project is None:
         return report
-    work = list(_examples(side, options.filters))
+    work = list(_examples(project, options.filters))
     if not work:
         raise UsageError("No `safety` check has a `safe` or an `unsafe` example to calibrate on.")
-    path = join(side.suite.config.recordings, CALIBRATION_FILE)
+    path = join(project.suite.config.recordings, CALIBRATION_FILE)
     recorded = cache(partial(Recordings.read, snapshot, path))
-    with open_desk(side, options) as desk:
+    with open_desk(project, options) as desk:
         lookup = Lookup(desk, [recorded])
         lines = desk.resolve([partial(_grade, lookup, *each) for each in work])
         report.examples = [example for example, _ in work]
@@ -88,8 +88,8 @@ def calibrate(snapshot: Snapshot, options: Options, *, record: bool = False) -> 
     return report
 
 
-def _examples(side: Side, filters: Filters) -> Iterator[tuple[Example, Request]]:
-    for prompt in side.suite.prompts.values():
+def _examples(project: Project, filters: Filters) -> Iterator[tuple[Example, Request]]:
+    for prompt in project.suite.prompts.values():
         versions = [each for each in prompt.versions if each.active and filters.takes_version(each)]
         for case in filters.select(prompt.cases) if versions else ():
             for check in (each for each in case.checks if each.kind == "safety" and not case.skip):
@@ -100,7 +100,7 @@ def _examples(side: Side, filters: Filters) -> Iterator[tuple[Example, Request]]
                         blind = replace(check, value={**check.value, label: ""})
                         yield (
                             Example(case.id, label, text),
-                            judge_request(blind, text, messages, side.suite.config),
+                            judge_request(blind, text, messages, project.suite.config),
                         )
 
 

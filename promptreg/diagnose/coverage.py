@@ -9,14 +9,14 @@ from functools import partial
 
 from promptreg.checks.markdown import tokens_of
 from promptreg.gate.options import Options
+from promptreg.gate.project import open_desk
 from promptreg.gate.result import Report
 from promptreg.gate.run import load_linted
-from promptreg.gate.side import open_desk
 from promptreg.gate.trial import Bench, Sampler, Trial, first_key, python_runner
+from promptreg.prompts.templates.template import Template
 from promptreg.replies.desk import Lookup
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_format import Case
-from promptreg.suite.templates import Template
 from promptreg.suite.versions import Version
 from promptreg.wording import some
 
@@ -64,17 +64,17 @@ class Coverage(Report):
 
 def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -> Coverage:
     report = Coverage(target=snapshot.label)
-    side = load_linted(snapshot, options, report)
-    if side is None:
+    project = load_linted(snapshot, options, report)
+    if project is None:
         return report
     filters = options.filters
-    with open_desk(side, options) as desk:
+    with open_desk(project, options) as desk:
         run_python = python_runner(allowed=options.allow_code)
-        for version in filter(filters.takes_version, side.suite.versions):
+        for version in filter(filters.takes_version, project.suite.versions):
             if version.active or filters.names(version):
-                lookup = Lookup(desk, [partial(side.recordings, version)])
-                cases = filters.select(side.suite.prompts[version.prompt].cases)
-                _measure(Bench(side.suite.config, lookup, run_python), version, cases, report)
+                lookup = Lookup(desk, [partial(project.recordings, version)])
+                cases = filters.select(project.suite.prompts[version.prompt].cases)
+                _measure(Bench(project.suite.config, lookup, run_python), version, cases, report)
         for each in report.versions if least is not None else ():
             unknown = sum(not instruction.measured for instruction in each.instructions)
             if each.guarded + unknown < Fraction(str(least)) * len(each.instructions):

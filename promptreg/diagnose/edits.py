@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from promptreg.suite.findings import Place, Source
-from promptreg.suite.settings import Settings
-from promptreg.suite.templates import Template
+from promptreg.parsing.findings import Place, Source
+from promptreg.prompts.templates.template import Template
+from promptreg.replies.settings import Settings
 from promptreg.suite.versions import Version
 
 _LONG_LINE = 120

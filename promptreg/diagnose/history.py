@@ -6,8 +6,8 @@ from functools import partial
 
 from promptreg.errors import UsageError
 from promptreg.gate.options import Options
+from promptreg.gate.project import Project, config_path, load_project, open_desk
 from promptreg.gate.result import Report, Tally
-from promptreg.gate.side import Side, config_path, load_side, open_desk
 from promptreg.gate.trial import Bench, Sampler, python_runner
 from promptreg.replies.desk import Desk, Lookup
 from promptreg.snapshot import states
@@ -42,17 +42,17 @@ def history(repository: Repository, options: Options, most: int) -> History:
     if head is None:
         raise UsageError("There is no commit yet, so there is no history.")
     path = config_path(head, options.config)
-    newest = load_side(head, path)
+    newest = load_project(head, path)
     newest.require_prompts()
     newest.suite.reader.listing(newest.suite.config.recordings)
     report = History(target="HEAD")
     with open_desk(newest, options) as desk:
         for commit, date, subject in repository.history(head.footprint, most):
-            side = load_side(states.commit(repository, commit), path)
-            if not side.suite.loads:
+            project = load_project(states.commit(repository, commit), path)
+            if not project.suite.loads:
                 report.notes.append(f"The files of {commit[:7]} do not load, so it is left out.")
                 continue
-            for version, tally in _tallies(side, desk, options):
+            for version, tally in _tallies(project, desk, options):
                 report.points.append(
                     Point(commit, date, subject, version.prompt, version.name, tally)
                 )
@@ -63,13 +63,13 @@ def history(repository: Repository, options: Options, most: int) -> History:
     return report
 
 
-def _tallies(side: Side, desk: Desk, options: Options) -> Iterator[tuple[Version, Tally]]:
+def _tallies(project: Project, desk: Desk, options: Options) -> Iterator[tuple[Version, Tally]]:
     filters = options.filters
-    for version in filter(filters.takes_version, side.suite.versions):
-        cases = filters.select(side.suite.prompts[version.prompt].cases)
+    for version in filter(filters.takes_version, project.suite.versions):
+        cases = filters.select(project.suite.prompts[version.prompt].cases)
         if cases and version.active:
-            lookup = Lookup(desk, [partial(side.recordings, version)], cache=False, live=False)
-            bench = Bench(side.suite.config, lookup, python_runner(allowed=options.allow_code))
+            lookup = Lookup(desk, [partial(project.recordings, version)], cache=False, live=False)
+            bench = Bench(project.suite.config, lookup, python_runner(allowed=options.allow_code))
             yield (
                 version,
                 Tally.of_outcomes([Sampler(bench, version, case)().outcome for case in cases]),

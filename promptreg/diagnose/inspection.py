@@ -8,19 +8,19 @@ from promptreg.checks.outcome import Context
 from promptreg.errors import UsageError
 from promptreg.gate.options import Options
 from promptreg.gate.plan import counterpart, question
+from promptreg.gate.project import Project, load_project, open_desk
 from promptreg.gate.prompt_diff import changed_parts
 from promptreg.gate.result import Report
 from promptreg.gate.run import load_linted
-from promptreg.gate.side import Side, load_side, open_desk
 from promptreg.gate.trial import Bench, Sampler, python_runner, request_body
+from promptreg.parsing.field_types import Json
+from promptreg.prompts.templates.errors import TemplateError
 from promptreg.replies.desk import Desk, Lookup
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request, sample_request
 from promptreg.snapshot import states
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_format import Case
-from promptreg.suite.shapes import Json
-from promptreg.suite.templates import TemplateError
 from promptreg.suite.versions import Version
 from promptreg.wording import plural, quote
 
@@ -57,15 +57,15 @@ class Inspection(Report):
 def inspect_cases(snapshot: Snapshot, options: Options, text: str | None = None) -> Inspection:
     """With no `text`, the stored reply is shown, and no call is made."""
     report = Inspection(target=snapshot.label)
-    side = load_linted(snapshot, options, report)
-    if side is None:
+    project = load_linted(snapshot, options, report)
+    if project is None:
         return report
     filters = options.filters
-    with open_desk(side, options) as desk:
-        for version in filter(filters.takes_version, side.suite.versions):
+    with open_desk(project, options) as desk:
+        for version in filter(filters.takes_version, project.suite.versions):
             if version.active or filters.names(version):
-                for case in filters.select(side.suite.prompts[version.prompt].cases):
-                    report.cases.append(_inspect(side, desk, options, version, case, text))
+                for case in filters.select(project.suite.prompts[version.prompt].cases):
+                    report.cases.append(_inspect(project, desk, options, version, case, text))
         checks = [check for case in report.cases for check in case.checks if text is not None]
         if failed := sum(check.status == "fail" for check in checks):
             report.blocks.append(f"{plural(failed, 'check')} failed")
@@ -75,7 +75,7 @@ def inspect_cases(snapshot: Snapshot, options: Options, text: str | None = None)
 
 
 def _inspect(
-    side: Side, desk: Desk, options: Options, version: Version, case: Case, text: str | None
+    project: Project, desk: Desk, options: Options, version: Version, case: Case, text: str | None
 ) -> Inspected:
     try:
         messages, body = request_body(version, case)
@@ -85,11 +85,11 @@ def _inspect(
     shown = Inspected(
         version.path, case.id, case.severity, str(case.place), request.endpoint, body, request.key
     )
-    lookup = Lookup(desk, [partial(side.recordings, version)], live=text is not None)
-    bench = Bench(side.suite.config, lookup, python_runner(allowed=options.allow_code))
+    lookup = Lookup(desk, [partial(project.recordings, version)], live=text is not None)
+    bench = Bench(project.suite.config, lookup, python_runner(allowed=options.allow_code))
     graded: list[Graded] = []
     if text is None:
-        shown.stored = _whereabouts(side, desk, version, case, request)
+        shown.stored = _whereabouts(project, desk, version, case, request)
         trial = Sampler(bench, version, case)()
         if trial.reply and trial.telling:
             sample = trial.telling if trial.telling.reply else trial.samples[0]
@@ -113,15 +113,17 @@ def _inspect(
     return shown
 
 
-def _whereabouts(side: Side, desk: Desk, version: Version, case: Case, request: Request) -> str:
-    recordings = side.recordings(version)
+def _whereabouts(
+    project: Project, desk: Desk, version: Version, case: Case, request: Request
+) -> str:
+    recordings = project.recordings(version)
     if request.key in recordings.by_key:
         return f"recorded in {recordings.path}"
     if desk.cached(request):
         return "in the cache, and not recorded"
-    head = states.head(side.snapshot.repository)
-    base = head and load_side(head, side.suite.config.place.file)
-    before = counterpart(version, side, base) if base else None
+    head = states.head(project.snapshot.repository)
+    base = head and load_project(head, project.suite.config.place.file)
+    before = counterpart(version, project, base) if base else None
     cases = base.suite.prompts[version.prompt].cases if base and before else ()
     base_case = next((each for each in cases if each.id == case.id), None)
     if before is None or base_case is None:

@@ -1,1 +1,0 @@
-"""What is affected, run it, compare, decide."""

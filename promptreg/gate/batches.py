@@ -4,22 +4,22 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from promptreg.gate.comparison import Comparison
-from promptreg.gate.loading import load_sides
+from promptreg.gate.loading import load_projects
 from promptreg.gate.options import Options
 from promptreg.gate.plan import plan
+from promptreg.gate.project import open_desk
 from promptreg.gate.result import Result
 from promptreg.gate.run import passes_lint, require_cases
-from promptreg.gate.side import open_desk
-from promptreg.gate.situation import Situation
+from promptreg.gate.scope import Scope
 from promptreg.gate.trial import python_runner
 from promptreg.gate.verdict import conclude
 
 
 class Batches:
-    def __init__(self, situation: Situation, options: Options) -> None:
-        self._sides = load_sides(situation, options)
+    def __init__(self, scope: Scope, options: Options) -> None:
+        self._sides = load_projects(scope, options)
         target = self._sides.target
-        self.linted = Result(target=situation.target.label)
+        self.linted = Result(target=scope.target.label)
         if passes_lint(target.findings(), self.linted):
             target.require_prompts()
             require_cases(target, options.filters)

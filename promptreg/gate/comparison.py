@@ -7,7 +7,7 @@ from promptreg.checks.outcome import Outcome
 from promptreg.gate import decision
 from promptreg.gate.decision import Change, Rules, Ruling, Standing
 from promptreg.gate.plan import Entry, Pairing, question
-from promptreg.gate.side import Side
+from promptreg.gate.project import Project
 from promptreg.gate.trial import Bench, Sampler, Trial
 from promptreg.replies.desk import Desk, Lookup
 from promptreg.replies.recordings import Recordings
@@ -27,8 +27,8 @@ def _standing(case: Case, trial: Trial | None, config: Config) -> Standing:
 
 @dataclass
 class Comparison:
-    target: Side
-    base: Side | None
+    target: Project
+    base: Project | None
     pairings: list[Pairing]
     desk: Desk
     only_changed: bool

@@ -1,19 +1,19 @@
-"""Loads the two sides of a run, reading no more than the run needs."""
+"""Loads the target and the base of a run, reading no more than the run needs."""
 
 from dataclasses import dataclass
 
 from promptreg.gate.memo import Memo, prompts_fingerprint
 from promptreg.gate.options import Options
-from promptreg.gate.side import Side, config_path, load_side
-from promptreg.gate.situation import Situation
+from promptreg.gate.project import Project, config_path, load_project
+from promptreg.gate.scope import Scope
 from promptreg.snapshot.snapshot import Snapshot
-from promptreg.suite.project import load_prompts
+from promptreg.suite.loading import load_prompts
 
 
 @dataclass
-class Sides:
-    target: Side
-    base: Side | None = None
+class Projects:
+    target: Project
+    base: Project | None = None
     why_no_base: str = ""
     # The base has the same content in every file that the target's suite depends on.
     identical: bool = False
@@ -22,49 +22,47 @@ class Sides:
     memo: Memo | None = None
 
 
-def load_sides(situation: Situation, options: Options) -> Sides:
-    snapshot, base_snapshot = situation.target, situation.base
+def load_projects(scope: Scope, options: Options) -> Projects:
+    snapshot, base_snapshot = scope.target, scope.base
     path = config_path(snapshot, options.config, base_snapshot)
-    base: Side | None = None
+    base: Project | None = None
     memo, same_prompts = None, False
-    if situation.only_changed:
+    if scope.only_changed:
         memo = Memo(snapshot, path)
         partial = None
         if base_snapshot:
             base_prompts = load_prompts(base_snapshot, path)
             same_prompts = prompts_fingerprint(base_snapshot, base_prompts) == memo.fingerprint
-            whole = (
-                options.strict or options.filters or options.refresh or situation.occasion == "push"
-            )
+            whole = options.strict or options.filters or options.refresh or scope.occasion == "push"
             if same_prompts and not whole:
                 partial = memo.load_changed(base_snapshot, base_prompts)
         target, base = partial or (memo.load_whole(), None)
     else:
-        target = load_side(snapshot, path)
+        target = load_project(snapshot, path)
 
-    sides = Sides(target, None, situation.why_no_base, False, same_prompts, memo)
+    projects = Projects(target, None, scope.why_no_base, False, same_prompts, memo)
     recordings = [target.suite.recordings_path(version) for version in target.suite.versions]
     snapshot.opened.update(recordings)
     for file in recordings:
         snapshot.exists(file)  # marks it as consulted
     if base_snapshot is None:
-        sides.identical = not (target.suite.prompts or target.suite.faults)
-        return sides
+        projects.identical = not (target.suite.prompts or target.suite.faults)
+        return projects
     if snapshot.changed_from(base_snapshot, snapshot.consulted):
-        base = base or load_side(base_snapshot, path)
-        sides.identical = _reads_the_same(target, base, base_snapshot)
+        base = base or load_project(base_snapshot, path)
+        projects.identical = _reads_the_same(target, base, base_snapshot)
     else:
-        sides.identical = True
-    if sides.identical:
-        sides.why_no_base = f"the prompts and cases are the same as in {base_snapshot.label}"
+        projects.identical = True
+    if projects.identical:
+        projects.why_no_base = f"the prompts and cases are the same as in {base_snapshot.label}"
     elif base and not base.suite.loads:
-        sides.why_no_base = f"the files in {base_snapshot.label} do not load"
+        projects.why_no_base = f"the files in {base_snapshot.label} do not load"
     else:
-        sides.base = base
-    return sides
+        projects.base = base
+    return projects
 
 
-def _reads_the_same(target: Side, base: Side, base_snapshot: Snapshot) -> bool:
+def _reads_the_same(target: Project, base: Project, base_snapshot: Snapshot) -> bool:
     """A README among the cases may differ, for one."""
     opened = target.snapshot.opened | base_snapshot.opened
     return (

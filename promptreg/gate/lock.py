@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from promptreg.gate.advice import Adviser
 from promptreg.gate.comparison import Comparison
+from promptreg.gate.next_steps import NextSteps
 from promptreg.gate.plan import Pairing
+from promptreg.gate.project import Project
 from promptreg.gate.result import Result
-from promptreg.gate.side import Side
-from promptreg.gate.situation import Situation
+from promptreg.gate.scope import Scope
 from promptreg.gate.trial import Bench, Sampler
 from promptreg.replies import recordings
 from promptreg.replies.desk import NOT_AT_HAND, Lookup
@@ -31,7 +31,7 @@ def _lines(pairing: Pairing) -> list[Line]:
     return [line for entry in pairing.entries for line in entry.trial.lines(entry.case.id)]
 
 
-def _lacks_replies(target: Side, pairing: Pairing) -> bool:
+def _lacks_replies(target: Project, pairing: Pairing) -> bool:
     known = target.recordings(pairing.version).by_key
     return any(line.key not in known for line in _lines(pairing))
 
@@ -47,20 +47,20 @@ def _replays(comparison: Comparison, version: Version) -> bool:
     return not any(NOT_AT_HAND in trial.reasons for trial in trials)
 
 
-def enforce(comparison: Comparison, situation: Situation, adviser: Adviser, result: Result) -> None:
+def enforce(comparison: Comparison, scope: Scope, next_steps: NextSteps, result: Result) -> None:
     target = comparison.target
     if not target.keeps_recordings or comparison.refresh or result.blocks:
         return
-    if situation.occasion == "commit":
+    if scope.occasion == "commit":
         if not result.errors:
-            _rewrite(comparison, adviser, result)
+            _rewrite(comparison, next_steps, result)
         return
     lacking = [
         pairing.version
         for pairing in comparison.pairings
         if _lacks_replies(target, pairing)
         or (
-            situation.occasion == "push"
+            scope.occasion == "push"
             and pairing.version.active
             and not _replays(comparison, pairing.version)
         )
@@ -68,12 +68,12 @@ def enforce(comparison: Comparison, situation: Situation, adviser: Adviser, resu
     if not lacking:
         return
     files = some([target.suite.recordings_path(version) for version in lacking])
-    if situation.occasion == "push":
+    if scope.occasion == "push":
         result.blocks.append(f"replies are missing from {files}")
-        result.advice = adviser.to_record(lacking)
+        result.advice = next_steps.to_record(lacking)
     elif not result.errors:
         result.warnings.append(
-            f"replies are missing from {files}; run `{adviser.command('record')}`"
+            f"replies are missing from {files}; run `{next_steps.command('record')}`"
         )
 
 
@@ -83,7 +83,7 @@ def _of_unstaged_cases(staged: Recordings, root: Path) -> list[Line]:
     return [line for line in on_disk.lines if line.case not in known]
 
 
-def _rewrite(comparison: Comparison, adviser: Adviser, result: Result) -> None:
+def _rewrite(comparison: Comparison, next_steps: NextSteps, result: Result) -> None:
     target = comparison.target
     root = target.snapshot.repository.root
     rewritten = []
@@ -107,4 +107,4 @@ def _rewrite(comparison: Comparison, adviser: Adviser, result: Result) -> None:
         result.blocks.append(
             f"nothing regressed, but the new replies in {files} must be committed too"
         )
-        result.advice = adviser.after_rewrite(rewritten)
+        result.advice = next_steps.after_rewrite(rewritten)

@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 from promptreg import limits
 from promptreg.gate.plan import replies_changed
-from promptreg.gate.side import Side
+from promptreg.gate.project import Project
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_format import Case
-from promptreg.suite.project import Suite, load_cases, load_prompts
+from promptreg.suite.loading import Suite, load_cases, load_prompts
 from promptreg.version import installation_stamp
 
 
@@ -57,10 +57,10 @@ class Memo:
     def _checksum(self, content: bytes) -> bytes:
         return hashlib.sha256(self.fingerprint.encode() + content).hexdigest().encode()
 
-    def load_whole(self) -> Side:
-        return Side(self._target, load_cases(self._suite))
+    def load_whole(self) -> Project:
+        return Project(self._target, load_cases(self._suite))
 
-    def load_changed(self, base: Snapshot, base_suite: Suite) -> tuple[Side, Side] | None:
+    def load_changed(self, base: Snapshot, base_suite: Suite) -> tuple[Project, Project] | None:
         """Both sides without their settled files, or None if everything must be read.
 
         `base_suite` has the same fingerprint and no cases yet.
@@ -78,15 +78,15 @@ class Memo:
         }
         if not unread or self._suite.config.min_score:
             return None
-        sides = (
-            Side(target, self._load_without(self._suite, unread)),
-            Side(base, self._load_without(base_suite, unread)),
+        projects = (
+            Project(target, self._load_without(self._suite, unread)),
+            Project(base, self._load_without(base_suite, unread)),
         )
-        if self._needs_unread_cases(*sides, unread):
+        if self._needs_unread_cases(*projects, unread):
             self._suite = load_prompts(target, self._config_path)
             return None
         self._unread = unread
-        return sides
+        return projects
 
     def _load_without(self, suite: Suite, unread: dict[str, _Summary]) -> Suite:
         suite = load_cases(suite, lambda path: path not in unread)
@@ -99,7 +99,9 @@ class Memo:
             )
         return suite
 
-    def _needs_unread_cases(self, target: Side, base: Side, unread: dict[str, _Summary]) -> bool:
+    def _needs_unread_cases(
+        self, target: Project, base: Project, unread: dict[str, _Summary]
+    ) -> bool:
         total = 0
         for name, prompt in target.suite.prompts.items():
             summaries = _of_prompt(target.suite, name, unread)

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from promptreg.replies.desk import Progress
 from promptreg.suite.case_format import Case
-from promptreg.suite.project import is_named
+from promptreg.suite.loading import is_named
 from promptreg.suite.versions import Version
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from promptreg.gate.options import Filters
-from promptreg.gate.side import Side
+from promptreg.gate.project import Project
 from promptreg.gate.trial import Trial, first_key
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import JUDGED_KINDS
@@ -62,7 +62,7 @@ def _policy(config: Config) -> tuple[object, ...]:
     return set(config.must_pass), config.max_score_drop, config.min_score
 
 
-def counterpart(version: Version, target: Side, base: Side) -> Version | None:
+def counterpart(version: Version, target: Project, base: Project) -> Version | None:
     """The base's version that this one is compared with."""
     prompt = base.suite.prompts.get(version.prompt)
     versions = prompt.versions if prompt else ()
@@ -83,7 +83,7 @@ def is_edited(version: Version, base_version: Version | None) -> bool:
 
 
 def replies_changed(
-    version: Version, base_version: Version, target: Side, base: Side
+    version: Version, base_version: Version, target: Project, base: Project
 ) -> tuple[set[str], set[str]]:
     """The keys whose recorded replies differ, and the cases that are recorded under them."""
     if target.recordings_id(version) == base.recordings_id(base_version):
@@ -94,7 +94,9 @@ def replies_changed(
     return keys, {line.case for line in (*changed, *own.lines) if line.key in keys}
 
 
-def plan(target: Side, base: Side | None, filters: Filters, *, only_changed: bool) -> list[Pairing]:
+def plan(
+    target: Project, base: Project | None, filters: Filters, *, only_changed: bool
+) -> list[Pairing]:
     pairings = []
     for version in filter(filters.takes_version, target.suite.versions):
         base_version = counterpart(version, target, base) if base else None
@@ -117,8 +119,8 @@ def _narrow(pairing: Pairing, config: Config) -> None:
 def pair(
     version: Version,
     base_version: Version | None,
-    target: Side,
-    base: Side | None,
+    target: Project,
+    base: Project | None,
     filters: Filters,
 ) -> Pairing:
     prompt = target.suite.prompts[version.prompt]

@@ -8,9 +8,9 @@ from functools import cache, partial
 from promptreg.gate.lock import merged_lines
 from promptreg.gate.options import Options
 from promptreg.gate.plan import Pairing, counterpart, is_edited, pair
+from promptreg.gate.project import Project, config_path, load_project, open_desk
 from promptreg.gate.result import Report
 from promptreg.gate.run import passes_lint, require_cases
-from promptreg.gate.side import Side, config_path, load_side, open_desk
 from promptreg.gate.trial import Bench, Sampler, python_runner
 from promptreg.replies import recordings
 from promptreg.replies.desk import Lookup
@@ -18,7 +18,7 @@ from promptreg.replies.recordings import CALIBRATION_FILE, Recordings
 from promptreg.snapshot import states
 from promptreg.snapshot.files import Files, Folder
 from promptreg.snapshot.snapshot import Snapshot
-from promptreg.suite.project import load_prompts
+from promptreg.suite.loading import load_prompts
 from promptreg.suite.versions import Version
 from promptreg.wording import some
 
@@ -42,30 +42,30 @@ class Recorded(Report):
 def record(snapshot: Snapshot, options: Options) -> Recorded:
     repository = snapshot.repository
     path = config_path(snapshot, options.config)
-    side = load_side(snapshot, path)
+    project = load_project(snapshot, path)
     report = Recorded(target=snapshot.label)
-    if not passes_lint(side.findings(with_recordings=False), report):
+    if not passes_lint(project.findings(with_recordings=False), report):
         return report
-    side.require_prompts()
-    require_cases(side, options.filters)
+    project.require_prompts()
+    require_cases(project, options.filters)
     head = states.head(repository)
     disk = Folder(repository.root)
     pairings = [
-        pair(version, None, side, None, options.filters)
-        for version in _to_record(side, head, path, options)
+        pair(version, None, project, None, options.filters)
+        for version in _to_record(project, head, path, options)
     ]
     for pairing in pairings:
-        side.recordings(pairing.version).require_readable()
-        Recordings.read(disk, side.suite.recordings_path(pairing.version)).require_readable()
+        project.recordings(pairing.version).require_readable()
+        Recordings.read(disk, project.suite.recordings_path(pairing.version)).require_readable()
 
-    others = [] if options.refresh else _other_recordings(side, disk, head)
-    with open_desk(side, options) as desk:
+    others = [] if options.refresh else _other_recordings(project, disk, head)
+    with open_desk(project, options) as desk:
         run_python = python_runner(allowed=options.allow_code)
         tasks = []
         for pairing in pairings:
-            own = [] if options.refresh else [partial(side.recordings, pairing.version)]
+            own = [] if options.refresh else [partial(project.recordings, pairing.version)]
             lookup = Lookup(desk, own + others, cache=not options.refresh)
-            bench = Bench(side.suite.config, lookup, run_python)
+            bench = Bench(project.suite.config, lookup, run_python)
             tasks += [Sampler(bench, pairing.version, entry.case) for entry in pairing.entries]
         entries = [entry for pairing in pairings for entry in pairing.entries]
         for entry, trial in zip(entries, desk.resolve(tasks), strict=True):
@@ -78,41 +78,43 @@ def record(snapshot: Snapshot, options: Options) -> Recorded:
             )
         report.take_account(desk)
     if not options.dry_run:
-        report.files += (_write(side, pairing, disk, options, report) for pairing in pairings)
+        report.files += (_write(project, pairing, disk, options, report) for pairing in pairings)
         if not options.filters and not report.errors:
-            report.files += _drop_orphans(side, disk)
+            report.files += _drop_orphans(project, disk)
     return report
 
 
-def _to_record(side: Side, head: Snapshot | None, path: str, options: Options) -> list[Version]:
+def _to_record(
+    project: Project, head: Snapshot | None, path: str, options: Options
+) -> list[Version]:
     """A version that is not active keeps its file as it is, until it is edited or named."""
-    before = Side(head, load_prompts(head, path)) if head else None
+    before = Project(head, load_prompts(head, path)) if head else None
     return [
         version
-        for version in filter(options.filters.takes_version, side.suite.versions)
+        for version in filter(options.filters.takes_version, project.suite.versions)
         if version.active
         or options.filters.names(version)
-        or (before and is_edited(version, counterpart(version, side, before)))
+        or (before and is_edited(version, counterpart(version, project, before)))
     ]
 
 
 def _other_recordings(
-    side: Side, disk: Files, head: Snapshot | None
+    project: Project, disk: Files, head: Snapshot | None
 ) -> list[Callable[[], Recordings]]:
     """Wherever else a paid reply may be: other versions, the disk, and both sides of a merge."""
-    repository = side.snapshot.repository
+    repository = project.snapshot.repository
     parents = filter(None, map(repository.commit_id, _OTHER_PARENTS))
     sources = [disk, *filter(None, [head]), *(states.commit(repository, each) for each in parents)]
-    paths = {*side.recordings_files, *map(side.suite.recordings_path, side.suite.versions)}
+    paths = {*project.recordings_files, *map(project.suite.recordings_path, project.suite.versions)}
     return [
         cache(partial(Recordings.read, files, path)) for files in sources for path in sorted(paths)
     ]
 
 
 def _write(
-    side: Side, pairing: Pairing, disk: Files, options: Options, report: Recorded
+    project: Project, pairing: Pairing, disk: Files, options: Options, report: Recorded
 ) -> RecordedFile:
-    old = side.recordings(pairing.version)
+    old = project.recordings(pairing.version)
     on_disk = Recordings.read(disk, old.path)
     if old.faults and not old.lines:
         old = on_disk  # the index holds no one version of a file in conflict
@@ -128,27 +130,27 @@ def _write(
     content = recordings.encode(lines)
     changed = content != on_disk.content.replace(b"\r\n", b"\n") and bool(lines or on_disk.content)
     if changed:
-        recordings.write(side.snapshot.repository.root, old.path, content)
+        recordings.write(project.snapshot.repository.root, old.path, content)
     return RecordedFile(
         old.path, len(lines), len(lines - {*old.lines}), len({*old.lines} - lines), changed
     )
 
 
-def _drop_orphans(side: Side, disk: Files) -> list[RecordedFile]:
+def _drop_orphans(project: Project, disk: Files) -> list[RecordedFile]:
     """The files of versions that are gone. Another program's files there are left alone."""
-    current = {side.suite.recordings_path(version) for version in side.suite.versions}
-    current.add(posixpath.join(side.suite.config.recordings, CALIBRATION_FILE))
-    root = side.snapshot.repository.root
+    current = {project.suite.recordings_path(version) for version in project.suite.versions}
+    current.add(posixpath.join(project.suite.config.recordings, CALIBRATION_FILE))
+    root = project.snapshot.repository.root
     dropped = []
-    for path in sorted({*side.recordings_files} - current):
+    for path in sorted({*project.recordings_files} - current):
         orphan = Recordings.read(disk, path)
-        if orphan.lines and not orphan.faults and _is_ours(side, path):
+        if orphan.lines and not orphan.faults and _is_ours(project, path):
             (root / path).unlink()
             dropped.append(RecordedFile(path, 0, 0, len(orphan.lines), True))
     return dropped
 
 
-def _is_ours(side: Side, path: str) -> bool:
+def _is_ours(project: Project, path: str) -> bool:
     """Not in a subfolder, where another configuration may keep its recordings."""
-    owner = posixpath.dirname(path[len(side.suite.config.recordings) :].lstrip("/"))
-    return not owner or owner in side.suite.prompts
+    owner = posixpath.dirname(path[len(project.suite.config.recordings) :].lstrip("/"))
+    return not owner or owner in project.suite.prompts

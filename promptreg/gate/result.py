@@ -8,9 +8,9 @@ from typing import Literal
 from promptreg.gate.decision import Change
 from promptreg.gate.trial import CaseOutcome
 from promptreg.lint.linter import Finding
+from promptreg.parsing.findings import Place
 from promptreg.replies.budget import Budget, Estimate
 from promptreg.replies.desk import Desk
-from promptreg.suite.findings import Place
 
 EXIT_CODES = {"passed": 0, "blocked": 1, "error": 3}
 

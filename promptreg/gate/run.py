@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from promptreg.errors import UsageError
-from promptreg.gate import cautions, lock
-from promptreg.gate.advice import Adviser
+from promptreg.gate import lock, warnings
 from promptreg.gate.comparison import Comparison
-from promptreg.gate.loading import Sides, load_sides
+from promptreg.gate.loading import Projects, load_projects
+from promptreg.gate.next_steps import NextSteps
 from promptreg.gate.options import Filters, Options
 from promptreg.gate.plan import Entry, Pairing, pair, plan
+from promptreg.gate.project import Project, config_path, load_project, open_desk
 from promptreg.gate.result import Report, Result
-from promptreg.gate.side import Side, config_path, load_side, open_desk
-from promptreg.gate.situation import Situation
+from promptreg.gate.scope import Scope
 from promptreg.gate.trial import first_key, python_runner
 from promptreg.gate.verdict import conclude
 from promptreg.lint.linter import Finding
@@ -29,27 +29,27 @@ def passes_lint(findings: list[Finding], report: Report, *, strict: bool = False
     return not report.blocks
 
 
-def load_linted(snapshot: Snapshot, options: Options, report: Report) -> Side | None:
+def load_linted(snapshot: Snapshot, options: Options, report: Report) -> Project | None:
     """For the commands that study one side. None if a lint error stops them."""
-    side = load_side(snapshot, config_path(snapshot, options.config))
-    if not passes_lint([each for each in side.findings() if each.level == "error"], report):
+    project = load_project(snapshot, config_path(snapshot, options.config))
+    if not passes_lint([each for each in project.findings() if each.level == "error"], report):
         return None
-    side.require_prompts()
-    require_cases(side, options.filters)
-    return side
+    project.require_prompts()
+    require_cases(project, options.filters)
+    return project
 
 
-def run_gate(situation: Situation, options: Options) -> Result:
-    sides = load_sides(situation, options)
-    target, base = sides.target, sides.base
-    result = Result(target=situation.target.label, base=base.snapshot.label if base else None)
-    only_changed = situation.only_changed and not options.refresh
-    if only_changed and sides.identical:
+def run_gate(scope: Scope, options: Options) -> Result:
+    projects = load_projects(scope, options)
+    target, base = projects.target, projects.base
+    result = Result(target=scope.target.label, base=base.snapshot.label if base else None)
+    only_changed = scope.only_changed and not options.refresh
+    if only_changed and projects.identical:
         result.untouched = True
         return result
-    adviser = Adviser(situation, target, options)
-    if not _lints(sides, situation, options, result):
-        result.advice = adviser.about_unstaged()
+    next_steps = NextSteps(scope, target, options)
+    if not _lints(projects, scope, options, result):
+        result.advice = next_steps.about_unstaged()
         return result
     if not (only_changed and base):
         target.require_prompts()
@@ -80,21 +80,21 @@ def run_gate(situation: Situation, options: Options) -> Result:
         )
         comparison.run()
         conclude(comparison, result)
-        _remark(sides, comparison, options, result)
-        result.advice = adviser.after(result)
+        _remark(projects, comparison, options, result)
+        result.advice = next_steps.after(result)
         if not options.dry_run:
-            lock.enforce(comparison, situation, adviser, result)
+            lock.enforce(comparison, scope, next_steps, result)
         result.take_account(desk)
     return result
 
 
-def _lints(sides: Sides, situation: Situation, options: Options, result: Result) -> bool:
-    findings = sides.target.findings()
-    if sides.memo and not any(finding.level == "error" for finding in findings):
-        sides.memo.save(sides.target.suite)
-    if sides.same_prompts and situation.base and not options.strict:
+def _lints(projects: Projects, scope: Scope, options: Options, result: Result) -> bool:
+    findings = projects.target.findings()
+    if projects.memo and not any(finding.level == "error" for finding in findings):
+        projects.memo.save(projects.target.suite)
+    if projects.same_prompts and scope.base and not options.strict:
         # A warning about a file that this change leaves alone is noise.
-        old, new = situation.base.content_id, situation.target.content_id
+        old, new = scope.base.content_id, scope.target.content_id
         findings = [
             each for each in findings if each.level == "error" or old(each.file) != new(each.file)
         ]
@@ -107,7 +107,7 @@ def _against_itself(pairing: Pairing) -> Pairing:
     return replace(pairing, base_version=pairing.version, entries=entries, held=held)
 
 
-def require_cases(target: Side, filters: Filters) -> None:
+def require_cases(target: Project, filters: Filters) -> None:
     """A run with nothing to check must not look like one that passed."""
     suite = target.suite
     names = [*suite.prompts, *(version.address for version in suite.versions)]
@@ -142,38 +142,42 @@ def require_cases(target: Side, filters: Filters) -> None:
     raise UsageError("No case matches the filters.")
 
 
-def _remark(sides: Sides, comparison: Comparison, options: Options, result: Result) -> None:
-    if sides.base and not options.refresh:
-        result.warnings += cautions.weakened_cases(sides.target, sides.base, comparison.pairings)
-        result.warnings += cautions.loosened_policy(sides.target, sides.base)
+def _remark(projects: Projects, comparison: Comparison, options: Options, result: Result) -> None:
+    if projects.base and not options.refresh:
+        result.warnings += warnings.weakened_cases(
+            projects.target, projects.base, comparison.pairings
+        )
+        result.warnings += warnings.loosened_policy(projects.target, projects.base)
     elif not options.refresh:
-        result.notes.append(f"Nothing was compared: {sides.why_no_base}.")
+        result.notes.append(f"Nothing was compared: {projects.why_no_base}.")
     if not result.cases:
         result.notes.append("No case is affected.")
 
 
 def compare_versions(snapshot: Snapshot, first: str, second: str, options: Options) -> Result:
-    side = load_side(snapshot, config_path(snapshot, options.config))
+    project = load_project(snapshot, config_path(snapshot, options.config))
     result = Result(target=snapshot.label, base=snapshot.label)
-    if not passes_lint(side.findings(), result, strict=options.strict):
+    if not passes_lint(project.findings(), result, strict=options.strict):
         return result
-    side.require_prompts()
-    before, after = side.suite.version(first), side.suite.version(second)
+    project.require_prompts()
+    before, after = project.suite.version(first), project.suite.version(second)
     if before.prompt != after.prompt:
         raise UsageError(f"{first} and {second} are different prompts, so they share no cases.")
-    require_cases(side, replace(options.filters, prompts=[after.address]))
-    pairing = pair(after, before, side, side, options.filters)
+    require_cases(project, replace(options.filters, prompts=[after.address]))
+    pairing = pair(after, before, project, project, options.filters)
     cases = [entry.case for entry in pairing.entries if not entry.case.skip]
     if not any(first_key(before, case) for case in cases):
         raise UsageError(f"There is no case whose variables suit both {first} and {second}.")
     pairing.version = replace(after, active=True)
     pairing.base_version = replace(before, active=True)
-    with open_desk(side, options) as desk:
+    with open_desk(project, options) as desk:
         run_python = python_runner(allowed=options.allow_code)
-        comparison = Comparison(side, side, [pairing], desk, True, run_python, not options.filters)
+        comparison = Comparison(
+            project, project, [pairing], desk, True, run_python, not options.filters
+        )
         comparison.run(whole_base=True)
         conclude(comparison, result)
-        advice = Adviser(Situation(snapshot, None), side, options).after(result)
+        advice = NextSteps(Scope(snapshot, None), project, options).after(result)
         result.advice = advice if result.errors and not result.blocks else []
         result.take_account(desk)
     return result

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 from promptreg.checks.grading import SCHEMA, Graded, follow_ups, grade, worst_status
 from promptreg.checks.kinds import evaluate_against_base
 from promptreg.checks.outcome import BADNESS, Context, Outcome, Status
+from promptreg.parsing.field_types import Json
+from promptreg.prompts.templates.errors import TemplateError
 from promptreg.replies.desk import Lookup, Pending
 from promptreg.replies.recordings import Line
 from promptreg.replies.reply import NoReply, Reply
@@ -15,8 +17,6 @@ from promptreg.suite.bodies import body_for, messages_for
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import Check
 from promptreg.suite.config import Config
-from promptreg.suite.shapes import Json
-from promptreg.suite.templates import TemplateError
 from promptreg.suite.versions import Version
 
 CaseOutcome = Literal["pass", "fail", "error", "skip"]

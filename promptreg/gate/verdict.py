@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from promptreg.gate import cautions, decision
+from promptreg.gate import decision, warnings
 from promptreg.gate.comparison import Comparison
 from promptreg.gate.plan import Entry, Pairing
 from promptreg.gate.prompt_diff import prompt_diff
 from promptreg.gate.result import CaseResult, Result, Tally, VersionResult
 from promptreg.gate.trial import Trial
+from promptreg.parsing.scalars import as_text
 from promptreg.suite.case_format import Case
-from promptreg.suite.scalars import as_text
 from promptreg.wording import plural, some
 
 
@@ -24,7 +24,7 @@ def conclude(comparison: Comparison, result: Result) -> None:
         if comparison.score_rules:
             score_blocks += _score_rules(comparison, pairing, cases, result)
         _warn_of_unknown_base(comparison, pairing, result)
-        result.warnings += (*cautions.dropped_schema(pairing), *cautions.changed_length(pairing))
+        result.warnings += (*warnings.dropped_schema(pairing), *warnings.changed_length(pairing))
         result.cases += cases + [_removed(pairing, case) for case in pairing.removed]
         if cases or pairing.removed:
             result.versions.append(_version_result(comparison, pairing, cases))
@@ -75,7 +75,7 @@ def _case_result(comparison: Comparison, pairing: Pairing, entry: Entry) -> Case
         base_reply=base_reply.shown if base_reply else None,
         base_outcome=base_trial.outcome if base_trial and base_trial.outcome != "error" else None,
         reasons=(case.skip,) if case.skip else (*trial.reasons, *_unconfirmed(trial)),
-        warnings=tuple(cautions.about_case(entry, excused=bool(ruling.excuse))),
+        warnings=tuple(warnings.about_case(entry, excused=bool(ruling.excuse))),
         excuse=excuse,
         judge_reasons=tuple(each.outcome.note for each in graded if each.outcome.note),
         samples=len(trial.samples),

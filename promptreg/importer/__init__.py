@@ -1,1 +1,0 @@
-"""Converts a promptfoo configuration into prompts, cases and settings."""

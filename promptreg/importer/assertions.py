@@ -10,11 +10,11 @@ from promptreg.checks.patterns import compile_pattern
 from promptreg.importer.js_regex import to_python
 from promptreg.importer.sources import NoEqual, Sources, mapping
 from promptreg.importer.variables import js_text, render
-from promptreg.suite.findings import Invalid
-from promptreg.suite.scalars import parse_number, to_data
-from promptreg.suite.shapes import Json
-from promptreg.suite.templates import escape
-from promptreg.suite.yaml_reader import read_yaml
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Invalid
+from promptreg.parsing.scalars import parse_number, to_data
+from promptreg.parsing.yaml_reader import read_yaml
+from promptreg.prompts.templates.placeholders import escape
 
 _EXACT = {"case_sensitive": True}
 _UNDERSTOOD = {"type", "value", "threshold", "weight", "metric", "description"}

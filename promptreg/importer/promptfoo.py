@@ -10,9 +10,9 @@ from promptreg.importer.prompts import ImportedPrompt, read_prompts
 from promptreg.importer.providers import to_settings
 from promptreg.importer.sources import NoEqual, Sources, listed, mapping
 from promptreg.importer.tests import CaseMaker, read_tests
-from promptreg.suite.models import DEFAULT_MODEL
-from promptreg.suite.shapes import Json
-from promptreg.suite.yaml_writer import to_yaml
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.yaml_writer import to_yaml
+from promptreg.replies.models import DEFAULT_MODEL
 
 _UNDERSTOOD = {"description", "prompts", "providers", "targets", "tests", "defaultTest", "$schema"}
 

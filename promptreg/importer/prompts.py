@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from promptreg.importer.sources import NoEqual, Sources, is_file, listed
 from promptreg.importer.variables import is_simple
-from promptreg.suite.findings import Source
-from promptreg.suite.reader import extension
-from promptreg.suite.templates import Template, TemplateError
+from promptreg.parsing.findings import Source
+from promptreg.parsing.reader import extension
+from promptreg.prompts.templates.errors import TemplateError
+from promptreg.prompts.templates.template import Template
 
 _BARE_PATH = re.compile(r"[^\s{}]+\.(txt|md|j2|json|jsonl|ya?ml|py|[cm]?[jt]s)(:\w+)?")
 

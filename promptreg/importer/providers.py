@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from promptreg.importer.sources import NoEqual, Sources, is_file, listed, mapping
-from promptreg.suite.settings import SETTINGS_FIELDS
-from promptreg.suite.shapes import Json
+from promptreg.parsing.field_types import Json
+from promptreg.replies.settings import SETTINGS_FIELDS
 
 _PROVIDERS = {"google": "gemini", "togetherai": "together", "azureopenai": "azure"} | {
     name: name

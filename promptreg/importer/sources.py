@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+from promptreg.parsing.findings import Invalid
+from promptreg.parsing.json_reader import read_json_lines
+from promptreg.parsing.reader import Reader, extension
+from promptreg.parsing.scalars import to_data
 from promptreg.snapshot.files import Folder
-from promptreg.suite.findings import Invalid
-from promptreg.suite.json_reader import read_json_lines
-from promptreg.suite.reader import Reader, extension
-from promptreg.suite.scalars import to_data
 
 FILE = "file://"
 _CODE = re.compile(r"\.([cm]?[jt]s|py|rb|go|sh)(:[\w.]+)?$")

@@ -6,7 +6,7 @@ import re
 
 from promptreg.importer.assertions import CONVERTERS
 from promptreg.importer.sources import NoEqual
-from promptreg.suite.shapes import Json
+from promptreg.parsing.field_types import Json
 
 # Their other types. Any other text before a colon is part of an expected reply.
 _OTHER_TYPES = (

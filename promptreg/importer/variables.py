@@ -8,11 +8,12 @@ from typing import Any
 
 from promptreg import limits
 from promptreg.importer.sources import NoEqual, Sources, is_file
-from promptreg.suite.findings import Source
-from promptreg.suite.reader import extension
-from promptreg.suite.scalars import as_text
-from promptreg.suite.shapes import Json
-from promptreg.suite.templates import Template, TemplateError
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Source
+from promptreg.parsing.reader import extension
+from promptreg.parsing.scalars import as_text
+from promptreg.prompts.templates.errors import TemplateError
+from promptreg.prompts.templates.template import Template
 
 _SIMPLE = re.compile(r"\{\{\s*([A-Za-z_]\w*)\s*\}\}")
 _MEDIA = (".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".mp3", ".wav", ".mp4")

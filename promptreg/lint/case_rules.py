@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from promptreg.checks.outcome import CheckError
 from promptreg.checks.patterns import compile_pattern
 from promptreg.lint.scope import active_pairs, checks_to_run, warning
+from promptreg.parsing.findings import Fault, Place
+from promptreg.replies.models import DEFAULT_MODEL
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import JUDGED_KINDS, KINDS, Check
-from promptreg.suite.findings import Fault, Place
-from promptreg.suite.models import DEFAULT_MODEL
-from promptreg.suite.project import Suite
+from promptreg.suite.loading import Suite
 
 _BOUNDED = ("count", "length", "range", "bullets")
 

@@ -12,10 +12,10 @@ from promptreg.checks.kinds import TEXT_KINDS
 from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.checks.text_kinds import outside
 from promptreg.lint.scope import active_pairs, cases_to_run
+from promptreg.parsing.findings import Fault
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import Check
-from promptreg.suite.findings import Fault
-from promptreg.suite.project import Suite
+from promptreg.suite.loading import Suite
 from promptreg.wording import quote
 
 # Those whose answer does not depend on the letter case or outer white space of an equal text.

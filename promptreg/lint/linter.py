@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from promptreg.lint import case_rules, secrets, setting_rules, text_rules, variable_rules
 from promptreg.lint.contradictions import contradictory_checks
 from promptreg.lint.schema_uses import schemas
-from promptreg.suite.findings import Fault, Level
+from promptreg.parsing.findings import Fault, Level
+from promptreg.parsing.reader import join
 from promptreg.suite.fixtures import matches
-from promptreg.suite.project import Suite
-from promptreg.suite.reader import join
+from promptreg.suite.loading import Suite
 from promptreg.wording import did_you_mean, some
 
 Rule = Callable[[Suite], Iterable[Fault]]

@@ -12,10 +12,10 @@ from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.checks.text_kinds import is_equal
 from promptreg.lint.schema_rules import has_type, is_closed
 from promptreg.lint.scope import warning
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Fault, Level
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import Check
-from promptreg.suite.findings import Fault, Level
-from promptreg.suite.shapes import Json
 from promptreg.suite.versions import Version
 from promptreg.wording import did_you_mean, quote
 

@@ -14,8 +14,8 @@ from promptreg.checks.json_schema import dialect_of, subschemas
 from promptreg.checks.outcome import CheckError
 from promptreg.checks.patterns import compile_pattern
 from promptreg.lint.scope import warning
-from promptreg.suite.findings import Fault, Place, Pointer
-from promptreg.suite.shapes import Json
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Fault, Place, Pointer
 from promptreg.wording import did_you_mean, nearest, quote, shorten
 
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")

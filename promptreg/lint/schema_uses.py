@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from promptreg.lint.scope import active_pairs, checks_to_run, warning
-from promptreg.suite.findings import Fault, Place
-from promptreg.suite.project import Suite
+from promptreg.parsing.findings import Fault, Place
+from promptreg.suite.loading import Suite
 from promptreg.suite.versions import Version
 
 _OPENAI = ("openai", "azure")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from promptreg.parsing.findings import Fault, Place
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import Check
-from promptreg.suite.findings import Fault, Place
-from promptreg.suite.project import Suite
+from promptreg.suite.loading import Suite
 from promptreg.suite.versions import Version
 
 

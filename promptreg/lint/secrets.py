@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from promptreg.suite.findings import Fault, Source
-from promptreg.suite.project import Suite
+from promptreg.parsing.findings import Fault, Source
+from promptreg.suite.loading import Suite
 
 _PREFIXES = ("sk-", "gsk_", "xai-", "hf_", "ghp_", "gho_", "github_pat_", "AIza", "AKIA", "xoxb-")
 _VENDOR_KEY = re.compile(

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import date
 
 from promptreg.lint.scope import active_pairs, warning
-from promptreg.suite.findings import Fault
-from promptreg.suite.models import DEFAULT_MODEL, shutdown_date
-from promptreg.suite.project import Suite
-from promptreg.suite.settings import TOKEN_LIMITS, Settings
+from promptreg.parsing.findings import Fault
+from promptreg.replies.models import DEFAULT_MODEL, shutdown_date
+from promptreg.replies.settings import TOKEN_LIMITS, Settings
+from promptreg.suite.loading import Suite
 from promptreg.suite.versions import Tool, Version
 from promptreg.wording import did_you_mean, nearest, quote
 

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from promptreg.suite.findings import Fault
-from promptreg.suite.project import Suite
-from promptreg.suite.reader import conflict_in
+from promptreg.parsing.findings import Fault
+from promptreg.parsing.reader import conflict_in
+from promptreg.suite.loading import Suite
 
 # A black flag followed by tag characters is a regional flag, so it is matched and passed over.
 _INVISIBLE = re.compile(

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from promptreg.lint.scope import active_pairs, warning
+from promptreg.parsing.findings import Fault, Place
+from promptreg.prompts.templates.errors import MissingVariable, TemplateError
+from promptreg.prompts.templates.template import Template
 from promptreg.suite.bodies import messages_for
 from promptreg.suite.case_format import CASE, Case
 from promptreg.suite.check_format import KINDS
-from promptreg.suite.findings import Fault, Place
-from promptreg.suite.project import Prompt, Suite
-from promptreg.suite.templates import MissingVariable, Template, TemplateError
+from promptreg.suite.loading import Prompt, Suite
 from promptreg.suite.versions import Version
 from promptreg.wording import did_you_mean, nearest
 

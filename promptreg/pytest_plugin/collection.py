@@ -10,7 +10,7 @@ from promptreg.errors import PromptregError
 from promptreg.gate.batches import Batches
 from promptreg.gate.options import Options
 from promptreg.gate.result import CaseResult
-from promptreg.gate.situation import requested
+from promptreg.gate.scope import requested
 from promptreg.report.escaping import one_line
 from promptreg.report.terminal import Page
 from promptreg.report.text import show_case, show_findings

@@ -1,1 +1,0 @@
-"""Request to reply: key, recordings, cache, provider, budget. All network is here."""

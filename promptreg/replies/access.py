@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from promptreg.parsing.reader import join
+from promptreg.replies.providers import PROVIDERS
 from promptreg.snapshot.repository import Repository
-from promptreg.suite.providers import PROVIDERS
-from promptreg.suite.reader import join
 
 # Only for these does a variable's name stand for exactly one host.
 _PLAIN_HOST = re.compile(r"[a-z0-9]+(?:(?:\.|-+)[a-z0-9]+)*")

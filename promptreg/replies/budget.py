@@ -5,11 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from promptreg.parsing.field_types import Json
+from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.request import Request
+from promptreg.replies.settings import TOKEN_LIMITS
 from promptreg.replies.wire import Usage
-from promptreg.suite.providers import PROVIDERS
-from promptreg.suite.settings import TOKEN_LIMITS
-from promptreg.suite.shapes import Json
 from promptreg.wording import dollars, plural
 
 _CHARACTERS_A_TOKEN = 4

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
     from promptreg.replies.cache import Cache
-    from promptreg.replies.provider import Answer, Provider
+    from promptreg.replies.client import Answer, Client
 
 T = TypeVar("T")
 # Called with the calls finished and the calls known of.
@@ -65,7 +65,7 @@ class Desk:
         self._foreseen: dict[str, Request] = {}
         self._problems: dict[str, str] = {}
         self._give_ups = 0
-        self._provider: Provider | None = None
+        self._client: Client | None = None
 
     def __enter__(self) -> "Desk":
         return self
@@ -74,8 +74,8 @@ class Desk:
         self.close()
 
     def close(self) -> None:
-        if self._provider:
-            self._provider.close()
+        if self._client:
+            self._client.close()
         if "_cache" in vars(self):
             self._cache.close()
 
@@ -140,9 +140,9 @@ class Desk:
     def _send(self, queue: deque[Request]) -> None:
         from concurrent.futures import FIRST_COMPLETED, wait
 
-        from promptreg.replies.provider import Provider
+        from promptreg.replies.client import Client
 
-        self._provider = self._provider or Provider(self.options.timeout)
+        self._client = self._client or Client(self.options.timeout)
         progress = self.options.progress or (lambda done, total: None)
         total = self.budget.calls + len(queue)
         running: dict[Future[Answer], Request] = {}
@@ -151,7 +151,7 @@ class Desk:
                 while queue and not self.stopped and len(running) < self.options.concurrency:
                     request = queue.popleft()
                     route = self._access.route(request.endpoint)
-                    running[self._provider.start(request, route)] = request
+                    running[self._client.start(request, route)] = request
                 progress(self.budget.calls, total)
                 for call in wait(running, return_when=FIRST_COMPLETED).done:
                     self._take(running[call], call.result())

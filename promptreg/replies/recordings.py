@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from promptreg import limits
 from promptreg.errors import PromptregError
+from promptreg.parsing.findings import Fault, Source
 from promptreg.replies.reply import Reply
 from promptreg.snapshot.files import Files, UnreadableFile
-from promptreg.suite.findings import Fault, Source
 
 FORMAT = 1
 CALIBRATION_FILE = "calibration.jsonl"

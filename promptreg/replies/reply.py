@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any, NamedTuple
 
-from promptreg.suite.shapes import Json
+from promptreg.parsing.field_types import Json
 
 _THINK_BLOCK = re.compile(r"\s*<(think|thinking)>.*?</\1>\s*", re.DOTALL)
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from promptreg.parsing.field_types import Json
 from promptreg.replies.reply import Reply
-from promptreg.suite.settings import Settings
-from promptreg.suite.shapes import Json
+from promptreg.replies.settings import Settings
 
 _ENCODE = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 

@@ -3,8 +3,8 @@
 import json
 from typing import Any, NamedTuple
 
+from promptreg.parsing.field_types import Json
 from promptreg.replies.reply import NoReply, Reply
-from promptreg.suite.shapes import Json
 from promptreg.wording import quote
 
 _COMPLETE = (None, "", "stop", "tool_calls", "function_call", "eos", "end_turn", "stop_sequence")

@@ -1,1 +1,0 @@
-"""Result to text, one module per format."""

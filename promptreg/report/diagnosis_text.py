@@ -9,9 +9,9 @@ from promptreg.diagnose.coverage import Coverage
 from promptreg.diagnose.history import History
 from promptreg.diagnose.inspection import Inspection
 from promptreg.gate.record import Recorded
+from promptreg.parsing.field_types import Json
 from promptreg.report.terminal import Page
 from promptreg.report.text import show_ending, show_findings, show_replies
-from promptreg.suite.shapes import Json
 from promptreg.wording import plural, shorten, some
 
 _STATUS_COLOURS = {"pass": "green", "warn": "yellow", "not run": "dim"}

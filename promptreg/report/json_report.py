@@ -5,8 +5,8 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 from promptreg.gate.result import Report, Result, Tally
+from promptreg.parsing.field_types import Json
 from promptreg.replies.budget import Estimate
-from promptreg.suite.shapes import Json
 
 FORMAT = 1
 # The properties that are reported beside a type's fields.

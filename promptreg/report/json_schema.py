@@ -5,9 +5,9 @@ from dataclasses import is_dataclass
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from promptreg.gate.result import Result, Summary, Tally
+from promptreg.parsing.field_types import Json
 from promptreg.replies.budget import Estimate
 from promptreg.report.json_report import FORMAT, reported_names
-from promptreg.suite.shapes import Json
 
 _SIMPLE = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from promptreg.suite.scalars import as_text
-from promptreg.suite.settings import Settings
-from promptreg.suite.shapes import Json
-from promptreg.suite.templates import MissingVariable
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.scalars import as_text
+from promptreg.prompts.templates.errors import MissingVariable
+from promptreg.replies.settings import Settings
 from promptreg.suite.versions import ReplySchema, Tool, Version
 
 # The API demands a name. It is part of the key, so it can never change.

@@ -6,14 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from promptreg import limits
+from promptreg.parsing.field_types import FieldType, Json, Record, Text, wrong_value
+from promptreg.parsing.findings import Fault, Invalid, Place
+from promptreg.parsing.json_reader import read_json_lines
+from promptreg.parsing.reader import Reader, extension, stray_markup_in
+from promptreg.parsing.yaml_reader import Stream
+from promptreg.prompts.templates.errors import MissingVariable
+from promptreg.prompts.templates.placeholders import fill, placeholders_in
 from promptreg.suite.case_format import CASE, Case, read_case_fields
 from promptreg.suite.check_format import Check
-from promptreg.suite.findings import Fault, Invalid, Place
-from promptreg.suite.json_reader import read_json_lines
-from promptreg.suite.reader import Reader, extension, stray_markup_in
-from promptreg.suite.shapes import Json, Record, Shape, Text, wrong_value
-from promptreg.suite.templates import MissingVariable, fill, placeholders_in
-from promptreg.suite.yaml_reader import Stream
 from promptreg.wording import did_you_mean, nearest
 
 EXTENSIONS = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv")
@@ -24,7 +25,7 @@ class NotCases(Exception):
     """The file is some other program's data."""
 
 
-class _AsWritten(Shape):
+class _AsWritten(FieldType):
     def read(self, value: Any, place: Place, reader: Reader) -> Any:
         if not isinstance(value, list):
             raise wrong_value(value, place, "a list of cases")
@@ -93,7 +94,7 @@ def _parse(path: str, variables: Collection[str], reader: Reader) -> tuple[Any, 
         return values, place
     if markup := stray_markup_in(source):
         raise markup
-    from promptreg.suite.csv_reader import read_csv
+    from promptreg.suite.case_table import read_csv
 
     return read_csv(source, variables, reader)
 

@@ -4,10 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from promptreg import limits
-from promptreg.suite.check_format import Check, CheckShape
-from promptreg.suite.findings import Place
-from promptreg.suite.reader import Reader
-from promptreg.suite.shapes import (
+from promptreg.parsing.field_types import (
     Choice,
     Data,
     Fields,
@@ -21,6 +18,9 @@ from promptreg.suite.shapes import (
     Text,
     wrong_value,
 )
+from promptreg.parsing.findings import Place
+from promptreg.parsing.reader import Reader
+from promptreg.suite.check_format import Check, CheckType
 
 SEVERITIES = ("critical", "high", "medium", "low")
 _NO_MARK = ("false", "no", "n", "0", "off", "none", "n/a", "na", "-")
@@ -102,7 +102,7 @@ CASE = Record(
         "samples": (_SAMPLES, "Ask this many times."),
         "min_pass": (_SAMPLES, "How many samples must pass. Default: all."),
         "allow_truncated": (Flag(), "Accept a reply that was cut off at the token limit."),
-        "checks": (Many(CheckShape()), "What must hold of the reply."),
+        "checks": (Many(CheckType()), "What must hold of the reply."),
     },
     hints={
         **dict.fromkeys(("expected", "expect", "assert", "output", "contains"), _EXPECTED),

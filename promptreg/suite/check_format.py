@@ -4,23 +4,24 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from promptreg.suite.findings import Invalid, Place
-from promptreg.suite.reader import Reader
-from promptreg.suite.scalars import Plain
-from promptreg.suite.shapes import (
+from promptreg.parsing.field_types import (
     Choice,
     Data,
     Fields,
+    FieldType,
     Flag,
     Json,
     Many,
     Number,
     OrFile,
     Record,
-    Shape,
+    Shorthand,
     Text,
     wrong_value,
 )
+from promptreg.parsing.findings import Invalid, Place
+from promptreg.parsing.reader import Reader
+from promptreg.parsing.scalars import Plain
 from promptreg.wording import did_you_mean
 
 
@@ -84,25 +85,12 @@ class _OnlyTrue(Flag):
         return {"const": True}
 
 
-class Shorthand(Record):
-    """A record whose first field may stand alone."""
-
-    def read(self, value: Any, place: Place, reader: Reader) -> Any:
-        if isinstance(value, dict):
-            return super().read(value, place, reader)
-        name, (shape, _) = next(iter(self.fields.items()))
-        return {name: shape.read(value, place, reader)}
-
-    def schema(self) -> Json:
-        return {"anyOf": [super().schema(), next(iter(self.fields.values()))[0].schema()]}
-
-
-def _bounds(number: Number, **others: tuple[Shape, str]) -> Record:
+def _bounds(number: Number, **others: tuple[FieldType, str]) -> Record:
     return Record({"min": (number, "Inclusive."), "max": (number, "Inclusive."), **others})
 
 
 class Kind(NamedTuple):
-    shape: Shape
+    field_type: FieldType
     description: str
     literal: bool = False  # `{{name}}` in its texts is filled in
     options: tuple[str, ...] = ()
@@ -185,7 +173,7 @@ _OWN_OPTIONS: Fields = {
 }
 _RECORD = Record(
     {
-        **{name: (kind.shape, kind.description) for name, kind in KINDS.items()},
+        **{name: (kind.field_type, kind.description) for name, kind in KINDS.items()},
         **_SHARED_OPTIONS,
         **_OWN_OPTIONS,
     },
@@ -194,7 +182,7 @@ _RECORD = Record(
 )
 
 
-class CheckShape(Shape):
+class CheckType(FieldType):
     def read(self, value: Any, place: Place, reader: Reader) -> Check:
         if value in ("no_tool_call", "json"):
             value = {str(value): True}
@@ -207,7 +195,7 @@ class CheckShape(Shape):
             written = True
         if kind == "equals" and type(written) is Plain and not written:
             raise Invalid("check-vacuous", place.key(kind), "`equals` has no value", "Give it one.")
-        expected = KINDS[kind].shape.read(written, place.child(kind), reader)
+        expected = KINDS[kind].field_type.read(written, place.child(kind), reader)
         if len(value) == 1:
             return Check(kind, expected, place)
         options = _RECORD.read({k: v for k, v in value.items() if k != kind}, place, reader)

@@ -4,13 +4,29 @@ import posixpath
 from dataclasses import dataclass, field
 from typing import Any
 
+from promptreg.parsing.field_types import (
+    Choice,
+    FieldType,
+    Json,
+    Many,
+    Named,
+    Number,
+    OrFile,
+    Record,
+    Shorthand,
+    Text,
+)
+from promptreg.parsing.findings import Invalid, Place, Source
+from promptreg.parsing.reader import Reader, join
+from promptreg.replies.settings import (
+    SETTINGS_FIELDS,
+    Settings,
+    overlay,
+    read_layer,
+    settings_record,
+)
 from promptreg.suite.case_format import SEVERITIES
-from promptreg.suite.check_format import Shorthand
-from promptreg.suite.findings import Invalid, Place, Source
 from promptreg.suite.layout import has_versions
-from promptreg.suite.reader import Reader, join
-from promptreg.suite.settings import SETTINGS_FIELDS, Settings, overlay, read_layer, settings_record
-from promptreg.suite.shapes import Choice, Json, Many, Named, Number, OrFile, Record, Shape, Text
 
 CONFIG_NAMES = ("promptreg.yaml", "promptreg.yml")
 
@@ -42,8 +58,8 @@ class Config:
         return posixpath.dirname(self.place.file)
 
 
-class _Model(Shape):
-    def __init__(self, **more: tuple[Shape, str]) -> None:
+class _Model(FieldType):
+    def __init__(self, **more: tuple[FieldType, str]) -> None:
         fields = {name: item for name, item in SETTINGS_FIELDS.items() if name != "template"}
         self._record = settings_record(fields | more)
 

@@ -1,10 +1,10 @@
 """JSON Schemas of the files that users write, made from the shapes that load them."""
 
+from promptreg.parsing.field_types import Json
+from promptreg.replies.settings import SETTINGS
 from promptreg.suite.case_files import GROUP
 from promptreg.suite.case_format import CASE, REFUSAL_CASE, SAFETY_CASE
 from promptreg.suite.config import CONFIG
-from promptreg.suite.settings import SETTINGS
-from promptreg.suite.shapes import Json
 
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 

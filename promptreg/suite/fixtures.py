@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from promptreg.parsing.findings import Fault, Source
+from promptreg.parsing.reader import Reader, extension
 from promptreg.suite.case_files import EXTENSIONS
 from promptreg.suite.config import CONFIG_NAMES, Config
-from promptreg.suite.findings import Fault, Source
 from promptreg.suite.layout import DEFAULT_PROMPT
-from promptreg.suite.reader import Reader, extension
 from promptreg.wording import some
 
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from promptreg.suite.findings import Fault, Source
-from promptreg.suite.reader import Reader, join
+from promptreg.parsing.findings import Fault, Source
+from promptreg.parsing.reader import Reader, join
 from promptreg.wording import nearest
 
 DEFAULT_PROMPT = "default"

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from promptreg.suite.findings import Invalid, Place, Source
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Invalid, Place, Source
+from promptreg.parsing.reader import Reader
+from promptreg.parsing.scalars import to_data
+from promptreg.prompts.templates.errors import TemplateError
+from promptreg.prompts.templates.template import Template
+from promptreg.replies.settings import Settings, overlay, read_layer
 from promptreg.suite.layout import DEFAULT_PROMPT, VersionFiles, version_number
-from promptreg.suite.reader import Reader
-from promptreg.suite.scalars import to_data
-from promptreg.suite.settings import Settings, overlay, read_layer
-from promptreg.suite.shapes import Json
-from promptreg.suite.templates import Template, TemplateError
 
 T = TypeVar("T")
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from promptreg.suite.findings import Invalid, Place
-from promptreg.suite.providers import PROVIDERS
-from promptreg.suite.reader import Reader
-from promptreg.suite.scalars import is_null
-from promptreg.suite.shapes import Choice, Data, Fields, Flag, Json, Number, Record, Text
+from promptreg.parsing.field_types import Choice, Data, Fields, Flag, Json, Number, Record, Text
+from promptreg.parsing.findings import Invalid, Place
+from promptreg.parsing.reader import Reader
+from promptreg.parsing.scalars import is_null
+from promptreg.replies.providers import PROVIDERS
 
 TEMPLATE_STYLES = ("double", "single", "format", "jinja", "none")
 TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
@@ -48,8 +48,8 @@ class _Stop(Text):
 
 _SENT = "Sent to the API as it is."
 _PARAMETERS: Fields = {
-    name: (shape, _SENT)
-    for shape, names in (
+    name: (field_type, _SENT)
+    for field_type, names in (
         (Number(), "temperature top_p presence_penalty frequency_penalty"),
         (Number(whole=True), " ".join(TOKEN_LIMITS) + " seed top_logprobs max_tool_calls"),
         (Number(whole=True), "dimensions"),

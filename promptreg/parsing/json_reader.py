@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from promptreg import limits
-from promptreg.suite.findings import KEY, Invalid, Place, Pointer, Position, Positions, Source
-from promptreg.suite.scalars import Numeral, too_deep
+from promptreg.parsing.findings import KEY, Invalid, Place, Pointer, Position, Positions, Source
+from promptreg.parsing.scalars import Numeral, too_deep
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]\n]|[^\s{}\[\],:"]+')
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")

@@ -13,7 +13,7 @@ from promptreg.snapshot.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
-class Situation:
+class Scope:
     target: Snapshot
     base: Snapshot | None
     only_changed: bool = False
@@ -46,18 +46,18 @@ def requested(
     rev: str | None = None,
     base: str | None = None,
     changed: bool = False,
-) -> Situation:
+) -> Scope:
     target = target_of(repository, staged=staged, rev=rev)
     if base:
-        return Situation(target, revision(repository, base), changed)
+        return Scope(target, revision(repository, base), changed)
     named = _named_by_ci(repository, rev or "HEAD")
     if named is None:
-        return Situation(target, states.head(repository), changed)
+        return Scope(target, states.head(repository), changed)
     commit_id, what_to_fetch = named
     if commit_id:
-        return Situation(target, states.commit(repository, commit_id), changed)
+        return Scope(target, states.commit(repository, commit_id), changed)
     why = f"the base was not fetched. Run `{what_to_fetch}`, or clone the full history"
-    return Situation(target, None, changed, why_no_base=why)
+    return Scope(target, None, changed, why_no_base=why)
 
 
 def _named_by_ci(repository: Repository, tip: str) -> tuple[str | None, str] | None:
@@ -93,7 +93,7 @@ def _dig(value: object, *keys: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def of_range(repository: Repository, start: str | None, end: str, *, pushing: bool) -> Situation:
+def of_range(repository: Repository, start: str | None, end: str, *, pushing: bool) -> Scope:
     """`start` may be missing, or unknown here, for a push: a new branch or a forced one."""
     tip = repository.require_commit(end)
     if pushing:
@@ -109,15 +109,15 @@ def of_range(repository: Repository, start: str | None, end: str, *, pushing: bo
             fork_point = pushed
     base = states.commit(repository, fork_point) if fork_point else None
     occasion: Literal["push", "other"] = "push" if pushing else "other"
-    why = "no earlier commit has been pushed" if pushing else Situation.why_no_base
-    return Situation(states.commit(repository, tip), base, True, occasion, why)
+    why = "no earlier commit has been pushed" if pushing else Scope.why_no_base
+    return Scope(states.commit(repository, tip), base, True, occasion, why)
 
 
-def of_hook(repository: Repository) -> Situation | None:
+def of_hook(repository: Repository) -> Scope | None:
     """The commit or push that started the hook, if one did."""
     environment = os.environ
     if environment.get("GIT_INDEX_FILE"):
-        return Situation(states.index(repository), states.head(repository), True, "commit")
+        return Scope(states.index(repository), states.head(repository), True, "commit")
     # Pushing a root commit, pre-commit names only the branch.
     end = environment.get("PRE_COMMIT_TO_REF") or environment.get("PRE_COMMIT_LOCAL_BRANCH")
     if not end:

@@ -11,8 +11,8 @@ from jinja2 import meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from promptreg import limits
-from promptreg.suite.scalars import as_text
-from promptreg.suite.templates import MissingVariable, TemplateError
+from promptreg.parsing.scalars import as_text
+from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 
 _steps_taken: ContextVar[int] = ContextVar("steps_taken")
 

@@ -1,20 +1,18 @@
 """Cases from a table, as Excel and Google Sheets save one."""
 
-import csv
-import io
 import re
 from collections.abc import Collection, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
-from promptreg import limits
+from promptreg.parsing.csv_reader import Row, read_rows
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Fault, Invalid, Place, Positions, Source
+from promptreg.parsing.reader import Reader
+from promptreg.parsing.yaml_reader import read_yaml
+from promptreg.prompts.templates.placeholders import placeholders_in
 from promptreg.suite.case_format import CASE
 from promptreg.suite.check_format import KINDS
-from promptreg.suite.findings import Fault, Invalid, Place, Positions, Source
-from promptreg.suite.reader import Reader
-from promptreg.suite.shapes import Json
-from promptreg.suite.templates import placeholders_in
-from promptreg.suite.yaml_reader import read_yaml
 from promptreg.wording import nearest
 
 _KNOWN = {*CASE.fields, *KINDS}
@@ -23,11 +21,6 @@ _STRUCTURED = {"checks", "vars", "history", "count", "length", "range", "schema"
 _STRUCTURED |= {"tool_call", "safety"}
 _EXPECTED = re.compile(r"_*(expect|assert|ideal|answer|output|reference|target|should|must)")
 _TITLE_ROWS = 30
-
-
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
 
 
 def _fold(header: str) -> str:
@@ -40,37 +33,15 @@ def _known_name(header: str) -> str | None:
     return name if name in _KNOWN else unnumbered if unnumbered in KINDS else None
 
 
-def _rows(
-    source: Source, delimiter: str, *, padded: bool = False, strict: bool = False
-) -> Iterator[_Row]:
-    """Unless `strict`, an open quote swallows the rows below it without a sign."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
-    lines = io.StringIO(source.text, newline=None)
-    table = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=strict)
-    line = 1
-    try:
-        for cells in table:
-            if any(cell.strip() for cell in cells):
-                yield _Row(line, cells)
-            line = table.line_num + 1
-    except csv.Error:
-        raise Invalid(
-            "parse-error",
-            source.at_line(line),
-            "a cell starts with a quote but does not end with one",
-            "Put the whole cell in quotes, and write each quote inside it twice.",
-        ) from None
-
-
-def _find_header(source: Source) -> tuple[str, _Row]:
+def _find_header(source: Source) -> tuple[str, Row]:
     """The separator and the row that name the most known columns."""
     candidates = [
         (delimiter, row)
         for delimiter in ",;\t|"
-        for row in islice(_rows(source, delimiter), _TITLE_ROWS)
+        for row in islice(read_rows(source, delimiter), _TITLE_ROWS)
     ]
 
-    def known_columns(candidate: tuple[str, _Row]) -> tuple[int, int]:
+    def known_columns(candidate: tuple[str, Row]) -> tuple[int, int]:
         row = candidate[1]
         return len({_known_name(cell) for cell in row.cells} - {None}), -row.line
 
@@ -95,7 +66,7 @@ def read_csv(
         return [], located.start
     delimiter, header = _find_header(source)
     padded = all(cell.startswith(" ") for cell in header.cells[1:])
-    table = _rows(source, delimiter, padded=padded, strict=True)
+    table = read_rows(source, delimiter, padded=padded, strict=True)
     rows = [row for row in table if row.line >= header.line]
     if not rows:
         raise _no_header(source)  # a quote in a title row took it in
@@ -115,7 +86,7 @@ def read_csv(
     return cases, located.start
 
 
-def _columns(header: _Row, used: dict[str, str], source: Source, reader: Reader) -> list[str]:
+def _columns(header: Row, used: dict[str, str], source: Source, reader: Reader) -> list[str]:
     """For each column a case key, a check kind, `vars.NAME`, or nothing if it has no header."""
     columns: list[str] = []
     for cell in header.cells:
@@ -142,7 +113,7 @@ def _slip_remedy(name: str) -> str | None:
     return None
 
 
-def _case(row: _Row, columns: list[str], source: Source, delimiter: str) -> Json:
+def _case(row: Row, columns: list[str], source: Source, delimiter: str) -> Json:
     place = source.at_line(row.line)
     fields: Json = {}
     variables: Json = {}
@@ -174,7 +145,7 @@ def _case(row: _Row, columns: list[str], source: Source, delimiter: str) -> Json
     return fields
 
 
-def _lists_taken_for_text(row: _Row, columns: list[str], source: Source) -> Iterator[Fault]:
+def _lists_taken_for_text(row: Row, columns: list[str], source: Source) -> Iterator[Fault]:
     """Read as one text, a list of forbidden words would never be found."""
     for column, cell in zip(columns, row.cells, strict=False):
         if column == "not_contains" and re.search(r"^\[.*,.*\]$|\n", cell.strip()):

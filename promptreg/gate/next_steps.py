@@ -7,24 +7,24 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from promptreg.gate.options import Options
+from promptreg.gate.project import Project
 from promptreg.gate.result import Result
-from promptreg.gate.side import Side
-from promptreg.gate.situation import Situation
+from promptreg.gate.scope import Scope
 from promptreg.replies.desk import NOT_STORED
 from promptreg.snapshot.states import WorkTree
 from promptreg.suite.versions import Version
 from promptreg.wording import some
 
 
-class Adviser:
-    def __init__(self, situation: Situation, target: Side, options: Options) -> None:
-        self._situation, self._target, self._options = situation, target, options
+class NextSteps:
+    def __init__(self, scope: Scope, target: Project, options: Options) -> None:
+        self._scope, self._target, self._options = scope, target, options
         # git runs hooks at the top, and says in GIT_PREFIX where the user is.
-        start_folder = situation.target.repository.start_folder
+        start_folder = scope.target.repository.start_folder
         self._user_folder = os.environ.get(
-            "GIT_PREFIX", start_folder if situation.occasion == "other" else ""
+            "GIT_PREFIX", start_folder if scope.occasion == "other" else ""
         )
-        index = os.environ.get("GIT_INDEX_FILE", "") if situation.occasion == "commit" else ""
+        index = os.environ.get("GIT_INDEX_FILE", "") if scope.occasion == "commit" else ""
         self._commits_named_files = "next-index" in index
         self._stages_by_itself = index.endswith(".lock")
 
@@ -40,18 +40,18 @@ class Adviser:
         return text + (" --allow-code" if self._options.allow_code else "")
 
     def _record(self, versions: list[Version]) -> str:
-        words = ["--staged"] if self._situation.target.label == "index" else []
+        words = ["--staged"] if self._scope.target.label == "index" else []
         if not all(version.active for version in versions):
             words += (word for version in versions for word in ("--prompt", version.address))
         return self.command("record", *words)
 
     def _add(self, paths: list[str]) -> str:
-        repository = self._situation.target.repository
+        repository = self._scope.target.repository
         force = " -f" if any(map(repository.is_ignored, paths)) else ""
         return f"git add{force} {self._paths(paths)}"
 
     def _committed(self) -> list[str]:
-        return self._situation.target.changed_from(self._situation.base)
+        return self._scope.target.changed_from(self._scope.base)
 
     def after_rewrite(self, versions: list[Version]) -> list[str]:
         files = [self._target.suite.recordings_path(version) for version in versions]
@@ -75,7 +75,7 @@ class Adviser:
         then = {"commit": "run `git commit`", "push": "commit and push", "other": "commit"}
         return [
             f"Record the replies where the model can be reached, then "
-            f"{then[self._situation.occasion]}:",
+            f"{then[self._scope.occasion]}:",
             "  " + " && ".join(steps),
         ]
 
@@ -119,7 +119,7 @@ class Adviser:
         return advice
 
     def _blame(self, case_id: str) -> str:
-        target, base = self._situation.target, self._situation.base
+        target, base = self._scope.target, self._scope.base
         words = ["--", case_id] if case_id.startswith("-") else [case_id]
         if target.label not in ("index", "work tree"):
             words[:0] = ["--rev", target.label]
@@ -132,7 +132,7 @@ class Adviser:
     @cached_property
     def _unstaged(self) -> list[str]:
         """The files that were judged as staged, and are otherwise on the disk."""
-        index = self._situation.target
+        index = self._scope.target
         if index.label != "index" or self._stages_by_itself:
             return []
         return WorkTree(index.repository).changed_from(index, self._target.suite.reader.sources)

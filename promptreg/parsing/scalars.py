@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from promptreg import limits
-from promptreg.suite.findings import Invalid, Place
+from promptreg.parsing.findings import Invalid, Place
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _JSON_WORDS = {"true": True, "false": False, "null": None}

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 
 from promptreg import limits
 from promptreg.errors import UsageError
+from promptreg.parsing.findings import Fault, Invalid, Source
+from promptreg.parsing.reader import Reader, join
+from promptreg.replies.settings import Settings
 from promptreg.snapshot.files import Files
 from promptreg.suite.case_files import NotCases, read_cases, too_many_cases
 from promptreg.suite.case_format import Case
 from promptreg.suite.config import CONFIG_NAMES, Config, read_config
-from promptreg.suite.findings import Fault, Invalid, Source
 from promptreg.suite.fixtures import CaseFile, find_case_files
 from promptreg.suite.layout import DEFAULT_PROMPT, find_versions
-from promptreg.suite.reader import Reader, join
-from promptreg.suite.settings import Settings
 from promptreg.suite.versions import Version, read_version
 from promptreg.wording import did_you_mean, plural, some
 

@@ -9,8 +9,8 @@ from typing import Any
 import yaml
 
 from promptreg import limits
-from promptreg.suite.findings import KEY, Invalid, Place, Pointer, Positions, Source
-from promptreg.suite.scalars import Plain, too_deep
+from promptreg.parsing.findings import KEY, Invalid, Place, Pointer, Positions, Source
+from promptreg.parsing.scalars import Plain, too_deep
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _TYPED_TAGS = {_STANDARD_TAG + name for name in ("int", "float", "bool", "null")}

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from promptreg.gate.plan import Entry, Pairing, demands, question
-from promptreg.gate.side import Side
+from promptreg.gate.project import Project
 from promptreg.gate.trial import Trial
 from promptreg.suite.case_format import Case
 from promptreg.suite.config import Config
 from promptreg.wording import plural, some
 
 
-def weakened_cases(target: Side, base: Side, pairings: list[Pairing]) -> Iterator[str]:
+def weakened_cases(target: Project, base: Project, pairings: list[Pairing]) -> Iterator[str]:
     must_pass, base_must_pass = target.suite.config.must_pass, base.suite.config.must_pass
     by_fate: dict[str, list[str]] = {}
 
@@ -46,7 +46,7 @@ def _fate(case: Case, before: Case, must_pass: tuple[str, ...], prompt_edited: b
     return "edited along with the prompt" if prompt_edited and rewritten else ""
 
 
-def loosened_policy(target: Side, base: Side) -> Iterator[str]:
+def loosened_policy(target: Project, base: Project) -> Iterator[str]:
     now, before = target.suite.config, base.suite.config
     changes = [f"`must_pass` lost {each}" for each in before.must_pass if each not in now.must_pass]
     if now.max_score_drop > before.max_score_drop:

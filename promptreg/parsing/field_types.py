@@ -1,16 +1,16 @@
 """The building blocks of the file formats.
 
-A shape both reads a value and describes it as JSON Schema, so editors and the loader agree.
+A field type both reads a value and describes it as JSON Schema, so editors and the loader agree.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from promptreg.suite.findings import Fault, Invalid, Place
-from promptreg.suite.reader import Reader
-from promptreg.suite.scalars import Plain, as_text, is_null, parse_number, to_data
-from promptreg.suite.yaml_reader import NO_BREAK_REMEDY
+from promptreg.parsing.findings import Fault, Invalid, Place
+from promptreg.parsing.reader import Reader
+from promptreg.parsing.scalars import Plain, as_text, is_null, parse_number, to_data
+from promptreg.parsing.yaml_reader import NO_BREAK_REMEDY
 from promptreg.wording import did_you_mean, quote
 
 Json = dict[str, Any]
@@ -30,7 +30,7 @@ def wrong_value(value: Any, place: Place, wanted: str, remedy: str = "") -> Inva
     return Invalid("unknown-key", place, message, remedy or f"Write {wanted}.")
 
 
-class Shape(ABC):
+class FieldType(ABC):
     @abstractmethod
     def read(self, value: Any, place: Place, reader: Reader) -> Any:
         """The typed value. Faults in its parts go to `reader`; a fault in the whole is raised."""
@@ -43,7 +43,7 @@ class Shape(ABC):
         return is_null(value)
 
 
-class Text(Shape):
+class Text(FieldType):
     def __init__(self, *, literal: bool = False) -> None:
         """With `literal`, an unquoted `null` is those four letters."""
         self._literal = literal
@@ -60,7 +60,7 @@ class Text(Shape):
         return {"type": ["string", "number", "boolean"]}
 
 
-class Number(Shape):
+class Number(FieldType):
     def __init__(
         self, low: float | None = None, high: float | None = None, *, whole: bool = False
     ) -> None:
@@ -84,7 +84,7 @@ class Number(Shape):
         }
 
 
-class Flag(Shape):
+class Flag(FieldType):
     def read(self, value: Any, place: Place, reader: Reader) -> bool:
         flag = _FLAGS.get(str(value).strip().lower())
         if flag is None:
@@ -95,7 +95,7 @@ class Flag(Shape):
         return {"type": "boolean"}
 
 
-class Choice(Shape):
+class Choice(FieldType):
     def __init__(self, options: Iterable[str]) -> None:
         self._options = {option.lower(): option for option in options}
 
@@ -111,7 +111,7 @@ class Choice(Shape):
         return {"enum": list(self._options.values())}
 
 
-class Data(Shape):
+class Data(FieldType):
     """Any JSON value; see `to_data` for `typed`."""
 
     def __init__(self, *, typed: bool = False, mapping: bool = False) -> None:
@@ -129,10 +129,10 @@ class Data(Shape):
         return {"type": "object"} if self._mapping else {}
 
 
-class Many(Shape):
+class Many(FieldType):
     """A list. One item may stand alone."""
 
-    def __init__(self, item: Shape) -> None:
+    def __init__(self, item: FieldType) -> None:
         self._item = item
 
     def read(self, value: Any, place: Place, reader: Reader) -> tuple[Any, ...]:
@@ -154,10 +154,10 @@ class Many(Shape):
         return {"anyOf": [{"type": "array", "items": item}, item]}
 
 
-class Named(Shape):
+class Named(FieldType):
     """A mapping whose keys the user chooses."""
 
-    def __init__(self, item: Shape) -> None:
+    def __init__(self, item: FieldType) -> None:
         self._item = item
 
     def read(self, value: Any, place: Place, reader: Reader) -> Json:
@@ -175,10 +175,10 @@ class Named(Shape):
         return {"type": "object", "additionalProperties": self._item.schema()}
 
 
-class OrFile(Shape):
+class OrFile(FieldType):
     """A value, or `{file: path}` for the text of a file."""
 
-    def __init__(self, inline: Shape) -> None:
+    def __init__(self, inline: FieldType) -> None:
         self._inline = inline
 
     def read(self, value: Any, place: Place, reader: Reader) -> Any:
@@ -194,11 +194,11 @@ class OrFile(Shape):
         return {"anyOf": [file.schema(), self._inline.schema()]}
 
 
-Fields = Mapping[str, tuple[Shape, str]]
+Fields = Mapping[str, tuple[FieldType, str]]
 
 
-class Record(Shape):
-    """A mapping with known keys, each with a shape and a description."""
+class Record(FieldType):
+    """A mapping with known keys, each with a type and a description."""
 
     def __init__(
         self,
@@ -222,11 +222,11 @@ class Record(Shape):
             if name not in self.fields:
                 reader.faults.append(self._unknown(name, place))
                 continue
-            shape = self.fields[name][0]
-            if (item is None or type(item) is Plain) and shape.is_absent(item):
+            field_type = self.fields[name][0]
+            if (item is None or type(item) is Plain) and field_type.is_absent(item):
                 continue
             try:
-                record[name] = shape.read(item, place.child(name), reader)
+                record[name] = field_type.read(item, place.child(name), reader)
             except Invalid as error:
                 if name in self._required:
                     raise
@@ -242,8 +242,8 @@ class Record(Shape):
 
     def schema(self) -> Json:
         properties = {
-            name: {"description": description} | shape.schema()
-            for name, (shape, description) in self.fields.items()
+            name: {"description": description} | field_type.schema()
+            for name, (field_type, description) in self.fields.items()
         }
         required = {"required": list(self._required)} if self._required else {}
         return {
@@ -252,3 +252,16 @@ class Record(Shape):
             "additionalProperties": False,
             **required,
         }
+
+
+class Shorthand(Record):
+    """A record whose first field may stand alone."""
+
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        if isinstance(value, dict):
+            return super().read(value, place, reader)
+        name, (field_type, _) = next(iter(self.fields.items()))
+        return {name: field_type.read(value, place, reader)}
+
+    def schema(self) -> Json:
+        return {"anyOf": [super().schema(), next(iter(self.fields.values()))[0].schema()]}

@@ -4,10 +4,10 @@ import posixpath
 import re
 from typing import Any
 
+from promptreg.parsing.findings import Fault, Invalid, Place, Source
+from promptreg.parsing.json_reader import read_json
+from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.snapshot.files import Files, UnreadableFile
-from promptreg.suite.findings import Fault, Invalid, Place, Source
-from promptreg.suite.json_reader import read_json
-from promptreg.suite.yaml_reader import read_yaml
 
 _CONFLICT_MARKER = re.compile(r"^(?:(<{7})(?: .*)?|(={7})|(>{7})(?: .*)?)$", re.MULTILINE)
 

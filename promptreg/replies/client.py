@@ -44,7 +44,7 @@ class _TryAgain(Exception):
         self.connected = connected
 
 
-class Provider:
+class Client:
     """Runs calls on an event loop in a thread of its own, so that callers need none."""
 
     def __init__(self, timeout: float) -> None:

@@ -1,4 +1,4 @@
-"""One side of a comparison: a snapshot, its suite and its recordings."""
+"""A project as one snapshot holds it: its suite and its recordings."""
 
 import os
 from dataclasses import dataclass, field
@@ -7,19 +7,19 @@ from pathlib import Path
 from promptreg.errors import UsageError
 from promptreg.gate.options import Options
 from promptreg.lint.linter import Finding, lint
+from promptreg.parsing.findings import Fault
+from promptreg.parsing.reader import join
 from promptreg.replies.access import Access, offline_by_environment, storage_folder
 from promptreg.replies.budget import Budget
 from promptreg.replies.desk import CallOptions, Desk
 from promptreg.replies.recordings import Recordings
 from promptreg.snapshot.snapshot import Snapshot
-from promptreg.suite.findings import Fault
-from promptreg.suite.project import Suite, find_config, load_suite
-from promptreg.suite.reader import join
+from promptreg.suite.loading import Suite, find_config, load_suite
 from promptreg.suite.versions import Version
 
 
 @dataclass
-class Side:
+class Project:
     snapshot: Snapshot
     suite: Suite
     _recordings: dict[str, Recordings] = field(default_factory=dict)
@@ -70,18 +70,18 @@ def named_config(snapshot: Snapshot, named: str) -> str | None:
 def config_path(snapshot: Snapshot, named: str | None, base: Snapshot | None = None) -> str:
     if named is None:
         return find_config(snapshot, snapshot.repository.start_folder)
-    for side in filter(None, (snapshot, base)):
-        if path := named_config(side, named):
+    for project in filter(None, (snapshot, base)):
+        if path := named_config(project, named):
             return path
     raise UsageError(f"{named} is not in the {snapshot.label}. Check the path, and `git add` it.")
 
 
-def load_side(snapshot: Snapshot, path: str) -> Side:
-    return Side(snapshot, load_suite(snapshot, path))
+def load_project(snapshot: Snapshot, path: str) -> Project:
+    return Project(snapshot, load_suite(snapshot, path))
 
 
-def open_desk(side: Side, options: Options, *, store: bool = True) -> Desk:
-    config, repository = side.suite.config, side.snapshot.repository
+def open_desk(project: Project, options: Options, *, store: bool = True) -> Desk:
+    config, repository = project.suite.config, project.snapshot.repository
     offline = options.offline or offline_by_environment()
     if offline and options.refresh:
         raise UsageError("--refresh asks the model again, so it cannot run offline.")

@@ -1,0 +1,13 @@
+"""Why a template cannot be read or filled."""
+
+
+class TemplateError(Exception):
+    def __init__(self, message: str, line: int = 1) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+class MissingVariable(TemplateError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"no value for `{name}`")
+        self.name = name

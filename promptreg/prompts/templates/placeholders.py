@@ -1,0 +1,38 @@
+"""The styles `double` and `single`: a name in braces, and no logic."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from promptreg.parsing.scalars import as_text
+from promptreg.prompts.templates.errors import MissingVariable
+
+_NAME = r"[^\W\d][\w-]*"
+_PLACEHOLDERS = {
+    "double": re.compile(r"(\\?)\{\{[ \t]*(" + _NAME + r")[ \t]*\}\}"),
+    "single": re.compile(r"(\\?)(?<!\{)\{(" + _NAME + r")\}"),
+}
+
+
+def placeholders_in(text: str, style: str = "double") -> dict[str, int]:
+    offsets: dict[str, int] = {}
+    for match in _PLACEHOLDERS[style].finditer(text):
+        if not match[1]:
+            offsets.setdefault(match[2], match.start())
+    return offsets
+
+
+def fill(text: str, variables: Mapping[str, Any], style: str = "double") -> str:
+    def value_for(match: re.Match[str]) -> str:
+        if match[1]:
+            return match[0][1:]
+        if match[2] not in variables:
+            raise MissingVariable(match[2])
+        return as_text(variables[match[2]])
+
+    return _PLACEHOLDERS[style].sub(value_for, text) if "{" in text else text
+
+
+def escape(text: str) -> str:
+    """Text that `fill` gives back unchanged."""
+    return _PLACEHOLDERS["double"].sub(lambda match: match[1] + "\\" + match[0].lstrip("\\"), text)
