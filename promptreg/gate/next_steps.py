@@ -40,7 +40,7 @@ class NextSteps:
         return text + (" --allow-code" if self._options.allow_code else "")
 
     def _record(self, versions: list[Version]) -> str:
-        words = ["--staged"] if self._scope.target.label == "index" else []
+        words = ["--staged"] if self._scope.target.kind == "index" else []
         if not all(version.active for version in versions):
             words += (word for version in versions for word in ("--prompt", version.address))
         return self.command("record", *words)
@@ -121,7 +121,7 @@ class NextSteps:
     def _blame(self, case_id: str) -> str:
         target, base = self._scope.target, self._scope.base
         words = ["--", case_id] if case_id.startswith("-") else [case_id]
-        if target.label not in ("index", "work tree"):
+        if target.kind == "commit":
             words[:0] = ["--rev", target.label]
         elif self._unstaged:
             words[:0] = ["--staged"]
@@ -133,7 +133,7 @@ class NextSteps:
     def _unstaged(self) -> list[str]:
         """The files that were judged as staged, and are otherwise on the disk."""
         index = self._scope.target
-        if index.label != "index" or self._stages_by_itself:
+        if index.kind != "index" or self._stages_by_itself:
             return []
         return WorkTree(index.repository).changed_from(index, self._target.suite.reader.sources)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from promptreg import limits
 from promptreg.errors import PromptregError
 from promptreg.parsing.findings import Fault, Source
+from promptreg.reasons import Code
 from promptreg.replies.reply import Reply
 from promptreg.snapshot.files import Files, UnreadableFile
 
@@ -76,7 +77,7 @@ class Recordings:
             return cls(path, files.read(path, limits.RECORDINGS_BYTES))
         except UnreadableFile as error:
             recordings = cls(path)
-            recordings.unreadable = "merge conflict" not in str(error)
+            recordings.unreadable = error.code is not Code.MERGE_CONFLICT
             remedy = error.remedy if recordings.unreadable else _SETTLE
             recordings._fault("missing-file", 1, f"{path} {error}", remedy)
             return recordings

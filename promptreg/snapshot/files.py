@@ -5,14 +5,16 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from promptreg import limits
+from promptreg.reasons import Code
 
 
 class UnreadableFile(Exception):
     """The message completes a sentence that starts with the file's path."""
 
-    def __init__(self, message: str, remedy: str) -> None:
+    def __init__(self, message: str, remedy: str, code: Code = Code.UNREADABLE) -> None:
         super().__init__(message)
         self.remedy = remedy
+        self.code = code
 
 
 def too_large(limit: int) -> UnreadableFile:

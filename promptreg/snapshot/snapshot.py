@@ -5,8 +5,10 @@ import posixpath
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import Literal
 
 from promptreg import limits
+from promptreg.reasons import Code
 from promptreg.snapshot.files import Files, UnreadableFile, too_large
 from promptreg.snapshot.repository import Repository
 
@@ -22,13 +24,15 @@ class Snapshot(Files):
     def __init__(
         self,
         repository: Repository,
-        label: str,
+        kind: Literal["commit", "index", "work tree"],
         entries: dict[str, tuple[str, str]],
         absent_remedy: str = "Check the path.",
+        label: str = "",
     ) -> None:
         """`entries` maps each path to its git mode and blob id."""
         self.repository = repository
-        self.label = label
+        self.kind = kind
+        self.label = label or kind
         self._entries = entries
         self._absent_remedy = absent_remedy
         # Whatever was computed from this snapshot depends on these files and folders alone.
@@ -119,7 +123,8 @@ class Snapshot(Files):
             link = "" if real == path else f"is a symbolic link to {real}, which "
             raise UnreadableFile(f"{link}is not in {self._name}", self._absent_remedy)
         if self._entries[real][0] == UNMERGED:
-            raise UnreadableFile("has an unresolved merge conflict", "Resolve it and `git add` it.")
+            remedy = "Resolve it and `git add` it."
+            raise UnreadableFile("has an unresolved merge conflict", remedy, Code.MERGE_CONFLICT)
         content = self._bytes(real, limit)
         if content.startswith(_LFS_POINTER):
             raise UnreadableFile(
@@ -129,7 +134,7 @@ class Snapshot(Files):
 
     @property
     def _name(self) -> str:
-        return f"the {self.label}" if self.label in ("index", "work tree") else self.label
+        return self.label if self.kind == "commit" else f"the {self.label}"
 
     def content_id(self, path: str) -> str:
         """Equal in two snapshots only if the file is. Empty if it is absent or unreadable."""

@@ -33,7 +33,7 @@ def commit(repository: Repository, commit_id: str, label: str = "") -> Snapshot:
         description, path = row.split("\t", 1)
         mode, _, blob_id = description.split(" ")
         entries[path] = (mode, blob_id)
-    return Snapshot(repository, label or commit_id[:10], entries)
+    return Snapshot(repository, "commit", entries, label=label or commit_id[:10])
 
 
 def head(repository: Repository) -> Snapshot | None:

@@ -1,0 +1,28 @@
+"""Why something happened. Code branches on the code, and only people read the text."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Code(Enum):
+    # Why a file cannot be read.
+    UNREADABLE = auto()
+    MERGE_CONFLICT = auto()
+
+    # Why a reply could not be had.
+    OFFLINE = auto()  # it is not stored, and the run makes no call
+    NOT_STORED = auto()  # only stored replies were wanted
+    KEY_MISSING = auto()
+    OVER_BUDGET = auto()
+    REJECTED = auto()  # the server calls this request invalid
+    CALL_FAILED = auto()
+
+    # Why a run is blocked.
+    CASES_FAILED = auto()
+    SCORE_DROP = auto()
+    UNDER_MIN_SCORE = auto()
+
+
+class Reason(NamedTuple):
+    code: Code
+    text: str
