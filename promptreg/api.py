@@ -17,7 +17,7 @@ from promptreg.parsing.reader import Reader
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.snapshot.files import Folder
 from promptreg.snapshot.repository import Repository
-from promptreg.suite.bodies import body_for, messages_for
+from promptreg.suite.bodies import messages_for
 from promptreg.suite.config import CONFIG_NAMES, read_config
 from promptreg.suite.layout import find_versions, is_version_folder
 from promptreg.suite.versions import Version, read_version
@@ -72,7 +72,7 @@ class LoadedPrompt:
             messages = messages_for(version, {**(variables or {}), **named}, history)
         except TemplateError as error:
             raise UsageError(f"{self.path}: {error}.") from None
-        return copy.deepcopy(body_for(version.settings, messages, version.schema, version.tools))
+        return copy.deepcopy(version.settings.body(messages, version.schema, version.tools))
 
 
 def load(path: str | os.PathLike[str]) -> LoadedPrompt:

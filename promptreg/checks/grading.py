@@ -18,11 +18,11 @@ from promptreg.checks.outcome import (
 from promptreg.checks.similarity import embedding_request
 from promptreg.parsing.field_types import Json
 from promptreg.replies.desk import Pending
+from promptreg.replies.messages import ReplySchema
 from promptreg.replies.request import Request
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import JUDGED_KINDS, Check
 from promptreg.suite.config import Config
-from promptreg.suite.versions import ReplySchema
 
 SCHEMA = "schema.json"
 CUT_OFF = "cut off at the token limit"

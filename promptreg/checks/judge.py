@@ -8,12 +8,11 @@ from promptreg.checks.judge_prompts import DECISIONS, judge_messages, verdict_sc
 from promptreg.checks.outcome import CheckError, Context, Mismatch, Outcome, Status
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
+from promptreg.replies.messages import ReplySchema
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
-from promptreg.suite.bodies import body_for
 from promptreg.suite.check_format import Check
 from promptreg.suite.config import Config
-from promptreg.suite.versions import ReplySchema
 from promptreg.wording import quote
 
 DEFAULT_MIN_SCORE = 4
@@ -72,8 +71,7 @@ def judge_request(check: Check, graded: str, messages: list[Json], config: Confi
             blocks[f"{example.upper()} EXAMPLE"] = check.value[example]
     blocks["REPLY"] = graded
     judge = config.judge
-    body = body_for(
-        judge,
+    body = judge.body(
         judge_messages(check.kind, judge.values.get("prompt", ""), blocks),
         ReplySchema(verdict_schema(check.kind), check.place, {"name": "verdict"}),
     )

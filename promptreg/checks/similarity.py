@@ -7,6 +7,8 @@ from typing import Any
 from promptreg.checks.outcome import PASS, CheckError, Context, Outcome, failure
 from promptreg.parsing.scalars import as_text
 from promptreg.replies.desk import Pending
+from promptreg.replies.formats import embeddings
+from promptreg.replies.messages import Chat
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
 from promptreg.suite.check_format import Check
@@ -20,11 +22,7 @@ def embedding_request(text: str, config: Config) -> Request:
     model = config.embeddings
     if model is None:
         raise CheckError("`similar` needs `embeddings` in promptreg.yaml")
-    body = {
-        "model": model.model,
-        **model.parameters,
-        "input": text.encode(errors="replace").decode(),
-    }
+    body = embeddings.FORMAT.write_request(Chat(model.model, model.parameters, [{"content": text}]))
     return Request(model.endpoint, "embeddings", body, role="embedding")
 
 

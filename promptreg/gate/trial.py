@@ -13,7 +13,7 @@ from promptreg.replies.desk import Lookup, Pending
 from promptreg.replies.recordings import Line
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request, sample_request
-from promptreg.suite.bodies import body_for, messages_for
+from promptreg.suite.bodies import messages_for
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import Check
 from promptreg.suite.config import Config
@@ -146,7 +146,7 @@ class Trial:
 def request_body(version: Version, case: Case) -> tuple[list[Json], Json]:
     """The messages, and the body that holds them. Raises TemplateError."""
     messages = messages_for(version, case.vars, case.history)
-    return messages, body_for(version.settings, messages, version.schema, version.tools)
+    return messages, version.settings.body(messages, version.schema, version.tools)
 
 
 def first_key(version: Version, case: Case) -> str | None:

@@ -6,10 +6,12 @@ from datetime import date
 
 from promptreg.lint.scope import active_pairs, warning
 from promptreg.parsing.findings import Fault
+from promptreg.replies.formats.table import FORMATS
+from promptreg.replies.messages import Tool
 from promptreg.replies.models import DEFAULT_MODEL, shutdown_date
 from promptreg.replies.settings import TOKEN_LIMITS, Settings
 from promptreg.suite.loading import Suite
-from promptreg.suite.versions import Tool, Version
+from promptreg.suite.versions import Version
 from promptreg.wording import did_you_mean, nearest, quote
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -45,7 +47,7 @@ def setting_range(suite: Suite) -> Iterator[Fault]:
                 wanted = f"{low} or more" if high is None else f"{low} to {high}"
                 message = f"`{name}` is {value}, outside what the provider takes"
                 yield Fault("setting-range", settings.places[name], message, f"Choose {wanted}.")
-        for name, instead in _wrong_api(settings).items():
+        for name, instead in FORMATS[settings.api].foreign_settings.items():
             if name in settings.values and settings.endpoint in ("openai", "azure"):
                 message = f"the {settings.api} API has no `{name}`"
                 yield Fault("setting-range", settings.places[name], message, instead)
@@ -55,13 +57,6 @@ def setting_range(suite: Suite) -> Iterator[Fault]:
             place = version.settings.places["structured_output"]
             message = f"`structured_output: {mode}` needs a schema.json in {version.path}"
             yield Fault("missing-file", place, message, "Add the file, or set it to off.")
-
-
-def _wrong_api(settings: Settings) -> dict[str, str]:
-    if settings.api == "chat":
-        return {"max_output_tokens": "Use `max_completion_tokens`."}
-    renamed = dict.fromkeys(("max_tokens", "max_completion_tokens"), "Use `max_output_tokens`.")
-    return renamed | dict.fromkeys(("seed", "stop", "response_format"), "Remove it.")
 
 
 def provider_unsupported(suite: Suite) -> Iterator[Fault]:

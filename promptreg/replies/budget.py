@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from promptreg.parsing.field_types import Json
+from promptreg.replies.formats.payloads import Usage
 from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.request import Request
 from promptreg.replies.settings import TOKEN_LIMITS
-from promptreg.replies.wire import Usage
 from promptreg.wording import dollars, plural
 
 _CHARACTERS_A_TOKEN = 4
@@ -28,7 +28,7 @@ def _estimated_usage(request: Request) -> Usage:
     sent = len(json.dumps(request.body, ensure_ascii=False)) // _CHARACTERS_A_TOKEN
     caps = [request.body[name] for name in TOKEN_LIMITS if type(request.body.get(name)) is int]
     output = max(0, min(caps, default=_ASSUMED_OUTPUT_TOKENS))
-    return Usage(sent, 0 if request.api == "embeddings" else output)
+    return Usage(sent, 0 if request.role == "embedding" else output)
 
 
 @dataclass

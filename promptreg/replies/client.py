@@ -14,13 +14,13 @@ import openai
 
 from promptreg import limits
 from promptreg.replies.access import Route
+from promptreg.replies.formats.payloads import Usage, error_details, error_message, parse_usage
+from promptreg.replies.formats.table import FORMATS, parse_reply
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.transport import ReplyTooLarge, open_client
-from promptreg.replies.wire import Usage, error_details, error_message, parse_reply, parse_usage
 from promptreg.wording import shorten
 
-_PATHS = {"chat": "/chat/completions", "responses": "/responses", "embeddings": "/embeddings"}
 _ATTEMPTS = 9
 _ATTEMPTS_TO_CONNECT = 3
 _FIRST_WAIT = 0.25
@@ -106,7 +106,7 @@ class Client:
     async def _attempt(self, request: Request, route: Route) -> Answer:
         try:
             response = await self._clients[route].post(
-                _PATHS[request.api], body=request.body, cast_to=httpx2.Response
+                FORMATS[request.api].path, body=request.body, cast_to=httpx2.Response
             )
         except openai.APIStatusError as error:
             return _refused(error.response, route)

@@ -1,7 +1,7 @@
 """Model settings: model.yaml, and the judge and embeddings models in promptreg.yaml."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,6 +10,8 @@ from promptreg.parsing.field_types import Choice, Data, Fields, Flag, Json, Numb
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import is_null
+from promptreg.replies.formats.table import CHAT_FORMATS
+from promptreg.replies.messages import Chat, Message, ReplySchema, Tool
 from promptreg.replies.providers import PROVIDERS
 
 TEMPLATE_STYLES = ("double", "single", "format", "jinja", "none")
@@ -68,7 +70,7 @@ SETTINGS_FIELDS: Fields = {
     "model": (Text(), "The model's name at its provider."),
     "provider": (Choice(PROVIDERS), "A provider with a fixed host. Default: openai."),
     "base_url": (_Url(), "Instead of provider: any OpenAI-compatible server."),
-    "api": (Choice(("chat", "responses")), "The API to call. Default: chat."),
+    "api": (Choice(CHAT_FORMATS), "The API to call. Default: chat."),
     "template": (Choice(TEMPLATE_STYLES), "The placeholder syntax. Default: double."),
     "structured_output": (
         Choice(("off", "json", "schema", "strict")),
@@ -122,6 +124,16 @@ class Settings:
     def parameters(self) -> Json:
         known = {name: value for name, value in self.values.items() if name in _PARAMETERS}
         return {**known, **self.values.get("extra", {})}
+
+    def body(
+        self,
+        messages: Sequence[Message],
+        schema: ReplySchema | None = None,
+        tools: Sequence[Tool] = (),
+    ) -> Json:
+        """The request's body, with nothing added."""
+        chat = Chat(self.model, self.parameters, messages, self.structured_output, schema, tools)
+        return CHAT_FORMATS[self.api].write_request(chat)
 
 
 def read_layer(value: Any, place: Place, reader: Reader, record: Record = SETTINGS) -> Settings:

@@ -1,51 +1,20 @@
 """One version of a prompt: its templates, schema, tools and settings."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import to_data
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.templates.template import Template
+from promptreg.replies.messages import ReplySchema, Tool
 from promptreg.replies.settings import Settings, overlay, read_layer
 from promptreg.suite.layout import DEFAULT_PROMPT, VersionFiles, version_number
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class ReplySchema:
-    body: Any
-    place: Place = field(repr=False, compare=False)
-    # What OpenAI's wrapper holds beside the schema: name, strict, description.
-    wrapper: Json = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Tool:
-    written: Json
-    place: Place = field(repr=False, compare=False)
-
-    @property
-    def function(self) -> Json | None:
-        """None for a provider's built-in tool."""
-        if self.written.get("type", "function") != "function":
-            return None
-        nested = self.written.get("function")
-        flat = {key: value for key, value in self.written.items() if key != "type"}
-        return nested if isinstance(nested, dict) else flat
-
-    @property
-    def function_place(self) -> Place:
-        return self.place.child("function") if "function" in self.written else self.place
-
-    @property
-    def name(self) -> str:
-        return str((self.function or {}).get("name", self.written.get("type")))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,18 @@
+"""OpenAI's embeddings API. It is sent the text of one message."""
+
+from promptreg.parsing.field_types import Json
+from promptreg.replies.formats.api_format import ApiFormat
+from promptreg.replies.messages import Chat, text_of
+
+
+def _write_request(chat: Chat) -> Json:
+    # A lone surrogate in a reply cannot be sent.
+    text = text_of(chat.messages[0]).encode(errors="replace").decode()
+    return {"model": chat.model, **chat.parameters, "input": text}
+
+
+def _read_reply(payload: Json) -> Json:
+    return {"embedding": payload["data"][0]["embedding"]}
+
+
+FORMAT = ApiFormat("/embeddings", _write_request, _read_reply)

@@ -1,0 +1,63 @@
+"""OpenAI's Responses API."""
+
+from collections.abc import Iterator, Sequence
+
+from promptreg.parsing.field_types import Json
+from promptreg.replies.formats.api_format import ApiFormat
+from promptreg.replies.formats.common import is_cut_off, read_tool_call, reply_format
+from promptreg.replies.messages import Chat, Message, Tool
+
+
+def _write_request(chat: Chat) -> Json:
+    items = list(_items(chat.messages))
+    body = {"store": False, "model": chat.model, **chat.parameters, "input": items}
+    if wanted := reply_format(chat):
+        flat = {"type": wanted["type"], **wanted.get("json_schema", {})}
+        written = body.get("text")
+        body["text"] = {**(written if isinstance(written, dict) else {}), "format": flat}
+    if chat.tools:
+        body["tools"] = list(map(_tool, chat.tools))
+    return body
+
+
+def _tool(tool: Tool) -> Json:
+    function = tool.function
+    return tool.written if function is None else {"type": "function", **function}
+
+
+def _items(messages: Sequence[Message]) -> Iterator[Json]:
+    for message in messages:
+        if message["role"] == "tool":
+            call_id, output = message.get("tool_call_id"), message.get("content")
+            yield {"type": "function_call_output", "call_id": call_id, "output": output}
+        elif "content" in message:
+            yield {"role": message["role"], "content": message["content"]}
+        calls = message.get("tool_calls")
+        for call in calls if isinstance(calls, list) else ():
+            if isinstance(call, dict) and isinstance(call.get("function"), dict):
+                yield {"type": "function_call", "call_id": call.get("id"), **call["function"]}
+            else:
+                yield call
+
+
+def _read_reply(payload: Json) -> Json:
+    status = payload.get("status") or "completed"
+    if status == "incomplete":
+        status = (payload.get("incomplete_details") or {}).get("reason") or status
+    items = payload["output"]
+    parts = [part for item in items if item["type"] == "message" for part in item["content"]]
+    return {
+        "text": "".join(part["text"] for part in parts if part["type"] == "output_text"),
+        "refusal": "".join(part["refusal"] for part in parts if part["type"] == "refusal"),
+        "tool_calls": [read_tool_call(item) for item in items if item["type"] == "function_call"],
+        "cut_off": status != "completed" and is_cut_off(status),
+    }
+
+
+FORMAT = ApiFormat(
+    "/responses",
+    _write_request,
+    _read_reply,
+    dict.fromkeys(("max_tokens", "max_completion_tokens"), "Use `max_output_tokens`.")
+    | dict.fromkeys(("seed", "stop", "response_format"), "Remove it."),
+)
