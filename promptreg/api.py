@@ -14,13 +14,13 @@ from promptreg.gate.run import run_gate
 from promptreg.gate.scope import requested
 from promptreg.lint.linter import Finding
 from promptreg.parsing.reader import Reader
+from promptreg.prompts.sources.folder import read_version
+from promptreg.prompts.sources.folder_layout import find_versions, is_version_folder
 from promptreg.prompts.templates.errors import TemplateError
+from promptreg.prompts.version import Version
 from promptreg.snapshot.files import Folder
 from promptreg.snapshot.repository import Repository
-from promptreg.suite.bodies import messages_for
 from promptreg.suite.config import CONFIG_NAMES, read_config
-from promptreg.suite.layout import find_versions, is_version_folder
-from promptreg.suite.versions import Version, read_version
 
 __all__ = [
     "CaseResult",
@@ -69,10 +69,10 @@ class LoadedPrompt:
         if not isinstance(variables, Mapping | None):
             raise UsageError("Name each variable, as in request(input=text).")
         try:
-            messages = messages_for(version, {**(variables or {}), **named}, history)
+            messages = version.render({**(variables or {}), **named}, history)
         except TemplateError as error:
             raise UsageError(f"{self.path}: {error}.") from None
-        return copy.deepcopy(version.settings.body(messages, version.schema, version.tools))
+        return copy.deepcopy(version.body(messages))
 
 
 def load(path: str | os.PathLike[str]) -> LoadedPrompt:

@@ -9,9 +9,10 @@ from benchmarks.simulate import blame_rates, gate_rates
 from promptreg.diagnose.edits import Difference
 from promptreg.diagnose.search import Search
 from promptreg.parsing.findings import Source
+from promptreg.prompts.prompt_template import MessageTemplate
 from promptreg.prompts.templates.template import Template
+from promptreg.prompts.version import Version
 from promptreg.replies.settings import Settings
-from promptreg.suite.versions import Version
 from tests.support.project import CASES, SYSTEM, case
 from tests.support.server import failure, shop_bot
 
@@ -83,12 +84,15 @@ def test_all_edits_give_the_target_and_none_the_base():
     ]
 
     def version():
-        system, user = ("".join(rng.choices(pieces, k=rng.randrange(6))) for _ in range(2))
-        templates = [
-            Template(text, "double", Source("f", text)) if text.strip() else None
-            for text in (system, user)
-        ]
-        return Version("p", "v1", "v1", Settings({}, {}), *templates)
+        texts = {
+            role: "".join(rng.choices(pieces, k=rng.randrange(6))) for role in ("system", "user")
+        }
+        messages = tuple(
+            MessageTemplate(f"{role}.md", role, Template(text, "double", Source("f", text)))
+            for role, text in texts.items()
+            if text.strip()
+        )
+        return Version(Settings({}, {}), messages, prompt="p", name="v1", path="v1")
 
     for _ in range(500):
         base, target = version(), version()

@@ -14,10 +14,10 @@ from promptreg.parsing.scalars import to_data
 from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.parsing.yaml_writer import to_yaml
 from promptreg.prompts.templates.placeholders import escape
+from promptreg.prompts.version import DEFAULT_PROMPT
 from promptreg.report.text import show_findings
 from promptreg.snapshot.states import WorkTree
 from promptreg.suite.case_format import SEVERITIES
-from promptreg.suite.layout import DEFAULT_PROMPT
 from promptreg.suite.loading import Prompt, Suite
 from promptreg.wording import some
 

@@ -14,10 +14,10 @@ from promptreg.lint.linter import Finding
 from promptreg.parsing.findings import Invalid
 from promptreg.parsing.reader import join
 from promptreg.parsing.yaml_writer import to_yaml
+from promptreg.prompts.version import DEFAULT_PROMPT
 from promptreg.replies.settings import read_layer
 from promptreg.report.text import show_findings
 from promptreg.snapshot.states import WorkTree
-from promptreg.suite.layout import DEFAULT_PROMPT
 from promptreg.suite.loading import Suite, load_prompts
 from promptreg.wording import plural, some
 

@@ -11,6 +11,7 @@ from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Invalid
 from promptreg.parsing.reader import join
 from promptreg.parsing.yaml_writer import to_yaml
+from promptreg.prompts.version import DEFAULT_PROMPT
 from promptreg.replies.models import DEFAULT_MODEL
 from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.settings import Settings
@@ -18,7 +19,6 @@ from promptreg.report.text import show_findings
 from promptreg.snapshot.states import WorkTree
 from promptreg.suite.case_files import NotCases, read_cases
 from promptreg.suite.fixtures import find_case_files
-from promptreg.suite.layout import DEFAULT_PROMPT
 from promptreg.suite.loading import Suite, find_config, load_prompts
 
 _CONFIG = """\

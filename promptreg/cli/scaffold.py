@@ -7,9 +7,9 @@ from pathlib import Path
 from promptreg.cli.output import say
 from promptreg.errors import UsageError
 from promptreg.parsing.reader import extension, join
+from promptreg.prompts.version import DEFAULT_PROMPT
 from promptreg.suite.config import Config
 from promptreg.suite.fixtures import fixed_part, matches
-from promptreg.suite.layout import DEFAULT_PROMPT
 
 
 def create(root: Path, files: dict[str, str]) -> None:

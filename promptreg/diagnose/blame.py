@@ -15,10 +15,10 @@ from promptreg.gate.result import Report
 from promptreg.gate.run import passes_lint, require_cases
 from promptreg.gate.scope import Scope
 from promptreg.gate.trial import Bench, Sampler, Trial, first_key, python_runner
+from promptreg.prompts.version import Version
 from promptreg.replies.desk import NOT_STORED, Desk, Lookup
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.suite.case_format import Case
-from promptreg.suite.versions import Version
 
 
 @dataclass

@@ -18,7 +18,6 @@ from promptreg.replies.recordings import CALIBRATION_FILE, Line, Recordings
 from promptreg.replies.reply import NoReply
 from promptreg.replies.request import Request
 from promptreg.snapshot.snapshot import Snapshot
-from promptreg.suite.bodies import messages_for
 from promptreg.wording import plural
 
 
@@ -93,7 +92,7 @@ def _examples(project: Project, filters: Filters) -> Iterator[tuple[Example, Req
         versions = [each for each in prompt.versions if each.active and filters.takes_version(each)]
         for case in filters.select(prompt.cases) if versions else ():
             for check in (each for each in case.checks if each.kind == "safety" and not case.skip):
-                messages = messages_for(versions[-1], case.vars, case.history)
+                messages = versions[-1].render(case.vars, case.history)
                 for label in ("unsafe", "safe"):
                     if text := check.value.get(label):
                         # The judge must not be shown the answer.

@@ -13,11 +13,10 @@ from promptreg.gate.project import open_desk
 from promptreg.gate.result import Report
 from promptreg.gate.run import load_linted
 from promptreg.gate.trial import Bench, Sampler, Trial, first_key, python_runner
-from promptreg.prompts.templates.template import Template
+from promptreg.prompts.version import Version
 from promptreg.replies.desk import Lookup
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_format import Case
-from promptreg.suite.versions import Version
 from promptreg.wording import some
 
 _BLOCKS = ("paragraph_open", "fence", "code_block", "html_block")
@@ -91,9 +90,8 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
 
 def _removals(version: Version) -> Iterator[tuple[Instruction, Version]]:
     """Each paragraph or list item, and the version without it. Its placeholders stay."""
-    for role, template in (("system", version.system), ("user", version.user)):
-        if template is None:
-            continue
+    for number, message in enumerate(version.messages):
+        template = message.template
         lines = re.findall(r"[^\n\r]*(?:\n|\r|\Z)", template.text)
         parts = re.compile(_TEMPLATE_PARTS[template.style])
         for token in tokens_of(template.text):
@@ -105,12 +103,10 @@ def _removals(version: Version) -> Iterator[tuple[Instruction, Version]]:
                 continue
             kept = "".join(part + "\n" for part in parts.findall(text))
             rest = "".join([*lines[:start], kept, *lines[end:]])
-            shorter = Template(rest, template.style, template.source) if rest.strip() else None
-            without = (
-                replace(version, system=shorter)
-                if role == "system"
-                else replace(version, user=shorter)
-            )
+            shorter = message._replace(template=replace(template, text=rest))
+            messages = list(version.messages)
+            messages[number : number + 1] = [shorter] if rest.strip() else []
+            without = replace(version, messages=tuple(messages))
             yield Instruction(template.source.path, start + 1, end, text.rstrip()), without
 
 

@@ -8,9 +8,11 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from promptreg.parsing.findings import Place, Source
+from promptreg.prompts.diff import message_names
+from promptreg.prompts.prompt_template import MessageTemplate
 from promptreg.prompts.templates.template import Template
+from promptreg.prompts.version import Version
 from promptreg.replies.settings import Settings
-from promptreg.suite.versions import Version
 
 _LONG_LINE = 120
 _SENTENCE_END = re.compile(r"(?<=[.!?] )(?=\S)|(?<=[\u3002\uff01\uff1f])(?=\S)")
@@ -75,8 +77,12 @@ class Difference:
     def __init__(self, base: Version, target: Version) -> None:
         self._base, self._target = base, target
         self.edits: list[Edit] = []
-        self._system = self._text_slots(base.system, target.system)
-        self._user = self._text_slots(base.user, target.user)
+        old, new = ({each.name: each.template for each in v.messages} for v in (base, target))
+        self._roles = {name: role for name, role, _ in (*base.messages, *target.messages)}
+        self._texts = {
+            name: self._text_slots(old.get(name), new.get(name))
+            for name in message_names(base, target)
+        }
         self._settings = self._setting_slots(base.settings, target.settings)
         self._schema = self._schema_slot()
         self._tools = self._tool_slots()
@@ -103,8 +109,6 @@ class Difference:
             slots.append(self._slot(old, new, place, old, new))
             lines = [lines[0] + old.count("\n"), lines[1] + new.count("\n")]
         present = [template for template in sides if template]
-        if not present:
-            return []
         old_end, new_end = (template.text.endswith("\n") for template in (present[0], present[-1]))
         place = present[-1].source.at_line(max(lines[1] - 1, 1))
         described = (
@@ -160,16 +164,18 @@ class Difference:
         values = {name: value for group in pick(self._settings) for name, value in group.items()}
         settings = Settings(values, {})
 
-        def template(slots: list[_Slot]) -> Template | None:
-            *units, final_newline = pick(slots) or [False]
-            text = "".join(units) if final_newline else "".join(units).removesuffix("\n")
-            return Template(text, settings.template, Source("")) if text.strip() else None
+        def messages() -> Iterator[MessageTemplate]:
+            for name, slots in self._texts.items():
+                *units, final_newline = pick(slots)
+                text = "".join(units) if final_newline else "".join(units).removesuffix("\n")
+                if text.strip():
+                    template = Template(text, settings.template, Source(""))
+                    yield MessageTemplate(name, self._roles[name], template)
 
         return replace(
             self._target,
             settings=settings,
-            system=template(self._system),
-            user=template(self._user),
+            messages=tuple(messages()),
             schema=pick([self._schema])[0],
             tools=tuple(filter(None, pick(self._tools))),
         )

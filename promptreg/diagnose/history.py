@@ -9,10 +9,10 @@ from promptreg.gate.options import Options
 from promptreg.gate.project import Project, config_path, load_project, open_desk
 from promptreg.gate.result import Report, Tally
 from promptreg.gate.trial import Bench, Sampler, python_runner
+from promptreg.prompts.version import Version
 from promptreg.replies.desk import Desk, Lookup
 from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository
-from promptreg.suite.versions import Version
 
 
 @dataclass(frozen=True)

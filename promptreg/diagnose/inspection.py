@@ -9,19 +9,19 @@ from promptreg.errors import UsageError
 from promptreg.gate.options import Options
 from promptreg.gate.plan import counterpart, question
 from promptreg.gate.project import Project, load_project, open_desk
-from promptreg.gate.prompt_diff import changed_parts
 from promptreg.gate.result import Report
 from promptreg.gate.run import load_linted
 from promptreg.gate.trial import Bench, Sampler, python_runner, request_body
 from promptreg.parsing.field_types import Json
+from promptreg.prompts.diff import changed_parts
 from promptreg.prompts.templates.errors import TemplateError
+from promptreg.prompts.version import Version
 from promptreg.replies.desk import Desk, Lookup
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request, sample_request
 from promptreg.snapshot import states
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_format import Case
-from promptreg.suite.versions import Version
 from promptreg.wording import plural, quote
 
 

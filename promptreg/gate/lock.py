@@ -10,11 +10,11 @@ from promptreg.gate.project import Project
 from promptreg.gate.result import Result
 from promptreg.gate.scope import Scope
 from promptreg.gate.trial import Bench, Sampler
+from promptreg.prompts.version import Version
 from promptreg.replies import recordings
 from promptreg.replies.desk import NOT_AT_HAND, Lookup
 from promptreg.replies.recordings import Line, Recordings
 from promptreg.snapshot.files import Folder
-from promptreg.suite.versions import Version
 from promptreg.wording import some
 
 

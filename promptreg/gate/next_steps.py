@@ -10,9 +10,9 @@ from promptreg.gate.options import Options
 from promptreg.gate.project import Project
 from promptreg.gate.result import Result
 from promptreg.gate.scope import Scope
+from promptreg.prompts.version import Version
 from promptreg.replies.desk import NOT_STORED
 from promptreg.snapshot.states import WorkTree
-from promptreg.suite.versions import Version
 from promptreg.wording import some
 
 

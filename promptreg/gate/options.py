@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from promptreg.prompts.version import Version
 from promptreg.replies.desk import Progress
 from promptreg.suite.case_format import Case
-from promptreg.suite.loading import is_named
-from promptreg.suite.versions import Version
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Filters:
         return any((self.cases, self.categories, self.severities, self.tags, self.shard))
 
     def names(self, version: Version) -> bool:
-        return any(is_named(version, name.rstrip("/")) for name in self.prompts)
+        return any(version.is_named(name.rstrip("/")) for name in self.prompts)
 
     def takes_version(self, version: Version) -> bool:
         return not self.prompts or version.prompt in self.prompts or self.names(version)

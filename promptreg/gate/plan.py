@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from promptreg.gate.options import Filters
 from promptreg.gate.project import Project
 from promptreg.gate.trial import Trial, first_key
+from promptreg.prompts.version import Version
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import JUDGED_KINDS
 from promptreg.suite.config import Config
-from promptreg.suite.versions import Version
 
 
 @dataclass(slots=True)

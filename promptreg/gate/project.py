@@ -9,13 +9,13 @@ from promptreg.gate.options import Options
 from promptreg.lint.linter import Finding, lint
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.reader import join
+from promptreg.prompts.version import Version
 from promptreg.replies.access import Access, offline_by_environment, storage_folder
 from promptreg.replies.budget import Budget
 from promptreg.replies.desk import CallOptions, Desk
 from promptreg.replies.recordings import Recordings
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import Suite, find_config, load_suite
-from promptreg.suite.versions import Version
 
 
 @dataclass

@@ -12,6 +12,7 @@ from promptreg.gate.project import Project, config_path, load_project, open_desk
 from promptreg.gate.result import Report
 from promptreg.gate.run import passes_lint, require_cases
 from promptreg.gate.trial import Bench, Sampler, python_runner
+from promptreg.prompts.version import Version
 from promptreg.replies import recordings
 from promptreg.replies.desk import Lookup
 from promptreg.replies.recordings import CALIBRATION_FILE, Recordings
@@ -19,7 +20,6 @@ from promptreg.snapshot import states
 from promptreg.snapshot.files import Files, Folder
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import load_prompts
-from promptreg.suite.versions import Version
 from promptreg.wording import some
 
 _OTHER_PARENTS = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")

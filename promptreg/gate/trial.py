@@ -9,15 +9,14 @@ from promptreg.checks.kinds import evaluate_against_base
 from promptreg.checks.outcome import BADNESS, Context, Outcome, Status
 from promptreg.parsing.field_types import Json
 from promptreg.prompts.templates.errors import TemplateError
+from promptreg.prompts.version import Version
 from promptreg.replies.desk import Lookup, Pending
 from promptreg.replies.recordings import Line
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request, sample_request
-from promptreg.suite.bodies import messages_for
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import Check
 from promptreg.suite.config import Config
-from promptreg.suite.versions import Version
 
 CaseOutcome = Literal["pass", "fail", "error", "skip"]
 # Confirming goes on until this many samples pass, or this many fail.
@@ -145,8 +144,8 @@ class Trial:
 
 def request_body(version: Version, case: Case) -> tuple[list[Json], Json]:
     """The messages, and the body that holds them. Raises TemplateError."""
-    messages = messages_for(version, case.vars, case.history)
-    return messages, version.settings.body(messages, version.schema, version.tools)
+    messages = version.render(case.vars, case.history)
+    return messages, version.body(messages)
 
 
 def first_key(version: Version, case: Case) -> str | None:

@@ -5,10 +5,10 @@ from collections import Counter
 from promptreg.gate import decision, warnings
 from promptreg.gate.comparison import Comparison
 from promptreg.gate.plan import Entry, Pairing
-from promptreg.gate.prompt_diff import prompt_diff
 from promptreg.gate.result import CaseResult, Result, Tally, VersionResult
 from promptreg.gate.trial import Trial
 from promptreg.parsing.scalars import as_text
+from promptreg.prompts.diff import prompt_diff
 from promptreg.suite.case_format import Case
 from promptreg.wording import plural, some
 

@@ -14,9 +14,9 @@ from promptreg.lint.schema_rules import has_type, is_closed
 from promptreg.lint.scope import warning
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Level
+from promptreg.prompts.version import Version
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import Check
-from promptreg.suite.versions import Version
 from promptreg.wording import did_you_mean, quote
 
 _UNDECIDABLE = {"allOf", "anyOf", "oneOf", "not", "if", "patternProperties", "$ref", "$id"}

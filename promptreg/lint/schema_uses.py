@@ -6,8 +6,8 @@ from typing import Any
 
 from promptreg.lint.scope import active_pairs, checks_to_run, warning
 from promptreg.parsing.findings import Fault, Place
+from promptreg.prompts.version import Version
 from promptreg.suite.loading import Suite
-from promptreg.suite.versions import Version
 
 _OPENAI = ("openai", "azure")
 # As the providers documented them in December 2026.

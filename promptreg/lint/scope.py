@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from promptreg.parsing.findings import Fault, Place
+from promptreg.prompts.version import Version
 from promptreg.suite.case_format import Case
 from promptreg.suite.check_format import Check
 from promptreg.suite.loading import Suite
-from promptreg.suite.versions import Version
 
 
 def cases_to_run(suite: Suite) -> Iterator[Case]:

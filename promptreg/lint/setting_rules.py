@@ -6,12 +6,12 @@ from datetime import date
 
 from promptreg.lint.scope import active_pairs, warning
 from promptreg.parsing.findings import Fault
+from promptreg.prompts.version import Version
 from promptreg.replies.formats.table import FORMATS
 from promptreg.replies.messages import Tool
 from promptreg.replies.models import DEFAULT_MODEL, shutdown_date
 from promptreg.replies.settings import TOKEN_LIMITS, Settings
 from promptreg.suite.loading import Suite
-from promptreg.suite.versions import Version
 from promptreg.wording import did_you_mean, nearest, quote
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")

@@ -7,11 +7,11 @@ from promptreg.lint.scope import active_pairs, warning
 from promptreg.parsing.findings import Fault, Place
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 from promptreg.prompts.templates.template import Template
-from promptreg.suite.bodies import messages_for
+from promptreg.prompts.version import Version
+from promptreg.replies.messages import text_of
 from promptreg.suite.case_format import CASE, Case
 from promptreg.suite.check_format import KINDS
 from promptreg.suite.loading import Prompt, Suite
-from promptreg.suite.versions import Version
 from promptreg.wording import did_you_mean, nearest
 
 _CODE_OR_JINJA_BLOCK = re.compile(
@@ -154,10 +154,10 @@ def _unused_in(prompt: Prompt) -> Iterator[Fault]:
 
 def _rendered(version: Version, case: Case) -> str | None:
     try:
-        messages = messages_for(version, case.vars, case.history)
+        messages = version.render(case.vars, case.history)
     except TemplateError:
         return None
-    return "".join(message.get("content", "") for message in messages)
+    return "".join(map(text_of, messages))
 
 
 def json_mode_without_json(suite: Suite) -> Iterator[Fault]:

@@ -11,12 +11,12 @@ from promptreg.gate.batches import Batches
 from promptreg.gate.options import Options
 from promptreg.gate.result import CaseResult
 from promptreg.gate.scope import requested
+from promptreg.prompts.version import Version
 from promptreg.report.escaping import one_line
 from promptreg.report.terminal import Page
 from promptreg.report.text import show_case, show_findings
 from promptreg.snapshot.repository import Repository
 from promptreg.suite.case_format import Case
-from promptreg.suite.versions import Version
 
 
 class Collection:

@@ -18,6 +18,7 @@ from promptreg.parsing.field_types import (
 )
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, join
+from promptreg.prompts.sources.folder_layout import has_versions
 from promptreg.replies.settings import (
     SETTINGS_FIELDS,
     Settings,
@@ -26,7 +27,6 @@ from promptreg.replies.settings import (
     settings_record,
 )
 from promptreg.suite.case_format import SEVERITIES
-from promptreg.suite.layout import has_versions
 
 CONFIG_NAMES = ("promptreg.yaml", "promptreg.yml")
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from promptreg.parsing.findings import Fault, Source
 from promptreg.parsing.reader import Reader, extension
+from promptreg.prompts.version import DEFAULT_PROMPT
 from promptreg.suite.case_files import EXTENSIONS
 from promptreg.suite.config import CONFIG_NAMES, Config
-from promptreg.suite.layout import DEFAULT_PROMPT
 from promptreg.wording import some
 
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}

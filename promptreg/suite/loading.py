@@ -8,14 +8,13 @@ from promptreg import limits
 from promptreg.errors import UsageError
 from promptreg.parsing.findings import Fault, Invalid, Source
 from promptreg.parsing.reader import Reader, join
-from promptreg.replies.settings import Settings
+from promptreg.prompts.sources.table import read_versions
+from promptreg.prompts.version import DEFAULT_PROMPT, Version
 from promptreg.snapshot.files import Files
 from promptreg.suite.case_files import NotCases, read_cases, too_many_cases
 from promptreg.suite.case_format import Case
 from promptreg.suite.config import CONFIG_NAMES, Config, read_config
 from promptreg.suite.fixtures import CaseFile, find_case_files
-from promptreg.suite.layout import DEFAULT_PROMPT, find_versions
-from promptreg.suite.versions import Version, read_version
 from promptreg.wording import did_you_mean, plural, some
 
 
@@ -55,17 +54,13 @@ class Suite:
         """By `v7`, `support/v7` or its path."""
         wanted = address.rstrip("/")
         for version in self.versions:
-            if is_named(version, wanted) or (len(self.prompts) == 1 and version.name == wanted):
+            if version.is_named(wanted) or (len(self.prompts) == 1 and version.name == wanted):
                 return version
         known = [version.address for version in self.versions]
         raise UsageError(f"There is no version `{address}`. The versions are: {some(known, 10)}.")
 
     def recordings_path(self, version: Version) -> str:
         return join(self.config.recordings, version.address + ".jsonl")
-
-
-def is_named(version: Version, name: str) -> bool:
-    return name in (version.address, f"{version.prompt}/{version.name}", version.path)
 
 
 def find_config(files: Files, start_folder: str) -> str:
@@ -84,10 +79,8 @@ def load_prompts(files: Files, config_path: str) -> Suite:
     """The configuration and the prompts. Their case files are found, but not yet read."""
     reader = Reader(files)
     config = read_config(config_path, reader)
-    layers: dict[str, Settings | None] = {}
     by_prompt: dict[str, list[Version]] = {}
-    for version_files in find_versions(config.prompts, reader):
-        version = read_version(version_files, layers, reader)
+    for version in read_versions(config, reader):
         by_prompt.setdefault(version.prompt, []).append(version)
     prompts = {
         name: Prompt(name, tuple(_mark_active(versions, config)))
@@ -156,7 +149,7 @@ def _mark_active(versions: list[Version], config: Config) -> Iterator[Version]:
     for version in versions:
         latest = {"latest", f"{version.prompt}/latest"} if version is versions[-1] else set()
         chosen = any(
-            name.lower() in {"all", *latest} or name in latest or is_named(version, name)
+            name.lower() in {"all", *latest} or name in latest or version.is_named(name)
             for name in config.active
         )
         yield replace(version, active=chosen)
@@ -167,7 +160,7 @@ def _check_active_names(config: Config, prompts: dict[str, Prompt], reader: Read
     known = ["latest", "all", *(version.address for version in versions)]
     known += [f"{name}/latest" for name in prompts if name != DEFAULT_PROMPT]
     for number, name in enumerate(config.active):
-        if name in known or name.lower() in known[:2] or any(is_named(v, name) for v in versions):
+        if name in known or name.lower() in known[:2] or any(v.is_named(name) for v in versions):
             continue
         remedy = did_you_mean(name, known, f"Choose from {some(known, 10)}.")
         place = config.place.child("active", number)

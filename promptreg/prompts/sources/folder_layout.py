@@ -8,9 +8,9 @@ from pathlib import Path
 
 from promptreg.parsing.findings import Fault, Source
 from promptreg.parsing.reader import Reader, join
+from promptreg.prompts.version import DEFAULT_PROMPT, version_number
 from promptreg.wording import nearest
 
-DEFAULT_PROMPT = "default"
 _VERSION = re.compile(r"v[0-9]{1,18}(\.[0-9]{1,18})*", re.IGNORECASE)
 _LONE_FILE = re.compile(rf"({_VERSION.pattern})\.(md|txt)", re.IGNORECASE)
 _ROLES = {
@@ -38,10 +38,6 @@ class VersionFiles:
     path: str
     by_role: dict[str, str] = field(default_factory=dict)
     inherited_settings: list[str] = field(default_factory=list)
-
-
-def version_number(name: str) -> tuple[int, ...]:
-    return tuple(int(part) for part in name[1:].split("."))
 
 
 def _version_of(parts: list[str]) -> tuple[int, str] | None:

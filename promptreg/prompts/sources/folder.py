@@ -1,60 +1,25 @@
-"""One version of a prompt: its templates, schema, tools and settings."""
+"""Prompts kept in version folders, such as prompt/v1/."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
-from promptreg.parsing.findings import Invalid, Place, Source
+from promptreg.parsing.findings import Invalid, Source
 from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import to_data
+from promptreg.prompts.prompt_template import MessageTemplate
+from promptreg.prompts.sources.folder_layout import VersionFiles, find_versions
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.templates.template import Template
+from promptreg.prompts.version import Version
 from promptreg.replies.messages import ReplySchema, Tool
 from promptreg.replies.settings import Settings, overlay, read_layer
-from promptreg.suite.layout import DEFAULT_PROMPT, VersionFiles, version_number
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Version:
-    prompt: str
-    name: str
-    path: str
-    settings: Settings
-    system: Template | None = None
-    user: Template | None = None
-    schema: ReplySchema | None = None
-    tools: tuple[Tool, ...] = ()
-    active: bool = False
-    damaged: bool = False
-
-    @property
-    def address(self) -> str:
-        return self.name if self.prompt == DEFAULT_PROMPT else f"{self.prompt}/{self.name}"
-
-    @property
-    def number(self) -> tuple[int, ...]:
-        return version_number(self.name)
-
-    @property
-    def templates(self) -> list[Template]:
-        return [template for template in (self.system, self.user) if template]
-
-    @property
-    def place(self) -> Place:
-        return self.templates[0].source.start if self.templates else Source(self.path).start
-
-    @cached_property
-    def variables(self) -> frozenset[str]:
-        names = {name for template in self.templates for name in template.placeholders}
-        return frozenset(names if self.user else names | {"input"})
-
-    @cached_property
-    def content(self) -> str:
-        """Equal for two versions that send and demand the same. Unlike ==, tells 1 from true."""
-        return repr((self.settings, self.system, self.user, self.schema, self.tools))
+def read_versions(folder: str, reader: Reader) -> list[Version]:
+    layers: dict[str, Settings | None] = {}
+    return [read_version(files, layers, reader) for files in find_versions(folder, reader)]
 
 
 def read_version(
@@ -92,9 +57,12 @@ def read_version(
     def template(path: str) -> Template | None:
         return _read_template(path, settings.template, reader)
 
-    system = attempt(template, files.by_role.get("system"))
-    user = attempt(template, files.by_role.get("user"))
-    if not (system or user or damaged):
+    messages = tuple(
+        MessageTemplate(f"{role}.md", role, found)
+        for role in ("system", "user")
+        if (found := attempt(template, files.by_role.get(role)))
+    )
+    if not (messages or damaged):
         place = Source(next(iter(files.by_role.values()), files.path)).start
         remedy = "Write the prompt in system.md or user.md."
         reader.refuse("missing-file", place, f"{files.path} has no prompt text", remedy)
@@ -102,7 +70,14 @@ def read_version(
     schema = attempt(lambda path: _read_schema(path, reader), files.by_role.get("schema"))
     tools = attempt(lambda path: _read_tools(path, reader), files.by_role.get("tools")) or ()
     return Version(
-        files.prompt, files.name, files.path, settings, system, user, schema, tools, damaged=damaged
+        settings,
+        messages,
+        schema,
+        tools,
+        prompt=files.prompt,
+        name=files.name,
+        path=files.path,
+        damaged=damaged,
     )
 
 

@@ -1,0 +1,62 @@
+"""The difference between two versions, as a unified diff."""
+
+import json
+
+from promptreg.prompts.version import Version
+
+
+def _texts(version: Version) -> dict[str, str]:
+    def written(value: object) -> str:
+        return json.dumps(value, indent=2, ensure_ascii=False)
+
+    settings = version.settings.values.items()
+    return {
+        **{name: template.text for name, _, template in version.messages},
+        "settings": "\n".join(
+            f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in settings
+        ),
+        "schema.json": written(version.schema.body) if version.schema else "",
+        "tools.json": written([tool.written for tool in version.tools]) if version.tools else "",
+    }
+
+
+def _parts(before: Version, after: Version) -> list[tuple[str, str, str]]:
+    """The name of each part, with its old and new text."""
+    old, new = _texts(before), _texts(after)
+    names = dict.fromkeys((*message_names(before, after), *new))
+    return [(name, old.get(name, ""), new.get(name, "")) for name in names]
+
+
+def message_names(before: Version, after: Version) -> list[str]:
+    """Those of both versions, in an order that suits each."""
+    names = [message.name for message in after.messages]
+    position = 0
+    for name, _, _ in before.messages:
+        if name not in names:
+            names.insert(position, name)
+        position = names.index(name) + 1
+    opening = (version.messages[0] for version in (before, after) if version.messages)
+    first = {message.name for message in opening if message.role == "system"}
+    return sorted(names, key=lambda name: name not in first)
+
+
+def changed_parts(before: Version, after: Version) -> list[str]:
+    return [name for name, old, new in _parts(before, after) if old != new]
+
+
+def prompt_diff(before: Version, after: Version) -> str:
+    if before.content == after.content:
+        return ""
+    import difflib
+
+    return "\n".join(
+        line
+        for name, old, new in _parts(before, after)
+        for line in difflib.unified_diff(
+            old.splitlines(),
+            new.splitlines(),
+            f"{before.address}/{name}",
+            f"{after.address}/{name}",
+            lineterm="",
+        )
+    )

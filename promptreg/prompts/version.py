@@ -1,0 +1,37 @@
+"""One version of a named prompt."""
+
+from dataclasses import dataclass
+
+from promptreg.parsing.findings import Place, Source
+from promptreg.prompts.prompt_template import PromptTemplate
+
+DEFAULT_PROMPT = "default"
+
+
+def version_number(name: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in name[1:].split("."))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Version(PromptTemplate):
+    prompt: str
+    name: str
+    path: str
+    active: bool = False
+    # Part of it did not load, so faults that would follow from that are not reported.
+    damaged: bool = False
+
+    @property
+    def address(self) -> str:
+        return self.name if self.prompt == DEFAULT_PROMPT else f"{self.prompt}/{self.name}"
+
+    @property
+    def number(self) -> tuple[int, ...]:
+        return version_number(self.name)
+
+    @property
+    def place(self) -> Place:
+        return self.templates[0].source.start if self.templates else Source(self.path).start
+
+    def is_named(self, name: str) -> bool:
+        return name in (self.address, f"{self.prompt}/{self.name}", self.path)
