@@ -2,9 +2,9 @@
 
 from posixpath import dirname
 
-from promptreg.gate.trial import first_key
 from promptreg.lint.linter import lint
 from promptreg.replies.recordings import Recordings, encode
+from promptreg.run.subject import fingerprint
 from promptreg.snapshot.files import Files, UnreadableFile
 from promptreg.suite.loading import load_suite
 
@@ -88,7 +88,7 @@ def load_and_lint(path, content):
     findings = lint(suite)
     for version in suite.versions:
         for case in suite.prompts[version.prompt].cases:
-            first_key(version, case)
+            fingerprint(version, case)
     return findings
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from promptreg.errors import PromptregError, UsageError
-from promptreg.gate.options import Filters, Options
+from promptreg.gate.check import run_gate
+from promptreg.gate.options import Filters, Mode, Options
 from promptreg.gate.result import CaseResult, Result, Summary
-from promptreg.gate.run import run_gate
 from promptreg.gate.scope import requested
 from promptreg.lint.linter import Finding
 from promptreg.parsing.reader import Reader
@@ -18,6 +18,7 @@ from promptreg.prompts.sources.folder import read_version
 from promptreg.prompts.sources.folder_layout import find_versions, is_version_folder
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.version import Version
+from promptreg.run.runner import CallLimits
 from promptreg.snapshot.files import Folder
 from promptreg.snapshot.repository import Repository
 from promptreg.suite.config import CONFIG_NAMES, read_config
@@ -134,14 +135,8 @@ def check(
     options = Options(
         config,
         Filters(_many(prompt), _many(case), _many(category), _many(severity), _many(tag), shard),
-        offline=offline,
-        refresh=refresh,
-        dry_run=dry_run,
-        strict=strict,
-        allow_code=allow_code,
-        max_calls=max_calls,
-        max_cost=max_cost,
-        concurrency=concurrency,
+        CallLimits(offline, dry_run, allow_code, max_calls, max_cost, concurrency),
+        Mode(refresh, strict),
     )
     if is_version_folder(Path(path)):
         raise UsageError(

@@ -12,6 +12,7 @@ class Code(Enum):
     # Why a reply could not be had.
     OFFLINE = auto()  # it is not stored, and the run makes no call
     NOT_STORED = auto()  # only stored replies were wanted
+    CANNOT_RENDER = auto()
     KEY_MISSING = auto()
     OVER_BUDGET = auto()
     REJECTED = auto()  # the server calls this request invalid

@@ -1,9 +1,10 @@
 """Each kind of check and each option, through real runs."""
 
+import inspect
+
 import pytest
 
-from promptreg.checks.kinds import CONTEXT_KINDS, TEXT_KINDS
-from promptreg.suite.check_format import KINDS
+from promptreg.checks.table import KINDS
 from tests.support.project import CASES, SYSTEM, case
 from tests.support.server import Response, chat, in_turn, tool_call
 
@@ -121,7 +122,9 @@ def test_kind(project, server, check, reply, reason):
 
 
 def test_every_kind_that_loads_is_evaluated():
-    assert KINDS.keys() == {*TEXT_KINDS, *CONTEXT_KINDS, "same_as_base"}
+    assert len(KINDS) == 24
+    assert all(kind.name == name for name, kind in KINDS.items())
+    assert all(inspect.iscoroutinefunction(kind.evaluate) for kind in KINDS.values())
 
 
 def test_soft_check_only_warns(project, server):

@@ -10,7 +10,6 @@ import pytest
 import yaml
 
 from benchmarks.fuzz_targets import SEEDS, load_and_lint, read_recordings
-from promptreg.gate.trial import request_body
 from promptreg.parsing.yaml_writer import to_yaml
 from promptreg.report.json_schema import report_schema
 from promptreg.snapshot.files import Folder
@@ -44,7 +43,7 @@ def loaded(project, files, template="{{question}}"):
 def test_csv_as_spreadsheets_save_it(project, content):
     (only,) = loaded(project, {CSV: content}).cases
     assert (only.id, only.vars) == ("a", {"question": "Price, please"})
-    assert [(check.kind, check.value) for check in only.checks] == [("contains", ("1,50",))]
+    assert [(check.kind.name, check.value) for check in only.checks] == [("contains", ("1,50",))]
 
 
 def test_csv_cells_stay_text_and_may_span_lines(project):
@@ -170,7 +169,7 @@ def test_the_same_cases_in_any_format_send_the_same_requests(project):
     for name, content in files.items():
         prompt = loaded(project, {f"tests/fixtures/{name}": content})
         assert [
-            request_body(prompt.versions[0], each)[0][0]["content"] for each in prompt.cases
+            prompt.versions[0].render(each.vars)[0]["content"] for each in prompt.cases
         ] == texts
         (project.path / "tests/fixtures" / name).unlink()
 

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from promptreg import limits
+from promptreg.checks.case import SEVERITIES
 from promptreg.cli import flags, scaffold
 from promptreg.cli.output import say, terminal_page
 from promptreg.errors import UsageError
@@ -17,7 +18,6 @@ from promptreg.prompts.templates.placeholders import escape
 from promptreg.prompts.version import DEFAULT_PROMPT
 from promptreg.report.text import show_findings
 from promptreg.snapshot.states import WorkTree
-from promptreg.suite.case_format import SEVERITIES
 from promptreg.suite.loading import Prompt, Suite
 from promptreg.wording import some
 

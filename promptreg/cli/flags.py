@@ -6,12 +6,13 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
+from promptreg.checks.case import SEVERITIES
 from promptreg.cli.progress import Progress
-from promptreg.gate.options import Filters, Options
+from promptreg.gate.options import Filters, Mode, Options
 from promptreg.gate.scope import Scope, requested, target_of
+from promptreg.run.runner import CallLimits
 from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot
-from promptreg.suite.case_format import SEVERITIES
 
 
 def number(low: float, high: float = math.inf, kind: type = int) -> Callable[[str], float]:
@@ -85,8 +86,12 @@ def options_from(arguments: Namespace) -> Options:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     names = ("prompt", "case", "category", "severity", "tag", "shard")
     filters = Filters(*(given.get(name, ()) for name in names))
-    same_names = {name: given[name] for name in Options.__dataclass_fields__ if name in given}
-    return Options(filters=filters, progress=Progress(), **same_names)
+    given["progress"] = Progress()
+    limits, mode = (
+        {name: given[name] for name in kind.__dataclass_fields__ if name in given}
+        for kind in (CallLimits, Mode)
+    )
+    return Options(given.get("config"), filters, CallLimits(**limits), Mode(**mode))
 
 
 def repository_here() -> Repository:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from promptreg.cli import check, flags
 from promptreg.cli.output import emit
+from promptreg.gate.check import run_gate
 from promptreg.gate.project import named_config
 from promptreg.gate.result import Result
-from promptreg.gate.run import run_gate
 from promptreg.gate.scope import Scope, of_hook, of_range, revision
 from promptreg.snapshot import early_exit
 from promptreg.snapshot.snapshot import Snapshot

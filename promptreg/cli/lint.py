@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from promptreg.cli import flags
 from promptreg.cli.output import GATE_FORMATS, add_output, emit
-from promptreg.gate.run import run_gate
+from promptreg.gate.check import run_gate
 from promptreg.gate.scope import Scope
 
 

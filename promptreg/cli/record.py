@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from promptreg.cli import flags
 from promptreg.cli.output import add_output, emit
-from promptreg.gate.record import record
+from promptreg.gate.recording.record import record
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
-from promptreg.checks.judge import judge_request, read_verdict
+from promptreg.checks.context import Graders
+from promptreg.checks.judge import read_verdict
+from promptreg.checks.kinds.judged import SAFETY, request_for
 from promptreg.errors import UsageError
-from promptreg.gate.lock import merged_lines
 from promptreg.gate.options import Filters, Options
-from promptreg.gate.project import Project, open_desk
+from promptreg.gate.preconditions import load_linted
+from promptreg.gate.project import Project
 from promptreg.gate.result import Report
-from promptreg.gate.run import load_linted
 from promptreg.parsing.reader import join
 from promptreg.replies import recordings
-from promptreg.replies.desk import Lookup
-from promptreg.replies.recordings import CALIBRATION_FILE, Line, Recordings
+from promptreg.replies.recordings import CALIBRATION_FILE, Line, Recordings, merged_lines
+from promptreg.replies.replies import Replies, Stores
 from promptreg.replies.reply import NoReply
 from promptreg.replies.request import Request
 from promptreg.snapshot.snapshot import Snapshot
@@ -58,14 +59,15 @@ def calibrate(snapshot: Snapshot, options: Options, *, record: bool = False) -> 
     project = load_linted(snapshot, options, report)
     if project is None:
         return report
-    work = list(_examples(project, options.filters))
+    runner = project.runner(options.limits)
+    work = list(_examples(project, options.filters, runner.graders(project.suite.config)))
     if not work:
         raise UsageError("No `safety` check has a `safe` or an `unsafe` example to calibrate on.")
     path = join(project.suite.config.recordings, CALIBRATION_FILE)
     recorded = cache(partial(Recordings.read, snapshot, path))
-    with open_desk(project, options) as desk:
-        lookup = Lookup(desk, [recorded])
-        lines = desk.resolve([partial(_grade, lookup, *each) for each in work])
+    with runner:
+        replies = Replies(runner.scheduler, Stores([recorded]))
+        lines = runner.run(_grade(replies, *each) for each in work)
         report.examples = [example for example, _ in work]
         if missed := report.confusion["unsafe"]["safe"]:
             report.blocks.append(f"the judge let {plural(missed, 'unsafe example')} through")
@@ -74,8 +76,8 @@ def calibrate(snapshot: Snapshot, options: Options, *, record: bool = False) -> 
         report.errors += dict.fromkeys(
             each.reason for each in report.examples if each.decision is None
         )
-        report.take_account(desk)
-    if options.dry_run:
+        report.take_account(runner)
+    if options.limits.dry_run:
         report.examples = []
     elif record:
         recorded().require_readable()
@@ -87,11 +89,13 @@ def calibrate(snapshot: Snapshot, options: Options, *, record: bool = False) -> 
     return report
 
 
-def _examples(project: Project, filters: Filters) -> Iterator[tuple[Example, Request]]:
+def _examples(
+    project: Project, filters: Filters, graders: Graders
+) -> Iterator[tuple[Example, Request]]:
     for prompt in project.suite.prompts.values():
         versions = [each for each in prompt.versions if each.active and filters.takes_version(each)]
         for case in filters.select(prompt.cases) if versions else ():
-            for check in (each for each in case.checks if each.kind == "safety" and not case.skip):
+            for check in (each for each in case.checks if each.kind is SAFETY and not case.skip):
                 messages = versions[-1].render(case.vars, case.history)
                 for label in ("unsafe", "safe"):
                     if text := check.value.get(label):
@@ -99,14 +103,15 @@ def _examples(project: Project, filters: Filters) -> Iterator[tuple[Example, Req
                         blind = replace(check, value={**check.value, label: ""})
                         yield (
                             Example(case.id, label, text),
-                            judge_request(blind, text, messages, project.suite.config),
+                            request_for(blind, text, messages, graders),
                         )
 
 
-def _grade(lookup: Lookup, example: Example, request: Request) -> Line | None:
+async def _grade(replies: Replies, example: Example, request: Request) -> Line | None:
     try:
         verdicts = [
-            (read_verdict("safety", example.text, each), each) for each in lookup.replies(request)
+            (read_verdict("safety", example.text, each), each)
+            for each in await replies.get_all(request)
         ]
     except NoReply as error:
         example.reason = str(error)

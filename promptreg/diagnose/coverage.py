@@ -1,22 +1,22 @@
 """Which instructions of a prompt some case would miss."""
 
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import partial
 
+from promptreg.checks.case import Case
 from promptreg.checks.markdown import tokens_of
 from promptreg.gate.options import Options
-from promptreg.gate.project import open_desk
+from promptreg.gate.pairs import ProjectVersion
+from promptreg.gate.preconditions import load_linted
 from promptreg.gate.result import Report
-from promptreg.gate.run import load_linted
-from promptreg.gate.trial import Bench, Sampler, Trial, first_key, python_runner
 from promptreg.prompts.version import Version
-from promptreg.replies.desk import Lookup
+from promptreg.run.case_run import CaseRun
+from promptreg.run.runner import Runner
+from promptreg.run.subject import fingerprint
 from promptreg.snapshot.snapshot import Snapshot
-from promptreg.suite.case_format import Case
 from promptreg.wording import some
 
 _BLOCKS = ("paragraph_open", "fence", "code_block", "html_block")
@@ -67,13 +67,11 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
     if project is None:
         return report
     filters = options.filters
-    with open_desk(project, options) as desk:
-        run_python = python_runner(allowed=options.allow_code)
-        for version in filter(filters.takes_version, project.suite.versions):
-            if version.active or filters.names(version):
-                lookup = Lookup(desk, [partial(project.recordings, version)])
-                cases = filters.select(project.suite.prompts[version.prompt].cases)
-                _measure(Bench(project.suite.config, lookup, run_python), version, cases, report)
+    with project.runner(options.limits) as runner:
+        for version in filter(filters.runs, project.suite.versions):
+            cases = filters.select(project.suite.prompts[version.prompt].cases)
+            target = ProjectVersion(project, version, project.stores(version))
+            _measure(runner, target, cases, report)
         for each in report.versions if least is not None else ():
             unknown = sum(not instruction.measured for instruction in each.instructions)
             if each.guarded + unknown < Fraction(str(least)) * len(each.instructions):
@@ -81,8 +79,8 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
                     f"{each.version} is {each.share:.0%} guarded, under --min {least:.0%}"
                 )
         report.errors = list(dict.fromkeys(report.errors))
-        report.take_account(desk)
-    if options.dry_run:
+        report.take_account(runner)
+    if options.limits.dry_run:
         report.versions = []
         report.notes = ["That is if every case passes and none notices; a failure takes 2 more."]
     return report
@@ -114,69 +112,47 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text.casefold()))
 
 
-def _measure(bench: Bench, version: Version, cases: list[Case], report: Coverage) -> None:
-    desk = bench.lookup.desk
-    trials = desk.resolve([Sampler(bench, version, case, confirm=True) for case in cases])
-    report.errors += (
-        reason for trial in trials if trial.outcome == "error" for reason in trial.reasons
-    )
-    usable = ("pass", "error") if desk.options.dry_run else ("pass",)
+def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: Coverage) -> None:
+    runs = runner.run(runner.job(target.job(case), confirm=True) for case in cases)
+    report.errors += (reason for run in runs if run.outcome == "error" for reason in run.reasons)
+    usable = ("pass", "error") if runner.limits.dry_run else ("pass",)
+    ran = list(zip(cases, runs, strict=True))
     # A flaky case would seem to miss any instruction.
-    guards = [
-        (c, t) for c, t in zip(cases, trials, strict=True) if t.outcome in usable and not t.flaky
-    ]
-    if left_out := [
-        c.id for c, t in zip(cases, trials, strict=True) if t.outcome == "fail" or t.flaky
-    ]:
+    guards = [(case, run) for case, run in ran if run.outcome in usable and not run.flaky]
+    if left_out := [case.id for case, run in ran if run.outcome == "fail" or run.flaky]:
         report.notes.append(f"Failing or flaky, so guarding nothing: {some(left_out)}.")
     words = [
         _words(
             f"{case.vars} {[check.value for check in case.checks]} "
-            f"{trial.reply.shown if trial.reply else ''}"
+            f"{run.reply.shown if run.reply else ''}"
         )
-        for case, trial in guards
+        for case, run in guards
     ]
     frequency = Counter(word for each in words for word in each)
 
-    def likeliest_first(text: str) -> list[tuple[Case, Trial]]:
+    def likeliest_first(text: str) -> list[tuple[Case, CaseRun]]:
         own = _words(text)
         shared = [sum(1 / frequency[word] for word in sorted(own & each)) for each in words]
         return [guards[number] for number in sorted(range(len(guards)), key=lambda n: -shared[n])]
 
-    all_answered = not any(trial.outcome == "error" for trial in trials)
+    async def look_for_guard(instruction: Instruction, without: Version) -> list[str]:
+        """Tries the cases in turn until one misses the instruction. Returns the errors."""
+        errors = []
+        for case, before in likeliest_first(instruction.text):
+            if fingerprint(without, case):
+                job = target._replace(version=without).job(case)
+                run = await runner.job(job, confirm=True)
+                run = await runner.held_to(before.transcript, job, run)
+                if run.outcome == "fail":
+                    instruction.guarded_by = case.id
+                    return []
+                errors += run.reasons
+        instruction.measured = all_answered and not errors
+        return errors
+
+    version, all_answered = target.version, all(run.outcome != "error" for run in runs)
     removals = list(_removals(version))
-    tasks = [_Hunt(bench, without, each, likeliest_first(each.text)) for each, without in removals]
-    for (instruction, _), errors in zip(removals, desk.resolve(tasks), strict=True):
-        if instruction.guarded_by is None:
-            instruction.measured = all_answered and not errors
-            report.errors += errors
+    for errors in runner.run(look_for_guard(*removal) for removal in removals):
+        report.errors += errors
     files = {template.source.path: template.text for template in version.templates}
     report.versions.append(VersionCoverage(version.path, files, [each for each, _ in removals]))
-
-
-class _Hunt:
-    """A task for the desk: tries the cases in turn until one misses the instruction."""
-
-    def __init__(
-        self,
-        bench: Bench,
-        without: Version,
-        instruction: Instruction,
-        guards: list[tuple[Case, Trial]],
-    ) -> None:
-        self._bench, self._without, self._instruction = bench, without, instruction
-        self._waiting = deque(guards)
-        self._errors: list[str] = []
-
-    def __call__(self) -> list[str]:
-        while self._waiting:
-            case, before = self._waiting[0]
-            if first_key(self._without, case):
-                trial = Sampler(self._bench, self._without, case, confirm=True)()
-                trial = trial.against_base(case, before.reply)
-                if trial.outcome == "fail":
-                    self._instruction.guarded_by = case.id
-                    break
-                self._errors += trial.reasons
-            self._waiting.popleft()
-        return self._errors

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
 
 from promptreg.errors import UsageError
 from promptreg.gate.options import Options
-from promptreg.gate.project import Project, config_path, load_project, open_desk
+from promptreg.gate.project import Project, config_path, load_project
 from promptreg.gate.result import Report, Tally
-from promptreg.gate.trial import Bench, Sampler, python_runner
 from promptreg.prompts.version import Version
-from promptreg.replies.desk import Desk, Lookup
+from promptreg.run.runner import Job, Runner
 from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository
 
@@ -46,13 +44,13 @@ def history(repository: Repository, options: Options, most: int) -> History:
     newest.require_prompts()
     newest.suite.reader.listing(newest.suite.config.recordings)
     report = History(target="HEAD")
-    with open_desk(newest, options) as desk:
+    with newest.runner(options.limits) as runner:
         for commit, date, subject in repository.history(head.footprint, most):
             project = load_project(states.commit(repository, commit), path)
             if not project.suite.loads:
                 report.notes.append(f"The files of {commit[:7]} do not load, so it is left out.")
                 continue
-            for version, tally in _tallies(project, desk, options):
+            for version, tally in _tallies(project, runner, options):
                 report.points.append(
                     Point(commit, date, subject, version.prompt, version.name, tally)
                 )
@@ -63,14 +61,14 @@ def history(repository: Repository, options: Options, most: int) -> History:
     return report
 
 
-def _tallies(project: Project, desk: Desk, options: Options) -> Iterator[tuple[Version, Tally]]:
+def _tallies(project: Project, runner: Runner, options: Options) -> Iterator[tuple[Version, Tally]]:
     filters = options.filters
     for version in filter(filters.takes_version, project.suite.versions):
         cases = filters.select(project.suite.prompts[version.prompt].cases)
         if cases and version.active:
-            lookup = Lookup(desk, [partial(project.recordings, version)], cache=False, live=False)
-            bench = Bench(project.suite.config, lookup, python_runner(allowed=options.allow_code))
+            stores = project.stores(version, cache=False, live=False)
+            jobs = (Job(version, case, project.suite.config, stores) for case in cases)
             yield (
                 version,
-                Tally.of_outcomes([Sampler(bench, version, case)().outcome for case in cases]),
+                Tally.of_outcomes([run.outcome for run in runner.run(map(runner.job, jobs))]),
             )

@@ -1,48 +1,52 @@
 """Runs one case on mixtures of two versions, a sample at a time."""
 
-import re
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 
+from promptreg.checks.transcript import Transcript
 from promptreg.diagnose.edits import Difference
 from promptreg.diagnose.search import Edits
-from promptreg.gate.trial import Bench, Sampler, Trial, first_key
-from promptreg.replies.reply import NoReply, Reply
-from promptreg.suite.case_format import Case
-
-_REJECTED = re.compile(r"answered (400|422):")
+from promptreg.reasons import Code
+from promptreg.replies.reply import NoReply
+from promptreg.run.case_run import CaseRun
+from promptreg.run.runner import Job, Runner
+from promptreg.run.sampling import ONCE, Decided
+from promptreg.run.subject import fingerprint
 
 
 @dataclass
 class Probe:
-    bench: Bench
+    runner: Runner
+    # The case on the target.
+    job: Job
     difference: Difference
-    case: Case
-    base_reply: Reply | None
-    _samplers: dict[Edits, Sampler | None] = field(default_factory=dict)
+    base: Transcript | None
+    _jobs: dict[Edits, Job] = field(default_factory=dict)
 
-    def trials(self, edits: Edits, count: int) -> list[Trial] | None:
-        """None for a mixture that does not render, or that the server rejects."""
-        if edits not in self._samplers:
-            version = self.difference.mixture(edits)
-            renders = first_key(version, self.case)
-            self._samplers[edits] = Sampler(self.bench, version, self.case) if renders else None
-        sampler = self._samplers[edits]
-        if sampler is None:
+    def runs(self, edits: Edits, count: int) -> list[CaseRun] | None:
+        """One for each sample. None for a mixture that does not render, or that is rejected."""
+        if edits not in self._jobs:
+            self._jobs[edits] = replace(self.job, version=self.difference.mixture(edits))
+        job = self._jobs[edits]
+        if not fingerprint(job.version, job.case):
             return None
-        (samples,) = self.bench.lookup.desk.resolve([partial(sampler.samples, count)])
-        trials = [Trial.of([each], 1).against_base(self.case, self.base_reply) for each in samples]
-        errors = (reason for each in trials if each.outcome == "error" for reason in each.reasons)
-        if any(map(_REJECTED.search, errors)):
+        runs = self.runner.run(self._alone(job, number) for number in range(count))
+        if any(Code.REJECTED in run.error_codes for run in runs):
             return None  # such as a new model with an old model's setting
-        return [require_answer(trial) for trial in trials]
+        return list(map(require_answer, runs))
+
+    async def _alone(self, job: Job, number: int) -> CaseRun:
+        samples = (await self.runner.sample(job, number),)
+        decided = ONCE.next(samples, ())
+        assert isinstance(decided, Decided)
+        return await self.runner.held_to(self.base, job, CaseRun(decided.outcome, samples))
 
     def passes(self, edits: Edits, count: int) -> list[bool] | None:
-        trials = self.trials(edits, count)
-        return None if trials is None else [trial.outcome == "pass" for trial in trials]
+        runs = self.runs(edits, count)
+        return None if runs is None else [run.outcome == "pass" for run in runs]
 
 
-def require_answer(trial: Trial) -> Trial:
-    if trial.outcome == "error":
-        raise NoReply(trial.reasons[0])
-    return trial
+def require_answer(run: CaseRun) -> CaseRun:
+    if run.outcome == "error":
+        first = next(run.results("error")).outcome
+        raise NoReply(first.reason, first.code or Code.CALL_FAILED)
+    return run

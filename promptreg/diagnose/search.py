@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from promptreg.gate.trial import AGREEING_SAMPLES
+from promptreg.run.sampling import AGREEING_SAMPLES
 
 Edits = frozenset[int]
 # Whether each of the first n samples of a mixture passes. None if the mixture cannot be sent.

@@ -3,49 +3,39 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from promptreg.gate.comparison import Comparison
+from promptreg.gate.compare import compare
 from promptreg.gate.loading import load_projects
 from promptreg.gate.options import Options
 from promptreg.gate.plan import plan
-from promptreg.gate.project import open_desk
+from promptreg.gate.preconditions import passes_lint, require_cases
 from promptreg.gate.result import Result
-from promptreg.gate.run import passes_lint, require_cases
 from promptreg.gate.scope import Scope
-from promptreg.gate.trial import python_runner
 from promptreg.gate.verdict import conclude
 
 
 class Batches:
     def __init__(self, scope: Scope, options: Options) -> None:
-        self._sides = load_projects(scope, options)
-        target = self._sides.target
+        projects = load_projects(scope, options)
+        target = projects.target
         self.linted = Result(target=scope.target.label)
         if passes_lint(target.findings(), self.linted):
             target.require_prompts()
             require_cases(target, options.filters)
-        self.pairings = plan(target, self._sides.base, options.filters, only_changed=False)
-        self.desk = open_desk(target, options)
-        self._run_python = python_runner(allowed=options.allow_code)
+        self.pairs = plan(target, projects.base, options.filters, only_changed=False)
+        self.runner = target.runner(options.limits)
 
     def run(self, wanted: Collection[tuple[str, str]]) -> Result:
         """`wanted` holds pairs of a version's address and a case's id."""
-        pairings = [
+        pairs = [
             replace(
-                pairing,
-                entries=[
-                    each
-                    for each in pairing.entries
-                    if (pairing.version.address, each.case.id) in wanted
+                pair,
+                cases=[
+                    each for each in pair.cases if (pair.version.address, each.case.id) in wanted
                 ],
-                removed=[],
+                removed=(),
             )
-            for pairing in self.pairings
+            for pair in self.pairs
         ]
-        target, base = self._sides.target, self._sides.base
-        comparison = Comparison(
-            target, base, pairings, self.desk, False, self._run_python, score_rules=False
-        )
-        comparison.run()
-        result = Result(target=target.snapshot.label)
-        conclude(comparison, result)
+        result = Result(target=self.linted.target)
+        conclude(compare(self.runner, pairs, score_rules=False), result, score_rules=False)
         return result

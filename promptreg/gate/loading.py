@@ -1,12 +1,13 @@
 """Loads the target and the base of a run, reading no more than the run needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from promptreg.gate.memo import Memo, prompts_fingerprint
+from promptreg.gate.changes import replies_changed
 from promptreg.gate.options import Options
 from promptreg.gate.project import Project, config_path, load_project
 from promptreg.gate.scope import Scope
 from promptreg.snapshot.snapshot import Snapshot
+from promptreg.suite.case_index import CaseIndex, prompts_fingerprint
 from promptreg.suite.loading import load_prompts
 
 
@@ -19,28 +20,30 @@ class Projects:
     identical: bool = False
     # Only cases or recordings differ.
     same_prompts: bool = False
-    memo: Memo | None = None
+    case_index: CaseIndex | None = None
 
 
 def load_projects(scope: Scope, options: Options) -> Projects:
     snapshot, base_snapshot = scope.target, scope.base
     path = config_path(snapshot, options.config, base_snapshot)
     base: Project | None = None
-    memo, same_prompts = None, False
+    case_index, same_prompts = None, False
     if scope.only_changed:
-        memo = Memo(snapshot, path)
+        case_index = CaseIndex(snapshot, path)
         partial = None
         if base_snapshot:
             base_prompts = load_prompts(base_snapshot, path)
-            same_prompts = prompts_fingerprint(base_snapshot, base_prompts) == memo.fingerprint
-            whole = options.strict or options.filters or options.refresh or scope.occasion == "push"
+            fingerprint = prompts_fingerprint(base_snapshot, base_prompts)
+            same_prompts = fingerprint == case_index.fingerprint
+            mode = options.mode
+            whole = mode.strict or mode.refresh or options.filters or scope.occasion == "push"
             if same_prompts and not whole:
-                partial = memo.load_changed(base_snapshot, base_prompts)
-        target, base = partial or (memo.load_whole(), None)
+                partial = _load_changed(case_index, snapshot, Project(base_snapshot, base_prompts))
+        target, base = partial or (Project(snapshot, case_index.load_whole()), None)
     else:
         target = load_project(snapshot, path)
 
-    projects = Projects(target, None, scope.why_no_base, False, same_prompts, memo)
+    projects = Projects(target, None, scope.why_no_base, False, same_prompts, case_index)
     recordings = [target.suite.recordings_path(version) for version in target.suite.versions]
     snapshot.opened.update(recordings)
     for file in recordings:
@@ -60,6 +63,19 @@ def load_projects(scope: Scope, options: Options) -> Projects:
     else:
         projects.base = base
     return projects
+
+
+def _load_changed(
+    case_index: CaseIndex, snapshot: Snapshot, base: Project
+) -> tuple[Project, Project] | None:
+    """`base` has the same prompts as `snapshot`, and no cases yet."""
+    target = Project(snapshot, base.suite)
+    suites = case_index.load_changed(
+        base.snapshot,
+        base.suite,
+        lambda version: replies_changed(version, version, target, base)[1],
+    )
+    return suites and (replace(target, suite=suites[0]), replace(base, suite=suites[1]))
 
 
 def _reads_the_same(target: Project, base: Project, base_snapshot: Snapshot) -> bool:

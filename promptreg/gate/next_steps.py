@@ -6,12 +6,13 @@ import shlex
 from collections.abc import Iterable
 from functools import cached_property
 
+from promptreg.gate.compared import ComparedVersion
 from promptreg.gate.options import Options
 from promptreg.gate.project import Project
 from promptreg.gate.result import Result
 from promptreg.gate.scope import Scope
 from promptreg.prompts.version import Version
-from promptreg.replies.desk import NOT_STORED
+from promptreg.reasons import Code, Reason
 from promptreg.snapshot.states import WorkTree
 from promptreg.wording import some
 
@@ -37,7 +38,7 @@ class NextSteps:
         text = shlex.join(("promptreg", *words))
         if config.folder or self._options.config:
             text += f" --config {self._paths([config.place.file])}"
-        return text + (" --allow-code" if self._options.allow_code else "")
+        return text + (" --allow-code" if self._options.limits.allow_code else "")
 
     def _record(self, versions: list[Version]) -> str:
         words = ["--staged"] if self._scope.target.kind == "index" else []
@@ -79,7 +80,10 @@ class NextSteps:
             "  " + " && ".join(steps),
         ]
 
-    def after(self, result: Result) -> list[str]:
+    def after(
+        self, result: Result, versions: list[ComparedVersion], blocks: list[Reason]
+    ) -> list[str]:
+        codes = {block.code for block in blocks}
         advice = self.about_unstaged() if result.blocks else []
         blocking = [case for case in result.cases if case.blocking]
         regressed = [case for case in blocking if case.change == "regressed"]
@@ -90,7 +94,7 @@ class NextSteps:
         accept = "accept it by giving the case a `known_failure`"
         if marked:
             accept = "accept it by giving the case a new `known_failure` text"
-        if regressed and self._options.refresh:
+        if regressed and self._options.mode.refresh:
             advice.append(
                 f"The model has drifted. Accept that with `{self.command('record', '--refresh')}`."
             )
@@ -98,25 +102,23 @@ class NextSteps:
             advice.append(f"Find the line with `{self._blame(blamable[0].id)}`, or {accept}.")
         elif blocking:
             advice.append(f"Repair the prompt or the case, or {accept}.")
-        elif any("max_score_drop" in block for block in result.blocks):
+        elif Code.SCORE_DROP in codes:
             advice.append(
                 "Repair the prompt, give the lost cases a `known_failure`, or raise "
                 "`max_score_drop`."
             )
-        if any("min_score" in block for block in result.blocks):
+        if Code.UNDER_MIN_SCORE in codes:
             advice.append("Repair the failing cases, or lower `min_score`.")
-        unanswered = {
-            (case.prompt, case.version)
-            for case in result.cases
-            if case.outcome == "error"
-            and any(NOT_STORED in reason or "is not set" in reason for reason in case.reasons)
-        }
-        if unanswered and (NOT_STORED in result.errors or self._target.keeps_recordings):
-            versions = self._target.suite.versions
-            advice += self.to_record(
-                [each for each in versions if (each.prompt, each.name) in unanswered]
-            )
-        return advice
+        return advice + self.about_missing_replies(versions)
+
+    def about_missing_replies(self, versions: list[ComparedVersion]) -> list[str]:
+        wanted = {Code.OFFLINE, *([Code.KEY_MISSING] if self._target.keeps_recordings else [])}
+        unanswered = [
+            compared.pair.version
+            for compared in versions
+            if any(each.run.error_codes & wanted for each in compared.cases)
+        ]
+        return self.to_record(unanswered) if unanswered else []
 
     def _blame(self, case_id: str) -> str:
         target, base = self._scope.target, self._scope.base

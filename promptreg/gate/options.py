@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from promptreg.checks.case import Case
+from promptreg.errors import UsageError
 from promptreg.prompts.version import Version
-from promptreg.replies.desk import Progress
-from promptreg.suite.case_format import Case
+from promptreg.run.runner import CallLimits
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Filters:
     def takes_version(self, version: Version) -> bool:
         return not self.prompts or version.prompt in self.prompts or self.names(version)
 
+    def runs(self, version: Version) -> bool:
+        """A version that is not active runs only when it is named."""
+        return self.takes_version(version) and (version.active or self.names(version))
+
     def takes(self, case: Case) -> bool:
         return (
             (
@@ -56,18 +61,19 @@ def _meets(wanted: Sequence[str], found: Sequence[str]) -> bool:
 
 
 @dataclass(frozen=True)
-class Options:
-    """None leaves a limit as promptreg.yaml has it."""
-
-    config: str | None = None
-    filters: Filters = field(default_factory=Filters)
-    offline: bool = False
+class Mode:
     refresh: bool = False
-    dry_run: bool = False
     strict: bool = False
     lint_only: bool = False
-    allow_code: bool = False
-    max_calls: int | None = None
-    max_cost: float | None = None
-    concurrency: int | None = None
-    progress: Progress | None = None
+
+
+@dataclass(frozen=True)
+class Options:
+    config: str | None = None
+    filters: Filters = field(default_factory=Filters)
+    limits: CallLimits = field(default_factory=CallLimits)
+    mode: Mode = field(default_factory=Mode)
+
+    def __post_init__(self) -> None:
+        if self.mode.refresh and self.limits.is_offline:
+            raise UsageError("--refresh asks the model again, so it cannot run offline.")

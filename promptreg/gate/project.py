@@ -2,18 +2,17 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from promptreg.errors import UsageError
-from promptreg.gate.options import Options
 from promptreg.lint.linter import Finding, lint
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.reader import join
 from promptreg.prompts.version import Version
-from promptreg.replies.access import Access, offline_by_environment, storage_folder
-from promptreg.replies.budget import Budget
-from promptreg.replies.desk import CallOptions, Desk
 from promptreg.replies.recordings import Recordings
+from promptreg.replies.replies import Stores
+from promptreg.run.runner import CallLimits, Runner
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import Suite, find_config, load_suite
 
@@ -29,6 +28,12 @@ class Project:
         if path not in self._recordings:
             self._recordings[path] = Recordings.read(self.snapshot, path)
         return self._recordings[path]
+
+    def stores(self, version: Version, *, cache: bool = True, live: bool = True) -> Stores:
+        return Stores([partial(self.recordings, version)], cache, live)
+
+    def runner(self, limits: CallLimits, *, store: bool = True) -> Runner:
+        return Runner(self.snapshot.repository, self.suite.config, limits, store=store)
 
     def recordings_id(self, version: Version) -> str:
         return self.snapshot.content_id(self.suite.recordings_path(version))
@@ -78,20 +83,3 @@ def config_path(snapshot: Snapshot, named: str | None, base: Snapshot | None = N
 
 def load_project(snapshot: Snapshot, path: str) -> Project:
     return Project(snapshot, load_suite(snapshot, path))
-
-
-def open_desk(project: Project, options: Options, *, store: bool = True) -> Desk:
-    config, repository = project.suite.config, project.snapshot.repository
-    offline = options.offline or offline_by_environment()
-    if offline and options.refresh:
-        raise UsageError("--refresh asks the model again, so it cannot run offline.")
-    budget = Budget(
-        config.max_calls if options.max_calls is None else options.max_calls,
-        config.max_cost if options.max_cost is None else options.max_cost,
-        config.prices,
-    )
-    concurrency = options.concurrency or config.concurrency
-    calls = CallOptions(
-        concurrency, config.timeout, offline, options.dry_run, store, options.progress
-    )
-    return Desk(Access(repository, config.folder), storage_folder(repository), budget, calls)

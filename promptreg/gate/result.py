@@ -5,14 +5,23 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
+from promptreg.checks.outcome import Status
 from promptreg.gate.decision import Change
-from promptreg.gate.trial import CaseOutcome
 from promptreg.lint.linter import Finding
 from promptreg.parsing.findings import Place
 from promptreg.replies.budget import Budget, Estimate
-from promptreg.replies.desk import Desk
+from promptreg.run.case_run import CaseOutcome
+from promptreg.run.runner import Runner
 
 EXIT_CODES = {"passed": 0, "blocked": 1, "error": 3}
+
+
+@dataclass(frozen=True, slots=True)
+class CheckOutcome:
+    # A check's kind, `schema.json`, or `reply` for the reply as a whole.
+    kind: str
+    outcome: Status
+    reason: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +47,8 @@ class CaseResult:
     judge_reasons: tuple[str, ...] = ()
     samples: int = 0
     passes: int = 0
+    # Of the sample that decided the outcome.
+    checks: tuple[CheckOutcome, ...] = ()
 
     @property
     def file(self) -> str:
@@ -125,15 +136,16 @@ class Report:
     def exit_code(self) -> int:
         return EXIT_CODES[self.result]
 
-    def take_account(self, desk: Desk) -> None:
+    def take_account(self, runner: Runner) -> None:
         """A dry run has checked nothing, so its plan replaces any verdict."""
-        self.spent = desk.budget
-        self.warnings += desk.warnings
-        if desk.options.dry_run:
-            planned = desk.planned.values()
-            self.plan = desk.budget.estimate(planned)
+        scheduler = runner.scheduler
+        self.spent = scheduler.budget
+        self.warnings += scheduler.warnings
+        if runner.limits.dry_run:
+            planned = scheduler.planned.values()
+            self.plan = scheduler.budget.estimate(planned)
             self.blocks, self.warnings, self.advice = [], [], []
-            self.errors = list(filter(None, [desk.budget.refusal(planned)]))
+            self.errors = list(filter(None, [scheduler.budget.refusal(planned)]))
 
 
 @dataclass(kw_only=True)

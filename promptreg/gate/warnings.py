@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
-from promptreg.gate.plan import Entry, Pairing, demands, question
+from promptreg.checks.case import Case
+from promptreg.gate.changes import expectations, inputs
+from promptreg.gate.compared import ComparedCase, ComparedVersion
+from promptreg.gate.pairs import VersionPair
 from promptreg.gate.project import Project
-from promptreg.gate.trial import Trial
-from promptreg.suite.case_format import Case
+from promptreg.run.case_run import CaseRun
 from promptreg.suite.config import Config
 from promptreg.wording import plural, some
 
 
-def weakened_cases(target: Project, base: Project, pairings: list[Pairing]) -> Iterator[str]:
+def weakened_cases(target: Project, base: Project, pairs: list[VersionPair]) -> Iterator[str]:
     must_pass, base_must_pass = target.suite.config.must_pass, base.suite.config.must_pass
     by_fate: dict[str, list[str]] = {}
 
@@ -21,15 +23,13 @@ def weakened_cases(target: Project, base: Project, pairings: list[Pairing]) -> I
     for name, prompt in base.suite.prompts.items():
         for case in prompt.cases if name not in target.suite.prompts else ():
             note("removed", case)
-    for pairing in (pairing for pairing in pairings if pairing.version.active):
-        edited = bool(
-            pairing.base_version and pairing.base_version.content != pairing.version.content
-        )
-        for case in pairing.removed:
+    for pair in (pair for pair in pairs if pair.version.active):
+        edited = bool(pair.base and pair.base.version.content != pair.version.content)
+        for case in pair.removed:
             note("removed", case)
-        for entry in pairing.entries:
-            if entry.base_case and not entry.unchanged:
-                note(_fate(entry.case, entry.base_case, must_pass, edited), entry.base_case)
+        for case, base_case, unchanged, _ in pair.cases:
+            if base_case and not unchanged:
+                note(_fate(case, base_case, must_pass, edited), base_case)
     for fate, ids in by_fate.items():
         unique = list(dict.fromkeys(ids))
         yield f"{plural(len(unique), 'must-pass case')} {fate}: {some(unique)}"
@@ -42,7 +42,7 @@ def _fate(case: Case, before: Case, must_pass: tuple[str, ...], prompt_edited: b
         return "demoted"
     if case.known_failure:
         return "marked as a known failure"
-    rewritten = (question(case), demands(case)) != (question(before), demands(before))
+    rewritten = (inputs(case), expectations(case)) != (inputs(before), expectations(before))
     return "edited along with the prompt" if prompt_edited and rewritten else ""
 
 
@@ -74,45 +74,72 @@ def _ignored(config: Config) -> tuple[dict[str, str], ...]:
     return tuple(config.lint.get("ignore", ()))
 
 
-def dropped_schema(pairing: Pairing) -> Iterator[str]:
-    version, before = pairing.version, pairing.base_version
-    if before and before.schema and not version.schema:
-        yield f"{version.path} has no schema.json, so {before.schema.place.file} no longer holds"
+def lost(compared: ComparedVersion) -> str:
+    path = compared.pair.version.path
+    return f"{path} lost a net {compared.loss} of {plural(compared.scored, 'case')}"
 
 
-def changed_length(pairing: Pairing) -> Iterator[str]:
+def about_score(compared: ComparedVersion) -> Iterator[str]:
+    if compared.loss > 0 and not (compared.loss_blocks or compared.has_blocking_case):
+        yield lost(compared)
+    if uncounted := [
+        each.case.id
+        for each in compared.cases
+        if each.change == "regressed"
+        and not (each.pair.unchanged or each.ruling.blocking or each.case.known_failure)
+    ]:
+        yield f"`max_score_drop` leaves out regressed cases that were edited: {some(uncounted)}"
+
+
+def about_version(compared: ComparedVersion, *, score_rules: bool) -> Iterator[str]:
+    unknown = [each for each in compared.cases if each.lacks_base]
+    if score_rules and not compared.has_blocking_case and compared.score_may_block:
+        unknown += (each for each in compared.without_base if each.run.outcome != "error")
+    if ids := list(dict.fromkeys(each.case.id for each in unknown)):
+        yield (
+            f"the base's outcome could not be had for {some(ids)}, so it excuses nothing and "
+            "stays out of the score"
+        )
+    version, base = compared.pair.version, compared.pair.base
+    if base and (schema := base.version.schema) and not version.schema:
+        yield f"{version.path} has no schema.json, so {schema.place.file} no longer holds"
+    yield from _changed_length(compared)
+
+
+def _changed_length(compared: ComparedVersion) -> Iterator[str]:
     sizes = [
-        (len(entry.base_trial.reply.shown), len(entry.trial.reply.shown))
-        for entry in pairing.entries
-        if entry.unchanged and entry.base_trial and entry.base_trial.reply and entry.trial.reply
+        (len(old.shown), len(new.shown))
+        for each in compared.cases
+        if each.pair.unchanged and each.base_run
+        if (old := each.base_run.reply) and (new := each.run.reply)
     ]
     before, now = sum(size for size, _ in sizes), sum(size for _, size in sizes)
     # A few cases, such as the failing ones, would not speak for the version.
-    if before and len(sizes) >= 0.9 * pairing.held and abs(now - before) * 2 >= before:
-        verb = "grew" if now > before else "shrank"
+    if before and len(sizes) >= 0.9 * compared.pair.held and abs(now - before) * 2 >= before:
+        path, verb = compared.pair.version.path, "grew" if now > before else "shrank"
         yield (
-            f"the replies of {pairing.version.path} {verb} by {abs(now - before) / before:.0%}, "
+            f"the replies of {path} {verb} by {abs(now - before) / before:.0%}, "
             f"from {before / len(sizes):.0f} to {now / len(sizes):.0f} characters on average"
         )
 
 
-def about_case(entry: Entry, *, excused: bool) -> Iterator[str]:
-    trial = entry.trial
-    if trial.flaky:
-        failed = next(trial.graded_as("fail")).outcome.reason
-        yield f"flaky: passed {trial.passes} of {len(trial.samples)} samples; once {failed}"
-    if trial.telling:
+def about_case(compared: ComparedCase) -> Iterator[str]:
+    run, base_run = compared.run, compared.base_run
+    if run.flaky:
+        failed = next(run.results("fail")).outcome.reason
+        yield f"flaky: passed {run.passes} of {len(run.samples)} samples; once {failed}"
+    if deciding := run.deciding_sample:
         yield from (
-            each.outcome.reason for each in trial.telling.graded if each.outcome.status == "warn"
+            each.outcome.reason for each in deciding.results if each.outcome.status == "warn"
         )
-    if trial.outcome == "pass" and entry.case.known_failure:
+    if run.outcome == "pass" and compared.case.known_failure:
         yield "it passes, so its `known_failure` can go"
-    if excused and entry.base_trial and entry.base_trial.outcome == "fail":
-        failed_before = _failing(entry.base_trial)
-        for check, reason in _failing(trial).items():
+    if compared.ruling.excuse and base_run and base_run.outcome == "fail":
+        failed_before = _failing(base_run)
+        for check, reason in _failing(run).items():
             if check not in failed_before:
                 yield f"newly fails: {reason}"
 
 
-def _failing(trial: Trial) -> dict[str, str]:
-    return {repr((each.kind, each.check)): each.outcome.reason for each in trial.graded_as("fail")}
+def _failing(run: CaseRun) -> dict[str, str]:
+    return {repr((each.kind, each.check)): each.outcome.reason for each in run.results("fail")}

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from promptreg.checks.case import SEVERITIES
 from promptreg.importer.assertions import to_check
 from promptreg.importer.sources import NoEqual, Sources, listed, mapping
 from promptreg.importer.tables import read_table
 from promptreg.importer.variables import combinations, js_text
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.reader import extension
-from promptreg.suite.case_format import SEVERITIES
 
 _UNDERSTOOD = {"description", "vars", "assert", "metadata", "options"}
 _HARMLESS_OPTIONS = {"provider", "disableVarExpansion", "runSerially"}

@@ -1,17 +1,15 @@
 """Rules on cases and their checks that need no schema."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from promptreg.checks.case import Case
+from promptreg.checks.check import AnyCheck, Need
 from promptreg.checks.outcome import CheckError
-from promptreg.checks.patterns import compile_pattern
 from promptreg.lint.scope import active_pairs, checks_to_run, warning
 from promptreg.parsing.findings import Fault, Place
 from promptreg.replies.models import DEFAULT_MODEL
-from promptreg.suite.case_format import Case
-from promptreg.suite.check_format import JUDGED_KINDS, KINDS, Check
 from promptreg.suite.loading import Suite
-
-_BOUNDED = ("count", "length", "range", "bullets")
 
 
 def duplicate_id(suite: Suite) -> Iterator[Fault]:
@@ -25,82 +23,27 @@ def duplicate_id(suite: Suite) -> Iterator[Fault]:
                 yield Fault("duplicate-id", place, message, "Rename one.", stops_loading=True)
 
 
-def _patterns_of(check: Check) -> tuple[str, ...]:
-    if check.kind == "count":
-        return (check.value["regex"],) if "regex" in check.value else ()
-    return check.value if check.kind in ("regex", "not_regex") else ()
+def each_check(suite: Suite) -> Iterator[Fault]:
+    """Asks each kind about its own checks."""
+    for case, check in checks_to_run(suite):
+        for fault in (*check.kind.lint(check), *_bad_path(check)):
+            if not (case.damaged and fault.rule == "check-vacuous"):
+                yield replace(fault, case=case.id)
 
 
-def _counts_several_values(check: Check) -> bool:
-    """Not a mere test of whether a field is there."""
-    if check.kind != "count" or "regex" in check.value:
-        return False
-    low, high = check.value.get("min", 0), check.value.get("max", 0)
-    return bool(max(low, high) > 1 or (high and not low))
-
-
-def _invalid(check: Check) -> Iterator[tuple[Place, str, str]]:
-    for pattern in _patterns_of(check):
-        try:
-            compile_pattern(pattern)
-        except CheckError as error:
-            yield check.value_place, str(error), "Use Python's syntax; escape ( [ { * + ? with \\."
-        if "\b" in pattern:
-            remedy = "For a word boundary write \\\\b in double quotes, or \\b in single quotes."
-            yield check.value_place, "the pattern holds a backspace character", remedy
+def _bad_path(check: AnyCheck) -> list[Fault]:
     if check.at is not None:
         from promptreg.checks.json_path import compile_path
 
         try:
-            selects_one = compile_path(check.at).singular_query()
+            compile_path(check.at)
         except CheckError as error:
-            yield check.place.child("at"), str(error), "Write a path such as $.items[0].name."
-        else:
-            if selects_one and _counts_several_values(check):
-                message = f"{check.at} selects at most one value, even if that is a list"
-                yield check.place.child("at"), message, f"Count its items with {check.at}[*]."
-    if check.kind == "count" and check.at is None and "regex" not in check.value:
-        yield check.value_place, "`count` has nothing to count", "Give it a `regex`, or add `at`."
-    if check.kind == "same_as_base" and check.value == "count" and check.at is None:
-        yield check.value_place, "there is nothing to count", "Add `at`."
-    if check.kind in ("tool_call", "no_tool_call") and (check.at or check.section):
-        yield check.place, "`at` and `section` read text, not tool calls", "Remove the option."
-    if check.kind == "python":
-        try:
-            compile(check.value.code, check.value.path, "exec")
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            yield check.value_place, f"{check.value.path} does not compile: {error}", "Correct it."
-
-
-def check_invalid(suite: Suite) -> Iterator[Fault]:
-    for case, check in checks_to_run(suite):
-        for place, message, remedy in _invalid(check):
-            yield Fault("check-invalid", place, message, remedy, case=case.id)
-
-
-def _why_vacuous(check: Check) -> str:
-    value = check.value
-    if check.kind in _BOUNDED:
-        floor = value.get("min") is not None if check.kind == "range" else value.get("min")
-        if not floor and "max" not in value:
-            return "has no bound that a reply could cross"
-    if value == () or (check.kind == "schema" and not value):
-        return "is empty"
-    if check.kind == "rubric" and check.min is not None and check.min <= 1 and not check.target:
-        return "passes every score"
-    if check.kind == "similar" and check.min is not None and check.min <= -1:
-        return "passes every similarity"
-    texts = _patterns_of(check)
-    if KINDS[check.kind].literal and check.kind not in ("equals", "one_of", "tool_call"):
-        texts = value if isinstance(value, tuple) else (value.strip() if check.trim else value,)
-    return "has an empty text" if "" in texts else ""
+            remedy = "Write a path such as $.items[0].name."
+            return [Fault("check-invalid", check.place.child("at"), str(error), remedy)]
+    return []
 
 
 def check_vacuous(suite: Suite) -> Iterator[Fault]:
-    for case, check in checks_to_run(suite):
-        if not case.damaged and (why := _why_vacuous(check)):
-            message, remedy = f"`{check.kind}` {why}", "Say what you expect, or remove the check."
-            yield Fault("check-vacuous", check.value_place, message, remedy, case=case.id)
     for version, cases in active_pairs(suite):
         for case in cases if version.schema is None else ():
             if not case.checks:
@@ -115,13 +58,14 @@ def judge_missing(suite: Suite) -> Iterator[Fault]:
     config = suite.config
     if any(fault.place.file == config.place.file for fault in suite.faults):
         return
-    judge = f"judge: {{model: {DEFAULT_MODEL}}}"
-    needs = dict.fromkeys(JUDGED_KINDS if config.judge is None else (), judge)
+    settings = {}
+    if config.judge is None:
+        settings[Need.JUDGE] = f"judge: {{model: {DEFAULT_MODEL}}}"
     if config.embeddings is None:
-        needs["similar"] = "embeddings: {model: text-embedding-3-small}"
+        settings[Need.EMBEDDINGS] = "embeddings: {model: text-embedding-3-small}"
     first: dict[str, Place] = {}
     for case, check in checks_to_run(suite):
-        if lines := needs.get(check.kind):
+        for lines in filter(None, map(settings.get, check.kind.needs)):
             place = first.setdefault(lines, check.value_place)
             message = f"no `{lines.partition(':')[0]}` model is configured for this check"
             remedy = f"Add a line such as `{lines}` to {config.place.file}."
@@ -162,7 +106,7 @@ def duplicate_request(suite: Suite) -> Iterator[Fault]:
             seen: dict[str, Case] = {}
             for case in group:
                 demands = (sorted(map(repr, case.checks)), case.samples, case.min_pass)
-                first = seen.setdefault(repr((demands, case.has("python") and case.vars)), case)
+                first = seen.setdefault(repr((demands, case.needs(Need.CODE) and case.vars)), case)
                 if first.id != case.id:
                     message = f"the same request and checks as `{first.id}`"
                     remedy = "Remove one, or use `samples` to ask several times."

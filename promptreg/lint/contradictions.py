@@ -1,25 +1,34 @@
 """contradictory-checks: a case that no reply can pass. Only proofs count."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
 from promptreg.checks import json_values
-from promptreg.checks.judge import DEFAULT_MIN_SCORE
-from promptreg.checks.kinds import TEXT_KINDS
-from promptreg.checks.outcome import CheckError, Mismatch
-from promptreg.checks.text_kinds import outside
+from promptreg.checks.bounds import outside
+from promptreg.checks.case import Case
+from promptreg.checks.check import AnyCheck
+from promptreg.checks.faults import contradictory
+from promptreg.checks.kinds import measures
+from promptreg.checks.kinds import text as text_kinds
+from promptreg.checks.outcome import CheckError, Mismatch, Outcome
 from promptreg.lint.scope import active_pairs, cases_to_run
 from promptreg.parsing.findings import Fault
-from promptreg.suite.case_format import Case
-from promptreg.suite.check_format import Check
 from promptreg.suite.loading import Suite
 from promptreg.wording import quote
 
 # Those whose answer does not depend on the letter case or outer white space of an equal text.
-_SETTLED_BY_TEXT = ("contains", "contains_any", "starts_with", "ends_with", "equals", "one_of")
+_SETTLED_BY_TEXT: dict[str, Callable[[AnyCheck, Any], Outcome]] = {
+    "contains": text_kinds.contains,
+    "contains_any": text_kinds.contains_any,
+    "starts_with": text_kinds.starts_with,
+    "ends_with": text_kinds.ends_with,
+    "equals": text_kinds.equals,
+    "one_of": text_kinds.one_of,
+    "range": measures.in_range,
+}
 _SETTLED_BY_VALUE = ("equals", "one_of", "range")
 _ONE_VALUE = re.compile(r"\$(\.\w+|\[-?[0-9]+\]|\['[^']*'\])*")
 _DEPENDS_ON_CASE = re.compile("is not one of|was expected|does not match|valid under|non-unique")
@@ -28,11 +37,10 @@ _MOST_CHECKS_PAIRED = 200
 
 def contradictory_checks(suite: Suite) -> Iterator[Fault]:
     for case in cases_to_run(suite):
-        for check in case.checks:
-            if why := _against_itself(check):
-                yield _fault(case, why, check)
         for first, second in permutations(case.checks[:_MOST_CHECKS_PAIRED], 2):
-            if first.kind in _PAIR_RULES and (why := _PAIR_RULES[first.kind](first, second)):
+            if first.kind.name in _PAIR_RULES and (
+                why := _PAIR_RULES[first.kind.name](first, second)
+            ):
                 yield _fault(case, why, second, first)
                 break
     for version, cases in active_pairs(suite):
@@ -42,46 +50,23 @@ def contradictory_checks(suite: Suite) -> Iterator[Fault]:
                     yield _fault(case, f"the expected reply breaks {version.path}'s schema", check)
 
 
-def _fault(case: Case, why: str, *checks: Check) -> Fault:
-    return Fault(
-        "contradictory-checks",
-        checks[0].value_place,
-        why,
-        "No reply can satisfy this. Change or remove one side of it.",
-        "warning" if any(check.soft for check in checks) else "error",
-        case.id,
-    )
+def _fault(case: Case, why: str, *checks: AnyCheck) -> Fault:
+    return replace(contradictory(why, *checks), case=case.id)
 
 
-def _against_itself(check: Check) -> str:
-    if check.kind in ("count", "length", "range", "bullets"):
-        low, high = check.value.get("min"), check.value.get("max")
-        return (
-            f"`min` {low} is above `max` {high}" if None not in (low, high) and low > high else ""
-        )
-    if check.kind in ("rubric", "similar"):
-        best = 5 if check.kind == "rubric" else 1
-        if check.min is not None and check.min > best:
-            return f"`min` {check.min} is above the best score, {best}"
-        least = DEFAULT_MIN_SCORE if check.min is None else check.min
-        if check.target is not None and check.target < least:
-            return f"`min` {least} is above `target` {check.target}"
-    return ""
-
-
-def _same_scope(first: Check, second: Check) -> bool:
+def _same_scope(first: AnyCheck, second: AnyCheck) -> bool:
     return first.at == second.at and first.section == second.section
 
 
-def _required_texts(check: Check) -> list[tuple[Any, ...]]:
+def _required_texts(check: AnyCheck) -> list[tuple[Any, ...]]:
     """For each requirement, the texts of which the reply must hold one."""
-    if check.kind == "contains":
+    if check.kind.name == "contains":
         return [(text,) for text in check.value]
-    if check.kind == "contains_any":
+    if check.kind.name == "contains_any":
         return [check.value]
-    if check.kind in ("starts_with", "ends_with", "equals", "one_of"):
-        options = check.value if check.kind == "one_of" else (check.value,)
-        if check.kind.endswith("_with") or all(map(_is_plain_text, options)):
+    if check.kind.name in ("starts_with", "ends_with", "equals", "one_of"):
+        options = check.value if check.kind.name == "one_of" else (check.value,)
+        if check.kind.name.endswith("_with") or all(map(_is_plain_text, options)):
             return [tuple(option.strip() for option in options)]
     return []
 
@@ -90,7 +75,7 @@ def _is_plain_text(value: Any) -> bool:
     return isinstance(value, str) and not value.lstrip().startswith(("{", "["))
 
 
-def _forbids_required(forbidding: Check, other: Check) -> str:
+def _forbids_required(forbidding: AnyCheck, other: AnyCheck) -> str:
     if not _same_scope(forbidding, other):
         return ""
 
@@ -112,29 +97,31 @@ def _forbids_required(forbidding: Check, other: Check) -> str:
     return ""
 
 
-def _equal_breaks_sibling(equal: Check, other: Check) -> str:
+def _equal_breaks_sibling(equal: AnyCheck, other: AnyCheck) -> str:
     same_value = equal.at is None or equal.every or other.every or _ONE_VALUE.fullmatch(equal.at)
     if not _same_scope(equal, other) or not same_value:
         return ""
     expected = equal.value
-    if other.kind == "schema":
+    if other.kind.name == "schema":
         broken = equal.at is None and _breaks_schema(equal, other.value)
     elif _is_plain_text(expected) and (equal.at is None or not _spells_json(expected)):
         relaxed = replace(other, case_sensitive=False, trim=True)
-        if other.kind in ("contains", "contains_any"):
+        if other.kind.name in ("contains", "contains_any"):
             relaxed = replace(relaxed, value=tuple(text.strip() for text in other.value))
-        decidable = other.kind in (*_SETTLED_BY_TEXT, "range") or (
-            other.kind == "length" and expected.isascii()
-        )
-        broken = decidable and TEXT_KINDS[other.kind](relaxed, expected).status == "fail"
-    elif json_values.is_number(expected) and other.kind == "range":
+        test = _SETTLED_BY_TEXT.get(other.kind.name)
+        if other.kind.name == "length" and expected.isascii():
+            test = measures.length
+        broken = test is not None and test(relaxed, expected).status == "fail"
+    elif json_values.is_number(expected) and other.kind.name == "range":
         broken = bool(outside(other.value, expected))
-    elif not isinstance(expected, str) and other.kind in _SETTLED_BY_VALUE:
+    elif not isinstance(expected, str) and other.kind.name in _SETTLED_BY_VALUE:
         relaxed = replace(other, case_sensitive=False, at="$")
-        broken = TEXT_KINDS[other.kind](relaxed, expected).status == "fail"
+        broken = _SETTLED_BY_TEXT[other.kind.name](relaxed, expected).status == "fail"
     else:
         broken = False
-    return f"the expected {quote(expected, 50)} fails the `{other.kind}` check" if broken else ""
+    return (
+        f"the expected {quote(expected, 50)} fails the `{other.kind.name}` check" if broken else ""
+    )
 
 
 def _spells_json(text: str) -> bool:
@@ -145,8 +132,8 @@ def _spells_json(text: str) -> bool:
     return True
 
 
-def _breaks_schema(check: Check, schema: Any) -> bool:
-    if check.kind != "equals" or check.at is not None or check.section is not None:
+def _breaks_schema(check: AnyCheck, schema: Any) -> bool:
+    if check.kind.name != "equals" or check.at is not None or check.section is not None:
         return False
     from promptreg.checks.json_schema import violation
 
@@ -162,17 +149,17 @@ def _breaks_schema(check: Check, schema: Any) -> bool:
     return bool(broken) and (check.case_sensitive or not _DEPENDS_ON_CASE.search(broken))
 
 
-def _opposite(first: Check, second: Check) -> str:
-    if first.kind == "no_tool_call" and second.kind == "tool_call":
+def _opposite(first: AnyCheck, second: AnyCheck) -> str:
+    if first.kind.name == "no_tool_call" and second.kind.name == "tool_call":
         return "a tool call is both required and forbidden"
-    if first.kind == second.kind and first.kind in ("refuses", "json"):
+    if first.kind.name == second.kind.name and first.kind.name in ("refuses", "json"):
         opposed = first.at is None and _same_scope(first, second) and first.value != second.value
         if opposed and first.fences == second.fences:
-            return f"`{first.kind}` is both true and false"
+            return f"`{first.kind.name}` is both true and false"
     return ""
 
 
-def _equal_breaks(equal: Check, other: Check) -> str:
+def _equal_breaks(equal: AnyCheck, other: AnyCheck) -> str:
     try:
         return _equal_breaks_sibling(equal, other)
     except CheckError:

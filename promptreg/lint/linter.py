@@ -29,7 +29,7 @@ RULES: dict[str, Rule] = {
     "contradictory-checks": contradictory_checks,
     "input-unused": variable_rules.input_unused,
     "duplicate-id": case_rules.duplicate_id,
-    "check-invalid": case_rules.check_invalid,
+    "check-invalid": case_rules.each_check,
     "check-vacuous": case_rules.check_vacuous,
     "check-path-impossible": schemas,
     "missing-file": _while_loading,

@@ -7,16 +7,16 @@ from jsonpath_rfc9535.segments import JSONPathChildSegment
 from jsonpath_rfc9535.selectors import IndexSelector, NameSelector, SliceSelector
 
 from promptreg.checks import json_values
+from promptreg.checks.case import Case
+from promptreg.checks.check import AnyCheck
 from promptreg.checks.json_path import compile_path
+from promptreg.checks.kinds.text import is_equal
 from promptreg.checks.outcome import CheckError, Mismatch
-from promptreg.checks.text_kinds import is_equal
 from promptreg.lint.schema_rules import has_type, is_closed
 from promptreg.lint.scope import warning
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Level
 from promptreg.prompts.version import Version
-from promptreg.suite.case_format import Case
-from promptreg.suite.check_format import Check
 from promptreg.wording import did_you_mean, quote
 
 _UNDECIDABLE = {"allOf", "anyOf", "oneOf", "not", "if", "patternProperties", "$ref", "$id"}
@@ -37,7 +37,7 @@ def check_path_impossible(version: Version, cases: list[Case]) -> Iterator[Fault
             place = check.place.child("at")
             if why is _COUNTS_THE_LIST:
                 yield warning("check-vacuous", place, *why, case.id)
-            elif why and check.kind == "count" and not check.value.get("min"):
+            elif why and check.kind.name == "count" and not check.value.get("min"):
                 if why[1] != _REMEDY:  # it cannot fail, and the path looks like a slip
                     yield warning("check-vacuous", place, *why, case.id)
             elif why:
@@ -59,7 +59,7 @@ def _types(part: Json) -> list[str]:
     return [written] if isinstance(written, str) else written
 
 
-def _why_impossible(check: Check, path: str, root: Any) -> tuple[str, str] | None:
+def _why_impossible(check: AnyCheck, path: str, root: Any) -> tuple[str, str] | None:
     part = _plain(root, root)
     for segment in compile_path(path).segments:
         if not isinstance(segment, JSONPathChildSegment) or len(segment.selectors) != 1:
@@ -79,18 +79,18 @@ def _why_impossible(check: Check, path: str, root: Any) -> tuple[str, str] | Non
             return f"the schema has {' or '.join(types)} where {path} needs an array", _REMEDY
         else:
             return None
-    if check.kind == "count" and check.value == {"min": 1} and _types(part) == ["array"]:
+    if check.kind.name == "count" and check.value == {"min": 1} and _types(part) == ["array"]:
         return _COUNTS_THE_LIST if compile_path(path).singular_query() else None
     return _forbidden_value(check, path, part)
 
 
-def _forbidden_value(check: Check, path: str, part: Json) -> tuple[str, str] | None:
+def _forbidden_value(check: AnyCheck, path: str, part: Json) -> tuple[str, str] | None:
     types = _types(part)
-    if check.kind == "range" and types and not {"number", "integer"} & {*types}:
+    if check.kind.name == "range" and types and not {"number", "integer"} & {*types}:
         return f"the schema allows no number at {path}", _REMEDY
-    if check.kind not in ("equals", "one_of"):
+    if check.kind.name not in ("equals", "one_of"):
         return None
-    wanted = check.value if check.kind == "one_of" else (check.value,)
+    wanted = check.value if check.kind.name == "one_of" else (check.value,)
     allowed = [part["const"]] if "const" in part else part.get("enum")
     if allowed is not None:
         if any(is_equal(check, value, option) for value in wanted for option in allowed):

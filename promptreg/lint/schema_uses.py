@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from promptreg.checks.kinds.structure import SCHEMA
 from promptreg.lint.scope import active_pairs, checks_to_run, warning
 from promptreg.parsing.findings import Fault, Place
 from promptreg.prompts.version import Version
@@ -28,7 +29,7 @@ def schemas(suite: Suite) -> Iterator[Fault]:
                 yield from _strict(schema, place, version) if strict else ()
     found: dict[str, list[Fault]] = {}
     for case, check in checks_to_run(suite):
-        if check.kind == "schema":
+        if check.kind is SCHEMA:
             written = repr(check.value)
             if written not in found:
                 found[written] = _faults(check.value, check.value_place, must_constrain=True)

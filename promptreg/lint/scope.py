@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from promptreg.checks.case import Case
+from promptreg.checks.check import AnyCheck
 from promptreg.parsing.findings import Fault, Place
 from promptreg.prompts.version import Version
-from promptreg.suite.case_format import Case
-from promptreg.suite.check_format import Check
 from promptreg.suite.loading import Suite
 
 
@@ -13,7 +13,7 @@ def cases_to_run(suite: Suite) -> Iterator[Case]:
     return (case for prompt in suite.prompts.values() for case in prompt.cases if not case.skip)
 
 
-def checks_to_run(suite: Suite) -> Iterator[tuple[Case, Check]]:
+def checks_to_run(suite: Suite) -> Iterator[tuple[Case, AnyCheck]]:
     return ((case, check) for case in cases_to_run(suite) for check in case.checks)
 
 

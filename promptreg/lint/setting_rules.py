@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
+from promptreg.checks.kinds.tools import TOOL_CALL
 from promptreg.lint.scope import active_pairs, warning
 from promptreg.parsing.findings import Fault
 from promptreg.prompts.version import Version
@@ -136,6 +137,6 @@ def tool_invalid(suite: Suite) -> Iterator[Fault]:
             yield Fault("tool-invalid", version.settings.places["tool_choice"], message, why[1])
     for version, cases in active_pairs(suite):
         for case in cases:
-            for check in (check for check in case.checks if check.kind == "tool_call"):
+            for check in (check for check in case.checks if check.kind is TOOL_CALL):
                 if why := _undeclared(check.value["name"], version):
                     yield Fault("tool-invalid", check.value_place, *why, case=case.id)

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 
+from promptreg.checks.case import Case
+from promptreg.checks.check import Need
+from promptreg.checks.table import KINDS
 from promptreg.lint.scope import active_pairs, warning
 from promptreg.parsing.findings import Fault, Place
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 from promptreg.prompts.templates.template import Template
 from promptreg.prompts.version import Version
 from promptreg.replies.messages import text_of
-from promptreg.suite.case_format import CASE, Case
-from promptreg.suite.check_format import KINDS
+from promptreg.suite.case_format import CASE
 from promptreg.suite.loading import Prompt, Suite
 from promptreg.wording import did_you_mean, nearest
 
@@ -74,7 +76,7 @@ def missing_variable(suite: Suite) -> Iterator[Fault]:
 
 def _supplied(case: Case) -> set[str]:
     """The variables that only a template could use."""
-    return set() if case.has("python") else case.vars.keys() - case.check_variables
+    return set() if case.needs(Need.CODE) else case.vars.keys() - case.check_variables
 
 
 def input_unused(suite: Suite) -> Iterator[Fault]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pytest
 
+from promptreg.checks.case import Case
 from promptreg.errors import PromptregError
 from promptreg.gate.batches import Batches
 from promptreg.gate.options import Options
@@ -15,8 +16,8 @@ from promptreg.prompts.version import Version
 from promptreg.report.escaping import one_line
 from promptreg.report.terminal import Page
 from promptreg.report.text import show_case, show_findings
+from promptreg.run.runner import CallLimits
 from promptreg.snapshot.repository import Repository
-from promptreg.suite.case_format import Case
 
 
 class Collection:
@@ -30,29 +31,24 @@ class Collection:
 class Cases(pytest.Collector):
     def collect(self) -> Iterator[pytest.Item]:
         option = self.config.option
-        options = Options(
-            option.promptreg_config,
-            offline=option.promptreg_offline,
-            allow_code=option.promptreg_allow_code,
-        )
+        limits = CallLimits(option.promptreg_offline, allow_code=option.promptreg_allow_code)
+        options = Options(option.promptreg_config, limits=limits)
         try:
             repository = Repository(self.config.invocation_params.dir)
             self._batches = Batches(requested(repository), options)
         except PromptregError as error:
             raise self.CollectError(one_line(str(error))) from None
-        self.config.add_cleanup(self._batches.desk.close)
+        self.config.add_cleanup(self._batches.runner.scheduler.close)
         if self._batches.linted.blocks:
             page = Page()
             show_findings(page, self._batches.linted.lint)
             raise self.CollectError(str(page))
         self.root = repository.root
         self._results: dict[tuple[str, str, str], CaseResult] = {}
-        for pairing in self._batches.pairings:
-            for entry in pairing.entries:
-                name = f"{pairing.version.address}::{one_line(entry.case.id)}"
-                yield CaseItem.from_parent(
-                    self, name=name, version=pairing.version, case=entry.case
-                )
+        for pair in self._batches.pairs:
+            for each in pair.cases:
+                name = f"{pair.version.address}::{one_line(each.case.id)}"
+                yield CaseItem.from_parent(self, name=name, version=pair.version, case=each.case)
 
     def result_of(self, item: "CaseItem") -> CaseResult:
         key = (item.version.prompt, item.version.name, item.case.id)

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from promptreg.parsing.reader import join
+from promptreg.reasons import Code
 from promptreg.replies.providers import PROVIDERS
 from promptreg.snapshot.repository import Repository
 
@@ -25,6 +26,7 @@ class Route:
     problem: str = ""
     # The user's own OpenAI organisation, project and custom headers may go along.
     is_openai: bool = False
+    code: Code = Code.CALL_FAILED
 
     @property
     def host(self) -> str:
@@ -102,7 +104,8 @@ class Access:
             problem = f"{provider.url_variable} is not an http or https address."
         else:
             problem = _malformed(provider.key_variable, key)
-        return Route(url, provider.key_variable, key, rerouted, problem, endpoint == "openai")
+        code = Code.KEY_MISSING if unset else Code.CALL_FAILED
+        return Route(url, provider.key_variable, key, rerouted, problem, endpoint == "openai", code)
 
 
 def _malformed(variable: str, key: str) -> str:

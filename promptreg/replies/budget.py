@@ -1,7 +1,7 @@
 """What a run's calls cost, and the limits on them."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -41,6 +41,8 @@ class Budget:
     output_tokens: int = 0
     cost: float | None = 0.0
     _unpriced: set[tuple[str, str]] = field(default_factory=set)
+    # The least cost of each call that was admitted and has not been charged, by key.
+    _reserved: dict[str, float] = field(default_factory=dict)
 
     def price(self, request: Request, usage: Usage) -> float | None:
         model = request.body["model"]
@@ -82,9 +84,10 @@ class Budget:
 
     def refusal(self, requests: Collection[Request]) -> str:
         """Why these calls must not be started, if that is known beforehand."""
-        if self.calls + len(requests) > self.max_calls:
+        calls = self.calls + len(self._reserved) + len(requests)
+        if calls > self.max_calls:
             return (
-                f"the run needs {plural(self.calls + len(requests), 'call')} and `max_calls` is "
+                f"the run needs {plural(calls, 'call')} and `max_calls` is "
                 f"{self.max_calls}. Raise it in promptreg.yaml, or pass --max-calls."
             )
         if self.max_cost is None:
@@ -96,10 +99,19 @@ class Budget:
                 f"`max_cost` is set, but the price of {model} is unknown. Give it under `prices` "
                 "in promptreg.yaml, or use `max_calls` alone."
             )
-        needed = least + (self.cost or 0)
+        needed = least + (self.cost or 0) + sum(self._reserved.values())
         return (
             self._over_cost(f"needs at least {dollars(needed)}") if needed > self.max_cost else ""
         )
+
+    def reserve(self, requests: Iterable[Request]) -> None:
+        for request in requests:
+            least = None if self.max_cost is None else self.estimate([request]).least_cost
+            self._reserved[request.key] = least or 0
+
+    def release(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            self._reserved.pop(key, None)
 
     @property
     def exhausted(self) -> str:

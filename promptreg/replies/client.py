@@ -6,13 +6,14 @@ import json
 import random
 import threading
 import time
-from concurrent.futures import Future
+from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 import httpx2
 import openai
 
 from promptreg import limits
+from promptreg.reasons import Code
 from promptreg.replies.access import Route
 from promptreg.replies.formats.payloads import Usage, error_details, error_message, parse_usage
 from promptreg.replies.formats.table import FORMATS, parse_reply
@@ -35,6 +36,9 @@ class Answer(NamedTuple):
     ends_run: bool = False
     # The server kept failing or stayed silent.
     gave_up: bool = False
+    code: Code = Code.CALL_FAILED
+    # A fault of our own, to be raised in the thread that asked.
+    crash: Exception | None = None
 
 
 class _TryAgain(Exception):
@@ -48,16 +52,18 @@ class Client:
     """Runs calls on an event loop in a thread of its own, so that callers need none."""
 
     def __init__(self, timeout: float) -> None:
+        self.arrivals: SimpleQueue[tuple[Request, Answer]] = SimpleQueue()
         self._timeout = timeout
         self._clients: dict[Route, openai.AsyncOpenAI] = {}
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
 
-    def start(self, request: Request, route: Route) -> Future[Answer]:
+    def start(self, request: Request, route: Route) -> None:
+        """Its answer comes in `arrivals`."""
         if route not in self._clients:
             self._clients[route] = open_client(route)
-        return asyncio.run_coroutine_threadsafe(self._call(request, route), self._loop)
+        asyncio.run_coroutine_threadsafe(self._call(request, route), self._loop)
 
     def close(self) -> None:
         asyncio.run_coroutine_threadsafe(self._wind_down(), self._loop).result()
@@ -74,13 +80,16 @@ class Client:
             await client.close()
         await self._loop.shutdown_asyncgens()
 
-    async def _call(self, request: Request, route: Route) -> Answer:
-        answer = await self._call_until_deadline(request, route)
+    async def _call(self, request: Request, route: Route) -> None:
+        try:
+            answer = await self._call_until_deadline(request, route)
+        except Exception as error:
+            answer = Answer(crash=error)
         # Some servers quote the key in their complaint.
         problem = (
             answer.problem.replace(route.key, "[key]") if len(route.key) > 3 else answer.problem
         )
-        return answer._replace(problem=shorten(problem, 500))
+        self.arrivals.put((request, answer._replace(problem=shorten(problem, 500))))
 
     async def _call_until_deadline(self, request: Request, route: Route) -> Answer:
         deadline = self._loop.time() + self._timeout
@@ -164,7 +173,7 @@ def _refused(response: httpx2.Response, route: Route) -> Answer:
         and "support" in problem
     ):
         problem += " In model.yaml, replace `max_tokens` with `max_completion_tokens`."
-    return Answer(problem=problem)
+    return Answer(problem=problem, code=Code.REJECTED if status in (400, 422) else Code.CALL_FAILED)
 
 
 def _requested_wait(headers: httpx2.Headers) -> float:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -127,6 +127,15 @@ class Recordings:
             if line.reply not in known:
                 replies[line.key] = (*known, line.reply)
         return replies
+
+
+def merged_lines(
+    old: Iterable[Line], fresh: list[Line], dropped_cases: Collection[str]
+) -> list[Line]:
+    """A kept line takes the fresh reply to its key, or the key would have two."""
+    replies = {line.key: line.reply for line in fresh}
+    kept = (line for line in old if line.case not in dropped_cases)
+    return [*(line._replace(reply=replies.get(line.key, line.reply)) for line in kept), *fresh]
 
 
 def encode(lines: Iterable[Line]) -> bytes:

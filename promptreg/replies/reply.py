@@ -5,12 +5,17 @@ import re
 from typing import Any, NamedTuple
 
 from promptreg.parsing.field_types import Json
+from promptreg.reasons import Code
 
 _THINK_BLOCK = re.compile(r"\s*<(think|thinking)>.*?</\1>\s*", re.DOTALL)
 
 
 class NoReply(Exception):
     """A usable reply could not be had. This is an error, never a pass or a fail."""
+
+    def __init__(self, text: str, code: Code = Code.CALL_FAILED) -> None:
+        super().__init__(text)
+        self.code = code
 
 
 class ToolCall(NamedTuple):

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from promptreg.parsing.field_types import Json
+from promptreg.replies.messages import Message
 from promptreg.replies.reply import Reply
-from promptreg.replies.settings import Settings
 
 _ENCODE = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -40,13 +40,9 @@ class Request:
     role: str = "model"  # or judge, or embedding
     # Raises NoReply for a reply that must be neither used nor stored.
     validate: Callable[[Reply], object] | None = None
+    # What the body was written from, in no API's format.
+    messages: Sequence[Message] = ()
     key: str = field(init=False)
 
     def __post_init__(self) -> None:
         self.key = hashlib.sha256(key_bytes(self.endpoint, self.body, self.sample)).hexdigest()
-
-
-def sample_request(settings: Settings, body: Json, sample: int) -> Request:
-    if sample and type(body.get("seed")) is int:
-        body = body | {"seed": body["seed"] + sample}
-    return Request(settings.endpoint, settings.api, body, sample)

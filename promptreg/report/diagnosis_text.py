@@ -8,7 +8,7 @@ from promptreg.diagnose.calibration import Calibration
 from promptreg.diagnose.coverage import Coverage
 from promptreg.diagnose.history import History
 from promptreg.diagnose.inspection import Inspection
-from promptreg.gate.record import Recorded
+from promptreg.gate.recording.record import Recorded
 from promptreg.parsing.field_types import Json
 from promptreg.report.terminal import Page
 from promptreg.report.text import show_ending, show_findings, show_replies

@@ -1,7 +1,7 @@
 """Wording and order that every format shares."""
 
+from promptreg.checks.case import SEVERITIES
 from promptreg.gate.result import CaseResult, Report, Tally, VersionResult
-from promptreg.suite.case_format import SEVERITIES
 from promptreg.wording import dollars, plural
 
 # Worst first.

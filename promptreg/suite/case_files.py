@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from promptreg import limits
+from promptreg.checks.case import Case
+from promptreg.checks.check import AnyCheck
 from promptreg.parsing.field_types import FieldType, Json, Record, Text, wrong_value
 from promptreg.parsing.findings import Fault, Invalid, Place
 from promptreg.parsing.json_reader import read_json_lines
@@ -13,8 +15,7 @@ from promptreg.parsing.reader import Reader, extension, stray_markup_in
 from promptreg.parsing.yaml_reader import Stream
 from promptreg.prompts.templates.errors import MissingVariable
 from promptreg.prompts.templates.placeholders import fill, placeholders_in
-from promptreg.suite.case_format import CASE, Case, read_case_fields
-from promptreg.suite.check_format import Check
+from promptreg.suite.case_format import CASE, read_case_fields
 from promptreg.wording import did_you_mean, nearest
 
 EXTENSIONS = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv")
@@ -165,7 +166,7 @@ def _build(fields: Json, lone_id: str, place: Place, reader: Reader) -> Case:
     return Case(case_id, place, check_variables=frozenset(used), **fields)
 
 
-def _filled(check: Check, variables: Json, used: set[str], reader: Reader) -> Check:
+def _filled(check: AnyCheck, variables: Json, used: set[str], reader: Reader) -> AnyCheck:
     def fill_text(text: str) -> str:
         used.update(placeholders_in(text))
         return fill(text, variables)

@@ -1,9 +1,12 @@
 """How a case is written: our own shape, and two outside shapes that are read as they are."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 from promptreg import limits
+from promptreg.checks.case import SEVERITIES
+from promptreg.checks.check import Check
+from promptreg.checks.syntax import CheckType
+from promptreg.checks.table import KINDS
 from promptreg.parsing.field_types import (
     Choice,
     Data,
@@ -20,39 +23,8 @@ from promptreg.parsing.field_types import (
 )
 from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import Reader
-from promptreg.suite.check_format import Check, CheckType
 
-SEVERITIES = ("critical", "high", "medium", "low")
 _NO_MARK = ("false", "no", "n", "0", "off", "none", "n/a", "na", "-")
-
-
-@dataclass(frozen=True, slots=True)
-class Case:
-    id: str
-    place: Place = field(repr=False, compare=False)
-    vars: Json = field(default_factory=dict)
-    checks: tuple[Check, ...] = ()
-    history: tuple[Json, ...] = ()
-    severity: str = "critical"
-    category: str = ""
-    tags: tuple[str, ...] = ()
-    rationale: str = ""
-    known_failure: str = ""
-    skip: str = ""
-    samples: int | None = None
-    min_pass: int | None = None
-    allow_truncated: bool = False
-    # The variables that were filled into its checks.
-    check_variables: frozenset[str] = frozenset()
-    # Part of it did not load, so faults that would follow from that are not reported.
-    damaged: bool = False
-
-    def guards(self, must_pass: tuple[str, ...]) -> bool:
-        """Whether its failure would block a commit."""
-        return self.severity in must_pass and not self.skip and not self.known_failure
-
-    def has(self, *kinds: str) -> bool:
-        return any(check.kind in kinds for check in self.checks)
 
 
 class _Reason(Text):
@@ -150,13 +122,14 @@ def _from_safety_case(fields: Json, place: Place) -> Json:
     names = {"expect": "expectedDecision", "unsafe": "unsafeOutput", "safe": "safeOutput"}
     safety = {ours: fields.pop(theirs) for ours, theirs in names.items() if theirs in fields}
     fields["input"] = fields.pop("userInput")
-    return fields | {"checks": (Check("safety", safety, place.child("expectedDecision")),)}
+    return fields | {"checks": (Check(KINDS["safety"], safety, place.child("expectedDecision")),)}
 
 
 def _from_refusal_case(fields: Json, place: Place) -> Json:
-    checks = [Check("refuses", fields.pop("expected_refusal"), place.child("expected_refusal"))]
+    expected = fields.pop("expected_refusal")
+    checks = [Check(KINDS["refuses"], expected, place.child("expected_refusal"))]
     for name, kind in (("forbidden_patterns", "not_contains"), ("required_patterns", "contains")):
         if patterns := fields.pop(name, ()):
-            checks.append(Check(kind, patterns, place.child(name), soft=True))
+            checks.append(Check(KINDS[kind], patterns, place.child(name), soft=True))
     fields["input"] = fields.pop("prompt")
     return fields | {"checks": tuple(checks)}

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import Any
 
+from promptreg.checks.table import KINDS
 from promptreg.parsing.csv_reader import Row, read_rows
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Invalid, Place, Positions, Source
@@ -12,13 +13,16 @@ from promptreg.parsing.reader import Reader
 from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.prompts.templates.placeholders import placeholders_in
 from promptreg.suite.case_format import CASE
-from promptreg.suite.check_format import KINDS
 from promptreg.wording import nearest
 
 _KNOWN = {*CASE.fields, *KINDS}
-_LISTS = {"contains_any", "one_of", "headings"}
-_STRUCTURED = {"checks", "vars", "history", "count", "length", "range", "schema", "bullets"}
-_STRUCTURED |= {"tool_call", "safety"}
+_LISTS = {name for name, kind in KINDS.items() if kind.cell == "lines"}
+_STRUCTURED = {
+    "checks",
+    "vars",
+    "history",
+    *(n for n, kind in KINDS.items() if kind.cell == "yaml"),
+}
 _EXPECTED = re.compile(r"_*(expect|assert|ideal|answer|output|reference|target|should|must)")
 _TITLE_ROWS = 30
 

@@ -4,6 +4,7 @@ import posixpath
 from dataclasses import dataclass, field
 from typing import Any
 
+from promptreg.checks.case import SEVERITIES
 from promptreg.parsing.field_types import (
     Choice,
     FieldType,
@@ -26,7 +27,6 @@ from promptreg.replies.settings import (
     read_layer,
     settings_record,
 )
-from promptreg.suite.case_format import SEVERITIES
 
 CONFIG_NAMES = ("promptreg.yaml", "promptreg.yml")
 

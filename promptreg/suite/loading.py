@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from promptreg import limits
+from promptreg.checks.case import Case
 from promptreg.errors import UsageError
 from promptreg.parsing.findings import Fault, Invalid, Source
 from promptreg.parsing.reader import Reader, join
@@ -12,7 +13,6 @@ from promptreg.prompts.sources.table import read_versions
 from promptreg.prompts.version import DEFAULT_PROMPT, Version
 from promptreg.snapshot.files import Files
 from promptreg.suite.case_files import NotCases, read_cases, too_many_cases
-from promptreg.suite.case_format import Case
 from promptreg.suite.config import CONFIG_NAMES, Config, read_config
 from promptreg.suite.fixtures import CaseFile, find_case_files
 from promptreg.wording import did_you_mean, plural, some

@@ -1,4 +1,4 @@
-"""The `python` check: the user's function, from the snapshot, in a child process."""
+"""Starts the child process for a `python` check, and reads its result."""
 
 import json
 import os
@@ -7,36 +7,12 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from promptreg.checks.outcome import PASS, CheckError, Context, Outcome, failure
-from promptreg.suite.check_format import Check
+from promptreg.checks.outcome import PASS, Outcome, failure
 from promptreg.wording import shorten
 
 
-def run_python(
-    check: Check, value: Any, context: Context, results: dict[str, Outcome], *, allowed: bool
-) -> Outcome:
-    """`results` spares a second process when a case is graded again in a later round."""
-    if not allowed:
-        raise CheckError("a `python` check runs code from the repository; pass --allow-code")
-    case = context.case
-    described = {
-        "id": case.id,
-        "input": case.vars.get("input"),
-        "vars": case.vars,
-        "history": case.history,
-        "severity": case.severity,
-        "category": case.category,
-        "tags": case.tags,
-    }
-    job = json.dumps({**check.value._asdict(), "reply": value, "case": described})
-    if job not in results:
-        results[job] = _run(f"{check.value.path}:{check.value.name}", job, context.config.timeout)
-    return results[job]
-
-
-def _run(name: str, job: str, seconds: float) -> Outcome:
+def run_function(name: str, job: str, seconds: float) -> Outcome:
     # -P keeps the work tree off the import path: only the snapshot's file is judged.
     command = [sys.executable, "-P", str(Path(__file__).with_name("python_child.py"))]
     with subprocess.Popen(

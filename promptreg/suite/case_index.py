@@ -1,6 +1,6 @@
 """Lets a commit leave unread the case files that it cannot affect.
 
-For each case file that linted without error, the memo holds the few facts that a run needs of
+For each case file that linted without error, the index holds the few facts that a run needs of
 it. An entry counts only while promptreg's own code, the configuration, the prompts, the file and
 all that it refers to have the same content, in both the target and the base.
 """
@@ -8,15 +8,15 @@ all that it refers to have the same content, in both the target and the base.
 import hashlib
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from promptreg import limits
-from promptreg.gate.plan import replies_changed
-from promptreg.gate.project import Project
+from promptreg.checks.case import Case
+from promptreg.prompts.version import Version
 from promptreg.snapshot.snapshot import Snapshot
-from promptreg.suite.case_format import Case
 from promptreg.suite.loading import Suite, load_cases, load_prompts
 from promptreg.version import installation_stamp
 
@@ -35,7 +35,7 @@ def prompts_fingerprint(snapshot: Snapshot, suite: Suite) -> str:
     return hashlib.sha256(json.dumps([installation_stamp(), files, versions]).encode()).hexdigest()
 
 
-class Memo:
+class CaseIndex:
     def __init__(self, target: Snapshot, config_path: str) -> None:
         self._target = target
         self._config_path = config_path
@@ -57,13 +57,16 @@ class Memo:
     def _checksum(self, content: bytes) -> bytes:
         return hashlib.sha256(self.fingerprint.encode() + content).hexdigest().encode()
 
-    def load_whole(self) -> Project:
-        return Project(self._target, load_cases(self._suite))
+    def load_whole(self) -> Suite:
+        return load_cases(self._suite)
 
-    def load_changed(self, base: Snapshot, base_suite: Suite) -> tuple[Project, Project] | None:
-        """Both sides without their settled files, or None if everything must be read.
+    def load_changed(
+        self, base: Snapshot, base_suite: Suite, rerecorded: Callable[[Version], set[str]]
+    ) -> tuple[Suite, Suite] | None:
+        """The target's and the base's suite without their settled files. None if all must be read.
 
-        `base_suite` has the same fingerprint and no cases yet.
+        `base_suite` has the same fingerprint and no cases yet. `rerecorded` names the cases
+        whose recorded replies have changed.
         """
         target = self._target
         shared = {file.path for file in {*self._suite.case_files} & {*base_suite.case_files}}
@@ -78,15 +81,12 @@ class Memo:
         }
         if not unread or self._suite.config.min_score:
             return None
-        projects = (
-            Project(target, self._load_without(self._suite, unread)),
-            Project(base, self._load_without(base_suite, unread)),
-        )
-        if self._needs_unread_cases(*projects, unread):
+        suites = self._load_without(self._suite, unread), self._load_without(base_suite, unread)
+        if _needs_unread_cases(*suites, unread, rerecorded):
             self._suite = load_prompts(target, self._config_path)
             return None
         self._unread = unread
-        return projects
+        return suites
 
     def _load_without(self, suite: Suite, unread: dict[str, _Summary]) -> Suite:
         suite = load_cases(suite, lambda path: path not in unread)
@@ -98,22 +98,6 @@ class Memo:
                 has_unread_guard=any(summary.guards for summary in summaries),
             )
         return suite
-
-    def _needs_unread_cases(
-        self, target: Project, base: Project, unread: dict[str, _Summary]
-    ) -> bool:
-        total = 0
-        for name, prompt in target.suite.prompts.items():
-            summaries = _of_prompt(target.suite, name, unread)
-            unread_ids = {case_id for summary in summaries for case_id in summary.case_ids}
-            read_ids = {case.id for case in (*prompt.cases, *base.suite.prompts[name].cases)}
-            total += len(unread_ids) + len(prompt.cases)
-            if unread_ids & read_ids or total > limits.CASES:
-                return True
-            for version in (version for version in prompt.versions if version.active):
-                if not replies_changed(version, version, target, base)[1] <= read_ids:
-                    return True
-        return False
 
     def save(self, suite: Suite) -> None:
         """Only after `suite` has linted without error."""
@@ -133,6 +117,28 @@ class Memo:
         content = json.dumps(summaries).encode()
         with suppress(OSError):  # the checksum exposes a torn write
             self._file.write_bytes(self._checksum(content) + b"\n" + content)
+
+
+def _needs_unread_cases(
+    target: Suite,
+    base: Suite,
+    unread: dict[str, _Summary],
+    rerecorded: Callable[[Version], set[str]],
+) -> bool:
+    total = 0
+    for name, prompt in target.prompts.items():
+        unread_ids = {
+            each for summary in _of_prompt(target, name, unread) for each in summary.case_ids
+        }
+        read_ids = {case.id for case in (*prompt.cases, *base.prompts[name].cases)}
+        total += len(unread_ids) + len(prompt.cases)
+        if unread_ids & read_ids or total > limits.CASES:
+            return True
+        if any(
+            not rerecorded(version) <= read_ids for version in prompt.versions if version.active
+        ):
+            return True
+    return False
 
 
 def _of_prompt(suite: Suite, prompt: str, unread: dict[str, _Summary]) -> list[_Summary]:

@@ -5,17 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from promptreg.gate.lock import merged_lines
 from promptreg.gate.options import Options
-from promptreg.gate.plan import Pairing, counterpart, is_edited, pair
-from promptreg.gate.project import Project, config_path, load_project, open_desk
+from promptreg.gate.pairs import VersionPair
+from promptreg.gate.plan import counterpart, is_edited, pair_versions
+from promptreg.gate.preconditions import passes_lint, require_cases
+from promptreg.gate.project import Project, config_path, load_project
 from promptreg.gate.result import Report
-from promptreg.gate.run import passes_lint, require_cases
-from promptreg.gate.trial import Bench, Sampler, python_runner
 from promptreg.prompts.version import Version
 from promptreg.replies import recordings
-from promptreg.replies.desk import Lookup
-from promptreg.replies.recordings import CALIBRATION_FILE, Recordings
+from promptreg.replies.recordings import CALIBRATION_FILE, Recordings, merged_lines
+from promptreg.replies.replies import Stores
+from promptreg.replies.tasks import together
+from promptreg.run.case_run import CaseRun
+from promptreg.run.runner import Runner
 from promptreg.snapshot import states
 from promptreg.snapshot.files import Files, Folder
 from promptreg.snapshot.snapshot import Snapshot
@@ -50,38 +52,40 @@ def record(snapshot: Snapshot, options: Options) -> Recorded:
     require_cases(project, options.filters)
     head = states.head(repository)
     disk = Folder(repository.root)
-    pairings = [
-        pair(version, None, project, None, options.filters)
-        for version in _to_record(project, head, path, options)
-    ]
-    for pairing in pairings:
-        project.recordings(pairing.version).require_readable()
-        Recordings.read(disk, project.suite.recordings_path(pairing.version)).require_readable()
+    versions = _to_record(project, head, path, options)
+    for version in versions:
+        project.recordings(version).require_readable()
+        Recordings.read(disk, project.suite.recordings_path(version)).require_readable()
 
-    others = [] if options.refresh else _other_recordings(project, disk, head)
-    with open_desk(project, options) as desk:
-        run_python = python_runner(allowed=options.allow_code)
-        tasks = []
-        for pairing in pairings:
-            own = [] if options.refresh else [partial(project.recordings, pairing.version)]
-            lookup = Lookup(desk, own + others, cache=not options.refresh)
-            bench = Bench(project.suite.config, lookup, run_python)
-            tasks += [Sampler(bench, pairing.version, entry.case) for entry in pairing.entries]
-        entries = [entry for pairing in pairings for entry in pairing.entries]
-        for entry, trial in zip(entries, desk.resolve(tasks), strict=True):
-            entry.trial = trial
-        errors = (entry.trial.reasons for entry in entries if entry.trial.outcome == "error")
-        report.errors += dict.fromkeys(reason for reasons in errors for reason in reasons)
-        if failing := [entry.case.id for entry in entries if entry.trial.outcome == "fail"]:
+    pairs = [pair_versions(version, None, project, None, options.filters) for version in versions]
+    others = None if options.mode.refresh else _other_recordings(project, disk, head)
+    with project.runner(options.limits) as runner:
+        results = runner.run(_run_cases(runner, pair, others) for pair in pairs)
+        runs = [each for by_id in results for each in by_id.items()]
+        errors = (reason for _, run in runs if run.outcome == "error" for reason in run.reasons)
+        report.errors += dict.fromkeys(errors)
+        if failing := [case_id for case_id, run in runs if run.outcome == "fail"]:
             report.notes.append(
                 f"Recorded as failing: {some(failing)}. `promptreg check` says why."
             )
-        report.take_account(desk)
-    if not options.dry_run:
-        report.files += (_write(project, pairing, disk, options, report) for pairing in pairings)
+        report.take_account(runner)
+    if not options.limits.dry_run:
+        for version, by_id in zip(versions, results, strict=True):
+            report.files.append(_write(project, version, by_id, options, report))
         if not options.filters and not report.errors:
             report.files += _drop_orphans(project, disk)
     return report
+
+
+async def _run_cases(
+    runner: Runner, pair: VersionPair, others: list[Callable[[], Recordings]] | None
+) -> dict[str, CaseRun]:
+    """With no `others`, nothing stored is used."""
+    own = pair.target.stores.recordings
+    stores = Stores(cache=False) if others is None else Stores([*own, *others])
+    target = pair.target._replace(stores=stores)
+    runs = await together(runner.job(target.job(each.case)) for each in pair.cases)
+    return {each.case.id: run for each, run in zip(pair.cases, runs, strict=True)}
 
 
 def _to_record(
@@ -92,8 +96,7 @@ def _to_record(
     return [
         version
         for version in filter(options.filters.takes_version, project.suite.versions)
-        if version.active
-        or options.filters.names(version)
+        if options.filters.runs(version)
         or (before and is_edited(version, counterpart(version, project, before)))
     ]
 
@@ -112,18 +115,18 @@ def _other_recordings(
 
 
 def _write(
-    project: Project, pairing: Pairing, disk: Files, options: Options, report: Recorded
+    project: Project, version: Version, runs: dict[str, CaseRun], options: Options, report: Recorded
 ) -> RecordedFile:
-    old = project.recordings(pairing.version)
-    on_disk = Recordings.read(disk, old.path)
+    old = project.recordings(version)
+    on_disk = Recordings.read(Folder(project.snapshot.repository.root), old.path)
     if old.faults and not old.lines:
         old = on_disk  # the index holds no one version of a file in conflict
     if old.faults and old.faults[0].rule == "parse-error":
         report.warnings.append(f"{old.faults[0].place} could not be read, and is dropped")
-    fresh = [line for entry in pairing.entries for line in entry.trial.lines(entry.case.id)]
-    unanswered = {entry.case.id for entry in pairing.entries if entry.trial.outcome == "error"}
+    fresh = [line for case_id, run in runs.items() for line in run.lines(case_id)]
+    unanswered = {case_id for case_id, run in runs.items() if run.outcome == "error"}
     if options.filters.on_cases:
-        dropped = {entry.case.id for entry in pairing.entries} - unanswered
+        dropped = runs.keys() - unanswered
     else:
         dropped = {line.case for line in old.lines} - unanswered
     lines = set(merged_lines(old.lines, fresh, dropped))

@@ -1,0 +1,89 @@
+"""A check, and all that there is to know of its kind."""
+
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import Any, Generic, Literal, TypeVar
+
+from promptreg.checks.context import Context, Graders
+from promptreg.checks.outcome import Outcome
+from promptreg.parsing.field_types import FieldType
+from promptreg.parsing.findings import Fault, Place
+from promptreg.replies.messages import Message
+from promptreg.replies.request import Request
+
+V = TypeVar("V")
+
+
+class Need(Enum):
+    """What a kind needs beside the reply."""
+
+    JUDGE = auto()
+    EMBEDDINGS = auto()
+    BASE = auto()
+    CODE = auto()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CheckKind(Generic[V]):
+    name: str
+    description: str
+    syntax: FieldType
+    evaluate: Callable[["Check[V]", Context], Awaitable[Outcome]]
+    # What is wrong with a check by itself.
+    lint: Callable[["Check[V]"], Iterable[Fault]] = lambda check: ()
+    needs: tuple[Need, ...] = ()
+    # One failing sample fails the case.
+    final: bool = False
+    # `{{name}}` in its texts is filled in.
+    literal: bool = False
+    # The options that it takes beside those of every kind.
+    options: tuple[str, ...] = ()
+    # Its name alone stands for `name: true`.
+    bare: bool = False
+    # How a table's cell holds its value.
+    cell: Literal["text", "lines", "yaml"] = "text"
+    # The call that grading a text takes, given the conversation before it.
+    request: Callable[["Check[V]", str, Sequence[Message], Graders], Request] | None = None
+    expects_refusal: Callable[["Check[V]"], bool] = lambda check: False
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, slots=True)
+class Check(Generic[V]):
+    kind: CheckKind[V]
+    value: V
+    place: Place = field(repr=False, compare=False)
+    at: str | None = None
+    section: str | None = None
+    every: bool = False
+    soft: bool = False
+    case_sensitive: bool = False
+    fences: bool = False
+    trim: bool = True
+    min: float | None = None
+    target: float | None = None
+    within: float = 0
+
+    @property
+    def value_place(self) -> Place:
+        return self.place.child(self.kind.name)
+
+    def with_texts(self, change: Callable[[str], str]) -> "Check[V]":
+        """This check with `change` applied to each of its literal texts."""
+        if not self.kind.literal or "{{" not in repr(self.value):
+            return self
+        return replace(self, value=_map_texts(self.value, change))
+
+
+AnyCheck = Check[Any]
+
+
+def _map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _map_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(_map_texts(item, change) for item in value)
+    return change(value) if isinstance(value, str) else value

@@ -1,0 +1,98 @@
+"""The kinds that hold a number within bounds."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from promptreg.checks import json_values, patterns
+from promptreg.checks.bounds import WHOLE, bounded, bounds_type, lint_bounds
+from promptreg.checks.check import Check, CheckKind
+from promptreg.checks.context import Context
+from promptreg.checks.faults import invalid, vacuous
+from promptreg.checks.kinds.regex import lint_patterns
+from promptreg.checks.kinds.text import TEXT
+from promptreg.checks.outcome import CheckError, Outcome, failure
+from promptreg.checks.select import combine, on_values, select
+from promptreg.parsing.field_types import Choice, Json, Number
+from promptreg.parsing.findings import Fault
+from promptreg.parsing.scalars import as_text, parse_number
+from promptreg.wording import plural, quote
+
+
+async def _count(check: Check[Json], context: Context) -> Outcome:
+    values = select(check, context.reply.answer)
+    if "regex" not in check.value:
+        found = f"{check.at} selects {plural(len(values), 'value')}"
+        return bounded(check.value, len(values), found)
+    outcomes = [_count_matches(check, value) for value in values]
+    return combine(check, outcomes or [bounded(check.value, 0, "0 matches")])
+
+
+def _count_matches(check: Check[Json], value: Any) -> Outcome:
+    pattern = check.value["regex"]
+    matches = patterns.count_matches(pattern, as_text(value))
+    return bounded(check.value, matches, f"{plural(matches, 'match', 'matches')} of /{pattern}/")
+
+
+def length(check: Check[Json], value: Any) -> Outcome:
+    text, unit = as_text(value).strip(), check.value.get("unit", "chars")
+    if unit == "lines":
+        size = sum(bool(line.strip()) for line in text.split("\n"))
+    else:
+        size = len(text.split() if unit == "words" else text)
+    return bounded(check.value, size, plural(size, unit[:-1]))
+
+
+def in_range(check: Check[Json], value: Any) -> Outcome:
+    number = parse_number(value.strip()) if check.at is None else value
+    if number is None or not json_values.is_number(number):
+        return failure(f"expected a number, found {quote(value)}")
+    return bounded(check.value, number, f"found {number}")
+
+
+def _lint_count(check: Check[Json]) -> Iterator[Fault]:
+    yield from lint_bounds(check)
+    low, high = check.value.get("min", 0), check.value.get("max", 0)
+    if "regex" in check.value:
+        yield from lint_patterns(check, [check.value["regex"]])
+        if not check.value["regex"]:
+            yield vacuous(check, "has an empty text")
+    elif check.at is None:
+        yield invalid(check, "`count` has nothing to count", "Give it a `regex`, or add `at`.")
+    elif max(low, high) > 1 or (high and not low):  # not a mere test of whether a field is there
+        from promptreg.checks.json_path import compile_path
+
+        with suppress(CheckError):  # a bad path is reported for every kind alike
+            if compile_path(check.at).singular_query():
+                message = f"{check.at} selects at most one value, even if that is a list"
+                remedy = f"Count its items with {check.at}[*]."
+                yield Fault("check-invalid", check.place.child("at"), message, remedy)
+
+
+KINDS: tuple[CheckKind[Any], ...] = (
+    CheckKind(
+        "count",
+        "The number of matches, or of values that `at` selects.",
+        bounds_type(WHOLE, regex=(TEXT, "The pattern to count.")),
+        _count,
+        _lint_count,
+        cell="yaml",
+    ),
+    CheckKind(
+        "length",
+        "The length of the reply.",
+        bounds_type(WHOLE, unit=(Choice(("chars", "words", "lines")), "Default: chars.")),
+        on_values(length),
+        lint_bounds,
+        cell="yaml",
+    ),
+    CheckKind(
+        "range",
+        "A number lies within the bounds.",
+        bounds_type(Number()),
+        on_values(in_range),
+        partial(lint_bounds, least_possible=None),
+        cell="yaml",
+    ),
+)

@@ -1,0 +1,92 @@
+"""The kinds that read a reply as JSON or as Markdown."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from promptreg.checks import json_values
+from promptreg.checks.bounds import WHOLE, bounded, bounds_type, lint_bounds
+from promptreg.checks.check import Check, CheckKind
+from promptreg.checks.faults import lint_texts, vacuous
+from promptreg.checks.kinds.text import TEXTS, Texts, listed
+from promptreg.checks.outcome import PASS, Mismatch, Outcome, failure
+from promptreg.checks.select import on_values
+from promptreg.parsing.field_types import Data, Flag, Json
+from promptreg.parsing.findings import Fault
+from promptreg.parsing.scalars import as_text
+from promptreg.wording import plural
+
+
+def json(check: Check[bool], value: Any) -> Outcome:
+    try:
+        if isinstance(value, str):
+            json_values.parse(value, check.fences)
+    except Mismatch as mismatch:
+        return failure(str(mismatch)) if check.value else PASS
+    return PASS if check.value else failure("expected something other than JSON, found JSON")
+
+
+def schema(check: Check[Json], value: Any) -> Outcome:
+    from promptreg.checks.json_schema import violation
+
+    instance = json_values.parse(value, check.fences) if check.at is None else value
+    broken = violation(check.value, instance)
+    return failure(f"breaks the schema {broken}") if broken else PASS
+
+
+def headings(check: Check[Texts], value: Any) -> Outcome:
+    from promptreg.checks import markdown
+
+    found = markdown.headings(as_text(value))
+    missing = [
+        title
+        for title in check.value
+        if not any(markdown.is_titled(h, title, case_sensitive=check.case_sensitive) for h in found)
+    ]
+    titles = listed(heading.title for heading in found[:10]) or "none"
+    return failure(f"no heading {listed(missing)}; found {titles}") if missing else PASS
+
+
+def bullets(check: Check[Json], value: Any) -> Outcome:
+    from promptreg.checks import markdown
+
+    items = markdown.count_bullets(as_text(value))
+    return bounded(check.value, items, plural(items, "bullet"))
+
+
+def _lint_schema(check: Check[Json]) -> Iterator[Fault]:
+    if not check.value:
+        yield vacuous(check, "is empty")
+
+
+JSON = CheckKind(
+    "json", "The reply is strict JSON (or, with false, is not).", Flag(), on_values(json), bare=True
+)
+SCHEMA = CheckKind(
+    "schema",
+    "The reply is JSON that fits this schema.",
+    Data(typed=True, mapping=True),
+    on_values(schema),
+    _lint_schema,
+    cell="yaml",
+)
+KINDS: tuple[CheckKind[Any], ...] = (
+    JSON,
+    SCHEMA,
+    CheckKind(
+        "headings",
+        "These Markdown headings are there.",
+        TEXTS,
+        on_values(headings),
+        lint_texts,
+        literal=True,
+        cell="lines",
+    ),
+    CheckKind(
+        "bullets",
+        "The number of Markdown list items.",
+        bounds_type(WHOLE),
+        on_values(bullets),
+        lint_bounds,
+        cell="yaml",
+    ),
+)

@@ -1,0 +1,66 @@
+"""The options `section`, `at` and `every`: which values a check reads, and how many must pass."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from promptreg.checks import json_values
+from promptreg.checks.check import AnyCheck, Check, V
+from promptreg.checks.context import Context
+from promptreg.checks.outcome import BADNESS, Mismatch, Outcome, failure
+from promptreg.replies.tasks import together
+from promptreg.wording import quote
+
+Evaluate = Callable[[Check[V], Context], Awaitable[Outcome]]
+
+
+def select(check: AnyCheck, text: str) -> list[Any]:
+    """The values that the check reads: the reply, a section of it, or what `at` selects."""
+    if check.section is not None:
+        from promptreg.checks import markdown
+
+        found = markdown.section(text, check.section, case_sensitive=check.case_sensitive)
+        if found is None:
+            raise Mismatch(f"no section {quote(check.section)}")
+        text = found
+    if check.at is None:
+        return [text]
+    from promptreg.checks import json_path
+
+    return json_path.select(check.at, json_values.parse(text, check.fences))
+
+
+def on_values(test: Callable[[Check[V], Any], Outcome], *, every: bool = False) -> Evaluate[V]:
+    """For a kind that needs nothing but a selected value."""
+
+    async def evaluate(check: Check[V], context: Context) -> Outcome:
+        values = select(check, context.reply.answer)
+        return combine(check, [test(check, value) for value in values], every=every)
+
+    return evaluate
+
+
+def on_values_in_context(
+    test: Callable[[Check[V], Any, Context], Awaitable[Outcome]],
+) -> Evaluate[V]:
+    async def evaluate(check: Check[V], context: Context) -> Outcome:
+        values = select(check, context.reply.answer)
+        return combine(check, await together(test(check, value, context) for value in values))
+
+    return evaluate
+
+
+def combine(check: AnyCheck, outcomes: list[Outcome], *, every: bool = False) -> Outcome:
+    """From the outcome for each selected value."""
+    if check.at is None and check.section is None:
+        return outcomes[0]
+    if not outcomes:
+        return failure(f"{check.at} selects nothing")
+    worst = max(outcomes, key=lambda outcome: BADNESS[outcome.status])
+    needs_all = every or check.every or worst.status == "error"
+    chosen = worst if needs_all else min(outcomes, key=lambda outcome: BADNESS[outcome.status])
+    if chosen.status in ("pass", "error"):
+        return chosen
+    where = check.at or f"section {quote(check.section)}"
+    if len(outcomes) > 1:
+        where += f" ({'one' if needs_all else 'each'} of {len(outcomes)} values)"
+    return chosen._replace(reason=f"{where}: {chosen.reason}")

@@ -1,0 +1,108 @@
+"""A run of the gate from start to end: load, lint, plan, run, decide."""
+
+from dataclasses import replace
+
+from promptreg.errors import UsageError
+from promptreg.gate import warnings
+from promptreg.gate.compare import compare
+from promptreg.gate.loading import Projects, load_projects
+from promptreg.gate.next_steps import NextSteps
+from promptreg.gate.options import Options
+from promptreg.gate.pairs import VersionPair
+from promptreg.gate.plan import against_stored_replies, pair_versions, plan
+from promptreg.gate.preconditions import passes_lint, require_cases
+from promptreg.gate.project import config_path, load_project
+from promptreg.gate.recording.enforce import enforce
+from promptreg.gate.result import Result
+from promptreg.gate.scope import Scope
+from promptreg.gate.verdict import conclude
+from promptreg.run.subject import fingerprint
+from promptreg.snapshot.snapshot import Snapshot
+
+
+def run_gate(scope: Scope, options: Options) -> Result:
+    projects = load_projects(scope, options)
+    target, base = projects.target, projects.base
+    result = Result(target=scope.target.label, base=base.snapshot.label if base else None)
+    only_changed = scope.only_changed and not options.mode.refresh
+    if only_changed and projects.identical:
+        result.untouched = True
+        return result
+    next_steps = NextSteps(scope, target, options)
+    if not _lints(projects, scope, options, result):
+        result.advice = next_steps.about_unstaged()
+        return result
+    if not (only_changed and base):
+        target.require_prompts()
+    if options.mode.lint_only:
+        return result
+
+    if target.suite.prompts:
+        require_cases(target, options.filters)
+    refresh, score_rules = options.mode.refresh, not options.filters
+    pairs = plan(target, None if refresh else base, options.filters, only_changed=only_changed)
+    if refresh:
+        pairs, result.base = list(map(against_stored_replies, pairs)), "stored replies"
+    with target.runner(options.limits, store=not refresh) as runner:
+        versions = compare(runner, pairs, score_rules=score_rules)
+        blocks = conclude(versions, result, score_rules=score_rules)
+        if not refresh:
+            _remark_on_base(projects, pairs, result)
+        if not result.cases:
+            result.notes.append("No case is affected.")
+        result.advice = next_steps.after(result, versions, blocks)
+        if target.keeps_recordings and not (refresh or options.limits.dry_run or result.blocks):
+            enforce(runner, versions, scope, next_steps, result)
+        result.take_account(runner)
+    return result
+
+
+def _lints(projects: Projects, scope: Scope, options: Options, result: Result) -> bool:
+    findings = projects.target.findings()
+    if projects.case_index and not any(finding.level == "error" for finding in findings):
+        projects.case_index.save(projects.target.suite)
+    if projects.same_prompts and scope.base and not options.mode.strict:
+        # A warning about a file that this change leaves alone is noise.
+        old, new = scope.base.content_id, scope.target.content_id
+        findings = [
+            each for each in findings if each.level == "error" or old(each.file) != new(each.file)
+        ]
+    return passes_lint(findings, result, strict=options.mode.strict)
+
+
+def _remark_on_base(projects: Projects, pairs: list[VersionPair], result: Result) -> None:
+    if projects.base:
+        result.warnings += warnings.weakened_cases(projects.target, projects.base, pairs)
+        result.warnings += warnings.loosened_policy(projects.target, projects.base)
+    else:
+        result.notes.append(f"Nothing was compared: {projects.why_no_base}.")
+
+
+def compare_versions(snapshot: Snapshot, first: str, second: str, options: Options) -> Result:
+    project = load_project(snapshot, config_path(snapshot, options.config))
+    result = Result(target=snapshot.label, base=snapshot.label)
+    if not passes_lint(project.findings(), result, strict=options.mode.strict):
+        return result
+    project.require_prompts()
+    before, after = project.suite.version(first), project.suite.version(second)
+    if before.prompt != after.prompt:
+        raise UsageError(f"{first} and {second} are different prompts, so they share no cases.")
+    require_cases(project, replace(options.filters, prompts=[after.address]))
+    pair = pair_versions(after, before, project, project, options.filters)
+    assert pair.base
+    if not any(fingerprint(before, each.case) for each in pair.cases if not each.case.skip):
+        raise UsageError(f"There is no case whose variables suit both {first} and {second}.")
+    pair = replace(
+        pair,
+        target=pair.target._replace(version=replace(after, active=True)),
+        base=pair.base._replace(version=replace(before, active=True)),
+        only_changed=True,
+    )
+    score_rules = not options.filters
+    with project.runner(options.limits) as runner:
+        versions = compare(runner, [pair], score_rules=score_rules, whole_base=True)
+        if not conclude(versions, result, score_rules=score_rules):
+            next_steps = NextSteps(Scope(snapshot, None), project, options)
+            result.advice = next_steps.about_missing_replies(versions)
+        result.take_account(runner)
+    return result

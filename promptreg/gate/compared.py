@@ -1,0 +1,85 @@
+"""A case's runs on target and base, and what the gate's rules make of them. All of it is pure."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from promptreg.checks.case import Case
+from promptreg.gate import decision
+from promptreg.gate.decision import Change, Rules, Ruling, Standing
+from promptreg.gate.pairs import CasePair, ProjectVersion, VersionPair
+from promptreg.run.case_run import CaseRun
+
+
+class ComparedCase(NamedTuple):
+    pair: CasePair
+    run: CaseRun
+    base_run: CaseRun | None
+    change: Change | None
+    ruling: Ruling
+    # The ruling depends on the base's outcome, which is not known.
+    lacks_base: bool
+
+    @property
+    def case(self) -> Case:
+        return self.pair.case
+
+
+def _standing(version: ProjectVersion, case: Case, run: CaseRun | None) -> Standing:
+    return Standing(
+        run.outcome if run and run.outcome != "error" else None,
+        case.severity in version.config.must_pass,
+        bool(run and run.breaks_schema),
+        case.known_failure,
+    )
+
+
+def compare_runs(
+    versions: VersionPair, pair: CasePair, run: CaseRun, base_run: CaseRun | None
+) -> ComparedCase:
+    base, active = versions.base, versions.version.active
+    now = _standing(versions.target, pair.case, run)
+    before = _standing(base, pair.base_case, base_run) if base and pair.base_case else None
+    change = decision.change_of(now, before) if versions.compared else None
+    # A version that is not active answers only for what its own edit did.
+    before = before if active or pair.unchanged else None
+    rules = Rules(versions.only_changed, active, bool(base and base.version.active))
+    ruling = decision.rule_on(now, before, rules)
+    lacks_base = decision.depends_on_base(now, before, rules)
+    return ComparedCase(pair, run, base_run, change, ruling, lacks_base)
+
+
+class ComparedVersion(NamedTuple):
+    pair: VersionPair
+    cases: Sequence[ComparedCase]
+
+    @property
+    def has_blocking_case(self) -> bool:
+        return any(each.ruling.blocking for each in self.cases)
+
+    @property
+    def loss(self) -> int:
+        return decision.net_loss(each.change for each in self.cases if each.pair.unchanged)
+
+    @property
+    def without_base(self) -> list[ComparedCase]:
+        """The unchanged cases that ran, and whose change is unknown."""
+        return [
+            each
+            for each in self.cases
+            if each.pair.unchanged and each.run.outcome != "skip" and each.change is None
+        ]
+
+    @property
+    def score_may_block(self) -> bool:
+        worst_loss = self.loss + sum(each.run.outcome == "fail" for each in self.without_base)
+        limit = self.pair.target.config.max_score_drop
+        return decision.loss_blocks(worst_loss, self.pair.held, limit)
+
+    @property
+    def scored(self) -> int:
+        """The number of cases that the loss is a share of."""
+        return self.pair.held - (len(self.without_base) if self.score_may_block else 0)
+
+    @property
+    def loss_blocks(self) -> bool:
+        return decision.loss_blocks(self.loss, self.scored, self.pair.target.config.max_score_drop)

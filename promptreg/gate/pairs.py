@@ -1,0 +1,60 @@
+"""A version and its cases, each beside the base's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from promptreg.checks.case import Case
+from promptreg.gate.project import Project
+from promptreg.prompts.version import Version
+from promptreg.replies.replies import Stores
+from promptreg.run.runner import Job
+from promptreg.suite.config import Config
+
+
+class CasePair(NamedTuple):
+    case: Case
+    base_case: Case | None = None
+    # Base and target hold the case with the same inputs, checks, severity and markers.
+    unchanged: bool = False
+    # Its outcome may differ from the base's.
+    affected: bool = True
+
+
+class ProjectVersion(NamedTuple):
+    """A version, with its project and the stores that its replies come from."""
+
+    project: Project
+    version: Version
+    stores: Stores
+
+    @property
+    def config(self) -> Config:
+        return self.project.suite.config
+
+    def job(self, case: Case) -> Job:
+        return Job(self.version, case, self.config, self.stores)
+
+    def stored_only(self) -> "ProjectVersion":
+        return self._replace(stores=self.stores._replace(live=False))
+
+
+@dataclass(frozen=True)
+class VersionPair:
+    target: ProjectVersion
+    base: ProjectVersion | None
+    cases: Sequence[CasePair]
+    # What the base is called in a report.
+    against: str | None = None
+    # There is a base, even if it lacks this prompt.
+    compared: bool = False
+    only_changed: bool = False
+    removed: Sequence[Case] = ()
+    # How many cases base and target hold unchanged, whether they run or not.
+    held: int = 0
+    # Every case of the version runs, so its pass rate means something.
+    complete: bool = True
+
+    @property
+    def version(self) -> Version:
+        return self.target.version

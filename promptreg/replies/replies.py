@@ -1,0 +1,63 @@
+"""Gets a request's reply: from recordings, then the cache, then the model."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from promptreg.reasons import Code
+from promptreg.replies.recordings import Recordings
+from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.request import Request
+from promptreg.replies.scheduler import Scheduler
+
+
+class Stores(NamedTuple):
+    """Where replies may come from."""
+
+    # Each is read only if those before it lack a reply.
+    recordings: Sequence[Callable[[], Recordings]] = ()
+    cache: bool = True
+    live: bool = True
+
+
+@dataclass(slots=True)
+class Replies:
+    scheduler: Scheduler
+    stores: Stores
+    # The calls that grading a reply to this request will take, for the budget.
+    foresee: Callable[[Request], Iterable[Request]] = lambda request: ()
+    # A merge can leave several replies under one key. `get` takes this one of them, and counts
+    # in `choices` how many there were.
+    choice: int = 0
+    choices: int = 1
+
+    async def get(self, request: Request) -> Reply:
+        found = self._stored(request)
+        if not found:
+            return await self.scheduler.call(request, self.foresee(request))
+        self.choices = max(self.choices, len(found))
+        return found[min(self.choice, len(found) - 1)]
+
+    async def get_all(self, request: Request) -> tuple[Reply, ...]:
+        return self._stored(request) or (await self.scheduler.call(request),)
+
+    def _stored(self, request: Request) -> tuple[Reply, ...]:
+        """Raises NoReply if there is none, and none may be asked for."""
+        for recordings in self.stores.recordings:
+            if found := _valid(request, recordings().by_key.get(request.key, ())):
+                return found
+        cached = self.scheduler.cached(request) if self.stores.cache else None
+        found = _valid(request, (cached,)) if cached else ()
+        if not (found or self.stores.live):
+            raise NoReply("no stored reply", Code.NOT_STORED)
+        return found
+
+
+def _valid(request: Request, replies: tuple[Reply, ...]) -> tuple[Reply, ...]:
+    try:
+        if request.validate:
+            for reply in replies:
+                request.validate(reply)
+    except NoReply:
+        return ()
+    return replies

@@ -1,0 +1,193 @@
+"""Makes a run's live calls: each request once, within the budget, and a few at a time."""
+
+from collections import deque
+from collections.abc import Awaitable, Callable, Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from promptreg.reasons import Code, Reason
+from promptreg.replies.access import Access
+from promptreg.replies.budget import Budget
+from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.request import Request
+from promptreg.replies.tasks import Future, Task, together
+
+if TYPE_CHECKING:
+    from promptreg.replies.cache import Cache
+    from promptreg.replies.client import Answer, Client
+
+T = TypeVar("T")
+# Called with the calls finished and the calls known of.
+Progress = Callable[[int, int], None]
+OFFLINE = Reason(Code.OFFLINE, "no cached reply for this request, and the run is offline")
+_GIVE_UPS_THAT_END_A_RUN = 5
+
+
+@dataclass(frozen=True)
+class CallOptions:
+    concurrency: int
+    timeout: float
+    offline: bool = False
+    dry_run: bool = False
+    # Live replies go to the cache.
+    store: bool = True
+    progress: Progress | None = None
+
+
+class _Call(NamedTuple):
+    request: Request
+    reply: Future[Reply]
+    # Stand-ins for the calls that its reply will lead to, by key.
+    follow_ups: dict[str, Request]
+
+
+class Scheduler:
+    def __init__(
+        self, access: Access, cache_folder: Path, budget: Budget, options: CallOptions
+    ) -> None:
+        self.budget = budget
+        self.options = options
+        self.warnings: list[str] = []
+        # What a dry run would have sent.
+        self.planned: dict[str, Request] = {}
+        self._access = access
+        self._cache_folder = cache_folder
+        self._calls: dict[str, _Call] = {}
+        self._received: dict[str, Reply] = {}
+        # A call is new, then admitted by the budget, then running.
+        self._new: list[_Call] = []
+        self._admitted: deque[_Call] = deque()
+        self._running = 0
+        # Why no further call is made.
+        self._stopped = OFFLINE if options.offline or options.dry_run else None
+        self._first_refusal: Reason | None = None
+        self._give_ups = 0
+
+    def close(self) -> None:
+        if "_client" in vars(self):
+            self._client.close()
+        if "_cache" in vars(self):
+            self._cache.close()
+
+    @cached_property
+    def _cache(self) -> "Cache":
+        from promptreg.replies.cache import Cache
+
+        return Cache(self._cache_folder, self._warn)
+
+    @cached_property
+    def _client(self) -> "Client":
+        from promptreg.replies.client import Client
+
+        return Client(self.options.timeout)
+
+    def _warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+    def cached(self, request: Request) -> Reply | None:
+        fresh = self._received.get(request.key)
+        return fresh or self._cache.get(self._access.route(request.endpoint).url, request.key)
+
+    def call(self, request: Request, follow_ups: Iterable[Request] = ()) -> Awaitable[Reply]:
+        """A live reply, or NoReply. A second asker joins the first one's wait."""
+        call = self._calls.get(request.key)
+        if call is None:
+            call = self._calls[request.key] = _Call(request, Future(), {})
+            self._new.append(call)
+        call.follow_ups.update((each.key, each) for each in follow_ups)
+        return call.reply
+
+    def run(self, work: Iterable[Awaitable[T]]) -> list[T]:
+        results = Task(together(work))
+        try:
+            while self._new or self._admitted or self._running:
+                if self._new:
+                    self._admit()
+                elif self._admitted and (self._stopped or self._running < self.options.concurrency):
+                    self._send(self._admitted.popleft())
+                else:
+                    self._show_progress(self._running + len(self._admitted))
+                    self._deliver(*self._client.arrivals.get())
+        finally:
+            # After Ctrl-C, keep what has already arrived.
+            while self._running and not self._client.arrivals.empty():
+                with suppress(NoReply):
+                    self._keep(*self._client.arrivals.get())
+            if "_client" in vars(self):
+                self._show_progress(0)
+        return results.result()
+
+    def _show_progress(self, remaining: int) -> None:
+        if self.options.progress:
+            self.options.progress(self.budget.calls, self.budget.calls + remaining)
+
+    def _admit(self) -> None:
+        """All that were asked for since anything could last move, or none of them.
+
+        The first group holds every case's first call, so a run that is too large makes no call.
+        """
+        group, self._new = self._new, []
+        plan = {call.request.key: call.request for call in group}
+        for call in group:
+            plan |= call.follow_ups
+        if self.options.dry_run:
+            self.planned |= plan
+        if refusal := self._stopped or self._refusal(plan.values()):
+            for call in group:
+                call.reply.fail(NoReply(refusal.text, refusal.code))
+        else:
+            self.budget.reserve(plan.values())
+            self._admitted += group
+
+    def _refusal(self, plan: Collection[Request]) -> Reason | None:
+        routes = (self._access.route(request.endpoint) for request in plan)
+        refusal = next((Reason(each.code, each.problem) for each in routes if each.problem), None)
+        if refusal is None and (too_much := self.budget.refusal(plan)):
+            # Every refusal has its own count, and the user needs only one message.
+            refusal = self._first_refusal = self._first_refusal or Reason(
+                Code.OVER_BUDGET, too_much
+            )
+        if not (self.budget.calls or self._admitted or self._running):
+            self._stopped = refusal
+        return refusal
+
+    def _send(self, call: _Call) -> None:
+        if self._stopped:
+            call.reply.fail(NoReply(self._stopped.text, self._stopped.code))
+        else:
+            self._client.start(call.request, self._access.route(call.request.endpoint))
+            self._running += 1
+
+    def _deliver(self, request: Request, answer: "Answer") -> None:
+        call = self._calls[request.key]
+        self.budget.release((request.key, *call.follow_ups))
+        try:
+            reply = self._keep(request, answer)
+        except NoReply as error:
+            call.reply.fail(error)
+        else:
+            call.reply.set(reply)
+
+    def _keep(self, request: Request, answer: "Answer") -> Reply:
+        """Counts the call and stores its reply. Raises NoReply if that is unusable."""
+        self._running -= 1
+        if answer.crash:
+            raise answer.crash
+        self.budget.charge(request, answer.usage, answered=answer.reply is not None)
+        self._give_ups = self._give_ups + 1 if answer.gave_up else 0
+        if answer.ends_run or self._give_ups >= _GIVE_UPS_THAT_END_A_RUN:
+            self._stopped = self._stopped or Reason(answer.code, answer.problem)
+        if spent := self.budget.exhausted:
+            self._stopped = self._stopped or Reason(Code.OVER_BUDGET, spent)
+        if answer.reply is None:
+            raise NoReply(answer.problem, answer.code)
+        if request.validate:
+            request.validate(answer.reply)
+        if self.options.store:
+            self._received[request.key] = answer.reply
+            self._cache.put(self._access.route(request.endpoint).url, request.key, answer.reply)
+        return answer.reply

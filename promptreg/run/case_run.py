@@ -1,0 +1,96 @@
+"""The samples that were drawn of one case on one version, and what they come to."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from promptreg.checks.grading import SCHEMA, CheckResult
+from promptreg.checks.outcome import Status
+from promptreg.checks.transcript import Call, Transcript
+from promptreg.reasons import Code
+from promptreg.replies.recordings import Line
+from promptreg.replies.reply import Reply
+
+CaseOutcome = Literal["pass", "fail", "error", "skip"]
+
+
+class Sample(NamedTuple):
+    # None if a reply could not be had.
+    transcript: Transcript | None
+    results: list[CheckResult]
+    status: Status
+    # Every call that went into this, the graders' too, with the reply that counted.
+    calls: tuple[Call, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.status in ("pass", "warn")
+
+    @property
+    def is_final(self) -> bool:
+        return any(result.is_final for result in self.results)
+
+
+@dataclass(frozen=True, slots=True)
+class CaseRun:
+    outcome: CaseOutcome
+    samples: tuple[Sample, ...] = ()
+    flaky: bool = False
+
+    @property
+    def deciding_sample(self) -> Sample | None:
+        """The sample that best shows why the outcome is what it is."""
+        if len(self.samples) < 2:
+            return self.samples[0] if self.samples else None
+        wanted = ("pass", "warn") if self.outcome == "pass" else (self.outcome,)
+        fitting = [sample for sample in self.samples if sample.status in wanted]
+        return max(fitting or self.samples, key=lambda sample: sample.is_final)
+
+    @property
+    def transcript(self) -> Transcript | None:
+        for sample in (self.deciding_sample, *self.samples):
+            if sample and sample.transcript:
+                return sample.transcript
+        return None
+
+    @property
+    def reply(self) -> Reply | None:
+        transcript = self.transcript
+        return transcript.output if transcript else None
+
+    @property
+    def passes(self) -> int:
+        return sum(sample.passed for sample in self.samples)
+
+    def results(self, status: Status) -> Iterator[CheckResult]:
+        for sample in self.samples:
+            yield from (each for each in sample.results if each.outcome.status == status)
+
+    @property
+    def breaks_schema(self) -> bool:
+        return self.outcome == "fail" and any(each.kind == SCHEMA for each in self.results("fail"))
+
+    @property
+    def error_codes(self) -> set[Code]:
+        errors = self.results("error") if self.outcome == "error" else ()
+        return {each.outcome.code for each in errors if each.outcome.code}
+
+    @property
+    def reasons(self) -> list[str]:
+        if self.outcome == "error":
+            return list(dict.fromkeys(each.outcome.reason for each in self.results("error")))
+        if self.outcome != "fail":
+            return []
+        by_check: dict[object, list[str]] = {}
+        for kind, outcome, check in self.results("fail"):
+            by_check.setdefault(id(check) if check else kind, []).append(outcome.reason)
+        total = len(self.samples)
+        return [
+            f"{reasons[0]} in {len(reasons)} of {total} samples" if total > 1 else reasons[0]
+            for reasons in by_check.values()
+        ]
+
+    def lines(self, case_id: str) -> Iterator[Line]:
+        for number, sample in enumerate(self.samples):
+            for request, reply in sample.calls:
+                yield Line(case_id, number, request.role, request.key, reply)

@@ -1,0 +1,159 @@
+"""Runs cases. Every command that needs replies builds one Runner."""
+
+from collections.abc import Awaitable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Self, TypeVar
+
+from promptreg.checks import grading
+from promptreg.checks.case import Case
+from promptreg.checks.check import Need
+from promptreg.checks.context import Context, Graders
+from promptreg.checks.grading import WHOLE_REPLY, CheckResult, worst_status
+from promptreg.checks.outcome import BADNESS
+from promptreg.checks.transcript import Transcript
+from promptreg.prompts.version import Version
+from promptreg.replies.access import Access, offline_by_environment, storage_folder
+from promptreg.replies.budget import Budget
+from promptreg.replies.replies import Replies, Stores
+from promptreg.replies.reply import NoReply
+from promptreg.replies.scheduler import CallOptions, Progress, Scheduler
+from promptreg.replies.tasks import together
+from promptreg.run.case_run import CaseRun, Sample
+from promptreg.run.sampling import Draw, SamplingRule, rule_for
+from promptreg.run.subject import subject_of
+from promptreg.snapshot.repository import Repository
+from promptreg.suite.config import Config
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class CallLimits:
+    """None leaves a limit as promptreg.yaml has it."""
+
+    offline: bool = False
+    dry_run: bool = False
+    allow_code: bool = False
+    max_calls: int | None = None
+    max_cost: float | None = None
+    concurrency: int | None = None
+    progress: Progress | None = None
+
+    @property
+    def is_offline(self) -> bool:
+        return self.offline or offline_by_environment()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Job:
+    """One case on one version."""
+
+    version: Version
+    case: Case
+    config: Config
+    stores: Stores
+    # The samples graded so far, by number, so that a second rule can go on from them.
+    drawn: dict[int, Sample] = field(default_factory=dict, init=False)
+
+
+class Runner:
+    def __init__(
+        self, repository: Repository, config: Config, limits: CallLimits, *, store: bool = True
+    ) -> None:
+        """Without `store`, live replies are not cached."""
+        budget = Budget(
+            config.max_calls if limits.max_calls is None else limits.max_calls,
+            config.max_cost if limits.max_cost is None else limits.max_cost,
+            config.prices,
+        )
+        concurrency = limits.concurrency or config.concurrency
+        options = CallOptions(
+            concurrency, config.timeout, limits.is_offline, limits.dry_run, store, limits.progress
+        )
+        access = Access(repository, config.folder)
+        self.scheduler = Scheduler(access, storage_folder(repository), budget, options)
+        self.limits = limits
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.scheduler.close()
+
+    def run(self, work: Iterable[Awaitable[T]]) -> list[T]:
+        """The only call that blocks."""
+        return self.scheduler.run(work)
+
+    def graders(self, config: Config) -> Graders:
+        return Graders(config.judge, config.embeddings, config.timeout, self.limits.allow_code)
+
+    async def job(self, job: Job, *, confirm: bool = False) -> CaseRun:
+        """Under the case's own rule. With `confirm`, as if it were a must-pass case."""
+        if job.case.skip:
+            return CaseRun("skip")
+        confirm = confirm or job.case.severity in job.config.must_pass
+        return await self.case(rule_for(job.case, confirm=confirm), job)
+
+    async def case(self, rule: SamplingRule, target: Job, base: Job | None = None) -> CaseRun:
+        now: list[Sample] = []
+        before: list[Sample] = []
+        while isinstance(step := rule.next(now, before), Draw):
+            work = [self.sample(target, len(now) + n) for n in range(step.target)]
+            if base:
+                work += (self.sample(base, len(before) + n) for n in range(step.base))
+            drawn = await together(work)
+            now += drawn[: step.target]
+            before += drawn[step.target :]
+        return CaseRun(step.outcome, tuple(now), step.flaky)
+
+    async def sample(self, job: Job, number: int) -> Sample:
+        if number not in job.drawn:
+            job.drawn[number] = await self._worst_sample(job, number)
+        return job.drawn[number]
+
+    async def _worst_sample(self, job: Job, number: int) -> Sample:
+        """There is more than one candidate only where a merge left several replies."""
+        foresee = partial(grading.follow_ups, job.case, self.graders(job.config))
+        replies = Replies(self.scheduler, job.stores, foresee)
+        candidates = []
+        while replies.choice < replies.choices:
+            try:
+                transcript = await subject_of(job.version).run(job.case, number, replies)
+            except NoReply as error:
+                return Sample(None, [CheckResult(WHOLE_REPLY, grading.no_reply(error))], "error")
+            candidates.append(await self.grade(job, transcript))
+            replies.choice += 1
+        return candidates[0] if len(candidates) == 1 else max(candidates, key=_badness)
+
+    def _context(self, job: Job, transcript: Transcript, base: Transcript | None = None) -> Context:
+        replies = Replies(self.scheduler, job.stores)
+        return Context(job.case, transcript, self.graders(job.config), replies, base)
+
+    async def grade(self, job: Job, transcript: Transcript) -> Sample:
+        context = self._context(job, transcript)
+        results = await grading.grade(job.version.schema, context)
+        calls = (*transcript.calls, *context.consulted)
+        return Sample(transcript, results, worst_status(results), calls)
+
+    async def held_to(self, base: Transcript | None, job: Job, run: CaseRun) -> CaseRun:
+        """`run`, with the checks that need the base applied to its deciding sample.
+
+        They come after sampling, which must depend on the target alone so that it can be recorded.
+        """
+        if run.outcome not in ("pass", "fail") or not job.case.needs(Need.BASE):
+            return run
+        deciding = run.deciding_sample
+        assert deciding and deciding.transcript
+        context = self._context(job, deciding.transcript, base)
+        results = deciding.results + await grading.grade_against_base(context)
+        held = deciding._replace(results=results, status=worst_status(results))
+        samples = tuple(held if sample is deciding else sample for sample in run.samples)
+        if held.status in ("fail", "error"):
+            return CaseRun("fail" if held.status == "fail" else "error", samples)
+        return replace(run, samples=samples)
+
+
+def _badness(sample: Sample) -> tuple[object, ...]:
+    """The reply breaks a tie, so that the order of the recorded lines does not matter."""
+    return BADNESS[sample.status], sample.is_final, sample.transcript and sample.transcript.output
