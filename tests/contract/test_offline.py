@@ -1,0 +1,45 @@
+"""An offline run loads no slow module and starts no thread. The hook's speed rests on that."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.project import SYSTEM
+
+SLOW_MODULES = {"openai", "httpx2", "asyncio", "jinja2"}
+WATCHED = """
+import atexit, json, runpy, sys, threading
+
+threads, start = [], threading.Thread.start
+threading.Thread.start = lambda thread: threads.append(thread) or start(thread)
+atexit.register(lambda: print(json.dumps({"modules": [*sys.modules], "threads": len(threads)})))
+runpy.run_module(sys.argv.pop(1), run_name="__main__")
+"""
+
+
+def watch(project, line):
+    command = [sys.executable, "-c", WATCHED, *line.split()]
+    finished = subprocess.run(command, cwd=project.path, capture_output=True, text=True, timeout=60)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return json.loads(finished.stdout.splitlines()[-1])
+
+
+@pytest.mark.parametrize("store", ["check", "record"], ids=["cache", "recordings"])
+@pytest.mark.parametrize("line", ["check --offline", "hook --offline --staged --format json"])
+def test_an_offline_run_stays_light(shop, store, line):
+    shop.run(store)
+    shop.save().write(SYSTEM, "Be brief.\n")
+    shop.run(store)
+    shop.git("add", "-A")
+    seen = watch(shop, f"promptreg {line}")
+    assert SLOW_MODULES.intersection(seen["modules"]) == set()
+    assert seen["threads"] == 0
+
+
+def test_the_watcher_sees_imports_and_threads(project):
+    project.write("heavy.py", "import asyncio\nasyncio.run(asyncio.to_thread(int))\n")
+    seen = watch(project, "heavy")
+    assert "asyncio" in seen["modules"]
+    assert seen["threads"] > 0
