@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from typing import Literal, NamedTuple
 
 from promptreg.gate.result import CaseResult, Result, VersionResult
 from promptreg.report import phrases
-from promptreg.report.escaping import markup
-from promptreg.report.html_page import page, table
-from promptreg.wording import plural
+from promptreg.report.html_page import page
 
 _TONES = {"FIXED": "good", "NEW": "good", "PASSED": "good", "SKIPPED": "faint", "REMOVED": "faint"}
 _MOST_OPEN = 20
@@ -17,68 +16,72 @@ _MOST_WORDS_COMPARED = 3000
 # Below this, marks would cover nearly everything and show nothing.
 _LEAST_LIKENESS = 0.25
 
+_Change = Literal["added", "removed"] | None
+
+
+class _Span(NamedTuple):
+    text: str
+    change: _Change = None
+
+
+class _Version(NamedTuple):
+    title: str
+    total: int
+    score: str
+    diff: list[_Span]
+
+
+class _Card(NamedTuple):
+    case: CaseResult
+    label: str
+    tone: str
+    # Empty if the run has only one.
+    version: str
+    is_open: bool
+    # What the page's filters select by.
+    facets: dict[str, str]
+    warnings: list[str]
+    replies: dict[str, list[_Span]]
+
 
 def render(result: Result) -> str:
-    sections = [] if result.plan is not None else [*map(_version, result.versions), *_cases(result)]
-    return page(result, phrases.plan(result) or phrases.verdict(result), sections)
+    is_dry_run = result.plan is not None
+    cards = [] if is_dry_run else list(_cards(result))
+    return page(
+        "gate.html",
+        result,
+        phrases.plan(result) or phrases.verdict(result),
+        versions=[] if is_dry_run else [_version(each) for each in result.versions],
+        cards=cards,
+        filters=_filters(cards),
+    )
 
 
-def _version(version: VersionResult) -> str:
+def _version(version: VersionResult) -> _Version:
     score = phrases.score(version).replace("->", "\u2192")
-    facts = f"{plural(version.tally.total, 'case')}, {score}"
-    section = f"<h2>{markup(phrases.title(version))}</h2><p>{markup(facts)}</p>"
-    if not version.diff:
-        return section
-    lines = []
-    for line in version.diff.split("\n"):
-        sign = "" if line.startswith(("--- ", "+++ ")) else line[:1]
-        tag = {"+": "ins", "-": "del"}.get(sign, "span")
-        lines.append(f"<{tag}>{markup(line)}</{tag}>")
-    diff = "\n".join(lines)
-    state = " open" if len(lines) <= 20 else ""
-    return (
-        f'{section}<details{state}><summary>The prompt\'s diff</summary><pre class="diff">'
-        f"{diff}</pre></details>"
-    )
+    diff = [_diff_line(line) for line in version.diff.split("\n")] if version.diff else []
+    return _Version(phrases.title(version), version.tally.total, score, diff)
 
 
-def _cases(result: Result) -> Iterator[str]:
-    if not result.cases:
-        return
-    cases = phrases.worst_first(result.cases)
-    facets = [_facets(case) for case in cases]
-    yield '<h2>Cases</h2><details><summary>By severity and category</summary><div class="sides">'
-    for name, tallies in (
-        ("Severity", result.tally_by("severity")),
-        ("Category", result.tally_by("category")),
-    ):
-        rows = (
-            [key or "(none)", *map(str, (t.passed, t.failed, t.errors))]
-            for key, t in tallies.items()
-        )
-        yield table([name, "Passed", "Failed", "Errors"], rows)
-    yield "</div></details><form hidden>"
-    for name in facets[0]:
-        values = sorted({each[name] for each in facets})
-        options = "".join(
-            f'<option value="{markup(value)}">{markup(value)}</option>' for value in values
-        )
-        yield (
-            f'<label>{name.capitalize()}<select name="{name}"><option>All</option>'
-            f"{options}</select></label>"
-        )
-    yield (
-        '<label>Search<input type="search" name="search"></label><output aria-live="polite">'
-        "</output></form>"
-    )
+def _diff_line(line: str) -> _Span:
+    if line.startswith(("--- ", "+++ ")) or not line.startswith(("-", "+")):
+        return _Span(line)
+    return _Span(line, "added" if line.startswith("+") else "removed")
+
+
+def _cards(result: Result) -> Iterator[_Card]:
     paths = {(each.prompt, each.version): each.path for each in result.versions}
-    for number, case in enumerate(cases):
-        data = "".join(f' data-{name}="{markup(value)}"' for name, value in facets[number].items())
-        is_open = number < _MOST_OPEN and (case.blocking or case.change == "regressed")
-        version = paths[case.prompt, case.version] if len(paths) > 1 else ""
-        yield (
-            f'\n<details class="case"{data}{" open" * is_open}>'
-            f"{_summary(case, version)}{_body(case)}</details>"
+    for number, case in enumerate(phrases.worst_first(result.cases)):
+        label = phrases.label(case)
+        yield _Card(
+            case,
+            label,
+            tone=_TONES.get(label, "bad" if case.blocking or label == "ERROR" else "wary"),
+            version=paths[case.prompt, case.version] if len(paths) > 1 else "",
+            is_open=number < _MOST_OPEN and (case.blocking or case.change == "regressed"),
+            facets=_facets(case),
+            warnings=[each for each in (case.excuse, *case.warnings) if each],
+            replies=_replies(case),
         )
 
 
@@ -91,54 +94,37 @@ def _facets(case: CaseResult) -> dict[str, str]:
     }
 
 
-def _summary(case: CaseResult, version: str) -> str:
-    name = phrases.label(case)
-    tone = _TONES.get(name, "bad" if case.blocking or name == "ERROR" else "wary")
-    facts = filter(None, (version, case.severity, case.category, "blocks" * case.blocking))
-    return (
-        f'<summary><span class="label {tone}">{name}</span> <strong>{markup(case.id)}</strong> '
-        f'<span class="faint">{" &middot; ".join(map(markup, facts))}</span></summary>'
-    )
+def _filters(cards: list[_Card]) -> dict[str, list[str]]:
+    names = cards[0].facets if cards else {}
+    return {name: sorted({card.facets[name] for card in cards}) for name in names}
 
 
-def _body(case: CaseResult) -> str:
-    tone = "faint" if case.outcome == "skip" else "bad"
-    remarks = [f'<li class="{tone}">{markup(each)}</li>' for each in case.reasons]
-    remarks += (
-        f'<li class="wary">{markup(each)}</li>' for each in (case.excuse, *case.warnings) if each
-    )
-    remarks += (f"<li>Judge: {markup(each)}</li>" for each in case.judge_reasons)
-    if case.reply is not None and case.base_reply not in (None, case.reply):
-        was, now = word_differences(case.base_reply or "", case.reply)
-        replies = {"Was": was, "Now": now}
-    else:
-        replies = {} if case.reply is None else {"Reply": markup(case.reply)}
-    sides = "".join(
-        f"<div><h3>{name}</h3><pre>\n{text}</pre></div>" for name, text in replies.items()
-    )
-    return (
-        f"<div>{'<ul>' + ''.join(remarks) + '</ul>' if remarks else ''}"
-        f"<h3>Input, from {markup(case.file)}:{case.line}</h3>"
-        f'<pre class="input">\n{markup(case.input)}</pre><div class="sides">{sides}</div></div>'
-    )
+def _replies(case: CaseResult) -> dict[str, list[_Span]]:
+    if case.reply is None:
+        return {}
+    if case.base_reply is None or case.base_reply == case.reply:
+        return {"Reply": [_Span(case.reply)]}
+    was, now = _word_differences(case.base_reply, case.reply)
+    return {"Was": was, "Now": now}
 
 
-def word_differences(before: str, after: str) -> tuple[str, str]:
+def _word_differences(before: str, after: str) -> tuple[list[_Span], list[_Span]]:
     old, new = (re.findall(r"\S+\s*|\s+", text) for text in (before, after))
     if max(len(old), len(new)) > _MOST_WORDS_COMPARED:
-        return markup(before), markup(after)
+        return [_Span(before)], [_Span(after)]
     matcher = SequenceMatcher(None, [word.strip() for word in old], [word.strip() for word in new])
     if matcher.ratio() < _LEAST_LIKENESS and len(old) + len(new) > 60:
-        return markup(before), markup(after)
+        return [_Span(before)], [_Span(after)]
     left, right = [], []
     for action, i, old_end, j, new_end in matcher.get_opcodes():
-        left.append(_marked("".join(old[i:old_end]), "" if action == "equal" else "del"))
-        right.append(_marked("".join(new[j:new_end]), "" if action == "equal" else "ins"))
-    return "".join(left), "".join(right)
+        left += _marked("".join(old[i:old_end]), None if action == "equal" else "removed")
+        right += _marked("".join(new[j:new_end]), None if action == "equal" else "added")
+    return left, right
 
 
-def _marked(text: str, tag: str) -> str:
+def _marked(text: str, change: _Change) -> list[_Span]:
+    """The white space after the last word is left unmarked."""
     words = text.rstrip()
-    if not tag or not words:
-        return markup(text)
-    return f"<{tag}>{markup(words)}</{tag}>{markup(text[len(words) :])}"
+    if not change or not words:
+        return [_Span(text)]
+    return [_Span(words, change), _Span(text[len(words) :])]

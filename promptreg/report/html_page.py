@@ -1,77 +1,55 @@
-"""The frame of a self-contained HTML page. It loads nothing, and runs only its own script."""
+"""Renders a self-contained HTML page. It loads nothing, and runs only its own script."""
 
 import base64
 import hashlib
 import re
-from collections.abc import Iterable
-from importlib.resources import files
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from promptreg.gate.result import Report
 from promptreg.report import phrases
 from promptreg.report.escaping import markup
+from promptreg.wording import plural
 
 
-def with_code(text: str) -> str:
-    """One of our own messages, with its `code` set as such."""
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", markup(text))
-
-
-def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    def cell(text: str) -> str:
-        style = ' class="tight"' if len(text) < 14 else ""
-        return f"<td{style}>{markup(text)}</td>"
-
-    head = "".join(f'<th scope="col" class="tight">{markup(name)}</th>' for name in header)
-    body = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in rows)
-    parts = f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody>"
-    return f'<div class="scroll"><table>{parts}</table></div>'
-
-
-def page(report: Report, heading: str, sections: Iterable[str]) -> str:
-    style, script = (
-        files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "filters.js")
-    )
-    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'"
+def page(template: str, report: Report, heading: str, **values: object) -> str:
+    """`template` extends page.html."""
+    environment = _environment()
+    script = environment.get_template("filters.js").render()
     article = "the " if report.target in ("index", "work tree") else ""
-    facts = [f"promptreg on {article}{report.target}"]
-    facts += filter(None, (report.timestamp, phrases.spending(report)))
-    remarks = [f'<li class="bad">{with_code(each)}</li>' for each in report.errors[:10]]
-    remarks += (f'<li class="wary">Warning: {with_code(each)}</li>' for each in report.warnings)
-    remarks += (f"<li>{with_code(each)}</li>" for each in report.notes)
-    advice = (
-        f"<pre>{markup(each.strip())}</pre>"
-        if each.startswith("  ")
-        else f"<p>{with_code(each)}</p>"
-        for each in report.advice
+    return environment.get_template(template).render(
+        values,
+        report=report,
+        heading=heading,
+        facts=[
+            f"promptreg on {article}{report.target}",
+            report.timestamp,
+            phrases.spending(report),
+        ],
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    findings = [
-        [f.level, f"{f.file}:{f.line}:{f.column}", f.rule, f.message, f.remedy] for f in report.lint
-    ]
-    lint = (
-        "<h2>Lint</h2>" + table(["Level", "Where", "Rule", "Finding", "Remedy"], findings)
-        if findings
-        else ""
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("promptreg.report"),
+        # This marks what a macro returns as Markup, so that it is not escaped twice.
+        autoescape=True,
+        finalize=_escaped,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
-    return f"""<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<title>promptreg: {markup(heading)}</title>
-<style>{style}</style>
-</head>
-<body>
-<header>
-<h1 class="{"" if report.result == "passed" else "bad"}">{with_code(heading)}</h1>
-<p class="faint">{" &middot; ".join(map(markup, facts))}</p>
-{f"<ul>{''.join(remarks)}</ul>" if remarks else ""}{"".join(advice)}
-</header>
-<main>
-{lint}{"".join(sections)}
-</main>
-<script>{script}</script>
-</body>
-</html>
-"""
+    # No template may opt out of escaping.
+    del environment.filters["safe"]
+    environment.filters.update(plural=plural, split_at_code=re.compile("`([^`]+)`").split)
+    return environment
+
+
+def _escaped(value: object) -> Markup:
+    """Jinja's own escaping would let control characters and CI runners' commands through."""
+    return value if isinstance(value, Markup) else Markup(markup(str(value)))
