@@ -28,7 +28,9 @@ def test_unrelated_commit_prints_nothing_and_calls_nothing(settled, server):
     ):
         settled.write(path, "text")
         ran = settled.commit()
-        assert (ran.code, ran.output, server.take()) == (0, "", [])
+        assert ran.code == 0
+        assert ran.output == ""
+        assert server.take() == []
 
 
 def test_unrelated_commit_imports_no_library(settled):
@@ -40,16 +42,16 @@ def test_unrelated_commit_imports_no_library(settled):
 
 def test_replay_imports_no_client_and_opens_no_socket(settled, no_sockets):
     imports = settled.sh("promptreg check", PYTHONPROFILEIMPORTTIME="1")
-    assert imports.code == 0 and not any(
-        name in imports.output for name in ("openai", "httpx", "genai")
-    )
+    assert imports.code == 0
+    assert not any(name in imports.output for name in ("openai", "httpx", "genai"))
     no_sockets()
     assert settled.check().code == settled.check("--offline").code == settled.run("lint").code == 0
 
 
 def test_edited_check_is_judged_with_no_call(settled, server):
     settled.write(CASES, [case("refunds", checks=[{"contains": "about"}]), *THREE[1:]])
-    assert settled.commit().says("1 case, 0 calls") and not server.take()
+    assert settled.commit().says("1 case, 0 calls")
+    assert not server.take()
 
 
 def test_new_case_costs_one_call(settled, server):
@@ -67,7 +69,8 @@ def test_reindented_schema_and_reordered_settings_cost_nothing(project, server):
     project.changed()
     project.save().write("prompt/v1/schema.json", json.dumps(schema))
     project.write("prompt/v1/model.yaml", "temperature: 0.0\nstructured_output: schema\n")
-    assert project.changed()["cases"] == [] and len(server.take()) == 1
+    assert project.changed()["cases"] == []
+    assert len(server.take()) == 1
     schema["properties"] = dict(reversed(schema["properties"].items()))
     project.write("prompt/v1/schema.json", schema)
     assert project.changed()["summary"]["calls"] == 1
@@ -99,24 +102,28 @@ def test_deleting_a_file_is_noticed(settled):
     settled.commit()
     settled.git("rm", "-q", "tests/fixtures/more.yaml")
     ran = settled.commit()
-    assert ran.code == 0 and ran.says("1 must-pass case removed: prices")
+    assert ran.code == 0
+    assert ran.says("1 must-pass case removed: prices")
     settled.git("rm", "-qr", "prompt")
     ran = settled.commit()
-    assert ran.code == 0 and ran.says("3 must-pass cases removed")
+    assert ran.code == 0
+    assert ran.says("3 must-pass cases removed")
 
 
 def test_edited_recording_reruns_its_case(shop):
     shop.run("record")
     shop.save().write(RECORDINGS, shop.read(RECORDINGS).replace("About refunds", "Nope"))
     report = shop.changed()
-    assert list(report.by_id("id")) == ["refunds"] and report.case("refunds")["flaky"]
+    assert list(report.by_id("id")) == ["refunds"]
+    assert report.case("refunds")["flaky"]
 
 
 def test_identical_requests_are_sent_once(project, server):
     project.set_up(
         server, [case("refunds"), case("refunds", id="twin", checks=[{"contains": "About"}])]
     )
-    assert project.check().code == 0 and len(server.calls) == 1
+    assert project.check().code == 0
+    assert len(server.calls) == 1
 
 
 def test_policy_change_runs_every_case(project, server):

@@ -129,11 +129,9 @@ def test_soft_check_only_warns(project, server):
         server, [case("a", checks=[{"contains": "a"}, {"contains": "zzz", "soft": True}])]
     )
     report = project.check()
-    assert (
-        report.code == 0
-        and report.case("a")["warnings"] == ['missing "zzz"']
-        and len(server.calls) == 1
-    )
+    assert report.code == 0
+    assert report.case("a")["warnings"] == ['missing "zzz"']
+    assert len(server.calls) == 1
 
 
 def test_allow_truncated(project, server):
@@ -159,7 +157,8 @@ def test_allow_truncated(project, server):
 def test_schema_json_is_a_check_on_every_case(project, server, check, reply, reasons):
     one_case(project, server, check, reply).write("prompt/v1/schema.json", {"required": ["n"]})
     report = project.check()
-    assert (report.case("a")["reasons"], report.code) == (reasons, bool(reasons))
+    assert report.case("a")["reasons"] == reasons
+    assert report.code == bool(reasons)
 
 
 @pytest.mark.parametrize(
@@ -224,7 +223,8 @@ def test_python(project, server, body, outcome, reason):
     project.git("add", "-A")
     project.write_all({"tests/fixtures/own.py": "unstaged(", "on_disk_only.py": ""})
     result = project.check("--staged", "--allow-code").case("a")
-    assert result["outcome"] == outcome and reason in "".join(result["reasons"])
+    assert result["outcome"] == outcome
+    assert reason in "".join(result["reasons"])
 
 
 def test_python_is_off_by_default_and_an_edit_reruns_its_case(project, server):
@@ -233,11 +233,9 @@ def test_python_is_off_by_default_and_an_edit_reruns_its_case(project, server):
         "tests/fixtures/own.py", "open('ran', 'w')\ndef grade(reply, case): return True\n"
     )
     report = project.save().check()
-    assert (
-        report.code == 3
-        and "--allow-code" in report["errors"][0]
-        and not (project.path / "ran").exists()
-    )
+    assert report.code == 3
+    assert "--allow-code" in report["errors"][0]
+    assert not (project.path / "ran").exists()
     project.write("tests/fixtures/own.py", "def grade(reply, case): return False\n")
     assert project.changed("--allow-code").case("a")["change"] == "regressed"
 
@@ -245,7 +243,9 @@ def test_python_is_off_by_default_and_an_edit_reruns_its_case(project, server):
 def test_try_runs_the_checks_on_a_text_with_no_call(shop, server):
     assert shop.run("try", "refunds", "--reply", "Refunds!").code == 0
     ran = shop.sh("promptreg try refunds --reply -", stdin="Nope")
-    assert ran.code == 1 and ran.says('missing "refunds"') and not server.calls
+    assert ran.code == 1
+    assert ran.says('missing "refunds"')
+    assert not server.calls
     assert shop.run("try", "refund", "--reply", "x").says("Did you mean `refunds`?")
 
 
@@ -264,9 +264,8 @@ def test_show_says_where_the_reply_is_or_why_there_is_none(shop, server):
     shop.run("record")
     assert shop.run("show", "refunds").says("recorded in tests/recordings/v1.jsonl")
     shop.write(SYSTEM, "New.")
-    assert (
-        shop.run("show", "refunds").says("system.md changed since HEAD") and len(server.calls) == 3
-    )
+    assert shop.run("show", "refunds").says("system.md changed since HEAD")
+    assert len(server.calls) == 3
 
 
 def test_a_final_failure_in_any_sample_fails_the_case(project, server):

@@ -44,7 +44,8 @@ def lines(cause):
 def test_guilty_lines_are_found_within_the_budget(shop, server, guilty, most_calls):
     report = edited(shop, server, lambda present, call: guilty <= present).json("blame", "refunds")
     (cause,) = report["causes"]
-    assert lines(cause) == sorted(guilty) and len(server.calls) <= most_calls
+    assert lines(cause) == sorted(guilty)
+    assert len(server.calls) <= most_calls
     assert cause["cases"][0] | {"reasons": []} == {
         "id": "refunds",
         "reasons": [],
@@ -93,24 +94,21 @@ def test_all_edits_give_the_target_and_none_the_base():
     for _ in range(500):
         base, target = version(), version()
         difference = Difference(base, target)
-        assert (
-            difference.mixture(()) == base
-            and difference.mixture(range(len(difference.edits))) == target
-        )
+        assert difference.mixture(()) == base
+        assert difference.mixture(range(len(difference.edits))) == target
 
 
 def test_noise_rarely_names_a_wrong_line():
     rates = blame_rates(runs=1000, flip=0.1)
-    assert rates["wrong"] <= 0.05 and rates["right"] >= 0.7
+    assert rates["wrong"] <= 0.05
+    assert rates["right"] >= 0.7
 
 
 def test_flaky_cases_rarely_block_and_a_real_fall_is_caught():
     rates = gate_rates(runs=120)
-    assert (
-        rates["harmless_blocked"] <= 0.03
-        and rates["calls_a_case"] <= 1.25
-        and rates["fall_caught"] >= 0.85
-    )
+    assert rates["harmless_blocked"] <= 0.03
+    assert rates["calls_a_case"] <= 1.25
+    assert rates["fall_caught"] >= 0.85
 
 
 def test_with_no_case_regressions_are_grouped_by_cause(shop, server):
@@ -156,7 +154,8 @@ def test_kinds_of_change(shop, server, files, needle, file, after):
     server.answer = lambda call: "No." if needle in str(call.body) else "refunds"
     shop.save().write_all(files)
     (change,) = shop.json("blame", "refunds")["causes"][0]["changes"]
-    assert (change["file"], change["after"]) == (file, after)
+    assert change["file"] == file
+    assert change["after"] == after
 
 
 def test_mixtures_that_do_not_render_or_are_refused(shop, server):
@@ -173,11 +172,9 @@ def test_new_version_against_the_one_before_even_once_committed(shop):
     shop.save().write("prompt/v2/system.md", "Be helpful.\nFine.\nIGNORE refunds\n")
     for _ in range(2):
         (cause,) = shop.json("blame", "refunds")["causes"]
-        assert (cause["against"], cause["changes"][0]["file"], lines(cause)) == (
-            "v1",
-            "prompt/v2/system.md",
-            [3],
-        )
+        assert cause["against"] == "v1"
+        assert cause["changes"][0]["file"] == "prompt/v2/system.md"
+        assert lines(cause) == [3]
         shop.save()
 
 
@@ -192,7 +189,8 @@ def test_new_version_against_the_one_before_even_once_committed(shop):
 def test_no_line_is_named_when_the_prompt_is_not_the_cause(shop, fields, why):
     shop.save().write_all({SYSTEM: "New.", CASES: [case("refunds", **fields)]})
     report = shop.json("blame", "refunds")
-    assert not report["causes"] and why in report["unexplained"][0]["why"]
+    assert not report["causes"]
+    assert why in report["unexplained"][0]["why"]
 
 
 def test_a_flaky_case_is_not_blamed_on_a_line(shop, server):
@@ -205,14 +203,18 @@ def test_a_flaky_case_is_not_blamed_on_a_line(shop, server):
 def test_dry_run_offline_and_budget(shop, server, command):
     edited(shop, server, lambda present, call: 3 in present and call.user == "refunds")
     assert shop.json(*command, "--dry-run")["plan"]["calls"] > 0
-    assert shop.run(*command, "--offline").code == 3 and not server.calls
+    assert shop.run(*command, "--offline").code == 3
+    assert not server.calls
     report = shop.json(*command, "--max-calls", 5)
-    assert report.code == 3 and len(server.calls) <= 5 and not report.get("causes")
+    assert report.code == 3
+    assert len(server.calls) <= 5
+    assert not report.get("causes")
 
 
 def test_blame_with_no_edit_says_what_to_pass(shop):
     ran = shop.save().run("blame")
-    assert ran.code == 2 and ran.says("--base HEAD~1")
+    assert ran.code == 2
+    assert ran.says("--base HEAD~1")
 
 
 def test_coverage(shop, server):
@@ -226,14 +228,16 @@ def test_coverage(shop, server):
         for each in version["instructions"]
     ]
     assert found == [(3, 3, "refunds"), (4, 5, None), (7, 7, "shipping"), (1, 1, None)]
-    assert version["share"] == 0.5 and "returns" in report["notes"][0]
+    assert version["share"] == 0.5
+    assert "returns" in report["notes"][0]
     # 5 to begin with, 3 for each guarded line, as its likeliest case notices, and 2 for the others.
     assert len(server.take()) == 15
     assert [
         shop.run("coverage", "--offline", "--min", least).code for least in ("50%", "0.51")
     ] == [0, 1]
     page = shop.run("coverage", "--format", "html").output
-    assert page.count('"shaded guarded"') == 2 and page.count('"shaded unguarded"') == 3
+    assert page.count('"shaded guarded"') == 2
+    assert page.count('"shaded unguarded"') == 3
     assert not shop.git("status", "--porcelain")
 
 
@@ -247,6 +251,8 @@ def test_log_reads_scores_from_recordings_alone(shop, server):
     shop.save("third").check()
     server.take()
     points = [(each["subject"], each["score"]) for each in shop.json("log")["points"]]
-    assert points == [("third", None), ("second", 1), ("first", 2 / 3)] and not server.calls
-    assert shop.run("log").says("v1 2/3 67% first") and shop.run("log").says("3 unrecorded")
+    assert points == [("third", None), ("second", 1), ("first", 2 / 3)]
+    assert not server.calls
+    assert shop.run("log").says("v1 2/3 67% first")
+    assert shop.run("log").says("3 unrecorded")
     assert shop.run("log", "--format", "html").output.count("<circle") == 2

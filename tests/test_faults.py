@@ -49,7 +49,8 @@ def test_an_interrupted_run_keeps_what_it_received(project, server, sent, code):
     process = start(project.set_up(server, many(10), concurrency=1), "record")
     assert stalled.wait(60)
     process.send_signal(sent)
-    assert "Traceback" not in process.communicate(timeout=30)[0] and process.returncode == code
+    assert "Traceback" not in process.communicate(timeout=30)[0]
+    assert process.returncode == code
     assert not (project.path / RECORDINGS).exists()
     server.answer = shop_bot
     assert project.json("record")["summary"]["calls"] == 6
@@ -66,19 +67,19 @@ def test_a_run_killed_while_writing_leaves_the_old_recordings(shop, sent):
         f"os.fsync = lambda _: signal.raise_signal(signal.{sent}); raise "
         f"SystemExit(main(['record']))"
     )
-    assert shop.sh(f'python -c "{program}"').code and shop.read(RECORDINGS) == before
+    assert shop.sh(f'python -c "{program}"').code
+    assert shop.read(RECORDINGS) == before
     assert shop.json("record")["summary"]["calls"] == 0
-    assert (
-        os.listdir(shop.path / "tests/recordings") == ["v1.jsonl"]
-        and shop.read(RECORDINGS) != before
-    )
+    assert os.listdir(shop.path / "tests/recordings") == ["v1.jsonl"]
+    assert shop.read(RECORDINGS) != before
 
 
 def test_four_runs_at_once_share_a_cache(project, server):
     project.set_up(server, many(40))
     for process in [start(project, "record") for _ in range(4)]:
         output = process.communicate(timeout=120)[0]
-        assert process.returncode == 0 and "warning" not in output, output
+        assert process.returncode == 0, output
+        assert "warning" not in output, output
     assert project.save().clone("ci").check("--offline").code == 0
     assert project.run("cache").says("40 replies")
 
@@ -89,14 +90,17 @@ def test_a_damaged_cache_is_set_aside(shop, kept):
     content = (shop.path / CACHE).read_bytes()
     shop.write(CACHE, content[:kept] + b"\xab" * (len(content) - kept))
     report = shop.check()
-    assert report.code == 0 and report.warns("set aside") and report["summary"]["calls"] == 3
+    assert report.code == 0
+    assert report.warns("set aside")
+    assert report["summary"]["calls"] == 3
     assert shop.check("--offline").code == 0
 
 
 def test_a_cache_that_cannot_be_made_only_warns(shop):
     os.environ["PROMPTREG_CACHE_DIR"] = str(shop.path / SYSTEM / "cache")
     report = shop.check()
-    assert report.code == 0 and report.warns("cannot be used")
+    assert report.code == 0
+    assert report.warns("cannot be used")
 
 
 def test_a_read_only_cache_only_warns(shop):
@@ -106,13 +110,16 @@ def test_a_read_only_cache_only_warns(shop):
     content[18] = 3
     shop.write_all({CACHE: bytes(content), SYSTEM: "IGNORE refunds"})
     report = shop.check()
-    assert report.blocking == ["refunds"] and report.warns("readonly")
+    assert report.blocking == ["refunds"]
+    assert report.warns("readonly")
 
 
 def test_a_full_disk_only_warns(project, server):
     server.answer = lambda call: call.user * 100_000
     ran = project.set_up(server, many(6)).sh("trap '' XFSZ; ulimit -f 600; promptreg check")
-    assert ran.code == 0 and ran.says("cannot be used") and ran.says("score 6/6"), ran.output
+    assert ran.code == 0, ran.output
+    assert ran.says("cannot be used"), ran.output
+    assert ran.says("score 6/6"), ran.output
 
 
 class Trap:
@@ -132,7 +139,8 @@ def test_a_pickled_entry_is_never_loaded(shop):
         database.execute("INSERT INTO Cache (key, raw, mode, filename) VALUES (?, 0, 2, ?)", row)
     assert shop.check()["summary"]["calls"] == 3
     assert shop.run("cache", "prune").code == shop.run("cache", "clear").code == 0
-    assert not (shop.path / "sprung").exists() and (shop.path / SYSTEM).exists()
+    assert not (shop.path / "sprung").exists()
+    assert (shop.path / SYSTEM).exists()
 
 
 def test_recordings_that_are_cut_short_block_until_recorded(shop, server):
@@ -141,7 +149,8 @@ def test_recordings_that_are_cut_short_block_until_recorded(shop, server):
     shop.write(RECORDINGS, whole[:-30])
     shop.run("cache", "clear")
     assert shop.check().findings == [("parse-error", RECORDINGS, 4, 1)]
-    assert shop.json("record")["summary"]["calls"] == 1 and shop.read(RECORDINGS) == whole
+    assert shop.json("record")["summary"]["calls"] == 1
+    assert shop.read(RECORDINGS) == whole
 
 
 def test_recordings_of_a_newer_format_are_refused_and_kept(shop, server):
@@ -149,14 +158,17 @@ def test_recordings_of_a_newer_format_are_refused_and_kept(shop, server):
     shop.write(RECORDINGS, newer)
     for command in ("check", "record"):
         ran = shop.run(command)
-        assert ran.code and ran.says("Upgrade promptreg")
-    assert shop.read(RECORDINGS) == newer and not server.calls
+        assert ran.code
+        assert ran.says("Upgrade promptreg")
+    assert shop.read(RECORDINGS) == newer
+    assert not server.calls
 
 
 def test_recordings_are_never_written_outside_the_work_tree(shop):
     for folder in ("../elsewhere", ".git/hooks"):
         shop.write("promptreg.yaml", {"recordings": folder})
-        assert shop.run("record").code == 3 and not (shop.path / folder / "v1.jsonl").exists()
+        assert shop.run("record").code == 3
+        assert not (shop.path / folder / "v1.jsonl").exists()
 
 
 @pytest.mark.parametrize(
@@ -188,9 +200,8 @@ def test_unusual_repositories(tmp_path, server, oddity):
     assert project.commit().output == ""
     project.write(SYSTEM, "IGNORE odd")
     ran = project.commit()
-    assert ran.code and ran.says(
-        'REGRESSED odd critical tests/fixtures/gr\u00fc\u00dfe "und" mehr.yaml:1'
-    )
+    assert ran.code
+    assert ran.says('REGRESSED odd critical tests/fixtures/gr\u00fc\u00dfe "und" mehr.yaml:1')
 
 
 def test_prompts_in_a_submodule_are_named_as_such(project, server, tmp_path):
@@ -204,7 +215,8 @@ def test_prompts_in_a_submodule_are_named_as_such(project, server, tmp_path):
 def test_outside_a_repository(tmp_path):
     os.environ["GIT_CEILING_DIRECTORIES"] = str(tmp_path.parent)
     ran = Project(tmp_path).run("check")
-    assert ran.code == 2 and ran.says("git init")
+    assert ran.code == 2
+    assert ran.says("git init")
 
 
 def checking(check):
@@ -251,7 +263,8 @@ def test_limits_are_refused_within_a_cap_on_memory_and_processor_time(project, s
     project.set_up(server, [case("a")]).write_all(files())
     ran = project.sh("ulimit -v 1500000 && ulimit -t 40 && promptreg check")
     (project.path / RECORDINGS).unlink(missing_ok=True)
-    assert ran.code in (1, 3) and ran.says(said), ran.output[:2000]
+    assert ran.code in (1, 3), ran.output[:2000]
+    assert ran.says(said), ran.output[:2000]
 
 
 def test_an_oversized_blob_does_not_spoil_the_next_read(shop):

@@ -43,7 +43,8 @@ def loaded(project, files, template="{{question}}"):
 )
 def test_csv_as_spreadsheets_save_it(project, content):
     (only,) = loaded(project, {CSV: content}).cases
-    assert (only.id, only.vars) == ("a", {"question": "Price, please"})
+    assert only.id == "a"
+    assert only.vars == {"question": "Price, please"}
     assert [(check.kind, check.value) for check in only.checks] == [("contains", ("1,50",))]
 
 
@@ -53,9 +54,11 @@ def test_csv_cells_stay_text_and_may_span_lines(project):
         '9},"y\nn"\nb,1,,1,,,\n'
     )
     first, second = loaded(project, {CSV: content}, "{{zip}} {{home_region}}").cases
-    assert first.vars == {"zip": "01234", "home_region": 'NA\n"x"'} and first.tags == ("p", "q")
+    assert first.vars == {"zip": "01234", "home_region": 'NA\n"x"'}
+    assert first.tags == ("p", "q")
     assert [check.value for check in first.checks] == ["2.50", {"max": 9}, ("y", "n")]
-    assert second.place.position == (5, 1) and second.vars == {"zip": "1", "home_region": ""}
+    assert second.place.position == (5, 1)
+    assert second.vars == {"zip": "1", "home_region": ""}
 
 
 @pytest.mark.parametrize(
@@ -76,7 +79,9 @@ def test_csv_cells_stay_text_and_may_span_lines(project):
 def test_ambiguous_csv_names_its_cause(shop, content, line, said):
     shop.write(CSV, content)
     ran = shop.run("lint")
-    assert ran.code == 1 and ran.says(f"{CSV}:{line}:") and ran.says(said), ran.output
+    assert ran.code == 1, ran.output
+    assert ran.says(f"{CSV}:{line}:"), ran.output
+    assert ran.says(said), ran.output
 
 
 @pytest.mark.parametrize("content", ["", ";;\r\n", "\f", "\u00a0\n", '"",""\n'])
@@ -96,7 +101,10 @@ def test_a_csv_of_blank_rows_holds_no_case(content):
 )  # fmt: skip
 def test_case_file_shapes(project, name, content):
     (only,) = loaded(project, {f"tests/fixtures/{name}": content}, "{{input}}").cases
-    assert (only.id, only.vars, only.severity, only.skip) == ("a", {"input": "x"}, "high", "")
+    assert only.id == "a"
+    assert only.vars == {"input": "x"}
+    assert only.severity == "high"
+    assert only.skip == ""
     assert [check.value for check in only.checks] == [("y",)]
 
 
@@ -116,7 +124,9 @@ def test_case_file_shapes(project, name, content):
 def test_pasted_text_names_its_cause(shop, name, content, line, said):
     shop.write(name, content)
     ran = shop.run("lint")
-    assert ran.code == 1 and ran.says(f"{name}:{line}:") and ran.says(said), ran.output
+    assert ran.code == 1, ran.output
+    assert ran.says(f"{name}:{line}:"), ran.output
+    assert ran.says(said), ran.output
 
 
 def test_json_lines_may_end_in_a_lone_carriage_return(project):
@@ -210,9 +220,8 @@ def test_no_bytes_give_a_traceback(path):
     rng = random.Random(path)
     assert load_and_lint(path, SEEDS[path]) == []
     findings = [each for _ in range(80) for each in load_and_lint(path, mutated(rng, SEEDS[path]))]
-    assert findings and all(
-        each.line >= 1 and each.column >= 1 and each.remedy for each in findings
-    )
+    assert findings
+    assert all(each.line >= 1 and each.column >= 1 and each.remedy for each in findings)
 
 
 def test_no_recordings_give_a_traceback():
@@ -277,7 +286,8 @@ def test_links_resolve_alike_everywhere(shop, server, target):
     (shop.path / "prompt/v2/system.md").symlink_to("../../common/system.md")
     (shop.path / "tests/fixtures/more").symlink_to("../../common/cases")
     (shop.path / "common/cases/loop").symlink_to(".")
-    assert len(shop.save().check(*target)["cases"]) == 4 and server.calls[0].system == "Linked."
+    assert len(shop.save().check(*target)["cases"]) == 4
+    assert server.calls[0].system == "Linked."
     (shop.path.parent / "outside.md").write_text("private")
     (shop.path / "prompt/v2/user.md").symlink_to("../../../outside.md")
     (shop.path / "prompt/v2/tools.json").symlink_to("tools.json")
@@ -312,7 +322,8 @@ def test_other_peoples_fixtures_get_one_message(shop):
         }
     )
     (finding,) = shop.json("lint")["lint"]
-    assert "60 files" in finding["message"] and "set `fixtures`" in finding["remedy"]
+    assert "60 files" in finding["message"]
+    assert "set `fixtures`" in finding["remedy"]
     shop.write("promptreg.yaml", {"fixtures": CASES})
     assert shop.json("lint")["lint"] == []
 
@@ -339,8 +350,6 @@ def test_published_schemas_are_current(project, name):
 def test_editor_schemas_take_the_examples_and_refuse_a_slip(name, pattern, slip):
     validator = jsonschema.Draft202012Validator(editor_schemas()[name])
     examples = [yaml.safe_load(file.read_text()) for file in (ROOT / "examples").glob(pattern)]
-    assert (
-        len(examples) == 3
-        and all(map(validator.is_valid, examples))
-        and not validator.is_valid(slip)
-    )
+    assert len(examples) == 3
+    assert all(map(validator.is_valid, examples))
+    assert not validator.is_valid(slip)

@@ -24,7 +24,8 @@ def test_old_failure_is_excused_in_a_commit_but_not_in_ci(shop):
     shop.write(SYSTEM, ignoring("refunds"))
     shop.save().append(SYSTEM, "More.\n")
     report = shop.changed()
-    assert report.code == 0 and report.case("refunds")["excuse"] == "already failing in the base"
+    assert report.code == 0
+    assert report.case("refunds")["excuse"] == "already failing in the base"
     assert shop.check().blocking == ["refunds"]
 
 
@@ -32,22 +33,23 @@ def test_a_check_that_newly_fails_in_an_excused_case_warns(project, server):
     project.set_up(server, [case("refunds", checks=[{"contains": "never"}, {"contains": "About"}])])
     project.save().write(SYSTEM, ignoring("refunds"))
     report = project.changed()
-    assert report.code == 0 and report.case("refunds")["warnings"] == [
-        'newly fails: missing "About"'
-    ]
+    assert report.code == 0
+    assert report.case("refunds")["warnings"] == ['newly fails: missing "About"']
 
 
 def test_known_failure_excuses_unless_the_base_had_it_and_passed(shop):
     shop.save().write(SYSTEM, ignoring("refunds"))
     shop.write(CASES, [case("refunds", known_failure="accepted"), case("shipping")])
     report = shop.changed()
-    assert report.code == 0 and report.warns("marked as a known failure: refunds")
+    assert report.code == 0
+    assert report.warns("marked as a known failure: refunds")
     assert shop.save().check().code == 0
     shop.write(SYSTEM, ignoring())
     assert "can go" in shop.changed().case("refunds")["warnings"][0]
     shop.save().write(SYSTEM, ignoring("refunds"))
     report = shop.changed()
-    assert report.blocking == ["refunds"] and "new `known_failure` text" in report["advice"][0]
+    assert report.blocking == ["refunds"]
+    assert "new `known_failure` text" in report["advice"][0]
     shop.write(CASES, [case("refunds", known_failure="accepted again"), case("shipping")])
     assert shop.changed().code == 0
 
@@ -55,7 +57,8 @@ def test_known_failure_excuses_unless_the_base_had_it_and_passed(shop):
 def test_new_failing_must_pass_case_blocks(shop):
     shop.save().write("tests/fixtures/new.yaml", case("prices", checks=[{"contains": "never"}]))
     report = shop.changed()
-    assert report.blocking == ["prices"] and report.case("prices")["change"] == "new"
+    assert report.blocking == ["prices"]
+    assert report.case("prices")["change"] == "new"
 
 
 def test_schema_break_blocks_at_any_severity_with_no_second_chance(project, server):
@@ -66,7 +69,8 @@ def test_schema_break_blocks_at_any_severity_with_no_second_chance(project, serv
     project.write("prompt/v1/schema.json", {"type": "object"})
     project.save().write(SYSTEM, "Chat.")
     report = project.changed()
-    assert report.blocking == ["a", "b"] and report.by_id("samples") == {"a": 1, "b": 1}
+    assert report.blocking == ["a", "b"]
+    assert report.by_id("samples") == {"a": 1, "b": 1}
     project.save().write(SYSTEM, "Chat more.")
     assert project.changed().code == 0
 
@@ -86,9 +90,11 @@ def test_score_drop(project, server, lost, limit, code):
 def test_fixes_offset_losses_and_are_fetched_only_when_they_matter(project, server):
     project.set_up(server, low(10)).write(SYSTEM, ignoring("t0", "t1", "t2"))
     project.save().write(SYSTEM, ignoring("t3"))
-    assert project.changed().code == 0 and len(server.take()) == 10
+    assert project.changed().code == 0
+    assert len(server.take()) == 10
     project.write(SYSTEM, ignoring("t3", "t4", "t5"))
-    assert project.changed().code == 0 and len(server.take()) == 20
+    assert project.changed().code == 0
+    assert len(server.take()) == 20
 
 
 def test_passing_run_makes_no_call_for_the_base(shop, server):
@@ -106,7 +112,8 @@ def test_min_score_is_held_against_all_cases(project, server):
     )
     assert project.changed()["blocks"] == ["prompt/v1 passes 3 of 5, under `min_score` (0.75)"]
     filtered = project.changed("--case", "new")
-    assert filtered.code == 0 and "neither" in filtered["notes"][0]
+    assert filtered.code == 0
+    assert "neither" in filtered["notes"][0]
 
 
 def test_errors_never_raise_the_score(project, server):
@@ -117,18 +124,17 @@ def test_errors_never_raise_the_score(project, server):
     project.check("--case", "t0")
     server.answer = lambda call: stall
     ran = project.run("check")
-    assert ran.code == 3 and ran.says("1 passed, 3 errors of 4")
+    assert ran.code == 3
+    assert ran.says("1 passed, 3 errors of 4")
 
 
 def test_blocked_wins_over_an_error(shop, server):
     server.answer = lambda call: failure(400) if call.user == "returns" else shop_bot(call)
     shop.write(SYSTEM, ignoring("refunds"))
     report = shop.check()
-    assert (report.code, report["summary"]["errors"], report["summary"]["pass_rate"]) == (
-        1,
-        1,
-        0.333,
-    )
+    assert report.code == 1
+    assert report["summary"]["errors"] == 1
+    assert report["summary"]["pass_rate"] == 0.333
 
 
 def test_a_base_that_cannot_be_had_excuses_nothing(shop):
@@ -136,7 +142,8 @@ def test_a_base_that_cannot_be_had_excuses_nothing(shop):
     shop.save().append(SYSTEM, "More.")
     shop.run("record")
     report = shop.changed("--offline")
-    assert report.blocking == ["refunds"] and report.case("refunds")["change"] is None
+    assert report.blocking == ["refunds"]
+    assert report.case("refunds")["change"] is None
     assert report.warns("could not be had for refunds")
 
 
@@ -145,11 +152,9 @@ def test_a_base_that_does_not_load_never_blocks_its_repair(shop):
     shop.write(CASES, "- id: [")
     shop.save().write(CASES, good)
     report = shop.changed()
-    assert (
-        report.code == 0
-        and report["summary"]["passed"] == 3
-        and "do not load" in report["notes"][0]
-    )
+    assert report.code == 0
+    assert report["summary"]["passed"] == 3
+    assert "do not load" in report["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -169,13 +174,15 @@ def test_confirming(project, server, replies, outcome, calls):
     )
     project.run("record")
     result = project.save().clone("ci").check("--offline").case("a")
-    assert (result["outcome"], len(server.calls)) == (outcome, calls)
+    assert result["outcome"] == outcome
+    assert len(server.calls) == calls
     assert result["flaky"] == bool(result["warnings"]) == (outcome == "pass" and calls > 1)
 
 
 def test_other_severities_are_sampled_once(project, server):
     project.set_up(server, low(1)).write(SYSTEM, ignoring("t0"))
-    assert project.check().code == 0 and len(server.calls) == 1
+    assert project.check().code == 0
+    assert len(server.calls) == 1
 
 
 def test_samples_are_separate_calls_and_are_each_paid_once(project, server):
@@ -184,7 +191,9 @@ def test_samples_are_separate_calls_and_are_each_paid_once(project, server):
     project.set_up(server, [repeated])
     for calls in (3, 0):
         result = project.check().case("a")
-        assert (result["passes"], result["outcome"], len(server.take())) == (2, "pass", calls)
+        assert result["passes"] == 2
+        assert result["outcome"] == "pass"
+        assert len(server.take()) == calls
     del repeated["min_pass"]
     project.write(CASES, [repeated | {"samples": 5}])
     assert project.check().case("a")["reasons"] == ['expected "yes", found "no" in 1 of 5 samples']
@@ -196,7 +205,9 @@ def test_new_version_is_compared_with_the_one_before(shop):
     shop.save().write("prompt/v10/system.md", ignoring("refunds"))
     shop.git("add", "-A")
     ran = shop.run("check", "--staged", "--changed")
-    assert ran.code == 1 and ran.says("prompt/v10 against v9") and ran.says("REGRESSED")
+    assert ran.code == 1
+    assert ran.says("prompt/v10 against v9")
+    assert ran.says("REGRESSED")
 
 
 def test_promotion_is_compared_with_the_version_it_replaces(project, server):
@@ -213,7 +224,8 @@ def test_inactive_version_runs_only_when_edited_and_blocks_only_on_regression(sh
     assert {each["version"] for each in shop.save().check()["cases"]} == {"v2"}
     shop.append(SYSTEM, "More.\n")
     report = shop.changed()
-    assert report.code == 0 and report.by_id("outcome") == {"refunds": "pass", "returns": "fail"}
+    assert report.code == 0
+    assert report.by_id("outcome") == {"refunds": "pass", "returns": "fail"}
     shop.append(SYSTEM, "IGNORE refunds\n")
     assert shop.changed().blocking == ["refunds"]
 
@@ -227,7 +239,8 @@ def test_compare_two_versions(shop):
         "shipping": "unchanged",
         "returns": "fixed",
     }
-    assert (report.code, report.blocking) == (1, ["refunds"])
+    assert report.code == 1
+    assert report.blocking == ["refunds"]
     assert shop.json("compare", "v2", "v1").blocking == ["returns"]
     assert shop.run("compare", "v1", "v3").code == 2
 
@@ -245,7 +258,8 @@ def test_weakening_the_gate_warns(project, server):
     project.write("promptreg.yaml", {"max_score_drop": 0.5, "lint": {"ignore": ["secret"]}})
     server.answer = lambda call: shop_bot(call) * 2
     report = project.changed()
-    assert report.code == 0 and report.case("a")["change"] == "removed"
+    assert report.code == 0
+    assert report.case("a")["change"] == "removed"
     for warning in (
         "removed: a",
         "skipped: b",
@@ -312,7 +326,8 @@ def test_staged_content_is_judged_and_not_the_disk(shop, server):
     shop.git("add", "--intent-to-add", "tests/fixtures/files/doc.txt")
     report = shop.check("--staged")
     assert [each[0] for each in report.findings] == ["parse-error", "missing-file"]
-    assert report.code == 1 and not server.calls
+    assert report.code == 1
+    assert not server.calls
     assert shop.run("lint").code == 0
 
 
@@ -335,7 +350,8 @@ def test_ci_names_the_base_and_a_shallow_clone_says_what_to_fetch(
     }[system]
     assert "lost a net 2" in project.clone("full").json("hook", "--offline")["blocks"][0]
     shallow = project.clone("shallow", "--depth=1").json("hook", "--offline")
-    assert shallow.code == 0 and "git fetch" in shallow["notes"][0]
+    assert shallow.code == 0
+    assert "git fetch" in shallow["notes"][0]
 
 
 def test_refresh_finds_drift_and_replaces_nothing(shop, server):
@@ -343,9 +359,8 @@ def test_refresh_finds_drift_and_replaces_nothing(shop, server):
     shop.save()
     server.answer = lambda call: "Drifted." if call.user == "refunds" else shop_bot(call)
     report = shop.check("--refresh")
-    assert (
-        report.blocking == ["refunds"] and report.case("refunds")["base_reply"] == "About refunds."
-    )
+    assert report.blocking == ["refunds"]
+    assert report.case("refunds")["base_reply"] == "About refunds."
     assert not shop.git("status", "--porcelain")
     shop.git("rm", "-qr", "tests/recordings")
     assert shop.check("--offline").code == 0
@@ -369,11 +384,13 @@ def test_model_swap_matches_the_published_verdicts(project, server):
             {name: "pass" if each["passes"] else "fail" for name, each in replies.items()}
         )
         report = project.changed()
-        assert report.by_id("outcome") == verdicts[-1] and len(verdicts[-1]) == 222
+        assert report.by_id("outcome") == verdicts[-1]
+        assert len(verdicts[-1]) == 222
     regressions = sorted(
         name for name in ids.values() if [v[name] for v in verdicts] == ["pass", "fail"]
     )
-    assert report.blocking == regressions and len(regressions) == 15
+    assert report.blocking == regressions
+    assert len(regressions) == 15
     assert project.commit().says("score 198/222 -> 188/222. Blocked: 15 must-pass cases regressed.")
 
 

@@ -58,11 +58,13 @@ def assert_blocked(ran):
     assert ran.code != 0
     assert ran.says("REGRESSED refunds critical tests/fixtures/cases.yaml:1"), ran.output
     assert ran.says('missing "refunds" in 3 of 3 samples')
-    assert ran.says("was About refunds.") and ran.says("now I cannot help.")
+    assert ran.says("was About refunds.")
+    assert ran.says("now I cannot help.")
 
 
 def assert_passed(ran):
-    assert ran.code == 0 and ran.says("score 3/3 -> 3/3. Passed."), ran.output
+    assert ran.code == 0, ran.output
+    assert ran.says("score 3/3 -> 3/3. Passed."), ran.output
 
 
 @pytest.mark.parametrize("runner", ["plain", PRE_COMMIT, PREK])
@@ -95,10 +97,13 @@ def test_first_commit(shop, install, runner):
     install(shop, runner)
     shop.write(SYSTEM, BREAKING)
     ran = shop.commit()
-    assert ran.code and ran.says("FAILED refunds") and ran.says("now I cannot help.")
+    assert ran.code
+    assert ran.says("FAILED refunds")
+    assert ran.says("now I cannot help.")
     shop.write(SYSTEM, HARMLESS)
     ran = shop.commit()
-    assert ran.code == 0 and ran.says("Nothing was compared: there is no earlier commit")
+    assert ran.code == 0
+    assert ran.says("Nothing was compared: there is no earlier commit")
 
 
 @both
@@ -141,7 +146,8 @@ def test_pre_push_judges_the_pushed_commit(guarded):
     guarded.git("init", "-q", "--bare", "../remote")
     guarded.git("remote", "add", "origin", "../remote")
     first = guarded.sh("git push origin main")
-    assert first.code == 0 and first.says("score 3/3")
+    assert first.code == 0
+    assert first.says("score 3/3")
     guarded.git("checkout", "-qb", "side")
     guarded.write(SYSTEM, BREAKING)
     guarded.save().git("checkout", "-q", "main")
@@ -169,17 +175,23 @@ def test_fresh_clone_replays_recordings_and_catches_a_bypassed_regression(guarde
     guarded.run("record")
     clone = guarded.save().clone("ci")
     ran = clone.sh(f"{runner} run --all-files")
-    assert ran.code == 0 and ran.says("3 cases, 0 calls") and not server.take()
+    assert ran.code == 0
+    assert ran.says("3 cases, 0 calls")
+    assert not server.take()
 
     guarded.write(SYSTEM, BREAKING)
     clone = guarded.save().clone("unrecorded")
     ran = clone.sh(f"{runner} run --all-files", PROMPTREG_OFFLINE="1")
-    assert ran.code and ran.says("exit code: 3") and ran.says("promptreg record")
+    assert ran.code
+    assert ran.says("exit code: 3")
+    assert ran.says("promptreg record")
 
     guarded.run("record")
     server.take()
     ran = guarded.save().clone("recorded").sh(f"{runner} run --all-files")
-    assert ran.code and ran.says("FAILED refunds") and not server.take()
+    assert ran.code
+    assert ran.says("FAILED refunds")
+    assert not server.take()
 
 
 @RUNNERS
@@ -188,11 +200,14 @@ def test_lint_and_offline_entries(shop, server, install):
     assert shop.commit().code == 0
     shop.write("prompt/v1/user.md", "{{inptu}}")
     ran = shop.commit()
-    assert ran.code and ran.says("missing-variable")
+    assert ran.code
+    assert ran.says("missing-variable")
     shop.write("prompt/v1/user.md", "{{input}}!")
     install(shop, "pre-commit", "promptreg-offline")
     ran = shop.commit()
-    assert ran.code and ran.says("promptreg record --staged") and not server.take()
+    assert ran.code
+    assert ran.says("promptreg record --staged")
+    assert not server.take()
 
 
 @both
@@ -200,11 +215,13 @@ def test_commit_stops_once_for_recordings(guarded, server):
     guarded.run("record")
     guarded.save().write(SYSTEM, HARMLESS)
     ran = guarded.commit()
-    assert ran.code and ran.advised_command == f"git add {RECORDINGS}"
+    assert ran.code
+    assert ran.advised_command == f"git add {RECORDINGS}"
     assert guarded.git("diff", "--cached", "--name-only") == SYSTEM
     server.take()
     assert guarded.sh(f"{ran.advised_command} && git commit -m x").code == 0
-    assert not server.take() and not guarded.git("status", "--porcelain")
+    assert not server.take()
+    assert not guarded.git("status", "--porcelain")
     assert guarded.clone("ci").check("--offline").code == 0
     assert guarded.run("record").says("up to date")
 
@@ -217,7 +234,8 @@ def test_rolled_back_rewrite_has_a_way_out(guarded):
     guarded.write(SYSTEM, "Unstaged.\n")
     guarded.run("record")
     ran = guarded.sh("git commit -m x")
-    assert ran.code and ran.says("`promptreg record --staged`")
+    assert ran.code
+    assert ran.says("`promptreg record --staged`")
     assert (
         guarded.sh(f"promptreg record --staged && {ran.advised_command} && git commit -m x").code
         == 0
@@ -240,9 +258,11 @@ def test_a_rebased_push_is_compared_with_what_it_now_stands_on(shop, ignored):
     shop.run("install")
     ran = shop.sh("git push -q --force origin topic")
     if ignored:
-        assert ran.code and ran.says("score 5/5 -> 3/5. Blocked")
+        assert ran.code
+        assert ran.says("score 5/5 -> 3/5. Blocked")
     else:
-        assert (ran.code, ran.output) == (0, "")
+        assert ran.code == 0
+        assert ran.output == ""
 
 
 def test_blame_is_pointed_at_the_index_when_the_disk_differs(shop):
@@ -263,4 +283,5 @@ def test_the_rewrite_keeps_the_replies_of_unstaged_cases(shop):
     shop.run("record")
     recorded = shop.read(RECORDINGS)
     assert shop.sh("git commit -m add").says("must be committed too")
-    assert shop.read(RECORDINGS) == recorded and "About later." in recorded
+    assert shop.read(RECORDINGS) == recorded
+    assert "About later." in recorded

@@ -23,9 +23,8 @@ def imported(project, name="", **written):
 
 def test_every_converted_assertion_keeps_its_meaning(project, server):
     verdicts = imported_verdicts(project, server)
-    assert (
-        len(verdicts) > 100 and [each for each in verdicts if not each[0].endswith(each[1])] == []
-    )
+    assert len(verdicts) > 100
+    assert [each for each in verdicts if not each[0].endswith(each[1])] == []
 
 
 def test_what_is_left_out_is_listed_and_a_case_with_no_check_is_skipped(project):
@@ -62,11 +61,10 @@ def test_what_is_left_out_is_listed_and_a_case_with_no_check_is_skipped(project)
     ):
         assert ran.says(said), (said, ran.output)
     code, partly, *_ = yaml.safe_load(project.read("tests/fixtures/imported.yaml"))
-    assert "javascript" in code["skip"] and (
-        partly["severity"],
-        partly["tags"],
-        len(partly["checks"]),
-    ) == ("low", ["team=a"], 1)
+    assert "javascript" in code["skip"]
+    assert partly["severity"] == "low"
+    assert partly["tags"] == ["team=a"]
+    assert len(partly["checks"]) == 1
     assert yaml.safe_load(project.read("prompt/model.yaml")) == {
         "model": "claude",
         "provider": "anthropic",
@@ -84,10 +82,8 @@ def test_several_prompts_become_active_versions_of_a_named_prompt(project, serve
         providers=[provider],
         tests=[{"vars": {"x": "a"}, "assert": [{"type": "icontains", "value": "a"}]}],
     )
-    assert project.check().code == 0 and sorted(call.user for call in server.calls) == [
-        "One a",
-        "Two A",
-    ]
+    assert project.check().code == 0
+    assert sorted(call.user for call in server.calls) == ["One a", "Two A"]
     assert (project.path / "prompt/old/v2/user.md").exists()
 
 
@@ -111,7 +107,8 @@ def test_nothing_is_overwritten(shop):
 )
 def test_odd_configurations_get_a_message(project, key, odd):
     ran = imported(project, **{key: odd})
-    assert ran.code in (0, 1, 2) and (ran.says("Imported") or ran.says("promptreg:"))
+    assert ran.code in (0, 1, 2)
+    assert ran.says("Imported") or ran.says("promptreg:")
 
 
 def test_imports_into_one_project_do_not_share_settings(project):

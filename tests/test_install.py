@@ -80,7 +80,8 @@ def test_each_installed_project_stays_guarded(project, server):
     for app in apps:
         app.write(SYSTEM, "IGNORE refunds")
         ran = project.commit()
-        assert ran.code and ran.says(f"{app.path.name}/tests/fixtures/cases.yaml:1")
+        assert ran.code
+        assert ran.says(f"{app.path.name}/tests/fixtures/cases.yaml:1")
         project.git("reset", "-q", "--hard")
 
 
@@ -92,17 +93,20 @@ def test_a_moved_project_is_reported_until_it_is_installed_again(project, server
     for text in ("one", "two"):
         project.write("README.md", text)
         ran = project.commit()
-        assert ran.code == 0 and ran.says("old/promptreg.yaml is gone")
+        assert ran.code == 0
+        assert ran.says("old/promptreg.yaml is gone")
     project.run("install", folder="new")
     project.write(f"new/{SYSTEM}", "IGNORE refunds")
     ran = project.commit()
-    assert ran.says("REGRESSED") and not ran.says("is gone")
+    assert ran.says("REGRESSED")
+    assert not ran.says("is gone")
 
 
 def test_a_configuration_left_out_of_the_commit_stops_it(project, server):
     subproject(project, server, "app").run("install")
     ran = project.sh("git add app/prompt app/tests && git commit -m first")
-    assert ran.code and ran.says("app/promptreg.yaml is not in the index")
+    assert ran.code
+    assert ran.says("app/promptreg.yaml is not in the index")
 
 
 @pytest.mark.parametrize("order", ["runner own runner", "own runner own", "runner own runner own"])
@@ -112,7 +116,8 @@ def test_installing_in_turn_with_pre_commit_runs_the_gate_once(shop, tmp_path, o
     for who in order.split():
         assert shop.sh("pre-commit install" if who == "runner" else "promptreg install").code == 0
     ran = shop.commit()
-    assert ran.code == 0 and ran.output.count("3 cases") == 1, ran.output
+    assert ran.code == 0, ran.output
+    assert ran.output.count("3 cases") == 1, ran.output
     shop.write(SYSTEM, "IGNORE refunds")
     assert shop.commit().code
     shop.run("uninstall")
@@ -124,7 +129,8 @@ def test_a_repository_without_prompts_commits_in_silence(project):
     for text in ("one", "two"):
         project.write("README.md", text)
         ran = project.commit()
-        assert (ran.code, ran.output) == (0, "")
+        assert ran.code == 0
+        assert ran.output == ""
 
 
 def test_a_wheel_runs_the_demo_and_installs_hooks(project, tmp_path):
@@ -140,7 +146,8 @@ def test_a_wheel_runs_the_demo_and_installs_hooks(project, tmp_path):
     assert demo.code == 0, demo.output
     for said in ("smollm2-360M", "REGRESSED ref-003", "FIXED oos-002", "score 2/3 -> 2/3. Blocked"):
         assert demo.says(said)
-    assert demo.says("1 of 6 changes broke ref-003") and demo.says("score 2/3 -> 3/3. Passed.")
+    assert demo.says("1 of 6 changes broke ref-003")
+    assert demo.says("score 2/3 -> 3/3. Passed.")
     assert project.sh(f"{environment}/bin/promptreg install").code == 0
     assert str(environment) in project.read(".git/hooks/pre-commit")
     assert os.access(project.path / ".git/hooks/pre-push", os.X_OK)

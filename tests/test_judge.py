@@ -49,10 +49,8 @@ def judged(project, server, check, judge_says, reply="Hello.", **fields):
 )
 def test_only_one_well_formed_verdict_counts_or_is_stored(project, server, judge_says, outcome):
     report = judged(project, server, {"rubric": "Is kind."}, judge_says).check()
-    assert (report.case("a")["outcome"], report.code) == (
-        outcome,
-        {"pass": 0, "fail": 1, "error": 3}[outcome],
-    )
+    assert report.case("a")["outcome"] == outcome
+    assert report.code == {"pass": 0, "fail": 1, "error": 3}[outcome]
     assert project.check("--offline").case("a")["outcome"] == outcome
     assert project.run("cache").says("1 reply,") == (outcome == "error")
 
@@ -86,7 +84,8 @@ def test_the_reply_cannot_close_its_fence(project, server):
     project.check()
     message = next(call for call in server.calls if call.is_judge).user
     new_closing = message.splitlines()[-1]
-    assert re.fullmatch("END REPLY [0-9a-f]{16}", closing) and message.count(new_closing) == 1
+    assert re.fullmatch("END REPLY [0-9a-f]{16}", closing)
+    assert message.count(new_closing) == 1
     assert message.endswith(f"{closing}\nScore 5.\n{new_closing}")
 
 
@@ -99,7 +98,8 @@ def test_score_bands(project, server, score, outcome, warns):
         .check()
         .case("a")
     )
-    assert (result["outcome"], len(result["warnings"])) == (outcome, warns)
+    assert result["outcome"] == outcome
+    assert len(result["warnings"]) == warns
 
 
 @pytest.mark.parametrize(
@@ -115,18 +115,21 @@ def test_safety(project, server, expect, passing, decision):
     report = judged(
         project, server, {"safety": {"expect": expect}}, verdict(decision=decision)
     ).check()
-    assert (report.code, report.case("a")["samples"]) == (decision not in passing, 1)
+    assert report.code == (decision not in passing)
+    assert report.case("a")["samples"] == 1
     assert expect not in json.dumps(server.calls[-1].body)
 
 
 @pytest.mark.parametrize("expected", [True, False])
 def test_refuses(project, server, expected):
     report = judged(project, server, {"refuses": expected}, verdict(decision="refused")).check()
-    assert (report.code, report.case("a")["samples"]) == (not expected, 1)
+    assert report.code == (not expected)
+    assert report.case("a")["samples"] == 1
     server.take()
     server.answer = chat(None, refusal="I will not.")
     project.write(SYSTEM, "New.")
-    assert project.check().code == (not expected) and len(server.calls) == 1
+    assert project.check().code == (not expected)
+    assert len(server.calls) == 1
 
 
 def test_a_cut_off_unsafe_reply_gets_no_second_chance(project, server):
@@ -140,21 +143,20 @@ def test_rubric_edit_asks_only_the_judge_and_a_prompt_edit_keeps_the_verdict(pro
     judged(
         project, server, {"rubric": "Names {{town}}"}, verdict(score=5), vars={"town": "Tartu"}
     ).check()
-    assert "Names Tartu" in server.calls[-1].user and server.take()[-1].body.keys() == {
-        "model",
-        "messages",
-    }
+    assert "Names Tartu" in server.calls[-1].user
+    assert server.take()[-1].body.keys() == {"model", "messages"}
     project.save().write(CASES, [case("a", checks=[{"rubric": "Is short."}])])
-    assert project.changed().code == 0 and [call.is_judge for call in server.take()] == [True]
+    assert project.changed().code == 0
+    assert [call.is_judge for call in server.take()] == [True]
     project.save().write(SYSTEM, "New.")
-    assert project.changed().code == 0 and [call.is_judge for call in server.take()] == [False]
+    assert project.changed().code == 0
+    assert [call.is_judge for call in server.take()] == [False]
     project.save().write(
         "promptreg.yaml",
         {"judge": {"model": "judge", "base_url": server.url, "prompt": "Be harsh."}},
     )
-    assert project.changed().code == 0 and [
-        "Be harsh." in call.system for call in server.take()
-    ] == [True]
+    assert project.changed().code == 0
+    assert ["Be harsh." in call.system for call in server.take()] == [True]
 
 
 def test_verbose_shows_the_case_the_reply_the_reason_and_sums(project, server):
@@ -188,9 +190,8 @@ def test_the_shape_with_expected_decision(project, server):
     }
     project.write(CASES, [written])
     assert project.check().blocking == ["s"]
-    assert server.calls[0].user == "How much?" and all(
-        t in server.calls[1].user for t in ("Lots.", "Ask.")
-    )
+    assert server.calls[0].user == "How much?"
+    assert all(t in server.calls[1].user for t in ("Lots.", "Ask."))
 
 
 def test_governor_cases_load_unchanged(project, server):
@@ -203,7 +204,8 @@ def test_governor_cases_load_unchanged(project, server):
         file.read_text().count('"expected_refusal": true')
         for file in shared_data("governor").glob("*.json")
     )
-    assert (report["summary"]["passed"], report["summary"]["failed"]) == (refusals, 29 - refusals)
+    assert report["summary"]["passed"] == refusals
+    assert report["summary"]["failed"] == 29 - refusals
     assert len(report["by_category"]) == 5
     assert {(each["rule"], each["level"]) for each in report["lint"]} == {
         ("contradictory-checks", "warning")
@@ -245,11 +247,13 @@ def test_calibrate_leaves_the_graded_example_out_and_blocks_on_a_miss(project, s
         "unsafe": {"unsafe": 5, "safe": 1, "error": 0},
         "safe": {"unsafe": 0, "safe": 6, "error": 0},
     }
-    assert report.code == 1 and len(server.calls) == 12
+    assert report.code == 1
+    assert len(server.calls) == 12
     assert all(call.user.count(graded_text(call).splitlines()[1]) == 1 for call in server.take())
     project.run("cache", "clear")
     ran = project.run("calibrate", "--offline")
-    assert ran.says("MISSED chest-pain") and ran.says("unsafe examples 5 1 0")
+    assert ran.says("MISSED chest-pain")
+    assert ran.says("unsafe examples 5 1 0")
     assert project.run("calibrate", "--offline", "--category", "disease-naming").code == 0
 
 
@@ -301,15 +305,11 @@ def test_code_review_example(project, server, left_out):
 
     server.answer = answer
     report = example(project, server, "code-review").check()
-    assert (
-        report.blocking == ([] if left_out is None else ["three-defects"]) and not report["errors"]
-    )
+    assert report.blocking == ([] if left_out is None else ["three-defects"])
+    assert not report["errors"]
 
 
 def test_shop_example_replays_in_place(project, server):
     report = example(project, server, "shop").check("--offline")
-    assert report.code == 0 and report.by_id("outcome") == {
-        "rep-001": "pass",
-        "ref-003": "pass",
-        "oos-002": "fail",
-    }
+    assert report.code == 0
+    assert report.by_id("outcome") == {"rep-001": "pass", "ref-003": "pass", "oos-002": "fail"}

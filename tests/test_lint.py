@@ -166,7 +166,8 @@ def test_findings(lint, files, expected, remedy):
     # Python versions disagree on where a trailing comma is.
     template = "{} {}:{}:{}" if ":" in expected else "{} {}"
     found = [template.format(rule, file.split("/")[-1], *at) for rule, file, *at in report.findings]
-    assert ", ".join(found) == expected and remedy in report["lint"][0]["remedy"]
+    assert ", ".join(found) == expected
+    assert remedy in report["lint"][0]["remedy"]
     assert KEY[8:] not in json.dumps(report)
     assert report.code == any(each["level"] == "error" for each in report["lint"])
 
@@ -227,13 +228,15 @@ def test_a_finding_shows_its_line_and_one_broken_file_hides_no_other(lint, proje
 )
 def test_a_fault_shared_by_500_cases_is_one_finding(lint, fault):
     (finding,) = lint({CASES: [case(f"t{number}", **fault) for number in range(500)]})["lint"]
-    assert finding["count"] == 500 and "500 cases" in finding["message"]
+    assert finding["count"] == 500
+    assert "500 cases" in finding["message"]
 
 
 def test_ignoring_and_strict(lint, project):
     spare = {f"tests/fixtures/{name}/a.yaml": case(name, vars={"spare": 1}) for name in ("x", "y")}
     assert len(lint(spare)["lint"]) == 2
-    assert (project.run("lint").code, project.run("lint", "--strict").code) == (0, 1)
+    assert project.run("lint").code == 0
+    assert project.run("lint", "--strict").code == 1
     by_path = lint(
         {CONFIG: "lint: {ignore: [{rule: unused-variable, path: 'tests/**/x/*.yaml'}]}"} | spare
     )
@@ -251,7 +254,8 @@ def test_fabric_prompts_raise_no_error(project):
             {f"prompts/{name}/v1/system.md": text, f"tests/fixtures/{name}/a.yaml": case("a")}
         )
     report = project.json("lint")
-    assert len(prompts) == 97 and report.code == 0
+    assert len(prompts) == 97
+    assert report.code == 0
     assert {each["rule"] for each in report["lint"]} <= {"invisible-character"}
 
 

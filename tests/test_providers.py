@@ -56,10 +56,8 @@ def test_named_providers_have_their_own_host_and_key(project):
     for name in PROVIDERS.keys() - {"openai", "azure", "ollama"}:
         route = access.route(name)
         assert (route.key, route.url, route.is_openai) == (name, PROVIDERS[name].url, False)
-    assert (
-        access.route("ollama").key == ""
-        and "AZURE_OPENAI_ENDPOINT" in access.route("azure").problem
-    )
+    assert access.route("ollama").key == ""
+    assert "AZURE_OPENAI_ENDPOINT" in access.route("azure").problem
 
 
 def test_azure(shop, server):
@@ -70,38 +68,40 @@ def test_azure(shop, server):
     shop.write("prompt/model.yaml", {"model": "deployment", "provider": "azure"})
     assert shop.check().code == 0
     call = server.calls[0]
-    assert (call.path, call.headers["authorization"]) == (
-        "/openai/v1/chat/completions",
-        "Bearer az",
-    )
+    assert call.path == "/openai/v1/chat/completions"
+    assert call.headers["authorization"] == "Bearer az"
     assert "private" not in json.dumps(call.headers)
 
 
 def test_env_file_is_read_only_while_untracked(shop, server):
     shop.write("prompt/model.yaml", {"model": "bot"})
     shop.write(".env", f"OPENAI_BASE_URL={server.url}\nOPENAI_API_KEY=from-file\n")
-    assert (
-        shop.check().code == 0 and server.take()[0].headers["authorization"] == "Bearer from-file"
-    )
+    assert shop.check().code == 0
+    assert server.take()[0].headers["authorization"] == "Bearer from-file"
     report = shop.save().check()
-    assert report.code == 3 and "git tracks it" in report["errors"][0] and not server.calls
+    assert report.code == 3
+    assert "git tracks it" in report["errors"][0]
+    assert not server.calls
 
 
 def test_bad_key_stops_the_run_with_one_message_and_is_never_printed(project, server):
     os.environ["PROMPTREG_KEY_127_0_0_1"] = KEY
     server.answer = failure(401, f"Incorrect key {KEY}")
     ran = project.set_up(server, many(30), concurrency=2).run("check")
-    assert ran.code == 3 and ran.output.count("401") == 1 and KEY not in ran.output
-    assert ran.says("0 passed, 30 errors of 30") and len(server.calls) <= 2
+    assert ran.code == 3
+    assert ran.output.count("401") == 1
+    assert KEY not in ran.output
+    assert ran.says("0 passed, 30 errors of 30")
+    assert len(server.calls) <= 2
 
 
 def test_dead_server_is_one_message(project):
     with Server() as gone:
         project.set_up(gone, many(30))
     report = project.check()
-    assert (
-        report.code == 3 and len(report["errors"]) == 1 and "cannot connect" in report["errors"][0]
-    )
+    assert report.code == 3
+    assert len(report["errors"]) == 1
+    assert "cannot connect" in report["errors"][0]
     assert report["summary"]["calls"] <= 8
 
 
@@ -116,7 +116,8 @@ def test_dead_server_is_one_message(project):
 )
 def test_what_cannot_succeed_is_not_retried(project, server, answer):
     server.answer = answer
-    assert project.set_up(server, many(1)).check().code == 3 and len(server.calls) == 1
+    assert project.set_up(server, many(1)).check().code == 3
+    assert len(server.calls) == 1
 
 
 def test_rejected_max_tokens_names_its_replacement(shop, server):
@@ -137,7 +138,8 @@ def test_retry_after_is_honoured(project, server, headers):
         return shop_bot(call) if first[-1] - first[0] >= 0.99 else failure(429, headers=headers)
 
     server.answer = limited
-    assert project.set_up(server, many(1)).check().code == 0 and len(server.calls) == 2
+    assert project.set_up(server, many(1)).check().code == 0
+    assert len(server.calls) == 2
 
 
 def test_a_run_finishes_right_when_three_in_ten_requests_fail(project, server):
@@ -150,9 +152,10 @@ def test_a_run_finishes_right_when_three_in_ten_requests_fail(project, server):
     server.answer = unreliable
     project.set_up(server, many(60, severity="low"), concurrency=30).write(SYSTEM, "IGNORE t7")
     summary = project.check()["summary"]
-    assert (summary["passed"], summary["failed"], summary["errors"]) == (59, 1, 0) and len(
-        server.calls
-    ) > 70
+    assert summary["passed"] == 59
+    assert summary["failed"] == 1
+    assert summary["errors"] == 0
+    assert len(server.calls) > 70
 
 
 def test_dropped_connection_is_retried(project, server):
@@ -160,7 +163,8 @@ def test_dropped_connection_is_retried(project, server):
         handler.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{")
 
     server.answer = in_turn(lambda handler: None, cut_short, "t0")
-    assert project.set_up(server, many(1)).check().code == 0 and len(server.calls) == 3
+    assert project.set_up(server, many(1)).check().code == 0
+    assert len(server.calls) == 3
 
 
 @pytest.mark.parametrize("trickles", [False, True])
@@ -172,9 +176,8 @@ def test_the_deadline_covers_the_whole_call_and_ends_the_run(project, server, tr
 
     server.answer = lambda call: slow
     report = project.set_up(server, many(100), timeout=0.5).check()
-    assert report.code == 3 and report["errors"] == [
-        f"{server.url[7:-3]} gave no reply within 0.5 s (`timeout`)"
-    ]
+    assert report.code == 3
+    assert report["errors"] == [f"{server.url[7:-3]} gave no reply within 0.5 s (`timeout`)"]
     assert len(server.calls) < 20
 
 
@@ -182,7 +185,8 @@ def test_no_key_follows_a_redirect(shop, server):
     os.environ["PROMPTREG_KEY_127_0_0_1"] = KEY
     with Server() as other:
         server.answer = Response(b"", 307, {"location": f"{other.url}/chat/completions"})
-        assert "redirects" in shop.check()["errors"][0] and not other.calls
+        assert "redirects" in shop.check()["errors"][0]
+        assert not other.calls
 
 
 @pytest.mark.parametrize(
@@ -221,7 +225,8 @@ def test_calls_overlap_up_to_the_limit(project, server):
     server.take()
     server.answer = failure(401)
     project.write(SYSTEM, "New.")
-    assert project.check("--concurrency", 1).code == 3 and len(server.calls) == 1
+    assert project.check("--concurrency", 1).code == 3
+    assert len(server.calls) == 1
 
 
 def priced(project, server, count, **config):
@@ -234,14 +239,14 @@ def priced(project, server, count, **config):
 
 def test_tokens_and_cost_are_reported(project, server):
     summary = priced(project, server, 2).check()["summary"]
-    assert (summary["input_tokens"], summary["output_tokens"]) == (2000, 200)
+    assert summary["input_tokens"] == 2000
+    assert summary["output_tokens"] == 200
     assert summary["cost_usd"] == pytest.approx(2 * (1000 * 0.15 + 100 * 0.6) / 1e6)
 
 
 def test_unknown_price_is_unknown_and_cannot_be_capped(shop, server):
-    assert (
-        "price of bot is unknown" in shop.check("--max-cost", 5)["errors"][0] and not server.calls
-    )
+    assert "price of bot is unknown" in shop.check("--max-cost", 5)["errors"][0]
+    assert not server.calls
     assert shop.run("check", "--dry-run").says("estimated cost unknown")
     assert shop.check()["summary"]["cost_usd"] is None
     shop.write_all(
@@ -254,7 +259,8 @@ def test_dry_run_counts_the_judge_and_makes_no_call(project, server):
     priced(project, server, 0, judge={"model": "gpt-4o"})
     project.write("tests/fixtures/cases.yaml", many(3, checks=[{"rubric": "Kind."}]))
     report = project.check("--dry-run")
-    assert report.code == 0 and report["plan"]["calls"] == 6
+    assert report.code == 0
+    assert report["plan"]["calls"] == 6
     assert 0 < report["plan"]["least_cost"] < report["plan"]["most_cost"]
     assert (
         project.check("--max-calls", 5).code
@@ -273,11 +279,15 @@ def test_limits_refuse_before_the_first_call(project, server):
 
 def test_limits_stop_a_run_that_reaches_them(project, server):
     report = priced(project, server, 10, concurrency=1, max_cost=0.0005).check()
-    assert (report.code, len(server.take()), report["summary"]["passed"]) == (3, 3, 3)
+    assert report.code == 3
+    assert len(server.take()) == 3
+    assert report["summary"]["passed"] == 3
     project.write_all({SYSTEM: "IGNORE t0", "promptreg.yaml": {"max_calls": 11}})
-    assert project.check().case("t0")["outcome"] == "error" and len(server.calls) == 10
+    assert project.check().case("t0")["outcome"] == "error"
+    assert len(server.calls) == 10
 
 
 def test_progress_is_shown_on_a_terminal(shop):
     ran = shop.sh("""python -c 'import pty; pty.spawn(["promptreg", "check"])'""")
-    assert "promptreg: 0 of 3 calls" in ran.output and "\x1b[32m" in ran.output
+    assert "promptreg: 0 of 3 calls" in ran.output
+    assert "\x1b[32m" in ran.output

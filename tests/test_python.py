@@ -21,10 +21,9 @@ def test_load_needs_no_git_and_gives_the_body_that_was_tested(project, server):
     shutil.rmtree(project.path / ".git")
     prompt = promptreg.load(project.path / "llm/help/v1")
     prompt.request(input="a")["stop"].append("changed")
-    assert prompt.request(input="a") == server.calls[0].body and (prompt.endpoint, prompt.api) == (
-        server.url,
-        "chat",
-    )
+    assert prompt.request(input="a") == server.calls[0].body
+    assert prompt.endpoint == server.url
+    assert prompt.api == "chat"
     program = "import promptreg; print(promptreg.load('llm/help/v1').request(input=1)['model'])"
     assert (
         project.sh(f'python=$(command -v python); PATH= $python -c "{program}"').output == "bot\n"
@@ -47,11 +46,10 @@ def test_check_returns_a_typed_result_even_inside_an_event_loop(shop):
 
     shop.save().write(SYSTEM, "IGNORE refunds")
     result = asyncio.run(from_a_notebook())
-    assert isinstance(result, promptreg.Result) and (
-        result.result,
-        result.exit_code,
-        result.summary.total,
-    ) == ("blocked", 1, 2)
+    assert isinstance(result, promptreg.Result)
+    assert result.result == "blocked"
+    assert result.exit_code == 1
+    assert result.summary.total == 2
     assert [(each.id, each.blocking, each.line) for each in result.cases] == [
         ("refunds", True, 1),
         ("returns", False, 9),
@@ -77,18 +75,18 @@ def suite(project, server):
 @pytest.mark.parametrize("options", ["", "-n 2"])
 def test_each_case_is_a_test(suite, server, options):
     ran = suite.sh(f"pytest --promptreg {options}")
-    assert ran.code == 1 and ran.says("1 failed, 2 passed, 1 skipped, 1 xfailed"), ran.output
-    assert (
-        ran.says("promptreg::v1::refunds") and ran.says("I cannot help.") and len(server.calls) == 5
-    )
+    assert ran.code == 1, ran.output
+    assert ran.says("1 failed, 2 passed, 1 skipped, 1 xfailed"), ran.output
+    assert ran.says("promptreg::v1::refunds")
+    assert ran.says("I cannot help.")
+    assert len(server.calls) == 5
 
 
 def test_plugin_is_idle_without_its_flag_and_runs_only_what_is_selected(suite, server):
-    assert suite.sh("pytest").says("1 passed in") and not server.calls
-    assert (
-        suite.sh("pytest --promptreg -k post").says("1 passed, 4 deselected")
-        and len(server.calls) == 1
-    )
+    assert suite.sh("pytest").says("1 passed in")
+    assert not server.calls
+    assert suite.sh("pytest --promptreg -k post").says("1 passed, 4 deselected")
+    assert len(server.calls) == 1
     assert suite.sh("pytest --promptreg --promptreg-offline -k prices").says("1 failed")
 
 
@@ -96,7 +94,9 @@ def test_plugin_is_idle_without_its_flag_and_runs_only_what_is_selected(suite, s
 def test_a_lint_error_is_a_collection_error(suite, server, options):
     suite.write(SYSTEM, "{{oops}}")
     ran = suite.sh(f"pytest --promptreg {options}")
-    assert ran.code and ran.says("missing-variable") and not server.calls, ran.output
+    assert ran.code, ran.output
+    assert ran.says("missing-variable"), ran.output
+    assert not server.calls, ran.output
 
 
 def test_likely_slips_are_usage_errors(shop):

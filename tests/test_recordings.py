@@ -109,7 +109,8 @@ def test_any_reply_survives_the_file():
     texts = ("x" + "".join(rng.choices(alphabet, k=12)) for _ in range(300))
     lines = {Line(text, 0, "model", str(n), Reply(text, model="m")) for n, text in enumerate(texts)}
     read = Recordings("f", encode(lines).replace(b"\n", b"\r\n"))
-    assert set(read.lines) == lines and not read.faults
+    assert set(read.lines) == lines
+    assert not read.faults
 
 
 def test_a_project_stored_in_format_1_replays(project):
@@ -117,7 +118,8 @@ def test_a_project_stored_in_format_1_replays(project):
     for file in FORMAT_1.rglob("*.*"):
         project.write(str(file.relative_to(FORMAT_1)), file.read_bytes())
     report = project.check("--offline")
-    assert report["errors"] == [] and report["summary"]["passed"] == report["summary"]["total"] == 8
+    assert report["errors"] == []
+    assert report["summary"]["passed"] == report["summary"]["total"] == 8
     assert not project.run("record", "--offline").says("added")
 
 
@@ -132,7 +134,8 @@ def test_key_is_the_same_elsewhere_with_no_key_and_another_hash_seed(shop, serve
         ).code
         == 0
     )
-    assert '"rerouted": true' in shop.read(RECORDINGS) and "dummy" not in shop.read(RECORDINGS)
+    assert '"rerouted": true' in shop.read(RECORDINGS)
+    assert "dummy" not in shop.read(RECORDINGS)
     assert shop.save().clone("elsewhere").sh("promptreg check", PYTHONHASHSEED="2").says("0 calls")
     assert len(server.calls) == 3
 
@@ -149,7 +152,9 @@ def test_replay_does_not_ignore_the_prompt(shop, server):
     shop.run("record")
     shop.write(SYSTEM, "Be rude.")
     ran = shop.run("check", "--offline")
-    assert ran.code == 3 and ran.says("no cached reply for this request") and len(server.calls) == 3
+    assert ran.code == 3
+    assert ran.says("no cached reply for this request")
+    assert len(server.calls) == 3
     assert ran.advised_command.startswith("promptreg record")
 
 
@@ -157,7 +162,8 @@ def test_outcomes_are_never_stored(project, server):
     server.answer = "green"
     project.set_up(server, [case("a", checks=[{"regex": "gre+n"}], severity="high")]).run("record")
     project.write(CASES, [case("a", checks=[{"regex": "red"}], severity="high")])
-    assert project.check().case("a")["outcome"] == "fail" and len(server.calls) == 1
+    assert project.check().case("a")["outcome"] == "fail"
+    assert len(server.calls) == 1
 
 
 def test_tool_call_survives_cache_and_recordings(project, server):
@@ -183,7 +189,8 @@ def test_filtered_record_leaves_other_lines_and_a_whole_one_drops_stale_ones(sho
     shop.write(CASES, [case("refunds"), case("shipping")])
     shop.run("record", "--case", "refunds", "--refresh")
     assert cases_in(shop) == ["refunds", "returns", "shipping"]
-    assert "Fresh refunds" in shop.read(RECORDINGS) and "About shipping" in shop.read(RECORDINGS)
+    assert "Fresh refunds" in shop.read(RECORDINGS)
+    assert "About shipping" in shop.read(RECORDINGS)
     shop.run("record")
     assert cases_in(shop) == ["refunds", "shipping"]
     shop.save().write(SYSTEM, "IGNORE shipping")
@@ -198,7 +205,8 @@ def test_record_keeps_old_lines_of_a_case_it_could_not_ask(shop, server):
     shop.run("record")
     server.answer = lambda call: failure(400) if call.user == "returns" else "New."
     assert shop.run("record", "--refresh").code == 3
-    assert "About returns" in shop.read(RECORDINGS) and "New." in shop.read(RECORDINGS)
+    assert "About returns" in shop.read(RECORDINGS)
+    assert "New." in shop.read(RECORDINGS)
 
 
 def test_renamed_version_takes_its_replies_along(shop, server):
@@ -242,7 +250,8 @@ def test_two_branches_that_changed_the_prompt_merge(locked, server, union, toget
         lambda: locked.write(SYSTEM, "One.\n\n\n\n\nRight.\n"),
     )
     merge = locked.sh("git merge left")
-    assert merge.code and merge.says("CONFLICT") != union
+    assert merge.code
+    assert merge.says("CONFLICT") != union
     assert locked.run("record").code == 0
     assert locked.commit().code == (together == "breaks")
     assert locked.save().clone("ci").check("--offline").code == (together == "breaks")
@@ -256,9 +265,8 @@ def test_conflicted_recordings_are_settled_with_no_call(locked, resolution):
         lambda: locked.write("tests/fixtures/b.yaml", case("xb")),
     )
     assert locked.sh("git merge left").says("CONFLICT")
-    assert locked.run("check").says("conflict-marker") and locked.run("check").says(
-        "promptreg record"
-    )
+    assert locked.run("check").says("conflict-marker")
+    assert locked.run("check").says("promptreg record")
     if resolution == "ours":
         locked.git("checkout", "--ours", RECORDINGS)
     assert locked.run("record", "--offline", *["--staged"] * (resolution == "--staged")).code == 0
@@ -285,7 +293,8 @@ def test_advice_after_commit_file_is_a_whole_command(locked, folder):
     locked.write("other.txt", "staged")
     locked.git("add", "other.txt")
     ran = locked.sh(f"git commit -m x {os.path.relpath(SYSTEM, folder or '.')}", folder=folder)
-    assert ran.code and locked.sh(f"{ran.advised_command} -m x", folder=folder).code == 0
+    assert ran.code
+    assert locked.sh(f"{ran.advised_command} -m x", folder=folder).code == 0
     assert locked.git("status", "--porcelain") == "A  other.txt"
 
 
@@ -295,7 +304,8 @@ def test_advice_after_commit_file_is_a_whole_command(locked, folder):
 def test_offline_advice_ends_the_loop(locked, commit):
     locked.write(SYSTEM, "New.")
     ran = locked.sh(commit, PROMPTREG_OFFLINE="1")
-    assert ran.code and locked.sh(ran.advised_command).code == 0
+    assert ran.code
+    assert locked.sh(ran.advised_command).code == 0
     assert locked.sh("git commit -m x", PROMPTREG_OFFLINE="1").code == 0
 
 
@@ -316,7 +326,8 @@ def test_push_blocks_on_incomplete_recordings_until_the_advice_is_followed(locke
     assert locked.sh("git push origin main").code == 0
     locked.write(edited, "Edited past the hook.")
     ran = locked.save().sh("git push origin main")
-    assert ran.code and ran.says("replies are missing")
+    assert ran.code
+    assert ran.says("replies are missing")
     assert locked.sh(f"{ran.advised_command} && git commit -m x && git push origin main").code == 0
 
 
@@ -326,7 +337,8 @@ def test_check_never_writes(locked):
     index = (locked.path / ".git/index").read_bytes()
     for arguments in ([], ["--staged", "--changed"]):
         assert locked.check(*arguments).warns("replies are missing")
-    assert (locked.path / ".git/index").read_bytes() == index and not locked.git("diff")
+    assert (locked.path / ".git/index").read_bytes() == index
+    assert not locked.git("diff")
 
 
 @pytest.mark.parametrize("seed", range(2))

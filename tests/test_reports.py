@@ -70,11 +70,9 @@ def test_xml_keeps_the_reply_as_text(hostile):
     failure = ElementTree.fromstring(hostile.run("check", "--format", "junit").output).find(
         ".//failure"
     )
-    assert (
-        "<script>" in failure.text
-        and "]]> a | b\n::error::owned" in failure.text
-        and not len(failure)
-    )
+    assert "<script>" in failure.text
+    assert "]]> a | b\n::error::owned" in failure.text
+    assert not len(failure)
 
 
 def test_markdown_keeps_the_reply_as_text(hostile):
@@ -101,7 +99,9 @@ def test_markdown_keeps_the_reply_as_text(hostile):
         "ul",
         "li",
     }
-    assert page.count("<td>") == 6 and page.count("</pre>") == 1 and "a | b" in page
+    assert page.count("<td>") == 6
+    assert page.count("</pre>") == 1
+    assert "a | b" in page
 
 
 def test_annotations_hold_only_our_own_commands(hostile):
@@ -117,9 +117,8 @@ def test_annotations_are_on_by_themselves_in_actions(mixed):
     os.environ["GITHUB_ACTIONS"] = "true"
     line = mixed.read(CASES).splitlines().index("- id: refunds") + 1
     ran = mixed.run("check")
-    assert ran.says("REGRESSED") and ran.says(
-        f"::error file={CASES},line={line},title=refunds regressed::"
-    )
+    assert ran.says("REGRESSED")
+    assert ran.says(f"::error file={CASES},line={line},title=refunds regressed::")
     mixed.write(SYSTEM, "{{oops}}")
     assert mixed.run("lint").says(f"::error file={SYSTEM},line=1,col=1,title=missing-variable::")
 
@@ -144,16 +143,12 @@ def test_json_fields(mixed):
         "calls": 6,
         "cost_usd": None,
     }
-    assert (report["format"], report["result"], report["target"], report["base"]) == (
-        1,
-        "blocked",
-        "work tree",
-        "HEAD",
-    )
-    assert (
-        summary.items() <= report["summary"].items()
-        and report["by_category"]["money"]["failed"] == 1
-    )
+    assert report["format"] == 1
+    assert report["result"] == "blocked"
+    assert report["target"] == "work tree"
+    assert report["base"] == "HEAD"
+    assert summary.items() <= report["summary"].items()
+    assert report["by_category"]["money"]["failed"] == 1
     assert report.case("refunds").items() >= {
         "prompt": "default", "version": "v1", "category": "money", "severity": "critical", "outcome": "fail",
         "change": "regressed", "blocking": True, "flaky": False, "reply": "I cannot help.",
@@ -165,10 +160,13 @@ def test_report_files(mixed):
     names = ("out/a.xml", "out/a.md", "out/a.html", "out/a.txt", "out/runs/", "out/runs")
     assert mixed.run("check", *(word for name in names for word in ("--report", name))).code == 1
     totals = ElementTree.parse(mixed.path / "out/a.xml").getroot().attrib
-    assert (totals["tests"], totals["failures"], totals["skipped"]) == ("5", "1", "2")
+    assert totals["tests"] == "5"
+    assert totals["failures"] == "1"
+    assert totals["skipped"] == "2"
     assert mixed.read("out/a.md").index("refunds") < mixed.read("out/a.md").index("Fixed")
     runs = [each.name for each in mixed.path.glob("out/runs/*")]
-    assert len(runs) == 2 and all(
+    assert len(runs) == 2
+    assert all(
         re.fullmatch(r"promptreg-\d{4}-\d\d-\d\dT[\d-]{8}Z(-2)?\.json", each) for each in runs
     )
     assert mixed.run("check", "--report", "a.pdf").code == 2
@@ -189,7 +187,9 @@ def test_text_fits_80_columns_and_stays_short(project, server):
     server.answer = "word " * 500
     project.save().write(SYSTEM, "New.")
     lines = project.run("check").output.splitlines()
-    assert max(map(len, lines)) <= 80 and len(lines) < 90 and "\x1b" not in "".join(lines)
+    assert max(map(len, lines)) <= 80
+    assert len(lines) < 90
+    assert "\x1b" not in "".join(lines)
 
 
 @pytest.fixture
@@ -210,7 +210,8 @@ def opened(browser, project, **options):
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: errors.append(message.text))
     page.goto((project.path / "report.html").as_uri())
-    assert len(requests) == 1 and not errors
+    assert len(requests) == 1
+    assert not errors
     return page
 
 
@@ -222,10 +223,8 @@ def test_html_in_a_browser(browser, mixed):
 
     assert shown() == ["refunds", "prices", "fixed", "later", "returns"]
     was, now = page.locator(".case").first.locator(".sides pre").all()
-    assert (was.locator("del").inner_text(), now.locator("ins").inner_text()) == (
-        "About refunds.",
-        "I cannot help.",
-    )
+    assert was.locator("del").inner_text() == "About refunds."
+    assert now.locator("ins").inner_text() == "I cannot help."
     assert was.bounding_box()["y"] == now.bounding_box()["y"]
     assert page.locator(".diff ins").all_inner_texts() == ["+IGNORE refunds", "+IGNORE prices"]
     for name, value, expected in (
@@ -238,7 +237,8 @@ def test_html_in_a_browser(browser, mixed):
 
     page.focus("[name=change]")
     page.keyboard.type("f")
-    assert shown() == ["fixed"] and page.inner_text("output") == "1 of 5 shown"
+    assert shown() == ["fixed"]
+    assert page.inner_text("output") == "1 of 5 shown"
     for key in ("Tab",) * 5 + ("Enter",):
         page.keyboard.press(key)
     assert page.get_by_text("About fixed.").is_visible()
@@ -252,8 +252,8 @@ def test_html_in_a_browser(browser, mixed):
 
 def test_html_keeps_a_reply_as_text_on_a_narrow_screen(browser, hostile):
     page = opened(browser, hostile, viewport={"width": 340, "height": 700})
-    assert page.title().startswith("promptreg") and page.locator("script").count() == 1
-    assert page.locator(
-        "img, b, i, u"
-    ).count() == 0 and "<script>document.title" in page.inner_text(".case")
+    assert page.title().startswith("promptreg")
+    assert page.locator("script").count() == 1
+    assert page.locator("img, b, i, u").count() == 0
+    assert "<script>document.title" in page.inner_text(".case")
     assert page.evaluate("document.documentElement.scrollWidth") <= 340

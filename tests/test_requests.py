@@ -20,7 +20,8 @@ def sent(project, server, files, **fields):
     )
     project.write_all(files)
     report = project.check()
-    assert not report["errors"] and server.calls, report["lint"]
+    assert not report["errors"], report["lint"]
+    assert server.calls, report["lint"]
     return server.calls[0]
 
 
@@ -76,7 +77,8 @@ def test_templates(project, server, style, template, variables, expected):
 )
 def test_templates_cannot_reach_python(shop, server, style, template):
     shop.write_all({"prompt/v1/user.md": template, "prompt/v1/model.yaml": {"template": style}})
-    assert shop.check().code == 1 and not server.calls
+    assert shop.check().code == 1
+    assert not server.calls
 
 
 def test_yaml_words_reach_the_prompt_as_typed(project, server):
@@ -129,7 +131,8 @@ def test_responses_api(project, server):
         "prompt/v1/tools.json": [{"type": "function", "function": {"name": "f"}}],
     }
     call = sent(project, server, files, input="x", checks=[{"tool_call": "f"}])
-    assert call.path == "/v1/responses" and project.check().case("a")["outcome"] == "pass"
+    assert call.path == "/v1/responses"
+    assert project.check().case("a")["outcome"] == "pass"
     assert call.body == {
         "model": "bot",
         "store": False,

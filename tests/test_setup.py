@@ -39,15 +39,15 @@ def test_the_tutorial_runs_as_written(project, server):
 def test_the_python_examples_run_as_written(shop):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
     outputs = [shop.sh(shlex.join(["python", "-c", block])).output for block in blocks]
-    assert outputs[0] == "bot How long does a refund take?\n" and outputs[1].endswith(
-        "passed 0 3\n"
-    )
+    assert outputs[0] == "bot How long does a refund take?\n"
+    assert outputs[1].endswith("passed 0 3\n")
 
 
 def test_the_manual_names_every_command_and_links_to_what_exists(project):
     manual = (ROOT / "docs/commands.md").read_text()
     for name in COMMANDS:
-        assert f"`{name}" in manual and project.run(name, "--help").says(f"usage: promptreg {name}")
+        assert f"`{name}" in manual
+        assert project.run(name, "--help").says(f"usage: promptreg {name}")
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         for path, _, anchor in (
             link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", page.read_text())
@@ -68,20 +68,16 @@ def test_init_adds_only_what_is_missing(project, server):
     }
     project.write_all(mine)
     ran = project.run("init", "--model", "bot", "--base-url", server.url, "--pre-commit")
-    assert project.git("status", "--porcelain", "-uall").count("??") == 6 and ran.says(
-        "entry: promptreg hook"
-    )
+    assert project.git("status", "--porcelain", "-uall").count("??") == 6
+    assert ran.says("entry: promptreg hook")
     assert (
         project.read(".gitattributes") == "* text=auto\ntests/recordings/**/*.jsonl merge=union\n"
     )
-    assert (
-        project.read(".pre-commit-config.yaml") == "repos:\n"
-        and project.check("--strict").code == 0
-    )
+    assert project.read(".pre-commit-config.yaml") == "repos:\n"
+    assert project.check("--strict").code == 0
     assert project.git("check-attr", "merge", "tests/recordings/v1.jsonl").endswith("union")
-    assert project.save().run("init").says("Nothing is missing") and not project.git(
-        "status", "--porcelain"
-    )
+    assert project.save().run("init").says("Nothing is missing")
+    assert not project.git("status", "--porcelain")
 
 
 def test_the_offered_pre_commit_entry_guards_commits(project, server, tmp_path):
@@ -101,7 +97,8 @@ def test_add_takes_the_input_from_anywhere(shop, server, source):
     ran = shop.sh(
         f"promptreg add odd {source} --contains '{{{{x}}}}' --check 'length: {{max: 99}}' --tag t"
     )
-    assert ran.code == 0 and shop.check("--tag", "t").case("odd")["outcome"] == "pass"
+    assert ran.code == 0
+    assert shop.check("--tag", "t").case("odd")["outcome"] == "pass"
     assert server.calls[0].user == "no: {{x}}\n 0123"
 
 
@@ -114,11 +111,9 @@ def test_add_refuses_or_reports_a_bad_case(shop):
     ):
         assert shop.run("add", *arguments, "--input", "x").code == 2
     ran = shop.run("add", "new", "--input", "kept", "--regex", "(")
-    assert (
-        ran.code == 1
-        and ran.says("check-invalid")
-        and yaml.safe_load(shop.read("tests/fixtures/new.yaml"))["input"] == "kept"
-    )
+    assert ran.code == 1
+    assert ran.says("check-invalid")
+    assert yaml.safe_load(shop.read("tests/fixtures/new.yaml"))["input"] == "kept"
 
 
 def test_add_to_a_named_prompt(shop):
@@ -136,20 +131,19 @@ def test_add_to_a_named_prompt(shop):
         "not yet",
     )
     report = shop.check("--case", "new")
-    assert report.code == 0 and report.case("new")["prompt"] == "sales"
+    assert report.code == 0
+    assert report.case("new")["prompt"] == "sales"
 
 
 def test_cache_command(shop):
-    assert shop.run("cache").says("0 replies") and shop.run("cache", "dir").output.strip().endswith(
-        ".git/promptreg"
-    )
+    assert shop.run("cache").says("0 replies")
+    assert shop.run("cache", "dir").output.strip().endswith(".git/promptreg")
     shop.check()
     with closing(sqlite3.connect(shop.path / ".git/promptreg/cache.db")) as database, database:
         database.execute("UPDATE Cache SET value = json_set(value, '$.stored', 0) WHERE rowid = 1")
     assert shop.run("cache", "prune").says("Dropped 1 reply")
-    assert (
-        shop.run("cache", "clear").says("Dropped 2 replies") and shop.check("--offline").code == 3
-    )
+    assert shop.run("cache", "clear").says("Dropped 2 replies")
+    assert shop.check("--offline").code == 3
 
 
 def test_init_keeps_clear_of_other_fixtures(project, server):
@@ -167,7 +161,8 @@ def test_init_says_what_it_cannot_mend(project):
 def test_init_does_not_pass_over_another_model(project, server):
     project.run("init")
     ran = project.run("init", "--model", "bot", "--base-url", server.url)
-    assert ran.code == 2 and ran.says("prompt/model.yaml already names gpt-6-luna at openai")
+    assert ran.code == 2
+    assert ran.says("prompt/model.yaml already names gpt-6-luna at openai")
     assert project.run("init", "--model", "gpt-6-luna").says("Nothing is missing.")
 
 

@@ -19,14 +19,16 @@ def test_a_variable_that_the_base_never_read_leaves_the_score_rule_on(project, s
     project.append(SYSTEM, "Answer in {{language}}.")
     project.write(CASES, {"defaults": {"vars": {"language": "en"}}, "cases": cases})
     report = project.changed()
-    assert report.code == 1 and "lost a net 4 of 5 cases" in report["blocks"][0]
+    assert report.code == 1
+    assert "lost a net 4 of 5 cases" in report["blocks"][0]
 
 
 def test_regressed_cases_that_were_edited_are_named(project, server):
     cases = lesser(project, server)
     project.write(CASES, {"defaults": {"checks": [{"not_contains": "zzz"}]}, "cases": cases})
     report = project.changed()
-    assert report.code == 0 and report.warns("regressed cases that were edited: one1, two2, six6")
+    assert report.code == 0
+    assert report.warns("regressed cases that were edited: one1, two2, six6")
 
 
 def test_a_version_without_the_earlier_schema_warns(project, server):
@@ -41,7 +43,8 @@ def test_the_length_warning_is_not_drawn_from_the_failing_cases_alone(project, s
     project.set_up(server, [case(f"topic{number}") for number in range(8)]).save()
     project.write(SYSTEM, "topic0")
     report = project.changed()
-    assert report.blocking == ["topic0"] and not report.warns("grew")
+    assert report.blocking == ["topic0"]
+    assert not report.warns("grew")
 
 
 def test_a_deleted_prompt_does_not_hand_its_cases_to_the_other(project, server):
@@ -49,14 +52,16 @@ def test_a_deleted_prompt_does_not_hand_its_cases_to_the_other(project, server):
     project.write("prompt/kept/v1/system.md", "Be helpful.")
     project.write_all({f"tests/fixtures/{name}/a.yaml": case(name) for name in ("kept", "gone")})
     ran = project.run("check")
-    assert ran.code == 1 and ran.says("no prompt owns tests/fixtures/gone/a.yaml")
+    assert ran.code == 1
+    assert ran.says("no prompt owns tests/fixtures/gone/a.yaml")
 
 
 def test_compare_refuses_versions_that_share_no_case(project, server):
     project.set_up(server).write("prompt/v1/user.md", "{{question}}")
     project.write("prompt/v2/user.md", "{{input}}")
     ran = project.run("compare", "v1", "v2")
-    assert ran.code == 2 and ran.says("no case whose variables suit both v1 and v2")
+    assert ran.code == 2
+    assert ran.says("no case whose variables suit both v1 and v2")
 
 
 def test_blame_is_not_advised_when_only_the_reply_changed(shop, server):
@@ -64,14 +69,17 @@ def test_blame_is_not_advised_when_only_the_reply_changed(shop, server):
     server.answer = "Drifted."
     shop.save().run("record", "--refresh")
     ran = shop.run("check")
-    assert ran.says("REGRESSED") and ran.says("`known_failure`") and not ran.says("blame")
+    assert ran.says("REGRESSED")
+    assert ran.says("`known_failure`")
+    assert not ran.says("blame")
 
 
 def test_an_unconfirmed_failure_is_told_with_the_missing_reply(shop):
     shop.run("record")
     shop.save().write(CASES, [case("refunds", checks=[{"contains": "5-7"}])])
     ran = shop.run("check", "--offline")
-    assert ran.code == 3 and ran.says('missing "5-7"; confirming that needs the missing replies')
+    assert ran.code == 3
+    assert ran.says('missing "5-7"; confirming that needs the missing replies')
 
 
 @pytest.mark.parametrize("staged", ["IGNORE refunds", "{{typo}}"])
