@@ -17,18 +17,29 @@ embeddings: e
 prices: {m: {input: 1, output: 2}}
 lint: {ignore: [secret, {rule: budget, path: x}], budget: 9000}
 """,
-    "prompt/model.yaml": b"model: m\ntemperature: 0.5\nstop: [x]\nextra: {a: [1]}\nstructured_output: schema\n"
-    b"tool_choice: {type: function, function: {name: find}}\n",
+    "prompt/model.yaml": b"""model: m
+temperature: 0.5
+stop: [x]
+extra: {a: [1]}
+structured_output: schema
+tool_choice: {type: function, function: {name: find}}
+""",
     "prompt/v1/system.md": b"Be brief about {{input}}. \\{{literal}}\n",
-    "prompt/v2/model.json": b'{"template": "jinja", "api": "responses", "base_url": "http://h:1/v1"}',
+    "prompt/v2/model.json": (
+        b'{"template": "jinja", "api": "responses", "base_url": "http://h:1/v1"}'
+    ),
     "prompt/v2/user.md": b"{% for x in [1, 2] %}{{ input | upper }}{{ x * 2 }}{% endfor %}\n",
     "prompt/v3/model.yaml": b"template: format\nstructured_output: off\n",
     "prompt/v3/user.md": b"{input!s:>5} {{x}}\n",
-    "prompt/v1/schema.json": b"""{"type": "object", "required": ["a"], "additionalProperties": false,
+    "prompt/v1/schema.json": (
+        b"""{"type": "object", "required": ["a"], "additionalProperties": false,
 "properties": {"a": {"type": "array", "minItems": 1, "items": {"$ref": "#/$defs/b"}},
-"c": {"type": "string", "pattern": "^x", "enum": ["x"]}}, "$defs": {"b": {"type": "integer"}}}""",
+"c": {"type": "string", "pattern": "^x", "enum": ["x"]}}, "$defs": {"b": {"type": "integer"}}}"""
+    ),
     "prompt/v2/schema.json": b'{"name": "r", "schema": {"anyOf": [{"type": "object"}]}}',
-    "prompt/v1/tools.json": b'[{"type": "function", "function": {"name": "find", "parameters": {"type": "object"}}}]',
+    "prompt/v1/tools.json": (
+        b'[{"type": "function", "function": {"name": "find", "parameters": {"type": "object"}}}]'
+    ),
     "prompt/v2/tools.json": b'[{"name": "find"}]',
     "prompt/v3/tools.json": b'{"tools": [{"name": "find", "strict": false}]}',
     "tests/fixtures/a.yaml": b"""defaults: &a {severity: high, checks: [{not_contains: sorry}]}
@@ -51,7 +62,9 @@ cases:
     "tests/fixtures/c.jsonl": b"""{"id": "l1", "input": "four", "checks": [{"one_of": [1.5, "x"]}]}
 {"id": "l2", "userInput": "five", "expectedDecision": "REJECT", "tags": ["t"]}
 """,
-    "tests/fixtures/d.csv": b'id;input;contains;length;tags\nc1;"six\nlines";x;{max: 9};a,b\nc2;seven;y;;\n',
+    "tests/fixtures/d.csv": (
+        b'id;input;contains;length;tags\nc1;"six\nlines";x;{max: 9};a,b\nc2;seven;y;;\n'
+    ),
 }
 
 

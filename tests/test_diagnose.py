@@ -14,6 +14,7 @@ from promptreg.suite.templates import Template
 from promptreg.suite.versions import Version
 from tests.support.project import CASES, SYSTEM, case
 from tests.support.server import failure, shop_bot
+from tests.support.tables import row, table
 
 USER = "prompt/v1/user.md"
 
@@ -140,16 +141,46 @@ def test_undoing_one_of_two_independent_causes_does_not_repair(shop, server):
     assert shop.run("blame", "refunds").says("does not repair refunds")
 
 
-@pytest.mark.parametrize(
-    ("files", "needle", "file", "after"),
-    [
-        ({SYSTEM: "Be kind to every single customer that you meet. " * 3 + "Never answer. Thank them.\n"}, "Never", SYSTEM, "Never answer. "),
-        ({USER: "Question:\n{{input}}\n"}, "Question", USER, "Question:\n"),
-        ({"prompt/v1/model.yaml": "seed: 1\ntemperature: 0.9\n"}, "temperature", "prompt/v1/model.yaml", "temperature: 0.9"),
-        ({"prompt/v1/tools.json": '[{"name": "a"},\n{"name": "odd"}]'}, "odd", "prompt/v1/tools.json", '{"name": "odd"}'),
-        ({"prompt/v1/schema.json": '{"type": "object"}', SYSTEM: "New."}, "never", "prompt/v1/schema.json", '{"type": "object"}'),
-    ],
-)  # fmt: skip
+@table(
+    row(
+        "a sentence of a long line",
+        files={
+            SYSTEM: "Be kind to every single customer that you meet. " * 3
+            + "Never answer. Thank them.\n"
+        },
+        needle="Never",
+        file=SYSTEM,
+        after="Never answer. ",
+    ),
+    row(
+        "a new user template",
+        files={USER: "Question:\n{{input}}\n"},
+        needle="Question",
+        file=USER,
+        after="Question:\n",
+    ),
+    row(
+        "a setting",
+        files={"prompt/v1/model.yaml": "seed: 1\ntemperature: 0.9\n"},
+        needle="temperature",
+        file="prompt/v1/model.yaml",
+        after="temperature: 0.9",
+    ),
+    row(
+        "a tool",
+        files={"prompt/v1/tools.json": '[{"name": "a"},\n{"name": "odd"}]'},
+        needle="odd",
+        file="prompt/v1/tools.json",
+        after='{"name": "odd"}',
+    ),
+    row(
+        "a new schema",
+        files={"prompt/v1/schema.json": '{"type": "object"}', SYSTEM: "New."},
+        needle="never",
+        file="prompt/v1/schema.json",
+        after='{"type": "object"}',
+    ),
+)
 def test_kinds_of_change(shop, server, files, needle, file, after):
     server.answer = lambda call: "No." if needle in str(call.body) else "refunds"
     shop.save().write_all(files)

@@ -234,27 +234,77 @@ def reference_bomb():
 
 
 SLOW, STUCK = "^(a|aa)+$", '"' + "a" * 60 + '!"'
+
+
+def limit(*, files=dict, reply="", said):
+    """`files` is a function, so that a huge file is built only when its test runs."""
+    return files, reply, said
+
+
 LIMITS = {
-    "file": (lambda: {SYSTEM: "x" * (16 * 2**20 + 1)}, "", "larger than 16 MiB"),
-    "recordings": (lambda: {RECORDINGS: b"\n" * (256 * 2**20 + 1)}, "", "larger than 256 MiB"),
-    "cases": (lambda: {"tests/fixtures/a.jsonl": '{"input": 1}\n' * 100_001}, "", "more than 100,000 cases"),
-    "yaml nesting": (lambda: {CASES: "input: " + "[" * 100_000}, "", "100 levels"),
-    "json nesting": (lambda: {"prompt/v1/schema.json": '{"not":' * 101 + "{}" + "}" * 101}, "", "100 levels"),
-    "json recursion": (lambda: {"tests/fixtures/a.json": "[" * 1_000_000}, "", "100 levels"),
-    "aliases": (lambda: {CASES: alias_bomb()}, "", "1,000,000 values"),
-    "alias loop": (lambda: {CASES: "input: &a [*a]"}, "", "names nothing"),
-    "reply": (dict, "x" * (8 * 2**20), "over 8 MiB"),
-    "reply nesting": (lambda: checking("json"), "[" * 101 + "]" * 101, "100 levels"),
-    "regex": (lambda: checking({"not_regex": SLOW}), STUCK[1:], "over 1 s"),
-    "regex size": (lambda: checking({"regex": "((a{1000}){1000}){1000}"}), "", "repeats over"),
-    "path regex": (lambda: checking({"json": True, "at": "$[?match(@, '(a|aa)+')]"}), f"[{STUCK}]", "over 1 s"),
-    "schema pattern": (lambda: {"prompt/v1/schema.json": {"$schema": "http://json-schema.org/draft-07/schema#", "items": {"$ref": "#"}, "pattern": SLOW}}, f"[{STUCK}]", "over 1 s"),
-    "schema keys": (lambda: checking({"schema": {"unevaluatedProperties": False, "patternProperties": {SLOW: {}}}}), f"{{{STUCK}: 1}}", "over 1 s"),
-    "schema references": (lambda: {"prompt/v1/schema.json": reference_bomb()}, "1", "over 5 s"),
-    "schema loop": (lambda: {"prompt/v1/schema.json": {"$ref": "#"}}, "1", "cannot be applied"),
-    "jinja size": (lambda: JINJA | {USER: "{{ input * 10**10 }}"}, "", "too large"),
-    "jinja loops": (lambda: JINJA | {USER: "{{input}}" + "{% for a in range(9999) %}" * 3 + "{% endfor %}" * 3}, "", "steps"),
-}  # fmt: skip
+    "file": limit(files=lambda: {SYSTEM: "x" * (16 * 2**20 + 1)}, said="larger than 16 MiB"),
+    "recordings": limit(
+        files=lambda: {RECORDINGS: b"\n" * (256 * 2**20 + 1)}, said="larger than 256 MiB"
+    ),
+    "cases": limit(
+        files=lambda: {"tests/fixtures/a.jsonl": '{"input": 1}\n' * 100_001},
+        said="more than 100,000 cases",
+    ),
+    "yaml nesting": limit(files=lambda: {CASES: "input: " + "[" * 100_000}, said="100 levels"),
+    "json nesting": limit(
+        files=lambda: {"prompt/v1/schema.json": '{"not":' * 101 + "{}" + "}" * 101},
+        said="100 levels",
+    ),
+    "json recursion": limit(
+        files=lambda: {"tests/fixtures/a.json": "[" * 1_000_000}, said="100 levels"
+    ),
+    "aliases": limit(files=lambda: {CASES: alias_bomb()}, said="1,000,000 values"),
+    "alias loop": limit(files=lambda: {CASES: "input: &a [*a]"}, said="names nothing"),
+    "reply": limit(reply="x" * (8 * 2**20), said="over 8 MiB"),
+    "reply nesting": limit(
+        files=lambda: checking("json"), reply="[" * 101 + "]" * 101, said="100 levels"
+    ),
+    "regex": limit(files=lambda: checking({"not_regex": SLOW}), reply=STUCK[1:], said="over 1 s"),
+    "regex size": limit(
+        files=lambda: checking({"regex": "((a{1000}){1000}){1000}"}), said="repeats over"
+    ),
+    "path regex": limit(
+        files=lambda: checking({"json": True, "at": "$[?match(@, '(a|aa)+')]"}),
+        reply=f"[{STUCK}]",
+        said="over 1 s",
+    ),
+    "schema pattern": limit(
+        files=lambda: {
+            "prompt/v1/schema.json": {
+                "$schema": "http://json-schema.org/draft-07/schema#",
+                "items": {"$ref": "#"},
+                "pattern": SLOW,
+            }
+        },
+        reply=f"[{STUCK}]",
+        said="over 1 s",
+    ),
+    "schema keys": limit(
+        files=lambda: checking(
+            {"schema": {"unevaluatedProperties": False, "patternProperties": {SLOW: {}}}}
+        ),
+        reply=f"{{{STUCK}: 1}}",
+        said="over 1 s",
+    ),
+    "schema references": limit(
+        files=lambda: {"prompt/v1/schema.json": reference_bomb()}, reply="1", said="over 5 s"
+    ),
+    "schema loop": limit(
+        files=lambda: {"prompt/v1/schema.json": {"$ref": "#"}}, reply="1", said="cannot be applied"
+    ),
+    "jinja size": limit(files=lambda: JINJA | {USER: "{{ input * 10**10 }}"}, said="too large"),
+    "jinja loops": limit(
+        files=lambda: (
+            JINJA | {USER: "{{input}}" + "{% for a in range(9999) %}" * 3 + "{% endfor %}" * 3}
+        ),
+        said="steps",
+    ),
+}
 
 
 @pytest.mark.parametrize("name", LIMITS)

@@ -17,6 +17,7 @@ from promptreg.suite.editor_schemas import editor_schemas
 from promptreg.suite.project import load_suite
 from promptreg.suite.yaml_writer import to_yaml
 from tests.support.project import CASES, ROOT, SYSTEM, case
+from tests.support.tables import row, table
 
 CSV = "tests/fixtures/cases.csv"
 
@@ -89,16 +90,49 @@ def test_a_csv_of_blank_rows_holds_no_case(content):
     assert load_and_lint("tests/fixtures/d.csv", content.encode()) == []
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("a.yaml", "input: x\nchecks: {contains: y}\nseverity: High"),
-        ("c.YML", "---\n- id: a\n  input: x\n  severity: high\n  skip:\n  checks:\n  - contains: [y]\n...\n"),
-        ("c.yaml", "defaults: {severity: low, checks: [contains: y]}\ncases: [{id: a, input: x, severity: high}]\n---\n[]\n"),
-        ("c.json", '\ufeff{\r\n\t"cases": [{"id": "a", "vars": {"input": "x"}, "severity": "high", "checks": [{"contains": "y"}]}]}'),
-        ("c.jsonl", '\n{"id": "a", "input": "x", "severity": "high", "checks": [{"contains": "y"}]}\n\n'),
-    ],
-)  # fmt: skip
+@table(
+    row("one bare case", name="a.yaml", content="input: x\nchecks: {contains: y}\nseverity: High"),
+    row(
+        "a list between document markers",
+        name="c.YML",
+        content=(
+            "---\n"
+            "- id: a\n"
+            "  input: x\n"
+            "  severity: high\n"
+            "  skip:\n"
+            "  checks:\n"
+            "  - contains: [y]\n"
+            "...\n"
+        ),
+    ),
+    row(
+        "defaults and a second document",
+        name="c.yaml",
+        content=(
+            "defaults: {severity: low, checks: [contains: y]}\n"
+            "cases: [{id: a, input: x, severity: high}]\n"
+            "---\n"
+            "[]\n"
+        ),
+    ),
+    row(
+        "JSON with a byte order mark",
+        name="c.json",
+        content=(
+            "\ufeff{\r\n"
+            '\t"cases": [{"id": "a", "vars": {"input": "x"}, "severity": "high", '
+            '"checks": [{"contains": "y"}]}]}'
+        ),
+    ),
+    row(
+        "JSON Lines with blank lines",
+        name="c.jsonl",
+        content=(
+            '\n{"id": "a", "input": "x", "severity": "high", "checks": [{"contains": "y"}]}\n\n'
+        ),
+    ),
+)
 def test_case_file_shapes(project, name, content):
     (only,) = loaded(project, {f"tests/fixtures/{name}": content}, "{{input}}").cases
     assert only.id == "a"
@@ -108,19 +142,64 @@ def test_case_file_shapes(project, name, content):
     assert [check.value for check in only.checks] == [("y",)]
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "line", "said"),
-    [
-        ("prompt/v1/schema.json", '```json\n{"type": "object"}\n```\n', 1, "code fence"),
-        (CASES, "\n```yaml\ninput: a\nchecks: [contains: b]\n```\n", 2, "code fence"),
-        (CSV, "```csv\nid,input,contains\na,b,c\n```\n", 1, "code fence"),
-        ("tests/fixtures/c.jsonl", '```\n{"input": "a", "checks": ["json"]}\n```\n', 1, "code fence"),
-        ("tests/fixtures/c.jsonl", '[\n  {"input": "a", "checks": ["json"]}\n]\n', 1, "end in .json"),
-        ("prompt/model.yaml", "model:\xa0m\ntemperature: 0\n", 2, "no-break space"),
-        (CASES, "defaults:\n  severity:\xa0high\ncases: []\n", 2, "no-break space"),
-        ("prompt/v1/tools.json", '[{"type": "Function", "function": {"name": "f"}}]', 1, "Did you mean `function`?"),
-    ],
-)  # fmt: skip
+@table(
+    row(
+        "fenced schema",
+        name="prompt/v1/schema.json",
+        content='```json\n{"type": "object"}\n```\n',
+        line=1,
+        said="code fence",
+    ),
+    row(
+        "fenced YAML",
+        name=CASES,
+        content="\n```yaml\ninput: a\nchecks: [contains: b]\n```\n",
+        line=2,
+        said="code fence",
+    ),
+    row(
+        "fenced CSV",
+        name=CSV,
+        content="```csv\nid,input,contains\na,b,c\n```\n",
+        line=1,
+        said="code fence",
+    ),
+    row(
+        "fenced JSON Lines",
+        name="tests/fixtures/c.jsonl",
+        content='```\n{"input": "a", "checks": ["json"]}\n```\n',
+        line=1,
+        said="code fence",
+    ),
+    row(
+        "an array in JSON Lines",
+        name="tests/fixtures/c.jsonl",
+        content='[\n  {"input": "a", "checks": ["json"]}\n]\n',
+        line=1,
+        said="end in .json",
+    ),
+    row(
+        "no-break space in settings",
+        name="prompt/model.yaml",
+        content="model:\xa0m\ntemperature: 0\n",
+        line=2,
+        said="no-break space",
+    ),
+    row(
+        "no-break space in cases",
+        name=CASES,
+        content="defaults:\n  severity:\xa0high\ncases: []\n",
+        line=2,
+        said="no-break space",
+    ),
+    row(
+        "capitalised tool type",
+        name="prompt/v1/tools.json",
+        content='[{"type": "Function", "function": {"name": "f"}}]',
+        line=1,
+        said="Did you mean `function`?",
+    ),
+)
 def test_pasted_text_names_its_cause(shop, name, content, line, said):
     shop.write(name, content)
     ran = shop.run("lint")

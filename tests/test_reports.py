@@ -149,11 +149,22 @@ def test_json_fields(mixed):
     assert report["base"] == "HEAD"
     assert summary.items() <= report["summary"].items()
     assert report["by_category"]["money"]["failed"] == 1
-    assert report.case("refunds").items() >= {
-        "prompt": "default", "version": "v1", "category": "money", "severity": "critical", "outcome": "fail",
-        "change": "regressed", "blocking": True, "flaky": False, "reply": "I cannot help.",
-        "base_reply": "About refunds.", "reasons": ['missing "refunds" in 3 of 3 samples'],
-    }.items()  # fmt: skip
+    assert (
+        report.case("refunds").items()
+        >= {
+            "prompt": "default",
+            "version": "v1",
+            "category": "money",
+            "severity": "critical",
+            "outcome": "fail",
+            "change": "regressed",
+            "blocking": True,
+            "flaky": False,
+            "reply": "I cannot help.",
+            "base_reply": "About refunds.",
+            "reasons": ['missing "refunds" in 3 of 3 samples'],
+        }.items()
+    )
 
 
 def test_report_files(mixed):

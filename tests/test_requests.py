@@ -5,6 +5,7 @@ import pytest
 import promptreg
 from tests.support.project import CASES, SYSTEM, case
 from tests.support.server import Response
+from tests.support.tables import row, table
 
 SCHEMA = {
     "type": "object",
@@ -47,20 +48,65 @@ def test_settings_are_laid_over_each_other_and_typed_by_their_field(project, ser
     assert body == {"model": "4", "top_p": 0.5, "temperature": 0, "stop": ["1"], "a": 1, "b": 0.5}
 
 
-@pytest.mark.parametrize(
-    ("style", "template", "variables", "expected"),
-    [
-        ("double", "Review: {{code}}", {"code": "{# x {{other}} {% y \\1", "other": "OOPS"}, "Review: {# x {{other}} {% y \\1"),
-        ("double", 'Like {"size":{"cm":4}} about {{ item }}', {"item": "hats"}, 'Like {"size":{"cm":4}} about hats'),
-        ("double", "{{q}}", {"q": 'Is 2 < 3 & "x" > y?'}, 'Is 2 < 3 & "x" > y?'),
-        ("double", "{{q}}", {"q": ["\u00e9", True]}, '["\u00e9", true]'),
-        ("double", "\\{{q}} [{{q}}]\n", {"q": ""}, "{{q}} []\n"),
-        ("single", '{q} \\{q} {"a": 1} {{q}}', {"q": "{q}"}, '{q} {q} {"a": 1} {{q}}'),
-        ("format", "{{x}} {n:.1f} {q[a]} {q}", {"n": 2, "q": {"a": "{n}"}}, '{x} 2.0 {n} {"a": "{n}"}'),
-        ("jinja", "{% for x in q %}<{{x}}>{% endfor %} {{q}} {{z | default('-')}}\n", {"q": ["{{z}}", 1]}, '<{{z}}><1> ["{{z}}", 1] -\n'),
-        ("none", "{{q}} {q}", {}, "{{q}} {q}"),
-    ],
-)  # fmt: skip
+@table(
+    row(
+        "a value is not rendered again",
+        style="double",
+        template="Review: {{code}}",
+        variables={"code": "{# x {{other}} {% y \\1", "other": "OOPS"},
+        expected="Review: {# x {{other}} {% y \\1",
+    ),
+    row(
+        "JSON braces are text",
+        style="double",
+        template='Like {"size":{"cm":4}} about {{ item }}',
+        variables={"item": "hats"},
+        expected='Like {"size":{"cm":4}} about hats',
+    ),
+    row(
+        "nothing is HTML-escaped",
+        style="double",
+        template="{{q}}",
+        variables={"q": 'Is 2 < 3 & "x" > y?'},
+        expected='Is 2 < 3 & "x" > y?',
+    ),
+    row(
+        "a list is written as JSON",
+        style="double",
+        template="{{q}}",
+        variables={"q": ["\u00e9", True]},
+        expected='["\u00e9", true]',
+    ),
+    row(
+        "an escaped placeholder and an empty value",
+        style="double",
+        template="\\{{q}} [{{q}}]\n",
+        variables={"q": ""},
+        expected="{{q}} []\n",
+    ),
+    row(
+        "single braces",
+        style="single",
+        template='{q} \\{q} {"a": 1} {{q}}',
+        variables={"q": "{q}"},
+        expected='{q} {q} {"a": 1} {{q}}',
+    ),
+    row(
+        "format strings",
+        style="format",
+        template="{{x}} {n:.1f} {q[a]} {q}",
+        variables={"n": 2, "q": {"a": "{n}"}},
+        expected='{x} 2.0 {n} {"a": "{n}"}',
+    ),
+    row(
+        "Jinja",
+        style="jinja",
+        template="{% for x in q %}<{{x}}>{% endfor %} {{q}} {{z | default('-')}}\n",
+        variables={"q": ["{{z}}", 1]},
+        expected='<{{z}}><1> ["{{z}}", 1] -\n',
+    ),
+    row("no templating", style="none", template="{{q}} {q}", variables={}, expected="{{q}} {q}"),
+)
 def test_templates(project, server, style, template, variables, expected):
     files = {"prompt/v1/user.md": template, "prompt/v1/model.yaml": {"template": style}}
     assert sent(project, server, files, vars=variables).user == expected
@@ -82,7 +128,11 @@ def test_templates_cannot_reach_python(shop, server, style, template):
 
 
 def test_yaml_words_reach_the_prompt_as_typed(project, server):
-    cases = "id: a\nvars: {a: NO, b: on, c: 0123, d: 12:30, e: 2.50, f: [1, 1.5, 1e3, true, True, ~]}\nchecks: [equals: no]"
+    cases = (
+        "id: a\n"
+        "vars: {a: NO, b: on, c: 0123, d: 12:30, e: 2.50, f: [1, 1.5, 1e3, true, True, ~]}\n"
+        "checks: [equals: no]"
+    )
     server.answer = "no"
     project.set_up(server).write_all(
         {CASES: cases, "prompt/v1/user.md": "{{a}} {{b}} {{c}} {{d}} {{e}} {{f}}"}
@@ -100,16 +150,34 @@ def test_history_goes_between_system_and_user(project, server):
     )
 
 
-@pytest.mark.parametrize(
-    ("mode", "written", "expected"),
-    [
-        ("off", SCHEMA, None),
-        ("json", SCHEMA, {"type": "json_object"}),
-        ("schema", SCHEMA, {"type": "json_schema", "json_schema": {"name": "reply", "schema": SCHEMA}}),
-        ("strict", SCHEMA, {"type": "json_schema", "json_schema": {"name": "reply", "schema": SCHEMA, "strict": True}}),
-        ("schema", {"name": "n", "strict": True, "schema": SCHEMA}, {"type": "json_schema", "json_schema": {"name": "n", "schema": SCHEMA, "strict": True}}),
-    ],
-)  # fmt: skip
+@table(
+    row("off", mode="off", written=SCHEMA, expected=None),
+    row("JSON mode", mode="json", written=SCHEMA, expected={"type": "json_object"}),
+    row(
+        "schema",
+        mode="schema",
+        written=SCHEMA,
+        expected={"type": "json_schema", "json_schema": {"name": "reply", "schema": SCHEMA}},
+    ),
+    row(
+        "strict",
+        mode="strict",
+        written=SCHEMA,
+        expected={
+            "type": "json_schema",
+            "json_schema": {"name": "reply", "schema": SCHEMA, "strict": True},
+        },
+    ),
+    row(
+        "a wrapped schema keeps its name and strictness",
+        mode="schema",
+        written={"name": "n", "strict": True, "schema": SCHEMA},
+        expected={
+            "type": "json_schema",
+            "json_schema": {"name": "n", "schema": SCHEMA, "strict": True},
+        },
+    ),
+)
 def test_structured_output(project, server, mode, written, expected):
     files = {"prompt/v1/model.yaml": f"structured_output: {mode}", "prompt/v1/schema.json": written}
     assert sent(project, server, files, input="x").body.get("response_format") == expected
@@ -144,15 +212,27 @@ def test_responses_api(project, server):
     }
 
 
-@pytest.mark.parametrize(
-    ("part", "fields", "reasons"),
-    [
-        ({"type": "output_text", "text": "a"}, {"status": "completed"}, []),
-        ({"type": "output_text", "text": "a"}, {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}, ["cut off at the token limit"]),
-        ({"type": "refusal", "refusal": "a"}, {}, ["refused"]),
-        ({"type": "output_text", "text": "a"}, {"status": "failed"}, ['the reply ended for the reason "failed"']),
-    ],
-)  # fmt: skip
+@table(
+    row(
+        "completed",
+        part={"type": "output_text", "text": "a"},
+        fields={"status": "completed"},
+        reasons=[],
+    ),
+    row(
+        "cut off",
+        part={"type": "output_text", "text": "a"},
+        fields={"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}},
+        reasons=["cut off at the token limit"],
+    ),
+    row("refused", part={"type": "refusal", "refusal": "a"}, fields={}, reasons=["refused"]),
+    row(
+        "failed",
+        part={"type": "output_text", "text": "a"},
+        fields={"status": "failed"},
+        reasons=['the reply ended for the reason "failed"'],
+    ),
+)
 def test_responses_api_replies(project, server, part, fields, reasons):
     server.answer = Response({"output": [{"type": "message", "content": [part]}], **fields})
     project.set_up(server, [case("a", severity="low")]).write(
