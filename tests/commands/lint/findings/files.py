@@ -1,0 +1,174 @@
+"""Findings about files: their syntax, keys, names and stray content."""
+
+from tests.support.lint import CONFIG, KEY, MODEL, SCHEMA, USER, checks, finds
+from tests.support.project import CASES, SYSTEM, case
+
+FILE_FINDINGS = [
+    finds(
+        "trailing comma",
+        {SCHEMA: '{\n  "type": "object",\n}'},
+        "parse-error schema.json",
+        remedy="trailing comma",
+    ),
+    finds(
+        "repeated JSON key",
+        {SCHEMA: '{"a": {"b": 1,\n "b": 2}}'},
+        "parse-error schema.json:2:2",
+        remedy="Keep one",
+    ),
+    finds("NaN", {SCHEMA: '{"minimum": NaN}'}, "parse-error schema.json:1:13", remedy="number"),
+    finds(
+        "comment in JSON",
+        {SCHEMA: "{\n // why\n}"},
+        "parse-error schema.json:2:2",
+        remedy="no comments",
+    ),
+    finds(
+        "Latin-1", {SYSTEM: b"ok\ncaf\xe9"}, "parse-error system.md:2:1", remedy="Save it as UTF-8"
+    ),
+    finds(
+        "UTF-16",
+        {SYSTEM: "hi".encode("utf-16-le")},
+        "parse-error system.md:1:1",
+        remedy="Save it as UTF-8",
+    ),
+    finds(
+        "tab in YAML",
+        {CASES: "input: a\nchecks:\n\t- json"},
+        "parse-error cases.yaml:3:1",
+        remedy="spaces",
+    ),
+    finds(
+        "unquoted braces in YAML",
+        {CASES: "input: {{name}}\n"},
+        "parse-error cases.yaml:1:14",
+        remedy="quotes",
+    ),
+    finds(
+        "broken Jinja",
+        {USER: "a\n{% if %}", MODEL: "template: jinja"},
+        "parse-error user.md:2:1",
+        remedy="template",
+    ),
+    finds(
+        "misspelt case key",
+        {CASES: '{"id":"a","input":"hi","cheks":[{"contains":"owl"}]}'},
+        "unknown-key cases.yaml:1:24",
+        remedy="`checks`",
+    ),
+    finds(
+        "checks under vars",
+        {CASES: "vars:\n  input: hi\n  checks: [json]"},
+        "unknown-key cases.yaml:3:3",
+        remedy="Move",
+    ),
+    finds(
+        "must_pass on a case",
+        {CASES: "input: a\nchecks: [json]\nmust_pas: true"},
+        "unknown-key cases.yaml:3:1",
+        remedy="severity",
+    ),
+    finds(
+        "misspelt severity",
+        {CASES: "input: a\nchecks: [json]\nseverity: hihg"},
+        "unknown-key cases.yaml:3:11",
+        remedy="`high`",
+    ),
+    finds(
+        "slips in checks",
+        checks("contians: a", "{contains: a, regex: b}", "{length: {max: 1}, min: 1}"),
+        "unknown-key cases.yaml:3:5",
+        "unknown-key cases.yaml:4:19",
+        "unknown-key cases.yaml:5:24",
+        remedy="`contains`",
+    ),
+    finds(
+        "slips in settings",
+        {MODEL: "temprature: 0\nseed: many"},
+        "unknown-key model.yaml:1:1",
+        "unknown-key model.yaml:2:7",
+        remedy="`temperature`",
+    ),
+    finds(
+        "misspelt rule",
+        {CONFIG: "lint: {ignore: [unused-variables]}"},
+        "unknown-key promptreg.yaml:1:17",
+        remedy="`unused-variable`",
+    ),
+    finds(
+        "misspelt file name",
+        {"prompt/v1/shema.json": "{}"},
+        "unknown-key shema.json:1:1",
+        remedy="`schema.json`",
+    ),
+    finds(
+        "schema outside a version",
+        {"prompt/schema.json": "{}"},
+        "unknown-key schema.json:1:1",
+        remedy="each version",
+    ),
+    finds(
+        "unknown extension",
+        {"prompt/v1/user.j2": "{{input}}"},
+        "unknown-key user.j2:1:1",
+        remedy="`user.md`",
+    ),
+    finds(
+        "key in settings",
+        {MODEL: f"api_key: {KEY[8:]}"},
+        "unknown-key model.yaml:1:1",
+        "secret model.yaml:1:10",
+    ),
+    finds("empty prompt", {SYSTEM: "\n"}, "missing-file system.md:1:1"),
+    finds(
+        "absent input file",
+        {CASES: "input: {file: gone.txt}\nchecks: [json]"},
+        "missing-file cases.yaml:1:15",
+    ),
+    finds(
+        "input outside the repository",
+        {CASES: "input: {file: ../../../x}\nchecks: [json]"},
+        "missing-file cases.yaml:1:15",
+        remedy="in the repository",
+    ),
+    finds(
+        "glob that matches nothing",
+        {CONFIG: "fixtures: [tests/fixtures, 'evals/*.yaml']"},
+        "missing-file promptreg.yaml:1:11",
+    ),
+    finds(
+        "conflict in a prompt",
+        {SYSTEM: "a\n<<<<<<< x\nb\n=======\nc\n>>>>>>> y\n"},
+        "conflict-marker system.md:2:1",
+    ),
+    finds(
+        "conflict in cases",
+        {CASES: "<<<<<<< x\ninput: a\n=======\ninput: b\n>>>>>>> y\n"},
+        "conflict-marker cases.yaml:1:1",
+    ),
+    finds("key in a prompt", {SYSTEM: f"Use {KEY}."}, "secret system.md:1:5"),
+    finds(
+        "one id twice",
+        {CASES: "- {id: a, input: a, checks: [json]}\n- {id: a, input: b, checks: [json]}"},
+        "duplicate-id cases.yaml:2:8",
+    ),
+    finds("two system files", {"prompt/v1/system.txt": "x"}, "duplicate-id system.txt:1:1"),
+    finds(
+        "invisible characters", {SYSTEM: "a\nb\u202ec\u200b"}, "invisible-character system.md:2:2"
+    ),
+    finds(
+        "no active version",
+        {CONFIG: "active: [v1]", "prompt/new/v1.md": "Hi", "tests/fixtures/new/b.yaml": case("b")},
+        "unguarded-prompt v1.md:1:1",
+        remedy="new/v1",
+    ),
+    finds(
+        "no must-pass case", {CASES: case("a", severity="high")}, "unguarded-prompt system.md:1:1"
+    ),
+    finds(
+        "misnamed version",
+        {"prompt/v2-draft/system.md": "x"},
+        "unguarded-prompt system.md:1:1",
+        remedy="v1",
+    ),
+]

@@ -1,0 +1,29 @@
+"""`promptreg coverage`."""
+
+from tests.support.project import SYSTEM
+
+USER = "prompt/v1/user.md"
+
+
+def test_coverage(shop, server):
+    server.answer = lambda call: call.user if call.user.split()[-1] in call.system else "No."
+    shop.write(SYSTEM, "# Rules\n\n- Explain refunds.\n- Be brief,\n  always.\n\nKnow shipping.\n")
+    shop.write(USER, "Answer this: {{input}}")
+    report = shop.save().json("coverage")
+    (version,) = report["versions"]
+    found = [
+        (each["first_line"], each["last_line"], each["guarded_by"])
+        for each in version["instructions"]
+    ]
+    assert found == [(3, 3, "refunds"), (4, 5, None), (7, 7, "shipping"), (1, 1, None)]
+    assert version["share"] == 0.5
+    assert "returns" in report["notes"][0]
+    # 5 to begin with, 3 for each guarded line, as its likeliest case notices, and 2 for the others.
+    assert len(server.take()) == 15
+    assert [
+        shop.run("coverage", "--offline", "--min", least).code for least in ("50%", "0.51")
+    ] == [0, 1]
+    page = shop.run("coverage", "--format", "html").output
+    assert page.count('"shaded guarded"') == 2
+    assert page.count('"shaded unguarded"') == 3
+    assert not shop.git("status", "--porcelain")

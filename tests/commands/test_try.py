@@ -1,0 +1,10 @@
+"""`promptreg try`."""
+
+
+def test_try_runs_the_checks_on_a_text_with_no_call(shop, server):
+    assert shop.run("try", "refunds", "--reply", "Refunds!").code == 0
+    ran = shop.sh("promptreg try refunds --reply -", stdin="Nope")
+    assert ran.code == 1
+    assert ran.says('missing "refunds"')
+    assert not server.calls
+    assert shop.run("try", "refund", "--reply", "x").says("Did you mean `refunds`?")

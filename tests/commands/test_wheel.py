@@ -1,0 +1,28 @@
+"""The built wheel, and `promptreg demo` from it."""
+
+import os
+import sys
+
+from tests.support.project import ROOT
+
+
+def test_a_wheel_runs_the_demo_and_installs_hooks(project, tmp_path):
+    environment = tmp_path / "venv"
+    for command in (
+        f"{sys.executable} -m build --wheel --outdir {tmp_path} {ROOT}",
+        f"{sys.executable} -m venv {environment}",
+        f"{environment}/bin/pip install -q {tmp_path}/*.whl",
+    ):
+        ran = project.sh(command)
+        assert ran.code == 0, ran.output
+    demo = project.sh(f"{environment}/bin/promptreg demo")
+    assert demo.code == 0, demo.output
+    for said in ("smollm2-360M", "REGRESSED ref-003", "FIXED oos-002", "score 2/3 -> 2/3. Blocked"):
+        assert demo.says(said)
+    assert demo.says("1 of 6 changes broke ref-003")
+    assert demo.says("score 2/3 -> 3/3. Passed.")
+    assert project.sh(f"{environment}/bin/promptreg install").code == 0
+    assert str(environment) in project.read(".git/hooks/pre-commit")
+    assert os.access(project.path / ".git/hooks/pre-push", os.X_OK)
+    project.write("prompt/v1/system.md", "Hello")
+    assert project.commit().says("no model is named")

@@ -1,0 +1,44 @@
+"""The recordings format is permanent, and loses nothing."""
+
+import random
+
+from promptreg.replies.recordings import Line, Recordings, encode
+from promptreg.replies.reply import Reply, ToolCall
+
+
+def test_recordings_bytes():
+    lines = [
+        Line("b", 0, "judge", "k3", Reply('{"score": 5}', model="j")),
+        Line(
+            "b",
+            0,
+            "model",
+            "k2",
+            Reply(tool_calls=(ToolCall("f", "{}"),), model="m", rerouted=True),
+        ),
+        Line("a", 1, "model", "k1", Reply("\u00e9\n", cut_off=True, model="m")),
+        Line("a", 0, "embedding", "k4", Reply(embedding=(0.5,), model="e")),
+        Line("a", 0, "model", "k0", Reply(refusal="No.", model="m")),
+    ]
+    assert encode(lines + lines).decode() == (
+        '{"promptreg": "recordings", "format": 1}\n'
+        '{"case": "a", "sample": 0, "role": "model", "refusal": "No.", "model": "m", "key": "k0"}\n'
+        '{"case": "a", "sample": 0, "role": "embedding", "embedding": [0.5], "model": "e", '
+        '"key": "k4"}\n'
+        '{"case": "a", "sample": 1, "role": "model", "text": "\u00e9\\n", "cut_off": true, '
+        '"model": "m", "key": "k1"}\n'
+        '{"case": "b", "sample": 0, "role": "model", "tool_calls": [{"name": "f", "arguments": '
+        '"{}"}], "model": "m", "rerouted": true, "key": "k2"}\n'
+        '{"case": "b", "sample": 0, "role": "judge", "text": "{\\"score\\": 5}", "model": "j", '
+        '"key": "k3"}\n'
+    )
+
+
+def test_any_reply_survives_the_file():
+    rng = random.Random(3)
+    alphabet = 'a\n\r\u2028\x00"\\\ud800\U0001f600<=>\x85'
+    texts = ("x" + "".join(rng.choices(alphabet, k=12)) for _ in range(300))
+    lines = {Line(text, 0, "model", str(n), Reply(text, model="m")) for n, text in enumerate(texts)}
+    read = Recordings("f", encode(lines).replace(b"\n", b"\r\n"))
+    assert set(read.lines) == lines
+    assert not read.faults
