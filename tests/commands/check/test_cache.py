@@ -45,7 +45,9 @@ def test_a_read_only_cache_only_warns(shop):
 
 def test_a_full_disk_only_warns(project, server):
     server.answer = lambda call: call.user * 100_000
-    ran = project.set_up(server, many(6)).sh("trap '' XFSZ; ulimit -f 600; promptreg check")
+    project.set_up(server, many(6))
+    # Under the limit, Python would leave a cut-off .pyc that breaks every later import.
+    ran = project.sh("trap '' XFSZ; ulimit -f 600; promptreg check", PYTHONDONTWRITEBYTECODE="1")
     assert ran.code == 0, ran.output
     assert ran.says("cannot be used"), ran.output
     assert ran.says("score 6/6"), ran.output
