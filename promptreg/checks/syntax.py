@@ -82,4 +82,4 @@ def _only_kind(check: Json, place: Place) -> str:
         if name not in _RECORD.fields:
             remedy = did_you_mean(name, KINDS, all_kinds)
             raise Invalid("unknown-key", place.key(name), f"unknown check `{name}`", remedy)
-    raise Invalid("unknown-key", place, "this check has no kind", all_kinds)
+    raise Invalid("missing-key", place, "this check has no kind", all_kinds)

@@ -24,6 +24,9 @@ RULES: dict[str, Rule] = {
     "parse-error": _while_loading,
     "missing-variable": variable_rules.missing_variable,
     "unknown-key": _while_loading,
+    "wrong-type": _while_loading,
+    "missing-key": _while_loading,
+    "misnamed-file": _while_loading,
     "schema-invalid": schemas,
     "schema-vacuous": schemas,
     "contradictory-checks": contradictory_checks,
@@ -51,6 +54,8 @@ RULES: dict[str, Rule] = {
     "model-retired": setting_rules.model_retired,
     "budget": variable_rules.budget,
 }
+# Ignoring the rule that these were once part of still covers them.
+_SPLIT_FROM = dict.fromkeys(("wrong-type", "missing-key", "misnamed-file"), "unknown-key")
 # The same fault in more places than this is told once, with a count.
 _MOST_PLACES_LISTED = 8
 _EXCERPT_WIDTH = 160
@@ -96,7 +101,7 @@ def _is_ignored(fault: Fault, suite: Suite) -> bool:
         "path" not in entry
         or any(matches(join(folder, pattern), fault.place.file) for pattern in entry["path"])
         for entry in suite.config.lint.get("ignore", ())
-        if entry["rule"] == fault.rule
+        if entry["rule"] in (fault.rule, _SPLIT_FROM.get(fault.rule))
     )
 
 

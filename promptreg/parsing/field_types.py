@@ -27,7 +27,7 @@ def wrong_value(value: Any, place: Place, wanted: str, remedy: str = "") -> Inva
     if type(value) is Plain and ":\xa0" in value:
         remedy = NO_BREAK_REMEDY
     message = f"{name} must be {wanted}, but is {found}"
-    return Invalid("unknown-key", place, message, remedy or f"Write {wanted}.")
+    return Invalid("wrong-type", place, message, remedy or f"Write {wanted}.")
 
 
 class FieldType(ABC):
@@ -233,7 +233,7 @@ class Record(FieldType):
                 reader.faults.append(error.fault)
         for name in self._required:
             if name not in record:
-                raise Invalid("unknown-key", place, f"`{name}` is missing", f"Add `{name}`.")
+                raise Invalid("missing-key", place, f"`{name}` is missing", f"Add `{name}`.")
         return record
 
     def _unknown(self, name: str, place: Place) -> Fault:

@@ -151,7 +151,7 @@ def _build(fields: Json, lone_id: str, place: Place, reader: Reader) -> Case:
     case_id = fields.pop("id", "").strip() or lone_id
     if not case_id:
         remedy = "Add an `id`. Only a file with one case may leave it to the file's name."
-        raise Invalid("unknown-key", place, "the case has no `id`", remedy)
+        raise Invalid("missing-key", place, "the case has no `id`", remedy)
     variables = fields["vars"]
     if "checks" in variables and not fields["checks"]:
         at = place.child("vars").key("checks")

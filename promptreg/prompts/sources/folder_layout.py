@@ -117,7 +117,7 @@ def _report_misnamed(version: VersionFiles, name: str, path: str, reader: Reader
     if meant:
         message = f"promptreg does not read a file named {name}"
         remedy = f"Did you mean `{meant}`?"
-        reader.faults.append(Fault("unknown-key", Source(path).start, message, remedy))
+        reader.faults.append(Fault("misnamed-file", Source(path).start, message, remedy))
 
 
 def _report_unshared(path: str, versions: Iterable[VersionFiles], reader: Reader) -> None:
@@ -127,4 +127,4 @@ def _report_unshared(path: str, versions: Iterable[VersionFiles], reader: Reader
     if below and not any(_ROLES[name.lower()] in version.by_role for version in below):
         message = "only model settings are inherited, so this file is not read"
         remedy = "Put it, or a symbolic link to it, in each version's folder."
-        reader.faults.append(Fault("unknown-key", Source(path).start, message, remedy, "warning"))
+        reader.faults.append(Fault("misnamed-file", Source(path).start, message, remedy, "warning"))

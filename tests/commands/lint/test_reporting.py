@@ -47,3 +47,9 @@ def test_ignoring_and_strict(lint, project):
     assert lint(
         {CONFIG: "lint: {ignore: [unused-variable, parse-error]}", SCHEMA: "{"}
     ).findings == [("parse-error", SCHEMA, 1, 2)]
+
+
+@pytest.mark.parametrize("rule", ["unknown-key", "misnamed-file"])
+def test_a_misnamed_file_is_ignored_under_its_own_rule_or_the_wider_one(lint, rule):
+    files = {"prompt/v1/shema.json": "{}", "promptreg.yaml": {"lint": {"ignore": rule}}}
+    assert lint(files).findings == []

@@ -71,7 +71,7 @@ FILE_FINDINGS = [
     finds(
         "misspelt severity",
         {CASES: "input: a\nchecks: [json]\nseverity: hihg"},
-        "unknown-key cases.yaml:3:11",
+        "wrong-type cases.yaml:3:11",
         remedy="`high`",
     ),
     finds(
@@ -86,7 +86,7 @@ FILE_FINDINGS = [
         "slips in settings",
         {MODEL: "temprature: 0\nseed: many"},
         "unknown-key model.yaml:1:1",
-        "unknown-key model.yaml:2:7",
+        "wrong-type model.yaml:2:7",
         remedy="`temperature`",
     ),
     finds(
@@ -98,19 +98,19 @@ FILE_FINDINGS = [
     finds(
         "misspelt file name",
         {"prompt/v1/shema.json": "{}"},
-        "unknown-key shema.json:1:1",
+        "misnamed-file shema.json:1:1",
         remedy="`schema.json`",
     ),
     finds(
         "schema outside a version",
         {"prompt/schema.json": "{}"},
-        "unknown-key schema.json:1:1",
+        "misnamed-file schema.json:1:1",
         remedy="each version",
     ),
     finds(
         "unknown extension",
         {"prompt/v1/user.j2": "{{input}}"},
-        "unknown-key user.j2:1:1",
+        "misnamed-file user.j2:1:1",
         remedy="`user.md`",
     ),
     finds(
@@ -119,6 +119,8 @@ FILE_FINDINGS = [
         "unknown-key model.yaml:1:1",
         "secret model.yaml:1:10",
     ),
+    finds("check with no kind", checks("{soft: true}"), "missing-key cases.yaml:3:5"),
+    finds("tool call with no name", checks("tool_call: {}"), "missing-key cases.yaml:3:16"),
     finds("empty prompt", {SYSTEM: "\n"}, "missing-file system.md:1:1"),
     finds(
         "absent input file",
