@@ -55,7 +55,9 @@ async def grade(schema: ReplySchema | None, context: Context) -> list[CheckResul
     elif not results and not case.checks:
         why = "a tool call, where only schema.json is checked"
         results.append(CheckResult(WHOLE_REPLY, failure(why)))
-    return results + await together(_evaluate(check, context) for check in checks)
+    if any(check.kind.request for check in checks):
+        return results + await together(_evaluate(check, context) for check in checks)
+    return results + [await _evaluate(check, context) for check in checks]
 
 
 async def grade_against_base(context: Context) -> list[CheckResult]:

@@ -102,7 +102,7 @@ class Runner:
             work = [self.sample(target, len(now) + n) for n in range(step.target)]
             if base:
                 work += (self.sample(base, len(before) + n) for n in range(step.base))
-            drawn = await together(work)
+            drawn = await together(work) if len(work) > 1 else [await work[0]]
             now += drawn[: step.target]
             before += drawn[step.target :]
         return CaseRun(step.outcome, tuple(now), step.flaky)

@@ -1,11 +1,11 @@
-"""A git repository, through GitPython's command interface.
+"""A git repository, through git's own commands.
 
-The object API is never used: it ignores GIT_INDEX_FILE and cannot read index version 4,
-sparse indexes or SHA-256 repositories.
+Libraries that read its files themselves miss GIT_INDEX_FILE, sparse indexes or SHA-256.
 """
 
 import os
 import subprocess
+import weakref
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,17 +13,29 @@ from typing import Any
 from promptreg.errors import PromptregError, UsageError
 
 
+class _BlobReader:
+    """A `git cat-file` that lasts as long as this object."""
+
+    def __init__(self, root: Path) -> None:
+        pipe = subprocess.PIPE
+        command = ["git", "cat-file", "--batch"]
+        self.process: Any = subprocess.Popen(
+            command, cwd=root, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+        )
+        weakref.finalize(self, _end, self.process)
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    with process:
+        process.kill()
+
+
 class Repository:
     def __init__(self, start: Path) -> None:
-        try:
-            from git import Git
-        except ImportError:
-            raise PromptregError("git was not found. Install it and put it on PATH.") from None
-
         if not start.is_dir():
             raise UsageError(f"{start} is not a folder.")
-        self._git: Any = Git(start)
-        self._blob_reader: Any = None
+        self.root = start
+        self._blob_reader: _BlobReader | None = None
         status, output, complaint = self._execute(
             "rev-parse",
             "--path-format=absolute",
@@ -40,17 +52,18 @@ class Repository:
         self.root = Path(root)
         self.common_dir = Path(common_dir)
         self.start_folder = prefix.rstrip("/")
-        self._git = Git(root)
 
     def _execute(self, *arguments: str) -> tuple[int, bytes, str]:
-        answer: tuple[int, bytes, str] = self._git.execute(
-            ["git", "--no-optional-locks", *arguments],
-            with_extended_output=True,
-            with_exceptions=False,
-            stdout_as_string=False,
-            strip_newline_in_stdout=False,
-        )
-        return answer
+        try:
+            finished = subprocess.run(
+                ["git", "--no-optional-locks", *arguments],
+                cwd=self.root,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+            )
+        except FileNotFoundError:
+            raise PromptregError("git was not found. Install it and put it on PATH.") from None
+        return finished.returncode, finished.stdout, os.fsdecode(finished.stderr).strip()
 
     def run(self, *arguments: str) -> str:
         status, output, complaint = self._execute(*arguments)
@@ -124,11 +137,8 @@ class Repository:
 
     def read_blob(self, blob_id: str, limit: int) -> bytes | None:
         """A blob's bytes, or None if there are more than `limit`."""
-        if self._blob_reader is None:
-            self._blob_reader = self._git.cat_file(
-                "--batch", istream=subprocess.PIPE, as_process=True
-            )
-        reader = self._blob_reader
+        self._blob_reader = self._blob_reader or _BlobReader(self.root)
+        reader = self._blob_reader.process
         reader.stdin.write(blob_id.encode() + b"\n")
         reader.stdin.flush()
         header = reader.stdout.readline().split()
@@ -136,7 +146,7 @@ class Repository:
             raise PromptregError(f"git cannot read object {blob_id}. Run `git fsck`.")
         size = int(header[2])
         if size > limit:
-            self._blob_reader = None  # GitPython ends the process along with its last reference
+            self._blob_reader = None  # rather than read to the blob's end
             return None
         content: bytes = reader.stdout.read(size + 1)
         return content[:-1]
