@@ -1,43 +1,14 @@
-"""Seeded simulations of flaky replies: how often the gate and blame are wrong."""
+"""Seeded simulations of flaky replies: how often the gate and blame are wrong.
+
+usage: python -m benchmarks.simulate [RUNS]
+"""
 
 import random
-import tempfile
+import sys
 from collections import Counter
-from pathlib import Path
 
-import promptreg
+from benchmarks import gate_errors
 from promptreg.diagnose.search import Search
-from tests.support.project import SYSTEM, Project, case
-from tests.support.server import Server
-
-
-def _flaky(call):
-    """Seeded by the request, so that the order of calls does not matter."""
-    rate = 0.1 if call.user == "c0" and "harmful" in call.system else 0.95
-    rng = random.Random(f"{call.system} {call.user} {call.body['seed']}")
-    return call.user if rng.random() < rate else "No."
-
-
-def gate_rates(runs):
-    """Real runs of the gate on 20 must-pass cases, against a server on loopback."""
-    totals = Counter()
-    with tempfile.TemporaryDirectory() as folder, Server(_flaky) as server:
-        project = Project(Path(folder, "project"))
-        project.set_up(server, [case(f"c{number}") for number in range(20)])
-        project.write("prompt/v1/model.yaml", "seed: 0")
-        assert promptreg.check(project.path).summary.passed == 20
-        project.save()
-        for run in range(runs):
-            project.write(SYSTEM, f"harmless {run}")
-            result = promptreg.check(project.path, changed=True)
-            assert not result.errors
-            totals["harmless_blocked"] += result.result == "blocked"
-            totals["calls_a_case"] += result.summary.calls / 20
-            project.write(SYSTEM, f"harmful {run}")
-            totals["fall_caught"] += (
-                promptreg.check(project.path, changed=True, case="c0").cases[0].blocking
-            )
-    return {name: total / runs for name, total in totals.items()}
 
 
 def blame_rates(runs, flip, guilty_lines=1):
@@ -73,4 +44,8 @@ if __name__ == "__main__":
                 f"blame, {guilty_lines} guilty, flip {flip}",
                 blame_rates(10_000, flip, guilty_lines),
             )
-    _show("gate, 1,000 runs", gate_rates(1000))
+    for name, population in gate_errors.populations().items():
+        for title, rates in gate_errors.table(
+            population, int(sys.argv[1]) if sys.argv[1:] else 1000
+        ):
+            _show(f"{name}: {title}", rates)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from promptreg import limits
 from promptreg.errors import PromptregError, UsageError
 from promptreg.gate.check import run_gate
 from promptreg.gate.options import Filters, Mode, Options
@@ -128,15 +129,18 @@ def check(
     max_calls: int | None = None,
     max_cost: float | None = None,
     concurrency: int | None = None,
+    samples: int | None = None,
 ) -> Result:
     """Runs `promptreg check` in the folder `path`. Each argument is the flag of the same name."""
     if (concurrency is not None and concurrency < 1) or (shard and not 1 <= shard[0] <= shard[1]):
         raise UsageError("`concurrency` must be 1 or more, and `shard` (i, n) with 1 <= i <= n.")
+    if samples is not None and not 1 <= samples <= limits.SAMPLES:
+        raise UsageError(f"`samples` must be from 1 to {limits.SAMPLES}.")
     options = Options(
         config,
         Filters(_many(prompt), _many(case), _many(category), _many(severity), _many(tag), shard),
         CallLimits(offline, dry_run, allow_code, max_calls, max_cost, concurrency),
-        Mode(refresh, strict),
+        Mode(refresh, strict, samples=samples),
     )
     if is_version_folder(Path(path)):
         raise UsageError(

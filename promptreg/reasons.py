@@ -15,6 +15,7 @@ class Code(Enum):
     CANNOT_RENDER = auto()
     KEY_MISSING = auto()
     OVER_BUDGET = auto()
+    ALREADY_BLOCKED = auto()  # it could not have changed the verdict
     REJECTED = auto()  # the server calls this request invalid
     CALL_FAILED = auto()
 

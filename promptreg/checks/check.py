@@ -33,7 +33,7 @@ class CheckKind(Generic[V]):
     # What is wrong with a check by itself.
     lint: Callable[["Check[V]"], Iterable[Fault]] = lambda check: ()
     needs: tuple[Need, ...] = ()
-    # One failing sample fails the case.
+    # One failing sample fails the case, unless `one_strike` leaves the kind out.
     final: bool = False
     # `{{name}}` in its texts is filled in.
     literal: bool = False

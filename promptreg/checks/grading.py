@@ -1,6 +1,6 @@
 """Grades a transcript: the reply as a whole, the version's schema, then each check."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from promptreg.checks.check import AnyCheck, Need
 from promptreg.checks.context import Context, Graders
 from promptreg.checks.kinds.structure import JSON
 from promptreg.checks.outcome import BADNESS, PASS, CheckError, Mismatch, Outcome, Status, failure
+from promptreg.checks.table import KINDS
 from promptreg.replies.messages import ReplySchema
 from promptreg.replies.reply import NoReply
 from promptreg.replies.request import Request
@@ -17,6 +18,8 @@ from promptreg.replies.tasks import together
 
 SCHEMA = "schema.json"
 WHOLE_REPLY = "reply"
+# The failures that can be given no second chance. `schema` stands for schema.json.
+ONE_STRIKE = ("schema", *(name for name, kind in KINDS.items() if kind.final))
 CUT_OFF = "cut off at the token limit"
 
 
@@ -25,10 +28,12 @@ class CheckResult(NamedTuple):
     outcome: Outcome
     check: AnyCheck | None = None
 
-    @property
-    def is_final(self) -> bool:
-        final = self.check.kind.final if self.check else self.kind == SCHEMA
-        return final and self.outcome.status == "fail"
+    def is_final(self, one_strike: Collection[str]) -> bool:
+        if self.outcome.status != "fail":
+            return False
+        if self.check:
+            return self.check.kind.final and self.kind in one_strike
+        return self.kind == SCHEMA and "schema" in one_strike
 
 
 def worst_status(results: list[CheckResult]) -> Status:

@@ -11,6 +11,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--refresh", action="store_true", help="ask again, and compare with the stored replies"
     )
+    flags.add_samples(parser)
     flags.add_strict(parser)
     flags.add_filters(parser)
     flags.add_calls(parser)

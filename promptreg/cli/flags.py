@@ -6,6 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
+from promptreg import limits
 from promptreg.checks.case import SEVERITIES
 from promptreg.cli.progress import Progress
 from promptreg.gate.options import Filters, Mode, Options
@@ -78,6 +79,12 @@ def add_calls(parser: ArgumentParser) -> None:
     group.add_argument("--concurrency", type=number(1, 256), metavar="N")
 
 
+def add_samples(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--samples", type=number(1, limits.SAMPLES), metavar="N", help="draw N of each case"
+    )
+
+
 def add_strict(parser: ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="lint warnings block too")
 
@@ -87,11 +94,11 @@ def options_from(arguments: Namespace) -> Options:
     names = ("prompt", "case", "category", "severity", "tag", "shard")
     filters = Filters(*(given.get(name, ()) for name in names))
     given["progress"] = Progress()
-    limits, mode = (
+    calls, mode = (
         {name: given[name] for name in kind.__dataclass_fields__ if name in given}
         for kind in (CallLimits, Mode)
     )
-    return Options(given.get("config"), filters, CallLimits(**limits), Mode(**mode))
+    return Options(given.get("config"), filters, CallLimits(**calls), Mode(**mode))
 
 
 def repository_here() -> Repository:
@@ -108,7 +115,7 @@ def scope_from(arguments: Namespace, repository: Repository | None = None) -> Sc
     return requested(
         repository or repository_here(),
         staged=arguments.staged,
-        rev=arguments.rev,
+        rev=getattr(arguments, "rev", None),
         base=arguments.base,
         changed=getattr(arguments, "changed", False),
     )

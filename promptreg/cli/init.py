@@ -26,7 +26,7 @@ _CONFIG = """\
 # active: latest          # the versions that must pass: latest, all, or a list
 # must_pass: [critical]   # the severities that block a commit
 # max_score_drop: 0.1     # the share of other cases that a change may lose
-# max_calls: 500          # in one run
+# max_calls: 2000         # in one run
 """
 _SYSTEM = """\
 You are the support assistant of an online shop.

@@ -6,7 +6,8 @@ from promptreg.gate.recording.record import record
 
 
 def configure(parser: ArgumentParser) -> None:
-    flags.add_target(parser, rev=False)
+    flags.add_target(parser, rev=False, base=True)
+    flags.add_samples(parser)
     parser.add_argument(
         "--refresh", action="store_true", help="ask again, and replace stored replies and verdicts"
     )
@@ -16,4 +17,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    return emit(record(flags.snapshot_from(arguments), flags.options_from(arguments)), arguments)
+    scope, options = flags.scope_from(arguments), flags.options_from(arguments)
+    return emit(record(scope, options, asks_base=bool(arguments.base)), arguments)

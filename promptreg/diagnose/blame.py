@@ -9,6 +9,7 @@ from promptreg.diagnose.probe import Probe, require_answer
 from promptreg.diagnose.search import Edits, Search
 from promptreg.errors import UsageError
 from promptreg.gate.changes import expectations, inputs
+from promptreg.gate.compare_case import compare_case
 from promptreg.gate.loading import load_projects
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import CasePair, ProjectVersion, VersionPair
@@ -22,6 +23,7 @@ from promptreg.reasons import Code
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner
+from promptreg.run.settling import settle
 from promptreg.run.subject import fingerprint
 
 
@@ -134,6 +136,7 @@ class _Inquiry:
 
     def __init__(self, runner: Runner, pair: VersionPair, *, named: bool) -> None:
         assert pair.base and pair.against
+        self._versions = pair
         self._runner, self._named, self._against = runner, named, pair.against
         self._pairs = [each for each in pair.cases if named or not each.case.skip]
         # The base's prompt is graded as the target's is, so that only the prompt differs.
@@ -142,7 +145,13 @@ class _Inquiry:
         self._causes: dict[Edits, Cause] = {}
 
     def _runs(self, version: ProjectVersion, cases: list[Case]) -> list[CaseRun]:
-        return self._runner.run(self._runner.job(version.job(case)) for case in cases)
+        return self._runner.run(settle(self._runner, version.job(case)) for case in cases)
+
+    async def _as_the_gate(self, pair: CasePair) -> CaseRun:
+        """With its appeal, so that no line is blamed for what the gate calls bad luck."""
+        if pair.case.needs(Need.BASE):
+            return await settle(self._runner, self._target.job(pair.case))
+        return (await compare_case(self._runner, self._versions, pair)).run
 
     def _held_to(self, before: CaseRun, case: Case, run: CaseRun) -> CaseRun:
         held = self._runner.held_to(before.transcript, self._target.job(case), run)
@@ -151,8 +160,8 @@ class _Inquiry:
     def run(self, report: Blame) -> list[NoReply]:
         """Returns what kept it from finishing."""
         errors = []
-        runs = self._runs(self._target, [each.case for each in self._pairs])
-        for pair, run in zip(self._pairs, runs, strict=True):
+        compared = self._runner.run(map(self._as_the_gate, self._pairs))
+        for pair, run in zip(self._pairs, compared, strict=True):
             try:
                 if why := self._explain(pair, run):
                     path = self._target.version.path
@@ -175,6 +184,9 @@ class _Inquiry:
         if run.outcome == "pass" and not case.needs(Need.BASE):
             barely = f", though only in {run.passes} of {len(run.samples)} samples"
             return f"it passes{barely if run.flaky else ''}" if self._named else ""
+        if run.appeal and run.unreliable:
+            before_edit = f"{run.appeal.base_passes} of {len(run.appeal.base)}"
+            return f"it was already unreliable: {before_edit} before this edit"
         if base_case is None:
             return "it is new, so there is no passing base to start from" if self._named else ""
         if inputs(case) != inputs(base_case):
@@ -184,6 +196,8 @@ class _Inquiry:
         before = require_answer(self._runs(self._base, [case])[0])
         if self._held_to(before, case, run).outcome == "pass":
             return "it passes" if self._named else ""
+        if before.unreliable:
+            return f"it is unreliable in {self._against} too"
         if before.outcome != "pass":
             return f"it fails in {self._against} too" if self._named else ""
         if not self.difference.edits:

@@ -15,6 +15,7 @@ from promptreg.gate.result import Report
 from promptreg.prompts.version import Version
 from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner
+from promptreg.run.settling import appeal, can_appeal, settle
 from promptreg.run.subject import fingerprint
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import some
@@ -82,7 +83,9 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
         report.take_account(runner)
     if options.limits.dry_run:
         report.versions = []
-        report.notes = ["That is if every case passes and none notices; a failure takes 2 more."]
+        report.notes = [
+            "That is if every case passes and none notices; a failure takes about 12 more."
+        ]
     return report
 
 
@@ -113,7 +116,7 @@ def _words(text: str) -> set[str]:
 
 
 def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: Coverage) -> None:
-    runs = runner.run(runner.job(target.job(case), confirm=True) for case in cases)
+    runs = runner.run(settle(runner, target.job(case), confirm=True) for case in cases)
     report.errors += (reason for run in runs if run.outcome == "error" for reason in run.reasons)
     usable = ("pass", "error") if runner.limits.dry_run else ("pass",)
     ran = list(zip(cases, runs, strict=True))
@@ -141,12 +144,17 @@ def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: 
         for case, before in likeliest_first(instruction.text):
             if fingerprint(without, case):
                 job = target._replace(version=without).job(case)
-                run = await runner.job(job, confirm=True)
+                run = await settle(runner, job, confirm=True)
+                if can_appeal(job, run) and not run.appeal:
+                    run = await appeal(runner, job, target.job(case), run)
+                if run.cut_short:
+                    errors.append(run.cut_short.text)
+                    continue
                 run = await runner.held_to(before.transcript, job, run)
-                if run.outcome == "fail":
+                if run.outcome == "fail" and not run.unreliable:
                     instruction.guarded_by = case.id
                     return []
-                errors += run.reasons
+                errors += run.reasons if run.outcome == "error" else ()
         instruction.measured = all_answered and not errors
         return errors
 

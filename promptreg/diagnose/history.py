@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 
 from promptreg.errors import UsageError
 from promptreg.gate.options import Options
+from promptreg.gate.pairs import ProjectVersion
 from promptreg.gate.project import Project, config_path, load_project
 from promptreg.gate.result import Report, Tally
 from promptreg.prompts.version import Version
-from promptreg.run.runner import Job, Runner
+from promptreg.run.runner import Runner
+from promptreg.run.settling import settle
 from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository
 
@@ -67,8 +69,10 @@ def _tallies(project: Project, runner: Runner, options: Options) -> Iterator[tup
         cases = filters.select(project.suite.prompts[version.prompt].cases)
         if cases and version.active:
             stores = project.stores(version, cache=False, live=False)
-            jobs = (Job(version, case, project.suite.config, stores) for case in cases)
+            jobs = (ProjectVersion(project, version, stores).job(case) for case in cases)
             yield (
                 version,
-                Tally.of_outcomes([run.outcome for run in runner.run(map(runner.job, jobs))]),
+                Tally.of_outcomes(
+                    [run.outcome for run in runner.run(settle(runner, job) for job in jobs)]
+                ),
             )

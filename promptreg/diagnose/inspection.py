@@ -8,6 +8,7 @@ from promptreg.checks.transcript import Transcript
 from promptreg.errors import UsageError
 from promptreg.gate.changes import inputs
 from promptreg.gate.options import Options
+from promptreg.gate.pairs import ProjectVersion
 from promptreg.gate.plan import counterpart
 from promptreg.gate.preconditions import load_linted
 from promptreg.gate.project import Project, load_project
@@ -19,7 +20,8 @@ from promptreg.prompts.version import Version
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
 from promptreg.run.prompt_subject import PromptSubject
-from promptreg.run.runner import Job, Runner
+from promptreg.run.runner import Runner
+from promptreg.run.settling import settle
 from promptreg.snapshot import states
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import plural, quote
@@ -89,11 +91,11 @@ def _inspect(
         request.body,
         request.key,
     )
-    job = Job(version, case, project.suite.config, project.stores(version, live=text is not None))
+    job = ProjectVersion(project, version, project.stores(version, live=text is not None)).job(case)
     graded: list[CheckResult] = []
     if text is None:
         shown.stored = _whereabouts(project, runner, version, case, request)
-        (run,) = runner.run([runner.job(job)])
+        (run,) = runner.run([settle(runner, job)])
         if run.reply and (deciding := run.deciding_sample):
             sample = deciding if deciding.transcript else run.samples[0]
             shown.reply, shown.outcome, graded = run.reply.shown, run.outcome, sample.results

@@ -8,7 +8,8 @@ from promptreg.diagnose.search import Edits
 from promptreg.reasons import Code
 from promptreg.replies.reply import NoReply
 from promptreg.run.case_run import CaseRun
-from promptreg.run.runner import Job, Runner
+from promptreg.run.job import Job
+from promptreg.run.runner import Runner
 from promptreg.run.sampling import ONCE, Decided
 from promptreg.run.subject import fingerprint
 
@@ -25,7 +26,7 @@ class Probe:
     def runs(self, edits: Edits, count: int) -> list[CaseRun] | None:
         """One for each sample. None for a mixture that does not render, or that is rejected."""
         if edits not in self._jobs:
-            self._jobs[edits] = replace(self.job, version=self.difference.mixture(edits))
+            self._jobs[edits] = replace(self.job, version=self.difference.mixture(edits), drawn={})
         job = self._jobs[edits]
         if not fingerprint(job.version, job.case):
             return None
@@ -47,6 +48,5 @@ class Probe:
 
 def require_answer(run: CaseRun) -> CaseRun:
     if run.outcome == "error":
-        first = next(run.results("error")).outcome
-        raise NoReply(first.reason, first.code or Code.CALL_FAILED)
+        raise NoReply(run.first_error.text, run.first_error.code)
     return run

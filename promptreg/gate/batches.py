@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from promptreg.gate.compare import compare
+from promptreg.gate.compare import Extent, compare
 from promptreg.gate.loading import load_projects
 from promptreg.gate.options import Options
 from promptreg.gate.plan import plan
@@ -37,5 +37,5 @@ class Batches:
             for pair in self.pairs
         ]
         result = Result(target=self.linted.target)
-        conclude(compare(self.runner, pairs, score_rules=False), result, score_rules=False)
+        conclude(compare(self.runner, pairs, Extent(score_rules=False)), result, score_rules=False)
         return result

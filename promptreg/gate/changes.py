@@ -35,7 +35,8 @@ def _terms(case: Case) -> tuple[object, ...]:
 
 
 def _policy(config: Config) -> tuple[object, ...]:
-    return set(config.must_pass), config.max_score_drop, config.min_score
+    sampling = config.min_samples, set(config.one_strike)
+    return set(config.must_pass), config.max_score_drop, config.min_score, sampling
 
 
 def replies_changed(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from promptreg.errors import UsageError
 from promptreg.gate import warnings
-from promptreg.gate.compare import compare
+from promptreg.gate.compare import Extent, compare
 from promptreg.gate.loading import Projects, load_projects
 from promptreg.gate.next_steps import NextSteps
 from promptreg.gate.options import Options
@@ -15,6 +15,7 @@ from promptreg.gate.project import config_path, load_project
 from promptreg.gate.recording.enforce import enforce
 from promptreg.gate.result import Result
 from promptreg.gate.scope import Scope
+from promptreg.gate.unreliable import unreliable_elsewhere
 from promptreg.gate.verdict import conclude
 from promptreg.run.subject import fingerprint
 from promptreg.snapshot.snapshot import Snapshot
@@ -24,6 +25,7 @@ def run_gate(scope: Scope, options: Options) -> Result:
     projects = load_projects(scope, options)
     target, base = projects.target, projects.base
     result = Result(target=scope.target.label, base=base.snapshot.label if base else None)
+    result.shows_rates = bool(options.mode.samples)
     only_changed = scope.only_changed and not options.mode.refresh
     if only_changed and projects.identical:
         result.untouched = True
@@ -44,10 +46,12 @@ def run_gate(scope: Scope, options: Options) -> Result:
     if refresh:
         pairs, result.base = list(map(against_stored_replies, pairs)), "stored replies"
     with target.runner(options.limits, store=not refresh) as runner:
-        versions = compare(runner, pairs, score_rules=score_rules)
+        versions = compare(runner, pairs, Extent(score_rules, samples=options.mode.samples))
         blocks = conclude(versions, result, score_rules=score_rules)
         if not refresh:
             _remark_on_base(projects, pairs, result)
+        if not (refresh or options.limits.dry_run):
+            result.warnings += unreliable_elsewhere(runner, versions, listed=not options.filters)
         if not result.cases:
             result.notes.append("No case is affected.")
         result.advice = next_steps.after(result, versions, blocks)
@@ -100,7 +104,7 @@ def compare_versions(snapshot: Snapshot, first: str, second: str, options: Optio
     )
     score_rules = not options.filters
     with project.runner(options.limits) as runner:
-        versions = compare(runner, [pair], score_rules=score_rules, whole_base=True)
+        versions = compare(runner, [pair], Extent(score_rules, whole_base=True))
         if not conclude(versions, result, score_rules=score_rules):
             next_steps = NextSteps(Scope(snapshot, None), project, options)
             result.advice = next_steps.about_missing_replies(versions)

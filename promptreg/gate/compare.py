@@ -1,101 +1,134 @@
-"""Runs the planned cases on the target, and on the base as far as the verdict needs."""
+"""Runs the planned cases, and then what the score rule needs."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-from promptreg.checks.check import Need
-from promptreg.gate.changes import inputs
+from promptreg.gate import decision
+from promptreg.gate.compare_case import appeal_loss, compare_case, with_base_run
 from promptreg.gate.compared import ComparedCase, ComparedVersion, compare_runs
-from promptreg.gate.pairs import CasePair, ProjectVersion, VersionPair
+from promptreg.gate.early_stop import ALREADY_BLOCKED, EarlyStop
+from promptreg.gate.pairs import CasePair, VersionPair
+from promptreg.reasons import Code
 from promptreg.replies.tasks import together
-from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner
+from promptreg.run.settling import measure
 
 
-def compare(
-    runner: Runner, pairs: Sequence[VersionPair], *, score_rules: bool, whole_base: bool = False
-) -> list[ComparedVersion]:
-    """With `whole_base`, the base is asked for every case."""
-    versions = runner.run(_compare_version(runner, pair, whole_base) for pair in pairs)
+class Extent(NamedTuple):
+    """How far a comparison goes."""
+
+    score_rules: bool
+    # The base is asked for every case.
+    whole_base: bool = False
+    # Each case gets this many samples, to show its pass rate.
+    samples: int | None = None
+
+
+def compare(runner: Runner, pairs: Sequence[VersionPair], extent: Extent) -> list[ComparedVersion]:
+    versions = runner.run(_compare_version(runner, pair, extent) for pair in pairs)
     # Only now, so that the base finds the replies that the target has just paid for.
     versions = runner.run(_with_stored_base(runner, version) for version in versions)
-    if score_rules and not any(version.has_blocking_case for version in versions):
-        versions = runner.run(_with_base_for_score(runner, version) for version in versions)
+    if extent.score_rules and not any(version.has_blocking_case for version in versions):
+        versions = runner.run(_settle_score(runner, version) for version in versions)
+    if extent.samples:
+        versions = runner.run(_measured(runner, each, extent.samples) for each in versions)
     return versions
 
 
-async def _compare_version(runner: Runner, pair: VersionPair, whole_base: bool) -> ComparedVersion:
-    work = (_compare_case(runner, pair, each, whole_base) for each in pair.cases)
-    return ComparedVersion(pair, await together(work))
+async def _compare_version(runner: Runner, pair: VersionPair, extent: Extent) -> ComparedVersion:
+    stop = EarlyStop()
 
-
-async def _compare_case(
-    runner: Runner, versions: VersionPair, pair: CasePair, whole_base: bool
-) -> ComparedCase:
-    job = versions.target.job(pair.case)
-    run = await runner.job(job)
-    base_run = None if pair.affected else await runner.held_to(run.transcript, job, run)
-    held_to_base = _is_held_to_base(pair)
-    if base_run is None and (whole_base or held_to_base) and run.outcome in ("pass", "fail"):
-        base_run = await _run_base(runner, versions.base, pair)
-    reference = base_run if held_to_base else run
-    run = await runner.held_to(reference.transcript if reference else None, job, run)
-    compared = compare_runs(versions, pair, run, base_run)
-    if compared.lacks_base:
-        compared = await _with_base_run(runner, versions, versions.base, compared)
-    return compared
-
-
-def _is_held_to_base(pair: CasePair) -> bool:
-    case, base_case = pair.case, pair.base_case
-    if base_case is None or base_case.skip or not case.needs(Need.BASE):
-        return False
-    return inputs(base_case) == inputs(case)
-
-
-async def _run_base(runner: Runner, base: ProjectVersion | None, pair: CasePair) -> CaseRun | None:
-    if base is None or pair.base_case is None:
-        return None
-    job = base.job(pair.base_case)
-    run = await runner.job(job)
-    return await runner.held_to(run.transcript, job, run)
-
-
-async def _with_base_run(
-    runner: Runner, versions: VersionPair, base: ProjectVersion | None, compared: ComparedCase
-) -> ComparedCase:
-    known = compared.base_run is not None and compared.base_run.outcome != "error"
-    if known or compared.run.outcome not in ("pass", "fail"):
+    async def one(each: CasePair) -> ComparedCase:
+        compared = await compare_case(
+            runner,
+            pair,
+            each,
+            whole_base=extent.whole_base,
+            permit=partial(stop.take_turn, each.case.id),
+        )
+        stop.finish(each.case.id, blocks=compared.is_certain_regression)
         return compared
-    base_run = await _run_base(runner, base, compared.pair)
-    return compare_runs(versions, compared.pair, compared.run, base_run)
+
+    cases = await together(map(one, pair.cases))
+    if any(each.is_certain_regression for each in cases):
+        cases = [_passed_over(pair, each) for each in cases]
+    return ComparedVersion(pair, cases)
+
+
+def _passed_over(pair: VersionPair, compared: ComparedCase) -> ComparedCase:
+    """A failure that was not looked into. A replay lacks the same samples, and says the same."""
+    run = compared.run
+    failed = any(sample.status == "fail" for sample in run.samples) and not compared.case.samples
+    codes = {run.cut_short.code} if run.cut_short else run.error_codes
+    if not (failed and codes and codes <= {Code.ALREADY_BLOCKED, Code.OFFLINE}):
+        return compared
+    return compare_runs(
+        pair, compared.pair, run.standing_despite(ALREADY_BLOCKED), compared.base_run
+    )
 
 
 async def _with_base(
     runner: Runner,
     version: ComparedVersion,
-    base: ProjectVersion | None,
+    pair: VersionPair,
     wanted: Callable[[ComparedCase], bool],
 ) -> ComparedVersion:
     async def one(each: ComparedCase) -> ComparedCase:
-        return await _with_base_run(runner, version.pair, base, each) if wanted(each) else each
+        return await with_base_run(runner, pair, each) if wanted(each) else each
 
     return version._replace(cases=await together(map(one, version.cases)))
 
 
 async def _with_stored_base(runner: Runner, version: ComparedVersion) -> ComparedVersion:
     base = version.pair.base
-    return await _with_base(runner, version, base.stored_only(), bool) if base else version
+    if base is None:
+        return version
+    pair = replace(version.pair, base=base.stored_only())
+    return await _with_base(runner, version, pair, lambda each: True)
 
 
-async def _with_base_for_score(runner: Runner, version: ComparedVersion) -> ComparedVersion:
+async def _settle_score(runner: Runner, version: ComparedVersion) -> ComparedVersion:
     # Failures first: only if they do cost too much can unknown fixes matter.
     for outcome in ("fail", "pass"):
         if version.score_may_block:
             wanted = partial(_is_unchanged_with, outcome)
-            version = await _with_base(runner, version, version.pair.base, wanted)
-    return version
+            version = await _with_base(runner, version, version.pair, wanted)
+    return await _appeal_losses(runner, version)
 
 
 def _is_unchanged_with(outcome: str, compared: ComparedCase) -> bool:
     return compared.pair.unchanged and compared.run.outcome == outcome
+
+
+async def _appeal_losses(runner: Runner, version: ComparedVersion) -> ComparedVersion:
+    """Takes the lost cases in order, until the limit is certainly passed or certainly not."""
+    cases = list(version.cases)
+    version = version._replace(cases=cases)
+    doubtful = [
+        number
+        for number, each in enumerate(cases)
+        if each.pair.unchanged and each.change == "regressed"
+    ]
+    while doubtful and version.loss_blocks:
+        allowed = decision.allowed_loss(version.scored, version.pair.target.config.max_score_drop)
+        to_clear = version.loss - allowed
+        to_be_certain = allowed + 1 - (version.loss - len(doubtful))
+        if to_be_certain <= 0:
+            break
+        # No fewer could settle it either way, so these can be asked at once.
+        size = min(to_clear, to_be_certain)
+        numbers, doubtful = doubtful[:size], doubtful[size:]
+        heard = await together(appeal_loss(runner, version.pair, cases[n]) for n in numbers)
+        for number, compared in zip(numbers, heard, strict=True):
+            cases[number] = compared
+    return version
+
+
+async def _measured(runner: Runner, version: ComparedVersion, count: int) -> ComparedVersion:
+    async def one(each: ComparedCase) -> ComparedCase:
+        run = await measure(runner, version.pair.target.job(each.case), each.run, count)
+        return compare_runs(version.pair, each.pair, run, each.base_run)
+
+    return version._replace(cases=await together(map(one, version.cases)))

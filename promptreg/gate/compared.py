@@ -7,6 +7,7 @@ from promptreg.checks.case import Case
 from promptreg.gate import decision
 from promptreg.gate.decision import Change, Rules, Ruling, Standing
 from promptreg.gate.pairs import CasePair, ProjectVersion, VersionPair
+from promptreg.reasons import Code
 from promptreg.run.case_run import CaseRun
 
 
@@ -23,6 +24,18 @@ class ComparedCase(NamedTuple):
     def case(self) -> Case:
         return self.pair.case
 
+    @property
+    def is_certain_regression(self) -> bool:
+        """No further sample could lift its block."""
+        appeal = self.run.appeal
+        regressed = self.change == "regressed" or (appeal and appeal.ending == "regressed")
+        return bool(self.ruling.blocking and regressed and not self.run.cut_short)
+
+    @property
+    def was_passed_over(self) -> bool:
+        """It failed, and was left at that because another case blocks its version."""
+        return self.run.cut_short is not None and self.run.cut_short.code is Code.ALREADY_BLOCKED
+
 
 def _standing(version: ProjectVersion, case: Case, run: CaseRun | None) -> Standing:
     return Standing(
@@ -30,6 +43,7 @@ def _standing(version: ProjectVersion, case: Case, run: CaseRun | None) -> Stand
         case.severity in version.config.must_pass,
         bool(run and run.breaks_schema),
         case.known_failure,
+        bool(run and run.unreliable),
     )
 
 
@@ -45,7 +59,11 @@ def compare_runs(
     rules = Rules(versions.only_changed, active, bool(base and base.version.active))
     ruling = decision.rule_on(now, before, rules)
     lacks_base = decision.depends_on_base(now, before, rules)
-    return ComparedCase(pair, run, base_run, change, ruling, lacks_base)
+    compared = ComparedCase(pair, run, base_run, change, ruling, lacks_base)
+    if lacks_base and compared.was_passed_over:
+        # It may have failed in the base too, and the version is blocked without it.
+        return compared._replace(ruling=Ruling(), lacks_base=False)
+    return compared
 
 
 class ComparedVersion(NamedTuple):

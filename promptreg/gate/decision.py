@@ -14,6 +14,12 @@ class Standing(NamedTuple):
     must_pass: bool
     breaks_schema: bool = False
     marker: str = ""
+    # It fails, but an appeal found that it did so before its prompt was edited.
+    unreliable: bool = False
+
+    @property
+    def can_pass(self) -> bool:
+        return self.outcome == "pass" or self.unreliable
 
 
 class Rules(NamedTuple):
@@ -29,6 +35,7 @@ class Ruling(NamedTuple):
 
 KNOWN_FAILURE = "known failure"
 FAILED_BEFORE = "already failing in the base"
+UNRELIABLE = "was already unreliable"
 
 
 def change_of(now: Standing, base: Standing | None) -> Change | None:
@@ -36,15 +43,17 @@ def change_of(now: Standing, base: Standing | None) -> Change | None:
         return "new"
     if now.outcome not in ("pass", "fail") or base.outcome not in ("pass", "fail"):
         return None
-    if now.outcome == base.outcome:
+    if now.unreliable or (now.outcome == base.outcome and not base.unreliable):
         return "unchanged"
     return "fixed" if now.outcome == "pass" else "regressed"
 
 
 def rule_on(now: Standing, base: Standing | None, rules: Rules) -> Ruling:
+    if now.unreliable:
+        return Ruling(excuse=UNRELIABLE)
     if now.outcome != "fail" or not (now.must_pass or now.breaks_schema):
         return Ruling()
-    passed_before = base is not None and base.outcome == "pass"
+    passed_before = base is not None and base.can_pass
     if now.marker and not (base and passed_before and base.marker == now.marker):
         return Ruling(excuse=KNOWN_FAILURE)
     if not rules.active:
@@ -54,6 +63,7 @@ def rule_on(now: Standing, base: Standing | None, rules: Rules) -> Ruling:
         and rules.base_active
         and base is not None
         and base.outcome == "fail"
+        and not base.unreliable
         and (base.must_pass or not now.must_pass)
         and (base.breaks_schema or not now.breaks_schema)
     ):
@@ -73,11 +83,13 @@ def net_loss(changes: Iterable[Change | None]) -> int:
     return sum((change == "regressed") - (change == "fixed") for change in changes)
 
 
+def allowed_loss(held: int, max_score_drop: float) -> int:
+    """`held` counts the cases that base and target hold unchanged. One loss alone only warns."""
+    return max(int(Fraction(str(max_score_drop)) * held), 1) if max_score_drop else 0
+
+
 def loss_blocks(loss: int, held: int, max_score_drop: float) -> bool:
-    """`held` counts the cases that both sides hold unchanged."""
-    if loss < 1 or (loss == 1 and max_score_drop > 0):
-        return False
-    return loss > Fraction(str(max_score_drop)) * held
+    return loss > allowed_loss(held, max_score_drop)
 
 
 def under_floor(passed: int, errors: int, total: int, min_score: float) -> bool:

@@ -40,8 +40,10 @@ class NextSteps:
             text += f" --config {self._paths([config.place.file])}"
         return text + (" --allow-code" if self._options.limits.allow_code else "")
 
-    def _record(self, versions: list[Version]) -> str:
+    def _record(self, versions: list[Version], *, appealing: bool = False) -> str:
         words = ["--staged"] if self._scope.target.kind == "index" else []
+        if (base := self._scope.base) and appealing:
+            words += ("--base", base.label)
         if not all(version.active for version in versions):
             words += (word for version in versions for word in ("--prompt", version.address))
         return self.command("record", *words)
@@ -66,9 +68,9 @@ class NextSteps:
             advice.append(f"If the runner says that it rolled back fixes, run `{record}` first.")
         return advice
 
-    def to_record(self, versions: list[Version]) -> list[str]:
+    def to_record(self, versions: list[Version], *, appealing: bool = False) -> list[str]:
         files = [self._target.suite.recordings_path(version) for version in versions]
-        steps = [self._record(versions), self._add(files)]
+        steps = [self._record(versions, appealing=appealing), self._add(files)]
         if self._stages_by_itself:
             # `commit -a` and `commit FILE` use an index of their own, which is gone by now.
             tracked = self._paths(self._committed()) if self._commits_named_files else ""
@@ -86,6 +88,7 @@ class NextSteps:
         codes = {block.code for block in blocks}
         advice = self.about_unstaged() if result.blocks else []
         blocking = [case for case in result.cases if case.blocking]
+        blocking.sort(key=lambda case: not case.base_samples)  # the certain regressions first
         regressed = [case for case in blocking if case.change == "regressed"]
         edited = {(each.prompt, each.version) for each in result.versions if each.diff}
         blamable = [case for case in regressed if (case.prompt, case.version) in edited]
@@ -94,6 +97,8 @@ class NextSteps:
         accept = "accept it by giving the case a `known_failure`"
         if marked:
             accept = "accept it by giving the case a new `known_failure` text"
+        if blocking:
+            accept += f": `{self.command('accept', blocking[0].id, '--why', 'TEXT')}`"
         if regressed and self._options.mode.refresh:
             advice.append(
                 f"The model has drifted. Accept that with `{self.command('record', '--refresh')}`."
@@ -116,9 +121,14 @@ class NextSteps:
         unanswered = [
             compared.pair.version
             for compared in versions
-            if any(each.run.error_codes & wanted for each in compared.cases)
+            if any(
+                each.run.error_codes & wanted
+                or (each.run.cut_short and each.run.cut_short.code in wanted)
+                for each in compared.cases
+            )
         ]
-        return self.to_record(unanswered) if unanswered else []
+        appealing = any(each.run.cut_short for compared in versions for each in compared.cases)
+        return self.to_record(unanswered, appealing=appealing) if unanswered else []
 
     def _blame(self, case_id: str) -> str:
         target, base = self._scope.target, self._scope.base

@@ -65,6 +65,7 @@ class Mode:
     refresh: bool = False
     strict: bool = False
     lint_only: bool = False
+    samples: int | None = None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from promptreg.checks.case import Case
 from promptreg.gate.project import Project
 from promptreg.prompts.version import Version
 from promptreg.replies.replies import Stores
-from promptreg.run.runner import Job
+from promptreg.run.job import Job
 from promptreg.suite.config import Config
 
 
@@ -33,7 +33,9 @@ class ProjectVersion(NamedTuple):
         return self.project.suite.config
 
     def job(self, case: Case) -> Job:
-        return Job(self.version, case, self.config, self.stores)
+        return Job(
+            self.version, case, self.config, self.stores, self.project.guards[self.version.prompt]
+        )
 
     def stored_only(self) -> "ProjectVersion":
         return self._replace(stores=self.stores._replace(live=False))
@@ -54,6 +56,10 @@ class VersionPair:
     held: int = 0
     # Every case of the version runs, so its pass rate means something.
     complete: bool = True
+    # Without this, the base's outcome is only ever taken from stored replies.
+    asks_base: bool = True
+    # Replies are wanted, and no verdict: every failure is confirmed, and none is held to the base.
+    recording: bool = False
 
     @property
     def version(self) -> Version:

@@ -56,7 +56,7 @@ def against_stored_replies(pair: VersionPair) -> VersionPair:
     """The target is asked anew, and the base is what was stored."""
     return replace(
         pair,
-        target=pair.target._replace(stores=Stores(cache=False)),
+        target=pair.target._replace(stores=pair.target.stores._replace(refresh=True)),
         base=pair.target.stored_only(),
         cases=[CasePair(each.case, each.case, unchanged=True) for each in pair.cases],
         against="its stored replies",

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from promptreg.errors import UsageError
@@ -28,6 +28,15 @@ class Project:
         if path not in self._recordings:
             self._recordings[path] = Recordings.read(self.snapshot, path)
         return self._recordings[path]
+
+    @cached_property
+    def guards(self) -> dict[str, int]:
+        """How many must-pass cases each prompt has."""
+        must_pass = self.suite.config.must_pass
+        return {
+            name: prompt.unread_guards + sum(case.guards(must_pass) for case in prompt.cases)
+            for name, prompt in self.suite.prompts.items()
+        }
 
     def stores(self, version: Version, *, cache: bool = True, live: bool = True) -> Stores:
         return Stores([partial(self.recordings, version)], cache, live)

@@ -47,6 +47,11 @@ class CaseResult:
     judge_reasons: tuple[str, ...] = ()
     samples: int = 0
     passes: int = 0
+    # It fails, but did so too often before the edit for that to be a regression.
+    unreliable: bool = False
+    # The base's samples in an appeal. Both are 0 if there was none.
+    base_samples: int = 0
+    base_passes: int = 0
     # Of the sample that decided the outcome.
     checks: tuple[CheckOutcome, ...] = ()
 
@@ -154,6 +159,8 @@ class Result(Report):
     versions: list[VersionResult] = field(default_factory=list)
     # Nothing that promptreg reads has changed.
     untouched: bool = False
+    # Each case's pass rate was asked for.
+    shows_rates: bool = field(default=False, repr=False)
 
     @property
     def summary(self) -> Summary:

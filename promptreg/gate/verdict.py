@@ -7,6 +7,7 @@ from promptreg.checks.case import Case
 from promptreg.checks.check import Need
 from promptreg.gate import decision, warnings
 from promptreg.gate.compared import ComparedCase, ComparedVersion
+from promptreg.gate.early_stop import ALREADY_BLOCKED
 from promptreg.gate.pairs import VersionPair
 from promptreg.gate.result import CaseResult, CheckOutcome, Result, Tally, VersionResult
 from promptreg.parsing.scalars import as_text
@@ -45,11 +46,13 @@ def conclude(
 def _case_blocks(versions: Sequence[ComparedVersion]) -> Iterator[Reason]:
     causes: Counter[tuple[str, str]] = Counter()
     for compared in versions:
-        for each in (each for each in compared.cases if each.ruling.blocking):
+        blocking = (each for each in compared.cases if each.ruling.blocking)
+        for each in sorted(blocking, key=lambda each: each.was_passed_over):
             if each.case.severity not in compared.pair.target.config.must_pass:
                 causes["case", "broke schema.json"] += 1
             else:
                 verb = "regressed" if each.change == "regressed" else "failed"
+                verb = "failed and went unconfirmed" if each.was_passed_over else verb
                 causes["must-pass case", verb] += 1
     for (noun, verb), count in causes.items():
         yield Reason(Code.CASES_FAILED, f"{plural(count, noun)} {verb}")
@@ -80,6 +83,10 @@ def _case_result(version: Version, compared: ComparedCase) -> CaseResult:
     excuse = ruling.excuse
     if case.known_failure and run.outcome == "fail" and not ruling.blocking:
         excuse = f"{decision.KNOWN_FAILURE}: {case.known_failure}"
+    appeal, rated = run.appeal, run.measured or run.samples
+    if appeal and run.unreliable:
+        before = f"{appeal.base_passes} of {len(appeal.base)}"
+        excuse = f"{decision.UNRELIABLE}: {before} before this edit"
     return CaseResult(
         version.prompt,
         version.name,
@@ -95,17 +102,34 @@ def _case_result(version: Version, compared: ComparedCase) -> CaseResult:
         reply=reply.shown if reply else None,
         base_reply=base_reply.shown if base_reply else None,
         base_outcome=base_run.outcome if base_run and base_run.outcome != "error" else None,
-        reasons=(case.skip,) if case.skip else (*run.reasons, *_unconfirmed(run)),
+        reasons=(case.skip,) if case.skip else (*run.reasons, *_evidence(compared)),
         warnings=tuple(warnings.about_case(compared)),
         excuse=excuse,
         judge_reasons=tuple(each.outcome.note for each in results if each.outcome.note),
-        samples=len(run.samples),
-        passes=run.passes,
+        samples=len(rated),
+        passes=sum(sample.passed for sample in rated),
+        unreliable=run.unreliable,
+        base_samples=len(appeal.base) if appeal else 0,
+        base_passes=appeal.base_passes if appeal else 0,
         checks=tuple(
             CheckOutcome(kind, outcome.status, "" if outcome.status == "pass" else outcome.reason)
             for kind, outcome, _ in results
         ),
     )
+
+
+def _evidence(compared: ComparedCase) -> list[str]:
+    """How sure a failure is."""
+    run, appeal = compared.run, compared.run.appeal
+    if compared.was_passed_over:
+        what = "failed once, and was not confirmed" if len(run.samples) == 1 else "was not appealed"
+        return [f"{what}, because {ALREADY_BLOCKED.text}"]
+    if run.cut_short:
+        return [f"the appeal could not be finished, so the failure stands: {run.cut_short.text}"]
+    if appeal and appeal.ending == "regressed" and compared.change != "unchanged":
+        before = f"{appeal.base_passes} of {len(appeal.base)}"
+        return [f"passed {before} before, {run.passes} of {len(run.samples)} now"]
+    return _unconfirmed(run)
 
 
 def _unconfirmed(run: CaseRun) -> list[str]:

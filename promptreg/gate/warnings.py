@@ -55,6 +55,11 @@ def loosened_policy(target: Project, base: Project) -> Iterator[str]:
         )
     if now.min_score < before.min_score:
         changes.append(f"`min_score` fell from {before.min_score} to {now.min_score}")
+    if now.min_samples < before.min_samples:
+        changes.append(f"`min_samples` fell from {before.min_samples} to {now.min_samples}")
+    changes += (
+        f"`one_strike` lost {each}" for each in before.one_strike if each not in now.one_strike
+    )
     if now.active != before.active:
         inactive = {version.address for version in target.suite.versions if not version.active}
         were_active = (version.address for version in base.suite.versions if version.active)
@@ -128,13 +133,21 @@ def about_case(compared: ComparedCase) -> Iterator[str]:
     if run.flaky:
         failed = next(run.results("fail")).outcome.reason
         yield f"flaky: passed {run.passes} of {len(run.samples)} samples; once {failed}"
+    elif run.outcome == "pass" and (failures := [s for s in run.measured if not s.passed]):
+        failed = next(CaseRun("fail", tuple(failures)).results("fail")).outcome.reason
+        yield f"failed {len(failures)} of {len(run.measured)} samples; once {failed}"
+    if run.unreliable:
+        yield (
+            f"it passed {run.passes} of {len(run.samples)} now. An unreliable case guards nothing "
+            "until it is repaired: make the prompt or the check steadier"
+        )
     if deciding := run.deciding_sample:
         yield from (
             each.outcome.reason for each in deciding.results if each.outcome.status == "warn"
         )
     if run.outcome == "pass" and compared.case.known_failure:
         yield "it passes, so its `known_failure` can go"
-    if compared.ruling.excuse and base_run and base_run.outcome == "fail":
+    if compared.ruling.excuse and not run.unreliable and base_run and base_run.outcome == "fail":
         failed_before = _failing(base_run)
         for check, reason in _failing(run).items():
             if check not in failed_before:

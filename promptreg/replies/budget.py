@@ -87,7 +87,7 @@ class Budget:
         calls = self.calls + len(self._reserved) + len(requests)
         if calls > self.max_calls:
             return (
-                f"the run needs {plural(calls, 'call')} and `max_calls` is "
+                f"the run needs at least {plural(calls, 'call')} and `max_calls` is "
                 f"{self.max_calls}. Raise it in promptreg.yaml, or pass --max-calls."
             )
         if self.max_cost is None:
@@ -135,4 +135,4 @@ class Budget:
         # Without a count from the server, a limit is held to the estimate.
         usage = usage or (_estimated_usage(request) if self.max_cost is not None else None)
         cost = self.price(request, usage) if usage else None
-        self.cost = None if cost is None or self.cost is None else self.cost + cost
+        self.cost = None if cost is None or self.cost is None else round(self.cost + cost, 12)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import diskcache
 from diskcache.core import MODE_RAW
 
+from promptreg.parsing.field_types import Json
 from promptreg.replies.reply import Reply
 
 T = TypeVar("T")
@@ -43,15 +44,26 @@ class Cache:
 
     def get(self, address: str, key: str) -> Reply | None:
         """`address` is where the request really goes, so a mock never answers for a provider."""
-        entry = self._use(lambda store: store.get(f"{key} {address}", retry=True))
+        fields = self.entry(f"{key} {address}")
         try:
-            return Reply.from_fields(json.loads(entry)) if entry else None
-        except (ValueError, TypeError, RecursionError):
+            return Reply.from_fields(fields) if fields else None
+        except ValueError:
             return None
 
     def put(self, address: str, key: str, reply: Reply) -> None:
-        entry = json.dumps(reply.to_fields() | {"stored": int(time.time())})
-        self._use(lambda store: store.set(f"{key} {address}", entry), writing=True)
+        self.set_entry(f"{key} {address}", reply.to_fields())
+
+    def entry(self, name: str) -> Json:
+        """Empty if it is absent or damaged."""
+        try:
+            fields = json.loads(self._use(lambda store: store.get(name, retry=True)) or "{}")
+        except (ValueError, TypeError, RecursionError):
+            return {}
+        return fields if isinstance(fields, dict) else {}
+
+    def set_entry(self, name: str, fields: Json) -> None:
+        entry = json.dumps(fields | {"stored": int(time.time())})
+        self._use(lambda store: store.set(name, entry), writing=True)
 
     def count(self) -> int:
         return self._use(len) or 0

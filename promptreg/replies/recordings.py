@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 from promptreg import limits
 from promptreg.errors import PromptregError
+from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Source
 from promptreg.reasons import Code
 from promptreg.replies.reply import Reply
 from promptreg.snapshot.files import Files, UnreadableFile
 
-FORMAT = 1
+FORMAT = 2
 CALIBRATION_FILE = "calibration.jsonl"
-_HEADER = {"promptreg": "recordings", "format": FORMAT}
-_ROLES = ("model", "judge", "embedding")
+BASE = "base"
+_ROLES = ("model", "judge", "embedding", BASE)
 _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 _SETTLE = "Run `promptreg record`, which keeps every readable reply, then `git add` the file."
 
@@ -28,9 +29,20 @@ class Line(NamedTuple):
     role: str
     key: str
     reply: Reply
+    # For a sample of the base, which cannot be graded again without the base's files: whether it
+    # passed, and the base's fingerprint.
+    passed: bool = False
+    against: str = ""
+
+    @property
+    def format(self) -> int:
+        """The oldest that can hold it."""
+        return 2 if self.role == BASE or self.reply.payload else 1
 
     def encode(self) -> bytes:
-        fields = {"case": self.case, "sample": self.sample, "role": self.role}
+        fields: Json = {"case": self.case, "sample": self.sample, "role": self.role}
+        if self.role == BASE:
+            fields |= {"passed": self.passed, "against": self.against}
         text = json.dumps(fields | self.reply.to_fields() | {"key": self.key}, ensure_ascii=False)
         # A lone surrogate comes out as its JSON escape.
         return text.encode(errors="backslashreplace") + b"\n"
@@ -38,7 +50,7 @@ class Line(NamedTuple):
 
 # The base's file and the target's share most of their lines.
 @lru_cache(maxsize=2**16)
-def _parse(raw: bytes) -> Line | int:
+def parse_line(raw: bytes) -> Line | int:
     """A recorded reply, or the header's format number."""
     fields = json.loads(raw.decode())
     if "format" in fields:
@@ -49,7 +61,12 @@ def _parse(raw: bytes) -> Line | int:
     case, sample, role, key = fields["case"], fields["sample"], fields["role"], fields["key"]
     if (type(case), type(sample), type(key)) != (str, int, str) or role not in _ROLES:
         raise ValueError
-    return Line(case, sample, role, key, Reply.from_fields(fields))
+    line = Line(case, sample, role, key, Reply.from_fields(fields))
+    if role != BASE:
+        return line
+    if (type(fields["passed"]), type(fields["against"])) != (bool, str):
+        raise ValueError
+    return line._replace(passed=fields["passed"], against=fields["against"])
 
 
 class Recordings:
@@ -87,7 +104,7 @@ class Recordings:
             self._fault("conflict-marker", number, "an unresolved merge conflict", _SETTLE)
             return
         try:
-            parsed = _parse(raw)
+            parsed = parse_line(raw)
         except (ValueError, LookupError, TypeError, RecursionError):
             message = "this line is not a recorded reply; the file may be cut short"
             self._fault("parse-error", number, message, _SETTLE)
@@ -128,19 +145,51 @@ class Recordings:
                 replies[line.key] = (*known, line.reply)
         return replies
 
+    @cached_property
+    def base_samples(self) -> dict[str, list[Line]]:
+        """By key, which all the base's samples in one appeal share."""
+        by_key: dict[str, list[Line]] = {}
+        for line in self.lines:
+            if line.role == BASE:
+                by_key.setdefault(line.key, []).append(line)
+        return by_key
+
 
 def merged_lines(
     old: Iterable[Line], fresh: list[Line], dropped_cases: Collection[str]
 ) -> list[Line]:
-    """A kept line takes the fresh reply to its key, or the key would have two."""
-    replies = {line.key: line.reply for line in fresh}
-    kept = (line for line in old if line.case not in dropped_cases)
-    return [*(line._replace(reply=replies.get(line.key, line.reply)) for line in kept), *fresh]
+    """`fresh` in place of the old lines of `dropped_cases`.
+
+    A case whose first sample is as it was keeps its later ones, such as those of `record
+    --samples`. A kept line takes the fresh reply to its key, or the key would have two.
+    """
+    old = list(old)
+    first_before, first_now = _first_samples(old), _first_samples(fresh)
+    drawn = {(line.case, line.sample) for line in fresh if line.role != BASE}
+
+    def is_kept(line: Line) -> bool:
+        if line.case not in dropped_cases:
+            return True
+        is_later = line.role != BASE and (line.case, line.sample) not in drawn
+        return is_later and first_before.get(line.case) == first_now.get(line.case, ())
+
+    replies = {line.key: line.reply for line in fresh if line.role != BASE}
+    kept = (line._replace(reply=replies.get(line.key, line.reply)) for line in filter(is_kept, old))
+    return [*kept, *fresh]
+
+
+def _first_samples(lines: list[Line]) -> dict[str, set[Line]]:
+    by_case: dict[str, set[Line]] = {}
+    for line in lines:
+        if line.sample == 0 and line.role != BASE:
+            by_case.setdefault(line.case, set()).add(line)
+    return by_case
 
 
 def encode(lines: Iterable[Line]) -> bytes:
     ordered = sorted(set(lines), key=lambda line: (*line[:2], _ROLES.index(line.role), *line[3:]))
-    return json.dumps(_HEADER).encode() + b"\n" + b"".join(line.encode() for line in ordered)
+    header = {"promptreg": "recordings", "format": max((e.format for e in ordered), default=1)}
+    return json.dumps(header).encode() + b"\n" + b"".join(line.encode() for line in ordered)
 
 
 def write(root: Path, path: str, content: bytes) -> None:

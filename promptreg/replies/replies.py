@@ -1,6 +1,6 @@
 """Gets a request's reply: from recordings, then the cache, then the model."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,6 +18,10 @@ class Stores(NamedTuple):
     recordings: Sequence[Callable[[], Recordings]] = ()
     cache: bool = True
     live: bool = True
+    # Every request is asked anew, whatever is stored.
+    refresh: bool = False
+    # Awaited before a live call. It may raise NoReply.
+    permit: Callable[[], Awaitable[None]] | None = None
 
 
 @dataclass(slots=True)
@@ -34,15 +38,22 @@ class Replies:
     async def get(self, request: Request) -> Reply:
         found = self._stored(request)
         if not found:
-            return await self.scheduler.call(request, self.foresee(request))
+            return await self._call(request, self.foresee(request))
         self.choices = max(self.choices, len(found))
         return found[min(self.choice, len(found) - 1)]
 
     async def get_all(self, request: Request) -> tuple[Reply, ...]:
-        return self._stored(request) or (await self.scheduler.call(request),)
+        return self._stored(request) or (await self._call(request),)
+
+    async def _call(self, request: Request, follow_ups: Iterable[Request] = ()) -> Reply:
+        if self.stores.permit:
+            await self.stores.permit()
+        return await self.scheduler.call(request, follow_ups)
 
     def _stored(self, request: Request) -> tuple[Reply, ...]:
         """Raises NoReply if there is none, and none may be asked for."""
+        if self.stores.refresh:
+            return ()
         for recordings in self.stores.recordings:
             if found := _valid(request, recordings().by_key.get(request.key, ())):
                 return found

@@ -31,6 +31,8 @@ class Reply(NamedTuple):
     cut_off: bool = False
     model: str = ""
     rerouted: bool = False
+    # The provider's whole answer as JSON text, for a reader that needs more than the fields above.
+    payload: str = ""
 
     @property
     def answer(self) -> str:
@@ -66,6 +68,7 @@ class Reply(NamedTuple):
                 _typed(fields.get("cut_off", False), bool),
                 _typed(fields["model"], str),
                 _typed(fields.get("rerouted", False), bool),
+                _typed(fields.get("payload", ""), str),
             )
         except (AttributeError, LookupError, TypeError, OverflowError):
             raise ValueError("a field is missing or has the wrong type") from None

@@ -69,11 +69,11 @@ class Scheduler:
     def close(self) -> None:
         if "_client" in vars(self):
             self._client.close()
-        if "_cache" in vars(self):
-            self._cache.close()
+        if "cache" in vars(self):
+            self.cache.close()
 
     @cached_property
-    def _cache(self) -> "Cache":
+    def cache(self) -> "Cache":
         from promptreg.replies.cache import Cache
 
         return Cache(self._cache_folder, self._warn)
@@ -90,7 +90,11 @@ class Scheduler:
 
     def cached(self, request: Request) -> Reply | None:
         fresh = self._received.get(request.key)
-        return fresh or self._cache.get(self._access.route(request.endpoint).url, request.key)
+        return fresh or self.cache.get(self.address(request.endpoint), request.key)
+
+    def address(self, endpoint: str) -> str:
+        """Where its requests really go."""
+        return self._access.route(endpoint).url
 
     def call(self, request: Request, follow_ups: Iterable[Request] = ()) -> Awaitable[Reply]:
         """A live reply, or NoReply. A second asker joins the first one's wait."""
@@ -189,5 +193,5 @@ class Scheduler:
             request.validate(answer.reply)
         if self.options.store:
             self._received[request.key] = answer.reply
-            self._cache.put(self._access.route(request.endpoint).url, request.key, answer.reply)
+            self.cache.put(self.address(request.endpoint), request.key, answer.reply)
         return answer.reply

@@ -9,6 +9,7 @@ LABELS = (
     "REGRESSED",
     "FAILED",
     "ERROR",
+    "UNRELIABLE",
     "KNOWN",
     "FLAKY",
     "WARNING",
@@ -23,6 +24,8 @@ LABELS = (
 def label(case: CaseResult) -> str:
     if case.change == "removed":
         return "REMOVED"
+    if case.unreliable:
+        return "UNRELIABLE"
     if case.outcome == "fail":
         return "REGRESSED" if case.change == "regressed" else "KNOWN" if case.excuse else "FAILED"
     if case.outcome != "pass":
@@ -40,6 +43,7 @@ def worst_first(cases: list[CaseResult]) -> list[CaseResult]:
         key=lambda case: (
             not case.blocking,
             LABELS.index(label(case)),
+            not case.base_samples,  # a failure that was appealed is the surer one
             SEVERITIES.index(case.severity),
         ),
     )
@@ -86,4 +90,8 @@ def plan(report: Report) -> str:
     if not calls:
         return "Dry run: no call is needed."
     cost = "unknown" if most is None else f"{dollars(least)} to {dollars(most)}"
-    return f"Dry run: {plural(calls, 'call')}, about {tokens:,} tokens in, estimated cost {cost}."
+    # Confirming a failure, or appealing it, adds calls that cannot be foreseen.
+    return (
+        f"Dry run: at least {plural(calls, 'call')}, about {tokens:,} tokens in, "
+        f"estimated cost {cost}."
+    )

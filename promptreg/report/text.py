@@ -9,7 +9,7 @@ from promptreg.wording import plural, shorten, some
 _COLOURS = {"FIXED": "green", "NEW": "green", "PASSED": "green", "REMOVED": "dim", "SKIPPED": "dim"}
 _LABEL_WIDTH = 11
 _MOST_IN_DETAIL = 5
-_MOST_BY_NAME = 25
+_MOST_BY_NAME = 15
 _MOST_FINDINGS = 50
 
 
@@ -28,7 +28,10 @@ def show_result(page: Page, result: Result) -> None:
         )
         page.gap()
         own = (version.prompt, version.version)
-        _show_cases(page, [case for case in result.cases if (case.prompt, case.version) == own])
+        cases = [case for case in result.cases if (case.prompt, case.version) == own]
+        _show_cases(page, cases)
+        if result.shows_rates:
+            _show_rates(page, cases)
         if len(versions) > 1:
             page.gap()
             page.prose(phrases.score(version))
@@ -72,15 +75,12 @@ def _show_cases(page: Page, cases: list[CaseResult]) -> None:
             and not (case.blocking or case.warnings)
             and (case.change == "unchanged" or name == "KNOWN")
         )
+        most = _MOST_IN_DETAIL if case.unreliable else _MOST_BY_NAME
         if page.verbose:
             show_case(page, case, replies=True)
         elif name == "ERROR":
             by_error.setdefault(case.reasons, []).append(case.id)
-        elif (
-            (case.outcome == "fail" or case.warnings)
-            and not is_old_failure
-            and shown < _MOST_BY_NAME
-        ):
+        elif (case.outcome == "fail" or case.warnings) and not is_old_failure and shown < most:
             show_case(page, case, replies=case.outcome == "fail" and shown < _MOST_IN_DETAIL)
             shown += 1
         elif name not in ("PASSED", "SKIPPED"):
@@ -103,6 +103,16 @@ def _show_cases(page: Page, cases: list[CaseResult]) -> None:
         page.prose(text, label=name.ljust(_LABEL_WIDTH), label_colour=_colour(name, group[0]))
 
 
+def _show_rates(page: Page, cases: list[CaseResult]) -> None:
+    sampled = (case for case in cases if case.outcome in ("pass", "fail"))
+    rows = [
+        [case.id, f"{case.passes} of {case.samples}", f"{case.passes / case.samples:.0%}"]
+        for case in sorted(sampled, key=lambda case: case.passes / case.samples)
+    ]
+    page.gap()
+    page.table([["case", "passed", "rate"], *rows])
+
+
 def _colour(name: str, case: CaseResult) -> str:
     return _COLOURS.get(name, "red" if case.blocking or name == "ERROR" else "yellow")
 
@@ -114,7 +124,9 @@ def show_case(page: Page, case: CaseResult, *, replies: bool) -> None:
         heading += "  (does not block alone)"
     page.line(heading, label=name.ljust(_LABEL_WIDTH), label_colour=_colour(name, case))
     # What is new in an old failure is in its warnings.
-    is_old_news = case.excuse and case.change == "unchanged" and not page.verbose
+    is_old_news = (
+        case.excuse and case.change == "unchanged" and not (page.verbose or case.unreliable)
+    )
     reasons = [
         *(() if is_old_news else case.reasons),
         *filter(None, [case.excuse]),

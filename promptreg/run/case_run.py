@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from promptreg.checks.grading import SCHEMA, CheckResult
 from promptreg.checks.outcome import Status
 from promptreg.checks.transcript import Call, Transcript
-from promptreg.reasons import Code
+from promptreg.reasons import Code, Reason
 from promptreg.replies.recordings import Line
 from promptreg.replies.reply import Reply
 
@@ -21,14 +21,31 @@ class Sample(NamedTuple):
     status: Status
     # Every call that went into this, the graders' too, with the reply that counted.
     calls: tuple[Call, ...] = ()
+    # It has a failure that gets no second chance.
+    is_final: bool = False
 
     @property
     def passed(self) -> bool:
         return self.status in ("pass", "warn")
 
     @property
-    def is_final(self) -> bool:
-        return any(result.is_final for result in self.results)
+    def breaks_schema(self) -> bool:
+        return any(each.kind == SCHEMA and each.outcome.status == "fail" for each in self.results)
+
+
+Ending = Literal["regressed", "flaky", "unreliable"]
+
+
+class Appeal(NamedTuple):
+    """A finished appeal."""
+
+    ending: Ending
+    # The base's samples that it rests on, as they are recorded.
+    base: tuple[Line, ...]
+
+    @property
+    def base_passes(self) -> int:
+        return sum(line.passed for line in self.base)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +53,15 @@ class CaseRun:
     outcome: CaseOutcome
     samples: tuple[Sample, ...] = ()
     flaky: bool = False
+    appeal: Appeal | None = None
+    # Why a failure was not confirmed or appealed to the end. It stands all the same.
+    cut_short: Reason | None = None
+    # The samples that --samples asked for. They decide nothing.
+    measured: tuple[Sample, ...] = ()
+
+    @property
+    def unreliable(self) -> bool:
+        return self.appeal is not None and self.appeal.ending == "unreliable"
 
     @property
     def deciding_sample(self) -> Sample | None:
@@ -68,12 +94,22 @@ class CaseRun:
 
     @property
     def breaks_schema(self) -> bool:
-        return self.outcome == "fail" and any(each.kind == SCHEMA for each in self.results("fail"))
+        return self.outcome == "fail" and any(sample.breaks_schema for sample in self.samples)
 
     @property
     def error_codes(self) -> set[Code]:
         errors = self.results("error") if self.outcome == "error" else ()
         return {each.outcome.code for each in errors if each.outcome.code}
+
+    @property
+    def first_error(self) -> Reason:
+        outcome = next(self.results("error")).outcome
+        return Reason(outcome.code or Code.CALL_FAILED, outcome.reason)
+
+    def standing_despite(self, problem: Reason) -> "CaseRun":
+        """A failure, from the samples that could be had."""
+        samples = tuple(sample for sample in self.samples if sample.status != "error")
+        return CaseRun("fail", samples, cut_short=problem)
 
     @property
     def reasons(self) -> list[str]:
@@ -91,6 +127,9 @@ class CaseRun:
         ]
 
     def lines(self, case_id: str) -> Iterator[Line]:
-        for number, sample in enumerate(self.samples):
+        samples = max(self.samples, self.measured, key=len)
+        for number, sample in enumerate(samples):
             for request, reply in sample.calls:
                 yield Line(case_id, number, request.role, request.key, reply)
+        if self.appeal:
+            yield from (line._replace(case=case_id) for line in self.appeal.base)

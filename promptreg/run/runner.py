@@ -1,26 +1,25 @@
 """Runs cases. Every command that needs replies builds one Runner."""
 
 from collections.abc import Awaitable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self, TypeVar
 
 from promptreg.checks import grading
-from promptreg.checks.case import Case
 from promptreg.checks.check import Need
 from promptreg.checks.context import Context, Graders
 from promptreg.checks.grading import WHOLE_REPLY, CheckResult, worst_status
 from promptreg.checks.outcome import BADNESS
 from promptreg.checks.transcript import Transcript
-from promptreg.prompts.version import Version
 from promptreg.replies.access import Access, offline_by_environment, storage_folder
 from promptreg.replies.budget import Budget
-from promptreg.replies.replies import Replies, Stores
+from promptreg.replies.replies import Replies
 from promptreg.replies.reply import NoReply
 from promptreg.replies.scheduler import CallOptions, Progress, Scheduler
 from promptreg.replies.tasks import together
 from promptreg.run.case_run import CaseRun, Sample
-from promptreg.run.sampling import Draw, SamplingRule, rule_for
+from promptreg.run.job import Job
+from promptreg.run.sampling import Decided, Draw, SamplingRule
 from promptreg.run.subject import subject_of
 from promptreg.snapshot.repository import Repository
 from promptreg.suite.config import Config
@@ -43,18 +42,6 @@ class CallLimits:
     @property
     def is_offline(self) -> bool:
         return self.offline or offline_by_environment()
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Job:
-    """One case on one version."""
-
-    version: Version
-    case: Case
-    config: Config
-    stores: Stores
-    # The samples graded so far, by number, so that a second rule can go on from them.
-    drawn: dict[int, Sample] = field(default_factory=dict, init=False)
 
 
 class Runner:
@@ -88,24 +75,22 @@ class Runner:
     def graders(self, config: Config) -> Graders:
         return Graders(config.judge, config.embeddings, config.timeout, self.limits.allow_code)
 
-    async def job(self, job: Job, *, confirm: bool = False) -> CaseRun:
-        """Under the case's own rule. With `confirm`, as if it were a must-pass case."""
-        if job.case.skip:
-            return CaseRun("skip")
-        confirm = confirm or job.case.severity in job.config.must_pass
-        return await self.case(rule_for(job.case, confirm=confirm), job)
+    async def case(self, rule: SamplingRule, target: Job) -> CaseRun:
+        decided, samples, _ = await self.draw(rule, target, target)
+        return CaseRun(decided.outcome, tuple(samples), decided.flaky)
 
-    async def case(self, rule: SamplingRule, target: Job, base: Job | None = None) -> CaseRun:
+    async def draw(
+        self, rule: SamplingRule, target: Job, base: Job
+    ) -> tuple[Decided, list[Sample], list[Sample]]:
         now: list[Sample] = []
         before: list[Sample] = []
         while isinstance(step := rule.next(now, before), Draw):
             work = [self.sample(target, len(now) + n) for n in range(step.target)]
-            if base:
-                work += (self.sample(base, len(before) + n) for n in range(step.base))
+            work += (self.sample(base, len(before) + n) for n in range(step.base))
             drawn = await together(work) if len(work) > 1 else [await work[0]]
             now += drawn[: step.target]
             before += drawn[step.target :]
-        return CaseRun(step.outcome, tuple(now), step.flaky)
+        return step, now, before
 
     async def sample(self, job: Job, number: int) -> Sample:
         if number not in job.drawn:
@@ -134,14 +119,16 @@ class Runner:
         context = self._context(job, transcript)
         results = await grading.grade(job.version.schema, context)
         calls = (*transcript.calls, *context.consulted)
-        return Sample(transcript, results, worst_status(results), calls)
+        status = worst_status(results)
+        final = status == "fail" and any(each.is_final(job.config.one_strike) for each in results)
+        return Sample(transcript, results, status, calls, final)
 
     async def held_to(self, base: Transcript | None, job: Job, run: CaseRun) -> CaseRun:
         """`run`, with the checks that need the base applied to its deciding sample.
 
         They come after sampling, which must depend on the target alone so that it can be recorded.
         """
-        if run.outcome not in ("pass", "fail") or not job.case.needs(Need.BASE):
+        if run.outcome not in ("pass", "fail") or run.unreliable or not job.case.needs(Need.BASE):
             return run
         deciding = run.deciding_sample
         assert deciding and deciding.transcript

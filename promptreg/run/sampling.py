@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 from promptreg.checks.case import Case
 from promptreg.run.case_run import CaseOutcome, Sample
+from promptreg.suite.config import Config
 
 # Confirming goes on until this many samples pass, or this many fail.
 AGREEING_SAMPLES = 3
@@ -20,13 +21,15 @@ class Draw(NamedTuple):
 class Decided(NamedTuple):
     outcome: CaseOutcome
     flaky: bool = False
+    # It fails, and the base was no better.
+    unreliable: bool = False
 
 
 class SamplingRule(Protocol):
     def next(self, target: Sequence[Sample], base: Sequence[Sample]) -> Draw | Decided: ...
 
 
-def _settled(samples: Sequence[Sample]) -> Decided | None:
+def settled_by(samples: Sequence[Sample]) -> Decided | None:
     """By a failure that gets no second chance, or else by an error."""
     if any(sample.status == "fail" and sample.is_final for sample in samples):
         return Decided("fail")
@@ -43,29 +46,35 @@ class KOfN(NamedTuple):
         if len(target) < self.n:
             return Draw(self.n - len(target))
         passes = sum(sample.passed for sample in target)
-        return _settled(target) or Decided("pass" if passes >= self.k else "fail")
+        return settled_by(target) or Decided("pass" if passes >= self.k else "fail")
 
 
 ONCE = KOfN(1, 1)
 
 
-class Confirm:
-    """Believes a first sample that passes. After one that fails, the majority decides."""
+class Confirm(NamedTuple):
+    """Believes `min_samples` passes in a row. After a failure, samples until enough agree."""
+
+    min_samples: int = 1
 
     def next(self, target: Sequence[Sample], base: Sequence[Sample]) -> Draw | Decided:
-        if not target:
-            return Draw(1)
-        if target[0].passed:
+        if len(target) < self.min_samples:
+            return Draw(self.min_samples - len(target))
+        if all(sample.passed for sample in target):
             return Decided("pass")
-        if settled := _settled(target):
+        if settled := settled_by(target):
             return settled
         passes = sum(sample.passed for sample in target)
-        if still_needed := AGREEING_SAMPLES - max(passes, len(target) - passes):
-            return Draw(still_needed)
-        return Decided("pass", flaky=True) if passes == AGREEING_SAMPLES else Decided("fail")
+        to_pass = max(AGREEING_SAMPLES, self.min_samples) - passes
+        to_fail = AGREEING_SAMPLES - (len(target) - passes)
+        if to_pass > 0 and to_fail > 0:
+            return Draw(min(to_pass, to_fail))
+        return Decided("fail") if to_fail <= 0 else Decided("pass", flaky=True)
 
 
-def rule_for(case: Case, *, confirm: bool) -> SamplingRule:
+def rule_for(case: Case, config: Config, *, confirm: bool) -> SamplingRule:
     if case.samples:
         return KOfN(case.min_pass or case.samples, case.samples)
+    if case.severity in config.must_pass:
+        return Confirm(config.min_samples)
     return Confirm() if confirm else ONCE

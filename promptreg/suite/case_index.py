@@ -25,7 +25,7 @@ class _Summary(NamedTuple):
     content_ids: dict[str, str]
     case_ids: list[str]
     runs: int
-    guards: bool
+    guards: int
 
 
 def prompts_fingerprint(snapshot: Snapshot, suite: Suite) -> str:
@@ -82,7 +82,7 @@ class CaseIndex:
         if not unread or self._suite.config.min_score:
             return None
         suites = self._load_without(self._suite, unread), self._load_without(base_suite, unread)
-        if _needs_unread_cases(*suites, unread, rerecorded):
+        if _needs_unread_cases(*suites, rerecorded):
             self._suite = load_prompts(target, self._config_path)
             return None
         self._unread = unread
@@ -95,7 +95,8 @@ class CaseIndex:
             suite.prompts[name] = replace(
                 prompt,
                 unread=sum(summary.runs for summary in summaries),
-                has_unread_guard=any(summary.guards for summary in summaries),
+                unread_guards=sum(summary.guards for summary in summaries),
+                unread_ids=frozenset(each for summary in summaries for each in summary.case_ids),
             )
         return suite
 
@@ -112,7 +113,7 @@ class CaseIndex:
                 {file: self._target.content_id(file) for file in files},
                 [case.id for case in cases],
                 sum(not case.skip for case in cases),
-                any(case.guards(suite.config.must_pass) for case in cases),
+                sum(case.guards(suite.config.must_pass) for case in cases),
             )
         content = json.dumps(summaries).encode()
         with suppress(OSError):  # the checksum exposes a torn write
@@ -122,14 +123,11 @@ class CaseIndex:
 def _needs_unread_cases(
     target: Suite,
     base: Suite,
-    unread: dict[str, _Summary],
     rerecorded: Callable[[Version], set[str]],
 ) -> bool:
     total = 0
     for name, prompt in target.prompts.items():
-        unread_ids = {
-            each for summary in _of_prompt(target, name, unread) for each in summary.case_ids
-        }
+        unread_ids = prompt.unread_ids
         read_ids = {case.id for case in (*prompt.cases, *base.prompts[name].cases)}
         total += len(unread_ids) + len(prompt.cases)
         if unread_ids & read_ids or total > limits.CASES:

@@ -4,10 +4,13 @@ import posixpath
 from dataclasses import dataclass, field
 from typing import Any
 
+from promptreg import limits
 from promptreg.checks.case import SEVERITIES
+from promptreg.checks.grading import ONE_STRIKE
 from promptreg.parsing.field_types import (
     Choice,
     FieldType,
+    Flag,
     Json,
     Many,
     Named,
@@ -44,7 +47,10 @@ class Config:
     must_pass: tuple[str, ...] = ("critical",)
     max_score_drop: float = 0.1
     min_score: float = 0
-    max_calls: int = 500
+    min_samples: int = 1
+    one_strike: tuple[str, ...] = ONE_STRIKE
+    stage_recordings: bool = False
+    max_calls: int = 2000
     max_cost: float | None = None
     concurrency: int = 8
     timeout: float = 60
@@ -88,7 +94,13 @@ CONFIG = Record(
         "must_pass": (Many(Choice(SEVERITIES)), "Severities that block. Default: critical."),
         "max_score_drop": (Number(0, 1), "The share of cases that may be lost. Default: 0.1."),
         "min_score": (Number(0, 1), "A floor on each active version's pass rate. Default: 0."),
-        "max_calls": (Number(0, whole=True), "Calls in a run, judge included. Default: 500."),
+        "min_samples": (
+            Number(1, limits.SAMPLES, whole=True),
+            "Passing samples in a row that a must-pass case needs. Default: 1.",
+        ),
+        "one_strike": (Many(Choice(ONE_STRIKE)), "Failures with no second chance. Default: all."),
+        "stage_recordings": (Flag(), "The hook adds the recordings that it wrote to the commit."),
+        "max_calls": (Number(0, whole=True), "Calls in a run, judge included. Default: 2000."),
         "max_cost": (Number(0), "US dollars in a run."),
         "concurrency": (Number(1, 256, whole=True), "Calls at once. Default: 8."),
         "timeout": (Number(0.01, 86400), "Seconds for a whole call. Default: 60."),

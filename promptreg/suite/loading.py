@@ -26,9 +26,10 @@ class Prompt:
     # Some case did not load, so nothing can be said of the cases as a whole.
     damaged: bool = False
     # Of the cases in files that were left unread because they cannot be affected: how many
-    # would run, and whether one of them is a must-pass case.
+    # would run, how many of those are must-pass cases, and the ids of all.
     unread: int = 0
-    has_unread_guard: bool = False
+    unread_guards: int = 0
+    unread_ids: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def lines(cause):
 
 @pytest.mark.parametrize(
     ("guilty", "most_calls"),
-    [({1}, 20), ({11}, 20), ({16}, 20), ({1, 2}, 45), ({3, 14}, 45), ({15, 16}, 45)],
+    [({1}, 22), ({11}, 22), ({16}, 22), ({1, 2}, 45), ({3, 14}, 45), ({15, 16}, 45)],
 )
 def test_guilty_lines_are_found_within_the_budget(shop, server, guilty, most_calls):
     report = edited(shop, server, lambda present, call: guilty <= present).json("blame", "refunds")
@@ -163,6 +163,10 @@ def test_no_line_is_named_when_the_prompt_is_not_the_cause(shop, fields, why):
 def test_a_flaky_case_is_not_blamed_on_a_line(shop, server):
     shop.write("prompt/v1/model.yaml", "seed: 0")
     edited(shop, server, lambda present, call: bool(present) and call.body["seed"] % 2 == 0)
+    assert shop.run("blame", "refunds").says("it passes, though only in 4 of 8 samples")
+    shop.write(CASES, [case("refunds", severity="low")])
+    shop.git("commit", "-qm", "Demote it", CASES)
+    shop.run("cache", "clear")
     assert shop.run("blame", "refunds").says("too flaky to tell")
 
 

@@ -2,22 +2,23 @@
 
 import posixpath
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
+from promptreg.gate.compare import Extent, compare
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import VersionPair
 from promptreg.gate.plan import counterpart, is_edited, pair_versions
 from promptreg.gate.preconditions import passes_lint, require_cases
 from promptreg.gate.project import Project, config_path, load_project
 from promptreg.gate.result import Report
+from promptreg.gate.scope import Scope
 from promptreg.prompts.version import Version
+from promptreg.reasons import Code
 from promptreg.replies import recordings
 from promptreg.replies.recordings import CALIBRATION_FILE, Recordings, merged_lines
 from promptreg.replies.replies import Stores
-from promptreg.replies.tasks import together
 from promptreg.run.case_run import CaseRun
-from promptreg.run.runner import Runner
 from promptreg.snapshot import states
 from promptreg.snapshot.files import Files, Folder
 from promptreg.snapshot.snapshot import Snapshot
@@ -41,8 +42,9 @@ class Recorded(Report):
     files: list[RecordedFile] = field(default_factory=list)
 
 
-def record(snapshot: Snapshot, options: Options) -> Recorded:
-    repository = snapshot.repository
+def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Recorded:
+    """The base serves only the appeals, whose samples a replay needs too."""
+    snapshot, repository = scope.target, scope.target.repository
     path = config_path(snapshot, options.config)
     project = load_project(snapshot, path)
     report = Recorded(target=snapshot.label)
@@ -57,13 +59,27 @@ def record(snapshot: Snapshot, options: Options) -> Recorded:
         project.recordings(version).require_readable()
         Recordings.read(disk, project.suite.recordings_path(version)).require_readable()
 
-    pairs = [pair_versions(version, None, project, None, options.filters) for version in versions]
-    others = None if options.mode.refresh else _other_recordings(project, disk, head)
+    base = _loaded_base(scope, project)
+    others = _other_recordings(project, disk, head)
+    pairs = [
+        replace(_pair(version, project, base, others, options), asks_base=asks_base)
+        for version in versions
+    ]
+    extent = Extent(not options.filters, samples=options.mode.samples)
     with project.runner(options.limits) as runner:
-        results = runner.run(_run_cases(runner, pair, others) for pair in pairs)
+        results = [
+            {each.case.id: each.run for each in compared.cases}
+            for compared in compare(runner, pairs, extent)
+        ]
         runs = [each for by_id in results for each in by_id.items()]
         errors = (reason for _, run in runs if run.outcome == "error" for reason in run.reasons)
+        unfinished = (run.cut_short for _, run in runs if run.cut_short)
         report.errors += dict.fromkeys(errors)
+        report.warnings += dict.fromkeys(
+            f"an appeal could not be finished, so its failure stands: {each.text}"
+            for each in unfinished
+            if each.code not in (Code.ALREADY_BLOCKED, Code.NOT_STORED)
+        )
         if failing := [case_id for case_id, run in runs if run.outcome == "fail"]:
             report.notes.append(
                 f"Recorded as failing: {some(failing)}. `promptreg check` says why."
@@ -77,15 +93,26 @@ def record(snapshot: Snapshot, options: Options) -> Recorded:
     return report
 
 
-async def _run_cases(
-    runner: Runner, pair: VersionPair, others: list[Callable[[], Recordings]] | None
-) -> dict[str, CaseRun]:
-    """With no `others`, nothing stored is used."""
-    own = pair.target.stores.recordings
-    stores = Stores(cache=False) if others is None else Stores([*own, *others])
-    target = pair.target._replace(stores=stores)
-    runs = await together(runner.job(target.job(each.case)) for each in pair.cases)
-    return {each.case.id: run for each, run in zip(pair.cases, runs, strict=True)}
+def _loaded_base(scope: Scope, target: Project) -> Project | None:
+    if scope.base is None or not scope.target.changed_from(scope.base, scope.target.consulted):
+        return None
+    base = load_project(scope.base, target.suite.config.place.file)
+    return base if base.suite.loads else None
+
+
+def _pair(
+    version: Version,
+    target: Project,
+    base: Project | None,
+    others: list[Callable[[], Recordings]],
+    options: Options,
+) -> VersionPair:
+    # The base's replies are from the model as it was, so they say nothing of a refreshed one.
+    base = None if options.mode.refresh else base
+    base_version = counterpart(version, target, base) if base else None
+    pair = pair_versions(version, base_version, target, base, options.filters)
+    stores = Stores([*pair.target.stores.recordings, *others], refresh=options.mode.refresh)
+    return replace(pair, target=pair.target._replace(stores=stores), recording=True)
 
 
 def _to_record(

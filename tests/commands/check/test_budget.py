@@ -51,7 +51,7 @@ def test_dry_run_counts_the_judge_and_makes_no_call(project, server):
 
 def test_limits_refuse_before_the_first_call(project, server):
     priced(project, server, 5, max_calls=4)
-    assert "needs 5 calls" in project.check()["errors"][0]
+    assert "needs at least 5 calls" in project.check()["errors"][0]
     assert "needs at least" in project.check("--max-calls", 9, "--max-cost", "1e-9")["errors"][0]
     assert not server.calls
 

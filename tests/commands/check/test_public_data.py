@@ -1,6 +1,7 @@
 """Runs on public data sets, which skip when the data is absent."""
 
 import json
+import re
 
 from tests.support.judge import judged, verdict
 from tests.support.project import CASES, shared_data
@@ -31,7 +32,9 @@ def test_model_swap_matches_the_published_verdicts(project, server):
     )
     assert report.blocking == regressions
     assert len(regressions) == 15
-    assert project.commit().says("score 198/222 -> 188/222. Blocked: 15 must-pass cases regressed.")
+    ran = project.commit()
+    assert ran.says("score 198/222 -> 188/222. Blocked:")
+    assert sum(map(int, re.findall(r"(\d+)\smust-pass\scase", ran.output))) == 15
 
 
 def test_governor_cases_load_unchanged(project, server):

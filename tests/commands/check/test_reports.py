@@ -39,7 +39,7 @@ def test_json_fields(mixed):
         "errors": 0,
         "skipped": 1,
         "pass_rate": 0.5,
-        "calls": 6,
+        "calls": 16,
         "cost_usd": None,
     }
     assert report["format"] == 1
@@ -61,7 +61,7 @@ def test_json_fields(mixed):
             "flaky": False,
             "reply": "I cannot help.",
             "base_reply": "About refunds.",
-            "reasons": ['missing "refunds" in 3 of 3 samples'],
+            "reasons": ['missing "refunds" in 7 of 7 samples', "passed 7 of 7 before, 0 of 7 now"],
         }.items()
     )
 
@@ -94,7 +94,7 @@ def test_junit_fails_when_only_the_score_blocks(project, server):
 def test_text_fits_80_columns_and_stays_short(project, server):
     os.environ["COLUMNS"] = "80"
     project.set_up(server, [case(f"t{number}") for number in range(100)]).check()
-    server.answer = "word " * 500
+    server.answer = lambda call: "word " * 500 if call.system == "New." else call.user
     project.save().write(SYSTEM, "New.")
     lines = project.run("check").output.splitlines()
     assert max(map(len, lines)) <= 80

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.cases import ignoring, low, one_case
+from tests.support.noisy import scripted
 from tests.support.project import CASES, SYSTEM, case
 from tests.support.server import in_turn
 
@@ -54,3 +55,53 @@ def test_a_final_failure_in_any_sample_fails_the_case(project, server):
     one_case(project, server, "json", in_turn("{}", "[]", "{}"), "samples: 3\nmin_pass: 1\n")
     project.write("prompt/v1/schema.json", {"type": "object"})
     assert project.check().blocking == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("now", "outcome", "calls"), [("y", "pass", 2), ("ynyy", "pass", 4), ("yn", "fail", 4)]
+)
+def test_min_samples_doubts_a_single_pass(project, server, now, outcome, calls):
+    scripted(project, server, "y", now, [case("a")], min_samples=2)
+    project.write(CASES, [case("a", id="new")])
+    assert project.check().case("new")["outcome"] == outcome
+    assert len(server.calls) == calls
+
+
+@pytest.mark.parametrize(
+    ("one_strike", "code"), [(["schema", "safety", "refuses"], 1), (["safety"], 0)]
+)
+def test_one_strike_names_the_failures_with_no_second_chance(project, server, one_strike, code):
+    one_case(project, server, "json", in_turn("[]", "{}"))
+    project.write("prompt/v1/schema.json", {"type": "object"})
+    project.write("promptreg.yaml", {"one_strike": one_strike})
+    assert project.check().code == code
+
+
+def test_a_schema_break_with_a_second_chance_still_blocks_when_it_repeats(project, server):
+    one_case(project, server, "json", "[]").write("promptreg.yaml", {"one_strike": []})
+    project.write("prompt/v1/schema.json", {"type": "object"})
+    assert project.check().blocking == ["a"]
+
+
+def test_loosening_the_sampling_warns(shop):
+    shop.write("promptreg.yaml", {"min_samples": 2})
+    shop.save().write("promptreg.yaml", {"one_strike": ["safety", "refuses"]})
+    assert shop.check().warns("`min_samples` fell from 2 to 1; `one_strike` lost schema")
+
+
+def test_the_samples_flag_shows_each_pass_rate(project, server):
+    scripted(project, server, "y", "yynyn")
+    report = project.check("--samples", "5")
+    assert report.by_id("samples") == {"a": 5, "b": 5}
+    assert report.by_id("passes") == {"a": 3, "b": 5}
+    assert len(server.calls) == 10
+    assert project.run("check", "--samples", "5").says("a 3 of 5 60%")
+
+
+def test_samples_that_cannot_be_had_are_no_pass(shop):
+    shop.run("record")
+    assert shop.check("--offline", "--samples", "2").code == 3
+
+
+def test_a_dry_run_gives_a_lower_bound(shop):
+    assert shop.run("check", "--dry-run", "--samples", "2").says("at least 6 calls")

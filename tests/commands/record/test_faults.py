@@ -85,7 +85,7 @@ def test_recordings_that_are_cut_short_block_until_recorded(shop, server):
 
 
 def test_recordings_of_a_newer_format_are_refused_and_kept(shop, server):
-    newer = '{"promptreg": "recordings", "format": 2}\n{"unknown": 1}\n'
+    newer = '{"promptreg": "recordings", "format": 3}\n{"unknown": 1}\n'
     shop.write(RECORDINGS, newer)
     for command in ("check", "record"):
         ran = shop.run(command)

@@ -1,0 +1,140 @@
+"""Runs one case on the target, and on the base as far as its ruling needs."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from promptreg.checks.check import Need
+from promptreg.gate.changes import inputs
+from promptreg.gate.compared import ComparedCase, compare_runs
+from promptreg.gate.pairs import CasePair, VersionPair
+from promptreg.replies.tasks import together
+from promptreg.run.case_run import CaseRun
+from promptreg.run.job import Job
+from promptreg.run.runner import Runner
+from promptreg.run.sampling import Draw, rule_for
+from promptreg.run.settling import appeal, can_appeal, settle
+from promptreg.run.subject import fingerprint
+
+Permit = Callable[[], Awaitable[None]]
+
+
+def _permitted(job: Job, permit: Permit | None) -> Job:
+    """The same job, and the same samples."""
+    return replace(job, stores=job.stores._replace(permit=permit)) if permit else job
+
+
+async def compare_case(
+    runner: Runner,
+    versions: VersionPair,
+    pair: CasePair,
+    *,
+    whole_base: bool = False,
+    permit: Permit | None = None,
+) -> ComparedCase:
+    """`permit` is awaited before each call that looks further into a failure."""
+    job = versions.target.job(pair.case)
+    if permit and not (versions.recording or pair.case.skip):
+        first = rule_for(job.case, job.config, confirm=False).next((), ())
+        assert isinstance(first, Draw)
+        samples = await together(runner.sample(job, number) for number in range(first.target))
+        job = job if all(sample.passed for sample in samples) else _permitted(job, permit)
+    run = await settle(runner, job)
+    base_run = None if pair.affected else await runner.held_to(run.transcript, job, run)
+    if (
+        base_run is None
+        and (whole_base or _is_held_to_base(versions, pair))
+        and run.outcome in ("pass", "fail")
+    ):
+        base_run = await _run_base(runner, versions, pair)
+    compared = await _held(runner, versions, pair, job, run, base_run)
+    may_appeal = compared.ruling.blocking and _may_appeal(job, pair, run)
+    if compared.lacks_base or may_appeal:
+        compared = await with_base_run(runner, versions, compared, permit=permit)
+    if may_appeal and compared.ruling.blocking:
+        compared = await appeal_case(runner, versions, compared, _permitted(job, permit), run)
+    return compared
+
+
+def _may_appeal(job: Job, pair: CasePair, run: CaseRun) -> bool:
+    """A new or edited case has to pass."""
+    return pair.unchanged and pair.affected and can_appeal(job, run)
+
+
+def _is_held_to_base(versions: VersionPair, pair: CasePair) -> bool:
+    case, base_case = pair.case, pair.base_case
+    if versions.recording or base_case is None or base_case.skip or not case.needs(Need.BASE):
+        return False
+    return inputs(base_case) == inputs(case)
+
+
+async def _held(
+    runner: Runner,
+    versions: VersionPair,
+    pair: CasePair,
+    job: Job,
+    run: CaseRun,
+    base_run: CaseRun | None,
+) -> ComparedCase:
+    if pair.case.needs(Need.BASE):
+        reference = base_run if _is_held_to_base(versions, pair) else run
+        run = await runner.held_to(reference.transcript if reference else None, job, run)
+    return compare_runs(versions, pair, run, base_run)
+
+
+async def _run_base(
+    runner: Runner, versions: VersionPair, pair: CasePair, permit: Permit | None = None
+) -> CaseRun | None:
+    if versions.base is None or pair.base_case is None:
+        return None
+    base = versions.base if versions.asks_base else versions.base.stored_only()
+    job = _permitted(base.job(pair.base_case), permit)
+    run = await settle(runner, job)
+    return await runner.held_to(run.transcript, job, run)
+
+
+async def with_base_run(
+    runner: Runner, versions: VersionPair, compared: ComparedCase, permit: Permit | None = None
+) -> ComparedCase:
+    known = compared.base_run is not None and compared.base_run.outcome != "error"
+    if known or compared.run.outcome not in ("pass", "fail"):
+        return compared
+    base_run = await _run_base(runner, versions, compared.pair, permit)
+    return compare_runs(versions, compared.pair, compared.run, base_run)
+
+
+async def appeal_loss(runner: Runner, versions: VersionPair, lost: ComparedCase) -> ComparedCase:
+    """For a case that does not block by itself, and so has had a single sample."""
+    job = versions.target.job(lost.case)
+    run = await settle(runner, job)
+    if not _may_appeal(job, lost.pair, run):
+        return lost
+    return await appeal_case(runner, versions, lost, job, run)
+
+
+async def appeal_case(
+    runner: Runner, versions: VersionPair, compared: ComparedCase, job: Job, run: CaseRun
+) -> ComparedCase:
+    """`run` is the target's, before any check against the base."""
+    pair, base_run = compared.pair, compared.base_run
+    if versions.base is None or pair.base_case is None or base_run is None:
+        return compared
+    base = _permitted(versions.base.job(pair.base_case), job.stores.permit)
+    if run.appeal and run.appeal.base[0].against == fingerprint(base.version, base.case):
+        return compared  # the stored appeal was against this very base
+    if base_run.outcome == "error":
+        run = run if run.appeal else run.standing_despite(base_run.first_error)
+    elif base_run.outcome == "pass" or base_run.unreliable:
+        if base.stores.live and _replaces_replies(run, base_run):
+            # The base's requests are the target's, so asking would give the target's replies.
+            own = versions.base.project.stores(base.version, cache=False, live=False)
+            base = replace(base, stores=own)
+        run = await appeal(runner, job, base, run)
+    return await _held(runner, versions, pair, job, run, base_run)
+
+
+def _replaces_replies(run: CaseRun, base_run: CaseRun) -> bool:
+    now, before = (
+        {request.key: reply for sample in each.samples for request, reply in sample.calls}
+        for each in (run, base_run)
+    )
+    return any(now[key] != before[key] for key in now.keys() & before.keys())

@@ -1,0 +1,82 @@
+"""Keeps the base's samples of an appeal, so that it can be replayed with another base or none."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+
+from promptreg.checks.check import AnyCheck, Need
+from promptreg.replies.recordings import BASE, Line, parse_line
+from promptreg.replies.request import key_bytes
+from promptreg.replies.scheduler import Scheduler
+from promptreg.run.case_run import Sample
+from promptreg.run.job import Job
+from promptreg.run.subject import fingerprint
+
+
+def appeal_key(job: Job) -> str:
+    """Ties an appeal to the target's request and to all that grades it. Its bytes are permanent."""
+    case, version, config = job.case, job.version, job.config
+    graders = {Need.JUDGE: config.judge, Need.EMBEDDINGS: config.embeddings}
+    facts = {
+        "request": fingerprint(version, case),
+        "checks": list(map(_described, case.checks)),
+        "schema": version.schema.body if version.schema else None,
+        "allow_truncated": case.allow_truncated,
+        "graders": [each.values for need, each in graders.items() if each and case.needs(need)],
+    }
+    return hashlib.sha256(key_bytes("appeal", facts, 0)).hexdigest()
+
+
+def _described(check: AnyCheck) -> dict[str, object]:
+    """Without the options that are as by default, so that a new option changes no key."""
+    options = (each for each in fields(check) if each.name not in ("kind", "value", "place"))
+    given = {
+        each.name: getattr(check, each.name)
+        for each in options
+        if getattr(check, each.name) != each.default
+    }
+    return {check.kind.name: check.value, **given}
+
+
+def as_lines(target: Job, base: Job, samples: Sequence[Sample]) -> tuple[Line, ...]:
+    key, against = appeal_key(target), fingerprint(base.version, base.case) or ""
+    return tuple(
+        Line(target.case.id, number, BASE, key, sample.transcript.output, sample.passed, against)
+        for number, sample in enumerate(samples)
+        if sample.transcript
+    )
+
+
+def _name(scheduler: Scheduler, job: Job, key: str) -> str:
+    return f"appeal {key} {scheduler.address(job.version.settings.endpoint)}"
+
+
+def save(scheduler: Scheduler, job: Job, lines: Sequence[Line]) -> None:
+    if lines and scheduler.options.store:
+        entry = {"lines": [line.encode().decode() for line in lines]}
+        scheduler.cache.set_entry(_name(scheduler, job, lines[0].key), entry)
+
+
+def find(scheduler: Scheduler, job: Job) -> tuple[Line, ...]:
+    """Empty if the case has had no appeal with this request and these checks."""
+    return next(filter(None, map(_in_order, _candidates(scheduler, job))), ())
+
+
+def _candidates(scheduler: Scheduler, job: Job) -> Iterator[Sequence[Line]]:
+    key = appeal_key(job)
+    for recordings in job.stores.recordings:
+        yield recordings().base_samples.get(key, ())
+    if job.stores.cache:
+        written = scheduler.cache.entry(_name(scheduler, job, key)).get("lines", ())
+        try:
+            parsed = [parse_line(each.encode()) for each in written]
+        except (ValueError, LookupError, TypeError, AttributeError):
+            return  # a damaged entry is no appeal
+        yield [line for line in parsed if isinstance(line, Line)]
+
+
+def _in_order(lines: Sequence[Line]) -> tuple[Line, ...]:
+    """Where a merge left two of a sample, the one that excuses less counts."""
+    by_number = {line.sample: line for line in sorted(lines, key=lambda e: (e.passed, e))}
+    whole = by_number.keys() == set(range(len(by_number)))
+    return tuple(by_number[number] for number in sorted(by_number)) if whole else ()

@@ -1,0 +1,234 @@
+"""A confirmed failure blocks only if the base, asked again, does better."""
+
+import json
+import random
+
+import pytest
+
+from tests.support.cases import many
+from tests.support.noisy import scripted, shallow_replay
+from tests.support.project import CASES, RECORDINGS, ROOT, SYSTEM, Project, case
+from tests.support.server import Server
+from tests.support.tables import row, table
+
+LUCKY = "ynnynnynnnn"
+
+
+def test_a_steady_case_that_now_always_fails_is_blocked_in_13_calls(project, server):
+    ran = scripted(project, server, "y", "n").run("check")
+    assert ran.code == 1
+    assert ran.says("passed 7 of 7 before, 0 of 7 now")
+    assert [call.user for call in server.calls].count("a") == 13
+
+
+def test_four_passes_lift_the_block(project, server):
+    report = scripted(project, server, "y", "nnny").check()
+    assert report.code == 0
+    assert report.case("a")["flaky"]
+    assert (report.case("a")["passes"], report.case("a")["samples"]) == (4, 7)
+
+
+def test_a_case_that_passed_by_luck_is_excused(project, server):
+    ran = scripted(project, server, LUCKY, "n").run("check")
+    assert ran.code == 0
+    assert ran.says("UNRELIABLE a")
+    assert ran.says("was already unreliable: 3 of 11 before this edit")
+    assert ran.says("guards nothing until it is repaired")
+
+
+@pytest.mark.parametrize("keeps_recordings", [True, False])
+def test_an_unreliable_case_is_named_on_every_run_until_repaired(project, server, keeps_recordings):
+    scripted(project, server, LUCKY, "n")
+    if keeps_recordings:
+        project.run("record")
+    else:
+        project.git("rm", "-qr", "tests/recordings")
+    project.changed()
+    project.save()
+    again = project.check()
+    assert again.code == 0
+    assert again.case("a")["unreliable"]
+    project.write("tests/fixtures/more.yaml", [case("c")])
+    assert project.changed().warns("has unreliable cases, which guard nothing: a")
+
+    project.write(CASES, [case("a", checks=[{"contains": "No"}]), case("b")])
+    project.run("record" if keeps_recordings else "check")
+    project.save().write("tests/fixtures/more.yaml", [case("d")])
+    assert not project.changed().warns("unreliable")
+
+
+def test_an_excused_case_is_appealed_again_at_the_next_edit(project, server):
+    scripted(project, server, LUCKY, "n").run("record")
+    project.save().write(SYSTEM, "Newer.")
+    report = project.check()
+    assert report.code == 0
+    assert report.case("a")["excuse"] == "was already unreliable: 0 of 8 before this edit"
+
+
+@table(
+    row("new", cases=[case("a", id="other")]),
+    row("edited", cases=[case("a", checks=[{"contains": "is a"}])]),
+    row("with samples of its own", cases=[case("a", samples=3)]),
+)
+def test_such_a_case_gets_no_appeal(project, server, cases):
+    scripted(project, server, LUCKY, "n").write(CASES, cases)
+    assert project.check().code == 1
+    assert len(server.calls) == 3
+
+
+def test_editing_the_checks_voids_a_recorded_appeal(project, server):
+    scripted(project, server, LUCKY, "n").run("record")
+    project.save().write(CASES, [case("a", checks=[{"contains": "is a"}])])
+    assert project.check("--offline").blocking == ["a"]
+
+
+def test_an_appeal_that_runs_out_of_budget_leaves_the_block(project, server):
+    ran = scripted(project, server, LUCKY, "n").run("check", "--max-calls", "6")
+    assert ran.code == 1
+    assert ran.says("the appeal could not be finished")
+    assert ran.says("pass --max-calls")
+
+
+def test_an_appeal_that_cannot_be_had_offline_names_what_finishes_it(project, server):
+    scripted(project, server, LUCKY, "n").save()
+    project.run("record")
+    ran = project.save().run("check", "--offline", "--base", "HEAD~2")
+    assert ran.code == 1
+    assert project.sh(ran.advised_command).code == 0
+    assert shallow_replay(project.save()).code == 0
+
+
+def test_a_refreshed_reply_that_fails_is_not_excused_by_its_own_samples(project, server):
+    scripted(project, server, "y", "y").write(SYSTEM, "Old.")
+    server.answer = lambda call: "No." if call.user == "a" else call.user
+    assert project.check("--refresh").blocking == ["a"]
+    project.run("record", "--refresh")
+    assert project.changed().blocking == ["a"]
+
+
+def test_refresh_counts_the_samples_that_record_stored(project, server):
+    scripted(project, server, LUCKY, "n").write(SYSTEM, "Old.")
+    project.run("record", "--samples", "12")
+    project.run("record")
+    server.answer = lambda call: "No." if call.user == "a" else call.user
+    report = project.save().check("--refresh")
+    assert report.code == 0
+    assert report.case("a")["unreliable"]
+
+
+def test_200_broken_cases_are_blocked_within_400_calls(project, server):
+    server.answer = lambda call: "No." if call.system == "New." else call.user
+    project.set_up(server, many(200)).save().write(SYSTEM, "New.")
+    report = project.check()
+    assert report.code == 1
+    assert len(server.calls) <= 400
+    assert report["errors"] == []
+    assert sum("failed once" in each["reasons"][-1] for each in report["cases"]) == 192
+
+
+def test_cases_that_share_one_flaky_request_all_finish(project, server):
+    twins = [case("a", id=f"twin{number}") for number in range(300)]
+    assert scripted(project, server, "y", "nnny", twins).check().code == 0
+
+
+def losing(project, server, before, now):
+    """Two of four cases that are not must-pass fail their first sample."""
+    cases = [
+        case("a", id="one"),
+        case("a", id="two", checks=[{"contains": "is a"}]),
+        case("b"),
+        case("c"),
+    ]
+    cases = [each | {"severity": "medium"} for each in cases]
+    return scripted(project, server, before, now, cases, min_score=0.5)
+
+
+@table(
+    row("steady before", before="y", now="n", code=1),
+    row("lifted by confirming", before="y", now="ny", code=0),
+    row("lifted by the appeal", before="y", now="nnny", code=0),
+    row("unreliable before", before=LUCKY, now="n", code=0),
+)
+def test_a_loss_that_would_block_is_appealed(project, server, before, now, code):
+    live = losing(project, server, before, now).check()
+    assert live.code == code
+    project.run("record", "--offline")
+    clone = project.save().clone("ci")
+    replay = clone.check("--offline", "--base", "HEAD~1")
+    assert replay.code == code
+    assert replay.by_id("outcome") == live.by_id("outcome")
+
+
+def test_a_loss_that_cannot_be_appealed_stands(project, server):
+    assert losing(project, server, "y", "ny").check("--max-calls", "3").code == 1
+
+
+def test_a_small_loss_is_not_appealed(project, server):
+    cases = [case("a", severity="low"), case("b")]
+    assert scripted(project, server, "y", "n", cases).check().warns("lost a net 1")
+    assert len(server.calls) == 2
+
+
+@table(
+    row("flaky", now="nnny", before="y", score=1.0, pytest_says="2 passed"),
+    row("unreliable", now="n", before=LUCKY, score=0.5, pytest_says="1 passed, 1 xfailed"),
+)
+def test_every_command_reaches_the_gates_verdict(project, server, before, now, score, pytest_says):
+    scripted(project, server, before, now)
+    assert project.json("blame", "a")["causes"] == []
+    assert project.sh("pytest -q --promptreg -p no:cacheprovider").says(pytest_says)
+    project.run("record")
+    assert project.save().json("log")["points"][0]["score"] == score
+    assert "guarding nothing: a" in project.json("coverage")["notes"][0]
+    project.write_all({SYSTEM: "Old.", "prompt/v2/system.md": "New."})
+    project.write("prompt/v2/model.yaml", "seed: 0")
+    assert project.json("compare", "v1", "v2").code == 0
+
+
+def test_only_a_file_with_an_appeal_has_format_2(project, server):
+    def format_written():
+        return json.loads(project.read(RECORDINGS).splitlines()[0])["format"]
+
+    scripted(project, server, LUCKY, "n")
+    assert format_written() == 1
+    project.run("record")
+    assert format_written() == 2
+
+
+def test_a_project_stored_in_format_2_replays(project):
+    """This pins the key of an appeal, and the fields of its lines."""
+    golden = ROOT / "tests/golden/format-2"
+    for file in golden.rglob("*.*"):
+        project.write(str(file.relative_to(golden)), file.read_bytes())
+    report = project.check("--offline")
+    assert report.code == 0
+    assert report.by_id("flaky") == {"steady": False, "flaky": True, "unreliable": False}
+    assert report.case("unreliable")["unreliable"]
+    assert project.run("record", "--offline").says("up to date")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_live_run_and_its_replay_in_a_shallow_clone_agree(tmp_path, seed):
+    rng = random.Random(seed)
+    rates = {}
+
+    def answer(call):
+        coin = random.Random(f"{seed} {call.system} {call.user} {call.body['seed']}").random()
+        is_lucky_start = call.system == "Edit 0." and call.body["seed"] == 0
+        return call.user if is_lucky_start or coin < rates[call.system][call.user] else "No."
+
+    with Server(answer) as server:
+        project = Project(tmp_path / "project").set_up(server, many(10))
+        project.write("prompt/v1/model.yaml", "seed: 0")
+        usual = {each["id"]: rng.choice([1, 1, 0.9, 0.6, 0.4, 0.1]) for each in many(10)}
+        for edit in range(4):
+            harm = {f"t{rng.randrange(10)}": 0} if edit == 3 else {}
+            rates[f"Edit {edit}."] = usual | harm
+            project.write(SYSTEM, f"Edit {edit}.")
+            live = project.changed()
+            project.run("record")
+            replay = shallow_replay(project.save(), f"ci-{edit}")
+            assert replay.code == live.code
+            if live.code:
+                break
+            assert replay.by_id("outcome") == live.by_id("outcome")

@@ -1,0 +1,57 @@
+"""`stage_recordings`: one commit is enough, where that is safe."""
+
+import pytest
+
+from tests.support.hooks import HARMLESS, RUNNERS
+from tests.support.project import RECORDINGS, SYSTEM
+
+
+@pytest.fixture
+def staging(shop):
+    shop.write("promptreg.yaml", {"stage_recordings": True})
+    shop.run("record")
+    return shop.save()
+
+
+@pytest.mark.parametrize("command", ["git add -u && git commit -qm x", "git commit -qam x"])
+def test_the_recordings_join_the_commit(staging, command):
+    staging.run("install")
+    staging.write(SYSTEM, HARMLESS)
+    assert staging.sh(command).code == 0
+    assert staging.git("status", "--porcelain") == ""
+    assert staging.clone("ci").check("--offline").code == 0
+
+
+def test_a_commit_of_named_files_stops_once(staging):
+    staging.run("install")
+    staging.write(SYSTEM, HARMLESS)
+    ran = staging.sh(f"git commit -qm x {SYSTEM}")
+    assert ran.code == 1
+    assert staging.sh(ran.advised_command + " -qm x").code == 0
+    assert staging.git("status", "--porcelain") == ""
+
+
+def test_unstaged_recordings_are_not_slipped_in(staging):
+    staging.run("install")
+    staging.append(RECORDINGS, "\n")
+    staging.write(SYSTEM, HARMLESS)
+    assert staging.sh(f"git add {SYSTEM} && git commit -qm x").says("must be committed too")
+
+
+def test_a_clean_merge_stops_once(staging):
+    staging.git("switch", "-qc", "side")
+    staging.write(SYSTEM, HARMLESS)
+    staging.save().git("switch", "-q", "main")
+    staging.run("install")
+    assert staging.sh("git merge --no-ff side").says("must be committed too")
+
+
+@RUNNERS
+def test_under_pre_commit_hidden_edits_are_left_alone(staging, install):
+    install(staging, "pre-commit")
+    staging.save().write(SYSTEM, HARMLESS)
+    assert staging.commit().code == 0
+    staging.write(RECORDINGS, staging.read(RECORDINGS).replace("About", "Regarding"))
+    staging.write(SYSTEM, "Be kind.")
+    assert staging.sh(f"git add {SYSTEM} && git commit -qm x").code == 1
+    assert "Regarding" in staging.read(RECORDINGS)

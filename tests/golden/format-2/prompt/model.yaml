@@ -1,0 +1,2 @@
+model: bot
+seed: 0
