@@ -23,6 +23,7 @@ COMMANDS = {
     "coverage": ("coverage", "find the instructions that no case would miss"),
     "show": ("show", "print a case's request, stored reply and checks"),
     "try": ("try_reply", "run a case's checks on a reply of yours"),
+    "accept": ("accept", "take a case's new reply as intended, or mark a known failure"),
     "calibrate": ("calibrate", "test the judge on the cases' safe and unsafe examples"),
     "log": ("log", "show scores across git history, from recordings"),
     "init": ("init", "create a prompt, cases and configuration, or what is missing"),

@@ -1,0 +1,146 @@
+"""The values that a case's failing checks must have for its present replies to pass."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from promptreg.checks import json_values
+from promptreg.checks.case import Case
+from promptreg.checks.check import AnyCheck
+from promptreg.checks.grading import WHOLE_REPLY, CheckResult
+from promptreg.checks.kinds.text import is_equal
+from promptreg.checks.outcome import CheckError, Mismatch
+from promptreg.checks.select import select
+from promptreg.editing.case_file import CaseEdit
+from promptreg.editing.changes import Change
+from promptreg.editing.refusal import Refusal
+from promptreg.parsing.findings import Place
+from promptreg.parsing.reader import Reader
+from promptreg.parsing.scalars import as_text
+from promptreg.prompts.templates.placeholders import escape, placeholders_in
+from promptreg.run.case_run import CaseRun
+from promptreg.suite.case_files import _parse
+from promptreg.wording import quote
+
+_BY_HAND = "Repair the prompt, or edit the check."
+
+
+def edit_to_match(case: Case, runs: Sequence[CaseRun], reader: Reader) -> CaseEdit:
+    """`runs` holds the case's run on each version, of which one at least has failed."""
+    failures = [each for run in runs if run.outcome == "fail" for each in run.results("fail")]
+    for failure in failures:
+        _require_value(failure)
+    failed = {id(failure.check) for failure in failures}
+    # A reader of its own, since reading a table again would repeat its warnings.
+    document = _parse(case.place.file, (), Reader(reader.files))[0]
+    checks: list[AnyCheck] = []
+    changes: list[Change] = []
+    for check in case.checks:
+        if id(check) in failed:
+            _require_own(check, case)
+            value = _agreed_value(check, runs)
+            for place, part in _differences(check.value_place, check.value, value):
+                _require_no_placeholder(place, document)
+                changes.append(Change(place, replace(check, value=part).with_texts(escape).value))
+            check = replace(check, value=value)
+        checks.append(check)
+    return CaseEdit(case, changes, replace(case, checks=tuple(checks)))
+
+
+def _require_value(failure: CheckResult) -> None:
+    reason = failure.outcome.reason
+    if failure.kind == WHOLE_REPLY:
+        why = f"the reply fails as a whole ({reason})"
+        raise Refusal(why, "Repair the prompt or the model's settings.")
+    if failure.kind != "equals":
+        why = f"`{failure.kind}` fails ({reason}), and has no value that the reply could replace"
+        raise Refusal(why, _BY_HAND if failure.check else "Repair the prompt, or edit the schema.")
+
+
+def _require_own(check: AnyCheck, case: Case) -> None:
+    own = (*case.place.pointer, "checks")
+    if check.place.pointer[: len(own)] != own:
+        raise Refusal(
+            f"the `equals` at {check.place} is under `defaults`, so other cases share it",
+            "Edit it by hand for all of them, or move it into each case.",
+        )
+
+
+def _require_no_placeholder(place: Place, document: Any) -> None:
+    for step in place.pointer:
+        document = document[step]
+    for text in _texts(document):
+        for name in placeholders_in(text):
+            raise Refusal(
+                f"the value at {place} comes from the placeholder {{{{{name}}}}}",
+                f"Edit the variable `{name}`, or write the value out in the check.",
+            )
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif isinstance(value, str):
+        yield value
+
+
+def _agreed_value(check: AnyCheck, runs: Sequence[CaseRun]) -> Any:
+    by_version = [_value_in_run(check, run) for run in runs]
+    step = "Name one with --prompt, and take the others out of `active`."
+    return _as_expected(check, _only(check, by_version, "the active versions disagree", step))
+
+
+def _value_in_run(check: AnyCheck, run: CaseRun) -> Any:
+    answers = [sample.transcript.output.answer for sample in run.samples if sample.transcript]
+    step = "Make the prompt steadier, or use a looser check such as `one_of`."
+    return _only(check, [_selected(check, each) for each in answers], "the samples disagree", step)
+
+
+def _selected(check: AnyCheck, answer: str) -> Any:
+    where = f"the `equals` at {check.place}"
+    try:
+        values = select(check, answer)
+    except (Mismatch, CheckError) as error:
+        raise Refusal(f"{where} has nothing to read ({error})", _BY_HAND) from None
+    if not values:
+        raise Refusal(f"{check.at} selects nothing for {where}", _BY_HAND)
+    if check.at is None and not values[0].strip():
+        raise Refusal(f"the reply has no text for {where}", _BY_HAND)
+    step = "Narrow `at` to one value, or edit the check."
+    return _only(check, values, f"{check.at} selects different values", step)
+
+
+def _only(check: AnyCheck, values: list[Any], trouble: str, step: str) -> Any:
+    """The first, if the check cannot tell the others from it."""
+    expected = _as_expected(check, values[0])
+    for value in values[1:]:
+        if not is_equal(check, expected, value):
+            raise Refusal(f"{trouble}: {quote(values[0], 60)} and {quote(value, 60)}", step)
+    return values[0]
+
+
+def _as_expected(check: AnyCheck, found: Any) -> Any:
+    """A check that holds text keeps holding text, and one that holds a JSON value likewise."""
+    if not isinstance(found, str):
+        return found
+    if check.at is None and (check.fences or not isinstance(check.value, str)):
+        with suppress(Mismatch, CheckError):
+            parsed = json_values.parse(found, check.fences)
+            value = as_text(parsed) if isinstance(check.value, str) else parsed
+            if is_equal(check, value, found):
+                return value
+    return found.strip() if check.trim else found
+
+
+def _differences(place: Place, old: Any, new: Any) -> Iterator[tuple[Place, Any]]:
+    """The smallest parts to replace, so that the rest keeps its comments and placeholders."""
+    if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
+        for key in old:
+            yield from _differences(place.child(key), old[key], new[key])
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for number, pair in enumerate(zip(old, new, strict=True)):
+            yield from _differences(place.child(number), *pair)
+    elif not json_values.same(old, new):
+        yield place, new
