@@ -23,6 +23,7 @@ from promptreg.gate.scope import Scope
 from promptreg.prompts.version import Version
 from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Job, Runner
+from promptreg.run.settling import settle
 from promptreg.snapshot import states
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_format import CASE
@@ -116,10 +117,10 @@ def _update(
 
 async def _run(runner: Runner, project: Project, version: Version, case: Case) -> CaseRun:
     job = ProjectVersion(project, version, project.stores(version)).job(case)
-    run = await runner.job(job)
+    run = await settle(runner, job)
     # Without the base, a case that `same_as_base` blocks would seem to pass.
     base_job = _job_in_head(project, version, case) if case.needs(Need.BASE) else None
-    reference = await runner.job(base_job) if base_job else run
+    reference = await settle(runner, base_job) if base_job else run
     return await runner.held_to(reference.transcript, job, run)
 
 

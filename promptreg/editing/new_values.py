@@ -20,7 +20,7 @@ from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.placeholders import escape, placeholders_in
 from promptreg.run.case_run import CaseRun
-from promptreg.suite.case_files import _parse
+from promptreg.suite.case_files import parse_case_file
 from promptreg.wording import quote
 
 _BY_HAND = "Repair the prompt, or edit the check."
@@ -33,7 +33,7 @@ def edit_to_match(case: Case, runs: Sequence[CaseRun], reader: Reader) -> CaseEd
         _require_value(failure)
     failed = {id(failure.check) for failure in failures}
     # A reader of its own, since reading a table again would repeat its warnings.
-    document = _parse(case.place.file, (), Reader(reader.files))[0]
+    document = parse_case_file(case.place.file, (), Reader(reader.files))[0]
     checks: list[AnyCheck] = []
     changes: list[Change] = []
     for check in case.checks:

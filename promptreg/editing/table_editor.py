@@ -11,7 +11,7 @@ from promptreg.parsing.csv_reader import Row, read_rows
 from promptreg.parsing.findings import Pointer, Source
 from promptreg.parsing.scalars import as_text
 from promptreg.parsing.yaml_reader import read_yaml
-from promptreg.suite.case_table import _find_header, _known_name
+from promptreg.suite.case_table import find_header, known_name
 
 _QUOTED = r'"(?:[^"]++|"")*+"'
 
@@ -51,13 +51,13 @@ class _Table(NamedTuple):
 def set_in_table(text: str, line: int, pointer: Pointer, value: Any) -> list[Splice]:
     """`pointer` leads from the case in the row at `line`. A missing column is added."""
     source = Source("", text)
-    delimiter, header = _find_header(source)
+    delimiter, header = find_header(source)
     padded = all(cell.startswith(" ") for cell in header.cells[1:])
     starts = [0, *(found.end() for found in LINE_END.finditer(text))]
     table = _Table(text, delimiter, " " * padded, starts)
     rows = [row for row in read_rows(source, delimiter, padded=padded) if row.line >= header.line]
     row = next(row for row in rows if row.line == line)
-    columns = [_known_name(cell) for cell in rows[0].cells]
+    columns = [known_name(cell) for cell in rows[0].cells]
     name = str(pointer[0])
     if name == "checks":
         return [_set_in_check(table, row, columns, pointer[1:], value)]

@@ -49,7 +49,7 @@ GROUP = Record(
 
 
 def read_cases(path: str, category: str, variables: Collection[str], reader: Reader) -> list[Case]:
-    value, place = _parse(path, variables, reader)
+    value, place = parse_case_file(path, variables, reader)
     documents = list(_numbered(value, place)) if type(value) is Stream else [(value, place)]
     if not any(_holds_cases(document) for document, _ in documents):
         raise NotCases
@@ -82,7 +82,7 @@ def too_many_cases(place: Place) -> Invalid:
     return Invalid("parse-error", place, message, "Split them between configurations.")
 
 
-def _parse(path: str, variables: Collection[str], reader: Reader) -> tuple[Any, Place]:
+def parse_case_file(path: str, variables: Collection[str], reader: Reader) -> tuple[Any, Place]:
     kind = extension(path)
     if kind not in (".jsonl", ".csv", ".tsv"):
         return reader.data(path)

@@ -31,13 +31,13 @@ def _fold(header: str) -> str:
     return re.sub(r"[\s-]+", "_", header.strip().casefold())
 
 
-def _known_name(header: str) -> str | None:
+def known_name(header: str) -> str | None:
     name = _fold(header)
     unnumbered = re.sub(r"[_.]?[0-9]+$", "", name)
     return name if name in _KNOWN else unnumbered if unnumbered in KINDS else None
 
 
-def _find_header(source: Source) -> tuple[str, Row]:
+def find_header(source: Source) -> tuple[str, Row]:
     """The separator and the row that name the most known columns."""
     candidates = [
         (delimiter, row)
@@ -47,7 +47,7 @@ def _find_header(source: Source) -> tuple[str, Row]:
 
     def known_columns(candidate: tuple[str, Row]) -> tuple[int, int]:
         row = candidate[1]
-        return len({_known_name(cell) for cell in row.cells} - {None}), -row.line
+        return len({known_name(cell) for cell in row.cells} - {None}), -row.line
 
     best = max(candidates, key=known_columns)
     if not known_columns(best)[0]:
@@ -68,7 +68,7 @@ def read_csv(
     located = Source(source.path, source.text, lambda: positions)
     if not re.search(r'[^\s,;|"]', source.text):
         return [], located.start
-    delimiter, header = _find_header(source)
+    delimiter, header = find_header(source)
     padded = all(cell.startswith(" ") for cell in header.cells[1:])
     table = read_rows(source, delimiter, padded=padded, strict=True)
     rows = [row for row in table if row.line >= header.line]
@@ -98,7 +98,7 @@ def _columns(header: Row, used: dict[str, str], source: Source, reader: Reader) 
         offset = source.lines[min(header.line, len(source.lines)) - 1].find(cell.strip())
         place = source.at_line(header.line, max(offset, 0) + 1)
         variable = name.removeprefix("vars.")
-        column = _known_name(cell) or (f"vars.{used.get(variable, variable)}" if name else "")
+        column = known_name(cell) or (f"vars.{used.get(variable, variable)}" if name else "")
         if column and column not in KINDS and column in columns:
             message = f"two columns are named `{cell.strip()}`"
             raise Invalid("parse-error", place, message, "Rename or remove one.")
