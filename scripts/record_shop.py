@@ -24,6 +24,7 @@ with tempfile.TemporaryDirectory() as temporary:
     lines = [
         Line("story", 0, "model", key.split()[0], Reply.from_fields(json.loads(value)))
         for key, value in rows
+        if not key.startswith("appeal ")
     ]
     (SHOP / "story/replies.jsonl").write_bytes(encode(lines))
     subprocess.run(

@@ -22,7 +22,8 @@ from promptreg.gate.result import Report
 from promptreg.gate.scope import Scope
 from promptreg.prompts.version import Version
 from promptreg.run.case_run import CaseRun
-from promptreg.run.runner import Job, Runner
+from promptreg.run.job import Job
+from promptreg.run.runner import Runner
 from promptreg.run.settling import settle
 from promptreg.snapshot import states
 from promptreg.snapshot.snapshot import Snapshot
