@@ -60,9 +60,22 @@ async def grade(schema: ReplySchema | None, context: Context) -> list[CheckResul
     elif not results and not case.checks:
         why = "a tool call, where only schema.json is checked"
         results.append(CheckResult(WHOLE_REPLY, failure(why)))
-    if any(check.kind.request for check in checks):
-        return results + await together(_evaluate(check, context) for check in checks)
-    return results + [await _evaluate(check, context) for check in checks]
+    if not any(check.kind.request for check in checks):
+        return results + [await _evaluate(check, context) for check in checks]
+    judged = await together(_evaluate(check, context) for check in checks)
+    if _may_be_expected_refusal(judged):
+        results = [each for each in results if each.kind != SCHEMA or each.outcome == PASS]
+    return results + judged
+
+
+def _may_be_expected_refusal(results: list[CheckResult]) -> bool:
+    """Such a reply need not fit the schema. With no verdict on it, the case is an error anyway."""
+    return any(
+        check
+        and check.kind.expects_refusal(check)
+        and (outcome.refused or outcome.status == "error")
+        for _, outcome, check in results
+    )
 
 
 async def grade_against_base(context: Context) -> list[CheckResult]:

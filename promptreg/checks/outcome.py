@@ -23,6 +23,8 @@ class Outcome(NamedTuple):
     note: str = ""
     # For an error, why a reply could not be had.
     code: Code | None = None
+    # The judge found that the reply declines the request.
+    refused: bool = False
 
 
 PASS = Outcome("pass")
