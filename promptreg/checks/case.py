@@ -26,6 +26,8 @@ class Case:
     samples: int | None = None
     min_pass: int | None = None
     allow_truncated: bool = False
+    # The checks before any variable was filled in.
+    written_checks: tuple[AnyCheck, ...] = ()
     # The variables that were filled into its checks.
     check_variables: frozenset[str] = frozenset()
     # Part of it did not load, so faults that would follow from that are not reported.

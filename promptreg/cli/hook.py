@@ -7,8 +7,8 @@ from promptreg.cli.output import emit
 from promptreg.gate.check import run_gate
 from promptreg.gate.project import named_config
 from promptreg.gate.result import Result
+from promptreg.gate.same_index import require_same_index
 from promptreg.gate.scope import Scope, of_hook, of_range, revision
-from promptreg.snapshot import early_exit
 from promptreg.snapshot.snapshot import Snapshot
 
 
@@ -29,7 +29,11 @@ def _scope(arguments: Namespace) -> Scope:
         scope = of_hook(repository)
     if scope is None:
         return flags.scope_from(arguments, repository)
-    return replace(scope, base=revision(repository, arguments.base)) if arguments.base else scope
+    return (
+        replace(scope, base=revision(repository, arguments.base), others=())
+        if arguments.base
+        else scope
+    )
 
 
 def _has_config(snapshot: Snapshot | None, named: str) -> bool:
@@ -55,7 +59,10 @@ def run(arguments: Namespace) -> int:
         )
         return emit(result, arguments)
     result = run_gate(scope, options)
-    prints_anyway = arguments.format != "text" or arguments.report or arguments.refresh
-    if scope.occasion == "commit" and not (prints_anyway or arguments.base):
-        early_exit.remember(arguments.arguments, target.footprint)
+    if scope.occasion == "commit":
+        prints_anyway = arguments.format != "text" or arguments.report or arguments.refresh
+        noted = (
+            None if prints_anyway or arguments.base or result.lacks_project else arguments.arguments
+        )
+        require_same_index(target, result, noted)
     return emit(result, arguments)

@@ -21,7 +21,9 @@ class Batches:
         if passes_lint(target.findings(), self.linted):
             target.require_prompts()
             require_cases(target, options.filters)
-        self.pairs = plan(target, projects.base, options.filters, only_changed=False)
+        self.pairs = plan(
+            target, projects.base, options.filters, only_changed=False, others=projects.others
+        )
         self.runner = target.runner(options.limits)
 
     def run(self, wanted: Collection[tuple[str, str]]) -> Result:

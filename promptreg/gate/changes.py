@@ -1,37 +1,69 @@
 """Whether a change edits a case, and whether it can alter the case's outcome."""
 
 from dataclasses import replace
+from typing import Any
 
 from promptreg.checks.case import Case
-from promptreg.checks.check import Need
+from promptreg.checks.check import Check, Need
 from promptreg.gate.pairs import CasePair, ProjectVersion
 from promptreg.gate.project import Project
+from promptreg.parsing.field_types import FileText
 from promptreg.prompts.version import Version
 from promptreg.run.subject import fingerprint
 from promptreg.suite.config import Config
 
 
-def inputs(case: Case) -> str:
+def _canonical(value: Any, *, as_written: bool = False) -> Any:
+    """With keys in order. `as_written` puts a file's path in place of its text."""
+    if isinstance(value, Check):
+        return replace(value, value=_canonical(value.value, as_written=as_written))
+    if isinstance(value, dict):
+        return {key: _canonical(value[key], as_written=as_written) for key in sorted(value)}
+    if isinstance(value, list | tuple):
+        return [_canonical(item, as_written=as_written) for item in value]
+    return ("file", value.path) if as_written and isinstance(value, FileText) else value
+
+
+def inputs(case: Case, *, as_written: bool = False) -> str:
+    """Text, since == would take 1 for true."""
+    return repr(_canonical((case.vars, case.history), as_written=as_written))
+
+
+def expectations(case: Case, *, as_written: bool = False) -> str:
+    checks = _canonical(case.written_checks if as_written else case.checks, as_written=as_written)
+    return repr((sorted(map(repr, checks)), case.samples, case.min_pass, case.allow_truncated))
+
+
+def _exact_inputs(case: Case) -> str:
+    """The order of a value's own keys is no edit, but it does reach the model."""
     return repr((case.vars, case.history))
 
 
-def _extends(case: Case, base_case: Case, base_version: Version) -> bool:
-    """It has only gained variables that the base's prompt does not read."""
-    added = case.vars.keys() - base_case.vars.keys()
-    if not added or added & base_version.variables or case.needs(Need.CODE):
-        return False
-    earlier = {name: value for name, value in case.vars.items() if name not in added}
-    return inputs(replace(case, vars=earlier)) == inputs(base_case)
-
-
-def expectations(case: Case) -> str:
-    """Text, since == would take 1 for true."""
-    return repr((case.checks, case.samples, case.min_pass, case.allow_truncated))
-
-
-def _terms(case: Case) -> tuple[object, ...]:
+def _labels(case: Case) -> tuple[object, ...]:
     seen_by_code = (case.category, case.tags) if case.needs(Need.CODE) else ()
-    return case.severity, case.known_failure, bool(case.skip), expectations(case), seen_by_code
+    return case.severity, case.known_failure, bool(case.skip), seen_by_code
+
+
+def _same_expectations(case: Case, base_case: Case) -> bool:
+    exact = (repr((c.checks, c.samples, c.min_pass, c.allow_truncated)) for c in (case, base_case))
+    return len(set(exact)) == 1 or expectations(case) == expectations(base_case)
+
+
+def _is_unedited(case: Case, base_case: Case, base_version: Version) -> bool:
+    """An edit to a file that the case names is no edit of the case.
+
+    Nor is a new variable that the base's prompt does not read.
+    """
+    added = case.vars.keys() - base_case.vars.keys()
+    if added and not (added & base_version.variables or case.needs(Need.CODE)):
+        case = replace(case, vars={name: case.vars[name] for name in case.vars.keys() - added})
+    return all(
+        any(
+            part(case, as_written=each) == part(base_case, as_written=each)
+            for each in (False, True)
+        )
+        for part in (inputs, expectations)
+    )
 
 
 def _policy(config: Config) -> tuple[object, ...]:
@@ -48,7 +80,10 @@ def replies_changed(
     own = target.recordings(version)
     changed = {*own.lines} ^ {*base.recordings(base_version).lines}
     keys = {line.key for line in changed}
-    return keys, {line.case for line in (*changed, *own.lines) if line.key in keys}
+    cases = {line.case for line in (*changed, *own.lines) if line.key in keys}
+    # A case with no lines of its own is known only by its first request, which it shares with one
+    # of these. What changed may be a later sample of that request, or a verdict on it.
+    return keys | {line.key for line in own.lines if line.case in cases}, cases
 
 
 class Changes:
@@ -70,11 +105,13 @@ class Changes:
     def pair(self, case: Case, base_case: Case | None) -> CasePair:
         if base_case is None:
             return CasePair(case)
-        if _terms(case) != _terms(base_case):
+        if _labels(case) != _labels(base_case):
             return CasePair(case, base_case)
-        same_inputs = inputs(case) == inputs(base_case)
-        unchanged = same_inputs or _extends(case, base_case, self._before)
-        return CasePair(case, base_case, unchanged, self._affects(case, base_case, same_inputs))
+        same_inputs = _exact_inputs(case) == _exact_inputs(base_case)
+        same_checks = _same_expectations(case, base_case)
+        unchanged = (same_inputs and same_checks) or _is_unedited(case, base_case, self._before)
+        affected = not same_checks or self._affects(case, base_case, same_inputs)
+        return CasePair(case, base_case, unchanged, affected)
 
     def _affects(self, case: Case, base_case: Case, same_inputs: bool) -> bool:
         if self._affects_all or case.id in self._rerecorded or any(map(case.needs, self._graders)):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from promptreg.errors import UsageError
-from promptreg.gate import warnings
+from promptreg.gate import moves, warnings
 from promptreg.gate.compare import Extent, compare
 from promptreg.gate.loading import Projects, load_projects
 from promptreg.gate.next_steps import NextSteps
@@ -26,13 +26,24 @@ def run_gate(scope: Scope, options: Options) -> Result:
     target, base = projects.target, projects.base
     result = Result(target=scope.target.label, base=base.snapshot.label if base else None)
     result.shows_rates = bool(options.mode.samples)
+    if scope.occasion != "other" and (unguarded := moves.unguarded_project(target)):
+        result.warnings.append(unguarded)
+        result.lacks_project = True
     only_changed = scope.only_changed and not options.mode.refresh
+    if scope.unknown_tip and target.suite.prompts:
+        only_changed = False
+        result.notes.append("The remote has commits that `git fetch` has not brought here yet.")
     if only_changed and projects.identical:
-        result.untouched = True
+        result.untouched = not result.lacks_project
         return result
     next_steps = NextSteps(scope, target, options)
     if not _lints(projects, scope, options, result):
         result.advice = next_steps.about_unstaged()
+        return result
+    if scope.occasion != "other" and base and (move := moves.stopped_move(target, base)):
+        result.warnings.clear()
+        result.blocks.append(move.why)
+        result.advice.append(move.remedy)
         return result
     if not (only_changed and base):
         target.require_prompts()
@@ -42,7 +53,14 @@ def run_gate(scope: Scope, options: Options) -> Result:
     if target.suite.prompts:
         require_cases(target, options.filters)
     refresh, score_rules = options.mode.refresh, not options.filters
-    pairs = plan(target, None if refresh else base, options.filters, only_changed=only_changed)
+    pairs = plan(
+        target,
+        None if refresh else base,
+        options.filters,
+        only_changed=only_changed,
+        others=() if refresh else projects.others,
+        onto_trunk=scope.onto_trunk,
+    )
     if refresh:
         pairs, result.base = list(map(against_stored_replies, pairs)), "stored replies"
     with target.runner(options.limits, store=not refresh) as runner:
@@ -64,7 +82,7 @@ def run_gate(scope: Scope, options: Options) -> Result:
 def _lints(projects: Projects, scope: Scope, options: Options, result: Result) -> bool:
     findings = projects.target.findings()
     if projects.case_index and not any(finding.level == "error" for finding in findings):
-        projects.case_index.save(projects.target.suite)
+        projects.case_index.save(projects.target.suite, fingerprint)
     if projects.same_prompts and scope.base and not options.mode.strict:
         # A warning about a file that this change leaves alone is noise.
         old, new = scope.base.content_id, scope.target.content_id
@@ -77,7 +95,8 @@ def _lints(projects: Projects, scope: Scope, options: Options, result: Result) -
 def _remark_on_base(projects: Projects, pairs: list[VersionPair], result: Result) -> None:
     if projects.base:
         result.warnings += warnings.weakened_cases(projects.target, projects.base, pairs)
-        result.warnings += warnings.loosened_policy(projects.target, projects.base)
+        bases = [projects.base, *(each.project for each in projects.others)]
+        result.warnings += warnings.loosened_policy(projects.target, bases)
     else:
         result.notes.append(f"Nothing was compared: {projects.why_no_base}.")
 

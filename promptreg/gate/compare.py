@@ -9,6 +9,7 @@ from promptreg.gate import decision
 from promptreg.gate.compare_case import appeal_loss, compare_case, with_base_run
 from promptreg.gate.compared import ComparedCase, ComparedVersion, compare_runs
 from promptreg.gate.early_stop import ALREADY_BLOCKED, EarlyStop
+from promptreg.gate.merges import choose_bases
 from promptreg.gate.pairs import CasePair, VersionPair
 from promptreg.reasons import Code
 from promptreg.replies.tasks import together
@@ -38,7 +39,7 @@ def compare(runner: Runner, pairs: Sequence[VersionPair], extent: Extent) -> lis
 
 
 async def _compare_version(runner: Runner, pair: VersionPair, extent: Extent) -> ComparedVersion:
-    stop = EarlyStop()
+    pair, stop = await choose_bases(runner, pair), EarlyStop()
 
     async def one(each: CasePair) -> ComparedCase:
         compared = await compare_case(
@@ -82,10 +83,9 @@ async def _with_base(
 
 
 async def _with_stored_base(runner: Runner, version: ComparedVersion) -> ComparedVersion:
-    base = version.pair.base
-    if base is None:
+    if not version.pair.compared:
         return version
-    pair = replace(version.pair, base=base.stored_only())
+    pair = replace(version.pair, asks_base=False)
     return await _with_base(runner, version, pair, lambda each: True)
 
 

@@ -45,7 +45,7 @@ async def compare_case(
         and (whole_base or _is_held_to_base(versions, pair))
         and run.outcome in ("pass", "fail")
     ):
-        base_run = await _run_base(runner, versions, pair)
+        base_run = await run_base(runner, versions, pair)
     compared = await _held(runner, versions, pair, job, run, base_run)
     may_appeal = compared.ruling.blocking and _may_appeal(job, pair, run)
     if compared.lacks_base or may_appeal:
@@ -81,12 +81,13 @@ async def _held(
     return compare_runs(versions, pair, run, base_run)
 
 
-async def _run_base(
+async def run_base(
     runner: Runner, versions: VersionPair, pair: CasePair, permit: Permit | None = None
 ) -> CaseRun | None:
-    if versions.base is None or pair.base_case is None:
+    base = versions.base_of(pair)
+    if base is None or pair.base_case is None:
         return None
-    base = versions.base if versions.asks_base else versions.base.stored_only()
+    base = base if versions.asks_base else base.stored_only()
     job = _permitted(base.job(pair.base_case), permit)
     run = await settle(runner, job)
     return await runner.held_to(run.transcript, job, run)
@@ -98,7 +99,7 @@ async def with_base_run(
     known = compared.base_run is not None and compared.base_run.outcome != "error"
     if known or compared.run.outcome not in ("pass", "fail"):
         return compared
-    base_run = await _run_base(runner, versions, compared.pair, permit)
+    base_run = await run_base(runner, versions, compared.pair, permit)
     return compare_runs(versions, compared.pair, compared.run, base_run)
 
 
@@ -116,9 +117,10 @@ async def appeal_case(
 ) -> ComparedCase:
     """`run` is the target's, before any check against the base."""
     pair, base_run = compared.pair, compared.base_run
-    if versions.base is None or pair.base_case is None or base_run is None:
+    base_version = versions.base_of(pair)
+    if base_version is None or pair.base_case is None or base_run is None:
         return compared
-    base = _permitted(versions.base.job(pair.base_case), job.stores.permit)
+    base = _permitted(base_version.job(pair.base_case), job.stores.permit)
     if run.appeal and run.appeal.base[0].against == fingerprint(base.version, base.case):
         return compared  # the stored appeal was against this very base
     if base_run.outcome == "error":
@@ -126,7 +128,7 @@ async def appeal_case(
     elif base_run.outcome == "pass" or base_run.unreliable:
         if base.stores.live and _replaces_replies(run, base_run):
             # The base's requests are the target's, so asking would give the target's replies.
-            own = versions.base.project.stores(base.version, cache=False, live=False)
+            own = base_version.project.stores(base.version, cache=False, live=False)
             base = replace(base, stores=own)
         run = await appeal(runner, job, base, run)
     return await _held(runner, versions, pair, job, run, base_run)

@@ -50,7 +50,7 @@ def _standing(version: ProjectVersion, case: Case, run: CaseRun | None) -> Stand
 def compare_runs(
     versions: VersionPair, pair: CasePair, run: CaseRun, base_run: CaseRun | None
 ) -> ComparedCase:
-    base, active = versions.base, versions.version.active
+    base, active = versions.base_of(pair), versions.version.active
     now = _standing(versions.target, pair.case, run)
     before = _standing(base, pair.base_case, base_run) if base and pair.base_case else None
     change = decision.change_of(now, before) if versions.compared else None

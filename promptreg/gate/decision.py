@@ -64,6 +64,8 @@ def rule_on(now: Standing, base: Standing | None, rules: Rules) -> Ruling:
         and base is not None
         and base.outcome == "fail"
         and not base.unreliable
+        # What only a marker let in has no excuse once the marker is gone.
+        and not base.marker
         and (base.must_pass or not now.must_pass)
         and (base.breaks_schema or not now.breaks_schema)
     ):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from promptreg.gate.changes import replies_changed
 from promptreg.gate.options import Options
-from promptreg.gate.project import Project, config_path, load_project
+from promptreg.gate.project import OtherProject, Project, config_path, load_project
 from promptreg.gate.scope import Scope
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_index import CaseIndex, prompts_fingerprint
@@ -21,11 +21,14 @@ class Projects:
     # Only cases or recordings differ.
     same_prompts: bool = False
     case_index: CaseIndex | None = None
+    others: tuple[OtherProject, ...] = ()
 
 
 def load_projects(scope: Scope, options: Options) -> Projects:
     snapshot, base_snapshot = scope.target, scope.base
     path = config_path(snapshot, options.config, base_snapshot)
+    if scope.others and base_snapshot:
+        return _load_merge(scope, base_snapshot, path)
     base: Project | None = None
     case_index, same_prompts = None, False
     if scope.only_changed:
@@ -44,10 +47,48 @@ def load_projects(scope: Scope, options: Options) -> Projects:
         target = load_project(snapshot, path)
 
     projects = Projects(target, None, scope.why_no_base, False, same_prompts, case_index)
+    return _with_base(projects, base_snapshot, path, base)
+
+
+def _load_merge(scope: Scope, base: Snapshot, path: str) -> Projects:
+    """Leaves out each accepted state that has changed nothing that promptreg reads."""
+    target = load_project(scope.target, path)
+    _note_recordings(target)
+
+    def differs(snapshot: Snapshot, fork: Snapshot | None) -> bool:
+        return bool(snapshot.changed_from(fork, scope.target.consulted))
+
+    others = [each for each in scope.others if differs(each.snapshot, each.fork)]
+    if len(others) == 1 and not (scope.onto_trunk or differs(base, others[0].fork)):
+        base, others = others[0].snapshot, []
+    loaded = [(each, load_project(each.snapshot, path)) for each in others]
+    projects = Projects(target)
+    projects.others = tuple(
+        OtherProject(project, load_project(each.fork, path) if each.fork else None, each.replaced)
+        for each, project in loaded
+        if project.suite.loads
+    )
+    if not projects.others:
+        return _with_base(projects, base, path)
+    own = load_project(base, path)
+    projects.base = own if own.suite.loads else projects.others[0].project
+    return projects
+
+
+def _note_recordings(target: Project) -> None:
+    """They count as read, even where none is there yet."""
+    snapshot = target.snapshot
     recordings = [target.suite.recordings_path(version) for version in target.suite.versions]
     snapshot.opened.update(recordings)
     for file in recordings:
         snapshot.exists(file)  # marks it as consulted
+
+
+def _with_base(
+    projects: Projects, base_snapshot: Snapshot | None, path: str, base: Project | None = None
+) -> Projects:
+    target, snapshot = projects.target, projects.target.snapshot
+    _note_recordings(target)
     if base_snapshot is None:
         projects.identical = not (target.suite.prompts or target.suite.faults)
         return projects
@@ -70,11 +111,12 @@ def _load_changed(
 ) -> tuple[Project, Project] | None:
     """`base` has the same prompts as `snapshot`, and no cases yet."""
     target = Project(snapshot, base.suite)
-    suites = case_index.load_changed(
-        base.snapshot,
-        base.suite,
-        lambda version: replies_changed(version, version, target, base)[1],
-    )
+    keys: set[str] = set()
+    cases: set[str] = set()
+    for version in (version for version in base.suite.versions if version.active):
+        changed_keys, rerecorded = replies_changed(version, version, target, base)
+        keys, cases = keys | changed_keys, cases | rerecorded
+    suites = case_index.load_changed(base.snapshot, base.suite, cases, keys)
     return suites and (replace(target, suite=suites[0]), replace(base, suite=suites[1]))
 
 

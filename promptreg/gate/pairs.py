@@ -1,7 +1,7 @@
 """A version and its cases, each beside the base's."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
@@ -10,15 +10,6 @@ from promptreg.prompts.version import Version
 from promptreg.replies.replies import Stores
 from promptreg.run.job import Job
 from promptreg.suite.config import Config
-
-
-class CasePair(NamedTuple):
-    case: Case
-    base_case: Case | None = None
-    # Base and target hold the case with the same inputs, checks, severity and markers.
-    unchanged: bool = False
-    # Its outcome may differ from the base's.
-    affected: bool = True
 
 
 class ProjectVersion(NamedTuple):
@@ -41,6 +32,17 @@ class ProjectVersion(NamedTuple):
         return self._replace(stores=self.stores._replace(live=False))
 
 
+class CasePair(NamedTuple):
+    case: Case
+    base_case: Case | None = None
+    # Base and target hold the case with the same inputs, checks, severity and markers.
+    unchanged: bool = False
+    # Its outcome may differ from the base's.
+    affected: bool = True
+    # Where `base_case` is from, if that is not the version's base but a branch that was merged.
+    base: ProjectVersion | None = None
+
+
 @dataclass(frozen=True)
 class VersionPair:
     target: ProjectVersion
@@ -60,7 +62,12 @@ class VersionPair:
     asks_base: bool = True
     # Replies are wanted, and no verdict: every failure is confirmed, and none is held to the base.
     recording: bool = False
+    # By case id: the other accepted states that changed the case too, each beside its fork.
+    rivals: Mapping[str, Sequence[tuple[CasePair, CasePair]]] = field(default_factory=dict)
 
     @property
     def version(self) -> Version:
         return self.target.version
+
+    def base_of(self, pair: CasePair) -> ProjectVersion | None:
+        return pair.base or self.base

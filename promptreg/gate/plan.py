@@ -1,11 +1,13 @@
 """Pairs each version and case with the base's, and works out which of them must run."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from promptreg.gate.changes import Changes
+from promptreg.gate.merges import OtherPair, join
 from promptreg.gate.options import Filters
 from promptreg.gate.pairs import CasePair, ProjectVersion, VersionPair
-from promptreg.gate.project import Project
+from promptreg.gate.project import OtherProject, Project
 from promptreg.prompts.version import Version
 from promptreg.replies.replies import Stores
 from promptreg.run.subject import fingerprint
@@ -32,15 +34,59 @@ def is_edited(version: Version, base_version: Version | None) -> bool:
 
 
 def plan(
-    target: Project, base: Project | None, filters: Filters, *, only_changed: bool
+    target: Project,
+    base: Project | None,
+    filters: Filters,
+    *,
+    only_changed: bool,
+    others: Sequence[OtherProject] = (),
+    onto_trunk: bool = False,
 ) -> list[VersionPair]:
     pairs = []
     for version in filter(filters.takes_version, target.suite.versions):
         base_version = counterpart(version, target, base) if base else None
         if filters.runs(version) or is_edited(version, base_version):
             pair = pair_versions(version, base_version, target, base, filters)
+            if others:
+                beside = [_beside_other(pair, other, filters) for other in others]
+                pair = join(pair, beside, onto_trunk=onto_trunk)
             pairs.append(_narrowed(pair) if only_changed else pair)
     return pairs
+
+
+def pair_with(
+    version: Version, target: Project, base: Project | None, filters: Filters
+) -> VersionPair:
+    base_version = counterpart(version, target, base) if base else None
+    return pair_versions(version, base_version, target, base, filters)
+
+
+def _beside_other(pair: VersionPair, other: OtherProject, filters: Filters) -> OtherPair:
+    target, version, _ = pair.target
+    theirs, fork = (
+        pair_with(version, target, each, filters) for each in (other.project, other.fork)
+    )
+    # What a force push replaces is no part of the target, so it never stands in for the base.
+    by_base = (
+        {each.case.id for each in pair.cases} if other.replaced else _changed(pair.base, fork.base)
+    )
+    return OtherPair(theirs, fork, _changed(theirs.base, fork.base), by_base)
+
+
+def _changed(now: ProjectVersion | None, fork: ProjectVersion | None) -> set[str]:
+    """The ids of the cases that were added, removed, edited or affected since the fork."""
+    cases, before = (
+        {case.id: case for case in each.project.suite.prompts[each.version.prompt].cases}
+        if each
+        else {}
+        for each in (now, fork)
+    )
+    if now is None or fork is None:
+        return {*cases, *before}
+    changes = Changes(now, fork)
+    pairs = (changes.pair(case, before.get(name)) for name, case in cases.items())
+    edited = {each.case.id for each in pairs if each.affected or not each.unchanged}
+    return edited | before.keys() - cases.keys()
 
 
 def _narrowed(pair: VersionPair) -> VersionPair:

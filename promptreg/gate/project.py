@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from promptreg.errors import UsageError
 from promptreg.lint.linter import Finding, lint
@@ -70,6 +71,14 @@ class Project:
                 f"{join(folder, 'v1/system.md')} or the like. Run `promptreg init` to start one, "
                 "or name another promptreg.yaml with --config."
             )
+
+
+class OtherProject(NamedTuple):
+    """An OtherBase, loaded."""
+
+    project: Project
+    fork: Project | None
+    replaced: bool
 
 
 def named_config(snapshot: Snapshot, named: str) -> str | None:

@@ -159,6 +159,10 @@ class Result(Report):
     versions: list[VersionResult] = field(default_factory=list)
     # Nothing that promptreg reads has changed.
     untouched: bool = False
+    # The hook found no prompt, though the repository may have one. It must say so every time.
+    lacks_project: bool = field(default=False, repr=False)
+    # The recordings that the hook added to the commit.
+    staged: list[str] = field(default_factory=list, repr=False)
     # Each case's pass rate was asked for.
     shows_rates: bool = field(default=False, repr=False)
 

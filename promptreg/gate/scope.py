@@ -1,15 +1,30 @@
-"""What a run judges, what it compares that with, and how much of it runs."""
+"""What a run judges, what it compares that with, and how much of it runs.
+
+A commit or a push answers for what it adds to work that was already accepted. That is HEAD or the
+remote's tip, and whatever it takes in from commits that are already pushed.
+"""
 
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from promptreg.errors import UsageError
 from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot
+
+
+class OtherBase(NamedTuple):
+    """Accepted work that the base does not hold."""
+
+    snapshot: Snapshot
+    # Where it parted from the base. None if they share no history.
+    fork: Snapshot | None
+    # It is the tip that a force push replaces, so the target may lack some of it.
+    replaced: bool = False
 
 
 @dataclass(frozen=True)
@@ -19,6 +34,27 @@ class Scope:
     only_changed: bool = False
     occasion: Literal["commit", "push", "other"] = "other"
     why_no_base: str = "there is no earlier commit"
+    others: tuple[OtherBase, ...] = ()
+    # The base is the tip of a default branch, which takes a must-pass failure from nobody.
+    onto_trunk: bool = False
+    # The tip that a push replaces was never fetched. It may have passed anything, so every case
+    # runs and no failure is an old one.
+    unknown_tip: bool = False
+
+
+def _other_bases(
+    repository: Repository, base: str, commits: Iterable[str], replaced: str | None = None
+) -> tuple[OtherBase, ...]:
+    forks = {each: repository.merge_base(base, each) for each in commits}
+    return tuple(
+        OtherBase(
+            states.commit(repository, each),
+            states.commit(repository, fork) if fork else None,
+            each == replaced,
+        )
+        for each, fork in forks.items()
+        if fork != each
+    )
 
 
 def revision(repository: Repository, name: str) -> Snapshot:
@@ -55,7 +91,11 @@ def requested(
         return Scope(target, states.head(repository), changed)
     commit_id, what_to_fetch = named
     if commit_id:
-        return Scope(target, states.commit(repository, commit_id), changed)
+        # A branch that has merged the default branch does not answer for what that brought.
+        tip = repository.require_commit(rev or "HEAD")
+        merged = {repository.merge_base(each, tip) or tip for each in repository.trunk_tips()}
+        others = () if tip in merged else _other_bases(repository, commit_id, sorted(merged))
+        return Scope(target, states.commit(repository, commit_id), changed, others=others)
     why = f"the base was not fetched. Run `{what_to_fetch}`, or clone the full history"
     return Scope(target, None, changed, why_no_base=why)
 
@@ -97,27 +137,51 @@ def of_range(repository: Repository, start: str | None, end: str, *, pushing: bo
     """`start` may be missing, or unknown here, for a push: a new branch or a forced one."""
     tip = repository.require_commit(end)
     if pushing:
-        known = repository.commit_id(start) if start and is_commit_id(start) else None
-        known = known or repository.last_pushed_ancestor(tip)
-    else:
-        known = repository.require_commit(start) if start else None
-    fork_point = known and (repository.merge_base(known, tip) or known)
-    if pushing and fork_point and fork_point != known:
-        # After a rebase, the commits of the branch underneath are not this push's doing.
-        pushed = repository.last_pushed_ancestor(tip)
-        if pushed and pushed != tip and repository.merge_base(pushed, fork_point) == fork_point:
-            fork_point = pushed
-    base = states.commit(repository, fork_point) if fork_point else None
-    occasion: Literal["push", "other"] = "push" if pushing else "other"
-    why = "no earlier commit has been pushed" if pushing else Scope.why_no_base
-    return Scope(states.commit(repository, tip), base, True, occasion, why)
+        return _of_push(repository, start if start and is_commit_id(start) else None, tip)
+    known = repository.require_commit(start) if start else None
+    fork = known and (repository.merge_base(known, tip) or known)
+    base = states.commit(repository, fork) if fork else None
+    return Scope(states.commit(repository, tip), base, True)
+
+
+def _of_push(repository: Repository, remote: str | None, tip: str) -> Scope:
+    target = states.commit(repository, tip)
+    remote_tip = repository.commit_id(remote) if remote else None
+    accepted = repository.pushed_ancestors(tip)
+    onto_trunk = remote_tip in repository.trunk_tips()
+    replaced = None
+    if remote_tip:
+        accepted = [each for each in accepted if repository.merge_base(each, remote_tip) != each]
+        is_forced = repository.merge_base(remote_tip, tip) != remote_tip
+        # A rebased branch is first compared with what it now stands on.
+        replaced = remote_tip if is_forced and not onto_trunk else None
+        accepted.insert(len(accepted) if replaced else 0, remote_tip)
+    if not accepted:
+        return Scope(target, None, True, "push", "no earlier commit has been pushed")
+    base, *others = accepted
+    return Scope(
+        target,
+        states.commit(repository, base),
+        True,
+        "push",
+        others=_other_bases(repository, base, others, replaced),
+        onto_trunk=onto_trunk,
+        unknown_tip=bool(remote and not remote_tip),
+    )
+
+
+def _of_commit(repository: Repository) -> Scope:
+    parents = repository.other_parents()
+    pushed = (each for parent in parents for each in repository.pushed_ancestors(parent))
+    others = _other_bases(repository, "HEAD", pushed)
+    return Scope(states.index(repository), states.head(repository), True, "commit", others=others)
 
 
 def of_hook(repository: Repository) -> Scope | None:
     """The commit or push that started the hook, if one did."""
     environment = os.environ
     if environment.get("GIT_INDEX_FILE"):
-        return Scope(states.index(repository), states.head(repository), True, "commit")
+        return _of_commit(repository)
     # Pushing a root commit, pre-commit names only the branch.
     end = environment.get("PRE_COMMIT_TO_REF") or environment.get("PRE_COMMIT_LOCAL_BRANCH")
     if not end:

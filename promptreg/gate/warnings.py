@@ -27,8 +27,8 @@ def weakened_cases(target: Project, base: Project, pairs: list[VersionPair]) -> 
         edited = bool(pair.base and pair.base.version.content != pair.version.content)
         for case in pair.removed:
             note("removed", case)
-        for case, base_case, unchanged, _ in pair.cases:
-            if base_case and not unchanged:
+        for case, base_case, unchanged, *_ in pair.cases:
+            if base_case and not (unchanged and case.vars == base_case.vars):
                 note(_fate(case, base_case, must_pass, edited), base_case)
     for fate, ids in by_fate.items():
         unique = list(dict.fromkeys(ids))
@@ -46,7 +46,14 @@ def _fate(case: Case, before: Case, must_pass: tuple[str, ...], prompt_edited: b
     return "edited along with the prompt" if prompt_edited and rewritten else ""
 
 
-def loosened_policy(target: Project, base: Project) -> Iterator[str]:
+def loosened_policy(target: Project, bases: list[Project]) -> Iterator[str]:
+    """Not what a merge only took over from one of its bases."""
+    first, *others = (_loosened(target, base) for base in bases)
+    if changes := [change for change in first if all(change in other for other in others)]:
+        yield "the policy was loosened: " + "; ".join(changes)
+
+
+def _loosened(target: Project, base: Project) -> list[str]:
     now, before = target.suite.config, base.suite.config
     changes = [f"`must_pass` lost {each}" for each in before.must_pass if each not in now.must_pass]
     if now.max_score_drop > before.max_score_drop:
@@ -71,8 +78,7 @@ def loosened_policy(target: Project, base: Project) -> Iterator[str]:
         for entry in _ignored(now)
         if entry not in _ignored(before)
     )
-    if changes:
-        yield "the policy was loosened: " + "; ".join(changes)
+    return changes
 
 
 def _ignored(config: Config) -> tuple[dict[str, str], ...]:
@@ -94,6 +100,13 @@ def about_score(compared: ComparedVersion) -> Iterator[str]:
         and not (each.pair.unchanged or each.ruling.blocking or each.case.known_failure)
     ]:
         yield f"`max_score_drop` leaves out regressed cases that were edited: {some(uncounted)}"
+    if unknown := [
+        each.case.id
+        for each in compared.cases
+        if each.pair.base_case and each.run.outcome == "fail" and each.change is None
+        if not (each.pair.unchanged or each.ruling.blocking or each.case.known_failure)
+    ]:
+        yield f"`max_score_drop` leaves out failing cases that were edited: {some(unknown)}"
 
 
 def about_version(compared: ComparedVersion, *, score_rules: bool) -> Iterator[str]:

@@ -175,6 +175,12 @@ class Named(FieldType):
         return {"type": "object", "additionalProperties": self._item.schema()}
 
 
+class FileText(str):
+    """A text that was given as `{file: path}`."""
+
+    path: str
+
+
 class OrFile(FieldType):
     """A value, or `{file: path}` for the text of a file."""
 
@@ -183,7 +189,10 @@ class OrFile(FieldType):
 
     def read(self, value: Any, place: Place, reader: Reader) -> Any:
         if type(value) is dict and len(value) == 1 and isinstance(value.get("file"), str):
-            return reader.referenced(value["file"], place.child("file")).text
+            source = reader.referenced(value["file"], place.child("file"))
+            text = FileText(source.text)
+            text.path = source.path
+            return text
         return self._inline.read(value, place, reader)
 
     def is_absent(self, value: Any) -> bool:

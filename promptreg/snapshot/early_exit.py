@@ -57,9 +57,27 @@ def is_untouched(arguments: list[str]) -> bool:
         return False
 
 
-def remember(arguments: list[str], places: list[str]) -> None:
+def watched_places() -> list[str]:
+    """Those of every project that this work tree's hooks have checked."""
+    folder = os.path.dirname(os.environ.get("GIT_INDEX_FILE", ""))
+    places = []
+    try:
+        for name in os.listdir(folder):
+            if name.startswith("promptreg-watch-"):
+                with open(os.path.join(folder, name), "rb") as file:
+                    places += os.fsdecode(file.read().split(b"\0\0", 2)[1]).split("\0")
+    except (OSError, IndexError):
+        pass  # a note only ever saves time
+    return places
+
+
+def listing_of(places: list[str]) -> bytes | None:
+    return _git_outputs(_listing(places))[0]
+
+
+def remember(arguments: list[str], places: list[str], listing: bytes | None) -> None:
+    """`listing` must be of the state that was checked."""
     note = _note(arguments)
-    listing = _git_outputs(_listing(places))[0] if note else None
     if note is None or listing is None:
         return
     try:

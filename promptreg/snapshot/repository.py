@@ -6,6 +6,7 @@ Libraries that read its files themselves miss GIT_INDEX_FILE, sparse indexes or 
 import os
 import subprocess
 import weakref
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -91,11 +92,28 @@ class Repository:
     def merge_base(self, first: str, second: str) -> str | None:
         return self.ask("merge-base", first, second)
 
-    def last_pushed_ancestor(self, commit: str) -> str | None:
+    def pushed_ancestors(self, commit: str) -> list[str]:
+        """The newest commits at or below `commit` that a remote has, the latest first."""
         listing = self.run("rev-list", "--topo-order", "--boundary", commit, "--not", "--remotes")
-        if not listing:
-            return commit
-        return next((line[1:] for line in listing.split() if line.startswith("-")), None)
+        found = [line[1:] for line in listing.split() if line.startswith("-")]
+        if len(found) > 1:
+            newest = self.run("merge-base", "--independent", *found).split()
+            return [each for each in found if each in newest]
+        return found if listing else [commit]
+
+    def trunk_tips(self) -> list[str]:
+        """Where each remote's default branch was last seen."""
+        names = (f"refs/remotes/*/{name}" for name in ("HEAD", "main", "master"))
+        return self.run("for-each-ref", "--format=%(objectname)", *names).split()
+
+    def other_parents(self) -> list[str]:
+        """Those beside HEAD of the merge that is being committed."""
+        # A merge without conflicts names them only here, and has written no MERGE_HEAD yet.
+        named = [name[8:] for name in os.environ if name.startswith("GITHEAD_")]
+        file = self.run("rev-parse", "--path-format=absolute", "--git-path", "MERGE_HEAD")
+        with suppress(OSError):
+            named += Path(file.rstrip("\n")).read_text().split()
+        return list(dict.fromkeys(filter(None, map(self.commit_id, named))))
 
     def history(self, paths: list[str], most: int) -> list[tuple[str, str, str]]:
         """Id, date and subject of the mainline commits that touch `paths`, newest first."""

@@ -40,7 +40,8 @@ class Snapshot(Files):
         self.opened: set[str] = set()
 
     @cached_property
-    def _paths(self) -> list[str]:
+    def paths(self) -> list[str]:
+        """Every stored path. Unlike `under`, this marks none as consulted."""
         return sorted(self._entries)
 
     def _blob_id(self, path: str) -> str:
@@ -54,10 +55,10 @@ class Snapshot(Files):
 
     def _stored_under(self, folder: str) -> list[str]:
         if not folder:
-            return self._paths
+            return self.paths
         # "0" is the character after "/".
-        start, end = (bisect_left(self._paths, folder + edge) for edge in "/0")
-        return self._paths[start:end]
+        start, end = (bisect_left(self.paths, folder + edge) for edge in "/0")
+        return self.paths[start:end]
 
     def _resolve(self, path: str) -> str:
         remaining, resolved, links = path.split("/")[::-1], "", 0

@@ -20,12 +20,16 @@ from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import Suite, load_cases, load_prompts
 from promptreg.version import installation_stamp
 
+_KEY_START = 8
+
 
 class _Summary(NamedTuple):
     content_ids: dict[str, str]
     case_ids: list[str]
     runs: int
     guards: int
+    # The start of each request's key. A case can use a reply that was recorded for another.
+    keys: list[str]
 
 
 def prompts_fingerprint(snapshot: Snapshot, suite: Suite) -> str:
@@ -61,19 +65,22 @@ class CaseIndex:
         return load_cases(self._suite)
 
     def load_changed(
-        self, base: Snapshot, base_suite: Suite, rerecorded: Callable[[Version], set[str]]
+        self, base: Snapshot, base_suite: Suite, rerecorded: set[str], keys: set[str]
     ) -> tuple[Suite, Suite] | None:
         """The target's and the base's suite without their settled files. None if all must be read.
 
         `base_suite` has the same fingerprint and no cases yet. `rerecorded` names the cases
-        whose recorded replies have changed.
+        whose recorded replies have changed, and `keys` their requests.
         """
         target = self._target
         shared = {file.path for file in {*self._suite.case_files} & {*base_suite.case_files}}
+        starts = {key[:_KEY_START] for key in keys}
         unread = {
             path: summary
             for path, summary in self._stored().items()
             if path in shared
+            and rerecorded.isdisjoint(summary.case_ids)
+            and starts.isdisjoint(summary.keys)
             and all(
                 target.content_id(file) == content_id == base.content_id(file)
                 for file, content_id in summary.content_ids.items()
@@ -82,7 +89,7 @@ class CaseIndex:
         if not unread or self._suite.config.min_score:
             return None
         suites = self._load_without(self._suite, unread), self._load_without(base_suite, unread)
-        if _needs_unread_cases(*suites, rerecorded):
+        if _needs_unread_cases(*suites):
             self._suite = load_prompts(target, self._config_path)
             return None
         self._unread = unread
@@ -100,12 +107,16 @@ class CaseIndex:
             )
         return suite
 
-    def save(self, suite: Suite) -> None:
+    def save(self, suite: Suite, key_of: Callable[[Version, Case], str | None]) -> None:
         """Only after `suite` has linted without error."""
         by_file: dict[str, list[Case]] = {}
+        keys: dict[str, list[str]] = {}
         for prompt in suite.prompts.values():
+            active = [version for version in prompt.versions if version.active]
             for case in prompt.cases:
                 by_file.setdefault(case.place.file, []).append(case)
+                own = (key_of(version, case) or "" for version in active)
+                keys.setdefault(case.place.file, []).extend(key[:_KEY_START] for key in own)
         summaries = dict(self._unread)
         for path, cases in by_file.items():
             files = (path, *suite.reader.references.get(path, ()))
@@ -114,27 +125,20 @@ class CaseIndex:
                 [case.id for case in cases],
                 sum(not case.skip for case in cases),
                 sum(case.guards(suite.config.must_pass) for case in cases),
+                keys[path],
             )
         content = json.dumps(summaries).encode()
         with suppress(OSError):  # the checksum exposes a torn write
             self._file.write_bytes(self._checksum(content) + b"\n" + content)
 
 
-def _needs_unread_cases(
-    target: Suite,
-    base: Suite,
-    rerecorded: Callable[[Version], set[str]],
-) -> bool:
+def _needs_unread_cases(target: Suite, base: Suite) -> bool:
     total = 0
     for name, prompt in target.prompts.items():
         unread_ids = prompt.unread_ids
         read_ids = {case.id for case in (*prompt.cases, *base.prompts[name].cases)}
         total += len(unread_ids) + len(prompt.cases)
         if unread_ids & read_ids or total > limits.CASES:
-            return True
-        if any(
-            not rerecorded(version) <= read_ids for version in prompt.versions if version.active
-        ):
             return True
     return False
 

@@ -86,6 +86,7 @@ def _bring_into_commit(
         _rewrite(each)
     if staging:
         project.snapshot.repository.run("--literal-pathspecs", "add", "--", *paths)
+        result.staged = paths
         result.notes.append(f"The new replies in {some(paths)} were added to the commit.")
     else:
         result.blocks.append(
