@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from promptreg.checks.case import Case
-from promptreg.checks.markdown import tokens_of
+from promptreg.diagnose.instructions import instructions_in
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import ProjectVersion
 from promptreg.gate.preconditions import load_linted
@@ -19,15 +19,6 @@ from promptreg.run.settling import appeal, can_appeal, settle
 from promptreg.run.subject import fingerprint
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import some
-
-_BLOCKS = ("paragraph_open", "fence", "code_block", "html_block")
-_TEMPLATE_PARTS = {
-    "double": r"(?<!\\)\{\{[ \t]*[^\W\d][\w-]*[ \t]*\}\}",
-    "single": r"(?<![\\{])\{[^\W\d][\w-]*\}",
-    "format": r"(?<!\{)\{[^\W\d][^{}]*\}",
-    "jinja": r"(?s)\{\{.*?\}\}|\{%.*?%\}",
-    "none": "(?!)",
-}
 
 
 @dataclass
@@ -90,25 +81,12 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
 
 
 def _removals(version: Version) -> Iterator[tuple[Instruction, Version]]:
-    """Each paragraph or list item, and the version without it. Its placeholders stay."""
-    for number, message in enumerate(version.messages):
-        template = message.template
-        lines = re.findall(r"[^\n\r]*(?:\n|\r|\Z)", template.text)
-        parts = re.compile(_TEMPLATE_PARTS[template.style])
-        for token in tokens_of(template.text):
-            if token.type not in _BLOCKS or not token.map:
-                continue
-            start, end = token.map
-            text = "".join(lines[start:end])
-            if not re.search(r"\w", parts.sub("", text)):
-                continue
-            kept = "".join(part + "\n" for part in parts.findall(text))
-            rest = "".join([*lines[:start], kept, *lines[end:]])
-            shorter = message._replace(template=replace(template, text=rest))
-            messages = list(version.messages)
-            messages[number : number + 1] = [shorter] if rest.strip() else []
-            without = replace(version, messages=tuple(messages))
-            yield Instruction(template.source.path, start + 1, end, text.rstrip()), without
+    for name, template in version.texts.items():
+        for first, last, text, rest in instructions_in(template):
+            start, end = template.place_of_line(first), template.place_of_line(last)
+            last_line = end.position[0] if end.file == start.file else 0
+            lines = start.position[0], max(start.position[0], last_line)
+            yield Instruction(start.file, *lines, text), version.with_text(name, rest)
 
 
 def _words(text: str) -> set[str]:
@@ -162,5 +140,10 @@ def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: 
     removals = list(_removals(version))
     for errors in runner.run(look_for_guard(*removal) for removal in removals):
         report.errors += errors
-    files = {template.source.path: template.text for template in version.templates}
+    sources = target.project.suite.reader.sources
+    paths = (
+        *(each.source.path for each in version.texts.values()),
+        *(each.file for each, _ in removals),
+    )
+    files = {path: sources[path].text for path in paths}
     report.versions.append(VersionCoverage(version.path, files, [each for each, _ in removals]))

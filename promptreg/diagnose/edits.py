@@ -12,7 +12,7 @@ from promptreg.prompts.diff import message_names
 from promptreg.prompts.prompt_template import MessageTemplate
 from promptreg.prompts.templates.template import Template
 from promptreg.prompts.version import Version
-from promptreg.replies.settings import Settings
+from promptreg.replies.settings import TEMPLATE_SETTINGS, Settings
 
 _LONG_LINE = 120
 _SENTENCE_END = re.compile(r"(?<=[.!?] )(?=\S)|(?<=[\u3002\uff01\uff1f])(?=\S)")
@@ -73,16 +73,28 @@ def _written(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def _filling(settings: Settings) -> list[object]:
+    return [settings.values.get(name) for name in TEMPLATE_SETTINGS]
+
+
 class Difference:
     def __init__(self, base: Version, target: Version) -> None:
         self._base, self._target = base, target
         self.edits: list[Edit] = []
-        old, new = ({each.name: each.template for each in v.messages} for v in (base, target))
-        self._roles = {name: role for name, role, _ in (*base.messages, *target.messages)}
+        old, new = base.texts, target.texts
+        self._names = message_names(base, target)
         self._texts = {
             name: self._text_slots(old.get(name), new.get(name))
-            for name in message_names(base, target)
+            for name in dict.fromkeys((*self._names, *new, *old))
         }
+        self._messages = {name: self._message_slot(name) for name in self._names}
+        self._defaults = self._slot(
+            base.defaults,
+            target.defaults,
+            target.place,
+            _written(base.defaults),
+            _written(target.defaults),
+        )
         self._settings = self._setting_slots(base.settings, target.settings)
         self._schema = self._schema_slot()
         self._tools = self._tool_slots()
@@ -105,16 +117,33 @@ class Difference:
             )
             shown = int(bool(new))
             template = sides[shown]
-            place = Source(template.source.path if template else "").at_line(lines[shown])
+            place = template.place_of_line(lines[shown]) if template else Source("").start
             slots.append(self._slot(old, new, place, old, new))
             lines = [lines[0] + old.count("\n"), lines[1] + new.count("\n")]
         present = [template for template in sides if template]
         old_end, new_end = (template.text.endswith("\n") for template in (present[0], present[-1]))
-        place = present[-1].source.at_line(max(lines[1] - 1, 1))
+        place = present[-1].place_of_line(max(lines[1] - 1, 1))
         described = (
             "(a final newline)" if end else "(no final newline)" for end in (old_end, new_end)
         )
         return [*slots, self._slot(old_end, new_end, place, *described)]
+
+    def _message_slot(self, name: str) -> _Slot:
+        """All but its text: its role, and what the code does to it."""
+        found = [
+            each for v in (self._base, self._target) for each in v.messages if each.name == name
+        ]
+        old, new = found[0], found[-1]
+        shared = {f.marker for f in old.template.fields} & {f.marker for f in new.template.fields}
+        same_settings = _filling(self._base.settings) == _filling(self._target.settings)
+
+        def described(message: MessageTemplate) -> str:
+            template = message.template
+            facts = [message.role, *(step.identity for step in template.steps)]
+            facts += (each.identity for each in template.fields if each.marker in shared)
+            return ", ".join([*facts, template.style] if same_settings else facts)
+
+        return self._slot(old, new, new.template.place_at(0), described(old), described(new))
 
     def _setting_slots(self, base: Settings, target: Settings) -> list[_Slot]:
         names = sorted({*base.values, *target.values} - {*_ADDRESS})
@@ -164,18 +193,39 @@ class Difference:
         values = {name: value for group in pick(self._settings) for name, value in group.items()}
         settings = Settings(values, {})
 
-        def messages() -> Iterator[MessageTemplate]:
-            for name, slots in self._texts.items():
-                *units, final_newline = pick(slots)
-                text = "".join(units) if final_newline else "".join(units).removesuffix("\n")
-                if text.strip():
-                    template = Template(text, settings.template, Source(""))
-                    yield MessageTemplate(name, self._roles[name], template)
+        texts = {}
+        for name, slots in self._texts.items():
+            *units, final_newline = pick(slots)
+            texts[name] = "".join(units) if final_newline else "".join(units).removesuffix("\n")
+
+        def message(name: str) -> MessageTemplate:
+            slot = self._messages[name]
+            chosen: MessageTemplate = pick([slot])[0]
+            old, new = slot.old.template, slot.new.template
+            filled_as = chosen.template
+            if _filling(self._base.settings) != _filling(self._target.settings):
+                filled_as = new if _filling(settings) == _filling(self._target.settings) else old
+            fields = {
+                each.marker: each for each in (*old.fields, *new.fields, *chosen.template.fields)
+            }
+            template = replace(
+                chosen.template,
+                text=texts[name],
+                style=filled_as.style,
+                habits=filled_as.habits,
+                fields=tuple(each for marker, each in fields.items() if marker in texts[name]),
+                includes={
+                    key: replace(each, text=texts[each.source.path])
+                    for key, each in {**old.includes, **new.includes}.items()
+                },
+            )
+            return chosen._replace(template=template)
 
         return replace(
             self._target,
             settings=settings,
-            messages=tuple(messages()),
+            messages=tuple(message(name) for name in self._names if texts[name].strip()),
+            defaults=pick([self._defaults])[0],
             schema=pick([self._schema])[0],
             tools=tuple(filter(None, pick(self._tools))),
         )

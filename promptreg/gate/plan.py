@@ -141,7 +141,9 @@ def pair_versions(
         now,
         before,
         pairs,
-        against=base.snapshot.label if base_version.name == version.name else base_version.name,
+        against=base.snapshot.label
+        if base_version.name == version.name
+        else base_version.name or base_version.address,
         compared=True,
         removed=removed if version.active and not filters.on_cases else (),
         held=prompt.unread + sum(each.unchanged and not each.case.skip for each in pairs),

@@ -8,6 +8,7 @@ from promptreg.lint.contradictions import contradictory_checks
 from promptreg.lint.schema_uses import schemas
 from promptreg.parsing.findings import Fault, Level
 from promptreg.parsing.reader import join
+from promptreg.prompts.sources.folder import unread_files
 from promptreg.suite.fixtures import matches
 from promptreg.suite.loading import Suite
 from promptreg.wording import did_you_mean, some
@@ -27,6 +28,8 @@ RULES: dict[str, Rule] = {
     "wrong-type": _while_loading,
     "missing-key": _while_loading,
     "misnamed-file": _while_loading,
+    "source-unresolved": _while_loading,
+    "unread-file": lambda suite: unread_files(suite.config.prompts, suite.reader),
     "schema-invalid": schemas,
     "schema-vacuous": schemas,
     "contradictory-checks": contradictory_checks,

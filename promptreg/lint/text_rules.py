@@ -26,7 +26,7 @@ def conflict_marker(suite: Suite) -> Iterator[Fault]:
 
 
 def invisible_character(suite: Suite) -> Iterator[Fault]:
-    for template in (template for version in suite.versions for template in version.templates):
+    for template in (template for version in suite.versions for template in version.texts.values()):
         found = [match for match in _INVISIBLE.finditer(template.text) if match[1]]
         if not found:
             continue
@@ -35,7 +35,7 @@ def invisible_character(suite: Suite) -> Iterator[Fault]:
         others = f", and {len(found) - 1} more" if len(found) > 1 else ""
         yield Fault(
             "invisible-character",
-            template.source.at_offset(found[0].start()),
+            template.place_at(found[0].start()),
             f"invisible U+{ord(character):04X} ({name}){others}",
             "Delete it: the model reads it, and reviewers cannot.",
             "warning",

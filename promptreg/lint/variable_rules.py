@@ -7,7 +7,8 @@ from promptreg.checks.case import Case
 from promptreg.checks.check import Need
 from promptreg.checks.table import KINDS
 from promptreg.lint.scope import active_pairs, warning
-from promptreg.parsing.findings import Fault, Place
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Fault, Level, Place
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 from promptreg.prompts.templates.template import Template
 from promptreg.prompts.version import Version
@@ -22,18 +23,18 @@ _CODE_OR_JINJA_BLOCK = re.compile(
 
 
 def _spelling(name: str, style: str) -> str:
-    return f"{{{name}}}" if style in ("single", "format") else f"{{{{{name}}}}}"
+    return f"{{{name}}}" if style in ("single", "format", "none") else f"{{{{{name}}}}}"
 
 
-def _missing(template: Template, case: Case) -> list[str]:
-    if template.style in ("jinja", "format"):
-        try:
-            template.render(case.vars)  # only rendering tells if a name has a default
-        except MissingVariable as error:
-            absent = [name for name in template.placeholders if name not in case.vars]
-            return absent if template.style == "format" else [error.name]
-        return []
-    return [name for name in template.placeholders if name not in case.vars]
+def _missing(template: Template, variables: Json) -> list[str]:
+    absent = [name for name in template.placeholders if name not in variables]
+    if template.style in ("double", "single", "none") and not template.fields:
+        return absent
+    try:
+        template.render(variables)  # only rendering tells if a name may be left out
+    except MissingVariable as error:
+        return absent if template.style in ("format", "none") else [error.name]
+    return []
 
 
 def _missing_remedy(name: str, template: Template, version: Version, case: Case) -> str:
@@ -51,27 +52,40 @@ def _missing_remedy(name: str, template: Template, version: Version, case: Case)
 def missing_variable(suite: Suite) -> Iterator[Fault]:
     for version, cases in active_pairs(suite):
         for case in cases:
+            if version.script:
+                yield from _script_faults(version, case)
+                continue
             for template in version.templates:
                 try:
-                    names = _missing(template, case)
+                    names = _missing(template, version.defaults | case.vars)
                 except TemplateError as error:
-                    place, remedy = template.source.start, "Correct the template or the variables."
+                    place, remedy = template.place_at(0), "Correct the template or the variables."
                     yield Fault("missing-variable", place, str(error), remedy, case=case.id)
                     continue
                 for name in names:
                     yield Fault(
                         "missing-variable",
-                        template.source.at_offset(template.placeholders.get(name, 0)),
+                        template.place_at(template.placeholders.get(name, 0)),
                         f"{_spelling(name, template.style)} has no value",
                         _missing_remedy(name, template, version, case),
                         case=case.id,
                     )
             if not version.user and "input" not in case.vars:
+                user = "user.md" if version.name else "`user`"
                 message = (
-                    f"no `input`, which is the user message since {version.path} has no user.md"
+                    f"no `input`, which is the user message since {version.path} has no {user}"
                 )
-                remedy = "Give the case an `input`, or write a user.md that uses its variables."
+                remedy = f"Give the case an `input`, or add a {user} that uses its variables."
                 yield Fault("missing-variable", case.place, message, remedy, case=case.id)
+
+
+def _script_faults(version: Version, case: Case) -> Iterator[Fault]:
+    try:
+        version.render(case.vars, case.history)
+    except TemplateError as error:
+        place = version.templates[0].place_of_line(error.line)
+        remedy = "Correct the template or the variables."
+        yield Fault("missing-variable", place, str(error), remedy, case=case.id)
 
 
 def _supplied(case: Case) -> set[str]:
@@ -84,45 +98,51 @@ def input_unused(suite: Suite) -> Iterator[Fault]:
         if version.variables or not version.user:
             continue
         if names := sorted({name for case in cases for name in _supplied(case)}):
-            style = version.settings.template
-            remedy = f"Put {_spelling(names[0], style)} in user.md"
+            style, where = version.user.style, _settings_file(version)
+            remedy = f"Put {_spelling(names[0], style)} in {version.user.place_at(0).file}"
             yield Fault(
                 "input-unused",
-                version.user.source.start,
+                version.user.place_at(0),
                 "the prompt uses no variable, so the cases' input never reaches the model",
                 "Choose a `template` other than none."
                 if style == "none"
-                else f"{remedy}, or set `template` in model.yaml to the syntax that you use.",
+                else f"{remedy}, or set `template` in {where} to the syntax that you use.",
             )
 
 
-def _other_spelling(name: str, version: Version) -> tuple[Place, str] | None:
+def _other_spelling(name: str, version: Version) -> tuple[Place, str, str] | None:
     word = re.escape(name)
     spellings = rf"\$?\{{+[ \t]*{word}[ \t]*(?:[.|][^{{}}\n]*)?\}}+|\${word}\b"
     for template in version.templates:
         for match in re.finditer(rf"(?<![\\{{])(?:{spellings})", template.text):
-            return template.source.at_offset(match.start()), match[0]
+            return template.place_at(match.start()), match[0], template.style
     return None
 
 
 def placeholder_style(suite: Suite) -> Iterator[Fault]:
     for version, cases in active_pairs(suite):
-        style = version.settings.template
-        for template in version.templates if style in ("double", "single") else ():
+        where = _settings_file(version)
+        for template in (each for each in version.templates if each.style in ("double", "single")):
             # A prompt may well talk about Jinja, but then in code spans and fences.
             blocks = (m for m in _CODE_OR_JINJA_BLOCK.finditer(template.text) if m["block"])
             if (block := next(blocks, None)) and f"end{block['block']}" in template.text:
-                place = template.source.at_offset(block.start())
-                remedy = "Set `template: jinja` in model.yaml."
+                place = template.place_at(block.start())
+                remedy = f"Set `template: jinja` in {where}."
                 yield warning(
                     "placeholder-style", place, "this Jinja block is sent as it is", remedy
                 )
         unused = {name for case in cases for name in _supplied(case)} - version.variables
-        for name in sorted(unused) if style != "none" else ():
-            if found := _other_spelling(name, version):
+        for name in sorted(unused):
+            if (found := _other_spelling(name, version)) and (style := found[2]) != "none":
                 message = f"{found[1]} is sent as it is, although cases supply `{name}`"
-                remedy = f"Write {_spelling(name, style)}, or change `template` in model.yaml."
-                yield warning("placeholder-style", found[0], message, remedy)
+                remedy = f"Write {_spelling(name, style)}, or change `template` in {where}."
+                # The application does fill it, so the text that is tested is not the one it sends.
+                level: Level = "warning" if version.name else "error"
+                yield Fault("placeholder-style", found[0], message, remedy, level)
+
+
+def _settings_file(version: Version) -> str:
+    return "model.yaml" if version.name else "the source's `settings`"
 
 
 def unused_variable(suite: Suite) -> Iterator[Fault]:

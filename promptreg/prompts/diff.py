@@ -2,7 +2,12 @@
 
 import json
 
+from promptreg.prompts.templates.template import Template
 from promptreg.prompts.version import Version
+
+
+def _shown(template: Template) -> str:
+    return template.text + "".join(f"\n(then {step.identity})" for step in template.steps)
 
 
 def _texts(version: Version) -> dict[str, str]:
@@ -11,7 +16,7 @@ def _texts(version: Version) -> dict[str, str]:
 
     settings = version.settings.values.items()
     return {
-        **{name: template.text for name, _, template in version.messages},
+        **{name: _shown(template) for name, template in version.texts.items()},
         "settings": "\n".join(
             f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in settings
         ),
@@ -23,7 +28,7 @@ def _texts(version: Version) -> dict[str, str]:
 def _parts(before: Version, after: Version) -> list[tuple[str, str, str]]:
     """The name of each part, with its old and new text."""
     old, new = _texts(before), _texts(after)
-    names = dict.fromkeys((*message_names(before, after), *new))
+    names = dict.fromkeys((*message_names(before, after), *after.texts, *before.texts, *new))
     return [(name, old.get(name, ""), new.get(name, "")) for name in names]
 
 

@@ -1,9 +1,9 @@
 """A prompt, wherever it was read from: message templates, settings, schema and tools."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, Self
 
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
@@ -20,22 +20,55 @@ class MessageTemplate(NamedTuple):
     template: Template
 
 
+class Script(Protocol):
+    """Turns a template that holds several messages into them. Its repr must be stable."""
+
+    def __call__(
+        self, template: Template, variables: Mapping[str, Any], history: Sequence[Message], /
+    ) -> list[Message]: ...
+
+
 @dataclass(frozen=True)
 class PromptTemplate:
     settings: Settings
     messages: tuple[MessageTemplate, ...] = ()
     schema: ReplySchema | None = None
     tools: tuple[Tool, ...] = ()
+    # For the variables that a case leaves out.
+    defaults: Json = field(default_factory=dict)
+    # With this, `messages` holds one template, which says itself where each message starts.
+    script: Script | None = None
 
     @property
     def templates(self) -> list[Template]:
         return [message.template for message in self.messages]
 
     @property
+    def texts(self) -> dict[str, Template]:
+        """Each message's template by its name, and each included one by its file."""
+        own = {message.name: message.template for message in self.messages}
+        return own | {t.source.path: t for each in self.templates for t in each.includes.values()}
+
+    def with_text(self, name: str, text: str) -> Self:
+        """With one of `texts` replaced. A message that has no text left is not sent."""
+
+        def changed(message: MessageTemplate) -> MessageTemplate:
+            template = message.template
+            includes = {
+                key: replace(each, text=text) if each.source.path == name else each
+                for key, each in template.includes.items()
+            }
+            own = text if message.name == name else template.text
+            return message._replace(template=replace(template, text=own, includes=includes))
+
+        messages = (each for each in map(changed, self.messages) if each.template.text.strip())
+        return replace(self, messages=tuple(messages))
+
+    @property
     def user(self) -> Template | None:
         """The closing user message. Without one, a case's `input` is that message."""
         last = self.messages[-1] if self.messages else None
-        return last.template if last and last.role == "user" else None
+        return last.template if last and (last.role == "user" or self.script) else None
 
     @cached_property
     def variables(self) -> frozenset[str]:
@@ -45,12 +78,17 @@ class PromptTemplate:
     @cached_property
     def content(self) -> str:
         """Equal for two prompts that send and demand the same. Unlike ==, tells 1 from true."""
-        return repr((self.settings, self.messages, self.schema, self.tools))
+        return repr(
+            (self.settings, self.messages, self.schema, self.tools, self.defaults, self.script)
+        )
 
     def render(
         self, variables: Mapping[str, Any], history: Sequence[Message] = ()
     ) -> list[Message]:
         """`history` goes before the closing user message. Raises TemplateError."""
+        variables = {**self.defaults, **variables} if self.defaults else variables
+        if self.script:
+            return self.script(self.templates[0], variables, history) if self.messages else []
         messages = [
             {"role": role, "content": template.render(variables)}
             for _, role, template in self.messages

@@ -15,6 +15,7 @@ def version_number(name: str) -> tuple[int, ...]:
 @dataclass(frozen=True, kw_only=True)
 class Version(PromptTemplate):
     prompt: str
+    # Empty for a prompt under `sources`, whose history is git's.
     name: str
     path: str
     active: bool = False
@@ -23,15 +24,17 @@ class Version(PromptTemplate):
 
     @property
     def address(self) -> str:
+        if not self.name:
+            return self.prompt
         return self.name if self.prompt == DEFAULT_PROMPT else f"{self.prompt}/{self.name}"
 
     @property
     def number(self) -> tuple[int, ...]:
-        return version_number(self.name)
+        return version_number(self.name) if self.name else ()
 
     @property
     def place(self) -> Place:
-        return self.templates[0].source.start if self.templates else Source(self.path).start
+        return self.templates[0].place_at(0) if self.templates else Source(self.path).start
 
     def is_named(self, name: str) -> bool:
         return name in (self.address, f"{self.prompt}/{self.name}", self.path)

@@ -14,7 +14,9 @@ from promptreg.replies.formats.table import CHAT_FORMATS
 from promptreg.replies.messages import Chat, Message, ReplySchema, Tool
 from promptreg.replies.providers import PROVIDERS
 
-TEMPLATE_STYLES = ("double", "single", "format", "jinja", "none")
+TEMPLATE_STYLES = ("double", "single", "format", "jinja", "mustache", "handlebars", "none")
+# The settings that say how a template is filled, and are no part of a request.
+TEMPLATE_SETTINGS = ("template", "strip", "jinja")
 TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
@@ -72,6 +74,16 @@ SETTINGS_FIELDS: Fields = {
     "base_url": (_Url(), "Instead of provider: any OpenAI-compatible server."),
     "api": (Choice(CHAT_FORMATS), "The API to call. Default: chat."),
     "template": (Choice(TEMPLATE_STYLES), "The placeholder syntax. Default: double."),
+    "strip": (Flag(), "The rendered text is trimmed at both ends."),
+    "jinja": (
+        Record(
+            {
+                name: (Flag(), "As in Jinja.")
+                for name in ("trim_blocks", "lstrip_blocks", "keep_trailing_newline")
+            }
+        ),
+        "Jinja's own options.",
+    ),
     "structured_output": (
         Choice(("off", "json", "schema", "strict")),
         "Whether the reply's format is also sent. Default: off.",

@@ -22,9 +22,11 @@ from promptreg.parsing.field_types import (
 )
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, join
+from promptreg.prompts.sources.declaration import SOURCES, Declaration
 from promptreg.prompts.sources.folder_layout import has_versions
 from promptreg.replies.settings import (
     SETTINGS_FIELDS,
+    TEMPLATE_SETTINGS,
     Settings,
     overlay,
     read_layer,
@@ -43,6 +45,7 @@ class Config:
     fixtures: tuple[str, ...]
     recordings: str
     fixtures_named: bool = False
+    sources: dict[str, Declaration] = field(default_factory=dict)
     active: tuple[str, ...] = ("latest",)
     must_pass: tuple[str, ...] = ("critical",)
     max_score_drop: float = 0.1
@@ -66,7 +69,9 @@ class Config:
 
 class _Model(FieldType):
     def __init__(self, **more: tuple[FieldType, str]) -> None:
-        fields = {name: item for name, item in SETTINGS_FIELDS.items() if name != "template"}
+        fields = {
+            name: item for name, item in SETTINGS_FIELDS.items() if name not in TEMPLATE_SETTINGS
+        }
         self._record = settings_record(fields | more)
 
     def read(self, value: Any, place: Place, reader: Reader) -> Settings:
@@ -88,6 +93,7 @@ _IGNORE = Shorthand(
 CONFIG = Record(
     {
         "prompts": (Text(), "The folder of prompts. Default: prompt or prompts."),
+        "sources": (SOURCES, "Prompts that are read where the application keeps them, by name."),
         "fixtures": (Many(Text()), "Folders or globs of cases. Default: tests/fixtures."),
         "recordings": (Text(), "The folder of recorded replies. Default: tests/recordings."),
         "active": (Many(Text()), "Versions that must pass: latest, all, or a list."),

@@ -82,6 +82,11 @@ def load_prompts(files: Files, config_path: str) -> Suite:
     config = read_config(config_path, reader)
     by_prompt: dict[str, list[Version]] = {}
     for version in read_versions(config, reader):
+        if not version.name and version.prompt in by_prompt:
+            message = f"`{version.prompt}` is both a source and a folder in {config.prompts}"
+            place = config.sources[version.prompt].place
+            reader.refuse("duplicate-id", place, message, "Rename or remove one.")
+            continue
         by_prompt.setdefault(version.prompt, []).append(version)
     prompts = {
         name: Prompt(name, tuple(_mark_active(versions, config)))
@@ -153,7 +158,7 @@ def _mark_active(versions: list[Version], config: Config) -> Iterator[Version]:
             name.lower() in {"all", *latest} or name in latest or version.is_named(name)
             for name in config.active
         )
-        yield replace(version, active=chosen)
+        yield replace(version, active=chosen or version.active)
 
 
 def _check_active_names(config: Config, prompts: dict[str, Prompt], reader: Reader) -> None:

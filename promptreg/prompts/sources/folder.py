@@ -1,17 +1,17 @@
 """Prompts kept in version folders, such as prompt/v1/."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from promptreg.parsing.findings import Invalid, Source
+from promptreg.parsing.findings import Fault, Invalid, Source
 from promptreg.parsing.reader import Reader
-from promptreg.parsing.scalars import to_data
 from promptreg.prompts.prompt_template import MessageTemplate
 from promptreg.prompts.sources.folder_layout import VersionFiles, find_versions
-from promptreg.prompts.templates.errors import TemplateError
+from promptreg.prompts.sources.parts import read_messages, read_schema, read_tools
+from promptreg.prompts.sources.whole_file import require_text
+from promptreg.prompts.templates.loading import finished, habits_of, style_of_file
 from promptreg.prompts.templates.template import Template
 from promptreg.prompts.version import Version
-from promptreg.replies.messages import ReplySchema, Tool
 from promptreg.replies.settings import Settings, overlay, read_layer
 
 T = TypeVar("T")
@@ -20,6 +20,15 @@ T = TypeVar("T")
 def read_versions(folder: str, reader: Reader) -> list[Version]:
     layers: dict[str, Settings | None] = {}
     return [read_version(files, layers, reader) for files in find_versions(folder, reader)]
+
+
+def unread_files(folder: str, reader: Reader) -> Iterator[Fault]:
+    """To be asked once the cases are read too, since one of them may name such a file."""
+    for files in find_versions(folder, Reader(reader.files)):
+        for path in (path for path in files.others if path not in reader.sources):
+            message = "nothing reads this file, so the model is never sent it"
+            remedy = "Include it from a template, or move it out of the version's folder."
+            yield Fault("unread-file", Source(path).start, message, remedy, "warning")
 
 
 def read_version(
@@ -54,21 +63,21 @@ def read_version(
             "Put `model: NAME` in a model.yaml, in the version's folder or in one above it.",
         )
 
-    def template(path: str) -> Template | None:
-        return _read_template(path, settings.template, reader)
+    def message(role: str) -> list[MessageTemplate]:
+        found = attempt(
+            lambda path: _read_template(path, settings, reader), files.by_role.get(role)
+        )
+        return [MessageTemplate(f"{role}.md", role, found)] if found else []
 
-    messages = tuple(
-        MessageTemplate(f"{role}.md", role, found)
-        for role in ("system", "user")
-        if (found := attempt(template, files.by_role.get(role)))
-    )
+    turns = attempt(lambda path: _read_turns(path, settings, reader), files.by_role.get("messages"))
+    messages = (*message("system"), *(turns or ()), *message("user"))
     if not (messages or damaged):
         place = Source(next(iter(files.by_role.values()), files.path)).start
         remedy = "Write the prompt in system.md or user.md."
         reader.refuse("missing-file", place, f"{files.path} has no prompt text", remedy)
         damaged = True
-    schema = attempt(lambda path: _read_schema(path, reader), files.by_role.get("schema"))
-    tools = attempt(lambda path: _read_tools(path, reader), files.by_role.get("tools")) or ()
+    schema = attempt(lambda path: read_schema(*reader.data(path)), files.by_role.get("schema"))
+    tools = attempt(lambda path: read_tools(*reader.data(path)), files.by_role.get("tools")) or ()
     return Version(
         settings,
         messages,
@@ -81,45 +90,26 @@ def read_version(
     )
 
 
-def _read_template(path: str, style: str, reader: Reader) -> Template | None:
+def _read_template(path: str, settings: Settings, reader: Reader) -> Template | None:
     source = reader.text(path)
-    if "\0" in source.text:
-        message = "the file holds NUL bytes, so it is not UTF-8 text"
-        raise Invalid("parse-error", source.start, message, "Save it as UTF-8.")
+    require_text(source)
     if not source.text.strip():
         return None
-    template = Template(source.text, style, source)
-    try:
-        template.placeholders  # noqa: B018 - parsed now, so that bad syntax is found at load
-    except TemplateError as error:
-        remedy = f"Correct it, or change `template: {style}` in model.yaml."
-        raise Invalid("parse-error", source.at_line(error.line), str(error), remedy) from None
-    return template
+    style = style_of_file(path) or settings.template
+    return finished(
+        Template(source.text, style, source, habits_of(settings, style, native=False)), reader
+    )
 
 
-def _read_schema(path: str, reader: Reader) -> ReplySchema:
-    value, place = reader.data(path)
-    body = to_data(value, place)
-    if not isinstance(body, dict | bool):
-        remedy = 'Write a JSON Schema, such as {"type": "object"}, or delete the file.'
-        raise Invalid("schema-invalid", place, "schema.json must hold an object", remedy)
-    if isinstance(body, dict) and isinstance(body.get("json_schema"), dict):
-        body, place = body["json_schema"], place.child("json_schema")
-    if isinstance(body, dict) and isinstance(body.get("schema"), dict):
-        wrapper = {key: body[key] for key in ("name", "strict", "description") if key in body}
-        if body.keys() - wrapper.keys() <= {"schema", "type"}:
-            return ReplySchema(body["schema"], place.child("schema"), wrapper)
-    return ReplySchema(body, place)
+def _read_turns(path: str, settings: Settings, reader: Reader) -> tuple[MessageTemplate, ...]:
+    from promptreg.prompts.sources.data_key import as_value
 
-
-def _read_tools(path: str, reader: Reader) -> tuple[Tool, ...]:
-    value, place = reader.data(path)
-    tools = to_data(value, place)
-    if isinstance(tools, dict) and tools.keys() == {"tools"}:
-        tools, place = tools["tools"], place.child("tools")
-    if isinstance(tools, dict):
-        return (Tool(tools, place),)
-    if not isinstance(tools, list) or not all(isinstance(tool, dict) for tool in tools):
-        remedy = 'Write [{"type": "function", "function": {"name": ..., "parameters": ...}}].'
-        raise Invalid("tool-invalid", place, "tools.json must hold a list of tools", remedy)
-    return tuple(Tool(tool, place.child(number)) for number, tool in enumerate(tools))
+    data, place = reader.data(path)
+    if isinstance(data, dict) and data.keys() == {"messages"}:
+        data, place = data["messages"], place.child("messages")
+    habits = habits_of(settings, settings.template, native=False)
+    return read_messages(
+        as_value(data, place),
+        place,
+        lambda text: finished(text.template(settings.template, habits), reader),
+    )

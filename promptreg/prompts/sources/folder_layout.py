@@ -18,6 +18,8 @@ _ROLES = {
     "system.txt": "system",
     "user.md": "user",
     "user.txt": "user",
+    "messages.yaml": "messages",
+    "messages.yml": "messages",
     "schema.json": "schema",
     "tools.json": "tools",
     "model.yaml": "model",
@@ -38,6 +40,8 @@ class VersionFiles:
     path: str
     by_role: dict[str, str] = field(default_factory=dict)
     inherited_settings: list[str] = field(default_factory=list)
+    # Files in its folder that are read only if a template includes them.
+    others: list[str] = field(default_factory=list)
 
 
 def _version_of(parts: list[str]) -> tuple[int, str] | None:
@@ -93,8 +97,11 @@ def find_versions(folder: str, reader: Reader) -> list[VersionFiles]:
             _assign(version.by_role, role, path, reader)
         elif len(parts) == depth + 2:
             strays.append((version, parts[-1], path))
+        else:
+            version.others.append(path)
     for version, name, path in strays:
-        _report_misnamed(version, name, path, reader)
+        if not _report_misnamed(version, name, path, reader):
+            version.others.append(path)
     for path in unshared:
         _report_unshared(path, versions.values(), reader)
     for version in versions.values():
@@ -110,7 +117,7 @@ def _assign(by_role: dict[str, str], role: str, path: str, reader: Reader) -> No
     by_role.setdefault(role, path)
 
 
-def _report_misnamed(version: VersionFiles, name: str, path: str, reader: Reader) -> None:
+def _report_misnamed(version: VersionFiles, name: str, path: str, reader: Reader) -> bool:
     wanted = [known for known, role in _ROLES.items() if role not in version.by_role]
     other_format = _OTHER_FORMATS.get(name.lower())
     meant = other_format if other_format in wanted else nearest(name, wanted, 0.85)
@@ -118,6 +125,7 @@ def _report_misnamed(version: VersionFiles, name: str, path: str, reader: Reader
         message = f"promptreg does not read a file named {name}"
         remedy = f"Did you mean `{meant}`?"
         reader.faults.append(Fault("misnamed-file", Source(path).start, message, remedy))
+    return bool(meant)
 
 
 def _report_unshared(path: str, versions: Iterable[VersionFiles], reader: Reader) -> None:

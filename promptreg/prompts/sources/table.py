@@ -1,10 +1,11 @@
 """The places that prompts are read from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Protocol
 
 from promptreg.parsing.reader import Reader
 from promptreg.prompts.sources import folder
+from promptreg.prompts.sources.declaration import Declaration
 from promptreg.prompts.version import Version
 
 
@@ -14,6 +15,9 @@ class Locations(Protocol):
     @property
     def prompts(self) -> str: ...
 
+    @property
+    def sources(self) -> Mapping[str, Declaration]: ...
+
 
 class PromptSource(Protocol):
     """Reads through `reader` alone, so that an edit to any of it is seen, and runs no user code."""
@@ -21,8 +25,17 @@ class PromptSource(Protocol):
     def __call__(self, locations: Locations, reader: Reader, /) -> Iterable[Version]: ...
 
 
+def _declared(locations: Locations, reader: Reader) -> Iterable[Version]:
+    if not locations.sources:
+        return ()
+    from promptreg.prompts.sources import declared
+
+    return declared.read_versions(locations.sources, reader)
+
+
 SOURCES: dict[str, PromptSource] = {
     "folder": lambda locations, reader: folder.read_versions(locations.prompts, reader),
+    "declared": _declared,
 }
 
 

@@ -1,46 +1,89 @@
-"""The style `format`: Python's str.format, without attribute access."""
+"""The style `format`: Python's str.format, which here can never reach into an object."""
 
 import re
 import string
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
+from promptreg.prompts.templates.styles import Style
+from promptreg.prompts.templates.template import Template
+
+_REFERENCE = re.compile(r"([^\W\d]\w*|[0-9]*)((?:\[[^\]]+\]|\.[^\W\d]\w*)*)")
+_STEP = re.compile(r"\[([^\]]+)\]|\.(\w+)")
+_CONVERSIONS = {"r": repr, "s": str, "a": ascii}
 
 
-@lru_cache(maxsize=256)
-def names_in(text: str) -> list[str]:
-    names, line = [], 1
+class _Field(NamedTuple):
+    name: str
+    # An attribute is read as the key of that name, since a case's values are plain data.
+    keys: tuple[str | int, ...]
+    conversion: str | None
+    spec: str
+    offset: int
+
+
+def _parse(text: str) -> Iterator[str | _Field]:
+    offset, unnumbered = 0, count()
     try:
-        for literal, reference, spec, _ in string.Formatter().parse(text):
-            line += literal.count("\n")
+        for literal, reference, spec, conversion in string.Formatter().parse(text):
+            yield literal
+            offset += len(literal) + literal.count("{") + literal.count("}")
             if reference is None:
                 continue
-            # Attribute access would let a prompt file reach into Python objects.
-            match = re.fullmatch(r"([^\W\d]\w*)(\[[^\]]+\])*", reference)
-            if not match or re.search(r"[0-9]{5}|\{", spec or ""):
+            match = _REFERENCE.fullmatch(reference)
+            odd_conversion = conversion not in (None, *_CONVERSIONS)
+            if (
+                not match
+                or odd_conversion
+                or re.search(r"[0-9]{5}|\{", spec or "")
+                or "._" in reference
+            ):
                 raise ValueError(
                     f"{{{reference[:40]}}} is not a plain variable with a short format"
                 )
-            names.append(match[1])
+            steps = _STEP.findall(match[2])
+            keys = tuple(int(key) if key.isdecimal() else key or name for key, name in steps)
+            yield _Field(match[1] or str(next(unnumbered)), keys, conversion, spec or "", offset)
+            offset = text.index("}", offset + len(reference)) + 1
     except ValueError as error:
+        line = text.count("\n", 0, offset) + 1
         raise TemplateError(f"{error}; write a literal brace twice", line) from None
-    return names
 
 
-class _JsonFormatter(string.Formatter):
-    def format_field(self, value: Any, format_spec: str) -> str:
-        is_number = type(value) in (int, float)
-        return format(value if is_number else as_text(value), format_spec)
+@lru_cache(maxsize=256)
+def _parts(text: str) -> tuple[str | _Field, ...]:
+    return tuple(_parse(text))
 
 
-def render(text: str, variables: Mapping[str, Any]) -> str:
-    for name in names_in(text):
-        if name not in variables:
-            raise MissingVariable(name)
+def _placeholders(text: str, _: Template) -> dict[str, int]:
+    return {each.name: each.offset for each in reversed(_parts(text)) if isinstance(each, _Field)}
+
+
+def _filled(field: _Field, variables: Mapping[str, Any], *, native: bool) -> str:
+    if field.name not in variables:
+        raise MissingVariable(field.name)
+    value = variables[field.name]
     try:
-        return _JsonFormatter().vformat(text, (), variables)
+        for key in field.keys:
+            value = value[key]
+        if field.conversion:
+            value = _CONVERSIONS[field.conversion](value)
+        return format(
+            value if native or type(value) in (int, float) else as_text(value), field.spec
+        )
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         raise TemplateError(f"str.format failed: {error}") from None
+
+
+def _render(text: str, template: Template, variables: Mapping[str, Any]) -> str:
+    return "".join(
+        part if isinstance(part, str) else _filled(part, variables, native=template.habits.native)
+        for part in _parts(text)
+    )
+
+
+STYLE = Style(_placeholders, _render, r"(?<!\{)\{[\w.\[\]]*(?:[!:][^{}]*)?\}")

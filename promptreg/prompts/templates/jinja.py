@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
-from typing import Any
+from typing import Any, NoReturn
 
 import jinja2
 from jinja2 import meta, nodes
@@ -13,7 +14,10 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from promptreg import limits
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
+from promptreg.prompts.templates.styles import Include, Style
+from promptreg.prompts.templates.template import Habits, Template
 
+_UNKNOWN = "_applications_own"
 _steps_taken: ContextVar[int] = ContextVar("steps_taken")
 
 
@@ -52,38 +56,130 @@ def _as_json(value: Any) -> Any:
     return as_text(value) if value is None or isinstance(value, bool | list | dict) else value
 
 
-_ENVIRONMENT = _Environment(
-    undefined=jinja2.StrictUndefined, keep_trailing_newline=True, finalize=_as_json
-)
-_ENVIRONMENT.filters["_counted"] = _counted
-# Random text would give the same files a new key on every run.
-del _ENVIRONMENT.filters["random"], _ENVIRONMENT.globals["lipsum"]
+class _TestableUndefined(jinja2.Undefined):
+    """A variable that a case leaves out may be tested, as in the application, but not used."""
+
+    def __str__(self) -> NoReturn:
+        self._fail_with_undefined_error()
+
+    def __iter__(self) -> NoReturn:
+        self._fail_with_undefined_error()
+
+
+@jinja2.pass_context
+def _applications_own(_context: Any, _value: Any, name: str) -> NoReturn:
+    raise TemplateError(f"`{name}` is not Jinja's own, so only the application can apply it")
+
+
+class _Loader(jinja2.BaseLoader):
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self._texts = texts
+
+    def load(
+        self, environment: jinja2.Environment, name: str, globals: Any = None
+    ) -> jinja2.Template:
+        if name not in self._texts:
+            raise jinja2.TemplateNotFound(name)
+        code = environment.compile(_tree(environment, self._texts[name]), name)
+        return environment.template_class.from_code(environment, code, globals or {})
 
 
 @lru_cache(maxsize=256)
-def _compile(text: str) -> tuple[jinja2.Template, list[str]]:
+def _environment(habits: Habits, includes: tuple[tuple[str, str], ...] = ()) -> _Environment:
+    options: dict[str, Any] = {"undefined": _TestableUndefined}
+    if not habits.native:
+        options = {
+            "undefined": jinja2.StrictUndefined,
+            "keep_trailing_newline": True,
+            "finalize": _as_json,
+        }
+    if habits.lenient:
+        options["undefined"] = jinja2.Undefined
+    environment = _Environment(loader=_Loader(dict(includes)), **options | dict(habits.options))
+    environment.filters["_counted"] = _counted
+    # Random text would give the same files a new key on every run.
+    del environment.filters["random"], environment.globals["lipsum"]
+    if habits.native:
+        environment.filters[_UNKNOWN] = environment.tests[_UNKNOWN] = _applications_own
+    return environment
+
+
+def _tree(environment: jinja2.Environment, text: str) -> nodes.Template:
+    """With each loop counted, and each filter of the application's put off until it is reached."""
+    tree = environment.parse(text)
+    for use in list(tree.find_all((nodes.Filter, nodes.Test))):
+        known = environment.filters if isinstance(use, nodes.Filter) else environment.tests
+        if use.name not in known and _UNKNOWN in known:
+            use.name, use.args, use.kwargs = _UNKNOWN, [nodes.Const(use.name)], []
+    for loop in list(tree.find_all(nodes.For)):
+        loop.iter = nodes.Filter(loop.iter, "_counted", [], [], None, None, lineno=loop.lineno)
+    tree.set_environment(environment)
+    return tree
+
+
+@contextmanager
+def _syntax_errors() -> Iterator[None]:
     try:
-        tree = _ENVIRONMENT.parse(text)
-        names = sorted(meta.find_undeclared_variables(tree))
-        for loop in list(tree.find_all(nodes.For)):
-            loop.iter = nodes.Filter(loop.iter, "_counted", [], [], None, None, lineno=loop.lineno)
-        return _ENVIRONMENT.from_string(tree.set_environment(_ENVIRONMENT)), names  # type: ignore[arg-type]
+        yield
     except jinja2.TemplateSyntaxError as error:
         raise TemplateError(f"not valid Jinja: {error.message}", error.lineno) from None
     except (RecursionError, SyntaxError, ValueError):
         raise TemplateError("the template is too complex to compile") from None
 
 
-def names_in(text: str) -> list[str]:
-    return _compile(text)[1]
+@lru_cache(maxsize=256)
+def _compile(environment: _Environment, text: str) -> jinja2.Template:
+    with _syntax_errors():
+        return environment.from_string(_tree(environment, text))
 
 
-def render(text: str, variables: Mapping[str, Any]) -> str:
-    template = _compile(text)[0]
+def _environment_of(template: Template) -> _Environment:
+    includes = tuple((name, each.text) for name, each in template.includes.items())
+    return _environment(template.habits, includes)
+
+
+def _placeholders(text: str, template: Template) -> dict[str, int]:
+    environment = _environment_of(template)
+    _compile(environment, text)
+    with _syntax_errors():
+        own, *included = (
+            _tree(environment, each)
+            for each in (text, *(t.text for t in template.includes.values()))
+        )
+        names = {name for tree in included for name in meta.find_undeclared_variables(tree)}
+        # An included template also sees what the one around it has set.
+        names -= {
+            name.name
+            for tree in (own, *included)
+            for name in tree.find_all(nodes.Name)
+            if name.ctx != "load"
+        }
+        names |= meta.find_undeclared_variables(own)
+    uses = {name: re.search(rf"\{{[{{%][^}}]*?\b{name}\b", text) for name in sorted(names)}
+    return {name: use.start() if use else 0 for name, use in uses.items()}
+
+
+def _includes(text: str, template: Template) -> Iterator[Include]:
+    with _syntax_errors():
+        tree = _environment(template.habits).parse(text)
+    node: Any
+    for node in tree.find_all((nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)):
+        named = node.template
+        options = named.items if isinstance(named, nodes.List | nodes.Tuple) else [named]
+        for option in options:
+            if not (isinstance(option, nodes.Const) and isinstance(option.value, str)):
+                message = "the name of the template to pull in is not a plain text"
+                raise TemplateError(message, node.lineno)
+            optional = len(options) > 1 or getattr(node, "ignore_missing", False)
+            yield Include(option.value, node.lineno, (option.value.lstrip("/"),), optional)
+
+
+def _render(text: str, template: Template, variables: Mapping[str, Any]) -> str:
+    compiled = _compile(_environment_of(template), text)
     _steps_taken.set(0)
     pieces, size = [], 0
     try:
-        for piece in template.generate(variables):
+        for piece in compiled.generate(variables):
             pieces.append(piece)
             size += len(piece)
             if size > limits.FILE_BYTES:
@@ -95,3 +191,6 @@ def render(text: str, variables: Mapping[str, Any]) -> str:
             raise MissingVariable(undefined[1]) from None
         raise TemplateError(f"Jinja failed: {error or type(error).__name__}") from None
     return "".join(pieces)
+
+
+STYLE = Style(_placeholders, _render, r"(?s:\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\})", _includes)

@@ -6,6 +6,7 @@ from typing import Any
 
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.errors import MissingVariable
+from promptreg.prompts.templates.styles import Style
 
 _NAME = r"[^\W\d][\w-]*"
 _PLACEHOLDERS = {
@@ -36,3 +37,16 @@ def fill(text: str, variables: Mapping[str, Any], style: str = "double") -> str:
 def escape(text: str) -> str:
     """Text that `fill` gives back unchanged."""
     return _PLACEHOLDERS["double"].sub(lambda match: match[1] + "\\" + match[0].lstrip("\\"), text)
+
+
+def _style(name: str, tags: str) -> Style:
+    return Style(
+        lambda text, _: placeholders_in(text, name),
+        lambda text, _, variables: fill(text, variables, name),
+        tags,
+    )
+
+
+DOUBLE = _style("double", r"(?<!\\)\{\{[ \t]*" + _NAME + r"[ \t]*\}\}")
+SINGLE = _style("single", r"(?<![\\{])\{" + _NAME + r"\}")
+NONE = Style(lambda text, _: {}, lambda text, _, variables: text, "(?!)")

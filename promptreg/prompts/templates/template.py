@@ -1,14 +1,51 @@
-"""Fills a prompt's placeholders. A value is inserted once and never read as a template."""
+"""A text with placeholders. A value is inserted once and never read as a template."""
 
 import re
-from collections.abc import Mapping
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from promptreg.parsing.findings import Source
-from promptreg.prompts.templates import format_strings
-from promptreg.prompts.templates.placeholders import fill, placeholders_in
+from promptreg.parsing.findings import Place, Source
+from promptreg.prompts.templates.errors import MissingVariable
+from promptreg.prompts.templates.styles import style_named
+
+Variables = Mapping[str, Any]
+
+
+class Habits(NamedTuple):
+    """How the application's own loader treats a template."""
+
+    # It has its library's own defaults, and prints values as that would. Otherwise it is in a
+    # version folder, where a list or mapping goes in as JSON.
+    native: bool = False
+    strip: bool = False
+    # A missing variable prints nothing.
+    lenient: bool = False
+    # The options of the style's library.
+    options: tuple[tuple[str, Any], ...] = ()
+
+
+@dataclass(frozen=True)
+class Field:
+    """What an f-string or a template literal computes from the case's variables."""
+
+    # It stands for the field in the template's text, and is as the source has it.
+    marker: str
+    names: tuple[str, ...]
+    # Equal for two fields only if they print the same.
+    identity: str
+    # Raises TemplateError.
+    render: Callable[[Variables], str] = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Step:
+    """What the code does to a text once its fields are filled, such as `dedent`."""
+
+    identity: str
+    apply: Callable[[str], str] = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -16,32 +53,55 @@ class Template:
     text: str
     style: str
     source: Source = field(repr=False, compare=False)
+    habits: Habits = field(default=Habits())
+    # The templates that it pulls in, at any depth, by the name that it uses for them.
+    includes: Mapping[str, "Template"] = field(default_factory=dict)
+    fields: tuple[Field, ...] = ()
+    steps: tuple[Step, ...] = ()
+    # Where the text from each offset on is written. Empty if the text is the whole file.
+    spans: tuple[tuple[int, Place], ...] = field(default=(), repr=False, compare=False)
+
+    def place_at(self, offset: int) -> Place:
+        if not self.spans:
+            return self.source.at_offset(offset)
+        return self.spans[max(bisect_right(self.spans, offset, key=lambda s: s[0]) - 1, 0)][1]
+
+    def place_of_line(self, line: int) -> Place:
+        """`line` counts the lines of the text, from 1."""
+        if not self.spans:
+            return self.source.at_line(line)
+        return self.place_at(sum(len(each) + 1 for each in self.text.split("\n")[: line - 1]))
+
+    @cached_property
+    def field_pattern(self) -> re.Pattern[str]:
+        markers = sorted((each.marker for each in self.fields), key=len, reverse=True)
+        return re.compile("|".join(map(re.escape, markers)) or "(?!)")
 
     @cached_property
     def placeholders(self) -> dict[str, int]:
         """Each name, with the offset of its first use. Raises TemplateError on bad syntax."""
-        if self.style == "jinja":
-            from promptreg.prompts.templates import jinja
+        used = ((each, self.text.find(each.marker)) for each in self.fields)
+        names = {name: at for each, at in used if at >= 0 for name in each.names}
+        text = self.text
+        if self.fields:
+            text = self.field_pattern.sub(lambda match: re.sub(r"\S", "_", match[0]), text)
+        return style_named(self.style).placeholders(text, self) | names
 
-            names = jinja.names_in(self.text)
-            return {name: _offset(rf"\{{[{{%][^}}]*?\b{name}\b", self.text) for name in names}
-        if self.style == "format":
-            return {
-                name: _offset(rf"\{{{name}\b", self.text)
-                for name in format_strings.names_in(self.text)
-            }
-        return {} if self.style == "none" else placeholders_in(self.text, self.style)
+    def render(self, variables: Variables) -> str:
+        text = self._with_fields(variables) if self.fields or self.steps else self.text
+        text = style_named(self.style).render(text, self, variables)
+        return text.strip() if self.habits.strip else text
 
-    def render(self, variables: Mapping[str, Any]) -> str:
-        if self.style == "jinja":
-            from promptreg.prompts.templates import jinja
+    def _with_fields(self, variables: Variables) -> str:
+        by_marker = {each.marker: each for each in self.fields}
 
-            return jinja.render(self.text, variables)
-        if self.style == "format":
-            return format_strings.render(self.text, variables)
-        return self.text if self.style == "none" else fill(self.text, variables, self.style)
+        def filled(match: re.Match[str]) -> str:
+            for name in by_marker[match[0]].names:
+                if name not in variables:
+                    raise MissingVariable(name)
+            return by_marker[match[0]].render(variables)
 
-
-def _offset(pattern: str, text: str) -> int:
-    match = re.search(pattern, text)
-    return match.start() if match else 0
+        text = self.field_pattern.sub(filled, self.text)
+        for step in self.steps:
+            text = step.apply(text)
+        return text

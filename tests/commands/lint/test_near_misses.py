@@ -23,8 +23,8 @@ NEAR_MISSES = {
     "placeholder in an old version": {SYSTEM: "{{gone}}", "prompt/v2/system.md": "New."},
     "extra settings and stray files": {
         MODEL: "extra: {anything: 1}",
-        "prompt/v1/notes.md": "x",
-        "prompt/v1/system.old.md": "x",
+        "prompt/notes.md": "x",
+        "prompt/v1/.system.md.swp": "x",
     },
     "references by id": {
         SCHEMA: (

@@ -121,6 +121,13 @@ FILE_FINDINGS = [
     ),
     finds("check with no kind", checks("{soft: true}"), "missing-key cases.yaml:3:5"),
     finds("tool call with no name", checks("tool_call: {}"), "missing-key cases.yaml:3:16"),
+    finds("stray file", {"prompt/v1/examples.md": "x"}, "unread-file examples.md:1:1"),
+    finds(
+        "reference to a key that is gone",
+        {"a.yaml": "greeting: Hi", CONFIG: "sources:\n  a: {system: 'a.yaml:greting'}"},
+        "source-unresolved promptreg.yaml:2:15",
+        remedy="`greeting`",
+    ),
     finds("empty prompt", {SYSTEM: "\n"}, "missing-file system.md:1:1"),
     finds(
         "absent input file",

@@ -1,0 +1,66 @@
+"""Splits a prompt's text into the instructions that coverage takes out one at a time."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from promptreg.checks.markdown import tokens_of
+from promptreg.prompts.templates.styles import style_named
+from promptreg.prompts.templates.template import Template
+
+_CODE = ("fence", "code_block")
+_BLOCKS = ("paragraph_open", "html_block", *_CODE)
+_SENTENCE_END = re.compile(r"""[.!?:\u3002\uff01\uff1f]["')\]*_]*$""")
+# A line that was wrapped is nearly as long as its paragraph's longest, and no shorter than this.
+_NARROWEST_WRAP = 50
+# These say where a message starts, or frame a part, and are no instruction.
+_FRAME = re.compile(r"(?i)\s*(?:#?\s*(?:system|user|assistant)(?:\[.*\])?:|</?[\w-]+>)\s*")
+
+
+class Removal(NamedTuple):
+    first_line: int
+    last_line: int
+    text: str
+    # The template's text without it. Its placeholders and tags stay.
+    rest: str
+
+
+def instructions_in(template: Template) -> Iterator[Removal]:
+    lines = re.findall(r"[^\n\r]*(?:\n|\r|\Z)", template.text)
+    syntax = re.compile(f"{template.field_pattern.pattern}|{style_named(template.style).tags}")
+    for start, end in _ranges(lines, syntax):
+        text = "".join(lines[start:end])
+        if re.search(r"\w", syntax.sub("", text)) and not _FRAME.fullmatch(text):
+            kept = "".join(match[0] + "\n" for match in syntax.finditer(text))
+            yield Removal(
+                start + 1, end, text.rstrip(), "".join([*lines[:start], kept, *lines[end:]])
+            )
+
+
+def _ranges(lines: list[str], syntax: re.Pattern[str]) -> Iterator[tuple[int, int]]:
+    # A text in code is often indented as a whole, which Markdown would take for a code block.
+    indents = [len(line) - len(line.lstrip(" ")) for line in lines[1:] if line.strip()]
+    margin = re.compile(rf" {{0,{min(indents, default=0)}}}")
+    for token in tokens_of("".join(margin.sub("", line, count=1) for line in lines)):
+        if token.type not in _BLOCKS or not token.map:
+            continue
+        start, end = token.map
+        width = max(len(line) for line in lines[start:end])
+        for number in range(start + 1, end) if token.type not in _CODE else ():
+            if _starts_anew(lines[number - 1], lines[number], width, syntax):
+                yield start, number
+                start = number
+        yield start, end
+
+
+def _starts_anew(above: str, line: str, width: int, syntax: re.Pattern[str]) -> bool:
+    """Whether `line` is a rule of its own, and not the rest of a sentence that was wrapped."""
+    if any(_FRAME.fullmatch(each) or not syntax.sub("", each).strip() for each in (above, line)):
+        return True
+    if _SENTENCE_END.search(above.rstrip()):
+        return True
+    was_full = len(above) + len(line.split()[0]) >= max(width, _NARROWEST_WRAP)
+    is_indented = len(line) - len(line.lstrip()) > len(above) - len(above.lstrip())
+    return not (
+        was_full or is_indented or above.rstrip().endswith(",") or line.lstrip()[0].islower()
+    )

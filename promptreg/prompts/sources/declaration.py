@@ -1,0 +1,85 @@
+"""How a prompt is declared under `sources` in promptreg.yaml."""
+
+import re
+from typing import Any, NamedTuple
+
+from promptreg.parsing.field_types import FieldType, Json, Many, Named, Record, Text, wrong_value
+from promptreg.parsing.findings import Invalid, Place
+from promptreg.parsing.reader import Reader
+from promptreg.replies.settings import SETTINGS
+
+
+class Reference(NamedTuple):
+    """`FILE` or `FILE:a.b`, as it is written."""
+
+    file: str
+    names: str
+    place: Place
+
+
+class Declaration(NamedTuple):
+    place: Place
+    # By key: `system`, `user`, `messages`, `file`, `schema` or `tools`.
+    references: dict[str, tuple[Reference, ...]]
+    # As they are written, since any of them may be `{from: REFERENCE}`.
+    settings: Json
+
+
+def parse_reference(written: str, place: Place) -> Reference:
+    match = re.fullmatch(r"(.*?\.\w+):(.+)", written.strip(), re.DOTALL)
+    return Reference(match[1], match[2], place) if match else Reference(written.strip(), "", place)
+
+
+class _Reference(Text):
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        if not isinstance(value, str):
+            raise wrong_value(value, place, "a reference", "Write FILE or FILE:NAME.")
+        return parse_reference(value, place)
+
+
+class _Settings(FieldType):
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        if not isinstance(value, dict):
+            raise wrong_value(value, place, "a mapping", "Write it as in {model: NAME}.")
+        return value
+
+    def schema(self) -> Json:
+        schema = SETTINGS.schema()
+        read = Record({"from": (Text(), "A reference.")}, required=("from",)).schema()
+        return schema | {
+            "properties": {
+                name: {"anyOf": [each, read]} for name, each in schema["properties"].items()
+            }
+        }
+
+
+class _Declaration(Record):
+    def read(self, value: Any, place: Place, reader: Reader) -> Declaration:
+        given = super().read(value, place, reader)
+        settings = given.pop("settings", {})
+        if "file" in given and (others := sorted(given.keys() & {"messages", "system", "user"})):
+            message = f"`file` brings its own messages, so `{others[0]}` has no place"
+            raise Invalid("unknown-key", place.key(others[0]), message, "Keep one of them.")
+        references = {
+            key: (each,) if isinstance(each, Reference) else each for key, each in given.items()
+        }
+        return Declaration(place, references, settings)
+
+
+SOURCES = Named(
+    _Declaration(
+        {
+            "system": (
+                Many(_Reference()),
+                "The system message. Several are joined by a blank line.",
+            ),
+            "user": (Many(_Reference()), "The user message. Default: the case's `input`."),
+            "messages": (_Reference(), "A list of {role, content}, between those two."),
+            "file": (_Reference(), "A .prompty, .prompt or .prompt.yml file."),
+            "schema": (_Reference(), "The reply's JSON Schema."),
+            "tools": (_Reference(), "The tool definitions."),
+            "settings": (_Settings(), "The keys of model.yaml. Any may be {from: REFERENCE}."),
+        },
+        hints=dict.fromkeys(SETTINGS.fields, "Put it under `settings`."),
+    )
+)

@@ -1,0 +1,145 @@
+"""A text as code or a data file builds it, each piece knowing where it is written."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from promptreg import limits
+from promptreg.parsing.findings import Invalid, Place, Source
+from promptreg.prompts.templates.template import Field, Habits, Step, Template
+
+
+class Piece(NamedTuple):
+    """Literal text from one line of a file, or a field."""
+
+    content: str | Field
+    place: Place
+
+
+@dataclass(frozen=True)
+class Text:
+    pieces: tuple[Piece, ...]
+    place: Place
+    # What is still to be done to the whole, once its fields are filled.
+    steps: tuple[Step, ...] = ()
+    # The style of template that the code shows it to be, as by handing it to a template class.
+    style: str | None = None
+
+    @property
+    def constant(self) -> str | None:
+        """None if it has a field."""
+        contents = [piece.content for piece in self.pieces]
+        literals = [content for content in contents if isinstance(content, str)]
+        return "".join(literals) if len(literals) == len(contents) else None
+
+    def applied(self, identity: str, change: Callable[[str], str]) -> "Text":
+        """After `change`, such as `dedent`. With fields, that must wait for their values."""
+        if self.constant is None:
+            return replace(self, steps=(*self.steps, Step(identity, change)))
+        return replace(self, pieces=_realigned(change(self.constant), self.pieces, self.place))
+
+    def template(self, style: str, habits: Habits) -> Template:
+        pieces = _with_unique_markers(self.pieces)
+        spans, offset = [], 0
+        for piece in pieces:
+            spans.append((offset, piece.place))
+            offset += len(_shown(piece))
+        fields = dict.fromkeys(each for each, _ in pieces if isinstance(each, Field))
+        text = "".join(map(_shown, pieces))
+        source = self.place.source
+        return Template(text, style, source, habits, {}, tuple(fields), self.steps, tuple(spans))
+
+
+# What a reference stands for: a Text, a number, a boolean, None, or a list or dict of values.
+Value = Any
+
+
+def literal(text: str, place: Place) -> Text:
+    """All of it written at one place."""
+    return Text((Piece(text, place),) if text else (), place)
+
+
+def located(text: str, source: Source, first_line: int) -> Text:
+    """A text that is written from `first_line` on, perhaps indented, folded or escaped."""
+    pieces, line = [], first_line
+    for each in text.splitlines(keepends=True):
+        start = each.strip()[:24]
+        nearby = enumerate(source.lines[line - 1 : line + 200], line)
+        found = next((number for number, written in nearby if start and start in written), None)
+        pieces.append(Piece(each, source.at_line(found or line)))
+        is_whole_line = found and source.lines[found - 1].strip() == each.strip()
+        line = min((found or line) + bool(is_whole_line), len(source.lines))
+    return Text(tuple(pieces), source.at_line(first_line))
+
+
+def joined(parts: Iterable[Text], place: Place) -> Text:
+    pieces = tuple(piece for part in parts for piece in _pieces_within(part))
+    if (
+        len(pieces) > limits.YAML_NODES
+        or sum(len(_shown(each)) for each in pieces) > limits.FILE_BYTES
+    ):
+        raise Invalid("parse-error", place, "the text is larger than 16 MiB", "Shorten it.")
+    return Text(pieces, place)
+
+
+def as_data(value: Value, place: Place) -> Any:
+    """Plain JSON data, for a setting, a schema or tools."""
+    if isinstance(value, Text):
+        if value.constant is None:
+            raise dynamic(value.place, "this text depends on a variable")
+        return value.constant
+    if isinstance(value, dict):
+        return {key: as_data(item, place) for key, item in value.items()}
+    return [as_data(item, place) for item in value] if isinstance(value, list | tuple) else value
+
+
+def dynamic(place: Place, what: str) -> Invalid:
+    return Invalid(
+        "source-dynamic",
+        place,
+        f"{what}, which cannot be known without running the code",
+        "Move the text into a constant or a template, or test the whole application with `apps`.",
+    )
+
+
+def unresolved(place: Place, message: str, remedy: str) -> Invalid:
+    return Invalid("source-unresolved", place, message, remedy)
+
+
+def _shown(piece: Piece) -> str:
+    return piece.content if isinstance(piece.content, str) else piece.content.marker
+
+
+def _pieces_within(part: Text) -> tuple[Piece, ...]:
+    """Its steps apply to it alone, so a part that has some becomes one field."""
+    if not part.steps:
+        return part.pieces
+    inner = part.template("none", Habits())
+    field = Field(inner.text, tuple(inner.placeholders), repr(inner), inner.render)
+    return (Piece(field, part.place),)
+
+
+def _with_unique_markers(pieces: tuple[Piece, ...]) -> list[Piece]:
+    """A marker gains spaces until it can be taken neither for literal text nor for another."""
+    literal_text = "".join(each for each, _ in pieces if isinstance(each, str))
+    unique: dict[Field, Field] = {}
+    for field in (each for each, _ in pieces if isinstance(each, Field) and each not in unique):
+        marker, taken = field.marker, {each.marker for each in unique.values()}
+        while marker in literal_text or marker in taken:
+            marker = f"{marker[:-1]} {marker[-1]}"
+        unique[field] = replace(field, marker=marker)
+    return [Piece(each if isinstance(each, str) else unique[each], place) for each, place in pieces]
+
+
+def _realigned(text: str, old: tuple[Piece, ...], place: Place) -> tuple[Piece, ...]:
+    """Keeps each line's place, by the characters before it that are not white space."""
+
+    def places() -> Iterator[Place]:
+        for piece in old:
+            yield from [piece.place] * len("".join(_shown(piece).split()))
+
+    by_character, seen, pieces = list(places()) or [place], 0, []
+    for line in text.splitlines(keepends=True):
+        pieces.append(Piece(line, by_character[min(seen, len(by_character) - 1)]))
+        seen += len("".join(line.split()))
+    return tuple(pieces)

@@ -1,0 +1,81 @@
+"""Finishes a template that was read: finds what it includes, and checks its syntax."""
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from promptreg.parsing.findings import Invalid, Place
+from promptreg.parsing.reader import Reader, extension, join
+from promptreg.prompts.templates.errors import TemplateError
+from promptreg.prompts.templates.styles import Include, style_named
+from promptreg.prompts.templates.template import Habits, Template
+from promptreg.replies.settings import Settings
+
+_STYLES_BY_EXTENSION = {
+    **dict.fromkeys((".j2", ".jinja", ".jinja2"), "jinja"),
+    ".mustache": "mustache",
+    **dict.fromkeys((".hbs", ".handlebars"), "handlebars"),
+}
+
+
+def style_of_file(path: str) -> str | None:
+    return _STYLES_BY_EXTENSION.get(extension(path))
+
+
+def habits_of(settings: Settings, style: str, *, native: bool) -> Habits:
+    options = settings.values.get("jinja", {}) if style == "jinja" else {}
+    strip = settings.values.get("strip", False)
+    return Habits(native, strip, options=tuple(sorted(options.items())))
+
+
+def finished(template: Template, reader: Reader) -> Template:
+    """Raises Invalid."""
+    includes: dict[str, Template] = {}
+    pending = [template]
+    for each in pending:
+        text = each.field_pattern.sub("_", each.text)
+        with _as_fault(each):
+            wanted = list(style_named(each.style).includes(text, each))
+        for include in wanted:
+            place = each.place_of_line(include.line)
+            if include.name not in includes and (path := _find(include, place, template, reader)):
+                source = reader.text(path, place)
+                includes[include.name] = Template(source.text, each.style, source, each.habits)
+                pending.append(includes[include.name])
+    template = replace(template, includes=includes)
+    for each in (*includes.values(), template):
+        with _as_fault(each):
+            each.placeholders  # noqa: B018 - parsed now, so that bad syntax is found at load
+    return template
+
+
+@contextmanager
+def _as_fault(template: Template) -> Iterator[None]:
+    try:
+        yield
+    except TemplateError as error:
+        where = "among the source's `settings`" if template.habits.native else "in model.yaml"
+        remedy = f"Correct it, or change `template: {template.style}` {where}."
+        raise Invalid(
+            "parse-error", template.place_of_line(error.line), str(error), remedy
+        ) from None
+
+
+def _folders_upwards(file: str) -> Iterator[str]:
+    while file:
+        file = posixpath.dirname(file)
+        yield file
+
+
+def _find(include: Include, place: Place, outermost: Template, reader: Reader) -> str | None:
+    """A loader has one root for all names, so the outermost template's folders come first."""
+    folders = (*_folders_upwards(outermost.source.path), *_folders_upwards(place.file))
+    paths = list(dict.fromkeys(join(folder, file) for folder in folders for file in include.files))
+    found = next(
+        (path for path in paths if not path.startswith("../") and reader.files.exists(path)), None
+    )
+    if found is None and not include.optional:
+        remedy = f"It was sought at {', '.join(paths)}. Correct the name, or `git add` the file."
+        raise Invalid("missing-file", place, f"there is no template {include.name}", remedy)
+    return found
