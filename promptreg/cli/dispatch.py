@@ -26,6 +26,7 @@ COMMANDS = {
     "accept": ("accept", "take a case's new reply as intended, or mark a known failure"),
     "calibrate": ("calibrate", "test the judge on the cases' safe and unsafe examples"),
     "log": ("log", "show scores across git history, from recordings"),
+    "discover": ("discover", "list what looks like a prompt in the repository"),
     "init": ("init", "create a prompt, cases and configuration, or what is missing"),
     "add": ("add", "turn a real failure into a case"),
     "import": ("import_config", "convert a promptfoo configuration"),

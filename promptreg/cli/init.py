@@ -5,11 +5,15 @@ from dataclasses import replace
 
 from promptreg.cli import flags, scaffold
 from promptreg.cli.output import say, terminal_page
+from promptreg.discovery.finding import discover
+from promptreg.discovery.first_case import first_case
+from promptreg.discovery.likelihood import style_of
+from promptreg.discovery.proposal import Proposal, propose
 from promptreg.errors import UsageError
 from promptreg.gate.project import load_project
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Invalid
-from promptreg.parsing.reader import join
+from promptreg.parsing.reader import extension, join
 from promptreg.parsing.yaml_writer import to_yaml
 from promptreg.prompts.version import DEFAULT_PROMPT
 from promptreg.replies.models import DEFAULT_MODEL
@@ -49,6 +53,7 @@ _CASES = """\
     - regex: '\\b5\\b'
     - length: {max: 40, unit: words}
 """
+_MOST_LEFT_OUT = 10
 _OWN_FIXTURES = "tests/fixtures/promptreg"
 _NEEDS_PATH = "That entry needs `promptreg` on PATH. The one in the README installs it by itself."
 _PRE_COMMIT_FILE = ".pre-commit-config.yaml"
@@ -88,13 +93,22 @@ def run(arguments: Namespace) -> int:
         config_text = f"fixtures: {_OWN_FIXTURES}\n\n{_CONFIG}"
         config = replace(suite.config, fixtures=(join(suite.config.folder, _OWN_FIXTURES),))
         suite = replace(suite, config=config, case_files=())
-    chosen = {
-        "model": arguments.model or DEFAULT_MODEL,
+    named = {
+        "model": arguments.model,
         "provider": arguments.provider,
         "base_url": arguments.base_url,
     }
-    settings = {name: value for name, value in chosen.items() if value}
-    files = {path: config_text, **dict(_missing_files(suite, settings))}
+    chosen = {name: value for name, value in named.items() if value}
+    settings = {"model": DEFAULT_MODEL} | chosen
+    proposal = Proposal() if suite.prompts else _proposal(snapshot, suite.config.folder, chosen)
+    if proposal.sources:
+        sources = to_yaml({"sources": proposal.sources})
+        if snapshot.exists(path):
+            say(f"Add this to {path}, and run `promptreg init` again:", "", *sources.splitlines())
+            return 0
+        files = {path: f"{sources}\n{config_text}"}
+    else:
+        files = {path: config_text, **_missing_prompt_files(suite, settings)}
     entry = _PRE_COMMIT_ENTRY
     if suite.config.folder:
         entry += f"        args: [--config, {path!r}]\n"
@@ -104,13 +118,18 @@ def run(arguments: Namespace) -> int:
     if arguments.model and join(suite.config.prompts, "model.yaml") not in files:
         _require_same_model(suite, Settings(settings, {}))
     scaffold.create(root, files)
+    # Only now is it known which variables each prompt has.
+    suite = load_prompts(WorkTree(repository), path)
+    first_cases = dict(_first_cases(suite))
+    scaffold.create(root, first_cases)
+    _tell(proposal)
     scaffold.merge_recordings_by_union(root, suite.config)
     findings = load_project(WorkTree(repository), path).findings()
     if errors := [finding for finding in findings if finding.level == "error"]:
         page = terminal_page()
         show_findings(page, errors)
         print(f"\n{page}\nCorrect the above by hand, since `init` changes no file that exists.")
-    elif not files:
+    elif not (files or first_cases):
         say("Nothing is missing.")
     say("", "Next:", *_next_steps(arguments, entry, suite, wrote_entry=_PRE_COMMIT_FILE in files))
     return 0
@@ -137,20 +156,58 @@ def _holds_only_other_data(suite: Suite) -> bool:
     return bool(files)
 
 
-def _missing_files(suite: Suite, settings: Json) -> Iterator[tuple[str, str]]:
+def _proposal(snapshot: WorkTree, folder: str, chosen: Json) -> Proposal:
+    paths = (path for path in snapshot.paths if not folder or path.startswith(folder + "/"))
+    return propose(discover(snapshot, paths), folder, chosen)
+
+
+def _tell(proposal: Proposal) -> None:
+    page = terminal_page()
+    for name, source in proposal.sources.items():
+        read = (value for key, value in source.items() if key != "settings")
+        page.prose(f"`{name}` is read from {' and '.join(read)}.")
+    if proposal.has_default_model:
+        page.prose(f"Where no model was found, it is {DEFAULT_MODEL}. Name yours under `settings`.")
+    for ref, why in list(proposal.left_out.items())[:_MOST_LEFT_OUT]:
+        page.prose(f"{ref}: {why}", label="left out: ", label_colour="yellow")
+    if len(proposal.left_out) > _MOST_LEFT_OUT:
+        page.prose(f"And {len(proposal.left_out) - _MOST_LEFT_OUT} more; see `promptreg discover`.")
+    if proposal.sources:
+        page.prose("Compare `promptreg show first-case` with what your application sends.")
+    print(page, end="")
+
+
+def _missing_prompt_files(suite: Suite, settings: Json) -> dict[str, str]:
     config = suite.config
+    shared = join(config.prompts, "model.yaml")
     if not suite.prompts:
-        yield join(config.prompts, "v1/system.md"), _SYSTEM
-        yield join(config.prompts, "model.yaml"), to_yaml(settings)
-        yield scaffold.case_path(config, DEFAULT_PROMPT, "cases"), _CASES
-    if any(not version.settings.model and not version.damaged for version in suite.versions):
-        yield join(config.prompts, "model.yaml"), to_yaml(settings)
+        return {
+            join(config.prompts, "v1/system.md"): _SYSTEM,
+            shared: to_yaml(settings),
+            scaffold.case_path(config, DEFAULT_PROMPT, "cases"): _CASES,
+        }
+    in_folders = [version for version in suite.versions if version.name and not version.damaged]
+    files = {shared: settings} if any(not each.settings.model for each in in_folders) else {}
+    with_cases = {file.prompt for file in suite.case_files}
+    for version in (each for each in in_folders if each.prompt not in with_cases):
+        style = style_of("\n".join(each.text for each in version.templates))
+        if style not in ("none", "double") and "template" not in version.settings.values:
+            # A version that is a lone file has no folder for settings of its own.
+            own = (
+                shared
+                if extension(version.path) in (".md", ".txt")
+                else join(version.path, "model.yaml")
+            )
+            files[own] = files.get(own, {}) | {"template": style}
+    return {path: to_yaml(content) for path, content in files.items()}
+
+
+def _first_cases(suite: Suite) -> Iterator[tuple[str, str]]:
+    advice = "# Put a real input here, and say under `checks` what the reply must hold.\n"
     for name, prompt in suite.prompts.items():
         if not any(file.prompt == name for file in suite.case_files):
-            variables = dict.fromkeys(sorted(prompt.versions[-1].variables), "Hello")
-            case = {"id": "first-case", "vars": variables, "checks": [{"not_contains": "as an AI"}]}
-            advice = "# Put a real input here, and say under `checks` what the reply must hold.\n"
-            yield scaffold.case_path(config, name, "cases"), advice + to_yaml([case])
+            path = scaffold.case_path(suite.config, name, "cases")
+            yield path, advice + to_yaml([first_case(prompt.versions[-1])])
 
 
 def _next_steps(

@@ -5,6 +5,8 @@ From the notes in the openai SDK 3.76.1, December 2026.
 
 from datetime import date
 
+from promptreg.replies.providers import PROVIDERS
+
 # What promptreg writes or recommends where the user has named no model.
 DEFAULT_MODEL = "gpt-6-luna"
 
@@ -39,3 +41,14 @@ def shutdown_date(endpoint: str, model: str) -> date | None:
     days = (day for day, models in _SHUTDOWNS.items() if model in models.split())
     day = next(days, None) if endpoint == "openai" else None
     return date.fromisoformat(day) if day else None
+
+
+def provider_of(model: str, base_url: object = None) -> str | None:
+    """The named provider that an application means by this model and address, if any."""
+    if base_url is not None:
+        return next(
+            (name for name, each in PROVIDERS.items() if each.url == str(base_url).rstrip("/")),
+            None,
+        )
+    makers = {"claude": "anthropic", "gemini": "gemini", "grok": "xai"}
+    return makers.get(model.partition("-")[0], "openai")

@@ -24,34 +24,38 @@ def reported_names(kind: Any) -> list[str]:
     return [each.name for each in fields(kind) if each.repr] + list(DERIVED.get(kind.__name__, ()))
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     if is_dataclass(value):
-        plain = {name: _plain(getattr(value, name)) for name in reported_names(type(value))}
+        members = {name: plain(getattr(value, name)) for name in reported_names(type(value))}
         if isinstance(value, Tally) and value.pass_rate is not None:
-            plain["pass_rate"] = round(value.pass_rate, 3)
-        return plain
+            members["pass_rate"] = round(value.pass_rate, 3)
+        return members
     if isinstance(value, Estimate):
         return value._asdict()
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def to_json(report: Report) -> Json:
-    document = {"format": FORMAT, "result": report.result, **_plain(report)}
+    document = {"format": FORMAT, "result": report.result, **plain(report)}
     if isinstance(report, Result):
         sums = {
             "by_category": report.tally_by("category"),
             "by_severity": report.tally_by("severity"),
         }
-        summary: Json = _plain({"summary": report.summary, **sums})
+        summary: Json = plain({"summary": report.summary, **sums})
         return document | summary
     spent = report.spent
     tokens = {"input_tokens": spent.input_tokens, "output_tokens": spent.output_tokens}
     return document | {"summary": {"calls": spent.calls, **tokens, "cost_usd": spent.cost}}
 
 
-def render(report: Report) -> str:
+def inert_json(document: Json) -> str:
     # ASCII throughout, and no `##[`, so that it is inert on a terminal and in a CI log.
-    text = json.dumps(to_json(report), indent=1)
+    text = json.dumps(document, indent=1)
     return text.replace("##", "#\\u0023").replace("\x7f", "\\u007f") + "\n"
+
+
+def render(report: Report) -> str:
+    return inert_json(to_json(report))

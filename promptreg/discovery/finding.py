@@ -1,0 +1,183 @@
+"""Lists what looks like a prompt, reading each as `sources` would."""
+
+import posixpath
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from promptreg.discovery import likelihood
+from promptreg.discovery.facts import Facts
+from promptreg.discovery.scan import Lead, scan
+from promptreg.parsing.findings import Invalid, Place, Source
+from promptreg.parsing.reader import Reader, extension
+from promptreg.prompts.sources.declaration import Reference
+from promptreg.prompts.sources.parts import read_messages
+from promptreg.prompts.sources.prompt_files.table import FORMATS, read_prompt_file
+from promptreg.prompts.sources.references import CODE, resolve
+from promptreg.prompts.sources.text import Text
+from promptreg.prompts.templates.loading import finished, style_of_file
+from promptreg.prompts.templates.template import Habits, Template
+from promptreg.replies.settings import Settings
+from promptreg.snapshot.files import Files
+
+_TOP = Source("promptreg.yaml").start
+
+
+@dataclass(frozen=True)
+class Found:
+    ref: str
+    path: str
+    line: int
+    role: str  # system, user, messages or file
+    template: str
+    variables: tuple[str, ...]
+    text: str
+    points: int = field(repr=False)
+    # Each file and line that its text is made from.
+    made_from: frozenset[tuple[str, int]] = field(repr=False)
+    # The model that a prompt file names itself.
+    model: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """It looks like a prompt, but cannot be read exactly."""
+
+    ref: str
+    path: str
+    line: int
+    why: str
+
+
+@dataclass
+class Discovery:
+    prompts: list[Found] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    code: list[Facts] = field(default_factory=list, repr=False)
+
+
+def discover(files: Files, paths: Iterable[str]) -> Discovery:
+    scanned = scan(files, paths)
+    found = Discovery(code=scanned.code)
+    uses = _Uses(scanned.code)
+    for _, leads in groupby(scanned.leads, key=lambda lead: lead.path):
+        reader = Reader(files)  # one for each file, so that no syntax tree is kept
+        for lead in leads:
+            try:
+                prompt = _read(lead, uses, reader)
+            except Invalid as error:
+                found.left_out += _left_out(lead, error, uses, reader)
+            else:
+                found.prompts += [prompt] if prompt and prompt.points >= likelihood.ENOUGH else []
+    known = {line for each in found.prompts for line in each.made_from}
+    for facts in scanned.code:
+        why = "it is written straight into a call, so it has no name to refer to"
+        lines = (line for line in facts.inline if (facts.path, line) not in known)
+        found.left_out += (LeftOut(facts.path, facts.path, line, why) for line in lines)
+    found.prompts.sort(key=lambda each: (-each.points, each.path, each.line))
+    return found
+
+
+class _Uses:
+    """What the code does with a name: in the file that defines it, or else anywhere."""
+
+    def __init__(self, code: list[Facts]) -> None:
+        self._by_path = {facts.path: facts for facts in code}
+        self._roles = {name: role for facts in code for name, role in facts.roles.items()}
+        styles = (pair for facts in code for pair in facts.styles.items())
+        # One use that fills it outweighs any that do not.
+        self._styles = dict(sorted(styles, key=lambda pair: pair[1] != "none"))
+
+    def of(self, lead: Lead) -> tuple[str | None, str | None]:
+        """Its role and its style, where the code tells."""
+        own, name = self._by_path.get(lead.path), lead.names.rpartition(".")[2]
+        if own is None:
+            return None, None
+        if "." in lead.names and name.islower():  # a local, which other files cannot mean
+            return own.roles.get(name), own.styles.get(name)
+        return own.roles.get(name) or self._roles.get(name), self._styles.get(name)
+
+
+def _ref(lead: Lead) -> str:
+    return f"{lead.path}:{lead.names}" if lead.names else lead.path
+
+
+def _name(lead: Lead) -> str:
+    return lead.names or posixpath.basename(lead.path)
+
+
+def _read(lead: Lead, uses: _Uses, reader: Reader) -> Found | None:
+    reference = Reference(lead.path, lead.names, _TOP)
+    if lead.path.lower().endswith(tuple(FORMATS)):
+        prompt = read_prompt_file(Settings({}, {}), reader, reference)
+        return _found(lead, "file", prompt.templates, 10, prompt.settings.model)
+    role, used_as = uses.of(lead)
+    value = resolve(reference, reader, as_data=True)
+    texts = [value] if isinstance(value, Text) else _contents(value)
+    if not texts:
+        return None
+    written = "\n\n".join(each.template("none", Habits()).text for each in texts)
+    style = style_of_file(lead.path) or texts[0].style or _style(texts, used_as, written)
+    templates = [finished(each.template(style, Habits(native=True)), reader) for each in texts]
+    has_variables = any(each.placeholders for each in templates)
+    if not isinstance(value, Text):
+        role = "messages"
+    points = likelihood.points(
+        lead.path, _name(lead), written, is_sent=role is not None, has_variables=has_variables
+    )
+    role = role or likelihood.role_of(_name(lead), written, has_variables=has_variables)
+    return _found(lead, role, templates, points)
+
+
+def _contents(value: object) -> list[Text]:
+    """Of a list of messages. Empty for anything else."""
+    texts: list[Text] = []
+
+    def note(text: Text) -> Template:
+        texts.append(text)
+        return text.template("none", Habits())
+
+    try:
+        read_messages(value, _TOP, note)
+    except Invalid:
+        return []
+    return texts
+
+
+def _style(texts: list[Text], used_as: str | None, written: str) -> str:
+    if used_as:
+        return used_as
+    return "none" if any(each.constant is None for each in texts) else likelihood.style_of(written)
+
+
+def _found(lead: Lead, role: str, templates: list[Template], points: int, model: str = "") -> Found:
+    places: list[Place] = [place for each in templates for _, place in each.spans]
+    places += (t.source.start for each in templates for t in each.includes.values())
+    return Found(
+        _ref(lead),
+        lead.path,
+        lead.line,
+        role,
+        templates[0].style if templates else "none",
+        tuple(dict.fromkeys(name for each in templates for name in each.placeholders)),
+        "\n\n".join(each.text for each in templates),
+        points,
+        frozenset((place.file, place.position[0]) for place in places),
+        model,
+    )
+
+
+def _left_out(lead: Lead, error: Invalid, uses: _Uses, reader: Reader) -> list[LeftOut]:
+    """Judged by its name, and by the lines that it starts on."""
+    source = reader.sources.get(lead.path)
+    start = " ".join(source.lines[lead.line - 1 : lead.line + 5]) if source else ""
+    start = start.partition("=")[2].lstrip(" (f\"'`") if extension(lead.path) in CODE else start
+    is_sent = uses.of(lead)[0] is not None or lead.path.lower().endswith(tuple(FORMATS))
+    points = likelihood.points(lead.path, _name(lead), start, is_sent=is_sent, has_variables=False)
+    place = (
+        error.fault.place
+        if error.fault.place.file != _TOP.file
+        else Source(lead.path).at_line(lead.line)
+    )
+    left_out = LeftOut(_ref(lead), place.file, place.position[0], error.fault.message)
+    return [left_out] if points >= likelihood.ENOUGH else []

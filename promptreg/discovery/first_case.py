@@ -1,0 +1,37 @@
+"""A first case for a prompt, with a value of the right shape for each variable."""
+
+import re
+from typing import Any
+
+from promptreg.parsing.field_types import Json
+from promptreg.prompts.version import Version
+
+_SAMPLE = "Hello"
+
+
+def first_case(version: Version) -> Json:
+    text = "\n".join(each.text for each in version.texts.values())
+    names = sorted(version.variables - version.defaults.keys())
+    variables = {name: _shaped(name, text) for name in names}
+    return {"id": "first-case", "vars": variables, "checks": [{"not_contains": "as an AI"}]}
+
+
+def _shaped(name: str, text: str, depth: int = 0) -> Any:
+    """A guess from how the text uses the name."""
+    word = rf"(?<![\w.]){re.escape(name)}"
+    if depth > 3:
+        return _SAMPLE
+    if re.search(rf"\{{{word}:[^{{}}]*[dfeg%,]\}}", text):  # such as {price:.2f}
+        return 1
+    if re.search(rf"{word}\.(items|keys|values)\(", text):
+        return {"name": _SAMPLE}
+    if loop := re.search(rf"\bfor (\w+) in {word}\b", text):
+        return [_shaped(loop[1], text, depth + 1)]
+    if re.search(rf"join\({word}\)|{word}(\.join\(|\[0\]|\s*\|\s*join)|#each {word}", text):
+        return [_SAMPLE]
+    inside_braces = " ".join(re.findall(r"\{[^{}]*\}", text))
+    keys = re.findall(
+        rf"""{word}(?:\.(?!length\b)(\w+)\b(?!\()|\[['"]?(\w+)['"]?\])""", inside_braces
+    )
+    shaped = {key: _shaped(f"{name}.{key}", text, depth + 1) for key in map("".join, keys)}
+    return shaped or _SAMPLE

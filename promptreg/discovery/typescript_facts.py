@@ -1,0 +1,158 @@
+"""Where a TypeScript or JavaScript file keeps texts, and what it does with them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from promptreg.discovery.facts import ROLES, SETTINGS, Facts, Name
+from promptreg.discovery.likelihood import has_hint, is_prose
+from promptreg.parsing.javascript import Node, parse, text_of
+from promptreg.parsing.scalars import parse_number
+
+_SCOPES = ("function_declaration", "class_declaration", "method_definition")
+_FUNCTIONS = ("arrow_function", "function_expression")
+_WRAPPERS = ("as_expression", "satisfies_expression", "parenthesized_expression")
+_TEXTS = ("string", "template_string")
+_BUILDS_TEXT = ("join", "trim", "trimStart", "trimEnd", "raw", "dedent", "fromTemplate", "compile")
+_STYLES_BY_CALL = {"fromTemplate": "format", "compile": "handlebars", "render": "mustache"}
+
+
+def facts_of(path: str, code: str) -> Facts:
+    facts, root = Facts(path), parse(code, jsx=not path.endswith(".ts"))
+    try:
+        _note_definitions(facts, root, ())
+    except RecursionError:
+        return facts
+    for node in _walk(root):
+        if node.type == "object":
+            _note_object(facts, _entries(node))
+        elif node.type in ("call_expression", "new_expression"):
+            _note_call(facts, node)
+    return facts
+
+
+def _walk(root: Node) -> Iterator[Node]:
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += reversed(node.named_children)
+
+
+def _note_definitions(facts: Facts, node: Node, scope: tuple[str, ...]) -> None:
+    for child in node.named_children:
+        name, value = child.child_by_field_name("name"), child.child_by_field_name("value")
+        if child.type in _SCOPES and name:
+            _note_definitions(facts, child, (*scope, text_of(name)))
+        elif child.type in ("variable_declarator", "public_field_definition") and name and value:
+            _note_definition(facts, (*scope, text_of(name)), value)
+        elif child.type == "export_statement" and value:
+            _note_definition(facts, ("default",), value)
+        elif child.type == "return_statement" and child.named_children and scope:
+            _note_definition(facts, scope, child.named_children[0])
+        elif child.type not in _FUNCTIONS:
+            _note_definitions(facts, child, scope)
+
+
+def _note_definition(facts: Facts, names: tuple[str, ...], value: Node) -> None:
+    while value.type in _WRAPPERS and value.named_children:
+        value = value.named_children[0]
+    if len(names) == 1 and (literal := _literal(value)) is not None:
+        facts.constants[names[0]] = literal
+    if value.type in _FUNCTIONS and (body := value.child_by_field_name("body")):
+        if body.type == "statement_block":
+            _note_definitions(facts, body, names)
+        else:
+            _note_definition(facts, names, body)
+    elif value.type == "object":
+        for key, item in _entries(value).items():
+            _note_definition(facts, (*names, key), item)
+    elif (
+        value.type in (*_TEXTS, "binary_expression", "array", "ternary_expression")
+        or _callee(value) in _BUILDS_TEXT
+    ):
+        text = " ".join(text_of(each) for each in _walk(value) if each.type == "string_fragment")
+        if is_prose(text) or (has_hint(names[-1]) and " " in text):
+            facts.named.setdefault(".".join(names), value.start_point[0] + 1)
+
+
+def _entries(node: Node) -> dict[str, Node]:
+    entries = {}
+    for child in node.named_children:
+        key, value = child.child_by_field_name("key"), child.child_by_field_name("value")
+        if key and value:
+            entries[text_of(key).strip("'\"")] = value
+        elif child.type == "shorthand_property_identifier":
+            entries[text_of(child)] = child
+    return entries
+
+
+def _identifier(node: Node | None) -> str | None:
+    """The last name in `a.b` or `b`."""
+    if node and node.type == "member_expression":
+        node = node.child_by_field_name("property")
+    return text_of(node) if node and node.type.endswith("identifier") else None
+
+
+def _callee(node: Node) -> str | None:
+    return _identifier(
+        node.child_by_field_name("function") or node.child_by_field_name("constructor")
+    )
+
+
+def _arguments(call: Node) -> list[Node]:
+    arguments = call.child_by_field_name("arguments")
+    return arguments.named_children if arguments else []
+
+
+def _literal(node: Node) -> Any:
+    """Also the default in `process.env.NAME ?? "text"`, marked as a list of one."""
+    if node.type == "binary_expression" and node.children[1].type in ("??", "||"):
+        default = _literal(node.children[-1])
+        return None if default is None else [default]
+    if node.type == "call_expression" and _callee(node) in ("openai", "anthropic", "google"):
+        return next(map(_literal, _arguments(node)), None)  # as the `ai` package names a model
+    if node.type == "number":
+        return parse_number(text_of(node))
+    return text_of(node)[1:-1] if node.type == "string" else None
+
+
+def _note_object(facts: Facts, entries: dict[str, Node]) -> None:
+    role = _literal(entries["role"]) if entries.keys() >= {"role", "content"} else None
+    if isinstance(role, str) and role in ROLES:
+        _note_role(facts, entries["content"], ROLES[role])
+    for key, value in entries.items():
+        if "model" in entries and ROLES.get(key.lower()) == "system":
+            _note_role(facts, value, "system")
+        elif "model" in entries and key == "prompt":
+            _note_role(facts, value, "user")
+        elif key.lower() in SETTINGS:
+            literal, name = _literal(value), _identifier(value)
+            if literal is not None or name:
+                found = Name(name or "") if literal is None else literal
+                facts.settings.setdefault(SETTINGS[key.lower()], found)
+
+
+def _note_role(facts: Facts, content: Node, role: str) -> None:
+    if content.type in _TEXTS:
+        if role == "system" and is_prose(text_of(content)):
+            facts.inline.append(content.start_point[0] + 1)
+    elif name := _identifier(content):
+        facts.styles.setdefault(name, "none")
+        facts.roles.setdefault(name, role)
+    elif name := _callee(content):
+        facts.roles.setdefault(name, role)
+
+
+def _note_call(facts: Facts, call: Node) -> None:
+    callee, first = _callee(call) or "", next(iter(_arguments(call)), None)
+    function = call.child_by_field_name("function")
+    receiver = function.child_by_field_name("object") if function else None
+    if first and callee.endswith("Message") and callee.lower() in ROLES:
+        _note_role(facts, first, ROLES[callee.lower()])
+    elif callee in _STYLES_BY_CALL and (name := _identifier(first)):
+        facts.styles[name] = _STYLES_BY_CALL[callee]
+    elif callee in ("replace", "replaceAll") and first and (name := _identifier(receiver)):
+        if isinstance(old := _literal(first), str) and old.startswith("{"):
+            facts.styles[name] = "double" if old.startswith("{{") else "single"
+    elif callee == "trim" and receiver:
+        facts.strips_files |= _callee(receiver) == "readFileSync"
