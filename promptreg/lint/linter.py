@@ -29,6 +29,7 @@ RULES: dict[str, Rule] = {
     "missing-key": _while_loading,
     "misnamed-file": _while_loading,
     "source-unresolved": _while_loading,
+    "source-dynamic": _while_loading,
     "unread-file": lambda suite: unread_files(suite.config.prompts, suite.reader),
     "schema-invalid": schemas,
     "schema-vacuous": schemas,

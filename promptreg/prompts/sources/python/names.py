@@ -1,0 +1,209 @@
+"""What a name stands for at a point in the code."""
+
+import ast
+import builtins
+
+from promptreg.parsing.findings import Invalid
+from promptreg.prompts.sources.python import imports
+from promptreg.prompts.sources.python.fields import variable
+from promptreg.prompts.sources.python.paths import FilePath, OpenFile
+from promptreg.prompts.sources.python.scopes import Binding, Function, Moment, parameters
+from promptreg.prompts.sources.python.values import (
+    Definition,
+    External,
+    Instance,
+    Site,
+    Variable,
+    Wrapped,
+    known,
+    leaves,
+)
+from promptreg.prompts.sources.text import Value, dynamic, unresolved
+from promptreg.wording import did_you_mean
+
+
+def look_up(node: ast.Name, site: Site) -> Value:
+    name, scope = node.id, site.scope
+    if name in site.bound:
+        return known(site.bound[name])
+    home, moment = scope.home_of(name), site.moment
+    if home is scope and isinstance(scope.node, ast.ClassDef) and not _earlier(name, site):
+        home = scope.enclosing.home_of(name)
+    while scope is not home and scope.parent:
+        # A class's body runs where it stands, and a function's at any time after.
+        moment = scope.defined if moment and not scope.is_function else None
+        scope = scope.parent
+    there = site.at(home, moment)
+    if home.is_function:
+        return _local(name, there)
+    if is_bound(name, there):
+        return value_of(name, there)
+    if name == "__file__":
+        return FilePath(home.source.path, is_text=True)
+    if hasattr(builtins, name):
+        return External(name)
+    remedy = did_you_mean(name, [*home.bindings, *site.scope.bindings], "Define or import it.")
+    raise unresolved(site.place(node), f"`{name}` is not defined here", remedy)
+
+
+def is_bound(name: str, site: Site) -> bool:
+    return bool(_rebinding(name, site) or _earlier(name, site))
+
+
+def value_of(name: str, site: Site) -> Value:
+    """It must be bound."""
+    if node := _rebinding(name, site):
+        raise dynamic(site.place(node), f"`{name}` may be given another value here")
+    bindings = _deciding(name, site)
+    # In order, so that a long run of `+=` needs no deep recursion.
+    value = [_bound_by(name, each, site) for each in bindings][-1]
+    if isinstance(value, list | dict | tuple | Wrapped):
+        mutated = site.changes.mutated
+        is_attribute = isinstance(site.scope.node, ast.ClassDef) or "." in name
+        as_attribute = mutated.get((None, name.removeprefix("self."))) if is_attribute else None
+        node = mutated.get((site.scope, name)) or as_attribute
+        if node:
+            raise dynamic(site.place(node), f"`{name}` is changed here")
+    return value
+
+
+def _rebinding(name: str, site: Site) -> ast.AST | None:
+    rebound = site.changes.rebound
+    anything = rebound.get((site.scope, "*")) if name in site.scope.bindings else None
+    return rebound.get((site.scope, name)) or anything
+
+
+def _all(name: str, site: Site) -> list[Binding]:
+    own = site.scope.bindings.get(name, [])
+    stars = [
+        each for each in site.scope.bindings.get("*", ()) if imports.may_bind(name, each, site)
+    ]
+    # What is defined after a `*` is the module's own, whatever that brought.
+    stars = [each for each in stars if not own or each.moment.rank > own[0].moment.rank]
+    return sorted([*own, *stars], key=lambda each: each.moment.rank) if stars else own
+
+
+def _earlier(name: str, site: Site) -> list[Binding]:
+    now = site.moment
+    return [each for each in _all(name, site) if not now or each.moment.rank < now.rank]
+
+
+def _deciding(name: str, site: Site) -> list[Binding]:
+    """The binding that gives the value, and then those that build on it."""
+    now, earlier = site.moment or Moment(0), _earlier(name, site)
+    loops = {block.statement for block in now.blocks if block.is_loop}
+    deciding: list[Binding] = []
+    for each in reversed(earlier):
+        deciding.append(each)
+        if each.moment.blocks != now.blocks[: len(each.moment.blocks)]:
+            where = "a loop" if any(block.is_loop for block in each.moment.blocks) else "a branch"
+            raise dynamic(site.place(each.target), f"`{name}` is assigned in {where}")
+        if not _builds_on(name, each):
+            break
+    if not deciding:
+        raise dynamic(site.place(_all(name, site)[0].target), f"`{name}` is used before this")
+    first = deciding[-1]
+    loops -= {block.statement for block in first.moment.blocks}
+    for each in _all(name, site) if loops else ():
+        if any(block.statement in loops for block in each.moment.blocks):
+            raise dynamic(site.place(each.target), f"`{name}` is assigned in a loop")
+    replaced = earlier[: -len(deciding)]
+    if not site.moment and any(not imports.are_alike(each, first) for each in replaced):
+        raise dynamic(site.place(first.target), f"`{name}` is given another value here")
+    return deciding[::-1]
+
+
+def _builds_on(name: str, binding: Binding) -> bool:
+    statement = binding.statement
+    if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
+        return any(getattr(each, "id", None) == name for each in ast.walk(statement.value))
+    return isinstance(statement, ast.AugAssign)
+
+
+def _bound_by(name: str, binding: Binding, site: Site) -> Value:
+    seen, key = site.run.known, (name, binding.target, site.owner)
+    if key not in seen:
+        # What is found here meanwhile has come round in a circle.
+        seen[key] = dynamic(site.place(binding.target), f"`{name}` is defined by way of itself")
+        try:
+            seen[key] = _evaluate(name, binding, site.at(site.scope, binding.moment))
+        except Invalid as error:
+            seen[key] = error
+    return known(seen[key])
+
+
+def _evaluate(name: str, binding: Binding, site: Site) -> Value:
+    target, statement, _ = binding
+    match statement:
+        case ast.Assign(targets=targets) if target in targets:
+            return site.value(statement.value)
+        case ast.Assign(targets=[ast.Tuple(elts=names)], value=ast.Tuple(elts=values)) if (
+            target in names and not any(isinstance(n, ast.Starred) for n in (*names, *values))
+        ) and len(names) == len(values):
+            return site.value(dict(zip(names, values, strict=True))[target])
+        case ast.AnnAssign(value=ast.expr() as value) if target is statement.target:
+            return site.value(value)
+        case ast.AugAssign(target=ast.Name() as left, op=operator) if target is left:
+            return site.value(ast.copy_location(ast.BinOp(left, operator, statement.value), left))
+        case ast.Import() | ast.ImportFrom():
+            return imports.imported(name, binding, site)
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() if target is statement:
+            return Definition(site.scope.children[statement])
+        case ast.arg():
+            return _parameter(statement, site)
+        case ast.With(items=items):
+            opened = [
+                site.value(each.context_expr) for each in items if each.optional_vars is target
+            ]
+            if opened and isinstance(opened[0], OpenFile) and _uses(name, statement) == 2:
+                return opened[0]
+    raise dynamic(site.place(target), f"`{name}` gets its value as the code runs")
+
+
+def _uses(name: str, node: ast.AST) -> int:
+    return sum(getattr(each, "id", None) == name for each in ast.walk(node))
+
+
+def _parameter(node: ast.arg, site: Site) -> Value:
+    value = variable(node.arg, dynamic(site.place(node), f"this uses the parameter `{node.arg}`"))
+    function, parent = site.scope.node, site.scope.parent
+    assert isinstance(function, Function)
+    is_first = node.arg in ("self", "cls") and node is parameters(function)[0]
+    if is_first and parent and isinstance(parent.node, ast.ClassDef):
+        return Instance(site.owner or parent, value)
+    return value
+
+
+def _local(name: str, site: Site) -> Value:
+    """One that is computed is a variable of the case, under its own name."""
+    bindings = site.scope.bindings[name]
+    try:
+        value = value_of(name, site)
+        for each in leaves(value, site.place(bindings[0].target)):
+            known(each)
+    except Invalid as error:
+        if error.fault.rule != "source-dynamic":
+            raise
+        return variable(name, error, is_written=any(map(_writes_text, bindings)))
+    if isinstance(value, Variable):
+        return variable(name, value.why, is_written=value.is_written)
+    if isinstance(value, External) and not isinstance(bindings[0].target, ast.alias):
+        return variable(name, site.refusal(bindings[0].target))
+    return value
+
+
+def _writes_text(binding: Binding) -> bool:
+    """Whether it starts the name off with written text, and not as an empty text to be filled."""
+    is_assignment = isinstance(binding.statement, ast.Assign | ast.AnnAssign)
+    pending = [getattr(binding.statement, "value", None)] if is_assignment else []
+    for node in pending:
+        match node:
+            case ast.Constant(value=str(text)) if text.strip():
+                return True
+            case ast.Name() if node.id.isupper():
+                return True
+            case ast.JoinedStr() | ast.BinOp() | ast.IfExp() | ast.BoolOp() | ast.List():
+                pending += ast.iter_child_nodes(node)
+            case ast.Call(func=ast.Attribute(attr="format" | "strip" | "replace") as method):
+                pending.append(method.value)
+    return False

@@ -1,0 +1,160 @@
+"""Where each name of a module is bound, scope by scope."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from promptreg.parsing.findings import Place, Source
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+_LOOPS = (ast.For, ast.AsyncFor, ast.While)
+
+
+class Block(NamedTuple):
+    """Statements that may not run, or may run many times."""
+
+    statement: ast.AST
+    part: int
+
+    @property
+    def is_loop(self) -> bool:
+        return isinstance(self.statement, _LOOPS)
+
+
+class Moment(NamedTuple):
+    """A statement's rank in its scope, and the blocks around it."""
+
+    rank: int
+    blocks: tuple[Block, ...] = ()
+
+
+class Binding(NamedTuple):
+    # A Name, a parameter, an import's alias, a definition, or whatever else binds.
+    target: ast.AST
+    statement: ast.AST
+    moment: Moment
+
+
+@dataclass(eq=False)
+class Scope:
+    node: ast.AST
+    source: Source
+    parent: "Scope | None" = None
+    # `self.x` is listed under that spelling, and `from m import *` under `*`.
+    bindings: dict[str, list[Binding]] = field(default_factory=dict)
+    # Each name declared `global` or `nonlocal`.
+    outer: dict[str, ast.stmt] = field(default_factory=dict)
+    exits: list[tuple[ast.AST, Moment]] = field(default_factory=list)
+    children: dict[ast.AST, "Scope"] = field(default_factory=dict)
+    # Where the parent defines it.
+    defined: Moment = field(default=Moment(0))
+    # Its own nodes, without the bodies of the scopes within it.
+    nodes: list[ast.AST] = field(default_factory=list)
+
+    @property
+    def is_function(self) -> bool:
+        return isinstance(self.node, Function)
+
+    @property
+    def top(self) -> "Scope":
+        return self.parent.top if self.parent else self
+
+    def place(self, node: ast.AST) -> Place:
+        return self.source.at_line(getattr(node, "lineno", 1))
+
+    def walk(self) -> Iterator["Scope"]:
+        yield self
+        for child in self.children.values():
+            yield from child.walk()
+
+    def home_of(self, name: str) -> "Scope":
+        """The scope that `name` belongs to when it is used here."""
+        if isinstance(self.outer.get(name), ast.Global) or not self.parent:
+            return self.top
+        if name in self.bindings and name not in self.outer:
+            return self
+        return self.enclosing.home_of(name)
+
+    @property
+    def enclosing(self) -> "Scope":
+        """A class's names cannot be seen from the scopes within it."""
+        scope = self.parent or self
+        return scope.enclosing if isinstance(scope.node, ast.ClassDef) else scope
+
+
+def scope_of(node: ast.Module | ast.ClassDef | Function, scope: Scope) -> Scope:
+    """Fills `scope` with what `node` binds."""
+    if isinstance(node, Function):
+        for parameter in parameters(node):
+            scope.bindings[parameter.arg] = [Binding(parameter, parameter, Moment(-1))]
+    for statement in node.body:
+        _read_statement(statement, (), scope)
+    return scope
+
+
+def parameters(function: Function) -> list[ast.arg]:
+    given = function.args
+    listed = (*given.posonlyargs, *given.args, *given.kwonlyargs, given.vararg, given.kwarg)
+    return [each for each in listed if each]
+
+
+def _read_statement(statement: ast.stmt, blocks: tuple[Block, ...], scope: Scope) -> None:
+    moment = Moment(len(scope.nodes), blocks)
+    is_definition = isinstance(statement, Function | ast.ClassDef)
+    for node in _own_nodes(statement):
+        scope.nodes.append(node)
+        if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom):
+            scope.exits.append((node, moment))
+        elif isinstance(node, ast.Global | ast.Nonlocal):
+            scope.outer |= dict.fromkeys(node.names, node)
+        elif name := _name_bound(node, statement):
+            scope.bindings.setdefault(name, []).append(Binding(node, statement, moment))
+    if isinstance(statement, Function | ast.ClassDef):
+        child = Scope(statement, scope.source, scope, defined=moment)
+        scope.children[statement] = scope_of(statement, child)
+    for part, body in enumerate(() if is_definition else _bodies(statement)):
+        # What a `with` or a `try` starts with does run. A handler that binds again is a branch.
+        runs = part == 0 and isinstance(statement, ast.With | ast.AsyncWith | ast.Try)
+        for each in body:
+            _read_statement(each, blocks if runs else (*blocks, Block(statement, part)), scope)
+
+
+def _bodies(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
+    yield getattr(statement, "body", [])
+    for clause in (*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())):
+        yield clause.body
+    yield getattr(statement, "orelse", [])
+    yield getattr(statement, "finalbody", [])
+
+
+def _own_nodes(statement: ast.stmt) -> Iterator[ast.AST]:
+    pending: list[ast.AST] = [statement]
+    for node in pending:
+        yield node
+        # A comprehension's target is its own.
+        skipped = node.target if isinstance(node, ast.comprehension) else None
+        pending += (
+            child
+            for child in ast.iter_child_nodes(node)
+            if child is not skipped and not isinstance(child, ast.stmt | ast.expr_context)
+        )
+
+
+def _name_bound(node: ast.AST, statement: ast.stmt) -> str | None:
+    if isinstance(statement, ast.AnnAssign) and not statement.value:
+        return None
+    match node:
+        case ast.Name(id=name, ctx=ast.Store() | ast.Del()):
+            return name
+        case ast.Attribute(value=ast.Name(id="self"), attr=name, ctx=ast.Store() | ast.Del()):
+            return f"self.{name}"
+        case ast.alias():
+            return node.asname or node.name.partition(".")[0]
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            return node.name
+        case ast.ExceptHandler() | ast.MatchAs() | ast.MatchStar():
+            return node.name
+        case ast.MatchMapping():
+            return node.rest
+    return None
