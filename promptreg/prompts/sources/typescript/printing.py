@@ -1,0 +1,127 @@
+"""What JavaScript does with plain data. Each function raises TemplateError where it would throw."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+
+from promptreg.prompts.templates.errors import TemplateError
+
+UNDEFINED = Enum("Missing", "UNDEFINED").UNDEFINED
+WHITE_SPACE = (
+    "\t\n\v\f\r \xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    "\u2028\u2029\u202f\u205f\u3000\ufeff"
+)
+_INHERITED = {"constructor", "toString", "toLocaleString", "valueOf", "hasOwnProperty", "__proto__"}
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def is_nothing(value: Any) -> bool:
+    return value is None or value is UNDEFINED
+
+
+def as_double(value: float) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
+def printed(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is UNDEFINED:
+        return "undefined"
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
+    if is_number(value):
+        return _numeral(as_double(value))
+    return join(value) if isinstance(value, list | tuple) else "[object Object]"
+
+
+def _numeral(number: float) -> str:
+    if number == 0 or not math.isfinite(number):
+        return json.dumps(number or 0)
+    shortest = Decimal(repr(number)).normalize()
+    return format(shortest, "f" if 1e-6 <= abs(number) < 1e21 else "e")
+
+
+def join(items: Any, separator: Any = UNDEFINED) -> str:
+    if not isinstance(items, list | tuple):
+        raise TemplateError("`join` needs a list")
+    between = "," if separator is UNDEFINED else printed(separator)
+    return between.join("" if is_nothing(each) else printed(each) for each in items)
+
+
+def trim(text: Any, start: bool, end: bool) -> str:
+    if not isinstance(text, str):
+        raise TemplateError("`trim` needs a text")
+    text = text.lstrip(WHITE_SPACE) if start else text
+    return text.rstrip(WHITE_SPACE) if end else text
+
+
+def add(left: Any, right: Any) -> Any:
+    if any(isinstance(each, str | list | tuple | Mapping) for each in (left, right)):
+        return printed(left) + printed(right)
+    return sum(math.nan if each is UNDEFINED else as_double(each or 0) for each in (left, right))
+
+
+def as_index(key: str) -> int | None:
+    is_plain = key.isascii() and key.isdigit() and len(key) <= 10 and key == str(int(key))
+    return int(key) if is_plain and int(key) < 2**32 - 1 else None
+
+
+def in_order(keys: Iterable[str]) -> list[str]:
+    """An object lists its whole numbers first."""
+    return sorted(keys, key=lambda key: math.inf if as_index(key) is None else int(key))
+
+
+def units(text: str) -> bytes:
+    return text.encode("utf-16-le", "surrogatepass")
+
+
+def member(value: Any, key: Any) -> Any:
+    name = printed(key)
+    index = as_index(name)
+    if isinstance(value, Mapping) and (name in value or name not in _INHERITED):
+        return value.get(name, UNDEFINED)
+    if isinstance(value, str | list | tuple) and name == "length":
+        return len(units(value)) // 2 if isinstance(value, str) else len(value)
+    if isinstance(value, list | tuple) and index is not None:
+        return value[index] if index < len(value) else UNDEFINED
+    if isinstance(value, str) and index is not None:
+        try:
+            return units(value)[2 * index : 2 * index + 2].decode("utf-16-le") or UNDEFINED
+        except UnicodeDecodeError:
+            raise TemplateError(f"item {index} of the text is half of a character") from None
+    raise TemplateError(f"`{name}` cannot be read from {str(stringify(value))[:40]}")
+
+
+def stringify(value: Any, replacer: Any = None, space: Any = None) -> Any:
+    if not is_nothing(replacer):
+        raise TemplateError("`JSON.stringify` is given a replacer")
+    indent = units(space)[:20].decode("utf-16-le", "ignore") if isinstance(space, str) else ""
+    if is_number(space) and space >= 1:
+        indent = " " * int(min(space, 10))
+    return UNDEFINED if value is UNDEFINED else _json(value, indent, "\n" if indent else "")
+
+
+def _json(value: Any, indent: str, margin: str) -> str:
+    inner = margin + indent
+    if isinstance(value, Mapping):
+        keys = [key for key in in_order(value) if value[key] is not UNDEFINED]
+        colon, ends = ": " if indent else ":", "{}"
+        items = [_json(key, "", "") + colon + _json(value[key], indent, inner) for key in keys]
+    elif isinstance(value, list | tuple):
+        items, ends = [_json(each, indent, inner) for each in value], "[]"
+    elif isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
+    else:
+        is_null = value is UNDEFINED or (is_number(value) and not math.isfinite(as_double(value)))
+        return "null" if is_null else printed(value)
+    return ends[0] + inner + f",{inner}".join(items) + margin + ends[1] if items else ends
