@@ -11,3 +11,7 @@ class MissingVariable(TemplateError):
     def __init__(self, name: str) -> None:
         super().__init__(f"no value for `{name}`")
         self.name = name
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, max(offset, 0)) + 1

@@ -35,6 +35,10 @@ STYLES = {
     "single": ("placeholders", "SINGLE"),
     "format": ("format_strings", "STYLE"),
     "jinja": ("jinja", "STYLE"),
+    "mustache": ("mustache", "STYLE"),
+    "handlebars": ("handlebars", "STYLE"),
+    # No setting names this one: it comes with a .prompt.yml file.
+    "github_models": ("github_models", "STYLE"),
     "none": ("placeholders", "NONE"),
 }
 
