@@ -86,6 +86,11 @@ def _script_faults(version: Version, case: Case) -> Iterator[Fault]:
         place = version.templates[0].place_of_line(error.line)
         remedy = "Correct the template or the variables."
         yield Fault("missing-variable", place, str(error), remedy, case=case.id)
+    body, variables = version.templates[0], version.defaults | case.vars
+    for doubt in version.script.doubts(body, variables) if version.script else ():
+        place = body.place_of_line(doubt.line)
+        remedy = "Correct the template or the variables, so that every runtime sends the same."
+        yield warning("missing-variable", place, str(doubt), remedy, case.id)
 
 
 def _supplied(case: Case) -> set[str]:

@@ -1,13 +1,14 @@
 """A prompt, wherever it was read from: message templates, settings, schema and tools."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self
 
 from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text
-from promptreg.prompts.templates.errors import MissingVariable
+from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 from promptreg.prompts.templates.template import Template
 from promptreg.replies.messages import Message, ReplySchema, Tool
 from promptreg.replies.settings import Settings
@@ -27,6 +28,12 @@ class Script(Protocol):
         self, template: Template, variables: Mapping[str, Any], history: Sequence[Message], /
     ) -> list[Message]: ...
 
+    def has_user(self, template: Template) -> bool:
+        """Whether the text writes a user message. If not, a case's `input` may be that."""
+
+    def doubts(self, template: Template, variables: Mapping[str, Any]) -> Iterable[TemplateError]:
+        """Where the format's runtimes would not all send the same for these variables."""
+
 
 @dataclass(frozen=True)
 class PromptTemplate:
@@ -38,6 +45,8 @@ class PromptTemplate:
     defaults: Json = field(default_factory=dict)
     # With this, `messages` holds one template, which says itself where each message starts.
     script: Script | None = None
+    # By `tools` or `schema`: what a prompt file only names, and the fault if no source gives it.
+    in_code: Mapping[str, Fault] = field(default_factory=dict, repr=False, kw_only=True)
 
     @property
     def templates(self) -> list[Template]:
@@ -68,7 +77,9 @@ class PromptTemplate:
     def user(self) -> Template | None:
         """The closing user message. Without one, a case's `input` is that message."""
         last = self.messages[-1] if self.messages else None
-        return last.template if last and (last.role == "user" or self.script) else None
+        if last and self.script:
+            return last.template if self.script.has_user(last.template) else None
+        return last.template if last and last.role == "user" else None
 
     @cached_property
     def variables(self) -> frozenset[str]:

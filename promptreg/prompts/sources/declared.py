@@ -47,6 +47,7 @@ def _read_version(name: str, declaration: Declaration, reader: Reader) -> Versio
     prompt = attempt(partial(read_prompt_file, own, reader), "file") or PromptTemplate(
         overlay([own])
     )
+    reader.faults += [fault for key, fault in prompt.in_code.items() if not given.get(key)]
     as_template = partial(_as_template, prompt.settings, reader)
 
     def message(role: str, *references: Reference) -> tuple[MessageTemplate, ...]:

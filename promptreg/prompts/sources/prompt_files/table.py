@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+from promptreg.parsing.findings import Fault, Place
 from promptreg.parsing.reader import Reader
 from promptreg.prompts.prompt_template import PromptTemplate
 from promptreg.prompts.sources.declaration import Reference
@@ -16,6 +17,13 @@ FORMATS = {
     ".prompt.yml": "github_models",
     ".prompt.yaml": "github_models",
 }
+
+
+def in_code(key: str, place: Place, what: str) -> dict[str, Fault]:
+    """For `PromptTemplate.in_code`."""
+    message = f"{what} is defined by the application, and not in this file"
+    remedy = f"Point `{key}:` in the source at the definition."
+    return {key: Fault("source-dynamic", place, message, remedy, stops_loading=True)}
 
 
 def read_prompt_file(overrides: Settings, reader: Reader, reference: Reference) -> PromptTemplate:
