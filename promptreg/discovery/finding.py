@@ -1,6 +1,7 @@
 """Lists what looks like a prompt, reading each as `sources` would."""
 
 import posixpath
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -171,7 +172,8 @@ def _left_out(lead: Lead, error: Invalid, uses: _Uses, reader: Reader) -> list[L
     """Judged by its name, and by the lines that it starts on."""
     source = reader.sources.get(lead.path)
     start = " ".join(source.lines[lead.line - 1 : lead.line + 5]) if source else ""
-    start = start.partition("=")[2].lstrip(" (f\"'`") if extension(lead.path) in CODE else start
+    if extension(lead.path) in CODE:
+        start = re.split("[\"'`]+", start, maxsplit=1)[-1]
     is_sent = uses.of(lead)[0] is not None or lead.path.lower().endswith(tuple(FORMATS))
     points = likelihood.points(lead.path, _name(lead), start, is_sent=is_sent, has_variables=False)
     place = (

@@ -11,8 +11,8 @@ ENOUGH = 3
 _ELSEWHERE = re.compile(
     r"""(?ix)
     (^|/) (tests? | __tests__ | testdata | test_data | fixtures | __mocks__ | e2e | cassettes
-        | docs? | node_modules | vendor | site-packages | dist | build | migrations | locales? | i18n
-        | \.(?!github/)[^/]+ | \.github/(?!prompts/)[^/]+ ) /
+        | docs? | node_modules | vendor | site-packages | dist | build | migrations | locales?
+        | i18n | \.(?!github/)[^/]+ | \.github/(?!prompts/)[^/]+ ) /
     | (^|/) (test_[^/]* | conftest\.py | promptreg\.ya?ml | promptfoo[^/]* | package[^/]*\.json
         | (agents|claude|gemini|skill|readme|changelog|contributing|license|copilot-instructions)
           (\.[\w-]+)?\.(md|txt) ) $

@@ -49,11 +49,18 @@ def propose(found: Discovery, folder: str, chosen: Json) -> Proposal:
         model = chosen or ({} if group[0].model else _model_settings(group, found.code, folder))
         if not (model or group[0].model):
             model, proposal.has_default_model = {"model": DEFAULT_MODEL}, True
-        source: Json = {each.role: _relative(each.ref, folder) for each in group}
+        source: Json = {each.role: _reference(each, group, folder) for each in group}
         if settings := model | _template_settings(group, found.code):
             source["settings"] = settings
         proposal.sources[_free_name(group[0], proposal.sources)] = source
     return proposal
+
+
+def _reference(prompt: Found, group: list[Found], folder: str) -> str | Json:
+    ref = _relative(prompt.ref, folder)
+    if _needs_setting(prompt) and not _share_a_style(group):
+        return {"from": ref, "template": prompt.template}
+    return ref
 
 
 def _relative(ref: str, folder: str) -> str:
@@ -87,7 +94,7 @@ def _grouped(prompts: list[Found]) -> list[list[Found]]:
         home = _home(system)
         is_only_pair = counts[home, "system"] == counts[home, "user"] == 1
         fits = _home(user) == home and (is_only_pair or _stem(system) == _stem(user))
-        return (fits or overall["system"] == overall["user"] == 1) and _share_a_style(system, user)
+        return fits or overall["system"] == overall["user"] == 1
 
     users = [each for each in prompts if each.role == "user"]
     groups = {}
@@ -110,16 +117,16 @@ def _needs_setting(prompt: Found) -> bool:
     )
 
 
-def _share_a_style(system: Found, user: Found) -> bool:
-    """One `template` serves both, and would fill an f-string a second time."""
-    styles = {each.template for each in (system, user) if _needs_setting(each)}
-    has_fields = any(each.template == "none" and each.variables for each in (system, user))
+def _share_a_style(group: list[Found]) -> bool:
+    """The setting `template` serves all, and would fill an f-string a second time."""
+    styles = {each.template for each in group if _needs_setting(each)}
+    has_fields = any(each.template == "none" and each.variables for each in group)
     return len(styles) <= 1 and not (has_fields and styles - {"none"})
 
 
 def _template_settings(group: list[Found], code: list[Facts]) -> Json:
     styles = [each.template for each in group if _needs_setting(each)]
-    settings: Json = {"template": styles[0]} if styles else {}
+    settings: Json = {"template": styles[0]} if styles and _share_a_style(group) else {}
     if any(each.template == "jinja" for each in group):
         options = [facts.jinja for facts in code if facts.jinja]
         settings |= {"jinja": options[0]} if options else {}

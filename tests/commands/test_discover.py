@@ -52,7 +52,7 @@ def test_a_file_that_git_does_not_track_is_not_listed(project):
 @table(
     row(
         "in a branch",
-        code='def system_prompt(vip):\n    if vip:\n        return "You are a very kind assistant."\n'
+        code='def system_prompt(vip):\n    if vip:\n        return "You are a kind assistant."\n'
         '    return "You are a rather curt assistant."\n',
         why="without running the code",
     ),
@@ -81,13 +81,9 @@ def test_a_broken_file_hides_no_other(project, content, ending):
         files=PYTHON_APP,
         sources={
             "main": {
-                "system": "app/prompts.py:SYSTEM",
-                "user": "app/prompts.py:USER_TEMPLATE",
-                "settings": {
-                    "model": {"from": "app/config.py:MODEL"},
-                    "temperature": 1,
-                    "template": "format",
-                },
+                "system": {"from": "app/prompts.py:SYSTEM", "template": "none"},
+                "user": {"from": "app/prompts.py:USER_TEMPLATE", "template": "format"},
+                "settings": {"model": {"from": "app/config.py:MODEL"}, "temperature": 1},
             }
         },
     ),
@@ -153,7 +149,7 @@ def test_init_says_what_it_left_out(project):
 
 def test_init_changes_no_configuration_that_exists(project):
     project.write_all(PYTHON_APP | {"promptreg.yaml": "max_calls: 5\n"})
-    assert project.run("init").says("system: app/prompts.py:SYSTEM")
+    assert project.run("init").says("from: app/prompts.py:SYSTEM")
     assert project.read("promptreg.yaml") == "max_calls: 5\n"
 
 

@@ -15,6 +15,8 @@ class Reference(NamedTuple):
     file: str
     names: str
     place: Place
+    # The style of template of this text alone.
+    style: str | None = None
 
 
 class Declaration(NamedTuple):
@@ -35,6 +37,26 @@ class _Reference(Text):
         if not isinstance(value, str):
             raise wrong_value(value, place, "a reference", "Write FILE or FILE:NAME.")
         return parse_reference(value, place)
+
+
+_STYLED = Record(
+    {
+        "from": (_Reference(), "A reference."),
+        "template": (SETTINGS.fields["template"][0], "The placeholder syntax of this text alone."),
+    },
+    required=("from",),
+)
+
+
+class _TextReference(_Reference):
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        if not isinstance(value, dict):
+            return super().read(value, place, reader)
+        given = _STYLED.read(value, place, reader)
+        return given["from"]._replace(style=given.get("template"))
+
+    def schema(self) -> Json:
+        return {"anyOf": [super().schema(), _STYLED.schema()]}
 
 
 class _Settings(FieldType):
@@ -70,10 +92,10 @@ SOURCES = Named(
     _Declaration(
         {
             "system": (
-                Many(_Reference()),
+                Many(_TextReference()),
                 "The system message. Several are joined by a blank line.",
             ),
-            "user": (Many(_Reference()), "The user message. Default: the case's `input`."),
+            "user": (Many(_TextReference()), "The user message. Default: the case's `input`."),
             "messages": (_Reference(), "A list of {role, content}, between those two."),
             "file": (_Reference(), "A .prompty, .prompt or .prompt.yml file."),
             "schema": (_Reference(), "The reply's JSON Schema."),

@@ -51,7 +51,8 @@ def _read_version(name: str, declaration: Declaration, reader: Reader) -> Versio
     as_template = partial(_as_template, prompt.settings, reader)
 
     def message(role: str, *references: Reference) -> tuple[MessageTemplate, ...]:
-        template = as_template(_text(references, reader))
+        style = next(filter(None, (each.style for each in references)), None)
+        template = as_template(_text(references, reader), style)
         return (MessageTemplate(role, role, template),) if template.text.strip() else ()
 
     def turns(reference: Reference) -> tuple[MessageTemplate, ...]:
@@ -131,7 +132,9 @@ def _text(references: tuple[Reference, ...], reader: Reader) -> Text:
             message = f"{reference.file}:{reference.names} is not a text"
             remedy = "Name a text within it. A list of {role, content} goes under `messages`."
             raise Invalid("wrong-type", reference.place, message, remedy)
-        parts.append(replace(value, style=style_of_file(reference.file) or value.style))
+        parts.append(
+            replace(value, style=reference.style or style_of_file(reference.file) or value.style)
+        )
     if len(parts) == 1:
         return parts[0]
     styles = {part.style for part in parts} - {None}
@@ -142,9 +145,11 @@ def _text(references: tuple[Reference, ...], reader: Reader) -> Text:
     return replace(joined(spaced[:-1], parts[0].place), style=next(iter(styles), None))
 
 
-def _as_template(settings: Settings, reader: Reader, text: Text) -> Template:
+def _as_template(
+    settings: Settings, reader: Reader, text: Text, style: str | None = None
+) -> Template:
     # An f-string has been filled already, and is filled again only if the settings say so.
     otherwise = settings.template if text.constant is not None else "none"
     by_file = style_of_file(text.place.file)
-    style = by_file or settings.values.get("template") or text.style or otherwise
+    style = style or by_file or settings.values.get("template") or text.style or otherwise
     return finished(text.template(style, habits_of(settings, style, native=True)), reader)
