@@ -107,8 +107,7 @@ def _by_callee(code: Code, call: Node, position: int, seen: tuple[Node, ...]) ->
     if owner in ("Object", "Reflect") and method in _SETTERS and position == 0:
         yield Change((None,), call)
     elif owner == "Object" and method in ("freeze", "values"):
-        found = _changes(code, call, seen)
-        yield from _of_items(found)
+        yield from _of_items(_changes(code, call, seen))
     for parameter in syntax.parameters(_function(code, callee))[position : position + 1]:
         yield from _by_alias(code, parameter, seen)
 

@@ -5,11 +5,12 @@ from promptreg.parsing.javascript import Node, text_of
 from promptreg.prompts.sources.text import Text, Value, literal
 from promptreg.prompts.sources.typescript import syntax
 from promptreg.prompts.sources.typescript.changes import assignment_to, changes_through, guarded
+from promptreg.prompts.sources.typescript.computed_locals import is_computed, is_worded
 from promptreg.prompts.sources.typescript.module import Code
 from promptreg.prompts.sources.typescript.operators import added
 from promptreg.prompts.sources.typescript.scopes import Binding
-from promptreg.prompts.sources.typescript.structures import key_of
-from promptreg.prompts.sources.typescript.syntax import child, contains, optional, unwrapped
+from promptreg.prompts.sources.typescript.structures import key_of, later
+from promptreg.prompts.sources.typescript.syntax import child, contains, optional
 from promptreg.prompts.sources.typescript.values import (
     Entries,
     External,
@@ -18,9 +19,6 @@ from promptreg.prompts.sources.typescript.values import (
     member,
     variable,
 )
-
-_PARAMETERS = ("required_parameter", "optional_parameter", "identifier")
-_EMPTY = ('""', "''", "``", "[]", "{}", "0", "null", "undefined")
 
 
 def named(code: Code, use: Node) -> Value:
@@ -41,7 +39,7 @@ def bound(code: Code, binding: Binding, use: Node | None = None) -> Value:
     may_vary = use is not None and binding.is_local
     try:
         value = _assigned(code, binding, writes, use)
-        if isinstance(value, Entries | list) or binding.declaration.type in _PARAMETERS:
+        if isinstance(value, Entries | list) or binding.declaration.type in syntax.PARAMETERS:
             changes = code.once(
                 (binding, "changes"), binding.node, lambda: changes_through(code, uses)
             )
@@ -49,10 +47,10 @@ def bound(code: Code, binding: Binding, use: Node | None = None) -> Value:
                 raise code.unsure(changes[0].node, "changes the value")
             value = guarded(code, value, changes)
     except Invalid as error:
-        if not (may_vary and is_dynamic(error) and _is_computed(code, binding, writes)):
+        if not (may_vary and is_dynamic(error) and is_computed(code, binding, writes)):
             raise
         return variable(code, binding.name, binding.node)
-    if may_vary and isinstance(value, Variable | External) and _is_computed(code, binding, writes):
+    if may_vary and isinstance(value, Variable | External) and is_computed(code, binding, writes):
         is_import = isinstance(value, External) and value.package
         return value if is_import else variable(code, binding.name, binding.node)
     return value
@@ -64,56 +62,12 @@ def _uses(code: Code, binding: Binding) -> list[Node]:
     return code.scopes.uses(binding)
 
 
-def _is_computed(code: Code, binding: Binding, writes: list[Node]) -> bool:
-    """Whether a case can stand in for a local without hiding the text that the code gives it."""
-    if binding.declaration.type in _PARAMETERS:
-        return False
-    start = optional(binding.declaration, "value")
-    if start is None or text_of(unwrapped(start)) in _EMPTY:
-        # What a loop gathers is data, but what a branch adds is the prompt's own wording.
-        return not any(
-            _is_worded(code, optional(each, "right")) and not _is_in_loop(code, each, binding)
-            for each in writes
-        )
-    return not any(_is_worded(code, x) for x in (start, *(optional(w, "right") for w in writes)))
-
-
-def _is_in_loop(code: Code, node: Node, binding: Binding) -> bool:
-    while node != binding.scope.node and node in code.scopes.parents:
-        node = code.scopes.parents[node]
-        if node.type.startswith(("for_", "while_", "do_")) or node.type == "arrow_function":
-            return node != binding.scope.node
-    return False
-
-
-def _is_worded(code: Code, start: Node | None) -> bool:
-    """Whether an expression is built on a literal, or on a constant of the file."""
-    pending = [start] if start else []
-    while pending:
-        node = unwrapped(pending.pop())
-        if node.type in ("string", "template_string"):
-            return True
-        if node.type == "array" or syntax.has_word(node, "+"):
-            pending += syntax.parts(node)
-        elif node.type == "call_expression":
-            pending += [child(node, "function"), child(node, "arguments")]
-        elif node.type in syntax.ACCESSES:
-            pending.append(child(node, "object"))
-        elif (binding := code.scopes.binding(node)) and binding.node.end_byte < node.start_byte:
-            is_variable = binding.declaration.type == "variable_declarator"
-            value = optional(binding.declaration, "value") if is_variable else None
-            if value and value.end_byte < node.start_byte:
-                code.spend(10, node)
-                pending.append(value)
-    return False
-
-
 def _assigned(code: Code, binding: Binding, writes: list[Node], use: Node | None) -> Value:
     declaration = binding.declaration
     if declaration.type != "variable_declarator":
         if writes:
             raise code.unsure(writes[0], "gives the name another value")
-        if declaration.type in _PARAMETERS:
+        if declaration.type in syntax.PARAMETERS:
             return variable(code, binding.name, binding.node)
         return code.once(binding, binding.node, lambda: code.value(declaration))
     _require_straight(code, binding, writes)
@@ -175,7 +129,7 @@ def _require_settled(code: Code, binding: Binding, last: Node) -> None:
     for node in syntax.below(code.scopes.parents[code.scopes.parents[last]]):
         callee = optional(node, "function") or optional(node, "constructor")
         is_between = binding.declaration.end_byte <= node.start_byte < last.end_byte
-        if callee and is_between and not _is_worded(code, callee):
+        if callee and is_between and not is_worded(code, callee):
             raise code.unsure(last, "changes a name that a function may have read")
 
 
@@ -183,7 +137,7 @@ def _initial(code: Code, binding: Binding, pattern: Node) -> Value:
     """The part of the declaration's value that `pattern` takes."""
     parent = code.scopes.parents[pattern]
     if parent == binding.declaration:
-        return code.value(child(parent, "value"))
+        return later(code, child(parent, "value"))()
     if parent.type == "array_pattern":
         commas = [x for x in parent.children if x.type == "," and x.end_byte <= pattern.start_byte]
         return member(code, pattern, _initial(code, binding, parent), len(commas))

@@ -9,7 +9,12 @@ from typing import Any
 
 from promptreg.prompts.templates.errors import TemplateError
 
-UNDEFINED = Enum("Missing", "UNDEFINED").UNDEFINED
+
+class _Missing(Enum):
+    UNDEFINED = "undefined"
+
+
+UNDEFINED = _Missing.UNDEFINED
 WHITE_SPACE = (
     "\t\n\v\f\r \xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
     "\u2028\u2029\u202f\u205f\u3000\ufeff"
@@ -46,9 +51,9 @@ def printed(value: Any) -> str:
 
 def _numeral(number: float) -> str:
     if number == 0 or not math.isfinite(number):
-        return json.dumps(number or 0)
+        return json.dumps(number) if number else "0"
     shortest = Decimal(repr(number)).normalize()
-    return format(shortest, "f" if 1e-6 <= abs(number) < 1e21 else "e")
+    return f"{shortest:f}" if 1e-6 <= abs(number) < 1e21 else f"{shortest:e}"
 
 
 def join(items: Any, separator: Any = UNDEFINED) -> str:
@@ -61,8 +66,8 @@ def join(items: Any, separator: Any = UNDEFINED) -> str:
 def trim(text: Any, start: bool, end: bool) -> str:
     if not isinstance(text, str):
         raise TemplateError("`trim` needs a text")
-    text = text.lstrip(WHITE_SPACE) if start else text
-    return text.rstrip(WHITE_SPACE) if end else text
+    rest: str = text.lstrip(WHITE_SPACE) if start else text
+    return rest.rstrip(WHITE_SPACE) if end else rest
 
 
 def add(left: Any, right: Any) -> Any:

@@ -7,6 +7,7 @@ from promptreg.parsing.javascript import Node, text_of
 FUNCTION_DECLARATIONS = {"function_declaration", "generator_function_declaration"}
 FUNCTION_VALUES = {"function_expression", "generator_function", "arrow_function"}
 FUNCTIONS = FUNCTION_DECLARATIONS | FUNCTION_VALUES | {"method_definition"}
+PARAMETERS = {"required_parameter", "optional_parameter", "identifier"}
 CLASSES = {"class_declaration", "abstract_class_declaration", "class"}
 ACCESSES = {"member_expression", "subscript_expression"}
 ASSIGNMENTS = {"assignment_expression", "augmented_assignment_expression"}
