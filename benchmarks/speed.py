@@ -68,7 +68,8 @@ def _slow_answer(call):
 
 def _promptreg_works(folder, server, slow_server):
     clones = {size: workloads.recorded_clone(folder, server, size) for size in (100, 1000, 10_000)}
-    unrelated = workloads.with_unrelated_change(clones[1000], 20_000).path
+    large = workloads.with_unrelated_change(clones[1000], 20_000)
+    unrelated, with_sources = large.path, workloads.with_sources(large).path
     edited = workloads.with_edited_case(clones[10_000]).path
     live = workloads.suite(folder / "live", slow_server, 1000).path
     hook, check = ["promptreg", "hook"], ["promptreg", "check"]
@@ -78,6 +79,10 @@ def _promptreg_works(folder, server, slow_server):
     ):
         yield Work(f"{name}, first run in a clone", path, hook, COMMITTING, says, cold=True)
         yield Work(name, path, hook, COMMITTING, says)
+    yield Work("unrelated commit, with sources", with_sources, hook, COMMITTING)
+    yield Work(
+        "discover", with_sources, ["promptreg", "discover"], says="src/0/20.py:SYSTEM_PROMPT"
+    )
     for size, clone in clones.items():
         name, says = f"replay {size:,} cases", f"{size}/{size}"
         yield Work(name, clone.path, [*check, "--offline"], says=says, cold=True)

@@ -2,6 +2,8 @@
 
 import json
 
+import yaml
+
 from tests.support.project import RECORDINGS, SYSTEM, Project
 
 SCHEMA = {
@@ -12,6 +14,7 @@ SCHEMA = {
 }
 INSTRUCTIONS = "You are the support bot of a shop. Answer briefly, in JSON.\n"
 CASES_A_FILE = 100
+_ORDINARY_CODE = "".join(f"\n\ndef step_{n}(value):\n    return value + {n}\n" for n in range(50))
 
 
 def answer(call):
@@ -58,6 +61,23 @@ def with_unrelated_change(project, other_files):
     project.save()
     project.append("src/0/0.py", "changed = True\n")
     project.git("add", "src/0/0.py")
+    return project
+
+
+def with_sources(project):
+    """An application whose prompts are in Python and Jinja, with the same unrelated change."""
+    project = project.clone("sources")
+    for number in range(0, 20_000, 20):
+        module = f'SYSTEM_PROMPT = "You are assistant number {number}. Answer briefly."\n'
+        project.write(f"src/{number // 100}/{number}.py", module + _ORDINARY_CODE)
+    project.write("app/question.j2", "{% if input %}Question: {{ input }}{% endif %}")
+    source = {"system": "src/0/20.py:SYSTEM_PROMPT", "user": "app/question.j2"}
+    config = yaml.safe_load(project.read("promptreg.yaml"))
+    sources = {"app": source | {"settings": {"model": "bot"}}}
+    project.write("promptreg.yaml", config | {"sources": sources})
+    project.write("tests/fixtures/app/cases.yaml", [_case(0)])
+    project.save().append("src/0/1.py", "changed = True\n")
+    project.git("add", "src/0/1.py")
     return project
 
 

@@ -164,7 +164,8 @@ def _proposal(snapshot: WorkTree, folder: str, chosen: Json) -> Proposal:
 def _tell(proposal: Proposal) -> None:
     page = terminal_page()
     for name, source in proposal.sources.items():
-        read = (value for key, value in source.items() if key != "settings")
+        given = (value for key, value in source.items() if key != "settings")
+        read = (each if isinstance(each, str) else each["from"] for each in given)
         page.prose(f"`{name}` is read from {' and '.join(read)}.")
     if proposal.has_default_model:
         page.prose(f"Where no model was found, it is {DEFAULT_MODEL}. Name yours under `settings`.")

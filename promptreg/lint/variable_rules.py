@@ -120,7 +120,9 @@ def _other_spelling(name: str, version: Version) -> tuple[Place, str, str] | Non
     spellings = rf"\$?\{{+[ \t]*{word}[ \t]*(?:[.|][^{{}}\n]*)?\}}+|\${word}\b"
     for template in version.templates:
         for match in re.finditer(rf"(?<![\\{{])(?:{spellings})", template.text):
-            return template.place_at(match.start()), match[0], template.style
+            # In these styles, such braces are left standing only on purpose, as by `raw`.
+            if not (template.style in ("jinja", "handlebars") and match[0].startswith("{{")):
+                return template.place_at(match.start()), match[0], template.style
     return None
 
 

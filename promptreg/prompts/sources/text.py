@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from promptreg import limits
 from promptreg.parsing.findings import Invalid, Place, Source
-from promptreg.prompts.templates.template import Field, Habits, Step, Template
+from promptreg.prompts.templates.template import Field, Habits, Step, Template, marker_pattern
 
 
 class Piece(NamedTuple):
@@ -120,15 +120,32 @@ def _pieces_within(part: Text) -> tuple[Piece, ...]:
 
 
 def _with_unique_markers(pieces: tuple[Piece, ...]) -> list[Piece]:
-    """A marker gains spaces until it can be taken neither for literal text nor for another."""
-    literal_text = "".join(each for each, _ in pieces if isinstance(each, str))
-    unique: dict[Field, Field] = {}
-    for field in (each for each, _ in pieces if isinstance(each, Field) and each not in unique):
-        marker, taken = field.marker, {each.marker for each in unique.values()}
-        while marker in literal_text or marker in taken:
-            marker = f"{marker[:-1]} {marker[-1]}"
-        unique[field] = replace(field, marker=marker)
-    return [Piece(each if isinstance(each, str) else unique[each], place) for each, place in pieces]
+    """Fields are found by their markers. These are numbered if one could be found out of place."""
+    fields = list(dict.fromkeys(each for each, _ in pieces if isinstance(each, Field)))
+    if _markers_are_clear(pieces, fields):
+        return list(pieces)
+    text, opening = "".join(map(_shown, pieces)), "{#"
+    while opening in text:
+        opening += "#"
+    numbered = {
+        each: replace(each, marker=f"{opening}{number} {each.marker}}}")
+        for number, each in enumerate(fields, 1)
+    }
+    return [Piece(each if isinstance(each, str) else numbered[each], at) for each, at in pieces]
+
+
+def _markers_are_clear(pieces: tuple[Piece, ...], fields: list[Field]) -> bool:
+    """A search of the text finds each field where it stands, and nothing else."""
+    if len({each.marker for each in fields}) < len(fields):
+        return False
+    spans, offset = [], 0
+    for piece in pieces:
+        end = offset + len(_shown(piece))
+        if isinstance(piece.content, Field):
+            spans.append((offset, end))
+        offset = end
+    found = marker_pattern(fields).finditer("".join(map(_shown, pieces)))
+    return [match.span() for match in found] == spans
 
 
 def _realigned(text: str, old: tuple[Piece, ...], place: Place) -> tuple[Piece, ...]:

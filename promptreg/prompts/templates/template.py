@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -40,6 +40,11 @@ class Field:
     render: Callable[[Variables], str] = field(repr=False, compare=False)
 
 
+def marker_pattern(fields: Iterable[Field]) -> re.Pattern[str]:
+    markers = sorted((each.marker for each in fields), key=len, reverse=True)
+    return re.compile("|".join(map(re.escape, markers)) or "(?!)")
+
+
 @dataclass(frozen=True)
 class Step:
     """What the code does to a text once its fields are filled, such as `dedent`."""
@@ -74,8 +79,7 @@ class Template:
 
     @cached_property
     def field_pattern(self) -> re.Pattern[str]:
-        markers = sorted((each.marker for each in self.fields), key=len, reverse=True)
-        return re.compile("|".join(map(re.escape, markers)) or "(?!)")
+        return marker_pattern(self.fields)
 
     @cached_property
     def placeholders(self) -> dict[str, int]:

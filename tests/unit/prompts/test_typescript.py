@@ -123,3 +123,8 @@ def test_a_file_is_parsed_once_for_a_reader(monkeypatch):
     for name in "AB":
         extract(reader.text("a.ts"), name, Source("promptreg.yaml").start, reader)
     assert len(parsed) == 1
+
+
+def test_a_field_is_not_taken_for_another_with_the_text_beside_it():
+    code = 'const P = (a) => `${a} ` + "|" + `${a} `.trim()'
+    assert filled(read(code, "P"), a="x") == "x |x"
