@@ -1,0 +1,45 @@
+"""A project in memory, and edits to it."""
+
+from promptreg.replies.recordings import Line, encode
+from promptreg.replies.reply import Reply
+from promptreg.run.subject import fingerprint
+from tests.support.project import CASES, RECORDINGS, SYSTEM
+from tests.unit.checks.support import GRADERS, project_of
+
+CODE = "tests/fixtures/check.py"
+
+
+def cases(**fields):
+    """The cases `a` and `b`, with `fields` given to `a`."""
+    a, b = ({"id": name, "input": name, "checks": [{"contains": "x"}]} for name in "ab")
+    return {CASES: [a | fields, b]}
+
+
+def config(**settings):
+    return {"promptreg.yaml": GRADERS | settings}
+
+
+START = {
+    "prompt/model.yaml": "model: m",
+    SYSTEM: "Be helpful.",
+    CODE: "def check(reply, case): return True",
+    **cases(),
+    **config(),
+}
+
+
+def project(edits):
+    loaded = project_of(START | edits)
+    assert loaded.suite.loads, loaded.suite.faults
+    return loaded
+
+
+def recorded(*lines):
+    """Each line is the case that it is filed under, the case that it answers, and a reply."""
+    prompt = project({}).suite.prompts["default"]
+    keys = {case.id: fingerprint(prompt.versions[0], case) for case in prompt.cases}
+    content = encode(
+        Line(filed_under, 0, "model", keys.get(answers, answers), Reply(text))
+        for filed_under, answers, text in lines
+    )
+    return {RECORDINGS: content.decode()}
