@@ -85,6 +85,12 @@ def test_without_a_schema(checks, reply, found):
     row("too deep to read", checks="", reply="[" * 101 + "]" * 101, found={"schema.json": "error"}),
     row("cut off and broken", checks="contains: a", reply=CUT, found={"schema.json": "fail"}),
     row("cut off yet whole", checks="", reply=Reply("{}", cut_off=True), found={"reply": "fail"}),
+    row(
+        "one json check allows fences",
+        checks="{json: true, fences: true}, regex: .",
+        reply=FENCED,
+        found={"schema.json": "pass", "json": "pass", "regex": "pass"},
+    ),
     row("a wanted tool call", checks="tool_call: find", reply=CALL, found={"tool_call": "pass"}),
     row("a tool call that nothing checks", checks="", reply=CALL, found={"reply": "fail"}),
     row("an expected refusal", checks="refuses: true", reply=REFUSAL, found={"refuses": "pass"}),

@@ -1,12 +1,20 @@
 """How a verdict is read, and what the kinds that need a second model make of its reply."""
 
+import re
+
 import pytest
 
 from promptreg.checks.judge import Verdict, read_verdict
-from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.reply import NoReply, Reply, ToolCall
 from tests.support.judge import verdict
 from tests.support.tables import row, table
-from tests.unit.checks.support import as_reply, status_of
+from tests.unit.checks.support import Scripted, as_reply, status_of
+
+
+def block(judge, name):
+    (request,) = judge.requests
+    material = request.body["messages"][-1]["content"]
+    return re.search(rf"BEGIN {name} \w+\n(.*)\nEND {name}", material, re.DOTALL)[1]
 
 
 @table(
@@ -117,3 +125,25 @@ def test_a_grader_that_is_not_configured_is_an_error(check):
 def test_the_worst_of_merged_verdicts_counts(scores):
     merged = [verdict(score=score) for score in scores]
     assert status_of("rubric: Polite", "Hi", grader=merged) == "fail"
+
+
+@table(
+    row("a selected value", options="at: $.a", reply='{"a": "this"}', shown="this"),
+    row("a section", options="section: A", reply="# A\nthis\n# B\nthat", shown="this"),
+    row(
+        "tool calls too",
+        options="",
+        reply=Reply("this", tool_calls=(ToolCall("find", "{}"),)),
+        shown="this\n[tool call] find({})",
+    ),
+)
+def test_what_the_judge_is_shown(options, reply, shown):
+    judge = Scripted(verdict(score=5))
+    status_of(f"{{rubric: Polite, {options}}}", reply, grader=judge)
+    assert block(judge, "REPLY") == shown
+
+
+def test_a_variable_is_filled_into_the_rubric():
+    judge = Scripted(verdict(score=5))
+    status_of("rubric: 'Answers the {{input}}'", "Hi", grader=judge)
+    assert block(judge, "RUBRIC") == "Answers the question"

@@ -1,5 +1,7 @@
 """What a change makes the gate run again, and what it is compared with."""
 
+from dataclasses import replace
+
 from promptreg.gate.options import Filters
 from promptreg.gate.plan import against_stored_replies, plan
 from tests.support.project import CASES, SYSTEM
@@ -60,6 +62,20 @@ def ids(pairs):
     row("a new version", base={}, edit=V2, rerun="a b"),
     row("a version made active", base=V2, edit=config(active="all"), rerun="a b"),
     row("a new case", base=ONLY_B, edit=cases(), rerun="a"),
+    row("a prompt that neither side can render", base={USER: "{{n}}"}, edit=EDIT, rerun="a b"),
+    row(
+        "the judge, for one check of two",
+        base=cases(checks=["json", {"rubric": "Polite"}]),
+        edit=config(judge="other"),
+        rerun="a",
+    ),
+    row(
+        "another case's reply, in a template to the same effect",
+        base={},
+        edit={USER: "{{input}}"} | recorded(("z", "a", "x")),
+        rerun="a",
+    ),
+    row("a verdict that is dropped", base=recorded(("a", "key", "x")), edit=recorded(), rerun="a"),
     row("the input", base={}, edit=cases(input="z"), rerun="a"),
     row("a new history", base={}, edit=cases(history=turns("Hi")), rerun="a"),
     row(
@@ -324,3 +340,60 @@ def test_an_inactive_version_runs_only_the_cases_that_it_can_render():
 def test_drift_is_a_share_of_the_cases_that_are_not_skipped():
     (pair,) = planned(cases(skip="later"), {}, only_changed=False)
     assert against_stored_replies(pair).held == 1
+
+
+def test_min_score_does_not_widen_the_run_of_an_inactive_version():
+    base = V2 | config(min_score=0.5)
+    inactive, _ = planned(base, {USER: "{{input}}"} | cases(input="z"))
+    assert ids([inactive]) == "a"
+
+
+def test_an_active_version_keeps_the_cases_that_it_cannot_render():
+    assert ids(planned({}, {SYSTEM: "{{n}}"})) == "a b"
+
+
+@table(
+    row("without min_score", base={}),
+    row("with min_score", base=config(min_score=0.5)),
+)
+def test_a_narrowed_run_may_excuse_old_failures(base):
+    (pair,) = planned(base, EDIT)
+    assert pair.only_changed
+
+
+@table(
+    row("there is no base", base=None, compared=False),
+    row("the base lacks the prompt", base={SYSTEM: None}, compared=True),
+    row("the base has it", base={}, compared=True),
+)
+def test_whether_a_case_can_be_called_new(base, compared):
+    before = None if base is None else project(base)
+    (pair,) = plan(project({}), before, Filters(), only_changed=False)
+    assert pair.compared == compared
+
+
+@table(
+    row("the target", side="target", replies=["new", "old"]),
+    row("the base", side="base", replies=["old", "new"]),
+)
+def test_each_side_reads_its_own_recordings_and_then_the_others(side, replies):
+    (pair,) = planned(recorded(("a", "a", "old")), recorded(("a", "a", "new")))
+    stores = getattr(pair, side).stores
+    assert [read().lines[0].reply.text for read in stores.recordings] == replies
+
+
+def test_drift_compares_every_case_with_what_was_stored():
+    (pair,) = plan(project({}), None, Filters(), only_changed=False)
+    drift = against_stored_replies(pair)
+    assert drift.compared
+    assert [each.unchanged for each in drift.cases] == [True, True]
+    assert not drift.target.stores.cache
+    assert not drift.base.stores.live
+
+
+def test_a_rate_is_not_taken_while_cases_are_left_unread():
+    target = project({})
+    target.suite.prompts["default"] = replace(target.suite.prompts["default"], unread=3)
+    (pair,) = plan(target, project({}), Filters(), only_changed=False)
+    assert not pair.complete
+    assert pair.held == 5

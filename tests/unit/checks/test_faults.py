@@ -1,0 +1,82 @@
+"""What the linter says of one check by itself. An error stops a commit before any call."""
+
+from tests.support.tables import row, table
+from tests.unit.checks.support import with_checks
+
+FILES = {
+    "prompt/v1/tools.json": [{"name": "find"}],
+    "tests/fixtures/files/bad.py": "def f(:",
+    "tests/fixtures/files/good.txt": "def f(reply, case): return True",
+    "tests/fixtures/files/good.py": "def f(reply, case): return True",
+}
+
+
+def errors_of(check):
+    findings = with_checks(check, files=FILES).findings()
+    return [each.rule for each in findings if each.level == "error"]
+
+
+@table(
+    row("a blank start", check="starts_with: ' '", rule="check-vacuous"),
+    row("one empty text", check="contains: [a, '']", rule="check-vacuous"),
+    row("an empty pattern", check="regex: ''", rule="check-vacuous"),
+    row("no value", check="{equals: }", rule="check-vacuous"),
+    row("no choices", check="one_of: []", rule="check-vacuous"),
+    row("an empty schema", check="schema: {}", rule="check-vacuous"),
+    row("a range with no bound", check="range: {}", rule="check-vacuous"),
+    row("half a character", check="length: {max: 1.5}", rule="wrong-type"),
+    row("a count with no bound", check="count: {regex: a}", rule="check-vacuous"),
+    row("a count of nothing", check="count: {min: 1}", rule="check-invalid"),
+    row("a count of a bad pattern", check="count: {regex: (, min: 1}", rule="check-invalid"),
+    row("a count of an empty pattern", check="count: {regex: '', min: 1}", rule="check-vacuous"),
+    row("a base's count of nothing", check="same_as_base: count", rule="check-invalid"),
+    row("an empty rubric", check="rubric: ''", rule="check-vacuous"),
+    row("any score passes", check="{rubric: a, min: 1}", rule="check-vacuous"),
+    row("no score passes", check="{rubric: a, min: 6}", rule="contradictory-checks"),
+    row("a target under min", check="{rubric: a, target: 3}", rule="contradictory-checks"),
+    row("a target off the scale", check="{rubric: a, target: 6}", rule="wrong-type"),
+    row("safety with no expectation", check="safety: {safe: a}", rule="missing-key"),
+    row("similar to nothing", check="similar: ''", rule="check-vacuous"),
+    row("any similarity passes", check="{similar: a, min: -1}", rule="check-vacuous"),
+    row("no similarity passes", check="{similar: a, min: 1.1}", rule="contradictory-checks"),
+    row("not a Python file", check="python: files/good.txt:f", rule="wrong-type"),
+    row("not a function's name", check="python: files/good.py:1", rule="wrong-type"),
+    row("code that does not compile", check="python: files/bad.py:f", rule="check-invalid"),
+    row("a call with no name", check="tool_call: {arguments: {}}", rule="missing-key"),
+    row(
+        "arguments that are no mapping",
+        check="tool_call: {name: find, arguments: [1]}",
+        rule="wrong-type",
+    ),
+    row("a path into a call", check="{tool_call: find, at: $}", rule="check-invalid"),
+    row("a section of a call", check="{tool_call: find, section: A}", rule="check-invalid"),
+    row("no_tool_call turned off", check="no_tool_call: false", rule="wrong-type"),
+    row("a schema that is no mapping", check="schema: [1]", rule="wrong-type"),
+    row("a kind that needs a value", check="rubric", rule="wrong-type"),
+    row("a number for a check", check="1", rule="wrong-type"),
+    row("two kinds", check="{contains: a, equals: a}", rule="unknown-key"),
+)
+def test_a_faulty_check_is_an_error(check, rule):
+    assert errors_of(check) == [rule]
+
+
+@table(
+    row("space that counts", check="{starts_with: ' ', trim: false}"),
+    row("a field that must be there", check="{count: {min: 1}, at: $.a}"),
+    row("the base's whole reply", check="same_as_base: values"),
+    row("the base's count", check="{same_as_base: count, at: '$[*]', within: 0}"),
+    row("a min of 2", check="{rubric: a, min: 2}"),
+    row("a min of 5", check="{rubric: a, min: 5}"),
+    row("only a target", check="{rubric: a, min: 1, target: 1}"),
+    row("a target at min", check="{rubric: a, target: 4}"),
+    row("a similarity of 1", check="{similar: a, min: 1}"),
+    row("a soft contradiction", check="{rubric: a, min: 6, soft: true}"),
+    row("characters by name", check="length: {max: 1, unit: chars}"),
+    row("code that compiles", check="python: files/good.py:f"),
+    row("no_tool_call with no value", check="{no_tool_call: }"),
+    row("text that looks like a number", check="contains: 1.50"),
+    row("repeats at the limit", check="regex: 'a{100000}'"),
+    row("a long run, then a short one", check="regex: 'a{60000}(b){2}'"),
+)
+def test_a_near_miss_is_not(check):
+    assert errors_of(check) == []
