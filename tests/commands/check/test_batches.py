@@ -18,7 +18,6 @@ def batches_of(project):
 def test_a_batch_runs_the_wanted_cases_with_no_score_rule(project, server):
     project.set_up(server, [case("q", severity="low"), case("b")], min_score=1)
     project.write(SYSTEM, ignoring("q"))
-    project.save().write("tests/fixtures/new.yaml", case("new"))
     batches = batches_of(project)
     with batches.runner:
         result = batches.run({("v1", "q")})
@@ -35,3 +34,9 @@ def test_nothing_to_run_is_a_usage_error(project, server):
     project.set_up(server, [case("q", skip="later")])
     with pytest.raises(UsageError):
         batches_of(project)
+
+
+def test_a_case_that_the_change_does_not_affect_is_offered_too(shop):
+    shop.save().write("tests/fixtures/new.yaml", case("new"))
+    (pair,) = batches_of(shop).pairs
+    assert len(pair.cases) == 4

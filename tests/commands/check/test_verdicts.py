@@ -30,12 +30,19 @@ def test_a_version_made_active_has_no_excuse_for_an_old_failure(project, server)
 
 
 @table(
-    row("two of four is allowed", held=4, lost="t0 t1", unknown="", code=0),
-    row("an unknown base shrinks the whole", held=4, lost="t0 t1 t2", unknown="t2", code=1),
-    row("but only by itself", held=5, lost="t0 t1 t2", unknown="t2", code=0),
+    row("two of four is allowed", held=4, stored="t0 t1 edited", lost="t0 t1", unknown="", code=0),
+    row(
+        "an unknown base shrinks the whole",
+        held=4,
+        stored="",
+        lost="t0 t1 t2",
+        unknown="t2",
+        code=1,
+    ),
+    row("but only by itself", held=5, stored="", lost="t0 t1 t2", unknown="t2", code=0),
 )
 def test_the_score_counts_only_cases_whose_base_can_matter(
-    project, server, held, lost, unknown, code
+    project, server, held, stored, lost, unknown, code
 ):
     def answer(call):
         refused = call.system == "Be helpful.\n" and call.user in unknown.split()
@@ -44,6 +51,8 @@ def test_the_score_counts_only_cases_whose_base_can_matter(
     server.answer = answer
     kept = [*low(held), case("skipped", skip="later")]
     project.set_up(server, [*kept, case("edited", severity="low")], max_score_drop=0.5).save()
+    if stored:
+        project.check(*(f"--case={name}" for name in stored.split()))
     project.write(CASES, [*kept, case("edited", severity="medium")])
     project.write(SYSTEM, ignoring("edited", *lost.split()))
     assert project.changed().code == code
@@ -56,12 +65,21 @@ def test_a_filtered_run_does_not_ask_the_base_for_the_score(project, server):
 
 
 def test_same_as_base_where_there_is_nothing_to_be_held_to(project, server):
+    paused = case("paused", checks=[SAME])
     failing = case("failing", checks=[SAME, {"contains": "never"}], severity="low")
-    project.set_up(server, [case("resumed", checks=[SAME], skip="later"), failing]).save()
-    project.write(CASES, [case("resumed", checks=[SAME]), case("new", checks=[SAME]), failing])
+    project.set_up(server, [case("resumed", checks=[SAME], skip="later"), failing, paused]).save()
+    project.write(
+        CASES,
+        [
+            case("resumed", checks=[SAME]),
+            case("new", checks=[SAME]),
+            failing,
+            paused | {"skip": "later"},
+        ],
+    )
     project.write(SYSTEM, "New.")
     outcomes = project.changed().by_id("outcome")
-    assert outcomes == {"resumed": "pass", "new": "pass", "failing": "fail"}
+    assert outcomes == {"resumed": "pass", "new": "pass", "failing": "fail", "paused": "skip"}
 
 
 def test_with_no_base_a_case_is_not_called_new(project, server):
@@ -93,7 +111,7 @@ def test_skipped_and_removed_cases_stay_out_of_the_pass_rate(project, server):
             "prompt/other/v1/system.md": "Hi",
             "tests/fixtures/other/a.yaml": {"id": "x", "input": "x", "checks": ["json"]},
         },
-        arguments="v1 v2 --case x",
+        arguments="v1 v2 --case t0 --case x",
         code=2,
     ),
     row(
@@ -122,3 +140,11 @@ def test_skipped_and_removed_cases_stay_out_of_the_pass_rate(project, server):
 def test_comparing_two_versions(project, server, files, arguments, code):
     project.set_up(server, low(2)).write_all({V2: "Two."} | files)
     assert project.run("compare", *arguments.split()).code == code
+
+
+def test_a_known_loss_blocks_neither_a_filtered_run_nor_a_dry_one(project, server):
+    project.set_up(server, low(2)).check()
+    project.save().write(SYSTEM, ignoring("t0", "t1"))
+    assert project.check().code == 1
+    assert project.check("--case", "t*").code == 0
+    assert project.check("--dry-run").code == 0

@@ -9,9 +9,9 @@ from tests.support.project import CASES, RECORDINGS, SYSTEM, case
 from tests.support.tables import row, table
 
 NEW = "tests/fixtures/new.yaml"
-VACUOUS = case("old", checks=[{"contains": ""}])
 # Nothing reads the variable, which is a lint warning.
 WARNED = case("old", vars={"unread": 1})
+VACUOUS = WARNED | {"checks": [{"contains": ""}]}
 
 
 def remembered(project, server, old):
@@ -67,8 +67,6 @@ def test_a_misnamed_file_is_a_change(shop):
 
 @table(
     row("has nothing to check", files={}, command="check", code=2),
-    row("nothing to record", files={}, command="record", code=2),
-    row("nothing to cover", files={}, command="coverage", code=2),
     row("does not stop a commit", files={}, command="check --changed", code=0),
     row(
         "unless its settings are broken",
@@ -83,19 +81,20 @@ def test_a_project_with_no_prompt(project, files, command, code):
 
 
 @table(
-    row("passes", cases=[case("q")], code=0),
-    row("unless there is no base to compare with", cases="- id: [", code=2),
+    row("passes", cases=[case("q")], flags=["--changed"], code=0),
+    row("but not in scope all", cases=[case("q")], flags=[], code=2),
+    row("unless there is no base to compare with", cases="- id: [", flags=["--changed"], code=2),
 )
-def test_removing_the_last_prompt(project, server, cases, code):
+def test_removing_the_last_prompt(project, server, cases, flags, code):
     project.set_up(server).write(CASES, cases)
     shutil.rmtree(project.save().path / "prompt")
-    assert project.run("check", "--changed").code == code
+    assert project.run("check", *flags).code == code
 
 
 @table(
     row("an error stops record", command="record", old=VACUOUS, code=1),
     row("an error stops coverage", command="coverage", old=VACUOUS, code=1),
-    row("a warning does not", command="coverage", old=WARNED, code=0),
+    row("a warning does not", command="record", old=WARNED, code=0),
 )
 def test_lint_before_other_commands(project, server, command, old, code):
     assert project.set_up(server, [old]).run(command).code == code
@@ -121,3 +120,30 @@ def test_a_config_that_the_change_removes_is_found_in_the_base(shop):
     shop.write("promptreg.yaml", {"max_calls": 9})
     (shop.save().path / "promptreg.yaml").unlink()
     assert shop.run("check", "--changed", "--config", "promptreg.yaml").code == 0
+
+
+def test_a_config_outside_the_repository_is_a_usage_error(shop):
+    assert shop.run("check", "--config", "../promptreg.yaml").code == 2
+
+
+@table(
+    row("another folder", path="README.md"),
+    row("a README among the cases", path="tests/fixtures/README.md"),
+)
+def test_an_old_lint_error_does_not_stop_a_change_to(project, server, path):
+    project.set_up(server, [VACUOUS]).save().write(path, "Hello")
+    assert project.run("check", "--changed").code == 0
+
+
+def test_a_blocked_edit_is_blocked_again_on_a_second_try(project, server):
+    project.set_up(server, [case("q")]).save().write(SYSTEM, ignoring("q"))
+    project.changed()
+    assert project.changed().blocking == ["q"]
+
+
+def test_a_refresh_stores_nothing_and_takes_no_commit_as_its_base(project, server):
+    project.set_up(server, [case("q"), case("gone")]).check()
+    project.save().write(CASES, [case("q")])
+    server.answer = "Fresh q."
+    assert project.check("--refresh").by_id("reply") == {"q": "Fresh q."}
+    assert project.check().case("q")["reply"] == "About q."

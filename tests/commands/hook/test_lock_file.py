@@ -106,3 +106,11 @@ def test_a_push_needs_of_an_inactive_version_only_the_cases_that_ran(recorded):
     assert at_push(recorded).code == 0
     recorded.write(SYSTEM, "New.")
     assert at_push(recorded)["blocks"] == [f"replies are missing from {RECORDINGS}"]
+
+
+def test_a_rewrite_takes_the_replies_of_staged_cases_from_the_index(recorded):
+    recorded.git("update-index", "--assume-unchanged", RECORDINGS)
+    recorded.write(RECORDINGS, recorded.read(RECORDINGS).replace("About b.", "Edited."))
+    recorded.write(NEW, case("new"))
+    assert at_commit(recorded).code == 1
+    assert cases_in(recorded) == ["b", "new", "q"]

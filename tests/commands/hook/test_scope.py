@@ -13,13 +13,14 @@ from tests.support.project import Project, clean_environment
 from tests.support.tables import row, table
 
 ZEROS, UNKNOWN = "0" * 40, "1" * 40
-# root - pushed - head     `pushed` is origin/main
-#     \- side              and `lone` shares no history with them.
+# `side` forks from `root`, and `pushed` is origin/main. `lone` starts a history of its own.
 HISTORY = """
 commit() { printf $1 > name; git add name; git commit -qm $1; git tag $1; }
 commit root; commit side; git reset -q --hard root; commit pushed; commit head
 git update-ref refs/remotes/origin/main pushed
-git checkout -q --orphan other; commit lone; git checkout -q main
+fork() { for each in $2 $3; do git checkout -q $1; commit $each; done; }
+fork head draft amended
+git checkout -q --orphan other; commit lone; fork lone left right; git checkout -q main
 printf staged > name; git add name; printf disk > name
 """
 
@@ -127,6 +128,8 @@ def test_an_event_that_cannot_be_read_names_no_base(repository, file):
     row("a range from its fork", start="side", end="head", pushing=False, base="root"),
     row("a range with no start", start=None, end="head", pushing=False, base=None),
     row("an unrelated range", start="lone", end="head", pushing=False, base="lone"),
+    row("an amended commit", start="draft", end="amended", pushing=True, base="head"),
+    row("amended, with no remote", start="left", end="right", pushing=True, base="lone"),
 )
 def test_the_base_of_a_range(repository, start, end, pushing, base):
     scope = of_range(repository, start, end, pushing=pushing)

@@ -5,10 +5,16 @@ import pytest
 from promptreg.replies.recordings import Line, encode
 from promptreg.replies.reply import Reply
 from tests.support.project import RECORDINGS, SYSTEM, case
+from tests.support.recordings import cases_in
 from tests.support.server import failure
 from tests.support.tables import row, table
 
-READABLE = encode([Line("q", 0, "model", "key", Reply("Hi"))]).decode()
+
+def lines_of(case_id):
+    return encode([Line(case_id, 0, "model", "key", Reply("Hi"))]).decode()
+
+
+READABLE = lines_of("q")
 LATER_FORMAT = '{"promptreg": "recordings", "format": 2}\n'
 
 
@@ -100,7 +106,7 @@ def test_the_staged_reply_comes_before_the_one_on_the_disk(small):
 
 
 def test_a_file_with_no_reply_left_is_emptied(small, server):
-    small.write_all({RECORDINGS: READABLE.replace('"q"', '"gone"')})
+    small.write(RECORDINGS, lines_of("gone"))
     server.answer = failure(400)
     small.run("record")
     assert "gone" not in small.read(RECORDINGS)
@@ -112,3 +118,23 @@ def test_a_file_that_is_up_to_date_is_not_written(small):
     small.write(RECORDINGS, with_crlf)
     small.run("record")
     assert (small.path / RECORDINGS).read_bytes() == with_crlf
+
+
+def test_a_failing_reply_is_recorded_in_place_of_a_stale_one(small, server):
+    server.answer = "No."
+    small.write(RECORDINGS, READABLE)
+    assert small.run("record").code == 0
+    assert '"Hi"' not in small.read(RECORDINGS)
+
+
+@table(
+    row("the index's", staged=lines_of("staged"), kept="staged"),
+    row("even if it is cut short", staged=lines_of("staged") + "{", kept="staged"),
+    row("the disk's, if none can be read", staged="{", kept="unstaged"),
+)
+def test_whose_other_lines_a_filtered_run_keeps(small, staged, kept):
+    small.write(RECORDINGS, staged)
+    small.git("add", "-A")
+    small.write(RECORDINGS, lines_of("unstaged"))
+    small.run("record", "--staged", "--case", "q")
+    assert set(cases_in(small)) == {"q", kept}

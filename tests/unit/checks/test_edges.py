@@ -1,8 +1,10 @@
 """Checks at their limits, and those that run the user's code."""
 
 import json
+from unittest import mock
 
 from promptreg import limits
+from promptreg.checks import patterns
 from tests.support.tables import row, table
 from tests.unit.checks.support import GRADERS, status_of
 
@@ -57,6 +59,17 @@ def test_a_pattern_in_a_path_is_under_the_limits_too():
     ),
     row("nothing to embed", check="similar: a, at: $", reply='" "', status="fail"),
     row("a number as written", check="contains: 1.50", reply="1.5", status="fail"),
+    row(
+        "a schema has no variables",
+        check="schema: {const: '{{input}}'}",
+        reply='"question"',
+        status="fail",
+    ),
+    row(
+        "a schema's numbers are numbers", check="schema: {const: 1.50}", reply="1.5", status="pass"
+    ),
+    row("text spells a float", check="equals: '2', at: $", reply="2.0", status="pass"),
+    row("null as a word", check="count: {regex: null, min: 2}", reply="null null", status="pass"),
 )
 def test_edges(check, reply, status):
     assert status_of(f"{{{check}}}", reply) == status
@@ -73,11 +86,6 @@ def test_within_on_what_cannot_be_subtracted(base, now, status):
 
 def test_whole_numbers_are_compared_exactly():
     assert status_of(f"equals: {2**53 + 1}", f"{2**53}.0") == "fail"
-
-
-def test_an_error_on_one_value_is_not_hidden_by_a_pass_on_another():
-    values = json.dumps(["{}", "[" * 101 + "]" * 101])
-    assert status_of("{json: true, at: '$[*]'}", values) == "error"
 
 
 @table(
@@ -102,3 +110,14 @@ def test_python(body, status):
 def test_python_past_its_timeout_is_an_error():
     body = "import time; time.sleep(30); return True"
     assert with_code(body, config=GRADERS | {"timeout": 0.05}) == "error"
+
+
+def test_an_error_on_one_value_is_not_hidden_by_a_pass_on_another():
+    files = {"tests/fixtures/code.py": "def check(reply, case): return reply"}
+    check = "{python: code.py:check, at: '$[*]'}"
+    assert status_of(check, "[true, 1]", files=files, allow_code=True) == "error"
+
+
+def test_a_pattern_that_runs_out_of_memory_is_an_error(monkeypatch):
+    monkeypatch.setattr(patterns, "compile_pattern", mock.Mock(side_effect=MemoryError))
+    assert status_of("regex: a", "a") == "error"

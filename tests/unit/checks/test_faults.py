@@ -6,6 +6,8 @@ from tests.unit.checks.support import with_checks
 FILES = {
     "prompt/v1/tools.json": [{"name": "find"}],
     "tests/fixtures/files/bad.py": "def f(:",
+    "tests/fixtures/files/deep.py": "-" * 10_000 + "1",
+    "tests/fixtures/files/long.py": "1" + "+1" * 10_000,
     "tests/fixtures/files/good.txt": "def f(reply, case): return True",
     "tests/fixtures/files/good.py": "def f(reply, case): return True",
 }
@@ -55,6 +57,10 @@ def errors_of(check):
     row("a kind that needs a value", check="rubric", rule="wrong-type"),
     row("a number for a check", check="1", rule="wrong-type"),
     row("two kinds", check="{contains: a, equals: a}", rule="unknown-key"),
+    row("refuses with no value", check="refuses", rule="wrong-type"),
+    row("code too deep to parse", check="python: files/deep.py:f", rule="check-invalid"),
+    row("code too long to compile", check="python: files/long.py:f", rule="check-invalid"),
+    row("a letter past the limit", check="regex: 'a{100000}b'", rule="check-invalid"),
 )
 def test_a_faulty_check_is_an_error(check, rule):
     assert errors_of(check) == [rule]
@@ -75,8 +81,24 @@ def test_a_faulty_check_is_an_error(check, rule):
     row("code that compiles", check="python: files/good.py:f"),
     row("no_tool_call with no value", check="{no_tool_call: }"),
     row("text that looks like a number", check="contains: 1.50"),
-    row("repeats at the limit", check="regex: 'a{100000}'"),
+    row("repeats at the limit", check="regex: '(a{99999}b{1})'"),
     row("a long run, then a short one", check="regex: 'a{60000}(b){2}'"),
+    row("one side is soft", check="contains: a, {not_contains: a, soft: true}"),
 )
 def test_a_near_miss_is_not(check):
     assert errors_of(check) == []
+
+
+def test_no_tool_call_may_be_null_in_json():
+    files = {"tests/fixtures/b.json": {"input": "b", "checks": [{"no_tool_call": None}]}}
+    assert with_checks("json", files=files).suite.loads
+
+
+@table(
+    row("a must-pass case", fields="", rules=[]),
+    row("it is skipped", fields="skip: later", rules=["unguarded-prompt"]),
+    row("it is a known failure", fields="known_failure: bug", rules=["unguarded-prompt"]),
+)
+def test_a_prompt_that_no_case_guards_warns(fields, rules):
+    findings = with_checks("contains: a", fields=fields).findings()
+    assert [each.rule for each in findings] == rules

@@ -67,7 +67,7 @@ def test_validity(schema, value, valid):
     ["properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"],
 )
 def test_parts_under_a_name_are_found(keyword):
-    assert dict(subschemas({keyword: {"a": PART}}))[keyword, "a"] == PART
+    assert dict(subschemas({"not": {keyword: {"a": PART}}}))["not", keyword, "a"] == PART
 
 
 @pytest.mark.parametrize("keyword", ["allOf", "anyOf", "oneOf", "prefixItems", "items"])

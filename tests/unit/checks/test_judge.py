@@ -4,8 +4,11 @@ import re
 
 import pytest
 
+from promptreg.checks.context import Context
 from promptreg.checks.judge import Verdict, read_verdict
+from promptreg.checks.outcome import PASS
 from promptreg.replies.reply import NoReply, Reply, ToolCall
+from promptreg.replies.tasks import Task
 from tests.support.judge import verdict
 from tests.support.tables import row, table
 from tests.unit.checks.support import Scripted, as_reply, status_of
@@ -147,3 +150,14 @@ def test_a_variable_is_filled_into_the_rubric():
     judge = Scripted(verdict(score=5))
     status_of("rubric: 'Answers the {{input}}'", "Hi", grader=judge)
     assert block(judge, "RUBRIC") == "Answers the question"
+
+
+@table(
+    row("in order", reasons="AB"),
+    row("reversed", reasons="BA"),
+)
+def test_of_two_equal_verdicts_the_same_one_is_recorded(reasons):
+    merged = Scripted([verdict(score=5, reason=reason) for reason in reasons])
+    context = Context(None, None, None, merged)
+    Task(context.worst(["request"], lambda reply: PASS)).result()
+    assert context.consulted == [("request", Reply(verdict(score=5, reason="B")))]

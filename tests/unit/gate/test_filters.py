@@ -3,7 +3,7 @@
 import pytest
 
 from promptreg.errors import UsageError
-from promptreg.gate.options import Filters
+from promptreg.gate.options import Filters, Mode, Options
 from promptreg.gate.plan import plan
 from promptreg.gate.preconditions import require_cases
 from tests.support.project import CASES, case
@@ -86,3 +86,7 @@ def test_nothing_to_check_is_a_usage_error(files, filters, says):
 
 def test_one_case_that_runs_is_enough():
     assert require_cases(project(FILES), Filters(prompts=["v2"], cases=["a", "c*"])) is None
+
+
+def test_options_with_no_mode_are_neither_a_refresh_nor_strict():
+    assert Options().mode == Mode(refresh=False, strict=False, lint_only=False)
