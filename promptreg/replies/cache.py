@@ -37,6 +37,8 @@ class _TextOnly(diskcache.Disk):  # type: ignore[misc]
 class Cache:
     def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
         self.folder = folder
+        # False after a fault, when other runs cannot count on finding this one's replies here.
+        self.keeps_replies = True
         self._warn = warn
         self._store: Any = None
         self._given_up = False
@@ -109,6 +111,7 @@ class Cache:
             # Its subclasses mean busy, full or read-only, and then the contents are sound.
             if type(error) is sqlite3.DatabaseError and self._set_aside():
                 return self._use(action, writing=writing)
+            self.keeps_replies = False
             self._given_up = not (writing and self._store is not None)
             self._warn(
                 f"The cache in {self.folder} cannot be used ({error}), so new replies are not "

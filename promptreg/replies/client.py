@@ -6,7 +6,7 @@ import json
 import random
 import threading
 import time
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 import httpx2
@@ -64,6 +64,12 @@ class Client:
         if route not in self._clients:
             self._clients[route] = open_client(route)
         asyncio.run_coroutine_threadsafe(self._call(request, route), self._loop)
+
+    def arrival_within(self, seconds: float) -> tuple[Request, Answer] | None:
+        try:
+            return self.arrivals.get(timeout=seconds)
+        except Empty:
+            return None
 
     def close(self) -> None:
         asyncio.run_coroutine_threadsafe(self._wind_down(), self._loop).result()

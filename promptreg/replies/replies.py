@@ -48,7 +48,8 @@ class Replies:
     async def _call(self, request: Request, follow_ups: Iterable[Request] = ()) -> Reply:
         if self.stores.permit:
             await self.stores.permit()
-        return await self.scheduler.call(request, follow_ups)
+        fresh = self.stores.refresh or not self.stores.cache
+        return await self.scheduler.call(request, follow_ups, fresh=fresh)
 
     def _stored(self, request: Request) -> tuple[Reply, ...]:
         """Raises NoReply if there is none, and none may be asked for."""

@@ -1,12 +1,13 @@
 """Makes a run's live calls: each request once, within the budget, and a few at a time."""
 
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from promptreg.reasons import Code, Reason
 from promptreg.replies.access import Access
@@ -17,6 +18,7 @@ from promptreg.replies.tasks import Future, Task, together
 
 if TYPE_CHECKING:
     from promptreg.replies.cache import Cache
+    from promptreg.replies.claims import Claims
     from promptreg.replies.client import Answer, Client
 
 T = TypeVar("T")
@@ -24,6 +26,7 @@ T = TypeVar("T")
 Progress = Callable[[int, int], None]
 OFFLINE = Reason(Code.OFFLINE, "no cached reply for this request, and the run is offline")
 _GIVE_UPS_THAT_END_A_RUN = 5
+_SECONDS_BETWEEN_LOOKS = 0.05
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,14 @@ class CallOptions:
     progress: Progress | None = None
 
 
-class _Call(NamedTuple):
+@dataclass(slots=True)
+class _Call:
     request: Request
     reply: Future[Reply]
     # Stand-ins for the calls that its reply will lead to, by key.
     follow_ups: dict[str, Request]
+    # Another run's reply will not do.
+    fresh: bool = False
 
 
 class Scheduler:
@@ -61,6 +67,8 @@ class Scheduler:
         self._new: list[_Call] = []
         self._admitted: deque[_Call] = deque()
         self._running = 0
+        # Admitted calls that another run is making. They take no place among the running.
+        self._waiting: list[_Call] = []
         # Why no further call is made.
         self._stopped = OFFLINE if options.offline or options.dry_run else None
         self._first_refusal: Reason | None = None
@@ -84,6 +92,12 @@ class Scheduler:
 
         return Client(self.options.timeout)
 
+    @cached_property
+    def _claims(self) -> "Claims":
+        from promptreg.replies.claims import Claims
+
+        return Claims(self._cache_folder, self.options.timeout)
+
     def _warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
@@ -96,34 +110,55 @@ class Scheduler:
         """Where its requests really go."""
         return self._access.route(endpoint).url
 
-    def call(self, request: Request, follow_ups: Iterable[Request] = ()) -> Awaitable[Reply]:
+    def call(
+        self, request: Request, follow_ups: Iterable[Request] = (), *, fresh: bool = False
+    ) -> Awaitable[Reply]:
         """A live reply, or NoReply. A second asker joins the first one's wait."""
         call = self._calls.get(request.key)
         if call is None:
             call = self._calls[request.key] = _Call(request, Future(), {})
             self._new.append(call)
         call.follow_ups.update((each.key, each) for each in follow_ups)
+        call.fresh |= fresh
         return call.reply
 
     def run(self, work: Iterable[Awaitable[T]]) -> list[T]:
         results = Task(together(work))
         try:
-            while self._new or self._admitted or self._running:
+            while self._new or self._unfinished:
                 if self._new:
                     self._admit()
                 elif self._admitted and (self._stopped or self._running < self.options.concurrency):
                     self._send(self._admitted.popleft())
                 else:
-                    self._show_progress(self._running + len(self._admitted))
-                    self._deliver(*self._client.arrivals.get())
+                    self._show_progress(self._unfinished)
+                    self._wait()
         finally:
             # After Ctrl-C, keep what has already arrived.
             while self._running and not self._client.arrivals.empty():
                 with suppress(NoReply):
                     self._keep(*self._client.arrivals.get())
-            if "_client" in vars(self):
+            if "_claims" in vars(self):
+                self._claims.release_all()
+            if "_client" in vars(self) or "_claims" in vars(self):
                 self._show_progress(0)
         return results.result()
+
+    @property
+    def _unfinished(self) -> int:
+        return len(self._admitted) + self._running + len(self._waiting)
+
+    def _wait(self) -> None:
+        """For the next answer, or until it is time to look at other runs' calls again."""
+        if not self._waiting:
+            self._deliver(*self._client.arrivals.get())
+            return
+        if not self._running:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        elif arrival := self._client.arrival_within(_SECONDS_BETWEEN_LOOKS):
+            self._deliver(*arrival)
+        self._admitted.extendleft(reversed(self._waiting))
+        self._waiting.clear()
 
     def _show_progress(self, remaining: int) -> None:
         if self.options.progress:
@@ -155,25 +190,60 @@ class Scheduler:
             refusal = self._first_refusal = self._first_refusal or Reason(
                 Code.OVER_BUDGET, too_much
             )
-        if not (self.budget.calls or self._admitted or self._running):
+        if not (self.budget.calls or self._unfinished):
             self._stopped = refusal
         return refusal
 
     def _send(self, call: _Call) -> None:
         if self._stopped:
             call.reply.fail(NoReply(self._stopped.text, self._stopped.code))
+        elif not (self.options.store and self.cache.keeps_replies):
+            self._start(call.request)
+        elif call.fresh:
+            self._claims.take(self._claim_name(call.request))  # others may still use its reply
+            self._start(call.request)
+        elif not self._claims.take(self._claim_name(call.request)):
+            self._waiting.append(call)
+        elif reply := self._reply_of_another_run(call.request):
+            self._release(call)
+            call.reply.set(reply)
         else:
-            self._client.start(call.request, self._access.route(call.request.endpoint))
-            self._running += 1
+            self._start(call.request)
+
+    def _start(self, request: Request) -> None:
+        self._client.start(request, self._access.route(request.endpoint))
+        self._running += 1
+
+    def _claim_name(self, request: Request) -> str:
+        return f"{request.key} {self.address(request.endpoint)}"
+
+    def _reply_of_another_run(self, request: Request) -> Reply | None:
+        """A run stores its reply before it drops its claim, so look only after taking that."""
+        reply = self.cached(request)
+        if reply is None:
+            return None
+        try:
+            if request.validate:
+                request.validate(reply)
+        except NoReply:
+            return None
+        self._received[request.key] = reply
+        return reply
+
+    def _release(self, call: _Call) -> None:
+        self.budget.release((call.request.key, *call.follow_ups))
+        if "_claims" in vars(self):
+            self._claims.release(self._claim_name(call.request))
 
     def _deliver(self, request: Request, answer: "Answer") -> None:
         call = self._calls[request.key]
-        self.budget.release((request.key, *call.follow_ups))
         try:
             reply = self._keep(request, answer)
         except NoReply as error:
+            self._release(call)
             call.reply.fail(error)
         else:
+            self._release(call)
             call.reply.set(reply)
 
     def _keep(self, request: Request, answer: "Answer") -> Reply:

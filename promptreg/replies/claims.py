@@ -1,0 +1,66 @@
+"""Lets runs that share a cache see which requests the others are paying for.
+
+A claim is a lock on one byte of an empty file, so the system drops it when its run is killed.
+No run ever blocks on a lock, and it holds one only while that call is under way, so runs cannot
+deadlock. Claims only save money: where they cannot be had, every run makes its own calls.
+"""
+
+import errno
+import hashlib
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+if sys.platform != "win32":
+    import fcntl
+
+
+class Claims:
+    def __init__(self, folder: Path, patience: float) -> None:
+        """`patience` is how many seconds another run may keep this one waiting for a request."""
+        self._path = folder / "claims.lock"
+        self._patience = patience
+        self._file: int | None = None
+        self._deadlines: dict[str, float] = {}
+        self._met_hung_run = False
+
+    def take(self, name: str) -> bool:
+        """False while another run has the claim, and is still worth waiting for."""
+        if self._lock(name):
+            self._deadlines.pop(name, None)
+            return True
+        now = time.monotonic()
+        if now >= self._deadlines.setdefault(name, now + self._patience):
+            # A hung run has other claims too, and each would cost the same wait again.
+            self._met_hung_run = True
+        return self._met_hung_run
+
+    def release(self, name: str) -> None:
+        if self._file is not None:
+            with suppress(OSError):
+                fcntl.lockf(self._file, fcntl.LOCK_UN, 1, _offset(name))
+
+    def release_all(self) -> None:
+        if self._file is not None:
+            os.close(self._file)
+            self._file = None
+
+    def _lock(self, name: str) -> bool:
+        """Also true where there can be no lock."""
+        if sys.platform == "win32":
+            return True
+        try:
+            if self._file is None:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                self._file = os.open(self._path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+            fcntl.lockf(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, _offset(name))
+        except OSError as error:
+            return self._file is None or error.errno not in (errno.EACCES, errno.EAGAIN)
+        return True
+
+
+def _offset(name: str) -> int:
+    """Fits any file system's offsets. Two names that share one cost a wait, and nothing more."""
+    return int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:4]) >> 2
