@@ -37,6 +37,7 @@ test-promptfoo: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.log_memory
 
 simulate: $(READY)
 	$(BIN)/python -m benchmarks.simulate

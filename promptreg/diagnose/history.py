@@ -1,5 +1,6 @@
 """Each prompt's score across git history, from recordings alone."""
 
+import gc
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ from promptreg.gate.pairs import ProjectVersion
 from promptreg.gate.project import Project, config_path, load_project
 from promptreg.gate.result import Report, Tally
 from promptreg.prompts.version import Version
+from promptreg.replies.recordings import parse_line
 from promptreg.run.runner import Runner
 from promptreg.run.settling import settle
 from promptreg.snapshot import states
@@ -49,18 +51,28 @@ def history(repository: Repository, options: Options, most: int) -> History:
     with newest.runner(options.limits) as runner:
         for commit, date, subject in repository.history(head.footprint, most):
             project = load_project(states.commit(repository, commit), path)
-            if not project.suite.loads:
-                report.notes.append(f"The files of {commit[:7]} do not load, so it is left out.")
-                continue
-            for version, tally in _tallies(project, runner, options):
-                report.points.append(
+            if project.suite.loads:
+                report.points += (
                     Point(commit, date, subject, version.prompt, version.name, tally)
+                    for version, tally in _tallies(project, runner, options)
                 )
+            else:
+                report.notes.append(f"The files of {commit[:7]} do not load, so it is left out.")
+            del project
+            _free_commit(repository)
     if not report.points:
         raise UsageError("No commit has a prompt with cases that match.")
     if all(point.score is None for point in report.points):
         report.notes.append("Scores come from recordings. Run `promptreg record` and commit them.")
     return report
+
+
+def _free_commit(repository: Repository) -> None:
+    """Drops what reading a commit left behind, which would add up over a long history."""
+    repository.free_memory()
+    parse_line.cache_clear()
+    # The error of a case with no recorded reply is in a cycle that can hold the whole project.
+    gc.collect()
 
 
 def _tallies(project: Project, runner: Runner, options: Options) -> Iterator[tuple[Version, Tally]]:

@@ -135,6 +135,10 @@ class Repository:
     def empty_tree(self) -> str:
         return self.object_id("tree", b"")
 
+    def free_memory(self) -> None:
+        """git keeps every part of a pack that it has read. The next read starts it afresh."""
+        self._blob_reader = None
+
     def read_blob(self, blob_id: str, limit: int) -> bytes | None:
         """A blob's bytes, or None if there are more than `limit`."""
         self._blob_reader = self._blob_reader or _BlobReader(self.root)
