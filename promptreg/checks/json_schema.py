@@ -16,6 +16,7 @@ from referencing import Registry
 from promptreg import limits
 from promptreg.checks import patterns
 from promptreg.checks.outcome import CheckError
+from promptreg.errors import raise_if_broken_install
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Pointer
 from promptreg.wording import shorten
@@ -142,6 +143,7 @@ def violation(schema: Any, value: Any) -> str:
     except CheckError:
         raise
     except Exception as fault:  # a schema that the linter was told to let through
+        raise_if_broken_install(fault)
         raise CheckError(f"the schema cannot be applied: {shorten(str(fault), 200)}") from None
     if error is None:
         return ""

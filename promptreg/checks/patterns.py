@@ -9,6 +9,7 @@ from typing import Any
 
 from promptreg import limits
 from promptreg.checks.outcome import CheckError
+from promptreg.errors import raise_if_broken_install
 from promptreg.wording import quote
 
 _PIECE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{([0-9]{1,12})(?:,[0-9]*)?\}|.", re.DOTALL)
@@ -43,6 +44,7 @@ def compile_pattern(pattern: str) -> Any:
         with warnings.catch_warnings(action="ignore"):
             return regex.compile(pattern)
     except Exception as error:  # besides its own error, the compiler leaks built-in ones
+        raise_if_broken_install(error)
         raise CheckError(f"the pattern {quote(pattern)} does not compile: {error}") from None
 
 

@@ -6,15 +6,15 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
-from pathlib import Path
 
+from promptreg.checks import python_child
 from promptreg.checks.outcome import PASS, Outcome, failure
 from promptreg.wording import shorten
 
 
 def run_function(name: str, job: str, seconds: float) -> Outcome:
     # -P keeps the work tree off the import path: only the snapshot's file is judged.
-    command = [sys.executable, "-P", str(Path(__file__).with_name("python_child.py"))]
+    command = [sys.executable, "-P", python_child.__file__]
     with subprocess.Popen(
         command,
         stdin=subprocess.PIPE,

@@ -17,3 +17,20 @@ def main(arguments: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("\npromptreg: interrupted. Nothing was decided.", file=sys.stderr)
         return 130
+    except BaseException as error:
+        return _crashed(error)
+
+
+def _crashed(error: BaseException) -> int:
+    """Left to Python, it would exit with 1, which means that a case regressed."""
+    try:
+        from promptreg.cli.crash import report
+
+        report(error)
+    except (Exception, SystemExit):
+        print(
+            f"promptreg: the installation is broken, so nothing was checked: {error!a}. "
+            f"Reinstall promptreg and its dependencies in {sys.prefix}.",
+            file=sys.stderr,
+        )
+    return 4

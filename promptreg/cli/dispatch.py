@@ -8,7 +8,7 @@ import os
 import sys
 from importlib import import_module
 
-from promptreg.errors import PromptregError
+from promptreg.errors import PromptregError, raise_if_broken_install
 from promptreg.report.escaping import inert, visible
 from promptreg.version import VERSION
 
@@ -42,7 +42,8 @@ def build_parser(chosen: str) -> argparse.ArgumentParser:
         prog="promptreg",
         description="Blocks a commit when a prompt regresses.",
         epilog=(
-            "Exit codes: 0 passed, 1 blocked, 2 wrong usage or nothing to run, 3 could not check."
+            "Exit codes: 0 passed, 1 blocked, 2 wrong usage or nothing to run, 3 could not check, "
+            "4 a fault in promptreg or its installation."
         ),
     )
     parser.add_argument("--version", action="version", version=f"promptreg {VERSION}")
@@ -68,7 +69,11 @@ def dispatch(arguments: list[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     parser = build_parser(arguments[0] if arguments else "")
-    options = parser.parse_args(arguments, argparse.Namespace(arguments=arguments))
+    try:
+        options = parser.parse_args(arguments, argparse.Namespace(arguments=arguments))
+    except SystemExit as stop:
+        # Only argparse may pick the code this way. A library that exits is a crash.
+        return int(stop.code or 0)
     if "run" not in options:
         parser.print_help(sys.stderr)
         return 2
@@ -80,22 +85,12 @@ def dispatch(arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 3
     except OSError as error:
+        raise_if_broken_install(error)
         return _complain(
             f"{error.filename or 'an operation failed'}: {error.strerror or error}.", 3
         )
-    except Exception as error:
-        return _complain(f"internal error, so nothing was checked: {error!r}. Details: {_log()}", 3)
 
 
 def _complain(message: str, exit_code: int) -> int:
     print(inert(visible(f"promptreg: {message}")), file=sys.stderr)
     return exit_code
-
-
-def _log() -> str:
-    import tempfile
-    import traceback
-
-    with tempfile.NamedTemporaryFile("w", prefix="promptreg-", suffix=".log", delete=False) as log:
-        log.write(traceback.format_exc())
-    return log.name

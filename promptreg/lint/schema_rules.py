@@ -13,6 +13,7 @@ from referencing.jsonschema import DRAFT202012, specification_with
 from promptreg.checks.json_schema import dialect_of, subschemas
 from promptreg.checks.outcome import CheckError
 from promptreg.checks.patterns import compile_pattern
+from promptreg.errors import raise_if_broken_install
 from promptreg.lint.scope import warning
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Place, Pointer
@@ -119,7 +120,8 @@ def _bad_references(schema: Any, place: Place) -> Iterator[Fault]:
             )
             if reference is not None:
                 resolvers[pointer].lookup(reference)
-        except Exception:  # referencing leaks built-in errors on odd pointers and URLs
+        except Exception as error:  # referencing leaks built-in errors on odd pointers and URLs
+            raise_if_broken_install(error)
             remedy = "Point it at something under $defs."
             if not str(reference).startswith("#"):
                 remedy = "promptreg reads no other file or URL: copy that schema under $defs."
@@ -136,6 +138,7 @@ def _bad_patterns(schema: Any, place: Place) -> Iterator[Fault]:
                 for pattern in patterns:
                     compile_pattern(pattern)
             except (CheckError, TypeError) as error:
+                raise_if_broken_install(error)
                 yield Fault(
                     "schema-invalid", place.child(*pointer, keyword), str(error), "Correct it."
                 )

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from promptreg.errors import raise_if_broken_install
 from promptreg.parsing.field_types import Json
 from promptreg.replies.formats.payloads import Usage
 from promptreg.replies.providers import PROVIDERS
@@ -62,7 +63,8 @@ class Budget:
                 model,
                 provider_id=provider.price_list if provider else None,
             )
-        except LookupError:
+        except LookupError as error:
+            raise_if_broken_install(error)
             self._unpriced.add((request.endpoint, model))
             return None
         return float(calculation.total_price)

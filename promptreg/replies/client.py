@@ -13,6 +13,7 @@ import httpx2
 import openai
 
 from promptreg import limits
+from promptreg.errors import raise_if_broken_install
 from promptreg.reasons import Code
 from promptreg.replies.access import Route
 from promptreg.replies.formats.payloads import Usage, error_details, error_message, parse_usage
@@ -38,7 +39,7 @@ class Answer(NamedTuple):
     gave_up: bool = False
     code: Code = Code.CALL_FAILED
     # A fault of our own, to be raised in the thread that asked.
-    crash: Exception | None = None
+    crash: BaseException | None = None
 
 
 class _TryAgain(Exception):
@@ -89,7 +90,7 @@ class Client:
     async def _call(self, request: Request, route: Route) -> None:
         try:
             answer = await self._call_until_deadline(request, route)
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # an exit would stop the loop, and hang the run
             answer = Answer(crash=error)
         # Some servers quote the key in their complaint.
         problem = (
@@ -126,6 +127,7 @@ class Client:
         except openai.APIStatusError as error:
             return _refused(error.response, route)
         except (openai.APIConnectionError, httpx2.HTTPError, ReplyTooLarge) as error:
+            raise_if_broken_install(error)
             cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
             if isinstance(cause, ReplyTooLarge):
                 return Answer(problem=f"the reply is over {limits.REPLY_BYTES // limits.MIB} MiB")

@@ -11,6 +11,7 @@ from jinja2 import meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from promptreg import limits
+from promptreg.errors import raise_if_broken_install
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 
@@ -70,7 +71,8 @@ def _compile(text: str) -> tuple[jinja2.Template, list[str]]:
         return _ENVIRONMENT.from_string(tree.set_environment(_ENVIRONMENT)), names  # type: ignore[arg-type]
     except jinja2.TemplateSyntaxError as error:
         raise TemplateError(f"not valid Jinja: {error.message}", error.lineno) from None
-    except (RecursionError, SyntaxError, ValueError):
+    except (RecursionError, SyntaxError, ValueError) as error:
+        raise_if_broken_install(error)
         raise TemplateError("the template is too complex to compile") from None
 
 
@@ -91,6 +93,7 @@ def render(text: str, variables: Mapping[str, Any]) -> str:
     except TemplateError:
         raise
     except Exception as error:  # a template can raise anything that a Python expression can
+        raise_if_broken_install(error)
         if undefined := re.fullmatch(r"'(\w+)' is undefined", str(error)):
             raise MissingVariable(undefined[1]) from None
         raise TemplateError(f"Jinja failed: {error or type(error).__name__}") from None
