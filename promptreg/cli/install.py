@@ -3,14 +3,15 @@ import re
 import shlex
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
 from pathlib import Path
 
-from promptreg.cli import flags
+from promptreg.cli import flags, husky, lefthook
 from promptreg.cli.output import say
 from promptreg.cli.shipped import shipped
 from promptreg.errors import UsageError
 from promptreg.gate.project import config_path
+from promptreg.report.escaping import inert, visible
+from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.snapshot.states import WorkTree
 from promptreg.suite.loading import find_config, load_prompts
@@ -19,6 +20,9 @@ HOOKS = ("pre-commit", "pre-merge-commit", "pre-push")
 _MARK = b"# promptreg's git hook."
 _GATE_LINE = re.compile(r'^    run_gate(.*) "\$@" \|\| return$', re.MULTILINE)
 _PASSED_ON = {"offline": "--offline", "allow_code": "--allow-code", "strict": "--strict"}
+
+# The flags of each configuration that a hook guards.
+Projects = dict[str, list[str]]
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -47,30 +51,30 @@ def legacy_copy(hook: Path) -> Path:
     return hook.with_name(hook.name + ".legacy")
 
 
+def restore_huskys(hook: Path) -> None:
+    """Undoes a plain install in the folder that husky generates."""
+    kept = kept_copy(hook)
+    if is_ours(hook):
+        hook.unlink()
+    if kept.exists() and not hook.exists():
+        kept.rename(hook)
+    kept.unlink(missing_ok=True)
+
+
 def run(arguments: Namespace) -> int:
     repository = flags.repository_here()
     snapshot = WorkTree(repository)
     config = config_path(snapshot, arguments.config)
     options = ["--config", config] if arguments.config or "/" in config else []
     options += (flag for name, flag in _PASSED_ON.items() if getattr(arguments, name))
-    folder = repository.hooks_folder()
     names = list(dict.fromkeys(arguments.hook or HOOKS))
-    hooks = {name: _place_of(folder / name) for name in names}
-    others = [hook for hook in hooks.values() if os.path.lexists(hook) and not is_ours(hook)]
-    for hook in others:
-        if os.path.lexists(kept_copy(hook)):
-            raise UsageError(f"Both {hook} and {kept_copy(hook)} exist. Merge them into the first.")
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, hook in hooks.items():
-        projects = _projects_in(hook, snapshot) | {config: options}
-        if hook in others:
-            hook.rename(kept_copy(hook))
-            say(f"Kept your {name} hook as {kept_copy(hook).name}. It runs first.")
-        hook.write_bytes(os.fsencode(_script(name, projects.values())))
-        hook.chmod(0o755)
-    say(f"Installed {', '.join(names)} in {os.path.relpath(folder)}.")
-    if any(map(is_a_runners, map(kept_copy, hooks.values()))):
-        say("If .pre-commit-config.yaml runs promptreg too, it now runs twice. Keep one of them.")
+    projects = {config: options}
+    if not husky.is_active(repository):
+        if lefthook.is_used(repository):
+            return _leave_to_lefthook(repository, names, options)
+        projects = _install_plain(snapshot, names, projects)
+    if folder := husky.scripts_folder(repository):
+        projects = _install_under_husky(snapshot, folder, names, projects)
     if len(projects) > 1:
         say(f"They guard {', '.join(projects)}.")
     if not load_prompts(snapshot, config).prompts:
@@ -81,14 +85,73 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
+def _install_plain(snapshot: Snapshot, names: list[str], added: Projects) -> Projects:
+    folder = snapshot.repository.hooks_folder()
+    hooks = {name: _place_of(folder / name) for name in names}
+    others = [hook for hook in hooks.values() if os.path.lexists(hook) and not is_ours(hook)]
+    for hook in others:
+        if os.path.lexists(kept_copy(hook)):
+            raise UsageError(f"Both {hook} and {kept_copy(hook)} exist. Merge them into the first.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, hook in hooks.items():
+        projects = _projects_in(_our_script(hook), snapshot) | added
+        if hook in others:
+            hook.rename(kept_copy(hook))
+            say(f"Kept your {name} hook as {kept_copy(hook).name}. It runs first.")
+        script = _with_gates(shipped(f"hooks/{name}").read_text("utf-8"), projects)
+        script = script.replace("python=''", f"python={shlex.quote(sys.executable)}", 1)
+        hook.write_bytes(os.fsencode(script))
+        hook.chmod(0o755)
+    say(f"Installed {', '.join(names)} in {os.path.relpath(folder)}.")
+    if any(map(is_a_runners, map(kept_copy, hooks.values()))):
+        say("If .pre-commit-config.yaml runs promptreg too, it now runs twice. Keep one of them.")
+    return projects
+
+
+def _install_under_husky(
+    snapshot: Snapshot, folder: Path, names: list[str], added: Projects
+) -> Projects:
+    repository, shown = snapshot.repository, os.path.relpath(folder)
+    by_hand = [name for name in names if "promptreg hook" in husky.own_lines(folder / name)]
+    repository.run("config", "--local", husky.PYTHON_SETTING, sys.executable)
+    for name in names:
+        script, generated = folder / name, folder / "_" / name
+        projects = _projects_in(_our_script(generated) + husky.block_in(script), snapshot) | added
+        husky.put_block(script, _with_gates(husky.template(name), projects))
+        restore_huskys(generated)
+    say(f"Added promptreg to {', '.join(names)} in {shown}. Commit them to guard every clone.")
+    for name in by_hand:
+        say(f"Your own lines in {shown}/{name} run promptreg too, so it now runs twice.")
+    if not all((folder / "_" / name).is_file() for name in names):
+        say("husky is not set up in this work tree. Run `npm install` so that git runs them.")
+    return projects
+
+
+def _leave_to_lefthook(repository: Repository, names: list[str], options: list[str]) -> int:
+    config = os.path.relpath(lefthook.configs(repository)[0], repository.root)
+    say(
+        "Nothing was installed, because lefthook would replace the hooks.",
+        f"Add this to {config}, and run `lefthook install`:",
+    )
+    # Not through `say`, whose wrapping would break the YAML.
+    print()
+    for line in lefthook.entry(config, names, options).split("\n"):
+        print(inert(visible(line)))
+    return UsageError.exit_code
+
+
 def _place_of(hook: Path) -> Path:
     return legacy_copy(hook) if is_a_runners(hook) and is_ours(legacy_copy(hook)) else hook
 
 
-def _projects_in(hook: Path, snapshot: Snapshot) -> dict[str, list[str]]:
-    """The flags of each configuration that the hook guards and that still has a prompt."""
+def _our_script(hook: Path) -> str:
+    return os.fsdecode(hook.read_bytes()) if is_ours(hook) else ""
+
+
+def _projects_in(script: str, snapshot: Snapshot) -> Projects:
+    """Those that the script guards and that still have a prompt."""
     projects = {}
-    for written in _GATE_LINE.findall(os.fsdecode(hook.read_bytes())) if is_ours(hook) else ():
+    for written in _GATE_LINE.findall(script):
         options = shlex.split(written)
         config = options[1] if options[:1] == ["--config"] else find_config(snapshot, "")
         if load_prompts(snapshot, config).prompts:
@@ -96,8 +159,6 @@ def _projects_in(hook: Path, snapshot: Snapshot) -> dict[str, list[str]]:
     return projects
 
 
-def _script(name: str, projects: Iterable[list[str]]) -> str:
-    script = shipped(f"hooks/{name}").read_text("utf-8")
-    lines = (f'    {shlex.join(["run_gate", *options])} "$@" || return' for options in projects)
-    script = _GATE_LINE.sub(lambda _: "\n".join(lines), script)
-    return script.replace("python=''", f"python={shlex.quote(sys.executable)}", 1)
+def _with_gates(template: str, projects: Projects) -> str:
+    lines = [f'    {shlex.join(["run_gate", *each])} "$@" || return' for each in projects.values()]
+    return _GATE_LINE.sub(lambda _: "\n".join(lines), template)
