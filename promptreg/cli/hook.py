@@ -1,9 +1,11 @@
 import os
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from dataclasses import replace
 
 from promptreg.cli import check, flags
 from promptreg.cli.output import emit
+from promptreg.cli.pushed_refs import pushed_scopes
 from promptreg.gate.check import run_gate
 from promptreg.gate.project import named_config
 from promptreg.gate.result import Result
@@ -18,18 +20,25 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--push", nargs=2, metavar=("LOCAL", "REMOTE"), help="the two ids that git gives pre-push"
     )
+    parser.add_argument("remote", nargs="?", help="git's first argument to pre-push")
+    parser.add_argument("url", nargs="?", help="git's second argument to pre-push")
 
 
-def _scope(arguments: Namespace) -> Scope:
+def _scopes(arguments: Namespace) -> Iterable[Scope]:
     repository = flags.repository_here()
-    scope = None
+    scopes: Iterable[Scope] | None = None
     if arguments.push:
-        scope = of_range(repository, arguments.push[1], arguments.push[0], pushing=True)
+        scopes = [of_range(repository, arguments.push[1], arguments.push[0], pushing=True)]
     elif not (arguments.staged or arguments.rev):
-        scope = of_hook(repository)
-    if scope is None:
-        return flags.scope_from(arguments, repository)
-    return replace(scope, base=revision(repository, arguments.base)) if arguments.base else scope
+        git_arguments = [each for each in (arguments.remote, arguments.url) if each]
+        scopes = pushed_scopes(repository, git_arguments)
+        if scopes is None and (scope := of_hook(repository)):
+            scopes = [scope]
+    if scopes is None:
+        return [flags.scope_from(arguments, repository)]
+    if arguments.base:
+        return (replace(each, base=revision(repository, arguments.base)) for each in scopes)
+    return scopes
 
 
 def _has_config(snapshot: Snapshot | None, named: str) -> bool:
@@ -37,7 +46,14 @@ def _has_config(snapshot: Snapshot | None, named: str) -> bool:
 
 
 def run(arguments: Namespace) -> int:
-    scope, named = _scope(arguments), arguments.config
+    for scope in _scopes(arguments):
+        if exit_code := _check(scope, arguments):
+            return exit_code
+    return 0
+
+
+def _check(scope: Scope, arguments: Namespace) -> int:
+    named = arguments.config
     target, options = scope.target, flags.options_from(arguments)
     # Hooks outlive a checkout of an older branch, and a project that has moved. A file that is
     # only on the disk is another matter: it was left out of the commit.

@@ -1,0 +1,114 @@
+"""The lines that git gives a pre-push hook on standard input, as scopes to check."""
+
+import os
+import re
+import select
+import stat
+import sys
+from collections.abc import Iterator
+
+from promptreg.cli import husky, lefthook
+from promptreg.errors import PromptregError, UsageError
+from promptreg.gate.scope import Scope, is_commit_id, of_range
+from promptreg.snapshot.repository import Repository
+
+# The local ref is as it was typed, so it may hold spaces: `HEAD@{1 day ago}`.
+_LINE = re.compile(rb".+ ([0-9a-f]{40,64}) \S+ ([0-9a-f]{40,64})\r?")
+_LONGEST_LINE = 65536
+# Seconds of silence to sit through. git writes at once, but a runner in between may be slow.
+_WAIT_FOR_GIT, _WAIT_OTHERWISE = 5.0, 0.5
+
+# The id that is pushed, and the id that the remote has.
+Update = tuple[str, str]
+
+
+def pushed_scopes(repository: Repository, git_arguments: list[str]) -> Iterator[Scope] | None:
+    """A scope for each pushed commit, or None if no push started the hook."""
+    updates = _updates(repository, git_arguments)
+    if updates is None:
+        return None
+    return (
+        of_range(repository, remote_id, local_id, pushing=True)
+        for local_id, remote_id in dict.fromkeys(updates)
+        if _has_a_commit(repository, local_id)
+    )
+
+
+def _has_a_commit(repository: Repository, local_id: str) -> bool:
+    """A deletion has none, and neither has a tag of a blob or a tree."""
+    if not is_commit_id(local_id):
+        return False
+    return repository.ask("cat-file", "-t", local_id + "^{}") not in ("blob", "tree")
+
+
+def _updates(repository: Repository, git_arguments: list[str]) -> list[Update] | None:
+    # A commit has no lines, and pre-commit turns them into variables.
+    told_otherwise = any(map(os.environ.get, ("GIT_INDEX_FILE", "PRE_COMMIT")))
+    if told_otherwise and not git_arguments:
+        return None
+    under_git = "GIT_EXEC_PATH" in os.environ and "GIT_PREFIX" in os.environ
+    updates = _read(_WAIT_FOR_GIT if under_git else _WAIT_OTHERWISE)
+    if updates:
+        return updates
+    if git_arguments and (told_otherwise or not (under_git or len(git_arguments) == 2)):
+        raise UsageError(
+            f"`{git_arguments[0]}` was not expected. `promptreg hook` takes no file names, only "
+            "the two arguments that git gives a pre-push hook."
+        )
+    if not (under_git or git_arguments):
+        return None
+    return _without_lines(repository, is_push=bool(git_arguments), is_empty=updates is not None)
+
+
+def _without_lines(repository: Repository, *, is_push: bool, is_empty: bool) -> list[Update] | None:
+    """Either there is nothing to push, or the lines were lost, or this is no push at all."""
+    has_lefthook = lefthook.is_used(repository)
+    if has_lefthook and lefthook.withholds_input(repository, started_us=is_push or is_empty):
+        raise UsageError(
+            "lefthook did not pass on what is being pushed, so nothing was checked. "
+            "Add `use_stdin: true` to the pre-push entry that runs promptreg."
+        )
+    if is_empty and (is_push or has_lefthook or husky.is_active(repository)):
+        print(
+            "promptreg: standard input names nothing to push, so nothing was checked.",
+            file=sys.stderr,
+        )
+        return []
+    if is_push:
+        raise PromptregError(
+            "The lines that git gives a pre-push hook did not arrive on standard input, so "
+            "nothing was checked. Pass them on to `promptreg hook`."
+        )
+    return None
+
+
+def _read(wait: float) -> list[Update] | None:
+    """Empty if the input ended with no line. None if it is silent, a device or other text."""
+    updates: list[Update] = []
+    try:
+        for line in filter(bytes.strip, _lines(wait)):
+            if match := _LINE.fullmatch(line):
+                updates.append((match[1].decode(), match[2].decode()))
+            elif updates:
+                raise UsageError("Standard input mixes git's pre-push lines with other text.")
+            else:
+                return None
+    except OSError:
+        return updates or None
+    return updates
+
+
+def _lines(wait: float) -> Iterator[bytes]:
+    if sys.stdin is None or stat.S_ISCHR(os.fstat(sys.stdin.fileno()).st_mode):
+        raise OSError("git gives its lines in a pipe, never a terminal or /dev/null")
+    rest = b""
+    while len(rest) < _LONGEST_LINE:
+        if not select.select([sys.stdin], [], [], wait)[0]:
+            yield rest
+            raise TimeoutError
+        chunk = os.read(sys.stdin.fileno(), _LONGEST_LINE)
+        if not chunk:
+            break
+        *lines, rest = (rest + chunk).split(b"\n")
+        yield from lines
+    yield rest
