@@ -2,8 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 READY := .venv/.ready
+HUSKY := 9.1.7
+LEFTHOOK := 2.3.3
+RUNNERS := .venv/runners/.husky-$(HUSKY)-lefthook-$(LEFTHOOK)
 
-.PHONY: demo test lint test-live test-promptfoo model serve record-shop bench simulate fuzz schemas
+.PHONY: demo test lint test-runners test-live test-promptfoo model serve record-shop bench simulate fuzz schemas
 
 demo: $(INSTALLED)
 	@$(BIN)/promptreg demo
@@ -16,6 +19,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict promptreg
 	$(BIN)/lint-imports
+
+# The real husky and lefthook. This needs npm.
+test-runners: $(READY) $(RUNNERS)
+	$(BIN)/pytest -q tests/live/real_runners.py
 
 # These need the local model: about 1 GB of downloads on first use, and micromamba.
 model: $(INSTALLED)
@@ -56,4 +63,10 @@ $(INSTALLED): pyproject.toml
 
 $(READY): $(INSTALLED)
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
+
+# Without --ignore-scripts, lefthook would install its hooks into this repository.
+$(RUNNERS):
+	npm install --prefix $(@D) --no-save --no-package-lock --ignore-scripts --no-audit --no-fund \
+		husky@$(HUSKY) lefthook@$(LEFTHOOK)
 	@touch $@
