@@ -179,6 +179,8 @@ class _Inquiry:
         """Adds the case to its cause, or says why it has none."""
         case, base_case = pair.case, pair.base_case
         require_answer(run)
+        if run.cut_short:
+            raise NoReply(run.cut_short.text, run.cut_short.code)
         if run.outcome == "skip":
             return "it is skipped"
         if run.outcome == "pass" and not case.needs(Need.BASE):

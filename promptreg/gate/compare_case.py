@@ -51,8 +51,22 @@ async def compare_case(
     if compared.lacks_base or may_appeal:
         compared = await with_base_run(runner, versions, compared, permit=permit)
     if may_appeal and compared.ruling.blocking:
-        compared = await appeal_case(runner, versions, compared, _permitted(job, permit), run)
+        return await appeal_case(runner, versions, compared, _permitted(job, permit), run)
+    if run.unreliable and pair.case.guards(job.config.must_pass) and _may_appeal(job, pair, run):
+        return await _review_excuse(runner, versions, compared, _permitted(job, permit))
     return compared
+
+
+async def _review_excuse(
+    runner: Runner, versions: VersionPair, excused: ComparedCase, job: Job
+) -> ComparedCase:
+    """A stored excuse may be from an older base, or from one that only this branch made unsteady.
+
+    So this base is asked too. Where it cannot be, as offline, the excuse holds.
+    """
+    compared = await with_base_run(runner, versions, excused, job.stores.permit)
+    reviewed = await appeal_case(runner, versions, compared, job, excused.run)
+    return reviewed if reviewed.is_certain_regression else compared
 
 
 def _may_appeal(job: Job, pair: CasePair, run: CaseRun) -> bool:

@@ -54,6 +54,8 @@ def compare_runs(
     now = _standing(versions.target, pair.case, run)
     before = _standing(base, pair.base_case, base_run) if base and pair.base_case else None
     change = decision.change_of(now, before) if versions.compared else None
+    if before and before.unreliable and run.appeal and run.appeal.ending == "regressed":
+        change = "regressed"  # asked again, the base did prove steady
     # A version that is not active answers only for what its own edit did.
     before = before if active or pair.unchanged else None
     rules = Rules(versions.only_changed, active, bool(base and base.version.active))

@@ -43,7 +43,7 @@ def change_of(now: Standing, base: Standing | None) -> Change | None:
         return "new"
     if now.outcome not in ("pass", "fail") or base.outcome not in ("pass", "fail"):
         return None
-    if now.unreliable or (now.outcome == base.outcome and not base.unreliable):
+    if now.unreliable or now.outcome == base.outcome:
         return "unchanged"
     return "fixed" if now.outcome == "pass" else "regressed"
 

@@ -101,7 +101,8 @@ class NextSteps:
             accept += f": `{self.command('accept', blocking[0].id, '--why', 'TEXT')}`"
         if regressed and self._options.mode.refresh:
             advice.append(
-                f"The model has drifted. Accept that with `{self.command('record', '--refresh')}`."
+                f"The model has drifted. Store its replies with `{self.command('record', '--refresh')}`"
+                f". Then repair the prompt, or {accept}."
             )
         elif blamable:
             advice.append(f"Find the line with `{self._blame(blamable[0].id)}`, or {accept}.")
@@ -112,6 +113,12 @@ class NextSteps:
                 "Repair the prompt, give the lost cases a `known_failure`, or raise "
                 "`max_score_drop`."
             )
+        if blocking and {c.kind for c in blocking[0].checks if c.outcome == "fail"} == {"equals"}:
+            update = self.command("accept", blocking[0].id, "--update")
+            advice.append(f"If the new reply is the right one, run `{update}`.")
+        unfinished = (each.run.cut_short for compared in versions for each in compared.cases)
+        if any(each and each.code is Code.OVER_BUDGET for each in unfinished):
+            advice.append("An appeal may yet lift the block. It usually takes 12 to 30 calls.")
         if Code.UNDER_MIN_SCORE in codes:
             advice.append("Repair the failing cases, or lower `min_score`.")
         return advice + self.about_missing_replies(versions)

@@ -15,6 +15,11 @@ def unreliable_elsewhere(
     for compared in versions:
         project, version, _ = compared.pair.target
         known = _recorded(compared) if project.keeps_recordings else _cached(runner, compared)
+        if not project.keeps_recordings and any(each.run.unreliable for each in compared.cases):
+            yield (
+                "only this clone's cache knows that a case is unreliable, so `check` blocks on it "
+                "elsewhere. Run `promptreg record`, and commit the recordings"
+            )
         known -= {each.case.id for each in compared.cases}
         if known and listed:
             prompt = project.suite.prompts[version.prompt]

@@ -145,15 +145,22 @@ def about_case(compared: ComparedCase) -> Iterator[str]:
     run, base_run = compared.run, compared.base_run
     if run.flaky:
         failed = next(run.results("fail")).outcome.reason
-        yield f"flaky: passed {run.passes} of {len(run.samples)} samples; once {failed}"
+        yield f"flaky: passed {run.passes} of {len(run.samples)} samples; {_failures(run.passes, len(run.samples))} {failed}"
     elif run.outcome == "pass" and (failures := [s for s in run.measured if not s.passed]):
         failed = next(CaseRun("fail", tuple(failures)).results("fail")).outcome.reason
-        yield f"failed {len(failures)} of {len(run.measured)} samples; once {failed}"
+        yield f"failed {len(failures)} of {len(run.measured)} samples: {failed}"
     if run.unreliable:
         yield (
             f"it passed {run.passes} of {len(run.samples)} now. An unreliable case guards nothing "
             "until it is repaired: make the prompt or the check steadier"
         )
+    elif (
+        base_run
+        and base_run.unreliable
+        and compared.ruling.blocking
+        and not compared.pair.unchanged
+    ):
+        yield "it was excused as unreliable, but an edited case has to pass"
     if deciding := run.deciding_sample:
         yield from (
             each.outcome.reason for each in deciding.results if each.outcome.status == "warn"
@@ -165,6 +172,10 @@ def about_case(compared: ComparedCase) -> Iterator[str]:
         for check, reason in _failing(run).items():
             if check not in failed_before:
                 yield f"newly fails: {reason}"
+
+
+def _failures(passes: int, samples: int) -> str:
+    return "once" if samples - passes == 1 else "otherwise"
 
 
 def _failing(run: CaseRun) -> dict[str, str]:

@@ -126,8 +126,8 @@ class CaseRun:
             for reasons in by_check.values()
         ]
 
-    def lines(self, case_id: str) -> Iterator[Line]:
-        samples = max(self.samples, self.measured, key=len)
+    def lines(self, case_id: str, *, measured: bool = True) -> Iterator[Line]:
+        samples = max(self.samples, self.measured if measured else (), key=len)
         for number, sample in enumerate(samples):
             for request, reply in sample.calls:
                 yield Line(case_id, number, request.role, request.key, reply)

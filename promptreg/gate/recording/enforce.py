@@ -49,7 +49,9 @@ def _files(versions: list[ProjectVersion]) -> str:
 
 
 def _lines(compared: ComparedVersion) -> list[Line]:
-    return [line for each in compared.cases for line in each.run.lines(each.case.id)]
+    return [
+        line for each in compared.cases for line in each.run.lines(each.case.id, measured=False)
+    ]
 
 
 def _lacks_replies(compared: ComparedVersion) -> bool:

@@ -65,6 +65,45 @@ def test_an_excused_case_is_appealed_again_at_the_next_edit(project, server):
     assert report.case("a")["excuse"] == "was already unreliable: 0 of 8 before this edit"
 
 
+def test_an_excuse_from_an_older_base_does_not_cover_undoing_a_repair(project, server):
+    scripted(project, server, LUCKY, "n").run("record")
+    project.save().write(SYSTEM, "Repaired.")
+    excusing = server.answer
+    server.answer = lambda call: call.user if call.system == "Repaired." else excusing(call)
+    project.run("record")
+    project.save().write(SYSTEM, "New.")
+    assert project.run("check").says("passed 7 of 7 before")
+
+
+def test_a_slide_in_two_commits_is_blocked_against_the_steady_start(project, server):
+    scripted(project, server, LUCKY, "n").write(SYSTEM, "Steady.")
+    sliding = server.answer
+    server.answer = lambda call: call.user if call.system == "Steady." else sliding(call)
+    for text in ("Steady.", "Old.", "New."):
+        project.write(SYSTEM, text)
+        project.run("record")
+        assert project.changed().code == 0
+        project.save()
+    assert project.check("--base", "HEAD~2").blocking == ["a"]
+
+
+def test_an_excuse_that_no_recording_holds_warns(project, server):
+    scripted(project, server, LUCKY, "n").git("rm", "-qr", "tests/recordings")
+    assert project.check().warns("only this clone's cache knows")
+
+
+def test_an_unreliable_case_that_is_edited_fails_but_has_not_regressed(project, server):
+    scripted(project, server, LUCKY, "n").run("record")
+    project.save().write(CASES, [case("a", checks=[{"contains": "is a"}])])
+    ran = project.run("check")
+    assert ran.says("1 must-pass case failed")
+    assert ran.says("an edited case has to pass")
+
+
+def test_blame_names_no_line_when_the_appeal_cannot_be_finished(project, server):
+    assert scripted(project, server, "y", "n").json("blame", "a", "--max-calls", "5").code == 3
+
+
 @table(
     row("new", cases=[case("a", id="other")]),
     row("edited", cases=[case("a", checks=[{"contains": "is a"}])]),
