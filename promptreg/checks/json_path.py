@@ -1,5 +1,6 @@
 """RFC 9535 JSONPath, with its two pattern functions under the time limit."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -19,7 +20,10 @@ class _Timed(Match):
         self._frame = frame
 
     def __call__(self, string: object, pattern: object) -> bool:
-        if not (isinstance(string, str) and isinstance(pattern, str) and is_i_regexp(pattern)):
+        if not (isinstance(string, str) and isinstance(pattern, str)):
+            return False
+        # The library that checks the syntax takes no count of more than one digit.
+        if not is_i_regexp(re.sub(r"\{[0-9]+(,[0-9]*)?\}", "{1}", pattern)):
             return False
         return patterns.search(self._frame.format(map_re(pattern)), string) is not None
 

@@ -13,6 +13,7 @@ from promptreg.errors import raise_if_broken_install
 from promptreg.wording import quote
 
 _PIECE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{([0-9]{1,12})(?:,[0-9]*)?\}|.", re.DOTALL)
+_BRACE = re.compile(r"\\[pPN]\{[^}]*\}|\\.|\{[0-9]*,?[0-9]*\}|\{", re.DOTALL)
 
 
 def _unrolled_size(pattern: str) -> int:
@@ -32,6 +33,11 @@ def _unrolled_size(pattern: str) -> int:
     return sum(sizes)
 
 
+def _with_literal_braces(pattern: str) -> str:
+    """Python takes the braces of `/users/{id}` as text. The engine would match fuzzily."""
+    return _BRACE.sub(lambda match: "\\{" if match[0] == "{" else match[0], pattern)
+
+
 @lru_cache(maxsize=4096)
 def compile_pattern(pattern: str) -> Any:
     import regex
@@ -42,7 +48,7 @@ def compile_pattern(pattern: str) -> Any:
         )
     try:
         with warnings.catch_warnings(action="ignore"):
-            return regex.compile(pattern)
+            return regex.compile(_with_literal_braces(pattern))
     except Exception as error:  # besides its own error, the compiler leaks built-in ones
         raise_if_broken_install(error)
         raise CheckError(f"the pattern {quote(pattern)} does not compile: {error}") from None
