@@ -100,9 +100,10 @@ class NextSteps:
         if blocking:
             accept += f": `{self.command('accept', blocking[0].id, '--why', 'TEXT')}`"
         if regressed and self._options.mode.refresh:
+            record = self.command("record", "--refresh")
             advice.append(
-                f"The model has drifted. Store its replies with `{self.command('record', '--refresh')}`"
-                f". Then repair the prompt, or {accept}."
+                f"The model has drifted. Store its replies with `{record}`. "
+                f"Then repair the prompt, or {accept}."
             )
         elif blamable:
             advice.append(f"Find the line with `{self._blame(blamable[0].id)}`, or {accept}.")

@@ -145,7 +145,8 @@ def about_case(compared: ComparedCase) -> Iterator[str]:
     run, base_run = compared.run, compared.base_run
     if run.flaky:
         failed = next(run.results("fail")).outcome.reason
-        yield f"flaky: passed {run.passes} of {len(run.samples)} samples; {_failures(run.passes, len(run.samples))} {failed}"
+        when = "once" if len(run.samples) - run.passes == 1 else "otherwise"
+        yield f"flaky: passed {run.passes} of {len(run.samples)} samples; {when} {failed}"
     elif run.outcome == "pass" and (failures := [s for s in run.measured if not s.passed]):
         failed = next(CaseRun("fail", tuple(failures)).results("fail")).outcome.reason
         yield f"failed {len(failures)} of {len(run.measured)} samples: {failed}"
@@ -172,10 +173,6 @@ def about_case(compared: ComparedCase) -> Iterator[str]:
         for check, reason in _failing(run).items():
             if check not in failed_before:
                 yield f"newly fails: {reason}"
-
-
-def _failures(passes: int, samples: int) -> str:
-    return "once" if samples - passes == 1 else "otherwise"
 
 
 def _failing(run: CaseRun) -> dict[str, str]:

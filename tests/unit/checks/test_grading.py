@@ -1,5 +1,6 @@
 """The reply as a whole, the version's schema, and which failures get no second chance."""
 
+from promptreg.checks.grading import ONE_STRIKE
 from promptreg.replies.reply import NoReply, Reply, ToolCall
 from tests.support.judge import verdict
 from tests.support.tables import row, table
@@ -120,7 +121,7 @@ def test_the_worst_check_decides(checks, status):
 )
 def test_which_failures_are_final(checks, reply, files, final):
     (result,) = results_of(checks, reply, files=files, grader=verdict(decision="answered"))
-    assert result.is_final == final
+    assert result.is_final(ONE_STRIKE) == final
 
 
 @table(

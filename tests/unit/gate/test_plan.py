@@ -387,7 +387,7 @@ def test_drift_compares_every_case_with_what_was_stored():
     drift = against_stored_replies(pair)
     assert drift.compared
     assert [each.unchanged for each in drift.cases] == [True, True]
-    assert not drift.target.stores.cache
+    assert drift.target.stores.refresh
     assert not drift.base.stores.live
 
 

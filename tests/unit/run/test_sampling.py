@@ -5,6 +5,7 @@ from promptreg.checks.grading import SCHEMA, WHOLE_REPLY, CheckResult
 from promptreg.checks.outcome import Outcome
 from promptreg.run.case_run import Sample
 from promptreg.run.sampling import Confirm, Decided, Draw, KOfN, rule_for
+from promptreg.suite.config import Config
 from tests.support.tables import row, table
 
 PASSES, FAILS, ERRS = Decided("pass"), Decided("fail"), Decided("error")
@@ -15,7 +16,12 @@ def samples(words):
     """`final` is a failure that gets no second chance. Any other word is a status."""
     for word in words.split():
         kind, status = (SCHEMA, "fail") if word == "final" else (WHOLE_REPLY, word)
-        yield Sample(None, [CheckResult(kind, Outcome(status))], status)
+        yield Sample(
+            None,
+            [CheckResult(kind, Outcome(status))],
+            status,
+            is_final=kind == SCHEMA and status == "fail",
+        )
 
 
 @table(
@@ -74,5 +80,7 @@ def test_two_of_three(drawn, step):
     ),
 )
 def test_the_rule_for_a_case(fields, confirm, drawn, step):
-    rule = rule_for(Case("a", None, **fields), confirm=confirm)
+    rule = rule_for(
+        Case("a", None, severity="low", **fields), Config(None, "", (), ""), confirm=confirm
+    )
     assert rule.next(list(samples(drawn)), []) == step
