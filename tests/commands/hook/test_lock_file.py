@@ -13,7 +13,7 @@ from tests.support.tables import row, table
 
 V2 = "prompt/v2/system.md"
 NEW = "tests/fixtures/new.yaml"
-LATER_FORMAT = '{"promptreg": "recordings", "format": 2}\n'
+LATER_FORMAT = '{"promptreg": "recordings", "format": 3}\n'
 
 
 @pytest.fixture

@@ -121,15 +121,15 @@ def test_an_event_that_cannot_be_read_names_no_base(repository, file):
         start="side",
         end="pushed",
         pushing=True,
-        base="root",
+        base="pushed",
     ),
     row("nothing was ever pushed", start=ZEROS, end="lone", pushing=True, base=None),
     row("an unrelated push", start="side", end="lone", pushing=True, base="side"),
     row("a range from its fork", start="side", end="head", pushing=False, base="root"),
     row("a range with no start", start=None, end="head", pushing=False, base=None),
     row("an unrelated range", start="lone", end="head", pushing=False, base="lone"),
-    row("an amended commit", start="draft", end="amended", pushing=True, base="head"),
-    row("amended, with no remote", start="left", end="right", pushing=True, base="lone"),
+    row("an amended commit", start="draft", end="amended", pushing=True, base="draft"),
+    row("amended, with no remote", start="left", end="right", pushing=True, base="left"),
 )
 def test_the_base_of_a_range(repository, start, end, pushing, base):
     scope = of_range(repository, start, end, pushing=pushing)

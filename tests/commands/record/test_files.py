@@ -15,7 +15,7 @@ def lines_of(case_id):
 
 
 READABLE = lines_of("q")
-LATER_FORMAT = '{"promptreg": "recordings", "format": 2}\n'
+LATER_FORMAT = '{"promptreg": "recordings", "format": 3}\n'
 
 
 @pytest.fixture
