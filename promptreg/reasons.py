@@ -8,6 +8,7 @@ class Code(Enum):
     # Why a file cannot be read.
     UNREADABLE = auto()
     MERGE_CONFLICT = auto()
+    TOO_LARGE = auto()
 
     # Why a reply could not be had.
     OFFLINE = auto()  # it is not stored, and the run makes no call

@@ -13,8 +13,9 @@ from promptreg.gate.preconditions import load_linted
 from promptreg.gate.project import Project
 from promptreg.gate.result import Report
 from promptreg.parsing.reader import join
-from promptreg.replies import recordings
-from promptreg.replies.recordings import CALIBRATION_FILE, Line, Recordings, merged_lines
+from promptreg.replies.ownership import merged_lines
+from promptreg.replies.recordings import CALIBRATION_FILE, Line, Recordings
+from promptreg.replies.recordings_file import save
 from promptreg.replies.replies import Replies, Stores
 from promptreg.replies.reply import NoReply
 from promptreg.replies.request import Request
@@ -84,7 +85,7 @@ def calibrate(snapshot: Snapshot, options: Options, *, record: bool = False) -> 
         unanswered = {each.id for each in report.examples if not each.decision}
         answered = {each.id for each in report.examples} - unanswered
         merged = merged_lines(recorded().lines, list(filter(None, lines)), answered)
-        recordings.write(snapshot.repository.root, path, recordings.encode(merged))
+        save(snapshot.repository.root, path, merged)
         report.notes.append(f"The verdicts are recorded in {path}.")
     return report
 

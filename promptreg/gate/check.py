@@ -30,6 +30,8 @@ def run_gate(scope: Scope, options: Options) -> Result:
     if only_changed and projects.identical:
         result.untouched = True
         return result
+    if base:
+        target.library.follow(base.suite)
     next_steps = NextSteps(scope, target, options)
     if not _lints(projects, scope, options, result):
         result.advice = next_steps.about_unstaged()
@@ -55,8 +57,8 @@ def run_gate(scope: Scope, options: Options) -> Result:
         if not result.cases:
             result.notes.append("No case is affected.")
         result.advice = next_steps.after(result, versions, blocks)
-        if target.keeps_recordings and not (refresh or options.limits.dry_run or result.blocks):
-            enforce(runner, versions, scope, next_steps, result)
+        if not (refresh or options.limits.dry_run or result.blocks):
+            enforce(runner, projects, versions, scope, next_steps, result)
         result.take_account(runner)
     return result
 

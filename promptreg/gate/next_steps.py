@@ -42,7 +42,9 @@ class NextSteps:
 
     def _record(self, versions: list[Version], *, appealing: bool = False) -> str:
         words = ["--staged"] if self._scope.target.kind == "index" else []
-        if (base := self._scope.base) and appealing:
+        # Only the base can tell `record` what a committed rename was.
+        renamed = self._scope.target.kind == "commit" and self._target.library.moves
+        if (base := self._scope.base) and (appealing or renamed):
             words += ("--base", base.label)
         if not all(version.active for version in versions):
             words += (word for version in versions for word in ("--prompt", version.address))
@@ -56,8 +58,15 @@ class NextSteps:
     def _committed(self) -> list[str]:
         return self._scope.target.changed_from(self._scope.base)
 
-    def after_rewrite(self, versions: list[Version]) -> list[str]:
+    def _files(self, versions: list[Version]) -> list[str]:
+        """With those that a rename leaves behind, whose removal must be staged too."""
+        library = self._target.library
         files = [self._target.suite.recordings_path(version) for version in versions]
+        left = {library.moves.get(path) for path in files}
+        return files + [path for path in library.orphans if path in left]
+
+    def after_rewrite(self, versions: list[Version]) -> list[str]:
+        files = self._files(versions)
         command = self._add(files)
         if self._commits_named_files:
             command += f" && git commit {self._paths(dict.fromkeys(self._committed() + files))}"
@@ -69,7 +78,7 @@ class NextSteps:
         return advice
 
     def to_record(self, versions: list[Version], *, appealing: bool = False) -> list[str]:
-        files = [self._target.suite.recordings_path(version) for version in versions]
+        files = self._files(versions)
         steps = [self._record(versions, appealing=appealing), self._add(files)]
         if self._stages_by_itself:
             # `commit -a` and `commit FILE` use an index of their own, which is gone by now.

@@ -1,11 +1,12 @@
 """A project as one snapshot holds it: its suite and its recordings."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
 from promptreg.errors import UsageError
+from promptreg.gate.recording.library import Library
 from promptreg.lint.linter import Finding, lint
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.reader import join
@@ -21,13 +22,13 @@ from promptreg.suite.loading import Suite, find_config, load_suite
 class Project:
     snapshot: Snapshot
     suite: Suite
-    _recordings: dict[str, Recordings] = field(default_factory=dict)
+
+    @cached_property
+    def library(self) -> Library:
+        return Library(self.snapshot, self.suite)
 
     def recordings(self, version: Version) -> Recordings:
-        path = self.suite.recordings_path(version)
-        if path not in self._recordings:
-            self._recordings[path] = Recordings.read(self.snapshot, path)
-        return self._recordings[path]
+        return self.library.settled(self.suite.recordings_path(version))
 
     @cached_property
     def guards(self) -> dict[str, int]:
@@ -39,7 +40,9 @@ class Project:
         }
 
     def stores(self, version: Version, *, cache: bool = True, live: bool = True) -> Stores:
-        return Stores([partial(self.recordings, version)], cache, live)
+        """Without `cache`, only the version's own file counts, as in a fresh clone."""
+        spares = self.library.spares(version) if cache else []
+        return Stores([partial(self.recordings, version), *spares], cache, live)
 
     def runner(self, limits: CallLimits, *, store: bool = True) -> Runner:
         return Runner(self.snapshot.repository, self.suite.config, limits, store=store)
@@ -48,13 +51,9 @@ class Project:
         return self.snapshot.content_id(self.suite.recordings_path(version))
 
     @property
-    def recordings_files(self) -> list[str]:
-        paths = self.suite.reader.listing(self.suite.config.recordings)
-        return [path for path in paths if path.endswith(".jsonl")]
-
-    @property
     def keeps_recordings(self) -> bool:
-        return any(self.recordings_id(version) for version in self.suite.versions)
+        """Also when all that it has is under a name from before a rename."""
+        return any(map(self.recordings_id, self.suite.versions)) or bool(self.library.orphans)
 
     def findings(self, *, with_recordings: bool = True) -> list[Finding]:
         faults: list[Fault] = []

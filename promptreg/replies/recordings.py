@@ -1,10 +1,8 @@
-"""The recordings file: a header, then one reply a line. See docs/recordings.md."""
+"""Reads a recordings file: a header, then one reply a line. See docs/recordings.md."""
 
 import json
-import os
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 from promptreg import limits
@@ -18,9 +16,12 @@ from promptreg.snapshot.files import Files, UnreadableFile
 FORMAT = 2
 CALIBRATION_FILE = "calibration.jsonl"
 BASE = "base"
-_ROLES = ("model", "judge", "embedding", BASE)
+ROLES = ("model", "judge", "embedding", BASE)
 _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 _SETTLE = "Run `promptreg record`, which keeps every readable reply, then `git add` the file."
+TO_SHRINK = (
+    "Lower `max_tokens`, record fewer samples, or divide the cases among several named prompts."
+)
 
 
 class Line(NamedTuple):
@@ -59,7 +60,7 @@ def parse_line(raw: bytes) -> Line | int:
             raise ValueError
         return version
     case, sample, role, key = fields["case"], fields["sample"], fields["role"], fields["key"]
-    if (type(case), type(sample), type(key)) != (str, int, str) or role not in _ROLES:
+    if (type(case), type(sample), type(key)) != (str, int, str) or role not in ROLES:
         raise ValueError
     line = Line(case, sample, role, key, Reply.from_fields(fields))
     if role != BASE:
@@ -96,6 +97,8 @@ class Recordings:
             recordings = cls(path)
             recordings.unreadable = error.code is not Code.MERGE_CONFLICT
             remedy = error.remedy if recordings.unreadable else _SETTLE
+            if error.code is Code.TOO_LARGE:
+                remedy = f"{TO_SHRINK} Then delete the file and run `promptreg record`."
             recordings._fault("missing-file", 1, f"{path} {error}", remedy)
             return recordings
 
@@ -154,61 +157,14 @@ class Recordings:
                 by_key.setdefault(line.key, []).append(line)
         return by_key
 
+    @property
+    def disputed_cases(self) -> set[str]:
+        """Those with a request that has several replies."""
+        return {e.case for e in self.lines if e.role != BASE and len(self.by_key[e.key]) > 1}
 
-def merged_lines(
-    old: Iterable[Line], fresh: list[Line], dropped_cases: Collection[str]
-) -> list[Line]:
-    """`fresh` in place of the old lines of `dropped_cases`.
-
-    A case whose first sample is as it was keeps its later ones, such as those of `record
-    --samples`. A kept line takes the fresh reply to its key, or the key would have two.
-    """
-    old = list(old)
-    first_before, first_now = _first_samples(old), _first_samples(fresh)
-    drawn = {(line.case, line.sample) for line in fresh if line.role != BASE}
-
-    def is_kept(line: Line) -> bool:
-        if line.case not in dropped_cases:
-            return True
-        is_later = line.role != BASE and (line.case, line.sample) not in drawn
-        return is_later and first_before.get(line.case) == first_now.get(line.case, ())
-
-    replies = {line.key: line.reply for line in fresh if line.role != BASE}
-    kept = (line._replace(reply=replies.get(line.key, line.reply)) for line in filter(is_kept, old))
-    return [*kept, *fresh]
-
-
-def _first_samples(lines: list[Line]) -> dict[str, set[Line]]:
-    by_case: dict[str, set[Line]] = {}
-    for line in lines:
-        if line.sample == 0 and line.role != BASE:
-            by_case.setdefault(line.case, set()).add(line)
-    return by_case
-
-
-def encode(lines: Iterable[Line]) -> bytes:
-    ordered = sorted(set(lines), key=lambda line: (*line[:2], _ROLES.index(line.role), *line[3:]))
-    header = {"promptreg": "recordings", "format": max((e.format for e in ordered), default=1)}
-    return json.dumps(header).encode() + b"\n" + b"".join(line.encode() for line in ordered)
-
-
-def write(root: Path, path: str, content: bytes) -> None:
-    """Replaces the file in one step, so that a killed run leaves the old one or the new one."""
-    destination = (root / path).resolve()
-    if not destination.is_relative_to(root.resolve()) or ".git" in Path(path).parts:
-        raise PromptregError(f"{path} is outside the work tree. Correct `recordings`.")
-    draft = destination.with_name(f".{destination.name}.{os.getpid()}.tmp")
-    try:
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(destination)
-        finally:
-            draft.unlink(missing_ok=True)
-        for abandoned in destination.parent.glob(f".{destination.name}.*.tmp"):
-            abandoned.unlink(missing_ok=True)
-    except OSError as error:
-        raise PromptregError(f"Cannot write {path}: {error.strerror}. It is unchanged.") from None
+    def holding(self, lines: Iterable[Line]) -> "Recordings":
+        """The same file, read as if it had these lines."""
+        other = Recordings(self.path)
+        other.content, other.faults, other.unreadable = self.content, self.faults, self.unreadable
+        other.lines = list(lines)
+        return other

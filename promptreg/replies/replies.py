@@ -22,6 +22,8 @@ class Stores(NamedTuple):
     refresh: bool = False
     # Awaited before a live call. It may raise NoReply.
     permit: Callable[[], Awaitable[None]] | None = None
+    # Whether a cached reply is new enough for a refresh.
+    is_refreshed: Callable[[Request, Reply], bool] | None = None
 
 
 @dataclass(slots=True)
@@ -53,7 +55,9 @@ class Replies:
     def _stored(self, request: Request) -> tuple[Reply, ...]:
         """Raises NoReply if there is none, and none may be asked for."""
         if self.stores.refresh:
-            return ()
+            is_refreshed = self.stores.is_refreshed
+            cached = self.scheduler.cached(request) if is_refreshed else None
+            return (cached,) if is_refreshed and cached and is_refreshed(request, cached) else ()
         for recordings in self.stores.recordings:
             if found := _valid(request, recordings().by_key.get(request.key, ())):
                 return found

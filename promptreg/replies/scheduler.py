@@ -53,6 +53,8 @@ class Scheduler:
         self.warnings: list[str] = []
         # What a dry run would have sent.
         self.planned: dict[str, Request] = {}
+        # Told of each live reply, once it is cached.
+        self.on_reply: Callable[[Request, Reply], None] = lambda request, reply: None
         self._access = access
         self._cache_folder = cache_folder
         self._calls: dict[str, _Call] = {}
@@ -194,4 +196,5 @@ class Scheduler:
         if self.options.store:
             self._received[request.key] = answer.reply
             self.cache.put(self.address(request.endpoint), request.key, answer.reply)
+            self.on_reply(request, answer.reply)
         return answer.reply

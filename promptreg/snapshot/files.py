@@ -18,7 +18,8 @@ class UnreadableFile(Exception):
 
 
 def too_large(limit: int) -> UnreadableFile:
-    return UnreadableFile(f"is larger than {limit // limits.MIB} MiB", "Split it or shorten it.")
+    message = f"is larger than {limit // limits.MIB} MiB"
+    return UnreadableFile(message, "Split it or shorten it.", Code.TOO_LARGE)
 
 
 def read_from_disk(path: Path, limit: int) -> bytes:

@@ -91,6 +91,15 @@ class Repository:
     def merge_base(self, first: str, second: str) -> str | None:
         return self.ask("merge-base", first, second)
 
+    def other_parents(self) -> list[str]:
+        """The commits that are being merged into HEAD."""
+        # git has not written MERGE_HEAD yet when pre-merge-commit runs.
+        named = [name.removeprefix("GITHEAD_") for name in os.environ if name[:8] == "GITHEAD_"]
+        if named:
+            return sorted(named)
+        file = self.root / self.run("rev-parse", "--git-path", "MERGE_HEAD").rstrip("\n")
+        return file.read_text().split() if file.exists() else []
+
     def last_pushed_ancestor(self, commit: str) -> str | None:
         listing = self.run("rev-list", "--topo-order", "--boundary", commit, "--not", "--remotes")
         if not listing:

@@ -151,5 +151,5 @@ def test_the_keys_that_record_writes(project, server, monkeypatch, name):
     role, files = RECORDED[name]
     project.write_all(PLAIN | files)
     assert project.run("record").code == 0
-    _header, *lines = map(json.loads, project.read(RECORDINGS).splitlines())
+    _header, *lines = map(json.loads, filter(None, project.read(RECORDINGS).splitlines()))
     assert [line["key"] for line in lines if line["role"] == role] == RECORDED_KEYS[name]

@@ -1,51 +1,74 @@
 """Recordings as a lock file: what a commit or a push must have in them."""
 
-from pathlib import Path
-
 from promptreg.gate.compared import ComparedVersion
+from promptreg.gate.loading import Projects
 from promptreg.gate.next_steps import NextSteps
 from promptreg.gate.pairs import ProjectVersion
+from promptreg.gate.project import Project
+from promptreg.gate.recording.rewriting import remove, rewrite, unstaged_lines
 from promptreg.gate.recording.staging import can_stage
 from promptreg.gate.result import Result
 from promptreg.gate.scope import Scope
+from promptreg.prompts.version import Version
 from promptreg.reasons import Code
-from promptreg.replies import recordings
-from promptreg.replies.recordings import Line, Recordings, merged_lines
+from promptreg.replies.ownership import merged_lines
+from promptreg.replies.recordings import Line
 from promptreg.run.runner import Runner
 from promptreg.run.settling import settle
-from promptreg.snapshot.files import Folder
 from promptreg.wording import some
 
 
 def enforce(
     runner: Runner,
+    projects: Projects,
     versions: list[ComparedVersion],
     scope: Scope,
     next_steps: NextSteps,
     result: Result,
 ) -> None:
-    """For a run that nothing else blocks, in a project that keeps recordings."""
+    """For a run that nothing else blocks."""
+    project = projects.target
+    if not project.keeps_recordings:
+        if projects.base and (moved := _moved_away(project, projects.base)):
+            (result.warnings if scope.occasion == "other" else result.blocks).append(
+                f"the recordings were moved to {some(moved)}, where they are not read; set "
+                f"`recordings` in {project.suite.config.place.file} to their folder"
+            )
+        return
     if scope.occasion == "commit":
         if not result.errors:
-            _bring_into_commit(versions, next_steps, result)
+            _bring_into_commit(project, versions, next_steps, result)
         return
     pushing = scope.occasion == "push"
     lacking = [
-        each.pair.target
+        each.pair.version
         for each in versions
         if _lacks_replies(each) or (pushing and not _replays(runner, each.pair.target))
     ]
+    lacking += _renamed(project, but=lacking)
+    files = some([project.suite.recordings_path(version) for version in lacking]) if lacking else ""
     if lacking and pushing:
-        result.blocks.append(f"replies are missing from {_files(lacking)}")
-        result.advice = next_steps.to_record([each.version for each in lacking])
+        result.blocks.append(f"replies are missing from {files}")
+        result.advice = next_steps.to_record(lacking)
     elif lacking and not result.errors:
         result.warnings.append(
-            f"replies are missing from {_files(lacking)}; run `{next_steps.command('record')}`"
+            f"replies are missing from {files}; run `{next_steps.command('record')}`"
         )
 
 
-def _files(versions: list[ProjectVersion]) -> str:
-    return some([each.project.suite.recordings_path(each.version) for each in versions])
+def _moved_away(target: Project, base: Project) -> list[str]:
+    """Where the base's files are now, if they were moved and not deleted."""
+    ids = set(map(base.recordings_id, base.suite.versions)) - {""}
+    if not (ids and target.suite.prompts):
+        return []
+    changed = target.snapshot.changed_from(base.snapshot)
+    return [p for p in changed if p.endswith(".jsonl") and target.snapshot.content_id(p) in ids]
+
+
+def _renamed(project: Project, *, but: list[Version]) -> list[Version]:
+    """Their files are still under the old name. One that is not active has not run."""
+    paths = project.library.moves.keys() - set(map(project.suite.recordings_path, but))
+    return [each for each in project.suite.versions if project.suite.recordings_path(each) in paths]
 
 
 def _lines(compared: ComparedVersion) -> list[Line]:
@@ -54,7 +77,10 @@ def _lines(compared: ComparedVersion) -> list[Line]:
 
 def _lacks_replies(compared: ComparedVersion) -> bool:
     project, version, _ = compared.pair.target
-    return any(line.key not in project.recordings(version).by_key for line in _lines(compared))
+    # A line under a case's old id would go when that case's lines are dropped.
+    removed = {case.id for case in compared.pair.removed}
+    held = {line.key for line in project.recordings(version).lines if line.case not in removed}
+    return any(line.key not in held for line in _lines(compared))
 
 
 def _replays(runner: Runner, target: ProjectVersion) -> bool:
@@ -66,49 +92,43 @@ def _replays(runner: Runner, target: ProjectVersion) -> bool:
     return not any(Code.NOT_STORED in run.error_codes for run in runs)
 
 
-def _of_unstaged_cases(staged: Recordings, root: Path) -> list[Line]:
-    known = {line.case for line in staged.lines}
-    on_disk = Recordings.read(Folder(root), staged.path)
-    return [line for line in on_disk.lines if line.case not in known]
-
-
 def _bring_into_commit(
-    versions: list[ComparedVersion], next_steps: NextSteps, result: Result
+    project: Project, versions: list[ComparedVersion], next_steps: NextSteps, result: Result
 ) -> None:
-    stale = [each for each in versions if _lacks_lines(each)]
-    if not stale:
+    library = project.library
+    due = [(each.pair.version, lines) for each in versions if (lines := _due(each)) is not None]
+    renamed = _renamed(project, but=[version for version, _ in due])
+    due += ((version, library.current(version).lines) for version in renamed)
+    if not due:
         return
-    targets = [each.pair.target for each in stale]
-    project = targets[0].project
-    paths = [project.suite.recordings_path(each.version) for each in targets]
-    staging = project.suite.config.stage_recordings and can_stage(project.snapshot, paths)
-    for each in stale:
-        _rewrite(each)
+    paths = [project.suite.recordings_path(version) for version, _ in due]
+    left = [path for path in library.orphans if path in library.moves.values()]
+    staging = project.suite.config.stage_recordings and can_stage(project.snapshot, paths + left)
+    unstaged = [unstaged_lines(project, version) for version, _ in due]
+    for (version, lines), on_disk in zip(due, unstaged, strict=True):
+        project.recordings(version).require_readable()
+        rewrite(project, version, lines, on_disk)
+    for path in left:
+        remove(project, path)
     if staging:
-        project.snapshot.repository.run("--literal-pathspecs", "add", "--", *paths)
+        project.snapshot.repository.run("--literal-pathspecs", "add", "--", *paths, *left)
         result.notes.append(f"The new replies in {some(paths)} were added to the commit.")
     else:
         result.blocks.append(
             f"nothing regressed, but the new replies in {some(paths)} must be committed too"
         )
-        result.advice = next_steps.after_rewrite([each.version for each in targets])
+        result.advice = next_steps.after_rewrite([version for version, _ in due])
 
 
-def _lacks_lines(compared: ComparedVersion) -> bool:
-    """Each case gets lines of its own, so that dropping one case's never robs another."""
-    project, version, _ = compared.pair.target
-    fresh = {(line.case, line.key) for line in _lines(compared)}
-    return bool(
-        fresh and fresh - {(line.case, line.key) for line in project.recordings(version).lines}
-    )
-
-
-def _rewrite(compared: ComparedVersion) -> None:
-    project, version, _ = compared.pair.target
-    old, root = project.recordings(version), project.snapshot.repository.root
-    old.require_readable()
+def _due(compared: ComparedVersion) -> list[Line] | None:
+    """The lines that the version's file must have, or None if the staged ones will do."""
+    project, version, stores = compared.pair.target
+    staged = project.library.stored(project.suite.recordings_path(version))
+    old, fresh = project.library.current(version), _lines(compared)
+    # Each case gets lines of its own, so that dropping one case's never robs another.
+    lacking = {(e.case, e.key) for e in fresh} - {(e.case, e.key) for e in staged.lines}
+    if old is staged and not lacking:
+        return None
     dropped = {case.id for case in (*compared.pair.removed, *(c.case for c in compared.cases))}
-    kept = [*old.lines, *_of_unstaged_cases(old, root)]
-    recordings.write(
-        root, old.path, recordings.encode(merged_lines(kept, _lines(compared), dropped))
-    )
+    lines = merged_lines(old.lines, fresh, dropped, (each().lines for each in stores.recordings))
+    return None if {*lines} == {*staged.lines} else lines

@@ -1,40 +1,34 @@
 """Brings recordings up to date."""
 
-import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from promptreg.gate.compare import Extent, compare
+from promptreg.gate.next_steps import NextSteps
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import VersionPair
 from promptreg.gate.plan import counterpart, is_edited, pair_versions
 from promptreg.gate.preconditions import passes_lint, require_cases
 from promptreg.gate.project import Project, config_path, load_project
+from promptreg.gate.recording.library import Library
+from promptreg.gate.recording.refresh import RefreshNotes
+from promptreg.gate.recording.room import Room
+from promptreg.gate.recording.updating import RecordedFile, Update, starting_point, write_all
 from promptreg.gate.result import Report
 from promptreg.gate.scope import Scope
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
-from promptreg.replies import recordings
-from promptreg.replies.recordings import CALIBRATION_FILE, Recordings, merged_lines
+from promptreg.replies.recordings import Recordings
 from promptreg.replies.replies import Stores
+from promptreg.replies.reply import Reply
+from promptreg.replies.request import Request
 from promptreg.run.case_run import CaseRun
 from promptreg.snapshot import states
-from promptreg.snapshot.files import Files, Folder
+from promptreg.snapshot.files import Folder
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import load_prompts
-from promptreg.wording import some
-
-_OTHER_PARENTS = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")
-
-
-@dataclass(frozen=True)
-class RecordedFile:
-    path: str
-    replies: int
-    added: int
-    dropped: int
-    changed: bool
+from promptreg.wording import plural, some
 
 
 @dataclass(kw_only=True)
@@ -53,44 +47,77 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     project.require_prompts()
     require_cases(project, options.filters)
     head = states.head(repository)
-    disk = Folder(repository.root)
-    versions = _to_record(project, head, path, options)
-    for version in versions:
-        project.recordings(version).require_readable()
-        Recordings.read(disk, project.suite.recordings_path(version)).require_readable()
-
+    before = Project(head, load_prompts(head, path)) if head else None
     base = _loaded_base(scope, project)
-    others = _other_recordings(project, disk, head)
-    pairs = [
-        replace(_pair(version, project, base, others, options), asks_base=asks_base)
-        for version in versions
-    ]
-    extent = Extent(not options.filters, samples=options.mode.samples)
+    if earlier := base or before:
+        project.library.follow(earlier.suite)
+    versions = _to_record(project, before, options)
+    starts = [starting_point(project, version) for version in versions]
+    others, notes = _other_recordings(project, head), RefreshNotes(project)
+    refresh = options.mode.refresh
     with project.runner(options.limits) as runner:
-        results = [
-            {each.case.id: each.run for each in compared.cases}
-            for compared in compare(runner, pairs, extent)
+        room = Room(project, versions, runner.scheduler)
+
+        def on_reply(request: Request, reply: Reply) -> None:
+            if refresh:
+                notes.add(request, reply)
+            room.after_reply()
+
+        runner.scheduler.on_reply = on_reply
+        stores = Stores(others, refresh=refresh, permit=room.before_call, is_refreshed=notes.has)
+        pairs = [
+            replace(_pair(version, start, project, base, stores, options), asks_base=asks_base)
+            for version, start in zip(versions, starts, strict=True)
         ]
-        runs = [each for by_id in results for each in by_id.items()]
-        errors = (reason for _, run in runs if run.outcome == "error" for reason in run.reasons)
-        unfinished = (run.cut_short for _, run in runs if run.cut_short)
-        report.errors += dict.fromkeys(errors)
-        report.warnings += dict.fromkeys(
-            f"an appeal could not be finished, so its failure stands: {each.text}"
-            for each in unfinished
-            if each.code not in (Code.ALREADY_BLOCKED, Code.NOT_STORED)
-        )
-        if failing := [case_id for case_id, run in runs if run.outcome == "fail"]:
-            report.notes.append(
-                f"Recorded as failing: {some(failing)}. `promptreg check` says why."
-            )
+        extent = Extent(not options.filters, samples=options.mode.samples)
+        updates = [
+            Update(compared.pair.target, start, {c.case.id: c.run for c in compared.cases})
+            for compared, start in zip(compare(runner, pairs, extent), starts, strict=True)
+        ]
+        runs = [each for update in updates for each in update.runs.items()]
+        _remark_on_runs(runs, report)
         report.take_account(runner)
-    if not options.limits.dry_run:
-        for version, by_id in zip(versions, results, strict=True):
-            report.files.append(_write(project, version, by_id, options, report))
-        if not options.filters and not report.errors:
-            report.files += _drop_orphans(project, disk)
+    if options.limits.dry_run:
+        return report
+    report.files = write_all(project, updates, options, report)
+    if refresh:
+        written = {file.path for file in report.files}
+        for update in (each for each in updates if each.path in written):
+            notes.forget({line.key for line in update.fresh})
+        if not (options.filters or report.errors):
+            notes.clear()
+    _remark_on_refresh(runs, notes, refresh, NextSteps(scope, project, options), report)
     return report
+
+
+def _remark_on_runs(runs: list[tuple[str, CaseRun]], report: Recorded) -> None:
+    errors = (reason for _, run in runs if run.outcome == "error" for reason in run.reasons)
+    unfinished = (run.cut_short for _, run in runs if run.cut_short)
+    report.errors += dict.fromkeys(errors)
+    report.warnings += dict.fromkeys(
+        f"an appeal could not be finished, so its failure stands: {each.text}"
+        for each in unfinished
+        if each.code not in (Code.ALREADY_BLOCKED, Code.NOT_STORED)
+    )
+    if failing := [case_id for case_id, run in runs if run.outcome == "fail"]:
+        report.notes.append(f"Recorded as failing: {some(failing)}. `promptreg check` says why.")
+
+
+def _remark_on_refresh(
+    runs: list[tuple[str, CaseRun]],
+    notes: RefreshNotes,
+    refresh: bool,
+    next_steps: NextSteps,
+    report: Recorded,
+) -> None:
+    if notes.inherited:
+        waiting = f"An unfinished refresh had {plural(notes.inherited, 'reply', 'replies')}."
+        finish = f"`{next_steps.command('record', '--refresh')}` asks only for the rest."
+        report.notes.append(f"{waiting} {'This one went on from it.' if refresh else finish}")
+    left = list(dict.fromkeys(case_id for case_id, run in runs if run.outcome == "error"))
+    if refresh and left:
+        command = next_steps.command("record", "--refresh", *(f"--case={each}" for each in left))
+        report.advice += [f"Not refreshed: {some(left)}. To ask for those alone:", f"  {command}"]
 
 
 def _loaded_base(scope: Scope, target: Project) -> Project | None:
@@ -102,24 +129,23 @@ def _loaded_base(scope: Scope, target: Project) -> Project | None:
 
 def _pair(
     version: Version,
+    start: Recordings,
     target: Project,
     base: Project | None,
-    others: list[Callable[[], Recordings]],
+    stores: Stores,
     options: Options,
 ) -> VersionPair:
     # The base's replies are from the model as it was, so they say nothing of a refreshed one.
     base = None if options.mode.refresh else base
     base_version = counterpart(version, target, base) if base else None
     pair = pair_versions(version, base_version, target, base, options.filters)
-    stores = Stores([*pair.target.stores.recordings, *others], refresh=options.mode.refresh)
-    return replace(pair, target=pair.target._replace(stores=stores), recording=True)
+    files = [lambda: start, *pair.target.stores.recordings, *stores.recordings]
+    recorded = pair.target._replace(stores=stores._replace(recordings=files))
+    return replace(pair, target=recorded, recording=True)
 
 
-def _to_record(
-    project: Project, head: Snapshot | None, path: str, options: Options
-) -> list[Version]:
+def _to_record(project: Project, before: Project | None, options: Options) -> list[Version]:
     """A version that is not active keeps its file as it is, until it is edited or named."""
-    before = Project(head, load_prompts(head, path)) if head else None
     return [
         version
         for version in filter(options.filters.takes_version, project.suite.versions)
@@ -128,59 +154,15 @@ def _to_record(
     ]
 
 
-def _other_recordings(
-    project: Project, disk: Files, head: Snapshot | None
-) -> list[Callable[[], Recordings]]:
+def _other_recordings(project: Project, head: Snapshot | None) -> list[Callable[[], Recordings]]:
     """Wherever else a paid reply may be: other versions, the disk, and both sides of a merge."""
-    repository = project.snapshot.repository
-    parents = filter(None, map(repository.commit_id, _OTHER_PARENTS))
-    sources = [disk, *filter(None, [head]), *(states.commit(repository, each) for each in parents)]
-    paths = {*project.recordings_files, *map(project.suite.recordings_path, project.suite.versions)}
+    disk, suite = Folder(project.snapshot.repository.root), project.suite
+    sides = [*filter(None, [head]), *(merge.theirs for merge in project.library.merges)]
+    paths = {*project.library.files, *map(suite.recordings_path, suite.versions)}
+    for side in sides:
+        paths.update(Library(side, suite).files)
     return [
-        cache(partial(Recordings.read, files, path)) for files in sources for path in sorted(paths)
+        cache(partial(Recordings.read, files, path))
+        for files in (disk, *sides)
+        for path in sorted(paths)
     ]
-
-
-def _write(
-    project: Project, version: Version, runs: dict[str, CaseRun], options: Options, report: Recorded
-) -> RecordedFile:
-    old = project.recordings(version)
-    on_disk = Recordings.read(Folder(project.snapshot.repository.root), old.path)
-    if old.faults and not old.lines:
-        old = on_disk  # the index holds no one version of a file in conflict
-    if old.faults and old.faults[0].rule == "parse-error":
-        report.warnings.append(f"{old.faults[0].place} could not be read, and is dropped")
-    fresh = [line for case_id, run in runs.items() for line in run.lines(case_id)]
-    unanswered = {case_id for case_id, run in runs.items() if run.outcome == "error"}
-    if options.filters.on_cases:
-        dropped = runs.keys() - unanswered
-    else:
-        dropped = {line.case for line in old.lines} - unanswered
-    lines = set(merged_lines(old.lines, fresh, dropped))
-    content = recordings.encode(lines)
-    changed = content != on_disk.content.replace(b"\r\n", b"\n") and bool(lines or on_disk.content)
-    if changed:
-        recordings.write(project.snapshot.repository.root, old.path, content)
-    return RecordedFile(
-        old.path, len(lines), len(lines - {*old.lines}), len({*old.lines} - lines), changed
-    )
-
-
-def _drop_orphans(project: Project, disk: Files) -> list[RecordedFile]:
-    """The files of versions that are gone. Another program's files there are left alone."""
-    current = {project.suite.recordings_path(version) for version in project.suite.versions}
-    current.add(posixpath.join(project.suite.config.recordings, CALIBRATION_FILE))
-    root = project.snapshot.repository.root
-    dropped = []
-    for path in sorted({*project.recordings_files} - current):
-        orphan = Recordings.read(disk, path)
-        if orphan.lines and not orphan.faults and _is_ours(project, path):
-            (root / path).unlink()
-            dropped.append(RecordedFile(path, 0, 0, len(orphan.lines), True))
-    return dropped
-
-
-def _is_ours(project: Project, path: str) -> bool:
-    """Not in a subfolder, where another configuration may keep its recordings."""
-    owner = posixpath.dirname(path[len(project.suite.config.recordings) :].lstrip("/"))
-    return not owner or owner in project.suite.prompts

@@ -40,7 +40,8 @@ def test_two_branches_that_changed_the_prompt_merge(locked, server, union, toget
 
 
 @pytest.mark.parametrize("resolution", ["", "--staged", "ours"])
-def test_conflicted_recordings_are_settled_with_no_call(locked, resolution):
+def test_conflicted_recordings_are_settled_with_no_call(locked, resolution, monkeypatch):
+    monkeypatch.setattr("zlib.crc32", lambda ids: 0)  # both pick the same place
     on_two_branches(
         locked,
         lambda: locked.write("tests/fixtures/a.yaml", case("xa")),
@@ -59,11 +60,11 @@ def test_conflicted_recordings_are_settled_with_no_call(locked, resolution):
 @pytest.mark.parametrize("bad_first", [True, False])
 def test_the_worse_of_two_replies_counts(project, server, bad_first):
     project.set_up(server, [case("a1", severity="high")]).run("record")
-    header, good = project.read(RECORDINGS).splitlines(keepends=True)
+    header, *_, good = project.read(RECORDINGS).splitlines(keepends=True)
     bad = good.replace("About a1.", "Zero.")
     project.write(
         RECORDINGS, "".join([header, *([bad, good] if bad_first else [good, bad]), header, good])
     )
     assert project.check("--offline").case("a1")["outcome"] == "fail"
     project.run("record", "--offline")
-    assert project.read(RECORDINGS) == header + bad
+    assert project.read(RECORDINGS) == header + "\n" + bad

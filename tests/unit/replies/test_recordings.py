@@ -2,7 +2,8 @@
 
 import random
 
-from promptreg.replies.recordings import Line, Recordings, encode
+from promptreg.replies.recordings import Line, Recordings
+from promptreg.replies.recordings_layout import encode
 from promptreg.replies.reply import Reply, ToolCall
 
 
@@ -21,13 +22,15 @@ def test_recordings_bytes():
         Line("a", 0, "model", "k0", Reply(refusal="No.", model="m")),
     ]
     assert encode(lines + lines).decode() == (
-        '{"promptreg": "recordings", "format": 1}\n'
+        '{"promptreg": "recordings", "format": 1}\n\n'
         '{"case": "a", "sample": 0, "role": "model", "refusal": "No.", "model": "m", "key": "k0"}\n'
         '{"case": "a", "sample": 0, "role": "embedding", "embedding": [0.5], "model": "e", '
         '"key": "k4"}\n'
         '{"case": "a", "sample": 1, "role": "model", "text": "\u00e9\\n", "cut_off": true, '
         '"model": "m", "key": "k1"}\n'
-        '{"case": "b", "sample": 0, "role": "model", "tool_calls": [{"name": "f", "arguments": '
+        + "\n"
+        * 65
+        + '{"case": "b", "sample": 0, "role": "model", "tool_calls": [{"name": "f", "arguments": '
         '"{}"}], "model": "m", "rerouted": true, "key": "k2"}\n'
         '{"case": "b", "sample": 0, "role": "judge", "text": "{\\"score\\": 5}", "model": "j", '
         '"key": "k3"}\n'

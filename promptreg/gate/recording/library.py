@@ -1,0 +1,106 @@
+"""The recordings in one snapshot, and which version each file belongs to."""
+
+import posixpath
+from collections.abc import Callable
+from functools import cache, cached_property, partial
+
+from promptreg.gate.recording import merges
+from promptreg.prompts.version import Version
+from promptreg.replies.recordings import CALIBRATION_FILE, Recordings
+from promptreg.run.subject import fingerprint
+from promptreg.snapshot.files import Folder, UnreadableFile
+from promptreg.snapshot.snapshot import Snapshot
+from promptreg.suite.loading import Suite
+
+
+class Library:
+    def __init__(self, snapshot: Snapshot, suite: Suite) -> None:
+        self._snapshot, self._suite = snapshot, suite
+        self._stored: dict[str, Recordings] = {}
+        self._settled: dict[str, Recordings] = {}
+        self._former_paths: set[str] = set()
+
+    def follow(self, earlier: Suite) -> None:
+        """Tells it where the files were before, which a renamed prompt or folder does not."""
+        self._former_paths = set(map(earlier.recordings_path, earlier.versions))
+
+    def stored(self, path: str) -> Recordings:
+        if path not in self._stored:
+            self._stored[path] = Recordings.read(self._snapshot, path)
+        return self._stored[path]
+
+    def settled(self, path: str) -> Recordings:
+        """As stored, but during a merge without the replies that one side did away with."""
+        if path not in self._settled:
+            file = self.stored(path)
+            for merge in self.merges if file.lines else ():
+                if not merge.took_one_side(self._snapshot, path):
+                    file = file.holding(merge.sides(self._snapshot, file).settle(file.lines))
+            self._settled[path] = file
+        return self._settled[path]
+
+    @cached_property
+    def merges(self) -> list[merges.Merge]:
+        is_past = self._snapshot.kind == "commit"
+        return [] if is_past else list(merges.in_progress(self._snapshot.repository))
+
+    def current(self, version: Version) -> Recordings:
+        """What the version's next file starts from."""
+        path = self._suite.recordings_path(version)
+        return self.settled(self.moves.get(path, path))
+
+    def spares(self, version: Version) -> list[Callable[[], Recordings]]:
+        """Where a paid reply may be that the version's own file lacks."""
+        path = self._suite.recordings_path(version)
+        spares: list[Callable[[], Recordings]] = [partial(self.current, version)]
+        if self._snapshot.kind == "index":
+            spares.append(cache(partial(Recordings.read, self._disk, path)))
+        return [*spares, partial(self.stored, path)]
+
+    @property
+    def _disk(self) -> Folder:
+        return Folder(self._snapshot.repository.root)
+
+    @cached_property
+    def files(self) -> list[str]:
+        try:
+            paths = self._snapshot.under(self._suite.config.recordings)
+        except UnreadableFile:
+            paths = []
+        former = filter(self._snapshot.content_id, self._former_paths)
+        return sorted({*(path for path in paths if path.endswith(".jsonl")), *former})
+
+    @cached_property
+    def orphans(self) -> list[str]:
+        """The files of versions that are gone. Another program's files are not among them."""
+        taken = set(map(self._suite.recordings_path, self._suite.versions))
+        taken.add(posixpath.join(self._suite.config.recordings, CALIBRATION_FILE))
+        ours = (path for path in self.files if path not in taken and self._is_ours(path))
+        return [path for path in ours if self.stored(path).lines and not self.stored(path).faults]
+
+    def _is_ours(self, path: str) -> bool:
+        """Not in a subfolder, where another configuration may keep its recordings."""
+        owner = posixpath.dirname(path[len(self._suite.config.recordings) :].lstrip("/"))
+        return path in self._former_paths or not owner or owner in self._suite.prompts
+
+    @cached_property
+    def moves(self) -> dict[str, str]:
+        """For each renamed version's path, the file that answers most of its requests."""
+        if not self.orphans:
+            return {}
+        prompts = self._suite.prompts
+        wanting: dict[str, set[str | None]] = {}
+        for version in self._suite.versions:
+            path, prompt = self._suite.recordings_path(version), prompts[version.prompt]
+            keys = {fingerprint(version, case) for case in prompt.cases}
+            own = self.stored(path)
+            if not own.content or not (prompt.unread_ids or keys & own.by_key.keys()):
+                wanting[path] = keys
+        # Where versions were renumbered in a row, one's file is under the next one's old name.
+        offered = [*self.orphans, *wanting]
+        moves = {}
+        for path, keys in wanting.items():
+            answered = {each: len(keys & self.stored(each).by_key.keys()) for each in offered}
+            if any(answered.values()):
+                moves[path] = max(answered, key=answered.__getitem__)
+        return moves

@@ -1,0 +1,52 @@
+"""Writes a version's file for `record` and the hook, keeping what is on the disk alone."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from promptreg.gate.project import Project
+from promptreg.prompts.version import Version
+from promptreg.replies.ownership import with_unstaged
+from promptreg.replies.recordings import Line, Recordings
+from promptreg.replies.recordings_file import save
+from promptreg.snapshot.files import Folder
+from promptreg.snapshot.states import WorkTree
+
+
+def unstaged_lines(project: Project, version: Version) -> set[Line]:
+    """To be asked before any file is written."""
+    if project.snapshot.kind != "index":
+        return set()
+    disk, library = Folder(project.snapshot.repository.root), project.library
+    path = project.suite.recordings_path(version)
+    lines: set[Line] = set()
+    for each in {path, library.moves.get(path, path)}:
+        on_disk, staged = Recordings.read(disk, each), library.stored(each)
+        on_disk.require_readable()
+        if staged.lines or not staged.faults:  # the index holds no one version of a conflict
+            lines |= {*on_disk.lines} - {*staged.lines}
+    return lines
+
+
+def rewrite(
+    project: Project, version: Version, lines: Collection[Line], unstaged: Collection[Line]
+) -> tuple[set[Line], bool]:
+    """The lines that the file now has, and whether it changed."""
+    path = project.suite.recordings_path(version)
+    if unstaged:
+        lines = with_unstaged(lines, unstaged, other_requests=_has_unstaged_sources(project))
+    # A renamed file keeps its layout, so that git carries other branches' edits over to it.
+    layout = project.library.current(version).content if path in project.library.moves else b""
+    return set(lines), save(project.snapshot.repository.root, path, lines, layout)
+
+
+def _has_unstaged_sources(project: Project) -> bool:
+    index, suite = project.snapshot, project.suite
+    changed = WorkTree(index.repository).changed_from(index, index.consulted)
+    return bool({*changed} - {*project.library.files, *map(suite.recordings_path, suite.versions)})
+
+
+def remove(project: Project, path: str) -> None:
+    file = project.snapshot.repository.root / path
+    file.unlink(missing_ok=True)
+    with suppress(OSError):  # other files are left in it
+        file.parent.rmdir()

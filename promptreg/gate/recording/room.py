@@ -1,0 +1,34 @@
+"""Stops `record` from paying for replies that it could not keep."""
+
+from promptreg.gate.project import Project
+from promptreg.prompts.version import Version
+from promptreg.replies.recordings_file import require_room
+from promptreg.replies.scheduler import Scheduler
+
+_BLOCK_BYTES = 4096
+_CALLS_BETWEEN_TRIALS = 4
+
+
+class Room:
+    def __init__(self, project: Project, versions: list[Version], scheduler: Scheduler) -> None:
+        self._root, self._scheduler = project.snapshot.repository.root, scheduler
+        self._sizes = {
+            project.suite.recordings_path(each): len(project.library.current(each).content)
+            for each in versions
+        }
+        self._tried = scheduler.options.offline or scheduler.options.dry_run
+
+    async def before_call(self) -> None:
+        """A run that needs no call needs no room to spare."""
+        if not self._tried:
+            self._try()
+            self._tried = True
+
+    def after_reply(self) -> None:
+        """While the cache takes the replies, a disk that fills up loses none of them."""
+        if self._scheduler.warnings and self._scheduler.budget.calls % _CALLS_BETWEEN_TRIALS == 0:
+            self._try()
+
+    def _try(self) -> None:
+        for path, size in self._sizes.items():
+            require_room(self._root, path, max(size, _BLOCK_BYTES))

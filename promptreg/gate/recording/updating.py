@@ -1,0 +1,113 @@
+"""What `record` does to the files once it has the replies."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from promptreg.errors import PromptregError
+from promptreg.gate.options import Options
+from promptreg.gate.pairs import ProjectVersion
+from promptreg.gate.project import Project
+from promptreg.gate.recording.merges import settled_by_history
+from promptreg.gate.recording.rewriting import remove, rewrite, unstaged_lines
+from promptreg.gate.result import Report
+from promptreg.prompts.version import Version
+from promptreg.replies.ownership import merged_lines
+from promptreg.replies.recordings import Line, Recordings
+from promptreg.run.case_run import CaseRun
+from promptreg.snapshot.files import Folder
+
+
+@dataclass(frozen=True)
+class RecordedFile:
+    path: str
+    replies: int
+    added: int
+    dropped: int
+    changed: bool
+
+
+class Update(NamedTuple):
+    target: ProjectVersion
+    start: Recordings
+    runs: dict[str, CaseRun]
+
+    @property
+    def path(self) -> str:
+        return self.target.project.suite.recordings_path(self.target.version)
+
+    @property
+    def fresh(self) -> list[Line]:
+        return [line for case_id, run in self.runs.items() for line in run.lines(case_id)]
+
+    def lines(self, options: Options) -> list[Line]:
+        answered = {case_id for case_id, run in self.runs.items() if run.outcome != "error"}
+        dropped = set(answered)
+        if not options.filters.on_cases:
+            dropped |= {line.case for line in self.start.lines} - self.runs.keys()
+        elsewhere = () if options.mode.refresh else self.target.stores.recordings
+        return merged_lines(self.start.lines, self.fresh, dropped, (e().lines for e in elsewhere))
+
+
+def starting_point(project: Project, version: Version) -> Recordings:
+    """The version's lines, with every merge settled. Raises if its file must not be replaced."""
+    snapshot = project.snapshot
+    on_disk = Recordings.read(
+        Folder(snapshot.repository.root), project.suite.recordings_path(version)
+    )
+    project.recordings(version).require_readable()
+    on_disk.require_readable()
+    file = project.library.current(version)
+    if file.faults and not file.lines:
+        file = on_disk  # the index holds no one version of a file in conflict
+    # Also where the conflict was resolved by taking one side's file, which loses the other's.
+    for merge in project.library.merges:
+        sides = merge.sides(snapshot, file)
+        lines = sides.settle(file.lines)
+        file = file.holding([*lines, *sides.added_samples(lines)])
+    return settled_by_history(snapshot, file)
+
+
+def write_all(
+    project: Project, updates: list[Update], options: Options, report: Report
+) -> list[RecordedFile]:
+    """A file that cannot be written is an error in `report`, and does not hold up the others."""
+    library, path_of = project.library, project.suite.recordings_path
+    due = {each.path: each.lines(options) for each in updates}
+    for version in filter(options.filters.takes_version, project.suite.versions):
+        if path_of(version) in library.moves:
+            due.setdefault(path_of(version), library.current(version).lines)
+    versions = [version for version in project.suite.versions if path_of(version) in due]
+    refreshed = {e.key for each in updates for e in each.fresh if options.mode.refresh}
+    unstaged = [unstaged_lines(project, version) for version in versions]
+    for fault in (fault for each in updates for fault in each.start.faults):
+        if fault.rule == "parse-error":
+            report.warnings.append(f"{fault.place} could not be read, and is dropped")
+    files = []
+    for version, on_disk in zip(versions, unstaged, strict=True):
+        path = path_of(version)
+        old = {*library.stored(path).lines}
+        try:
+            kept = [line for line in on_disk if line.key not in refreshed]
+            lines, changed = rewrite(project, version, due[path], kept)
+        except PromptregError as error:
+            report.errors.append(str(error))
+        else:
+            files.append(
+                RecordedFile(path, len(lines), len(lines - old), len(old - lines), changed)
+            )
+    return files + _drop_orphans(project, files, whole=not (options.filters or report.errors))
+
+
+def _drop_orphans(
+    project: Project, written: list[RecordedFile], *, whole: bool
+) -> list[RecordedFile]:
+    """After a part of the work, only those whose lines have moved to every new name."""
+    library, done = project.library, {file.path for file in written}
+    waiting = {old for new, old in library.moves.items() if new not in done}
+    dropped = []
+    for path in library.orphans:
+        is_spent = whole or (path in library.moves.values() and path not in waiting)
+        if is_spent and Folder(project.snapshot.repository.root).exists(path):
+            remove(project, path)
+            dropped.append(RecordedFile(path, 0, 0, len(library.stored(path).lines), True))
+    return dropped

@@ -1,0 +1,128 @@
+"""Whose reply is it? The rules for which recorded lines stay. All of it is pure.
+
+- A reply belongs to its request, whatever the case, the version or the file is called.
+- A case's later samples belong to its first reply. They go where it goes, and end with it.
+- Of two replies to one request, the one that replaced the other counts.
+"""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from promptreg.replies.recordings import BASE, Line
+from promptreg.replies.reply import Reply
+
+_FirstSample = frozenset[tuple[str, Reply]]
+
+
+def _first_samples(lines: Iterable[Line]) -> dict[str, _FirstSample]:
+    by_case: dict[str, set[tuple[str, Reply]]] = {}
+    for line in lines:
+        if line.sample == 0 and line.role != BASE:
+            by_case.setdefault(line.case, set()).add((line.key, line.reply))
+    return {case: frozenset(first) for case, first in by_case.items()}
+
+
+def _is_later(line: Line) -> bool:
+    return line.sample > 0 and line.role != BASE
+
+
+def _replies(lines: Iterable[Line]) -> dict[str, Reply]:
+    return {line.key: line.reply for line in lines if line.role != BASE}
+
+
+def _taking(replies: dict[str, Reply], lines: Iterable[Line]) -> list[Line]:
+    return [line._replace(reply=replies.get(line.key, line.reply)) for line in lines]
+
+
+def merged_lines(
+    old: Collection[Line],
+    fresh: Collection[Line],
+    dropped_cases: Collection[str],
+    elsewhere: Iterable[Collection[Line]] = (),
+) -> list[Line]:
+    """`fresh` in place of the old lines of `dropped_cases`.
+
+    A case whose first reply is as it was keeps its later samples. One that has it from another
+    case, or from a file in `elsewhere`, gets them from there. A kept line takes the fresh reply to
+    its key, or the key would have two.
+    """
+    before, now = _first_samples(old), _first_samples(fresh)
+    steady = {case for case in now if before.get(case) == now[case]}
+    later = [line for line in old if _is_later(line) and line.case in steady]
+    later += _inherited({case: now[case] for case in now.keys() - steady}, old, elsewhere)
+    drawn = {(line.case, line.sample) for line in fresh if line.role != BASE}
+    kept = [line for line in old if line.case not in dropped_cases]
+    kept += (line for line in later if (line.case, line.sample) not in drawn)
+    return [*_taking(_replies(fresh), kept), *fresh]
+
+
+def _inherited(
+    heirs: dict[str, _FirstSample], old: Collection[Line], elsewhere: Iterable[Collection[Line]]
+) -> list[Line]:
+    found: dict[_FirstSample, list[Line]] = {}
+    for lines in (old, *elsewhere) if heirs else ():
+        firsts = _first_samples(lines)
+        later: dict[str, list[Line]] = {}
+        for line in filter(_is_later, lines):
+            later.setdefault(line.case, []).append(line)
+        for case in sorted(later.keys() & firsts.keys()):
+            found.setdefault(firsts[case], later[case])
+    return [line._replace(case=case) for case in heirs for line in found.get(heirs[case], ())]
+
+
+class Sides(NamedTuple):
+    """One file's lines at a merge base, and on the two sides."""
+
+    base: frozenset[Line]
+    ours: frozenset[Line]
+    theirs: frozenset[Line]
+
+    def settle(self, lines: Iterable[Line]) -> list[Line]:
+        """Without what one side replaced or deleted, however the merge brought it back."""
+        gone = self.base - (self.ours & self.theirs)
+        successors: dict[tuple[str, Reply], Reply] = {}
+        for side, other in ((self.ours, self.theirs), (self.theirs, self.ours)):
+            held, replies = {(line.key, line.reply) for line in side}, _replies(sorted(side))
+            for line in self.base:
+                if line.key in replies and (line.key, line.reply) not in held:
+                    successors[line.key, line.reply] = replies[line.key]
+            # Samples that the other side added to a first reply that is no more.
+            was, now, there = map(_first_samples, (self.base, side, other))
+            ended = {case for case in was if now.get(case) != was[case] == there.get(case)}
+            gone |= {line for line in other - side if _is_later(line) and line.case in ended}
+        return [
+            line._replace(reply=successors.get((line.key, line.reply), line.reply))
+            for line in lines
+            if line not in gone or (line.key, line.reply) in successors
+        ]
+
+    def added_samples(self, lines: Collection[Line]) -> list[Line]:
+        """The later samples that a side added, where `lines` has their first reply without them."""
+        firsts, drawn = _first_samples(lines), {line[:2] for line in lines if line.role != BASE}
+        added: list[Line] = []
+        for side in (self.ours, self.theirs):
+            same = {case for case, _ in _first_samples(side).items() & firsts.items()}
+            new = [each for each in side - self.base if _is_later(each) and each.case in same]
+            added += (line for line in new if line[:2] not in drawn)
+            drawn |= {line[:2] for line in new}
+        return added
+
+
+def with_unstaged(
+    lines: Collection[Line], unstaged: Collection[Line], *, other_requests: bool
+) -> list[Line]:
+    """`lines` were worked out from the index, and `unstaged` were recorded since.
+
+    With `other_requests`, the work tree may send requests that the index does not.
+    """
+    replies = _replies(unstaged)
+    firsts = [line for line in lines if line.sample == 0 and line.role == "model"]
+    refreshed = {line.case for line in firsts if replies.get(line.key, line.reply) != line.reply}
+    kept = [*firsts, *(line for line in lines if line.case not in refreshed)]
+    keys, cases = {line.key for line in firsts}, {line.case for line in firsts}
+    stale = {
+        case
+        for case, first in _first_samples(e for e in unstaged if e.role == "model").items()
+        if case in cases and not other_requests and keys.isdisjoint(key for key, _ in first)
+    }
+    return [*_taking(replies, kept), *(line for line in unstaged if line.case not in stale)]

@@ -1,0 +1,96 @@
+"""Where each line of a recordings file goes, so that git can merge two edits with no driver.
+
+git merges two changes only if an unchanged line lies between them. So a blank line parts the
+cases, nothing that stays is moved, and new cases go somewhere in a run of blank lines.
+"""
+
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from promptreg.replies.recordings import ROLES, Line, parse_line
+
+# A blank line on each side of a place makes 64 places.
+RESERVE = 65
+_BLANK = b"\n"
+
+
+def encode(lines: Iterable[Line], earlier: bytes = b"") -> bytes:
+    """The file that holds `lines`, and differs from `earlier` as little as it can."""
+    cases: dict[str, list[Line]] = {}
+    for line in sorted(set(lines), key=lambda e: (e.case, e.sample, ROLES.index(e.role), *e[3:])):
+        cases.setdefault(line.case, []).append(line)
+    needed = max((line.format for each in cases.values() for line in each), default=1)
+    header = json.dumps({"promptreg": "recordings", "format": needed}).encode() + b"\n"
+    if not cases:
+        return header
+    old = list(_read(earlier))
+    known = {row.case for row in old if row}
+    new = [each for case, each in cases.items() if case not in known]
+    if not known:
+        return b"".join([header, *_fresh(new)])
+    rows = [header, *_rewritten(old, cases)]
+    if new:
+        _insert(rows, new)
+    if rows[-1] == _BLANK:
+        rows.append(header)  # or an end-of-file fixer would strip the reserve
+    return b"".join(rows)
+
+
+def _read(content: bytes) -> Iterator[Line | None]:
+    """The replies, and None for each blank line."""
+    for raw in content.removesuffix(b"\n").split(b"\n"):
+        try:
+            parsed = parse_line(raw) if raw.strip() else None
+        except (ValueError, LookupError, TypeError, RecursionError):
+            continue
+        if not isinstance(parsed, int):
+            yield parsed
+
+
+def _block(lines: list[Line]) -> bytes:
+    return b"".join(line.encode() for line in lines)
+
+
+def _fresh(cases: list[list[Line]]) -> Iterator[bytes]:
+    for lines in cases:
+        yield _BLANK * (RESERVE if lines is cases[-1] else 1)
+        yield _block(lines)
+
+
+def _rewritten(old: list[Line | None], cases: dict[str, list[Line]]) -> list[bytes]:
+    """A dropped case leaves its blank lines, so that the change touches neither neighbour."""
+    before: dict[str, set[Line]] = {}
+    for line in filter(None, old):
+        before.setdefault(line.case, set()).add(line)
+    rows: list[bytes] = []
+    wants_gap = False
+    for row in old:
+        if row is None:
+            rows.append(_BLANK)
+            wants_gap = False
+        elif row.case in cases and row.case in before:
+            # A file without blank lines gains them only where it changes anyway. Adding them all
+            # at once would conflict with every open branch.
+            changed = before.pop(row.case) != {*cases[row.case]}
+            if wants_gap or (changed and rows[-1:] != [_BLANK]):
+                rows.append(_BLANK)
+            rows.append(_block(cases[row.case]))
+            wants_gap = changed
+    return rows
+
+
+def _insert(rows: list[bytes], new: list[list[Line]]) -> None:
+    choice = zlib.crc32(json.dumps([lines[0].case for lines in new]).encode())
+    added = [_BLANK.join(map(_block, new))]
+    places = [n for n, pair in enumerate(pairwise(rows), 1) if pair == (_BLANK, _BLANK)]
+    if len(places) < RESERVE // 2:
+        # The file has no reserve yet.
+        place = 1 + choice % max(len(rows) - 1, 1)
+        added = [*[_BLANK] * RESERVE, *added, _BLANK]
+    else:
+        place = places[choice % len(places)]
+        if len(places) < RESERVE:
+            added.append(_BLANK)  # gives back the place that was taken
+    rows[place:place] = added
