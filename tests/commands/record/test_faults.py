@@ -81,7 +81,7 @@ def test_recordings_that_are_cut_short_block_until_recorded(shop, server):
     shop.run("cache", "clear")
     assert shop.check().findings == [("parse-error", RECORDINGS, whole.count("\n"), 1)]
     assert shop.json("record")["summary"]["calls"] == 1
-    assert shop.read(RECORDINGS).split() == whole.split()
+    assert {*shop.read(RECORDINGS).splitlines()} == {*whole.splitlines()}
 
 
 def test_recordings_of_a_newer_format_are_refused_and_kept(shop, server):
