@@ -55,6 +55,10 @@ class Cache:
     def put(self, address: str, key: str, reply: Reply) -> None:
         self.set_entry(f"{key} {address}", reply.to_fields())
 
+    def drop(self, address: str, key: str) -> bool:
+        """Whether there was such a reply."""
+        return bool(self._use(lambda store: store.delete(f"{key} {address}", retry=True)))
+
     def entry(self, name: str) -> Json:
         """Empty if it is absent or damaged."""
         try:

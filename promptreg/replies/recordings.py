@@ -149,6 +149,20 @@ class Recordings:
         return replies
 
     @cached_property
+    def _first_samples(self) -> dict[str, Line]:
+        """For the key of each later sample, the first sample of its case."""
+        replies = [line for line in self.lines if line.role == "model"]
+        first = {line.case: line for line in replies if line.sample == 0}
+        return {
+            line.key: first[line.case] for line in replies if line.sample and line.case in first
+        }
+
+    def is_outdated(self, key: str, newer: "Recordings") -> bool:
+        """Whether this later sample goes with a first one that a refresh has since replaced."""
+        first = self._first_samples.get(key)
+        return first is not None and first.reply not in newer.by_key.get(first.key, (first.reply,))
+
+    @cached_property
     def base_samples(self) -> dict[str, list[Line]]:
         """By key, which all the base's samples in one appeal share."""
         by_key: dict[str, list[Line]] = {}

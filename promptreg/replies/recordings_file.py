@@ -1,6 +1,7 @@
 """Puts a recordings file on the disk, or says why it cannot be."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Collection
 from pathlib import Path
@@ -64,9 +65,22 @@ def _write(root: Path, path: str, content: bytes) -> None:
             draft.replace(destination)
         finally:
             draft.unlink(missing_ok=True)
-        for abandoned in destination.parent.glob(f".{destination.name}.*.tmp"):
-            abandoned.unlink(missing_ok=True)
+        for other in destination.parent.glob(f".{destination.name}.*.tmp"):
+            if not _is_running(other.suffixes[-2][1:]):
+                other.unlink(missing_ok=True)
     except OSError as error:
         raise PromptregError(
             f"Cannot write {path}: {error.strerror}. It is unchanged. {_TO_WRITE}"
         ) from None
+
+
+def _is_running(process_id: str) -> bool:
+    """Another run's draft must be left to it. On Windows, signal 0 would interrupt that run."""
+    try:
+        if sys.platform != "win32":
+            os.kill(int(process_id), 0)
+    except (ProcessLookupError, ValueError, OverflowError):
+        return False
+    except PermissionError:
+        return True
+    return True

@@ -60,6 +60,10 @@ class Replies:
             cached = self.scheduler.cached(request) if is_refreshed else None
             return (cached,) if is_refreshed and cached and is_refreshed(request, cached) else ()
         for recordings in self.stores.recordings:
+            if request.sample and recordings().is_outdated(
+                request.key, self.stores.recordings[0]()
+            ):
+                continue
             if found := _valid(request, recordings().by_key.get(request.key, ())):
                 return found
         cached = self.scheduler.cached(request) if self.stores.cache else None

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import count
 
 from promptreg.gate.compare import Extent, compare
 from promptreg.gate.next_steps import NextSteps
@@ -23,7 +24,9 @@ from promptreg.replies.recordings import Recordings
 from promptreg.replies.replies import Stores
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
+from promptreg.replies.scheduler import Scheduler
 from promptreg.run.case_run import CaseRun
+from promptreg.run.prompt_subject import PromptSubject
 from promptreg.snapshot import states
 from promptreg.snapshot.files import Folder
 from promptreg.snapshot.snapshot import Snapshot
@@ -75,7 +78,10 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
             for compared, start in zip(compare(runner, pairs, extent), starts, strict=True)
         ]
         runs = [each for update in updates for each in update.runs.items()]
-        _remark_on_runs(runs, report)
+        _remark_on_runs(runs, report, dry_run=options.limits.dry_run)
+        if refresh and not options.limits.dry_run:
+            for pair, update in zip(pairs, updates, strict=True):
+                _drop_later_samples(runner.scheduler, pair, update.runs)
         report.take_account(runner)
     if options.limits.dry_run:
         return report
@@ -90,7 +96,21 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     return report
 
 
-def _remark_on_runs(runs: list[tuple[str, CaseRun]], report: Recorded) -> None:
+def _drop_later_samples(scheduler: Scheduler, pair: VersionPair, runs: dict[str, CaseRun]) -> None:
+    """They are from the model as it was, and would lift a failure that the new one always has."""
+    subject, address = (
+        PromptSubject(pair.version),
+        scheduler.address(pair.version.settings.endpoint),
+    )
+    for case in (each.case for each in pair.cases):
+        run = runs[case.id]
+        first = max(len(run.samples), len(run.measured))
+        for number in count(first) if run.outcome in ("pass", "fail") else ():
+            if not scheduler.cache.drop(address, subject.request(case, number).key):
+                break
+
+
+def _remark_on_runs(runs: list[tuple[str, CaseRun]], report: Recorded, *, dry_run: bool) -> None:
     errors = (reason for _, run in runs if run.outcome == "error" for reason in run.reasons)
     unfinished = (run.cut_short for _, run in runs if run.cut_short)
     report.errors += dict.fromkeys(errors)
@@ -100,7 +120,8 @@ def _remark_on_runs(runs: list[tuple[str, CaseRun]], report: Recorded) -> None:
         if each.code not in (Code.ALREADY_BLOCKED, Code.NOT_STORED)
     )
     if failing := [case_id for case_id, run in runs if run.outcome == "fail"]:
-        report.notes.append(f"Recorded as failing: {some(failing)}. `promptreg check` says why.")
+        done = "Failing" if dry_run else "Recorded as failing"
+        report.notes.append(f"{done}: {some(failing)}. `promptreg check` says why.")
 
 
 def _remark_on_refresh(

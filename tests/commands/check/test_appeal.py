@@ -145,6 +145,15 @@ def test_a_refreshed_reply_that_fails_is_not_excused_by_its_own_samples(project,
     assert project.changed().blocking == ["a"]
 
 
+def test_samples_from_before_a_refresh_lift_no_later_failure(project, server):
+    scripted(project, server, "y", "y").write(SYSTEM, "Old.")
+    project.run("record", "--samples", "12")
+    project.save()
+    server.answer = lambda call: "No." if call.user == "a" else call.user
+    project.run("record", "--refresh")
+    assert project.changed().blocking == ["a"]
+
+
 def test_refresh_counts_the_samples_that_record_stored(project, server):
     scripted(project, server, LUCKY, "n").write(SYSTEM, "Old.")
     project.run("record", "--samples", "12")
