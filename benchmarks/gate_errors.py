@@ -136,7 +136,6 @@ def table(population, runs):
     for min_samples in (1, 2):
         for title, options in {
             "harmless, 20 cases": {},
-            "harmless, 200 cases": {"size": 200},
             "a steady case now always fails": {"falls_to": 0},
             "any case now always fails": {"falls_to": 0, "steady": False},
             "a steady case falls to 10%": {"falls_to": 0.1},
@@ -144,6 +143,7 @@ def table(population, runs):
         }.items():
             found = rates(population, runs, min_samples=min_samples, **options)
             yield f"min_samples {min_samples}, {title}", found
+    yield "harmless, 200 cases", rates(population, runs // 2, 200)
     yield "harmless, 20 cases under the score rule", rates(population, runs, severity="medium")
     broke = rates(population, runs // 10, 200, falls_to=0, falling=200, steady=False)
     yield "200 cases all broke", broke
