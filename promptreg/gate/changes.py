@@ -110,7 +110,9 @@ class Changes:
         same_inputs = _exact_inputs(case) == _exact_inputs(base_case)
         same_checks = _same_expectations(case, base_case)
         unchanged = (same_inputs and same_checks) or _is_unedited(case, base_case, self._before)
-        affected = not same_checks or self._affects(case, base_case, same_inputs)
+        # A renamed case runs, from stored replies, so that it is recorded under its new id.
+        renamed = case.id != base_case.id
+        affected = renamed or not same_checks or self._affects(case, base_case, same_inputs)
         return CasePair(case, base_case, unchanged, affected)
 
     def _affects(self, case: Case, base_case: Case, same_inputs: bool) -> bool:

@@ -69,5 +69,11 @@ class VersionPair:
     def version(self) -> Version:
         return self.target.version
 
+    @property
+    def retired_ids(self) -> set[str]:
+        """Those that the base had, and that a removal or a rename has left unused."""
+        before = (*self.removed, *(each.base_case for each in self.cases if each.base_case))
+        return {case.id for case in before} - {each.case.id for each in self.cases}
+
     def base_of(self, pair: CasePair) -> ProjectVersion | None:
         return pair.base or self.base

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from promptreg.checks.case import Case
 from promptreg.gate.changes import Changes
 from promptreg.gate.merges import OtherPair, join
 from promptreg.gate.options import Filters
 from promptreg.gate.pairs import CasePair, ProjectVersion, VersionPair
 from promptreg.gate.project import OtherProject, Project
+from promptreg.gate.renames import former_cases, former_prompt
 from promptreg.prompts.version import Version
 from promptreg.replies.replies import Stores
 from promptreg.run.subject import fingerprint
@@ -15,13 +17,14 @@ from promptreg.run.subject import fingerprint
 
 def counterpart(version: Version, target: Project, base: Project) -> Version | None:
     """The base's version that this one is compared with."""
-    prompt = base.suite.prompts.get(version.prompt)
+    prompt = former_prompt(version.prompt, target, base)
     versions = prompt.versions if prompt else ()
     same = next((each for each in versions if each.name == version.name), None)
     if version.active and not (same and same.active):
         # A promotion or a rollback is compared with the version whose place it takes.
-        still_active = {each.address for each in target.suite.versions if each.active}
-        replaced = [each for each in versions if each.active and each.address not in still_active]
+        siblings = target.suite.prompts[version.prompt].versions
+        still_active = {each.name for each in siblings if each.active}
+        replaced = [each for each in versions if each.active and each.name not in still_active]
         if replaced:
             return replaced[-1]
     return same or next((each for each in reversed(versions) if each.number < version.number), None)
@@ -67,26 +70,22 @@ def _beside_other(pair: VersionPair, other: OtherProject, filters: Filters) -> O
         pair_with(version, target, each, filters) for each in (other.project, other.fork)
     )
     # What a force push replaces is no part of the target, so it never stands in for the base.
-    by_base = (
-        {each.case.id for each in pair.cases} if other.replaced else _changed(pair.base, fork.base)
-    )
-    return OtherPair(theirs, fork, _changed(theirs.base, fork.base), by_base)
+    by_base = {each.case.id for each in pair.cases} if other.replaced else _changed(pair, fork)
+    return OtherPair(theirs, fork, _changed(theirs, fork), by_base)
 
 
-def _changed(now: ProjectVersion | None, fork: ProjectVersion | None) -> set[str]:
-    """The ids of the cases that were added, removed, edited or affected since the fork."""
-    cases, before = (
-        {case.id: case for case in each.project.suite.prompts[each.version.prompt].cases}
-        if each
-        else {}
-        for each in (now, fork)
-    )
-    if now is None or fork is None:
-        return {*cases, *before}
-    changes = Changes(now, fork)
-    pairs = (changes.pair(case, before.get(name)) for name, case in cases.items())
-    edited = {each.case.id for each in pairs if each.affected or not each.unchanged}
-    return edited | before.keys() - cases.keys()
+def _changed(side: VersionPair, fork: VersionPair) -> set[str]:
+    """The target's ids for the cases that a side has added, removed, edited or affected."""
+    changes = Changes(side.base, fork.base) if side.base and fork.base else None
+    at_fork = {each.case.id: each.base_case for each in fork.cases}
+
+    def differs(now: Case | None, before: Case | None) -> bool:
+        if not (changes and now and before):
+            return bool(now or before)
+        pair = changes.pair(now, before)
+        return pair.affected or not pair.unchanged
+
+    return {each.case.id for each in side.cases if differs(each.base_case, at_fork[each.case.id])}
 
 
 def _narrowed(pair: VersionPair) -> VersionPair:
@@ -132,11 +131,12 @@ def pair_versions(
     theirs = base.stores(base_version).recordings
     now = ProjectVersion(target, version, Stores([*own, *theirs]))
     before = ProjectVersion(base, base_version, Stores([*theirs, *own]))
-    base_cases = {case.id: case for case in base.suite.prompts[base_version.prompt].cases}
+    base_cases = base.suite.prompts[base_version.prompt].cases
+    former = former_cases(prompt.cases, base_cases)
     changes = Changes(now, before)
-    pairs = [changes.pair(case, base_cases.get(case.id)) for case in cases]
-    kept = {case.id for case in prompt.cases}
-    removed = [case for case in base_cases.values() if case.id not in kept]
+    pairs = [changes.pair(case, former.get(case.id)) for case in cases]
+    kept = {case.id for case in former.values()}
+    removed = [case for case in base_cases if case.id not in kept]
     return VersionPair(
         now,
         before,

@@ -20,8 +20,9 @@ def weakened_cases(target: Project, base: Project, pairs: list[VersionPair]) -> 
         if fate and case.guards(base_must_pass):
             by_fate.setdefault(fate, []).append(case.id)
 
+    kept = {*target.suite.prompts, *(pair.base.version.prompt for pair in pairs if pair.base)}
     for name, prompt in base.suite.prompts.items():
-        for case in prompt.cases if name not in target.suite.prompts else ():
+        for case in prompt.cases if name not in kept else ():
             note("removed", case)
     for pair in (pair for pair in pairs if pair.version.active):
         edited = bool(pair.base and pair.base.version.content != pair.version.content)

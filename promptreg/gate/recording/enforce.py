@@ -80,8 +80,8 @@ def _lines(compared: ComparedVersion) -> list[Line]:
 def _lacks_replies(compared: ComparedVersion) -> bool:
     project, version, _ = compared.pair.target
     # A line under a case's old id would go when that case's lines are dropped.
-    removed = {case.id for case in compared.pair.removed}
-    held = {line.key for line in project.recordings(version).lines if line.case not in removed}
+    retired = compared.pair.retired_ids
+    held = {line.key for line in project.recordings(version).lines if line.case not in retired}
     return any(line.key not in held for line in _lines(compared))
 
 
@@ -132,6 +132,6 @@ def _due(compared: ComparedVersion) -> list[Line] | None:
     lacking = {(e.case, e.key) for e in fresh} - {(e.case, e.key) for e in staged.lines}
     if old is staged and not lacking:
         return None
-    dropped = {case.id for case in (*compared.pair.removed, *(c.case for c in compared.cases))}
+    dropped = compared.pair.retired_ids | {each.case.id for each in compared.cases}
     lines = merged_lines(old.lines, fresh, dropped, (each().lines for each in stores.recordings))
     return None if {*lines} == {*staged.lines} else lines
