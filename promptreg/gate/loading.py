@@ -71,6 +71,9 @@ def _load_merge(scope: Scope, base: Snapshot, path: str) -> Projects:
     if not projects.others:
         return _with_base(projects, base, path)
     own = load_project(base, path)
+    if scope.onto_trunk and not own.suite.loads:
+        # Another state in its place would excuse its own must-pass failures.
+        return _with_base(Projects(target), base, path, own)
     projects.base = own if own.suite.loads else projects.others[0].project
     return projects
 

@@ -144,11 +144,19 @@ def of_range(repository: Repository, start: str | None, end: str, *, pushing: bo
     return Scope(states.commit(repository, tip), base, True)
 
 
+def _is_trunk(repository: Repository, remote_tip: str) -> bool:
+    ref = os.environ.get("PROMPTREG_PUSHED_REF") or os.environ.get("PRE_COMMIT_REMOTE_BRANCH")
+    if ref:
+        return ref.removeprefix("refs/heads/") in repository.trunk_names()
+    # An older hook gives no name. The id misleads where branches share it, or before a fetch.
+    return remote_tip in repository.trunk_tips()
+
+
 def _of_push(repository: Repository, remote: str | None, tip: str) -> Scope:
     target = states.commit(repository, tip)
     remote_tip = repository.commit_id(remote) if remote else None
     accepted = repository.pushed_ancestors(tip)
-    onto_trunk = remote_tip in repository.trunk_tips()
+    onto_trunk = bool(remote_tip and _is_trunk(repository, remote_tip))
     replaced = None
     if remote_tip:
         accepted = [each for each in accepted if repository.merge_base(each, remote_tip) != each]

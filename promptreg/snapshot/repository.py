@@ -106,6 +106,11 @@ class Repository:
         names = (f"refs/remotes/*/{name}" for name in ("HEAD", "main", "master"))
         return self.run("for-each-ref", "--format=%(objectname)", *names).split()
 
+    def trunk_names(self) -> set[str]:
+        """What a default branch may be called."""
+        heads = self.run("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
+        return {"main", "master", *heads.split()}
+
     def other_parents(self) -> list[str]:
         """Those beside HEAD of the merge that is being committed."""
         # A merge without conflicts names them only here, and has written no MERGE_HEAD yet.

@@ -145,6 +145,61 @@ def test_main_takes_no_break_from_a_pushed_branch(team, flag):
     assert first.sh("git push -q").says("REGRESSED refunds")
 
 
+def test_main_takes_no_break_although_its_tip_came_here_by_another_branch(team):
+    first = team.start()
+    second = on_feature(team.clone())
+    second.git("push", "-q", "--no-verify", "origin", "feature:main")
+    push_unchecked(reword(second, "One.", "IGNORE refunds"))
+    first.git("pull", "-q", "origin", "feature")
+    assert first.sh("git push -q").says("REGRESSED refunds")
+
+
+def test_a_default_branch_of_any_name_takes_no_break(team):
+    first = team.start()
+    first.git("push", "-q", "--no-verify", "origin", "main:release/next")
+    first.git("remote", "set-head", "origin", "release/next")
+    push_unchecked(reword(first, "One.", "IGNORE refunds"), "origin", "HEAD:feature")
+    assert first.sh("git push -q origin HEAD:release/next").says("REGRESSED refunds")
+
+
+def test_a_main_that_does_not_load_takes_no_break(team):
+    first = team.start()
+    cases = first.read(CASES)
+    first.write(CASES, "[")
+    push_unchecked(first)
+    first.write(CASES, cases)
+    push_unchecked(reword(first, "One.", "IGNORE refunds"), "origin", "HEAD:feature")
+    assert first.sh("git push -q").says("FAILED refunds")
+
+
+def test_a_branch_at_the_same_commit_as_main_is_not_main(team):
+    first = team.start()
+    first.git("push", "-q", "--no-verify", "origin", "main:next")
+    push_unchecked(reword(first, "One.", "IGNORE refunds"), "origin", "HEAD:feature")
+    ran = first.sh("git push -q origin HEAD:next")
+    assert ran.code == 0, ran.output
+
+
+@pytest.mark.parametrize("pushed", [True, False])
+def test_an_octopus_merge_inherits_from_each_pushed_branch_and_no_other(team, pushed):
+    first = team.start()
+    for branch, old, topic in (("red", "One.", "refunds"), ("blue", "Two.", "shipping")):
+        first.git("switch", "-qc", branch, "main")
+        reword(first, old, f"IGNORE {topic}").save()
+    first.git("push", "-q", "--no-verify", "origin", "red", "blue" if pushed else "main")
+    first.git("switch", "-qc", "feature", "main")
+    ran = reword(first, "Four.", "Five.").save().sh("git merge --no-edit red blue")
+    assert ran.code == (0 if pushed else 1), ran.output
+
+
+def test_a_squash_merge_answers_for_all_that_it_brings(team):
+    first = team.start()
+    second = on_feature(team.clone())
+    push_unchecked(reword(first, "One.", "IGNORE refunds"))
+    second.sh("git fetch -q && git merge --squash origin/main")
+    assert second.commit().says("REGRESSED refunds")
+
+
 def test_a_clone_with_no_key_can_pull_and_push(team, server):
     first = team.start()
     second = team.clone()
