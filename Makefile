@@ -6,7 +6,7 @@ HUSKY := 9.1.7
 LEFTHOOK := 2.3.3
 RUNNERS := .venv/runners/.husky-$(HUSKY)-lefthook-$(LEFTHOOK)
 
-.PHONY: demo test lint test-runners test-live test-promptfoo model serve record-shop bench simulate fuzz schemas
+.PHONY: demo test lint test-runners test-live test-promptfoo test-histories model serve record-shop bench simulate fuzz schemas
 
 demo: $(INSTALLED)
 	@$(BIN)/promptreg demo
@@ -41,6 +41,9 @@ record-shop: model
 # These take promptfoo from PATH.
 test-promptfoo: $(READY)
 	$(BIN)/pytest -q tests/live/promptfoo_parity.py
+
+test-histories: $(READY)
+	$(BIN)/pytest -q -s tests/live/long_histories.py
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.speed

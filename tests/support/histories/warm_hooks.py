@@ -1,0 +1,69 @@
+"""git starts the installed hook scripts, and this process stands in for their interpreter.
+
+That spares each hook the imports, and lets each run twice: with and without its shortcuts.
+"""
+
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
+
+from tests.support.project import Ran
+
+_INTERPRETER = """#!/bin/sh
+cd "$(dirname "$0")" && shift 3 && env -0 >environment && echo "$@" >asked
+read -r code <answered
+cat output
+exit "$code"
+"""
+
+
+class WarmHooks:
+    def __init__(self, folder):
+        self.folder = folder
+        # For each hook that had a note or a memo: how it ran with them, and how without.
+        self.twice = []
+        folder.mkdir(parents=True)
+        (folder / "python").write_text(_INTERPRETER)
+        (folder / "python").chmod(0o755)
+        os.mkfifo(folder / "asked")
+        os.mkfifo(folder / "answered")
+
+    def install(self, project):
+        with mock.patch.object(sys, "executable", str(self.folder / "python")):
+            assert project.run("install").code == 0
+
+    def sh(self, project, command, **environment):
+        with open(self.folder / "asked", "r+b", buffering=0) as asked, ThreadPoolExecutor() as pool:
+            running = pool.submit(project.sh, command, **environment)
+            running.add_done_callback(lambda _: asked.write(b"\n"))
+            while arguments := asked.readline().decode().split():
+                ran = Ran(3, "")
+                try:
+                    ran = self._hook(project, arguments)
+                finally:  # or git would wait for ever
+                    (self.folder / "output").write_text(ran.output)
+                    (self.folder / "answered").write_text(f"{ran.code}\n")
+            return running.result()
+
+    def _hook(self, project, arguments):
+        entries = os.fsdecode((self.folder / "environment").read_bytes()).split("\0")[:-1]
+        with mock.patch.dict(os.environ, (each.split("=", 1) for each in entries), clear=True):
+            saved = {path: path.read_bytes() for path in _shortcuts(project)}
+            if not saved:
+                return project.run(*arguments)
+            for path in saved:
+                path.unlink()
+            without = project.run(*arguments)
+            for path in _shortcuts(project):
+                path.unlink()
+            for path, content in saved.items():
+                path.write_bytes(content)
+            ran = project.run(*arguments)
+        self.twice.append((ran, without))
+        return ran
+
+
+def _shortcuts(project):
+    folder = project.path / ".git"
+    return [*folder.glob("promptreg-watch-*"), *folder.glob("promptreg-memo-*")]
