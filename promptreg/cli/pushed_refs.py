@@ -13,13 +13,14 @@ from promptreg.gate.scope import Scope, is_commit_id, of_range
 from promptreg.snapshot.repository import Repository
 
 # The local ref is as it was typed, so it may hold spaces: `HEAD@{1 day ago}`.
-_LINE = re.compile(rb".+ ([0-9a-f]{40,64}) \S+ ([0-9a-f]{40,64})\r?")
+_LINE = re.compile(rb".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})\r?")
 _LONGEST_LINE = 65536
 # Seconds of silence to sit through. git writes at once, but a runner in between may be slow.
 _WAIT_FOR_GIT, _WAIT_OTHERWISE = 5.0, 0.5
 
 # The id that is pushed, and the id that the remote has.
-Update = tuple[str, str]
+# The pushed id, the ref that it goes to, and the id that it replaces.
+Update = tuple[str, str, str]
 
 
 def pushed_scopes(repository: Repository, git_arguments: list[str]) -> Iterator[Scope] | None:
@@ -28,8 +29,8 @@ def pushed_scopes(repository: Repository, git_arguments: list[str]) -> Iterator[
     if updates is None:
         return None
     return (
-        of_range(repository, remote_id, local_id, pushing=True)
-        for local_id, remote_id in dict.fromkeys(updates)
+        of_range(repository, remote_id, local_id, pushing=True, ref=ref)
+        for local_id, ref, remote_id in dict.fromkeys(updates)
         if _has_a_commit(repository, local_id)
     )
 
@@ -88,7 +89,7 @@ def _read(wait: float) -> list[Update] | None:
     try:
         for line in filter(bytes.strip, _lines(wait)):
             if match := _LINE.fullmatch(line):
-                updates.append((match[1].decode(), match[2].decode()))
+                updates.append((match[1].decode(), os.fsdecode(match[2]), match[3].decode()))
             elif updates:
                 raise UsageError("Standard input mixes git's pre-push lines with other text.")
             else:

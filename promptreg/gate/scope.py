@@ -133,30 +133,32 @@ def _dig(value: object, *keys: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def of_range(repository: Repository, start: str | None, end: str, *, pushing: bool) -> Scope:
+def of_range(
+    repository: Repository, start: str | None, end: str, *, pushing: bool, ref: str = ""
+) -> Scope:
     """`start` may be missing, or unknown here, for a push: a new branch or a forced one."""
     tip = repository.require_commit(end)
     if pushing:
-        return _of_push(repository, start if start and is_commit_id(start) else None, tip)
+        return _of_push(repository, start if start and is_commit_id(start) else None, tip, ref)
     known = repository.require_commit(start) if start else None
     fork = known and (repository.merge_base(known, tip) or known)
     base = states.commit(repository, fork) if fork else None
     return Scope(states.commit(repository, tip), base, True)
 
 
-def _is_trunk(repository: Repository, remote_tip: str) -> bool:
-    ref = os.environ.get("PROMPTREG_PUSHED_REF") or os.environ.get("PRE_COMMIT_REMOTE_BRANCH")
+def _is_trunk(repository: Repository, remote_tip: str, ref: str) -> bool:
+    ref = ref or os.getenv("PROMPTREG_PUSHED_REF") or os.getenv("PRE_COMMIT_REMOTE_BRANCH", "")
     if ref:
         return ref.removeprefix("refs/heads/") in repository.trunk_names()
     # An older hook gives no name. The id misleads where branches share it, or before a fetch.
     return remote_tip in repository.trunk_tips()
 
 
-def _of_push(repository: Repository, remote: str | None, tip: str) -> Scope:
+def _of_push(repository: Repository, remote: str | None, tip: str, ref: str) -> Scope:
     target = states.commit(repository, tip)
     remote_tip = repository.commit_id(remote) if remote else None
     accepted = repository.pushed_ancestors(tip)
-    onto_trunk = bool(remote_tip and _is_trunk(repository, remote_tip))
+    onto_trunk = bool(remote_tip and _is_trunk(repository, remote_tip, ref))
     replaced = None
     if remote_tip:
         accepted = [each for each in accepted if repository.merge_base(each, remote_tip) != each]

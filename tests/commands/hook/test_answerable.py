@@ -172,8 +172,11 @@ def test_a_main_that_does_not_load_takes_no_break(team):
     assert first.sh("git push -q").says("FAILED refunds")
 
 
-def test_a_branch_at_the_same_commit_as_main_is_not_main(team):
+@pytest.mark.parametrize("reads_the_lines", [False, True])
+def test_a_branch_at_the_same_commit_as_main_is_not_main(team, reads_the_lines):
     first = team.start()
+    if reads_the_lines:
+        first.write(".git/hooks/pre-push", '#!/bin/sh\npromptreg hook "$@"\n')
     first.git("push", "-q", "--no-verify", "origin", "main:next")
     push_unchecked(reword(first, "One.", "IGNORE refunds"), "origin", "HEAD:feature")
     ran = first.sh("git push -q origin HEAD:next")
