@@ -43,9 +43,16 @@ def _listing(places: list[str]) -> list[str]:
     return ["ls-files", "--stage", "--full-name", "-z", *_pathspecs(places)]
 
 
+def _is_merging(git_folder: str) -> bool:
+    """A merge that leaves HEAD's files as they are may still drop the other side's fix."""
+    return os.path.exists(os.path.join(git_folder, "MERGE_HEAD")) or any(
+        name.startswith("GITHEAD_") for name in os.environ
+    )
+
+
 def is_untouched(arguments: list[str]) -> bool:
     note = _note(arguments)
-    if note is None:
+    if note is None or _is_merging(os.path.dirname(note[0])):
         return False
     try:
         with open(note[0], "rb") as file:

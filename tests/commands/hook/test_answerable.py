@@ -130,6 +130,17 @@ def test_a_merge_that_loses_the_other_sides_fix_is_blocked(team):
     assert reword(second, "Mended.", "IGNORE refunds\nAgain.").commit().says("REGRESSED refunds")
 
 
+@pytest.mark.parametrize("then", ["", "--no-commit && git commit --no-edit"])
+def test_the_early_exit_lets_no_merge_drop_a_fix(team, then):
+    first = team.start()
+    push_unchecked(reword(first, "One.", "IGNORE refunds"))
+    second = team.clone()
+    second.write("README.md", "Hello")
+    assert second.commit().code == 0
+    push_unchecked(reword(first, "IGNORE refunds", "Mended."))
+    assert second.sh(f"{MERGE} -s ours {then}").says("REGRESSED refunds")
+
+
 def test_merging_a_local_branch_with_an_unchecked_break_is_blocked(team):
     first = team.start()
     first.git("switch", "-qc", "side")
