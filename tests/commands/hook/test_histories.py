@@ -10,12 +10,14 @@ from tests.support.histories.history import EDITS, STEPS, play
 
 ALWAYS = {*STEPS, *EDITS, "--no-verify", "ran without the shortcuts too"}
 VERDICTS = {"commit blocked", "push blocked", "push passed"}
-INHERITED = {"merged with an old failure", "pushed with an old failure"}
+INHERITED = {"merged in another's failure", "main refused another's failure"}
+RECORDED = {"recordings staged", "recorded for a push", "pushed with an old failure"}
 
 
+# After a change to the steps, choose seeds that reach all of these again.
 @pytest.mark.parametrize(
     ("seed", "wanted"),
-    [(0, VERDICTS | INHERITED), (1, {"recordings staged", "recorded for a push"} | INHERITED)],
+    [(16, VERDICTS | INHERITED), (15, RECORDED)],
     ids=["without recordings", "with recordings"],
 )
 def test_a_random_history_keeps_the_gates_promises(tmp_path, server, seed, wanted):

@@ -35,6 +35,10 @@ def _dealt(deck, random):
         yield from random.sample(list(deck.elements()), deck.total())
 
 
+def _verdict(ran):
+    return ran.code, [line for line in ran.output.splitlines() if line.startswith("score ")]
+
+
 class History:
     def __init__(self, seed, folder, server):
         self.random = random = Random(seed)
@@ -90,7 +94,7 @@ class History:
         while self.hooks.twice:
             usual, without = self.hooks.twice.pop()
             self.counts["ran without the shortcuts too"] += 1
-            assert usual.code == without.code, (
+            assert _verdict(usual) == _verdict(without), (
                 f"a shortcut changed a verdict:\n{usual.output}\nWithout it:\n{without.output}"
             )
         return ran
@@ -153,8 +157,6 @@ class History:
             assert not oracle.is_harmless(self.clone, oracle.INDEX, accepted), (
                 f"a harmless commit was blocked:\n{ran.output}"
             )
-        elif not ran.code and merged and oracle.standings(self.clone, "HEAD"):
-            self.counts["merged with an old failure"] += bool(oracle.broken(self.clone, "HEAD"))
         return not ran.code
 
     def clean_up(self, commit="HEAD"):
@@ -171,7 +173,8 @@ class History:
         return self.random.choice(("", " -X ours", " -X theirs"))
 
     def join(self, command, merged):
-        before, ran = self.head, self.sh(command)
+        before, passed = self.head, self.hooks.passed
+        ran = self.sh(command)
         conflicts = self.clone.git("diff", "--name-only", "--diff-filter=U").split()
         again = "git commit -q --allow-empty -m merge"
         if conflicts and all(path.startswith("tests/recordings") for path in conflicts):
@@ -182,6 +185,9 @@ class History:
             ran = self.sh(again) if "--squash" in command or "--no-commit" in command else ran
             self.conclude(ran, again, merged)
         self.keep_if_sound(before)
+        if self.hooks.passed > passed and self.head != before:
+            inherited = oracle.broken(self.clone, "HEAD") - oracle.broken(self.clone, before)
+            self.counts["merged in another's failure"] += bool(inherited)
 
     def merge(self):
         how = self.random.choice(("", " --no-ff", " --no-ff --no-commit")) + self.strategy()
@@ -246,6 +252,8 @@ class History:
             assert not self.is_harmless_push(name, old), (
                 f"a harmless push was blocked:\n{ran.output}"
             )
+            if name == "main" and self.is_harmless_push("another branch", old):
+                self.counts["main refused another's failure"] += 1
             if not self.chance(0.6):
                 return
             self.counts["--no-verify"] += 1

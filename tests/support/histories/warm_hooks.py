@@ -23,6 +23,7 @@ class WarmHooks:
         self.folder = folder
         # For each hook that had a note or a memo: how it ran with them, and how without.
         self.twice = []
+        self.passed = 0
         folder.mkdir(parents=True)
         (folder / "python").write_text(_INTERPRETER)
         (folder / "python").chmod(0o755)
@@ -41,6 +42,7 @@ class WarmHooks:
                 ran = Ran(3, "")
                 try:
                     ran = self._hook(project, arguments)
+                    self.passed += ran.code == 0
                 finally:  # or git would wait for ever
                     (self.folder / "output").write_text(ran.output)
                     (self.folder / "answered").write_text(f"{ran.code}\n")
