@@ -148,7 +148,7 @@ class History:
         """Follows the hook's advice about recordings. Returns whether the commit was made."""
         if any(map(ran.says, _ASKS_FOR_REPLIES)) and ran.code:
             self.counts["recordings staged"] += 1
-            self.sh(ran.advised_command.split("&&")[0])
+            self.sh(ran.advised_command)
             ran = self.sh(again)
         if ran.code and oracle.standings(self.clone, oracle.INDEX):
             self.counts["commit blocked"] += 1
