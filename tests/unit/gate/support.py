@@ -1,6 +1,7 @@
 """A project in memory, and edits to it."""
 
-from promptreg.replies.recordings import Line, encode
+from promptreg.replies.recordings import Line
+from promptreg.replies.recordings_layout import encode
 from promptreg.replies.reply import Reply
 from promptreg.run.subject import fingerprint
 from tests.support.project import CASES, RECORDINGS, SYSTEM

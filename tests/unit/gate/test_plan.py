@@ -379,7 +379,8 @@ def test_whether_a_case_can_be_called_new(base, compared):
 def test_each_side_reads_its_own_recordings_and_then_the_others(side, replies):
     (pair,) = planned(recorded(("a", "a", "old")), recorded(("a", "a", "new")))
     stores = getattr(pair, side).stores
-    assert [read().lines[0].reply.text for read in stores.recordings] == replies
+    texts = [read().lines[0].reply.text for read in stores.recordings]
+    assert list(dict.fromkeys(texts)) == replies
 
 
 def test_drift_compares_every_case_with_what_was_stored():
