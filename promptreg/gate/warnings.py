@@ -20,8 +20,9 @@ def weakened_cases(target: Project, base: Project, pairs: list[VersionPair]) -> 
         if fate and case.guards(base_must_pass):
             by_fate.setdefault(fate, []).append(case.id)
 
+    kept = {*target.suite.prompts, *(pair.base.version.prompt for pair in pairs if pair.base)}
     for name, prompt in base.suite.prompts.items():
-        for case in prompt.cases if name not in target.suite.prompts else ():
+        for case in prompt.cases if name not in kept else ():
             note("removed", case)
     for pair in (pair for pair in pairs if pair.version.active):
         edited = bool(pair.base and pair.base.version.content != pair.version.content)
@@ -145,15 +146,23 @@ def about_case(compared: ComparedCase) -> Iterator[str]:
     run, base_run = compared.run, compared.base_run
     if run.flaky:
         failed = next(run.results("fail")).outcome.reason
-        yield f"flaky: passed {run.passes} of {len(run.samples)} samples; once {failed}"
+        when = "once" if len(run.samples) - run.passes == 1 else "otherwise"
+        yield f"flaky: passed {run.passes} of {len(run.samples)} samples; {when} {failed}"
     elif run.outcome == "pass" and (failures := [s for s in run.measured if not s.passed]):
         failed = next(CaseRun("fail", tuple(failures)).results("fail")).outcome.reason
-        yield f"failed {len(failures)} of {len(run.measured)} samples; once {failed}"
+        yield f"failed {len(failures)} of {len(run.measured)} samples: {failed}"
     if run.unreliable:
         yield (
             f"it passed {run.passes} of {len(run.samples)} now. An unreliable case guards nothing "
             "until it is repaired: make the prompt or the check steadier"
         )
+    elif (
+        base_run
+        and base_run.unreliable
+        and compared.ruling.blocking
+        and not compared.pair.unchanged
+    ):
+        yield "it was excused as unreliable, but an edited case has to pass"
     if deciding := run.deciding_sample:
         yield from (
             each.outcome.reason for each in deciding.results if each.outcome.status == "warn"

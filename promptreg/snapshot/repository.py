@@ -106,6 +106,11 @@ class Repository:
         names = (f"refs/remotes/*/{name}" for name in ("HEAD", "main", "master"))
         return self.run("for-each-ref", "--format=%(objectname)", *names).split()
 
+    def trunk_names(self) -> set[str]:
+        """What a default branch may be called."""
+        heads = self.run("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
+        return {"main", "master", *heads.split()}
+
     def other_parents(self) -> list[str]:
         """Those beside HEAD of the merge that is being committed."""
         # A merge without conflicts names them only here, and has written no MERGE_HEAD yet.
@@ -152,6 +157,10 @@ class Repository:
     @cached_property
     def empty_tree(self) -> str:
         return self.object_id("tree", b"")
+
+    def free_memory(self) -> None:
+        """git keeps every part of a pack that it has read. The next read starts it afresh."""
+        self._blob_reader = None
 
     def read_blob(self, blob_id: str, limit: int) -> bytes | None:
         """A blob's bytes, or None if there are more than `limit`."""

@@ -12,6 +12,7 @@ from jinja2 import meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from promptreg import limits
+from promptreg.errors import raise_if_broken_install
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 from promptreg.prompts.templates.styles import Include, Style
@@ -123,7 +124,8 @@ def _syntax_errors() -> Iterator[None]:
         yield
     except jinja2.TemplateSyntaxError as error:
         raise TemplateError(f"not valid Jinja: {error.message}", error.lineno) from None
-    except (RecursionError, SyntaxError, ValueError):
+    except (RecursionError, SyntaxError, ValueError) as error:
+        raise_if_broken_install(error)
         raise TemplateError("the template is too complex to compile") from None
 
 
@@ -187,6 +189,7 @@ def _render(text: str, template: Template, variables: Mapping[str, Any]) -> str:
     except TemplateError:
         raise
     except Exception as error:  # a template can raise anything that a Python expression can
+        raise_if_broken_install(error)
         if undefined := re.fullmatch(r"'(\w+)' is undefined", str(error)):
             raise MissingVariable(undefined[1]) from None
         raise TemplateError(f"Jinja failed: {error or type(error).__name__}") from None
