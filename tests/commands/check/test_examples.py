@@ -1,6 +1,7 @@
 """The projects in examples/."""
 
 import json
+import runpy
 
 import pytest
 
@@ -54,3 +55,12 @@ def test_shop_example_replays_in_place(project, server):
     report = example(project, server, "shop").check("--offline")
     assert report.code == 0
     assert report.by_id("outcome") == {"rep-001": "pass", "ref-003": "pass", "oos-002": "fail"}
+
+
+def test_library_example_replays_what_its_own_code_would_send(project, server):
+    report = example(project, server, "library").check("--offline")
+    assert report.by_id("outcome") == {"loan-period": "pass", "closed-day": "pass"}
+    prompts = runpy.run_path(project.path / "app/prompts.py")
+    shown = project.run("show", "closed-day")
+    assert shown.says(prompts["SYSTEM"])
+    assert shown.says(prompts["user_message"]("On which day is the library closed?"))
