@@ -121,11 +121,13 @@ def _pieces_within(part: Text) -> tuple[Piece, ...]:
 
 def _with_unique_markers(pieces: tuple[Piece, ...]) -> list[Piece]:
     """A marker gains spaces until it can be taken neither for literal text nor for another."""
-    literal_text = "".join(each for each, _ in pieces if isinstance(each, str))
     unique: dict[Field, Field] = {}
     for field in (each for each, _ in pieces if isinstance(each, Field) and each not in unique):
         marker, taken = field.marker, {each.marker for each in unique.values()}
-        while marker in literal_text or marker in taken:
+        # The marker of a part with steps may be spelled by shorter ones and the text around them.
+        shown = ((_shown(each), isinstance(each.content, str)) for each in pieces)
+        around = "".join(text for text, is_plain in shown if is_plain or len(text) < len(marker))
+        while marker in around or marker in taken:
             marker = f"{marker[:-1]} {marker[-1]}"
         unique[field] = replace(field, marker=marker)
     return [Piece(each if isinstance(each, str) else unique[each], place) for each, place in pieces]
