@@ -11,8 +11,10 @@ _CHANGING_METHODS = {
     *("update", "setdefault", "popitem", "__setitem__", "__delitem__", "__iadd__"),
 }
 _CHANGING_FUNCTIONS = {"shuffle", "heappush", "heappop", "heapify", "insort", "setitem"}
-# What they return shares its items with what they were given.
-_SHARING = {"get", "values", "items", "copy", "list", "dict", "enumerate", "zip", "reversed"}
+# What they return is new, and shares its items with what they were given.
+_COPYING = {"copy", "values", "list", "dict", "tuple", "sorted", "reversed"}
+_PAIRING = {"items", "enumerate", "zip"}
+_DEEPEST = 6
 
 # A name in its scope, or an attribute of any object.
 Holder = tuple[Scope | None, str]
@@ -34,7 +36,10 @@ class Changes:
         self.rebound: dict[Holder, ast.AST] = {}
         # By the attribute's name, which is `*` if it is computed.
         self.stores: dict[str, list[Store]] = {}
-        self._shares: dict[Holder, list[Holder]] = {}
+        # Each change, as an expression and how deep within its value the change is made.
+        self._found: list[tuple[ast.expr, Scope, int, ast.AST]] = []
+        # The expressions that each takes its value from, and how deep within them.
+        self._shares: dict[Holder, list[tuple[ast.expr, Scope, int]]] = {}
         self._functions: dict[str, list[Scope]] = {}
         for scope in module.walk():
             if isinstance(scope.node, Function):
@@ -44,12 +49,18 @@ class Changes:
                 self.rebound[scope.home_of(name), name] = scope.bindings[name][0].statement
             for node in scope.nodes:
                 self._note(node, scope)
-        pending = list(self.mutated)
-        for holder in pending:
-            for other in self._shares.get(holder, ()):
-                if other not in self.mutated:
-                    self.mutated[other] = self.mutated[holder]
-                    pending.append(other)
+        self._follow()
+
+    def _follow(self) -> None:
+        """A change made through another name is a change too."""
+        seen = set()
+        for expression, scope, start, node in self._found:
+            for holder, depth in _holders(expression, scope, start):
+                if (holder, depth) not in seen:
+                    seen.add((holder, depth))
+                    self.mutated.setdefault(holder, node)
+                    for value, there, deeper in self._shares.get(holder, ()):
+                        self._found.append((value, there, depth + deeper, node))
 
     def _note(self, node: ast.AST, scope: Scope) -> None:
         match node:
@@ -58,7 +69,7 @@ class Changes:
             case ast.Attribute(ctx=ast.Store() | ast.Del()):
                 self.stores.setdefault(node.attr, []).append(Store(node.value, node, scope))
                 self._mutate(node.value, node, scope)
-            case ast.AugAssign():
+            case ast.AugAssign() if not isinstance(node.value, ast.Constant | ast.JoinedStr):
                 self._mutate(node.target, node, scope)
             case ast.Assign():
                 for target in node.targets:
@@ -67,7 +78,7 @@ class Changes:
             case ast.AnnAssign(value=ast.expr() as value) | ast.NamedExpr(value=value):
                 self._share(node.target, value, scope)
             case ast.For() | ast.AsyncFor() | ast.comprehension():
-                self._share(node.target, node.iter, scope)
+                self._share(node.target, node.iter, scope, 1)
             case ast.Call():
                 self._note_call(node, scope)
 
@@ -88,43 +99,54 @@ class Changes:
             names = names[1:] if names[:1] in (["self"], ["cls"]) else names
             named = [(each.arg or "", each.value) for each in call.keywords]
             for parameter, value in (*zip(names, call.args, strict=False), *named):
-                self._shares.setdefault((function, parameter), []).extend(_holders(value, scope))
+                self._shares.setdefault((function, parameter), []).append((value, scope, 0))
 
     def _mutate(self, changed: ast.expr, node: ast.AST, scope: Scope) -> None:
-        for holder in _holders(changed, scope):
-            self.mutated.setdefault(holder, node)
+        self._found.append((changed, scope, 0, node))
         if isinstance(changed, ast.Call) and _last_name(changed.func) in ("globals", "vars"):
             key = getattr(node, "slice", None)
             name = str(key.value) if isinstance(key, ast.Constant) else "*"
             self.rebound[scope.top, name] = node
 
-    def _share(self, target: ast.expr, value: ast.expr, scope: Scope) -> None:
-        for holder in _holders(target, scope):
-            self._shares.setdefault(holder, []).extend(_holders(value, scope))
+    def _share(self, target: ast.expr, value: ast.expr, scope: Scope, depth: int = 0) -> None:
+        if isinstance(target, ast.Tuple | ast.List):
+            for each in target.elts:
+                self._share(each, value, scope, depth + 1)
+        elif target is not value:
+            for holder, within in _holders(target, scope, 0):
+                self._shares.setdefault(holder, []).append((value, scope, depth - within))
 
 
 def _last_name(node: ast.expr) -> str:
     return getattr(node, "id", None) or getattr(node, "attr", "")
 
 
-def _holders(expression: ast.expr, scope: Scope) -> Iterator[Holder]:
-    """Those whose value, or a part of it, `expression` may be."""
-    pending = [expression]
-    for node in pending:
-        match node:
-            case ast.Name():
-                yield scope.home_of(node.id), node.id
-            case ast.Attribute():
-                yield None, node.attr
-            case ast.Subscript() | ast.Starred():
-                pending.append(node.value)
-            case ast.IfExp():
-                pending += node.body, node.orelse
-            case ast.BoolOp() | ast.Dict():
-                pending += node.values
-            case ast.List() | ast.Tuple():
-                pending += node.elts
-            case ast.Call(func=ast.Attribute(value=owner, attr=name)) if name in _SHARING:
-                pending.append(owner)
-            case ast.Call(func=ast.Name(id=name)) if name in _SHARING:
-                pending += node.args
+def _holders(expression: ast.expr, scope: Scope, start: int) -> Iterator[tuple[Holder, int]]:
+    """Those that a change at the depth `start` within `expression` may reach, and how deep."""
+    pending = [(expression, start)]
+    for node, depth in pending:
+        match node if depth >= 0 else None:
+            case ast.Name(id=name):
+                yield (scope.home_of(name), name), min(depth, _DEEPEST)
+            case ast.Attribute(attr=name):
+                yield (None, name), min(depth, _DEEPEST)
+            case ast.Subscript(value=value, slice=ast.Slice()):
+                pending += [(value, depth)] if depth else []
+            case ast.Subscript(value=value) | ast.Starred(value=value):
+                pending.append((value, depth + 1))
+            case ast.IfExp(body=body, orelse=other):
+                pending += (body, depth), (other, depth)
+            case ast.BoolOp(values=values):
+                pending += ((each, depth) for each in values)
+            case ast.BinOp(left=left, right=right) if depth:
+                pending += (left, depth), (right, depth)
+            case ast.List(elts=items) | ast.Tuple(elts=items):
+                pending += ((each, depth - 1) for each in items)
+            case ast.Dict(keys=keys, values=values) if depth:
+                pending += ((v, depth - bool(k)) for k, v in zip(keys, values, strict=True))
+            case ast.Call(func=callee, args=arguments):
+                name = _last_name(callee)
+                given = [callee.value] if isinstance(callee, ast.Attribute) else arguments
+                if name == "get" or (depth and name in _COPYING | _PAIRING):
+                    deeper = (name == "get") - (name in _PAIRING)
+                    pending += ((each, depth + deeper) for each in given)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from promptreg import limits
 from promptreg.prompts.sources.python import containers, literals, lookups, paths, strings
 from promptreg.prompts.sources.python.attributes import attribute
 from promptreg.prompts.sources.python.calls import call
@@ -111,6 +112,8 @@ def _operate(node: ast.BinOp, left: Value, right: Value, site: Site) -> Value:
             return left | right
         case ((Variable() | int() | float()), ast.Add(), (Variable() | int() | float())):
             return computed("+", operator.add, [left, right], place)
+    if isinstance(left, Variable) and left.is_written:
+        raise left.why
     if type(node.op) not in _ARITHMETIC or isinstance(left, Text) or isinstance(right, Text):
         raise site.refusal(node)
     return computed(type(node.op).__name__, _on_numbers(type(node.op)), [left, right], place)
@@ -120,6 +123,8 @@ def _on_numbers(kind: type) -> Callable[[Any, Any], Any]:
     """Anything else could be made to fill the memory."""
 
     def operate(left: Any, right: Any) -> Any:
+        if kind is ast.Mult and isinstance(left, str) and len(left) * right <= limits.FILE_BYTES:
+            return left * right
         if not all(isinstance(each, int | float) and abs(each) < 1e100 for each in (left, right)):
             raise TypeError("this needs two numbers of ordinary size")
         return _ARITHMETIC[kind](left, right)

@@ -88,7 +88,7 @@ def _returned(function: Definition, site: Site) -> tuple[Value, Place]:
     place = scope.place(node)
     if not isinstance(node, ast.Return):
         raise dynamic(place, "this function yields its text")
-    if len(exits) > 1 or moment.blocks or not node.value:
+    if len(exits) > 1 or not all(each.is_attempt for each in moment.blocks) or not node.value:
         raise dynamic(place, "what the function returns depends on the way taken through it")
     return replace(site.at(scope, moment), owner=function.owner).value(node.value), place
 

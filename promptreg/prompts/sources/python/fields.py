@@ -70,7 +70,8 @@ def _as_variable(value: Value, place: Place) -> Any:
 
 def as_text(value: Value, place: Place, marker: str = "") -> Text:
     """What must be a text already, as an operand of `+` must."""
-    if isinstance(known(value), Text):
+    value = known(value)
+    if isinstance(value, Text):
         return replace(value, style=None)
     if not isinstance(value, Variable):
         raise dynamic(place, "this makes a text of something that is not one")

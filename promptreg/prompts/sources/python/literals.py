@@ -8,7 +8,7 @@ from typing import NamedTuple
 from promptreg.parsing.findings import Source
 from promptreg.prompts.sources.python.fields import as_text, computed, formatted
 from promptreg.prompts.sources.python.strings import concatenated
-from promptreg.prompts.sources.python.values import Site
+from promptreg.prompts.sources.python.values import Site, spelled
 from promptreg.prompts.sources.text import Piece, Text, literal
 
 _ESCAPE_LENGTHS = {"x": 4, "u": 6, "U": 10, **dict.fromkeys("\\'\"abfnrtv", 2)}
@@ -35,7 +35,7 @@ def f_string(node: ast.JoinedStr, site: Site, *, is_spec: bool = False) -> Text:
     stretches = [] if is_spec else _scan(node, source)
     is_scanned = len(stretches) == len(fields) + 1
     if not is_scanned:
-        spellings = [f"{{{ast.unparse(each.value)}}}" for each in fields]
+        spellings = [f"{{{spelled(each.value)}}}" for each in fields]
         stretches = [_Stretch([], each, node.lineno) for each in (*spellings, "")]
     parts, text, remaining = [], "", iter(stretches)
     for each in node.values:

@@ -6,8 +6,9 @@ import builtins
 from promptreg.parsing.findings import Invalid
 from promptreg.prompts.sources.python import imports
 from promptreg.prompts.sources.python.fields import variable
+from promptreg.prompts.sources.python.flow import deciding_bindings, earlier_bindings, writes_text
 from promptreg.prompts.sources.python.paths import FilePath, OpenFile
-from promptreg.prompts.sources.python.scopes import Binding, Function, Moment, parameters
+from promptreg.prompts.sources.python.scopes import Binding, Function, parameters
 from promptreg.prompts.sources.python.values import (
     Definition,
     External,
@@ -27,7 +28,7 @@ def look_up(node: ast.Name, site: Site) -> Value:
     if name in site.bound:
         return known(site.bound[name])
     home, moment = scope.home_of(name), site.moment
-    if home is scope and isinstance(scope.node, ast.ClassDef) and not _earlier(name, site):
+    if home is scope and isinstance(scope.node, ast.ClassDef) and not earlier_bindings(name, site):
         home = scope.enclosing.home_of(name)
     while scope is not home and scope.parent:
         # A class's body runs where it stands, and a function's at any time after.
@@ -47,14 +48,14 @@ def look_up(node: ast.Name, site: Site) -> Value:
 
 
 def is_bound(name: str, site: Site) -> bool:
-    return bool(_rebinding(name, site) or _earlier(name, site))
+    return bool(_rebinding(name, site) or earlier_bindings(name, site))
 
 
 def value_of(name: str, site: Site) -> Value:
     """It must be bound."""
     if node := _rebinding(name, site):
         raise dynamic(site.place(node), f"`{name}` may be given another value here")
-    bindings = _deciding(name, site)
+    bindings = deciding_bindings(name, site)
     # In order, so that a long run of `+=` needs no deep recursion.
     value = [_bound_by(name, each, site) for each in bindings][-1]
     if isinstance(value, list | dict | tuple | Wrapped):
@@ -71,53 +72,6 @@ def _rebinding(name: str, site: Site) -> ast.AST | None:
     rebound = site.changes.rebound
     anything = rebound.get((site.scope, "*")) if name in site.scope.bindings else None
     return rebound.get((site.scope, name)) or anything
-
-
-def _all(name: str, site: Site) -> list[Binding]:
-    own = site.scope.bindings.get(name, [])
-    stars = [
-        each for each in site.scope.bindings.get("*", ()) if imports.may_bind(name, each, site)
-    ]
-    # What is defined after a `*` is the module's own, whatever that brought.
-    stars = [each for each in stars if not own or each.moment.rank > own[0].moment.rank]
-    return sorted([*own, *stars], key=lambda each: each.moment.rank) if stars else own
-
-
-def _earlier(name: str, site: Site) -> list[Binding]:
-    now = site.moment
-    return [each for each in _all(name, site) if not now or each.moment.rank < now.rank]
-
-
-def _deciding(name: str, site: Site) -> list[Binding]:
-    """The binding that gives the value, and then those that build on it."""
-    now, earlier = site.moment or Moment(0), _earlier(name, site)
-    loops = {block.statement for block in now.blocks if block.is_loop}
-    deciding: list[Binding] = []
-    for each in reversed(earlier):
-        deciding.append(each)
-        if each.moment.blocks != now.blocks[: len(each.moment.blocks)]:
-            where = "a loop" if any(block.is_loop for block in each.moment.blocks) else "a branch"
-            raise dynamic(site.place(each.target), f"`{name}` is assigned in {where}")
-        if not _builds_on(name, each):
-            break
-    if not deciding:
-        raise dynamic(site.place(_all(name, site)[0].target), f"`{name}` is used before this")
-    first = deciding[-1]
-    loops -= {block.statement for block in first.moment.blocks}
-    for each in _all(name, site) if loops else ():
-        if any(block.statement in loops for block in each.moment.blocks):
-            raise dynamic(site.place(each.target), f"`{name}` is assigned in a loop")
-    replaced = earlier[: -len(deciding)]
-    if not site.moment and any(not imports.are_alike(each, first) for each in replaced):
-        raise dynamic(site.place(first.target), f"`{name}` is given another value here")
-    return deciding[::-1]
-
-
-def _builds_on(name: str, binding: Binding) -> bool:
-    statement = binding.statement
-    if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
-        return any(getattr(each, "id", None) == name for each in ast.walk(statement.value))
-    return isinstance(statement, ast.AugAssign)
 
 
 def _bound_by(name: str, binding: Binding, site: Site) -> Value:
@@ -184,26 +138,10 @@ def _local(name: str, site: Site) -> Value:
     except Invalid as error:
         if error.fault.rule != "source-dynamic":
             raise
-        return variable(name, error, is_written=any(map(_writes_text, bindings)))
+        return variable(name, error, is_written=any(map(writes_text, bindings)))
     if isinstance(value, Variable):
-        return variable(name, value.why, is_written=value.is_written)
+        is_written = value.is_written or any(map(writes_text, bindings))
+        return variable(name, value.why, is_written=is_written)
     if isinstance(value, External) and not isinstance(bindings[0].target, ast.alias):
         return variable(name, site.refusal(bindings[0].target))
     return value
-
-
-def _writes_text(binding: Binding) -> bool:
-    """Whether it starts the name off with written text, and not as an empty text to be filled."""
-    is_assignment = isinstance(binding.statement, ast.Assign | ast.AnnAssign)
-    pending = [getattr(binding.statement, "value", None)] if is_assignment else []
-    for node in pending:
-        match node:
-            case ast.Constant(value=str(text)) if text.strip():
-                return True
-            case ast.Name() if node.id.isupper():
-                return True
-            case ast.JoinedStr() | ast.BinOp() | ast.IfExp() | ast.BoolOp() | ast.List():
-                pending += ast.iter_child_nodes(node)
-            case ast.Call(func=ast.Attribute(attr="format" | "strip" | "replace") as method):
-                pending.append(method.value)
-    return False

@@ -102,7 +102,8 @@ def _located(path: FilePath, place: Place, reader: Reader) -> str:
         raise dynamic(place, "this path is not within the repository")
     if not path.is_loose:
         return path.path
-    found, folder = [], place.file
+    found: list[str] = []
+    folder = place.file
     while folder:
         folder = posixpath.dirname(folder)
         found += filter(reader.files.exists, [join(folder, path.path)])

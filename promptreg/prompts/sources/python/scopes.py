@@ -21,6 +21,11 @@ class Block(NamedTuple):
     def is_loop(self) -> bool:
         return isinstance(self.statement, _LOOPS)
 
+    @property
+    def is_attempt(self) -> bool:
+        """The body of a `try` starts for certain, but may be cut short."""
+        return isinstance(self.statement, ast.Try) and self.part == 0
+
 
 class Moment(NamedTuple):
     """A statement's rank in its scope, and the blocks around it."""
@@ -114,8 +119,7 @@ def _read_statement(statement: ast.stmt, blocks: tuple[Block, ...], scope: Scope
         child = Scope(statement, scope.source, scope, defined=moment)
         scope.children[statement] = scope_of(statement, child)
     for part, body in enumerate(() if is_definition else _bodies(statement)):
-        # What a `with` or a `try` starts with does run. A handler that binds again is a branch.
-        runs = part == 0 and isinstance(statement, ast.With | ast.AsyncWith | ast.Try)
+        runs = isinstance(statement, ast.With | ast.AsyncWith)
         for each in body:
             _read_statement(each, blocks if runs else (*blocks, Block(statement, part)), scope)
 

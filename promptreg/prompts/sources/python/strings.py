@@ -15,6 +15,7 @@ from promptreg.prompts.sources.python.values import (
 )
 from promptreg.prompts.sources.text import Piece, Text, Value, dynamic, joined
 from promptreg.prompts.templates.errors import TemplateError
+from promptreg.prompts.templates.template import Habits
 
 # Each gives a text.
 METHODS = {
@@ -57,7 +58,10 @@ def changed(
 ) -> Value:
     """`change(text, *arguments)`, keeping the places of the text's lines."""
     if not isinstance(text, Text) or any(map(_varies, arguments)):
-        return computed(label, change, [text, *arguments], place)
+        value = computed(label, change, [text, *arguments], place)
+        if not isinstance(text, Text):
+            return value
+        return as_text(value, text.place, text.template("none", Habits()).text or "{}")
     given = plain(arguments, place)
 
     def apply(content: str) -> str:

@@ -131,7 +131,11 @@ class Site:
 
 
 def spelled(node: ast.AST) -> str:
-    code = ast.unparse(node).partition("\n")[0]
+    try:
+        code = ast.unparse(node).partition("\n")[0]
+    except ValueError:
+        # Some f-strings can be parsed but not written back.
+        return "..."
     return code if len(code) <= 60 else f"{code[:57]}..."
 
 
