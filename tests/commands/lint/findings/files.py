@@ -128,6 +128,12 @@ FILE_FINDINGS = [
         "source-unresolved promptreg.yaml:2:15",
         remedy="`greeting`",
     ),
+    finds(
+        "text that is chosen as the code runs",
+        {"a.py": "A = 'a'\nif b:\n  A = 'c'", CONFIG: "sources:\n  a: {system: 'a.py:A'}"},
+        "source-dynamic a.py:3:1",
+        remedy="`apps`",
+    ),
     finds("empty prompt", {SYSTEM: "\n"}, "missing-file system.md:1:1"),
     finds(
         "absent input file",
