@@ -23,7 +23,9 @@ def _shaped(name: str, text: str, depth: int = 0) -> Any:
         return _SAMPLE
     if re.search(rf"\{{{word}:[^{{}}]*[dfeg%,]\}}", text):  # such as {price:.2f}
         return 1
-    if re.search(rf"{word}\.(items|keys|values)\(", text):
+    if re.search(rf"{word}\.values\(", text):  # often objects, whose methods no case can supply
+        return {}
+    if re.search(rf"{word}\.(items|keys)\(", text):
         return {"name": _SAMPLE}
     if loop := re.search(rf"\bfor (\w+) in {word}\b", text):
         return [_shaped(loop[1], text, depth + 1)]

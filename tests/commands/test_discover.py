@@ -142,6 +142,11 @@ def test_after_init_the_applications_own_text_is_sent_and_guarded(project, serve
     assert project.commit().says("REGRESSED first-case")
 
 
+def test_the_first_case_calls_no_method_of_the_applications_objects(project):
+    text = "You are an agent.{% for tool in tools.values() %}{{ tool.describe() }}{% endfor %}"
+    assert list(sources_after_init(project, {"prompts/agent.j2": text})) == ["agent"]
+
+
 def test_init_says_what_it_left_out(project):
     project.write_all(PYTHON_APP)
     assert project.run("init").says("left out: app/prompts.py:TONE: it is part of")
