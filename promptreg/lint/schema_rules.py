@@ -7,6 +7,7 @@ from typing import Any
 
 from jsonschema import Draft7Validator, Draft202012Validator
 from jsonschema.exceptions import best_match
+from jsonschema_specifications import REGISTRY as METASCHEMAS
 from referencing import Registry, Resource
 from referencing.jsonschema import DRAFT202012, specification_with
 
@@ -115,7 +116,7 @@ def _bad_references(schema: Any, place: Place) -> Iterator[Fault]:
                 (resolvers[pointer[:-n]] for n in (1, 2) if pointer[:-n] in resolvers), None
             )
             resolvers[pointer] = (
-                outer.in_subresource(resource) if outer else Registry().resolver_with_root(resource)
+                outer.in_subresource(resource) if outer else METASCHEMAS.resolver_with_root(resource)
             )
             if reference is not None:
                 resolvers[pointer].lookup(reference)

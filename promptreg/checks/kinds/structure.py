@@ -10,9 +10,10 @@ from promptreg.checks.faults import lint_texts, vacuous
 from promptreg.checks.kinds.text import TEXTS, Texts, listed
 from promptreg.checks.outcome import PASS, Mismatch, Outcome, failure
 from promptreg.checks.select import on_values
-from promptreg.parsing.field_types import Data, Flag, Json
-from promptreg.parsing.findings import Fault
-from promptreg.parsing.scalars import as_text
+from promptreg.parsing.field_types import FieldType, Flag, Json, wrong_value
+from promptreg.parsing.findings import Fault, Place
+from promptreg.parsing.reader import Reader
+from promptreg.parsing.scalars import as_text, to_data
 from promptreg.wording import plural
 
 
@@ -25,7 +26,7 @@ def json(check: Check[bool], value: Any) -> Outcome:
     return PASS if check.value else failure("expected something other than JSON, found JSON")
 
 
-def schema(check: Check[Json], value: Any) -> Outcome:
+def schema(check: Check[Json | bool], value: Any) -> Outcome:
     from promptreg.checks.json_schema import violation
 
     instance = json_values.parse(value, check.fences) if check.at is None else value
@@ -53,8 +54,19 @@ def bullets(check: Check[Json], value: Any) -> Outcome:
     return bounded(check.value, items, plural(items, "bullet"))
 
 
-def _lint_schema(check: Check[Json]) -> Iterator[Fault]:
-    if not check.value:
+class _Schema(FieldType):
+    def read(self, value: Any, place: Place, reader: Reader) -> Json | bool:
+        written = to_data(value, place, typed=True)
+        if not isinstance(written, dict | bool):
+            raise wrong_value(value, place, "a mapping, true or false")
+        return written
+
+    def schema(self) -> Json:
+        return {"type": ["object", "boolean"]}
+
+
+def _lint_schema(check: Check[Json | bool]) -> Iterator[Fault]:
+    if check.value == {}:
         yield vacuous(check, "is empty")
 
 
@@ -64,7 +76,7 @@ JSON = CheckKind(
 SCHEMA = CheckKind(
     "schema",
     "The reply is JSON that fits this schema.",
-    Data(typed=True, mapping=True),
+    _Schema(),
     on_values(schema),
     _lint_schema,
     cell="yaml",

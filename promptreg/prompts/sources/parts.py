@@ -22,7 +22,7 @@ def read_schema(value: Any, place: Place) -> ReplySchema:
         raise Invalid("schema-invalid", place, "schema.json must hold an object", remedy)
     if isinstance(body, dict) and isinstance(body.get("json_schema"), dict):
         body, place = body["json_schema"], place.child("json_schema")
-    if isinstance(body, dict) and isinstance(body.get("schema"), dict):
+    if isinstance(body, dict) and isinstance(body.get("schema"), dict | bool):
         wrapper = {key: body[key] for key in ("name", "strict", "description") if key in body}
         if body.keys() - wrapper.keys() <= {"schema", "type"}:
             return ReplySchema(body["schema"], place.child("schema"), wrapper)
