@@ -1,5 +1,6 @@
 """`min` and `max`, for the kinds that measure something."""
 
+import math
 from collections.abc import Iterator
 
 from promptreg.checks.check import Check
@@ -18,6 +19,10 @@ def bounds_type(number: Number, **others: tuple[FieldType, str]) -> Record:
 def outside(bounds: Json, number: float) -> str:
     """What the bounds ask for, if `number` is not within them."""
     low, high = bounds.get("min"), bounds.get("max")
+    if "above" in bounds and not number > bounds["above"]:
+        return f"more than {bounds['above']}"
+    if "below" in bounds and not number < bounds["below"]:
+        return f"less than {bounds['below']}"
     if (low is None or number >= low) and (high is None or number <= high):
         return ""
     if low is None or high is None:
@@ -32,7 +37,13 @@ def bounded(bounds: Json, number: float, found: str) -> Outcome:
 
 def lint_bounds(check: Check[Json], least_possible: int | None = 0) -> Iterator[Fault]:
     low, high = check.value.get("min"), check.value.get("max")
-    if high is None and low in (None, least_possible):
+    above, below = check.value.get("above"), check.value.get("below")
+    if above is not None or below is not None:
+        floor = max((each for each in (low, above) if each is not None), default=-math.inf)
+        ceiling = min((each for each in (high, below) if each is not None), default=math.inf)
+        if floor > ceiling or (floor == ceiling and outside(check.value, floor)):
+            yield contradictory("no number lies within these bounds", check)
+    elif high is None and low in (None, least_possible):
         yield vacuous(check, "has no bound that a reply could cross")
     elif low is not None and high is not None and low > high:
         yield contradictory(f"`min` {low} is above `max` {high}", check)

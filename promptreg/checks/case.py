@@ -28,7 +28,7 @@ class Case:
     allow_truncated: bool = False
     # The checks before any variable was filled in.
     written_checks: tuple[AnyCheck, ...] = ()
-    # The variables that were filled into its checks.
+    # The variables that were filled into its checks, and those under `unused_vars`.
     check_variables: frozenset[str] = frozenset()
     # Part of it did not load, so faults that would follow from that are not reported.
     damaged: bool = False

@@ -1,13 +1,13 @@
 """A check, and all that there is to know of its kind."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar, cast
 
 from promptreg.checks.context import Context, Graders
 from promptreg.checks.outcome import Outcome
-from promptreg.parsing.field_types import FieldType
+from promptreg.parsing.field_types import FieldType, Json
 from promptreg.parsing.findings import Fault, Place
 from promptreg.replies.messages import Message
 from promptreg.replies.request import Request
@@ -41,8 +41,13 @@ class CheckKind(Generic[V]):
     options: tuple[str, ...] = ()
     # Its name alone stands for `name: true`.
     bare: bool = False
-    # How a table's cell holds its value.
-    cell: Literal["text", "lines", "yaml"] = "text"
+    # How a table's cell holds its value. With None, a column of its name is a variable.
+    cell: Literal["text", "lines", "yaml"] | None = "text"
+    # It takes `at`, `section` and the other options that say how the reply is read.
+    selects: bool = True
+    always_soft: bool = False
+    # Its value is a list of checks.
+    is_group: bool = False
     # The call that grading a text takes, given the conversation before it.
     request: Callable[["Check[V]", str, Sequence[Message], Graders], Request] | None = None
     expects_refusal: Callable[["Check[V]"], bool] = lambda check: False
@@ -66,13 +71,36 @@ class Check(Generic[V]):
     min: float | None = None
     target: float | None = None
     within: float = 0
+    after: tuple[str, ...] = ()
 
     @property
     def value_place(self) -> Place:
         return self.place.child(self.kind.name)
 
+    @property
+    def members(self) -> tuple["AnyCheck", ...]:
+        return cast(tuple[AnyCheck, ...], self.value) if self.kind.is_group else ()
+
+    def walk(self) -> Iterator["AnyCheck"]:
+        """This check, and each one inside it."""
+        yield self
+        for member in self.members:
+            yield from member.walk()
+
+    def as_data(self) -> Json:
+        """Without the options that are as by default, so that a new option changes no key."""
+        options = (each for each in fields(self) if each.name not in ("kind", "value", "place"))
+        given = {
+            each.name: getattr(self, each.name)
+            for each in options
+            if getattr(self, each.name) != each.default
+        }
+        return {self.kind.name: [each.as_data() for each in self.members] or self.value, **given}
+
     def with_texts(self, change: Callable[[str], str]) -> "Check[V]":
         """This check with `change` applied to each of its literal texts."""
+        if self.members:
+            return replace(self, value=cast(V, tuple(m.with_texts(change) for m in self.members)))
         if not self.kind.literal or "{{" not in repr(self.value):
             return self
         return replace(self, value=_map_texts(self.value, change))

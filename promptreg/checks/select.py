@@ -6,6 +6,7 @@ from typing import Any
 from promptreg.checks import json_values
 from promptreg.checks.check import AnyCheck, Check, V
 from promptreg.checks.context import Context
+from promptreg.checks.conversions import converted
 from promptreg.checks.outcome import BADNESS, Mismatch, Outcome, failure
 from promptreg.replies.tasks import together
 from promptreg.wording import quote
@@ -22,11 +23,12 @@ def select(check: AnyCheck, text: str) -> list[Any]:
         if found is None:
             raise Mismatch(f"no section {quote(check.section)}")
         text = found
-    if check.at is None:
-        return [text]
-    from promptreg.checks import json_path
+    values = [text]
+    if check.at is not None:
+        from promptreg.checks import json_path
 
-    return json_path.select(check.at, json_values.parse(text, check.fences))
+        values = json_path.select(check.at, json_values.parse(text, check.fences))
+    return [converted(value, check.after) for value in values] if check.after else values
 
 
 def on_values(test: Callable[[Check[V], Any], Outcome], *, every: bool = False) -> Evaluate[V]:

@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from promptreg.checks.check import AnyCheck, Check
-from promptreg.checks.table import KINDS
+from promptreg.checks.check import AnyCheck, Check, CheckKind
+from promptreg.checks.conversions import CONVERSIONS, TO_NUMBER
 from promptreg.parsing.field_types import (
+    Choice,
     Fields,
     FieldType,
     Flag,
     Json,
+    Many,
     Number,
     Record,
     Text,
@@ -18,7 +20,6 @@ from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader
 from promptreg.wording import did_you_mean
 
-_BARE = [name for name, kind in KINDS.items() if kind.bare]
 _SHARED_OPTIONS: Fields = {
     "at": (Text(), "An RFC 9535 JSONPath into the reply."),
     "every": (Flag(), "Every selected value must pass, not just one."),
@@ -26,6 +27,7 @@ _SHARED_OPTIONS: Fields = {
     "soft": (Flag(), "A failure only warns."),
     "case_sensitive": (Flag(), "Compare letter case too."),
     "fences": (Flag(), "Accept JSON inside a code fence."),
+    "after": (Many(Choice(CONVERSIONS)), "JavaScript conversions that are applied first."),
 }
 _OWN_OPTIONS: Fields = {
     "trim": (Flag(), "With false, outer white space counts."),
@@ -33,53 +35,71 @@ _OWN_OPTIONS: Fields = {
     "target": (Number(1, 5), "A score below this warns."),
     "within": (Number(0), "How far a number or count may be from the base's."),
 }
-_RECORD = Record(
-    {
-        **{name: (kind.syntax, kind.description) for name, kind in KINDS.items()},
-        **_SHARED_OPTIONS,
-        **_OWN_OPTIONS,
-    },
-    hints={"max": "Put bounds inside the kind, as in `length: {max: 200}`."},
-    otherwise="The options are " + ", ".join([*_SHARED_OPTIONS, *_OWN_OPTIONS]) + ".",
-)
 
 
 class CheckType(FieldType):
+    def __init__(self, kinds: dict[str, CheckKind[Any]], inside: str = "") -> None:
+        """`inside` names the kind that holds such checks."""
+        self._kinds, self._inside = kinds, inside
+        self._bare = [name for name, kind in kinds.items() if kind.bare]
+        self._record = Record(
+            {
+                **{name: (kind.syntax, kind.description) for name, kind in kinds.items()},
+                **_SHARED_OPTIONS,
+                **_OWN_OPTIONS,
+            },
+            hints={"max": "Put bounds inside the kind, as in `length: {max: 200}`."},
+            otherwise="The options are " + ", ".join([*_SHARED_OPTIONS, *_OWN_OPTIONS]) + ".",
+        )
+
     def read(self, value: Any, place: Place, reader: Reader) -> AnyCheck:
-        if value in _BARE:
+        if value in self._bare:
             value = {str(value): True}
         if not isinstance(value, dict):
             remedy = "Write a kind and its value, as in `contains: some text`."
             raise wrong_value(value, place, "a list of checks", remedy)
-        name = _only_kind(value, place)
-        kind = KINDS[name]
+        name = self._only_kind(value, place)
+        kind = self._kinds[name]
         expected = kind.syntax.read(value[name], place.child(name), reader)
         if len(value) == 1:
-            return Check(kind, expected, place)
-        options = _RECORD.read({k: v for k, v in value.items() if k != name}, place, reader)
-        for option in options.keys() & _OWN_OPTIONS.keys() - {*kind.options}:
-            has_bounds = isinstance(kind.syntax, Record) and "min" in kind.syntax.fields
-            remedy = f"Write `{name}: {{min: ...}}`." if has_bounds else "Remove it."
-            message = f"`{name}` has no option `{option}`"
-            raise Invalid("unknown-key", place.key(option), message, remedy)
-        return Check(kind, expected, place, **options)
+            return Check(kind, expected, place, soft=kind.always_soft)
+        options = self._record.read({k: v for k, v in value.items() if k != name}, place, reader)
+        _require_suitable(options, kind, place)
+        return Check(kind, expected, place, **{"soft": kind.always_soft, **options})
 
     def schema(self) -> Json:
-        one_kind = {"oneOf": [{"required": [name]} for name in KINDS]}
-        return {"anyOf": [_RECORD.schema() | one_kind, {"enum": _BARE}]}
+        one_kind = {"oneOf": [{"required": [name]} for name in self._kinds]}
+        return {"anyOf": [self._record.schema() | one_kind, {"enum": self._bare}]}
+
+    def _only_kind(self, check: Json, place: Place) -> str:
+        kinds = [name for name in check if name in self._kinds]
+        if len(kinds) > 1:
+            message = f"`{kinds[0]}` and `{kinds[1]}` are in one check"
+            remedy = "Make each a list item of its own, starting with `- `."
+            raise Invalid("unknown-key", place.key(kinds[1]), message, remedy)
+        if kinds:
+            return kinds[0]
+        where = f" inside `{self._inside}`" if self._inside else ""
+        all_kinds = f"The kinds{where} are {', '.join(self._kinds)}."
+        for name in check:
+            if name not in self._record.fields:
+                remedy = did_you_mean(name, self._kinds, all_kinds)
+                message = f"unknown check `{name}`{where}"
+                raise Invalid("unknown-key", place.key(name), message, remedy)
+        raise Invalid("missing-key", place, "this check has no kind", all_kinds)
 
 
-def _only_kind(check: Json, place: Place) -> str:
-    kinds = [name for name in check if name in KINDS]
-    if len(kinds) > 1:
-        message = f"`{kinds[0]}` and `{kinds[1]}` are in one check"
-        remedy = "Make each a list item of its own, starting with `- `."
-        raise Invalid("unknown-key", place.key(kinds[1]), message, remedy)
-    if kinds:
-        return kinds[0]
-    all_kinds = "The kinds are " + ", ".join(KINDS) + "."
-    for name in check:
-        if name not in _RECORD.fields:
-            remedy = did_you_mean(name, KINDS, all_kinds)
-            raise Invalid("unknown-key", place.key(name), f"unknown check `{name}`", remedy)
-    raise Invalid("missing-key", place, "this check has no kind", all_kinds)
+def _require_suitable(options: Json, kind: CheckKind[Any], place: Place) -> None:
+    allowed = {*kind.options, *(_SHARED_OPTIONS if kind.selects else ["soft"])}
+    for option in sorted(options.keys() - allowed):
+        remedy = "Put it on each check inside." if kind.is_group else "Remove it."
+        if option == "min" and isinstance(kind.syntax, Record) and "min" in kind.syntax.fields:
+            remedy = f"Write `{kind}: {{min: ...}}`."
+        message = f"`{kind}` has no option `{option}`"
+        raise Invalid("unknown-key", place.key(option), message, remedy)
+    if kind.always_soft and options.get("soft") is False:
+        message = f"`{kind}` can only warn, since a stored reply has none"
+        raise Invalid("check-invalid", place.key("soft"), message, "Remove `soft`.")
+    if kind.name != "range" and TO_NUMBER.keys() & options.get("after", ()):
+        message = f"`after` gives a number here, which `{kind}` does not read"
+        raise Invalid("check-invalid", place.child("after"), message, "Use `range`.")

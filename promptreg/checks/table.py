@@ -5,6 +5,8 @@ from typing import Any
 from promptreg.checks.check import CheckKind
 from promptreg.checks.kinds import (
     base,
+    calls,
+    groups,
     judged,
     measures,
     python,
@@ -17,6 +19,9 @@ from promptreg.checks.kinds import (
 
 KINDS: dict[str, CheckKind[Any]] = {
     kind.name: kind
-    for family in (text, regex, measures, structure, tools, base, similarity, judged, python)
+    for family in (text, regex, measures, structure, tools, base, similarity, judged, python, calls)
     for kind in family.KINDS
 }
+KINDS |= {kind.name: kind for kind in groups.kinds(KINDS.values())}
+# Those that a table's column can be named after.
+COLUMN_KINDS = {name: kind for name, kind in KINDS.items() if kind.cell}

@@ -103,7 +103,7 @@ def _inspect(
         transcript = Transcript(tuple(request.messages), (), Reply(text))
         shown.reply, graded = text, runner.run([runner.grade(job, transcript)])[0].results
     for kind, outcome, check in graded:
-        name = f"{kind} {quote(check.value, 60)}" if check else kind
+        name = f"{kind} {quote(check.as_data()[kind], 60)}" if check else kind
         shown.checks.append(
             InspectedCheck(
                 name,
@@ -114,7 +114,8 @@ def _inspect(
         )
     done = {id(each.check) for each in graded}
     for check in (check for check in case.checks if id(check) not in done):
-        shown.checks.append(InspectedCheck(f"{check.kind} {quote(check.value, 60)}", "not run"))
+        name = f"{check.kind} {quote(check.as_data()[check.kind.name], 60)}"
+        shown.checks.append(InspectedCheck(name, "not run"))
     return shown
 
 

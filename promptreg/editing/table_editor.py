@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from promptreg.checks.table import KINDS
+from promptreg.checks.table import COLUMN_KINDS
 from promptreg.editing.splices import LINE_END, Splice, spliced
 from promptreg.editing.yaml_editor import set_in_yaml
 from promptreg.parsing.csv_reader import Row, read_rows
@@ -77,7 +77,7 @@ def _set_in_check(
 ) -> Splice:
     """A row's checks are those in columns of their own, then those in the `checks` column."""
     cells = enumerate(zip(columns, row.cells, strict=False))
-    own = [number for number, (name, cell) in cells if name in KINDS and cell.strip()]
+    own = [number for number, (name, cell) in cells if name in COLUMN_KINDS and cell.strip()]
     index = int(pointer[0])
     if index < len(own):
         return table.set_cell(row, own[index], as_text(value))

@@ -55,7 +55,7 @@ def _fault(case: Case, why: str, *checks: AnyCheck) -> Fault:
 
 
 def _same_scope(first: AnyCheck, second: AnyCheck) -> bool:
-    return first.at == second.at and first.section == second.section
+    return first.at == second.at and first.section == second.section and first.after == second.after
 
 
 def _required_texts(check: AnyCheck) -> list[tuple[Any, ...]]:
@@ -109,7 +109,7 @@ def _equal_breaks_sibling(equal: AnyCheck, other: AnyCheck) -> str:
         if other.kind.name in ("contains", "contains_any"):
             relaxed = replace(relaxed, value=tuple(text.strip() for text in other.value))
         test = _SETTLED_BY_TEXT.get(other.kind.name)
-        if other.kind.name == "length" and expected.isascii():
+        if other.kind.name == "length" and other.trim and expected.isascii():
             test = measures.length
         broken = test is not None and test(relaxed, expected).status == "fail"
     elif json_values.is_number(expected) and other.kind.name == "range":
@@ -133,7 +133,12 @@ def _spells_json(text: str) -> bool:
 
 
 def _breaks_schema(check: AnyCheck, schema: Any) -> bool:
-    if check.kind.name != "equals" or check.at is not None or check.section is not None:
+    if (
+        check.kind.name != "equals"
+        or check.at is not None
+        or check.section is not None
+        or check.after
+    ):
         return False
     from promptreg.checks.json_schema import violation
 

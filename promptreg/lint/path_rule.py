@@ -81,7 +81,7 @@ def _why_impossible(check: AnyCheck, path: str, root: Any) -> tuple[str, str] | 
             return None
     if check.kind.name == "count" and check.value == {"min": 1} and _types(part) == ["array"]:
         return _COUNTS_THE_LIST if compile_path(path).singular_query() else None
-    return _forbidden_value(check, path, part)
+    return None if check.after else _forbidden_value(check, path, part)
 
 
 def _forbidden_value(check: AnyCheck, path: str, part: Json) -> tuple[str, str] | None:

@@ -116,7 +116,9 @@ def _bad_references(schema: Any, place: Place) -> Iterator[Fault]:
                 (resolvers[pointer[:-n]] for n in (1, 2) if pointer[:-n] in resolvers), None
             )
             resolvers[pointer] = (
-                outer.in_subresource(resource) if outer else METASCHEMAS.resolver_with_root(resource)
+                outer.in_subresource(resource)
+                if outer
+                else METASCHEMAS.resolver_with_root(resource)
             )
             if reference is not None:
                 resolvers[pointer].lookup(reference)

@@ -14,7 +14,13 @@ def cases_to_run(suite: Suite) -> Iterator[Case]:
 
 
 def checks_to_run(suite: Suite) -> Iterator[tuple[Case, AnyCheck]]:
-    return ((case, check) for case in cases_to_run(suite) for check in case.checks)
+    """With those inside other checks."""
+    return (
+        (case, each)
+        for case in cases_to_run(suite)
+        for check in case.checks
+        for each in check.walk()
+    )
 
 
 def active_pairs(suite: Suite) -> Iterator[tuple[Version, list[Case]]]:

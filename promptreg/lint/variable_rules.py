@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from promptreg.checks.case import Case
 from promptreg.checks.check import Need
-from promptreg.checks.table import KINDS
+from promptreg.checks.table import COLUMN_KINDS
 from promptreg.lint.scope import active_pairs, warning
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Level, Place
@@ -41,7 +41,7 @@ def _missing_remedy(name: str, template: Template, version: Version, case: Case)
     in_table = case.place.file.lower().endswith((".csv", ".tsv"))
     if in_table and name == "input":
         return "Add a column named `input`."
-    if in_table and (name in CASE.fields or name in KINDS):
+    if in_table and (name in CASE.fields or name in COLUMN_KINDS):
         return f"Name the column `vars.{name}`: `{name}` alone is a case key or a check."
     remedy = "Add a column for it" if in_table else "Give it under `vars`"
     if template.style in ("double", "single"):

@@ -39,6 +39,8 @@ class Answer(NamedTuple):
     code: Code = Code.CALL_FAILED
     # A fault of our own, to be raised in the thread that asked.
     crash: Exception | None = None
+    # How long the attempt that succeeded took.
+    seconds: float = 0
 
 
 class _TryAgain(Exception):
@@ -98,7 +100,9 @@ class Client:
             attempt += 1
             try:
                 async with asyncio.timeout_at(deadline):
-                    return await self._attempt(request, route)
+                    started = self._loop.time()
+                    answer = await self._attempt(request, route)
+                    return answer._replace(seconds=self._loop.time() - started)
             except TimeoutError:
                 problem = f"{route.host} gave no reply within {self._timeout:g} s (`timeout`)"
                 return Answer(problem=problem, gave_up=True)

@@ -53,6 +53,8 @@ class Scheduler:
         self.warnings: list[str] = []
         # What a dry run would have sent.
         self.planned: dict[str, Request] = {}
+        # What the live calls brought, by key.
+        self.answers: dict[str, Answer] = {}
         self._access = access
         self._cache_folder = cache_folder
         self._calls: dict[str, _Call] = {}
@@ -191,6 +193,7 @@ class Scheduler:
             raise NoReply(answer.problem, answer.code)
         if request.validate:
             request.validate(answer.reply)
+        self.answers[request.key] = answer
         if self.options.store:
             self._received[request.key] = answer.reply
             self.cache.put(self.address(request.endpoint), request.key, answer.reply)

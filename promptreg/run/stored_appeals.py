@@ -2,9 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 
-from promptreg.checks.check import AnyCheck, Need
+from promptreg.checks.check import Need
 from promptreg.replies.recordings import BASE, Line, parse_line
 from promptreg.replies.request import key_bytes
 from promptreg.replies.scheduler import Scheduler
@@ -19,23 +18,12 @@ def appeal_key(job: Job) -> str:
     graders = {Need.JUDGE: config.judge, Need.EMBEDDINGS: config.embeddings}
     facts = {
         "request": fingerprint(version, case),
-        "checks": list(map(_described, case.checks)),
+        "checks": [check.as_data() for check in case.checks],
         "schema": version.schema.body if version.schema else None,
         "allow_truncated": case.allow_truncated,
         "graders": [each.values for need, each in graders.items() if each and case.needs(need)],
     }
     return hashlib.sha256(key_bytes("appeal", facts, 0)).hexdigest()
-
-
-def _described(check: AnyCheck) -> dict[str, object]:
-    """Without the options that are as by default, so that a new option changes no key."""
-    options = (each for each in fields(check) if each.name not in ("kind", "value", "place"))
-    given = {
-        each.name: getattr(check, each.name)
-        for each in options
-        if getattr(check, each.name) != each.default
-    }
-    return {check.kind.name: check.value, **given}
 
 
 def as_lines(target: Job, base: Job, samples: Sequence[Sample]) -> tuple[Line, ...]:

@@ -161,7 +161,8 @@ def _build(fields: Json, lone_id: str, place: Place, reader: Reader) -> Case:
         message = "`min_pass` is more than `samples`"
         remedy = "Set `samples` to at least `min_pass`."
         reader.refuse("contradictory-checks", place.child("min_pass"), message, remedy)
-    used: set[str] = set()
+    fields.pop("not_converted", None)
+    used = set(fields.pop("unused_vars", ()))
     fields["written_checks"] = fields["checks"]
     fields["checks"] = tuple(_filled(check, variables, used, reader) for check in fields["checks"])
     return Case(case_id, place, check_variables=frozenset(used), **fields)

@@ -74,7 +74,9 @@ CASE = Record(
         "samples": (_SAMPLES, "Ask this many times."),
         "min_pass": (_SAMPLES, "How many samples must pass. Default: all."),
         "allow_truncated": (Flag(), "Accept a reply that was cut off at the token limit."),
-        "checks": (Many(CheckType()), "What must hold of the reply."),
+        "checks": (Many(CheckType(KINDS)), "What must hold of the reply."),
+        "unused_vars": (Many(Text()), "Variables that are kept although nothing uses them."),
+        "not_converted": (Data(), "What an import could not turn into checks. Nothing reads it."),
     },
     hints={
         **dict.fromkeys(("expected", "expect", "assert", "output", "contains"), _EXPECTED),

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import Any
 
-from promptreg.checks.table import KINDS
+from promptreg.checks.table import COLUMN_KINDS
 from promptreg.parsing.csv_reader import Row, read_rows
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Invalid, Place, Positions, Source
@@ -15,13 +15,13 @@ from promptreg.prompts.templates.placeholders import placeholders_in
 from promptreg.suite.case_format import CASE
 from promptreg.wording import nearest
 
-_KNOWN = {*CASE.fields, *KINDS}
-_LISTS = {name for name, kind in KINDS.items() if kind.cell == "lines"}
+_KNOWN = {*CASE.fields, *COLUMN_KINDS}
+_LISTS = {name for name, kind in COLUMN_KINDS.items() if kind.cell == "lines"}
 _STRUCTURED = {
     "checks",
     "vars",
     "history",
-    *(n for n, kind in KINDS.items() if kind.cell == "yaml"),
+    *(n for n, kind in COLUMN_KINDS.items() if kind.cell == "yaml"),
 }
 _EXPECTED = re.compile(r"_*(expect|assert|ideal|answer|output|reference|target|should|must)")
 _TITLE_ROWS = 30
@@ -34,7 +34,7 @@ def _fold(header: str) -> str:
 def known_name(header: str) -> str | None:
     name = _fold(header)
     unnumbered = re.sub(r"[_.]?[0-9]+$", "", name)
-    return name if name in _KNOWN else unnumbered if unnumbered in KINDS else None
+    return name if name in _KNOWN else unnumbered if unnumbered in COLUMN_KINDS else None
 
 
 def find_header(source: Source) -> tuple[str, Row]:
@@ -99,7 +99,7 @@ def _columns(header: Row, used: dict[str, str], source: Source, reader: Reader) 
         place = source.at_line(header.line, max(offset, 0) + 1)
         variable = name.removeprefix("vars.")
         column = known_name(cell) or (f"vars.{used.get(variable, variable)}" if name else "")
-        if column and column not in KINDS and column in columns:
+        if column and column not in COLUMN_KINDS and column in columns:
             message = f"two columns are named `{cell.strip()}`"
             raise Invalid("parse-error", place, message, "Rename or remove one.")
         if column == f"vars.{name}" and name not in used and (remedy := _slip_remedy(name)):
@@ -138,7 +138,7 @@ def _case(row: Row, columns: list[str], source: Source, delimiter: str) -> Json:
                 f"cell {number + 1} of this row is under no header",
                 f"Name its column, or put quotes around a cell that holds {delimiter!r}.",
             )
-        elif column in KINDS:
+        elif column in COLUMN_KINDS:
             checks.append({column: _cell_value(column, cell, place)})
         else:
             fields[column] = _cell_value(column, cell.strip(), place)

@@ -9,6 +9,7 @@ from promptreg.checks import json_values, patterns
 from promptreg.checks.bounds import WHOLE, bounded, bounds_type, lint_bounds
 from promptreg.checks.check import Check, CheckKind
 from promptreg.checks.context import Context
+from promptreg.checks.conversions import utf16_length
 from promptreg.checks.faults import invalid, vacuous
 from promptreg.checks.kinds.regex import lint_patterns
 from promptreg.checks.kinds.text import TEXT
@@ -36,7 +37,11 @@ def _count_matches(check: Check[Json], value: Any) -> Outcome:
 
 
 def length(check: Check[Json], value: Any) -> Outcome:
-    text, unit = as_text(value).strip(), check.value.get("unit", "chars")
+    text, unit = as_text(value), check.value.get("unit", "chars")
+    text = text.strip() if check.trim else text
+    if unit == "utf16":
+        size = utf16_length(text)
+        return bounded(check.value, size, plural(size, "UTF-16 unit"))
     if unit == "lines":
         size = sum(bool(line.strip()) for line in text.split("\n"))
     else:
@@ -45,7 +50,7 @@ def length(check: Check[Json], value: Any) -> Outcome:
 
 
 def in_range(check: Check[Json], value: Any) -> Outcome:
-    number = parse_number(value.strip()) if check.at is None else value
+    number = parse_number(value.strip()) if check.at is None and isinstance(value, str) else value
     if number is None or not json_values.is_number(number):
         return failure(f"expected a number, found {quote(value)}")
     return bounded(check.value, number, f"found {number}")
@@ -82,15 +87,16 @@ KINDS: tuple[CheckKind[Any], ...] = (
     CheckKind(
         "length",
         "The length of the reply.",
-        bounds_type(WHOLE, unit=(Choice(("chars", "words", "lines")), "Default: chars.")),
+        bounds_type(WHOLE, unit=(Choice(("chars", "words", "lines", "utf16")), "Default: chars.")),
         on_values(length),
         lint_bounds,
+        options=("trim",),
         cell="yaml",
     ),
     CheckKind(
         "range",
         "A number lies within the bounds.",
-        bounds_type(Number()),
+        bounds_type(Number(), above=(Number(), "Exclusive."), below=(Number(), "Exclusive.")),
         on_values(in_range),
         partial(lint_bounds, least_possible=None),
         cell="yaml",

@@ -21,6 +21,18 @@ def fails(check, reply, reason):
 
 
 SUBSTRINGS = [
+    passes("any_of: [{at: $.a, equals: 1}, {contains: '{{input}}'}]", "a question"),
+    fails(
+        "any_of: [{contains: x}, {regex: y}]",
+        "a",
+        'no alternative holds: missing "x"; no match for /y/',
+    ),
+    passes("none_of: [json, {starts_with: b}]", "a"),
+    fails("none_of: [{starts_with: a}]", "a", 'the forbidden {"starts_with": "a"} holds'),
+    passes("{range: {above: 4}, after: parseFloat}", "5 kg"),
+    fails("range: {below: 5}", "5", "found 5, expected less than 5"),
+    passes("schema: true", "1"),
+    fails("schema: false", "1", "breaks the schema at $: False schema does not allow 1"),
     passes("contains: [STRASSE, b]", "Stra\u00dfe b"),
     fails("contains: [a, x, y]", "a", 'missing "x", "y"'),
     fails("{contains: A, case_sensitive: true}", "a", 'missing "A"'),
