@@ -4,6 +4,8 @@ from typing import Any
 
 import yaml
 
+from promptreg.parsing.scalars import parse_number
+
 
 class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
@@ -16,6 +18,8 @@ class _Dumper(yaml.SafeDumper):
         style = "|" if "\n" in data else None
         if any(character in data for character in "\x85\u2028\u2029"):
             style = '"'  # elsewhere YAML takes these for line breaks
+        elif parse_number(data) is not None:
+            style = "'"  # PyYAML would leave 1e3 bare, which we read as a number
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
 
