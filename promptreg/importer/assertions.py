@@ -7,6 +7,7 @@ from typing import Any
 
 from promptreg.checks.outcome import CheckError
 from promptreg.checks.patterns import compile_pattern
+from promptreg.importer import keys
 from promptreg.importer.js_regex import to_python
 from promptreg.importer.sources import NoEqual, Sources, mapping
 from promptreg.importer.variables import js_text, render
@@ -17,7 +18,7 @@ from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.prompts.templates.placeholders import escape
 
 _EXACT = {"case_sensitive": True}
-_UNDERSTOOD = {"type", "value", "threshold", "weight", "metric", "description"}
+_LIMITS = ("latency", "cost")
 _SIMILARITY = 0.75
 
 
@@ -71,7 +72,7 @@ def _regex(kind: str, value: Any, negated: bool) -> Json:
 
 
 def _is_json(kind: str, value: Any, negated: bool) -> Json:
-    if not value:
+    if not value:  # promptfoo takes `false` for no schema too
         return {"json": not negated}
     if negated:
         raise NoEqual("`not-is-json` with a schema")
@@ -79,7 +80,9 @@ def _is_json(kind: str, value: Any, negated: bool) -> Json:
         schema = to_data(*read_yaml("", value), typed=True) if isinstance(value, str) else value
     except Invalid as error:
         raise NoEqual(f"the schema of `is-json`: {error}") from None
-    return {"schema": mapping(schema, "the schema of `is-json`")}
+    if schema is True:
+        return {"json": True}
+    return {"schema": schema is not False and mapping(schema, "the schema of `is-json`")}
 
 
 def _word_count(kind: str, value: Any, negated: bool) -> Json:
@@ -113,29 +116,55 @@ CONVERTERS: dict[str, Callable[[str, Any, bool], Json]] = {
 }
 
 
-def to_check(assertion: Json, variables: Json, sources: Sources) -> Json:
+def to_checks(assertion: Json, variables: Json, sources: Sources, *, parsed: bool) -> list[Json]:
+    """With `parsed`, promptfoo reads the reply as JSON before an assertion's code sees it."""
     written = str(assertion.get("type"))
     kind = written.removeprefix("not-")
     if "type" not in assertion:
         raise NoEqual(f"an assertion with {'`$ref`' if '$ref' in assertion else 'no `type`'}")
-    if kind not in CONVERTERS:
+    if kind not in (*CONVERTERS, "javascript") and written not in _LIMITS:
         raise NoEqual(f"the assertion `{written}`")
-    if options := sorted(assertion.keys() - _UNDERSTOOD):
+    if options := keys.ASSERTION.lost(assertion, sources):
         raise NoEqual(f"`{written}` with `{options[0]}`")
+    threshold = parse_number(js_text(assertion.get("threshold")))
+    if kind in _LIMITS:
+        if threshold is None or threshold < 0:
+            raise NoEqual(f"`{kind}` with no threshold")
+        sources.note(f"`{kind}` now only warns, and only on a live call.")
+        return [{kind: {"max": threshold}, "soft": True}]
+    value = _value(assertion, variables, sources)
+    if kind == "javascript":
+        checks = _from_code(js_text(value), variables, threshold, kind != written, parsed)
+    else:
+        checks = [CONVERTERS[kind](kind, value, kind != written)]
+    if kind == "similar":
+        checks[0]["min"] = _SIMILARITY if threshold is None else threshold
+    elif kind == "llm-rubric" and threshold and threshold > 0.75:
+        checks[0]["min"] = 5  # their 0 to 1 is our 1 to 5, and a pass is needed as well
+    return [check | ({"soft": True} if assertion.get("weight") == 0 else {}) for check in checks]
+
+
+def _value(assertion: Json, variables: Json, sources: Sources) -> Any:
+    kind = assertion["type"].removeprefix("not-")
     value = sources.inlined(assertion.get("value"))
     if value in (None, "") and kind != "is-json":
-        raise NoEqual(f"`{written}` with no value")
+        raise NoEqual(f"`{assertion['type']}` with no value")
     if isinstance(value, list) and kind != "equals":
-        value = [_filled(sources.inlined(item), variables) for item in value]
-    elif value == assertion.get("value"):
-        value = _filled(value, variables)
-    check = CONVERTERS[kind](kind, value, kind != written)
-    threshold = parse_number(js_text(assertion.get("threshold")))
-    if kind == "similar":
-        check["min"] = _SIMILARITY if threshold is None else threshold
-    elif kind == "llm-rubric" and threshold and threshold > 0.75:
-        check["min"] = 5  # their 0 to 1 is our 1 to 5, and a pass is needed as well
-    return check | ({"soft": True} if assertion.get("weight") == 0 else {})
+        return [_filled(sources.inlined(item), variables) for item in value]
+    return _filled(value, variables) if value == assertion.get("value") else value
+
+
+def _from_code(
+    code: str, variables: Json, threshold: float | None, inverse: bool, parsed: bool
+) -> list[Json]:
+    from promptreg.importer.javascript import assertion
+
+    try:
+        return assertion.to_checks(
+            code, variables, threshold=threshold, inverse=inverse, parsed=parsed
+        )
+    except NoEqual as what:
+        raise NoEqual(f"`javascript` with {what}") from None
 
 
 def _filled(value: Any, variables: Json) -> Any:

@@ -1,20 +1,19 @@
 """A whole promptfoo configuration as the files of a project."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from promptreg.errors import UsageError
+from promptreg.importer import keys
 from promptreg.importer.prompts import ImportedPrompt, read_prompts
-from promptreg.importer.providers import to_settings
+from promptreg.importer.providers import parses_replies, to_settings
 from promptreg.importer.sources import NoEqual, Sources, listed, mapping
 from promptreg.importer.tests import CaseMaker, read_tests
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.yaml_writer import to_yaml
 from promptreg.replies.models import DEFAULT_MODEL
-
-_UNDERSTOOD = {"description", "prompts", "providers", "targets", "tests", "defaultTest", "$schema"}
 
 
 class Converted(NamedTuple):
@@ -35,7 +34,7 @@ def convert(path: Path, repository_root: Path) -> Converted:
         grader = mapping(defaults.get("options"), "`defaultTest.options`").get("provider")
     except NoEqual as what:
         raise UsageError(f"{what}.") from None
-    for key in sorted(written.keys() - _UNDERSTOOD):
+    for key in _lost_keys(written, sources):
         sources.leave_out(path.name, f"`{key}`")
     prompts = list(read_prompts(written.get("prompts"), sources))
     if not prompts:
@@ -49,11 +48,26 @@ def convert(path: Path, repository_root: Path) -> Converted:
         sources.notes.append(
             "A Nunjucks template is now read as Jinja2. Compare one with `promptreg show`."
         )
-    maker = CaseMaker(defaults, placeholders, sources, as_text=is_plain)
+    maker = CaseMaker(
+        defaults, placeholders, sources, as_text=is_plain, parsed=parses_replies(settings)
+    )
     tests = list(read_tests(written.get("tests"), sources)) or [{}]
     cases = [case for number, test in enumerate(tests, 1) for case in maker.cases(test, number)]
     config = _graders(cases, grader, settings, sources)
+    if sources.ignored:
+        names = ", ".join(f"`{name}`" for name in sorted(sources.ignored))
+        sources.note(f"These keys change no request or verdict, and were passed over: {names}.")
     return Converted(prompts, settings, cases, config, sources.left_out, sources.notes)
+
+
+def _lost_keys(written: Json, sources: Sources) -> Iterator[str]:
+    yield from keys.CONFIG.lost(written, sources)
+    for name in ("evaluateOptions", "commandLineOptions"):
+        if isinstance(options := written.get(name), dict):
+            changed = {
+                key: value for key, value in options.items() if (key, value) != ("repeat", 1)
+            }
+            yield from (f"{name}.{key}" for key in keys.RUN_OPTIONS.lost(changed, sources))
 
 
 def _settings(providers: list[Any], sources: Sources) -> Json:
@@ -77,22 +91,27 @@ def prompt_files(converted: Converted, inherited: Iterable[str], *, share: bool)
     The `inherited` settings are taken back, so that the requests stay promptfoo's. With `share`,
     the settings stand once, above the versions.
     """
-    settings: Json = {"model": None, **converted.settings}
+    settings: Json = dict(converted.settings)
     tools = settings.pop("tools", None)
     settings |= {name: None for name in inherited if name not in settings}
-    files = {"model.yaml": to_yaml(settings)} if share else {}
+    files = {"model.yaml": to_yaml(settings)} if share and settings else {}
     for number, prompt in enumerate(converted.prompts, 1):
         own_settings: Json = {} if share else dict(settings)
         if prompt.style == "jinja":
             own_settings["template"] = "jinja"
         own = {
-            "system.md": prompt.system,
-            "user.md": prompt.user,
+            **_message_files(prompt.messages),
             "model.yaml": to_yaml(own_settings) if own_settings else "",
             "tools.json": json.dumps(tools, indent=2) + "\n" if tools else "",
         }
         files |= {f"v{number}/{name}": text for name, text in own.items() if text}
     return files
+
+
+def _message_files(messages: list[dict[str, str]]) -> dict[str, str]:
+    if [each["role"] for each in messages] in (["user"], ["system", "user"]):
+        return {f"{each['role']}.md": each["content"] for each in messages}
+    return {"messages.yaml": to_yaml(messages)}
 
 
 def _graders(cases: list[Json], written: Any, tested: Json, sources: Sources) -> Json:

@@ -1,4 +1,4 @@
-"""promptfoo's prompts as system and user templates."""
+"""promptfoo's prompts as message templates."""
 
 import json
 import re
@@ -13,11 +13,12 @@ from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.templates.template import Template
 
 _BARE_PATH = re.compile(r"[^\s{}]+\.(txt|md|j2|json|jsonl|ya?ml|py|[cm]?[jt]s)(:\w+)?")
+_ROLES = ("system", "developer", "user", "assistant")
 
 
 class ImportedPrompt(NamedTuple):
-    system: str
-    user: str
+    # Each has a `role` and a `content`.
+    messages: list[dict[str, str]]
     style: str
     placeholders: set[str]
 
@@ -65,24 +66,23 @@ def _prompt(content: Any) -> ImportedPrompt:
     messages = (
         [{"role": "user", "content": content}] if isinstance(content, str) else listed(content)
     )
-    texts = {
-        each.get("role"): each["content"]
-        for each in messages
-        if isinstance(each, dict)
-        and isinstance(each.get("content"), str)
-        and isinstance(each.get("role"), str)
-    }
-    if len(texts) != len(messages) or list(texts) not in (["user"], ["system", "user"]):
-        raise NoEqual(
-            "a chat prompt other than a system and a user text (earlier turns go in `history`)"
-        )
-    style = "double" if all(map(is_simple, texts.values())) else "jinja"
+    if not (messages and all(map(_is_text_message, messages))):
+        raise NoEqual("a chat prompt with a message that is more than a role and a text")
+    if messages[-1]["role"] != "user":
+        raise NoEqual("a chat prompt that does not end with a user message")
+    texts = [each["content"] for each in messages]
+    style = "double" if all(map(is_simple, texts)) else "jinja"
     try:
-        names = {
-            name
-            for text in texts.values()
-            for name in Template(text, style, Source("")).placeholders
-        }
+        names = {name for text in texts for name in Template(text, style, Source("")).placeholders}
     except TemplateError as error:
         raise NoEqual(f"a prompt that is {error}") from None
-    return ImportedPrompt(texts.get("system", ""), texts["user"], style, names)
+    return ImportedPrompt(messages, style, names)
+
+
+def _is_text_message(message: Any) -> bool:
+    return (
+        isinstance(message, dict)
+        and message.keys() == {"role", "content"}
+        and message["role"] in _ROLES
+        and isinstance(message["content"], str)
+    )

@@ -2,9 +2,13 @@
 
 import re
 from typing import Any
+from urllib.parse import urlsplit
 
+from promptreg.importer import keys
 from promptreg.importer.sources import NoEqual, Sources, is_file, listed, mapping
 from promptreg.parsing.field_types import Json
+from promptreg.replies.access import host_variable
+from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.settings import SETTINGS_FIELDS
 
 _PROVIDERS = {"google": "gemini", "togetherai": "together", "azureopenai": "azure"} | {
@@ -23,32 +27,39 @@ _PROVIDERS = {"google": "gemini", "togetherai": "together", "azureopenai": "azur
 }
 _MODES = ("chat", "responses", "messages", "embedding", "embeddings")
 _REASONING = re.compile(r"o[1-9]|gpt-[5-9]")
+# A model's name may hold such a word too, as gpt-5-codex does, but never starts with it.
+_APPLICATION = re.compile(
+    r"\w+:(?:codex(?:-(?:sdk|app-server|desktop|security))?|claude-(?:agent-sdk|code)|chatkit"
+    r"|(?:foundry-)?agents?(?:-api)?|assistant)(?::|$)"
+    r"|(?:exec|python|golang|ruby|package|https?|wss?|websocket|webhook|browser|mcp|a2a|opencode"
+    r"|openclaw|bedrock-agent)(?::|$)"
+    r"|.*\.(?:[cm]?[jt]s|py|rb|go|sh)(?::[\w.]+)?$"
+)
+_OTHER_MEDIA = ("realtime", "live", "image", "video", "voice", "transcription", "moderation")
 
 
 def to_settings(provider: Any, sources: Sources) -> Json:
     """The tools, if there are any, are under `tools`."""
+    _require_model(provider)
     if is_file(provider):
         provider = next(iter(listed(sources.inlined(provider))), None)
     written = {"id": provider} if isinstance(provider, str) else mapping(provider, "a provider")
     if "id" not in written and len(written) == 1:
         name, options = next(iter(written.items()))
         written = mapping(options, "a provider") | {"id": name}
+    _require_model(written.get("id"))
     family, _, model = str(written.get("id")).partition(":")
     mode, _, rest = model.partition(":")
     if (
         family not in _PROVIDERS
         or not model
+        or mode in _OTHER_MEDIA
         or (family == "openai" and rest and mode not in (*_MODES, "ft"))
     ):
         raise NoEqual(f"the provider `{written.get('id')}`")
     config = dict(mapping(written.get("config"), "a provider's `config`"))
     settings: Json = {"model": rest if mode in _MODES and rest else model}
-    if url := config.pop("apiBaseUrl", None):
-        if "{{" in str(url):
-            raise NoEqual("an `apiBaseUrl` from the environment (set OPENAI_BASE_URL instead)")
-        settings["base_url"] = url
-    else:
-        settings["provider"] = _PROVIDERS[family]
+    settings |= _address(_PROVIDERS[family], config, sources)
     if mode == "responses":
         settings["api"] = "responses"
     if (
@@ -66,8 +77,47 @@ def to_settings(provider: Any, sources: Sources) -> Json:
             settings["extra"] = value
         elif name in SETTINGS_FIELDS or name == "tools":
             settings[name] = sources.inlined(value)
-        else:
+        elif keys.PROVIDER_CONFIG.lost({name: value}, sources):
             sources.leave_out("providers", f"the provider setting `{name}`")
-    for name in written.keys() - {"id", "config", "label"}:
+    for name in keys.PROVIDER.lost(written, sources):
         sources.leave_out("providers", f"a provider's `{name}`")
     return settings
+
+
+def parses_replies(settings: Json) -> bool:
+    """Whether promptfoo would hand an assertion the reply's JSON, and not its text."""
+    written = settings.get("response_format")
+    asked = written.get("type") if isinstance(written, dict) else None
+    return asked == "json_schema" or (asked, settings.get("provider")) == ("json_object", "azure")
+
+
+def _require_model(name: Any) -> None:
+    if isinstance(name, str) and _APPLICATION.match(name):
+        raise NoEqual(
+            f"the provider `{name}`, which is an agent or a script and not a model. "
+            "To test it, name it under `apps` in promptreg.yaml"
+        )
+
+
+def _address(provider: str, config: Json, sources: Sources) -> Json:
+    """Takes the address and the key out of `config`, and says where the key now goes."""
+    host, url = config.pop("apiHost", None), config.pop("apiBaseUrl", None)
+    url = str(f"https://{host}/v1" if host else url or "").rstrip("/")
+    if "{{" in url:
+        raise NoEqual("an `apiBaseUrl` from the environment (set OPENAI_BASE_URL instead)")
+    try:
+        host = urlsplit(url).hostname or ""
+    except ValueError:
+        raise NoEqual(f"the address {url}") from None
+    if host.endswith(".openai.azure.com"):
+        provider = "azure"
+        sources.note(f"Set {PROVIDERS['azure'].url_variable} to https://{host}.")
+    elif url:
+        known = {each.url.removesuffix("/v1"): name for name, each in PROVIDERS.items()}
+        provider = known.get(url.removesuffix("/v1"), "")
+    variable = PROVIDERS[provider].key_variable if provider else host_variable(url)
+    had_key, before = config.pop("apiKey", None), config.pop("apiKeyEnvar", None)
+    if variable and (had_key or before not in (None, variable) or not provider):
+        instead = " and not from `apiKey`" if had_key else f" and not {before}" if before else ""
+        sources.note(f"The key for {provider or host}, if any, is read from {variable}{instead}.")
+    return {"provider": provider} if provider else {"base_url": url}

@@ -40,9 +40,15 @@ class Sources:
         # Each thing that was left out, with where it was found.
         self.left_out: dict[str, list[str]] = {}
         self.notes: list[str] = []
+        # The keys that change no request and no verdict.
+        self.ignored: set[str] = set()
 
     def leave_out(self, where: str, what: object) -> None:
         self.left_out.setdefault(str(what), []).append(where)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
 
     def paths(self, reference: str) -> list[str]:
         pattern = reference.removeprefix(FILE)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from itertools import zip_longest
 
 from promptreg.importer.assertions import CONVERTERS
 from promptreg.importer.sources import NoEqual
@@ -21,6 +22,7 @@ _TYPED = re.compile(
     re.DOTALL,
 )
 _TEST_KEYS = {"__description": "description", "__threshold": "threshold"}
+_OTHER_NAMES = {"grade": "llm-rubric", "fn": "javascript", "eval": "javascript"}
 _SIMILARITY = "0.8"
 
 
@@ -28,24 +30,25 @@ def _assertion(cell: str) -> Json:
     match = _TYPED.fullmatch(cell)
     if not match:
         return {"type": "equals", "value": cell}
-    kind = "llm-rubric" if match[1] == "grade" else match[1]
+    kind = _OTHER_NAMES.get(match[1], match[1])
     threshold = match[2] or {"similar": _SIMILARITY, "llm-rubric": None}.get(kind)
     return {"type": kind, "value": match[3] and match[3].strip(), "threshold": threshold}
 
 
 def read_table(path: str, text: str) -> list[Json]:
     try:
-        rows = list(csv.DictReader(io.StringIO(text, newline=None), restval=""))
+        # Not a DictReader, which keeps only the last of the columns that share a name.
+        header, *rows = [row for row in csv.reader(io.StringIO(text, newline=None)) if row] or [[]]
     except csv.Error as error:
         raise NoEqual(f"{path}: {error}") from None
-    if rows and len(rows[0]) == 1 and re.search(r"[;\t]", str(next(iter(rows[0])))):
+    if rows and len(header) == 1 and re.search(r"[;\t]", header[0]):
         raise NoEqual(f"{path} is not separated by commas")
     tests = []
     for number, row in enumerate(rows, 2):
-        if None in row:
+        if len(row) > len(header):
             raise NoEqual(f"row {number} of {path} has more cells than its header")
         test: Json = {"vars": {}, "assert": [], "metadata": {}, "options": {}}
-        for name, cell in ((header.strip(), cell) for header, cell in row.items()):
+        for name, cell in zip_longest(map(str.strip, header), row, fillvalue=""):
             if not name.startswith("__"):
                 test["vars"][name] = cell
             elif not cell.strip() or name == "__metric":
@@ -58,6 +61,6 @@ def read_table(path: str, text: str) -> list[Json]:
                 test["metadata"][key.removesuffix("[]")] = items if key.endswith("[]") else cell
             else:
                 (test if name in _TEST_KEYS else test["options"])[_TEST_KEYS.get(name, name)] = cell
-        if any(cell.strip() for cell in row.values()):
+        if any(cell.strip() for cell in row):
             tests.append(test)
     return tests

@@ -1,19 +1,21 @@
 """promptfoo's tests as cases."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from promptreg.checks.case import SEVERITIES
-from promptreg.importer.assertions import to_check
+from promptreg.importer import keys
+from promptreg.importer.assertions import to_checks
 from promptreg.importer.sources import NoEqual, Sources, listed, mapping
 from promptreg.importer.tables import read_table
 from promptreg.importer.variables import combinations, js_text
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.reader import extension
 
-_UNDERSTOOD = {"description", "vars", "assert", "metadata", "options"}
-_HARMLESS_OPTIONS = {"provider", "disableVarExpansion", "runSerially"}
+# Not `provider` or `config`, which may hold a key.
+_WORTH_KEEPING = ("type", "value", "threshold", "weight", "transform", "$ref")
 
 
 def read_tests(written: Any, sources: Sources) -> Iterator[Json]:
@@ -37,22 +39,32 @@ def read_tests(written: Any, sources: Sources) -> Iterator[Json]:
 
 class CaseMaker:
     def __init__(
-        self, defaults: Json, placeholders: set[str], sources: Sources, *, as_text: bool
+        self,
+        defaults: Json,
+        placeholders: set[str],
+        sources: Sources,
+        *,
+        as_text: bool,
+        parsed: bool,
     ) -> None:
         """With `as_text`, the templates print each variable, so it is stored as it would print."""
         self._defaults, self._placeholders, self._sources = defaults, placeholders, sources
-        self._as_text = as_text
+        self._as_text, self._parsed = as_text, parsed
         self._ids: set[str] = set()
 
     def cases(self, test: Json, number: int) -> Iterator[Json]:
-        words = re.findall(r"\w+", js_text(test.get("description")).lower())
-        stem = "-".join(words)[:50].rstrip("-") or f"test-{number}"
+        words = re.findall(r"\w+", js_text(test.get("name") or test.get("description")).lower())
+        own_id = "-".join(js_text(test.get("id")).split())
+        stem = own_id or "-".join(words)[:50].rstrip("-") or f"test-{number}"
         try:
             merged = self._with_defaults(test)
             expand = not merged["options"].get("disableVarExpansion")
             variable_sets = combinations(merged["vars"], self._sources, expand=expand)
         except NoEqual as what:
-            yield self._skipped({"id": self._unique(stem)}, [what])
+            case: Json = {"id": self._unique(stem)}
+            if lost := [_as_written(each) for each in listed(test.get("assert"))]:
+                case["not_converted"] = lost
+            yield self._skipped(case, [what])
             return
         for index, variables in enumerate(variable_sets, 1):
             name = self._unique(f"{stem}-{index}" if len(variable_sets) > 1 else stem)
@@ -83,41 +95,57 @@ class CaseMaker:
         return case | {"skip": f"Not converted: {why}" if why else "It has no assertion"}
 
     def _case(self, name: str, test: Json, variables: Json) -> Json:
-        case = {"id": name, **_labels(test)}
-        # Nunjucks prints nothing for a name that has no value.
-        supplied = {key: variables.get(key, "") for key in sorted(self._placeholders)}
-        printed = {
-            key: value if isinstance(value, dict) else js_text(value)
-            for key, value in supplied.items()
-        }
-        case["vars"] = printed if self._as_text else supplied
+        case = {"id": name, **_labels(test), "vars": self._variables(variables)}
+        if unused := [key for key in variables if key not in self._placeholders]:
+            case["unused_vars"] = unused
         checks, missed = [], []
-        for assertion in _flattened(test["assert"]):
+        for assertion in _flattened(test["assert"], self._sources):
             try:
-                checks.append(
-                    to_check(mapping(assertion, "an assertion"), variables, self._sources)
-                )
+                written = mapping(assertion, "an assertion")
+                checks += to_checks(written, variables, self._sources, parsed=self._parsed)
             except NoEqual as what:
-                missed.append(what)
+                missed.append((assertion, what))
         case["checks"] = checks
+        if missed:
+            case["not_converted"] = [_as_written(assertion) for assertion, _ in missed]
+        reasons = [what for _, what in missed]
         # These change the request, the reply or what a pass is, so no check would mean the same.
-        others = [*(test.keys() - _UNDERSTOOD), *(test["options"].keys() - _HARMLESS_OPTIONS)]
-        if others or not checks:
-            return self._skipped(
-                case, [*missed, *(NoEqual(f"a test with `{key}`") for key in sorted(others))]
-            )
-        for reason in missed:
+        others = keys.TEST.lost(test, self._sources)
+        others += keys.TEST_OPTIONS.lost(test["options"], self._sources)
+        cannot_fail = all(check.get("soft") for check in checks)
+        if others or not checks or (missed and cannot_fail):
+            reasons += (NoEqual(f"a test with `{key}`") for key in others)
+            return self._skipped(case, reasons)
+        for reason in reasons:
             self._sources.leave_out(name, reason)
         return case
 
+    def _variables(self, variables: Json) -> Json:
+        # Nunjucks prints nothing for a name that has no value.
+        kept = dict.fromkeys(sorted(self._placeholders), "") | variables
+        for key, value in kept.items():
+            if isinstance(value, dict) and value.keys() == {"file"}:
+                kept[key] = json.dumps(value)  # a case would read that file
+            elif self._as_text and key in self._placeholders and not isinstance(value, dict):
+                kept[key] = js_text(value)
+        return kept
 
-def _flattened(assertions: list[Any]) -> Iterator[Any]:
+
+def _flattened(assertions: list[Any], sources: Sources) -> Iterator[Any]:
     for assertion in assertions:
-        is_plain_set = isinstance(assertion, dict) and assertion.keys() - {"metric"} == {
-            "type",
-            "assert",
-        }
-        yield from _flattened(listed(assertion["assert"])) if is_plain_set else [assertion]
+        is_set = isinstance(assertion, dict) and assertion.keys() >= {"type", "assert"}
+        if is_set and not keys.ASSERTION_SET.lost(assertion, sources):
+            yield from _flattened(listed(assertion["assert"]), sources)
+        else:
+            yield assertion
+
+
+def _as_written(assertion: Any) -> Any:
+    if not isinstance(assertion, dict):
+        return assertion
+    kept = {key: assertion[key] for key in _WORTH_KEEPING if assertion.get(key) is not None}
+    inside = [_as_written(each) for each in listed(assertion.get("assert"))]
+    return kept | ({"assert": inside} if inside else {})
 
 
 def _labels(test: Json) -> Json:

@@ -8,7 +8,7 @@ from tests.support.promptfoo import imported_verdicts
 
 CONFIG = "promptfooconfig.yaml"
 CONTAINS = {"type": "contains", "value": "a"}
-SCRIPT = {"type": "javascript", "value": "output.length > 1"}
+SCRIPT = {"type": "javascript", "value": "require('./grade')(output)"}
 
 
 def imported(project, name="", **written):
@@ -49,7 +49,7 @@ def test_what_is_left_out_is_listed_and_a_case_with_no_check_is_skipped(project)
         project, tests=tests, providers=["exec:run.sh", provider, "openai:gpt-4o"], scenarios=[]
     )
     for said in (
-        "`javascript` (only-code, partly)",
+        "`javascript` with `require` (only-code, partly)",
         "`threshold`",
         "outside the repository",
         "generate.py",

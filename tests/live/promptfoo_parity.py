@@ -2,7 +2,9 @@
 
 import json
 
-from tests.support.promptfoo import imported_verdicts
+import pytest
+
+from tests.support.promptfoo import files, imported_verdicts, parsed_files
 
 
 def requests(server):
@@ -10,8 +12,9 @@ def requests(server):
     return {json.dumps(call.body, sort_keys=True) for call in calls}
 
 
-def test_same_requests_and_verdicts(project, server, tmp_path):
-    ours, our_requests = imported_verdicts(project, server), requests(server)
+@pytest.mark.parametrize("written", [files, parsed_files])
+def test_same_requests_and_verdicts(project, server, tmp_path, written):
+    ours, our_requests = imported_verdicts(project, server, written), requests(server)
     quiet = {f"PROMPTFOO_DISABLE_{name}": "1" for name in ("TELEMETRY", "UPDATE", "SHARING")}
     # promptfoo posts one event even after the opt-out; a proxy on loopback keeps it here.
     proxy = dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY"), server.url.removesuffix("/v1"))

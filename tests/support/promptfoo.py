@@ -8,6 +8,7 @@ import json
 
 import yaml
 
+from tests.support.javascript import CONVERTED, ON_PARSED_REPLIES
 from tests.support.server import Response
 
 SCHEMA = {"type": "object", "required": ["a"]}
@@ -47,6 +48,7 @@ Note: hi,x,csv 3 pass,Note: hi,
 a,x,csv 5 fail,icontains:A,"contains-any:b,c"
 {},x,csv 6 pass,is-json,
 north-ish,x,csv 7 fail,similar(0.99):north,
+abc,x,csv 8 fail,fn:output.length < 3,
 """
 
 
@@ -83,6 +85,29 @@ def _tests():
             }
 
 
+def script_tests(scripts):
+    for number, script in enumerate(scripts):
+        assertion = {"type": "javascript", "value": script.code}
+        assertion |= {} if script.threshold is None else {"threshold": script.threshold}
+        for verdict, reply in (("pass", script.passes), ("fail", script.fails)):
+            description = f"javascript {number} {verdict}"
+            yield {"description": description, "vars": {"say": reply}, "assert": [assertion]}
+
+
+def parsed_files(url):
+    """The request asks for JSON, and has an example before the question."""
+    written = files(url)
+    config = written["promptfooconfig.yaml"]
+    asked = {"type": "json_schema", "json_schema": {"name": "r", "schema": {"type": "object"}}}
+    config["providers"][0]["config"]["response_format"] = asked
+    config["tests"] = list(script_tests(ON_PARSED_REPLIES))
+    written["chat.json"][1:1] = [
+        {"role": "user", "content": "Say [{{town}}]"},
+        {"role": "assistant", "content": "{{town}}\n"},
+    ]
+    return written
+
+
 def files(url):
     def provider(name):
         return {"id": name, "config": {"apiBaseUrl": url, "apiKey": "none"}}
@@ -90,6 +115,18 @@ def files(url):
     tartu = {"type": "contains", "value": "Tartu"}
     absent = {"type": "contains", "value": "absent"}
     more = [
+        {
+            "id": "own-id",
+            "description": "harmless pass",
+            "vars": {"say": "Tartu", "expected": "unused"},
+            "options": {"timeout": 9000},
+            "assert": [tartu, {"type": "latency", "threshold": 60000}],
+        },
+        {
+            "description": "inverted throw fail",
+            "vars": {"say": "x"},
+            "assert": [{"type": "not-javascript", "value": "JSON.parse(output).a === 1"}],
+        },
         {"description": "list pass", "vars": {"say": ["Tartu", "to {{town}}"]}, "assert": [tartu]},
         {"description": "file pass", "vars": {"say": "file://expected.txt", "town": None}},
         {"description": "default fail", "vars": {"say": "FORBIDDEN"}},
@@ -117,7 +154,7 @@ def files(url):
                 "assert": [{"type": "not-contains", "value": "FORBIDDEN"}],
                 "options": {"provider": graders},
             },
-            "tests": [*_tests(), "file://more.yaml", "file://table.csv"],
+            "tests": [*_tests(), *script_tests(CONVERTED), "file://more.yaml", "file://table.csv"],
         },
         "chat.json": [
             {"role": "system", "content": "You live in {{ town }}.{{nothing}}"},
@@ -129,13 +166,14 @@ def files(url):
     }
 
 
-def imported_verdicts(project, server):
+def imported_verdicts(project, server, files=files):
     """Pairs of a test's description and its outcome."""
     server.answer = answer
     project.write_all(files(server.url))
     ran = project.run("import", "promptfooconfig.yaml")
     assert ran.code == 0 and ran.says("0 marked `skip`"), ran.output
-    project.append("promptreg.yaml", "must_pass: []\n")
+    with (project.path / "promptreg.yaml").open("a") as config:
+        config.write("must_pass: []\n")
     cases = yaml.safe_load(project.read("tests/fixtures/imported.yaml"))
     outcomes = project.check().by_id("outcome")
     return sorted((each["rationale"], outcomes[each["id"]]) for each in cases)
