@@ -61,6 +61,8 @@ class Scheduler:
         self.planned: dict[str, Request] = {}
         # Told of each live reply, once it is cached.
         self.on_reply: Callable[[Request, Reply], None] = lambda request, reply: None
+        # What the live calls brought, by key.
+        self.answers: dict[str, Answer] = {}
         self._access = access
         self._cache_folder = cache_folder
         self._calls: dict[str, _Call] = {}
@@ -263,6 +265,7 @@ class Scheduler:
             raise NoReply(answer.problem, answer.code)
         if request.validate:
             request.validate(answer.reply)
+        self.answers[request.key] = answer
         if self.options.store:
             self._received[request.key] = answer.reply
             self.cache.put(self.address(request.endpoint), request.key, answer.reply)
