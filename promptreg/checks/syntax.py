@@ -68,6 +68,10 @@ class CheckType(FieldType):
         return Check(kind, expected, place, **{"soft": kind.always_soft, **options})
 
     def schema(self) -> Json:
+        """A reference, since a check may hold others."""
+        return {"$ref": "#/$defs/check"}
+
+    def definition(self) -> Json:
         one_kind = {"oneOf": [{"required": [name]} for name in self._kinds]}
         return {"anyOf": [self._record.schema() | one_kind, {"enum": self._bare}]}
 

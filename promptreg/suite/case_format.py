@@ -65,6 +65,7 @@ _LABELS: Fields = {
     "skip": (_Reason(), "Why it is not run."),
 }
 _EXPECTED = "Say what the reply must do under `checks`, as in `checks: [{contains: text}]`."
+CHECK = CheckType(KINDS)
 CASE = Record(
     {
         **_LABELS,
@@ -74,7 +75,7 @@ CASE = Record(
         "samples": (_SAMPLES, "Ask this many times."),
         "min_pass": (_SAMPLES, "How many samples must pass. Default: all."),
         "allow_truncated": (Flag(), "Accept a reply that was cut off at the token limit."),
-        "checks": (Many(CheckType(KINDS)), "What must hold of the reply."),
+        "checks": (Many(CHECK), "What must hold of the reply."),
         "unused_vars": (Many(Text()), "Variables that are kept although nothing uses them."),
         "not_converted": (Data(), "What an import could not turn into checks. Nothing reads it."),
     },

@@ -3,7 +3,7 @@
 from promptreg.parsing.field_types import Json
 from promptreg.replies.settings import SETTINGS
 from promptreg.suite.case_files import GROUP
-from promptreg.suite.case_format import CASE, REFUSAL_CASE, SAFETY_CASE
+from promptreg.suite.case_format import CASE, CHECK, REFUSAL_CASE, SAFETY_CASE
 from promptreg.suite.config import CONFIG
 
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -26,6 +26,6 @@ def editor_schemas() -> dict[str, Json]:
             **_DIALECT,
             "title": "promptreg cases",
             "anyOf": [{"type": "array", "items": case}, group, case],
-            "$defs": {"own": CASE.schema(), "case": {"anyOf": shapes}},
+            "$defs": {"own": CASE.schema(), "case": {"anyOf": shapes}, "check": CHECK.definition()},
         },
     }

@@ -29,7 +29,7 @@ def test_an_unused_variable_is_kept_without_a_warning(project):
 )
 def test_an_agent_or_a_script_is_no_model(project, name):
     ran = imported(project, providers=[name])
-    assert ran.says("name it under `apps`")
+    assert ran.says("Name the model behind it")
     assert not (project.path / "prompt/model.yaml").exists()
 
 

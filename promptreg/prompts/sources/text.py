@@ -98,7 +98,7 @@ def dynamic(place: Place, what: str) -> Invalid:
         "source-dynamic",
         place,
         f"{what}, which cannot be known without running the code",
-        "Move the text into a constant or a template, or test the whole application with `apps`.",
+        "Move the text into a constant or a template, and refer to that.",
     )
 
 

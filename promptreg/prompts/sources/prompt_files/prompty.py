@@ -28,7 +28,7 @@ from promptreg.replies.settings import Settings
 
 _REFERENCE = re.compile(r"\$\{(env|file):([^:]*)(?::(.*))?\}", re.IGNORECASE)
 _STYLES = {"": "jinja", "jinja2": "jinja", "mustache": "mustache"}
-_ELSEWHERE = "Test the whole application with `apps`."
+_ELSEWHERE = "Leave this file out of `sources`."
 
 
 def read(source: Source, overrides: Settings, reader: Reader) -> PromptTemplate:

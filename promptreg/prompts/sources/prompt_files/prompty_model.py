@@ -104,5 +104,5 @@ def _read_api(api: Entry, settings: FileSettings) -> None:
         return
     if api.text() != "responses":
         message = f"promptreg tests chat prompts, and this one is for `{api.text()}`"
-        raise api.wrong(message, "Test the whole application with `apps`.")
+        raise api.wrong(message, "Leave this file out of `sources`.")
     settings.read("api", api)

@@ -132,7 +132,7 @@ FILE_FINDINGS = [
         "text that is chosen as the code runs",
         {"a.py": "A = 'a'\nif b:\n  A = 'c'", CONFIG: "sources:\n  a: {system: 'a.py:A'}"},
         "source-dynamic a.py:3:1",
-        remedy="`apps`",
+        remedy="into a constant",
     ),
     finds("empty prompt", {SYSTEM: "\n"}, "missing-file system.md:1:1"),
     finds(
