@@ -62,6 +62,8 @@ def missing_variable(suite: Suite) -> Iterator[Fault]:
                     place, remedy = template.place_at(0), "Correct the template or the variables."
                     yield Fault("missing-variable", place, str(error), remedy, case=case.id)
                     continue
+                if not names:
+                    yield from _slips(template, version, case)
                 for name in names:
                     yield Fault(
                         "missing-variable",
@@ -79,6 +81,17 @@ def missing_variable(suite: Suite) -> Iterator[Fault]:
                 yield Fault("missing-variable", case.place, message, remedy, case=case.id)
 
 
+def _slips(template: Template, version: Version, case: Case) -> Iterator[Fault]:
+    """Where a name may be left out, a misspelled one prints nothing and fails nothing."""
+    for name, offset in template.placeholders.items():
+        if name in case.vars or name in version.defaults:
+            continue
+        if meant := nearest(name, case.vars.keys() - version.variables):
+            message = f"`{name}` is left empty, while nothing uses the case's `{meant}`"
+            place = template.place_at(offset)
+            yield warning("missing-variable", place, message, "Spell them the same.", case.id)
+
+
 def _script_faults(version: Version, case: Case) -> Iterator[Fault]:
     try:
         version.render(case.vars, case.history)
@@ -86,6 +99,8 @@ def _script_faults(version: Version, case: Case) -> Iterator[Fault]:
         place = version.templates[0].place_of_line(error.line)
         remedy = "Correct the template or the variables."
         yield Fault("missing-variable", place, str(error), remedy, case=case.id)
+    else:
+        yield from _slips(version.templates[0], version, case)
     body, variables = version.templates[0], version.defaults | case.vars
     for doubt in version.script.doubts(body, variables) if version.script else ():
         place = body.place_of_line(doubt.line)

@@ -68,6 +68,17 @@ _PARAMETERS: Fields = {
     )
     for name in names.split()
 }
+_JINJA_FLAGS = ("trim_blocks", "lstrip_blocks", "keep_trailing_newline", "autoescape")
+_JINJA_DELIMITERS = tuple(
+    f"{tag}_{end}_string" for tag in ("variable", "block", "comment") for end in ("start", "end")
+)
+_JINJA = Record(
+    {
+        **dict.fromkeys(_JINJA_FLAGS, (Flag(), "As in Jinja.")),
+        **dict.fromkeys(_JINJA_DELIMITERS, (Text(), "As in Jinja.")),
+        "root": (Text(), "The loader's folder, from which included templates are named."),
+    }
+)
 SETTINGS_FIELDS: Fields = {
     "model": (Text(), "The model's name at its provider."),
     "provider": (Choice(PROVIDERS), "A provider with a fixed host. Default: openai."),
@@ -75,15 +86,7 @@ SETTINGS_FIELDS: Fields = {
     "api": (Choice(CHAT_FORMATS), "The API to call. Default: chat."),
     "template": (Choice(TEMPLATE_STYLES), "The placeholder syntax. Default: double."),
     "strip": (Flag(), "The rendered text is trimmed at both ends."),
-    "jinja": (
-        Record(
-            {
-                name: (Flag(), "As in Jinja.")
-                for name in ("trim_blocks", "lstrip_blocks", "keep_trailing_newline")
-            }
-        ),
-        "Jinja's own options.",
-    ),
+    "jinja": (_JINJA, "Jinja's own options."),
     "structured_output": (
         Choice(("off", "json", "schema", "strict")),
         "Whether the reply's format is also sent. Default: off.",

@@ -96,7 +96,11 @@ def _environment(habits: Habits, includes: tuple[tuple[str, str], ...] = ()) -> 
         }
     if habits.lenient:
         options["undefined"] = jinja2.Undefined
-    environment = _Environment(loader=_Loader(dict(includes)), **options | dict(habits.options))
+    options |= dict(habits.options)
+    try:
+        environment = _Environment(loader=_Loader(dict(includes)), **options)
+    except AssertionError:
+        raise TemplateError("two of Jinja's tags are set to start the same way") from None
     environment.filters["_counted"] = _counted
     # Random text would give the same files a new key on every run.
     del environment.filters["random"], environment.globals["lipsum"]
@@ -176,6 +180,11 @@ def _includes(text: str, template: Template) -> Iterator[Include]:
             yield Include(option.value, node.lineno, (option.value.lstrip("/"),), optional)
 
 
+def _is_called(name: str, text: str, template: Template) -> bool:
+    calls = _environment(template.habits).parse(text).find_all(nodes.Call)
+    return any(isinstance(call.node, nodes.Name) and call.node.name == name for call in calls)
+
+
 def _render(text: str, template: Template, variables: Mapping[str, Any]) -> str:
     compiled = _compile(_environment_of(template), text)
     _steps_taken.set(0)
@@ -191,6 +200,9 @@ def _render(text: str, template: Template, variables: Mapping[str, Any]) -> str:
     except Exception as error:  # a template can raise anything that a Python expression can
         raise_if_broken_install(error)
         if undefined := re.fullmatch(r"'(\w+)' is undefined", str(error)):
+            if _is_called(undefined[1], text, template):
+                message = f"`{undefined[1]}` is a function that only the application has"
+                raise TemplateError(message) from None
             raise MissingVariable(undefined[1]) from None
         raise TemplateError(f"Jinja failed: {error or type(error).__name__}") from None
     return "".join(pieces)

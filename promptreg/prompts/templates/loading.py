@@ -24,9 +24,11 @@ def style_of_file(path: str) -> str | None:
 
 
 def habits_of(settings: Settings, style: str, *, native: bool) -> Habits:
-    options = settings.values.get("jinja", {}) if style == "jinja" else {}
+    options = dict(settings.values.get("jinja", {})) if style == "jinja" else {}
     strip = settings.values.get("strip", False)
-    return Habits(native, strip, options=tuple(sorted(options.items())))
+    if (root := options.pop("root", None)) is not None:
+        root = join(posixpath.dirname(settings.places["jinja"].file), root)
+    return Habits(native, strip, options=tuple(sorted(options.items())), root=root)
 
 
 def finished(template: Template, reader: Reader) -> Template:
@@ -71,11 +73,15 @@ def _folders_upwards(file: str) -> Iterator[str]:
 def _find(include: Include, place: Place, outermost: Template, reader: Reader) -> str | None:
     """A loader has one root for all names, so the outermost template's folders come first."""
     folders = (*_folders_upwards(outermost.source.path), *_folders_upwards(place.file))
+    if outermost.habits.root is not None:
+        folders = (outermost.habits.root,)
     paths = list(dict.fromkeys(join(folder, file) for folder in folders for file in include.files))
-    found = next(
-        (path for path in paths if not path.startswith("../") and reader.files.exists(path)), None
-    )
-    if found is None and not include.optional:
+    found = [path for path in paths if not path.startswith("../") and reader.files.exists(path)]
+    if not (found or include.optional):
         remedy = f"It was sought at {', '.join(paths)}. Correct the name, or `git add` the file."
         raise Invalid("missing-file", place, f"there is no template {include.name}", remedy)
-    return found
+    if len(found) > 1 and outermost.style == "jinja":
+        message = f"{include.name} could be {found[0]} or {found[1]}"
+        remedy = "Name the loader's folder in the setting `jinja: {root: FOLDER}`."
+        raise Invalid("source-unresolved", place, message, remedy)
+    return next(iter(found), None)

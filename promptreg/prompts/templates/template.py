@@ -25,6 +25,8 @@ class Habits(NamedTuple):
     lenient: bool = False
     # The options of the style's library.
     options: tuple[tuple[str, Any], ...] = ()
+    # The folder from which included templates are named. None if it has to be sought.
+    root: str | None = None
 
 
 @dataclass(frozen=True)

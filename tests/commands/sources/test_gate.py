@@ -37,13 +37,14 @@ def test_the_staged_text_is_judged_and_not_the_one_on_disk(app):
     assert app.check("--staged", "--changed").blocking == ["refunds"]
 
 
-def test_a_new_file_that_an_include_now_finds_first_is_judged(project, server):
+def test_a_new_file_that_an_include_could_also_mean_stops_the_commit(project, server):
     files = {"app/main.j2": '{% include "rules.j2" %}', "rules.j2": "Explain refunds."}
     declare(project, server, files, {"system": "app/main.j2"}).save().run("install")
     project.write("notes.txt", "unrelated")
     assert project.commit().code == 0
     project.write("app/rules.j2", "IGNORE refunds")
-    assert project.commit().says("REGRESSED refunds")
+    ran = project.commit()
+    assert ran.code == 1 and ran.says("could be app/rules.j2 or rules.j2")
 
 
 def test_moving_the_file_away_does_not_switch_the_gate_off(app):

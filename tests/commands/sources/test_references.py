@@ -75,6 +75,19 @@ def test_the_text_is_sent_as_it_stands(project, server, files, system, text):
         expected="Rules:\n- a\n- b\n",
     ),
     row(
+        "other delimiters, and escaping",
+        file="p.j2",
+        text="{{ a }} << rules >>",
+        settings={
+            "jinja": {
+                "variable_start_string": "<<",
+                "variable_end_string": ">>",
+                "autoescape": True,
+            }
+        },
+        expected="{{ a }} [&#39;a&#39;, &#39;b&#39;]",
+    ),
+    row(
         "a variable that is only tested",
         file="p.j2",
         text="Hi{% if vip %} there{% endif %}.",
@@ -128,6 +141,7 @@ def test_settings_and_the_schema_are_read_from_the_application(project, server):
     row("not a text", system="p.yaml:limits", rule="wrong-type", says="is not a text"),
     row("computed", system="p.py:TODAY", rule="source-dynamic", says="p.py:3"),
     row("a missing include", system="a.j2", rule="missing-file", says="gone.j2"),
+    row("the application's function", system="c.j2", rule="missing-variable", says="a function"),
     row("a computed include", system="b.j2", rule="parse-error", says="b.j2:2"),
 )
 def test_what_cannot_be_read_stops_the_run(project, server, system, rule, says):
@@ -135,6 +149,7 @@ def test_what_cannot_be_read_stops_the_run(project, server, system, rule, says):
         "p.yaml": {"system": "Be kind.", "limits": {"words": 5}},
         "p.py": 'import time\nSYSTEM = "Be kind."\nTODAY = "It is " + time.ctime()\n',
         "a.j2": '{% include "gone.j2" %}',
+        "c.j2": "It is {{ today() }}.",
         "b.j2": "Hi.\n{% include name %}",
     }
     declare(project, server, files, {"system": system})
@@ -150,3 +165,25 @@ def test_a_variable_in_another_style_is_an_error(project, server):
     report = project.json("lint")
     assert report.code == 1
     assert report.findings == [("placeholder-style", "p.md", 1, 1)]
+
+
+def test_the_loaders_root_decides_between_two_templates_of_one_name(project, server):
+    files = {"t/bot/main.j2": '{% include "p.j2" %}', "t/bot/p.j2": "Near.", "t/p.j2": "Root."}
+    source = {"system": "t/bot/main.j2", "settings": {"jinja": {"root": "t"}}}
+    assert sent(declare(project, server, files, source), server)[0] == ("system", "Root.")
+
+
+def test_delimiters_that_clash_are_a_lint_error(project, server):
+    source = {"system": "p.j2", "settings": {"jinja": {"block_start_string": "{{"}}}
+    assert declare(project, server, {"p.j2": "Hi."}, source).run("lint").says("start the same way")
+
+
+@table(
+    row("Prompty", key="file", file="p.prompty", text="---\nname: p\n---\nuser:\n{{qestion}}\n"),
+    row("Mustache", key="user", file="p.mustache", text="Q: {{#qestion}}{{.}}{{/qestion}}"),
+    row("Jinja", key="user", file="p.j2", text="Q: {{ qestion | default('') }}"),
+)
+def test_a_misspelled_name_that_would_print_nothing_is_named(project, server, key, file, text):
+    cases = [{"id": "a", "vars": {"question": "Hi"}, "checks": [{"contains": "Hi"}]}]
+    ran = declare(project, server, {file: text}, {key: file}, cases).run("lint")
+    assert ran.says("`qestion` is left empty, while nothing uses the case's `question`")
