@@ -1,4 +1,5 @@
 import os
+import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from dataclasses import replace
@@ -7,11 +8,13 @@ from promptreg.cli import check, flags
 from promptreg.cli.output import emit
 from promptreg.cli.pushed_refs import pushed_scopes
 from promptreg.gate.check import run_gate
+from promptreg.gate.moves import is_left_to_others
 from promptreg.gate.project import named_config
 from promptreg.gate.result import Result
 from promptreg.gate.same_index import require_same_index
 from promptreg.gate.scope import Scope, of_hook, of_range, revision
 from promptreg.snapshot.snapshot import Snapshot
+from promptreg.suite.loading import find_config
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -47,6 +50,19 @@ def _has_config(snapshot: Snapshot | None, named: str) -> bool:
     return snapshot is not None and named_config(snapshot, named) is not None
 
 
+def _is_left_to_others(scope: Scope, named: str | None) -> bool:
+    # `install` lists every entry's configuration here, each relative to the top.
+    guarded = shlex.split(os.environ.get("PROMPTREG_GUARDED", ""))
+    path = named or find_config(scope.target, "")
+    if scope.occasion == "other" or not guarded:
+        return False
+    if scope.occasion == "commit" and os.path.exists(path):
+        return False
+    if not named and scope.base and not scope.target.exists(path):
+        path = find_config(scope.base, "")
+    return is_left_to_others(scope.target, scope.base, path, guarded)
+
+
 def run(arguments: Namespace) -> int:
     for scope in _scopes(arguments):
         if exit_code := _check(scope, arguments):
@@ -56,6 +72,8 @@ def run(arguments: Namespace) -> int:
 
 def _check(scope: Scope, arguments: Namespace) -> int:
     named = arguments.config
+    if _is_left_to_others(scope, named):
+        return 0
     target, options = scope.target, flags.options_from(arguments)
     # Hooks outlive a checkout of an older branch, and a project that has moved. A file that is
     # only on the disk is another matter: it was left out of the commit.
@@ -67,6 +85,7 @@ def _check(scope: Scope, arguments: Namespace) -> int:
     ):
         removed_now = _has_config(scope.base, named)
         result = run_gate(scope, options) if removed_now else Result(target=target.label)
+        result.lacks_project = True
         result.warnings.append(
             f"{named} is gone, so its prompts are not checked. If it has moved, run "
             "`promptreg install` in its new folder, or correct the hook's --config."

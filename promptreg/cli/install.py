@@ -7,13 +7,16 @@ from pathlib import Path
 
 from promptreg.cli import flags, husky, lefthook
 from promptreg.cli.output import say
+from promptreg.cli.scaffold import merge_recordings_by_union
 from promptreg.cli.shipped import shipped
 from promptreg.errors import UsageError
+from promptreg.gate.moves import former_config, has_prompts
 from promptreg.gate.project import config_path
 from promptreg.report.escaping import inert, visible
+from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot
-from promptreg.snapshot.states import WorkTree
+from promptreg.suite.config import Config
 from promptreg.suite.loading import find_config, load_prompts
 
 HOOKS = ("pre-commit", "pre-merge-commit", "pre-push")
@@ -23,6 +26,35 @@ _PASSED_ON = {"offline": "--offline", "allow_code": "--allow-code", "strict": "-
 
 # The flags of each configuration that a hook guards.
 Projects = dict[str, list[str]]
+
+
+class _Entries:
+    """The project being installed, and what becomes of those that the hooks had before."""
+
+    def __init__(self, snapshot: Snapshot, config: str, options: list[str]) -> None:
+        self._snapshot, self._added = snapshot, {config: options}
+        self.guarded = dict(self._added)
+        # Earlier entries that have no prompt in the work tree, whether they are kept or not.
+        self.absent: list[str] = []
+
+    def joined_with(self, script: str) -> Projects:
+        projects = {}
+        for written in _GATE_LINE.findall(script):
+            options = shlex.split(written)
+            config = options[1] if options[:1] == ["--config"] else find_config(self._snapshot, "")
+            is_here = config in self._added or has_prompts(self._snapshot, config)
+            if not is_here and config not in self.absent:
+                self.absent.append(config)
+            if is_here or self._is_on_a_branch(config):
+                projects[config] = options
+        self.guarded = projects | self.guarded
+        return projects | self._added
+
+    def _is_on_a_branch(self, config: str) -> bool:
+        repository = self._snapshot.repository
+        tips = (states.commit(repository, tip) for tip in repository.branch_tips())
+        # A file that was left behind without its prompts would stop every commit here.
+        return not self._snapshot.exists(config) and any(has_prompts(tip, config) for tip in tips)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -63,21 +95,28 @@ def restore_huskys(hook: Path) -> None:
 
 def run(arguments: Namespace) -> int:
     repository = flags.repository_here()
-    snapshot = WorkTree(repository)
+    snapshot = states.WorkTree(repository)
     config = config_path(snapshot, arguments.config)
     options = ["--config", config] if arguments.config or "/" in config else []
     options += (flag for name, flag in _PASSED_ON.items() if getattr(arguments, name))
     names = list(dict.fromkeys(arguments.hook or HOOKS))
-    projects = {config: options}
+    entries = _Entries(snapshot, config, options)
     if not husky.is_active(repository):
         if lefthook.is_used(repository):
             return _leave_to_lefthook(repository, names, options)
-        projects = _install_plain(snapshot, names, projects)
+        _install_plain(repository, names, entries)
     if folder := husky.scripts_folder(repository):
-        projects = _install_under_husky(snapshot, folder, names, projects)
-    if len(projects) > 1:
-        say(f"They guard {', '.join(projects)}.")
-    if not load_prompts(snapshot, config).prompts:
+        _install_under_husky(repository, folder, names, entries)
+    if len(entries.guarded) > 1:
+        say(f"They guard {', '.join(entries.guarded)}.")
+    for each in entries.absent:
+        if each in entries.guarded:
+            say(f"{each} has no prompt here, and is kept for the branches that have one there.")
+        else:
+            say(f"They no longer guard {each}, which has no prompt.")
+    if has_prompts(snapshot, config):
+        _keep_union_merges(snapshot, config, entries.absent)
+    else:
         say(
             "There is no prompt here yet, so they check nothing.",
             "Run `promptreg init`, or run `promptreg install` beside your promptreg.yaml.",
@@ -85,8 +124,23 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _install_plain(snapshot: Snapshot, names: list[str], added: Projects) -> Projects:
-    folder = snapshot.repository.hooks_folder()
+def _keep_union_merges(snapshot: Snapshot, path: str, absent: list[str]) -> None:
+    """The line in .gitattributes names a folder, so a move leaves it behind."""
+    repository = snapshot.repository
+    if not (head := states.head(repository)):
+        return
+
+    def has_line(config: Config) -> bool:
+        return repository.merges_by_union(f"{config.recordings}/v1.jsonl")
+
+    config = load_prompts(snapshot, path).config
+    former = {*absent, former_config(snapshot, path, head)} - {path}
+    if any(has_line(load_prompts(head, each).config) for each in former) and not has_line(config):
+        merge_recordings_by_union(repository.root, config)
+
+
+def _install_plain(repository: Repository, names: list[str], entries: _Entries) -> None:
+    folder = repository.hooks_folder()
     hooks = {name: _place_of(folder / name) for name in names}
     others = [hook for hook in hooks.values() if os.path.lexists(hook) and not is_ours(hook)]
     for hook in others:
@@ -94,7 +148,7 @@ def _install_plain(snapshot: Snapshot, names: list[str], added: Projects) -> Pro
             raise UsageError(f"Both {hook} and {kept_copy(hook)} exist. Merge them into the first.")
     folder.mkdir(parents=True, exist_ok=True)
     for name, hook in hooks.items():
-        projects = _projects_in(_our_script(hook), snapshot) | added
+        projects = entries.joined_with(_our_script(hook))
         if hook in others:
             hook.rename(kept_copy(hook))
             say(f"Kept your {name} hook as {kept_copy(hook).name}. It runs first.")
@@ -105,18 +159,17 @@ def _install_plain(snapshot: Snapshot, names: list[str], added: Projects) -> Pro
     say(f"Installed {', '.join(names)} in {os.path.relpath(folder)}.")
     if any(map(is_a_runners, map(kept_copy, hooks.values()))):
         say("If .pre-commit-config.yaml runs promptreg too, it now runs twice. Keep one of them.")
-    return projects
 
 
 def _install_under_husky(
-    snapshot: Snapshot, folder: Path, names: list[str], added: Projects
-) -> Projects:
-    repository, shown = snapshot.repository, os.path.relpath(folder)
+    repository: Repository, folder: Path, names: list[str], entries: _Entries
+) -> None:
+    shown = os.path.relpath(folder)
     by_hand = [name for name in names if "promptreg hook" in husky.own_lines(folder / name)]
     repository.run("config", "--local", husky.PYTHON_SETTING, sys.executable)
     for name in names:
         script, generated = folder / name, folder / "_" / name
-        projects = _projects_in(_our_script(generated) + husky.block_in(script), snapshot) | added
+        projects = entries.joined_with(_our_script(generated) + husky.block_in(script))
         husky.put_block(script, _with_gates(husky.template(name), projects))
         restore_huskys(generated)
     say(f"Added promptreg to {', '.join(names)} in {shown}. Commit them to guard every clone.")
@@ -124,7 +177,6 @@ def _install_under_husky(
         say(f"Your own lines in {shown}/{name} run promptreg too, so it now runs twice.")
     if not all((folder / "_" / name).is_file() for name in names):
         say("husky is not set up in this work tree. Run `npm install` so that git runs them.")
-    return projects
 
 
 def _leave_to_lefthook(repository: Repository, names: list[str], options: list[str]) -> int:
@@ -148,17 +200,9 @@ def _our_script(hook: Path) -> str:
     return os.fsdecode(hook.read_bytes()) if is_ours(hook) else ""
 
 
-def _projects_in(script: str, snapshot: Snapshot) -> Projects:
-    """Those that the script guards and that still have a prompt."""
-    projects = {}
-    for written in _GATE_LINE.findall(script):
-        options = shlex.split(written)
-        config = options[1] if options[:1] == ["--config"] else find_config(snapshot, "")
-        if load_prompts(snapshot, config).prompts:
-            projects[config] = options
-    return projects
-
-
 def _with_gates(template: str, projects: Projects) -> str:
     lines = [f'    {shlex.join(["run_gate", *each])} "$@" || return' for each in projects.values()]
+    if len(projects) > 1:
+        # A variable and not a flag, since a shared script may meet an older promptreg.
+        lines.insert(0, f"    export PROMPTREG_GUARDED={shlex.quote(shlex.join(projects))}")
     return _GATE_LINE.sub(lambda _: "\n".join(lines), template)

@@ -1,8 +1,10 @@
 """Loads the target and the base of a run, reading no more than the run needs."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 from promptreg.gate.changes import replies_changed
+from promptreg.gate.moves import former_config
 from promptreg.gate.options import Options
 from promptreg.gate.project import OtherProject, Project, config_path, load_project
 from promptreg.gate.scope import Scope
@@ -29,13 +31,14 @@ def load_projects(scope: Scope, options: Options) -> Projects:
     path = config_path(snapshot, options.config, base_snapshot)
     if scope.others and base_snapshot:
         return _load_merge(scope, base_snapshot, path)
+    base_path = former_config(snapshot, path, base_snapshot) if base_snapshot else path
     base: Project | None = None
     case_index, same_prompts = None, False
     if scope.only_changed:
         case_index = CaseIndex(snapshot, path)
         partial = None
         if base_snapshot:
-            base_prompts = load_prompts(base_snapshot, path)
+            base_prompts = load_prompts(base_snapshot, base_path)
             fingerprint = prompts_fingerprint(base_snapshot, base_prompts)
             same_prompts = fingerprint == case_index.fingerprint
             mode = options.mode
@@ -47,33 +50,45 @@ def load_projects(scope: Scope, options: Options) -> Projects:
         target = load_project(snapshot, path)
 
     projects = Projects(target, None, scope.why_no_base, False, same_prompts, case_index)
-    return _with_base(projects, base_snapshot, path, base)
+    return _with_base(projects, base_snapshot, base_path, base)
 
 
 def _load_merge(scope: Scope, base: Snapshot, path: str) -> Projects:
     """Leaves out each accepted state that has changed nothing that promptreg reads."""
     target = load_project(scope.target, path)
     _note_recordings(target)
+    states = [base, *(state for each in scope.others for state in (each.snapshot, each.fork))]
+    paths = {state: former_config(scope.target, path, state) for state in states if state}
+
+    @cache
+    def load(snapshot: Snapshot) -> Project:
+        return load_project(snapshot, paths[snapshot])
+
+    # A state from before a move has its changes in the old place.
+    places = set(scope.target.consulted)
+    for moved in (state for state in paths if paths[state] != path):
+        _note_recordings(load(moved))
+        places |= moved.consulted
 
     def differs(snapshot: Snapshot, fork: Snapshot | None) -> bool:
-        return bool(snapshot.changed_from(fork, scope.target.consulted))
+        return bool(snapshot.changed_from(fork, places))
 
     others = [each for each in scope.others if differs(each.snapshot, each.fork)]
     if len(others) == 1 and not (scope.onto_trunk or differs(base, others[0].fork)):
         base, others = others[0].snapshot, []
-    loaded = [(each, load_project(each.snapshot, path)) for each in others]
+    loaded = [(each, load(each.snapshot)) for each in others]
     projects = Projects(target)
     projects.others = tuple(
-        OtherProject(project, load_project(each.fork, path) if each.fork else None, each.replaced)
+        OtherProject(project, load(each.fork) if each.fork else None, each.replaced)
         for each, project in loaded
         if project.suite.loads
     )
     if not projects.others:
-        return _with_base(projects, base, path)
-    own = load_project(base, path)
+        return _with_base(projects, base, paths[base])
+    own = load(base)
     if scope.onto_trunk and not own.suite.loads:
         # Another state in its place would excuse its own must-pass failures.
-        return _with_base(Projects(target), base, path, own)
+        return _with_base(Projects(target), base, paths[base], own)
     projects.base = own if own.suite.loads else projects.others[0].project
     return projects
 

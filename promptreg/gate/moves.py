@@ -1,11 +1,14 @@
-"""A project that has moved away from where its hook looks."""
+"""A project that has moved: where it was before, and whether a hook still looks at it."""
 
 import posixpath
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from promptreg.gate.project import Project
+from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.config import CONFIG_NAMES
+from promptreg.suite.loading import Suite, find_config, load_prompts
 
 _PROMPT_FILE = re.compile(r"(.*)/v[0-9][0-9.]*/(?:system|user)\.(?:md|txt)", re.IGNORECASE)
 
@@ -13,6 +16,59 @@ _PROMPT_FILE = re.compile(r"(.*)/v[0-9][0-9.]*/(?:system|user)\.(?:md|txt)", re.
 class Move(NamedTuple):
     why: str
     remedy: str
+
+
+def has_prompts(snapshot: Snapshot, path: str) -> bool:
+    return bool(load_prompts(snapshot, path).prompts)
+
+
+def _configs(snapshot: Snapshot, like: str) -> set[str]:
+    """Where a project may be. The one at the top needs no file."""
+    endings = tuple(f"/{name}" for name in (*CONFIG_NAMES, posixpath.basename(like)))
+    found = {path for path in snapshot.paths if f"/{path}".endswith(endings)}
+    return found | {find_config(snapshot, "")}
+
+
+def former_config(target: Snapshot, path: str, base: Snapshot) -> str:
+    """Where `base` has the project that `target` has at `path`."""
+    elsewhere = _configs(base, path) - {path}
+    if not elsewhere or has_prompts(base, path) or not has_prompts(target, path):
+        return path
+    gone = [
+        each
+        for each in sorted(elsewhere)
+        if has_prompts(base, each)
+        and ((base.exists(each) and not target.exists(each)) or not has_prompts(target, each))
+    ]
+    if len(gone) < 2:
+        return gone[0] if gone else path
+    own = _traits(target, load_prompts(target, path))
+    shared = {each: len(own & _traits(base, load_prompts(base, each))) for each in gone}
+    first, second, *_ = sorted(gone, key=shared.__getitem__, reverse=True)
+    return first if shared[first] > shared[second] else path
+
+
+def _traits(snapshot: Snapshot, suite: Suite) -> set[str]:
+    """What tells apart several projects that moved at once."""
+    files = (*suite.reader.sources, *(file.path for file in suite.case_files))
+    return {posixpath.basename(suite.config.folder), *map(snapshot.content_id, files)} - {""}
+
+
+def is_left_to_others(
+    target: Snapshot, base: Snapshot | None, path: str, guarded: Collection[str]
+) -> bool:
+    """Whether the hook's entry for `path` is for another branch's layout, and can keep quiet."""
+    if not guarded or target.exists(path):
+        return False
+    suite = load_prompts(target, path)
+    if suite.prompts or suite.faults:
+        return False
+    present = [each for each in guarded if has_prompts(target, each)]
+    if base and has_prompts(base, path):
+        return any(former_config(target, each, base) == path for each in present)
+    # A project that no entry guards may be this one, moved.
+    unguarded = _configs(target, path) - {*guarded}
+    return bool(present) and not any(has_prompts(target, each) for each in unguarded)
 
 
 def stopped_move(target: Project, base: Project) -> Move | None:

@@ -94,6 +94,9 @@ class NextSteps:
     def after(
         self, result: Result, versions: list[ComparedVersion], blocks: list[Reason]
     ) -> list[str]:
+        if blocks and self._scope.unknown_tip:
+            # These failures may be the remote's own, or already repaired there.
+            return ["Run `git pull`, or `git fetch` before a force push, and then push again."]
         codes = {block.code for block in blocks}
         advice = self.about_unstaged() if result.blocks else []
         blocking = [case for case in result.cases if case.blocking]

@@ -1,7 +1,7 @@
 """Wording and order that every format shares."""
 
 from promptreg.checks.case import SEVERITIES
-from promptreg.gate.result import CaseResult, Report, Tally, VersionResult
+from promptreg.gate.result import CaseResult, Report, Result, Tally, VersionResult
 from promptreg.wording import dollars, plural
 
 # Worst first.
@@ -71,7 +71,17 @@ def counts(tally: Tally) -> str:
 def verdict(report: Report) -> str:
     if report.blocks:
         return f"Blocked: {'; '.join(report.blocks)}."
-    return "Could not check." if report.errors else "Passed."
+    if report.errors:
+        return "Could not check."
+    return "Nothing was checked." if checked_nothing(report) else "Passed."
+
+
+def checked_nothing(report: Report) -> bool:
+    return isinstance(report, Result) and report.lacks_project
+
+
+def _tokens(count: int) -> str:
+    return f"{count:,} {'token' if count == 1 else 'tokens'}"
 
 
 def spending(report: Report) -> str:
@@ -79,7 +89,7 @@ def spending(report: Report) -> str:
     if not spent.input_tokens:
         return ""
     return (
-        f"{spent.input_tokens:,} tokens in, {spent.output_tokens:,} out, cost {dollars(spent.cost)}"
+        f"{_tokens(spent.input_tokens)} in, {spent.output_tokens:,} out, cost {dollars(spent.cost)}"
     )
 
 
@@ -92,6 +102,6 @@ def plan(report: Report) -> str:
     cost = "unknown" if most is None else f"{dollars(least)} to {dollars(most)}"
     # Confirming a failure, or appealing it, adds calls that cannot be foreseen.
     return (
-        f"Dry run: at least {plural(calls, 'call')}, about {tokens:,} tokens in, "
+        f"Dry run: at least {plural(calls, 'call')}, about {_tokens(tokens)} in, "
         f"estimated cost {cost}."
     )

@@ -199,9 +199,13 @@ def show_ending(
     for note in (*report.notes, *filter(None, [phrases.spending(report)])):
         page.prose(note, "dim")
     if report.plan is None:
-        ending = passed if report.result == "passed" else phrases.verdict(report)
+        ending, colour = passed, "green"
+        if report.result != "passed":
+            ending, colour = phrases.verdict(report), "red"
+        elif phrases.checked_nothing(report):
+            ending, colour = phrases.verdict(report), "yellow"
         if text := f"{lead} {ending}".strip():
-            page.prose(text, "green" if report.result == "passed" else "red")
+            page.prose(text, colour)
     for advice in report.advice:
         # An indented line is a command, which must stay whole to be copied.
         (page.line if advice.startswith("  ") else page.prose)(advice)

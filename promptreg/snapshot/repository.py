@@ -103,13 +103,25 @@ class Repository:
 
     def trunk_tips(self) -> list[str]:
         """Where each remote's default branch was last seen."""
-        names = (f"refs/remotes/*/{name}" for name in ("HEAD", "main", "master"))
+        names = (f"refs/remotes/*/{name}" for name in ("HEAD", *self.trunk_names()))
         return self.run("for-each-ref", "--format=%(objectname)", *names).split()
 
     def trunk_names(self) -> set[str]:
         """What a default branch may be called."""
         heads = self.run("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
-        return {"main", "master", *heads.split()}
+        names = {"main", "master", *heads.split()}
+        # Only a clone learns the remote's HEAD. A remote that was added by hand may have none.
+        if len(heads.split()) < max(1, len(self.run("remote").split())):
+            names |= {"trunk", self.ask("config", "init.defaultBranch") or "trunk"}
+        return names
+
+    def branch_tips(self) -> list[str]:
+        """Of the local branches, the latest first."""
+        options = ("--sort=-committerdate", "--format=%(objectname)")
+        return list(dict.fromkeys(self.run("for-each-ref", *options, "refs/heads").split()))
+
+    def merges_by_union(self, path: str) -> bool:
+        return self.run("check-attr", "-z", "merge", "--", path).split("\0")[2] == "union"
 
     def other_parents(self) -> list[str]:
         """Those beside HEAD of the merge that is being committed."""

@@ -107,6 +107,10 @@ def _bring_into_commit(
     left = [path for path in library.orphans if path in library.moves.values()]
     staging = project.suite.config.stage_recordings and can_stage(project.snapshot, paths + left)
     unstaged = [unstaged_lines(project, version) for version, _ in due]
+    has_new = any(
+        line.key not in library.current(version).by_key for version, lines in due for line in lines
+    )
+    what = f"{'new replies' if has_new else 'updated recordings'} in {some(paths)}"
     for (version, lines), on_disk in zip(due, unstaged, strict=True):
         project.recordings(version).require_readable()
         rewrite(project, version, lines, on_disk)
@@ -115,11 +119,9 @@ def _bring_into_commit(
     if staging:
         result.staged = paths + left
         project.snapshot.repository.run("--literal-pathspecs", "add", "--", *result.staged)
-        result.notes.append(f"The new replies in {some(paths)} were added to the commit.")
+        result.notes.append(f"The {what} were added to the commit.")
     else:
-        result.blocks.append(
-            f"nothing regressed, but the new replies in {some(paths)} must be committed too"
-        )
+        result.blocks.append(f"nothing regressed, but the {what} must be committed too")
         result.advice = next_steps.after_rewrite([version for version, _ in due])
 
 

@@ -6,6 +6,7 @@ from functools import cache, partial
 from itertools import count
 
 from promptreg.gate.compare import Extent, compare
+from promptreg.gate.moves import former_config
 from promptreg.gate.next_steps import NextSteps
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import VersionPair
@@ -50,7 +51,9 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     project.require_prompts()
     require_cases(project, options.filters)
     head = states.head(repository)
-    before = Project(head, load_prompts(head, path)) if head else None
+    before = (
+        Project(head, load_prompts(head, former_config(snapshot, path, head))) if head else None
+    )
     base = _loaded_base(scope, project)
     if earlier := base or before:
         project.library.follow(earlier.suite)
@@ -92,7 +95,13 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
             notes.forget({line.key for line in update.fresh})
         if not (options.filters or report.errors):
             notes.clear()
-    _remark_on_refresh(runs, notes, refresh, NextSteps(scope, project, options), report)
+    next_steps = NextSteps(scope, project, options)
+    _remark_on_refresh(runs, notes, refresh, next_steps, report)
+    if missing := [case_id for case_id, run in runs if Code.OFFLINE in run.error_codes]:
+        report.advice.append(
+            f"No reply is stored for {some(list(dict.fromkeys(missing)))}. Run "
+            f"`{next_steps.command('record')}` with a key, where the model can be reached."
+        )
     return report
 
 
@@ -144,7 +153,8 @@ def _remark_on_refresh(
 def _loaded_base(scope: Scope, target: Project) -> Project | None:
     if scope.base is None or not scope.target.changed_from(scope.base, scope.target.consulted):
         return None
-    base = load_project(scope.base, target.suite.config.place.file)
+    path = former_config(scope.target, target.suite.config.place.file, scope.base)
+    base = load_project(scope.base, path)
     return base if base.suite.loads else None
 
 

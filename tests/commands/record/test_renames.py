@@ -92,3 +92,16 @@ def test_deleting_the_folder_turns_recordings_off(locked):
     locked.git("rm", "-r", "tests/recordings")
     assert locked.commit().code == 0
     assert not (locked.path / RECORDINGS).exists()
+
+
+def test_a_pure_rename_speaks_of_no_new_replies(named):
+    named.run("install")
+    named.sh(RENAMES["folder"][0])
+    assert named.commit(**OFFLINE).says("the updated recordings in tapes/help/v1.jsonl must be")
+
+
+def test_recording_offline_names_the_case_that_lacks_a_reply(named):
+    named.write("tests/fixtures/help/d.yaml", [case("late")])
+    ran = named.run("record", "--offline")
+    assert ran.code == 3
+    assert ran.says("No reply is stored for late. Run `promptreg record` with a key")
