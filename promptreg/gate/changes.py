@@ -5,6 +5,7 @@ from typing import Any
 
 from promptreg.checks.case import Case
 from promptreg.checks.check import Check, Need
+from promptreg.checks.kinds.python import PythonFunction
 from promptreg.gate.pairs import CasePair, ProjectVersion
 from promptreg.gate.project import Project
 from promptreg.parsing.field_types import FileText
@@ -17,6 +18,8 @@ def _canonical(value: Any, *, as_written: bool = False) -> Any:
     """With keys in order. `as_written` puts a file's path in place of its text."""
     if isinstance(value, Check):
         return replace(value, value=_canonical(value.value, as_written=as_written))
+    if isinstance(value, PythonFunction) and not as_written:
+        return value.name, value.code  # the same function, wherever its file has moved
     if isinstance(value, dict):
         return {key: _canonical(value[key], as_written=as_written) for key in sorted(value)}
     if isinstance(value, list | tuple):

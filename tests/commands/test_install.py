@@ -91,7 +91,9 @@ def test_a_moved_project_is_reported_until_it_is_installed_again(project, server
     subproject(project, server, "old").run("install")
     assert project.commit().code == 0
     project.git("mv", "old", "new")
-    assert project.commit().says("old/promptreg.yaml is gone")
+    stopped = project.commit()
+    assert stopped.code and stopped.says("old/promptreg.yaml is gone")
+    project.save()
     for text in ("one", "two"):
         project.write("README.md", text)
         ran = project.commit()

@@ -54,6 +54,18 @@ def test_a_move_of_declared_sources_hides_no_loss(project, server):
     assert ran.says("lost a net 3 of 4"), ran.output
 
 
+def test_a_move_is_no_edit_of_a_python_check(project, server):
+    start(project, server, **CONFIG)
+    project.write("tests/own.py", "def holds(reply, case):\n    return case['id'] in reply\n")
+    checks = [{"python": "../own.py:holds"}]
+    project.write(CASES, [case(each, severity="high", checks=checks) for each in TOPICS])
+    app = move(project.save())
+    app.run("install", "--allow-code")
+    app.write(SYSTEM, LOSING_THREE)
+    ran = project.commit()
+    assert ran.says("lost a net 3 of 4"), ran.output
+
+
 def test_projects_that_move_together_keep_their_own_bases(project, server):
     for name in "ab":
         start(project, server, name, **CONFIG)
