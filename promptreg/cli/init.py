@@ -72,7 +72,7 @@ _PRE_COMMIT_ENTRY = """\
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", help=f"default: {DEFAULT_MODEL}")
+    parser.add_argument("--model", help=f"default: the application's, or else {DEFAULT_MODEL}")
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--provider", choices=list(PROVIDERS), help="default: openai")
     where.add_argument("--base-url", metavar="URL", help="any OpenAI-compatible server")
@@ -80,8 +80,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    if not arguments.model and (arguments.base_url or arguments.provider not in (None, "openai")):
-        raise UsageError("Name the model too, with --model.")
     repository = flags.repository_here()
     root, snapshot = repository.root, WorkTree(repository)
     path = find_config(snapshot, repository.start_folder)
@@ -101,10 +99,15 @@ def run(arguments: Namespace) -> int:
     chosen = {name: value for name, value in named.items() if value}
     settings = {"model": DEFAULT_MODEL} | chosen
     proposal = Proposal() if suite.prompts else _proposal(snapshot, suite.config.folder, chosen)
+    is_elsewhere = arguments.base_url or arguments.provider not in (None, "openai")
+    lacks_model = proposal.has_default_model or not proposal.sources
+    if is_elsewhere and lacks_model and not arguments.model:
+        raise UsageError("Name the model too, with --model.")
     if proposal.sources:
         sources = to_yaml({"sources": proposal.sources})
         if snapshot.exists(path):
             say(f"Add this to {path}, and run `promptreg init` again:", "", *sources.splitlines())
+            say(*(f"# {each}" for each in _cautions(proposal)))
             return 0
         files = {path: f"{sources}\n{config_text}"}
     else:
@@ -161,14 +164,22 @@ def _proposal(snapshot: WorkTree, folder: str, chosen: Json) -> Proposal:
     return propose(discover(snapshot, paths), folder, chosen)
 
 
+def _cautions(proposal: Proposal) -> Iterator[str]:
+    if proposal.has_default_model:
+        yield f"Where no model was found, it is {DEFAULT_MODEL}. Name yours under `settings`."
+    if proposal.overrides_model:
+        yield "With --model, the application's own model is not followed."
+    yield from proposal.doubts
+
+
 def _tell(proposal: Proposal) -> None:
     page = terminal_page()
     for name, source in proposal.sources.items():
         given = (value for key, value in source.items() if key != "settings")
         read = (each if isinstance(each, str) else each["from"] for each in given)
         page.prose(f"`{name}` is read from {' and '.join(read)}.")
-    if proposal.has_default_model:
-        page.prose(f"Where no model was found, it is {DEFAULT_MODEL}. Name yours under `settings`.")
+    for caution in _cautions(proposal):
+        page.prose(caution)
     for ref, why in list(proposal.left_out.items())[:_MOST_LEFT_OUT]:
         page.prose(f"{ref}: {why}", label="left out: ", label_colour="yellow")
     if len(proposal.left_out) > _MOST_LEFT_OUT:

@@ -3,18 +3,19 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from promptreg.discovery import likelihood
-from promptreg.discovery.facts import Facts
+from promptreg.discovery.facts import Facts, Setting, names_file, setting_named
+from promptreg.discovery.jinja_options import JinjaOptions, jinja_options
 from promptreg.discovery.scan import Lead, scan
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, extension
 from promptreg.prompts.sources.declaration import Reference
 from promptreg.prompts.sources.parts import read_messages
 from promptreg.prompts.sources.prompt_files.table import FORMATS, read_prompt_file
-from promptreg.prompts.sources.references import CODE, resolve
+from promptreg.prompts.sources.references import CODE, DATA, resolve
 from promptreg.prompts.sources.text import Text
 from promptreg.prompts.templates.loading import finished, style_of_file
 from promptreg.prompts.templates.template import Habits, Template
@@ -36,8 +37,11 @@ class Found:
     points: int = field(repr=False)
     # Each file and line that its text is made from.
     made_from: frozenset[tuple[str, int]] = field(repr=False)
-    # The model that a prompt file names itself.
-    model: str = field(default="", repr=False)
+    # Those that a prompt file has, or that stand beside its key in a data file.
+    settings: dict[str, Setting] = field(default_factory=dict, repr=False, compare=False)
+    jinja: JinjaOptions | None = field(default=None, repr=False, compare=False)
+    # The code shows that it is sent as it stands.
+    is_unfilled: bool = field(default=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,8 @@ class _Uses:
     """What the code does with a name: in the file that defines it, or else anywhere."""
 
     def __init__(self, code: list[Facts]) -> None:
+        self.code = code
+        self._file_roles = [pair for facts in code for pair in facts.file_roles.items()]
         self._by_path = {facts.path: facts for facts in code}
         self._roles = {name: role for facts in code for name, role in facts.roles.items()}
         styles = (pair for facts in code for pair in facts.styles.items())
@@ -92,11 +98,19 @@ class _Uses:
     def of(self, lead: Lead) -> tuple[str | None, str | None]:
         """Its role and its style, where the code tells."""
         own, name = self._by_path.get(lead.path), lead.names.rpartition(".")[2]
+        if not lead.names:
+            roles = (role for file, role in self._file_roles if names_file(file, lead.path))
+            return next(roles, None), None
         if own is None:
             return None, None
         if "." in lead.names and name.islower():  # a local, which other files cannot mean
             return own.roles.get(name), own.styles.get(name)
         return own.roles.get(name) or self._roles.get(name), self._styles.get(name)
+
+    def is_unfilled(self, lead: Lead) -> bool:
+        if extension(lead.path) in DATA:
+            return self._styles.get(lead.names.rpartition(".")[2]) == "none"
+        return self.of(lead)[1] == "none"
 
 
 def _ref(lead: Lead) -> str:
@@ -111,7 +125,8 @@ def _read(lead: Lead, uses: _Uses, reader: Reader) -> Found | None:
     reference = Reference(lead.path, lead.names, _TOP)
     if lead.path.lower().endswith(tuple(FORMATS)):
         prompt = read_prompt_file(Settings({}, {}), reader, reference)
-        return _found(lead, "file", prompt.templates, 10, prompt.settings.model)
+        own = {key: Setting(each) for key, each in prompt.settings.values.items()}
+        return replace(_found(lead, "file", prompt.templates, 10), settings=own)
     role, used_as = uses.of(lead)
     value = resolve(reference, reader, as_data=True)
     texts = [value] if isinstance(value, Text) else _contents(value)
@@ -119,7 +134,9 @@ def _read(lead: Lead, uses: _Uses, reader: Reader) -> Found | None:
         return None
     written = "\n\n".join(each.template("none", Habits()).text for each in texts)
     style = style_of_file(lead.path) or texts[0].style or _style(texts, used_as, written)
-    templates = [finished(each.template(style, Habits(native=True)), reader) for each in texts]
+    jinja = jinja_options(lead.path, lead.names, uses.code) if style == "jinja" else None
+    habits = Habits(native=True, options=tuple(sorted(jinja.options.items())) if jinja else ())
+    templates = [finished(each.template(style, habits), reader) for each in texts]
     has_variables = any(each.placeholders for each in templates)
     if not isinstance(value, Text):
         role = "messages"
@@ -127,7 +144,30 @@ def _read(lead: Lead, uses: _Uses, reader: Reader) -> Found | None:
         lead.path, _name(lead), written, is_sent=role is not None, has_variables=has_variables
     )
     role = role or likelihood.role_of(_name(lead), written, has_variables=has_variables)
-    return _found(lead, role, templates, points)
+    return replace(
+        _found(lead, role, templates, points),
+        settings=_beside(lead, reader) if points >= likelihood.ENOUGH else {},
+        jinja=jinja,
+        is_unfilled=style == "none" and uses.is_unfilled(lead),
+    )
+
+
+def _beside(lead: Lead, reader: Reader) -> dict[str, Setting]:
+    """The settings among the keys next to its own, in a data file."""
+    if extension(lead.path) not in DATA or not lead.names:
+        return {}
+    parent, dot, _ = lead.names.rpartition(".")
+    try:
+        siblings = resolve(Reference(lead.path, parent, _TOP), reader, as_data=True)
+    except Invalid:  # its own key holds a dot
+        return {}
+    settings = {}
+    for key, value in siblings.items() if isinstance(siblings, dict) else ():
+        plain = value.constant if isinstance(value, Text) else value
+        setting = Setting(plain, f"{lead.path}:{parent}{dot}{key}")
+        if (name := setting_named(key)) and setting.fits(name):
+            settings[name] = setting
+    return settings
 
 
 def _contents(value: object) -> list[Text]:
@@ -151,7 +191,7 @@ def _style(texts: list[Text], used_as: str | None, written: str) -> str:
     return "none" if any(each.constant is None for each in texts) else likelihood.style_of(written)
 
 
-def _found(lead: Lead, role: str, templates: list[Template], points: int, model: str = "") -> Found:
+def _found(lead: Lead, role: str, templates: list[Template], points: int) -> Found:
     places: list[Place] = [place for each in templates for _, place in each.spans]
     places += (t.source.start for each in templates for t in each.includes.values())
     return Found(
@@ -160,12 +200,17 @@ def _found(lead: Lead, role: str, templates: list[Template], points: int, model:
         lead.line,
         role,
         templates[0].style if templates else "none",
-        tuple(dict.fromkeys(name for each in templates for name in each.placeholders)),
+        _variables(templates),
         "\n\n".join(each.text for each in templates),
         points,
         frozenset((place.file, place.position[0]) for place in places),
-        model,
     )
+
+
+def _variables(templates: list[Template]) -> tuple[str, ...]:
+    """The positional ones by number, and then the others as they come."""
+    names = dict.fromkeys(name for each in templates for name in each.placeholders)
+    return tuple(sorted(names, key=lambda name: (0, int(name)) if name.isdecimal() else (1, 0)))
 
 
 def _left_out(lead: Lead, error: Invalid, uses: _Uses, reader: Reader) -> list[LeftOut]:

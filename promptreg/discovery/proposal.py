@@ -4,19 +4,20 @@ import posixpath
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
 
-from promptreg.discovery.facts import Facts, Name
+from promptreg.discovery.facts import Facts, Setting
 from promptreg.discovery.finding import Discovery, Found
 from promptreg.discovery.likelihood import words_of
+from promptreg.discovery.model_settings import sent_with
 from promptreg.parsing.field_types import Json
-from promptreg.parsing.reader import extension
-from promptreg.prompts.sources.references import CODE
 from promptreg.prompts.templates.loading import style_of_file
 from promptreg.replies.models import DEFAULT_MODEL, provider_of
+from promptreg.replies.settings import TOKEN_LIMITS
 
 # Each needs cases of its own, so more would bury a newcomer.
 MOST_SOURCES = 10
+# What suits one model may be refused by another.
+_TUNING = ("temperature", "top_p", *TOKEN_LIMITS)
 _FILLER = """system sys user human prompt prompts template templates tmpl message messages msg
     instruction instructions default base get build make create text content src app lib index
     latest all files calibration init"""
@@ -28,6 +29,10 @@ class Proposal:
     # Each reference that was not taken, and why.
     left_out: dict[str, str] = field(default_factory=dict)
     has_default_model: bool = False
+    # The application names a model, and the user's takes its place.
+    overrides_model: bool = False
+    # What the user should check, each as a sentence.
+    doubts: list[str] = field(default_factory=list)
 
 
 def propose(found: Discovery, folder: str, chosen: Json) -> Proposal:
@@ -46,19 +51,21 @@ def propose(found: Discovery, folder: str, chosen: Json) -> Proposal:
             why = f"the likeliest {MOST_SOURCES} prompts were taken"
             proposal.left_out |= {each.ref: why for each in group}
             continue
-        model = chosen or ({} if group[0].model else _model_settings(group, found.code, folder))
-        if not (model or group[0].model):
-            model, proposal.has_default_model = {"model": DEFAULT_MODEL}, True
+        name = _free_name(group[0], proposal.sources)
+        model = _model_settings(proposal, name, group, found, folder, chosen)
         source: Json = {each.role: _reference(each, group, folder) for each in group}
-        if settings := model | _template_settings(group, found.code):
+        if settings := model | _template_settings(group, found.code, folder):
             source["settings"] = settings
-        proposal.sources[_free_name(group[0], proposal.sources)] = source
+        proposal.sources[name] = source
+        jinja = [each.jinja for each in group if each.jinja]
+        if any(each.is_guess or each.options != jinja[0].options for each in jinja):
+            proposal.doubts.append(f"The Jinja options of `{name}` are a guess.")
     return proposal
 
 
 def _reference(prompt: Found, group: list[Found], folder: str) -> str | Json:
     ref = _relative(prompt.ref, folder)
-    if _needs_setting(prompt) and not _share_a_style(group):
+    if not _share_a_style(group) and not style_of_file(prompt.path):
         return {"from": ref, "template": prompt.template}
     return ref
 
@@ -109,27 +116,26 @@ def _grouped(prompts: list[Found]) -> list[list[Found]]:
 
 
 def _needs_setting(prompt: Found) -> bool:
-    """Its style does not follow from its file, and makes a difference to its text."""
-    return (
-        prompt.role != "file"
-        and not style_of_file(prompt.path)
-        and (prompt.template != "none" or ("{" in prompt.text and not prompt.variables))
-    )
+    """Its style does not follow from its file, and the default would misread it, now or later."""
+    if prompt.role == "file" or style_of_file(prompt.path):
+        return False
+    if prompt.template != "none":
+        return True
+    return not prompt.variables and (prompt.is_unfilled or "{" in prompt.text)
 
 
 def _share_a_style(group: list[Found]) -> bool:
-    """The setting `template` serves all, and would fill an f-string a second time."""
-    styles = {each.template for each in group if _needs_setting(each)}
-    has_fields = any(each.template == "none" and each.variables for each in group)
-    return len(styles) <= 1 and not (has_fields and styles - {"none"})
+    return len({each.template for each in group}) == 1
 
 
-def _template_settings(group: list[Found], code: list[Facts]) -> Json:
+def _template_settings(group: list[Found], code: list[Facts], folder: str) -> Json:
     styles = [each.template for each in group if _needs_setting(each)]
     settings: Json = {"template": styles[0]} if styles and _share_a_style(group) else {}
-    if any(each.template == "jinja" for each in group):
-        options = [facts.jinja for facts in code if facts.jinja]
-        settings |= {"jinja": options[0]} if options else {}
+    if jinja := [each.jinja for each in group if each.jinja]:
+        options, root = dict(jinja[0].options), jinja[0].root
+        if root and all(each.root == root for each in jinja):
+            options["root"] = posixpath.relpath(root, folder or ".")
+        settings |= {"jinja": options} if options else {}
     in_files = all(
         ":" not in each.ref and each.template != "jinja" and each.role != "file" for each in group
     )
@@ -138,48 +144,48 @@ def _template_settings(group: list[Found], code: list[Facts]) -> Json:
     return settings
 
 
-def _model_settings(group: list[Found], code: list[Facts], folder: str) -> Json:
-    """From the file that sends the prompt or defines it, or else from any."""
-    names = {each.ref.rpartition(":")[2].rpartition(".")[2] for each in group}
-    paths = {each.path for each in group if extension(each.path) in CODE}
-    likeliest = sorted(
-        code, key=lambda each: (names.isdisjoint(each.roles), each.path not in paths)
-    )
-    for facts in likeliest:
-        written = {key: _resolved(value, [facts, *code]) for key, value in facts.settings.items()}
-        if (model := written.get("model")) and isinstance(model[0], str):
-            return _settings(written, folder)
-    for facts in likeliest:
-        for name in (
-            name
-            for name in facts.constants
-            if words_of(name)[-2:] in (["model"], ["model", "name"])
-            or words_of(name)[-1:] == ["model"]
-        ):
-            if (model := _resolved(Name(name), [facts])) and isinstance(model[0], str):
-                return _settings({"model": model}, folder)
-    return {}
+def _model_settings(
+    proposal: Proposal, name: str, group: list[Found], found: Discovery, folder: str, chosen: Json
+) -> Json:
+    """The application's, with the user's laid over them. What is in doubt goes in `proposal`."""
+    sent = sent_with(group, found)
+    model = sent.settings["model"].value if "model" in sent.settings else None
+    # A prompt file brings its settings with it.
+    is_brought = group[0].role == "file" and "model" in group[0].settings
+    if "model" in chosen:
+        proposal.overrides_model |= model is not None
+        if chosen["model"] != model:
+            return chosen | {key: None for key in _TUNING if is_brought and key in sent.settings}
+    settings = {} if is_brought or not model else _written(sent.settings, folder)
+    is_elsewhere = "provider" in chosen and chosen["provider"] != _provider(sent.settings)
+    if not model or (is_elsewhere and "model" not in chosen):
+        proposal.has_default_model = True
+        return {"model": DEFAULT_MODEL} | chosen
+    if sent.is_guess:
+        proposal.doubts.append(
+            f"The model of `{name}` and its settings are a guess, "
+            "since the code does not show which it is sent with."
+        )
+    if chosen.keys() & {"provider", "base_url"}:
+        settings = {key: settings[key] for key in settings if key not in ("provider", "base_url")}
+        sent.unread = [key for key in sent.unread if key != "base_url"]
+    if sent.unread:
+        keys = ", ".join(f"`{key}`" for key in sent.unread)
+        proposal.doubts.append(f"Set {keys} for `{name}` by hand: the code computes the value.")
+    return settings | chosen
 
 
-def _resolved(value: Any, code: list[Facts]) -> tuple[Any, str] | None:
-    """The value, and a reference to it if it can be read from the application."""
-    ref = ""
-    if isinstance(value, Name):
-        home = next((facts for facts in code if value.identifier in facts.constants), None)
-        if home is None:
-            return None
-        value, ref = home.constants[value.identifier], f"{home.path}:{value.identifier}"
-    return (value[0], "") if isinstance(value, list) else (value, ref)
+def _provider(known: dict[str, Setting]) -> str | None:
+    values = {key: each.value for key, each in known.items()}
+    return values.get("provider") or provider_of(values.get("model", ""), values.get("base_url"))
 
 
-def _settings(written: dict[str, tuple[Any, str] | None], folder: str) -> Json:
-    known = {key: each for key, each in sorted(written.items()) if each}
+def _written(known: dict[str, Setting], folder: str) -> Json:
     settings = {
         key: {"from": _relative(ref, folder)} if ref else value
-        for key, (value, ref) in known.items()
+        for key, (value, ref) in sorted(known.items())
     }
-    provider = provider_of(known["model"][0], known["base_url"][0] if "base_url" in known else None)
-    if provider:
+    if provider := _provider(known):
         settings.pop("base_url", None)
         settings |= {"provider": provider} if provider != "openai" else {}
     return {"model": settings.pop("model"), **settings}
@@ -188,7 +194,9 @@ def _settings(written: dict[str, tuple[Any, str] | None], folder: str) -> Json:
 def _free_name(prompt: Found, taken: Json) -> str:
     folders = (words_of(part.partition(".")[0]) for part in reversed(prompt.path.split("/")))
     by_path = ([word for word in words if word not in _FILLER.split()] for words in folders)
-    name = "-".join(_stem(prompt) or next(filter(None, by_path), ["main"]))
+    # A file called p.py says nothing, but a prompt called QA or a template called qa.j2 does.
+    telling = (words for words in by_path if len("".join(words)) > 2 or words[:1] == ["v"])
+    name = "-".join(_stem(prompt) or next(telling, ["main"]))
     name = f"prompt-{name}" if re.fullmatch(r"v?-?[0-9-]+", name) else name
     return next(
         each for n in range(1, 100) if (each := name if n == 1 else f"{name}-{n}") not in taken

@@ -3,13 +3,21 @@
 import ast
 import warnings
 from collections.abc import Iterator
-from typing import Any
 
-from promptreg.discovery.facts import ROLES, SETTINGS, Facts, Name
+from promptreg.discovery.facts import ROLES, Facts
 from promptreg.discovery.likelihood import has_hint, is_prose
+from promptreg.discovery.python_nodes import (
+    FILLS,
+    Assigned,
+    Function,
+    entries,
+    file_behind,
+    identifier,
+    literal,
+    scopes,
+)
+from promptreg.discovery.python_setup import note_calls, note_jinja
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
-_JINJA_OPTIONS = ("trim_blocks", "lstrip_blocks", "keep_trailing_newline")
 _STYLES_BY_CALL = {"from_template": "format", "from_string": "jinja"}
 
 
@@ -22,13 +30,17 @@ def facts_of(path: str, code: str) -> Facts:
             _note_definition(facts, names, value)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return facts
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Call):
-            _note_call(facts, node, uses_jinja="jinja2" in code)
-        elif isinstance(node, ast.Dict):
-            _note_message(facts, _entries(node))
-        elif isinstance(node, ast.Tuple) and len(node.elts) == 2:
-            _note_message(facts, dict(zip(("role", "content"), node.elts, strict=True)))
+    for function, nodes, assigned in scopes(tree):
+        note_calls(facts, function, nodes, assigned)
+        for node in nodes:
+            if isinstance(node, ast.Call):
+                _note_call(facts, node, assigned, uses_jinja="jinja2" in code)
+                note_jinja(facts, node, assigned, uses_jinja="jinja2" in code)
+            elif isinstance(node, ast.Dict):
+                _note_message(facts, entries(node), assigned)
+            elif isinstance(node, ast.Tuple) and len(node.elts) == 2:
+                message = dict(zip(("role", "content"), node.elts, strict=True))
+                _note_message(facts, message, assigned)
     return facts
 
 
@@ -36,8 +48,8 @@ def _definitions(
     node: ast.AST, scope: tuple[str, ...], returns: bool = False
 ) -> Iterator[tuple[tuple[str, ...], ast.expr]]:
     for child in ast.iter_child_nodes(node):
-        if isinstance(child, _Function | ast.ClassDef):
-            yield from _definitions(child, (*scope, child.name), isinstance(child, _Function))
+        if isinstance(child, Function | ast.ClassDef):
+            yield from _definitions(child, (*scope, child.name), isinstance(child, Function))
         elif isinstance(child, ast.Assign | ast.AnnAssign) and child.value:
             target = child.targets[0] if isinstance(child, ast.Assign) else child.target
             if isinstance(target, ast.Name):
@@ -49,10 +61,10 @@ def _definitions(
 
 
 def _note_definition(facts: Facts, names: tuple[str, ...], value: ast.expr) -> None:
-    if len(names) == 1 and (literal := _literal(value)) is not None:
-        facts.constants[names[0]] = literal
+    if len(names) == 1 and (constant := literal(value)) is not None:
+        facts.constants[names[0]] = constant
     if isinstance(value, ast.Dict):
-        for key, item in _entries(value).items():
+        for key, item in entries(value).items():
             _note_definition(facts, (*names, key), item)
     elif _may_be_prompt(names[-1], value):
         facts.named.setdefault(".".join(names), value.lineno)
@@ -62,7 +74,7 @@ def _may_be_prompt(name: str, value: ast.expr) -> bool:
     if isinstance(value, ast.Await):
         return False
     if isinstance(value, ast.Call):
-        callee = _identifier(value.func) or ""
+        callee = identifier(value.func) or ""
         builds_text = (
             "dedent",
             "cleandoc",
@@ -86,107 +98,62 @@ def _may_be_prompt(name: str, value: ast.expr) -> bool:
     )
 
 
-def _entries(node: ast.Dict) -> dict[str, ast.expr]:
-    pairs = zip(node.keys, node.values, strict=True)
-    return {
-        key.value: value
-        for key, value in pairs
-        if isinstance(key, ast.Constant) and isinstance(key.value, str)
-    }
-
-
-def _identifier(node: ast.AST) -> str | None:
-    """The last name in `a.b`, `a["b"]` or `b`."""
-    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
-        return str(node.slice.value)
-    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", None)
-
-
-def _literal(node: ast.expr) -> Any:
-    """Also the default of a variable of the environment, marked as a list of one."""
-    if (
-        isinstance(node, ast.Call)
-        and _identifier(node.func) in ("getenv", "get")
-        and len(node.args) == 2
-    ):
-        default = _literal(node.args[1])
-        return None if default is None else [default]
-    return node.value if isinstance(node, ast.Constant) else None
-
-
-def _note_message(facts: Facts, entries: dict[str, ast.expr]) -> None:
-    role = _literal(entries["role"]) if entries.keys() >= {"role", "content"} else None
+def _note_message(facts: Facts, message: dict[str, ast.expr], assigned: Assigned) -> None:
+    role = literal(message["role"]) if message.keys() >= {"role", "content"} else None
     if isinstance(role, str) and role in ROLES:
-        _note_role(facts, entries["content"], ROLES[role])
-    if "model" in entries and "messages" in entries:
-        _note_settings(facts, entries)
+        _note_role(facts, message["content"], ROLES[role], assigned)
 
 
-def _note_role(facts: Facts, content: ast.expr, role: str) -> None:
+def _note_role(facts: Facts, content: ast.expr, role: str, assigned: Assigned) -> None:
     if isinstance(content, ast.Constant | ast.JoinedStr):
         if role == "system" and is_prose(ast.unparse(content)):
             facts.inline.append(content.lineno)
         return
+    if file := file_behind(content, assigned):
+        facts.file_roles.setdefault(file, role)
     if isinstance(content, ast.Call):
         # It is filled on its way, or a function builds it.
         method = content.func
-        is_filled = isinstance(method, ast.Attribute) and method.attr in (
-            "format",
-            "render",
-            "replace",
-            "strip",
-        )
-        name = _identifier(
-            method.value if is_filled and isinstance(method, ast.Attribute) else method
-        )
-    elif name := _identifier(content):
+        if isinstance(method, ast.Attribute) and method.attr in FILLS:
+            name, is_filled = identifier(method.value), method.attr != "strip"
+        else:
+            name, is_filled = identifier(method), False
+        if name and not is_filled:
+            facts.styles.setdefault(name, "none")
+    elif name := identifier(content):
         facts.styles.setdefault(name, "none")
     if name:
         facts.roles.setdefault(name, role)
 
 
-def _note_call(facts: Facts, call: ast.Call, *, uses_jinja: bool) -> None:
-    callee = _identifier(call.func) or ""
-    keywords = {each.arg: each.value for each in call.keywords if each.arg}
+def _note_call(facts: Facts, call: ast.Call, assigned: Assigned, *, uses_jinja: bool) -> None:
+    callee = identifier(call.func) or ""
+    keywords = entries(call)
     first = call.args[0] if call.args else keywords.get("content") or keywords.get("template")
     for keyword in keywords.keys() & ROLES.keys() - {"user"}:
-        _note_role(facts, keywords[keyword], ROLES[keyword])
+        _note_role(facts, keywords[keyword], ROLES[keyword], assigned)
     if first and callee.endswith("Message") and callee.lower() in ROLES:
-        _note_role(facts, first, ROLES[callee.lower()])
-    _note_settings(facts, keywords)
+        _note_role(facts, first, ROLES[callee.lower()], assigned)
 
     style = _STYLES_BY_CALL.get(callee) or ("format" if callee.endswith("PromptTemplate") else None)
     style = "jinja" if callee == "Template" and uses_jinja else style
-    if style and first and (name := _identifier(first)):
+    if style and first and (name := identifier(first)):
         facts.styles[name] = style
     if isinstance(call.func, ast.Attribute):
         _note_method(facts, callee, call.func.value, first)
-    if callee.endswith("Environment"):
-        facts.jinja |= {
-            name: True for name in _JINJA_OPTIONS if name in keywords and _literal(keywords[name])
-        }
 
 
 def _note_method(facts: Facts, method: str, receiver: ast.expr, first: ast.expr | None) -> None:
-    name = _identifier(receiver)
+    name = identifier(receiver)
     if name and method in ("format", "format_map"):
         facts.styles[name] = "format"
     elif (
         name
         and method == "replace"
         and first
-        and isinstance(old := _literal(first), str)
+        and isinstance(old := literal(first), str)
         and old.startswith("{")
     ):
         facts.styles[name] = "double" if old.startswith("{{") else "single"
     elif method == "strip" and isinstance(receiver, ast.Call):
-        facts.strips_files |= _identifier(receiver.func) in ("read", "read_text")
-
-
-def _note_settings(facts: Facts, entries: dict[str, ast.expr]) -> None:
-    for key in entries.keys() & SETTINGS.keys():
-        literal, name = _literal(entries[key]), _identifier(entries[key])
-        if literal is not None or name:
-            facts.settings.setdefault(
-                SETTINGS[key], Name(name or "") if literal is None else literal
-            )
+        facts.strips_files |= identifier(receiver.func) in ("read", "read_text")

@@ -24,6 +24,7 @@ _NAMED_TEXT = re.compile(
     rb"(?:prompt|instruction|system|persona|backstory)\w*['\"]?\s*[=(:]|you are |['\"]system['\"]"
 )
 _SIGNS_OF_A_MODEL = (b"model=", b"model:", b"model =", b'model":', b"model_name", b"environment(")
+_SIGNS_OF_USE = (b"prompts", b"get_template", b"completions.create", b"messages.create")
 _MODEL_NAME = re.compile(rb"gpt|claude|gemini|llama|mistral|openai|anthropic|jinja|llm")
 
 
@@ -63,7 +64,11 @@ def scan(files: Files, paths: Iterable[str]) -> Scan:
                 found.leads.append(Lead(path, "", 1))
         elif kind in DATA:
             found.leads += _keys(path, files) if is_likely else ()
-        elif is_likely or _holds(lowered, _SIGNS_OF_A_MODEL, _MODEL_NAME) or b"prompts" in lowered:
+        elif (
+            is_likely
+            or _holds(lowered, _SIGNS_OF_A_MODEL, _MODEL_NAME)
+            or any(sign in lowered for sign in _SIGNS_OF_USE)
+        ):
             facts = _facts(path, content.decode("utf-8-sig", errors="replace"))
             found.code.append(facts)
             found.leads += (Lead(path, names, line) for names, line in facts.named.items())

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from promptreg.discovery.facts import ROLES, SETTINGS, Facts, Name
+from promptreg.discovery.facts import NESTED, ROLES, Call, Facts, Name, is_text_file, setting_named
 from promptreg.discovery.likelihood import has_hint, is_prose
 from promptreg.parsing.javascript import Node, parse, text_of
 from promptreg.parsing.scalars import parse_number
 
 _SCOPES = ("function_declaration", "class_declaration", "method_definition")
 _FUNCTIONS = ("arrow_function", "function_expression")
+_ALL_FUNCTIONS = (*_FUNCTIONS, "function_declaration", "method_definition")
 _WRAPPERS = ("as_expression", "satisfies_expression", "parenthesized_expression")
 _TEXTS = ("string", "template_string")
 _BUILDS_TEXT = ("join", "trim", "trimStart", "trimEnd", "raw", "dedent", "fromTemplate", "compile")
@@ -25,6 +26,7 @@ def facts_of(path: str, code: str) -> Facts:
     for node in _walk(root):
         if node.type == "object":
             _note_object(facts, _entries(node))
+            _note_settings(facts, node)
         elif node.type in ("call_expression", "new_expression"):
             _note_call(facts, node)
     return facts
@@ -125,21 +127,51 @@ def _note_object(facts: Facts, entries: dict[str, Node]) -> None:
             _note_role(facts, value, "system")
         elif "model" in entries and key == "prompt":
             _note_role(facts, value, "user")
-        elif key.lower() in SETTINGS:
-            literal, name = _literal(value), _identifier(value)
-            if literal is not None or name:
-                found = Name(name or "") if literal is None else literal
-                facts.settings.setdefault(SETTINGS[key.lower()], found)
+
+
+def _settings(node: Node) -> dict[str, Any]:
+    entries = _entries(node)
+    for key, value in list(entries.items()):
+        if key.lower() in NESTED and value.type == "object":
+            entries |= _entries(value)
+    return {
+        name: Name(_identifier(value) or "") if _literal(value) is None else _literal(value)
+        for key, value in entries.items()
+        if (name := setting_named(key))
+    }
+
+
+def _note_settings(facts: Facts, node: Node) -> None:
+    if not (settings := _settings(node)):
+        return
+    function = node.parent
+    while function and function.type not in _ALL_FUNCTIONS:
+        function = function.parent
+    lines, around = range(0), frozenset[str]()
+    if function:
+        lines = range(function.start_point[0] + 1, function.end_point[0] + 2)
+        around = _mentions(function)
+    facts.calls.append(Call(settings, _mentions(node), around, lines))
+
+
+def _mentions(root: Node) -> frozenset[str]:
+    def is_key(node: Node) -> bool:
+        return bool(node.parent and node.parent.child_by_field_name("key") == node)
+
+    return frozenset(
+        text_of(node)
+        for node in _walk(root)
+        if (node.type.endswith("identifier") and not is_key(node))
+        or (node.type == "string_fragment" and is_text_file(text_of(node)))
+    )
 
 
 def _note_role(facts: Facts, content: Node, role: str) -> None:
     if content.type in _TEXTS:
         if role == "system" and is_prose(text_of(content)):
             facts.inline.append(content.start_point[0] + 1)
-    elif name := _identifier(content):
+    elif (name := _identifier(content)) or (name := _callee(content)):
         facts.styles.setdefault(name, "none")
-        facts.roles.setdefault(name, role)
-    elif name := _callee(content):
         facts.roles.setdefault(name, role)
 
 
