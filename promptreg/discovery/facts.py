@@ -91,8 +91,9 @@ class Facts:
     # By identifier: the role that it is sent in, and the style that it is filled in.
     roles: dict[str, str] = field(default_factory=dict)
     styles: dict[str, str] = field(default_factory=dict)
-    # By the name of a file, as the code writes it.
+    # By the name of a file, as the code writes it: its role, and whether it is sent as it is.
     file_roles: dict[str, str] = field(default_factory=dict)
+    unfilled_files: dict[str, bool] = field(default_factory=dict)
     calls: list[Call] = field(default_factory=list)
     # The names at the top of the file that are given a literal.
     constants: dict[str, Any] = field(default_factory=dict)

@@ -89,6 +89,7 @@ class _Uses:
     def __init__(self, code: list[Facts]) -> None:
         self.code = code
         self._file_roles = [pair for facts in code for pair in facts.file_roles.items()]
+        self._unfilled = [pair for facts in code for pair in facts.unfilled_files.items()]
         self._by_path = {facts.path: facts for facts in code}
         self._roles = {name: role for facts in code for name, role in facts.roles.items()}
         styles = (pair for facts in code for pair in facts.styles.items())
@@ -100,7 +101,8 @@ class _Uses:
         own, name = self._by_path.get(lead.path), lead.names.rpartition(".")[2]
         if not lead.names:
             roles = (role for file, role in self._file_roles if names_file(file, lead.path))
-            return next(roles, None), None
+            unfilled = {each for file, each in self._unfilled if names_file(file, lead.path)}
+            return next(roles, None), "none" if unfilled == {True} else None
         if own is None:
             return None, None
         if "." in lead.names and name.islower():  # a local, which other files cannot mean
@@ -135,7 +137,9 @@ def _read(lead: Lead, uses: _Uses, reader: Reader) -> Found | None:
     written = "\n\n".join(each.template("none", Habits()).text for each in texts)
     style = style_of_file(lead.path) or texts[0].style or _style(texts, used_as, written)
     jinja = jinja_options(lead.path, lead.names, uses.code) if style == "jinja" else None
-    habits = Habits(native=True, options=tuple(sorted(jinja.options.items())) if jinja else ())
+    habits = Habits(native=True)
+    if jinja:
+        habits = habits._replace(options=tuple(sorted(jinja.options.items())), root=jinja.root)
     templates = [finished(each.template(style, habits), reader) for each in texts]
     has_variables = any(each.placeholders for each in templates)
     if not isinstance(value, Text):

@@ -194,7 +194,7 @@ def _written(known: dict[str, Setting], folder: str) -> Json:
 def _free_name(prompt: Found, taken: Json) -> str:
     folders = (words_of(part.partition(".")[0]) for part in reversed(prompt.path.split("/")))
     by_path = ([word for word in words if word not in _FILLER.split()] for words in folders)
-    # A file called p.py says nothing, but a prompt called QA or a template called qa.j2 does.
+    # A file called p.py says nothing, though a prompt called QA_PROMPT does.
     telling = (words for words in by_path if len("".join(words)) > 2 or words[:1] == ["v"])
     name = "-".join(_stem(prompt) or next(telling, ["main"]))
     name = f"prompt-{name}" if re.fullmatch(r"v?-?[0-9-]+", name) else name

@@ -111,6 +111,8 @@ def _note_role(facts: Facts, content: ast.expr, role: str, assigned: Assigned) -
         return
     if file := file_behind(content, assigned):
         facts.file_roles.setdefault(file, role)
+        is_unfilled = file_behind(content, assigned, unfilled=True) is not None
+        facts.unfilled_files[file] = is_unfilled and facts.unfilled_files.get(file, True)
     if isinstance(content, ast.Call):
         # It is filled on its way, or a function builds it.
         method = content.func
@@ -141,10 +143,14 @@ def _note_call(facts: Facts, call: ast.Call, assigned: Assigned, *, uses_jinja: 
         facts.styles[name] = style
     if isinstance(call.func, ast.Attribute):
         _note_method(facts, callee, call.func.value, first)
+        if callee in ("format", "format_map", "replace") and (
+            file := file_behind(call.func.value, assigned)
+        ):
+            facts.unfilled_files[file] = False
 
 
 def _note_method(facts: Facts, method: str, receiver: ast.expr, first: ast.expr | None) -> None:
-    name = identifier(receiver)
+    name = identifier(receiver.func if isinstance(receiver, ast.Call) else receiver)
     if name and method in ("format", "format_map"):
         facts.styles[name] = "format"
     elif (

@@ -57,21 +57,24 @@ def scopes(tree: ast.Module) -> Iterator[tuple[Function | None, list[ast.AST], A
             elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
                 target = node.targets[0] if isinstance(node, ast.Assign) else node.target
                 own.setdefault(identifier(target) or "", []).append(node.value)
+            elif isinstance(node, ast.withitem) and node.optional_vars:
+                own.setdefault(identifier(node.optional_vars) or "", []).append(node.context_expr)
         assigned = outer | own
         pending.extend((node, assigned) for node in nodes if isinstance(node, Function))
         yield (scope if isinstance(scope, Function) else None), nodes, assigned
 
 
-def file_behind(node: ast.expr, assigned: Assigned) -> str | None:
-    """The name of the file that this value is loaded from, and then perhaps filled."""
+def file_behind(node: ast.expr, assigned: Assigned, *, unfilled: bool = False) -> str | None:
+    """The name of the file that this value is loaded from. With `unfilled`, only read from."""
+    methods = ("read", "read_text", *(("strip",) if unfilled else FILLS))
     for _ in range(20):  # names may be assigned in a circle
         if isinstance(node, ast.Constant):
             return node.value if is_text_file(node.value) else None
         if isinstance(node, ast.Call):
             method = node.func
-            if isinstance(method, ast.Attribute) and method.attr in (*FILLS, "read", "read_text"):
+            if isinstance(method, ast.Attribute) and method.attr in methods:
                 node = method.value
-            elif node.args:
+            elif node.args and (not unfilled or identifier(method) in ("open", "Path")):
                 node = node.args[-1 if identifier(method) in ("join", "Path") else 0]
             else:
                 return None

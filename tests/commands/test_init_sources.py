@@ -38,6 +38,17 @@ def test_a_system_prompt_with_no_braces_does_not_get_the_user_messages_style(pro
     assert "template" not in source["settings"]
 
 
+@table(
+    row("as it stands", content="text", style="none"),
+    row("filled", content="text.format(language=language)", style="format"),
+    row("handed to a function", content="fill(text)", style="format"),
+)
+def test_a_file_is_unfilled_only_where_the_code_shows_it(project, content, style):
+    code = f'with open("system.md") as f:\n    text = f.read()\nc.create(system={content})\n'
+    files = {"bot.py": code, "system.md": "You are a bot. Answer in {language}."}
+    assert settings_after_init(project, files)["main"]["template"] == style
+
+
 def test_each_prompt_gets_the_settings_of_its_own_call(project):
     small = {"model": {"from": "bot.py:MODEL"}, "template": "none"}
     assert settings_after_init(project, APP) == {
@@ -117,9 +128,7 @@ def test_a_named_model_keeps_only_its_own_settings(project):
 
 
 def test_a_named_model_takes_back_a_prompt_files_temperature(project):
-    text = (
-        "model: small\nmodelParameters: {temperature: 1}\nmessages: [{role: user, content: Hi}]"
-    )
+    text = "model: small\nmodelParameters: {temperature: 1}\nmessages: [{role: user, content: Hi}]"
     project.write("greet.prompt.yml", text)
     assert project.run("init", "--model", "large").says("own model is not followed")
     assert "temperature: null" in project.read("promptreg.yaml")
