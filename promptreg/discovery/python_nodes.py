@@ -69,7 +69,7 @@ def file_behind(node: ast.expr, assigned: Assigned, *, unfilled: bool = False) -
     methods = ("read", "read_text", *(("strip",) if unfilled else FILLS))
     for _ in range(20):  # names may be assigned in a circle
         if isinstance(node, ast.Constant):
-            return node.value if is_text_file(node.value) else None
+            return str(node.value) if is_text_file(node.value) else None
         if isinstance(node, ast.Call):
             method = node.func
             if isinstance(method, ast.Attribute) and method.attr in methods:

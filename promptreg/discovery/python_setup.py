@@ -49,7 +49,7 @@ def _mentions(nodes: Iterable[ast.AST], assigned: Assigned) -> frozenset[str]:
 
 
 def _settings(node: ast.Call | ast.Dict, assigned: Assigned) -> dict[str, Any]:
-    settings = {}
+    settings: dict[str, Any] = {}
     for key, value in entries(node).items():
         if key.replace("_", "") in NESTED and isinstance(value, ast.Call | ast.Dict):
             settings |= _settings(value, assigned)
