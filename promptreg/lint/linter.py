@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from promptreg.lint import case_rules, secrets, setting_rules, text_rules, variable_rules
 from promptreg.lint.contradictions import contradictory_checks
 from promptreg.lint.schema_uses import schemas
+from promptreg.lint.source_rules import source_unguarded
 from promptreg.parsing.findings import Fault, Level
 from promptreg.parsing.reader import join
 from promptreg.prompts.sources.folder import unread_files
@@ -30,6 +31,7 @@ RULES: dict[str, Rule] = {
     "misnamed-file": _while_loading,
     "source-unresolved": _while_loading,
     "source-dynamic": _while_loading,
+    "source-unguarded": source_unguarded,
     "unread-file": lambda suite: unread_files(suite.config.prompts, suite.reader),
     "schema-invalid": schemas,
     "schema-vacuous": schemas,

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, NamedTuple
+from unicodedata import east_asian_width
 
 from promptreg import limits
 from promptreg.parsing.findings import Invalid, Place, Source
@@ -93,6 +95,30 @@ def as_data(value: Value, place: Place) -> Any:
     return [as_data(item, place) for item in value] if isinstance(value, list | tuple) else value
 
 
+def is_prose(text: str) -> bool:
+    """Three words or more. Some scripts put no spaces between theirs."""
+    words = [each for each in text.split() if any(map(str.isalpha, each))]
+    unspaced = sum(east_asian_width(each) == "W" and each.isalpha() for each in text[:200])
+    return (len(words) >= 3 or unspaced >= 6) and words[0] != "SELECT"
+
+
+def with_unguarded(value: Value, wording_of: Callable[[str], Iterable[Place]]) -> Value:
+    """Tells each field where the code has wording for its variables."""
+    places = cache(lambda name: tuple(dict.fromkeys(wording_of(name))))
+
+    def marked(item: Value) -> Value:
+        if isinstance(item, Field):
+            found = tuple((name, place) for name in item.names for place in places(name))
+            return replace(item, unguarded=found)
+        if isinstance(item, Text):
+            return replace(item, pieces=tuple(Piece(marked(each), at) for each, at in item.pieces))
+        if isinstance(item, dict):
+            return {key: marked(each) for key, each in item.items()}
+        return [marked(each) for each in item] if isinstance(item, list) else item
+
+    return marked(value)
+
+
 def dynamic(place: Place, what: str) -> Invalid:
     return Invalid(
         "source-dynamic",
@@ -115,7 +141,8 @@ def _pieces_within(part: Text) -> tuple[Piece, ...]:
     if not part.steps:
         return part.pieces
     inner = part.template("none", Habits())
-    field = Field(inner.text, tuple(inner.placeholders), repr(inner), inner.render)
+    unguarded = tuple(each for field in inner.fields for each in field.unguarded)
+    field = Field(inner.text, tuple(inner.placeholders), repr(inner), inner.render, unguarded)
     return (Piece(field, part.place),)
 
 

@@ -38,6 +38,8 @@ class Field:
     identity: str
     # Raises TemplateError.
     render: Callable[[Variables], str] = field(repr=False, compare=False)
+    # Where the code has wording for one of the names, which the case's value stands in for.
+    unguarded: tuple[tuple[str, Place], ...] = field(default=(), repr=False, compare=False)
 
 
 def marker_pattern(fields: Iterable[Field]) -> re.Pattern[str]:

@@ -8,14 +8,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from promptreg.parsing.findings import Place
-from promptreg.prompts.sources.python import libraries, paths, strings
+from promptreg.parsing.findings import Invalid, Place
+from promptreg.prompts.sources.python import classes, libraries, paths, strings
 from promptreg.prompts.sources.python.attributes import attribute
 from promptreg.prompts.sources.python.containers import items_of
 from promptreg.prompts.sources.python.fields import computed
 from promptreg.prompts.sources.python.formatting import dollar_names, format_call, substituted
 from promptreg.prompts.sources.python.paths import FilePath, OpenFile
 from promptreg.prompts.sources.python.values import (
+    Definition,
     External,
     Site,
     Variable,
@@ -44,13 +45,14 @@ def call(node: ast.Call, site: Site) -> Value:
     receiver = site.value(callee.value) if isinstance(callee, ast.Attribute) else None
     listed, named = items_of(node.args, site), _keywords(node, site)
     if not isinstance(callee, ast.Attribute):
-        result = _function(site.value(callee), listed, named, place)
+        result = _function(site.value(callee), listed, named, site, place)
     elif isinstance(receiver, FilePath | OpenFile):
         result = _file_method(callee.attr, receiver, listed, named, site, place)
     elif isinstance(receiver, Text | Variable | Wrapped | dict):
         result = _method(callee.attr, receiver, listed, named, place)
     else:
-        result = _function(attribute(receiver, callee.attr, place, site), listed, named, place)
+        function = attribute(receiver, callee.attr, place, site)
+        result = _function(function, listed, named, site, place)
     if result is _UNKNOWN:
         raise dynamic(place, f"this uses the result of `{spelled(callee)}()`")
     return result
@@ -68,7 +70,28 @@ def _keywords(node: ast.Call, site: Site) -> _Named:
     return named
 
 
-def _function(callee: Value, listed: list[Value], named: _Named, place: Place) -> Value:
+def _fixed_text(function: Definition, site: Site) -> Value:
+    """A text without fields is the same whatever the arguments are."""
+    scope, calls = function.scope, site.run.calls
+    if not isinstance(scope.node, ast.FunctionDef) or len(scope.exits) != 1 or scope in calls:
+        return _UNKNOWN
+    node, moment = scope.exits[0]
+    if not isinstance(node, ast.Return) or not node.value or moment.blocks:
+        return _UNKNOWN
+    calls.append(scope)
+    try:
+        classes.require_undecorated(scope, site)
+        text = replace(site.at(scope, moment), owner=function.owner).value(node.value)
+    except Invalid:
+        return _UNKNOWN
+    finally:
+        calls.pop()
+    return text if isinstance(text, Text) and text.constant is not None else _UNKNOWN
+
+
+def _function(callee: Value, listed: list[Value], named: _Named, site: Site, place: Place) -> Value:
+    if isinstance(callee, Definition):
+        return _fixed_text(callee, site)
     if not isinstance(callee, External):
         return _UNKNOWN
     name = callee.name

@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import replace
+from functools import partial
 
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader
@@ -12,6 +13,7 @@ from promptreg.prompts.sources.python.fields import as_text, variable
 from promptreg.prompts.sources.python.formatting import dollar_names, substituted
 from promptreg.prompts.sources.python.modules import module_of
 from promptreg.prompts.sources.python.names import is_bound, value_of
+from promptreg.prompts.sources.python.unguarded import wording_of
 from promptreg.prompts.sources.python.values import (
     Definition,
     External,
@@ -25,7 +27,7 @@ from promptreg.prompts.sources.python.values import (
     known,
     leaves,
 )
-from promptreg.prompts.sources.text import Text, Value, dynamic, literal, unresolved
+from promptreg.prompts.sources.text import Text, Value, dynamic, literal, unresolved, with_unguarded
 from promptreg.wording import did_you_mean
 
 
@@ -38,7 +40,7 @@ def extract(source: Source, names: str, wanted_at: Place, reader: Reader) -> Val
             value, place = _within(value, rest, place, wanted_at, site)
         if isinstance(value, Definition) and value.scope.is_function:
             value, place = _returned(value, site)
-        return _finished(value, place, wanted_at)
+        return with_unguarded(_finished(value, place, wanted_at), partial(wording_of, site.run))
     except RecursionError:
         message = f"`{names}` is built in too many steps, or by way of itself"
         raise Invalid("parse-error", source.start, message, "Simplify it.") from None

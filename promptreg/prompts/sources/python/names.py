@@ -35,6 +35,8 @@ def look_up(node: ast.Name, site: Site) -> Value:
         moment = scope.defined if moment and not scope.is_function else None
         scope = scope.parent
     there = site.at(home, moment)
+    if site.run.calls and not moment and len(earlier_bindings(name, there)) > 1:
+        raise dynamic(site.place(node), f"`{name}` depends on when the function is called")
     if home.is_function:
         return _local(name, there)
     if is_bound(name, there):
@@ -131,6 +133,7 @@ def _parameter(node: ast.arg, site: Site) -> Value:
 def _local(name: str, site: Site) -> Value:
     """One that is computed is a variable of the case, under its own name."""
     bindings = site.scope.bindings[name]
+    site.run.note_variable(name, name, site.scope)
     try:
         value = value_of(name, site)
         for each in leaves(value, site.place(bindings[0].target)):

@@ -87,6 +87,14 @@ class Run:
     evaluate: Callable[[ast.expr, "Site"], Value]
     known: dict[object, Value] = field(default_factory=dict)
     steps: int = 0
+    # The functions whose results are being read.
+    calls: list[Scope] = field(default_factory=list)
+    # What each variable of the case stands for: names, each with the scope that binds it.
+    variables: dict[str, list[tuple[str, Scope]]] = field(default_factory=dict)
+
+    def note_variable(self, variable: str, name: str, scope: Scope) -> None:
+        if not self.calls and (name, scope) not in self.variables.setdefault(variable, []):
+            self.variables[variable].append((name, scope))
 
 
 @dataclass(frozen=True)

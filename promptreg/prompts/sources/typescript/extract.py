@@ -5,13 +5,14 @@ from functools import partial
 
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader
-from promptreg.prompts.sources.text import Text, Value, unresolved
+from promptreg.prompts.sources.text import Text, Value, unresolved, with_unguarded
 from promptreg.prompts.sources.typescript import commonjs, imports, printing, syntax
 from promptreg.prompts.sources.typescript.expressions import evaluate
 from promptreg.prompts.sources.typescript.module import Code, Reading, too_deep
 from promptreg.prompts.sources.typescript.names import bound
 from promptreg.prompts.sources.typescript.scopes import Binding
 from promptreg.prompts.sources.typescript.structures import returned
+from promptreg.prompts.sources.typescript.unguarded import wording_of
 from promptreg.prompts.sources.typescript.values import (
     Entries,
     External,
@@ -30,7 +31,7 @@ def extract(source: Source, names: str, wanted_at: Place, reader: Reader) -> Val
         value = _result(_find(code, names, wanted_at))
         if isinstance(value, Variable):
             raise _unknown(code, value)
-        return _plain(code, value)
+        return with_unguarded(_plain(code, value), partial(wording_of, code.reading))
     except RecursionError:
         raise too_deep(source.start) from None
 

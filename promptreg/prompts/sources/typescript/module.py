@@ -65,7 +65,7 @@ class Reading:
     known: dict[Hashable, Value] = field(default_factory=dict)
     begun: set[Hashable] = field(default_factory=set)
     # The declaration that each variable of the case stands for.
-    variables: dict[str, Node] = field(default_factory=dict)
+    variables: dict[str, tuple[Module, Node]] = field(default_factory=dict)
     depth: int = 0
     work: int = 0
 

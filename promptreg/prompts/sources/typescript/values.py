@@ -74,7 +74,7 @@ def is_scalar(value: Value) -> bool:
 
 
 def variable(code: Code, name: str, declaration: Node) -> Variable:
-    if code.reading.variables.setdefault(name, declaration) != declaration:
+    if code.reading.variables.setdefault(name, (code.module, declaration))[1] != declaration:
         raise code.unsure(declaration, "is one of two variables with one name")
     return Variable((name,), name, lambda variables: variables[name])
 

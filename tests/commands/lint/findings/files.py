@@ -134,6 +134,16 @@ FILE_FINDINGS = [
         "source-dynamic a.py:3:1",
         remedy="into a constant",
     ),
+    finds(
+        "wording that a case stands in for",
+        {
+            "a.py": "def a(input='Be very brief.'):\n  return f'Hi. {input}'",
+            CONFIG: "sources:\n  a: {system: 'a.py:a', settings: {model: gpt-6-luna}}",
+            "tests/fixtures/a/cases.yaml": "input: Hello\nchecks: [{contains: Hi}]",
+        },
+        "source-unguarded a.py:1:1",
+        remedy="to a template",
+    ),
     finds("empty prompt", {SYSTEM: "\n"}, "missing-file system.md:1:1"),
     finds(
         "absent input file",
