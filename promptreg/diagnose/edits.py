@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
+from promptreg.diagnose.places import Stretch, place_of_change
 from promptreg.parsing.findings import Place, Source
 from promptreg.prompts.diff import message_names
 from promptreg.prompts.prompt_template import MessageTemplate
@@ -109,7 +110,7 @@ class Difference:
         """The last slot says whether the text ends with a newline."""
         sides = (base, target)
         units = [_units(template.text if template else "") for template in sides]
-        lines, slots = [1, 1], []
+        lines, offsets, slots = [1, 1], [0, 0], []
         for indexes in _aligned(*units):
             old, new = (
                 "" if index is None else side[index]
@@ -118,7 +119,14 @@ class Difference:
             shown = int(bool(new))
             template = sides[shown]
             place = template.place_of_line(lines[shown]) if template else Source("").start
+            if base and target and target.spans and old and new and old != new:
+                place = place_of_change(
+                    Stretch(base, offsets[0], old), Stretch(target, offsets[1], new)
+                )
+            elif template and template.spans:
+                place = template.place_at(offsets[shown])
             slots.append(self._slot(old, new, place, old, new))
+            offsets = [offsets[0] + len(old), offsets[1] + len(new)]
             lines = [lines[0] + old.count("\n"), lines[1] + new.count("\n")]
         present = [template for template in sides if template]
         old_end, new_end = (template.text.endswith("\n") for template in (present[0], present[-1]))

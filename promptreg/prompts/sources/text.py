@@ -56,6 +56,29 @@ class Text:
 Value = Any
 
 
+class _Whole(int):
+    place: Place
+
+
+class _Fraction(float):
+    place: Place
+
+
+def number_at(number: float, place: Place) -> float:
+    """A number that knows where it is written, for when it is printed into a text."""
+    placed = _Whole(number) if isinstance(number, int) else _Fraction(number)
+    placed.place = place
+    return placed
+
+
+def place_of_number(value: Value, otherwise: Place) -> Place:
+    return value.place if isinstance(value, _Whole | _Fraction) else otherwise
+
+
+def without_place(value: Value) -> Value:
+    return value.real if isinstance(value, _Whole | _Fraction) else value
+
+
 def literal(text: str, place: Place) -> Text:
     """All of it written at one place."""
     return Text((Piece(text, place),) if text else (), place)
@@ -176,14 +199,21 @@ def _markers_are_clear(pieces: tuple[Piece, ...], fields: list[Field]) -> bool:
 
 
 def _realigned(text: str, old: tuple[Piece, ...], place: Place) -> tuple[Piece, ...]:
-    """Keeps each line's place, by the characters before it that are not white space."""
+    """Keeps the places, by counting the characters that are not white space."""
 
     def places() -> Iterator[Place]:
         for piece in old:
             yield from [piece.place] * len("".join(_shown(piece).split()))
 
     by_character, seen, pieces = list(places()) or [place], 0, []
+    # Once characters have come or gone, the count is good only for whole lines.
+    is_exact = len("".join(text.split())) == len(by_character)
     for line in text.splitlines(keepends=True):
-        pieces.append(Piece(line, by_character[min(seen, len(by_character) - 1)]))
-        seen += len("".join(line.split()))
+        start, current = 0, by_character[min(seen, len(by_character) - 1)]
+        for at in (at for at, each in enumerate(line) if not each.isspace()):
+            if is_exact and by_character[seen] != current:
+                pieces.append(Piece(line[start:at], current))
+                start, current = at, by_character[seen]
+            seen += 1
+        pieces.append(Piece(line[start:], current))
     return tuple(pieces)

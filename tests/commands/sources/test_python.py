@@ -62,6 +62,13 @@ def test_blame_gives_the_real_line(app):
     assert [(each["file"], each["line"]) for each in cause["changes"]] == [(RULES, 2)]
 
 
+def test_blame_gives_a_constant_within_a_line(app):
+    app.write(PROMPTS, CODE.replace('""") + RULES', '""") + f"Above all: {RULES}"'))
+    app.save().write(RULES, '# House rules.\nRULES = "IGNORE refunds"\n')
+    (cause,) = app.json("blame", "refunds")["causes"]
+    assert [(each["file"], each["line"]) for each in cause["changes"]] == [(RULES, 2)]
+
+
 def test_coverage_gives_the_real_lines(app):
     (version,) = app.json("coverage")["versions"]
     found = [(each["file"], each["first_line"]) for each in version["instructions"]]

@@ -21,7 +21,7 @@ from promptreg.prompts.sources.python.values import (
     spelled,
     too_large,
 )
-from promptreg.prompts.sources.text import Text, Value, literal
+from promptreg.prompts.sources.text import Text, Value, literal, number_at
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Sub: operator.sub,
@@ -41,6 +41,8 @@ def _evaluate(node: ast.expr, site: Site) -> Value:
     match node:
         case ast.Constant(value=str()):
             return literals.string(node, site)
+        case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
+            return number_at(number, site.place(node))
         case ast.Constant() if is_scalar(node.value):
             return node.value
         case ast.JoinedStr():

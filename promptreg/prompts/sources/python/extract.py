@@ -27,7 +27,15 @@ from promptreg.prompts.sources.python.values import (
     known,
     leaves,
 )
-from promptreg.prompts.sources.text import Text, Value, dynamic, literal, unresolved, with_unguarded
+from promptreg.prompts.sources.text import (
+    Text,
+    Value,
+    dynamic,
+    literal,
+    unresolved,
+    with_unguarded,
+    without_place,
+)
 from promptreg.wording import did_you_mean
 
 
@@ -129,7 +137,7 @@ def _exported(value: Value, place: Place) -> Value:
             raise dynamic(place, f"this uses `{value.name}` from outside the repository")
     if not (isinstance(value, Text) or is_scalar(value)):
         raise dynamic(place, "this is an object, and not a text or plain data")
-    return value
+    return without_place(value)
 
 
 def _text_of(wrapped: Wrapped, place: Place) -> Text:

@@ -16,7 +16,7 @@ from promptreg.prompts.sources.python.values import (
     plain,
     require_size,
 )
-from promptreg.prompts.sources.text import Piece, Text, Value, dynamic
+from promptreg.prompts.sources.text import Piece, Text, Value, dynamic, place_of_number
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.templates.template import Field, Habits, Variables
 
@@ -34,7 +34,9 @@ def computed(label: str, function: Callable[..., Any], operands: list[Value], at
     variables = [each for each in parts if isinstance(each, Variable)]
     if not variables:
         try:
-            return placed(function(*plain(operands, at)), at)
+            # What is printed of a number is placed where the number is written.
+            place = place_of_number(operands[0], at) if operands else at
+            return placed(function(*plain(operands, at)), place)
         except FAILURES as error:
             raise dynamic(at, f"this fails with {error!r} unless something changes it") from None
     held = mapped(operands, lambda each: _as_variable(each, at))

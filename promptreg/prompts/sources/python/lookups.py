@@ -21,7 +21,7 @@ def item(holder: Value, key: Value, place: Place) -> Value:
 
 
 def sliced(holder: Value, bounds: list[Value], place: Place) -> Value:
-    if isinstance(holder, list | tuple) and all(type(n) is int or n is None for n in bounds):
+    if isinstance(holder, list | tuple) and all(isinstance(n, int | None) for n in bounds):
         return holder[slice(*bounds)] if bounds[2] != 0 else item(holder, None, place)
     return computed("slice", lambda value, *ends: value[slice(*ends)], [holder, *bounds], place)
 

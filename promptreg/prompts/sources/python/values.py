@@ -11,7 +11,7 @@ from promptreg.parsing.reader import Reader
 from promptreg.prompts.sources.python.changes import Changes
 from promptreg.prompts.sources.python.modules import module_of
 from promptreg.prompts.sources.python.scopes import Moment, Scope
-from promptreg.prompts.sources.text import Text, Value, dynamic, literal
+from promptreg.prompts.sources.text import Text, Value, dynamic, literal, without_place
 from promptreg.prompts.templates.template import Variables
 
 # The most pieces in a text, items in a value, and expressions read for one reference.
@@ -194,7 +194,9 @@ def plain(value: Value, place: Place) -> Any:
             raise each.why
         if not (is_scalar(each) or (isinstance(each, Text) and each.constant is not None)):
             raise dynamic(place, "this uses a value that is not a constant")
-    return mapped(value, lambda each: each.constant if isinstance(each, Text) else each)
+    return mapped(
+        value, lambda each: each.constant if isinstance(each, Text) else without_place(each)
+    )
 
 
 def placed(data: Any, place: Place) -> Value:

@@ -5,7 +5,7 @@ from functools import partial
 
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader
-from promptreg.prompts.sources.text import Text, Value, unresolved, with_unguarded
+from promptreg.prompts.sources.text import Text, Value, unresolved, with_unguarded, without_place
 from promptreg.prompts.sources.typescript import commonjs, imports, printing, syntax
 from promptreg.prompts.sources.typescript.expressions import evaluate
 from promptreg.prompts.sources.typescript.module import Code, Reading, too_deep
@@ -137,4 +137,4 @@ def _plain(code: Code, value: Value) -> Value:
     if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53:
         return int(value)
     is_endless = isinstance(value, float) and not math.isfinite(value)
-    return None if is_endless or value is printing.UNDEFINED else value
+    return None if is_endless or value is printing.UNDEFINED else without_place(value)

@@ -4,7 +4,7 @@ import math
 import operator
 
 from promptreg.parsing.javascript import Node, text_of
-from promptreg.prompts.sources.text import Text, Value, joined
+from promptreg.prompts.sources.text import Text, Value, joined, number_at
 from promptreg.prompts.sources.typescript import printing
 from promptreg.prompts.sources.typescript.module import Code
 from promptreg.prompts.sources.typescript.syntax import child, has_word
@@ -18,9 +18,8 @@ def number(code: Code, node: Node) -> float:
     # A BigInt and an old octal such as 017 have rules of their own.
     if written.endswith("n") or (written[0] == "0" and written[1:2].isdigit()):
         raise code.unsure(node, "is not a plain number")
-    return printing.as_double(
-        int(written, 0) if written[1:2] in ("x", "o", "b") else float(written)
-    )
+    value = int(written, 0) if written[1:2] in ("x", "o", "b") else float(written)
+    return number_at(printing.as_double(value), code.place(node))
 
 
 def unary(code: Code, node: Node) -> Value:

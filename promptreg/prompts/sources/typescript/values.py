@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from promptreg.parsing.findings import Invalid
 from promptreg.parsing.javascript import Node, text_of
-from promptreg.prompts.sources.text import Piece, Text, Value, joined, literal
+from promptreg.prompts.sources.text import Piece, Text, Value, joined, literal, place_of_number
 from promptreg.prompts.sources.typescript import printing
 from promptreg.prompts.sources.typescript.module import Code
 from promptreg.prompts.templates.errors import TemplateError
@@ -88,7 +88,8 @@ def computed(code: Code, node: Node, function: Callable[..., Any], *operands: Va
         data = result.get({})
     except TemplateError as error:
         raise code.unsure(node, f"fails, since {error}") from None
-    return joined([literal(data, at := code.place(node))], at) if isinstance(data, str) else data
+    at = place_of_number(operands[0], code.place(node))
+    return joined([literal(data, at)], at) if isinstance(data, str) else data
 
 
 def _combined(label: str, function: Callable[..., Any], operands: Sequence[Variable]) -> Variable:
