@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from promptreg.diagnose.places import Stretch, place_of_change
+from promptreg.diagnose.places import Stretch, place_of_addition, place_of_change
 from promptreg.parsing.findings import Place, Source
 from promptreg.prompts.diff import message_names
 from promptreg.prompts.prompt_template import MessageTemplate
@@ -123,8 +123,9 @@ class Difference:
                 place = place_of_change(
                     Stretch(base, offsets[0], old), Stretch(target, offsets[1], new)
                 )
-            elif template and template.spans:
-                place = template.place_at(offsets[shown])
+            elif template and template.spans and old != new:
+                stretch = Stretch(template, offsets[shown], new or old)
+                place = place_of_addition(stretch, sides[1 - shown])
             slots.append(self._slot(old, new, place, old, new))
             offsets = [offsets[0] + len(old), offsets[1] + len(new)]
             lines = [lines[0] + old.count("\n"), lines[1] + new.count("\n")]

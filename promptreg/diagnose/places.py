@@ -1,7 +1,6 @@
 """Where a changed line is written, when code makes it of pieces from several places."""
 
 from itertools import pairwise
-from os.path import commonprefix
 from typing import NamedTuple
 
 from promptreg.parsing.findings import Place
@@ -31,6 +30,18 @@ def place_of_change(old: Stretch, new: Stretch) -> Place:
     while before and after and before[-1] == after[-1]:
         del before[-1], after[-1]
     side, differing = (new, "".join(after)) if after else (old, "".join(before))
+    pairs = enumerate(zip(old.text, new.text, strict=False))
+    same = next((at for at, (one, other) in pairs if one != other), len(side.text))
     # What is cut from the end of a piece differs first in the piece that follows.
-    first = min(len(commonprefix([old.text, new.text])), skipped + len(differing) - 1)
+    first = min(same, skipped + len(differing) - 1)
     return side.template.place_at(side.start + first)
+
+
+def place_of_addition(added: Stretch, other: Template | None) -> Place:
+    """That of the first piece that `other` lacks, and so not of a bullet that every line has."""
+    offset = added.start
+    for piece in added.pieces():
+        if other and piece.strip() not in other.text:
+            return added.template.place_at(offset)
+        offset += len(piece)
+    return added.template.place_at(added.start)

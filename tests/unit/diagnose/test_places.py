@@ -2,11 +2,11 @@
 
 import pytest
 
-from promptreg.diagnose.places import Stretch, place_of_change
+from promptreg.diagnose.places import Stretch, place_of_addition, place_of_change
 from promptreg.prompts.templates.template import Habits
 from tests.support import python_code, typescript
 
-CHANGES = [("'5-7'", "'9'"), ("'5-7'", "'5'"), ("'5'", "'5-7'"), ("'5'", "''"), ("5", "50")]
+CHANGES = [("'5-7'", "'9'"), ("'5-7'", "'5'"), ("'5'", "'5-7'"), ("5", "50")]
 
 
 def place(old, new):
@@ -43,3 +43,13 @@ def test_an_imported_constant_in_typescript(code, old, new):
 
 def test_the_wording_after_a_constant():
     assert place(python("f'{D} days.'", "'5'"), python("f'{D} weeks.'", "'5'")) == "app/main.py:2"
+
+
+def test_a_constant_that_is_emptied():
+    assert place(python("f'In {D} days.'", "'5'"), python("f'In {D} days.'", "''")) == "app/b.py:1"
+
+
+def test_an_added_item_is_given_in_its_list():
+    code = "''.join(f'- {each}' for each in D)"
+    old, new = (python(code, each).template("none", Habits()) for each in (["a"], ["a", "b"]))
+    assert str(place_of_addition(Stretch(new, 3, "- b"), old)) == "app/b.py:1"

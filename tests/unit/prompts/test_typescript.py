@@ -128,3 +128,11 @@ def test_a_file_is_parsed_once_for_a_reader(monkeypatch):
 def test_a_field_is_not_taken_for_another_with_the_text_beside_it():
     code = 'const P = (a) => `${a} ` + "|" + `${a} `.trim()'
     assert filled(read(code, "P"), a="x") == "x |x"
+
+
+@pytest.mark.parametrize(
+    "callback", ["r => `- ${r}`", "(r: string) => { return '- ' + r }", "dash"]
+)
+def test_map_over_a_constant_list(callback):
+    code = "const RULES = ['a', 'b']; function dash(r) { return `- ${r}` }\n"
+    assert read(f"{code}const P = RULES.map({callback}).join('|')").constant == "- a|- b"

@@ -32,6 +32,10 @@ def fault(files, name="P"):
         'class C { a = "a"; m() {\nthis.a = "b" } }; const P = C.a',
         'exports.P = "a"\nif (x) exports.P = "b"',
         "const P =\nsql`a`",
+        'const P = ["a"].map(\n(r) => ({ r }))',
+        'const P = ["a"].map(\nasync (r) => r).join()',
+        'const P = ["a"].map(\n(r = "b") => r).join()',
+        'const P = ["a"].map(\n(r) => { const x = f(r); return `${x}` }).join()',
         "const P = `a\n${now()}`",
         "const P =\nprocess.env.PROMPT",
         'const P = "a".replace(\n/a/, "b")',
@@ -95,3 +99,7 @@ ENDLESS = {
 @pytest.mark.parametrize("kind", ENDLESS)
 def test_what_has_no_end_is_refused(kind):
     assert fault(ENDLESS[kind]).stops_loading
+
+
+def test_a_dollar_in_a_replacement_is_named_as_the_cause():
+    assert "the `$` of $$" in fault('const P = "{{price}}".replace("{{price}}", "$$5")').message

@@ -35,7 +35,7 @@ def computed(label: str, function: Callable[..., Any], operands: list[Value], at
     if not variables:
         try:
             # What is printed of a number is placed where the number is written.
-            place = place_of_number(operands[0], at) if operands else at
+            place = place_of_number(next(filter(is_scalar, operands), None), at)
             return placed(function(*plain(operands, at)), place)
         except FAILURES as error:
             raise dynamic(at, f"this fails with {error!r} unless something changes it") from None

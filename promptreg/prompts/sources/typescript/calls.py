@@ -4,9 +4,17 @@ from promptreg.parsing.javascript import Node, text_of
 from promptreg.prompts.sources.text import Text, Value, joined, literal
 from promptreg.prompts.sources.typescript import printing, texts
 from promptreg.prompts.sources.typescript.imports import required
+from promptreg.prompts.sources.typescript.mapping import mapped
 from promptreg.prompts.sources.typescript.module import Code
 from promptreg.prompts.sources.typescript.structures import returned
-from promptreg.prompts.sources.typescript.syntax import child, has_word, optional, parts, unwrapped
+from promptreg.prompts.sources.typescript.syntax import (
+    child,
+    has_word,
+    optional,
+    parameters,
+    parts,
+    unwrapped,
+)
 from promptreg.prompts.sources.typescript.template_classes import handed_to_class
 from promptreg.prompts.sources.typescript.values import (
     External,
@@ -53,6 +61,8 @@ def _tagged(code: Code, node: Node, tag: Value, written: Node) -> Text:
 
 def _called(code: Code, node: Node, callee: Value, arguments: list[Node]) -> Value:
     if isinstance(callee, Function) and node.type == "call_expression":
+        if any(each in code.reading.arguments for each in parameters(callee.node)):
+            raise code.unsure(node, "is a call")
         result = returned(callee, early_exits=False)
         # A text without fields is the same whatever the arguments are.
         is_fixed = isinstance(result, Text) and result.constant is not None
@@ -86,6 +96,8 @@ def _method(code: Code, node: Node, owner: Value, method: Node, arguments: list[
         if isinstance(owner, list):
             return _joined(code, node, owner, separator)
         return computed(code, node, printing.join, owner, separator)
+    if name == "map" and count == 1 and isinstance(owner, list):
+        return mapped(code, arguments[0], owner)
     if name in _TRIMS and not count:
         if isinstance(owner, Text):
             return texts.trimmed(owner, *_TRIMS[name])

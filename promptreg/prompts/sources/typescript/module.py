@@ -66,6 +66,8 @@ class Reading:
     begun: set[Hashable] = field(default_factory=set)
     # The declaration that each variable of the case stands for.
     variables: dict[str, tuple[Module, Node]] = field(default_factory=dict)
+    # What `map` has given to each parameter.
+    arguments: dict[Node, Value] = field(default_factory=dict)
     depth: int = 0
     work: int = 0
 

@@ -67,6 +67,8 @@ def _assigned(code: Code, binding: Binding, writes: list[Node], use: Node | None
     if declaration.type != "variable_declarator":
         if writes:
             raise code.unsure(writes[0], "gives the name another value")
+        if declaration in code.reading.arguments:
+            return _initial(code, binding, binding.node)
         if declaration.type in syntax.PARAMETERS:
             return variable(code, binding.name, binding.node)
         return code.once(binding, binding.node, lambda: code.value(declaration))
@@ -136,6 +138,8 @@ def _require_settled(code: Code, binding: Binding, last: Node) -> None:
 def _initial(code: Code, binding: Binding, pattern: Node) -> Value:
     """The part of the declaration's value that `pattern` takes."""
     parent = code.scopes.parents[pattern]
+    if binding.declaration in (pattern, parent) and binding.declaration in code.reading.arguments:
+        return code.reading.arguments[binding.declaration]
     if parent == binding.declaration:
         return later(code, child(parent, "value"))()
     if parent.type == "array_pattern":

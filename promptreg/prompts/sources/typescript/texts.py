@@ -64,8 +64,10 @@ def repeated(code: Code, node: Node, text: Text, times: int) -> Text:
 
 def replaced(code: Code, node: Node, text: Text, old: str, new: Text, every: bool) -> Text:
     whole, wanted = text.constant, new.constant or ""
-    if not old or any(each in wanted for each in ("$$", "$&", "$`", "$'")):
-        raise code.unsure(node, "replaces by a pattern")
+    if not old:
+        raise code.unsure(node, "replaces an empty text")
+    if special := next((each for each in ("$$", "$&", "$`", "$'") if each in wanted), None):
+        raise code.unsure(node, f"gives the `$` of {special} in its new text a special meaning")
     count = -1 if every else 1
     if whole is None:
         identity = f"replace {(old, wanted, count)!r}"
