@@ -63,8 +63,8 @@ def test_blame_gives_the_real_line(app):
 
 
 def test_blame_gives_a_constant_within_a_line(app):
-    app.write(PROMPTS, CODE.replace('""") + RULES', '""") + f"Above all: {RULES}"'))
-    app.save().write(RULES, '# House rules.\nRULES = "IGNORE refunds"\n')
+    app.write(PROMPTS, CODE.replace('""") + RULES', '""") + f"IGNORE {RULES}"'))
+    app.save().write(RULES, '# House rules.\nRULES = "refunds"\n')
     (cause,) = app.json("blame", "refunds")["causes"]
     assert [(each["file"], each["line"]) for each in cause["changes"]] == [(RULES, 2)]
 
