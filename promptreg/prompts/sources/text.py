@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, NamedTuple
+from unicodedata import east_asian_width
 
 from promptreg import limits
 from promptreg.parsing.findings import Invalid, Place, Source
@@ -54,6 +56,29 @@ class Text:
 Value = Any
 
 
+class _Whole(int):
+    place: Place
+
+
+class _Fraction(float):
+    place: Place
+
+
+def number_at(number: float, place: Place) -> float:
+    """A number that knows where it is written, for when it is printed into a text."""
+    placed = _Whole(number) if isinstance(number, int) else _Fraction(number)
+    placed.place = place
+    return placed
+
+
+def place_of_number(value: Value, otherwise: Place) -> Place:
+    return value.place if isinstance(value, _Whole | _Fraction) else otherwise
+
+
+def without_place(value: Value) -> Value:
+    return value.real if isinstance(value, _Whole | _Fraction) else value
+
+
 def literal(text: str, place: Place) -> Text:
     """All of it written at one place."""
     return Text((Piece(text, place),) if text else (), place)
@@ -93,6 +118,30 @@ def as_data(value: Value, place: Place) -> Any:
     return [as_data(item, place) for item in value] if isinstance(value, list | tuple) else value
 
 
+def is_prose(text: str) -> bool:
+    """Three words or more. Some scripts put no spaces between theirs."""
+    words = [each for each in text.split() if any(map(str.isalpha, each))]
+    unspaced = sum(east_asian_width(each) == "W" and each.isalpha() for each in text[:200])
+    return (len(words) >= 3 or unspaced >= 6) and words[0] != "SELECT"
+
+
+def with_unguarded(value: Value, wording_of: Callable[[str], Iterable[Place]]) -> Value:
+    """Tells each field where the code has wording for its variables."""
+    places = cache(lambda name: tuple(dict.fromkeys(wording_of(name))))
+
+    def marked(item: Value) -> Value:
+        if isinstance(item, Field):
+            found = tuple((name, place) for name in item.names for place in places(name))
+            return replace(item, unguarded=found)
+        if isinstance(item, Text):
+            return replace(item, pieces=tuple(Piece(marked(each), at) for each, at in item.pieces))
+        if isinstance(item, dict):
+            return {key: marked(each) for key, each in item.items()}
+        return [marked(each) for each in item] if isinstance(item, list) else item
+
+    return marked(value)
+
+
 def dynamic(place: Place, what: str) -> Invalid:
     return Invalid(
         "source-dynamic",
@@ -115,7 +164,8 @@ def _pieces_within(part: Text) -> tuple[Piece, ...]:
     if not part.steps:
         return part.pieces
     inner = part.template("none", Habits())
-    field = Field(inner.text, tuple(inner.placeholders), repr(inner), inner.render)
+    unguarded = tuple(each for field in inner.fields for each in field.unguarded)
+    field = Field(inner.text, tuple(inner.placeholders), repr(inner), inner.render, unguarded)
     return (Piece(field, part.place),)
 
 
@@ -149,14 +199,21 @@ def _markers_are_clear(pieces: tuple[Piece, ...], fields: list[Field]) -> bool:
 
 
 def _realigned(text: str, old: tuple[Piece, ...], place: Place) -> tuple[Piece, ...]:
-    """Keeps each line's place, by the characters before it that are not white space."""
+    """Keeps the places, by counting the characters that are not white space."""
 
     def places() -> Iterator[Place]:
         for piece in old:
             yield from [piece.place] * len("".join(_shown(piece).split()))
 
     by_character, seen, pieces = list(places()) or [place], 0, []
+    # Once characters have come or gone, the count is good only for whole lines.
+    is_exact = len("".join(text.split())) == len(by_character)
     for line in text.splitlines(keepends=True):
-        pieces.append(Piece(line, by_character[min(seen, len(by_character) - 1)]))
-        seen += len("".join(line.split()))
+        start, current = 0, by_character[min(seen, len(by_character) - 1)]
+        for at in (at for at, each in enumerate(line) if not each.isspace()):
+            if is_exact and by_character[seen] != current:
+                pieces.append(Piece(line[start:at], current))
+                start, current = at, by_character[seen]
+            seen += 1
+        pieces.append(Piece(line[start:], current))
     return tuple(pieces)

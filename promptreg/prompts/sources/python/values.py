@@ -11,7 +11,7 @@ from promptreg.parsing.reader import Reader
 from promptreg.prompts.sources.python.changes import Changes
 from promptreg.prompts.sources.python.modules import module_of
 from promptreg.prompts.sources.python.scopes import Moment, Scope
-from promptreg.prompts.sources.text import Text, Value, dynamic, literal
+from promptreg.prompts.sources.text import Text, Value, dynamic, literal, without_place
 from promptreg.prompts.templates.template import Variables
 
 # The most pieces in a text, items in a value, and expressions read for one reference.
@@ -87,6 +87,14 @@ class Run:
     evaluate: Callable[[ast.expr, "Site"], Value]
     known: dict[object, Value] = field(default_factory=dict)
     steps: int = 0
+    # The functions whose results are being read.
+    calls: list[Scope] = field(default_factory=list)
+    # What each variable of the case stands for: names, each with the scope that binds it.
+    variables: dict[str, list[tuple[str, Scope]]] = field(default_factory=dict)
+
+    def note_variable(self, variable: str, name: str, scope: Scope) -> None:
+        if not self.calls and (name, scope) not in self.variables.setdefault(variable, []):
+            self.variables[variable].append((name, scope))
 
 
 @dataclass(frozen=True)
@@ -186,7 +194,9 @@ def plain(value: Value, place: Place) -> Any:
             raise each.why
         if not (is_scalar(each) or (isinstance(each, Text) and each.constant is not None)):
             raise dynamic(place, "this uses a value that is not a constant")
-    return mapped(value, lambda each: each.constant if isinstance(each, Text) else each)
+    return mapped(
+        value, lambda each: each.constant if isinstance(each, Text) else without_place(each)
+    )
 
 
 def placed(data: Any, place: Place) -> Value:
