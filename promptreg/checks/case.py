@@ -27,7 +27,7 @@ class Case:
     min_pass: int | None = None
     allow_truncated: bool = False
     # The checks before any variable was filled in.
-    written_checks: tuple[AnyCheck, ...] = ()
+    written_checks: tuple[AnyCheck, ...] = field(default=(), compare=False)
     # The variables that were filled into its checks, and those under `unused_vars`.
     check_variables: frozenset[str] = frozenset()
     # Part of it did not load, so faults that would follow from that are not reported.

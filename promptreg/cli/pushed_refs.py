@@ -18,7 +18,6 @@ _LONGEST_LINE = 65536
 # Seconds of silence to sit through. git writes at once, but a runner in between may be slow.
 _WAIT_FOR_GIT, _WAIT_OTHERWISE = 5.0, 0.5
 
-# The id that is pushed, and the id that the remote has.
 # The pushed id, the ref that it goes to, and the id that it replaces.
 Update = tuple[str, str, str]
 
@@ -28,9 +27,12 @@ def pushed_scopes(repository: Repository, git_arguments: list[str]) -> Iterator[
     updates = _updates(repository, git_arguments)
     if updates is None:
         return None
+    # Of a ref's name, all that matters is whether it is the default branch's.
+    trunks = {f"refs/heads/{name}" for name in repository.trunk_names()} if updates[1:] else set()
+    distinct = {(local, ref in trunks, remote): ref for local, ref, remote in updates}
     return (
         of_range(repository, remote_id, local_id, pushing=True, ref=ref)
-        for local_id, ref, remote_id in dict.fromkeys(updates)
+        for (local_id, _, remote_id), ref in distinct.items()
         if _has_a_commit(repository, local_id)
     )
 

@@ -7,11 +7,12 @@ from promptreg.checks.grading import CheckResult
 from promptreg.checks.transcript import Transcript
 from promptreg.errors import UsageError
 from promptreg.gate.changes import inputs
+from promptreg.gate.moves import load_former
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import ProjectVersion
 from promptreg.gate.plan import counterpart
 from promptreg.gate.preconditions import load_linted
-from promptreg.gate.project import Project, load_project
+from promptreg.gate.project import Project
 from promptreg.gate.result import Report
 from promptreg.parsing.field_types import Json
 from promptreg.prompts.diff import changed_parts
@@ -128,9 +129,9 @@ def _whereabouts(
     if runner.scheduler.cached(request):
         return "in the cache, and not recorded"
     head = states.head(project.snapshot.repository)
-    base = head and load_project(head, project.suite.config.place.file)
+    base = head and load_former(project, head)
     before = counterpart(version, project, base) if base else None
-    cases = base.suite.prompts[version.prompt].cases if base and before else ()
+    cases = base.suite.prompts[before.prompt].cases if base and before else ()
     base_case = next((each for each in cases if each.id == case.id), None)
     if before is None or base_case is None:
         return "not cached: the case or the prompt is new since HEAD"

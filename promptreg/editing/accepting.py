@@ -12,12 +12,13 @@ from promptreg.editing.new_values import edit_to_match
 from promptreg.editing.refusal import Refusal
 from promptreg.errors import UsageError
 from promptreg.gate.changes import inputs
+from promptreg.gate.moves import load_former
 from promptreg.gate.next_steps import NextSteps
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import ProjectVersion
 from promptreg.gate.plan import counterpart
 from promptreg.gate.preconditions import load_linted
-from promptreg.gate.project import Project, load_project
+from promptreg.gate.project import Project
 from promptreg.gate.result import Report
 from promptreg.gate.scope import Scope
 from promptreg.prompts.version import Version
@@ -127,7 +128,7 @@ async def _run(runner: Runner, project: Project, version: Version, case: Case) -
 
 def _job_in_head(project: Project, version: Version, case: Case) -> Job | None:
     head = states.head(project.snapshot.repository)
-    base = head and load_project(head, project.suite.config.place.file)
+    base = head and load_former(project, head)
     before = counterpart(version, project, base) if base and base.suite.loads else None
     if base and before:
         for each in base.suite.prompts[before.prompt].cases:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from promptreg.gate.project import Project
+from promptreg.gate.project import Project, load_project
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.config import CONFIG_NAMES
 from promptreg.suite.loading import Suite, find_config, load_prompts
@@ -46,6 +46,12 @@ def former_config(target: Snapshot, path: str, base: Snapshot) -> str:
     shared = {each: len(own & _traits(base, load_prompts(base, each))) for each in gone}
     first, second, *_ = sorted(gone, key=shared.__getitem__, reverse=True)
     return first if shared[first] > shared[second] else path
+
+
+def load_former(project: Project, base: Snapshot) -> Project:
+    return load_project(
+        base, former_config(project.snapshot, project.suite.config.place.file, base)
+    )
 
 
 def _traits(snapshot: Snapshot, suite: Suite) -> set[str]:

@@ -45,7 +45,10 @@ def test_the_manual_names_every_command_and_links_to_what_exists(project):
         ):
             linked = page.parent / path if path else page
             assert linked.exists(), (page, path)
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in linked.read_text().lower(), (
+            assert (
+                not anchor
+                or f"# {anchor.replace('-', ' ')}\n" in linked.read_text().lower().replace(",", "")
+            ), (
                 page,
                 anchor,
             )

@@ -34,6 +34,18 @@ def _is_stashed(paths: list[str]) -> bool:
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     home = Path(os.environ.get("PRE_COMMIT_HOME") or caches / "pre-commit")
     since = time.time() - _SECONDS_A_COMMIT_MAY_TAKE
-    patches = [each.read_bytes() for each in home.glob("patch*-*") if each.stat().st_mtime > since]
+    recent = (each for each in home.glob("patch*-*") if each.stat().st_mtime > since)
+    patches = [each.read_bytes() for each in recent if _may_be_running(each.name.split("-")[1])]
     # git quotes a path that is not ASCII, so such a path may be in any patch.
     return any(not path.isascii() or path.encode() in patch for patch in patches for path in paths)
+
+
+def _may_be_running(process_id: str) -> bool:
+    """A patch is named for the process that made it, and is left behind when that ends."""
+    if os.name != "posix" or not process_id.isdecimal():
+        return True
+    try:
+        os.kill(int(process_id), 0)  # sends nothing
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True

@@ -105,7 +105,7 @@ def test_blame_names_no_line_when_the_appeal_cannot_be_finished(project, server)
 
 
 @table(
-    row("new", cases=[case("a", id="other")]),
+    row("new", cases=[case("a", id="other", checks=[{"contains": "is a"}])]),
     row("edited", cases=[case("a", checks=[{"contains": "is a"}])]),
     row("with samples of its own", cases=[case("a", samples=3)]),
 )

@@ -62,7 +62,7 @@ def test_a_final_failure_in_any_sample_fails_the_case(project, server):
 )
 def test_min_samples_doubts_a_single_pass(project, server, now, outcome, calls):
     scripted(project, server, "y", now, [case("a")], min_samples=2)
-    project.write(CASES, [case("a", id="new")])
+    project.write(CASES, [case("a", id="new", checks=[{"contains": "is a"}])])
     assert project.check().case("new")["outcome"] == outcome
     assert len(server.calls) == calls
 

@@ -60,7 +60,8 @@ def test_a_rewrite_drops_stale_lines_and_keeps_those_of_unstaged_cases(recorded)
     recorded.write_all({SYSTEM: "New.", CASES: [case("q")]})
     recorded.git("add", "-A")
     recorded.git("update-index", "--assume-unchanged", RECORDINGS)
-    line = recorded.read(RECORDINGS).splitlines()[1].replace('"b"', '"unstaged"')
+    (line,) = (each for each in recorded.read(RECORDINGS).splitlines() if '"b"' in each)
+    line = line.replace('"b"', '"unstaged"')
     recorded.append(RECORDINGS, line + "\n")
     assert at_commit(recorded).code == 1
     assert cases_in(recorded) == ["q", "unstaged"]

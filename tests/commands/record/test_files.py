@@ -2,7 +2,8 @@
 
 import pytest
 
-from promptreg.replies.recordings import Line, encode
+from promptreg.replies.recordings import Line
+from promptreg.replies.recordings_layout import encode
 from promptreg.replies.reply import Reply
 from tests.support.project import RECORDINGS, SYSTEM, case
 from tests.support.recordings import cases_in

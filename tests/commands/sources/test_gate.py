@@ -82,3 +82,9 @@ def test_coverage_takes_rules_written_one_a_line_apart(app):
     (version,) = app.json("coverage")["versions"]
     found = [(each["file"], each["first_line"]) for each in version["instructions"]]
     assert found == [(MAIN, 1), (RULES, 1), (RULES, 2), (RULES, 3)]
+
+
+def test_show_follows_a_renamed_source(app):
+    app.write("promptreg.yaml", app.read("promptreg.yaml").replace("support:", "desk:"))
+    app.git("mv", "tests/fixtures/support", "tests/fixtures/desk")
+    assert app.run("show", "refunds").code == 0
