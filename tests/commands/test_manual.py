@@ -34,6 +34,11 @@ def test_the_python_examples_run_as_written(shop):
     assert outputs[1].endswith("passed 0 3\n")
 
 
+def anchors_in(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text().lower())
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
+
+
 def test_the_manual_names_every_command_and_links_to_what_exists(project):
     manual = (ROOT / "docs/commands.md").read_text()
     for name in COMMANDS:
@@ -45,10 +50,4 @@ def test_the_manual_names_every_command_and_links_to_what_exists(project):
         ):
             linked = page.parent / path if path else page
             assert linked.exists(), (page, path)
-            assert (
-                not anchor
-                or f"# {anchor.replace('-', ' ')}\n" in linked.read_text().lower().replace(",", "")
-            ), (
-                page,
-                anchor,
-            )
+            assert not anchor or anchor in anchors_in(linked), (page, anchor)

@@ -85,7 +85,8 @@ def test_a_later_format_on_either_side_is_refused(small, staged, on_disk):
     ),
     row(
         "in REBASE_HEAD",
-        move="git rm -q $FILE; git commit -qm x; git rev-parse @~ > .git/REBASE_HEAD",
+        move="git rm -q $FILE; git commit -qm x; git rev-parse @~ > .git/REBASE_HEAD; "
+        "mkdir .git/rebase-merge",
     ),
     row(
         "in CHERRY_PICK_HEAD",
@@ -93,17 +94,17 @@ def test_a_later_format_on_either_side_is_refused(small, staged, on_disk):
     ),
 )
 def test_a_paid_reply_is_found(small, move):
-    small.run("record")
+    small.save().run("record")
     small.save().sh(f"{move}; rm -r .git/promptreg", FILE=RECORDINGS)
     assert small.run("record", "--staged", "--offline").code == 0
 
 
-def test_the_staged_reply_comes_before_the_one_on_the_disk(small):
+def test_a_reply_that_is_only_on_the_disk_is_kept(small):
     small.run("record")
-    staged = small.save().read(RECORDINGS)
-    small.write(RECORDINGS, staged.replace("About q.", "Edited q."))
+    refreshed = small.save().read(RECORDINGS).replace("About q.", "Refreshed q.")
+    small.write(RECORDINGS, refreshed)
     small.run("record", "--staged")
-    assert small.read(RECORDINGS) == staged
+    assert small.read(RECORDINGS) == refreshed
 
 
 def test_a_file_with_no_reply_left_is_emptied(small, server):
@@ -129,13 +130,13 @@ def test_a_failing_reply_is_recorded_in_place_of_a_stale_one(small, server):
 
 
 @table(
-    row("the index's", staged=lines_of("staged"), kept="staged"),
-    row("even if it is cut short", staged=lines_of("staged") + "{", kept="staged"),
-    row("the disk's, if none can be read", staged="{", kept="unstaged"),
+    row("the index's too", staged=lines_of("staged"), kept={"staged", "unstaged"}),
+    row("even if it is cut short", staged=lines_of("staged") + "{", kept={"staged", "unstaged"}),
+    row("the disk's, if none can be read", staged="{", kept={"unstaged"}),
 )
 def test_whose_other_lines_a_filtered_run_keeps(small, staged, kept):
     small.write(RECORDINGS, staged)
     small.git("add", "-A")
     small.write(RECORDINGS, lines_of("unstaged"))
     small.run("record", "--staged", "--case", "q")
-    assert set(cases_in(small)) == {"q", kept}
+    assert set(cases_in(small)) == {"q", *kept}
