@@ -106,7 +106,9 @@ def _note_message(facts: Facts, message: dict[str, ast.expr], assigned: Assigned
 
 def _note_role(facts: Facts, content: ast.expr, role: str, assigned: Assigned) -> None:
     if isinstance(content, ast.Constant | ast.JoinedStr):
-        if role == "system" and is_prose(ast.unparse(content)):
+        parts = content.values if isinstance(content, ast.JoinedStr) else [content]
+        texts = (each.value for each in parts if isinstance(each, ast.Constant))
+        if any(isinstance(each, str) and each.strip() for each in texts):
             facts.inline.append(content.lineno)
         return
     if file := file_behind(content, assigned):

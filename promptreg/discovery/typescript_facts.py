@@ -168,7 +168,8 @@ def _mentions(root: Node) -> frozenset[str]:
 
 def _note_role(facts: Facts, content: Node, role: str) -> None:
     if content.type in _TEXTS:
-        if role == "system" and is_prose(text_of(content)):
+        texts = (text_of(each) for each in content.children if each.type == "string_fragment")
+        if any(map(str.strip, texts)):
             facts.inline.append(content.start_point[0] + 1)
     elif (name := _identifier(content)) or (name := _callee(content)):
         facts.styles.setdefault(name, "none")

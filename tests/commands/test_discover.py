@@ -61,6 +61,11 @@ def test_a_file_that_git_does_not_track_is_not_listed(project):
         code='client.messages.create(model="m", system="You are a kind assistant.")\n',
         why="no name to refer to",
     ),
+    row(
+        "a user message in a call",
+        code='create(messages=[{"role": "user", "content": f"Ticket: {ticket}"}])\n',
+        why="no name to refer to",
+    ),
 )
 def test_what_cannot_be_read_exactly_is_named(project, code, why):
     found = discovered(project, {"bot.py": code})
