@@ -1,5 +1,6 @@
 """Lists what looks like a prompt, reading each as `sources` would."""
 
+import gc
 import posixpath
 import re
 from collections.abc import Iterable
@@ -67,6 +68,7 @@ def discover(files: Files, paths: Iterable[str]) -> Discovery:
     uses = _Uses(scanned.code)
     for _, leads in groupby(scanned.leads, key=lambda lead: lead.path):
         reader = Reader(files)  # one for each file, so that no syntax tree is kept
+        gc.collect(0)  # the last file's scopes refer to each other
         for lead in leads:
             try:
                 prompt = _read(lead, uses, reader)

@@ -56,7 +56,7 @@ def _definitions(
                 yield (*scope, target.id), child.value
         elif isinstance(child, ast.Return) and child.value and returns:
             yield scope, child.value
-        elif not isinstance(child, ast.expr):
+        elif not isinstance(child, ast.expr | ast.arguments):
             yield from _definitions(child, scope, returns)
 
 

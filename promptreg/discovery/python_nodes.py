@@ -50,6 +50,8 @@ def scopes(tree: ast.Module) -> Iterator[tuple[Function | None, list[ast.AST], A
         nodes = list(ast.iter_child_nodes(scope))
         own: Assigned = {}
         for node in nodes:
+            if isinstance(node, ast.Name | ast.Constant):
+                continue
             if not isinstance(node, Function):
                 nodes.extend(ast.iter_child_nodes(node))
             if isinstance(node, ast.arg):

@@ -136,6 +136,8 @@ def _own_nodes(statement: ast.stmt) -> Iterator[ast.AST]:
     pending: list[ast.AST] = [statement]
     for node in pending:
         yield node
+        if isinstance(node, ast.Name | ast.Constant):
+            continue
         # A comprehension's target is its own.
         skipped = node.target if isinstance(node, ast.comprehension) else None
         pending += (
