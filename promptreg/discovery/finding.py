@@ -66,9 +66,10 @@ def discover(files: Files, paths: Iterable[str]) -> Discovery:
     scanned = scan(files, paths)
     found = Discovery(code=scanned.code)
     uses = _Uses(scanned.code)
-    for _, leads in groupby(scanned.leads, key=lambda lead: lead.path):
+    for number, (_, leads) in enumerate(groupby(scanned.leads, key=lambda lead: lead.path), 1):
         reader = Reader(files)  # one for each file, so that no syntax tree is kept
-        gc.collect(0)  # the last file's scopes refer to each other
+        if number % 50 == 0:
+            gc.collect()  # scopes refer to each other, and the command collects seldom
         for lead in leads:
             try:
                 prompt = _read(lead, uses, reader)
