@@ -66,10 +66,11 @@ def discover(files: Files, paths: Iterable[str]) -> Discovery:
     scanned = scan(files, paths)
     found = Discovery(code=scanned.code)
     uses = _Uses(scanned.code)
-    for number, (_, leads) in enumerate(groupby(scanned.leads, key=lambda lead: lead.path), 1):
+    for _, leads in groupby(scanned.leads, key=lambda lead: lead.path):
         reader = Reader(files)  # one for each file, so that no syntax tree is kept
-        if number % 50 == 0:
-            gc.collect()  # scopes refer to each other, and the command collects seldom
+        # The last reader and then its scopes are cycles, and the command collects seldom.
+        gc.collect(0)
+        gc.collect(1)
         for lead in leads:
             try:
                 prompt = _read(lead, uses, reader)
