@@ -147,7 +147,8 @@ def dynamic(place: Place, what: str) -> Invalid:
         "source-dynamic",
         place,
         f"{what}, which cannot be known without running the code",
-        "Move the text into a constant or a template, and refer to that.",
+        "Move the text into a constant or a template, and refer to that. "
+        "`apps`, which would test the whole application, is not available yet.",
     )
 
 
