@@ -2,17 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 READY := .venv/.ready
+HOOK_TESTS := tests/commands/hook tests/commands/test_install.py
 HUSKY := 9.1.7
 LEFTHOOK := 2.3.3
 RUNNERS := .venv/runners/.husky-$(HUSKY)-lefthook-$(LEFTHOOK)
 
-.PHONY: demo test lint test-runners test-live test-promptfoo test-histories model serve record-shop bench simulate fuzz schemas
+.PHONY: demo test lint test-hooks test-runners test-live test-promptfoo test-histories model serve record-shop bench simulate fuzz schemas
 
 demo: $(INSTALLED)
 	@$(BIN)/promptreg demo
 
 test: $(READY)
-	$(BIN)/pytest -n auto -q
+	$(BIN)/pytest -n auto -q $(HOOK_TESTS:%=--ignore=%)
+
+# These take longest, because each commit and push starts the hook in a new process.
+test-hooks: $(READY)
+	$(BIN)/pytest -n auto -q $(HOOK_TESTS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
