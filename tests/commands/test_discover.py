@@ -63,7 +63,7 @@ def test_a_file_that_git_does_not_track_is_not_listed(project):
     ),
     row(
         "a user message in a call",
-        code='create(messages=[{"role": "user", "content": f"Ticket: {ticket}"}])\n',
+        code='chat.completions.create(messages=[{"role": "user", "content": f"Ticket: {t}"}])\n',
         why="no name to refer to",
     ),
 )
