@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import count
 
 from promptreg.gate.compare import Extent, compare
-from promptreg.gate.moves import former_config
+from promptreg.gate.moves import former_config, load_former
 from promptreg.gate.next_steps import NextSteps
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import VersionPair
@@ -153,8 +153,7 @@ def _remark_on_refresh(
 def _loaded_base(scope: Scope, target: Project) -> Project | None:
     if scope.base is None or not scope.target.changed_from(scope.base, scope.target.consulted):
         return None
-    path = former_config(scope.target, target.suite.config.place.file, scope.base)
-    base = load_project(scope.base, path)
+    base = load_former(target, scope.base)
     return base if base.suite.loads else None
 
 
