@@ -27,6 +27,9 @@ class Route:
     # The user's own OpenAI organisation, project and custom headers may go along.
     is_openai: bool = False
     code: Code = Code.CALL_FAILED
+    # For a provider's own API: where the key goes if it is no bearer token, and further headers.
+    key_header: str = ""
+    headers: tuple[tuple[str, str], ...] = ()
 
     @property
     def host(self) -> str:
@@ -92,7 +95,7 @@ class Access:
         url = variables.get(provider.url_variable, provider.url).rstrip("/")
         if endpoint == "azure" and url and not url.endswith("/openai/v1"):
             url = url.removesuffix("/openai") + "/openai/v1"
-        key = variables.get(provider.key_variable, "")
+        key = variables.get(provider.key_variable) or variables.get(provider.other_key_variable, "")
         rerouted = bool(provider.url) and url != provider.url
         unset = (
             provider.url_variable if not url else "" if key or rerouted else provider.key_variable

@@ -18,6 +18,7 @@ from promptreg.reasons import Code
 from promptreg.replies.access import Route
 from promptreg.replies.formats.payloads import Usage, error_details, error_message, parse_usage
 from promptreg.replies.formats.table import FORMATS, parse_reply
+from promptreg.replies.relay import without_key
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.transport import ReplyTooLarge, open_client
@@ -64,6 +65,7 @@ class Client:
 
     def start(self, request: Request, route: Route) -> None:
         """Its answer comes in `arrivals`."""
+        route = request.relay.adapt(route) if request.relay else route
         if route not in self._clients:
             self._clients[route] = open_client(route)
         asyncio.run_coroutine_threadsafe(self._call(request, route), self._loop)
@@ -124,10 +126,12 @@ class Client:
             await asyncio.sleep(wait)
 
     async def _attempt(self, request: Request, route: Route) -> Answer:
+        relay = request.relay
+        path, body = (
+            (relay.path, relay.body) if relay else (FORMATS[request.api].path, request.body)
+        )
         try:
-            response = await self._clients[route].post(
-                FORMATS[request.api].path, body=request.body, cast_to=httpx2.Response
-            )
+            response = await self._clients[route].post(path, body=body, cast_to=httpx2.Response)
         except openai.APIStatusError as error:
             return _refused(error.response, route)
         except (openai.APIConnectionError, httpx2.HTTPError, ReplyTooLarge) as error:
@@ -143,9 +147,12 @@ class Client:
         if payload is None:
             problem = f"{route.host} answered with something other than JSON. Check the address."
             return Answer(problem=problem, gave_up=True)
-        usage = parse_usage(payload)
+        usage = relay.read_usage(payload) if relay else parse_usage(payload)
         try:
-            reply = parse_reply(request.api, payload)
+            if relay:
+                reply = relay.read_reply(without_key(payload, route.key), request.key)
+            else:
+                reply = parse_reply(request.api, payload)
         except NoReply as error:
             return Answer(usage=usage, problem=str(error))
         model = reply.model or request.body["model"]

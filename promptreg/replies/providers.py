@@ -8,6 +8,7 @@ class Provider(NamedTuple):
     key_variable: str
     price_list: str  # its id in genai-prices
     url_variable: str = ""  # the user's own way to name another address
+    other_key_variable: str = ""  # read if the first is not set
 
 
 PROVIDERS = {
@@ -15,7 +16,10 @@ PROVIDERS = {
     "azure": Provider("", "AZURE_OPENAI_API_KEY", "azure", "AZURE_OPENAI_ENDPOINT"),
     "anthropic": Provider("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "anthropic"),
     "gemini": Provider(
-        "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", "google"
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        "GEMINI_API_KEY",
+        "google",
+        other_key_variable="GOOGLE_API_KEY",
     ),
     "openrouter": Provider("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openrouter"),
     "groq": Provider("https://api.groq.com/openai/v1", "GROQ_API_KEY", "groq"),

@@ -72,7 +72,8 @@ class Reply(NamedTuple):
             )
         except (AttributeError, LookupError, TypeError, OverflowError):
             raise ValueError("a field is missing or has the wrong type") from None
-        if reply.is_empty:
+        # An application may be sent an answer with nothing in it.
+        if reply.is_empty and not reply.payload:
             raise ValueError("it has no content")
         return reply
 

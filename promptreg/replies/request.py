@@ -4,11 +4,14 @@ import hashlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from promptreg.parsing.field_types import Json
 from promptreg.replies.messages import Message
 from promptreg.replies.reply import Reply
+
+if TYPE_CHECKING:
+    from promptreg.replies.relay import Relay
 
 _ENCODE = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -34,7 +37,7 @@ def key_bytes(endpoint: str, body: Json, sample: int) -> bytes:
 @dataclass(slots=True)
 class Request:
     endpoint: str
-    api: str  # chat, responses or embeddings
+    api: str  # chat, responses or embeddings; an application has more
     body: Json
     sample: int = 0
     role: str = "model"  # or judge, or embedding
@@ -42,7 +45,13 @@ class Request:
     validate: Callable[[Reply], object] | None = None
     # What the body was written from, in no API's format.
     messages: Sequence[Message] = ()
+    # Set if an application wrote the request.
+    relay: "Relay | None" = None
+    # The body as the key sees it, with masked text replaced. By default, the body itself.
+    keyed: Json = field(default_factory=dict)
     key: str = field(init=False)
 
     def __post_init__(self) -> None:
-        self.key = hashlib.sha256(key_bytes(self.endpoint, self.body, self.sample)).hexdigest()
+        self.keyed = self.keyed or self.body
+        identity = self.relay.identity(self.keyed) if self.relay else self.keyed
+        self.key = hashlib.sha256(key_bytes(self.endpoint, identity, self.sample)).hexdigest()

@@ -27,7 +27,10 @@ class _Connection(httpx2.AsyncClient):
             request.headers = httpx2.Headers(kept | {"user-agent": "promptreg"})
             request.headers["content-type"] = request.headers["accept"] = "application/json"
         request.headers.pop("authorization", None)
-        if self._route.key:
+        request.headers.update(self._route.headers)
+        if self._route.key and self._route.key_header:
+            request.headers[self._route.key_header] = self._route.key
+        elif self._route.key:
             request.headers["authorization"] = f"Bearer {self._route.key}"
         response = await super().send(request, stream=True, follow_redirects=False)
         body = bytearray()

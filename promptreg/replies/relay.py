@@ -1,0 +1,58 @@
+"""How a request that an application wrote is passed on, and how its answer is read."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from promptreg.parsing.field_types import Json
+from promptreg.replies.reply import Reply
+
+if TYPE_CHECKING:
+    from promptreg.replies.access import Route
+    from promptreg.replies.formats.payloads import Usage
+
+# A shorter key is a placeholder such as "test", which is also an ordinary word in a reply.
+_SHORTEST_SECRET = 8
+
+
+class Relay(NamedTuple):
+    path: str
+    # As it is sent. Unlike Request.body, it need not name the model.
+    body: Json
+    # Those that change the answer.
+    headers: tuple[tuple[str, str], ...]
+    # How often the same run has made this request before.
+    occurrence: int
+    # Given the payload and the request's key. Raises NoReply.
+    read_reply: Callable[[Any, str], Reply]
+    read_usage: "Callable[[Any], Usage | None]"
+    # Empty for a bearer token.
+    key_header: str = ""
+    # The end of the provider's address that leads to its imitation of OpenAI's API.
+    compatibility_path: str = ""
+
+    def identity(self, keyed: Json) -> Json:
+        """What stands for the body in the key. It has no `model`, so it equals no prompt's."""
+        return {
+            "path": self.path,
+            "headers": dict(self.headers),
+            "body": keyed,
+            "occurrence": self.occurrence,
+        }
+
+    def adapt(self, route: "Route") -> "Route":
+        url = route.url.removesuffix(self.compatibility_path)
+        return replace(route, url=url, key_header=self.key_header, headers=self.headers)
+
+
+def without_key(payload: Any, key: str) -> Any:
+    """Some servers echo the key, and the payload goes to the application and the recordings."""
+    if len(key) < _SHORTEST_SECRET:
+        return payload
+    if isinstance(payload, str):
+        return payload.replace(key, "[key]")
+    if isinstance(payload, list):
+        return [without_key(item, key) for item in payload]
+    if isinstance(payload, dict):
+        return {without_key(name, key): without_key(item, key) for name, item in payload.items()}
+    return payload
