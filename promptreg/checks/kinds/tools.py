@@ -30,18 +30,18 @@ def _includes(found: Any, wanted: Any, check: AnyCheck) -> bool:
 
 async def _tool_call(check: Check[Json], context: Context) -> Outcome:
     name, arguments = check.value["name"], check.value.get("arguments", {})
-    for call in context.reply.tool_calls:
+    for call in context.transcript.tool_calls:
         try:
             if call.name == name and _includes(json_values.parse(call.arguments), arguments, check):
                 return PASS
         except Mismatch:
             continue
     wanted = f"{name} with {quote(arguments, 120)}" if arguments else name
-    return failure(f"expected a call of {wanted}, found {_shown(context.reply.tool_calls)}")
+    return failure(f"expected a call of {wanted}, found {_shown(context.transcript.tool_calls)}")
 
 
 async def _no_tool_call(check: Check[bool], context: Context) -> Outcome:
-    calls = context.reply.tool_calls
+    calls = context.transcript.tool_calls
     return failure(f"expected no tool call, found {_shown(calls)}") if calls else PASS
 
 
