@@ -12,6 +12,7 @@ import diskcache
 from diskcache.core import MODE_RAW
 
 from promptreg.parsing.field_types import Json
+from promptreg.replies.measure import Measure
 from promptreg.replies.reply import Reply
 
 T = TypeVar("T")
@@ -52,8 +53,12 @@ class Cache:
         except ValueError:
             return None
 
-    def put(self, address: str, key: str, reply: Reply) -> None:
-        self.set_entry(f"{key} {address}", reply.to_fields())
+    def measure(self, address: str, key: str) -> Measure | None:
+        return Measure.from_fields(self.entry(f"{key} {address}"))
+
+    def put(self, address: str, key: str, reply: Reply, measure: Measure | None = None) -> None:
+        measured = measure.to_fields() if measure else {}
+        self.set_entry(f"{key} {address}", reply.to_fields() | measured)
 
     def drop(self, address: str, key: str) -> bool:
         """Whether there was such a reply."""

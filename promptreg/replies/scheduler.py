@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, TypeVar
 from promptreg.reasons import Code, Reason
 from promptreg.replies.access import Access
 from promptreg.replies.budget import Budget
+from promptreg.replies.measure import Measure
+from promptreg.replies.outage import Outage
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.tasks import Future, Task, together
@@ -25,7 +27,6 @@ T = TypeVar("T")
 # Called with the calls finished and the calls known of.
 Progress = Callable[[int, int], None]
 OFFLINE = Reason(Code.OFFLINE, "no cached reply for this request, and the run is offline")
-_GIVE_UPS_THAT_END_A_RUN = 5
 _SECONDS_BETWEEN_LOOKS = 0.05
 
 
@@ -63,7 +64,9 @@ class Scheduler:
         self.on_reply: Callable[[Request, Reply], None] = lambda request, reply: None
         # What the live calls brought, by key.
         self.answers: dict[str, Answer] = {}
-        self._access = access
+        # By endpoint and name, the models under test whose outage ends only their own calls.
+        self.outages: dict[tuple[str, str], Outage] = {}
+        self.access = access
         self._cache_folder = cache_folder
         self._calls: dict[str, _Call] = {}
         self._received: dict[str, Reply] = {}
@@ -76,7 +79,7 @@ class Scheduler:
         # Why no further call is made.
         self._stopped = OFFLINE if options.offline or options.dry_run else None
         self._first_refusal: Reason | None = None
-        self._give_ups = 0
+        self._outage = Outage()
 
     def close(self) -> None:
         if "_client" in vars(self):
@@ -112,7 +115,7 @@ class Scheduler:
 
     def address(self, endpoint: str) -> str:
         """Where its requests really go."""
-        return self._access.route(endpoint).url
+        return self.access.route(endpoint).url
 
     def call(
         self, request: Request, follow_ups: Iterable[Request] = (), *, fresh: bool = False
@@ -121,10 +124,18 @@ class Scheduler:
         call = self._calls.get(request.key)
         if call is None:
             call = self._calls[request.key] = _Call(request, Future(), {})
-            self._new.append(call)
+            if reason := self._outage_of(request).reason:
+                call.reply.fail(NoReply(reason.text, reason.code))
+            else:
+                self._new.append(call)
         call.follow_ups.update((each.key, each) for each in follow_ups)
         call.fresh |= fresh
         return call.reply
+
+    def _outage_of(self, request: Request) -> Outage:
+        if not self.outages or request.role != "model":
+            return self._outage
+        return self.outages.get((request.endpoint, request.body["model"]), self._outage)
 
     def run(self, work: Iterable[Awaitable[T]]) -> list[T]:
         results = Task(together(work))
@@ -187,7 +198,7 @@ class Scheduler:
             self._admitted += group
 
     def _refusal(self, plan: Collection[Request]) -> Reason | None:
-        routes = (self._access.route(request.endpoint) for request in plan)
+        routes = (self.access.route(request.endpoint) for request in plan)
         refusal = next((Reason(each.code, each.problem) for each in routes if each.problem), None)
         if refusal is None and (too_much := self.budget.refusal(plan)):
             # Every refusal has its own count, and the user needs only one message.
@@ -199,8 +210,9 @@ class Scheduler:
         return refusal
 
     def _send(self, call: _Call) -> None:
-        if self._stopped:
-            call.reply.fail(NoReply(self._stopped.text, self._stopped.code))
+        if reason := self._stopped or self._outage_of(call.request).reason:
+            self._release(call)
+            call.reply.fail(NoReply(reason.text, reason.code))
         elif not (self.options.store and self.cache.keeps_replies):
             self._start(call.request)
         elif call.fresh:
@@ -215,7 +227,7 @@ class Scheduler:
             self._start(call.request)
 
     def _start(self, request: Request) -> None:
-        self._client.start(request, self._access.route(request.endpoint))
+        self._client.start(request, self.access.route(request.endpoint))
         self._running += 1
 
     def _claim_name(self, request: Request) -> str:
@@ -256,9 +268,8 @@ class Scheduler:
         if answer.crash:
             raise answer.crash
         self.budget.charge(request, answer.usage, answered=answer.reply is not None)
-        self._give_ups = self._give_ups + 1 if answer.gave_up else 0
-        if answer.ends_run or self._give_ups >= _GIVE_UPS_THAT_END_A_RUN:
-            self._stopped = self._stopped or Reason(answer.code, answer.problem)
+        self._outage_of(request).note(answer)
+        self._stopped = self._stopped or self._outage.reason
         if spent := self.budget.exhausted:
             self._stopped = self._stopped or Reason(Code.OVER_BUDGET, spent)
         if answer.reply is None:
@@ -268,6 +279,7 @@ class Scheduler:
         self.answers[request.key] = answer
         if self.options.store:
             self._received[request.key] = answer.reply
-            self.cache.put(self.address(request.endpoint), request.key, answer.reply)
+            measure = Measure(answer.usage, answer.seconds)
+            self.cache.put(self.address(request.endpoint), request.key, answer.reply, measure)
             self.on_reply(request, answer.reply)
         return answer.reply
