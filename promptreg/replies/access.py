@@ -60,7 +60,8 @@ class Access:
         self._routes: dict[str, Route] = {}
 
     @cached_property
-    def _variables(self) -> dict[str, str]:
+    def variables(self) -> dict[str, str]:
+        """The environment, over what the untracked .env files set."""
         variables: dict[str, str | None] = {}
         for path in self._env_files:
             file = self._repository.root / path
@@ -86,7 +87,7 @@ class Access:
         return self._routes[endpoint]
 
     def _find_route(self, endpoint: str) -> Route:
-        variables = self._variables
+        variables = self.variables
         provider = PROVIDERS.get(endpoint)
         if provider is None:
             name = host_variable(endpoint)

@@ -22,12 +22,14 @@ if TYPE_CHECKING:
     from promptreg.replies.cache import Cache
     from promptreg.replies.claims import Claims
     from promptreg.replies.client import Answer, Client
+    from promptreg.replies.inbox import Inbox
 
 T = TypeVar("T")
 # Called with the calls finished and the calls known of.
 Progress = Callable[[int, int], None]
 OFFLINE = Reason(Code.OFFLINE, "no cached reply for this request, and the run is offline")
 _SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_AT_INBOX = 0.005
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ class Scheduler:
         # By endpoint and name, the models under test whose outage ends only their own calls.
         self.outages: dict[tuple[str, str], Outage] = {}
         self.access = access
+        # Set once an application runs, whose requests come from other threads.
+        self.inbox: Inbox | None = None
         self._cache_folder = cache_folder
         self._calls: dict[str, _Call] = {}
         self._received: dict[str, Reply] = {}
@@ -91,7 +95,7 @@ class Scheduler:
     def cache(self) -> "Cache":
         from promptreg.replies.cache import Cache
 
-        return Cache(self._cache_folder, self._warn)
+        return Cache(self._cache_folder, self.warn)
 
     @cached_property
     def _client(self) -> "Client":
@@ -105,7 +109,7 @@ class Scheduler:
 
         return Claims(self._cache_folder, self.options.timeout)
 
-    def _warn(self, warning: str) -> None:
+    def warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
 
@@ -140,7 +144,7 @@ class Scheduler:
     def run(self, work: Iterable[Awaitable[T]]) -> list[T]:
         results = Task(together(work))
         try:
-            while self._new or self._unfinished:
+            while self._new or self._unfinished or (self.inbox and self.inbox.expected):
                 if self._new:
                     self._admit()
                 elif self._admitted and (self._stopped or self._running < self.options.concurrency):
@@ -165,10 +169,12 @@ class Scheduler:
 
     def _wait(self) -> None:
         """For the next answer, or until it is time to look at other runs' calls again."""
-        if not self._waiting:
+        has_answer = self._running and self.inbox and not self._client.arrivals.empty()
+        if self.inbox and self.inbox.expected and not has_answer:
+            self.inbox.take(_SECONDS_AT_INBOX if self._unfinished else None)
+        elif not self._waiting:
             self._deliver(*self._client.arrivals.get())
-            return
-        if not self._running:
+        elif not self._running:
             time.sleep(_SECONDS_BETWEEN_LOOKS)
         elif arrival := self._client.arrival_within(_SECONDS_BETWEEN_LOOKS):
             self._deliver(*arrival)
