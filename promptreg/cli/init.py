@@ -16,8 +16,7 @@ from promptreg.parsing.findings import Invalid
 from promptreg.parsing.reader import extension, join
 from promptreg.parsing.yaml_writer import to_yaml
 from promptreg.prompts.version import DEFAULT_PROMPT
-from promptreg.replies.models import DEFAULT_MODEL
-from promptreg.replies.providers import PROVIDERS
+from promptreg.replies.providers import DEFAULT_MODEL, PROVIDERS
 from promptreg.replies.settings import Settings
 from promptreg.report.text import show_findings
 from promptreg.snapshot.states import WorkTree

@@ -11,7 +11,7 @@ from promptreg.discovery.likelihood import words_of
 from promptreg.discovery.model_settings import sent_with
 from promptreg.parsing.field_types import Json
 from promptreg.prompts.templates.loading import style_of_file
-from promptreg.replies.models import DEFAULT_MODEL, provider_of
+from promptreg.replies.providers import DEFAULT_MODEL, provider_of
 from promptreg.replies.settings import TOKEN_LIMITS
 
 # Each needs cases of its own, so more would bury a newcomer.

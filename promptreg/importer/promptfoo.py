@@ -13,7 +13,7 @@ from promptreg.importer.sources import NoEqual, Sources, listed, mapping
 from promptreg.importer.tests import CaseMaker, read_tests
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.yaml_writer import to_yaml
-from promptreg.replies.models import DEFAULT_MODEL
+from promptreg.replies.providers import DEFAULT_MODEL
 
 
 class Converted(NamedTuple):

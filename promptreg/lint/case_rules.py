@@ -8,7 +8,7 @@ from promptreg.checks.check import AnyCheck, Need
 from promptreg.checks.outcome import CheckError
 from promptreg.lint.scope import active_pairs, checks_to_run, warning
 from promptreg.parsing.findings import Fault, Place
-from promptreg.replies.models import DEFAULT_MODEL
+from promptreg.replies.providers import DEFAULT_MODEL
 from promptreg.suite.loading import Suite
 
 

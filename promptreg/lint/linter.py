@@ -3,7 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from promptreg.lint import case_rules, secrets, setting_rules, text_rules, variable_rules
+from promptreg.lint import (
+    case_rules,
+    model_rules,
+    secrets,
+    setting_rules,
+    text_rules,
+    variable_rules,
+)
 from promptreg.lint.contradictions import contradictory_checks
 from promptreg.lint.schema_uses import schemas
 from promptreg.lint.source_rules import source_unguarded
@@ -56,8 +63,8 @@ RULES: dict[str, Rule] = {
     "invisible-character": text_rules.invisible_character,
     "unguarded-prompt": case_rules.unguarded_prompt,
     "duplicate-request": case_rules.duplicate_request,
-    "provider-unsupported": setting_rules.provider_unsupported,
-    "model-retired": setting_rules.model_retired,
+    "provider-unsupported": model_rules.provider_unsupported,
+    "model-retired": model_rules.model_retired,
     "budget": variable_rules.budget,
 }
 # Ignoring the rule that these were once part of still covers them.

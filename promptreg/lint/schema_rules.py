@@ -1,7 +1,6 @@
 """Rules on a JSON Schema by itself: schema.json, a tool's parameters or a `schema` check."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -198,30 +197,3 @@ def _keyword_slips(schema: Any, place: Place) -> Iterator[Fault]:
                 yield warning(
                     "schema-keyword-typo", here.child("required", number), message, remedy
                 )
-
-
-def strict_faults(schema: Any, place: Place, *, openai: bool) -> Iterator[Fault]:
-    if openai and not (isinstance(schema, dict) and schema.get("type") == "object"):
-        remedy = "Put the reply in a property of an object."
-        yield Fault("strict-schema", place, "strict output needs an object at the root", remedy)
-    for pointer, part in subschemas(schema):
-        if not re.search(r"\bobject\b", str(part.get("type", ""))) and "properties" not in part:
-            continue
-        problems, remedies = [], []
-        optional = [
-            name for name in part.get("properties", {}) if name not in part.get("required", ())
-        ]
-        if openai and optional:
-            problems.append(f"`{'`, `'.join(optional)}` is not required")
-            remedies.append("list every property in `required` (a union with null is optional)")
-        if part.get("additionalProperties") is not False:
-            problems.append("`additionalProperties: false` is missing")
-            remedies.append('add "additionalProperties": false')
-        if problems:
-            message = f"strict output refuses {json_pointer(pointer)}: {' and '.join(problems)}"
-            yield Fault(
-                "strict-schema",
-                place.child(*pointer),
-                message,
-                f"There, {', and '.join(remedies)}.",
-            )

@@ -5,16 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from promptreg.checks.kinds.structure import SCHEMA
-from promptreg.lint.scope import active_pairs, checks_to_run, warning
+from promptreg.lint.scope import active_pairs, checks_to_run
 from promptreg.parsing.findings import Fault, Place
 from promptreg.prompts.version import Version
+from promptreg.replies.providers import provider_at
 from promptreg.suite.loading import Suite
-
-_OPENAI = ("openai", "azure")
-# As the providers documented them in December 2026.
-_NOT_IN_STRICT_OUTPUT = frozenset(
-    ("allOf", "oneOf", "not", "if", "dependentRequired", "dependentSchemas")
-)
 
 
 def schemas(suite: Suite) -> Iterator[Fault]:
@@ -61,15 +56,6 @@ def _schemas_of(version: Version) -> Iterator[tuple[Any, Place, bool]]:
 
 
 def _strict(schema: Any, place: Place, version: Version) -> Iterator[Fault]:
-    from promptreg.checks.json_schema import subschemas
-    from promptreg.lint.schema_rules import strict_faults
+    from promptreg.lint.strict_schemas import strict_faults
 
-    openai = version.settings.endpoint in _OPENAI
-    yield from strict_faults(schema, place, openai=openai)
-    for pointer, part in subschemas(schema) if openai else ():
-        for keyword in sorted(part.keys() & _NOT_IN_STRICT_OUTPUT):
-            message = f"OpenAI's strict output refuses `{keyword}`"
-            remedy = "Use `anyOf` or plain properties, or `structured_output: schema`."
-            yield warning(
-                "provider-unsupported", place.child(*pointer).key(keyword), message, remedy
-            )
+    return strict_faults(schema, place, openai=provider_at(version.settings.endpoint).openai_rules)

@@ -2,33 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date
 
 from promptreg.checks.kinds.tools import TOOL_CALL
-from promptreg.lint.scope import active_pairs, warning
+from promptreg.lint.scope import active_pairs
 from promptreg.parsing.findings import Fault
 from promptreg.prompts.version import Version
 from promptreg.replies.formats.table import FORMATS
 from promptreg.replies.messages import Tool
-from promptreg.replies.models import DEFAULT_MODEL, shutdown_date
+from promptreg.replies.providers import provider_at
 from promptreg.replies.settings import TOKEN_LIMITS, Settings
 from promptreg.suite.loading import Suite
 from promptreg.wording import did_you_mean, nearest, quote
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
-_HIGHEST_TEMPERATURE = {"anthropic": 1} | dict.fromkeys(
-    ("openai", "azure", "gemini", "groq", "deepseek", "openrouter"), 2
-)
-# Provider, a pattern of model names, the settings, and what happens. From the providers'
-# documentation and users' reports as of December 2026; these facts age, so they only warn.
-_UNSUPPORTED = (
-    ("openai", r"o[1-9]|gpt-5(?![.]|-chat)", ("temperature", "top_p", "max_tokens"), "refuses"),
-    ("openai", r"gpt-5\.[1-9]|gpt-6", ("max_tokens",), "refuses"),
-    ("anthropic", r"claude-opus-4-[7-9]|claude-(opus-5|sonnet-5-5)", ("temperature",), "refuses"),
-    ("anthropic", "", ("seed", "response_format", "structured_output", "logit_bias"), "ignores"),
-    ("gemini", "", ("seed", "store", "metadata", "logit_bias", "frequency_penalty"), "refuses"),
-    ("ollama", "", ("max_completion_tokens", "tool_choice"), "ignores"),
-)
 
 
 def _all_settings(suite: Suite) -> Iterator[Settings]:
@@ -38,10 +24,11 @@ def _all_settings(suite: Suite) -> Iterator[Settings]:
 
 def setting_range(suite: Suite) -> Iterator[Fault]:
     for settings in _all_settings(suite):
+        provider = provider_at(settings.endpoint)
         ranges: dict[str, tuple[int, int | None]] = dict.fromkeys(TOKEN_LIMITS, (1, None))
         ranges["top_p"] = (0, 1)
-        if highest := _HIGHEST_TEMPERATURE.get(settings.endpoint):
-            ranges["temperature"] = (0, highest)
+        if provider.highest_temperature:
+            ranges["temperature"] = (0, provider.highest_temperature)
         for name, (low, high) in ranges.items():
             value = settings.values.get(name)
             if value is not None and (value < low or (high is not None and value > high)):
@@ -49,7 +36,7 @@ def setting_range(suite: Suite) -> Iterator[Fault]:
                 message = f"`{name}` is {value}, outside what the provider takes"
                 yield Fault("setting-range", settings.places[name], message, f"Choose {wanted}.")
         for name, instead in FORMATS[settings.api].foreign_settings.items():
-            if name in settings.values and settings.endpoint in ("openai", "azure"):
+            if name in settings.values and provider.openai_rules:
                 message = f"the {settings.api} API has no `{name}`"
                 yield Fault("setting-range", settings.places[name], message, instead)
     for version in suite.versions:
@@ -58,33 +45,6 @@ def setting_range(suite: Suite) -> Iterator[Fault]:
             place = version.settings.places["structured_output"]
             message = f"`structured_output: {mode}` needs a schema.json in {version.path}"
             yield Fault("missing-file", place, message, "Add the file, or set it to off.")
-
-
-def provider_unsupported(suite: Suite) -> Iterator[Fault]:
-    for settings in _all_settings(suite):
-        values = {name: value for name, value in settings.values.items() if value != "off"}
-        for provider, models, names, verb in _UNSUPPORTED:
-            if settings.endpoint != provider or not re.match(models, settings.model):
-                continue
-            for name in (name for name in names if name in values):
-                if name in ("temperature", "top_p") and values[name] == 1:
-                    continue
-                remedy = "Use `max_completion_tokens`." if name == "max_tokens" else "Remove it."
-                message = f"{settings.model} at {provider} {verb} `{name}`"
-                yield warning("provider-unsupported", settings.places[name], message, remedy)
-        if settings.endpoint == "anthropic" and values.keys() >= {"temperature", "top_p"}:
-            message = "newer Claude models refuse `temperature` together with `top_p`"
-            yield warning("provider-unsupported", settings.places["top_p"], message, "Keep one.")
-
-
-def model_retired(suite: Suite) -> Iterator[Fault]:
-    in_use = [version.settings for version in suite.versions if version.active]
-    for settings in filter(None, (*in_use, suite.config.judge)):
-        day = shutdown_date(settings.endpoint, settings.model)
-        if day and day <= date.today():
-            message = f"OpenAI shut {settings.model} down on {day}, so only stored replies work"
-            remedy = f"Move to a current model, such as {DEFAULT_MODEL}."
-            yield warning("model-retired", settings.places["model"], message, remedy)
 
 
 def _tool_faults(tool: Tool, earlier: set[str]) -> Iterator[Fault]:

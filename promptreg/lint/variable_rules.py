@@ -7,19 +7,17 @@ from promptreg.checks.case import Case
 from promptreg.checks.check import Need
 from promptreg.checks.table import COLUMN_KINDS
 from promptreg.lint.scope import active_pairs, warning
+from promptreg.lint.template_blocks import unrendered_blocks
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Level, Place
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 from promptreg.prompts.templates.template import Template
 from promptreg.prompts.version import Version
 from promptreg.replies.messages import text_of
+from promptreg.replies.providers import provider_at
 from promptreg.suite.case_format import CASE
 from promptreg.suite.loading import Prompt, Suite
 from promptreg.wording import did_you_mean, nearest
-
-_CODE_OR_JINJA_BLOCK = re.compile(
-    r"```.*?(?:```|\Z)|`[^`\n]*`|\{%-? *(?P<block>if|for) ", re.DOTALL
-)
 
 
 def _spelling(name: str, style: str) -> str:
@@ -144,15 +142,11 @@ def _other_spelling(name: str, version: Version) -> tuple[Place, str, str] | Non
 def placeholder_style(suite: Suite) -> Iterator[Fault]:
     for version, cases in active_pairs(suite):
         where = _settings_file(version)
-        for template in (each for each in version.templates if each.style in ("double", "single")):
-            # A prompt may well talk about Jinja, but then in code spans and fences.
-            blocks = (m for m in _CODE_OR_JINJA_BLOCK.finditer(template.text) if m["block"])
-            if (block := next(blocks, None)) and f"end{block['block']}" in template.text:
-                place = template.place_at(block.start())
-                remedy = f"Set `template: jinja` in {where}."
-                yield warning(
-                    "placeholder-style", place, "this Jinja block is sent as it is", remedy
-                )
+        for template in version.templates:
+            for offset, style in unrendered_blocks(template):
+                message = f"this {style.title()} block is sent as it is"
+                remedy = f"Set `template: {style}` in {where}."
+                yield warning("placeholder-style", template.place_at(offset), message, remedy)
         unused = {name for case in cases for name in _supplied(case)} - version.variables
         for name in sorted(unused):
             if (found := _other_spelling(name, version)) and (style := found[2]) != "none":
@@ -208,7 +202,7 @@ def json_mode_without_json(suite: Suite) -> Iterator[Fault]:
     for version, cases in active_pairs(suite):
         settings = version.settings
         written = settings.parameters.get("response_format") == {"type": "json_object"}
-        if settings.endpoint not in ("openai", "azure", "groq", "deepseek"):
+        if not provider_at(settings.endpoint).needs_json_word:
             continue
         for case in cases if written or settings.structured_output == "json" else ():
             text = _rendered(version, case)

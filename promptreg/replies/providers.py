@@ -1,31 +1,190 @@
-"""The named providers. Each key goes only to the address beside it."""
+"""The one table of what is known about providers and their models, as of December 2026.
 
-from typing import NamedTuple
+It comes from the providers' documentation, the notes in the openai SDK 3.76.1, litellm 1.114.2's
+list of models, and users' reports. Facts about models age, so they only ever warn.
+"""
+
+import re
+from datetime import date
+from typing import Literal, NamedTuple
+
+# What promptreg writes or recommends where the user has named no model.
+DEFAULT_MODEL = "gpt-6-luna"
+
+
+class Unsupported(NamedTuple):
+    models: str  # a pattern for the start of their names
+    # "tools" stands for function tools in the chat API.
+    settings: tuple[str, ...]
+    # An effort of `none` does not count as set.
+    when: Literal["always", "effort is set", "effort is not none", "with temperature"] = "always"
+    verb: Literal["refuses", "ignores"] = "refuses"
 
 
 class Provider(NamedTuple):
-    url: str
+    url: str  # the only address to which its key goes
     key_variable: str
     price_list: str  # its id in genai-prices
     url_variable: str = ""  # the user's own way to name another address
     other_key_variable: str = ""  # read if the first is not set
+    model_family: str = ""  # the first word of its own models' names
+    highest_temperature: int | None = None
+    # It holds requests to OpenAI's own reference: each API's parameters, and strict schemas.
+    openai_rules: bool = False
+    # It refuses JSON mode unless a message has the word "JSON".
+    needs_json_word: bool = False
+    unsupported: tuple[Unsupported, ...] = ()
 
+
+_SAMPLING = ("temperature", "top_p")
+_PENALTIES = ("presence_penalty", "frequency_penalty")
+_FIRST_REASONERS = r"o[1-9](?![0-9a-z])|gpt-5(?![.0-9]|-chat)"
+_WITHOUT_EFFORT_NONE = rf"{_FIRST_REASONERS}|gpt-[\d.]+-(astra|rosalind|pro\b)|gpt-6\.[1-9]-sol"
+_OPENAI_UNSUPPORTED = (
+    Unsupported(_FIRST_REASONERS, (*_SAMPLING, "max_tokens")),
+    Unsupported(r"gpt-5\.[1-9]|gpt-6", ("max_tokens",)),
+    Unsupported(r"gpt-5\.[1-4]", _SAMPLING, "effort is set"),
+    Unsupported(r"gpt-5\.[5-9]|gpt-6", _SAMPLING, "effort is not none"),
+    Unsupported(r"gpt-5\.[45]", ("tools",), "effort is set"),
+    Unsupported(r"gpt-5\.[6-9]|gpt-6", ("tools",), "effort is not none"),
+    Unsupported(r"gpt-6-luna|gpt-6\.3-astra", ("stop",)),
+)
+NOT_IN_OPENAI_STRICT_SCHEMAS = frozenset(
+    ("allOf", "oneOf", "not", "if", "dependentRequired", "dependentSchemas")
+)
+_OPENAI = Provider(
+    "https://api.openai.com/v1",
+    "OPENAI_API_KEY",
+    "openai",
+    "OPENAI_BASE_URL",
+    highest_temperature=2,
+    openai_rules=True,
+    needs_json_word=True,
+    unsupported=_OPENAI_UNSUPPORTED,
+)
 
 PROVIDERS = {
-    "openai": Provider("https://api.openai.com/v1", "OPENAI_API_KEY", "openai", "OPENAI_BASE_URL"),
-    "azure": Provider("", "AZURE_OPENAI_API_KEY", "azure", "AZURE_OPENAI_ENDPOINT"),
-    "anthropic": Provider("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "anthropic"),
+    "openai": _OPENAI,
+    # A deployment can have any name, but one that is named like a model is taken for that model.
+    "azure": _OPENAI._replace(
+        url="",
+        key_variable="AZURE_OPENAI_API_KEY",
+        price_list="azure",
+        url_variable="AZURE_OPENAI_ENDPOINT",
+    ),
+    "anthropic": Provider(
+        "https://api.anthropic.com/v1",
+        "ANTHROPIC_API_KEY",
+        "anthropic",
+        model_family="claude",
+        highest_temperature=1,
+        unsupported=(
+            Unsupported(r"claude-(opus-4-[7-9]|(opus|sonnet|haiku)-5|fable|mythos)", _SAMPLING),
+            Unsupported("", ("top_p",), "with temperature"),
+            Unsupported(
+                "", ("seed", "response_format", "structured_output", "logit_bias"), verb="ignores"
+            ),
+        ),
+    ),
     "gemini": Provider(
         "https://generativelanguage.googleapis.com/v1beta/openai",
         "GEMINI_API_KEY",
         "google",
         other_key_variable="GOOGLE_API_KEY",
+        model_family="gemini",
+        highest_temperature=2,
+        unsupported=(
+            Unsupported("", ("seed", "store", "metadata", "logit_bias", "frequency_penalty")),
+        ),
     ),
-    "openrouter": Provider("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openrouter"),
-    "groq": Provider("https://api.groq.com/openai/v1", "GROQ_API_KEY", "groq"),
-    "mistral": Provider("https://api.mistral.ai/v1", "MISTRAL_API_KEY", "mistral"),
-    "deepseek": Provider("https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek"),
+    "openrouter": Provider(
+        "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openrouter", highest_temperature=2
+    ),
+    "groq": Provider(
+        "https://api.groq.com/openai/v1",
+        "GROQ_API_KEY",
+        "groq",
+        highest_temperature=2,
+        needs_json_word=True,
+    ),
+    "mistral": Provider(
+        "https://api.mistral.ai/v1",
+        "MISTRAL_API_KEY",
+        "mistral",
+        unsupported=(Unsupported("", ("max_completion_tokens",)),),
+    ),
+    "deepseek": Provider(
+        "https://api.deepseek.com",
+        "DEEPSEEK_API_KEY",
+        "deepseek",
+        highest_temperature=2,
+        needs_json_word=True,
+    ),
     "together": Provider("https://api.together.xyz/v1", "TOGETHER_API_KEY", "together"),
-    "xai": Provider("https://api.x.ai/v1", "XAI_API_KEY", "x-ai"),
-    "ollama": Provider("http://localhost:11434/v1", "", ""),
+    "xai": Provider(
+        "https://api.x.ai/v1",
+        "XAI_API_KEY",
+        "x-ai",
+        model_family="grok",
+        unsupported=(Unsupported("grok-4", _PENALTIES),),
+    ),
+    "ollama": Provider(
+        "http://localhost:11434/v1",
+        "",
+        "",
+        unsupported=(Unsupported("", ("max_completion_tokens", "tool_choice"), verb="ignores"),),
+    ),
 }
+
+# The day from which OpenAI no longer serves each model.
+_SHUTDOWNS = {
+    "2024-09-13": "gpt-3.5-turbo-16k gpt-3.5-turbo-0301 gpt-3.5-turbo-0613 gpt-3.5-turbo-16k-0613",
+    "2024-12-06": "gpt-4-vision-preview",
+    "2025-06-06": "gpt-4-32k gpt-4-32k-0314 gpt-4-32k-0613",
+    "2025-07-28": "o1-preview o1-preview-2024-09-12",
+    "2025-10-27": "o1-mini o1-mini-2024-09-12",
+    "2026-02-12": "codex-mini-latest",
+    "2026-02-17": "chatgpt-4o-latest",
+    "2026-03-26": "gpt-4-0125-preview gpt-4-turbo-preview gpt-4-0314",
+    "2026-07-23": """gpt-5.1-codex gpt-5.1-chat-latest gpt-5-chat-latest gpt-4o-search-preview
+        gpt-4o-mini-search-preview gpt-4o-search-preview-2025-03-11
+        gpt-4o-mini-search-preview-2025-03-11""",
+    "2026-08-10": "gpt-5.3-chat-latest gpt-5.2-chat-latest",
+    "2026-09-28": "gpt-3.5-turbo-1106",
+    "2026-10-23": """gpt-4.1-nano gpt-4.1-nano-2025-04-14 o4-mini o4-mini-2025-04-16 o3-mini
+        o3-mini-2025-01-31 o1 o1-2024-12-17 gpt-4o-2024-05-13 gpt-4-turbo gpt-4-turbo-2024-04-09
+        gpt-4-1106-preview gpt-4 gpt-4-0613 gpt-3.5-turbo gpt-3.5-turbo-0125""",
+    "2026-12-11": """gpt-5 gpt-5-mini gpt-5-nano gpt-5-2025-08-07 gpt-5-mini-2025-08-07
+        gpt-5-nano-2025-08-07 o3 o3-2025-04-16""",
+    "2027-01-14": """gpt-4.1 gpt-4.1-mini gpt-4.1-2025-04-14 gpt-4.1-mini-2025-04-14 gpt-4o
+        gpt-4o-2024-11-20 gpt-4o-2024-08-06 gpt-4o-mini gpt-4o-mini-2024-07-18""",
+    "2027-04-01": "gpt-5.4-nano gpt-5.4-nano-2026-03-17 gpt-5.1 gpt-5.1-2025-11-13",
+}
+
+
+def provider_at(endpoint: str) -> Provider:
+    """Nothing is known of a server that is named by its address."""
+    return PROVIDERS.get(endpoint) or Provider(endpoint, "", "")
+
+
+def has_effort_none(model: str) -> bool:
+    """Whether one of OpenAI's reasoning models can be told not to reason."""
+    return not re.match(_WITHOUT_EFFORT_NONE, model, re.IGNORECASE)
+
+
+def shutdown_date(endpoint: str, model: str) -> date | None:
+    """Only at OpenAI itself: others keep their own dates, and a deployment can have any name."""
+    days = (day for day, models in _SHUTDOWNS.items() if model in models.split())
+    day = next(days, None) if endpoint == "openai" else None
+    return date.fromisoformat(day) if day else None
+
+
+def provider_of(model: str, base_url: object = None) -> str | None:
+    """The named provider that an application means by this model and address, if any."""
+    if base_url is not None:
+        return next(
+            (name for name, each in PROVIDERS.items() if each.url == str(base_url).rstrip("/")),
+            None,
+        )
+    makers = {each.model_family: name for name, each in PROVIDERS.items() if each.model_family}
+    return makers.get(model.partition("-")[0], "openai")

@@ -94,7 +94,7 @@ NEAR_MISSES = {
     "own server, own ranges": {MODEL: "base_url: http://127.0.0.1:1\ntemperature: 5"},
     "built-in and bare tools": {
         TOOLS: '[{"type": "web_search"}, {"name": "a-B_1", "parameters": {}}]',
-        MODEL: "tool_choice: required",
+        MODEL: "tool_choice: required\napi: responses",
     },
     "unsatisfiable but optional": {
         SCHEMA: '{"type": "object", "properties": {"a": {"type": "string", "enum": [1]}}}'

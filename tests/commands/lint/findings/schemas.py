@@ -24,7 +24,10 @@ SCHEMA_FINDINGS = [
     finds("broken schema pattern", {SCHEMA: '{"pattern": "("}'}, "schema-invalid schema.json:1:13"),
     finds(
         "broken tool parameters",
-        {TOOLS: '[{"name": "f", "parameters": {"type": "object", "required": 1}}]'},
+        {
+            MODEL: "api: responses",
+            TOOLS: '[{"name": "f", "parameters": {"type": "object", "required": 1}}]',
+        },
         "schema-invalid tools.json:1:61",
     ),
     finds(

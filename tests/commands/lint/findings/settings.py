@@ -13,17 +13,22 @@ SETTING_FINDINGS = [
         "setting-range model.yaml:2:13",
     ),
     finds(
+        "temperature out of range",
+        {MODEL: "temperature: 2.5\nreasoning_effort: none"},
+        "setting-range model.yaml:1:14",
+    ),
+    finds(
         "user name in the URL", {MODEL: "base_url: http://a@b/v1"}, "setting-range model.yaml:1:11"
     ),
     finds(
         "bad tool name and parameters",
-        {TOOLS: '[{"name": "a b", "parameters": {"type": "string"}}]'},
+        {MODEL: "api: responses", TOOLS: '[{"name": "a b", "parameters": {"type": "string"}}]'},
         "tool-invalid tools.json:1:11",
         "tool-invalid tools.json:1:32",
     ),
     finds(
         "call of an unknown tool",
-        checks("tool_call: fnd") | {TOOLS: '[{"name": "find"}]'},
+        checks("tool_call: fnd") | {MODEL: "api: responses", TOOLS: '[{"name": "find"}]'},
         "tool-invalid cases.yaml:3:16",
         remedy="`find`",
     ),
