@@ -1,7 +1,6 @@
 """The groups of flags that commands share, and what they mean."""
 
 import math
-import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from promptreg import limits
 from promptreg.checks.case import SEVERITIES
 from promptreg.cli.progress import Progress
-from promptreg.gate.options import Filters, Mode, Options
+from promptreg.gate.options import Filters, Mode, Options, parse_shard
 from promptreg.gate.scope import Scope, requested, target_of
 from promptreg.run.runner import CallLimits
 from promptreg.snapshot.repository import Repository
@@ -31,10 +30,10 @@ def number(low: float, high: float = math.inf, kind: type = int) -> Callable[[st
 
 
 def _shard(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise ArgumentTypeError("write I/N with I from 1 to N, such as 2/4")
-    return int(match[1]), int(match[2])
+    try:
+        return parse_shard(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 def add_config(parser: ArgumentParser) -> None:

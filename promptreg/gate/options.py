@@ -1,5 +1,6 @@
 """What a user can ask of a run."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -54,6 +55,13 @@ class Filters:
             return list(cases)
         chosen = [case for case in cases if self.takes(case)]
         return chosen[self.shard[0] - 1 :: self.shard[1]] if self.shard else chosen
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise ValueError("write I/N with I from 1 to N, such as 2/4")
+    return int(match[1]), int(match[2])
 
 
 def _meets(wanted: Sequence[str], found: Sequence[str]) -> bool:

@@ -1,6 +1,17 @@
 """`pytest --promptreg`. Without that flag, nothing else is imported and nothing happens."""
 
+# Every pytest in the environment loads this module, and pytest 6 lacks the annotations' names.
+from __future__ import annotations
+
 import pytest
+
+_FILTERS = {
+    "prompt": "only this prompt or version",
+    "case": "only this id, or glob of ids",
+    "category": "only this category",
+    "severity": "only this severity",
+    "tag": "only cases with this tag",
+}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -11,11 +22,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--promptreg-config", metavar="FILE", help="a promptreg.yaml in a subfolder")
     group.addoption("--promptreg-offline", action="store_true", help="use stored replies only")
     group.addoption("--promptreg-allow-code", action="store_true", help="run `python` checks")
+    for name, meaning in _FILTERS.items():
+        group.addoption(
+            f"--promptreg-{name}", action="append", default=[], metavar=name.upper(), help=meaning
+        )
+    group.addoption("--promptreg-shard", metavar="I/N", help="every Nth case, from the Ith")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("promptreg"):
-        from promptreg.pytest_plugin.collection import Collection
+        from promptreg.pytest_plugin.collection import Collection, options_from
 
         config.addinivalue_line("markers", "promptreg: a case of a prompt")
-        config.pluginmanager.register(Collection(), "promptreg-collection")
+        config.pluginmanager.register(Collection(options_from(config)), "promptreg-collection")

@@ -6,10 +6,10 @@ from typing import Any
 
 import pytest
 
-from promptreg.checks.case import Case
+from promptreg.checks.case import SEVERITIES, Case
 from promptreg.errors import PromptregError
 from promptreg.gate.batches import Batches
-from promptreg.gate.options import Options
+from promptreg.gate.options import Filters, Options, parse_shard
 from promptreg.gate.result import CaseResult
 from promptreg.gate.scope import requested
 from promptreg.prompts.version import Version
@@ -20,22 +20,49 @@ from promptreg.run.runner import CallLimits
 from promptreg.snapshot.repository import Repository
 
 
+def options_from(config: pytest.Config) -> Options:
+    option = config.option
+    if any(name.lower() not in SEVERITIES for name in option.promptreg_severity):
+        raise pytest.UsageError(f"--promptreg-severity: choose from {', '.join(SEVERITIES)}")
+    try:
+        shard = None if option.promptreg_shard is None else parse_shard(option.promptreg_shard)
+    except ValueError as error:
+        raise pytest.UsageError(f"--promptreg-shard: {error}") from None
+    filters = Filters(
+        option.promptreg_prompt,
+        option.promptreg_case,
+        option.promptreg_category,
+        option.promptreg_severity,
+        option.promptreg_tag,
+        shard,
+    )
+    limits = CallLimits(option.promptreg_offline, allow_code=option.promptreg_allow_code)
+    return Options(option.promptreg_config, filters, limits)
+
+
 class Collection:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+
     @pytest.hookimpl(tryfirst=True)  # before -k and -m deselect
     def pytest_collection_modifyitems(
         self, session: pytest.Session, items: list[pytest.Item]
     ) -> None:
-        items += session.genitems(Cases.from_parent(session, name="promptreg", nodeid="promptreg"))
+        cases = Cases.from_parent(
+            session, name="promptreg", nodeid="promptreg", options=self._options
+        )
+        items += session.genitems(cases)
 
 
 class Cases(pytest.Collector):
+    def __init__(self, *, options: Options, **others: Any) -> None:
+        super().__init__(**others)
+        self._options = options
+
     def collect(self) -> Iterator[pytest.Item]:
-        option = self.config.option
-        limits = CallLimits(option.promptreg_offline, allow_code=option.promptreg_allow_code)
-        options = Options(option.promptreg_config, limits=limits)
         try:
             repository = Repository(self.config.invocation_params.dir)
-            self._batches = Batches(requested(repository), options)
+            self._batches = Batches(requested(repository), self._options)
         except PromptregError as error:
             raise self.CollectError(one_line(str(error))) from None
         self.config.add_cleanup(self._batches.runner.scheduler.close)

@@ -1,5 +1,8 @@
 """`pytest --promptreg`."""
 
+import re
+import shlex
+
 import pytest
 
 from tests.support.project import SYSTEM, case
@@ -9,7 +12,7 @@ from tests.support.project import SYSTEM, case
 def suite(project, server):
     cases = [
         case("refunds"),
-        case("shipping", tags=["post"]),
+        case("shipping", tags=["post"], category="delivery"),
         case("prices", severity="low"),
         case("later", skip="not yet"),
     ]
@@ -44,3 +47,42 @@ def test_a_lint_error_is_a_collection_error(suite, server, options):
     assert ran.code, ran.output
     assert ran.says("missing-variable"), ran.output
     assert not server.calls, ran.output
+
+
+@pytest.mark.parametrize(
+    ("flags", "selected"),
+    [
+        ("--case 'ref*' --case prices", ["v2::refunds", "v2::prices"]),
+        ("--category Delivery", ["v2::shipping"]),
+        ("--severity LOW", ["v2::prices"]),
+        ("--prompt v1 --tag post", ["v1::shipping"]),
+        ("--shard 1/2", ["v2::refunds", "v2::prices"]),
+    ],
+)
+def test_filters_select_what_they_select_in_check(suite, flags, selected):
+    suite.write("prompt/v2/system.md", "Be brief.")
+    ran = suite.sh(f"pytest --promptreg -v {flags.replace('--', '--promptreg-')}")
+    assert ran.code == 0, ran.output
+    assert re.findall(r"promptreg::(\S+) .*PASSED", ran.output) == selected
+    checked = suite.check(*shlex.split(flags))["cases"]
+    assert [f"{each['version']}::{each['id']}" for each in checked] == selected
+
+
+@pytest.mark.parametrize(
+    ("flag", "code", "said"),
+    [
+        ("case=refund", 2, "Did you mean `refunds`?"),
+        ("tag=none", 2, "No case matches the filters."),
+        ("severity=hihg", 4, "choose from critical"),
+        ("shard=3/2", 4, "write I/N"),
+    ],
+)
+def test_a_mistaken_filter_is_never_green(suite, server, flag, code, said):
+    ran = suite.sh(f"pytest --promptreg --promptreg-{flag}")
+    assert (ran.code, ran.says(said)) == (code, True), ran.output
+    assert not server.calls
+
+
+def test_the_plugin_loads_without_the_names_that_pytest_6_lacks(project):
+    script = "import pytest; del pytest.Parser, pytest.Config; import promptreg.pytest_plugin"
+    assert project.sh(f"python -c '{script}'").code == 0
