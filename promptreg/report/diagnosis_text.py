@@ -178,9 +178,13 @@ def show_inspection(page: Page, report: Inspection) -> None:
         if case.outcome:
             page.gap()
             page.prose(case.outcome, label="outcome ", label_colour="dim")
+    # No commit is at stake here, so nothing is said to be blocked.
+    faults = "; ".join(report.blocks)
+    failed = f"{faults}." if report.cases else f"Could not check: {faults}."
     show_ending(
         page,
         report,
         errors_shown=True,
         passed="" if any(c.stored for c in report.cases) else "Passed.",
+        failed=failed if faults else "",
     )

@@ -188,6 +188,7 @@ def show_ending(
     *,
     errors_shown: bool = False,
     passed: str = "Passed.",
+    failed: str = "",
 ) -> None:
     page.gap()
     for error in [] if errors_shown else report.errors[:_MOST_IN_DETAIL]:
@@ -201,7 +202,7 @@ def show_ending(
     if report.plan is None:
         ending, colour = passed, "green"
         if report.result != "passed":
-            ending, colour = phrases.verdict(report), "red"
+            ending, colour = failed or phrases.verdict(report), "red"
         elif phrases.checked_nothing(report):
             ending, colour = phrases.verdict(report), "yellow"
         if text := f"{lead} {ending}".strip():

@@ -8,3 +8,11 @@ def test_try_runs_the_checks_on_a_text_with_no_call(shop, server):
     assert ran.says('missing "refunds"')
     assert not server.calls
     assert shop.run("try", "refund", "--reply", "x").says("Did you mean `refunds`?")
+
+
+def test_a_failing_try_says_that_checks_failed_and_blocks_nothing(shop):
+    ran = shop.run("try", "refunds", "--reply", "Nope")
+    assert (ran.code, ran.output.splitlines()[-1]) == (1, "1 check failed.")
+    shop.write("prompt/v1/system.md", "{{oops}}")
+    ran = shop.run("try", "refunds", "--reply", "Nope")
+    assert (ran.code, ran.output.splitlines()[-1]) == (1, "Could not check: 1 lint error.")
