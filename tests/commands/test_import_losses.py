@@ -92,8 +92,16 @@ def test_a_harmless_key_is_a_note_and_no_loss(project):
     assert not ran.says("not converted")
 
 
-def test_a_repeated_expected_column_keeps_every_cell(project):
-    project.write("t.csv", "x,__expected,__expected\n1,icontains:a,icontains:b\n")
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "__expected,__expected,__expected",
+        "__expected1,__expected1, __expected1",
+        "__expected1,__expected2,__expected3",
+    ],
+)
+def test_a_repeated_expected_column_keeps_every_filled_cell(project, columns):
+    project.write("t.csv", f"x,{columns}\n1,icontains:a,icontains:b,\n")
     imported(project, tests="file://t.csv")
     assert written(project)[0]["checks"] == [{"contains": "a"}, {"contains": "b"}]
 
