@@ -1,4 +1,5 @@
-# Asks the model again under unchanged prompts, in four shards, to catch drift.
+# Asks the model again under unchanged prompts, to catch drift.
+# It is one job, because a shard cannot fail on a fall in the score.
 name: prompt drift
 on:
   schedule:
@@ -9,10 +10,6 @@ permissions:
 jobs:
   refresh:
     runs-on: ubuntu-latest
-    strategy:
-      fail-fast: false
-      matrix:
-        shard: [1, 2, 3, 4]
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
@@ -21,6 +18,6 @@ jobs:
       - run: pip install "git+$PROMPTREG_SOURCE"
         env:
           PROMPTREG_SOURCE: https://example.com/promptreg.git@REVISION
-      - run: promptreg check --refresh --shard ${{ matrix.shard }}/4 --max-cost 2
+      - run: promptreg check --refresh --max-cost 8
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}

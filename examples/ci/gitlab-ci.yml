@@ -19,9 +19,9 @@ prompts:
     - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
 
 # For a nightly schedule, with OPENAI_API_KEY as a masked, protected variable.
+# It is one job, because a shard cannot fail on a fall in the score.
 prompt-drift:
-  parallel: 4
   script:
-    - promptreg check --refresh --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --max-cost 2
+    - promptreg check --refresh --max-cost 8
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"

@@ -111,6 +111,8 @@ def _named_by_ci(repository: Repository, tip: str) -> tuple[str | None, str] | N
                 return fork_point, ""
         return None, f"git fetch --unshallow origin {branch}"
     for name in (
+        # Set only where the job runs on the branch merged with this tip of its target.
+        environment.get("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", ""),
         environment.get("CI_MERGE_REQUEST_DIFF_BASE_SHA", ""),
         environment.get("CI_COMMIT_BEFORE_SHA", ""),
         _dig(event, "before") or _dig(event, "merge_group", "base_sha"),
