@@ -10,9 +10,10 @@ from typing import Any
 from promptreg import limits
 from promptreg.errors import PromptregError, UsageError
 from promptreg.gate.check import run_gate
+from promptreg.gate.models.result import ModelResult
 from promptreg.gate.options import Filters, Mode, Options
 from promptreg.gate.result import CaseResult, Result, Summary
-from promptreg.gate.scope import requested
+from promptreg.gate.scope import requested, target_of
 from promptreg.lint.linter import Finding
 from promptreg.parsing.reader import Reader
 from promptreg.prompts.sources.folder import read_version
@@ -28,6 +29,7 @@ __all__ = [
     "CaseResult",
     "Finding",
     "LoadedPrompt",
+    "ModelResult",
     "PromptregError",
     "Result",
     "Summary",
@@ -36,6 +38,8 @@ __all__ = [
     "load",
 ]
 Names = str | Sequence[str]
+# A name, or settings as in model.yaml.
+Model = str | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -130,6 +134,9 @@ def check(
     max_cost: float | None = None,
     concurrency: int | None = None,
     samples: int | None = None,
+    model: Model | Sequence[Model] = (),
+    provider: str | None = None,
+    base_url: str | None = None,
 ) -> Result:
     """Runs `promptreg check` in the folder `path`. Each argument is the flag of the same name."""
     if (concurrency is not None and concurrency < 1) or (shard and not 1 <= shard[0] <= shard[1]):
@@ -147,6 +154,11 @@ def check(
             f"`path` is where to run. To check one version, pass prompt={str(path)!r}."
         )
     repository = Repository(Path(path))
+    if models := _models(model, provider, base_url):
+        from promptreg.gate.models.check import compare_models
+
+        target = target_of(repository, staged=staged, rev=rev)
+        return compare_models(target, models, options, has_base=bool(base or changed))
     return run_gate(
         requested(repository, staged=staged, rev=rev, base=base, changed=changed), options
     )
@@ -154,3 +166,15 @@ def check(
 
 def _many(names: Names) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
+
+
+def _models(
+    model: Model | Sequence[Model], provider: str | None, base_url: str | None
+) -> list[dict[str, Any]]:
+    """`provider` and `base_url` are for the models that name neither."""
+    named = [model] if isinstance(model, str | Mapping) else model
+    place = {name: at for name, at in (("provider", provider), ("base_url", base_url)) if at}
+    if place and not named:
+        raise UsageError("`provider` and `base_url` need a `model` to apply to.")
+    models = [dict(each) if isinstance(each, Mapping) else {"model": each} for each in named]
+    return [each if each.keys() & {"provider", "base_url"} else place | each for each in models]

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from promptreg.cli import flags
+from promptreg.cli.model_flags import add_models, models_from
 from promptreg.cli.output import GATE_FORMATS, add_output, emit
 from promptreg.gate.check import run_gate
 
@@ -14,9 +15,16 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_samples(parser)
     flags.add_strict(parser)
     flags.add_filters(parser)
+    add_models(parser)
     flags.add_calls(parser)
     add_output(parser, GATE_FORMATS)
 
 
 def run(arguments: Namespace) -> int:
+    if models := models_from(arguments):
+        from promptreg.gate.models.check import compare_models
+
+        snapshot, options = flags.snapshot_from(arguments), flags.options_from(arguments)
+        has_base = bool(arguments.base or arguments.changed)
+        return emit(compare_models(snapshot, models, options, has_base=has_base), arguments)
     return emit(run_gate(flags.scope_from(arguments), flags.options_from(arguments)), arguments)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from promptreg.checks.outcome import Status
 from promptreg.gate.decision import Change
+from promptreg.gate.models.result import ModelResult
 from promptreg.lint.linter import Finding
 from promptreg.parsing.findings import Place
 from promptreg.replies.budget import Budget, Estimate
@@ -54,6 +55,8 @@ class CaseResult:
     base_passes: int = 0
     # Of the sample that decided the outcome.
     checks: tuple[CheckOutcome, ...] = ()
+    # With --model, the name of the model that it ran on.
+    model: str = field(default="", kw_only=True)
 
     @property
     def file(self) -> str:
@@ -113,6 +116,12 @@ class VersionResult:
     base_passed: int | None
     # A unified diff of the prompt's files.
     diff: str = ""
+    # With --model, the name of the model that it ran on.
+    model: str = field(default="", kw_only=True)
+
+    @property
+    def label(self) -> str:
+        return f"{self.path} on {self.model}" if self.model else self.path
 
 
 @dataclass(kw_only=True)
@@ -157,6 +166,8 @@ class Report:
 class Result(Report):
     cases: list[CaseResult] = field(default_factory=list)
     versions: list[VersionResult] = field(default_factory=list)
+    # With --model: the present model, then each that was tried.
+    models: list[ModelResult] = field(default_factory=list)
     # Nothing that promptreg reads has changed.
     untouched: bool = False
     # The hook found no prompt, though the repository may have one. It must say so every time.
@@ -176,6 +187,10 @@ class Result(Report):
             output_tokens=spent.output_tokens,
             cost_usd=spent.cost,
         )
+
+    def cases_of(self, version: VersionResult) -> list[CaseResult]:
+        own = (version.prompt, version.version, version.model)
+        return [case for case in self.cases if (case.prompt, case.version, case.model) == own]
 
     def tally_by(self, name: Literal["category", "severity"]) -> dict[str, Tally]:
         groups: dict[str, list[CaseResult]] = {}

@@ -17,7 +17,7 @@ from promptreg.replies.providers import (
 from promptreg.replies.settings import Settings
 from promptreg.suite.loading import Suite
 
-_OTHER_TOKEN_LIMIT = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+OTHER_TOKEN_LIMIT = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 # A model that takes no other value still takes its default.
 _ALWAYS_TAKEN = (("temperature", 1), ("top_p", 1), ("structured_output", "off"))
 
@@ -29,21 +29,30 @@ def provider_unsupported(suite: Suite) -> Iterator[Fault]:
         yield from _unsupported(settings, ())
 
 
-def _unsupported(settings: Settings, tools: tuple[Tool, ...]) -> Iterator[Fault]:
-    provider = provider_at(settings.endpoint)
+def unsupported_settings(
+    settings: Settings, tools: tuple[Tool, ...]
+) -> Iterator[tuple[str, str, Fault]]:
+    """Each one's name, whether the model `refuses` or `ignores` it, and the warning."""
     subject = f"{settings.model} at {settings.endpoint}"
     unreported = _sent(settings, tools)
-    for row in (row for row in provider.unsupported if _applies(row, settings)):
+    rows = provider_at(settings.endpoint).unsupported
+    for row in (row for row in rows if _applies(row, settings)):
         for name in (name for name in row.settings if name in unreported):
             what = "tools in the chat API" if name == "tools" else f"`{name}`"
             if row.when != "always":
                 is_pair = row.when == "with temperature"
                 what += " together with `temperature`" if is_pair else " while it reasons"
             message, remedy = f"{subject} {row.verb} {what}", _remedy(name, row, settings)
-            yield warning("provider-unsupported", unreported.pop(name), message, remedy)
+            fault = warning("provider-unsupported", unreported.pop(name), message, remedy)
+            yield name, row.verb, fault
+
+
+def _unsupported(settings: Settings, tools: tuple[Tool, ...]) -> Iterator[Fault]:
+    yield from (fault for _, _, fault in unsupported_settings(settings, tools))
+    provider = provider_at(settings.endpoint)
     if provider.openai_rules and _effort(settings) == "none" and not _stops_reasoning(settings):
         written = next(filter(settings.values.get, ("reasoning_effort", "reasoning", "extra")))
-        message = f"{subject} has no reasoning effort `none`"
+        message = f"{settings.model} at {settings.endpoint} has no reasoning effort `none`"
         yield warning("provider-unsupported", settings.places[written], message, "Choose `low`.")
 
 
@@ -82,8 +91,8 @@ def _applies(row: Unsupported, settings: Settings) -> bool:
 
 
 def _remedy(name: str, row: Unsupported, settings: Settings) -> str:
-    if name in _OTHER_TOKEN_LIMIT:
-        return f"Use `{_OTHER_TOKEN_LIMIT[name]}`."
+    if name in OTHER_TOKEN_LIMIT:
+        return f"Use `{OTHER_TOKEN_LIMIT[name]}`."
     if row.when == "with temperature":
         return "Keep one."
     remedy = "Set `api: responses`" if name == "tools" else "Remove it"

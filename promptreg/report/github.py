@@ -3,6 +3,7 @@
 from promptreg.gate.result import Result
 from promptreg.report import phrases
 from promptreg.report.escaping import visible
+from promptreg.report.model_table import model_summaries
 from promptreg.wording import shorten
 
 # GitHub shows ten of each level for a step, so more would only fill the log.
@@ -33,6 +34,7 @@ def render(result: Result) -> str:
         )
         for each in result.lint[:_MOST]
     ]
+    commands += (_command("notice", each, title="promptreg") for each in model_summaries(result))
     if result.plan is not None:
         return "".join(commands) + _command("notice", phrases.plan(result), title="promptreg")
     notable = [
@@ -50,6 +52,7 @@ def render(result: Result) -> str:
             *(f"{n}: {shorten(t, 300)}" for n, t in replies if t is not None),
         ]
         title = f"{case.id} {phrases.label(case).lower()}"
+        title += f" on {case.model}" if case.model else ""
         level = "error" if case.blocking else "warning"
         commands.append(
             _command(level, "\n".join(lines), file=case.file, line=case.line, title=title)

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from promptreg.gate.result import CaseResult, Result, VersionResult
 from promptreg.report import phrases
 from promptreg.report.html_page import page
+from promptreg.report.model_table import model_table
 
 _TONES = {"FIXED": "good", "NEW": "good", "PASSED": "good", "SKIPPED": "faint", "REMOVED": "faint"}
 _MOST_OPEN = 20
@@ -52,6 +53,7 @@ def render(result: Result) -> str:
         result,
         phrases.plan(result) or phrases.verdict(result),
         versions=[] if is_dry_run else [_version(each) for each in result.versions],
+        models=model_table(result),
         cards=cards,
         filters=_filters(cards),
     )
@@ -70,14 +72,14 @@ def _diff_line(line: str) -> _Span:
 
 
 def _cards(result: Result) -> Iterator[_Card]:
-    paths = {(each.prompt, each.version): each.path for each in result.versions}
+    paths = {(each.prompt, each.version, each.model): each.label for each in result.versions}
     for number, case in enumerate(phrases.worst_first(result.cases)):
         label = phrases.label(case)
         yield _Card(
             case,
             label,
             tone=_TONES.get(label, "bad" if case.blocking or label == "ERROR" else "wary"),
-            version=paths[case.prompt, case.version] if len(paths) > 1 else "",
+            version=paths[case.prompt, case.version, case.model] if len(paths) > 1 else "",
             is_open=number < _MOST_OPEN and (case.blocking or case.change == "regressed"),
             facets=_facets(case),
             warnings=[each for each in (case.excuse, *case.warnings) if each],
@@ -87,6 +89,7 @@ def _cards(result: Result) -> Iterator[_Card]:
 
 def _facets(case: CaseResult) -> dict[str, str]:
     return {
+        **({"model": case.model} if case.model else {}),
         "change": case.change or "not compared",
         "outcome": case.outcome,
         "severity": case.severity,

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from promptreg.gate.models.result import ModelResult
 from promptreg.gate.result import CaseResult, Result
 from promptreg.report import phrases
 from promptreg.report.escaping import markup, one_line
+from promptreg.report.model_table import model_summaries
 
 
 class _Test(NamedTuple):
@@ -29,16 +31,22 @@ def _of_case(case: CaseResult) -> _Test:
     return _Test(case.id, element, message, "\n".join(details), case.file, case.line)
 
 
+def _of_model(model: ModelResult, summary: str) -> _Test:
+    if model.result == "passed":
+        return _Test(model.name, details=summary)
+    element = {"blocked": "failure", "error": "error"}.get(model.result or "", "skipped")
+    return _Test(model.name, element, summary.replace("\n", "; "), summary)
+
+
 def _suites(result: Result) -> dict[str, list[_Test]]:
     suites = {
-        version.path: [
-            _of_case(case)
-            for case in result.cases
-            if (case.prompt, case.version) == (version.prompt, version.version)
-            and case.change != "removed"
+        version.label: [
+            _of_case(case) for case in result.cases_of(version) if case.change != "removed"
         ]
         for version in result.versions
     }
+    if result.models:
+        suites["models"] = [*map(_of_model, result.models, model_summaries(result))]
     if result.lint:
         suites["lint"] = [
             _Test(

@@ -5,6 +5,7 @@ import re
 from promptreg.gate.result import CaseResult, Result
 from promptreg.report import phrases
 from promptreg.report.escaping import markdown, markup
+from promptreg.report.model_table import model_table
 from promptreg.wording import plural, shorten
 
 # A comment on GitHub holds 65,536 characters.
@@ -40,17 +41,15 @@ def render(result: Result) -> str:
     if result.lint:
         rows = [[f.level, f"{f.file}:{f.line}", f.rule, f.message, f.remedy] for f in result.lint]
         lines += _table(["Level", "Where", "Rule", "Finding", "Remedy"], rows, room)
+    if result.models:
+        header, *rows = model_table(result)
+        lines += _table([*map(markdown, header)], rows, room)
     for version in result.versions if result.plan is None else ():
         lines += [f"### {markdown(phrases.title(version))}", ""]
         lines += [markdown(f"{plural(version.tally.total, 'case')}, {phrases.score(version)}"), ""]
-        own = [
-            case
-            for case in result.cases
-            if (case.prompt, case.version) == (version.prompt, version.version)
-        ]
         notable = [
             case
-            for case in phrases.worst_first(own)
+            for case in phrases.worst_first(result.cases_of(version))
             if phrases.label(case) not in ("PASSED", "SKIPPED")
         ]
         if notable:

@@ -2,6 +2,7 @@
 
 from promptreg.checks.case import SEVERITIES
 from promptreg.gate.result import CaseResult, Report, Result, Tally, VersionResult
+from promptreg.replies.budget import Estimate
 from promptreg.wording import dollars, plural
 
 # Worst first.
@@ -50,7 +51,7 @@ def worst_first(cases: list[CaseResult]) -> list[CaseResult]:
 
 
 def title(version: VersionResult) -> str:
-    return f"{version.path} against {version.against}" if version.against else version.path
+    return f"{version.label} against {version.against}" if version.against else version.label
 
 
 def score(version: VersionResult) -> str:
@@ -93,15 +94,19 @@ def spending(report: Report) -> str:
     )
 
 
+def estimated_cost(estimate: Estimate) -> str:
+    least, most = estimate.least_cost, estimate.most_cost
+    return "unknown" if most is None else f"{dollars(least)} to {dollars(most)}"
+
+
 def plan(report: Report) -> str:
     if report.plan is None:
         return ""
-    calls, tokens, least, most = report.plan
+    calls, tokens = report.plan.calls, report.plan.input_tokens
     if not calls:
         return "Dry run: no call is needed."
-    cost = "unknown" if most is None else f"{dollars(least)} to {dollars(most)}"
     # Confirming a failure, or appealing it, adds calls that cannot be foreseen.
     return (
         f"Dry run: at least {plural(calls, 'call')}, about {_tokens(tokens)} in, "
-        f"estimated cost {cost}."
+        f"estimated cost {estimated_cost(report.plan)}."
     )

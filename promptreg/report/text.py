@@ -3,6 +3,7 @@
 from promptreg.gate.result import CaseResult, Report, Result
 from promptreg.lint.linter import Finding
 from promptreg.report import phrases
+from promptreg.report.model_table import model_table
 from promptreg.report.terminal import Page
 from promptreg.wording import plural, shorten, some
 
@@ -27,15 +28,17 @@ def show_result(page: Page, result: Result) -> None:
             "bold",
         )
         page.gap()
-        own = (version.prompt, version.version)
-        cases = [case for case in result.cases if (case.prompt, case.version) == own]
+        cases = result.cases_of(version)
         _show_cases(page, cases)
         if result.shows_rates:
             _show_rates(page, cases)
         if len(versions) > 1:
             page.gap()
             page.prose(phrases.score(version))
-    if versions and (page.verbose or (result.summary.failed and result.summary.total > 10)):
+    if result.models:
+        page.gap()
+        page.table(model_table(result))
+    elif versions and (page.verbose or (result.summary.failed and result.summary.total > 10)):
         _show_sums(page, result)
     if len(versions) == 1:
         lead = phrases.score(versions[0]) + "." if versions[0].tally.ran else ""
