@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from promptreg.checks import json_values
@@ -42,9 +43,54 @@ def worst_status(results: list[CheckResult]) -> Status:
 
 async def grade(schema: ReplySchema | None, context: Context) -> list[CheckResult]:
     """All but the checks that need the base."""
-    case, reply = context.case, context.reply
-    if schema is None and not case.checks:
+    case = context.case
+    if schema is None and not case.all_checks:
         return [CheckResult(WHOLE_REPLY, Outcome("error", "the case has no check"))]
+    if not case.then:
+        return await _grade_turn(schema, context)
+    turns = _each_turn(context)
+    results = _numbered(await together(_grade_one_of_many(schema, case, each) for each in turns))
+    if len(turns) <= len(case.then) and worst_status(results) in ("pass", "warn"):
+        why = f"turn {len(turns) + 1} was not run"
+        results.append(CheckResult(WHOLE_REPLY, Outcome("error", why)))
+    return results
+
+
+def _each_turn(context: Context) -> list[Context]:
+    """For the turns that were reached. They share `consulted`."""
+    before = dict(enumerate(context.base.each_turn if context.base else ()))
+    reached = zip(context.case.turns, context.transcript.each_turn, strict=False)
+    return [
+        replace(context, case=turn, transcript=transcript, base=before.get(number))
+        for number, (turn, transcript) in enumerate(reached)
+    ]
+
+
+def _numbered(by_turn: list[list[CheckResult]]) -> list[CheckResult]:
+    """An error is left as it is, since many cases share one, and it is told once."""
+    return [
+        each._replace(outcome=outcome._replace(reason=f"turn {number}: {outcome.reason}"))
+        if (outcome := each.outcome).status in ("fail", "warn")
+        else each
+        for number, results in enumerate(by_turn, 1)
+        for each in results
+    ]
+
+
+async def _grade_one_of_many(
+    schema: ReplySchema | None, case: Case, turn: Context
+) -> list[CheckResult]:
+    """A turn with no check only leads up to those that have some."""
+    reply = turn.reply
+    broke_off = turn.transcript.failure or (reply.cut_off and not case.allow_truncated)
+    held_to_schema = schema and not (case.all_checks and (reply.refusal or reply.tool_calls))
+    if turn.case.checks or broke_off or held_to_schema:
+        return await _grade_turn(schema, turn)
+    return []
+
+
+async def _grade_turn(schema: ReplySchema | None, context: Context) -> list[CheckResult]:
+    case, reply = context.case, context.reply
     cut_off = reply.cut_off and not case.allow_truncated
     failed = context.transcript.failure
     results = []
@@ -83,8 +129,18 @@ def _may_be_expected_refusal(results: list[CheckResult]) -> bool:
 async def grade_against_base(context: Context) -> list[CheckResult]:
     if context.transcript.failure:
         return []
-    checks = (check for check in context.case.checks if Need.BASE in check.kind.needs)
-    return await together(_evaluate(check, context) for check in checks)
+    if not context.case.then:
+        return await _against_base(context, has_base=False)
+    has_base = context.base is not None
+    return _numbered(await together(_against_base(t, has_base) for t in _each_turn(context)))
+
+
+async def _against_base(turn: Context, has_base: bool) -> list[CheckResult]:
+    checks = [check for check in turn.case.checks if Need.BASE in check.kind.needs]
+    if has_base and turn.base is None:
+        outcome = Outcome("warn", "nothing to compare with; the base did not get this far")
+        return [CheckResult(check.kind.name, outcome, check) for check in checks]
+    return await together(_evaluate(check, turn) for check in checks)
 
 
 async def _evaluate(check: AnyCheck, context: Context) -> CheckResult:
@@ -120,7 +176,9 @@ def _against_schema(schema: ReplySchema, context: Context) -> Outcome:
 
 def follow_ups(case: Case, graders: Graders, request: Request) -> Iterator[Request]:
     """Stand-ins for the calls that grading the reply to `request` will need."""
-    for check in case.checks:
-        if check.kind.request:
-            with suppress(CheckError):  # grading reports a grader that is not configured
-                yield check.kind.request(check, request.key, request.messages, graders)
+    for number, turn in enumerate(case.turns):
+        graded = f"{request.key} {number}" if number else request.key
+        for check in turn.checks:
+            if check.kind.request:
+                with suppress(CheckError):  # grading reports a grader that is not configured
+                    yield check.kind.request(check, graded, request.messages, graders)

@@ -12,6 +12,7 @@ from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.replies.messages import Message, ReplySchema
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
+from promptreg.replies.tool_messages import shown
 from promptreg.wording import quote
 
 
@@ -62,7 +63,7 @@ def judge_request(
     if judge is None:
         raise CheckError(f"`{kind}` needs a `judge` in promptreg.yaml")
     # Without the system prompt, an edit that leaves a reply as it was keeps its verdict too.
-    turns = (f"{m['role']}: {m.get('content', '')}" for m in messages if m["role"] != "system")
+    turns = (f"{m['role']}: {shown(m)}" for m in messages if m["role"] != "system")
     blocks = {"CONVERSATION": "\n\n".join(turns), **guidance, "REPLY": graded}
     body = judge.body(
         judge_messages(kind, judge.values.get("prompt", ""), blocks),

@@ -1,10 +1,13 @@
 """What happened when a case was run."""
 
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from promptreg.replies.messages import Message
 from promptreg.replies.reply import Reply, ToolCall
 from promptreg.replies.request import Request
+from promptreg.replies.tool_messages import assistant_message, calls_in, is_among
 
 Call = tuple[Request, Reply]
 
@@ -18,9 +21,37 @@ class Transcript(NamedTuple):
     output: Reply
     # Why the run itself fails the case, such as a call that nothing answers, or a crash.
     failure: str = ""
+    # For a case with `then`, what happened in each turn that was reached.
+    turns: tuple["Transcript", ...] = ()
+
+    @property
+    def each_turn(self) -> tuple["Transcript", ...]:
+        return self.turns or (self,)
 
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:
         """Those of every step. An output that no call led to has only its own."""
         replies = [reply for _, reply in self.calls] or [self.output]
         return tuple(call for reply in replies for call in reply.tool_calls)
+
+    @property
+    def conversation(self) -> tuple[Message, ...]:
+        """`messages`, and then the tool calls and results that neither they nor the output hold."""
+        messages = list(self.messages)
+        for number, (_, reply) in enumerate(self.calls):
+            if reply.tool_calls and reply != self.output:
+                known = [call for message in self.messages for call in calls_in(message)]
+                if not all(is_among(call, known) for call in reply.tool_calls):
+                    messages.append(assistant_message(reply, messages))
+                    messages += _results(reply.tool_calls[0], self.calls[number + 1 :])
+        return tuple(messages)
+
+
+def _results(call: ToolCall, later: Sequence[Call]) -> Iterator[Message]:
+    """The tool messages that follow `call` in the first request that repeats it."""
+    for request, _ in later:
+        for number, message in reversed(list(enumerate(request.messages))):
+            if is_among(call, calls_in(message)):
+                rest = (each for each in request.messages[number + 1 :] if not calls_in(each))
+                return takewhile(lambda each: each["role"] == "tool", rest)
+    return iter(())

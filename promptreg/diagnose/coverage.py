@@ -104,7 +104,7 @@ def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: 
         report.notes.append(f"Failing or flaky, so guarding nothing: {some(left_out)}.")
     words = [
         _words(
-            f"{case.vars} {[check.value for check in case.checks]} "
+            f"{case.vars} {case.sequel or ''} {[check.value for check in case.all_checks]} "
             f"{run.reply.shown if run.reply else ''}"
         )
         for case, run in guards

@@ -1,6 +1,6 @@
 """One case up close: its request, its stored reply or a text of the user's, and each check."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from promptreg.checks.case import Case
 from promptreg.checks.grading import CheckResult
@@ -102,6 +102,7 @@ def _inspect(
             shown.reply, shown.outcome, graded = run.reply.shown, run.outcome, sample.results
     else:
         transcript = Transcript(tuple(request.messages), (), Reply(text))
+        job = replace(job, case=case.turns[0])
         shown.reply, graded = text, runner.run([runner.grade(job, transcript)])[0].results
     for kind, outcome, check in graded:
         name = f"{kind} {quote(check.as_data()[kind], 60)}" if check else kind
@@ -114,7 +115,7 @@ def _inspect(
             )
         )
     done = {id(each.check) for each in graded}
-    for check in (check for check in case.checks if id(check) not in done):
+    for check in (check for check in case.all_checks if id(check) not in done):
         name = f"{check.kind} {quote(check.as_data()[check.kind.name], 60)}"
         shown.checks.append(InspectedCheck(name, "not run"))
     return shown

@@ -34,18 +34,24 @@ def edit_to_match(case: Case, runs: Sequence[CaseRun], reader: Reader) -> CaseEd
     failed = {id(failure.check) for failure in failures}
     # A reader of its own, since reading a table again would repeat its warnings.
     document = parse_case_file(case.place.file, (), Reader(reader.files))[0]
-    checks: list[AnyCheck] = []
     changes: list[Change] = []
-    for check in case.checks:
-        if id(check) in failed:
-            _require_own(check, case)
-            value = _agreed_value(check, runs)
-            for place, part in _differences(check.value_place, check.value, value):
-                _require_no_placeholder(place, document)
-                changes.append(Change(place, replace(check, value=part).with_texts(escape).value))
-            check = replace(check, value=value)
-        checks.append(check)
-    return CaseEdit(case, changes, replace(case, checks=tuple(checks)))
+
+    def matching(check: AnyCheck, turn: int) -> AnyCheck:
+        if id(check) not in failed:
+            return check
+        _require_own(check, case)
+        value = _agreed_value(check, runs, turn)
+        for place, part in _differences(check.value_place, check.value, value):
+            _require_no_placeholder(place, document)
+            changes.append(Change(place, replace(check, value=part).with_texts(escape).value))
+        return replace(check, value=value)
+
+    checks = tuple(matching(check, 0) for check in case.checks)
+    then = tuple(
+        replace(turn, checks=tuple(matching(check, number) for check in turn.checks))
+        for number, turn in enumerate(case.then, 1)
+    )
+    return CaseEdit(case, changes, replace(case, checks=checks, then=then))
 
 
 def _require_value(failure: CheckResult) -> None:
@@ -59,8 +65,8 @@ def _require_value(failure: CheckResult) -> None:
 
 
 def _require_own(check: AnyCheck, case: Case) -> None:
-    own = (*case.place.pointer, "checks")
-    if check.place.pointer[: len(own)] != own:
+    own = [(*case.place.pointer, key) for key in ("checks", "then")]
+    if check.place.pointer[: len(own[0])] not in own:
         raise Refusal(
             f"the `equals` at {check.place} is under `defaults`, so other cases share it",
             "Edit it by hand for all of them, or move it into each case.",
@@ -86,14 +92,15 @@ def _texts(value: Any) -> Iterator[str]:
         yield value
 
 
-def _agreed_value(check: AnyCheck, runs: Sequence[CaseRun]) -> Any:
-    by_version = [_value_in_run(check, run) for run in runs]
+def _agreed_value(check: AnyCheck, runs: Sequence[CaseRun], turn: int) -> Any:
+    by_version = [_value_in_run(check, run, turn) for run in runs]
     step = "Name one with --prompt, and take the others out of `active`."
     return _as_expected(check, _only(check, by_version, "the active versions disagree", step))
 
 
-def _value_in_run(check: AnyCheck, run: CaseRun) -> Any:
-    answers = [sample.transcript.output.answer for sample in run.samples if sample.transcript]
+def _value_in_run(check: AnyCheck, run: CaseRun, turn: int) -> Any:
+    reached = (sample.transcript.each_turn for sample in run.samples if sample.transcript)
+    answers = [turns[turn].output.answer for turns in reached if turn < len(turns)]
     step = "Make the prompt steadier, or use a looser check such as `one_of`."
     return _only(check, [_selected(check, each) for each in answers], "the samples disagree", step)
 

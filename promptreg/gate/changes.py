@@ -29,17 +29,18 @@ def _canonical(value: Any, *, as_written: bool = False) -> Any:
 
 def inputs(case: Case, *, as_written: bool = False) -> str:
     """Text, since == would take 1 for true."""
-    return repr(_canonical((case.vars, case.history), as_written=as_written))
+    return repr(_canonical((case.vars, case.history, case.sequel), as_written=as_written))
 
 
 def expectations(case: Case, *, as_written: bool = False) -> str:
-    checks = _canonical(case.written_checks if as_written else case.checks, as_written=as_written)
-    return repr((sorted(map(repr, checks)), case.samples, case.min_pass, case.allow_truncated))
+    turns = (turn.written_checks if as_written else turn.checks for turn in case.turns)
+    checks = [sorted(map(repr, _canonical(each, as_written=as_written))) for each in turns]
+    return repr((checks, case.samples, case.min_pass, case.allow_truncated))
 
 
 def _exact_inputs(case: Case) -> str:
     """The order of a value's own keys is no edit, but it does reach the model."""
-    return repr((case.vars, case.history))
+    return repr((case.vars, case.history, case.sequel))
 
 
 def _labels(case: Case) -> tuple[object, ...]:
@@ -48,7 +49,10 @@ def _labels(case: Case) -> tuple[object, ...]:
 
 
 def _same_expectations(case: Case, base_case: Case) -> bool:
-    exact = (repr((c.checks, c.samples, c.min_pass, c.allow_truncated)) for c in (case, base_case))
+    exact = (
+        repr((c.checks, c.then, c.samples, c.min_pass, c.allow_truncated))
+        for c in (case, base_case)
+    )
     return len(set(exact)) == 1 or expectations(case) == expectations(base_case)
 
 
@@ -123,6 +127,8 @@ class Changes:
             return True
         if not same_inputs and case.needs(Need.CODE):
             return True
+        if not same_inputs and repr(case.sequel) != repr(base_case.sequel):
+            return True  # the fingerprint is of the first request alone
         if same_inputs and not self._edited:
             return bool(self._keys) and fingerprint(self._now, case) in self._keys
         now = fingerprint(self._now, case)

@@ -12,13 +12,17 @@ def _text(case: Case) -> tuple[str, str]:
     return inputs(case, as_written=True), expectations(case, as_written=True)
 
 
+def _asked(case: Case) -> tuple[object, ...]:
+    return case.vars, case.history, case.sequel
+
+
 def former_cases(cases: Sequence[Case], base_cases: Sequence[Case]) -> dict[str, Case]:
     """By id, what each case was in the base."""
     unclaimed = {case.id: case for case in base_cases}
     found = {}
     for case in cases:
         namesake = unclaimed.get(case.id)
-        if namesake and (namesake.vars, namesake.history) == (case.vars, case.history):
+        if namesake and _asked(namesake) == _asked(case):
             found[case.id] = unclaimed.pop(case.id)
     rest = [case for case in cases if case.id not in found]
     by_text: dict[tuple[str, str], list[str]] = {}

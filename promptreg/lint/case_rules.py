@@ -46,10 +46,10 @@ def _bad_path(check: AnyCheck) -> list[Fault]:
 def check_vacuous(suite: Suite) -> Iterator[Fault]:
     for version, cases in active_pairs(suite):
         for case in cases if version.schema is None else ():
-            if not case.checks:
+            if not case.all_checks:
                 remedy = "Add one, such as `checks: [{contains: text}]` or a `contains` column."
                 yield Fault("check-vacuous", case.place, "no check", remedy, case=case.id)
-            elif all(check.soft for check in case.checks):
+            elif all(check.soft for check in case.all_checks):
                 message = "every check is soft, so the case cannot fail"
                 yield warning("check-vacuous", case.place, message, "Add a hard check.", case.id)
 
@@ -97,11 +97,13 @@ def duplicate_request(suite: Suite) -> Iterator[Fault]:
         names = sorted(version.variables)
         alike: dict[str, list[Case]] = {}
         for case in cases if names else ():
-            alike.setdefault(repr([*map(case.vars.get, names), case.history]), []).append(case)
+            alike.setdefault(
+                repr([*map(case.vars.get, names), case.history, case.sequel]), []
+            ).append(case)
         for group in (group for group in alike.values() if len(group) > 1):
             seen: dict[str, Case] = {}
             for case in group:
-                demands = (sorted(map(repr, case.checks)), case.samples, case.min_pass)
+                demands = (sorted(map(repr, case.checks)), case.then, case.samples, case.min_pass)
                 first = seen.setdefault(repr((demands, case.needs(Need.CODE) and case.vars)), case)
                 if first.id != case.id:
                     message = f"the same request and checks as `{first.id}`"

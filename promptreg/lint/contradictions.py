@@ -13,6 +13,7 @@ from promptreg.checks.check import AnyCheck
 from promptreg.checks.faults import contradictory
 from promptreg.checks.kinds import measures
 from promptreg.checks.kinds import text as text_kinds
+from promptreg.checks.kinds.tools import NO_TOOL_CALL, tools_named
 from promptreg.checks.outcome import CheckError, Mismatch, Outcome
 from promptreg.lint.scope import active_pairs, cases_to_run
 from promptreg.parsing.findings import Fault
@@ -36,7 +37,7 @@ _MOST_CHECKS_PAIRED = 200
 
 
 def contradictory_checks(suite: Suite) -> Iterator[Fault]:
-    for case in cases_to_run(suite):
+    for case in (turn for each in cases_to_run(suite) for turn in each.turns):
         for first, second in permutations(case.checks[:_MOST_CHECKS_PAIRED], 2):
             if first.kind.name in _PAIR_RULES and (
                 why := _PAIR_RULES[first.kind.name](first, second)
@@ -45,7 +46,7 @@ def contradictory_checks(suite: Suite) -> Iterator[Fault]:
                 break
     for version, cases in active_pairs(suite):
         for case in cases if version.schema else ():
-            for check in case.checks:
+            for check in case.all_checks:
                 if version.schema and _breaks_schema(check, version.schema.body):
                     yield _fault(case, f"the expected reply breaks {version.path}'s schema", check)
 
@@ -155,7 +156,10 @@ def _breaks_schema(check: AnyCheck, schema: Any) -> bool:
 
 
 def _opposite(first: AnyCheck, second: AnyCheck) -> str:
-    if first.kind.name == "no_tool_call" and second.kind.name == "tool_call":
+    required = () if second.kind is NO_TOOL_CALL else tools_named(second)
+    if first.kind is NO_TOOL_CALL and any(
+        first.value is True or n in first.value for n in required
+    ):
         return "a tool call is both required and forbidden"
     if first.kind.name == second.kind.name and first.kind.name in ("refuses", "json"):
         opposed = first.at is None and _same_scope(first, second) and first.value != second.value

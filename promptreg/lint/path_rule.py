@@ -27,7 +27,7 @@ _COUNTS_THE_LIST = ("this counts the list itself, even if it is empty", "Add [*]
 def check_path_impossible(version: Version, cases: list[Case]) -> Iterator[Fault]:
     schema = version.schema.body if version.schema else True
     for case in cases:
-        for check in case.checks:
+        for check in case.all_checks:
             if check.at is None or check.section is not None:
                 continue
             try:

@@ -30,7 +30,7 @@ def schemas(suite: Suite) -> Iterator[Fault]:
                 found[written] = _faults(check.value, check.value_place, must_constrain=True)
             yield from (replace(fault, case=case.id) for fault in found[written])
     for version, cases in active_pairs(suite):
-        if version.path in sound and any(check.at for case in cases for check in case.checks):
+        if version.path in sound and any(check.at for case in cases for check in case.all_checks):
             from promptreg.lint.path_rule import check_path_impossible
 
             yield from check_path_impossible(version, cases)

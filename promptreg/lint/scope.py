@@ -18,7 +18,7 @@ def checks_to_run(suite: Suite) -> Iterator[tuple[Case, AnyCheck]]:
     return (
         (case, each)
         for case in cases_to_run(suite)
-        for check in case.checks
+        for check in case.all_checks
         for each in check.walk()
     )
 

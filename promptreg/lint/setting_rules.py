@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from promptreg.checks.kinds.tools import TOOL_CALL
+from promptreg.checks.case import Case
+from promptreg.checks.kinds.tools import NO_TOOL_CALL, tools_named
 from promptreg.lint.scope import active_pairs
-from promptreg.parsing.findings import Fault
+from promptreg.parsing.findings import Fault, Level, Place
 from promptreg.prompts.version import Version
 from promptreg.replies.formats.table import FORMATS
 from promptreg.replies.messages import Tool
@@ -97,6 +98,18 @@ def tool_invalid(suite: Suite) -> Iterator[Fault]:
             yield Fault("tool-invalid", version.settings.places["tool_choice"], message, why[1])
     for version, cases in active_pairs(suite):
         for case in cases:
-            for check in (check for check in case.checks if check.kind is TOOL_CALL):
-                if why := _undeclared(check.value["name"], version):
-                    yield Fault("tool-invalid", check.value_place, *why, case=case.id)
+            yield from _undeclared_in(case, version)
+
+
+def _undeclared_in(case: Case, version: Version) -> Iterator[Fault]:
+    """It only warns of a tool that the case does without, since the prompt may have dropped it."""
+    named: list[tuple[str, Place, Level]] = [
+        (name, check.value_place, "warning" if check.kind is NO_TOOL_CALL else "error")
+        for check in case.all_checks
+        for name in tools_named(check)
+    ]
+    results = sum((turn.tool_results for turn in case.then), case.tool_results)
+    named += ((each.name, each.place.child("name"), "warning") for each in results)
+    for name, place, level in named:
+        if why := _undeclared(name, version):
+            yield Fault("tool-invalid", place, *why, level, case.id)

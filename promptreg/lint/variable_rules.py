@@ -53,7 +53,8 @@ def missing_variable(suite: Suite) -> Iterator[Fault]:
             if version.script:
                 yield from _script_faults(version, case)
                 continue
-            for template in version.templates:
+            resumes = version.resumes(version.defaults | case.vars, case.history)
+            for template in version.templates[: -1 if resumes and version.user else None]:
                 try:
                     names = _missing(template, version.defaults | case.vars)
                 except TemplateError as error:
@@ -70,7 +71,7 @@ def missing_variable(suite: Suite) -> Iterator[Fault]:
                         _missing_remedy(name, template, version, case),
                         case=case.id,
                     )
-            if not version.user and "input" not in case.vars:
+            if not (version.user or resumes or "input" in case.vars):
                 user = "user.md" if version.name else "`user`"
                 message = (
                     f"no `input`, which is the user message since {version.path} has no {user}"

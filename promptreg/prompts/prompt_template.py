@@ -10,6 +10,7 @@ from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 from promptreg.prompts.templates.template import Template
+from promptreg.replies.content_parts import as_parts, user_message
 from promptreg.replies.messages import Message, ReplySchema, Tool
 from promptreg.replies.settings import Settings
 
@@ -19,6 +20,15 @@ class MessageTemplate(NamedTuple):
     name: str
     role: str
     template: Template
+
+
+def _rendered(message: MessageTemplate, variables: Mapping[str, Any]) -> Message:
+    """A template that is one placeholder and no more passes content parts on as they are."""
+    text, names = message.template.render(variables), message.template.placeholders
+    for value in (variables.get(name) for name in names):
+        if (parts := as_parts(value)) and text.strip() == as_text(value):
+            return {"role": message.role, "content": parts}
+    return {"role": message.role, "content": text}
 
 
 class Script(Protocol):
@@ -100,16 +110,26 @@ class PromptTemplate:
         variables = {**self.defaults, **variables} if self.defaults else variables
         if self.script:
             return self.script(self.templates[0], variables, history) if self.messages else []
-        messages = [
-            {"role": role, "content": template.render(variables)}
-            for _, role, template in self.messages
-        ]
+        if self.resumes(variables, history):
+            opening = self.messages[:-1] if self.user else self.messages
+            return [*(_rendered(each, variables) for each in opening), *history]
+        messages = [_rendered(each, variables) for each in self.messages]
         if self.user is None:
             if "input" not in variables:
                 raise MissingVariable("input")
-            messages.append({"role": "user", "content": as_text(variables["input"])})
+            messages.append(user_message(variables["input"]))
         messages[-1:-1] = history
         return messages
+
+    def resumes(self, variables: Mapping[str, Any], history: Sequence[Message]) -> bool:
+        """Whether the model goes on from a tool's result, since the case gives no user message."""
+        if self.script or not history or history[-1].get("role") != "tool":
+            return False
+        if self.user is None:
+            return "input" not in variables
+        earlier = {name for template in self.templates[:-1] for name in template.placeholders}
+        own = self.user.placeholders.keys() - earlier
+        return bool(own) and own.isdisjoint(variables)
 
     def body(self, messages: Sequence[Message]) -> Json:
         return self.settings.body(messages, self.schema, self.tools)

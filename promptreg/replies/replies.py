@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from promptreg.reasons import Code
@@ -37,15 +38,20 @@ class Replies:
     choice: int = 0
     choices: int = 1
 
-    async def get(self, request: Request) -> Reply:
+    async def get(self, request: Request, later: Iterable[Request] = ()) -> Reply:
+        """`later` holds stand-ins for the calls that the asker will go on to make."""
         found = self._stored(request)
         if not found:
-            return await self._call(request, self.foresee(request))
+            return await self._call(request, chain(self.foresee(request), later))
         self.choices = max(self.choices, len(found))
         return found[min(self.choice, len(found) - 1)]
 
     async def get_all(self, request: Request) -> tuple[Reply, ...]:
         return self._stored(request) or (await self._call(request),)
+
+    def is_recorded(self, request: Request) -> bool:
+        recordings = () if self.stores.refresh else self.stores.recordings
+        return any(request.key in each().by_key for each in recordings)
 
     async def _call(self, request: Request, follow_ups: Iterable[Request] = ()) -> Reply:
         if self.stores.permit:

@@ -1,23 +1,32 @@
 """A prompt as the subject of a case."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
-from promptreg.checks.transcript import Transcript
+from promptreg.checks.kinds.tools import shown_calls
+from promptreg.checks.outcome import Mismatch
+from promptreg.checks.transcript import Call, Transcript
 from promptreg.prompts.prompt_template import PromptTemplate
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.reasons import Code
+from promptreg.replies.content_parts import user_message
+from promptreg.replies.messages import Message
 from promptreg.replies.replies import Replies
-from promptreg.replies.reply import NoReply
+from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
+from promptreg.replies.tool_messages import assistant_message
+from promptreg.run import tool_answers
 
 
 class PromptSubject(NamedTuple):
     prompt: PromptTemplate
 
     def request(self, case: Case, sample: int = 0) -> Request:
-        """Raises TemplateError."""
-        messages = self.prompt.render(case.vars, case.history)
+        """The first one. Raises TemplateError."""
+        return self._request(self.prompt.render(case.vars, case.history), sample)
+
+    def _request(self, messages: Sequence[Message], sample: int) -> Request:
         body, settings = self.prompt.body(messages), self.prompt.settings
         if sample and type(body.get("seed")) is int:
             body["seed"] += sample
@@ -34,5 +43,61 @@ class PromptSubject(NamedTuple):
             request = self.request(case, sample)
         except TemplateError as error:
             raise NoReply(str(error), Code.CANNOT_RENDER) from None
-        reply = await replies.get(request)
-        return Transcript(tuple(request.messages), ((request, reply),), reply)
+        if not case.then:
+            return await self._turn(case, request, (), replies)
+        inputs = [user_message(turn.input) for turn in case.then]
+        turns: list[Transcript] = []
+        for number, turn in enumerate(case.turns):
+            last = await self._turn(turn, request, inputs[number:], replies)
+            turns.append(last)
+            if last.failure or _is_unfinished(last.output, case) or number == len(inputs):
+                break
+            answer = assistant_message(last.output, last.messages)
+            request = self._request([*last.messages, answer, inputs[number]], sample)
+        calls = tuple(call for turn in turns for call in turn.calls)
+        return last._replace(calls=calls, turns=tuple(turns))
+
+    async def _turn(
+        self, turn: Case, request: Request, later: Sequence[Message], replies: Replies
+    ) -> Transcript:
+        """Until the model replies in text. `later` holds the user's messages after this turn."""
+        calls: list[Call] = []
+        while True:
+            reply = await replies.get(request, self._stand_ins(request, later))
+            calls.append((request, reply))
+            transcript = Transcript(tuple(request.messages), tuple(calls), reply)
+            goes_on = bool(turn.tool_results or later) and not _is_unfinished(reply, turn)
+            if not reply.tool_calls or (reply.cut_off and not goes_on):
+                return transcript
+            try:
+                for call in reply.tool_calls:
+                    tool_answers.require_valid(call, request)
+                if not goes_on:
+                    return transcript
+                results = [
+                    tool_answers.answer(each, turn.tool_results) for each in reply.tool_calls
+                ]
+            except Mismatch as mismatch:
+                return transcript._replace(failure=str(mismatch))
+            if len(calls) >= turn.max_steps:
+                why = f"still calling {shown_calls(reply.tool_calls)} at `max_steps` ({len(calls)})"
+                return transcript._replace(failure=why)
+            request = self._request(_answered(request.messages, reply, results), request.sample)
+
+    def _stand_ins(self, request: Request, later: Sequence[Message]) -> Iterator[Request]:
+        """For the budget: each later turn takes one call at least."""
+        for number in range(len(later)):
+            yield self._request([*request.messages, *later[: number + 1]], request.sample)
+
+
+def _is_unfinished(reply: Reply, case: Case) -> bool:
+    return reply.cut_off and not case.allow_truncated
+
+
+def _answered(messages: Sequence[Message], reply: Reply, results: list[str]) -> list[Message]:
+    calling = assistant_message(reply, messages)
+    answers = (
+        {"role": "tool", "tool_call_id": call["id"], "content": result}
+        for call, result in zip(calling["tool_calls"], results, strict=True)
+    )
+    return [*messages, calling, *answers]

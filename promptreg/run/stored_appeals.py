@@ -23,6 +23,9 @@ def appeal_key(job: Job) -> str:
         "allow_truncated": case.allow_truncated,
         "graders": [each.values for need, each in graders.items() if each and case.needs(need)],
     }
+    if case.sequel:
+        facts["sequel"] = case.sequel
+        facts["later_checks"] = [[each.as_data() for each in turn.checks] for turn in case.then]
     return hashlib.sha256(key_bytes("appeal", facts, 0)).hexdigest()
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from promptreg import limits
 from promptreg.checks.case import Case
 from promptreg.checks.check import AnyCheck
+from promptreg.checks.turns import Turn
 from promptreg.parsing.field_types import FieldType, Json, Record, Text, wrong_value
 from promptreg.parsing.findings import Fault, Invalid, Place
 from promptreg.parsing.json_reader import read_json_lines
@@ -165,7 +166,16 @@ def _build(fields: Json, lone_id: str, place: Place, reader: Reader) -> Case:
     used = set(fields.pop("unused_vars", ()))
     fields["written_checks"] = fields["checks"]
     fields["checks"] = tuple(_filled(check, variables, used, reader) for check in fields["checks"])
+    if "then" in fields:
+        fields["then"] = tuple(_filled_turn(t, variables, used, reader) for t in fields["then"])
     return Case(case_id, place, check_variables=frozenset(used), **fields)
+
+
+def _filled_turn(turn: Turn, variables: Json, used: set[str], reader: Reader) -> Turn:
+    """In its checks, `{{input}}` is the turn's own."""
+    variables = variables | {"input": turn.input}
+    checks = tuple(_filled(check, variables, used, reader) for check in turn.checks)
+    return replace(turn, checks=checks, written_checks=turn.checks)
 
 
 def _filled(check: AnyCheck, variables: Json, used: set[str], reader: Reader) -> AnyCheck:

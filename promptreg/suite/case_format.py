@@ -19,10 +19,10 @@ from promptreg.parsing.field_types import (
     OrFile,
     Record,
     Text,
-    wrong_value,
 )
 from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import Reader
+from promptreg.suite.conversation_format import conversation_fields
 
 _NO_MARK = ("false", "no", "n", "0", "off", "none", "n/a", "na", "-")
 
@@ -35,24 +35,6 @@ class _Reason(Text):
         return "" if reason.lower() in _NO_MARK else reason
 
 
-class _History(Many):
-    def read(self, value: Any, place: Place, reader: Reader) -> tuple[Any, ...]:
-        messages = super().read(value, place, reader)
-        if any("content" not in message and "tool_calls" not in message for message in messages):
-            raise wrong_value(value, place, "messages that each have a role and content")
-        return messages
-
-
-_MESSAGE = Record(
-    {
-        "role": (Choice(("user", "assistant", "system", "developer", "tool")), "Who speaks."),
-        "content": (OrFile(Text(literal=True)), "The text, sent as written."),
-        "name": (Text(), "The speaker's name."),
-        "tool_calls": (Data(typed=True), "An assistant's calls, in the chat API's format."),
-        "tool_call_id": (Text(), "The call that a tool message answers."),
-    },
-    required=("role",),
-)
 _VALUE = OrFile(Data())
 _SAMPLES = Number(1, limits.SAMPLES, whole=True)
 _LABELS: Fields = {
@@ -71,7 +53,7 @@ CASE = Record(
         **_LABELS,
         "input": (_VALUE, "Short for vars: {input: ...}."),
         "vars": (Named(_VALUE), "Values for the placeholders."),
-        "history": (_History(_MESSAGE), "Messages between the system and the user message."),
+        **conversation_fields(CHECK),
         "samples": (_SAMPLES, "Ask this many times."),
         "min_pass": (_SAMPLES, "How many samples must pass. Default: all."),
         "allow_truncated": (Flag(), "Accept a reply that was cut off at the token limit."),

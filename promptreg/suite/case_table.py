@@ -21,8 +21,12 @@ _STRUCTURED = {
     "checks",
     "vars",
     "history",
+    "tool_results",
+    "then",
     *(n for n, kind in COLUMN_KINDS.items() if kind.cell == "yaml"),
 }
+# Older tables have variables of these names, so each is a variable wherever one is in use.
+_YIELDING = ("tool_results", "max_steps", "then", "tool_order")
 _EXPECTED = re.compile(r"_*(expect|assert|ideal|answer|output|reference|target|should|must)")
 _TITLE_ROWS = 30
 
@@ -98,7 +102,10 @@ def _columns(header: Row, used: dict[str, str], source: Source, reader: Reader) 
         offset = source.lines[min(header.line, len(source.lines)) - 1].find(cell.strip())
         place = source.at_line(header.line, max(offset, 0) + 1)
         variable = name.removeprefix("vars.")
-        column = known_name(cell) or (f"vars.{used.get(variable, variable)}" if name else "")
+        known = known_name(cell)
+        if known in _YIELDING and name in used:
+            known = None
+        column = known or (f"vars.{used.get(variable, variable)}" if name else "")
         if column and column not in COLUMN_KINDS and column in columns:
             message = f"two columns are named `{cell.strip()}`"
             raise Invalid("parse-error", place, message, "Rename or remove one.")

@@ -119,7 +119,7 @@ RECORDED_KEYS = {
     "rubric": ["c15c310053577c6ffd426bb4f604bfc518c66026f7ddfa65a675a2d02e3cdebe"],
     "refuses": ["6bb90794b68dfaf7e603b375785962a42d97d3067680d5d041f27311901c75af"],
     "safety": ["ba4e08dd0acbff1dca7c0527654edc7bbdee8ad4e3322dd535b8b63b1a9ff4f1"],
-    "judge with history": ["c426c267be49f25a84c579692420e541843450fbbcb9a34ff2f19cfa146c06bd"],
+    "judge with history": ["c02bb0f15386052748fc9cdc64b46349dbd1a6217042981d23088b614308f4aa"],
     "judge with settings": ["5dfce98b5c524187c2b9fff5fce28c07a4ad59fd04c7dd7bde46a3c2f643c705"],
     "embeddings": [
         "09f8a8a018de2258d8520a46f733b9e651a33133b4b95f92fe4fae71332664a8",
@@ -153,3 +153,17 @@ def test_the_keys_that_record_writes(project, server, monkeypatch, name):
     assert project.run("record").code == 0
     _header, *lines = map(json.loads, filter(None, project.read(RECORDINGS).splitlines()))
     assert [line["key"] for line in lines if line["role"] == role] == RECORDED_KEYS[name]
+
+
+def test_a_verdict_from_before_the_judge_saw_tool_calls_keeps_its_key(project, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    server.answer = answer
+    project.write_all(PLAIN | RECORDED["judge with history"][1])
+    project.run("record")
+    released = "c426c267be49f25a84c579692420e541843450fbbcb9a34ff2f19cfa146c06bd"
+    recorded = project.read(RECORDINGS).replace(*RECORDED_KEYS["judge with history"], released)
+    project.write(RECORDINGS, recorded)
+    clone = project.save().clone("clone")
+    server.take()
+    assert clone.check("--offline").code == clone.run("record").code == 0
+    assert released in clone.read(RECORDINGS) and not server.calls

@@ -16,6 +16,7 @@ from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text
 from promptreg.replies.messages import Message
 from promptreg.replies.request import Request
+from promptreg.replies.tool_messages import calls_in
 from promptreg.wording import quote
 
 DEFAULT_MIN_SCORE = 4
@@ -36,11 +37,22 @@ def request_for(
     return judge_request(check, graded, messages, graders, guidance)
 
 
+def _request_in(context: Context, check: AnyCheck, graded: str) -> Request:
+    """A verdict that was recorded before the judge saw a history's tool calls still counts."""
+    messages = context.transcript.conversation
+    request = request_for(check, graded, messages, context.graders)
+    if any(map(calls_in, context.case.history)) and not context.replies.is_recorded(request):
+        without_calls = [each | {"tool_calls": None} for each in messages]
+        former = request_for(check, graded, without_calls, context.graders)
+        return former if context.replies.is_recorded(former) else request
+    return request
+
+
 async def _judged(
     check: AnyCheck, value: Any, context: Context, decide: Callable[[AnyCheck, Verdict], Outcome]
 ) -> Outcome:
     graded = as_text(value) if check.at or check.section else context.reply.shown
-    request = request_for(check, graded, context.transcript.messages, context.graders)
+    request = _request_in(context, check, graded)
     return await context.worst(
         [request], lambda reply: decide(check, read_verdict(check.kind.name, graded, reply))
     )

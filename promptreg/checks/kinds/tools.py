@@ -1,64 +1,106 @@
 """The kinds that read a reply's tool calls."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from promptreg.checks import json_values
 from promptreg.checks.check import AnyCheck, Check, CheckKind
 from promptreg.checks.context import Context
+from promptreg.checks.faults import vacuous
 from promptreg.checks.kinds.text import TEXT
 from promptreg.checks.outcome import PASS, Mismatch, Outcome, failure
-from promptreg.parsing.field_types import Data, Flag, Json, Shorthand, wrong_value
-from promptreg.parsing.findings import Fault, Place
+from promptreg.parsing.field_types import Data, Flag, Json, Many, Shorthand, wrong_value
+from promptreg.parsing.findings import Fault, Invalid, Place
 from promptreg.parsing.reader import Reader
-from promptreg.parsing.scalars import parse_number
+from promptreg.parsing.scalars import is_null, parse_number
 from promptreg.replies.reply import ToolCall
 from promptreg.wording import quote, shorten
 
 
-def _shown(calls: tuple[ToolCall, ...]) -> str:
+def shown_calls(calls: Sequence[ToolCall]) -> str:
     return ", ".join(f"{call.name}({shorten(call.arguments, 120)})" for call in calls) or "no call"
 
 
-def _includes(found: Any, wanted: Any, check: AnyCheck) -> bool:
+def _includes(found: Any, wanted: Any, case_sensitive: bool) -> bool:
     if isinstance(wanted, dict) and isinstance(found, dict):
-        return all(key in found and _includes(found[key], wanted[key], check) for key in wanted)
+        return all(
+            key in found and _includes(found[key], wanted[key], case_sensitive) for key in wanted
+        )
     if isinstance(wanted, str) and json_values.is_number(found) and "." in wanted:
         return bool(parse_number(wanted) == found)  # an unquoted 2.50 is kept as text
-    return json_values.same(wanted, found, case_sensitive=check.case_sensitive)
+    return json_values.same(wanted, found, case_sensitive=case_sensitive)
+
+
+def call_fits(call: ToolCall, name: str, arguments: Json, case_sensitive: bool = False) -> bool:
+    """Whether it calls that tool, with at least these arguments."""
+    try:
+        return call.name == name and _includes(
+            json_values.parse(call.arguments), arguments, case_sensitive
+        )
+    except Mismatch:
+        return False
 
 
 async def _tool_call(check: Check[Json], context: Context) -> Outcome:
     name, arguments = check.value["name"], check.value.get("arguments", {})
-    for call in context.transcript.tool_calls:
-        try:
-            if call.name == name and _includes(json_values.parse(call.arguments), arguments, check):
-                return PASS
-        except Mismatch:
-            continue
-    wanted = f"{name} with {quote(arguments, 120)}" if arguments else name
-    return failure(f"expected a call of {wanted}, found {_shown(context.transcript.tool_calls)}")
-
-
-async def _no_tool_call(check: Check[bool], context: Context) -> Outcome:
     calls = context.transcript.tool_calls
-    return failure(f"expected no tool call, found {_shown(calls)}") if calls else PASS
+    if any(call_fits(call, name, arguments, check.case_sensitive) for call in calls):
+        return PASS
+    wanted = f"{name} with {quote(arguments, 120)}" if arguments else name
+    return failure(f"expected a call of {wanted}, found {shown_calls(calls)}")
 
 
-class _OnlyTrue(Flag):
-    def read(self, value: Any, place: Place, reader: Reader) -> bool:
-        if value not in (None, "") and not super().read(value, place, reader):
-            raise wrong_value(value, place, "true", "Write true, or remove the check.")
+async def _no_tool_call(check: Check[bool | tuple[str, ...]], context: Context) -> Outcome:
+    names, calls = tools_named(check), context.transcript.tool_calls
+    found = [call for call in calls if check.value is True or call.name in names]
+    wanted = f"no call of {' or '.join(names)}" if names else "no tool call"
+    return failure(f"expected {wanted}, found {shown_calls(found)}") if found else PASS
+
+
+async def _tool_order(check: Check[tuple[str, ...]], context: Context) -> Outcome:
+    called = [call.name for call in context.transcript.tool_calls]
+    rest = iter(called)
+    if all(name in rest for name in check.value):
+        return PASS
+    found = ", ".join(called) or "no call"
+    return failure(f"expected calls of {', then '.join(check.value)}, found {found}")
+
+
+def tools_named(check: AnyCheck) -> tuple[str, ...]:
+    if check.kind not in KINDS or check.value is True:
+        return ()
+    return (check.value["name"],) if check.kind is TOOL_CALL else check.value
+
+
+class _Names(Many):
+    """As a table's cell or a slip has them, too: `a, b`. No tool's name holds a comma."""
+
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        written = super().read(value, place, reader)
+        return tuple(name.strip() for each in written for name in re.split("[,\n]", each.strip()))
+
+
+class _Forbidden(_Names):
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        if is_null(value) or value == "":
+            return True
+        try:
+            flag = Flag().read(value, place, reader)
+        except Invalid:
+            return super().read(value, place, reader)
+        if not flag:
+            remedy = "Write true or a tool's name, or remove the check."
+            raise wrong_value(value, place, "true", remedy)
         return True
-
-    def schema(self) -> Json:
-        return {"const": True}
 
 
 def _lint(check: AnyCheck) -> Iterator[Fault]:
     if check.at or check.section:
         message = "`at` and `section` read text, not tool calls"
         yield Fault("check-invalid", check.place, message, "Remove the option.")
+    if check.value == ():
+        yield vacuous(check, "names no tool")
 
 
 _CALL = Shorthand(
@@ -71,9 +113,23 @@ _CALL = Shorthand(
 TOOL_CALL = CheckKind(
     "tool_call", "The model calls this tool.", _CALL, _tool_call, _lint, literal=True, cell="yaml"
 )
-KINDS: tuple[CheckKind[Any], ...] = (
-    TOOL_CALL,
-    CheckKind(
-        "no_tool_call", "The model calls no tool.", _OnlyTrue(), _no_tool_call, _lint, bare=True
-    ),
+NO_TOOL_CALL = CheckKind(
+    "no_tool_call",
+    "The model calls none of these tools, or with `true` no tool at all.",
+    _Forbidden(TEXT),
+    _no_tool_call,
+    _lint,
+    literal=True,
+    bare=True,
+    cell="lines",
 )
+TOOL_ORDER = CheckKind(
+    "tool_order",
+    "The model calls these tools in this order, with any others between them.",
+    _Names(TEXT),
+    _tool_order,
+    _lint,
+    literal=True,
+    cell="lines",
+)
+KINDS: tuple[CheckKind[Any], ...] = (TOOL_CALL, NO_TOOL_CALL, TOOL_ORDER)

@@ -1,6 +1,7 @@
 """OpenAI's Responses API."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from promptreg.parsing.field_types import Json
 from promptreg.replies.formats.api_format import ApiFormat
@@ -28,16 +29,38 @@ def _tool(tool: Tool) -> Json:
 def _items(messages: Sequence[Message]) -> Iterator[Json]:
     for message in messages:
         if message["role"] == "tool":
-            call_id, output = message.get("tool_call_id"), message.get("content")
+            call_id, output = message.get("tool_call_id"), _content(message)
             yield {"type": "function_call_output", "call_id": call_id, "output": output}
-        elif "content" in message:
-            yield {"role": message["role"], "content": message["content"]}
+        elif message.get("content") is not None:
+            yield {"role": message["role"], "content": _content(message)}
         calls = message.get("tool_calls")
         for call in calls if isinstance(calls, list) else ():
             if isinstance(call, dict) and isinstance(call.get("function"), dict):
                 yield {"type": "function_call", "call_id": call.get("id"), **call["function"]}
             else:
                 yield call
+
+
+def _content(message: Message) -> Any:
+    content = message.get("content")
+    if not isinstance(content, list):
+        return content
+    return [_part(part, message["role"]) for part in content]
+
+
+def _part(part: Json, role: str) -> Json:
+    """The chat API's parts have other names here."""
+    kind = part.get("type")
+    if kind == "text":
+        return part | {"type": "output_text" if role == "assistant" else "input_text"}
+    if kind == "image_url":
+        image = part.get(kind)
+        options = dict(image) if isinstance(image, dict) else {"url": image}
+        url = options.pop("url", None)
+        return {"type": "input_image", "image_url": url, "detail": "auto", **options}
+    if kind == "file" and isinstance(part.get(kind), dict):
+        return {"type": "input_file", **part[kind]}
+    return part
 
 
 def _read_reply(payload: Json) -> Json:

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError, line_at
 from promptreg.prompts.templates.styles import style_named
 from promptreg.prompts.templates.template import Template
+from promptreg.replies.content_parts import user_message
 from promptreg.replies.messages import Message
 
 
@@ -41,7 +41,7 @@ def completed(
             message["content"] = message["content"].strip()
     has_spare_input = "input" in variables and "input" not in template.placeholders
     if has_spare_input and all(message["role"] != "user" for message in messages):
-        messages = [*messages, {"role": "user", "content": as_text(variables["input"])}]
+        messages = [*messages, user_message(variables["input"])]
     if history_at is None:
         history_at = len(messages) - bool(messages and messages[-1]["role"] == "user")
     if not (messages or history):
