@@ -88,3 +88,19 @@ def test_only_a_schema_sent_to_openai_as_strict_is_held_to_this(
 def test_a_tool_that_is_not_strict_is_left_alone(lint):
     tool = {"name": "f", "parameters": holding(DESCRIBED)}
     assert messages(lint, {MODEL: "api: responses", TOOLS: [tool]}) == []
+
+
+@pytest.mark.parametrize("part", [DESCRIBED, {"type": "array", "items": {}}])
+def test_a_strict_tool_of_the_chat_api_is_held_to_this(lint, part):
+    function = {"name": "f", "strict": True, "parameters": holding(part)}
+    files = {MODEL: "model: gpt-4o-mini", TOOLS: [{"type": "function", "function": function}]}
+    assert len(messages(lint, files)) == 1
+
+
+def test_so_is_a_part_under_defs(lint):
+    schema = holding(REFERENCE) | {"$defs": {"Address": closed({"lines": {"type": "array"}})}}
+    assert len(messages(lint, {MODEL: STRICT, SCHEMA: schema})) == 1
+
+
+def test_a_schema_that_is_not_sent_is_left_alone(lint):
+    assert messages(lint, {SCHEMA: holding({"type": "array"})}) == []

@@ -19,6 +19,7 @@ def block_findings(report):
         (VIP, "mustache"),
         ("{{^vip}}\nNo discount.\n{{/vip}}", "mustache"),
         ("{{ # user.vip }}x{{ / user.vip }}", "mustache"),
+        ("{{=<% %>=}}<%#vip%>x<%/vip%>", "mustache"),
         ("{{$title}}x{{/title}}", "mustache"),
         ("{{#vip}}\n```\ncode\n```\n{{/vip}}", "mustache"),
         ("Never write ``` in a reply. " + VIP, "mustache"),
@@ -40,6 +41,13 @@ def test_a_block_that_would_be_sent_gets_a_warning(lint, text, style, file):
 @pytest.mark.parametrize("style", ["single", "format"])
 def test_so_does_one_in_another_style_without_blocks(lint, style):
     assert block_findings(lint({SYSTEM: VIP, MODEL: f"template: {style}"}))
+
+
+@pytest.mark.parametrize(
+    ("style", "text"), [("jinja", VIP), ("mustache", "{{#if notes}}Notes: {{notes}}{{/if}}")]
+)
+def test_a_block_of_another_language_than_the_style_is_an_error(lint, style, text):
+    assert lint({SYSTEM: "{{input}}" + text, MODEL: f"template: {style}"}).code == 1
 
 
 @pytest.mark.parametrize(
