@@ -8,6 +8,7 @@ from promptreg.gate.moves import former_config
 from promptreg.gate.options import Options
 from promptreg.gate.project import OtherProject, Project, config_path, load_project
 from promptreg.gate.scope import Scope
+from promptreg.lint.file_rules import unread_versions
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_index import CaseIndex, prompts_fingerprint
 from promptreg.suite.loading import load_prompts
@@ -149,4 +150,5 @@ def _reads_the_same(target: Project, base: Project, base_snapshot: Snapshot) -> 
         and all(
             target.snapshot.content_id(path) == base_snapshot.content_id(path) for path in opened
         )
+        and {*unread_versions(target.suite)} <= {*unread_versions(base.suite)}
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from promptreg.lint import (
     case_rules,
+    file_rules,
     model_rules,
     secrets,
     setting_rules,
@@ -16,7 +17,6 @@ from promptreg.lint.schema_uses import schemas
 from promptreg.lint.source_rules import source_unguarded
 from promptreg.parsing.findings import Fault, Level
 from promptreg.parsing.reader import join
-from promptreg.prompts.sources.folder import unread_files
 from promptreg.suite.fixtures import matches
 from promptreg.suite.loading import Suite
 from promptreg.wording import did_you_mean, some
@@ -39,7 +39,9 @@ RULES: dict[str, Rule] = {
     "source-unresolved": _while_loading,
     "source-dynamic": _while_loading,
     "source-unguarded": source_unguarded,
-    "unread-file": lambda suite: unread_files(suite.config.prompts, suite.reader),
+    "unread-file": file_rules.unread_file,
+    "empty-case-file": file_rules.empty_case_file,
+    "front-matter": file_rules.front_matter,
     "schema-invalid": schemas,
     "schema-vacuous": schemas,
     "contradictory-checks": contradictory_checks,

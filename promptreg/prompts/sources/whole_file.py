@@ -6,7 +6,9 @@ from promptreg.parsing.findings import Invalid, Source
 from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.prompts.sources.text import Piece, Text
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(
+    r"---[ \t]*[\r\n](.*?[\r\n])(?:---|\.\.\.)[ \t]*(?:\r*\n|\r|\Z)", re.DOTALL
+)
 
 
 def front_matter_end(text: str) -> int:

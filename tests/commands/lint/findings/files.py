@@ -4,6 +4,8 @@ from tests.support.lint import CONFIG, KEY, MODEL, SCHEMA, USER, checks, finds
 from tests.support.project import CASES, SYSTEM, case
 
 FILE_FINDINGS = [
+    finds("front matter", {SYSTEM: "---\ntitle: Bot\n---\nHi."}, "front-matter system.md:1:1"),
+    finds("no case", {"tests/fixtures/new.yaml": ""}, "empty-case-file new.yaml:1:1"),
     finds(
         "trailing comma",
         {SCHEMA: '{\n  "type": "object",\n}'},

@@ -1,0 +1,83 @@
+"""Rules on files that seem to be tested and are not, and on text that is sent by mistake."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from promptreg.lint.scope import warning
+from promptreg.parsing.findings import Fault, Source
+from promptreg.parsing.reader import extension, join
+from promptreg.prompts.sources.folder import unread_files
+from promptreg.prompts.sources.whole_file import front_matter_end
+from promptreg.suite.fixtures import matches
+from promptreg.suite.loading import Suite
+
+_VERSION_MARK = re.compile(r"(?<![a-z0-9])v(?:er|ersion)?[ _.-]?[0-9]", re.IGNORECASE)
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
+
+
+def front_matter(suite: Suite) -> Iterator[Fault]:
+    for template in (template for version in suite.versions for template in version.texts.values()):
+        # A text with spans is a string within a file, such as an example of a reply.
+        if not template.spans and front_matter_end(template.text):
+            message = "this front matter is sent to the model as part of the prompt"
+            remedy = "Remove it. Model settings go in model.yaml."
+            yield warning("front-matter", template.place_at(0), message, remedy)
+    for source in _whole_files_under_sources(suite):
+        if front_matter_end(source.text):
+            message = "this front matter is left out of the prompt, and its settings are not read"
+            remedy = "If your application leaves it out too, add this rule to `lint.ignore`."
+            yield warning("front-matter", source.start, message, remedy)
+
+
+def _whole_files_under_sources(suite: Suite) -> Iterator[Source]:
+    references = (
+        reference
+        for declaration in suite.config.sources.values()
+        for role in ("system", "user")
+        for reference in declaration.references.get(role, ())
+        if not reference.names
+    )
+    paths = {join(posixpath.dirname(each.place.file), each.file) for each in references}
+    return (source for path, source in suite.reader.sources.items() if path in paths)
+
+
+def empty_case_file(suite: Suite) -> Iterator[Fault]:
+    filled = {case.place.file for prompt in suite.prompts.values() for case in prompt.cases}
+    filled |= {fault.place.file for fault in suite.faults}
+    for file in suite.case_files:
+        # A commit leaves unread the files that it cannot affect.
+        source = suite.reader.sources.get(file.path)
+        if source and file.path not in filled and not suite.prompts[file.prompt].damaged:
+            remedy = "Add its cases, or delete it."
+            yield warning("empty-case-file", source.start, "this file holds no case", remedy)
+
+
+def unread_file(suite: Suite) -> Iterator[Fault]:
+    yield from unread_files(suite.config.prompts, suite.reader)
+    for path in unread_versions(suite):
+        message = "this file is named like a version, but it is not read, so it is not checked"
+        remedy = "Name it like v2.md or v2/system.md, or move it out of the prompts folder."
+        yield warning("unread-file", Source(path).start, message, remedy)
+
+
+def unread_versions(suite: Suite) -> Iterator[str]:
+    # A project that has only `sources` names its files as it likes.
+    version_folders = tuple(version.path + "/" for version in suite.versions if version.name)
+    if not version_folders:
+        return
+    folder = suite.config.prompts
+    reported = [fault.place.file for fault in suite.faults]
+    known = {*suite.reader.sources, *reported, *(file.path for file in suite.case_files)}
+    reported_folders = set(map(posixpath.dirname, reported))
+    for path in suite.reader.listing(folder):
+        if path in known or path.startswith(version_folders) or extension(path) in _PICTURES:
+            continue
+        *folders, name = path[len(folder) :].lstrip("/").split("/")
+        if "files" in folders or "__pycache__" in folders or matches(suite.config.recordings, path):
+            continue
+        in_misnamed_folder = posixpath.dirname(path) not in reported_folders and any(
+            _VERSION_MARK.search(each) for each in folders if each not in suite.prompts
+        )
+        if in_misnamed_folder or _VERSION_MARK.search(name):
+            yield path
