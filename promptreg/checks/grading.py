@@ -12,8 +12,9 @@ from promptreg.checks.context import Context, Graders
 from promptreg.checks.kinds.structure import JSON
 from promptreg.checks.outcome import BADNESS, PASS, CheckError, Mismatch, Outcome, Status, failure
 from promptreg.checks.table import KINDS
+from promptreg.checks.transcript import Transcript
 from promptreg.replies.messages import ReplySchema
-from promptreg.replies.reply import NoReply
+from promptreg.replies.reply import BROKEN_JSON, NoReply
 from promptreg.replies.request import Request
 from promptreg.replies.tasks import together
 
@@ -92,7 +93,7 @@ async def _grade_one_of_many(
 async def _grade_turn(schema: ReplySchema | None, context: Context) -> list[CheckResult]:
     case, reply = context.case, context.reply
     cut_off = reply.cut_off and not case.allow_truncated
-    failed = context.transcript.failure
+    failed = context.transcript.failure or _rejection(context.transcript)
     results = []
     if schema and not (failed or reply.tool_calls or reply.refusal):
         outcome = _against_schema(schema, context)
@@ -102,7 +103,8 @@ async def _grade_turn(schema: ReplySchema | None, context: Context) -> list[Chec
     checks = [check for check in case.checks if Need.BASE not in check.kind.needs]
     if failed or cut_off or (reply.refusal and not any(c.kind.expects_refusal(c) for c in checks)):
         why = failed or (CUT_OFF if cut_off else "refused")
-        results = [CheckResult(WHOLE_REPLY, failure(why))]
+        breaks_schema = schema and reply.rejected == BROKEN_JSON
+        results = [CheckResult(SCHEMA if breaks_schema else WHOLE_REPLY, failure(why))]
         # Otherwise a harmful reply could be sampled away just because it was long.
         checks = [check for check in checks if check.kind.final and not (failed and reply.is_empty)]
     elif not results and not case.checks:
@@ -116,6 +118,12 @@ async def _grade_turn(schema: ReplySchema | None, context: Context) -> list[Chec
     return results + judged
 
 
+def _rejection(transcript: Transcript) -> str:
+    replies = (transcript.output, *(reply for _, reply in transcript.calls))
+    code = next((reply.rejected for reply in replies if reply.rejected), "")
+    return code and f"the provider rejected what the model wrote ({code})"
+
+
 def _may_be_expected_refusal(results: list[CheckResult]) -> bool:
     """Such a reply need not fit the schema. With no verdict on it, the case is an error anyway."""
     return any(
@@ -127,7 +135,7 @@ def _may_be_expected_refusal(results: list[CheckResult]) -> bool:
 
 
 async def grade_against_base(context: Context) -> list[CheckResult]:
-    if context.transcript.failure:
+    if context.transcript.failure or _rejection(context.transcript):
         return []
     if not context.case.then:
         return await _against_base(context, has_base=False)

@@ -25,13 +25,15 @@ def read_verdict(kind: str, graded: str, reply: Reply) -> Verdict:
     """The whole of the judge's reply must be one verdict. Nothing is fished out of prose."""
     if reply.cut_off:
         raise NoReply("the judge was cut off at its token limit; raise that under `judge`")
+    if reply.refusal:
+        raise NoReply(f"the judge refused to give a verdict: {quote(reply.refusal, 120)}")
     name = "score" if kind == "rubric" else "decision"
     garbled = NoReply(f"the judge gave no single well-formed verdict: {quote(reply.shown, 120)}")
     try:
         verdict = json_values.parse(reply.answer, True)
     except (Mismatch, CheckError):
         raise garbled from None
-    if reply.refusal or not isinstance(verdict, dict) or not isinstance(verdict.get("reason"), str):
+    if not isinstance(verdict, dict) or not isinstance(verdict.get("reason"), str):
         raise garbled
     answer = verdict.get(name)
     if kind == "rubric":

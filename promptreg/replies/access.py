@@ -2,18 +2,20 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from promptreg.parsing.reader import join
 from promptreg.reasons import Code
+from promptreg.replies import gateways
 from promptreg.replies.providers import PROVIDERS
 from promptreg.snapshot.repository import Repository
 
 # Only for these does a variable's name stand for exactly one host.
 _PLAIN_HOST = re.compile(r"[a-z0-9]+(?:(?:\.|-+)[a-z0-9]+)*")
+_CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
 @dataclass(frozen=True)
@@ -30,17 +32,33 @@ class Route:
     # For a provider's own API: where the key goes if it is no bearer token, and further headers.
     key_header: str = ""
     headers: tuple[tuple[str, str], ...] = ()
+    additions: gateways.Additions = field(default_factory=gateways.Additions)
+    # The certificates to trust instead of the system's.
+    ca_file: str = ""
+    ca_folder: str = ""
 
     @property
     def host(self) -> str:
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
+    @property
+    def credentials(self) -> list[str]:
+        """What must not be stored. Other values, like an API's version, may be part of a reply."""
+        return [self.key, *self.additions.spellings(only_credentials=True)]
 
-def host_variable(url: str) -> str:
+    def without_secrets(self, problem: str) -> str:
+        """Some servers quote the key, a header or the query in their complaint."""
+        for secret in sorted((self.key, *self.additions.spellings()), key=len, reverse=True):
+            if len(secret) > 3:
+                problem = problem.replace(secret, "[key]" if secret == self.key else "[hidden]")
+        return problem
+
+
+def host_variable(url: str, holding: str = "KEY") -> str:
     host = urlsplit(url).hostname or ""
     if not _PLAIN_HOST.fullmatch(host):
         return ""
-    return "PROMPTREG_KEY_" + host.upper().replace(".", "_").replace("-", "__")
+    return f"PROMPTREG_{holding}_" + host.upper().replace(".", "_").replace("-", "__")
 
 
 def storage_folder(repository: Repository) -> Path:
@@ -74,7 +92,11 @@ class Access:
             from dotenv import dotenv_values
 
             with file.open(encoding="utf-8-sig", errors="replace") as stream:
-                variables |= dotenv_values(stream=stream, interpolate=False)
+                written = dotenv_values(stream=stream, interpolate=False)
+            for name in _CA_VARIABLES:
+                if ca_path := written.get(name):
+                    written[name] = str(file.parent / os.path.expanduser(ca_path))
+            variables |= written
         return {
             name: value.strip()
             for name, value in (*variables.items(), *os.environ.items())
@@ -83,8 +105,21 @@ class Access:
 
     def route(self, endpoint: str) -> Route:
         if endpoint not in self._routes:
-            self._routes[endpoint] = self._find_route(endpoint)
+            route = self._find_route(endpoint)
+            self._routes[endpoint] = route if route.problem else self._with_host_settings(route)
         return self._routes[endpoint]
+
+    def _with_host_settings(self, route: Route) -> Route:
+        variables = self.variables
+        try:
+            headers = gateways.openai_headers(variables) if route.is_openai else ()
+            headers += gateways.read_headers(variables, host_variable(route.url, "HEADERS"))
+            query = gateways.read_query(variables, host_variable(route.url, "QUERY"))
+        except gateways.BadVariable as error:
+            return replace(route, problem=str(error))
+        ca_file, ca_folder = (variables.get(name, "") for name in _CA_VARIABLES)
+        additions = gateways.Additions(headers, query)
+        return replace(route, additions=additions, ca_file=ca_file, ca_folder=ca_folder)
 
     def _find_route(self, endpoint: str) -> Route:
         variables = self.variables
@@ -96,7 +131,9 @@ class Access:
         url = variables.get(provider.url_variable, provider.url).rstrip("/")
         if endpoint == "azure" and url and not url.endswith("/openai/v1"):
             url = url.removesuffix("/openai") + "/openai/v1"
-        key = variables.get(provider.key_variable) or variables.get(provider.other_key_variable, "")
+        names = (provider.key_variable, provider.other_key_variable)
+        name = next(filter(variables.get, names), provider.key_variable)
+        key = variables.get(name, "")
         rerouted = bool(provider.url) and url != provider.url
         unset = (
             provider.url_variable if not url else "" if key or rerouted else provider.key_variable
@@ -107,9 +144,9 @@ class Access:
         elif not re.fullmatch(r"https?://[\w.:@%-]+(/\S*)?|https?://\[[0-9a-f:]+\]\S*", url):
             problem = f"{provider.url_variable} is not an http or https address."
         else:
-            problem = _malformed(provider.key_variable, key)
+            problem = _malformed(name, key)
         code = Code.KEY_MISSING if unset else Code.CALL_FAILED
-        return Route(url, provider.key_variable, key, rerouted, problem, endpoint == "openai", code)
+        return Route(url, name, key, rerouted, problem, endpoint == "openai", code)
 
 
 def _malformed(variable: str, key: str) -> str:

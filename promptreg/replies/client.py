@@ -1,64 +1,32 @@
-"""Live calls: a deadline for the whole call, and retries for what may yet succeed."""
+"""Live calls, each with a deadline, and with retries for what may yet succeed."""
 
 import asyncio
-import email.utils
-import json
-import random
 import threading
-import time
+from collections import Counter
 from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple
-
-import httpx2
-import openai
 
 from promptreg import limits
-from promptreg.errors import raise_if_broken_install
-from promptreg.reasons import Code
 from promptreg.replies.access import Route
-from promptreg.replies.formats.payloads import Usage, error_details, error_message, parse_usage
-from promptreg.replies.formats.table import FORMATS, parse_reply
-from promptreg.replies.relay import without_key
-from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.answer import Answer
+from promptreg.replies.formats.table import FORMATS
+from promptreg.replies.progress import Progress
+from promptreg.replies.reading import read_response
 from promptreg.replies.request import Request
-from promptreg.replies.transport import ReplyTooLarge, open_client
+from promptreg.replies.retries import Retries, TryAgain
+from promptreg.replies.transport import ReplyTooLarge, Transport, Unreachable
 from promptreg.wording import shorten
-
-_ATTEMPTS = 9
-_ATTEMPTS_TO_CONNECT = 3
-_FIRST_WAIT = 0.25
-_LONGEST_WAIT = 8
-
-
-class Answer(NamedTuple):
-    reply: Reply | None = None
-    usage: Usage | None = None
-    problem: str = ""
-    # Every other call would fail the same way.
-    ends_run: bool = False
-    # The server kept failing or stayed silent.
-    gave_up: bool = False
-    code: Code = Code.CALL_FAILED
-    # A fault of our own, to be raised in the thread that asked.
-    crash: BaseException | None = None
-    # How long the attempt that succeeded took.
-    seconds: float = 0
-
-
-class _TryAgain(Exception):
-    def __init__(self, problem: str, wait: float = 0, *, connected: bool = True) -> None:
-        super().__init__(problem)
-        self.wait = wait
-        self.connected = connected
 
 
 class Client:
     """Runs calls on an event loop in a thread of its own, so that callers need none."""
 
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, timeout: float, progress: Progress | None = None) -> None:
         self.arrivals: SimpleQueue[tuple[Request, Answer]] = SimpleQueue()
         self._timeout = timeout
-        self._clients: dict[Route, openai.AsyncOpenAI] = {}
+        self._progress = progress
+        self._transports: dict[Route, Transport] = {}
+        self._answered: Counter[Route] = Counter()
+        self._announced_until = 0.0
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -66,9 +34,13 @@ class Client:
     def start(self, request: Request, route: Route) -> None:
         """Its answer comes in `arrivals`."""
         route = request.relay.adapt(route) if request.relay else route
-        if route not in self._clients:
-            self._clients[route] = open_client(route)
-        asyncio.run_coroutine_threadsafe(self._call(request, route), self._loop)
+        try:
+            if route not in self._transports:
+                self._transports[route] = Transport(route)
+        except Unreachable as error:
+            self.arrivals.put((request, Answer(problem=str(error), ends_run=True)))
+        else:
+            asyncio.run_coroutine_threadsafe(self._call(request, route), self._loop)
 
     def arrival_within(self, seconds: float) -> tuple[Request, Answer] | None:
         try:
@@ -87,8 +59,8 @@ class Client:
         for call in calls:
             call.cancel()
         await asyncio.gather(*calls, return_exceptions=True)
-        for client in self._clients.values():
-            await client.close()
+        for transport in self._transports.values():
+            await transport.close()
         await self._loop.shutdown_asyncgens()
 
     async def _call(self, request: Request, route: Route) -> None:
@@ -96,112 +68,46 @@ class Client:
             answer = await self._call_until_deadline(request, route)
         except (Exception, SystemExit) as error:  # an exit would stop the loop, and hang the run
             answer = Answer(crash=error)
-        # Some servers quote the key in their complaint.
-        problem = (
-            answer.problem.replace(route.key, "[key]") if len(route.key) > 3 else answer.problem
-        )
-        self.arrivals.put((request, answer._replace(problem=shorten(problem, 500))))
+        problem = shorten(route.without_secrets(answer.problem), 500)
+        self.arrivals.put((request, answer._replace(problem=problem)))
 
     async def _call_until_deadline(self, request: Request, route: Route) -> Answer:
-        deadline = self._loop.time() + self._timeout
-        attempt = 0
+        retries = Retries(self._timeout, self._loop.time() + self._timeout)
+        answered = self._answered[route]
         while True:
-            attempt += 1
             try:
-                async with asyncio.timeout_at(deadline):
-                    started = self._loop.time()
-                    answer = await self._attempt(request, route)
-                    return answer._replace(seconds=self._loop.time() - started)
+                async with asyncio.timeout_at(retries.deadline):
+                    return await self._attempt(request, route)
             except TimeoutError:
                 problem = f"{route.host} gave no reply within {self._timeout:g} s (`timeout`)"
                 return Answer(problem=problem, gave_up=True)
-            except _TryAgain as failure:
-                backoff = min(_FIRST_WAIT * 2 ** (attempt - 1), _LONGEST_WAIT)
-                wait = max(failure.wait, backoff * random.uniform(0.5, 1))
-                attempts = _ATTEMPTS if failure.connected else _ATTEMPTS_TO_CONNECT
-                if attempt >= attempts or self._loop.time() + wait >= deadline:
-                    asked = f" (it asks to wait {failure.wait:.0f} s)" if failure.wait > 1 else ""
-                    problem = f"{failure}{asked}"
-                    return Answer(problem=problem, ends_run=not failure.connected, gave_up=True)
+            except TryAgain as failure:
+                before, answered = answered, self._answered[route]
+                wait = retries.after(failure, self._loop.time(), others_answered=answered > before)
+                if isinstance(wait, Answer):
+                    return wait
+                self._announce(route, failure.pause)
             await asyncio.sleep(wait)
 
     async def _attempt(self, request: Request, route: Route) -> Answer:
-        relay = request.relay
-        path, body = (
-            (relay.path, relay.body) if relay else (FORMATS[request.api].path, request.body)
-        )
+        if relay := request.relay:
+            path, body = relay.path, None if relay.method == "GET" else relay.body
+        else:
+            path, body = FORMATS[request.api].path, request.body
+        started = self._loop.time()
         try:
-            response = await self._clients[route].post(path, body=body, cast_to=httpx2.Response)
-        except openai.APIStatusError as error:
-            return _refused(error.response, route)
-        except (openai.APIConnectionError, httpx2.HTTPError, ReplyTooLarge) as error:
-            raise_if_broken_install(error)
-            cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
-            if isinstance(cause, ReplyTooLarge):
-                return Answer(problem=f"the reply is over {limits.REPLY_BYTES // limits.MIB} MiB")
-            if isinstance(cause, httpx2.ConnectError | httpx2.ProxyError):
-                problem = f"cannot connect to {route.host} ({cause}). Is the server running?"
-                raise _TryAgain(problem, connected=False) from None
-            raise _TryAgain(f"{route.host} dropped the connection") from None
-        payload = _json_or_none(response)
-        if payload is None:
-            problem = f"{route.host} answered with something other than JSON. Check the address."
-            return Answer(problem=problem, gave_up=True)
-        usage = relay.read_usage(payload) if relay else parse_usage(payload)
-        try:
-            if relay:
-                reply = relay.read_reply(without_key(payload, route.key), request.key)
-            else:
-                reply = parse_reply(request.api, payload)
-        except NoReply as error:
-            return Answer(usage=usage, problem=str(error))
-        model = reply.model or request.body["model"]
-        return Answer(reply._replace(model=model, rerouted=route.rerouted), usage)
+            response = await self._transports[route].send(path, body)
+        except Unreachable as error:
+            return Answer(problem=str(error), ends_run=True)
+        except ReplyTooLarge:
+            return Answer(problem=f"the reply is over {limits.REPLY_BYTES // limits.MIB} MiB")
+        answer = read_response(response, request, route)
+        self._answered[route] += 1
+        return answer._replace(seconds=self._loop.time() - started)
 
-
-def _json_or_none(response: httpx2.Response) -> Any:
-    try:
-        return json.loads(response.content)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _refused(response: httpx2.Response, route: Route) -> Answer:
-    status, payload = response.status_code, _json_or_none(response)
-    problem = f"{route.host} answered {status}: {error_message(payload)}"
-    details = error_details(payload)
-    if status < 400:
-        problem = (
-            f"{route.host} redirects ({status}), which is never followed. Use the new address."
-        )
-        return Answer(problem=problem, ends_run=True)
-    if status in (401, 403):
-        state = "Check" if route.key else "No key was sent: set"
-        remedy = f" {state} {route.key_variable}." if route.key_variable else ""
-        return Answer(problem=problem.rstrip(".") + "." + remedy, ends_run=True)
-    if status in (404, 405):
-        problem = f"{problem.rstrip('.')}. Check `model`, and the address {response.url.path}."
-    out_of_quota = "insufficient_quota" in (details.get("code"), details.get("type"))
-    if status in (402, 404, 405, 501) or out_of_quota:
-        return Answer(problem=problem, ends_run=True)
-    may_pass = status in (408, 409, 429) or status >= 500
-    if may_pass and response.headers.get("x-should-retry") != "false":
-        raise _TryAgain(problem, _requested_wait(response.headers))
-    if (
-        "max_tokens" in (details.get("param"), *problem.replace("'", " ").split())
-        and "support" in problem
-    ):
-        problem += " In model.yaml, replace `max_tokens` with `max_completion_tokens`."
-    return Answer(problem=problem, code=Code.REJECTED if status in (400, 422) else Code.CALL_FAILED)
-
-
-def _requested_wait(headers: httpx2.Headers) -> float:
-    try:
-        if "retry-after-ms" in headers:
-            return max(0, float(headers["retry-after-ms"]) / 1000)
-        wait = headers.get("retry-after", "0")
-        if ":" in wait:
-            return email.utils.parsedate_to_datetime(wait).timestamp() - time.time()
-        return max(0, float(wait))
-    except (ValueError, OverflowError):
-        return 0
+    def _announce(self, route: Route, pause: float) -> None:
+        """Calls meet a rate limit together, and the user needs to hear of it once."""
+        now = self._loop.time()
+        if self._progress and pause >= max(1, 2 * (self._announced_until - now)):
+            self._announced_until = now + pause
+            self._progress.waiting(route.host, pause)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from promptreg.reasons import Reason
 
 if TYPE_CHECKING:
-    from promptreg.replies.client import Answer
+    from promptreg.replies.answer import Answer
 
 _GIVE_UPS_THAT_END_A_RUN = 5
 

@@ -71,6 +71,7 @@ PROVIDERS = {
         key_variable="AZURE_OPENAI_API_KEY",
         price_list="azure",
         url_variable="AZURE_OPENAI_ENDPOINT",
+        other_key_variable="AZURE_OPENAI_AD_TOKEN",
     ),
     "anthropic": Provider(
         "https://api.anthropic.com/v1",

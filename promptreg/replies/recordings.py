@@ -38,7 +38,7 @@ class Line(NamedTuple):
     @property
     def format(self) -> int:
         """The oldest that can hold it."""
-        return 2 if self.role == BASE or self.reply.payload else 1
+        return 2 if self.role == BASE or self.reply.payload or self.reply.rejected else 1
 
     def encode(self) -> bytes:
         fields: Json = {"case": self.case, "sample": self.sample, "role": self.role}

@@ -30,6 +30,9 @@ class Relay(NamedTuple):
     key_header: str = ""
     # The end of the provider's address that leads to its imitation of OpenAI's API.
     compatibility_path: str = ""
+    method: str = "POST"
+    # The provider charges nothing for it.
+    is_free: bool = False
 
     def identity(self, keyed: Json) -> Json:
         """What stands for the body in the key. It has no `model`, so it equals no prompt's."""

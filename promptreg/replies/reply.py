@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from promptreg.parsing.field_types import Json
 from promptreg.reasons import Code
 
+# One value of `Reply.rejected`.
+BROKEN_JSON = "json_validate_failed"
 _THINK_BLOCK = re.compile(r"\s*<(think|thinking)>.*?</\1>\s*", re.DOTALL)
 
 
@@ -33,6 +35,8 @@ class Reply(NamedTuple):
     rerouted: bool = False
     # The provider's whole answer as JSON text, for a reader that needs more than the fields above.
     payload: str = ""
+    # The provider's code, if it found the model's JSON or tool call broken. `text` is the attempt.
+    rejected: str = ""
 
     @property
     def answer(self) -> str:
@@ -69,11 +73,12 @@ class Reply(NamedTuple):
                 _typed(fields["model"], str),
                 _typed(fields.get("rerouted", False), bool),
                 _typed(fields.get("payload", ""), str),
+                _typed(fields.get("rejected", ""), str),
             )
         except (AttributeError, LookupError, TypeError, OverflowError):
             raise ValueError("a field is missing or has the wrong type") from None
         # An application may be sent an answer with nothing in it.
-        if reply.is_empty and not reply.payload:
+        if reply.is_empty and not (reply.payload or reply.rejected):
             raise ValueError("it has no content")
         return reply
 

@@ -14,19 +14,19 @@ from promptreg.replies.access import Access
 from promptreg.replies.budget import Budget
 from promptreg.replies.measure import Measure
 from promptreg.replies.outage import Outage
+from promptreg.replies.progress import Progress
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.tasks import Future, Task, together
 
 if TYPE_CHECKING:
+    from promptreg.replies.answer import Answer
     from promptreg.replies.cache import Cache
     from promptreg.replies.claims import Claims
-    from promptreg.replies.client import Answer, Client
+    from promptreg.replies.client import Client
     from promptreg.replies.inbox import Inbox
 
 T = TypeVar("T")
-# Called with the calls finished and the calls known of.
-Progress = Callable[[int, int], None]
 OFFLINE = Reason(Code.OFFLINE, "no cached reply for this request, and the run is offline")
 _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_AT_INBOX = 0.005
@@ -101,7 +101,7 @@ class Scheduler:
     def _client(self) -> "Client":
         from promptreg.replies.client import Client
 
-        return Client(self.options.timeout)
+        return Client(self.options.timeout, self.options.progress)
 
     @cached_property
     def _claims(self) -> "Claims":

@@ -34,7 +34,8 @@ class _Url(Text):
                 "setting-range",
                 place,
                 "`base_url` must be an http or https address with no login, query or fragment",
-                "Write it like http://127.0.0.1:8089/v1.",
+                "Write it like http://127.0.0.1:8089/v1. A query goes in the variable "
+                "PROMPTREG_QUERY_<HOST>.",
             )
         return url
 

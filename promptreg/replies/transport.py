@@ -1,38 +1,47 @@
-"""One SDK client for a route, with the SDK's unsafe defaults turned off."""
+"""Sends one request over a route, through the SDK with its unsafe defaults turned off."""
 
+import ssl
+import urllib.request
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 import openai
 
 from promptreg import limits
+from promptreg.errors import raise_if_broken_install
+from promptreg.parsing.field_types import Json
 from promptreg.replies.access import Route
+from promptreg.replies.retries import TryAgain
 
 _SAFE_HEADERS = ("host", "content-length")
+_NO_LIMITS = httpx2.Limits(max_connections=None)
+# What building a transport raises for a proxy's address. SOCKS also needs a package.
+_BAD_PROXY = (ValueError, httpx2.InvalidURL, ImportError)
 
 
 class ReplyTooLarge(Exception):
     pass
 
 
+class Unreachable(Exception):
+    """No call over this route can succeed until the user changes a setting."""
+
+
 class _Connection(httpx2.AsyncClient):
-    def __init__(self, route: Route) -> None:
-        super().__init__(timeout=None, limits=httpx2.Limits(max_connections=None))
+    def __init__(self, route: Route, **options: Any) -> None:
+        super().__init__(timeout=None, limits=_NO_LIMITS, **options)
         self._route = route
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        if not self._route.is_openai:
-            # The SDK adds the user's OpenAI organisation and custom headers whatever the host.
-            kept = {name: request.headers[name] for name in _SAFE_HEADERS}
-            request.headers = httpx2.Headers(kept | {"user-agent": "promptreg"})
-            request.headers["content-type"] = request.headers["accept"] = "application/json"
-        request.headers.pop("authorization", None)
-        request.headers.update(self._route.headers)
-        if self._route.key and self._route.key_header:
-            request.headers[self._route.key_header] = self._route.key
-        elif self._route.key:
-            request.headers["authorization"] = f"Bearer {self._route.key}"
-        response = await super().send(request, stream=True, follow_redirects=False)
+        _address(request, self._route)
+        try:
+            response = await super().send(request, stream=True, follow_redirects=False)
+        except Exception as error:
+            # httpx2 lets this library's errors through as they are.
+            if type(error).__module__.startswith("socksio."):
+                raise httpx2.ProxyError("the proxy does not speak SOCKS5") from None
+            raise
         body = bytearray()
         try:
             async for chunk in response.aiter_bytes():
@@ -48,12 +57,121 @@ class _Connection(httpx2.AsyncClient):
         )
 
 
-def open_client(route: Route) -> openai.AsyncOpenAI:
-    """Retries and the deadline are ours: the SDK's time limit is for each read, not the call."""
-    return openai.AsyncOpenAI(
-        api_key=route.key or "none",
-        base_url=route.url,
-        max_retries=0,
-        timeout=None,
-        http_client=_Connection(route),
-    )
+def _address(request: httpx2.Request, route: Route) -> None:
+    """Gives the request the headers and the query that belong to its host, and no others."""
+    if not route.is_openai:
+        # The SDK adds the user's OpenAI organisation and custom headers whatever the host.
+        kept = {name: request.headers[name] for name in _SAFE_HEADERS if name in request.headers}
+        request.headers = httpx2.Headers(kept | {"user-agent": "promptreg"})
+        request.headers["content-type"] = request.headers["accept"] = "application/json"
+    request.headers.pop("authorization", None)
+    request.headers.update(route.headers)
+    if route.key and route.key_header:
+        request.headers[route.key_header] = route.key
+    elif route.key:
+        request.headers["authorization"] = f"Bearer {route.key}"
+    request.headers.update(dict(route.additions.headers))
+    if route.additions.query:
+        request.url = request.url.copy_merge_params(route.additions.query)
+
+
+class Transport:
+    def __init__(self, route: Route) -> None:
+        """Raises Unreachable."""
+        self._route = route
+        # Retries and the deadline are ours: the SDK's time limit is for each read, not the call.
+        self._sdk = openai.AsyncOpenAI(
+            api_key=route.key or "none",
+            base_url=route.url,
+            max_retries=0,
+            timeout=None,
+            http_client=_connect(route),
+        )
+
+    async def close(self) -> None:
+        await self._sdk.close()
+
+    async def send(self, path: str, body: Json | None) -> httpx2.Response:
+        """A response of any status, to a GET if there is no body.
+
+        Raises TryAgain, Unreachable or ReplyTooLarge.
+        """
+        try:
+            if body is None:
+                return await self._sdk.get(path, cast_to=httpx2.Response)
+            return await self._sdk.post(path, body=body, cast_to=httpx2.Response)
+        except openai.APIStatusError as error:
+            return error.response
+        except (openai.APIConnectionError, httpx2.HTTPError) as error:
+            raise_if_broken_install(error)
+            cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
+            raise _explain(cause, self._route) from None
+
+
+def _explain(error: BaseException | None, route: Route) -> Exception:
+    if isinstance(error, ReplyTooLarge):
+        return error
+    if rejection := _certificate_error(error):
+        return Unreachable(
+            f"the certificate of {route.host} is not trusted ({rejection}). If a private CA "
+            "signed it, set SSL_CERT_FILE to a file with that CA's certificate."
+        )
+    if not isinstance(error, httpx2.ConnectError | httpx2.ProxyError):
+        return TryAgain(f"{route.host} dropped the connection")
+    variable, _ = _proxy(route)
+    remedy = f"Check the proxy in {variable}." if variable else "Is the server running?"
+    return TryAgain(f"cannot connect to {route.host} ({error}). {remedy}", connected=False)
+
+
+def _certificate_error(error: BaseException | None) -> str:
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return str(getattr(error, "verify_message", error)) if error else ""
+
+
+def _connect(route: Route) -> _Connection:
+    verify = _trusted_certificates(route)
+    try:
+        return _Connection(route, verify=verify)
+    except _BAD_PROXY:
+        # httpx2 sets up every proxy in the environment, and this route may not need the bad one.
+        variable, address = _proxy(route)
+    try:
+        transport = httpx2.AsyncHTTPTransport(verify=verify, limits=_NO_LIMITS, proxy=address)
+    except (ValueError, httpx2.InvalidURL):
+        raise Unreachable(
+            f"the proxy in {variable} cannot be used. Write it like http://host:port or "
+            f"socks5://host:port, or add {urlsplit(route.url).hostname} to NO_PROXY."
+        ) from None
+    except ImportError:
+        if address is None:
+            raise
+        raise Unreachable(
+            f"the proxy in {variable} needs the package socksio. Reinstall promptreg."
+        ) from None
+    return _Connection(route, transport=transport)
+
+
+def _proxy(route: Route) -> tuple[str, str | None]:
+    """The variable that sets a proxy for this route, and the proxy's address."""
+    proxies = urllib.request.getproxies()
+    for scheme in (urlsplit(route.url).scheme, "all"):
+        address = proxies.get(scheme)
+        if address and not urllib.request.proxy_bypass(route.host):
+            return f"{scheme.upper()}_PROXY", address if "://" in address else f"http://{address}"
+    return "", None
+
+
+def _trusted_certificates(route: Route) -> ssl.SSLContext | bool:
+    """True stands for the system's own."""
+    if urlsplit(route.url).scheme == "http":
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # never used, so nothing is loaded
+    if not route.ca_file:
+        return ssl.create_default_context(capath=route.ca_folder) if route.ca_folder else True
+    try:
+        return ssl.create_default_context(cafile=route.ca_file)
+    except OSError:
+        raise Unreachable(
+            f"SSL_CERT_FILE names {route.ca_file}, which is not a readable file of PEM "
+            "certificates. Correct or unset it."
+        ) from None

@@ -13,9 +13,10 @@ from promptreg.checks.outcome import BADNESS
 from promptreg.checks.transcript import Transcript
 from promptreg.replies.access import Access, offline_by_environment, storage_folder
 from promptreg.replies.budget import Budget
+from promptreg.replies.progress import Progress
 from promptreg.replies.replies import Replies
 from promptreg.replies.reply import NoReply
-from promptreg.replies.scheduler import CallOptions, Progress, Scheduler
+from promptreg.replies.scheduler import CallOptions, Scheduler
 from promptreg.replies.tasks import together
 from promptreg.run.case_run import CaseRun, Sample
 from promptreg.run.job import Job

@@ -1,8 +1,11 @@
 """OpenAI's chat completions, which most other servers speak too."""
 
+from typing import Any
+
 from promptreg.parsing.field_types import Json
 from promptreg.replies.formats.api_format import ApiFormat
-from promptreg.replies.formats.common import is_cut_off, read_tool_call, reply_format
+from promptreg.replies.formats.common import read_tool_call, reply_format
+from promptreg.replies.formats.finish_reasons import read_finish_reason
 from promptreg.replies.messages import Chat, Tool
 
 
@@ -22,18 +25,24 @@ def _tool(tool: Tool) -> Json:
 
 def _read_reply(payload: Json) -> Json:
     choice = payload["choices"][0]
-    message = choice["message"]
-    content = message.get("content")
-    if isinstance(content, list):
-        content = "".join(part["text"] for part in content if part["type"] == "text")
+    ending = read_finish_reason(choice.get("finish_reason"), choice)
+    # Gemini sends no message when it blocks a reply, or when thinking used up the tokens.
+    message = (choice.get("message") or {}) if ending else choice["message"]
     return {
-        "text": "" if content is None else content,
-        "refusal": message.get("refusal") or "",
+        "text": _read_text(payload),
+        "refusal": message.get("refusal") or ending.get("refusal", ""),
         "tool_calls": [
             read_tool_call(call["function"]) for call in message.get("tool_calls") or ()
         ],
-        "cut_off": is_cut_off(choice.get("finish_reason")),
+        "cut_off": "cut_off" in ending,
     }
+
+
+def _read_text(payload: Json) -> Any:
+    content = (payload["choices"][0].get("message") or {}).get("content")
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part["type"] == "text")
+    return "" if content is None else content
 
 
 FORMAT = ApiFormat(
@@ -41,4 +50,5 @@ FORMAT = ApiFormat(
     _write_request,
     _read_reply,
     {"max_output_tokens": "Use `max_completion_tokens`."},
+    _read_text,
 )

@@ -1,6 +1,6 @@
 """What a server's answer may hold in any format: token counts, or an error."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from promptreg.parsing.field_types import Json
 
@@ -16,8 +16,17 @@ def parse_usage(payload: Any) -> Usage | None:
         return None
     sent: Any = usage.get("prompt_tokens", usage.get("input_tokens"))
     received: Any = usage.get("completion_tokens", usage.get("output_tokens", 0))
-    valid = all(type(count) is int and 0 <= count < 10**9 for count in (sent, received))
-    return Usage(sent, received) if valid else None
+    total = usage.get("total_tokens")
+    if not _is_count(sent):
+        return None
+    # xAI and Gemini leave thinking out of the output, and count it only in the total.
+    outputs = (received, total - sent if _is_count(total) else None)
+    output = max(filter(_is_count, outputs), default=None)
+    return None if output is None else Usage(sent, output)
+
+
+def _is_count(value: Any) -> TypeGuard[int]:
+    return type(value) is int and 0 <= value < 10**9
 
 
 def error_details(payload: Any) -> Json:

@@ -5,7 +5,8 @@ from typing import Any
 
 from promptreg.parsing.field_types import Json
 from promptreg.replies.formats.api_format import ApiFormat
-from promptreg.replies.formats.common import is_cut_off, read_tool_call, reply_format
+from promptreg.replies.formats.common import read_tool_call, reply_format
+from promptreg.replies.formats.finish_reasons import read_finish_reason
 from promptreg.replies.messages import Chat, Message, Tool
 
 
@@ -67,14 +68,26 @@ def _read_reply(payload: Json) -> Json:
     status = payload.get("status") or "completed"
     if status == "incomplete":
         status = (payload.get("incomplete_details") or {}).get("reason") or status
+    ending = read_finish_reason(status, payload)
     items = payload["output"]
-    parts = [part for item in items if item["type"] == "message" for part in item["content"]]
+    parts = _answer_parts(payload)
+    refusal = "".join(part["refusal"] for part in parts if part["type"] == "refusal")
     return {
-        "text": "".join(part["text"] for part in parts if part["type"] == "output_text"),
-        "refusal": "".join(part["refusal"] for part in parts if part["type"] == "refusal"),
+        "text": _read_text(payload),
+        "refusal": refusal or ending.get("refusal", ""),
         "tool_calls": [read_tool_call(item) for item in items if item["type"] == "function_call"],
-        "cut_off": status != "completed" and is_cut_off(status),
+        "cut_off": "cut_off" in ending,
     }
+
+
+def _read_text(payload: Json) -> str:
+    return "".join(part["text"] for part in _answer_parts(payload) if part["type"] == "output_text")
+
+
+def _answer_parts(payload: Json) -> list[Json]:
+    messages = (item for item in payload["output"] if item["type"] == "message")
+    answers = (message for message in messages if message.get("phase") != "commentary")
+    return [part for message in answers for part in message["content"]]
 
 
 FORMAT = ApiFormat(
@@ -83,4 +96,5 @@ FORMAT = ApiFormat(
     _read_reply,
     dict.fromkeys(("max_tokens", "max_completion_tokens"), "Use `max_output_tokens`.")
     | dict.fromkeys(("seed", "stop", "response_format"), "Remove it."),
+    _read_text,
 )

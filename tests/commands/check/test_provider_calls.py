@@ -113,7 +113,6 @@ def test_the_deadline_covers_the_whole_call_and_ends_the_run(project, server, tr
         chat(""),
         chat("<think>only</think>"),
         chat(7),
-        chat("t0", "content_filter"),
         chat("t0", "error"),
         chat("t0" * 4_200_000),
     ],

@@ -6,8 +6,8 @@ import pytest
 
 from promptreg.reasons import Code
 from promptreg.replies.access import Route
+from promptreg.replies.answer import Answer
 from promptreg.replies.budget import Budget
-from promptreg.replies.client import Answer
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.scheduler import CallOptions, Scheduler

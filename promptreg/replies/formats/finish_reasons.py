@@ -1,0 +1,76 @@
+"""Why a reply ended, in the words of OpenAI, Anthropic, Gemini, Mistral, TGI and others."""
+
+from typing import Any
+
+from promptreg.parsing.field_types import Json
+from promptreg.replies.reply import NoReply
+from promptreg.wording import quote
+
+_COMPLETE = (
+    "",
+    "stop",
+    "stop_sequence",
+    "end_turn",
+    "eos",
+    "eos_token",
+    "complete",
+    "completed",
+    "tool_calls",
+    "tool_call",
+    "tool_use",
+    "function_call",
+)
+_CUT_OFF = (
+    "length",
+    "max_tokens",
+    "max_output_tokens",
+    "model_length",
+    "model_context_window_exceeded",
+)
+_SAFETY_BLOCKS = (
+    "content_filter",
+    "content_filtered",
+    "guardrail_intervened",
+    "refusal",
+    "safety",
+    "image_safety",
+    "prohibited_content",
+    "image_prohibited_content",
+    "blocklist",
+    "spii",
+    "model_armor",
+)
+
+
+def read_finish_reason(reason: Any, holder: Json) -> Json:
+    """The fields of a Reply that it sets. `holder` is the object in which it stands."""
+    written = "" if reason is None else str(reason)
+    # Gemini puts its own word after OpenAI's.
+    word = written.lower().removeprefix("content_filter:").strip() or written.lower()
+    if written.lower() in _COMPLETE:
+        return {}
+    if written.lower() in _CUT_OFF:
+        return {"cut_off": True}
+    if "recitation" in word or (word in _SAFETY_BLOCKS and _hides_recitation(holder)):
+        raise NoReply("the provider stopped the reply for recitation; reword the case or `skip` it")
+    if word in _SAFETY_BLOCKS:
+        return {"refusal": safety_refusal(word)}
+    raise NoReply(f"the reply ended for the reason {quote(written)}")
+
+
+def safety_refusal(cause: str) -> str:
+    """The provider's own message is not stored, since it may name the account or the key."""
+    return f"The provider refused this request for safety ({cause})."
+
+
+def only_protected_material(filters: Any) -> bool:
+    """Whether, of Azure's filters, just those against recitation stopped the reply."""
+    results = filters.items() if isinstance(filters, dict) else ()
+    fired = [name for name, each in results if isinstance(each, dict) and each.get("filtered")]
+    return bool(fired) and all(name.startswith("protected_material") for name in fired)
+
+
+def _hides_recitation(holder: Json) -> bool:
+    """OpenRouter and Azure call it `content_filter` too, and give the cause beside that."""
+    native = str(holder.get("native_finish_reason")).lower()
+    return "recitation" in native or only_protected_material(holder.get("content_filter_results"))

@@ -1,0 +1,104 @@
+"""Reads a server's response: a reply, a final error, or a reason to try again."""
+
+import json
+from typing import Any
+
+import httpx2
+
+from promptreg.reasons import Code
+from promptreg.replies.access import Route
+from promptreg.replies.answer import Answer
+from promptreg.replies.formats.finish_reasons import safety_refusal
+from promptreg.replies.formats.payloads import Usage, error_details, parse_usage
+from promptreg.replies.formats.server_errors import ServerError
+from promptreg.replies.formats.table import parse_reply, partial_text
+from promptreg.replies.relay import without_key
+from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.request import Request
+from promptreg.replies.retries import TryAgain, pause_in_headers
+
+
+def read_response(response: httpx2.Response, request: Request, route: Route) -> Answer:
+    """Raises TryAgain."""
+    status, payload = response.status_code, _json_or_none(response)
+    if 300 <= status < 400:
+        problem = f"redirects ({status}), which is never followed. Use the new address."
+        return Answer(problem=f"{route.host} {problem}", ends_run=True)
+    if status >= 400:
+        answer = _read_error(ServerError(error_details(payload), status), response, request, route)
+    elif payload is None:
+        problem = f"{route.host} answered with something other than JSON. Check the address."
+        return Answer(problem=problem, gave_up=True)
+    else:
+        error = ServerError.inside(payload)
+        if error:
+            answer = _read_error(error, response, request, route)
+        else:
+            answer = _read_reply(payload, request, route)
+        usage = request.relay.read_usage(payload) if request.relay else parse_usage(payload)
+        answer = answer._replace(usage=usage or answer.usage)
+    if answer.reply is None:
+        return answer
+    model = answer.reply.model or request.body["model"]
+    return answer._replace(reply=answer.reply._replace(model=model, rerouted=route.rerouted))
+
+
+def _json_or_none(response: httpx2.Response) -> Any:
+    try:
+        return json.loads(response.content)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _read_reply(payload: Any, request: Request, route: Route) -> Answer:
+    try:
+        if request.relay is None:
+            return Answer(parse_reply(request.api, payload))
+        for secret in route.credentials:
+            payload = without_key(payload, secret)
+        return Answer(request.relay.read_reply(payload, request.key))
+    except NoReply as error:
+        return Answer(problem=str(error))
+
+
+def _read_error(
+    error: ServerError, response: httpx2.Response, request: Request, route: Route
+) -> Answer:
+    # A judge's call has no use for such a reply, and an application needs the provider's payload.
+    if request.role == "model" and request.relay is None:
+        if error.safety_block:
+            text = partial_text(request.api, _json_or_none(response))
+            return Answer(Reply(text, safety_refusal(error.safety_block)), Usage(0, 0))
+        if error.bad_output:
+            return Answer(Reply(error.failed_generation, rejected=error.bad_output))
+    status = error.status or 0
+    answered = f"{route.host} answered {status}" if status else "the server answered with an error"
+    problem = f"{answered}: {error.message}"
+    code = Code.REJECTED if status in (400, 422) else Code.CALL_FAILED
+    if error.safety_block or error.bad_output:
+        return Answer(problem=problem, code=code)
+    if error.is_out_of_quota or status == 501:
+        return Answer(problem=problem, ends_run=True)
+    if (remedy := _remedy_for_every_call(error, response, route)) is not None:
+        return Answer(problem=f"{problem.rstrip('.')}. {remedy}".rstrip(), ends_run=True)
+    may_pass = status in (408, 409, 429) or status >= 500
+    if may_pass and response.headers.get("x-should-retry") != "false":
+        raise TryAgain(problem, pause_in_headers(response.headers) or error.pause)
+    words = (error.details.get("param"), *problem.replace("'", " ").split())
+    if "max_tokens" in words and "support" in problem:
+        problem += " In model.yaml, replace `max_tokens` with `max_completion_tokens`."
+    return Answer(problem=problem, code=code)
+
+
+def _remedy_for_every_call(
+    error: ServerError, response: httpx2.Response, route: Route
+) -> str | None:
+    """None if the fault may lie with this call alone."""
+    if error.is_bad_key:
+        state = "Check" if route.key else "No key was sent: set"
+        return f"{state} {route.key_variable}." if route.key_variable else ""
+    if error.status in (404, 405):
+        return f"Check `model`, and the address {response.url.path}."
+    if error.status == 407:
+        return "Check the login in your proxy's address."
+    return None
