@@ -10,6 +10,7 @@ from promptreg.parsing.findings import Place
 from promptreg.replies.messages import Message
 
 SEVERITIES = ("critical", "high", "medium", "low")
+EXPECTED_KEY = "expected"
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +69,11 @@ class Case:
             return []
         results = [[each.as_data() for each in turn.tool_results] for turn in self.turns]
         return [self.max_steps, [turn.input for turn in self.then], results]
+
+    @property
+    def expected(self) -> Any:
+        """Its label or object, which one of its checks holds. None if it has none."""
+        return next((each.value for each in self.checks if each.kind.name == EXPECTED_KEY), None)
 
     def guards(self, must_pass: tuple[str, ...]) -> bool:
         """Whether its failure would block a commit."""

@@ -9,7 +9,7 @@ from promptreg.checks import json_values
 from promptreg.checks.case import Case
 from promptreg.checks.check import AnyCheck, Need
 from promptreg.checks.context import Context, Graders
-from promptreg.checks.kinds.structure import JSON
+from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.checks.outcome import BADNESS, PASS, CheckError, Mismatch, Outcome, Status, failure
 from promptreg.checks.table import KINDS
 from promptreg.checks.transcript import Transcript
@@ -29,6 +29,11 @@ class CheckResult(NamedTuple):
     kind: str  # a kind's name, SCHEMA or WHOLE_REPLY
     outcome: Outcome
     check: AnyCheck | None = None
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        """Each wrong field with its reason, or else the one reason under an empty name."""
+        wrong = [(each.name, each.fault) for each in self.outcome.fields if each.fault]
+        return iter(wrong or [("", self.outcome.reason)])
 
     def is_final(self, one_strike: Collection[str]) -> bool:
         if self.outcome.status != "fail":
@@ -172,7 +177,7 @@ def no_reply(error: NoReply) -> Outcome:
 def _against_schema(schema: ReplySchema, context: Context) -> Outcome:
     from promptreg.checks.json_schema import violation
 
-    fences = any(check.kind is JSON and check.fences for check in context.case.checks)
+    fences = accepts_fences(context.case)
     try:
         broken = violation(schema.body, json_values.parse(context.reply.answer, fences))
     except Mismatch as mismatch:

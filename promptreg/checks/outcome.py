@@ -1,6 +1,6 @@
 """What a check can say."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from promptreg.reasons import Code
 
@@ -16,6 +16,14 @@ class Mismatch(Exception):
     """The reply lacks the shape that the check reads, which fails the check."""
 
 
+class FieldOutcome(NamedTuple):
+    name: str
+    # Why it is wrong. Empty if it is right.
+    fault: str
+    # The reply's value, or nothing if it has none.
+    found: tuple[Any, ...] = ()
+
+
 class Outcome(NamedTuple):
     status: Status
     reason: str = ""
@@ -25,6 +33,8 @@ class Outcome(NamedTuple):
     code: Code | None = None
     # The judge found that the reply declines the request.
     refused: bool = False
+    # For `expected`: the outcome of each of its fields.
+    fields: tuple["FieldOutcome", ...] = ()
 
 
 PASS = Outcome("pass")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from promptreg.checks import json_values
-from promptreg.checks.case import Case
+from promptreg.checks.case import EXPECTED_KEY, Case
 from promptreg.checks.check import AnyCheck
 from promptreg.checks.grading import WHOLE_REPLY, CheckResult
 from promptreg.checks.kinds.text import is_equal
@@ -59,6 +59,9 @@ def _require_value(failure: CheckResult) -> None:
     if failure.kind == WHOLE_REPLY:
         why = f"the reply fails as a whole ({reason})"
         raise Refusal(why, "Repair the prompt or the model's settings.")
+    if failure.kind == EXPECTED_KEY:
+        why = f"`expected` fails ({reason}), and accuracy means nothing if replies overwrite it"
+        raise Refusal(why, "Repair the prompt, or correct `expected` by hand.")
     if failure.kind != "equals":
         why = f"`{failure.kind}` fails ({reason}), and has no value that the reply could replace"
         raise Refusal(why, _BY_HAND if failure.check else "Repair the prompt, or edit the schema.")

@@ -177,4 +177,8 @@ def about_case(compared: ComparedCase) -> Iterator[str]:
 
 
 def _failing(run: CaseRun) -> dict[str, str]:
-    return {repr((each.kind, each.check)): each.outcome.reason for each in run.results("fail")}
+    return {
+        repr((each.kind, field, each.check)): reason
+        for each in run.results("fail")
+        for field, reason in each.faults()
+    }

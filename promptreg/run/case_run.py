@@ -118,8 +118,10 @@ class CaseRun:
         if self.outcome != "fail":
             return []
         by_check: dict[object, list[str]] = {}
-        for kind, outcome, check in self.results("fail"):
-            by_check.setdefault(id(check) if check else kind, []).append(outcome.reason)
+        for each in self.results("fail"):
+            for field, reason in each.faults():
+                key = id(each.check) if each.check else each.kind, field
+                by_check.setdefault(key, []).append(reason)
         total = len(self.samples)
         return [
             f"{reasons[0]} in {len(reasons)} of {total} samples" if total > 1 else reasons[0]

@@ -7,7 +7,8 @@ from typing import Any
 
 from promptreg import limits
 from promptreg.checks.case import Case
-from promptreg.checks.check import AnyCheck
+from promptreg.checks.check import AnyCheck, Check
+from promptreg.checks.kinds.expected import EXPECTED, merged_expected
 from promptreg.checks.turns import Turn
 from promptreg.parsing.field_types import FieldType, Json, Record, Text, wrong_value
 from promptreg.parsing.findings import Fault, Invalid, Place
@@ -145,6 +146,8 @@ def _with_defaults(fields: Json, defaults: Json, place: Place) -> Json:
     merged = defaults | fields
     merged["vars"] = defaults.get("vars", {}) | variables
     merged["checks"] = defaults.get("checks", ()) + fields.get("checks", ())
+    if "expected" in fields and "expected" in defaults:
+        merged["expected"] = merged_expected(defaults["expected"], fields["expected"])
     return merged
 
 
@@ -164,6 +167,8 @@ def _build(fields: Json, lone_id: str, place: Place, reader: Reader) -> Case:
         reader.refuse("contradictory-checks", place.child("min_pass"), message, remedy)
     fields.pop("not_converted", None)
     used = set(fields.pop("unused_vars", ()))
+    if "expected" in fields:
+        fields["checks"] += (Check(EXPECTED, fields.pop("expected"), place.child("expected")),)
     fields["written_checks"] = fields["checks"]
     fields["checks"] = tuple(_filled(check, variables, used, reader) for check in fields["checks"])
     if "then" in fields:

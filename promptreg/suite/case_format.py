@@ -5,6 +5,7 @@ from typing import Any
 from promptreg import limits
 from promptreg.checks.case import SEVERITIES
 from promptreg.checks.check import Check
+from promptreg.checks.kinds.expected import EXPECTED
 from promptreg.checks.syntax import CheckType
 from promptreg.checks.table import KINDS
 from promptreg.parsing.field_types import (
@@ -46,7 +47,10 @@ _LABELS: Fields = {
     "known_failure": (_Reason(), "Why it may fail. It still runs, and does not block."),
     "skip": (_Reason(), "Why it is not run."),
 }
-_EXPECTED = "Say what the reply must do under `checks`, as in `checks: [{contains: text}]`."
+_EXPECTED = (
+    "Say what the reply must do under `checks`, as in `checks: [{contains: text}]`, or give the "
+    "right label or object as `expected`."
+)
 CHECK = CheckType(KINDS)
 CASE = Record(
     {
@@ -57,12 +61,13 @@ CASE = Record(
         "samples": (_SAMPLES, "Ask this many times."),
         "min_pass": (_SAMPLES, "How many samples must pass. Default: all."),
         "allow_truncated": (Flag(), "Accept a reply that was cut off at the token limit."),
+        "expected": (EXPECTED.syntax, EXPECTED.description),
         "checks": (Many(CHECK), "What must hold of the reply."),
         "unused_vars": (Many(Text()), "Variables that are kept although nothing uses them."),
         "not_converted": (Data(), "What an import could not turn into checks. Nothing reads it."),
     },
     hints={
-        **dict.fromkeys(("expected", "expect", "assert", "output", "contains"), _EXPECTED),
+        **dict.fromkeys(("expect", "assert", "output", "contains"), _EXPECTED),
         **dict.fromkeys(("must_pass", "must_pas"), "Did you mean `severity: critical`?"),
         "description": "Did you mean `rationale`?",
         "name": "Did you mean `id`?",

@@ -13,9 +13,11 @@ from promptreg.parsing.reader import Reader
 from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.prompts.templates.placeholders import placeholders_in
 from promptreg.suite.case_format import CASE
+from promptreg.suite.expected_columns import FieldPath, expected_of, field_path
 from promptreg.wording import nearest
 
-_KNOWN = {*CASE.fields, *COLUMN_KINDS}
+# Whether `expected` is a case key depends on the placeholders.
+_KNOWN = {*CASE.fields, *COLUMN_KINDS} - {"expected"}
 _LISTS = {name for name, kind in COLUMN_KINDS.items() if kind.cell == "lines"}
 _STRUCTURED = {
     "checks",
@@ -29,6 +31,8 @@ _STRUCTURED = {
 _YIELDING = ("tool_results", "max_steps", "then", "tool_order")
 _EXPECTED = re.compile(r"_*(expect|assert|ideal|answer|output|reference|target|should|must)")
 _TITLE_ROWS = 30
+# A case key, a check kind, `vars.NAME`, a field of `expected`, or nothing if it has no header.
+Column = str | FieldPath
 
 
 def _fold(header: str) -> str:
@@ -49,9 +53,11 @@ def find_header(source: Source) -> tuple[str, Row]:
         for row in islice(read_rows(source, delimiter), _TITLE_ROWS)
     ]
 
-    def known_columns(candidate: tuple[str, Row]) -> tuple[int, int]:
+    def known_columns(candidate: tuple[str, Row]) -> tuple[float, int]:
         row = candidate[1]
-        return len({known_name(cell) for cell in row.cells} - {None}), -row.line
+        known = len({known_name(cell) for cell in row.cells} - {None})
+        # A title may well read "Expected", so such a column counts only where no other does.
+        return known or 0.5 * any(field_path(cell) is not None for cell in row.cells), -row.line
 
     best = max(candidates, key=known_columns)
     if not known_columns(best)[0]:
@@ -94,19 +100,19 @@ def read_csv(
     return cases, located.start
 
 
-def _columns(header: Row, used: dict[str, str], source: Source, reader: Reader) -> list[str]:
-    """For each column a case key, a check kind, `vars.NAME`, or nothing if it has no header."""
-    columns: list[str] = []
+def _columns(header: Row, used: dict[str, str], source: Source, reader: Reader) -> list[Column]:
+    columns: list[Column] = []
+    # A placeholder takes the column of its name, unless it has one named `vars.NAME`.
+    taken = {name for name in used if f"vars.{name}" not in map(_fold, header.cells)}
     for cell in header.cells:
         name = _fold(cell)
         offset = source.lines[min(header.line, len(source.lines)) - 1].find(cell.strip())
         place = source.at_line(header.line, max(offset, 0) + 1)
         variable = name.removeprefix("vars.")
-        known = known_name(cell)
-        if known in _YIELDING and name in used:
-            known = None
-        column = known or (f"vars.{used.get(variable, variable)}" if name else "")
-        if column and column not in COLUMN_KINDS and column in columns:
+        column: Column | None = known_name(cell) or (None if name in taken else field_path(cell))
+        if column is None or (column in _YIELDING and name in used):
+            column = f"vars.{used.get(variable, variable)}" if name else ""
+        if column != "" and column not in COLUMN_KINDS and column in columns:
             message = f"two columns are named `{cell.strip()}`"
             raise Invalid("parse-error", place, message, "Rename or remove one.")
         if column == f"vars.{name}" and name not in used and (remedy := _slip_remedy(name)):
@@ -120,19 +126,25 @@ def _slip_remedy(name: str) -> str | None:
     if match := nearest(name, _KNOWN, 0.8):
         return f"Did you mean `{match}`?"
     if _EXPECTED.match(name) or nearest(name, ("expected", "expected_output"), 0.75):
-        return "Name the column after a check, such as `equals` or `contains`."
+        return (
+            "Name the column after a check, such as `equals` or `contains`, or name it `expected` "
+            "or after a field, as in `expected.total`."
+        )
     return None
 
 
-def _case(row: Row, columns: list[str], source: Source, delimiter: str) -> Json:
+def _case(row: Row, columns: list[Column], source: Source, delimiter: str) -> Json:
     place = source.at_line(row.line)
     fields: Json = {}
     variables: Json = {}
     checks: list[Any] = []
+    expected: list[tuple[FieldPath, str]] = []
     for number in range(max(len(columns), len(row.cells))):
         column = columns[number] if number < len(columns) else ""
         cell = row.cells[number] if number < len(row.cells) else ""
-        if column.startswith("vars."):
+        if isinstance(column, tuple):
+            expected += [(column, cell)] if cell.strip() else []
+        elif column.startswith("vars."):
             variables[column.removeprefix("vars.")] = cell
         elif column == "input":
             fields[column] = cell
@@ -149,6 +161,8 @@ def _case(row: Row, columns: list[str], source: Source, delimiter: str) -> Json:
             checks.append({column: _cell_value(column, cell, place)})
         else:
             fields[column] = _cell_value(column, cell.strip(), place)
+    if expected:
+        fields["expected"] = expected_of(expected, place)
     more_checks, more_variables = fields.get("checks", []), fields.get("vars", {})
     fields["checks"] = checks + (more_checks if isinstance(more_checks, list) else [more_checks])
     if isinstance(more_variables, dict):
@@ -156,7 +170,7 @@ def _case(row: Row, columns: list[str], source: Source, delimiter: str) -> Json:
     return fields
 
 
-def _lists_taken_for_text(row: Row, columns: list[str], source: Source) -> Iterator[Fault]:
+def _lists_taken_for_text(row: Row, columns: list[Column], source: Source) -> Iterator[Fault]:
     """Read as one text, a list of forbidden words would never be found."""
     for column, cell in zip(columns, row.cells, strict=False):
         if column == "not_contains" and re.search(r"^\[.*,.*\]$|\n", cell.strip()):

@@ -5,6 +5,7 @@ from typing import Any
 
 from promptreg.checks import json_values
 from promptreg.checks.bounds import WHOLE, bounded, bounds_type, lint_bounds
+from promptreg.checks.case import Case
 from promptreg.checks.check import Check, CheckKind
 from promptreg.checks.faults import lint_texts, vacuous
 from promptreg.checks.kinds.text import TEXTS, Texts, listed
@@ -24,6 +25,11 @@ def json(check: Check[bool], value: Any) -> Outcome:
     except Mismatch as mismatch:
         return failure(str(mismatch)) if check.value else PASS
     return PASS if check.value else failure("expected something other than JSON, found JSON")
+
+
+def accepts_fences(case: Case) -> bool:
+    """Its `json` check speaks for schema.json and `expected`, which take no options."""
+    return any(check.kind is JSON and check.fences for check in case.checks)
 
 
 def schema(check: Check[Json | bool], value: Any) -> Outcome:

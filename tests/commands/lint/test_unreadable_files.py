@@ -11,7 +11,7 @@ CSV = "tests/fixtures/cases.csv"
 @pytest.mark.parametrize(
     ("content", "line", "said"),
     [
-        ("id,input,expected\na,b,c\n", 1, "Name the column after a check"),
+        ("id,input,ideal\na,b,c\n", 1, "Name the column after a check"),
         ("id,input,contains,Expected Output\na,b,c,d\n", 1, "Name the column after a check"),
         ("id,input,contians\na,b,c\n", 1, "Did you mean `contains`?"),
         ("id,input,contains\na,Price, please,c\n", 2, "put quotes around"),

@@ -1,0 +1,135 @@
+"""A case's `expected` as fields, and how each compares with a reply's JSON."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from promptreg.checks.outcome import FieldOutcome
+from promptreg.parsing.field_types import Json
+from promptreg.wording import nearest, plural, quote
+
+# The one field of an `expected` that is no object.
+LABEL = "label"
+# Whether a reply's value, the second argument, is the expected one.
+Equal = Callable[[Any, Any], bool]
+# 1,234.50 and 1.234,50, and the same with spaces. 1,234 could be either.
+_GROUPED = re.compile(r"[-+]?[0-9]{1,3}(?:([,.' \xa0\u202f])[0-9]{3})(?:\1[0-9]{3})*")
+_FRACTION = re.compile(r"(.*[0-9])([.,])([0-9]+)")
+
+
+class _Missing:
+    def __init__(self, why: str) -> None:
+        self.why = why
+
+
+def holds_objects(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
+
+
+def field_values(expected: Any) -> Json:
+    """By field, what is expected. Of a field in a list of objects, that is its first value."""
+    if not isinstance(expected, dict):
+        return {} if expected is None else {LABEL: expected}
+    values: Json = {}
+    for name, value in _leaves(expected, ""):
+        values.setdefault(name, value)
+    return values
+
+
+def _leaves(expected: Json, prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in expected.items():
+        if isinstance(value, dict) and value:
+            yield from _leaves(value, f"{prefix}{key}.")
+            continue
+        yield prefix + key, value
+        for item in value if holds_objects(value) else ():
+            yield from _leaves(item, f"{prefix}{key}.")
+
+
+def compare_fields(expected: Json, reply: Any, equal: Equal) -> tuple[FieldOutcome, ...]:
+    """One outcome for each field. In a list of objects, a field must be right in every item."""
+    outcomes: dict[str, FieldOutcome] = {}
+
+    def note(field: str, where: str, found: Any, fault: str) -> None:
+        if field not in outcomes or (fault and not outcomes[field].fault):
+            shown = () if isinstance(found, _Missing) else (found,)
+            outcomes[field] = FieldOutcome(field, fault and f"{where}: {fault}", shown)
+
+    def visit(wanted: Json, holder: Any, prefix: str, path: str) -> None:
+        for key, value in wanted.items():
+            field, where, found = prefix + key, path + key, _member(holder, key)
+            if isinstance(value, dict) and value:
+                visit(value, found, field + ".", where + ".")
+            elif holds_objects(value):
+                note(field, where, found, _length_fault(value, found))
+                for number, item in enumerate(value):
+                    visit(item, _item(found, number), field + ".", f"{where}[{number}].")
+            else:
+                note(field, where, found, _fault(value, found, equal))
+
+    visit(expected, reply, "", "")
+    return tuple(outcomes.values())
+
+
+def _member(holder: Any, key: str) -> Any:
+    if isinstance(holder, _Missing):
+        return holder
+    if isinstance(holder, list) and re.fullmatch("[0-9]{1,9}", key):
+        return _item(holder, int(key))  # as in the column `expected.items.0.sku`
+    if not isinstance(holder, dict):
+        return _Missing(f"found {quote(holder, 40)} in place of an object")
+    if key in holder:
+        return holder[key]
+    near = nearest(key, list(holder)[:50], 0.85)
+    return _Missing("found no such field" + (f", but there is {quote(near)}" if near else ""))
+
+
+def _item(holder: Any, number: int) -> Any:
+    if isinstance(holder, list) and number < len(holder):
+        return holder[number]
+    return holder if isinstance(holder, _Missing) else _Missing("found no such item")
+
+
+def _found(found: Any) -> str:
+    return found.why if isinstance(found, _Missing) else f"found {quote(found)}"
+
+
+def _length_fault(wanted: list[Any], found: Any) -> str:
+    if isinstance(found, list) and len(found) == len(wanted):
+        return ""
+    instead = f"found {len(found)}" if isinstance(found, list) else _found(found)
+    return f"expected {plural(len(wanted), 'item')}, {instead}"
+
+
+def _fault(wanted: Any, found: Any, equal: Equal) -> str:
+    if not isinstance(found, _Missing) and is_right(wanted, found, equal):
+        return ""
+    fault = f"expected {quote(wanted)}, {_found(found)}"
+    if isinstance(wanted, str) and type(found) in (int, float) and re.search("[0-9]", wanted):
+        is_plain = re.fullmatch(r"[-+]?[0-9.]+", wanted)
+        fault += "" if is_plain else " (write a number in digits, with a decimal point)"
+    return fault
+
+
+def is_right(wanted: Any, found: Any, equal: Equal) -> bool:
+    """Also as a spreadsheet spells a value: TRUE, or 1.234,50."""
+    if (type(wanted) is type(found) is str and wanted == found) or equal(wanted, found):
+        return True
+    if not isinstance(wanted, str) or isinstance(found, str | dict | list):
+        return False
+    if found is None or isinstance(found, bool):
+        return wanted.strip().lower() == quote(found)
+    return bool(_spreadsheet_number(wanted.strip()) == found)
+
+
+def _spreadsheet_number(text: str) -> float | None:
+    grouped = _GROUPED.fullmatch(text)
+    if grouped and (grouped[1] not in ",." or text.count(grouped[1]) > 1):
+        return float(text.replace(grouped[1], ""))
+    parts = _FRACTION.fullmatch(text)
+    if parts is None or (grouped and text.lstrip("+-")[0] != "0"):
+        return None
+    whole, point, fraction = parts.groups()
+    if (grouped := _GROUPED.fullmatch(whole)) and grouped[1] != point:
+        whole = whole.replace(grouped[1], "")
+    return float(f"{whole}.{fraction}") if re.fullmatch(r"[-+]?[0-9]+", whole) else None

@@ -1,0 +1,82 @@
+"""The check that a case's `expected` stands for. It is never written under `checks`."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from promptreg.checks import json_values
+from promptreg.checks.case import EXPECTED_KEY
+from promptreg.checks.check import AnyCheck, Check, CheckKind
+from promptreg.checks.context import Context
+from promptreg.checks.expected_fields import LABEL, compare_fields, is_right
+from promptreg.checks.kinds.structure import accepts_fences
+from promptreg.checks.kinds.text import equals, is_equal
+from promptreg.checks.outcome import CheckError, FieldOutcome, Mismatch, Outcome
+from promptreg.parsing.field_types import FieldType, Json, wrong_value
+from promptreg.parsing.findings import Invalid, Place, Source
+from promptreg.parsing.reader import Reader
+from promptreg.parsing.scalars import to_data
+
+
+async def _evaluate(check: AnyCheck, context: Context) -> Outcome:
+    answer = context.reply.answer
+    if isinstance(check.value, dict):
+        reply = json_values.parse(answer, accepts_fences(context.case))
+        fields = compare_fields(check.value, reply, field_equals)
+    else:
+        fields = (_compare_label(check, answer),)
+    faults = "; ".join(each.fault for each in fields if each.fault)
+    return Outcome("fail" if faults else "pass", faults, fields=fields)
+
+
+def _compare_label(check: AnyCheck, answer: str) -> FieldOutcome:
+    """A model that is held to JSON gives its label in quotes."""
+    found = answer.strip()
+    fault = equals(check, answer).reason
+    with suppress(Mismatch, CheckError):
+        if fault and not isinstance(value := json_values.parse(found), dict | list):
+            found, fault = value, "" if is_right(check.value, value, field_equals) else fault
+    return FieldOutcome(LABEL, fault, (found,))
+
+
+class _LabelOrObject(FieldType):
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        if isinstance(value, list):
+            remedy = "Name the list's field, as in `expected: {tags: [a, b]}`, or use `one_of`."
+            raise wrong_value(value, place, "a label or an object", remedy)
+        expected = to_data(value, place)
+        if isinstance(expected, str) and expected.lstrip().startswith("{"):
+            expected = _spelled_object(expected, place)
+        if expected == {} or (isinstance(expected, str) and not expected.strip()):
+            remedy = "Give a label or some fields, or remove it."
+            raise Invalid("check-vacuous", place, "`expected` is empty", remedy)
+        return expected
+
+    def schema(self) -> Json:
+        return {"type": ["string", "number", "boolean", "object", "null"]}
+
+
+def _spelled_object(text: str, place: Place) -> Any:
+    try:
+        return json_values.parse(text)
+    except (Mismatch, CheckError) as error:
+        message = f"`expected` starts like an object, but is {error}"
+        remedy = "Correct the JSON. For a text or a placeholder, use an `equals` check."
+        raise Invalid("parse-error", place, message, remedy) from None
+
+
+EXPECTED: CheckKind[Any] = CheckKind(
+    EXPECTED_KEY,
+    "The right reply: a label, or a JSON object whose fields are compared one by one.",
+    _LabelOrObject(),
+    _evaluate,
+)
+# A field is compared as `equals` compares a value that `at` selects.
+field_equals = partial(is_equal, Check(EXPECTED, None, Source("").start, at="$"))
+
+
+def merged_expected(default: Any, own: Any) -> Any:
+    """An object takes the fields that it omits from the default."""
+    if not (isinstance(default, dict) and isinstance(own, dict)):
+        return own
+    return default | {key: merged_expected(default.get(key), value) for key, value in own.items()}

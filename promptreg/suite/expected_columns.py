@@ -1,0 +1,46 @@
+"""The columns `expected` and `expected.FIELD` of a table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from promptreg.checks.case import EXPECTED_KEY
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Invalid, Place
+from promptreg.parsing.json_reader import read_json
+from promptreg.parsing.yaml_reader import read_yaml
+
+FieldPath = tuple[str, ...]
+
+
+def field_path(header: str) -> FieldPath | None:
+    """The keys after `expected`, which keep their letter case. None for any other column."""
+    first, *keys = (part.strip() for part in header.split("."))
+    return tuple(keys) if first.casefold() == EXPECTED_KEY and all(keys) else None
+
+
+def expected_of(cells: Sequence[tuple[FieldPath, str]], place: Place) -> Any:
+    """From a row's filled cells."""
+    holder: Json = {}
+    for path, cell in sorted(cells, key=lambda each: len(each[0])):
+        *outer, last = EXPECTED_KEY, *path
+        inner = holder
+        for key in outer:
+            inner = inner.setdefault(key, {}) if isinstance(inner, dict) else None
+        if not isinstance(inner, dict) or last in inner:
+            message = f"`{'.'.join((*outer, last))}` clashes with another cell of this row"
+            raise Invalid("parse-error", place, message, "Empty one of the two cells.")
+        inner[last] = _cell_value(cell.strip(), place, is_field=bool(path))
+    return holder[EXPECTED_KEY]
+
+
+def _cell_value(cell: str, place: Place, *, is_field: bool) -> Any:
+    """A cell has no type, so it stays text, which equals the number or flag that it spells."""
+    if cell.startswith("{") or (is_field and cell.startswith("[") and cell.endswith("]")):
+        for read in (read_json, read_yaml):
+            try:
+                return read(place.file, cell)[0]
+            except Invalid as error:
+                fault = error.fault
+        message = f"in an `expected` column: {fault.message}"
+        raise Invalid("parse-error", place, message, fault.remedy)
+    return cell
