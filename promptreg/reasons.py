@@ -24,6 +24,7 @@ class Code(Enum):
     CASES_FAILED = auto()
     SCORE_DROP = auto()
     UNDER_MIN_SCORE = auto()
+    UNDER_MIN_ACCURACY = auto()
 
 
 class Reason(NamedTuple):

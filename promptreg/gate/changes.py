@@ -11,30 +11,29 @@ from promptreg.gate.project import Project
 from promptreg.parsing.field_types import FileText
 from promptreg.prompts.version import Version
 from promptreg.run.subject import fingerprint
-from promptreg.suite.config import Config
 
 
-def _canonical(value: Any, *, as_written: bool = False) -> Any:
+def canonical(value: Any, *, as_written: bool = False) -> Any:
     """With keys in order. `as_written` puts a file's path in place of its text."""
     if isinstance(value, Check):
-        return replace(value, value=_canonical(value.value, as_written=as_written))
+        return replace(value, value=canonical(value.value, as_written=as_written))
     if isinstance(value, PythonFunction) and not as_written:
         return value.name, value.code  # the same function, wherever its file has moved
     if isinstance(value, dict):
-        return {key: _canonical(value[key], as_written=as_written) for key in sorted(value)}
+        return {key: canonical(value[key], as_written=as_written) for key in sorted(value)}
     if isinstance(value, list | tuple):
-        return [_canonical(item, as_written=as_written) for item in value]
+        return [canonical(item, as_written=as_written) for item in value]
     return ("file", value.path) if as_written and isinstance(value, FileText) else value
 
 
 def inputs(case: Case, *, as_written: bool = False) -> str:
     """Text, since == would take 1 for true."""
-    return repr(_canonical((case.vars, case.history, case.sequel), as_written=as_written))
+    return repr(canonical((case.vars, case.history, case.sequel), as_written=as_written))
 
 
 def expectations(case: Case, *, as_written: bool = False) -> str:
     turns = (turn.written_checks if as_written else turn.checks for turn in case.turns)
-    checks = [sorted(map(repr, _canonical(each, as_written=as_written))) for each in turns]
+    checks = [sorted(map(repr, canonical(each, as_written=as_written))) for each in turns]
     return repr((checks, case.samples, case.min_pass, case.allow_truncated))
 
 
@@ -73,9 +72,10 @@ def _is_unedited(case: Case, base_case: Case, base_version: Version) -> bool:
     )
 
 
-def _policy(config: Config) -> tuple[object, ...]:
+def _policy(side: ProjectVersion) -> tuple[object, ...]:
+    config = side.config
     sampling = config.min_samples, set(config.one_strike)
-    return set(config.must_pass), config.max_score_drop, config.min_score, sampling
+    return set(config.must_pass), side.policy, sampling
 
 
 def replies_changed(
@@ -97,7 +97,7 @@ class Changes:
     def __init__(self, target: ProjectVersion, base: ProjectVersion) -> None:
         self._now, self._before = now, before = target.version, base.version
         self._affects_all = (
-            _policy(target.config) != _policy(base.config)
+            _policy(target) != _policy(base)
             or now.active != before.active
             or repr(now.schema) != repr(before.schema)
         )

@@ -66,7 +66,10 @@ def run_gate(scope: Scope, options: Options) -> Result:
     if refresh:
         pairs, result.base = list(map(against_stored_replies, pairs)), "stored replies"
     with target.runner(options.limits, store=not refresh) as runner:
-        versions = compare(runner, pairs, Extent(score_rules, samples=options.mode.samples))
+        # A hook pays for no call that its verdict does not need.
+        by_hand = scope.occasion == "other"
+        extent = Extent(score_rules, samples=options.mode.samples, base_accuracy=by_hand)
+        versions = compare(runner, pairs, extent)
         blocks = conclude(versions, result, score_rules=score_rules)
         if not refresh:
             _remark_on_base(projects, pairs, result)

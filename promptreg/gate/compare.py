@@ -25,6 +25,8 @@ class Extent(NamedTuple):
     whole_base: bool = False
     # Each case gets this many samples, to show its pass rate.
     samples: int | None = None
+    # The base is asked for every case with `expected`, to show its accuracy.
+    base_accuracy: bool = False
 
 
 def compare(runner: Runner, pairs: Sequence[VersionPair], extent: Extent) -> list[ComparedVersion]:
@@ -33,6 +35,9 @@ def compare(runner: Runner, pairs: Sequence[VersionPair], extent: Extent) -> lis
     versions = runner.run(_with_stored_base(runner, version) for version in versions)
     if extent.score_rules and not any(version.has_blocking_case for version in versions):
         versions = runner.run(_settle_score(runner, version) for version in versions)
+    # Last, so that it takes no call that the verdict needs.
+    if extent.base_accuracy:
+        versions = runner.run(_with_base(runner, each, each.pair, _expects) for each in versions)
     if extent.samples:
         versions = runner.run(_measured(runner, each, extent.samples) for each in versions)
     return versions
@@ -89,6 +94,11 @@ async def _with_stored_base(runner: Runner, version: ComparedVersion) -> Compare
     return await _with_base(runner, version, pair, lambda each: True)
 
 
+def _expects(compared: ComparedCase) -> bool:
+    base_case = compared.pair.base_case
+    return base_case is not None and base_case.expected is not None
+
+
 async def _settle_score(runner: Runner, version: ComparedVersion) -> ComparedVersion:
     # Failures first: only if they do cost too much can unknown fixes matter.
     for outcome in ("fail", "pass"):
@@ -112,7 +122,7 @@ async def _appeal_losses(runner: Runner, version: ComparedVersion) -> ComparedVe
         if each.pair.unchanged and each.change == "regressed"
     ]
     while doubtful and version.loss_blocks:
-        allowed = decision.allowed_loss(version.scored, version.pair.target.config.max_score_drop)
+        allowed = decision.allowed_loss(version.scored, version.pair.target.policy.max_score_drop)
         to_clear = version.loss - allowed
         to_be_certain = allowed + 1 - (version.loss - len(doubtful))
         if to_be_certain <= 0:

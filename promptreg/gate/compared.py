@@ -1,9 +1,11 @@
 """A case's runs on target and base, and what the gate's rules make of them. All of it is pure."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
+from promptreg.checks.expected_fields import field_values
 from promptreg.gate import decision
 from promptreg.gate.decision import Change, Rules, Ruling, Standing
 from promptreg.gate.pairs import CasePair, ProjectVersion, VersionPair
@@ -19,6 +21,8 @@ class ComparedCase(NamedTuple):
     ruling: Ruling
     # The ruling depends on the base's outcome, which is not known.
     lacks_base: bool
+    # It fails on both sides, now in more fields of `expected` (1) or in fewer (-1).
+    drift: int = 0
 
     @property
     def case(self) -> Case:
@@ -37,13 +41,21 @@ class ComparedCase(NamedTuple):
         return self.run.cut_short is not None and self.run.cut_short.code is Code.ALREADY_BLOCKED
 
 
-def _standing(version: ProjectVersion, case: Case, run: CaseRun | None) -> Standing:
+def wrong_fields(case: Case, run: CaseRun) -> list[str]:
+    right = {each.name for each in run.fields if not each.fault}
+    return [name for name in field_values(case.expected) if name not in right]
+
+
+def _standing(
+    version: ProjectVersion, case: Case, run: CaseRun | None, *, unchanged: bool
+) -> Standing:
     return Standing(
         run.outcome if run and run.outcome != "error" else None,
         case.severity in version.config.must_pass,
         bool(run and run.breaks_schema),
         case.known_failure,
         bool(run and run.unreliable),
+        len(wrong_fields(case, run)) if unchanged and run and run.outcome == "fail" else None,
     )
 
 
@@ -51,17 +63,19 @@ def compare_runs(
     versions: VersionPair, pair: CasePair, run: CaseRun, base_run: CaseRun | None
 ) -> ComparedCase:
     base, active = versions.base_of(pair), versions.version.active
-    now = _standing(versions.target, pair.case, run)
-    before = _standing(base, pair.base_case, base_run) if base and pair.base_case else None
+    standing = partial(_standing, unchanged=pair.unchanged)
+    now = standing(versions.target, pair.case, run)
+    before = standing(base, pair.base_case, base_run) if base and pair.base_case else None
+    drift = decision.drift_of(now, before)
     change = decision.change_of(now, before) if versions.compared else None
     if before and before.unreliable and run.appeal and run.appeal.ending == "regressed":
-        change = "regressed"  # asked again, the base did prove steady
+        change, drift = "regressed", 0  # asked again, the base did prove steady
     # A version that is not active answers only for what its own edit did.
     before = before if active or pair.unchanged else None
     rules = Rules(versions.only_changed, active, bool(base and base.version.active))
     ruling = decision.rule_on(now, before, rules)
     lacks_base = decision.depends_on_base(now, before, rules)
-    compared = ComparedCase(pair, run, base_run, change, ruling, lacks_base)
+    compared = ComparedCase(pair, run, base_run, change, ruling, lacks_base, drift)
     if lacks_base and compared.was_passed_over:
         # It may have failed in the base too, and the version is blocked without it.
         return compared._replace(ruling=Ruling(), lacks_base=False)
@@ -78,7 +92,8 @@ class ComparedVersion(NamedTuple):
 
     @property
     def loss(self) -> int:
-        return decision.net_loss(each.change for each in self.cases if each.pair.unchanged)
+        changes = (each.change for each in self.cases if each.pair.unchanged and not each.drift)
+        return decision.net_loss(changes, (each.drift for each in self.cases))
 
     @property
     def without_base(self) -> list[ComparedCase]:
@@ -92,7 +107,7 @@ class ComparedVersion(NamedTuple):
     @property
     def score_may_block(self) -> bool:
         worst_loss = self.loss + sum(each.run.outcome == "fail" for each in self.without_base)
-        limit = self.pair.target.config.max_score_drop
+        limit = self.pair.target.policy.max_score_drop
         return decision.loss_blocks(worst_loss, self.pair.held, limit)
 
     @property
@@ -102,4 +117,4 @@ class ComparedVersion(NamedTuple):
 
     @property
     def loss_blocks(self) -> bool:
-        return decision.loss_blocks(self.loss, self.scored, self.pair.target.config.max_score_drop)
+        return decision.loss_blocks(self.loss, self.scored, self.pair.target.policy.max_score_drop)

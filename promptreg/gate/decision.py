@@ -16,6 +16,8 @@ class Standing(NamedTuple):
     marker: str = ""
     # It fails, but an appeal found that it did so before its prompt was edited.
     unreliable: bool = False
+    # How many fields of `expected` are wrong. None unless both sides are asked the same.
+    wrong_fields: int | None = None
 
     @property
     def can_pass(self) -> bool:
@@ -44,8 +46,17 @@ def change_of(now: Standing, base: Standing | None) -> Change | None:
     if now.outcome not in ("pass", "fail") or base.outcome not in ("pass", "fail"):
         return None
     if now.unreliable or now.outcome == base.outcome:
-        return "unchanged"
+        return "regressed" if drift_of(now, base) > 0 else "unchanged"
     return "fixed" if now.outcome == "pass" else "regressed"
+
+
+def drift_of(now: Standing, base: Standing | None) -> int:
+    """For a case that fails on both sides: 1 if more of its fields are wrong now, -1 if fewer."""
+    if base is None or now.unreliable or not now.outcome == base.outcome == "fail":
+        return 0
+    if now.wrong_fields is None or base.wrong_fields is None:
+        return 0
+    return (now.wrong_fields > base.wrong_fields) - (now.wrong_fields < base.wrong_fields)
 
 
 def rule_on(now: Standing, base: Standing | None, rules: Rules) -> Ruling:
@@ -81,8 +92,10 @@ def depends_on_base(now: Standing, base: Standing | None, rules: Rules) -> bool:
     return at_best.blocking != at_worst.blocking
 
 
-def net_loss(changes: Iterable[Change | None]) -> int:
-    return sum((change == "regressed") - (change == "fixed") for change in changes)
+def net_loss(changes: Iterable[Change | None], drifts: Iterable[int] = ()) -> int:
+    """`drifts` are of other cases. One that fails less makes up only for one that fails more."""
+    whole = sum((change == "regressed") - (change == "fixed") for change in changes)
+    return whole + max(sum(drifts), 0)
 
 
 def allowed_loss(held: int, max_score_drop: float) -> int:

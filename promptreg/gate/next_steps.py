@@ -134,6 +134,8 @@ class NextSteps:
             advice.append("An appeal may yet lift the block. It usually takes 12 to 30 calls.")
         if Code.UNDER_MIN_SCORE in codes:
             advice.append("Repair the failing cases, or lower `min_score`.")
+        if Code.UNDER_MIN_ACCURACY in codes:
+            advice.append("Repair the prompt, correct `expected`, or lower `min_accuracy`.")
         return advice + self.about_missing_replies(versions)
 
     def about_missing_replies(self, versions: list[ComparedVersion]) -> list[str]:

@@ -10,6 +10,7 @@ from promptreg.prompts.version import Version
 from promptreg.replies.replies import Stores
 from promptreg.run.job import Job
 from promptreg.suite.config import Config
+from promptreg.suite.score_policy import ScorePolicy
 
 
 class ProjectVersion(NamedTuple):
@@ -22,6 +23,10 @@ class ProjectVersion(NamedTuple):
     @property
     def config(self) -> Config:
         return self.project.suite.config
+
+    @property
+    def policy(self) -> ScorePolicy:
+        return self.config.score_policy(self.version.prompt)
 
     def job(self, case: Case) -> Job:
         return Job(

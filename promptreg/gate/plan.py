@@ -90,8 +90,7 @@ def _changed(side: VersionPair, fork: VersionPair) -> set[str]:
 
 def _narrowed(pair: VersionPair) -> VersionPair:
     affected = [each for each in pair.cases if each.affected]
-    # A floor on the pass rate cannot be held against a part of the cases.
-    if pair.target.config.min_score and pair.version.active and (affected or pair.removed):
+    if pair.target.policy.has_floor and pair.version.active and (affected or pair.removed):
         return replace(pair, only_changed=True)
     complete = pair.complete and len(affected) == len(pair.cases)
     return replace(pair, cases=affected, complete=complete, only_changed=True)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from promptreg.checks.outcome import Status
 from promptreg.gate.decision import Change
+from promptreg.gate.field_result import CaseField, FieldResult
 from promptreg.gate.models.result import ModelResult
 from promptreg.lint.linter import Finding
 from promptreg.parsing.findings import Place
@@ -55,6 +56,8 @@ class CaseResult:
     base_passes: int = 0
     # Of the sample that decided the outcome.
     checks: tuple[CheckOutcome, ...] = ()
+    # Those of `expected`, in the same sample.
+    fields: tuple[CaseField, ...] = field(default=(), kw_only=True)
     # With --model, the name of the model that it ran on.
     model: str = field(default="", kw_only=True)
 
@@ -166,6 +169,7 @@ class Report:
 class Result(Report):
     cases: list[CaseResult] = field(default_factory=list)
     versions: list[VersionResult] = field(default_factory=list)
+    fields: list[FieldResult] = field(default_factory=list)
     # With --model: the present model, then each that was tried.
     models: list[ModelResult] = field(default_factory=list)
     # Nothing that promptreg reads has changed.
@@ -191,6 +195,10 @@ class Result(Report):
     def cases_of(self, version: VersionResult) -> list[CaseResult]:
         own = (version.prompt, version.version, version.model)
         return [case for case in self.cases if (case.prompt, case.version, case.model) == own]
+
+    def fields_of(self, version: VersionResult) -> list[FieldResult]:
+        own = (version.prompt, version.version, version.model)
+        return [each for each in self.fields if (each.prompt, each.version, each.model) == own]
 
     def tally_by(self, name: Literal["category", "severity"]) -> dict[str, Tally]:
         groups: dict[str, list[CaseResult]] = {}

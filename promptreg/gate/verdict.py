@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from promptreg.checks.case import Case
 from promptreg.checks.check import Need
-from promptreg.gate import decision, warnings
-from promptreg.gate.compared import ComparedCase, ComparedVersion
+from promptreg.gate import accuracy, decision, warnings
+from promptreg.gate.compared import ComparedCase, ComparedVersion, wrong_fields
 from promptreg.gate.early_stop import ALREADY_BLOCKED
+from promptreg.gate.field_result import FieldResult
 from promptreg.gate.pairs import VersionPair
 from promptreg.gate.result import CaseResult, CheckOutcome, Result, Tally, VersionResult
 from promptreg.parsing.scalars import as_text
@@ -26,8 +27,12 @@ def conclude(
     for compared in versions:
         pair, version = compared.pair, compared.pair.version
         cases = [_case_result(version, each) for each in compared.cases]
+        floors = score_rules and version.active and pair.complete
+        fields = accuracy.field_results(compared, [case.fields for case in cases], floors=floors)
+        result.fields += fields
         if score_rules:
             blocks += _score_blocks(compared, Tally.of(cases))
+            blocks += (_accuracy_block(version, each) for each in fields if each.blocking)
             result.warnings += warnings.about_score(compared)
         result.warnings += warnings.about_version(compared, score_rules=score_rules)
         if not pair.compared and any(each.case.needs(Need.BASE) for each in pair.cases):
@@ -38,6 +43,8 @@ def conclude(
     result.blocks += (block.text for block in blocks)
     if not score_rules:
         result.notes.append("A filtered run applies neither `max_score_drop` nor `min_score`.")
+        if any(each.min_accuracy for each in result.fields):
+            result.notes.append("Nor does it apply `min_accuracy`.")
     runs = (each.run for compared in versions for each in compared.cases)
     result.errors += dict.fromkeys(r for run in runs if run.outcome == "error" for r in run.reasons)
     return blocks
@@ -59,14 +66,20 @@ def _case_blocks(versions: Sequence[ComparedVersion]) -> Iterator[Reason]:
 
 
 def _score_blocks(compared: ComparedVersion, tally: Tally) -> Iterator[Reason]:
-    config, version = compared.pair.target.config, compared.pair.version
+    policy, version = compared.pair.target.policy, compared.pair.version
     if compared.loss_blocks:
-        text = f"{warnings.lost(compared)}, over `max_score_drop` ({config.max_score_drop})"
+        text = f"{warnings.lost(compared)}, over `max_score_drop` ({policy.max_score_drop})"
         yield Reason(Code.SCORE_DROP, text)
-    floor = config.min_score if version.active and compared.pair.complete else 0
+    floor = policy.min_score if version.active and compared.pair.complete else 0
     if decision.under_floor(tally.passed, tally.errors, tally.ran, floor):
         text = f"{version.path} passes {tally.passed} of {tally.ran}, under `min_score` ({floor})"
         yield Reason(Code.UNDER_MIN_SCORE, text)
+
+
+def _accuracy_block(version: Version, field: FieldResult) -> Reason:
+    right = f"`{field.field}` right in {field.correct} of {field.checked + field.errors}"
+    text = f"{version.path} has {right}, under `min_accuracy` ({field.min_accuracy})"
+    return Reason(Code.UNDER_MIN_ACCURACY, text)
 
 
 def shown_input(case: Case) -> str:
@@ -102,7 +115,9 @@ def _case_result(version: Version, compared: ComparedCase) -> CaseResult:
         reply=reply.shown if reply else None,
         base_reply=base_reply.shown if base_reply else None,
         base_outcome=base_run.outcome if base_run and base_run.outcome != "error" else None,
-        reasons=(case.skip,) if case.skip else (*run.reasons, *_evidence(compared)),
+        reasons=(case.skip,)
+        if case.skip
+        else (*_drift(compared), *run.reasons, *_evidence(compared)),
         warnings=tuple(warnings.about_case(compared)),
         excuse=excuse,
         judge_reasons=tuple(each.outcome.note for each in results if each.outcome.note),
@@ -115,7 +130,15 @@ def _case_result(version: Version, compared: ComparedCase) -> CaseResult:
             CheckOutcome(kind, outcome.status, "" if outcome.status == "pass" else outcome.reason)
             for kind, outcome, _ in results
         ),
+        fields=accuracy.case_fields(compared),
     )
+
+
+def _drift(compared: ComparedCase) -> list[str]:
+    if compared.drift <= 0 or compared.base_run is None:
+        return []
+    now, before = (wrong_fields(compared.case, run) for run in (compared.run, compared.base_run))
+    return [f"{plural(len(now), 'field')} wrong, was {len(before)}"]
 
 
 def _evidence(compared: ComparedCase) -> list[str]:

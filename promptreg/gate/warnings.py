@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from promptreg.checks.case import Case
 from promptreg.gate.changes import expectations, inputs
-from promptreg.gate.compared import ComparedCase, ComparedVersion
+from promptreg.gate.compared import ComparedCase, ComparedVersion, wrong_fields
 from promptreg.gate.pairs import VersionPair
 from promptreg.gate.project import Project
+from promptreg.gate.renames import former_prompt
+from promptreg.gate.weakening import is_weakened
 from promptreg.run.case_run import CaseRun
 from promptreg.suite.config import Config
+from promptreg.suite.score_policy import ScorePolicy
 from promptreg.wording import plural, some
 
 
@@ -44,7 +47,9 @@ def _fate(case: Case, before: Case, must_pass: tuple[str, ...], prompt_edited: b
     if case.known_failure:
         return "marked as a known failure"
     rewritten = (inputs(case), expectations(case)) != (inputs(before), expectations(before))
-    return "edited along with the prompt" if prompt_edited and rewritten else ""
+    if prompt_edited and rewritten:
+        return "edited along with the prompt"
+    return "with a check weakened, replaced or removed" if is_weakened(case, before) else ""
 
 
 def loosened_policy(target: Project, bases: list[Project]) -> Iterator[str]:
@@ -57,12 +62,7 @@ def loosened_policy(target: Project, bases: list[Project]) -> Iterator[str]:
 def _loosened(target: Project, base: Project) -> list[str]:
     now, before = target.suite.config, base.suite.config
     changes = [f"`must_pass` lost {each}" for each in before.must_pass if each not in now.must_pass]
-    if now.max_score_drop > before.max_score_drop:
-        changes.append(
-            f"`max_score_drop` rose from {before.max_score_drop} to {now.max_score_drop}"
-        )
-    if now.min_score < before.min_score:
-        changes.append(f"`min_score` fell from {before.min_score} to {now.min_score}")
+    changes += _loosened_scores(target, base)
     if now.min_samples < before.min_samples:
         changes.append(f"`min_samples` fell from {before.min_samples} to {now.min_samples}")
     changes += (
@@ -80,6 +80,26 @@ def _loosened(target: Project, base: Project) -> list[str]:
         if entry not in _ignored(before)
     )
     return changes
+
+
+def _loosened_scores(target: Project, base: Project) -> Iterator[str]:
+    now, before = target.suite.config, base.suite.config
+    shared = list(_lowered(now.score_policy(None), before.score_policy(None)))
+    yield from shared
+    for name in target.suite.prompts if now.per_prompt or before.per_prompt else ():
+        if former := former_prompt(name, target, base):
+            own = _lowered(now.score_policy(name), before.score_policy(former.name))
+            yield from (f"{change} for {name}" for change in own if change not in shared)
+
+
+def _lowered(now: ScorePolicy, before: ScorePolicy) -> Iterator[str]:
+    if now.max_score_drop > before.max_score_drop:
+        yield f"`max_score_drop` rose from {before.max_score_drop} to {now.max_score_drop}"
+    if now.min_score < before.min_score:
+        yield f"`min_score` fell from {before.min_score} to {now.min_score}"
+    for field, floor in before.min_accuracy.items():
+        if (new_floor := now.min_accuracy.get(field, 0)) < floor:
+            yield f"`min_accuracy` of {field} fell from {floor} to {new_floor}"
 
 
 def _ignored(config: Config) -> tuple[dict[str, str], ...]:
@@ -174,6 +194,16 @@ def about_case(compared: ComparedCase) -> Iterator[str]:
         for check, reason in _failing(run).items():
             if check not in failed_before:
                 yield f"newly fails: {reason}"
+    elif compared.change == "unchanged" and compared.pair.unchanged and base_run:
+        yield from _other_wrong_fields(compared.case, run, base_run)
+
+
+def _other_wrong_fields(case: Case, run: CaseRun, base_run: CaseRun) -> Iterator[str]:
+    """No more are wrong than in the base, but not the same ones."""
+    if run.outcome == base_run.outcome == "fail":
+        before = wrong_fields(case, base_run)
+        if names := [name for name in wrong_fields(case, run) if name not in before]:
+            yield f"newly wrong: {some(names)}"
 
 
 def _failing(run: CaseRun) -> dict[str, str]:

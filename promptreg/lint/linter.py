@@ -13,6 +13,7 @@ from promptreg.lint import (
     variable_rules,
 )
 from promptreg.lint.contradictions import contradictory_checks
+from promptreg.lint.policy_rules import unknown_policy_names
 from promptreg.lint.schema_uses import schemas
 from promptreg.lint.source_rules import source_unguarded
 from promptreg.parsing.findings import Fault, Level
@@ -92,7 +93,7 @@ class Finding:
 
 def lint(suite: Suite, other_faults: Iterable[Fault] = ()) -> list[Finding]:
     faults = [fault for rule in dict.fromkeys(RULES.values()) for fault in rule(suite)]
-    faults += [*other_faults, *_unknown_rule_names(suite)]
+    faults += [*other_faults, *_unknown_rule_names(suite), *unknown_policy_names(suite)]
     alike: dict[tuple[str, ...], list[Fault]] = {}
     for fault in faults:
         if not _is_ignored(fault, suite):

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from promptreg.gate.result import CaseResult, Result, VersionResult
 from promptreg.report import phrases
+from promptreg.report.field_tables import Table, field_tables
 from promptreg.report.html_page import page
 from promptreg.report.model_table import model_table
 
@@ -30,6 +31,7 @@ class _Version(NamedTuple):
     total: int
     score: str
     diff: list[_Span]
+    field_tables: list[Table]
 
 
 class _Card(NamedTuple):
@@ -52,17 +54,18 @@ def render(result: Result) -> str:
         "gate.html",
         result,
         phrases.plan(result) or phrases.verdict(result),
-        versions=[] if is_dry_run else [_version(each) for each in result.versions],
+        versions=[] if is_dry_run else [_version(each, result) for each in result.versions],
         models=model_table(result),
         cards=cards,
         filters=_filters(cards),
     )
 
 
-def _version(version: VersionResult) -> _Version:
+def _version(version: VersionResult, result: Result) -> _Version:
     score = phrases.score(version).replace("->", "\u2192")
     diff = [_diff_line(line) for line in version.diff.split("\n")] if version.diff else []
-    return _Version(phrases.title(version), version.tally.total, score, diff)
+    tables = field_tables(result.fields_of(version))
+    return _Version(phrases.title(version), version.tally.total, score, diff, tables)
 
 
 def _diff_line(line: str) -> _Span:

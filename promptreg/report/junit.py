@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+from promptreg.gate.field_result import FieldResult
 from promptreg.gate.models.result import ModelResult
 from promptreg.gate.result import CaseResult, Result
 from promptreg.report import phrases
 from promptreg.report.escaping import markup, one_line
+from promptreg.report.field_tables import accuracy_table
 from promptreg.report.model_table import model_summaries
 
 
@@ -38,6 +40,17 @@ def _of_model(model: ModelResult, summary: str) -> _Test:
     return _Test(model.name, element, summary.replace("\n", "; "), summary)
 
 
+def _of_field(field: FieldResult) -> _Test:
+    summary = ", ".join(
+        f"{name}: {cell}" for name, cell in zip(*accuracy_table([field]), strict=True)
+    )
+    confusion = (
+        f"expected {e.expected}, found {e.found or '(none)'}: {e.count}" for e in field.confusion
+    )
+    element = "failure" if field.blocking else "" if field.checked else "skipped"
+    return _Test(field.field, element, summary, "\n".join([summary, *confusion]))
+
+
 def _suites(result: Result) -> dict[str, list[_Test]]:
     suites = {
         version.label: [
@@ -45,6 +58,9 @@ def _suites(result: Result) -> dict[str, list[_Test]]:
         ]
         for version in result.versions
     }
+    for version in result.versions:
+        if fields := result.fields_of(version):
+            suites[f"{version.label} fields"] = [*map(_of_field, fields)]
     if result.models:
         suites["models"] = [*map(_of_model, result.models, model_summaries(result))]
     if result.lint:

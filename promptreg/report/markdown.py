@@ -5,6 +5,7 @@ import re
 from promptreg.gate.result import CaseResult, Result
 from promptreg.report import phrases
 from promptreg.report.escaping import markdown, markup
+from promptreg.report.field_tables import field_tables
 from promptreg.report.model_table import model_table
 from promptreg.wording import plural, shorten
 
@@ -37,7 +38,7 @@ def _row(case: CaseResult) -> list[str]:
 
 def render(result: Result) -> str:
     lines = [f"## promptreg: {_with_code(phrases.plan(result) or phrases.verdict(result))}", ""]
-    room = _MOST_CHARACTERS // (len(result.versions) + 1)
+    room = each_room = _MOST_CHARACTERS // (len(result.versions) + 1)
     if result.lint:
         rows = [[f.level, f"{f.file}:{f.line}", f.rule, f.message, f.remedy] for f in result.lint]
         lines += _table(["Level", "Where", "Rule", "Finding", "Remedy"], rows, room)
@@ -45,8 +46,13 @@ def render(result: Result) -> str:
         header, *rows = model_table(result)
         lines += _table([*map(markdown, header)], rows, room)
     for version in result.versions if result.plan is None else ():
+        room = each_room
         lines += [f"### {markdown(phrases.title(version))}", ""]
         lines += [markdown(f"{plural(version.tally.total, 'case')}, {phrases.score(version)}"), ""]
+        for header, *rows in field_tables(result.fields_of(version)):
+            table = _table([*map(markdown, header)], rows, room // 4)
+            lines += table
+            room -= sum(map(len, table))
         notable = [
             case
             for case in phrases.worst_first(result.cases_of(version))

@@ -1,10 +1,12 @@
 """Models side by side, as rows of text that every format can show."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from promptreg.gate.models.result import ModelResult
 from promptreg.gate.result import Result
 from promptreg.report import phrases
+from promptreg.report.field_tables import share
 from promptreg.wording import dollars
 
 _UNKNOWN = "unknown"
@@ -18,9 +20,22 @@ def _known(value: float | None, form: str) -> str:
 
 
 def _accuracy(model: ModelResult) -> str:
-    if model.accuracy is None:
-        return _UNKNOWN
-    return f"{model.accuracy:.1%} ({model.passed}/{model.passed + model.failed})"
+    return share(model.passed, model.passed + model.failed)
+
+
+def _field_accuracy(position: int, model: ModelResult) -> str:
+    return share(model.fields[position].correct, model.fields[position].checked)
+
+
+def _field_rows(models: Sequence[ModelResult]) -> dict[str, _Cell]:
+    """Every model has run the same cases, so it has the same fields in the same order."""
+    fields = models[0].fields
+    several = len({(each.prompt, each.version) for each in fields}) > 1
+    rows: dict[str, _Cell] = {}
+    for position, each in enumerate(fields):
+        owner = f" in {each.prompt}/{each.version}".rstrip("/") if several else ""
+        rows[f"field {each.field}{owner}"] = partial(_field_accuracy, position)
+    return rows
 
 
 def _latency(seconds: float | None) -> str:
@@ -38,6 +53,7 @@ def _outcome_rows(models: Sequence[ModelResult]) -> dict[str, _Cell]:
     rows: dict[str, _Cell] = {
         "verdict": lambda each: _VERDICTS[each.result],
         "accuracy": _accuracy,
+        **_field_rows(models),
         "not checked": lambda each: str(each.errors),
         "regressed": lambda each: "" if each.is_base else _known(each.regressed, "d"),
         "fixed": lambda each: "" if each.is_base else _known(each.fixed, "d"),

@@ -1,8 +1,9 @@
 """A run of the gate, for a terminal: only what changed, worst first, and the next step."""
 
+from promptreg.gate.field_result import FieldResult
 from promptreg.gate.result import CaseResult, Report, Result
 from promptreg.lint.linter import Finding
-from promptreg.report import phrases
+from promptreg.report import field_tables, phrases
 from promptreg.report.model_table import model_table
 from promptreg.report.terminal import Page
 from promptreg.wording import plural, shorten, some
@@ -32,6 +33,7 @@ def show_result(page: Page, result: Result) -> None:
         _show_cases(page, cases)
         if result.shows_rates:
             _show_rates(page, cases)
+        _show_fields(page, result.fields_of(version), accuracy=not result.models)
         if len(versions) > 1:
             page.gap()
             page.prose(phrases.score(version))
@@ -114,6 +116,18 @@ def _show_rates(page: Page, cases: list[CaseResult]) -> None:
     ]
     page.gap()
     page.table([["case", "passed", "rate"], *rows])
+
+
+def _show_fields(page: Page, fields: list[FieldResult], *, accuracy: bool) -> None:
+    tables = [field_tables.accuracy_table(fields)] if fields and accuracy else []
+    for field in fields:
+        if field.confusion and (page.verbose or field.correct < field.checked):
+            table = field_tables.confusion_table(field)
+            width = sum(max(map(len, column)) + 2 for column in zip(*table, strict=True))
+            tables.append(table if width <= page.width else field_tables.mistakes_table(field))
+    for table in filter(None, tables):
+        page.gap()
+        page.table(table)
 
 
 def _colour(name: str, case: CaseResult) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from promptreg.checks.grading import SCHEMA, CheckResult
-from promptreg.checks.outcome import Status
+from promptreg.checks.outcome import FieldOutcome, Status
 from promptreg.checks.transcript import Call, Transcript
 from promptreg.reasons import Code, Reason
 from promptreg.replies.recordings import Line
@@ -83,6 +83,13 @@ class CaseRun:
     def reply(self) -> Reply | None:
         transcript = self.transcript
         return transcript.output if transcript else None
+
+    @property
+    def fields(self) -> tuple[FieldOutcome, ...]:
+        """Those of `expected`, in the deciding sample. Empty if its reply had none to compare."""
+        sample = self.deciding_sample
+        results = sample.results if sample else ()
+        return next((each.outcome.fields for each in results if each.outcome.fields), ())
 
     @property
     def passes(self) -> int:

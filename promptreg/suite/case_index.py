@@ -86,7 +86,8 @@ class CaseIndex:
                 for file, content_id in summary.content_ids.items()
             )
         }
-        if not unread or self._suite.config.min_score:
+        policies = map(self._suite.config.score_policy, self._suite.prompts)
+        if not unread or any(each.has_floor for each in policies):
             return None
         suites = self._load_without(self._suite, unread), self._load_without(base_suite, unread)
         if _needs_unread_cases(*suites):

@@ -32,6 +32,7 @@ from promptreg.replies.settings import (
     read_layer,
     settings_record,
 )
+from promptreg.suite.score_policy import SCORE_FIELDS, ScorePolicy
 
 CONFIG_NAMES = ("promptreg.yaml", "promptreg.yml")
 
@@ -50,6 +51,8 @@ class Config:
     must_pass: tuple[str, ...] = ("critical",)
     max_score_drop: float = 0.1
     min_score: float = 0
+    min_accuracy: dict[str, float] = field(default_factory=dict)
+    per_prompt: dict[str, Json] = field(default_factory=dict)
     min_samples: int = 1
     one_strike: tuple[str, ...] = ONE_STRIKE
     stage_recordings: bool = False
@@ -65,6 +68,15 @@ class Config:
     @property
     def folder(self) -> str:
         return posixpath.dirname(self.place.file)
+
+    def score_policy(self, prompt: str | None) -> ScorePolicy:
+        """A prompt's own settings go before the shared ones, field by field."""
+        own = self.per_prompt.get(prompt, {}) if prompt else {}
+        return ScorePolicy(
+            own.get("max_score_drop", self.max_score_drop),
+            own.get("min_score", self.min_score),
+            self.min_accuracy | own.get("min_accuracy", {}),
+        )
 
 
 class _Model(FieldType):
@@ -98,8 +110,8 @@ CONFIG = Record(
         "recordings": (Text(), "The folder of recorded replies. Default: tests/recordings."),
         "active": (Many(Text()), "Versions that must pass: latest, all, or a list."),
         "must_pass": (Many(Choice(SEVERITIES)), "Severities that block. Default: critical."),
-        "max_score_drop": (Number(0, 1), "The share of cases that may be lost. Default: 0.1."),
-        "min_score": (Number(0, 1), "A floor on each active version's pass rate. Default: 0."),
+        **SCORE_FIELDS,
+        "per_prompt": (Named(Record(SCORE_FIELDS)), "The score rules of single prompts, by name."),
         "min_samples": (
             Number(1, limits.SAMPLES, whole=True),
             "Passing samples in a row that a must-pass case needs. Default: 1.",

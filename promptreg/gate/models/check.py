@@ -1,12 +1,14 @@
 """`check --model`: the suite on other models, each judged as the edit to model.yaml would be."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from promptreg.errors import UsageError
+from promptreg.gate import accuracy
 from promptreg.gate.compare import Extent
 from promptreg.gate.compared import ComparedVersion
+from promptreg.gate.field_result import FieldResult
 from promptreg.gate.models import remarks
 from promptreg.gate.models.planning import Trial, base_of, plan_trials
 from promptreg.gate.models.reach import Reach
@@ -79,6 +81,7 @@ def _fill_in(
     result: Result, trials: Sequence[Trial], ran: Ran, scheduler: Scheduler, *, score_rules: bool
 ) -> None:
     base, *columns = result.models
+    base = replace(base, fields=tuple(_present_fields(base.name, ran.present)))
     result.models = [_with_outcomes(base, ran.present, scheduler)]
     result.warnings += remarks.about_missing_base(base.name, ran.present)
     moves: list[str] = []
@@ -86,6 +89,7 @@ def _fill_in(
         own = Result(target=result.target)
         conclude(versions, own, score_rules=score_rules)
         own.errors += remarks.undecided(versions, score_rules=score_rules)
+        own.fields = [replace(field, model=trial.name) for field in own.fields]
         _merge(result, own, trial.name)
         column = _with_changes(_with_outcomes(column, versions, scheduler), own)
         result.models.append(column)
@@ -96,9 +100,17 @@ def _fill_in(
     result.advice = [*dict.fromkeys(result.advice), *moves]
 
 
+def _present_fields(name: str, versions: Sequence[ComparedVersion]) -> Iterator[FieldResult]:
+    for compared in versions:
+        by_case = [accuracy.case_fields(each) for each in compared.cases]
+        for field in accuracy.field_results(compared, by_case, floors=False):
+            yield replace(field, model=name)
+
+
 def _merge(result: Result, own: Result, name: str) -> None:
     result.cases += (replace(case, model=name) for case in own.cases)
     result.versions += (replace(version, model=name) for version in own.versions)
+    result.fields += own.fields
     result.blocks += (f"on {name}, {block}" for block in own.blocks)
     result.errors += (f"on {name}, {error}" for error in own.errors)
     result.warnings += (f"on {name}, {warning}" for warning in own.warnings)
@@ -126,6 +138,7 @@ def _with_changes(column: ModelResult, own: Result) -> ModelResult:
     return replace(
         column,
         result=own.result,
+        fields=tuple(own.fields),
         regressed=changes.count("regressed") if changes else None,
         fixed=changes.count("fixed") if changes else None,
     )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from promptreg.gate.field_result import FieldResult
 from promptreg.replies.budget import Estimate
 
 
@@ -37,6 +38,7 @@ class ModelResult:
     # None unless some case has an outcome on both this model and the base.
     regressed: int | None = None
     fixed: int | None = None
+    fields: tuple[FieldResult, ...] = ()
     usage: CaseUsage = field(default_factory=CaseUsage)
     # Set by a dry run, with the judge's calls.
     plan: Estimate | None = None

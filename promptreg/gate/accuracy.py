@@ -1,0 +1,123 @@
+"""Accuracy by field, from compared cases. All of it is pure."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from promptreg.checks.expected_fields import LABEL, field_values
+from promptreg.gate import decision
+from promptreg.gate.compared import ComparedCase, ComparedVersion
+from promptreg.gate.field_result import CaseField, Confusion, FieldResult
+from promptreg.parsing.scalars import as_text, parse_number
+from promptreg.run.case_run import CaseRun
+from promptreg.wording import shorten
+
+# A field of an object counts as a label if it has at most this many values, which recur.
+_MOST_LABELS = 20
+_LABEL_WIDTH = 60
+
+
+class _Answer(NamedTuple):
+    found: str | None = None
+    correct: bool | None = None
+
+
+_UNKNOWN, _ABSENT = _Answer(), _Answer(None, False)
+
+
+def _answers(expected: dict[str, Any], run: CaseRun | None) -> dict[str, _Answer]:
+    """A reply that fails as a whole, as when it is no JSON, has every field wrong."""
+    if run is None or run.outcome not in ("pass", "fail"):
+        return {}
+    return dict.fromkeys(expected, _ABSENT) | {
+        name: _Answer(as_text(found[0]) if found else None, not fault)
+        for name, fault, found in run.fields
+    }
+
+
+def case_fields(compared: ComparedCase) -> tuple[CaseField, ...]:
+    expected = {} if compared.case.skip else field_values(compared.case.expected)
+    if not expected:
+        return ()
+    base_case, now = compared.pair.base_case, _answers(expected, compared.run)
+    before = _answers(field_values(base_case.expected), compared.base_run) if base_case else {}
+    return tuple(
+        CaseField(name, as_text(value), *now.get(name, _UNKNOWN), *before.get(name, _UNKNOWN))
+        for name, value in expected.items()
+    )
+
+
+def field_results(
+    compared: ComparedVersion, by_case: Sequence[Sequence[CaseField]], *, floors: bool
+) -> list[FieldResult]:
+    """`by_case` has the fields of each of the version's cases. Without `floors`, none blocks."""
+    by_name: dict[str, list[CaseField]] = {}
+    # The fields whose accuracy in the base would be of only some of its cases.
+    partial: set[str] = set()
+    for each, fields in zip(compared.cases, by_case, strict=True):
+        for field in fields:
+            by_name.setdefault(field.field, []).append(field)
+        base_case, base_run = each.pair.base_case, each.base_run
+        if base_case and not base_case.skip and (not base_run or base_run.outcome == "error"):
+            partial.update(field_values(base_case.expected))
+    return [
+        _field_result(compared, fields, has_base=name not in partial, floors=floors)
+        for name, fields in by_name.items()
+    ]
+
+
+def _field_result(
+    compared: ComparedVersion, fields: list[CaseField], *, has_base: bool, floors: bool
+) -> FieldResult:
+    version, name = compared.pair.version, fields[0].field
+    now = Counter(each.correct for each in fields)
+    before = Counter(each.base_correct for each in fields if has_base)
+    checked, base_checked = now[True] + now[False], before[True] + before[False]
+    floor = compared.pair.target.policy.min_accuracy.get(name)
+    return FieldResult(
+        prompt=version.prompt,
+        field=name,
+        base=before[True] / base_checked if base_checked else None,
+        target=now[True] / checked if checked else None,
+        version=version.name,
+        correct=now[True],
+        checked=checked,
+        errors=now[None],
+        base_correct=before[True],
+        base_checked=base_checked,
+        min_accuracy=floor,
+        blocking=floors and decision.under_floor(now[True], now[None], len(fields), floor or 0),
+        confusion=_confusion(fields),
+    )
+
+
+def _folded(label: str) -> str:
+    return label.strip().casefold()
+
+
+def _confusion(fields: list[CaseField]) -> tuple[Confusion, ...]:
+    """Each label is spelled as the first case that expects it does."""
+    labels: dict[str, str] = {}
+    for text in dict.fromkeys(each.expected for each in fields):
+        labels.setdefault(_folded(text), text.strip())
+    if fields[0].field != LABEL and not _are_labels(list(labels), len(fields)):
+        return ()
+
+    def spelled(text: str | None) -> str | None:
+        return text and (labels.get(_folded(text)) or shorten(text, _LABEL_WIDTH))
+
+    pairs = Counter(
+        (labels[_folded(each.expected)], spelled(each.expected if each.correct else each.found))
+        for each in fields
+        if each.correct is not None
+    )
+    return tuple(Confusion(*pair, count) for pair, count in pairs.most_common())
+
+
+def _are_labels(values: list[str], cases: int) -> bool:
+    if not 1 < len(values) <= min(_MOST_LABELS, cases // 2):
+        return False
+    return all(
+        len(each) <= _LABEL_WIDTH and parse_number(each) is None and not each.startswith(("[", "{"))
+        for each in values
+    )

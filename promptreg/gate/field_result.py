@@ -1,0 +1,52 @@
+"""Accuracy by field, as a run reports it. The field names are those of the JSON report."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class CaseField:
+    """One field of one case. Values are text, with anything but a string written as JSON."""
+
+    field: str
+    expected: str
+    # None if the reply has no such value, or there is no reply.
+    found: str | None
+    # None if the case could not be checked.
+    correct: bool | None
+    base_found: str | None = None
+    base_correct: bool | None = None
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """How often one label was given where another, or the same, was expected."""
+
+    expected: str
+    found: str | None
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class FieldResult:
+    """One field, over the cases of one version that ran and expect it."""
+
+    prompt: str
+    field: str
+    # The share that is right. `base` is None unless it is known for every case that the base has.
+    base: float | None
+    # Of the cases that could be checked. None if none could.
+    target: float | None
+    version: str
+    # With --model, the name of the model that it ran on.
+    model: str = ""
+    correct: int
+    checked: int
+    errors: int
+    # Both are 0 where `base` is None.
+    base_correct: int
+    base_checked: int
+    min_accuracy: float | None = None
+    # It is under that floor, which blocks the run.
+    blocking: bool = False
+    # The target's, for a field whose values are labels.
+    confusion: tuple[Confusion, ...] = ()

@@ -1,0 +1,71 @@
+"""Accuracy by field and confusion between labels, as rows of text that every format can show."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from promptreg.gate.field_result import FieldResult
+from promptreg.wording import shorten
+
+Table = list[list[str]]
+_MOST_LABELS = 12
+_MOST_MISTAKES = 15
+_WIDTH = 40
+
+
+def share(correct: int, checked: int) -> str:
+    return f"{correct / checked:.1%} ({correct}/{checked})" if checked else "unknown"
+
+
+def accuracy_table(fields: Sequence[FieldResult]) -> Table:
+    """The header comes first. A column that would say nothing is left out."""
+    columns = {"field": [shorten(each.field, _WIDTH) for each in fields]}
+    if any(each.base is not None for each in fields):
+        columns["was"] = [share(each.base_correct, each.base_checked) for each in fields]
+    columns["now" if "was" in columns else "accuracy"] = [
+        share(each.correct, each.checked) for each in fields
+    ]
+    if any(each.errors for each in fields):
+        columns["not checked"] = [str(each.errors) for each in fields]
+    if any(each.min_accuracy for each in fields):
+        columns["floor"] = [_floor(each) for each in fields]
+    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+
+
+def _floor(field: FieldResult) -> str:
+    if not field.min_accuracy:
+        return ""
+    return f"{field.min_accuracy * 100:g}%" + ", not met" * field.blocking
+
+
+def confusion_table(field: FieldResult) -> Table:
+    """A row for each expected label, and a column for each that was found."""
+    labels = sorted({each.expected for each in field.confusion})
+    if len(labels) > _MOST_LABELS:
+        return mistakes_table(field)
+    counts: Counter[tuple[str, str | None]] = Counter()
+    for each in field.confusion:
+        counts[each.expected, each.found if each.found in labels else None] += each.count
+    columns = [*labels, None] if any(found is None for _, found in counts) else [*labels]
+    names = ("(other)" if each is None else shorten(each, _WIDTH) for each in columns)
+    return [[f"{field.field}: expected \\ found", *names]] + [
+        [shorten(label, _WIDTH), *(str(counts[label, found] or ".") for found in columns)]
+        for label in labels
+    ]
+
+
+def mistakes_table(field: FieldResult) -> Table:
+    """The commonest, for labels that are too many or too long to stand side by side."""
+    mistakes = [each for each in field.confusion if each.found != each.expected]
+    rows = [
+        [shorten(each.expected, _WIDTH), shorten(each.found or "(none)", _WIDTH), str(each.count)]
+        for each in mistakes[:_MOST_MISTAKES]
+    ]
+    if rest := sum(each.count for each in mistakes[_MOST_MISTAKES:]):
+        rows.append(["(others)", "", str(rest)])
+    return [[f"{field.field}: expected", "found", "cases"], *rows] if rows else []
+
+
+def field_tables(fields: Sequence[FieldResult]) -> list[Table]:
+    """All that there is to show of one version's fields."""
+    confusions = (confusion_table(each) for each in fields if each.confusion)
+    return [accuracy_table(fields), *filter(None, confusions)] if fields else []
