@@ -53,6 +53,7 @@ test-histories: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.log_memory
+	$(BIN)/python -m benchmarks.import_memory
 
 simulate: $(READY)
 	$(BIN)/python -m benchmarks.simulate

@@ -26,10 +26,26 @@ _LABELS = ("severity", "category", "tags", "rationale", "known_failure")
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help="the new case's id, and its file's name")
+    parser.add_argument(
+        "id",
+        metavar="ID",
+        nargs="?",
+        help="the new case's id, and its file's name; with --from, the start of each id",
+    )
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--input", metavar="TEXT", help="default: standard input")
     source.add_argument("--file", metavar="FILE", help="a file that holds the input")
+    source.add_argument(
+        "--from", action="append", dest="logs", metavar="LOG", help="logged requests, as JSON Lines"
+    )
+    logs = parser.add_argument_group("with --from")
+    logs.add_argument("--limit", type=int, metavar="N", help="stop after N new cases")
+    logs.add_argument(
+        "--expect", action="store_true", help="a logged label or JSON reply becomes `expected`"
+    )
+    logs.add_argument(
+        "--any-system", action="store_true", help="take requests with any system prompt"
+    )
     parser.add_argument("--var", action="append", default=[], metavar="NAME=VALUE")
     parser.add_argument("--prompt", metavar="NAME", help="if there are several")
     flags.add_config(parser)
@@ -51,14 +67,50 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    _require_fitting_flags(arguments)
     repository = flags.repository_here()
     snapshot = WorkTree(repository)
     config = config_path(snapshot, arguments.config)
     project = load_project(snapshot, config)
     project.require_prompts()
-    prompt = _chosen_prompt(project.suite, arguments.prompt)
-    if not re.fullmatch(r"\w[\w.-]{0,99}", arguments.id):
+    if arguments.logs:
+        name = arguments.id or _name_of_log(arguments.logs[0])
+        paths = _add_from_logs(name, arguments, repository.root, project.suite)
+        saved, command = "The cases are saved. Correct them there.", f"--case '{name}-*'"
+    else:
+        paths = [_add_one(arguments, repository.root, project.suite)]
+        saved, command = "The case is saved. Correct it there.", f"--case {arguments.id}"
+    if not paths:
+        return 0
+
+    findings = load_project(WorkTree(repository), config).findings()
+    own = [each for each in findings if each.file in paths or arguments.id in each.cases]
+    page = terminal_page()
+    show_findings(page, own)
+    sys.stdout.write(str(page))
+    if any(each.level == "error" for each in own):
+        say(saved)
+        return 1
+    say(f"Run {'them' if arguments.logs else 'it'} with `promptreg check {command}`.")
+    return 0
+
+
+def _require_fitting_flags(arguments: Namespace) -> None:
+    if arguments.id is None and not arguments.logs:
+        raise UsageError("Give the new case's ID, or a log of requests with --from.")
+    if arguments.id is not None and not re.fullmatch(r"\w[\w.-]{0,99}", arguments.id):
         raise UsageError("An id is also a file's name here: use letters, digits, `-`, `_` and `.`.")
+    if arguments.logs and arguments.var:
+        raise UsageError("With --from, the variables come from the log. Leave out --var.")
+    is_limited = arguments.limit is not None
+    if not arguments.logs and (is_limited or arguments.expect or arguments.any_system):
+        raise UsageError("--limit, --expect and --any-system go with --from.")
+    if is_limited and arguments.limit < 1:
+        raise UsageError("--limit must be 1 or more.")
+
+
+def _add_one(arguments: Namespace, root: Path, suite: Suite) -> str:
+    prompt = _chosen_prompt(suite, arguments.prompt)
     if taken := next((case for case in prompt.cases if case.id == arguments.id), None):
         raise UsageError(f"The id `{taken.id}` is already used at {taken.place}.")
     checks = _checks(arguments)
@@ -68,23 +120,38 @@ def run(arguments: Namespace) -> int:
         )
     case = {
         "id": arguments.id,
-        **{name: vars(arguments)[name] for name in _LABELS if vars(arguments)[name]},
+        **_labels(arguments),
         **_question(arguments, prompt),
         "checks": checks,
     }
-    path = scaffold.case_path(project.suite.config, prompt.name, arguments.id)
-    scaffold.create(repository.root, {path: to_yaml(case)})
+    path = scaffold.case_path(suite.config, prompt.name, arguments.id)
+    scaffold.create(root, {path: to_yaml(case)})
+    return path
 
-    findings = load_project(WorkTree(repository), config).findings()
-    own = [each for each in findings if each.file == path or arguments.id in each.cases]
-    page = terminal_page()
-    show_findings(page, own)
-    sys.stdout.write(str(page))
-    if any(each.level == "error" for each in own):
-        say("The case is saved. Correct it there.")
-        return 1
-    say(f"Run it with `promptreg check --case {arguments.id}`.")
-    return 0
+
+def _add_from_logs(name: str, arguments: Namespace, root: Path, suite: Suite) -> list[str]:
+    from promptreg.cli.add_from_logs import add_from_logs
+    from promptreg.importer.logs.drafts import Wishes
+
+    wishes = Wishes(
+        name,
+        _labels(arguments),
+        _checks(arguments),
+        arguments.expect,
+        arguments.limit,
+        arguments.prompt and _chosen_prompt(suite, arguments.prompt).name,
+        arguments.any_system,
+    )
+    return add_from_logs(root, suite, arguments.logs, wishes)
+
+
+def _name_of_log(path: str) -> str:
+    stem = Path(path).name.partition(".")[0]
+    return re.sub(r"\W+", "-", stem)[:40].strip("-") or "log"
+
+
+def _labels(arguments: Namespace) -> Json:
+    return {name: vars(arguments)[name] for name in _LABELS if vars(arguments)[name]}
 
 
 def _chosen_prompt(suite: Suite, name: str | None) -> Prompt:

@@ -21,6 +21,10 @@ def _looks_random(key: str) -> bool:
     return bool(has_mix) and not _STAND_IN.search(key)
 
 
+def holds_vendor_key(text: str) -> bool:
+    return bool(_VENDOR_KEY.search(text))
+
+
 def redact(text: str) -> str:
     text = _VENDOR_KEY.sub(lambda match: match[0][:4] + "[redacted]", text)
     return _KEY_SETTING.sub(lambda match: match[0].removesuffix(match[1]) + "[redacted]", text)

@@ -1,0 +1,85 @@
+"""`promptreg add --from`: writes the cases, and says what became of the rest of the logs."""
+
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from promptreg import limits
+from promptreg.cli import scaffold
+from promptreg.cli.output import say
+from promptreg.errors import UsageError
+from promptreg.importer.logs import selection as reasons
+from promptreg.importer.logs.drafts import NOT_EMPTY, Wishes
+from promptreg.importer.logs.selection import Selection
+from promptreg.importer.logs.sensitive import sensitive_kinds
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.yaml_writer import to_yaml
+from promptreg.suite.loading import Suite
+from promptreg.wording import plural, some
+
+_REMEDIES = {
+    reasons.OTHER_SYSTEM: "Pass --any-system to take these too.",
+    reasons.NO_MATCH: "Compare one with what `promptreg show CASE` prints.",
+    reasons.NO_REQUEST: "Spans hold messages only if the instrumentation captures content.",
+    "not a whole JSON value": "A log has one on each line, as `jq -c` writes it.",
+}
+
+
+def add_from_logs(root: Path, suite: Suite, logs: list[str], wishes: Wishes) -> list[str]:
+    """Gives the paths of the new files, of which each prompt gets one."""
+    selection = Selection(suite, wishes)
+    for log in logs:
+        selection.read(log)
+    by_prompt: dict[str, list[Json]] = {}
+    for draft in selection.drafts:
+        by_prompt.setdefault(draft.match.version.prompt, []).append(draft.written(wishes))
+    files = {
+        _free_path(root, suite, prompt, wishes.name): "".join(to_yaml([case]) for case in cases)
+        for prompt, cases in by_prompt.items()
+    }
+    scaffold.create(root, files)
+    cases = [case for own in by_prompt.values() for case in own]
+    say(*_counts(selection), *_advice(selection, cases, wishes), *_warnings(cases))
+    if not cases and not selection.duplicates:
+        raise UsageError(f"No request in {some(logs)} could be made into a case.")
+    return list(files)
+
+
+def _free_path(root: Path, suite: Suite, prompt: str, name: str) -> str:
+    names = (name if number == 1 else f"{name}-{number}" for number in count(1))
+    paths = (scaffold.case_path(suite.config, prompt, each) for each in names)
+    return next(path for path in paths if not (root / path).exists())
+
+
+def _counts(selection: Selection) -> Iterator[str]:
+    dropped = f" Dropped {plural(selection.duplicates, 'duplicate')}."
+    yield f"Added {plural(len(selection.drafts), 'case')}.{dropped if selection.duplicates else ''}"
+    for reason, skipped in selection.skipped.items():
+        where = f"{'first ' if skipped.count > 1 else ''}at {skipped.first}"
+        yield f"Skipped {skipped.count} ({where}): {reason}. {_REMEDIES.get(reason, '')}".rstrip()
+
+
+def _advice(selection: Selection, cases: list[Json], wishes: Wishes) -> Iterator[str]:
+    if selection.is_full and len(cases) != wishes.limit:
+        yield (
+            f"Stopped early: one run adds at most {reasons.MOST_CASES:,} cases or "
+            f"{reasons.MOST_BYTES // limits.MIB} MiB. Run it again for the next ones."
+        )
+    if others := selection.with_other_system:
+        yield f"{plural(others, 'case')} had another system prompt in the log, or none."
+    expecting = sum("expected" in case for case in cases)
+    if expecting:
+        yield "`expected` is what the model replied, which may be wrong. Review it."
+    if wishes.expect and (rest := len(cases) - expecting):
+        yield f"No `expected` for {plural(rest, 'case')}: no label or JSON object was logged."
+    if bare := sum(case.get("checks") == [NOT_EMPTY] for case in cases):
+        yield f"For {plural(bare, 'case')}, the only check is a reply that is not empty."
+
+
+def _warnings(cases: list[Json]) -> Iterator[str]:
+    ids_by_kind: dict[str, list[str]] = {}
+    for case in cases:
+        for kind in sensitive_kinds(case):
+            ids_by_kind.setdefault(kind, []).append(case["id"])
+    for kind, ids in ids_by_kind.items():
+        yield f"Warning: what looks like {kind} is in {some(ids, 20)}. Do not commit it."

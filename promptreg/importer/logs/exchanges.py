@@ -1,0 +1,110 @@
+"""Finds the requests and replies in a line of a log, whatever wraps them."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from promptreg.importer.logs import spans
+from promptreg.importer.logs.messages import Unusable, chat_messages, decoded, first
+from promptreg.parsing.field_types import Json
+from promptreg.replies.messages import Message
+
+_REQUEST_KEYS = ("request", "body", "params", "kwargs", "json_data", "payload", "inputs", "input")
+_REPLY_KEYS = ("response", "result", "completion", "reply", "outputs", "output")
+_MOST_WRAPPERS = 4
+
+
+class Exchange(NamedTuple):
+    """As it was logged. A line of a batch's results has a reply and no request."""
+
+    request: Json | None
+    response: Any
+    # What ties a batch's result to its request.
+    custom_id: str = ""
+
+    def conversation(self) -> tuple[list[Message], Message | None]:
+        """The messages up to the user's last, and the model's first answer to that."""
+        messages = _request_messages(self.request or {})
+        users = [number for number, message in enumerate(messages) if message["role"] == "user"]
+        if not users:
+            raise Unusable("no user message")
+        asked, later = messages[: users[-1] + 1], messages[users[-1] + 1 :]
+        answer = next((message for message in later if message["role"] == "assistant"), None)
+        if answer and "tool_calls" in answer:
+            return asked, answer
+        return asked, self.reply() or answer
+
+    def reply(self) -> Message | None:
+        try:
+            answers = chat_messages(_reply_items(self.response))
+        except Unusable:
+            return None
+        return next((each for each in answers if each["role"] == "assistant"), None)
+
+
+def exchanges_in(value: Any) -> Iterator[Exchange]:
+    for record in value if isinstance(value, list) else [value]:
+        if not isinstance(record, dict):
+            continue
+        custom_id = str(record.get("custom_id") or "")
+        if found := _request_in(record):
+            yield Exchange(*found, custom_id)
+        elif custom_id:
+            yield Exchange(None, first(record, *_REPLY_KEYS), custom_id)
+        else:
+            for request, response in spans.calls_in(record):
+                yield Exchange(request, response)
+
+
+def _request_in(record: Any, depth: int = 0) -> tuple[Json, Any] | None:
+    """The request's body, and the reply that was logged nearest to it."""
+    if not isinstance(record, dict) or depth > _MOST_WRAPPERS:
+        return None
+    own = record if "choices" in record else first(record, *_REPLY_KEYS)
+    if "messages" in record:
+        return record, own
+    for key in _REQUEST_KEYS:
+        if found := _request_in(decoded(record.get(key)), depth + 1):
+            return found[0], own if found[1] is None else found[1]
+    return (record, own) if _is_for_responses_api(record) else None
+
+
+def _is_for_responses_api(body: Json) -> bool:
+    written = body.get("input")
+    if isinstance(written, list):
+        return any(isinstance(item, dict) and "role" in item for item in written)
+    # A request for an embedding has a model and an input too.
+    model = str(body.get("model", ""))
+    return isinstance(written, str) and bool(
+        "instructions" in body or (model and "embed" not in model)
+    )
+
+
+def _request_messages(body: Json) -> list[Message]:
+    if body.get("previous_response_id") or body.get("conversation"):
+        raise Unusable("the earlier turns are stored at the provider, not in the log")
+    written = decoded(body["messages"]) if "messages" in body else body.get("input")
+    if isinstance(written, str) and "messages" not in body:
+        written = [{"role": "user", "content": written}]
+    messages = chat_messages(written)
+    system = first(body, "system", "instructions")
+    if system and not any(message["role"] == "system" for message in messages[:1]):
+        return chat_messages([{"role": "system", "content": system}]) + messages
+    return messages
+
+
+def _reply_items(response: Any, depth: int = 0) -> list[Any]:
+    if response is None or depth > _MOST_WRAPPERS:
+        return []
+    value = decoded(response)
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        if "role" in value[0] or value[0].get("type") in ("reasoning", "function_call"):
+            return value
+    elif isinstance(value, dict):
+        if "role" in value:
+            return [value]
+        if isinstance(choices := value.get("choices"), list):
+            return [each.get("message") for each in choices[:1] if isinstance(each, dict)]
+        inner = first(value, "body", "message", "output", "output_text")
+        if not isinstance(response, str) or isinstance(inner, dict | list):
+            return _reply_items(inner, depth + 1)
+    return [{"role": "assistant", "content": response}] if isinstance(response, str) else []

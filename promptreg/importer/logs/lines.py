@@ -1,0 +1,65 @@
+"""Reads a log one JSON value at a time, so that its size does not matter."""
+
+import gzip
+import io
+import json
+import sys
+import zlib
+from collections.abc import Iterator
+from itertools import count
+from typing import IO, Any, NamedTuple
+
+from promptreg import limits
+from promptreg.errors import UsageError
+
+_TOO_LONG = f"longer than {limits.FILE_BYTES // limits.MIB} MiB"
+
+
+class Line(NamedTuple):
+    number: int
+    value: Any = None
+    # Why it has no value.
+    fault: str = ""
+
+
+def read_lines(path: str) -> Iterator[Line]:
+    """`-` is standard input."""
+    try:
+        with io.TextIOWrapper(_opened(path), "utf-8-sig", errors="surrogateescape") as stream:
+            yield from _lines(stream, path)
+    except (OSError, EOFError, zlib.error) as error:
+        raise UsageError(
+            f"Cannot read {path}: {getattr(error, 'strerror', '') or error}."
+        ) from None
+
+
+def _opened(path: str) -> Any:
+    if path == "-":
+        return sys.stdin.buffer
+    return gzip.open(path) if path.lower().endswith(".gz") else open(path, "rb")
+
+
+def _lines(stream: IO[str], path: str) -> Iterator[Line]:
+    for number in count(1):
+        text = stream.readline(limits.FILE_BYTES + 1)
+        if not text:
+            return
+        if number == 1 and "\0" in text[:8]:
+            raise UsageError(f"{path} is not UTF-8 text. Unpack it, or save it as UTF-8.")
+        if len(text) > limits.FILE_BYTES:
+            while text and not text.endswith("\n"):
+                text = stream.readline(limits.MIB)
+            yield Line(number, fault=_TOO_LONG)
+        elif not text.isspace():
+            yield _parsed(number, text)
+
+
+def _parsed(number: int, text: str) -> Line:
+    try:
+        text.encode()
+        # Files that were joined keep their byte order marks.
+        return Line(number, json.loads(text.lstrip("\ufeff")))
+    except UnicodeEncodeError:
+        return Line(number, fault="not UTF-8")
+    except (ValueError, RecursionError):
+        return Line(number, fault="not a whole JSON value")
