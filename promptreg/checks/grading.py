@@ -12,7 +12,6 @@ from promptreg.checks.context import Context, Graders
 from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.checks.outcome import BADNESS, PASS, CheckError, Mismatch, Outcome, Status, failure
 from promptreg.checks.table import KINDS
-from promptreg.checks.transcript import Transcript
 from promptreg.replies.messages import ReplySchema
 from promptreg.replies.reply import BROKEN_JSON, NoReply
 from promptreg.replies.request import Request
@@ -98,7 +97,7 @@ async def _grade_one_of_many(
 async def _grade_turn(schema: ReplySchema | None, context: Context) -> list[CheckResult]:
     case, reply = context.case, context.reply
     cut_off = reply.cut_off and not case.allow_truncated
-    failed = context.transcript.failure or _rejection(context.transcript)
+    failed = context.transcript.failure
     results = []
     if schema and not (failed or reply.tool_calls or reply.refusal):
         outcome = _against_schema(schema, context)
@@ -123,12 +122,6 @@ async def _grade_turn(schema: ReplySchema | None, context: Context) -> list[Chec
     return results + judged
 
 
-def _rejection(transcript: Transcript) -> str:
-    replies = (transcript.output, *(reply for _, reply in transcript.calls))
-    code = next((reply.rejected for reply in replies if reply.rejected), "")
-    return code and f"the provider rejected what the model wrote ({code})"
-
-
 def _may_be_expected_refusal(results: list[CheckResult]) -> bool:
     """Such a reply need not fit the schema. With no verdict on it, the case is an error anyway."""
     return any(
@@ -140,7 +133,7 @@ def _may_be_expected_refusal(results: list[CheckResult]) -> bool:
 
 
 async def grade_against_base(context: Context) -> list[CheckResult]:
-    if context.transcript.failure or _rejection(context.transcript):
+    if context.transcript.failure:
         return []
     if not context.case.then:
         return await _against_base(context, has_base=False)

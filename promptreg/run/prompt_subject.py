@@ -66,6 +66,9 @@ class PromptSubject(NamedTuple):
             reply = await replies.get(request, self._stand_ins(request, later))
             calls.append((request, reply))
             transcript = Transcript(tuple(request.messages), tuple(calls), reply)
+            if reply.rejected:
+                why = f"the provider rejected what the model wrote ({reply.rejected})"
+                return transcript._replace(failure=why)
             goes_on = bool(turn.tool_results or later) and not _is_unfinished(reply, turn)
             if not reply.tool_calls or (reply.cut_off and not goes_on):
                 return transcript

@@ -62,6 +62,7 @@ def test_commentary_is_no_part_of_the_answer(project, server, items, reply):
     server.answer = responses(*items)
     project.set_up(server, [case("a", checks=[{"not_contains": "look"}])])
     project.write("prompt/v1/model.yaml", "api: responses")
+    project.write("prompt/v1/tools.json", [{"name": "f"}])
     report = project.check()
     assert (report.code, report.case("a")["reply"]) == (0, reply)
 

@@ -50,6 +50,14 @@ def test_broken_json_under_a_schema_blocks_as_any_schema_failure_does(project, s
     assert project.check().blocking == ["t0"]
 
 
+def test_a_turn_with_no_check_of_its_own_fails_too(project, server):
+    server.answer = lambda call: rejection("tool_use_failed", "x") if call.user == "hi" else "fine"
+    later = {"input": "more", "checks": [{"contains": "fine"}]}
+    report = project.set_up(server, [{"id": "a", "input": "hi", "then": [later]}]).check()
+    assert report.code == 1
+    assert report.case("a")["reasons"][0].startswith("turn 1: the provider rejected")
+
+
 def test_the_judges_is_an_error(project, server):
     answer = rejection("json_validate_failed", '{"reason": "Good.", "score": 5}')
     assert judged(project, server, {"rubric": "Polite"}, answer).check().code == 3
