@@ -31,6 +31,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("promptreg"):
+        if not hasattr(pytest, "Config"):
+            raise pytest.UsageError("--promptreg needs pytest 7 or later. Upgrade pytest.")
         from promptreg.pytest_plugin.collection import Collection, options_from
 
         config.addinivalue_line("markers", "promptreg: a case of a prompt")

@@ -86,3 +86,9 @@ def test_a_mistaken_filter_is_never_green(suite, server, flag, code, said):
 def test_the_plugin_loads_without_the_names_that_pytest_6_lacks(project):
     script = "import pytest; del pytest.Parser, pytest.Config; import promptreg.pytest_plugin"
     assert project.sh(f"python -c '{script}'").code == 0
+
+
+def test_the_flag_names_the_oldest_pytest_that_it_works_with(project):
+    project.write("conftest.py", "import pytest\ndel pytest.Config\n")
+    ran = project.sh("python -m pytest --promptreg -p no:xdist -p no:xdist.looponfail")
+    assert ran.code == 4 and ran.says("needs pytest 7")
