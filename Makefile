@@ -3,11 +3,13 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 READY := .venv/.ready
 HOOK_TESTS := tests/commands/hook tests/commands/test_install.py
+PROVIDER_TESTS := api_keys finish_reasons gateways networks provider_calls provider_errors \
+	rejected_output responses_api safety_blocks
 HUSKY := 9.1.7
 LEFTHOOK := 2.3.3
 RUNNERS := .venv/runners/.husky-$(HUSKY)-lefthook-$(LEFTHOOK)
 
-.PHONY: demo test lint test-hooks test-runners test-live test-promptfoo test-histories model serve record-shop bench simulate fuzz schemas
+.PHONY: demo test lint test-hooks test-runners test-oldest-sdk test-live test-promptfoo test-histories model serve record-shop bench simulate fuzz schemas
 
 demo: $(INSTALLED)
 	@$(BIN)/promptreg demo
@@ -28,6 +30,12 @@ lint: $(READY)
 # The real husky and lefthook. This needs npm.
 test-runners: $(READY) $(RUNNERS)
 	$(BIN)/pytest -q tests/live/real_runners.py
+
+# The calls to providers, with the oldest openai and httpx2 that pyproject.toml allows.
+test-oldest-sdk: $(READY)
+	$(PYTHON) -m venv .venv/oldest
+	.venv/oldest/bin/pip install --quiet --editable . pytest pytest-xdist openai==2.47.0 httpx2==2.7.0
+	.venv/oldest/bin/pytest -q tests/unit/replies $(PROVIDER_TESTS:%=tests/commands/check/test_%.py)
 
 # These need the local model: about 1 GB of downloads on first use, and micromamba.
 model: $(INSTALLED)
