@@ -103,15 +103,23 @@ class Check(Generic[V]):
             return replace(self, value=cast(V, tuple(m.with_texts(change) for m in self.members)))
         if not self.kind.literal or "{{" not in repr(self.value):
             return self
-        return replace(self, value=_map_texts(self.value, change))
+        return replace(self, value=map_texts(self.value, change))
 
 
 AnyCheck = Check[Any]
 
 
-def _map_texts(value: Any, change: Callable[[str], str]) -> Any:
+def map_texts(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {key: _map_texts(item, change) for key, item in value.items()}
+        return {key: map_texts(item, change) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(_map_texts(item, change) for item in value)
+        return type(value)(map_texts(item, change) for item in value)
     return change(value) if isinstance(value, str) else value
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)
+    elif isinstance(value, str):
+        yield value

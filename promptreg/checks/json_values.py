@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from promptreg import limits
+from promptreg.checks import comparison
 from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.parsing.json_reader import STRICT
 
@@ -51,11 +52,11 @@ def _check_depth(value: Any) -> None:
 
 
 def is_number(value: Any) -> bool:
-    return type(value) in (int, float)
+    return type(value) is int or isinstance(value, float)
 
 
 def same(left: Any, right: Any, *, case_sensitive: bool = True, within: float = 0) -> bool:
-    """Equality as in JSON, where true is not 1."""
+    """Equality of two replies' values as in JSON, where true is not 1."""
 
     def alike(one: Any, other: Any) -> bool:
         return same(one, other, case_sensitive=case_sensitive, within=within)
@@ -65,7 +66,8 @@ def same(left: Any, right: Any, *, case_sensitive: bool = True, within: float = 
             return bool(left == right)
         return bool(abs(left - right) <= within * (1 + 1e-9))
     if isinstance(left, str) and isinstance(right, str):
-        return left == right if case_sensitive else left.casefold() == right.casefold()
+        pairs = ((left, right), (right, left))
+        return any(comparison.equals(*pair, exact=case_sensitive) for pair in pairs)
     if isinstance(left, list) and isinstance(right, list):
         return len(left) == len(right) and all(map(alike, left, right))
     if isinstance(left, dict) and isinstance(right, dict):

@@ -1,16 +1,23 @@
 """The structure of Markdown text, from a CommonMark parser."""
 
 from functools import lru_cache
+from operator import eq
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from promptreg.checks import comparison
+from promptreg.checks.emphasis import without_emphasis
+
 _PARSER = MarkdownIt("commonmark")
+_EMPHASIS = ("em", "strong")
 
 
 class Heading(NamedTuple):
     title: str
+    # With its Markdown.
+    written: str
     level: int
     first_line: int
     end_line: int
@@ -26,10 +33,20 @@ def headings(text: str) -> list[Heading]:
     found = []
     for number, token in enumerate(tokens):
         if token.type == "heading_open" and token.map:
-            parts = tokens[number + 1].children or ()
-            title = "".join(part.content for part in parts if part.type in ("text", "code_inline"))
-            found.append(Heading(title, int(token.tag[1]), *token.map))
+            inline = tokens[number + 1]
+            found.append(Heading(_title(inline), inline.content, int(token.tag[1]), *token.map))
     return found
+
+
+def _title(inline: Token) -> str:
+    if any(part.tag in _EMPHASIS for part in inline.children or ()):
+        (inline,) = _PARSER.parseInline(without_emphasis(inline.content))
+    # What the parser still takes for emphasis is inside a word.
+    return "".join(
+        part.markup if part.tag in _EMPHASIS else part.content
+        for part in inline.children or ()
+        if part.tag in _EMPHASIS or part.type in ("text", "code_inline")
+    )
 
 
 def is_titled(heading: Heading, title: str, *, case_sensitive: bool) -> bool:
@@ -39,8 +56,12 @@ def is_titled(heading: Heading, title: str, *, case_sensitive: bool) -> bool:
         if len(hashes) != heading.level:
             return False
         title = rest
-    wanted, found = (" ".join(each.split()).rstrip(":") for each in (title, heading.title))
-    return wanted == found if case_sensitive else wanted.casefold() == found.casefold()
+    wanted, *found = (
+        " ".join(each.split()).rstrip(":") for each in (title, heading.title, heading.written)
+    )
+    return any(
+        comparison.holds(eq, each, wanted, exact=case_sensitive, trim=True) for each in found
+    )
 
 
 def section(text: str, title: str, *, case_sensitive: bool) -> str | None:

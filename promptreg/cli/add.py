@@ -5,6 +5,7 @@ from pathlib import Path
 
 from promptreg import limits
 from promptreg.checks.case import SEVERITIES
+from promptreg.checks.placeholders import escape
 from promptreg.cli import flags, scaffold
 from promptreg.cli.output import say, terminal_page
 from promptreg.errors import UsageError
@@ -14,7 +15,6 @@ from promptreg.parsing.findings import Invalid
 from promptreg.parsing.scalars import to_data
 from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.parsing.yaml_writer import to_yaml
-from promptreg.prompts.templates.placeholders import escape
 from promptreg.prompts.version import DEFAULT_PROMPT
 from promptreg.report.text import show_findings
 from promptreg.snapshot.states import WorkTree

@@ -7,10 +7,12 @@ from typing import Any
 
 from promptreg.checks import json_values
 from promptreg.checks.case import EXPECTED_KEY, Case
-from promptreg.checks.check import AnyCheck
+from promptreg.checks.check import AnyCheck, texts_in
+from promptreg.checks.expected import matches
 from promptreg.checks.grading import WHOLE_REPLY, CheckResult
 from promptreg.checks.kinds.text import is_equal
 from promptreg.checks.outcome import CheckError, Mismatch
+from promptreg.checks.placeholders import escape, placeholders
 from promptreg.checks.select import select
 from promptreg.editing.case_file import CaseEdit
 from promptreg.editing.changes import Change
@@ -18,7 +20,6 @@ from promptreg.editing.refusal import Refusal
 from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import as_text
-from promptreg.prompts.templates.placeholders import escape, placeholders_in
 from promptreg.run.case_run import CaseRun
 from promptreg.suite.case_files import parse_case_file
 from promptreg.wording import quote
@@ -79,20 +80,12 @@ def _require_own(check: AnyCheck, case: Case) -> None:
 def _require_no_placeholder(place: Place, document: Any) -> None:
     for step in place.pointer:
         document = document[step]
-    for text in _texts(document):
-        for name in placeholders_in(text):
+    for text in texts_in(document):
+        for found in placeholders(text):
             raise Refusal(
-                f"the value at {place} comes from the placeholder {{{{{name}}}}}",
-                f"Edit the variable `{name}`, or write the value out in the check.",
+                f"the value at {place} comes from the placeholder {{{{{found['path']}}}}}",
+                f"Edit the variable `{found['name']}`, or write the value out in the check.",
             )
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-    elif isinstance(value, str):
-        yield value
 
 
 def _agreed_value(check: AnyCheck, runs: Sequence[CaseRun], turn: int) -> Any:
@@ -152,5 +145,5 @@ def _differences(place: Place, old: Any, new: Any) -> Iterator[tuple[Place, Any]
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for number, pair in enumerate(zip(old, new, strict=True)):
             yield from _differences(place.child(number), *pair)
-    elif not json_values.same(old, new):
+    elif not matches(old, new, case_sensitive=True):
         yield place, new

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from promptreg.checks.comparison import fold
 from promptreg.checks.expected_fields import LABEL, field_values
 from promptreg.gate import decision
 from promptreg.gate.compared import ComparedCase, ComparedVersion
@@ -92,7 +93,7 @@ def _field_result(
 
 
 def _folded(label: str) -> str:
-    return label.strip().casefold()
+    return fold(label).strip()
 
 
 def _confusion(fields: list[CaseField]) -> tuple[Confusion, ...]:

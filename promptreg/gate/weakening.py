@@ -7,8 +7,8 @@ from typing import Any
 
 from promptreg.checks.case import Case
 from promptreg.checks.check import AnyCheck
+from promptreg.checks.comparison import fold, is_only_marks
 from promptreg.checks.expected_fields import field_values
-from promptreg.checks.kinds.text import fold
 from promptreg.gate.changes import canonical
 from promptreg.parsing.field_types import Json
 
@@ -77,7 +77,8 @@ def _keeps_options(new: AnyCheck, old: AnyCheck) -> bool:
 def _folded(check: AnyCheck, value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(_folded(check, item) for item in value)
-    return fold(check, value) if isinstance(value, str) else value
+    is_exact = check.case_sensitive or not isinstance(value, str) or is_only_marks(value)
+    return value if is_exact else fold(value)
 
 
 def _within_bounds(new: Json, old: Json) -> bool:

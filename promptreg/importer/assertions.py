@@ -7,6 +7,7 @@ from typing import Any
 
 from promptreg.checks.outcome import CheckError
 from promptreg.checks.patterns import compile_pattern
+from promptreg.checks.placeholders import escape
 from promptreg.importer import keys
 from promptreg.importer.js_regex import to_python
 from promptreg.importer.sources import NoEqual, Sources, mapping
@@ -15,7 +16,6 @@ from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Invalid
 from promptreg.parsing.scalars import parse_number, to_data
 from promptreg.parsing.yaml_reader import read_yaml
-from promptreg.prompts.templates.placeholders import escape
 
 _EXACT = {"case_sensitive": True}
 _LIMITS = ("latency", "cost")

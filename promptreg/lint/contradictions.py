@@ -6,10 +6,11 @@ from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
-from promptreg.checks import json_values
+from promptreg.checks import comparison, json_values
 from promptreg.checks.bounds import outside
 from promptreg.checks.case import Case
 from promptreg.checks.check import AnyCheck
+from promptreg.checks.expected import Filled, as_number, as_spelt
 from promptreg.checks.faults import contradictory
 from promptreg.checks.kinds import measures
 from promptreg.checks.kinds import text as text_kinds
@@ -17,10 +18,11 @@ from promptreg.checks.kinds.tools import NO_TOOL_CALL, tools_named
 from promptreg.checks.outcome import CheckError, Mismatch, Outcome
 from promptreg.lint.scope import active_pairs, cases_to_run
 from promptreg.parsing.findings import Fault
+from promptreg.parsing.scalars import Amount
 from promptreg.suite.loading import Suite
 from promptreg.wording import quote
 
-# Those whose answer does not depend on the letter case or outer white space of an equal text.
+# Those whose answer does not depend on how an equal text is spelt.
 _SETTLED_BY_TEXT: dict[str, Callable[[AnyCheck, Any], Outcome]] = {
     "contains": text_kinds.contains,
     "contains_any": text_kinds.contains_any,
@@ -33,6 +35,7 @@ _SETTLED_BY_TEXT: dict[str, Callable[[AnyCheck, Any], Outcome]] = {
 _SETTLED_BY_VALUE = ("equals", "one_of", "range")
 _ONE_VALUE = re.compile(r"\$(\.\w+|\[-?[0-9]+\]|\['[^']*'\])*")
 _DEPENDS_ON_CASE = re.compile("is not one of|was expected|does not match|valid under|non-unique")
+_NUMBER_FOR_TEXT = re.compile(r"[0-9] is not of type .*'string'")
 _MOST_CHECKS_PAIRED = 200
 
 
@@ -73,7 +76,13 @@ def _required_texts(check: AnyCheck) -> list[tuple[Any, ...]]:
 
 
 def _is_plain_text(value: Any) -> bool:
-    return isinstance(value, str) and not value.lstrip().startswith(("{", "["))
+    if not isinstance(value, str) or isinstance(value, Amount) or _has_placeholder(value):
+        return False
+    return not value.lstrip().startswith(("{", "["))
+
+
+def _is_exact(check: AnyCheck, text: str) -> bool:
+    return check.case_sensitive or comparison.is_only_marks(text)
 
 
 def _forbids_required(forbidding: AnyCheck, other: AnyCheck) -> str:
@@ -82,10 +91,12 @@ def _forbids_required(forbidding: AnyCheck, other: AnyCheck) -> str:
 
     def forbidden_in(required: str) -> str | None:
         for text in filter(None, forbidding.value):
-            if not forbidding.case_sensitive:
-                if text.casefold() in required.casefold():
-                    return str(text)
-            elif text in required and (other.case_sensitive or text.lower() == text.upper()):
+            if not comparison.contains(required, text, exact=forbidding.case_sensitive):
+                continue
+            # Otherwise a reply could spell the required text in a way that is not forbidden.
+            if _is_exact(other, required) or not _is_exact(forbidding, text):
+                return str(text)
+            if comparison.has_one_spelling(text):
                 return str(text)
         return None
 
@@ -106,23 +117,49 @@ def _equal_breaks_sibling(equal: AnyCheck, other: AnyCheck) -> str:
     if other.kind.name == "schema":
         broken = equal.at is None and _breaks_schema(equal, other.value)
     elif _is_plain_text(expected) and (equal.at is None or not _spells_json(expected)):
-        relaxed = replace(other, case_sensitive=False, trim=True)
-        if other.kind.name in ("contains", "contains_any"):
-            relaxed = replace(relaxed, value=tuple(text.strip() for text in other.value))
-        test = _SETTLED_BY_TEXT.get(other.kind.name)
-        if other.kind.name == "length" and other.trim and expected.isascii():
-            test = measures.length
-        broken = test is not None and test(relaxed, expected).status == "fail"
-    elif json_values.is_number(expected) and other.kind.name == "range":
-        broken = bool(outside(other.value, expected))
+        broken = _text_breaks(equal, other)
+    elif json_values.is_number(as_number(expected)) and other.kind.name == "range":
+        broken = bool(outside(other.value, as_number(expected)))
     elif not isinstance(expected, str) and other.kind.name in _SETTLED_BY_VALUE:
-        relaxed = replace(other, case_sensitive=False, at="$")
-        broken = _SETTLED_BY_TEXT[other.kind.name](relaxed, expected).status == "fail"
+        relaxed, test = (
+            replace(other, case_sensitive=False, at="$"),
+            _SETTLED_BY_TEXT[other.kind.name],
+        )
+        readings = (as_number(expected), as_spelt(expected))
+        broken = not _has_placeholder(expected) and all(
+            test(relaxed, each).status == "fail" for each in readings
+        )
     else:
         broken = False
     return (
         f"the expected {quote(expected, 50)} fails the `{other.kind.name}` check" if broken else ""
     )
+
+
+def _text_breaks(equal: AnyCheck, other: AnyCheck) -> bool:
+    text = equal.value
+    if other.kind.name == "length":
+        return other.trim and text.isascii() and measures.length(other, text).status == "fail"
+    if other.kind.name not in _SETTLED_BY_TEXT:
+        return False
+    relaxed = replace(other, case_sensitive=False, trim=True)
+    if other.kind.name != "range":
+        # An equal reply may have other quotes and dashes, and any emphasis.
+        text, relaxed = _bare(text), replace(relaxed, value=_bare(other.value))
+    return _SETTLED_BY_TEXT[other.kind.name](relaxed, text).status == "fail"
+
+
+def _bare(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(_bare, value))
+    return comparison.unmarked(comparison.fold(value)).strip() if _is_plain_text(value) else value
+
+
+def _has_placeholder(value: Any) -> bool:
+    """For something other than text, which may then be of either type."""
+    if isinstance(value, dict | list):
+        return any(map(_has_placeholder, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Filled) and type(value.value) is not str
 
 
 def _spells_json(text: str) -> bool:
@@ -146,13 +183,17 @@ def _breaks_schema(check: AnyCheck, schema: Any) -> bool:
     try:
         value = check.value
         broken = violation(
-            schema, json_values.parse(value, True) if isinstance(value, str) else value
+            schema, json_values.parse(value, True) if isinstance(value, str) else as_number(value)
         )
     except Mismatch:
         return bool(check.case_sensitive or not _spells_json(check.value.lower()))
     except CheckError:
         return False
-    return bool(broken) and (check.case_sensitive or not _DEPENDS_ON_CASE.search(broken))
+    if not broken or _NUMBER_FOR_TEXT.search(broken):
+        return False
+    if isinstance(value, dict | list) and _has_placeholder(value):
+        return False
+    return check.case_sensitive or not _DEPENDS_ON_CASE.search(broken)
 
 
 def _opposite(first: AnyCheck, second: AnyCheck) -> str:

@@ -13,6 +13,7 @@ from promptreg.lint import (
     variable_rules,
 )
 from promptreg.lint.contradictions import contradictory_checks
+from promptreg.lint.misread_checks import misread_checks
 from promptreg.lint.policy_rules import unknown_policy_names
 from promptreg.lint.schema_uses import schemas
 from promptreg.lint.source_rules import source_unguarded
@@ -50,6 +51,8 @@ RULES: dict[str, Rule] = {
     "duplicate-id": case_rules.duplicate_id,
     "check-invalid": case_rules.each_check,
     "check-vacuous": case_rules.check_vacuous,
+    "check-unfilled": misread_checks,
+    "check-one-text": misread_checks,
     "check-path-impossible": schemas,
     "missing-file": _while_loading,
     "conflict-marker": text_rules.conflict_marker,

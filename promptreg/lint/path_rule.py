@@ -9,6 +9,7 @@ from jsonpath_rfc9535.selectors import IndexSelector, NameSelector, SliceSelecto
 from promptreg.checks import json_values
 from promptreg.checks.case import Case
 from promptreg.checks.check import AnyCheck
+from promptreg.checks.expected import as_spelt
 from promptreg.checks.json_path import compile_path
 from promptreg.checks.kinds.text import is_equal
 from promptreg.checks.outcome import CheckError, Mismatch
@@ -109,6 +110,6 @@ def _forbidden_value(check: AnyCheck, path: str, part: Json) -> tuple[str, str] 
 
 def _readings(value: Any) -> list[Any]:
     try:
-        return [value, json_values.parse(value)] if isinstance(value, str) else [value]
+        return [value, json_values.parse(value) if isinstance(value, str) else as_spelt(value)]
     except Mismatch:
         return [value]

@@ -120,7 +120,7 @@ class Data(FieldType):
     def read(self, value: Any, place: Place, reader: Reader) -> Any:
         if self._mapping and not isinstance(value, dict):
             raise wrong_value(value, place, "a mapping")
-        return to_data(value, place, typed=self._typed)
+        return to_data(value, place, typed=self._typed, marked=True)
 
     def is_absent(self, value: Any) -> bool:
         return (self._typed or self._mapping) and is_null(value)

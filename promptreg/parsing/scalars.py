@@ -3,12 +3,14 @@
 import json
 import math
 import re
+from functools import partial
 from typing import Any
 
 from promptreg import limits
 from promptreg.parsing.findings import Invalid, Place
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 NULL_WORDS = ("", "~", "null", "Null", "NULL")
 
@@ -25,6 +27,23 @@ class Numeral(str):
     __slots__ = ()
 
 
+class Amount(str):
+    """An unquoted number that JSON would spell otherwise, such as 2.50. It may be meant as text."""
+
+    __slots__ = ()
+
+
+class Block(str):
+    """A YAML block that ends with a newline, which its author may not have meant."""
+
+    __slots__ = ()
+
+
+def spells_number(text: str) -> bool:
+    """As JSON does, so with no plus sign or leading zero."""
+    return bool(_JSON_NUMBER.fullmatch(text)) and parse_number(text) is not None
+
+
 def is_null(value: object) -> bool:
     return value is None or (type(value) is Plain and value in NULL_WORDS)
 
@@ -37,11 +56,14 @@ def parse_number(text: str) -> int | float | None:
     return int(text) if text.lstrip("+-").isdigit() else float(text)
 
 
-def to_data(value: Any, place: Place, *, typed: bool = False, depth: int = 0) -> Any:
+def to_data(
+    value: Any, place: Place, *, typed: bool = False, marked: bool = False, depth: int = 0
+) -> Any:
     """Plain JSON data.
 
     An unquoted scalar becomes a number, boolean or null only if JSON would write it back the
     same. With `typed`, for schemas and API parameters, `0.50` and `True` count as well.
+    With `marked`, a text tells by its class if it is an `Amount` or a `Block`.
     """
     if type(value) is Plain:
         word = value.lower() if typed else value
@@ -51,16 +73,21 @@ def to_data(value: Any, place: Place, *, typed: bool = False, depth: int = 0) ->
         if number is None:
             return str(value)
         leading_zero = re.match("-?0[0-9]", value)
-        return number if json.dumps(number) == value or (typed and not leading_zero) else str(value)
+        if json.dumps(number) == value or (typed and not leading_zero):
+            return number
+        return Amount(value) if marked and spells_number(value) else str(value)
+    if type(value) is Block and not marked:
+        return str(value)
     if type(value) is Numeral:
         return float(value)
     if not isinstance(value, dict | list):
         return value
     if depth >= limits.NESTING:
         raise too_deep(place)
+    convert = partial(to_data, place=place, typed=typed, marked=marked, depth=depth + 1)
     if isinstance(value, list):
-        return [to_data(item, place, typed=typed, depth=depth + 1) for item in value]
-    return {key: to_data(item, place, typed=typed, depth=depth + 1) for key, item in value.items()}
+        return list(map(convert, value))
+    return {key: convert(item) for key, item in value.items()}
 
 
 def too_deep(place: Place) -> Invalid:

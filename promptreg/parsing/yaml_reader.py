@@ -10,7 +10,7 @@ import yaml
 
 from promptreg import limits
 from promptreg.parsing.findings import KEY, Invalid, Place, Pointer, Positions, Source
-from promptreg.parsing.scalars import Plain, too_deep
+from promptreg.parsing.scalars import Block, Plain, too_deep
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _TYPED_TAGS = {_STANDARD_TAG + name for name in ("int", "float", "bool", "null")}
@@ -65,6 +65,8 @@ def _documents(source: Source) -> list[Any]:
             value = event.value if event.style else Plain(event.value)
             if event.tag:
                 value = _tagged(source, event)
+            elif event.style in ("|", ">") and value.endswith("\n"):
+                value = Block(value)
             if event.anchor:
                 anchors[event.anchor] = (value, 1)
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:

@@ -22,8 +22,25 @@ class _Dumper(yaml.SafeDumper):
             style = "'"  # PyYAML would leave 1e3 bare, which we read as a number
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
+    def represent_dict(self, data: Any) -> yaml.MappingNode:
+        node = super().represent_dict(data)
+        for key, value in node.value:
+            if key.value == "checks":
+                _quote_last_newlines(value)
+        return node
+
+
+def _quote_last_newlines(node: yaml.Node) -> None:
+    """A check ignores the last newline of a block."""
+    if isinstance(node, yaml.ScalarNode):
+        node.style = '"' if node.value.endswith("\n") else node.style
+        return
+    for item in node.value:
+        _quote_last_newlines(item[1] if isinstance(node, yaml.MappingNode) else item)
+
 
 _Dumper.add_representer(str, _Dumper.represent_str)
+_Dumper.add_representer(dict, _Dumper.represent_dict)
 
 
 def to_yaml(value: Any) -> str:

@@ -9,14 +9,13 @@ from promptreg import limits
 from promptreg.checks.case import Case
 from promptreg.checks.check import AnyCheck, Check
 from promptreg.checks.kinds.expected import EXPECTED, merged_expected
+from promptreg.checks.placeholders import NoValue, filled
 from promptreg.checks.turns import Turn
 from promptreg.parsing.field_types import FieldType, Json, Record, Text, wrong_value
 from promptreg.parsing.findings import Fault, Invalid, Place
 from promptreg.parsing.json_reader import read_json_lines
 from promptreg.parsing.reader import Reader, extension, stray_markup_in
 from promptreg.parsing.yaml_reader import Stream
-from promptreg.prompts.templates.errors import MissingVariable
-from promptreg.prompts.templates.placeholders import fill, placeholders_in
 from promptreg.suite.case_format import CASE, read_case_fields
 from promptreg.wording import did_you_mean, nearest
 
@@ -184,15 +183,11 @@ def _filled_turn(turn: Turn, variables: Json, used: set[str], reader: Reader) ->
 
 
 def _filled(check: AnyCheck, variables: Json, used: set[str], reader: Reader) -> AnyCheck:
-    def fill_text(text: str) -> str:
-        used.update(placeholders_in(text))
-        return fill(text, variables)
-
     try:
-        return check.with_texts(fill_text)
-    except MissingVariable as error:
-        literal = f"Give it under `vars`, or write \\{{{{{error.name}}}}} for the text itself."
-        message = f"the check uses {{{{{error.name}}}}}, which has no value"
-        remedy = did_you_mean(error.name, variables, literal)
+        return filled(check, variables, used)
+    except NoValue as error:
+        literal = f"Give it under `vars`, or write \\{{{{{error.path}}}}} for the text itself."
+        message = f"the check uses {{{{{error.path}}}}}, which has no value"
+        remedy = did_you_mean(error.name, error.known, literal)
         reader.refuse("missing-variable", check.value_place, message, remedy)
         return check

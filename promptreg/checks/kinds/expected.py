@@ -8,6 +8,7 @@ from promptreg.checks import json_values
 from promptreg.checks.case import EXPECTED_KEY
 from promptreg.checks.check import AnyCheck, Check, CheckKind
 from promptreg.checks.context import Context
+from promptreg.checks.expected import Expected, parse_expected
 from promptreg.checks.expected_fields import LABEL, compare_fields, is_right
 from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.checks.kinds.text import equals, is_equal
@@ -15,7 +16,6 @@ from promptreg.checks.outcome import CheckError, FieldOutcome, Mismatch, Outcome
 from promptreg.parsing.field_types import FieldType, Json, wrong_value
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader
-from promptreg.parsing.scalars import to_data
 
 
 async def _evaluate(check: AnyCheck, context: Context) -> Outcome:
@@ -44,7 +44,7 @@ class _LabelOrObject(FieldType):
         if isinstance(value, list):
             remedy = "Name the list's field, as in `expected: {tags: [a, b]}`, or use `one_of`."
             raise wrong_value(value, place, "a label or an object", remedy)
-        expected = to_data(value, place)
+        expected = Expected().read(value, place, reader)
         if isinstance(expected, str) and expected.lstrip().startswith("{"):
             expected = _spelled_object(expected, place)
         if expected == {} or (isinstance(expected, str) and not expected.strip()):
@@ -58,7 +58,7 @@ class _LabelOrObject(FieldType):
 
 def _spelled_object(text: str, place: Place) -> Any:
     try:
-        return json_values.parse(text)
+        return parse_expected(text)
     except (Mismatch, CheckError) as error:
         message = f"`expected` starts like an object, but is {error}"
         remedy = "Correct the JSON. For a text or a placeholder, use an `equals` check."

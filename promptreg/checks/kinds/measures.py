@@ -12,9 +12,10 @@ from promptreg.checks.context import Context
 from promptreg.checks.conversions import utf16_length
 from promptreg.checks.faults import invalid, vacuous
 from promptreg.checks.kinds.regex import lint_patterns
-from promptreg.checks.kinds.text import TEXT
+from promptreg.checks.kinds.text import SOUGHT
 from promptreg.checks.outcome import CheckError, Outcome, failure
 from promptreg.checks.select import combine, on_values, select
+from promptreg.checks.words import count_words
 from promptreg.parsing.field_types import Choice, Json, Number
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text, parse_number
@@ -45,7 +46,7 @@ def length(check: Check[Json], value: Any) -> Outcome:
     if unit == "lines":
         size = sum(bool(line.strip()) for line in text.split("\n"))
     else:
-        size = len(text.split() if unit == "words" else text)
+        size = count_words(text) if unit == "words" else len(text)
     return bounded(check.value, size, plural(size, unit[:-1]))
 
 
@@ -79,7 +80,7 @@ KINDS: tuple[CheckKind[Any], ...] = (
     CheckKind(
         "count",
         "The number of matches, or of values that `at` selects.",
-        bounds_type(WHOLE, regex=(TEXT, "The pattern to count.")),
+        bounds_type(WHOLE, regex=(SOUGHT, "The pattern to count.")),
         _count,
         _lint_count,
         cell="yaml",

@@ -1,26 +1,67 @@
 """The kinds that compare literal text."""
 
+import operator
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from promptreg.checks import json_values
+from promptreg.checks import comparison, json_values
 from promptreg.checks.check import AnyCheck, Check, CheckKind
+from promptreg.checks.expected import (
+    Expected,
+    Filled,
+    as_spelt,
+    ends_by_accident,
+    matches,
+    parse_expected,
+    without_last_newline,
+)
 from promptreg.checks.faults import lint_text, lint_texts, vacuous
 from promptreg.checks.outcome import PASS, Mismatch, Outcome, failure
 from promptreg.checks.select import on_values
-from promptreg.parsing.field_types import Data, Many, Text
+from promptreg.parsing.field_types import Many, Text
 from promptreg.parsing.findings import KEY, Fault, Invalid, Place
 from promptreg.parsing.reader import Reader
-from promptreg.parsing.scalars import Plain, as_text
+from promptreg.parsing.scalars import Amount, Block, Plain, as_text
 from promptreg.wording import quote
 
 Texts = tuple[str, ...]
+# A comma, but not that of 1,000.
+_LIST = re.compile(r"[^,](?:,\s*[^\s\d]|,\s+\d|(?<!\d),\d)")
+
+
+class CommaList(str):
+    """A text that stands alone and unquoted, and reads like `a, b`. The linter warns of it."""
+
+
+class _Sought(Text):
+    def read(self, value: Any, place: Place, reader: Reader) -> str:
+        if type(value) is Plain and isinstance(place.pointer[-1], str) and _LIST.search(value):
+            return CommaList(value)
+        return super().read(without_last_newline(value), place, reader)
+
+
+class _End(Text):
+    """A block stays one, so that the reply's own last newline can be left out with its."""
+
+    def read(self, value: Any, place: Place, reader: Reader) -> str:
+        return value if type(value) is Block else super().read(value, place, reader)
+
+
 TEXT = Text(literal=True)
-TEXTS = Many(TEXT)
+# A text or pattern to look for.
+SOUGHT = _Sought(literal=True)
+TEXTS = Many(SOUGHT)
 
 
-def fold(check: AnyCheck, text: str) -> str:
-    return text if check.case_sensitive else text.casefold()
+def _occurs(check: AnyCheck, wanted: str, text: str) -> bool:
+    return comparison.contains(text, wanted, exact=check.case_sensitive)
+
+
+def _holds(check: AnyCheck, relation: comparison.Relation, text: str, wanted: str) -> bool:
+    if ends_by_accident(wanted):
+        text, wanted = text.rstrip("\r\n"), without_last_newline(wanted)
+    return comparison.holds(relation, text, wanted, exact=check.case_sensitive, trim=check.trim)
 
 
 def _trimmed(check: AnyCheck, value: Any) -> str:
@@ -36,7 +77,8 @@ def _contrasted(check: AnyCheck, wanted: Any, found: Any) -> tuple[str, str]:
     """Both quoted, from near where they part if a long start would look the same in both."""
     if isinstance(wanted, str) and isinstance(found, str):
         pairs = enumerate(zip(wanted, found, strict=False))
-        parting = (at for at, (one, other) in pairs if fold(check, one) != fold(check, other))
+        fold = str if check.case_sensitive else comparison.fold
+        parting = (at for at, (one, other) in pairs if fold(one) != fold(other))
         shared = next(parting, min(len(wanted), len(found)))
         if shared > 40:
             wanted, found = ("..." + text[shared - 20 :] for text in (wanted, found))
@@ -44,39 +86,46 @@ def _contrasted(check: AnyCheck, wanted: Any, found: Any) -> tuple[str, str]:
 
 
 def contains(check: Check[Texts], value: Any) -> Outcome:
-    text = fold(check, as_text(value))
-    missing = [wanted for wanted in check.value if fold(check, wanted) not in text]
+    text = as_text(value)
+    missing = [wanted for wanted in check.value if not _occurs(check, wanted, text)]
     return failure(f"missing {listed(missing)}") if missing else PASS
 
 
 def contains_any(check: Check[Texts], value: Any) -> Outcome:
-    text = fold(check, as_text(value))
-    if any(fold(check, wanted) in text for wanted in check.value):
+    text = as_text(value)
+    if any(_occurs(check, wanted, text) for wanted in check.value):
         return PASS
     return failure(f"contains none of {listed(check.value)}")
 
 
 def not_contains(check: Check[Texts], value: Any) -> Outcome:
-    text = fold(check, as_text(value))
-    found = [unwanted for unwanted in check.value if fold(check, unwanted) in text]
+    text = as_text(value)
+    found = [unwanted for unwanted in check.value if _occurs(check, unwanted, text)]
     return failure(f"contains forbidden {listed(found)}") if found else PASS
 
 
 def is_equal(check: AnyCheck, expected: Any, value: Any) -> bool:
+    if isinstance(expected, Filled) and type(expected.value) is not str:
+        return is_equal(check, str(expected), value) or is_equal(check, expected.value, value)
     if isinstance(expected, str) and isinstance(value, str):
-        if fold(check, _trimmed(check, expected)) == fold(check, _trimmed(check, value)):
+        if _holds(check, operator.eq, value, expected):
             return True
-        if not check.trim or not expected.lstrip().startswith(("{", "[")):
+        is_spelt = check.trim and expected.lstrip().startswith(("{", "["))
+        if not (is_spelt or isinstance(expected, Amount)):
             return False
-    elif check.at is None and fold(check, value.strip()) == fold(check, as_text(expected)):
-        return True
+    elif check.at is None:
+        spelling = as_spelt(expected) if json_values.is_number(expected) else as_text(expected)
+        if _holds(check, operator.eq, value.strip(), spelling):
+            return True
     try:
         # Expected text may spell a value, as every CSV cell does. A selected string stays one.
-        wanted = json_values.parse(expected) if isinstance(expected, str) else expected
+        wanted = parse_expected(expected) if isinstance(expected, str) else expected
         found = json_values.parse(value, check.fences) if check.at is None else value
     except Mismatch:
         return False
-    return json_values.same(wanted, found, case_sensitive=check.case_sensitive)
+    if isinstance(expected, str) and isinstance(found, str):
+        return False
+    return matches(wanted, found, case_sensitive=check.case_sensitive)
 
 
 def equals(check: AnyCheck, value: Any) -> Outcome:
@@ -94,7 +143,7 @@ def one_of(check: Check[tuple[Any, ...]], value: Any) -> Outcome:
 
 def starts_with(check: Check[str], value: Any) -> Outcome:
     text, start = _trimmed(check, value), _trimmed(check, check.value)
-    if fold(check, text).startswith(fold(check, start)):
+    if _holds(check, str.startswith, text, start):
         return PASS
     wanted, found = _contrasted(check, start, text)
     return failure(f"expected to start with {wanted}, starts {found}")
@@ -102,12 +151,12 @@ def starts_with(check: Check[str], value: Any) -> Outcome:
 
 def ends_with(check: Check[str], value: Any) -> Outcome:
     text, end = _trimmed(check, value), _trimmed(check, check.value)
-    if fold(check, text).endswith(fold(check, end)):
+    if _holds(check, str.endswith, text, end):
         return PASS
     return failure(f"expected to end with {quote(end)}, ends {quote(text[-60:])}")
 
 
-class _Expected(Data):
+class _Required(Expected):
     def read(self, value: Any, place: Place, reader: Reader) -> Any:
         if type(value) is Plain and not value:
             raise Invalid(
@@ -146,7 +195,7 @@ KINDS: tuple[CheckKind[Any], ...] = (
     CheckKind(
         "equals",
         "The reply is this text or JSON value.",
-        _Expected(),
+        _Required(),
         on_values(equals),
         literal=True,
         options=_TRIM,
@@ -154,7 +203,7 @@ KINDS: tuple[CheckKind[Any], ...] = (
     CheckKind(
         "one_of",
         "The reply equals one of these.",
-        Many(Data()),
+        Many(Expected()),
         on_values(one_of),
         _lint_options,
         literal=True,
@@ -164,7 +213,7 @@ KINDS: tuple[CheckKind[Any], ...] = (
     CheckKind(
         "starts_with",
         "The reply starts with this text.",
-        TEXT,
+        _End(literal=True),
         on_values(starts_with),
         lint_text,
         literal=True,
@@ -173,7 +222,7 @@ KINDS: tuple[CheckKind[Any], ...] = (
     CheckKind(
         "ends_with",
         "The reply ends with this text.",
-        TEXT,
+        _End(literal=True),
         on_values(ends_with),
         lint_text,
         literal=True,

@@ -7,10 +7,11 @@ from typing import Any
 from promptreg.checks import json_values
 from promptreg.checks.check import AnyCheck, Check, CheckKind
 from promptreg.checks.context import Context
+from promptreg.checks.expected import Expected, matches
 from promptreg.checks.faults import vacuous
 from promptreg.checks.kinds.text import TEXT
 from promptreg.checks.outcome import PASS, Mismatch, Outcome, failure
-from promptreg.parsing.field_types import Data, Flag, Json, Many, Shorthand, wrong_value
+from promptreg.parsing.field_types import Flag, Json, Many, Shorthand, wrong_value
 from promptreg.parsing.findings import Fault, Invalid, Place
 from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import is_null, parse_number
@@ -29,7 +30,7 @@ def _includes(found: Any, wanted: Any, case_sensitive: bool) -> bool:
         )
     if isinstance(wanted, str) and json_values.is_number(found) and "." in wanted:
         return bool(parse_number(wanted) == found)  # an unquoted 2.50 is kept as text
-    return json_values.same(wanted, found, case_sensitive=case_sensitive)
+    return matches(wanted, found, case_sensitive=case_sensitive)
 
 
 def call_fits(call: ToolCall, name: str, arguments: Json, case_sensitive: bool = False) -> bool:
@@ -106,7 +107,7 @@ def _lint(check: AnyCheck) -> Iterator[Fault]:
 _CALL = Shorthand(
     {
         "name": (TEXT, "The tool's name."),
-        "arguments": (Data(mapping=True), "Arguments that the call must include."),
+        "arguments": (Expected(mapping=True), "Arguments that the call must include."),
     },
     required=("name",),
 )

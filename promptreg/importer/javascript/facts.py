@@ -9,12 +9,12 @@ from typing import Any
 from promptreg.checks import json_values, patterns
 from promptreg.checks.conversions import converted
 from promptreg.checks.outcome import CheckError, Mismatch
+from promptreg.checks.placeholders import escape
 from promptreg.importer.javascript.logic import Condition, Fact, any_of, fact, negated
 from promptreg.importer.javascript.values import UNDEFINED, Amount, Count, Path, Pattern, Text
 from promptreg.importer.js_regex import ANY_CHARACTER, with_flags
 from promptreg.importer.sources import NoEqual
 from promptreg.parsing.field_types import Json
-from promptreg.prompts.templates.placeholders import escape
 
 IS_JSON = fact({"json": True}, opposite={"json": False})
 _EXACT = {"case_sensitive": True, "trim": False}
@@ -71,8 +71,8 @@ def field_equals(path: Path, value: Any) -> Condition:
         raise NoEqual("a comparison with a list or an object")
     kind = {str: "string", bool: "boolean"}.get(type(value), "number")
     entails = [has_type(path, kind), *([is_truthy(path)] if value else [])]
-    # `equals` would take the text "5" for the number too, and YAML respells 1e-07.
-    if _spells_json(value) if isinstance(value, str) else isinstance(value, float):
+    # `equals` would take the text "5" and the number 5 for each other.
+    if _spells_json(value) if isinstance(value, str) else kind == "number":
         return fits(path, {"const": value}, *entails)
     options = {"equals": escape(value), **_EXACT} if kind == "string" else {"equals": value}
     return fact(_at(path) | options, *entails)

@@ -34,11 +34,6 @@ def fill(text: str, variables: Mapping[str, Any], style: str = "double") -> str:
     return _PLACEHOLDERS[style].sub(value_for, text) if "{" in text else text
 
 
-def escape(text: str) -> str:
-    """Text that `fill` gives back unchanged."""
-    return _PLACEHOLDERS["double"].sub(lambda match: match[1] + "\\" + match[0].lstrip("\\"), text)
-
-
 def _style(name: str, tags: str) -> Style:
     return Style(
         lambda text, _: placeholders_in(text, name),

@@ -49,7 +49,8 @@ SUBSTRINGS = [
 
 WHOLE_REPLY = [
     passes("equals: no", " No\n"),
-    fails("equals: 2.50", "2.5", 'expected "2.50", found "2.5"'),
+    passes("equals: 2.50", "2.5"),
+    fails("equals: '2.50'", "2.5", 'expected "2.50", found "2.5"'),
     passes("equals: 4", "4.0"),
     passes("equals: true", "True"),
     fails("equals: 1", "true", 'expected 1, found "true"'),
@@ -145,7 +146,7 @@ JSON_PATHS = [
     ),
     fails("{not_contains: x, at: $.absent}", ISSUES, "$.absent selects nothing"),
     passes("{equals: 2.50, at: $..n}", ISSUES),
-    fails("{equals: 7, at: $.n}", '{"n": "7"}', '$.n: expected 7, found "7"'),
+    fails("{equals: 7, at: $.n}", '{"n": "07"}', '$.n: expected 7, found "07"'),
     fails("{range: {min: 0}, at: $.ok}", ISSUES, "$.ok: expected a number, found true"),
     passes("{count: {max: 0}, at: $.absent}", ISSUES),
     passes("""{count: {min: 1, max: 1}, at: "$.issues[?match(@.level, 'h.*')]"}""", ISSUES),
@@ -163,8 +164,8 @@ TOOL_CALLS = [
     passes("tool_call: {name: find, arguments: {id: '7'}}", tool_call("find", {"id": "7", "x": 1})),
     fails(
         "tool_call: {name: find, arguments: {id: 7}}",
-        tool_call("find", {"id": "7"}),
-        'expected a call of find with {"id": 7}, found find({"id": "7"})',
+        tool_call("find", {"id": "07"}),
+        'expected a call of find with {"id": 7}, found find({"id": "07"})',
     ),
     passes("tool_call: {name: find, arguments: {price: 2.50}}", tool_call("find", {"price": 2.5})),
     fails("tool_call: find", "Sure.", "expected a call of find, found no call"),

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from promptreg.checks.json_values import same
+from promptreg.checks.placeholders import escape
 from promptreg.editing.changes import Change, changed
 from promptreg.parsing.reader import Reader
-from promptreg.prompts.templates.placeholders import escape
 from promptreg.snapshot.files import Folder
 from promptreg.suite.case_files import read_cases
 

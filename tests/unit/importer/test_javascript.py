@@ -31,7 +31,7 @@ SHAPES = {
     "/a/i.test(output) && /b/.test(output)": [{"regex": "(?ai)a"}, {"regex": "b"}],
     "['a', 'b'].some(w => output.includes(w))": [{"contains_any": ["a", "b"], **CASED}],
     "/a/.test(output) || !/b/.test(output)": [{"any_of": [{"regex": "a"}, {"not_regex": "b"}]}],
-    JSON + "typeof d.a.b === 'number' && d.a.b === 1": [{"at": "$.a.b", "equals": 1}],
+    JSON + "typeof d.a.b === 'number' && d.a.b === 1": [{"at": "$.a.b", "schema": {"const": 1}}],
     JSON + "['x', 'y'].includes(d.a)": [{"at": "$.a", "one_of": ["x", "y"], **EXACT}],
     JSON + "d.a > 1": [{"at": "$.a", "range": {"above": 1}, "after": "Number"}],
     JSON + "Array.isArray(d.a)": [{"at": "$.a", "schema": {"type": "array"}}],

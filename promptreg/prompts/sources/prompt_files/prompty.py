@@ -7,7 +7,7 @@ from typing import Any
 
 from promptreg.parsing.findings import Invalid, Source
 from promptreg.parsing.reader import Reader, extension
-from promptreg.parsing.scalars import Plain
+from promptreg.parsing.scalars import Block, Plain
 from promptreg.prompts.prompt_template import MessageTemplate, PromptTemplate
 from promptreg.prompts.sources.parts import read_tools
 from promptreg.prompts.sources.prompt_files import prompty_model
@@ -65,7 +65,7 @@ def _require_plain_front_matter(source: Source, offset: int) -> None:
 
 def _followed(reader: Reader, trims: bool, entry: Entry) -> Entry:
     """Version 1 trims every text of the front matter."""
-    if trims and type(entry.value) is str:
+    if trims and type(entry.value) in (str, Block):
         entry = replace(entry, value=entry.value.strip())
     reference = _REFERENCE.fullmatch(entry.value) if isinstance(entry.value, str) else None
     if not reference:

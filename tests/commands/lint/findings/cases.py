@@ -4,6 +4,8 @@ from tests.support.lint import CLOSED, CONFIG, MODEL, SCHEMA, USER, checks, find
 from tests.support.project import CASES, SYSTEM, case
 
 CASE_FINDINGS = [
+    finds("never filled", checks("not_regex: '{{input}}'"), "check-unfilled cases.yaml:3:16"),
+    finds("a list as one text", checks("not_contains: a, b"), "check-one-text cases.yaml:3:19"),
     finds(
         "misspelt placeholder",
         {

@@ -1,0 +1,97 @@
+"""When two texts count as the same. This is the one definition: docs/checks.md states it."""
+
+import operator
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
+
+# Whether a text, the first argument, stands so to the wanted one.
+Relation = Callable[[str, str], bool]
+
+# Matched against Unicode's names of characters, in this order.
+_PLAIN_BY_NAME = (
+    (r".*VARIATION SELECTOR.*|COMBINING GRAPHEME JOINER", ""),
+    (r"(MODIFIER LETTER |HEAVY |COMMERCIAL )?MINUS SIGN|SU(PER|B)SCRIPT MINUS", "-"),
+    (r"SWUNG DASH|HYPHEN BULLET", "-"),
+    (r".*SINGLE.* QUOTATION MARK.*|(\w+|MODIFIER LETTER) APOSTROPHE", "'"),
+    (r"(MODIFIER LETTER )?PRIME|MODIFIER LETTER TURNED COMMA|HEBREW PUNCTUATION GERESH", "'"),
+    (r".*QUOTATION MARK.*|.*CORNER BRACKET|MODIFIER LETTER DOUBLE APOSTROPHE", '"'),
+    (r"(MODIFIER LETTER )?DOUBLE PRIME|HEBREW PUNCTUATION GERSHAYIM", '"'),
+)
+_PLAIN_BY_CATEGORY = {"Cf": "", "Pd": "-", "Zs": " ", "Zl": " ", "Zp": " "}
+_MARKS = "'\"-*_ \t\r\n"
+
+
+class _PlainForms(dict[int, str]):
+    """A table for `str.translate`, filled as characters are met."""
+
+    def __missing__(self, code: int) -> str:
+        self[code] = _plain_form(chr(code))
+        return self[code]
+
+
+def _plain_form(character: str) -> str:
+    category = unicodedata.category(character)
+    if category in _PLAIN_BY_CATEGORY:
+        return _PLAIN_BY_CATEGORY[category]
+    if character.isascii() or category in ("Ll", "Lu", "Lo"):
+        return character
+    name = unicodedata.name(character, "")
+    return next((plain for names, plain in _PLAIN_BY_NAME if re.fullmatch(names, name)), character)
+
+
+_PLAIN_FORMS = _PlainForms()
+
+
+def fold(text: str) -> str:
+    """One spelling for all that differ only in case, quotes, dashes, spaces or composition."""
+    return text.lower() if text.isascii() else _fold_unicode(text)
+
+
+@lru_cache(maxsize=64)
+def _fold_unicode(text: str) -> str:
+    caseless = unicodedata.normalize("NFD", text).casefold()
+    return unicodedata.normalize("NFC", caseless.translate(_PLAIN_FORMS))
+
+
+def is_only_marks(text: str) -> bool:
+    """Whoever looks for a dash, a space or an accent alone means that very character."""
+    rest = fold(text).strip(_MARKS)
+    return not rest or (not rest.isascii() and all(map(unicodedata.combining, rest)))
+
+
+def has_one_spelling(text: str) -> bool:
+    """As digits have: no letter, quote, dash or space that a reply could write another way."""
+    return text.upper() == text == fold(text) and not any(mark in text for mark in "'\"- ")
+
+
+def contains(text: str, wanted: str, *, exact: bool) -> bool:
+    return holds(operator.contains, text, wanted, exact=exact)
+
+
+def equals(text: str, wanted: str, *, exact: bool) -> bool:
+    return holds(operator.eq, text, wanted, exact=exact)
+
+
+def holds(relation: Relation, text: str, wanted: str, *, exact: bool, trim: bool = False) -> bool:
+    """With `trim`, the outer white space of both is left out."""
+    if exact or is_only_marks(wanted):
+        return relation(text.strip(), wanted.strip()) if trim else relation(text, wanted)
+    folded, sought = fold(text), fold(wanted)
+    if trim:
+        folded, sought = folded.strip(), sought.strip()
+    if relation(folded, sought):
+        return True
+    # The parser is slow, so it is asked only if leaving out every mark would find the text.
+    if ("*" not in text and "_" not in text) or unmarked(sought) not in unmarked(folded):
+        return False
+    from promptreg.checks.emphasis import without_emphasis
+
+    folded = fold(without_emphasis(text))
+    return relation(folded.strip() if trim else folded, sought)
+
+
+def unmarked(text: str) -> str:
+    """Without any character that could be a mark of emphasis."""
+    return text.replace("*", "").replace("_", "")
