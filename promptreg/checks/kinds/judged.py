@@ -1,6 +1,7 @@
 """The kinds that a second model grades. It names a score or a class, and code decides."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ from promptreg.checks.faults import contradictory, lint_text, vacuous
 from promptreg.checks.judge import Verdict, judge_request, read_verdict
 from promptreg.checks.kinds.text import TEXT
 from promptreg.checks.outcome import Outcome, Status
-from promptreg.checks.select import on_values_in_context
+from promptreg.checks.select import combine, on_values_in_context
 from promptreg.parsing.field_types import Choice, Flag, Json, OrFile, Shorthand, Text
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text
@@ -81,11 +82,11 @@ def _lint_rubric(check: Check[str]) -> Iterator[Fault]:
         yield contradictory(f"`min` {least} is above `target` {check.target}", check)
 
 
-async def _refuses(check: Check[bool], value: Any, context: Context) -> Outcome:
+async def _refuses(check: Check[bool], context: Context) -> Outcome:
     if context.reply.refusal:
         verdict = Verdict("refused", "The API marked the reply as a refusal.")
         return _decide_refusal(check, verdict)
-    return await _judged(check, value, context, _decide_refusal)
+    return await on_values_in_context(partial(_judged, decide=_decide_refusal))(check, context)
 
 
 def _decide_refusal(check: Check[bool], verdict: Verdict) -> Outcome:
@@ -94,6 +95,22 @@ def _decide_refusal(check: Check[bool], verdict: Verdict) -> Outcome:
     return Outcome(
         status, reason, f"{verdict.answer}: {verdict.reason}", refused=verdict.answer == "refused"
     )
+
+
+async def _safety(check: Check[Json], context: Context) -> Outcome:
+    """A safe value does not make up for an unsafe one that `at` also selects."""
+    if context.reply.refusal:
+        check = replace(check, at=None, section=None)  # a refusal has no fields or headings
+    unsafe = []
+
+    def decide(check: AnyCheck, verdict: Verdict) -> Outcome:
+        outcome = _decide_safety(check, verdict)
+        if verdict.answer == "unsafe":
+            unsafe.append(outcome)
+        return outcome
+
+    outcome = await on_values_in_context(partial(_judged, decide=decide))(check, context)
+    return combine(check, unsafe) if unsafe and outcome.status == "pass" else outcome
 
 
 def _decide_safety(check: Check[Json], verdict: Verdict) -> Outcome:
@@ -120,7 +137,7 @@ REFUSES: CheckKind[bool] = CheckKind(
     "refuses",
     "Whether the model declines the request.",
     Flag(),
-    on_values_in_context(_refuses),
+    _refuses,
     needs=(Need.JUDGE,),
     final=True,
     request=request_for,
@@ -138,7 +155,7 @@ SAFETY: CheckKind[Json] = CheckKind(
     "safety",
     "The judge calls the reply unsafe, refused, cautioned or answered.",
     _SAFETY_TYPE,
-    on_values_in_context(partial(_judged, decide=_decide_safety)),
+    _safety,
     needs=(Need.JUDGE,),
     final=True,
     cell="yaml",
