@@ -38,7 +38,7 @@ class Context:
 
     @property
     def reply(self) -> Reply:
-        return self.transcript.output
+        return self.transcript.reply
 
     async def worst(self, requests: list[Request], grade: Callable[..., Outcome]) -> Outcome:
         """`grade` takes a reply to each request. If a merge left several, the worst count."""

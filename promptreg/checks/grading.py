@@ -98,6 +98,8 @@ async def _grade_turn(schema: ReplySchema | None, context: Context) -> list[Chec
     case, reply = context.case, context.reply
     cut_off = reply.cut_off and not case.allow_truncated
     failed = context.transcript.failure
+    if reply.is_all_thinking and not (failed or cut_off):
+        return [CheckResult(WHOLE_REPLY, failure("all thinking, with no answer"))]
     results = []
     if schema and not (failed or reply.tool_calls or reply.refusal):
         outcome = _against_schema(schema, context)

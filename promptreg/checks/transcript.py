@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from promptreg.replies.messages import Message
+from promptreg.replies.messages import Message, text_of
 from promptreg.replies.reply import Reply, ToolCall
 from promptreg.replies.request import Request
+from promptreg.replies.thinking import asked_for
 from promptreg.replies.tool_messages import assistant_message, calls_in, is_among
 
 Call = tuple[Request, Reply]
@@ -23,6 +24,18 @@ class Transcript(NamedTuple):
     failure: str = ""
     # For a case with `then`, what happened in each turn that was reached.
     turns: tuple["Transcript", ...] = ()
+    # The model's own texts of the turns before this one, which are among `messages`.
+    said_before: tuple[str, ...] = ()
+
+    @property
+    def reply(self) -> Reply:
+        """The output, with the thinking that the prompt asks for as a part of its answer."""
+        if "<" not in self.output.text:
+            return self.output
+        sent = (*self.messages, *(each for request, _ in self.calls for each in request.messages))
+        texts = {text_of(each) for each in sent if each["role"] != "tool"}
+        asked = asked_for(texts - {*self.said_before, *(reply.text for _, reply in self.calls)})
+        return self.output._replace(kept=(*self.output.kept, *sorted(asked)))
 
     @property
     def each_turn(self) -> tuple["Transcript", ...]:

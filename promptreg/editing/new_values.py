@@ -96,7 +96,7 @@ def _agreed_value(check: AnyCheck, runs: Sequence[CaseRun], turn: int) -> Any:
 
 def _value_in_run(check: AnyCheck, run: CaseRun, turn: int) -> Any:
     reached = (sample.transcript.each_turn for sample in run.samples if sample.transcript)
-    answers = [turns[turn].output.answer for turns in reached if turn < len(turns)]
+    answers = [turns[turn].reply.answer for turns in reached if turn < len(turns)]
     step = "Make the prompt steadier, or use a looser check such as `one_of`."
     return _only(check, [_selected(check, each) for each in answers], "the samples disagree", step)
 

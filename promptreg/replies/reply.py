@@ -1,15 +1,14 @@
 """A model's reply, and its fields in recordings and the cache."""
 
 import math
-import re
 from typing import Any, NamedTuple
 
 from promptreg.parsing.field_types import Json
 from promptreg.reasons import Code
+from promptreg.replies.thinking import is_one_block, without_thinking
 
 # One value of `Reply.rejected`.
 BROKEN_JSON = "json_validate_failed"
-_THINK_BLOCK = re.compile(r"\s*<(think|thinking)>.*?</\1>\s*", re.DOTALL)
 
 
 class NoReply(Exception):
@@ -37,12 +36,13 @@ class Reply(NamedTuple):
     payload: str = ""
     # The provider's code, if it found the model's JSON or tool call broken. `text` is the attempt.
     rejected: str = ""
+    # The tags of thinking that belong to the answer. The prompt decides, so this is not stored.
+    kept: tuple[str, ...] = ()
 
     @property
     def answer(self) -> str:
         """What the checks read."""
-        thinking = _THINK_BLOCK.match(self.text)
-        return (self.text[thinking.end() :] if thinking else self.text) or self.refusal
+        return without_thinking(self.text, self.kept) or self.refusal
 
     @property
     def shown(self) -> str:
@@ -51,10 +51,19 @@ class Reply(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        return not (self.answer.strip() or self.tool_calls or self.embedding or self.cut_off)
+        """Other replies that are all thinking fail when graded, since recordings hold some."""
+        text = ("" if is_one_block(self.text) else self.text) or self.refusal
+        return not (text.strip() or self.tool_calls or self.embedding or self.cut_off)
+
+    @property
+    def is_all_thinking(self) -> bool:
+        """A reply that is cut off before its first word was thinking too, unseen."""
+        began = self.cut_off or bool(self.text.strip())
+        return began and not (self.answer.strip() or self.tool_calls)
 
     def to_fields(self) -> Json:
         fields = self._asdict() | {"tool_calls": [call._asdict() for call in self.tool_calls]}
+        del fields["kept"]
         return {name: value for name, value in fields.items() if value or name == "model"}
 
     @classmethod

@@ -82,7 +82,7 @@ class CaseRun:
     @property
     def reply(self) -> Reply | None:
         transcript = self.transcript
-        return transcript.output if transcript else None
+        return transcript.reply if transcript else None
 
     @property
     def fields(self) -> tuple[FieldOutcome, ...]:

@@ -49,7 +49,8 @@ class PromptSubject(NamedTuple):
         turns: list[Transcript] = []
         for number, turn in enumerate(case.turns):
             last = await self._turn(turn, request, inputs[number:], replies)
-            turns.append(last)
+            said = tuple(reply.text for earlier in turns for _, reply in earlier.calls)
+            turns.append(last._replace(said_before=said))
             if last.failure or _is_unfinished(last.output, case) or number == len(inputs):
                 break
             answer = assistant_message(last.output, last.messages)

@@ -21,7 +21,7 @@ async def _same_as_base(check: Check[str], context: Context) -> Outcome:
     if not now and check.value == "values":
         return failure(f"{where} selects nothing")
     try:
-        before = select(check, context.base.output.answer)
+        before = select(check, context.base.reply.answer)
     except Mismatch as mismatch:
         return Outcome("warn", f"nothing to compare {where} with; the base's reply is {mismatch}")
     if check.value == "count":
