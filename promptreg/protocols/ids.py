@@ -1,0 +1,50 @@
+"""Providers make up ids at random, and applications send them back. Neither may reach a key."""
+
+import hashlib
+import itertools
+import re
+from typing import Any
+
+_ID_FIELDS = ("id", "call_id", "tool_call_id", "tool_use_id", "approval_request_id")
+# A tool's arguments and results, where `id` means an order or a customer.
+_TOOL_DATA = ("input", "args", "arguments", "response", "output")
+# Mistral accepts no other shape.
+_NINE_CHARACTERS = re.compile(r"[A-Za-z0-9]{9}")
+# Kimi puts the tool's name in the id, and LiteLLM a thinking signature. Both want it back.
+_MEANINGFUL = re.compile(r":|__thought__")
+
+
+class NewIds:
+    """The ids for one answer. They follow from its request's key, not from the order of calls."""
+
+    def __init__(self, key: str) -> None:
+        self._key = key
+        self._numbers = itertools.count()
+
+    def next(self, prefix: str) -> str:
+        digest = hashlib.sha256(f"{self._key} {next(self._numbers)}".encode()).hexdigest()
+        return prefix + digest[:16]
+
+    def for_call(self, given: object, prefix: str = "call_") -> str:
+        if isinstance(given, str) and _MEANINGFUL.search(given):
+            return given
+        if isinstance(given, str) and _NINE_CHARACTERS.fullmatch(given):
+            return self.next("")[:9]
+        return self.next(prefix)
+
+
+def numbered(conversation: Any) -> Any:
+    """A copy whose ids count up as they appear, so that only which result is whose matters."""
+    numbers: dict[str, str] = {}
+
+    def field(name: str, value: Any) -> Any:
+        if name in _ID_FIELDS and isinstance(value, str):
+            return numbers.setdefault(value, f"#{len(numbers) + 1}")
+        return value if name in _TOOL_DATA else copy(value)
+
+    def copy(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: field(name, value[name]) for name in value}
+        return list(map(copy, value)) if isinstance(value, list) else value
+
+    return copy(conversation)
