@@ -29,6 +29,7 @@ class Case:
     samples: int | None = None
     min_pass: int | None = None
     allow_truncated: bool = False
+    allow_no_call: bool = False
     # The checks before any variable was filled in.
     written_checks: tuple[AnyCheck, ...] = field(default=(), compare=False)
     # The variables that were filled into its checks, and those under `unused_vars`.

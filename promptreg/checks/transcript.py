@@ -26,6 +26,10 @@ class Transcript(NamedTuple):
     turns: tuple["Transcript", ...] = ()
     # The model's own texts of the turns before this one, which are among `messages`.
     said_before: tuple[str, ...] = ()
+    # Further samples would fail the same way, or take too long.
+    is_final: bool = False
+    # Its end, if an application failed.
+    standard_error: str = ""
 
     @property
     def reply(self) -> Reply:

@@ -65,7 +65,9 @@ def add_filters(parser: ArgumentParser, *, prompt: bool = True) -> None:
 
 
 def add_allow_code(parser: ArgumentParser) -> None:
-    parser.add_argument("--allow-code", action="store_true", help="run `python` checks")
+    parser.add_argument(
+        "--allow-code", action="store_true", help="run applications and `python` checks"
+    )
 
 
 def add_calls(parser: ArgumentParser) -> None:

@@ -14,7 +14,7 @@ from promptreg.gate.loading import load_projects
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import CasePair, ProjectVersion, VersionPair
 from promptreg.gate.plan import counterpart, pair_versions
-from promptreg.gate.preconditions import passes_lint, require_cases
+from promptreg.gate.preconditions import passes_lint, require_cases, without_apps
 from promptreg.gate.project import Project
 from promptreg.gate.result import Report
 from promptreg.gate.scope import Scope
@@ -71,7 +71,7 @@ def blame(scope: Scope, options: Options) -> Blame:
     target.require_prompts()
     require_cases(target, options.filters)
     with target.runner(options.limits) as runner:
-        edited = _edited_versions(target, projects.base, options)
+        edited = _edited_versions(target, projects.base, options, report)
         inquiries = [_Inquiry(runner, pair, named=bool(options.filters.cases)) for pair in edited]
         if not inquiries:
             raise UsageError(
@@ -100,14 +100,16 @@ def blame(scope: Scope, options: Options) -> Blame:
     return report
 
 
-def _edited_versions(target: Project, base: Project | None, options: Options) -> list[VersionPair]:
+def _edited_versions(
+    target: Project, base: Project | None, options: Options, report: Blame
+) -> list[VersionPair]:
     filters = options.filters
     versions = [
         version
         for version in filter(filters.takes_version, target.suite.versions)
         if filters.select(target.suite.prompts[version.prompt].cases)
     ]
-    pairs = []
+    versions, pairs = without_apps(versions, report), []
     for version in versions:
         if base is None:
             break

@@ -10,7 +10,7 @@ from promptreg.checks.case import Case
 from promptreg.diagnose.instructions import instructions_in
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import ProjectVersion
-from promptreg.gate.preconditions import load_linted
+from promptreg.gate.preconditions import load_linted, without_apps
 from promptreg.gate.result import Report
 from promptreg.prompts.version import Version
 from promptreg.run.case_run import CaseRun
@@ -60,7 +60,7 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
         return report
     filters = options.filters
     with project.runner(options.limits) as runner:
-        for version in filter(filters.runs, project.suite.versions):
+        for version in without_apps(filter(filters.runs, project.suite.versions), report):
             cases = filters.select(project.suite.prompts[version.prompt].cases)
             target = ProjectVersion(project, version, project.stores(version))
             _measure(runner, target, cases, report)

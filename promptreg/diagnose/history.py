@@ -58,6 +58,7 @@ def history(repository: Repository, options: Options, most: int) -> History:
                 )
             else:
                 report.notes.append(f"The files of {commit[:7]} do not load, so it is left out.")
+            runner.subjects.close()
             del project
             _free_commit(repository)
     if not report.points:

@@ -9,6 +9,7 @@ from promptreg.checks.kinds.python import PythonFunction
 from promptreg.gate.pairs import CasePair, ProjectVersion
 from promptreg.gate.project import Project
 from promptreg.parsing.field_types import FileText
+from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.run.subject import fingerprint
 
@@ -34,7 +35,11 @@ def inputs(case: Case, *, as_written: bool = False) -> str:
 def expectations(case: Case, *, as_written: bool = False) -> str:
     turns = (turn.written_checks if as_written else turn.checks for turn in case.turns)
     checks = [sorted(map(repr, canonical(each, as_written=as_written))) for each in turns]
-    return repr((checks, case.samples, case.min_pass, case.allow_truncated))
+    return repr((checks, _allowances(case)))
+
+
+def _allowances(case: Case) -> tuple[object, ...]:
+    return case.samples, case.min_pass, case.allow_truncated, case.allow_no_call
 
 
 def _exact_inputs(case: Case) -> str:
@@ -48,10 +53,7 @@ def _labels(case: Case) -> tuple[object, ...]:
 
 
 def _same_expectations(case: Case, base_case: Case) -> bool:
-    exact = (
-        repr((c.checks, c.then, c.samples, c.min_pass, c.allow_truncated))
-        for c in (case, base_case)
-    )
+    exact = (repr((c.checks, c.then, _allowances(c))) for c in (case, base_case))
     return len(set(exact)) == 1 or expectations(case) == expectations(base_case)
 
 
@@ -61,7 +63,8 @@ def _is_unedited(case: Case, base_case: Case, base_version: Version) -> bool:
     Nor is a new variable that the base's prompt does not read.
     """
     added = case.vars.keys() - base_case.vars.keys()
-    if added and not (added & base_version.variables or case.needs(Need.CODE)):
+    read_by_code = case.needs(Need.CODE) or isinstance(base_version, App)
+    if added and not (added & base_version.variables or read_by_code):
         case = replace(case, vars={name: case.vars[name] for name in case.vars.keys() - added})
     return all(
         any(

@@ -7,6 +7,7 @@ from promptreg.checks.check import Need
 from promptreg.gate.changes import inputs
 from promptreg.gate.compared import ComparedCase, compare_runs
 from promptreg.gate.pairs import CasePair, VersionPair
+from promptreg.prompts.app import App
 from promptreg.replies.tasks import together
 from promptreg.run.case_run import CaseRun
 from promptreg.run.job import Job
@@ -23,6 +24,17 @@ def _permitted(job: Job, permit: Permit | None) -> Job:
     return replace(job, stores=job.stores._replace(permit=permit)) if permit else job
 
 
+def _target_job(versions: VersionPair, pair: CasePair) -> Job:
+    job, base = versions.target.job(pair.case), versions.base_of(pair)
+    is_app = isinstance(job.version, App)
+    if not (is_app and base and pair.base_case and pair.unchanged and pair.affected):
+        return job
+    # A replay with no base needs every sample, and `samples` allows for some that fail.
+    if versions.recording or pair.case.samples or pair.case.known_failure:
+        return job
+    return replace(job, reference=base.stored_only().job(pair.base_case))
+
+
 async def compare_case(
     runner: Runner,
     versions: VersionPair,
@@ -32,7 +44,7 @@ async def compare_case(
     permit: Permit | None = None,
 ) -> ComparedCase:
     """`permit` is awaited before each call that looks further into a failure."""
-    job = versions.target.job(pair.case)
+    job = _target_job(versions, pair)
     if permit and not (versions.recording or pair.case.skip):
         first = rule_for(job.case, job.config, confirm=False).next((), ())
         assert isinstance(first, Draw)
@@ -119,7 +131,7 @@ async def with_base_run(
 
 async def appeal_loss(runner: Runner, versions: VersionPair, lost: ComparedCase) -> ComparedCase:
     """For a case that does not block by itself, and so has had a single sample."""
-    job = versions.target.job(lost.case)
+    job = _target_job(versions, lost.pair)
     run = await settle(runner, job)
     if not _may_appeal(job, lost.pair, run):
         return lost

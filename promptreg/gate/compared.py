@@ -56,6 +56,7 @@ def _standing(
         case.known_failure,
         bool(run and run.unreliable),
         len(wrong_fields(case, run)) if unchanged and run and run.outcome == "fail" else None,
+        bool(run and run.never_asked),
     )
 
 

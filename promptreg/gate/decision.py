@@ -18,6 +18,8 @@ class Standing(NamedTuple):
     unreliable: bool = False
     # How many fields of `expected` are wrong. None unless both sides are asked the same.
     wrong_fields: int | None = None
+    # Its application failed before any request, which may be this machine's fault.
+    never_asked: bool = False
 
     @property
     def can_pass(self) -> bool:
@@ -74,7 +76,7 @@ def rule_on(now: Standing, base: Standing | None, rules: Rules) -> Ruling:
         and rules.base_active
         and base is not None
         and base.outcome == "fail"
-        and not base.unreliable
+        and not (base.unreliable or (base.never_asked and now.never_asked))
         # What only a marker let in has no excuse once the marker is gone.
         and not base.marker
         and (base.must_pass or not now.must_pass)

@@ -11,6 +11,7 @@ from promptreg.gate.options import Options
 from promptreg.gate.project import Project
 from promptreg.gate.result import Result
 from promptreg.gate.scope import Scope
+from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code, Reason
 from promptreg.snapshot.states import WorkTree
@@ -103,6 +104,7 @@ class NextSteps:
         blocking.sort(key=lambda case: not case.base_samples)  # the certain regressions first
         regressed = [case for case in blocking if case.change == "regressed"]
         edited = {(each.prompt, each.version) for each in result.versions if each.diff}
+        edited -= {(name, "") for name in self._target.suite.config.apps}
         blamable = [case for case in regressed if (case.prompt, case.version) in edited]
         cases = (case for prompt in self._target.suite.prompts.values() for case in prompt.cases)
         marked = {case.id for case in cases if case.known_failure} & {case.id for case in blocking}
@@ -120,7 +122,8 @@ class NextSteps:
         elif blamable:
             advice.append(f"Find the line with `{self._blame(blamable[0].id)}`, or {accept}.")
         elif blocking:
-            advice.append(f"Repair the prompt or the case, or {accept}.")
+            is_app = blocking[0].prompt in self._target.suite.config.apps
+            advice.append(f"Repair the {'code' if is_app else 'prompt'} or the case, or {accept}.")
         elif Code.SCORE_DROP in codes:
             advice.append(
                 "Repair the prompt, give the lost cases a `known_failure`, or raise "
@@ -169,7 +172,9 @@ class NextSteps:
         index = self._scope.target
         if index.kind != "index" or self._stages_by_itself:
             return []
-        return WorkTree(index.repository).changed_from(index, self._target.suite.reader.sources)
+        suite = self._target.suite
+        code = (path for each in suite.versions if isinstance(each, App) for path in each.watched)
+        return WorkTree(index.repository).changed_from(index, {*suite.reader.sources, *code})
 
     def about_unstaged(self) -> list[str]:
         if not self._unstaged:

@@ -1,10 +1,14 @@
 """What must hold before any case runs."""
 
+from collections.abc import Iterable
+
 from promptreg.errors import UsageError
 from promptreg.gate.options import Filters, Options
 from promptreg.gate.project import Project, config_path, load_project
 from promptreg.gate.result import Report
 from promptreg.lint.linter import Finding
+from promptreg.prompts.app import App
+from promptreg.prompts.version import Version
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import did_you_mean, plural, some
 
@@ -27,6 +31,17 @@ def load_linted(snapshot: Snapshot, options: Options, report: Report) -> Project
     project.require_prompts()
     require_cases(project, options.filters)
     return project
+
+
+def without_apps(versions: Iterable[Version], report: Report) -> list[Version]:
+    """For the commands that work by editing a prompt's lines."""
+    chosen = list(versions)
+    if apps := [version.address for version in chosen if isinstance(version, App)]:
+        why = f"An application's code writes its prompts, so this command leaves out {some(apps)}."
+        if len(apps) == len(chosen):
+            raise UsageError(f"{why} Declare a prompt under `sources` to study its lines.")
+        report.notes.append(why)
+    return [version for version in chosen if not isinstance(version, App)]
 
 
 def require_cases(target: Project, filters: Filters) -> None:

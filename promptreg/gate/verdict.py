@@ -11,7 +11,7 @@ from promptreg.gate.early_stop import ALREADY_BLOCKED
 from promptreg.gate.field_result import FieldResult
 from promptreg.gate.pairs import VersionPair
 from promptreg.gate.result import CaseResult, CheckOutcome, Result, Tally, VersionResult
-from promptreg.parsing.scalars import as_text
+from promptreg.parsing.scalars import shown_variables
 from promptreg.prompts.diff import prompt_diff
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code, Reason
@@ -23,7 +23,7 @@ def conclude(
     versions: Sequence[ComparedVersion], result: Result, *, score_rules: bool
 ) -> list[Reason]:
     """Fills in `result`, and returns what blocks."""
-    blocks = list(_case_blocks(versions))
+    blocks = [*_case_blocks(versions), *_broken_apps(versions)]
     for compared in versions:
         pair, version = compared.pair, compared.pair.version
         cases = [_case_result(version, each) for each in compared.cases]
@@ -65,6 +65,20 @@ def _case_blocks(versions: Sequence[ComparedVersion]) -> Iterator[Reason]:
         yield Reason(Code.CASES_FAILED, f"{plural(count, noun)} {verb}")
 
 
+def _broken_apps(versions: Sequence[ComparedVersion]) -> Iterator[Reason]:
+    """Whatever the cases' severity, since nothing was checked."""
+    for compared in versions:
+        ran = [each for each in compared.cases if each.run.outcome != "skip"]
+        if (
+            compared.pair.complete
+            and not compared.has_blocking_case
+            and all(each.run.never_asked for each in ran)
+            and not all(each.case.known_failure for each in ran)
+        ):
+            text = f"{compared.pair.version.path} failed before its first request in every case"
+            yield Reason(Code.CASES_FAILED, text)
+
+
 def _score_blocks(compared: ComparedVersion, tally: Tally) -> Iterator[Reason]:
     policy, version = compared.pair.target.policy, compared.pair.version
     if compared.loss_blocks:
@@ -80,12 +94,6 @@ def _accuracy_block(version: Version, field: FieldResult) -> Reason:
     right = f"`{field.field}` right in {field.correct} of {field.checked + field.errors}"
     text = f"{version.path} has {right}, under `min_accuracy` ({field.min_accuracy})"
     return Reason(Code.UNDER_MIN_ACCURACY, text)
-
-
-def shown_input(case: Case) -> str:
-    if case.vars.keys() == {"input"}:
-        return as_text(case.vars["input"])
-    return "\n".join(f"{name}: {as_text(value)}" for name, value in case.vars.items())
 
 
 def _case_result(version: Version, compared: ComparedCase) -> CaseResult:
@@ -111,13 +119,13 @@ def _case_result(version: Version, compared: ComparedCase) -> CaseResult:
         case.place,
         blocking=ruling.blocking,
         flaky=run.flaky,
-        input=shown_input(case),
+        input=shown_variables(case.vars),
         reply=reply.shown if reply else None,
         base_reply=base_reply.shown if base_reply else None,
         base_outcome=base_run.outcome if base_run and base_run.outcome != "error" else None,
         reasons=(case.skip,)
         if case.skip
-        else (*_drift(compared), *run.reasons, *_evidence(compared)),
+        else (*_drift(compared), *run.reasons, *_evidence(compared), *run.error_output),
         warnings=tuple(warnings.about_case(compared)),
         excuse=excuse,
         judge_reasons=tuple(each.outcome.note for each in results if each.outcome.note),
@@ -164,7 +172,7 @@ def _unconfirmed(run: CaseRun) -> list[str]:
 
 def _removed(version: Version, case: Case) -> CaseResult:
     labels = (version.prompt, version.name, case.id, case.category, case.severity)
-    return CaseResult(*labels, "skip", "removed", case.place, input=shown_input(case))
+    return CaseResult(*labels, "skip", "removed", case.place, input=shown_variables(case.vars))
 
 
 def _version_result(pair: VersionPair, cases: list[CaseResult]) -> VersionResult:

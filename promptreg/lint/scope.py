@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from promptreg.checks.case import Case
 from promptreg.checks.check import AnyCheck
 from promptreg.parsing.findings import Fault, Place
+from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.suite.loading import Suite
 
@@ -30,6 +31,11 @@ def active_pairs(suite: Suite) -> Iterator[tuple[Version, list[Case]]]:
         for version in prompt.versions:
             if version.active and not version.damaged:
                 yield version, cases
+
+
+def active_prompts(suite: Suite) -> Iterator[tuple[Version, list[Case]]]:
+    """Without the applications, whose requests only their code knows."""
+    return (pair for pair in active_pairs(suite) if not isinstance(pair[0], App))
 
 
 def warning(rule: str, place: Place, message: str, remedy: str, case: str = "") -> Fault:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from promptreg.checks.case import Case
 from promptreg.checks.kinds.tools import NO_TOOL_CALL, tools_named
-from promptreg.lint.scope import active_pairs
+from promptreg.lint.scope import active_prompts
 from promptreg.parsing.findings import Fault, Level, Place
 from promptreg.prompts.version import Version
 from promptreg.replies.formats.table import FORMATS
@@ -96,7 +96,7 @@ def tool_invalid(suite: Suite) -> Iterator[Fault]:
         ):
             message = f"a tool call is required, but {version.path} declares no tool"
             yield Fault("tool-invalid", version.settings.places["tool_choice"], message, why[1])
-    for version, cases in active_pairs(suite):
+    for version, cases in active_prompts(suite):
         for case in cases:
             yield from _undeclared_in(case, version)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from promptreg.checks.case import Case
 from promptreg.checks.check import Need
 from promptreg.checks.table import COLUMN_KINDS
-from promptreg.lint.scope import active_pairs, warning
+from promptreg.lint.scope import active_prompts, warning
 from promptreg.lint.template_blocks import unrendered_blocks
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Level, Place
@@ -48,7 +48,7 @@ def _missing_remedy(name: str, template: Template, version: Version, case: Case)
 
 
 def missing_variable(suite: Suite) -> Iterator[Fault]:
-    for version, cases in active_pairs(suite):
+    for version, cases in active_prompts(suite):
         for case in cases:
             if version.script:
                 yield from _script_faults(version, case)
@@ -113,7 +113,7 @@ def _supplied(case: Case) -> set[str]:
 
 
 def input_unused(suite: Suite) -> Iterator[Fault]:
-    for version, cases in active_pairs(suite):
+    for version, cases in active_prompts(suite):
         if version.variables or not version.user:
             continue
         if names := sorted({name for case in cases for name in _supplied(case)}):
@@ -141,7 +141,7 @@ def _other_spelling(name: str, version: Version) -> tuple[Place, str, str] | Non
 
 
 def placeholder_style(suite: Suite) -> Iterator[Fault]:
-    for version, cases in active_pairs(suite):
+    for version, cases in active_prompts(suite):
         where = _settings_file(version)
         for template in version.templates:
             for offset, style in unrendered_blocks(template):
@@ -200,7 +200,7 @@ def _rendered(version: Version, case: Case) -> str | None:
 
 
 def json_mode_without_json(suite: Suite) -> Iterator[Fault]:
-    for version, cases in active_pairs(suite):
+    for version, cases in active_prompts(suite):
         settings = version.settings
         written = settings.parameters.get("response_format") == {"type": "json_object"}
         if not provider_at(settings.endpoint).needs_json_word:
@@ -219,7 +219,7 @@ def json_mode_without_json(suite: Suite) -> Iterator[Fault]:
 
 def budget(suite: Suite) -> Iterator[Fault]:
     limit = suite.config.lint.get("budget", 0)
-    for version, cases in active_pairs(suite) if limit else ():
+    for version, cases in active_prompts(suite) if limit else ():
         for case in cases:
             if len(_rendered(version, case) or "") > limit:
                 message = f"the request to {version.path} has more than {limit:,} characters"

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -99,3 +100,9 @@ def too_deep(place: Place) -> Invalid:
 def as_text(value: Any) -> str:
     """Text as it is, and anything else as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def shown_variables(variables: Mapping[str, Any]) -> str:
+    if variables.keys() == {"input"}:
+        return as_text(variables["input"])
+    return "\n".join(f"{name}: {as_text(value)}" for name, value in variables.items())

@@ -2,8 +2,14 @@
 
 import json
 
+from promptreg.prompts.app import App
 from promptreg.prompts.templates.template import Template
 from promptreg.prompts.version import Version
+from promptreg.snapshot.files import UnreadableFile
+
+# Of an application's changed files, how much is shown.
+_MOST_FILES = 20
+_LONGEST_FILE = 256 * 1024
 
 
 def _shown(template: Template) -> str:
@@ -27,9 +33,30 @@ def _texts(version: Version) -> dict[str, str]:
 
 def _parts(before: Version, after: Version) -> list[tuple[str, str, str]]:
     """The name of each part, with its old and new text."""
+    if isinstance(before, App) and isinstance(after, App):
+        return _changed_files(before, after)
     old, new = _texts(before), _texts(after)
     names = dict.fromkeys((*message_names(before, after), *after.texts, *before.texts, *new))
     return [(name, old.get(name, ""), new.get(name, "")) for name in names]
+
+
+def _changed_files(before: App, after: App) -> list[tuple[str, str, str]]:
+    declared = (json.dumps(app.declaration.as_data(), indent=2) for app in (before, after))
+    parts = [("apps", next(declared), next(declared))]
+    paths = sorted({path for path, _ in before.watched.items() ^ after.watched.items()})
+    parts += ((path, _code(before, path), _code(after, path)) for path in paths[:_MOST_FILES])
+    if more := paths[_MOST_FILES:]:
+        parts.append(("other files", "", f"{len(more):,} more have changed"))
+    return parts
+
+
+def _code(app: App, path: str) -> str:
+    if path not in app.watched:
+        return ""
+    try:
+        return app.source.read(path, _LONGEST_FILE).decode()
+    except (UnreadableFile, UnicodeDecodeError):
+        return f"(not shown: {app.watched[path][:10]})"
 
 
 def message_names(before: Version, after: Version) -> list[str]:

@@ -102,7 +102,7 @@ def _make_stable(payload: Json, ids: NewIds) -> None:
 
 def _write_events(payload: Json, written: Json) -> Iterator[str]:
     usage = {"input_tokens": 0, "output_tokens": 0, **(payload.get("usage") or {})}
-    begun = {"content": [], "usage": usage | {"output_tokens": 0}, **dict.fromkeys(_ENDING)}
+    begun: Json = {"content": [], "usage": usage | {"output_tokens": 0}, **dict.fromkeys(_ENDING)}
     events: list[Json] = [{"type": "message_start", "message": payload | begun}]
     for index, block in enumerate(payload["content"]):
         emptied, deltas = _split(block)

@@ -12,7 +12,7 @@ from promptreg.parsing.field_types import Json
 from promptreg.protocols import routing, stored
 from promptreg.protocols.api import WRONG_SHAPE
 from promptreg.protocols.api import Unsupported as Unsupported
-from promptreg.protocols.keyed import Mask, keyed_body
+from promptreg.protocols.keyed import Mask, keyed_body, masked
 from promptreg.protocols.responses_history import History
 from promptreg.protocols.routing import Target
 from promptreg.replies.relay import Relay
@@ -120,7 +120,7 @@ class Exchange:
             body,
             sample,
             api.role,
-            messages=api.read_messages(sent),
+            messages=masked(api.read_messages(sent), self._masks),
             relay=relay,
             keyed=keyed_body(body, api.conversation, self._masks),
         )

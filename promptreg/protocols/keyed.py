@@ -26,18 +26,18 @@ def keyed_body(body: Json, conversation: str, masks: Sequence[Mask]) -> Json:
         return keyed
     # A pattern for dates also fits the end of a model's name, and another model is another request.
     return {
-        name: value if name == "model" else _masked(value, masks) for name, value in keyed.items()
+        name: value if name == "model" else masked(value, masks) for name, value in keyed.items()
     }
 
 
-def _masked(value: Any, masks: Sequence[Mask]) -> Any:
+def masked(value: Any, masks: Sequence[Mask]) -> Any:
     if isinstance(value, dict):
-        return {name: _masked(item, masks) for name, item in value.items()}
+        return {name: masked(item, masks) for name, item in value.items()}
     if isinstance(value, list):
-        return [_masked(item, masks) for item in value]
+        return [masked(item, masks) for item in value]
     if isinstance(value, str):
         for mask in masks:
             value = mask.sub(MASKED, value)
-    elif type(value) in (int, float) and _masked(str(value), masks) == MASKED:
+    elif type(value) in (int, float) and masked(str(value), masks) == MASKED:
         return MASKED
     return value

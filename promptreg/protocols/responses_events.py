@@ -30,7 +30,7 @@ def write_events(response: Json, written: Json) -> Iterator[str]:
 
 
 def _response_events(response: Json) -> _Events:
-    begun = {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
+    begun: Json = {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
     yield "created", {"response": response | begun}
     yield "in_progress", {"response": response | begun}
     for index, item in enumerate(response["output"]):
@@ -47,7 +47,7 @@ def _lists(item: Json) -> list[str]:
 
 
 def _emptied(item: Json) -> Json:
-    emptied = item | {name: [] for name in _lists(item)}
+    emptied: Json = item | {name: [] for name in _lists(item)}
     if item["type"] in _CALLS:
         emptied[_CALLS[item["type"]][0]] = ""
     return emptied | ({"status": "in_progress"} if item.get("status") else {})

@@ -21,7 +21,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     group.addoption("--promptreg-config", metavar="FILE", help="a promptreg.yaml in a subfolder")
     group.addoption("--promptreg-offline", action="store_true", help="use stored replies only")
-    group.addoption("--promptreg-allow-code", action="store_true", help="run `python` checks")
+    group.addoption(
+        "--promptreg-allow-code", action="store_true", help="run applications and `python` checks"
+    )
     for name, meaning in _FILTERS.items():
         group.addoption(
             f"--promptreg-{name}", action="append", default=[], metavar=name.upper(), help=meaning

@@ -150,7 +150,10 @@ def show_case(page: Page, case: CaseResult, *, replies: bool) -> None:
         *(f"warning: {w}" for w in case.warnings),
     ]
     for reason in reasons if page.verbose else reasons[:5]:
-        page.prose(reason if page.verbose else shorten(reason, 400), label="  ")
+        heading, _, lines = reason.partition("\n")
+        page.prose(heading if page.verbose else shorten(heading, 400), label="  ")
+        for line in lines.splitlines():
+            page.line(shorten(line.expandtabs(2), 300), "dim", label="  | ")
     if page.verbose:
         page.block(case.input, label="  in   ", label_colour="dim")
     if replies:

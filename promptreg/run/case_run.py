@@ -32,6 +32,17 @@ class Sample(NamedTuple):
     def breaks_schema(self) -> bool:
         return any(each.kind == SCHEMA and each.outcome.status == "fail" for each in self.results)
 
+    def fails_on_replies_of(self, other: "Sample") -> bool:
+        """`other` passed on the same replies, and no grader's chance is in this failure."""
+        if not (self.transcript and other.transcript and other.passed):
+            return False
+        own, theirs = (
+            {(request.key, reply) for request, reply in each.calls}
+            for each in (self.transcript, other.transcript)
+        )
+        failed = (each.check for each in self.results if each.outcome.status == "fail")
+        return own <= theirs and any(not (check and check.kind.request) for check in failed)
+
 
 Ending = Literal["regressed", "flaky", "unreliable"]
 
@@ -104,6 +115,12 @@ class CaseRun:
         return self.outcome == "fail" and any(sample.breaks_schema for sample in self.samples)
 
     @property
+    def never_asked(self) -> bool:
+        """An application failed before its first request, as it does where it is not installed."""
+        transcript = self.transcript if self.outcome == "fail" else None
+        return bool(transcript and transcript.failure and not transcript.calls)
+
+    @property
     def error_codes(self) -> set[Code]:
         errors = self.results("error") if self.outcome == "error" else ()
         return {each.outcome.code for each in errors if each.outcome.code}
@@ -134,6 +151,13 @@ class CaseRun:
             f"{reasons[0]} in {len(reasons)} of {total} samples" if total > 1 else reasons[0]
             for reasons in by_check.values()
         ]
+
+    @property
+    def error_output(self) -> list[str]:
+        """The end of a failed application's standard error, as one more reason."""
+        transcript = self.transcript if self.outcome == "fail" else None
+        tail = transcript.standard_error if transcript else ""
+        return [f"its standard error ends:\n{tail}"] if tail else []
 
     def lines(self, case_id: str, *, measured: bool = True) -> Iterator[Line]:
         samples = max(self.samples, self.measured if measured else (), key=len)

@@ -21,7 +21,7 @@ from promptreg.replies.tasks import together
 from promptreg.run.case_run import CaseRun, Sample
 from promptreg.run.job import Job
 from promptreg.run.sampling import Decided, Draw, SamplingRule
-from promptreg.run.subject import subject_of
+from promptreg.run.subject import Subjects
 from promptreg.snapshot.repository import Repository
 from promptreg.suite.config import Config
 
@@ -61,12 +61,14 @@ class Runner:
         )
         access = Access(repository, config.folder)
         self.scheduler = Scheduler(access, storage_folder(repository), budget, options)
+        self.subjects = Subjects(self.scheduler, allow_code=limits.allow_code)
         self.limits = limits
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.subjects.close()
         self.scheduler.close()
 
     def run(self, work: Iterable[Awaitable[T]]) -> list[T]:
@@ -95,7 +97,11 @@ class Runner:
 
     async def sample(self, job: Job, number: int) -> Sample:
         if number not in job.drawn:
-            job.drawn[number] = await self._worst_sample(job, number)
+            sample = await self._worst_sample(job, number)
+            if job.reference and sample.status == "fail" and not sample.is_final:
+                before = await self.sample(job.reference, number)
+                sample = sample._replace(is_final=sample.fails_on_replies_of(before))
+            job.drawn[number] = sample
         return job.drawn[number]
 
     async def _worst_sample(self, job: Job, number: int) -> Sample:
@@ -105,7 +111,7 @@ class Runner:
         candidates = []
         while replies.choice < replies.choices:
             try:
-                transcript = await subject_of(job.version).run(job.case, number, replies)
+                transcript = await self.subjects.of(job.version).run(job.case, number, replies)
             except NoReply as error:
                 return Sample(None, [CheckResult(WHOLE_REPLY, grading.no_reply(error))], "error")
             candidates.append(await self.grade(job, transcript))
@@ -122,7 +128,7 @@ class Runner:
         calls = (*transcript.calls, *context.consulted)
         status = worst_status(results)
         final = status == "fail" and any(each.is_final(job.config.one_strike) for each in results)
-        return Sample(transcript, results, status, calls, final)
+        return Sample(transcript, results, status, calls, final or transcript.is_final)
 
     async def held_to(self, base: Transcript | None, job: Job, run: CaseRun) -> CaseRun:
         """`run`, with the checks that need the base applied to its deciding sample.

@@ -4,7 +4,10 @@ import hashlib
 from collections.abc import Iterator, Sequence
 
 from promptreg.checks.check import Need
+from promptreg.checks.transcript import Transcript
+from promptreg.prompts.app import App
 from promptreg.replies.recordings import BASE, Line, parse_line
+from promptreg.replies.reply import Reply
 from promptreg.replies.request import key_bytes
 from promptreg.replies.scheduler import Scheduler
 from promptreg.run.case_run import Sample
@@ -17,7 +20,7 @@ def appeal_key(job: Job) -> str:
     case, version, config = job.case, job.version, job.config
     graders = {Need.JUDGE: config.judge, Need.EMBEDDINGS: config.embeddings}
     facts = {
-        "request": fingerprint(version, case),
+        "request": _subject_key(job),
         "checks": [check.as_data() for check in case.checks],
         "schema": version.schema.body if version.schema else None,
         "allow_truncated": case.allow_truncated,
@@ -29,10 +32,24 @@ def appeal_key(job: Job) -> str:
     return hashlib.sha256(key_bytes("appeal", facts, 0)).hexdigest()
 
 
+def _subject_key(job: Job) -> object:
+    """An edit to an application's code that changes nothing in this case keeps its appeal."""
+    first = job.drawn.get(0) if isinstance(job.version, App) else None
+    if first and first.transcript:
+        keys = sorted(request.key for request, _ in first.transcript.calls)
+        return [keys, first.transcript.output.text]
+    return fingerprint(job.version, job.case)
+
+
+def _kept(transcript: Transcript) -> Reply:
+    """An application may have no output, and a recorded line must have some."""
+    return Reply("[no reply]") if transcript.output.is_empty else transcript.output
+
+
 def as_lines(target: Job, base: Job, samples: Sequence[Sample]) -> tuple[Line, ...]:
     key, against = appeal_key(target), fingerprint(base.version, base.case) or ""
     return tuple(
-        Line(target.case.id, number, BASE, key, sample.transcript.output, sample.passed, against)
+        Line(target.case.id, number, BASE, key, _kept(sample.transcript), sample.passed, against)
         for number, sample in enumerate(samples)
         if sample.transcript
     )

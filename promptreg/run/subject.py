@@ -1,25 +1,68 @@
 """What a case is run on."""
 
-from typing import Protocol
+import os
+from typing import TYPE_CHECKING, Protocol
 
 from promptreg.checks.case import Case
 from promptreg.checks.transcript import Transcript
+from promptreg.errors import PromptregError
+from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.replies.replies import Replies
+from promptreg.replies.reply import NoReply
+from promptreg.replies.scheduler import Scheduler
 from promptreg.run.prompt_subject import PromptSubject
+
+if TYPE_CHECKING:
+    from promptreg.apps.host import Host
 
 
 class Subject(Protocol):
-    def fingerprint(self, case: Case) -> str | None:
-        """Equal for two subjects and cases that run the same. None if the case cannot be run."""
-
     async def run(self, case: Case, sample: int, replies: Replies) -> Transcript:
         """Raises NoReply."""
 
 
-def subject_of(version: Version) -> Subject:
-    return PromptSubject(version)
-
-
 def fingerprint(version: Version, case: Case) -> str | None:
-    return subject_of(version).fingerprint(case)
+    """Equal for two versions and cases that run the same. None if the case cannot be run."""
+    if isinstance(version, App):
+        return version.fingerprint(case.vars)
+    return PromptSubject(version).fingerprint(case)
+
+
+class Subjects:
+    """An application is started when a case first needs it, and kept until `close`."""
+
+    def __init__(self, scheduler: Scheduler, *, allow_code: bool) -> None:
+        self._scheduler, self._allow_code = scheduler, allow_code
+        self._host: Host | None = None
+        self._apps: dict[tuple[object, str], Subject] = {}
+
+    def of(self, version: Version) -> Subject:
+        """Raises NoReply."""
+        if not isinstance(version, App):
+            return PromptSubject(version)
+        name = version.source, version.prompt
+        if name not in self._apps:
+            self._apps[name] = self._start(version)
+        return self._apps[name]
+
+    def _start(self, app: App) -> Subject:
+        if not self._allow_code:
+            why = (
+                f"{app.prompt} is an application, and its code runs only with --allow-code. For "
+                "the hook, run `promptreg install --allow-code`"
+            )
+            # A dry run reports no case's error, and would count no call.
+            raise PromptregError(why) if self._scheduler.options.dry_run else NoReply(why)
+        if os.name != "posix":
+            raise NoReply("applications run only on Linux and macOS. On Windows, use WSL")
+        from promptreg.apps.host import Host
+        from promptreg.run.app_subject import AppSubject
+
+        self._host = self._host or Host(self._scheduler)
+        return AppSubject(app, self._host, self._scheduler)
+
+    def close(self) -> None:
+        host, self._host, self._apps = self._host, None, {}
+        if host:
+            host.close()

@@ -33,7 +33,7 @@ class Snapshot(Files):
         self.repository = repository
         self.kind = kind
         self.label = label or kind
-        self._entries = entries
+        self.entries = entries
         self._absent_remedy = absent_remedy
         # Whatever was computed from this snapshot depends on these files and folders alone.
         self.consulted: set[str] = set()
@@ -42,10 +42,10 @@ class Snapshot(Files):
     @cached_property
     def paths(self) -> list[str]:
         """Every stored path. Unlike `under`, this marks none as consulted."""
-        return sorted(self._entries)
+        return sorted(self.entries)
 
     def _blob_id(self, path: str) -> str:
-        return self._entries[path][1]
+        return self.entries[path][1]
 
     def _bytes(self, path: str, limit: int) -> bytes:
         content = self.repository.read_blob(self._blob_id(path), limit)
@@ -70,7 +70,7 @@ class Snapshot(Files):
                 resolved = posixpath.dirname(resolved)
             elif part not in ("", "."):
                 step = f"{resolved}/{part}" if resolved else part
-                mode = self._entries.get(step, ("", ""))[0]
+                mode = self.entries.get(step, ("", ""))[0]
                 if mode == SUBMODULE:
                     self.consulted.add(step)
                     raise UnreadableFile(
@@ -100,7 +100,7 @@ class Snapshot(Files):
             return  # a link back to a folder that is being listed
         for stored in self._stored_under(real):
             path = posixpath.join(folder, stored[len(real) :].lstrip("/"))
-            if self._entries[stored][0] == LINK and self._is_folder(path):
+            if self.entries[stored][0] == LINK and self._is_folder(path):
                 yield from self._walk(path, (*inside, posixpath.dirname(stored)))
             else:
                 yield path
@@ -113,17 +113,17 @@ class Snapshot(Files):
 
     def exists(self, path: str) -> bool:
         try:
-            return self._resolve(path) in self._entries
+            return self._resolve(path) in self.entries
         except UnreadableFile:
             return True  # so that reading it gives the reason
 
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
         self.opened.add(path)
         real = self._resolve(path)
-        if real not in self._entries:
+        if real not in self.entries:
             link = "" if real == path else f"is a symbolic link to {real}, which "
             raise UnreadableFile(f"{link}is not in {self._name}", self._absent_remedy)
-        if self._entries[real][0] == UNMERGED:
+        if self.entries[real][0] == UNMERGED:
             remedy = "Resolve it and `git add` it."
             raise UnreadableFile("has an unresolved merge conflict", remedy, Code.MERGE_CONFLICT)
         content = self._bytes(real, limit)
@@ -141,9 +141,15 @@ class Snapshot(Files):
         """Equal in two snapshots only if the file is. Empty if it is absent or unreadable."""
         try:
             real = self._resolve(path)
-            return self._blob_id(real) if real in self._entries else ""
+            return self._blob_id(real) if real in self.entries else ""
         except UnreadableFile:
             return ""
+
+    def watch(self, paths: Iterable[str]) -> dict[str, str]:
+        """The content id of each. They count as opened, although only an application reads them."""
+        ids = {path: self.content_id(path) for path in paths}
+        self.opened.update(ids)
+        return ids
 
     @property
     def footprint(self) -> list[str]:
@@ -166,16 +172,16 @@ class Snapshot(Files):
             for place in list(places)
             for side in sides
             for path in (place, *side._stored_under(place))
-            if path in side._entries
+            if path in side.entries
         }
         return sorted(
             path for path in paths if other is None or self._identity(path) != other._identity(path)
         )
 
     def _identity(self, path: str) -> tuple[bool, str] | None:
-        if path not in self._entries:
+        if path not in self.entries:
             return None
-        return self._entries[path][0] == LINK, self._blob_id(path)
+        return self.entries[path][0] == LINK, self._blob_id(path)
 
 
 def _folders_above(path: str) -> Iterator[str]:

@@ -75,14 +75,14 @@ class WorkTree(Snapshot):
         )
 
     def _bytes(self, path: str, limit: int) -> bytes:
-        mode, blob_id = self._entries[path]
+        mode, blob_id = self.entries[path]
         if path in self._outside_checkout or (mode == LINK and blob_id):
             return super()._bytes(path, limit)
         on_disk = Path(self.repository.root, path)
         return os.fsencode(os.readlink(on_disk)) if mode == LINK else read_from_disk(on_disk, limit)
 
     def _blob_id(self, path: str) -> str:
-        mode, blob_id = self._entries[path]
+        mode, blob_id = self.entries[path]
         if not blob_id:
             try:
                 content = self._bytes(path, limits.RECORDINGS_BYTES)
@@ -90,5 +90,5 @@ class WorkTree(Snapshot):
                 return "unreadable"
             blob_id = self.repository.object_id("blob", content)
             if mode != LINK:
-                self._entries[path] = (mode, blob_id)
+                self.entries[path] = (mode, blob_id)
         return blob_id

@@ -62,6 +62,7 @@ CASE = Record(
         "min_pass": (_SAMPLES, "How many samples must pass. Default: all."),
         "allow_truncated": (Flag(), "Accept a reply that was cut off at the token limit."),
         "expected": (EXPECTED.syntax, EXPECTED.description),
+        "allow_no_call": (Flag(), "Accept an application's reply that took no model call."),
         "checks": (Many(CHECK), "What must hold of the reply."),
         "unused_vars": (Many(Text()), "Variables that are kept although nothing uses them."),
         "not_converted": (Data(), "What an import could not turn into checks. Nothing reads it."),

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from promptreg import limits
 from promptreg.checks.case import Case
+from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import Suite, load_cases, load_prompts
@@ -35,7 +36,7 @@ class _Summary(NamedTuple):
 def prompts_fingerprint(snapshot: Snapshot, suite: Suite) -> str:
     """Of a suite whose cases have not been read yet."""
     files = [(path, snapshot.content_id(path)) for path in sorted(suite.reader.sources)]
-    versions = [version.path for version in suite.versions]
+    versions = [(each.path, isinstance(each, App) and each.content) for each in suite.versions]
     return hashlib.sha256(json.dumps([installation_stamp(), files, versions]).encode()).hexdigest()
 
 

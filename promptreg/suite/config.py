@@ -22,6 +22,7 @@ from promptreg.parsing.field_types import (
 )
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, join
+from promptreg.prompts.app import AppDeclaration
 from promptreg.prompts.sources.declaration import SOURCES, Declaration
 from promptreg.prompts.sources.folder_layout import has_versions
 from promptreg.replies.settings import (
@@ -32,6 +33,7 @@ from promptreg.replies.settings import (
     read_layer,
     settings_record,
 )
+from promptreg.suite.app_format import APPS
 from promptreg.suite.score_policy import SCORE_FIELDS, ScorePolicy
 
 CONFIG_NAMES = ("promptreg.yaml", "promptreg.yml")
@@ -47,6 +49,7 @@ class Config:
     recordings: str
     fixtures_named: bool = False
     sources: dict[str, Declaration] = field(default_factory=dict)
+    apps: dict[str, AppDeclaration] = field(default_factory=dict)
     active: tuple[str, ...] = ("latest",)
     must_pass: tuple[str, ...] = ("critical",)
     max_score_drop: float = 0.1
@@ -106,6 +109,7 @@ CONFIG = Record(
     {
         "prompts": (Text(), "The folder of prompts. Default: prompt or prompts."),
         "sources": (SOURCES, "Prompts that are read where the application keeps them, by name."),
+        "apps": (APPS, "Applications whose own code is run, by name."),
         "fixtures": (Many(Text()), "Folders or globs of cases. Default: tests/fixtures."),
         "recordings": (Text(), "The folder of recorded replies. Default: tests/recordings."),
         "active": (Many(Text()), "Versions that must pass: latest, all, or a list."),

@@ -12,6 +12,7 @@ from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.sources.table import read_versions
 from promptreg.prompts.version import DEFAULT_PROMPT, Version
 from promptreg.snapshot.files import Files
+from promptreg.suite.apps import read_apps, refuse_prompt_fields
 from promptreg.suite.case_files import NotCases, read_cases, too_many_cases
 from promptreg.suite.config import CONFIG_NAMES, Config, read_config
 from promptreg.suite.fixtures import CaseFile, find_case_files
@@ -88,6 +89,7 @@ def load_prompts(files: Files, config_path: str) -> Suite:
             reader.refuse("duplicate-id", place, message, "Rename or remove one.")
             continue
         by_prompt.setdefault(version.prompt, []).append(version)
+    by_prompt |= {app.prompt: [app] for app in read_apps(config, by_prompt, reader)}
     prompts = {
         name: Prompt(name, tuple(_mark_active(versions, config)))
         for name, versions in by_prompt.items()
@@ -121,6 +123,8 @@ def load_cases(suite: Suite, wanted: Callable[[str], bool] = lambda path: True) 
             cases, damaged = {name: [] for name in cases}, set(cases)
             break
     _report_unread(foreign, unparsed, reader)
+    for name in (name for name in cases if name in suite.config.apps):
+        refuse_prompt_fields(cases[name], reader)
     prompts = {
         name: replace(prompt, cases=tuple(cases[name]), damaged=name in damaged)
         for name, prompt in suite.prompts.items()

@@ -1,10 +1,12 @@
 """The recordings in one snapshot, and which version each file belongs to."""
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property, partial
 
+from promptreg.checks.case import Case
 from promptreg.gate.recording import merges
+from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.replies.recordings import CALIBRATION_FILE, Recordings
 from promptreg.run.subject import fingerprint
@@ -83,6 +85,13 @@ class Library:
         owner = posixpath.dirname(path[len(self._suite.config.recordings) :].lstrip("/"))
         return path in self._former_paths or not owner or owner in self._suite.prompts
 
+    def _keys(self, version: Version, cases: Sequence[Case]) -> set[str | None]:
+        """An application's requests are not known until it runs, so its cases' ids stand in."""
+        if not isinstance(version, App):
+            return {fingerprint(version, case) for case in cases}
+        ids = {case.id for case in cases}
+        return {e.key for path in self.orphans for e in self.stored(path).lines if e.case in ids}
+
     @cached_property
     def moves(self) -> dict[str, str]:
         """For each renamed version's path, the file that answers most of its requests."""
@@ -92,8 +101,9 @@ class Library:
         wanting: dict[str, set[str | None]] = {}
         for version in self._suite.versions:
             path, prompt = self._suite.recordings_path(version), prompts[version.prompt]
-            keys = {fingerprint(version, case) for case in prompt.cases}
-            own = self.stored(path)
+            keys, own = self._keys(version, prompt.cases), self.stored(path)
+            if isinstance(version, App) and own.content:
+                continue
             if not own.content or not (prompt.unread_ids or keys & own.by_key.keys()):
                 wanting[path] = keys
         # Where versions were renumbered in a row, one's file is under the next one's old name.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import count
 
+from promptreg.checks.case import Case
 from promptreg.gate.compare import Extent, compare
 from promptreg.gate.moves import former_config, load_former
 from promptreg.gate.next_steps import NextSteps
@@ -19,6 +20,7 @@ from promptreg.gate.recording.room import Room
 from promptreg.gate.recording.updating import RecordedFile, Update, starting_point, write_all
 from promptreg.gate.result import Report
 from promptreg.gate.scope import Scope
+from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
 from promptreg.replies.recordings import Recordings
@@ -107,16 +109,25 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
 
 def _drop_later_samples(scheduler: Scheduler, pair: VersionPair, runs: dict[str, CaseRun]) -> None:
     """They are from the model as it was, and would lift a failure that the new one always has."""
-    subject, address = (
-        PromptSubject(pair.version),
-        scheduler.address(pair.version.settings.endpoint),
-    )
     for case in (each.case for each in pair.cases):
         run = runs[case.id]
         first = max(len(run.samples), len(run.measured))
         for number in count(first) if run.outcome in ("pass", "fail") else ():
-            if not scheduler.cache.drop(address, subject.request(case, number).key):
+            requests = _opening_requests(pair.version, case, run, number)
+            dropped = [
+                scheduler.cache.drop(scheduler.address(each.endpoint), each.key)
+                for each in requests
+            ]
+            if not any(dropped):
                 break
+
+
+def _opening_requests(version: Version, case: Case, run: CaseRun, sample: int) -> list[Request]:
+    """Of an application, only those of the sample that it ran are known."""
+    if not isinstance(version, App):
+        return [PromptSubject(version).request(case, sample)]
+    asked = (request for request, _ in run.transcript.calls) if run.transcript else ()
+    return [replace(each, sample=sample) for each in asked if each.role == "model"]
 
 
 def _remark_on_runs(runs: list[tuple[str, CaseRun]], report: Recorded, *, dry_run: bool) -> None:

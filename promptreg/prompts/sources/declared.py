@@ -1,6 +1,5 @@
 """Prompts that are declared under `sources`, and read where the application keeps them."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -9,7 +8,12 @@ from typing import Any, TypeVar
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader, extension
 from promptreg.prompts.prompt_template import MessageTemplate, PromptTemplate
-from promptreg.prompts.sources.declaration import Declaration, Reference, parse_reference
+from promptreg.prompts.sources.declaration import (
+    Declaration,
+    Reference,
+    can_name_prompt,
+    parse_reference,
+)
 from promptreg.prompts.sources.parts import read_messages, read_schema, read_tools
 from promptreg.prompts.sources.prompt_files.table import read_prompt_file
 from promptreg.prompts.sources.references import resolve
@@ -20,17 +24,12 @@ from promptreg.prompts.version import Version
 from promptreg.replies.settings import Settings, overlay, read_layer
 
 T = TypeVar("T")
-# Its name is also that of its folder of cases and of its recordings.
-_NAME = re.compile(r"(?!(?i:v[0-9.]+|calibration|latest|all|files)$)\w[\w.-]*")
 
 
 def read_versions(sources: Mapping[str, Declaration], reader: Reader) -> Iterator[Version]:
     for name, declaration in sources.items():
-        if _NAME.fullmatch(name):
+        if can_name_prompt(name, declaration.place, reader):
             yield _read_version(name, declaration, reader)
-        else:
-            remedy = "Use letters, digits, `-` and `_`, and no word that promptreg uses itself."
-            reader.refuse("wrong-type", declaration.place, f"`{name}` cannot name a prompt", remedy)
 
 
 def _read_version(name: str, declaration: Declaration, reader: Reader) -> Version:

@@ -1,0 +1,125 @@
+"""The environment that an application runs in: the proxy's address, dummy keys and its Python."""
+
+import os
+import shutil
+import sys
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from promptreg.prompts.app import App
+from promptreg.replies.providers import PROVIDERS
+from promptreg.replies.reply import NoReply
+
+IN_CHILD = Path(__file__).parent / "in_child"
+DUMMY_KEY = "promptreg-dummy-key"
+# Each variable by which a library finds its server, and what that library expects it to end in.
+_ADDRESSES = {
+    "OPENAI_BASE_URL": "/v1",
+    "OPENAI_API_BASE": "/v1",
+    "ANTHROPIC_BASE_URL": "",
+    "ANTHROPIC_API_URL": "",
+    "ANTHROPIC_API_BASE": "",
+    "GOOGLE_GEMINI_BASE_URL": "",
+}
+_GIVEN_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY")
+_KEYS = frozenset(
+    (
+        *_GIVEN_KEYS,
+        *(provider.key_variable for provider in PROVIDERS.values()),
+        "OPENAI_ADMIN_KEY",
+        "OPENAI_CUSTOM_HEADERS",
+        "ANTHROPIC_AUTH_TOKEN",
+        "ANTHROPIC_CUSTOM_HEADERS",
+        "AZURE_OPENAI_AD_TOKEN",
+    )
+)
+_FIXED = {
+    # Test cases do not belong among a team's traces, and these would be sent with a dummy key.
+    "OPENAI_AGENTS_DISABLE_TRACING": "1",
+    "ANTHROPIC_OPEN_TELEMETRY": "false",
+    "LANGSMITH_TRACING": "false",
+    "LANGSMITH_TRACING_V2": "false",
+    "LANGCHAIN_TRACING_V2": "false",
+    "LOGFIRE_SEND_TO_LOGFIRE": "false",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    # The order of a set, and so of a prompt that is built from one, is then the same in every run.
+    "PYTHONHASHSEED": "0",
+    "PYTHONIOENCODING": "utf-8",
+}
+# git sets these for a hook. They would point the application's own git at the commit under way.
+_OF_HOOK = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_PREFIX")
+# A shorter key is a placeholder such as "test", which is also an ordinary word.
+_SHORTEST_KEY = 8
+
+
+def real_keys(variables: Mapping[str, str]) -> list[str]:
+    """The longest first, since one may hold another."""
+    prefixes = ("PROMPTREG_KEY_", "PROMPTREG_HEADERS_", "PROMPTREG_QUERY_")
+    keys = {
+        value for name, value in variables.items() if name in _KEYS or name.startswith(prefixes)
+    }
+    return sorted((key for key in keys if len(key) >= _SHORTEST_KEY), key=len, reverse=True)
+
+
+def addresses(proxy_url: str) -> dict[str, str]:
+    return {name: proxy_url + ending for name, ending in _ADDRESSES.items()}
+
+
+def environment_for(app: App, checkout: Path, root: Path, keys: Collection[str]) -> dict[str, str]:
+    """All but the proxy's address. `root` is the top folder of the code that runs."""
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not (name in _KEYS or name in _OF_HOOK or name.startswith("PROMPTREG_"))
+        if not any(key in value for key in keys)
+    }
+    folders = environment.get("PATH", os.defpath).split(os.pathsep)
+    if _is_in_hook_runner():
+        folders = [each for each in folders if Path(each).parent != Path(sys.prefix)]
+        environment.pop("VIRTUAL_ENV", None)
+    if python := _own_python(app, checkout, os.pathsep.join(folders)):
+        folders.insert(0, str(python.parent))
+    for name in ("NO_PROXY", "no_proxy"):
+        environment[name] = _joined(",", os.getenv(name) or os.getenv(name.swapcase()), "127.0.0.1")
+    return (
+        environment
+        | _FIXED
+        | dict.fromkeys(_GIVEN_KEYS, DUMMY_KEY)
+        | {
+            "PATH": os.pathsep.join(folders),
+            "PWD": str(root / app.folder),
+            "PYTHONPATH": _joined(os.pathsep, str(IN_CHILD), environment.get("PYTHONPATH")),
+            "PROMPTREG_ROOT": str(root),
+            "PROMPTREG_CHECKOUT": str(checkout),
+        }
+    )
+
+
+def python_for(app: App, checkout: Path, path: str) -> str:
+    on_path = shutil.which("python3", path=path) or shutil.which("python", path=path)
+    return str(_own_python(app, checkout, path) or on_path or sys.executable)
+
+
+def _own_python(app: App, checkout: Path, path: str) -> Path | None:
+    """git ignores it, so it is in the checkout. Its links stay, or it would lose its packages."""
+    folder, named = checkout / app.folder, app.declaration.python
+    if not named:
+        usual = (each / name for each in (folder, checkout) for name in (".venv", "venv"))
+        return next((each / "bin/python" for each in usual if (each / "bin/python").exists()), None)
+    command = str(folder / os.path.expanduser(named)) if "/" in named else named
+    if found := shutil.which(command, path=path):
+        return Path(found)
+    raise NoReply(
+        f"{app.declaration.place.child('python')}: there is no Python at {named}. Create the "
+        "application's environment, or correct `python`"
+    )
+
+
+def _is_in_hook_runner() -> bool:
+    """pre-commit and prek activate an environment that holds only promptreg."""
+    marks = (".install_state_v1", ".install_state_v2", ".prek-hook.json")
+    return any(Path(sys.prefix, mark).exists() for mark in marks)
+
+
+def _joined(separator: str, *parts: str | None) -> str:
+    return separator.join(filter(None, parts))

@@ -1,0 +1,140 @@
+"""Imports the application's function once, then calls it for each line of JSON that it is sent.
+
+It runs in the application's own Python, 3.8 or later, so it imports nothing of promptreg's.
+"""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import inspect
+import json
+import os
+import sys
+import traceback
+from typing import IO, Any
+
+_ROOT = os.path.join(os.path.realpath(os.environ["PROMPTREG_ROOT"]), "")
+_seen_modules: set[str] = set()
+
+
+def _take_over_pipes() -> tuple[IO[str], IO[str]]:
+    """The application reads nothing, and what it prints joins its standard error."""
+    cases, answers = open(os.dup(0)), open(os.dup(1), "w")  # noqa: SIM115
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return cases, answers
+
+
+@functools.lru_cache(maxsize=None)  # noqa: UP033
+def _loop() -> Any:
+    """One for all cases, since an async client belongs to the loop that first used it."""
+    import asyncio
+
+    return asyncio.new_event_loop()
+
+
+async def _collected(pieces: Any) -> list[Any]:
+    return [piece async for piece in pieces]
+
+
+def _as_data(value: Any) -> Any:
+    import dataclasses
+    import datetime
+    import decimal
+    import enum
+    import uuid
+
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, enum.Enum):
+        return value.value
+    if isinstance(value, (datetime.date, datetime.time)):
+        return value.isoformat()
+    if isinstance(value, (decimal.Decimal, uuid.UUID, os.PathLike)):
+        return str(value)
+    if isinstance(value, (set, frozenset)):
+        return sorted(value, key=str)
+    raise TypeError(f"the function returned a {type(value).__name__}, which is not text or JSON")
+
+
+def _reply_of(value: Any) -> str:
+    if inspect.isawaitable(value):
+        value = _loop().run_until_complete(value)
+    if inspect.isasyncgen(value):
+        value = (piece for piece in _loop().run_until_complete(_collected(value)))
+    if inspect.isgenerator(value):
+        value = list(value)
+        if all(piece is None or isinstance(piece, str) for piece in value):
+            value = "".join(filter(None, value))
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, default=_as_data)
+
+
+def _is_own(path: str) -> bool:
+    return os.path.realpath(path).startswith(_ROOT) and "-packages" + os.sep not in path
+
+
+def _newly_imported() -> list[str]:
+    names = sys.modules.keys() - _seen_modules
+    _seen_modules.update(names)
+    # vars(), because some libraries import more as soon as any attribute is asked for.
+    modules = (sys.modules.get(name) for name in names)
+    paths = (vars(each).get("__file__") for each in modules if type(each) is type(sys))
+    return [
+        path[len(_ROOT) :]
+        for path in paths
+        if isinstance(path, str) and path.startswith(_ROOT) and _is_own(path)
+    ]
+
+
+def _described(error: BaseException) -> str:
+    """Also prints the traceback, without this file's frames."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [
+        each for each in frames if each.filename != __file__ and "importlib" not in each.filename
+    ]
+    summary = traceback.format_exception_only(type(error), error)
+    sys.stdout.flush()
+    sys.stderr.write("".join(traceback.format_list(own) + summary))
+    return type(error).__name__
+
+
+def _send(answers: IO[str], reply: str = "", failure: str = "", misplaced: str = "") -> None:
+    sys.stdout.flush()
+    sys.stderr.flush()
+    answer = {"reply": reply, "failure": failure, "misplaced": misplaced}
+    answers.write("\n" + json.dumps({**answer, "imported": _newly_imported()}) + "\n")
+    answers.flush()
+
+
+def main() -> None:
+    cases, answers = _take_over_pipes()
+    module_name, _, names = sys.argv.pop().partition(":")
+    here = os.getcwd()
+    sys.path[:1] = filter(os.path.isdir, (here, os.path.join(here, "src")))
+    try:
+        module = importlib.import_module(module_name)
+        function: Any = functools.reduce(getattr, names.split("."), module)
+    except BaseException as error:
+        failure = f"raised {_described(error)} while {sys.executable} imported it"
+        _send(answers, failure=failure)
+        return
+    path = getattr(module, "__file__", None) or "Python itself"
+    _send(answers, misplaced="" if _is_own(path) else path)
+    for line in cases:
+        try:
+            reply = _reply_of(function(**json.loads(line)))
+        except BaseException as error:
+            _send(answers, failure=f"raised {_described(error)}")
+        else:
+            _send(answers, reply)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""Makes any Python that an application starts import the code that is being checked.
+
+Python loads this at start, from PYTHONPATH. It must work on 3.8, with the standard library alone.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_ROOT = os.path.realpath(os.environ.get("PROMPTREG_ROOT", ""))
+_CHECKOUT = os.path.realpath(os.environ.get("PROMPTREG_CHECKOUT", ""))
+_LIBRARY = os.path.dirname(os.path.realpath(os.__file__))
+
+
+def _is_under(path: str, folder: str) -> bool:
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
+
+
+def _is_installed(path: str) -> bool:
+    return "-packages" + os.sep in path + os.sep or _is_under(path, _LIBRARY)
+
+
+def _moved(path: str) -> str:
+    """The export's counterpart of a path in the checkout, where editable installs point."""
+    real = os.path.realpath(path) if os.path.isabs(path) and not _is_installed(path) else ""
+    if _is_under(real, _CHECKOUT) and not (_is_under(real, _ROOT) or _is_installed(real)):
+        return _ROOT + real[len(_CHECKOUT) :]
+    return path
+
+
+class _ExportFinder:
+    """For the editable installs that bring a finder of their own, and not a folder on sys.path."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        others = (each for each in sys.meta_path if each is not self and hasattr(each, "find_spec"))
+        spec = next(filter(None, (each.find_spec(name, path, target) for each in others)), None)
+        if spec is None:
+            return None
+        if not (spec.has_location and spec.origin):
+            folders = list(spec.submodule_search_locations or ())
+            if list(map(_moved, folders)) != folders:
+                spec.submodule_search_locations = list(map(_moved, folders))
+            return spec
+        moved = _moved(spec.origin)
+        if moved == spec.origin:
+            return spec
+        if not os.path.exists(moved):
+            message = f"No module named {name!r} in the code being checked. Is it added to git?"
+            raise ModuleNotFoundError(message, name=name)
+        from importlib.util import spec_from_file_location
+
+        return spec_from_file_location(name, moved)
+
+
+def _compile_from_source() -> None:
+    """Bytecode is matched by size and second, so it can be stale. And it litters the work tree."""
+    usual = SourceFileLoader.get_code
+
+    def get_code(self: SourceFileLoader, name: str) -> Any:
+        if _is_installed(self.path) or not _is_under(os.path.realpath(self.path), _ROOT):
+            return usual(self, name)
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+
+
+def _load_the_hidden_sitecustomize() -> None:
+    spec = PathFinder.find_spec("sitecustomize")
+    if spec and spec.loader:
+        from importlib.util import module_from_spec
+
+        spec.loader.exec_module(module_from_spec(spec))
+
+
+if __name__ == "sitecustomize":
+    sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)]
+    _compile_from_source()
+    if _ROOT != _CHECKOUT:
+        sys.path[:] = map(_moved, sys.path)
+        sys.meta_path.insert(0, _ExportFinder())
+    _load_the_hidden_sitecustomize()

@@ -1,0 +1,173 @@
+"""Runs an application on one case at a time: a function in a kept process, or a command."""
+
+import json
+import signal
+import subprocess
+import tempfile
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from promptreg import limits
+from promptreg.apps.child import Child, Clock, TimedOut, TooMuchOutput
+from promptreg.apps.environment import IN_CHILD
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.scalars import as_text
+from promptreg.replies.reply import NoReply
+
+# Linux refuses a longer environment variable.
+_LONGEST_VARIABLE = 128 * 1024 - 64
+
+
+class Ending(NamedTuple):
+    reply: str = ""
+    # Completes a sentence that starts with the application's name.
+    failure: str = ""
+    standard_error: str = ""
+    timed_out: bool = False
+    # It failed while it was imported, so every case would.
+    at_start: bool = False
+    # The Python files under the top folder that it imported.
+    imported: tuple[str, ...] = ()
+
+
+class Worker(ABC):
+    def __init__(self, command: Sequence[str], folder: Path, environment: dict[str, str]) -> None:
+        self._command, self._folder, self._environment = command, folder, environment
+        self._child: Child | None = None
+        self._is_starting = self._is_killed = False
+        self._running = threading.Lock()
+
+    def run(self, variables: Json, clock: Clock) -> Ending:
+        """Blocks. Raises NoReply if the application cannot be started."""
+        with self._running:
+            try:
+                return self._run(variables, clock)
+            except TimedOut:
+                failure = f"ran for over {clock.seconds:g} s (`timeout`)"
+                return self._fail(failure)._replace(timed_out=True)
+            except TooMuchOutput:
+                return self._fail(f"gave a reply of over {limits.REPLY_BYTES // limits.MIB} MiB")
+
+    @abstractmethod
+    def _run(self, variables: Json, clock: Clock) -> Ending: ...
+
+    def _start(self, stdin: IO[bytes] | int, **more: str) -> Child:
+        try:
+            self._child = Child(self._command, self._folder, self._environment | more, stdin)
+        except OSError as error:
+            raise NoReply(f"{self._command[0]} could not be started: {error.strerror}") from None
+        if self._is_killed:
+            self._child.kill()
+        return self._child
+
+    def _ending(self, failure: str) -> Ending:
+        assert self._child
+        errors = self._child.errors.decode(errors="replace")
+        return Ending(failure=failure, standard_error=errors, at_start=self._is_starting)
+
+    def _fail(self, failure: str) -> Ending:
+        ending = self._ending(failure)
+        self.stop()
+        return ending
+
+    def stop(self) -> None:
+        """The next case gets a new process."""
+        child, self._child = self._child, None
+        if child:
+            child.close()
+
+    def close(self) -> None:
+        """For good, while another thread may be running a case."""
+        self._is_killed = True
+        if child := self._child:
+            child.kill()
+        with self._running:
+            self.stop()
+
+
+def _exit_of(child: Child) -> str:
+    status = child.process.returncode
+    if status < 0:
+        return f"was ended by signal {-status} ({signal.strsignal(-status)})"
+    return f"exited with status {status}"
+
+
+class CommandWorker(Worker):
+    def __init__(self, command: str, folder: Path, environment: dict[str, str]) -> None:
+        super().__init__(("/bin/sh", "-c", command), folder, environment)
+
+    def _run(self, variables: Json, clock: Clock) -> Ending:
+        more = {"PROMPTREG_VARS": _fitting_json(variables)}
+        with tempfile.TemporaryFile() as stdin:
+            stdin.write(as_text(variables.get("input", "")).encode(errors="backslashreplace"))
+            stdin.seek(0)
+            child = self._start(stdin, **more)
+        child.read_until(lambda: False, clock)
+        if child.process.returncode:
+            return self._fail(_exit_of(child))
+        ending = self._ending("")
+        self.stop()
+        return ending._replace(reply=child.output.decode(errors="replace").rstrip("\r\n"))
+
+
+def _fitting_json(variables: Json) -> str:
+    """An `input` that is too long is left to standard input."""
+    for given in (variables, {name: variables[name] for name in variables if name != "input"}):
+        written = json.dumps(given, ensure_ascii=False).encode(errors="backslashreplace")
+        if len(written) <= _LONGEST_VARIABLE:
+            return written.decode()
+    raise NoReply(
+        "the case's variables are over 128 KiB, which is too long for PROMPTREG_VARS. Pass the "
+        "long text as `input`, or pass a file's name"
+    )
+
+
+class FunctionWorker(Worker):
+    """It speaks to in_child/promptreg_worker.py in lines of JSON."""
+
+    def __init__(self, python: str, call: str, folder: Path, environment: dict[str, str]) -> None:
+        script = str(IN_CHILD / "promptreg_worker.py")
+        super().__init__((python, script, call), folder, environment)
+
+    def _run(self, variables: Json, clock: Clock) -> Ending:
+        started = Ending()
+        if self._child is None or self._child.process.poll() is not None:
+            self.stop()
+            self._is_starting = True
+            started = self._answer(self._start(subprocess.PIPE), clock)
+            if started.failure:
+                self.stop()
+                return started
+            self._is_starting = False
+        child = self._child
+        assert child and child.process.stdin
+        child.errors.clear()
+        with suppress(BrokenPipeError):  # its exit is reported below
+            child.process.stdin.write(json.dumps(variables).encode() + b"\n")
+            child.process.stdin.flush()
+        ending = self._answer(child, clock)
+        return ending._replace(imported=started.imported + ending.imported)
+
+    def _answer(self, child: Child, clock: Clock) -> Ending:
+        child.read_until(lambda: child.output.endswith(b"}\n"), clock)
+        # Before the worker takes over standard output, a wrapper around Python may print to it.
+        line = child.output.rstrip(b"\n").rpartition(b"\n")[2]
+        child.output.clear()
+        try:
+            answer = json.loads(line)
+            ending = self._ending(answer["failure"])
+        except (ValueError, LookupError, TypeError):
+            if child.process.poll() is None:
+                return self._answer(child, clock)
+            return self._fail(_exit_of(child))
+        if answer["misplaced"]:
+            self.stop()
+            raise NoReply(
+                f"{self._command[-1]} was imported from {answer['misplaced']}, which is not the "
+                "code being checked. Install the project as editable, or correct `call`"
+            )
+        return ending._replace(reply=answer["reply"], imported=tuple(answer["imported"]))

@@ -1,0 +1,70 @@
+"""An application under `apps`. It stands where a prompt's version does, and has no templates."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Place
+from promptreg.parsing.scalars import shown_variables
+from promptreg.prompts.version import Version
+from promptreg.replies.messages import Message
+from promptreg.snapshot.files import Files
+
+
+class AppDeclaration(NamedTuple):
+    place: Place
+    call: str = ""
+    run: str = ""
+    python: str = ""
+    files: tuple[str, ...] = ()
+    upstream: Json | None = None
+    # Compiled patterns.
+    mask: tuple[Any, ...] = ()
+    timeout: float | None = None
+
+    def as_data(self) -> Json:
+        written = self._asdict() | {"place": None, "mask": [each.pattern for each in self.mask]}
+        return {name: value for name, value in written.items() if value}
+
+
+@dataclass(frozen=True, kw_only=True)
+class App(Version):
+    declaration: AppDeclaration
+    # The state of the repository whose code runs, and the folder in it where the code starts.
+    source: Files = field(repr=False, compare=False)
+    folder: str
+    # The content id of each file whose change reruns the cases, by its path in the repository.
+    watched: dict[str, str] = field(repr=False)
+
+    @property
+    def place(self) -> Place:
+        return self.declaration.place
+
+    @cached_property
+    def variables(self) -> frozenset[str]:
+        """Only its code knows which it reads."""
+        return frozenset()
+
+    @cached_property
+    def content(self) -> str:
+        """Stays the same when the whole project moves to another folder."""
+        prefix = f"{self.folder}/"
+        files = sorted((path.removeprefix(prefix), id_) for path, id_ in self.watched.items())
+        return _digest([self.declaration.as_data(), files])
+
+    def render(
+        self, variables: Mapping[str, Any], history: Sequence[Message] = ()
+    ) -> list[Message]:
+        """What its user says. This is what a judge is shown as the request."""
+        return [{"role": "user", "content": shown_variables(variables)}]
+
+    def fingerprint(self, variables: Json) -> str:
+        return _digest([self.content, variables])
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
