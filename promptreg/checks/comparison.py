@@ -67,6 +67,9 @@ def has_one_spelling(text: str) -> bool:
 
 
 def contains(text: str, wanted: str, *, exact: bool) -> bool:
+    # Most replies are like this, and then only letter case is left to ignore.
+    if not exact and text.isascii() and wanted.isascii() and "*" not in text and "_" not in text:
+        return wanted.lower() in text.lower()
     return holds(operator.contains, text, wanted, exact=exact)
 
 

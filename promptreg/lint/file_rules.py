@@ -8,7 +8,6 @@ from promptreg.lint.scope import warning
 from promptreg.parsing.findings import Fault, Source
 from promptreg.parsing.reader import extension, join
 from promptreg.prompts.sources.folder import unread_files
-from promptreg.prompts.sources.whole_file import front_matter_end
 from promptreg.suite.fixtures import matches
 from promptreg.suite.loading import Suite
 
@@ -19,15 +18,23 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 def front_matter(suite: Suite) -> Iterator[Fault]:
     for template in (template for version in suite.versions for template in version.texts.values()):
         # A text with spans is a string within a file, such as an example of a reply.
-        if not template.spans and front_matter_end(template.text):
+        if not template.spans and _has_front_matter(template.text):
             message = "this front matter is sent to the model as part of the prompt"
             remedy = "Remove it. Model settings go in model.yaml."
             yield warning("front-matter", template.place_at(0), message, remedy)
     for source in _whole_files_under_sources(suite):
-        if front_matter_end(source.text):
+        if _has_front_matter(source.text):
             message = "this front matter is left out of the prompt, and its settings are not read"
             remedy = "If your application leaves it out too, add this rule to `lint.ignore`."
             yield warning("front-matter", source.start, message, remedy)
+
+
+def _has_front_matter(text: str) -> bool:
+    if not text.startswith("---"):
+        return False
+    from promptreg.prompts.sources.whole_file import front_matter_end
+
+    return front_matter_end(text) > 0
 
 
 def _whole_files_under_sources(suite: Suite) -> Iterator[Source]:

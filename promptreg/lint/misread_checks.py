@@ -30,8 +30,15 @@ def _written_checks(suite: Suite) -> Iterator[tuple[Case, AnyCheck, bool]]:
         single = any(template.style in ("single", "format") for template in templates)
         cases = (case for case in prompt.cases if not case.skip and not case.damaged)
         for case in (turn for each in cases for turn in each.turns):
-            for check in case.written_checks:
+            for check in filter(_is_suspect, case.written_checks):
                 yield from ((case, each, single) for each in check.walk() if not each.members)
+
+
+def _is_suspect(check: AnyCheck) -> bool:
+    """A quick look, which clears nearly every check of a large suite."""
+    if check.at or check.section or type(check.value) is not tuple:
+        return True
+    return any(type(text) is not str or "{" in text for text in check.value)
 
 
 def misread_checks(suite: Suite) -> Iterator[Fault]:

@@ -27,7 +27,7 @@ from promptreg.wording import quote
 
 Texts = tuple[str, ...]
 # A comma, but not that of 1,000.
-_LIST = re.compile(r"[^,](?:,\s*[^\s\d]|,\s+\d|(?<!\d),\d)")
+_LIST = r"[^,](?:,\s*[^\s\d]|,\s+\d|(?<!\d),\d)"
 
 
 class CommaList(str):
@@ -36,9 +36,12 @@ class CommaList(str):
 
 class _Sought(Text):
     def read(self, value: Any, place: Place, reader: Reader) -> str:
-        if type(value) is Plain and isinstance(place.pointer[-1], str) and _LIST.search(value):
+        if type(value) is Block:
+            return without_last_newline(value)
+        is_alone = type(value) is Plain and "," in value and isinstance(place.pointer[-1], str)
+        if is_alone and re.search(_LIST, value):
             return CommaList(value)
-        return super().read(without_last_newline(value), place, reader)
+        return super().read(value, place, reader)
 
 
 class _End(Text):
