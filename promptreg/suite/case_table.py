@@ -30,6 +30,9 @@ _STRUCTURED = {
 # Older tables have variables of these names, so each is a variable wherever one is in use.
 _YIELDING = ("tool_results", "max_steps", "then", "tool_order")
 _EXPECTED = re.compile(r"_*(expect|assert|ideal|answer|output|reference|target|should|must)")
+# In brackets, on several lines, or single words between commas. A cell has no quotes to say that
+# a comma is meant, so a phrase is left alone, and so is 1,000.
+_LIKE_A_LIST = r"^\[.*,.*\]$|\n|^(?![0-9,.]+$)[^\s,;]+(?:[,;] *[^\s,;]+)+$"
 _TITLE_ROWS = 30
 # A case key, a check kind, `vars.NAME`, a field of `expected`, or nothing if it has no header.
 Column = str | FieldPath
@@ -173,7 +176,7 @@ def _case(row: Row, columns: list[Column], source: Source, delimiter: str) -> Js
 def _lists_taken_for_text(row: Row, columns: list[Column], source: Source) -> Iterator[Fault]:
     """Read as one text, a list of forbidden words would never be found."""
     for column, cell in zip(columns, row.cells, strict=False):
-        if column == "not_contains" and re.search(r"^\[.*,.*\]$|\n", cell.strip()):
+        if column == "not_contains" and re.search(_LIKE_A_LIST, cell.strip()):
             message = "this `not_contains` cell looks like a list, but is read as one text"
             remedy = "Give each text a column: `not_contains 1`, `not_contains 2`."
             yield Fault("check-vacuous", source.at_line(row.line), message, remedy, "warning")

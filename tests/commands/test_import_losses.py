@@ -92,6 +92,12 @@ def test_a_harmless_key_is_a_note_and_no_loss(project):
     assert not ran.says("not converted")
 
 
+def test_a_repeated_expected_column_gives_a_check_each(project):
+    project.write("t.csv", "q,__expected,__expected\nhi,contains: refund,contains: days\n")
+    imported(project, tests="file://t.csv")
+    assert [check["contains"] for check in written(project)[0]["checks"]] == ["refund", "days"]
+
+
 @pytest.mark.parametrize(
     "columns",
     [

@@ -63,3 +63,11 @@ def test_lint_warnings_about_untouched_files_stay_out_of_a_commit(settled):
     assert settled.commit().says("unused-variable")
     settled.write("tests/fixtures/new.yaml", [case("colours")])
     assert not settled.commit().says("unused-variable")
+
+
+def test_quoting_an_expected_amount_reruns_its_case(project, server):
+    server.answer = '{"total": 104.5}'
+    project.set_up(server, "input: Hi\nchecks: [equals: {total: 104.50}]")
+    assert project.changed().code == 0
+    project.save().write(CASES, project.read(CASES).replace("104.50", "'104.50'"))
+    assert list(project.changed().by_id("outcome").values()) == ["fail"]

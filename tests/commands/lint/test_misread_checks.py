@@ -79,3 +79,12 @@ def test_a_sound_check_gets_none(lint, check):
 def test_a_later_turn_is_held_to_this(lint):
     case = "input: Hi\nthen:\n- input: More\n  checks:\n  - not_contains: a, b"
     assert lint({CASES: case}).findings == [("check-one-text", CASES, 5, 19)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "warns"),
+    [("a, b", True), ("sorry,alas;no", True), ("Sorry, I cannot", False), ("1,000", False)],
+)
+def test_words_between_commas_in_a_cell(lint, cell, warns):
+    report = lint({"tests/fixtures/b.csv": f'id,input,not_contains\nb,x,"{cell}"'})
+    assert [each["rule"] for each in report["lint"]] == ["check-vacuous"] * warns
