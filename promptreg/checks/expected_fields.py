@@ -15,6 +15,7 @@ Equal = Callable[[Any, Any], bool]
 # 1,234.50 and 1.234,50, and the same with spaces. 1,234 could be either.
 _GROUPED = re.compile(r"[-+]?[0-9]{1,3}(?:([,.' \xa0\u202f])[0-9]{3})(?:\1[0-9]{3})*")
 _FRACTION = re.compile(r"(.*[0-9])([.,])([0-9]+)")
+_WORDS = {None: "null", True: "true", False: "false"}
 
 
 class _Missing:
@@ -105,21 +106,24 @@ def _fault(wanted: Any, found: Any, equal: Equal) -> str:
     if not isinstance(found, _Missing) and is_right(wanted, found, equal):
         return ""
     fault = f"expected {quote(wanted)}, {_found(found)}"
-    if isinstance(wanted, str) and type(found) in (int, float) and re.search("[0-9]", wanted):
-        is_plain = re.fullmatch(r"[-+]?[0-9.]+", wanted)
-        fault += "" if is_plain else " (write a number in digits, with a decimal point)"
-    return fault
+    if not (isinstance(wanted, str) and type(found) in (int, float) and re.search("[0-9]", wanted)):
+        return fault
+    if _GROUPED.fullmatch(wanted) and float(re.sub("[^-0-9]", "", wanted)) == found:
+        return f"{fault} (its separator could be a decimal point, so write it without one)"
+    if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?", wanted):
+        return f"expected {wanted}, {_found(found)}"  # quotes would suggest that the type is wrong
+    return f"{fault} (write a number in digits, with a decimal point)"
 
 
 def is_right(wanted: Any, found: Any, equal: Equal) -> bool:
     """Also as a spreadsheet spells a value: TRUE, or 1.234,50."""
-    if (type(wanted) is type(found) is str and wanted == found) or equal(wanted, found):
-        return True
-    if not isinstance(wanted, str) or isinstance(found, str | dict | list):
-        return False
+    if not isinstance(wanted, str) or isinstance(found, dict | list):
+        return equal(wanted, found)
     if found is None or isinstance(found, bool):
-        return wanted.strip().lower() == quote(found)
-    return bool(_spreadsheet_number(wanted.strip()) == found)
+        return wanted.strip().lower() == _WORDS[found]
+    if wanted == str(found) or equal(wanted, found):
+        return True
+    return not isinstance(found, str) and bool(_spreadsheet_number(wanted.strip()) == found)
 
 
 def _spreadsheet_number(text: str) -> float | None:

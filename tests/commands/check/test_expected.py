@@ -7,6 +7,7 @@ import pytest
 from tests.support.project import CASES, SYSTEM
 
 CSV = "tests/fixtures/cases.csv"
+AMBIGUOUS = "its separator could be a decimal point, so write it without one"
 RECEIPT = {
     "vendor": "Acme",
     "total": 1204.5,
@@ -42,6 +43,7 @@ def reasons(project, server, reply, expected):
             "{vendor: Apex, total: 1204, paid: true}",
             ['vendor: expected "Apex", found "Acme"', "total: expected 1204, found 1204.5"],
         ),
+        ("{total: 2.50}", ["total: expected 2.50, found 1204.5"]),
         ("{paid: 1}", ["paid: expected 1, found true"]),
         ("{address: {city: Riga}}", ['address.city: expected "Riga", found "Tartu"']),
         ("{Total: 1}", ['Total: expected 1, found no such field, but there is "total"']),
@@ -63,6 +65,10 @@ def test_each_field_is_compared_apart(project, server, expected, said):
         ("4", "4", []),
         ("'4'", "4.0", []),
         ("refund", '"refund"', []),
+        *(
+            (f"{{n: '{n}'}}", '{"n": 1040}', [f'n: expected "{n}", found 1040 ({AMBIGUOUS})'])
+            for n in ("1,040", "1.040")
+        ),
         ("'007'", "7", ['expected "007", found "7"']),
         ("refund", "no refund", ['expected "refund", found "no refund"']),
         ("{n: 2}", '```json\n{"n": 2}\n```', ["valid JSON, but fenced"]),
