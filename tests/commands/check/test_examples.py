@@ -64,3 +64,12 @@ def test_library_example_replays_what_its_own_code_would_send(project, server):
     shown = project.run("show", "closed-day")
     assert shown.says(prompts["SYSTEM"])
     assert shown.says(prompts["user_message"]("On which day is the library closed?"))
+
+
+def test_expenses_example_replays_with_the_accuracy_that_its_readme_gives(project, server):
+    report = example(project, server, "expenses").check("--offline")
+    assert (report.code, report["summary"]["total"], report["summary"]["errors"]) == (0, 32, 0)
+    correct = {each["field"]: each["correct"] for each in report["fields"]}
+    assert correct == {"merchant": 28, "total": 29, "currency": 24, "category": 11}
+    for name, count in correct.items():
+        assert f"| `{name}` | {count} of 32 |" in project.read("README.md")
