@@ -86,6 +86,10 @@ def _promptreg_works(folder, server, slow_server):
     for size, clone in clones.items():
         name, says = f"replay {size:,} cases", f"{size}/{size}"
         yield Work(name, clone.path, [*check, "--offline"], says=says, cold=True)
+    with Server(workloads.extraction) as extractor:
+        table = workloads.recorded_table(folder, extractor, 10_000).path
+    name, says = "replay 10,000 rows, 5 expected fields", "paid      100.0% (10000/10000)"
+    yield Work(name, table, [*check, "--offline"], says=says, cold=True)
     yield Work("1,000 live calls", live, check, says="1000/1000", calls=1000, cold=True)
 
 

@@ -54,6 +54,37 @@ def recorded_clone(folder, server, cases):
     return origin.save().clone(f"clone-{cases}")
 
 
+def _receipt(number):
+    return {
+        "vendor": f"Shop {number}",
+        "total": number + 0.25,
+        "date": f"2026-03-{number % 28 + 1:02}",
+        "currency": ("EUR", "GBP", "USD")[number % 3],
+        "paid": number % 2 == 0,
+    }
+
+
+def extraction(call):
+    return json.dumps(_receipt(int(call.user.split()[-1])))
+
+
+def recorded_table(folder, server, rows):
+    """One CSV file with five expected fields, under a schema as the other suites are."""
+    origin = suite(folder / "origin-table", server, 0)
+    types = {"total": "number", "paid": "boolean"}
+    properties = {name: {"type": types.get(name, "string")} for name in _receipt(0)}
+    schema = SCHEMA | {"properties": properties, "required": list(properties)}
+    origin.write("prompt/v1/schema.json", schema)
+    origin.write("promptreg.yaml", {"max_calls": rows, "concurrency": 16})
+    table = [["id", "input", *(f"expected.{name}" for name in properties)]]
+    table += ([f"case-{n}", f"Read receipt {n}", *_receipt(n).values()] for n in range(rows))
+    origin.write(
+        "tests/fixtures/rows.csv", "".join(",".join(map(str, row)) + "\n" for row in table)
+    )
+    record(origin)
+    return origin.save().clone("clone-table")
+
+
 def with_unrelated_change(project, other_files):
     project = project.clone("unrelated")
     for number in range(other_files):
