@@ -43,7 +43,8 @@ def test_csv_cells_stay_text_and_may_span_lines(project):
 
 @pytest.mark.parametrize("content", ["", ";;\r\n", "\f", "\u00a0\n", '"",""\n'])
 def test_a_csv_of_blank_rows_holds_no_case(content):
-    assert load_and_lint("tests/fixtures/d.csv", content.encode()) == []
+    findings = load_and_lint("tests/fixtures/d.csv", content.encode())
+    assert [each.rule for each in findings] == ["empty-case-file"]
 
 
 def test_a_word_for_no_in_a_marker_column_marks_nothing(project):
