@@ -6,17 +6,11 @@ from promptreg.apps.attempt import Attempt
 from promptreg.checks.case import Case
 from promptreg.checks.transcript import Transcript
 from promptreg.prompts.app import App
+from promptreg.replies import thinking
 from promptreg.replies.reply import NoReply, Reply
 
 _LINES_OF_ERROR = 12
 _CHARACTERS_OF_ERROR = 1500
-
-
-class Output(Reply):
-    @property
-    def answer(self) -> str:
-        """A model's thinking that the application lets through is part of what its user reads."""
-        return self.text
 
 
 def transcript_of(attempt: Attempt, app: App, case: Case, keys: Iterable[str]) -> Transcript:
@@ -43,7 +37,8 @@ def transcript_of(attempt: Attempt, app: App, case: Case, keys: Iterable[str]) -
     return Transcript(
         tuple(app.render(case.vars)),
         calls,
-        Output(text, refusal, cut_off=cut_off, model=last.model),
+        # Thinking that the application lets through is part of what its user reads.
+        Reply(text, refusal, cut_off=cut_off, model=last.model, kept=thinking.NAMES),
         failure and f"{name} {failure}",
         standard_error=_tail(errors) if failure else "",
         is_final=bool(failure) and (ending.timed_out or not calls),

@@ -5,8 +5,9 @@ from typing import Any
 
 from promptreg.parsing.field_types import Json
 from promptreg.protocols import chat_shape
-from promptreg.protocols.api import FILTERED, NO_MEDIA, Api, event, without
+from promptreg.protocols.api import NO_MEDIA, Api, event, without
 from promptreg.protocols.ids import NewIds
+from promptreg.replies.formats.finish_reasons import read_finish_reason
 from promptreg.replies.formats.payloads import Usage, parse_usage
 from promptreg.replies.messages import Message
 from promptreg.replies.reply import NoReply
@@ -71,13 +72,13 @@ def _read_reply(payload: Json) -> Json:
     text = "".join(block["text"] for block in blocks if block["type"] == "text")
     return {
         "text": text,
-        "refusal": (text or FILTERED) if reason == "refusal" else "",
         "tool_calls": [
             {"name": block["name"], "arguments": chat_shape.as_text(block["input"])}
             for block in blocks
             if block["type"] in _CALLS
         ],
-        "cut_off": reason in ("max_tokens", "model_context_window_exceeded"),
+        # After a pause, the application asks for the rest.
+        **({} if reason == "pause_turn" else read_finish_reason(reason, payload)),
     }
 
 

@@ -11,8 +11,6 @@ from promptreg.replies.messages import Message
 
 # What JSON of the wrong shape causes in code that trusts it.
 WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
-# Stands for a refusal to which the model gave no words.
-FILTERED = "[the provider stopped this reply]"
 NO_MEDIA = "Recordings hold no images or sound, so leave this step out of the application's cases."
 
 

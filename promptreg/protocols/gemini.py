@@ -6,13 +6,12 @@ from typing import Any
 
 from promptreg.parsing.field_types import Json
 from promptreg.protocols import chat_shape
-from promptreg.protocols.api import FILTERED, NO_MEDIA, Api, Unsupported, event
+from promptreg.protocols.api import NO_MEDIA, Api, Unsupported, event
 from promptreg.protocols.ids import NewIds
+from promptreg.replies.formats.finish_reasons import read_finish_reason, safety_refusal
 from promptreg.replies.formats.payloads import Usage, parse_usage
 from promptreg.replies.messages import Message
 from promptreg.replies.reply import NoReply
-
-_FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 
 
 def _field(fields: Json, snake_name: str) -> Any:
@@ -71,19 +70,18 @@ def _read_messages(body: Json) -> list[Message]:
 
 def _read_reply(payload: Json) -> Json:
     if not payload.get("candidates") and payload["promptFeedback"]["blockReason"]:
-        return {"refusal": FILTERED}
+        return {"refusal": safety_refusal("blocked prompt")}
     if any(_each(each.get("content") or {}, "inline_data") for each in payload["candidates"]):
         raise NoReply(f"the model answered with more than text. {NO_MEDIA}")
     candidate = payload["candidates"][0]
     content, reason = candidate.get("content") or {}, candidate.get("finishReason")
     return {
         "text": "".join(part["text"] for part in _parts(content) if part["type"] == "text"),
-        "refusal": FILTERED if reason in _FILTERS else "",
         "tool_calls": [
             {"name": call["name"], "arguments": chat_shape.as_text(call.get("args") or {})}
             for call in _each(content, "function_call")
         ],
-        "cut_off": reason == "MAX_TOKENS",
+        **read_finish_reason(reason, candidate),
     }
 
 

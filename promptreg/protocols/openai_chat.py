@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from promptreg.parsing.field_types import Json
-from promptreg.protocols.api import FILTERED, NO_MEDIA, Api, Unsupported, event, without
+from promptreg.protocols.api import NO_MEDIA, Api, Unsupported, event, without
 from promptreg.protocols.ids import NewIds
 from promptreg.replies.formats.common import read_tool_call
+from promptreg.replies.formats.finish_reasons import read_finish_reason
 from promptreg.replies.messages import Message, text_of
 from promptreg.replies.reply import NoReply
 
@@ -28,9 +29,8 @@ def _read_messages(body: Json) -> list[Message]:
 
 def _read_reply(payload: Json) -> Json:
     choice = payload["choices"][0]
-    message, reason = choice["message"], choice.get("finish_reason")
-    if reason in ("error", "insufficient_system_resource"):
-        raise NoReply("the provider failed in the middle of the reply")
+    ending = read_finish_reason(choice.get("finish_reason"), choice)
+    message = choice["message"]
     if message.get("audio") or message.get("images"):
         raise NoReply(f"the model answered with more than text. {NO_MEDIA}")
     content = message.get("content") or ""
@@ -41,9 +41,9 @@ def _read_reply(payload: Json) -> Json:
         calls.append(message["function_call"])
     return {
         "text": content,
-        "refusal": message.get("refusal") or (FILTERED if reason == "content_filter" else ""),
+        "refusal": message.get("refusal") or "",
         "tool_calls": list(map(read_tool_call, calls)),
-        "cut_off": reason in ("length", "max_tokens", "model_length"),
+        **ending,
     }
 
 

@@ -4,11 +4,12 @@ from typing import Any
 
 from promptreg.parsing.field_types import Json
 from promptreg.protocols import chat_shape
-from promptreg.protocols.api import FILTERED, NO_MEDIA, Api, Unsupported, without
+from promptreg.protocols.api import NO_MEDIA, Api, Unsupported, without
 from promptreg.protocols.ids import NewIds
 from promptreg.protocols.responses_events import write_events
 from promptreg.protocols.responses_history import ITEM_PREFIXES, input_items
 from promptreg.replies.formats.common import read_tool_call
+from promptreg.replies.formats.finish_reasons import safety_refusal
 from promptreg.replies.messages import Message
 from promptreg.replies.reply import NoReply
 
@@ -80,7 +81,7 @@ def _read_reply(payload: Json) -> Json:
     refusal = "".join(part["refusal"] for part in parts if part["type"] == "refusal")
     return {
         "text": "".join(part["text"] for part in parts if part["type"] == "output_text"),
-        "refusal": refusal or (FILTERED if filtered else ""),
+        "refusal": refusal or (safety_refusal("content_filter") if filtered else ""),
         "tool_calls": [
             read_tool_call({"name": item["name"], "arguments": item.get(_CALLS[item["type"]])})
             for item in items
