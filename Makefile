@@ -7,9 +7,11 @@ PROVIDER_TESTS := api_keys finish_reasons gateways networks provider_calls provi
 	rejected_output responses_api safety_blocks
 HUSKY := 9.1.7
 LEFTHOOK := 2.3.3
+NODE_OPENAI := 7.79.0
 RUNNERS := .venv/runners/.husky-$(HUSKY)-lefthook-$(LEFTHOOK)
+LIBRARIES := .venv/libraries/.installed
 
-.PHONY: demo test lint test-hooks test-runners test-oldest-sdk test-live test-promptfoo test-histories model serve record-shop bench simulate fuzz schemas
+.PHONY: demo test lint test-hooks test-runners test-libraries test-oldest-sdk test-live test-promptfoo test-histories model serve record-shop bench simulate fuzz schemas
 
 demo: $(INSTALLED)
 	@$(BIN)/promptreg demo
@@ -37,6 +39,10 @@ test-oldest-sdk: $(READY)
 	.venv/oldest/bin/pip install --quiet --editable . pytest pytest-xdist openai==2.47.0 httpx2==2.7.0
 	.venv/oldest/bin/pytest -q tests/unit/replies $(PROVIDER_TESTS:%=tests/commands/check/test_%.py)
 
+# Applications on the real client libraries, in an environment of their own. This needs npm.
+test-libraries: $(READY) $(LIBRARIES)
+	$(BIN)/pytest -n auto -q tests/live/real_libraries.py
+
 # These need the local model: about 1 GB of downloads on first use, and micromamba.
 model: $(INSTALLED)
 	@$(BIN)/python scripts/local_model.py prepare
@@ -58,7 +64,7 @@ test-promptfoo: $(READY)
 test-histories: $(READY)
 	$(BIN)/pytest -q -s tests/live/long_histories.py
 
-bench: $(READY)
+bench: $(READY) $(LIBRARIES)
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.log_memory
 	$(BIN)/python -m benchmarks.import_memory
@@ -87,4 +93,11 @@ $(READY): $(INSTALLED)
 $(RUNNERS):
 	npm install --prefix $(@D) --no-save --no-package-lock --ignore-scripts --no-audit --no-fund \
 		husky@$(HUSKY) lefthook@$(LEFTHOOK)
+	@touch $@
+
+$(LIBRARIES): tests/live/libraries.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
+	npm install --prefix $(@D) --no-save --no-package-lock --ignore-scripts --no-audit --no-fund \
+		openai@$(NODE_OPENAI)
 	@touch $@
