@@ -61,7 +61,7 @@ class Case:
     @property
     def all_checks(self) -> tuple[AnyCheck, ...]:
         """Those of every turn."""
-        return sum((turn.checks for turn in self.then), self.checks)
+        return sum((turn.checks for turn in self.then), self.checks) if self.then else self.checks
 
     @property
     def sequel(self) -> list[Any]:

@@ -75,7 +75,7 @@ def _lone_value(text: Any, variables: Json) -> Any:
 
 def filled(check: AnyCheck, variables: Json, used: set[str]) -> AnyCheck:
     """Adds the variables that it reads to `used`. Raises NoValue."""
-    if check.members:
+    if check.kind.is_group:
         return replace(check, value=tuple(filled(each, variables, used) for each in check.members))
     if not check.kind.literal or "{{" not in repr(check.value):
         return check

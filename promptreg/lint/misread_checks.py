@@ -38,7 +38,7 @@ def _is_suspect(check: AnyCheck) -> bool:
     """A quick look, which clears nearly every check of a large suite."""
     if check.at or check.section or type(check.value) is not tuple:
         return True
-    return any(type(text) is not str or "{" in text for text in check.value)
+    return {*map(type, check.value)} != {str} or "{" in "".join(check.value)
 
 
 def misread_checks(suite: Suite) -> Iterator[Fault]:

@@ -20,7 +20,7 @@ def checks_to_run(suite: Suite) -> Iterator[tuple[Case, AnyCheck]]:
         (case, each)
         for case in cases_to_run(suite)
         for check in case.all_checks
-        for each in check.walk()
+        for each in (check.walk() if check.kind.is_group else (check,))
     )
 
 

@@ -57,10 +57,6 @@ SOUGHT = _Sought(literal=True)
 TEXTS = Many(SOUGHT)
 
 
-def _occurs(check: AnyCheck, wanted: str, text: str) -> bool:
-    return comparison.contains(text, wanted, exact=check.case_sensitive)
-
-
 def _holds(check: AnyCheck, relation: comparison.Relation, text: str, wanted: str) -> bool:
     if ends_by_accident(wanted):
         text, wanted = text.rstrip("\r\n"), without_last_newline(wanted)
@@ -89,21 +85,21 @@ def _contrasted(check: AnyCheck, wanted: Any, found: Any) -> tuple[str, str]:
 
 
 def contains(check: Check[Texts], value: Any) -> Outcome:
-    text = as_text(value)
-    missing = [wanted for wanted in check.value if not _occurs(check, wanted, text)]
+    text, exact = as_text(value), check.case_sensitive
+    missing = [each for each in check.value if not comparison.contains(text, each, exact=exact)]
     return failure(f"missing {listed(missing)}") if missing else PASS
 
 
 def contains_any(check: Check[Texts], value: Any) -> Outcome:
-    text = as_text(value)
-    if any(_occurs(check, wanted, text) for wanted in check.value):
+    text, exact = as_text(value), check.case_sensitive
+    if any(comparison.contains(text, each, exact=exact) for each in check.value):
         return PASS
     return failure(f"contains none of {listed(check.value)}")
 
 
 def not_contains(check: Check[Texts], value: Any) -> Outcome:
-    text = as_text(value)
-    found = [unwanted for unwanted in check.value if _occurs(check, unwanted, text)]
+    text, exact = as_text(value), check.case_sensitive
+    found = [each for each in check.value if comparison.contains(text, each, exact=exact)]
     return failure(f"contains forbidden {listed(found)}") if found else PASS
 
 
