@@ -14,6 +14,7 @@ from promptreg.lint import (
 )
 from promptreg.lint.contradictions import contradictory_checks
 from promptreg.lint.misread_checks import misread_checks
+from promptreg.lint.parts_rule import parts_as_text
 from promptreg.lint.policy_rules import unknown_policy_names
 from promptreg.lint.schema_uses import schemas
 from promptreg.lint.source_rules import source_unguarded
@@ -36,6 +37,7 @@ RULES: dict[str, Rule] = {
     "missing-variable": variable_rules.missing_variable,
     "unknown-key": _while_loading,
     "wrong-type": _while_loading,
+    "parts-as-text": parts_as_text,
     "missing-key": _while_loading,
     "misnamed-file": _while_loading,
     "source-unresolved": _while_loading,

@@ -85,6 +85,25 @@ def test_the_responses_api_has_its_own_names_for_parts(project, server):
     ]
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"input": json.dumps(PARTS)},
+        {"input": {"file": "files/parts.json"}},
+        {"input": "Hi", "history": [{"role": "user", "content": {"file": "files/parts.json"}}]},
+        {"input": "Hi", "then": [{"input": json.dumps(PARTS, indent=1)}]},
+    ],
+)
+def test_parts_that_are_text_get_a_finding(project, server, fields):
+    project.set_up(server, one(**fields)).write("tests/fixtures/files/parts.json", PARTS)
+    assert [each[0] for each in project.json("lint").findings] == ["parts-as-text"]
+
+
+def test_parts_inside_a_longer_message_are_data(project, server):
+    (message,) = sent(project, server, one(input=PARTS), {USER: "Explain: {{input}}"})
+    assert message["content"] == f"Explain: {json.dumps(PARTS)}"
+
+
 def test_a_list_that_is_no_parts_is_refused_in_history(project, server):
     project.set_up(server, one(input="Hi", history=[{"role": "user", "content": [{"a": 1}]}]))
     assert [each[:2] for each in project.json("lint").findings] == [("wrong-type", CASES)]
