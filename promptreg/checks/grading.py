@@ -87,7 +87,8 @@ async def _grade_one_of_many(
 ) -> list[CheckResult]:
     """A turn with no check only leads up to those that have some."""
     reply = turn.reply
-    broke_off = turn.transcript.failure or (reply.cut_off and not case.allow_truncated)
+    cut_off = reply.cut_off and not case.allow_truncated
+    broke_off = turn.transcript.failure or reply.rejected or cut_off
     held_to_schema = schema and not (case.all_checks and (reply.refusal or reply.tool_calls))
     if turn.case.checks or broke_off or held_to_schema:
         return await _grade_turn(schema, turn)

@@ -34,6 +34,8 @@ class Provider(NamedTuple):
     # It refuses JSON mode unless a message has the word "JSON".
     needs_json_word: bool = False
     unsupported: tuple[Unsupported, ...] = ()
+    # What each of the model's tool calls must carry when a later request repeats it.
+    call_extras: dict[str, object] | None = None
 
 
 _SAMPLING = ("temperature", "top_p")
@@ -93,6 +95,10 @@ PROVIDERS = {
         "google",
         other_key_variable="GOOGLE_API_KEY",
         model_family="gemini",
+        # The real signature differs from run to run. This is Google's stand-in for one.
+        call_extras={
+            "extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}
+        },
         highest_temperature=2,
         unsupported=(
             Unsupported("", ("seed", "store", "metadata", "logit_bias", "frequency_penalty")),

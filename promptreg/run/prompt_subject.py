@@ -1,6 +1,7 @@
 """A prompt as the subject of a case."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
@@ -12,11 +13,26 @@ from promptreg.prompts.templates.errors import TemplateError
 from promptreg.reasons import Code
 from promptreg.replies.content_parts import user_message
 from promptreg.replies.messages import Message
-from promptreg.replies.replies import Replies
+from promptreg.replies.providers import provider_at
+from promptreg.replies.replies import Replies, Stores
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
+from promptreg.replies.scheduler import Scheduler
+from promptreg.replies.tasks import Task
 from promptreg.replies.tool_messages import assistant_message
 from promptreg.run import tool_answers
+
+
+class _CachedReplies(Replies):
+    """It makes no call, and notes what it is asked for."""
+
+    def __init__(self, scheduler: Scheduler) -> None:
+        super().__init__(scheduler, Stores(live=False))
+        self.asked: list[Request] = []
+
+    async def get(self, request: Request, later: Iterable[Request] = ()) -> Reply:
+        self.asked.append(request)
+        return await super().get(request)
 
 
 class PromptSubject(NamedTuple):
@@ -37,6 +53,13 @@ class PromptSubject(NamedTuple):
             return self.request(case).key
         except TemplateError:
             return None
+
+    def cached_requests(self, case: Case, sample: int, scheduler: Scheduler) -> list[Request]:
+        """Those of one sample, up to the first that the cache lacks."""
+        replies = _CachedReplies(scheduler)
+        with suppress(NoReply):
+            Task(self.run(case, sample, replies)).result()
+        return replies.asked
 
     async def run(self, case: Case, sample: int, replies: Replies) -> Transcript:
         try:
@@ -86,7 +109,7 @@ class PromptSubject(NamedTuple):
             if len(calls) >= turn.max_steps:
                 why = f"still calling {shown_calls(reply.tool_calls)} at `max_steps` ({len(calls)})"
                 return transcript._replace(failure=why)
-            request = self._request(_answered(request.messages, reply, results), request.sample)
+            request = self._request(_answered(request, reply, results), request.sample)
 
     def _stand_ins(self, request: Request, later: Sequence[Message]) -> Iterator[Request]:
         """For the budget: each later turn takes one call at least."""
@@ -95,13 +118,15 @@ class PromptSubject(NamedTuple):
 
 
 def _is_unfinished(reply: Reply, case: Case) -> bool:
-    return reply.cut_off and not case.allow_truncated
+    return bool(reply.rejected) or (reply.cut_off and not case.allow_truncated)
 
 
-def _answered(messages: Sequence[Message], reply: Reply, results: list[str]) -> list[Message]:
-    calling = assistant_message(reply, messages)
+def _answered(request: Request, reply: Reply, results: list[str]) -> list[Message]:
+    calling = assistant_message(reply, request.messages)
+    for call in calling["tool_calls"]:
+        call |= provider_at(request.endpoint).call_extras or {}
     answers = (
         {"role": "tool", "tool_call_id": call["id"], "content": result}
         for call, result in zip(calling["tool_calls"], results, strict=True)
     )
-    return [*messages, calling, *answers]
+    return [*request.messages, calling, *answers]

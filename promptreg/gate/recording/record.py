@@ -113,7 +113,7 @@ def _drop_later_samples(scheduler: Scheduler, pair: VersionPair, runs: dict[str,
         run = runs[case.id]
         first = max(len(run.samples), len(run.measured))
         for number in count(first) if run.outcome in ("pass", "fail") else ():
-            requests = _opening_requests(pair.version, case, run, number)
+            requests = _requests_of(pair.version, case, run, number, scheduler)
             dropped = [
                 scheduler.cache.drop(scheduler.address(each.endpoint), each.key)
                 for each in requests
@@ -122,10 +122,12 @@ def _drop_later_samples(scheduler: Scheduler, pair: VersionPair, runs: dict[str,
                 break
 
 
-def _opening_requests(version: Version, case: Case, run: CaseRun, sample: int) -> list[Request]:
+def _requests_of(
+    version: Version, case: Case, run: CaseRun, sample: int, scheduler: Scheduler
+) -> list[Request]:
     """Of an application, only those of the sample that it ran are known."""
     if not isinstance(version, App):
-        return [PromptSubject(version).request(case, sample)]
+        return PromptSubject(version).cached_requests(case, sample, scheduler)
     asked = (request for request, _ in run.transcript.calls) if run.transcript else ()
     return [replace(each, sample=sample) for each in asked if each.role == "model"]
 

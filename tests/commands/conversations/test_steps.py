@@ -1,9 +1,15 @@
 """Tool calls are answered from the case, turn after turn."""
 
 import json
+from unittest import mock
 
 import pytest
 
+from promptreg.replies.reply import Reply, ToolCall
+from promptreg.replies.tasks import Task
+from promptreg.run.prompt_subject import PromptSubject
+from promptreg.snapshot.files import Folder
+from promptreg.suite.loading import load_suite
 from tests.support.agent import RESULTS, and_eight, calling, helpdesk, where
 from tests.support.lint import MODEL
 from tests.support.project import CASES, SYSTEM
@@ -144,6 +150,18 @@ def test_the_responses_api_gets_items(project, server):
         call | {"call_id": "call00001"},
         {"type": "function_call_output", "call_id": "call00001", "output": '{"status": "shipped"}'},
     ]
+
+
+def test_gemini_gets_a_stand_in_for_its_signature(project, server):
+    helpdesk(project, server).write("prompt/model.yaml", {"model": "m", "provider": "gemini"})
+    (prompt,) = load_suite(Folder(project.path), "promptreg.yaml").prompts.values()
+    replies = mock.Mock(get=mock.AsyncMock())
+    replies.get.side_effect = [Reply(tool_calls=(ToolCall("track", '{"order": 7}'),)), Reply("Hi")]
+    transcript = Task(PromptSubject(prompt.versions[0]).run(prompt.cases[0], 0, replies)).result()
+    (call,) = transcript.calls[1][0].body["messages"][2]["tool_calls"]
+    assert call["extra_content"]["google"] == {
+        "thought_signature": "skip_thought_signature_validator"
+    }
 
 
 def test_the_judge_sees_the_calls_and_results(project, server):
