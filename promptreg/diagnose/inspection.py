@@ -14,12 +14,14 @@ from promptreg.gate.plan import counterpart
 from promptreg.gate.preconditions import load_linted
 from promptreg.gate.project import Project
 from promptreg.gate.result import Report
+from promptreg.gate.steps import Parting, Step, parting, steps_of, tells_more
 from promptreg.parsing.field_types import Json
 from promptreg.prompts.diff import changed_parts
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.version import Version
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
+from promptreg.run.job import Job
 from promptreg.run.prompt_subject import PromptSubject
 from promptreg.run.runner import Runner
 from promptreg.run.settling import settle
@@ -50,6 +52,9 @@ class Inspected:
     reply: str | None = None
     outcome: str | None = None
     checks: list[InspectedCheck] = field(default_factory=list)
+    # Each call of a conversation or an application, and where HEAD's stored run is another.
+    steps: tuple[Step, ...] = ()
+    parting: Parting | None = None
 
 
 @dataclass(kw_only=True)
@@ -100,6 +105,13 @@ def _inspect(
         if run.reply and (deciding := run.deciding_sample):
             sample = deciding if deciding.transcript else run.samples[0]
             shown.reply, shown.outcome, graded = run.reply.shown, run.outcome, sample.results
+            if case.sequel or tells_more(run.transcript):
+                shown.steps = steps_of(run.transcript)
+                shown.parting = parting(
+                    _run_in_head(project, runner, version, case), run.transcript
+                )
+        elif case.sequel and _where_stored(project, runner, version, request):
+            shown.stored += ", but a later step has no stored reply"
     else:
         transcript = Transcript(tuple(request.messages), (), Reply(text))
         job = replace(job, case=case.turns[0])
@@ -121,23 +133,42 @@ def _inspect(
     return shown
 
 
-def _whereabouts(
-    project: Project, runner: Runner, version: Version, case: Case, request: Request
-) -> str:
-    recordings = project.recordings(version)
-    if request.key in recordings.by_key:
-        return f"recorded in {recordings.path}"
-    if runner.scheduler.cached(request):
-        return "in the cache, and not recorded"
+def _job_in_head(project: Project, version: Version, case: Case) -> Job | None:
+    """It makes no call."""
     head = states.head(project.snapshot.repository)
     base = head and load_former(project, head)
     before = counterpart(version, project, base) if base else None
-    cases = base.suite.prompts[before.prompt].cases if base and before else ()
-    base_case = next((each for each in cases if each.id == case.id), None)
-    if before is None or base_case is None:
+    if base and before:
+        for each in base.suite.prompts[before.prompt].cases:
+            if each.id == case.id:
+                return ProjectVersion(base, before, base.stores(before, live=False)).job(each)
+    return None
+
+
+def _run_in_head(
+    project: Project, runner: Runner, version: Version, case: Case
+) -> Transcript | None:
+    job = _job_in_head(project, version, case)
+    return runner.run([settle(runner, job)])[0].transcript if job else None
+
+
+def _where_stored(project: Project, runner: Runner, version: Version, request: Request) -> str:
+    recordings = project.recordings(version)
+    if request.key in recordings.by_key:
+        return f"recorded in {recordings.path}"
+    return "in the cache, and not recorded" if runner.scheduler.cached(request) else ""
+
+
+def _whereabouts(
+    project: Project, runner: Runner, version: Version, case: Case, request: Request
+) -> str:
+    if stored := _where_stored(project, runner, version, request):
+        return stored
+    before = _job_in_head(project, version, case)
+    if before is None:
         return "not cached: the case or the prompt is new since HEAD"
-    changed = changed_parts(before, version) + ["the case's input"] * (
-        inputs(case) != inputs(base_case)
+    changed = changed_parts(before.version, version) + ["the case's input"] * (
+        inputs(case) != inputs(before.case)
     )
     if changed:
         return f"not cached: {', '.join(changed)} changed since HEAD"

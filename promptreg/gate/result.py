@@ -9,6 +9,7 @@ from promptreg.checks.outcome import Status
 from promptreg.gate.decision import Change
 from promptreg.gate.field_result import CaseField, FieldResult
 from promptreg.gate.models.result import ModelResult
+from promptreg.gate.steps import Parting, Step
 from promptreg.lint.linter import Finding
 from promptreg.parsing.findings import Place
 from promptreg.replies.budget import Budget, Estimate
@@ -60,6 +61,10 @@ class CaseResult:
     fields: tuple[CaseField, ...] = field(default=(), kw_only=True)
     # With --model, the name of the model that it ran on.
     model: str = field(default="", kw_only=True)
+    # Each call of a conversation or an application, in the runs that `reply` and `base_reply` end.
+    steps: tuple[Step, ...] = field(default=(), kw_only=True)
+    base_steps: tuple[Step, ...] = field(default=(), kw_only=True)
+    parting: Parting | None = field(default=None, kw_only=True)
 
     @property
     def file(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from promptreg.checks.case import Case
 from promptreg.checks.check import Need
-from promptreg.gate import accuracy, decision, warnings
+from promptreg.gate import accuracy, decision, steps, warnings
 from promptreg.gate.compared import ComparedCase, ComparedVersion, wrong_fields
 from promptreg.gate.early_stop import ALREADY_BLOCKED
 from promptreg.gate.field_result import FieldResult
@@ -106,8 +106,10 @@ def _case_result(version: Version, compared: ComparedCase) -> CaseResult:
         excuse = f"{decision.KNOWN_FAILURE}: {case.known_failure}"
     appeal, rated = run.appeal, run.measured or run.samples
     if appeal and run.unreliable:
-        before = f"{appeal.base_passes} of {len(appeal.base)}"
-        excuse = f"{decision.UNRELIABLE}: {before} before this edit"
+        rate = f"{appeal.base_passes} of {len(appeal.base)}"
+        excuse = f"{decision.UNRELIABLE}: {rate} before this edit"
+    now, before = run.transcript, base_run.transcript if base_run else None
+    has_steps = steps.tells_more(now) or steps.tells_more(before)
     return CaseResult(
         version.prompt,
         version.name,
@@ -138,6 +140,9 @@ def _case_result(version: Version, compared: ComparedCase) -> CaseResult:
             CheckOutcome(kind, outcome.status, "" if outcome.status == "pass" else outcome.reason)
             for kind, outcome, _ in results
         ),
+        steps=steps.steps_of(now) if has_steps else (),
+        base_steps=steps.steps_of(before) if has_steps else (),
+        parting=steps.parting(before, now) if has_steps else None,
         fields=accuracy.case_fields(compared),
     )
 

@@ -10,8 +10,9 @@ from promptreg.diagnose.history import History
 from promptreg.diagnose.inspection import Inspection
 from promptreg.gate.recording.record import Recorded
 from promptreg.parsing.field_types import Json
+from promptreg.parsing.scalars import as_text
 from promptreg.report.terminal import Page
-from promptreg.report.text import show_ending, show_findings, show_replies
+from promptreg.report.text import show_ending, show_findings, show_parting, show_replies, show_steps
 from promptreg.wording import plural, shorten, some
 
 _STATUS_COLOURS = {"pass": "green", "warn": "yellow", "not run": "dim"}
@@ -150,8 +151,8 @@ def _request_parts(request: Json) -> Iterator[tuple[str, str]]:
             yield name, json.dumps(value, ensure_ascii=False)
             continue
         for message in value:
-            text = message.get("content") or json.dumps(message, ensure_ascii=False)
-            yield message.get("role", name), text
+            is_plain = message.get("content") and not message.get("tool_calls")
+            yield message.get("role", name), as_text(message["content"] if is_plain else message)
 
 
 def show_inspection(page: Page, report: Inspection) -> None:
@@ -169,6 +170,11 @@ def show_inspection(page: Page, report: Inspection) -> None:
             page.prose(case.stored, label="reply ", label_colour="dim")
             if case.reply is not None:
                 page.block(case.reply, label="  ")
+            if case.steps:
+                page.gap()
+                show_steps(page, case.steps, whole=True)
+            if case.parting:
+                show_parting(page, case.parting)
         page.gap()
         for check in case.checks:
             colour = _STATUS_COLOURS.get(check.status, "red")

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from promptreg.gate.result import CaseResult, Result, VersionResult
-from promptreg.report import phrases
+from promptreg.report import phrases, steps_text
 from promptreg.report.field_tables import Table, field_tables
 from promptreg.report.html_page import page
 from promptreg.report.model_table import model_table
@@ -45,6 +45,7 @@ class _Card(NamedTuple):
     facets: dict[str, str]
     warnings: list[str]
     replies: dict[str, list[_Span]]
+    steps: str
 
 
 def render(result: Result) -> str:
@@ -87,6 +88,7 @@ def _cards(result: Result) -> Iterator[_Card]:
             facets=_facets(case),
             warnings=[each for each in (case.excuse, *case.warnings) if each],
             replies=_replies(case),
+            steps=steps_text.as_text(case),
         )
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from promptreg.gate.field_result import FieldResult
 from promptreg.gate.models.result import ModelResult
 from promptreg.gate.result import CaseResult, Result
-from promptreg.report import phrases
+from promptreg.report import phrases, steps_text
 from promptreg.report.escaping import markup, one_line
 from promptreg.report.field_tables import accuracy_table
 from promptreg.report.model_table import model_summaries
@@ -29,6 +29,8 @@ def _of_case(case: CaseResult) -> _Test:
         message = f"fails without blocking ({case.excuse or 'not must-pass'}): {message}"
     replies = (("input", case.input), ("was", case.base_reply), ("now", case.reply))
     details = [f"{name}: {text}" for name, text in replies if text is not None]
+    if case.steps and case.outcome == "fail":
+        details.append(steps_text.as_text(case))
     details += [*(f"judge: {each}" for each in case.judge_reasons), *case.warnings]
     return _Test(case.id, element, message, "\n".join(details), case.file, case.line)
 

@@ -3,14 +3,15 @@
 import re
 
 from promptreg.gate.result import CaseResult, Result
-from promptreg.report import phrases
-from promptreg.report.escaping import markdown, markup
+from promptreg.report import phrases, steps_text
+from promptreg.report.escaping import markdown, markup, one_line
 from promptreg.report.field_tables import field_tables
 from promptreg.report.model_table import model_table
 from promptreg.wording import plural, shorten
 
 # A comment on GitHub holds 65,536 characters.
 _MOST_CHARACTERS = 55_000
+_MOST_OF_A_MESSAGE = 600
 
 
 def _with_code(message: str) -> str:
@@ -36,6 +37,22 @@ def _row(case: CaseResult) -> list[str]:
     return [name, case.id, case.severity, shorten(why, 300), *replies]
 
 
+def _transcripts(cases: list[CaseResult], room: int) -> list[str]:
+    failed = [case for case in cases if case.outcome == "fail" and case.steps]
+    lines: list[str] = []
+    for number, case in enumerate(failed):
+        # One line of HTML, so that no line of a message can end the block.
+        steps = markup(steps_text.as_text(case, _MOST_OF_A_MESSAGE)).replace("\n", "&#10;")
+        summary = f"<summary>The steps of <code>{markup(one_line(case.id))}</code></summary>"
+        block = f"<details>{summary}<pre>{steps}</pre></details>"
+        room -= len(block)
+        if room < 0:
+            rest = plural(len(failed) - number, "more case")
+            return [*lines, f"The steps of {rest} are in the other formats.", ""]
+        lines += [block, ""]
+    return lines
+
+
 def render(result: Result) -> str:
     lines = [f"## promptreg: {_with_code(phrases.plan(result) or phrases.verdict(result))}", ""]
     room = each_room = _MOST_CHARACTERS // (len(result.versions) + 1)
@@ -59,9 +76,10 @@ def render(result: Result) -> str:
             if phrases.label(case) not in ("PASSED", "SKIPPED")
         ]
         if notable:
-            lines += _table(
+            table = _table(
                 ["", "Case", "Severity", "Why", "Was", "Now"], [*map(_row, notable)], room
             )
+            lines += table + _transcripts(notable, room - sum(map(len, table)))
         if version.diff:
             # One line of HTML, so that no line of the prompt can end the block.
             diff = markup(shorten(version.diff, room // 8)).replace("\n", "&#10;")

@@ -1,9 +1,13 @@
 """A run of the gate, for a terminal: only what changed, worst first, and the next step."""
 
+from collections.abc import Sequence
+
 from promptreg.gate.field_result import FieldResult
 from promptreg.gate.result import CaseResult, Report, Result
+from promptreg.gate.steps import INSTRUCTING, Parting, Step
 from promptreg.lint.linter import Finding
-from promptreg.report import field_tables, phrases
+from promptreg.report import field_tables, phrases, steps_text
+from promptreg.report.escaping import one_line
 from promptreg.report.model_table import model_table
 from promptreg.report.terminal import Page
 from promptreg.wording import plural, shorten, some
@@ -157,11 +161,41 @@ def show_case(page: Page, case: CaseResult, *, replies: bool) -> None:
     if page.verbose:
         page.block(case.input, label="  in   ", label_colour="dim")
     if replies:
-        show_replies(page, ("was", case.base_reply), ("now", case.reply))
+        _show_run(page, case)
     for reason in case.judge_reasons if page.verbose or replies else ():
         page.prose(
             reason if page.verbose else shorten(reason, 300), label="  judge ", label_colour="dim"
         )
+
+
+def _show_run(page: Page, case: CaseResult) -> None:
+    # Past the parting, the last replies may answer different questions.
+    ends_in_steps = bool(case.steps and case.steps[-1].reply == case.reply)
+    is_told_below = case.parting is not None and ends_in_steps
+    if not is_told_below:
+        show_replies(page, ("was", case.base_reply), ("now", case.reply))
+    show_steps(page, case.steps, whole=page.verbose)
+    if case.parting:
+        show_parting(page, case.parting, () if is_told_below else (case.base_reply, case.reply))
+
+
+def show_steps(page: Page, steps: Sequence[Step], *, whole: bool) -> None:
+    """Without `whole`, a long message is cut."""
+    for label, text, role in steps_text.rows(steps):
+        if whole:
+            page.block(text, label="  " + label, label_colour="dim")
+        else:
+            room = max(page.width - len(label) - 2, 20) * (1 if role in INSTRUCTING else 3)
+            page.prose(
+                shorten(one_line(text), room) or '""', label="  " + label, label_colour="dim"
+            )
+
+
+def show_parting(page: Page, parting: Parting, shown: tuple[str | None, ...] = ()) -> None:
+    """`shown` holds the two replies that are on the page already."""
+    page.prose(steps_text.where_they_part(parting), label="  ")
+    if (parting.was, parting.now) != shown:
+        show_replies(page, *steps_text.sides(parting))
 
 
 def show_replies(page: Page, old: tuple[str, str | None], new: tuple[str, str | None]) -> None:

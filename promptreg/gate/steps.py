@@ -1,0 +1,140 @@
+"""A run step by step, and where two runs part. It reads only requests and replies, so that it
+serves a prompt and an application alike. The field names are those of the JSON report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile, zip_longest
+from typing import Literal
+
+from promptreg.checks.transcript import Call, Transcript
+from promptreg.parsing.scalars import as_text
+from promptreg.replies.messages import Message, text_of
+from promptreg.replies.reply import Reply
+from promptreg.replies.request import Request
+from promptreg.replies.tool_messages import calls_in, is_among, shown
+from promptreg.wording import plural
+
+INSTRUCTING = ("system", "developer")
+# Where each API keeps the messages, which are compared apart.
+_MESSAGE_KEYS = ("messages", "input", "contents", "instructions", "system", "systemInstruction")
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    role: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One call of a model."""
+
+    # The request's messages, without those that an earlier step has shown.
+    sent: tuple[Said, ...]
+    reply: str
+    cut_off: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Parting:
+    """The first place at which the target does something else than the base."""
+
+    # From 1. For `output`, the number of steps, all of which were alike.
+    step: int
+    at: Literal["request", "reply", "output"]
+    # None on the side whose run ended before this step.
+    was: str | None
+    now: str | None
+    # What differs between this step's two requests, such as "system message" or "tools".
+    request_changes: tuple[str, ...] = ()
+
+
+def tells_more(transcript: Transcript | None) -> bool:
+    """Whether its steps show more than the case's input and the reply do."""
+    if transcript is None or not transcript.calls:
+        return False
+    (request, _), *later = transcript.calls
+    return bool(later or request.relay) or any(m["role"] == "tool" for m in request.messages)
+
+
+def steps_of(transcript: Transcript | None) -> tuple[Step, ...]:
+    calls = transcript.calls if transcript else ()
+    return tuple(
+        Step(_sent(request, calls[:number]), _shown(reply), reply.cut_off)
+        for number, (request, reply) in enumerate(calls)
+    )
+
+
+def _shown(reply: Reply) -> str:
+    return f"[{plural(len(reply.embedding), 'number')}]" if reply.embedding else reply.shown
+
+
+def _sent(request: Request, earlier: Sequence[Call]) -> tuple[Said, ...]:
+    if not request.messages:  # as for embeddings
+        return (Said("input", as_text(request.body.get("input", ""))),)
+    known = max((_repeated(request.messages, *call) for call in earlier), default=0)
+    return tuple(Said(each["role"], shown(each)) for each in request.messages[known:])
+
+
+def _repeated(messages: Sequence[Message], request: Request, reply: Reply) -> int:
+    """How many of `messages` repeat that request and its reply."""
+    pairs = zip(messages, request.messages, strict=False)
+    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    if shared < len(request.messages):
+        return shared
+    return shared + sum(1 for _ in takewhile(lambda m: _echoes(m, reply), messages[shared:]))
+
+
+def _echoes(message: Message, reply: Reply) -> bool:
+    """An application may have altered what the model said, and then both are shown."""
+    texts = ("", reply.text.strip(), reply.answer.strip())
+    return (
+        message["role"] == "assistant"
+        and text_of(message).strip() in texts
+        and all(is_among(call, reply.tool_calls) for call in calls_in(message))
+    )
+
+
+def parting(base: Transcript | None, target: Transcript | None) -> Parting | None:
+    """None if they are alike, or one is unknown.
+
+    The first request and the instructions are what an edit changes, so they do not count.
+    """
+    if base is None or target is None or base is target:
+        return None
+    both = zip_longest(steps_of(base), steps_of(target))
+    for number, (was, now) in enumerate(both, 1):
+        if was is None or now is None:
+            return Parting(number, "request", _asked(was), _asked(now))
+        (request, reply), (new_request, new_reply) = (e.calls[number - 1] for e in (base, target))
+        changes = tuple(dict.fromkeys(_changes(request, new_request)))
+        if number > 1 and _asked(was) != _asked(now):
+            return Parting(number, "request", _asked(was), _asked(now), changes)
+        if not _alike(reply, new_reply):
+            return Parting(number, "reply", was.reply, now.reply, changes)
+    if not _alike(base.output, target.output):
+        return Parting(len(target.calls), "output", base.output.shown, target.output.shown)
+    return None
+
+
+def _asked(step: Step | None) -> str | None:
+    if step is None:
+        return None
+    return "\n".join(f"{e.role}: {e.text}" for e in step.sent if e.role not in INSTRUCTING)
+
+
+def _alike(one: Reply, other: Reply) -> bool:
+    texts = [(each.answer.strip(), each.cut_off, len(each.tool_calls)) for each in (one, other)]
+    calls = zip(one.tool_calls, other.tool_calls, strict=False)
+    return texts[0] == texts[1] and all(is_among(left, [right]) for left, right in calls)
+
+
+def _changes(old: Request, new: Request) -> Iterator[str]:
+    for role in dict.fromkeys(each["role"] for each in (*new.messages, *old.messages)):
+        was, now = ([m.get("content") for m in r.messages if m["role"] == role] for r in (old, new))
+        if was != now and role != "assistant":
+            yield "tool result" if role == "tool" else f"{role} message"
+    for name in new.keyed | old.keyed:
+        # Each sample has a seed of its own.
+        if name not in (*_MESSAGE_KEYS, "seed") and old.keyed.get(name) != new.keyed.get(name):
+            yield name

@@ -1,0 +1,60 @@
+"""The words for a run's steps, which every format shares."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from promptreg.gate.result import CaseResult
+from promptreg.gate.steps import Parting, Step
+from promptreg.wording import plural, shorten
+
+_ENDED = "(the run had ended)"
+
+
+class Row(NamedTuple):
+    # The step's number on its first row, and the speaker.
+    label: str
+    text: str
+    role: str
+
+
+def rows(steps: Sequence[Step]) -> Iterator[Row]:
+    width = len(str(len(steps)))
+    for number, step in enumerate(steps, 1):
+        said = [(each.role, each.text) for each in step.sent]
+        said.append(("model", step.reply + " [cut off]" * step.cut_off))
+        for at, (role, text) in enumerate(said):
+            lead = " " * (5 + width) if at else f"step {number:>{width}}"
+            yield Row(f"{lead} {role:<6} ", text, role)
+
+
+def where_they_part(parting: Parting) -> str:
+    if parting.at == "output":
+        alike = plural(parting.step, "step")
+        return f"Base and target part only in the output, after {alike} with the same replies."
+    lead = f"Base and target part at step {parting.step}"
+    if parting.was is None or parting.now is None:
+        return f"{lead}, which only the {'target' if parting.was is None else 'base'} takes."
+    changes = ", ".join(parting.request_changes)
+    if parting.at == "request":
+        return f"{lead}, in the request" + (f" ({changes})." if changes else ".")
+    return f"{lead}, in the reply." + (f" The requests differ in: {changes}." if changes else "")
+
+
+def sides(parting: Parting) -> tuple[tuple[str, str], tuple[str, str]]:
+    was, now = (_ENDED if each is None else each for each in (parting.was, parting.now))
+    return ("was", was), ("now", now)
+
+
+def as_text(case: CaseResult, most: int | None = None) -> str:
+    """The steps and the parting, with up to `most` characters of each message."""
+    cut: Callable[[str], str] = (lambda text: shorten(text, most)) if most else str
+    lines = [_hanging(row.label, cut(row.text)) for row in rows(case.steps)]
+    if case.parting:
+        lines.append(where_they_part(case.parting))
+        lines += (_hanging(f"{name}: ", cut(text)) for name, text in sides(case.parting))
+    return "\n".join(lines)
+
+
+def _hanging(label: str, text: str) -> str:
+    """Indented, so that no line of a message can pass for a step."""
+    return label + text.strip().replace("\n", "\n" + " " * len(label))
