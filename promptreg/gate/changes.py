@@ -115,6 +115,8 @@ class Changes:
     def pair(self, case: Case, base_case: Case | None) -> CasePair:
         if base_case is None:
             return CasePair(case)
+        if case is base_case:  # from a file that is the same on both sides
+            return CasePair(case, case, True, self._affects(case, case, same_inputs=True))
         if _labels(case) != _labels(base_case):
             return CasePair(case, base_case)
         same_inputs = _exact_inputs(case) == _exact_inputs(base_case)

@@ -12,6 +12,7 @@ from promptreg.lint.file_rules import unread_versions
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_index import CaseIndex, prompts_fingerprint
 from promptreg.suite.loading import load_prompts
+from promptreg.suite.shared_cases import load_base
 
 
 @dataclass
@@ -112,7 +113,8 @@ def _with_base(
         projects.identical = not (target.suite.prompts or target.suite.faults)
         return projects
     if snapshot.changed_from(base_snapshot, snapshot.consulted):
-        base = base or load_project(base_snapshot, path)
+        if base is None:
+            base = Project(base_snapshot, load_base(base_snapshot, path, snapshot, target.suite))
         projects.identical = _reads_the_same(target, base, base_snapshot)
     else:
         projects.identical = True

@@ -1,7 +1,7 @@
 """Loads everything that one configuration covers."""
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from promptreg import limits
@@ -61,6 +61,10 @@ class Suite:
         known = [version.address for version in self.versions]
         raise UsageError(f"There is no version `{address}`. The versions are: {some(known, 10)}.")
 
+    def variables(self, prompt: str) -> set[str]:
+        """Those of all its versions. They decide what a table's columns mean."""
+        return {name for each in self.prompts[prompt].versions for name in each.variables}
+
     def recordings_path(self, version: Version) -> str:
         return join(self.config.recordings, version.address + ".jsonl")
 
@@ -99,17 +103,24 @@ def load_prompts(files: Files, config_path: str) -> Suite:
     return Suite(config, prompts, tuple(case_files), reader)
 
 
-def load_cases(suite: Suite, wanted: Callable[[str], bool] = lambda path: True) -> Suite:
+def load_cases(
+    suite: Suite,
+    wanted: Callable[[str], bool] = lambda path: True,
+    known: Mapping[str, Sequence[Case]] | None = None,
+) -> Suite:
+    """`known` has, by path, the cases of files that need not be parsed again."""
     reader = suite.reader
     cases: dict[str, list[Case]] = {name: [] for name in suite.prompts}
     damaged, foreign, unparsed = set(), [], []
     for path, owner, category in suite.case_files:
         if not wanted(path):
             continue
-        variables = {name for each in suite.prompts[owner].versions for name in each.variables}
         faults_before = len(reader.faults)
         try:
-            cases[owner] += read_cases(path, category, variables, reader)
+            if known and path in known:
+                cases[owner] += known[path]
+            else:
+                cases[owner] += read_cases(path, category, suite.variables(owner), reader)
         except NotCases:
             foreign.append(path)
             damaged.add(owner)
