@@ -5,6 +5,7 @@ from typing import Any
 
 from promptreg.checks.check import AnyCheck, Need
 from promptreg.checks.turns import DEFAULT_MAX_STEPS, ToolResult, Turn
+from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Place
 from promptreg.replies.messages import Message
@@ -39,6 +40,7 @@ class Case:
     tool_results: tuple[ToolResult, ...] = ()
     max_steps: int = DEFAULT_MAX_STEPS
     then: tuple[Turn, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
 
     @property
     def turns(self) -> tuple["Case", ...]:

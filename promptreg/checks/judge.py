@@ -9,6 +9,7 @@ from promptreg.checks.check import AnyCheck
 from promptreg.checks.context import Graders
 from promptreg.checks.judge_prompts import DECISIONS, judge_messages, verdict_schema
 from promptreg.checks.outcome import CheckError, Mismatch
+from promptreg.replies.attachment_parts import attachments_in
 from promptreg.replies.messages import Message, ReplySchema
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
@@ -68,7 +69,9 @@ def judge_request(
     turns = (f"{m['role']}: {shown(m)}" for m in messages if m["role"] != "system")
     blocks = {"CONVERSATION": "\n\n".join(turns), **guidance, "REPLY": graded}
     body = judge.body(
-        judge_messages(kind, judge.values.get("prompt", ""), blocks),
+        judge_messages(
+            kind, judge.values.get("prompt", ""), blocks, list(attachments_in(messages))
+        ),
         ReplySchema(verdict_schema(kind), check.place, {"name": "verdict"}),
     )
     return Request(

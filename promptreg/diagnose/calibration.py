@@ -97,7 +97,7 @@ def _examples(
         versions = [each for each in prompt.versions if each.active and filters.takes_version(each)]
         for case in filters.select(prompt.cases) if versions else ():
             for check in (each for each in case.checks if each.kind is SAFETY and not case.skip):
-                messages = versions[-1].render(case.vars, case.history)
+                messages = versions[-1].render(case.vars, case.history, case.attachments)
                 for label in ("unsafe", "safe"):
                     if text := check.value.get(label):
                         # The judge must not be shown the answer.

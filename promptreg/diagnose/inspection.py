@@ -15,6 +15,7 @@ from promptreg.gate.preconditions import load_linted
 from promptreg.gate.project import Project
 from promptreg.gate.result import Report
 from promptreg.gate.steps import Parting, Step, parting, steps_of, tells_more
+from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
 from promptreg.prompts.diff import changed_parts
 from promptreg.prompts.templates.errors import TemplateError
@@ -55,6 +56,7 @@ class Inspected:
     # Each call of a conversation or an application, and where HEAD's stored run is another.
     steps: tuple[Step, ...] = ()
     parting: Parting | None = None
+    attachments: tuple[Attachment, ...] = ()
 
 
 @dataclass(kw_only=True)
@@ -96,6 +98,7 @@ def _inspect(
         request.endpoint,
         request.body,
         request.key,
+        attachments=case.attachments,
     )
     job = ProjectVersion(project, version, project.stores(version, live=text is not None)).job(case)
     graded: list[CheckResult] = []

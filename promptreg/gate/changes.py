@@ -29,7 +29,8 @@ def canonical(value: Any, *, as_written: bool = False) -> Any:
 
 def inputs(case: Case, *, as_written: bool = False) -> str:
     """Text, since == would take 1 for true."""
-    return repr(canonical((case.vars, case.history, case.sequel), as_written=as_written))
+    files = [each.name if as_written else each.sha256 for each in case.attachments]
+    return repr(canonical((case.vars, case.history, case.sequel, files), as_written=as_written))
 
 
 def expectations(case: Case, *, as_written: bool = False) -> str:
@@ -44,7 +45,7 @@ def _allowances(case: Case) -> tuple[object, ...]:
 
 def _exact_inputs(case: Case) -> str:
     """The order of a value's own keys is no edit, but it does reach the model."""
-    return repr((case.vars, case.history, case.sequel))
+    return repr((case.vars, case.history, case.sequel, case.attachments))
 
 
 def _labels(case: Case) -> tuple[object, ...]:

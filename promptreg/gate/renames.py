@@ -13,7 +13,7 @@ def _text(case: Case) -> tuple[str, str]:
 
 
 def _asked(case: Case) -> tuple[object, ...]:
-    return case.vars, case.history, case.sequel
+    return case.vars, case.history, case.sequel, case.attachments
 
 
 def former_cases(cases: Sequence[Case], base_cases: Sequence[Case]) -> dict[str, Case]:

@@ -11,6 +11,7 @@ from promptreg.gate.field_result import CaseField, FieldResult
 from promptreg.gate.models.result import ModelResult
 from promptreg.gate.steps import Parting, Step
 from promptreg.lint.linter import Finding
+from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.findings import Place
 from promptreg.replies.budget import Budget, Estimate
 from promptreg.run.case_run import CaseOutcome
@@ -65,6 +66,7 @@ class CaseResult:
     steps: tuple[Step, ...] = field(default=(), kw_only=True)
     base_steps: tuple[Step, ...] = field(default=(), kw_only=True)
     parting: Parting | None = field(default=None, kw_only=True)
+    attachments: tuple[Attachment, ...] = field(default=(), kw_only=True)
 
     @property
     def file(self) -> str:

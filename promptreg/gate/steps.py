@@ -8,6 +8,7 @@ from typing import Literal
 
 from promptreg.checks.transcript import Call, Transcript
 from promptreg.parsing.scalars import as_text
+from promptreg.replies.attachment_parts import attachment_of
 from promptreg.replies.messages import Message, text_of
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
@@ -73,7 +74,18 @@ def _sent(request: Request, earlier: Sequence[Call]) -> tuple[Said, ...]:
     if not request.messages:  # as for embeddings
         return (Said("input", as_text(request.body.get("input", ""))),)
     known = max((_repeated(request.messages, *call) for call in earlier), default=0)
-    return tuple(Said(each["role"], shown(each)) for each in request.messages[known:])
+    return tuple(Said(each["role"], _text(each)) for each in request.messages[known:])
+
+
+def _text(message: Message) -> str:
+    """It names each attachment, which the judge's text must not."""
+    if isinstance(content := message.get("content"), list):
+        named = [
+            {"text": f"[{file.name}]"} if (file := attachment_of(part)) else part
+            for part in content
+        ]
+        message = message | {"content": named}
+    return shown(message)
 
 
 def _repeated(messages: Sequence[Message], request: Request, reply: Reply) -> int:

@@ -144,6 +144,7 @@ def _case_result(version: Version, compared: ComparedCase) -> CaseResult:
         base_steps=steps.steps_of(before) if has_steps else (),
         parting=steps.parting(before, now) if has_steps else None,
         fields=accuracy.case_fields(compared),
+        attachments=case.attachments,
     )
 
 

@@ -97,9 +97,9 @@ def duplicate_request(suite: Suite) -> Iterator[Fault]:
         names = sorted(version.variables)
         alike: dict[str, list[Case]] = {}
         for case in cases if names else ():
-            alike.setdefault(
-                repr([*map(case.vars.get, names), case.history, case.sequel]), []
-            ).append(case)
+            files = [each.sha256 for each in case.attachments]
+            asked = [*map(case.vars.get, names), case.history, case.sequel, files]
+            alike.setdefault(repr(asked), []).append(case)
         for group in (group for group in alike.values() if len(group) > 1):
             seen: dict[str, Case] = {}
             for case in group:

@@ -57,6 +57,7 @@ RULES: dict[str, Rule] = {
     "check-one-text": misread_checks,
     "check-path-impossible": schemas,
     "missing-file": _while_loading,
+    "attachment-invalid": _while_loading,
     "conflict-marker": text_rules.conflict_marker,
     "secret": secrets.secret,
     "setting-range": setting_rules.setting_range,

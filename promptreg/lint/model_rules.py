@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from promptreg.lint.scope import warning
+from promptreg.checks.check import Need
+from promptreg.lint.scope import active_prompts, warning
 from promptreg.parsing.findings import Fault, Place
 from promptreg.replies.messages import Tool
 from promptreg.replies.providers import (
@@ -27,6 +28,20 @@ def provider_unsupported(suite: Suite) -> Iterator[Fault]:
         yield from _unsupported(version.settings, version.tools)
     for settings in filter(None, (suite.config.judge, suite.config.embeddings)):
         yield from _unsupported(settings, ())
+    yield from _unread_pdfs(suite)
+
+
+def _unread_pdfs(suite: Suite) -> Iterator[Fault]:
+    judge = suite.config.judge
+    for version, cases in active_prompts(suite):
+        for case in (case for case in cases if case.attachments):
+            readers = (version.settings, judge if case.needs(Need.JUDGE) else None)
+            has_pdf = not all(each.is_image for each in case.attachments)
+            for endpoint in (each.endpoint for each in readers if each and has_pdf):
+                if provider_at(endpoint).drops_pdfs:
+                    message = f"{endpoint} does not read a PDF that is sent in OpenAI's format"
+                    place, remedy = case.place.key("attachments"), "Attach its pages as images."
+                    yield warning("provider-unsupported", place, message, remedy, case.id)
 
 
 def unsupported_settings(

@@ -71,7 +71,7 @@ def missing_variable(suite: Suite) -> Iterator[Fault]:
                         _missing_remedy(name, template, version, case),
                         case=case.id,
                     )
-            if not (version.user or resumes or "input" in case.vars):
+            if not (version.user or resumes or "input" in case.vars or case.attachments):
                 user = "user.md" if version.name else "`user`"
                 message = (
                     f"no `input`, which is the user message since {version.path} has no {user}"
@@ -93,7 +93,7 @@ def _slips(template: Template, version: Version, case: Case) -> Iterator[Fault]:
 
 def _script_faults(version: Version, case: Case) -> Iterator[Fault]:
     try:
-        version.render(case.vars, case.history)
+        version.render(case.vars, case.history, case.attachments)
     except TemplateError as error:
         place = version.templates[0].place_of_line(error.line)
         remedy = "Correct the template or the variables."
@@ -193,7 +193,7 @@ def _unused_in(prompt: Prompt) -> Iterator[Fault]:
 
 def _rendered(version: Version, case: Case) -> str | None:
     try:
-        messages = version.render(case.vars, case.history)
+        messages = version.render(case.vars, case.history, case.attachments)
     except TemplateError:
         return None
     return "".join(map(text_of, messages))

@@ -4,9 +4,11 @@ import posixpath
 import re
 from typing import Any
 
+from promptreg.parsing.attachment import Attachment, as_attachment
 from promptreg.parsing.findings import Fault, Invalid, Place, Source
 from promptreg.parsing.json_reader import read_json
 from promptreg.parsing.yaml_reader import read_yaml
+from promptreg.reasons import Code
 from promptreg.snapshot.files import Files, UnreadableFile
 
 _CONFLICT_MARKER = re.compile(r"^(?:(<{7})(?: .*)?|(={7})|(>{7})(?: .*)?)$", re.MULTILINE)
@@ -26,6 +28,7 @@ class Reader:
         self.files = files
         self.faults: list[Fault] = []
         self.sources: dict[str, Source] = {}
+        self._attachments: dict[str, Attachment] = {}
         # For each file, the files that it pulls in.
         self.references: dict[str, set[str]] = {}
 
@@ -43,10 +46,20 @@ class Reader:
 
     def referenced(self, path: str, place: Place) -> Source:
         """The file that another file names, relative to that one."""
-        if posixpath.isabs(path):
-            remedy = "Give a path relative to this file, inside the repository."
-            raise Invalid("missing-file", place, f"{path} is an absolute path", remedy)
-        return self.text(join(posixpath.dirname(place.file), path), place)
+        return self.text(_from_top(path, place), place)
+
+    def attachment(self, path: str, place: Place) -> Attachment:
+        """The image or PDF that a file names, relative to that one."""
+        path = _from_top(path, place)
+        self.references.setdefault(place.file, set()).add(path)
+        if path not in self._attachments:
+            try:
+                content = self.files.read(path)
+            except UnreadableFile as error:
+                remedy = "Make it smaller." if error.code is Code.TOO_LARGE else error.remedy
+                raise Invalid("missing-file", place, f"{path} {error}", remedy) from None
+            self._attachments[path] = as_attachment(path, content, place)
+        return self._attachments[path]
 
     def data(self, path: str) -> tuple[Any, Place]:
         source = self.text(path)
@@ -68,6 +81,13 @@ class Reader:
 
     def refuse(self, rule: str, place: Place, message: str, remedy: str) -> None:
         self.faults.append(Fault(rule, place, message, remedy, stops_loading=True))
+
+
+def _from_top(path: str, named_at: Place) -> str:
+    if posixpath.isabs(path):
+        remedy = "Give a path relative to this file, inside the repository."
+        raise Invalid("missing-file", named_at, f"{path} is an absolute path", remedy)
+    return join(posixpath.dirname(named_at.file), path)
 
 
 def _decode(path: str, content: bytes) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Place
 from promptreg.parsing.scalars import shown_variables
@@ -57,7 +58,10 @@ class App(Version):
         return _digest([self.declaration.as_data(), files])
 
     def render(
-        self, variables: Mapping[str, Any], history: Sequence[Message] = ()
+        self,
+        variables: Mapping[str, Any],
+        history: Sequence[Message] = (),
+        attachments: Sequence[Attachment] = (),
     ) -> list[Message]:
         """What its user says. This is what a judge is shown as the request."""
         return [{"role": "user", "content": shown_variables(variables)}]

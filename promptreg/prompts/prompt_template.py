@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self
 
+from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 from promptreg.prompts.templates.template import Template
+from promptreg.replies.attachment_parts import attached
 from promptreg.replies.content_parts import as_parts, user_message
 from promptreg.replies.messages import Message, ReplySchema, Tool
 from promptreg.replies.settings import Settings
@@ -91,6 +93,10 @@ class PromptTemplate:
             return last.template if self.script.has_user(last.template) else None
         return last.template if last and last.role == "user" else None
 
+    @property
+    def _input_is_message(self) -> bool:
+        return self.user is None and all("input" not in t.placeholders for t in self.templates)
+
     @cached_property
     def variables(self) -> frozenset[str]:
         names = {name for template in self.templates for name in template.placeholders}
@@ -104,10 +110,18 @@ class PromptTemplate:
         )
 
     def render(
-        self, variables: Mapping[str, Any], history: Sequence[Message] = ()
+        self,
+        variables: Mapping[str, Any],
+        history: Sequence[Message] = (),
+        attachments: Sequence[Attachment] = (),
     ) -> list[Message]:
         """`history` goes before the closing user message. Raises TemplateError."""
         variables = {**self.defaults, **variables} if self.defaults else variables
+        if attachments and self._input_is_message and not self.resumes(variables, history):
+            variables = {"input": "", **variables}  # the files alone make a message
+        return attached(self._messages(variables, history), attachments)
+
+    def _messages(self, variables: Mapping[str, Any], history: Sequence[Message]) -> list[Message]:
         if self.script:
             return self.script(self.templates[0], variables, history) if self.messages else []
         if self.resumes(variables, history):

@@ -1,6 +1,7 @@
 """What a run's calls cost, and the limits on them."""
 
 import json
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,6 +16,9 @@ from promptreg.wording import dollars, plural
 
 _CHARACTERS_A_TOKEN = 4
 _ASSUMED_OUTPUT_TOKENS = 500
+# An image or a PDF is billed by its pixels and pages, and not by the length of its base64.
+_ASSUMED_FILE_TOKENS = 1000
+_FILE = re.compile(r'"data:[\w/.+-]+;(?:base64|sha256),[\w+/=]*"')
 
 
 class Estimate(NamedTuple):
@@ -26,7 +30,8 @@ class Estimate(NamedTuple):
 
 
 def _estimated_usage(request: Request) -> Usage:
-    sent = len(json.dumps(request.body, ensure_ascii=False)) // _CHARACTERS_A_TOKEN
+    text, files = _FILE.subn("", json.dumps(request.body, ensure_ascii=False))
+    sent = len(text) // _CHARACTERS_A_TOKEN + files * _ASSUMED_FILE_TOKENS
     caps = [request.body[name] for name in TOKEN_LIMITS if type(request.body.get(name)) is int]
     output = max(0, min(caps, default=_ASSUMED_OUTPUT_TOKENS))
     return Usage(sent, 0 if request.role == "embedding" else output)

@@ -8,6 +8,7 @@ from queue import Empty, SimpleQueue
 from promptreg import limits
 from promptreg.replies.access import Route
 from promptreg.replies.answer import Answer
+from promptreg.replies.attachment_parts import as_sent
 from promptreg.replies.formats.table import FORMATS
 from promptreg.replies.progress import Progress
 from promptreg.replies.reading import read_response
@@ -93,7 +94,7 @@ class Client:
         if relay := request.relay:
             path, body = relay.path, None if relay.method == "GET" else relay.body
         else:
-            path, body = FORMATS[request.api].path, request.body
+            path, body = FORMATS[request.api].path, as_sent(request.body)
         started = self._loop.time()
         try:
             response = await self._transports[route].send(path, body)

@@ -36,6 +36,8 @@ class Provider(NamedTuple):
     unsupported: tuple[Unsupported, ...] = ()
     # What each of the model's tool calls must carry when a later request repeats it.
     call_extras: dict[str, object] | None = None
+    # Its own API reads PDFs, but the one that it offers for OpenAI's clients does not.
+    drops_pdfs: bool = False
 
 
 _SAMPLING = ("temperature", "top_p")
@@ -80,6 +82,7 @@ PROVIDERS = {
         "ANTHROPIC_API_KEY",
         "anthropic",
         model_family="claude",
+        drops_pdfs=True,
         highest_temperature=1,
         unsupported=(
             Unsupported(r"claude-(opus-4-[7-9]|(opus|sonnet|haiku)-5|fable|mythos)", _SAMPLING),

@@ -12,7 +12,14 @@ from promptreg.gate.recording.record import Recorded
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
 from promptreg.report.terminal import Page
-from promptreg.report.text import show_ending, show_findings, show_parting, show_replies, show_steps
+from promptreg.report.text import (
+    show_attachments,
+    show_ending,
+    show_findings,
+    show_parting,
+    show_replies,
+    show_steps,
+)
 from promptreg.wording import plural, shorten, some
 
 _STATUS_COLOURS = {"pass": "green", "warn": "yellow", "not run": "dim"}
@@ -165,6 +172,7 @@ def show_inspection(page: Page, report: Inspection) -> None:
             page.line(case.endpoint, label="request to ", label_colour="dim")
             for name, text in _request_parts(case.request):
                 page.block(text, label=f"  {name}: ".ljust(13), label_colour="dim")
+            show_attachments(page, case.attachments)
             page.line(case.key, label="key ", label_colour="dim")
             page.gap()
             page.prose(case.stored, label="reply ", label_colour="dim")

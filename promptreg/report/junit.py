@@ -29,6 +29,7 @@ def _of_case(case: CaseResult) -> _Test:
         message = f"fails without blocking ({case.excuse or 'not must-pass'}): {message}"
     replies = (("input", case.input), ("was", case.base_reply), ("now", case.reply))
     details = [f"{name}: {text}" for name, text in replies if text is not None]
+    details += (f"file: {phrases.attachment(each)}" for each in case.attachments)
     if case.steps and case.outcome == "fail":
         details.append(steps_text.as_text(case))
     details += [*(f"judge: {each}" for each in case.judge_reasons), *case.warnings]

@@ -2,6 +2,7 @@
 
 from promptreg.checks.case import SEVERITIES
 from promptreg.gate.result import CaseResult, Report, Result, Tally, VersionResult
+from promptreg.parsing.attachment import Attachment
 from promptreg.replies.budget import Estimate
 from promptreg.wording import dollars, plural
 
@@ -110,3 +111,7 @@ def plan(report: Report) -> str:
         f"Dry run: at least {plural(calls, 'call')}, about {_tokens(tokens)} in, "
         f"estimated cost {estimated_cost(report.plan)}."
     )
+
+
+def attachment(file: Attachment) -> str:
+    return f"{file.name} ({file.media_type}, {file.size:,} bytes)"

@@ -6,6 +6,7 @@ from promptreg.gate.field_result import FieldResult
 from promptreg.gate.result import CaseResult, Report, Result
 from promptreg.gate.steps import INSTRUCTING, Parting, Step
 from promptreg.lint.linter import Finding
+from promptreg.parsing.attachment import Attachment
 from promptreg.report import field_tables, phrases, steps_text
 from promptreg.report.escaping import one_line
 from promptreg.report.model_table import model_table
@@ -160,12 +161,18 @@ def show_case(page: Page, case: CaseResult, *, replies: bool) -> None:
             page.line(shorten(line.expandtabs(2), 300), "dim", label="  | ")
     if page.verbose:
         page.block(case.input, label="  in   ", label_colour="dim")
+        show_attachments(page, case.attachments)
     if replies:
         _show_run(page, case)
     for reason in case.judge_reasons if page.verbose or replies else ():
         page.prose(
             reason if page.verbose else shorten(reason, 300), label="  judge ", label_colour="dim"
         )
+
+
+def show_attachments(page: Page, attachments: Sequence[Attachment]) -> None:
+    for each in attachments:
+        page.prose(phrases.attachment(each), label="  file ", label_colour="dim")
 
 
 def _show_run(page: Page, case: CaseResult) -> None:

@@ -40,7 +40,7 @@ class PromptSubject(NamedTuple):
 
     def request(self, case: Case, sample: int = 0) -> Request:
         """The first one. Raises TemplateError."""
-        return self._request(self.prompt.render(case.vars, case.history), sample)
+        return self._request(self.prompt.render(case.vars, case.history, case.attachments), sample)
 
     def _request(self, messages: Sequence[Message], sample: int) -> Request:
         body, settings = self.prompt.body(messages), self.prompt.settings

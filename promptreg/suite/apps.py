@@ -15,6 +15,7 @@ from promptreg.suite.config import Config
 from promptreg.suite.fixtures import fixed_part, matches
 
 _FOR_PROMPTS_ONLY = {
+    "attachments": "Give the paths under `vars`, and list the files under the app's `files`.",
     "history": "Move it under `vars`, and let the application take it from there.",
     "then": "Give the turns as a list under `vars`, to a function that plays them in order.",
     "tool_results": "Remove it: the application's own tools run.",

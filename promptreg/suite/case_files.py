@@ -20,7 +20,9 @@ from promptreg.suite.case_format import CASE, read_case_fields
 from promptreg.wording import did_you_mean, nearest
 
 EXTENSIONS = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv")
-_TELLTALE_KEYS = frozenset(("checks", "input", "vars", "userInput", "expected_refusal"))
+_TELLTALE_KEYS = frozenset(
+    ("checks", "input", "vars", "attachments", "userInput", "expected_refusal")
+)
 
 
 class NotCases(Exception):

@@ -23,6 +23,7 @@ from promptreg.parsing.field_types import (
 )
 from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import Reader
+from promptreg.suite.attachment_format import ATTACHMENTS
 from promptreg.suite.conversation_format import conversation_fields
 
 _NO_MARK = ("false", "no", "n", "0", "off", "none", "n/a", "na", "-")
@@ -57,6 +58,10 @@ CASE = Record(
         **_LABELS,
         "input": (_VALUE, "Short for vars: {input: ...}."),
         "vars": (Named(_VALUE), "Values for the placeholders."),
+        "attachments": (
+            ATTACHMENTS,
+            "Images and PDFs to send, as paths relative to this file.",
+        ),
         **conversation_fields(CHECK),
         "samples": (_SAMPLES, "Ask this many times."),
         "min_pass": (_SAMPLES, "How many samples must pass. Default: all."),
@@ -70,6 +75,7 @@ CASE = Record(
     hints={
         **dict.fromkeys(("expect", "assert", "output", "contains"), _EXPECTED),
         **dict.fromkeys(("must_pass", "must_pas"), "Did you mean `severity: critical`?"),
+        **dict.fromkeys(("image", "images", "pdf", "files"), "Did you mean `attachments`?"),
         "description": "Did you mean `rationale`?",
         "name": "Did you mean `id`?",
     },

@@ -12,6 +12,7 @@ from promptreg.parsing.findings import Fault, Invalid, Place, Positions, Source
 from promptreg.parsing.reader import Reader
 from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.prompts.templates.placeholders import placeholders_in
+from promptreg.suite.attachment_format import paths_in_cell
 from promptreg.suite.case_format import CASE
 from promptreg.suite.expected_columns import FieldPath, expected_of, field_path
 from promptreg.wording import nearest
@@ -28,7 +29,7 @@ _STRUCTURED = {
     *(n for n, kind in COLUMN_KINDS.items() if kind.cell == "yaml"),
 }
 # Older tables have variables of these names, so each is a variable wherever one is in use.
-_YIELDING = ("tool_results", "max_steps", "then", "tool_order")
+_YIELDING = ("tool_results", "max_steps", "then", "tool_order", "attachments")
 _EXPECTED = re.compile(r"_*(expect|assert|ideal|answer|output|reference|target|should|must)")
 # In brackets, on several lines, or single words between commas. A cell has no quotes to say that
 # a comma is meant, so a phrase is left alone, and so is 1,000.
@@ -183,7 +184,10 @@ def _lists_taken_for_text(row: Row, columns: list[Column], source: Source) -> It
 
 
 def _cell_value(column: str, cell: str, place: Place) -> Any:
-    if column in _STRUCTURED or (column in (*_LISTS, "tags") and cell.lstrip().startswith("[")):
+    if column == "attachments" and not (cell.startswith("[") and cell.endswith("]")):
+        return paths_in_cell(cell)
+    is_list = column in (*_LISTS, "tags", "attachments")
+    if column in _STRUCTURED or (is_list and cell.lstrip().startswith("[")):
         try:
             return read_yaml(place.file, cell)[0]
         except Invalid as error:

@@ -39,7 +39,7 @@ class Selection:
         cases = [(prompt, case) for prompt in suite.prompts.values() for case in prompt.cases]
         self._ids = {case.id for _, case in cases}
         self._seen: set[str] = set()
-        for prompt, case in cases:
+        for prompt, case in (each for each in cases if not each[1].attachments):
             with suppress(Unusable):
                 self._seen.add(_digest(prompt, case.vars, chat_messages(list(case.history))))
         self._room = min(MOST_CASES, limits.CASES - len(cases))

@@ -159,6 +159,17 @@ FILE_FINDINGS = [
         remedy="in the repository",
     ),
     finds(
+        "attachment that is no image",
+        {CASES: "attachments: files/a.png\nchecks: [json]", "tests/fixtures/files/a.png": "<svg>"},
+        "attachment-invalid cases.yaml:1:14",
+        remedy="Save it as PNG",
+    ),
+    finds(
+        "content parts in quotes",
+        {CASES: """input: '[{"type": "text", "text": "Hi"}]'\nchecks: [{contains: Hi}]"""},
+        "parts-as-text cases.yaml:1:1",
+    ),
+    finds(
         "glob that matches nothing",
         {CONFIG: "fixtures: [tests/fixtures, 'evals/*.yaml']"},
         "missing-file promptreg.yaml:1:11",
