@@ -7,13 +7,11 @@ from itertools import takewhile, zip_longest
 from typing import Literal
 
 from promptreg.checks.transcript import Call, Transcript
-from promptreg.parsing.scalars import as_text
 from promptreg.replies.attachment_parts import attachment_of
 from promptreg.replies.messages import Message, text_of
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
 from promptreg.replies.tool_messages import calls_in, is_among, shown
-from promptreg.wording import plural
 
 INSTRUCTING = ("system", "developer")
 # Where each API keeps the messages, which are compared apart.
@@ -40,39 +38,43 @@ class Step:
 class Parting:
     """The first place at which the target does something else than the base."""
 
-    # From 1. For `output`, the number of steps, all of which were alike.
+    # From 1, in the target's run unless only the base takes it. For `output`,
+    # the number of steps, all of which were alike.
     step: int
     at: Literal["request", "reply", "output"]
-    # None on the side whose run ended before this step.
+    # None on the side whose run has no such step.
     was: str | None
     now: str | None
     # What differs between this step's two requests, such as "system message" or "tools".
     request_changes: tuple[str, ...] = ()
 
 
+def _model_calls(transcript: Transcript | None) -> list[Call]:
+    """Without an application's embeddings, token counts and lists of models."""
+    return [
+        (request, reply)
+        for request, reply in (transcript.calls if transcript else ())
+        if request.role == "model" and not (request.relay and request.relay.is_free)
+    ]
+
+
 def tells_more(transcript: Transcript | None) -> bool:
     """Whether its steps show more than the case's input and the reply do."""
-    if transcript is None or not transcript.calls:
+    if not (calls := _model_calls(transcript)):
         return False
-    (request, _), *later = transcript.calls
+    (request, _), *later = calls
     return bool(later or request.relay) or any(m["role"] == "tool" for m in request.messages)
 
 
 def steps_of(transcript: Transcript | None) -> tuple[Step, ...]:
-    calls = transcript.calls if transcript else ()
+    calls = _model_calls(transcript)
     return tuple(
-        Step(_sent(request, calls[:number]), _shown(reply), reply.cut_off)
+        Step(_sent(request, calls[:number]), reply.shown, reply.cut_off)
         for number, (request, reply) in enumerate(calls)
     )
 
 
-def _shown(reply: Reply) -> str:
-    return f"[{plural(len(reply.embedding), 'number')}]" if reply.embedding else reply.shown
-
-
 def _sent(request: Request, earlier: Sequence[Call]) -> tuple[Said, ...]:
-    if not request.messages:  # as for embeddings
-        return (Said("input", as_text(request.body.get("input", ""))),)
     known = max((_repeated(request.messages, *call) for call in earlier), default=0)
     return tuple(Said(each["role"], _text(each)) for each in request.messages[known:])
 
@@ -114,24 +116,43 @@ def parting(base: Transcript | None, target: Transcript | None) -> Parting | Non
     """
     if base is None or target is None or base is target:
         return None
-    both = zip_longest(steps_of(base), steps_of(target))
-    for number, (was, now) in enumerate(both, 1):
-        if was is None or now is None:
-            return Parting(number, "request", _asked(was), _asked(now))
-        (request, reply), (new_request, new_reply) = (e.calls[number - 1] for e in (base, target))
+    old_calls, new_calls = _model_calls(base), _model_calls(target)
+    old_steps, new_steps = steps_of(base), steps_of(target)
+    for old, new in _paired(old_calls, new_calls):
+        if old is None or new is None:
+            was = None if old is None else _asked(old_steps[old])
+            now = None if new is None else _asked(new_steps[new])
+            return Parting((old or new or 0) + 1, "request", was, now)
+        (request, reply), (new_request, new_reply) = old_calls[old], new_calls[new]
         changes = tuple(dict.fromkeys(_changes(request, new_request)))
-        if number > 1 and _asked(was) != _asked(now):
-            return Parting(number, "request", _asked(was), _asked(now), changes)
+        was, now = _asked(old_steps[old]), _asked(new_steps[new])
+        if new and was != now and request.messages != new_request.messages:
+            return Parting(new + 1, "request", was, now, changes)
         if not _alike(reply, new_reply):
-            return Parting(number, "reply", was.reply, now.reply, changes)
+            return Parting(new + 1, "reply", reply.shown, new_reply.shown, changes)
     if not _alike(base.output, target.output):
-        return Parting(len(target.calls), "output", base.output.shown, target.output.shown)
+        return Parting(len(new_calls), "output", base.output.shown, target.output.shown)
     return None
 
 
-def _asked(step: Step | None) -> str | None:
-    if step is None:
-        return None
+def _paired(base: Sequence[Call], target: Sequence[Call]) -> list[tuple[int | None, int | None]]:
+    """Each call's index beside that of its counterpart, earliest first.
+
+    Calls with the same messages belong together wherever they stand, since an application may make
+    several at once, or add one. The rest are paired in order.
+    """
+    old, new = dict(enumerate(base)), dict(enumerate(target))
+    pairs: list[tuple[int | None, int | None]] = []
+    for number, (request, _) in enumerate(target):
+        same = (at for at, (each, _) in old.items() if each.messages == request.messages)
+        if (match := next(same, None)) is not None:
+            del old[match], new[number]
+            pairs.append((match, number))
+    pairs += zip_longest(old, new)
+    return sorted(pairs, key=lambda pair: (pair[0] or 0, 0) if pair[1] is None else (pair[1], 1))
+
+
+def _asked(step: Step) -> str:
     return "\n".join(f"{e.role}: {e.text}" for e in step.sent if e.role not in INSTRUCTING)
 
 

@@ -7,7 +7,7 @@ from promptreg.gate.result import CaseResult
 from promptreg.gate.steps import Parting, Step
 from promptreg.wording import plural, shorten
 
-_ENDED = "(the run had ended)"
+_ABSENT = "(no such step)"
 
 
 class Row(NamedTuple):
@@ -41,7 +41,7 @@ def where_they_part(parting: Parting) -> str:
 
 
 def sides(parting: Parting) -> tuple[tuple[str, str], tuple[str, str]]:
-    was, now = (_ENDED if each is None else each for each in (parting.was, parting.now))
+    was, now = (_ABSENT if each is None else each for each in (parting.was, parting.now))
     return ("was", was), ("now", now)
 
 

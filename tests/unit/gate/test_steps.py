@@ -3,7 +3,7 @@
 import random
 
 from promptreg.checks.transcript import Transcript
-from promptreg.gate.steps import Parting, Said, parting, steps_of
+from promptreg.gate.steps import Parting, parting, steps_of
 from promptreg.replies.reply import Reply, ToolCall
 from promptreg.replies.request import Request
 
@@ -36,10 +36,18 @@ def test_a_reply_that_was_altered_is_shown_again():
     assert sent(call("A", "user:a"), altered)[1] == ["assistant:a", "user:c"]
 
 
-def test_embeddings_show_their_input():
-    request = Request("openai", "embeddings", {"input": "query"})
-    (step,) = steps_of(run((request, Reply(embedding=(0.5, 1.0)))))
-    assert (step.sent, step.reply) == ((Said("input", "query"),), "[2 numbers]")
+def test_calls_that_are_made_at_once_may_come_in_any_order():
+    chance = random.Random(7)
+    calls = [call(each.upper(), "user:text", f"user:{each}") for each in "abcde"]
+    for _ in range(50):
+        assert parting(run(*calls), run(*chance.sample(calls, 5))) is None
+
+
+def test_a_call_that_is_added_or_dropped_is_named():
+    first, extra, last = call("A", "user:a"), call("B", "user:b"), call("C", "user:c")
+    short, long = run(first, last), run(first, extra, last)
+    assert parting(short, long) == Parting(2, "request", None, "user: b")
+    assert parting(long, short) == Parting(2, "request", "user: b", None)
 
 
 def test_only_the_output_differs():
