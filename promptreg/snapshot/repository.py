@@ -41,6 +41,7 @@ class Repository:
             "rev-parse",
             "--path-format=absolute",
             "--show-toplevel",
+            "--git-dir",
             "--git-common-dir",
             "--show-object-format",
             "--show-prefix",
@@ -49,8 +50,10 @@ class Repository:
             raise UsageError(
                 f"{start} is not in a git work tree ({complaint}). Run `git init` to start one."
             )
-        root, common_dir, self.hash_name, prefix = os.fsdecode(output).split("\n")[:4]
+        root, git_dir, common_dir, self.hash_name, prefix = os.fsdecode(output).split("\n")[:5]
         self.root = Path(root)
+        # This work tree's own, and the one that all work trees share.
+        self.git_dir = Path(git_dir)
         self.common_dir = Path(common_dir)
         self.start_folder = prefix.rstrip("/")
 
@@ -127,9 +130,8 @@ class Repository:
         """Those beside HEAD of the merge that is being committed."""
         # A merge without conflicts names them only here, and has written no MERGE_HEAD yet.
         named = [name[8:] for name in os.environ if name.startswith("GITHEAD_")]
-        file = self.run("rev-parse", "--path-format=absolute", "--git-path", "MERGE_HEAD")
         with suppress(OSError):
-            named += Path(file.rstrip("\n")).read_text().split()
+            named += (self.git_dir / "MERGE_HEAD").read_text().split()
         return list(dict.fromkeys(filter(None, map(self.commit_id, named))))
 
     def history(self, paths: list[str], most: int) -> list[tuple[str, str, str]]:

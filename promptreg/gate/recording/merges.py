@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from promptreg.replies.ownership import Sides
@@ -49,7 +48,7 @@ def in_progress(repository: Repository) -> Iterator[Merge]:
     """A merge, or the commit that a rebase or a cherry-pick has stopped at."""
     for other in repository.other_parents():
         yield from _merge(repository, repository.merge_base("HEAD", other), "HEAD", other)
-    git_folder = Path(repository.run("rev-parse", "--absolute-git-dir").rstrip("\n"))
+    git_folder = repository.git_dir
     # REBASE_HEAD can outlive its rebase.
     rebasing = any((git_folder / name).is_dir() for name in ("rebase-merge", "rebase-apply"))
     picked = "REBASE_HEAD" if rebasing else "CHERRY_PICK_HEAD"
