@@ -24,8 +24,9 @@ def has_prompts(snapshot: Snapshot, path: str) -> bool:
 
 def _configs(snapshot: Snapshot, like: str) -> set[str]:
     """Where a project may be. The one at the top needs no file."""
-    endings = tuple(f"/{name}" for name in (*CONFIG_NAMES, posixpath.basename(like)))
-    found = {path for path in snapshot.paths if f"/{path}".endswith(endings)}
+    names = (*CONFIG_NAMES, posixpath.basename(like))
+    likely = (path for path in snapshot.entries if path.endswith(names))
+    found = {path for path in likely if posixpath.basename(path) in names}
     return found | {find_config(snapshot, "")}
 
 

@@ -1,6 +1,8 @@
 """Snapshots of the index, a commit and the work tree."""
 
 import os
+from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from promptreg import limits
@@ -12,19 +14,27 @@ from promptreg.snapshot.snapshot import LINK, SUBMODULE, Snapshot
 def index(repository: Repository) -> Snapshot:
     """What a commit would hold now. git picks the index that GIT_INDEX_FILE names."""
     # Unlike ls-files, this leaves out files that are only marked with `git add -N`.
-    fields = repository.run(
+    listing = repository.run(
         "diff-index",
         "--cached",
         "--ita-invisible-in-index",
         "--no-renames",
         "-z",
         repository.empty_tree,
-    ).split("\0")
+    )
+    remedy = "Check the path, and `git add` the file."
+    return Snapshot(repository, "index", dict(_index_entries(listing)), remedy)
+
+
+# The hook lists the index again at its end, and nearly always finds it as it was.
+@lru_cache(maxsize=1)
+def _index_entries(listing: str) -> Mapping[str, tuple[str, str]]:
+    fields = listing.split("\0")
     entries = {}
     for description, path in zip(fields[:-1:2], fields[1::2], strict=True):
         _, mode, _, blob_id, _ = description.split(" ")
         entries[path] = (mode, blob_id)
-    return Snapshot(repository, "index", entries, "Check the path, and `git add` the file.")
+    return entries
 
 
 def commit(repository: Repository, commit_id: str, label: str = "") -> Snapshot:
