@@ -171,11 +171,11 @@ def no_reply(error: NoReply) -> Outcome:
 
 
 def _against_schema(schema: ReplySchema, context: Context) -> Outcome:
-    from promptreg.checks.json_schema import violation
+    from promptreg.checks.json_schema import violation_of_json
 
     fences = accepts_fences(context.case)
     try:
-        broken = violation(schema.body, json_values.parse(context.reply.answer, fences))
+        broken = violation_of_json(schema.text, json_values.parse(context.reply.answer, fences))
     except Mismatch as mismatch:
         return failure(f"breaks {SCHEMA}: {mismatch}")
     except CheckError as error:

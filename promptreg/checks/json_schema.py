@@ -135,7 +135,11 @@ def _any_of(keys: list[str]) -> str:
 
 def violation(schema: Any, value: Any) -> str:
     """The most telling way in which `value` breaks `schema`, or nothing."""
-    schema_text = json.dumps(schema)
+    return violation_of_json(json.dumps(schema), value)
+
+
+def violation_of_json(schema_text: str, value: Any) -> str:
+    """For a schema that many values are held to, and that is written out only once."""
     keys = frozenset(_keys_in(value) if "patternProperties" in schema_text else ())
     _deadline.set(time.monotonic() + limits.SCHEMA_SECONDS)
     try:

@@ -81,6 +81,9 @@ async def _with_base(
     pair: VersionPair,
     wanted: Callable[[ComparedCase], bool],
 ) -> ComparedVersion:
+    if not any(map(wanted, version.cases)):
+        return version
+
     async def one(each: ComparedCase) -> ComparedCase:
         return await with_base_run(runner, pair, each) if wanted(each) else each
 

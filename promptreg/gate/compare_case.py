@@ -8,7 +8,6 @@ from promptreg.gate.changes import inputs
 from promptreg.gate.compared import ComparedCase, compare_runs
 from promptreg.gate.pairs import CasePair, VersionPair
 from promptreg.prompts.app import App
-from promptreg.replies.tasks import together
 from promptreg.run.case_run import CaseRun
 from promptreg.run.job import Job
 from promptreg.run.runner import Runner
@@ -48,7 +47,7 @@ async def compare_case(
     if permit and not (versions.recording or pair.case.skip):
         first = rule_for(job.case, job.config, confirm=False).next((), ())
         assert isinstance(first, Draw)
-        samples = await together(runner.sample(job, number) for number in range(first.target))
+        samples = await runner.first_samples(job, first.target)
         job = job if all(sample.passed for sample in samples) else _permitted(job, permit)
     run = await settle(runner, job)
     base_run = None if pair.affected else await runner.held_to(run.transcript, job, run)

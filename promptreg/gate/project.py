@@ -43,7 +43,8 @@ class Project:
     def stores(self, version: Version, *, cache: bool = True, live: bool = True) -> Stores:
         """Without `cache`, only the version's own file counts, as in a fresh clone."""
         spares = self.library.spares(version) if cache else []
-        return Stores([partial(self.recordings, version), *spares], cache, live)
+        own = partial(self.library.settled, self.suite.recordings_path(version))
+        return Stores([own, *spares], cache, live)
 
     def runner(self, limits: CallLimits, *, store: bool = True) -> Runner:
         return Runner(self.snapshot.repository, self.suite.config, limits, store=store)

@@ -52,7 +52,8 @@ def misread_checks(suite: Suite) -> Iterator[Fault]:
 
 
 def _unfilled(check: AnyCheck, case: Case, single: bool) -> Iterator[Doubt]:
-    if "{" not in repr(check.value) and not (check.section or check.at):
+    opening = "{" if single else "{{"
+    if opening not in repr(check.value) and not (check.section or check.at):
         return
     never = {"`section`": [check.section or ""], "`at`": [check.at or ""]}
     if check.kind.literal:

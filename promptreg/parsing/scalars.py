@@ -13,6 +13,7 @@ from promptreg.parsing.findings import Invalid, Place
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _JSON_WORDS = {"true": True, "false": False, "null": None}
+_ENCODE = json.JSONEncoder(ensure_ascii=False).encode
 NULL_WORDS = ("", "~", "null", "Null", "NULL")
 
 
@@ -99,7 +100,7 @@ def too_deep(place: Place) -> Invalid:
 
 def as_text(value: Any) -> str:
     """Text as it is, and anything else as JSON."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else _ENCODE(value)
 
 
 def shown_variables(variables: Mapping[str, Any]) -> str:

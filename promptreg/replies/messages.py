@@ -1,7 +1,9 @@
 """What a model is sent, apart from how any one API spells it."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from promptreg.parsing.field_types import Json
@@ -26,6 +28,11 @@ class ReplySchema:
     place: Place = field(repr=False, compare=False)
     # What OpenAI's wrapper holds beside the schema: name, strict, description.
     wrapper: Json = field(default_factory=dict)
+
+    @cached_property
+    def text(self) -> str:
+        """The body as JSON."""
+        return json.dumps(self.body)
 
 
 @dataclass(frozen=True)

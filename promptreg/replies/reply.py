@@ -73,10 +73,7 @@ class Reply(NamedTuple):
             reply = cls(
                 _typed(fields.get("text", ""), str),
                 _typed(fields.get("refusal", ""), str),
-                tuple(
-                    ToolCall(_typed(call["name"], str), _typed(call["arguments"], str))
-                    for call in fields.get("tool_calls", ())
-                ),
+                tuple(map(_tool_call, fields.get("tool_calls", ()))),
                 tuple(map(_finite, fields.get("embedding", ()))),
                 _typed(fields.get("cut_off", False), bool),
                 _typed(fields["model"], str),
@@ -90,6 +87,10 @@ class Reply(NamedTuple):
         if reply.is_empty and not (reply.payload or reply.rejected):
             raise ValueError("it has no content")
         return reply
+
+
+def _tool_call(fields: Any) -> ToolCall:
+    return ToolCall(_typed(fields["name"], str), _typed(fields["arguments"], str))
 
 
 def _typed(value: Any, kind: type) -> Any:

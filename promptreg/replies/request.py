@@ -17,6 +17,8 @@ _ENCODE = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def _canonical(value: Any, keep_order: bool = False) -> Any:
+    if type(value) is str:  # as most values are
+        return value
     if type(value) is dict:
         # A model writes an object's members in the order of the schema's `properties`.
         names = value if keep_order else sorted(value)
@@ -24,7 +26,7 @@ def _canonical(value: Any, keep_order: bool = False) -> Any:
             name: _canonical(value[name], name == "properties" and not keep_order) for name in names
         }
     if type(value) is list:
-        return [_canonical(item) for item in value]
+        return list(map(_canonical, value))
     if type(value) is float and value.is_integer():
         return int(value)
     return value

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -136,7 +137,7 @@ class Settings:
     def structured_output(self) -> str:
         return str(self.values.get("structured_output", "off"))
 
-    @property
+    @cached_property
     def parameters(self) -> Json:
         known = {name: value for name, value in self.values.items() if name in _PARAMETERS}
         return {**known, **self.values.get("extra", {})}

@@ -9,7 +9,7 @@ from promptreg.run.case_run import Sample
 from promptreg.suite.config import Config
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Job:
     """One case on one version."""
 

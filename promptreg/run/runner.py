@@ -95,6 +95,11 @@ class Runner:
             before += drawn[step.target :]
         return step, now, before
 
+    async def first_samples(self, job: Job, count: int) -> list[Sample]:
+        if count == 1:
+            return [await self.sample(job, 0)]
+        return await together(self.sample(job, number) for number in range(count))
+
     async def sample(self, job: Job, number: int) -> Sample:
         if number not in job.drawn:
             sample = await self._worst_sample(job, number)
