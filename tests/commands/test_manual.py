@@ -1,10 +1,13 @@
 """The manual's commands run as written, and its links lead somewhere."""
 
+import json
 import re
 import shlex
 
 from promptreg.cli.dispatch import COMMANDS
 from tests.support.cases import policy_bot
+from tests.support.examples import example
+from tests.support.logs import as_lines, said
 from tests.support.project import ROOT
 
 
@@ -19,12 +22,12 @@ def test_the_tutorial_runs_as_written(project, server):
         ran = project.sh(command, folder=folder)
         assert ran.code == command.endswith("# exits 1"), (command, ran.output)
         outputs.append(ran)
-    for said in (
+    for told in (
         "REGRESSED return-window",
         "1 of 2 changes broke return-window",
         "must be committed too",
     ):
-        assert any(ran.says(said) for ran in outputs), said
+        assert any(ran.says(told) for ran in outputs), told
 
 
 def test_the_python_examples_run_as_written(shop):
@@ -32,6 +35,28 @@ def test_the_python_examples_run_as_written(shop):
     outputs = [shop.sh(shlex.join(["python", "-c", block])).output for block in blocks]
     assert outputs[0] == "bot How long does a refund take?\n"
     assert outputs[1].endswith("passed 0 3\n")
+
+
+def test_the_page_on_datasets_shows_what_its_commands_print(project, server):
+    system = example(project, server, "expenses").read("prompt/v1/system.md")
+
+    def logged(note, *values):
+        reply = dict(zip(("merchant", "total", "currency", "category"), values, strict=True))
+        asked = [said("system", system), said("user", f"Expense note: {note}")]
+        return {"messages": [*asked, said("assistant", json.dumps(reply))]}
+
+    soup = logged("Soup at Café Ladle, €6.50", "Café Ladle", 6.5, "EUR", "meals")
+    note = "Cab with Redline, $31, receipt sent to ada@example.com"
+    cab = logged(note, "Redline", 31, "USD", "transport")
+    project.write("requests.jsonl", as_lines([soup, soup, cab]))
+    page = (ROOT / "docs/datasets.md").read_text()
+    blocks = re.findall(r"```console\n\$ promptreg (.*?)\n(.*?)```", page, re.S)
+    assert len(blocks) == 2
+    for command, output in blocks:
+        ran = project.run(*shlex.split(command))
+        assert ran.code == 0 and ran.says(output), ran.output
+    (first_case,) = re.findall(r"```yaml\n(- id: requests.*?)```", page, re.S)
+    assert project.read("tests/fixtures/requests.yaml").startswith(first_case)
 
 
 def anchors_in(page):
