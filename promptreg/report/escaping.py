@@ -8,8 +8,10 @@ _UNSAFE = re.compile(
 )
 # CI runners obey such lines in a job's output.
 _RUNNER_COMMAND = re.compile(r"^([^\S\n]*)::|##(?=\[|vso\[|teamcity\[)", re.MULTILINE)
-# A full stop after a letter, or a colon, means nothing before a space.
-_MARKDOWN_SYNTAX = re.compile(r"(?!(?:(?<=[a-z`])\.|:)(?: |$))[!-/:-@\[-`{-~]")
+# Before a space, a colon means nothing, nor a full stop after a word. Nor does a decimal point.
+_MARKDOWN_SYNTAX = re.compile(r"(?!(?:(?<!\d)\.|:)(?: |$)|(?<=\d)\.\d)[!-/:-@\[-`{-~]")
+# What starts a mention, an address or an emoji, or names an issue, a label or the like.
+_REFERENCE = re.compile(r'(?:[@#]|:(?! |$)|[!$%&~](?=[\w"])|GH-(?=\d))', re.IGNORECASE)
 
 
 def visible(text: str) -> str:
@@ -34,12 +36,11 @@ def markup(text: str) -> str:
 
 def markdown(text: str) -> str:
     """For one line or table cell. Nothing in it becomes a link, a mention or an emoji."""
-    return _MARKDOWN_SYNTAX.sub(_entity, one_line(text))
+    # GitHub and GitLab look for references after they have decoded entities.
+    broken = _REFERENCE.sub("\\g<0>\u200b", one_line(text))
+    return _MARKDOWN_SYNTAX.sub(_entity, broken).replace("\u200b", "&#8203;")
 
 
 def _entity(match: re.Match[str]) -> str:
     character = match[0]
-    if character in ",-'\"?/%;=+()":
-        return character
-    # GitHub finds mentions, issue numbers and addresses after it has decoded entities.
-    return f"&#{ord(character)};" + ("&#8203;" if character in "@#:" else "")
+    return character if character in ",-'\"?/%;=+()" else f"&#{ord(character)};"

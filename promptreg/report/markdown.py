@@ -1,98 +1,162 @@
-"""Markdown for a pull request or a job summary."""
+"""The summary for a pull request or a job: the verdict, and how behaviour changed."""
 
-import re
+from collections.abc import Iterable
 
-from promptreg.gate.result import CaseResult, Result
-from promptreg.report import phrases, steps_text
-from promptreg.report.escaping import markdown, markup, one_line
-from promptreg.report.field_tables import field_tables
+from promptreg.gate.result import Result, VersionResult
+from promptreg.lint.linter import Finding
+from promptreg.report import markdown_cases as cases
+from promptreg.report import phrases
+from promptreg.report.field_tables import Table, accuracy_table, confusion_table
+from promptreg.report.markdown_blocks import code, diff_block, folded, message, table_lines
+from promptreg.report.markdown_sections import MOST_BYTES, MOST_ENTRIES, Section, fit, size
 from promptreg.report.model_table import model_table
 from promptreg.wording import plural, shorten
 
-# A comment on GitHub holds 65,536 characters.
-_MOST_CHARACTERS = 55_000
-_MOST_OF_A_MESSAGE = 600
-
-
-def _with_code(message: str) -> str:
-    """One of our own messages, with its `code` set as such."""
-    return re.sub("&#96;(.+?)&#96;", r"<code>\1</code>", markdown(message))
-
-
-def _table(header: list[str], rows: list[list[str]], room: int) -> list[str]:
-    lines = ["| " + " | ".join(header) + " |", "|" + "---|" * len(header)]
-    for number, row in enumerate(rows):
-        line = "| " + " | ".join(map(markdown, row)) + " |"
-        room -= len(line)
-        if room < 0:
-            return [*lines, "", f"And {len(rows) - number} more.", ""]
-        lines.append(line)
-    return [*lines, ""]
-
-
-def _row(case: CaseResult) -> list[str]:
-    why = "; ".join(filter(None, (*case.reasons, case.excuse, *case.warnings)))
-    replies = (shorten(text or "", 200) for text in (case.base_reply, case.reply))
-    name = phrases.label(case).capitalize() + (", blocks" if case.blocking else "")
-    return [name, case.id, case.severity, shorten(why, 300), *replies]
-
-
-def _transcripts(cases: list[CaseResult], room: int) -> list[str]:
-    failed = [case for case in cases if case.outcome == "fail" and case.steps]
-    lines: list[str] = []
-    for number, case in enumerate(failed):
-        # One line of HTML, so that no line of a message can end the block.
-        steps = markup(steps_text.as_text(case, _MOST_OF_A_MESSAGE)).replace("\n", "&#10;")
-        summary = f"<summary>The steps of <code>{markup(one_line(case.id))}</code></summary>"
-        block = f"<details>{summary}<pre>{steps}</pre></details>"
-        room -= len(block)
-        if room < 0:
-            rest = plural(len(failed) - number, "more case")
-            return [*lines, f"The steps of {rest} are in the other formats.", ""]
-        lines += [block, ""]
-    return lines
+_MOST_OF_A_DIFF = 4_000
+_MOST_OF_AN_ERROR = 400
+_MOST_FIELDS = 40
+_COUNTED = (
+    cases.REGRESSED,
+    cases.FAILING,
+    cases.UNCHECKED,
+    cases.FIXED,
+    cases.UNRELIABLE,
+    cases.CHANGED,
+    cases.AS_BEFORE,
+    cases.REMOVED,
+)
 
 
 def render(result: Result) -> str:
-    lines = [f"## promptreg: {_with_code(phrases.plan(result) or phrases.verdict(result))}", ""]
-    room = each_room = _MOST_CHARACTERS // (len(result.versions) + 1)
-    if result.lint:
-        rows = [[f.level, f"{f.file}:{f.line}", f.rule, f.message, f.remedy] for f in result.lint]
-        lines += _table(["Level", "Where", "Rule", "Finding", "Remedy"], rows, room)
-    if result.models:
-        header, *rows = model_table(result)
-        lines += _table([*map(markdown, header)], rows, room)
-    for version in result.versions if result.plan is None else ():
-        room = each_room
-        lines += [f"### {markdown(phrases.title(version))}", ""]
-        lines += [markdown(f"{plural(version.tally.total, 'case')}, {phrases.score(version)}"), ""]
-        for header, *rows in field_tables(result.fields_of(version)):
-            table = _table([*map(markdown, header)], rows, room // 4)
-            lines += table
-            room -= sum(map(len, table))
-        notable = [
-            case
-            for case in phrases.worst_first(result.cases_of(version))
-            if phrases.label(case) not in ("PASSED", "SKIPPED")
-        ]
-        if notable:
-            table = _table(
-                ["", "Case", "Severity", "Why", "Was", "Now"], [*map(_row, notable)], room
-            )
-            lines += table + _transcripts(notable, room - sum(map(len, table)))
-        if version.diff:
-            # One line of HTML, so that no line of the prompt can end the block.
-            diff = markup(shorten(version.diff, room // 8)).replace("\n", "&#10;")
-            lines += [
-                f'<details><summary>The prompt\'s diff</summary><pre lang="diff">{diff}</pre>'
-                "</details>",
-                "",
-            ]
-    remarks = [
-        *(f"Warning: {each}" for each in result.warnings),
-        *result.notes,
-        phrases.spending(result),
+    groups = cases.grouped(result) if result.plan is None else {}
+    versions = result.versions if result.plan is None else []
+
+    def of(*wanted: cases.Group) -> list[Section]:
+        return [cases.section(group, groups, result) for group in wanted]
+
+    sections = [
+        _list("", (message(f"Also blocked: {each}.") for each in result.blocks[1:]), "reason"),
+        _errors(result),
+        _list("", map(_score, _changed_first(versions)), "version", unfolded=5),
+        _models(result),
+        *of(cases.REGRESSED, cases.FAILING),
+        cases.steps(groups),
+        *of(cases.UNCHECKED, cases.FIXED, cases.UNRELIABLE),
+        _accuracy(result, versions),
+        _list("### Warnings\n\n", map(message, result.warnings), "warning"),
+        *of(cases.CHANGED, cases.WARNED, cases.REMOVED, cases.NEW, cases.AS_BEFORE),
+        _lint(result.lint),
+        _prompt_diffs(versions),
+        _list("### Notes\n\n", _notes(result), "note"),
     ]
-    remarks += [] if result.versions and result.plan is None else result.errors
-    lines += [f"- {_with_code(each)}" for each in (*remarks, " ".join(result.advice)) if each]
-    return "\n".join(lines).rstrip("\n") + "\n"
+    opening = _opening(result, groups)
+    return (opening + fit(sections, MOST_BYTES - size(opening))).rstrip("\n") + "\n"
+
+
+def _opening(result: Result, groups: cases.Groups) -> str:
+    verdict = f"Blocked: {result.blocks[0]}." if result.blocks else phrases.verdict(result)
+    counts = [f"{len(groups[each])} {each.title.lower()}" for each in _COUNTED if each in groups]
+    counts += [plural(len(result.warnings), "warning")] if result.warnings else []
+    sentences = [_why_it_passed(result), ", ".join(counts) + "." if counts else ""]
+    lead = " ".join(filter(None, sentences))
+    return f"## promptreg: {message(phrases.plan(result) or verdict)}\n\n" + (
+        lead and lead + "\n\n"
+    )
+
+
+def _why_it_passed(result: Result) -> str:
+    if result.result != "passed" or result.plan is not None:
+        return ""
+    if result.untouched:
+        return "Nothing that promptreg reads has changed."
+    summary = result.summary
+    if summary.failed:
+        return f"{summary.failed} of {plural(summary.ran, 'case')} failed, but no rule blocks that."
+    return "Every case that ran passed." if summary.ran else ""
+
+
+def _list(head: str, items: Iterable[str], noun: str, unfolded: int = 10) -> Section:
+    return Section(head, [f"- {item}\n" for item in items], noun, unfolded=unfolded)
+
+
+def _short(error: str) -> str:
+    return shorten(error, _MOST_OF_AN_ERROR)
+
+
+def _errors(result: Result) -> Section:
+    """They may quote a server."""
+    entries = [diff_block([("!", _short(each))]) + "\n" for each in result.errors[:MOST_ENTRIES]]
+    return Section("", entries, "error", len(result.errors), unfolded=3)
+
+
+def _changed_first(versions: list[VersionResult]) -> list[VersionResult]:
+    return sorted(
+        versions, key=lambda each: not each.diff and each.base_passed == each.tally.passed
+    )
+
+
+def _score(version: VersionResult) -> str:
+    against = f" against {code(version.against)}" if version.against else ""
+    inactive = "" if version.active else " (not active)"
+    score = phrases.score(version).replace("->", "\N{RIGHTWARDS ARROW}")
+    return f"{code(version.label)}{against}{inactive}: {score}"
+
+
+def _models(result: Result) -> Section:
+    header, rows = table_lines(model_table(result)) if result.models else ("", [])
+    return Section(header, rows, "row")
+
+
+def _table(table: Table) -> str:
+    header, rows = table_lines(table)
+    return header + "".join(rows) + "\n"
+
+
+def _accuracy(result: Result, versions: list[VersionResult]) -> Section:
+    """Every version's accuracy comes before any table of confused labels."""
+    accuracy: list[str] = []
+    confusion: list[str] = []
+    for version in _changed_first(versions):
+        fields = sorted(result.fields_of(version), key=lambda each: not each.blocking)
+        lead = f"In {code(version.label)}:\n\n" if len(versions) > 1 else ""
+        for start in range(0, len(fields), _MOST_FIELDS):
+            accuracy.append(lead + _table(accuracy_table(fields[start : start + _MOST_FIELDS])))
+        mistaken = (each for each in fields if each.confusion and each.correct < each.checked)
+        confusion += (lead + _table(each) for each in map(confusion_table, mistaken) if each)
+    head = "### Accuracy by field\n\n"
+    return Section(head, accuracy + confusion, "table", unfolded=min(len(accuracy), 5))
+
+
+def _lint(findings: list[Finding]) -> Section:
+    errors_first = sorted(findings, key=lambda each: each.level != "error")
+    entries = [
+        f"{each.level.capitalize()} {code(each.rule)} at {code(f'{each.file}:{each.line}')}\n"
+        + diff_block([("!", _short(each.message)), (" ", _short(each.remedy))])
+        + "\n"
+        for each in errors_first[:MOST_ENTRIES]
+    ]
+    return Section(f"### Lint ({len(findings)})\n\n", entries, "finding", len(findings), 10)
+
+
+def _prompt_diffs(versions: list[VersionResult]) -> Section:
+    entries = [
+        folded("The diff of", each.label, _cut_diff(each.diff), "diff")
+        for each in versions
+        if each.diff
+    ]
+    return Section("### What was edited\n\n", entries, "diff", unfolded=10)
+
+
+def _cut_diff(diff: str) -> str:
+    rest = len(diff) - _MOST_OF_A_DIFF
+    return diff if rest <= 0 else f"{diff[:_MOST_OF_A_DIFF]}\n(Left out: {rest:,} more characters.)"
+
+
+def _notes(result: Result) -> Iterable[str]:
+    yield from map(message, filter(None, (*result.notes, phrases.spending(result))))
+    passing = [case for case in result.cases if case.outcome == "pass" and case.change != "new"]
+    unknown = sum(case.base_reply is None for case in passing)
+    if unknown and result.plan is None and any(each.diff for each in result.versions):
+        yield f"The base's reply to {plural(unknown, 'passing case')} is unknown."
+    # An indented line is a command.
+    yield from (code(each) if each.startswith("  ") else message(each) for each in result.advice)

@@ -44,7 +44,7 @@ def test_json_has_each_field_at_base_and_target(edited):
     ("name", "accuracy", "confusion"),
     [
         ("text", "total 90.0% (9/10) 70.0% (7/10)", "travel 1 4"),
-        ("markdown", "| total | 90&#46;0% (9/10) | 70&#46;0% (7/10) |", "| travel | 1 | 4 |"),
+        ("markdown", "| total | 90.0% (9/10) | 70.0% (7/10) |", "| travel | 1 | 4 |"),
         ("junit", "was: 90.0% (9/10), now: 70.0% (7/10)", "expected travel, found food: 1"),
         ("html", ">70.0% (7/10)</td>", "kind: expected \\ found"),
     ],

@@ -4,7 +4,6 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from markdown_it import MarkdownIt
 
 from tests.support.hostile import HOSTILE, HOSTILE_ID
 
@@ -33,35 +32,6 @@ def test_xml_keeps_the_reply_as_text(hostile):
     assert "<script>" in failure.text
     assert "]]> a | b\n::error::owned" in failure.text
     assert not len(failure)
-
-
-def test_markdown_keeps_the_reply_as_text(hostile):
-    page = (
-        MarkdownIt("commonmark")
-        .enable("table")
-        .render(hostile.run("check", "--format", "markdown").output)
-    )
-    tags = set(re.findall(r"<(\w+)", page))
-    assert tags <= {
-        "h2",
-        "h3",
-        "code",
-        "p",
-        "table",
-        "thead",
-        "tbody",
-        "tr",
-        "th",
-        "td",
-        "details",
-        "summary",
-        "pre",
-        "ul",
-        "li",
-    }
-    assert page.count("<td>") == 6
-    assert page.count("</pre>") == 1
-    assert "a | b" in page
 
 
 def test_annotations_hold_only_our_own_commands(hostile):

@@ -63,7 +63,7 @@ def test_markdown_fits_a_comment(project, server):
     results = [{"name": "track", "result": "long " * 500}]
     cases = (where(id=f"c{n}", tool_results=results, samples=1) for n in range(60))
     written = helpdesk(project, server, *cases).run("check", "--format", "markdown").stdout
-    assert len(written) < 65_536 and "more cases are in the other formats" in written
+    assert len(written) < 65_536 and "more transcripts." in written
 
 
 def test_a_result_that_changed_parts_the_requests(project, server):

@@ -83,7 +83,7 @@ def test_junit_has_a_suite_for_each_model_and_one_that_compares_them(priced):
 @pytest.mark.parametrize(
     ("name", "table", "case"),
     [
-        ("markdown", "| regressed |  | 0 | 1 |", "### prompt/v1 on bad against bot"),
+        ("markdown", "| regressed |  | 0 | 1 |", "`refunds` in `prompt/v1 on bad`"),
         ("github", "model: bad%0Averdict: blocked", "title=refunds regressed on bad"),
         ("html", ">66.7% (2/3)</td>", 'data-model="bad" data-change="regressed"'),
     ],

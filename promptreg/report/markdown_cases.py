@@ -1,0 +1,139 @@
+"""The cases of a summary, grouped by what a reviewer needs to know of them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from promptreg.gate.result import CaseResult, Result
+from promptreg.report import phrases, steps_text
+from promptreg.report.differences import difference, distance, flat
+from promptreg.report.markdown_blocks import code, diff_block, folded
+from promptreg.report.markdown_sections import MOST_ENTRIES, Section
+from promptreg.wording import plural, shorten
+
+_MOST_REASONS = 5
+_MOST_OF_A_REASON = 300
+_MOST_OF_AN_INPUT = 160
+_MOST_OF_A_REPLY = 300
+_MOST_OF_A_STEP = 600
+_MOST_OF_THE_STEPS = 4_000
+
+
+class Group(NamedTuple):
+    title: str
+    # For the note on what was left out.
+    noun: str
+    unfolded: int
+    most: int = MOST_ENTRIES
+
+
+REGRESSED = Group("Regressed", "regressed case", 10)
+FAILING = Group("Failing", "failing case", 5)
+UNCHECKED = Group("Not checked", "unchecked case", 3, 20)
+FIXED = Group("Fixed", "fixed case", 5, 30)
+UNRELIABLE = Group("Unreliable", "unreliable case", 5, 30)
+WARNED = Group("Passing with a warning", "passing case", 3, 20)
+CHANGED = Group("Passing with a changed answer", "changed answer", 5, 10)
+AS_BEFORE = Group("Failing as before or excused", "old failure", 0, 20)
+NEW = Group("New and passing", "new case", 0, 20)
+REMOVED = Group("Removed", "removed case", 5, 30)
+_BY_LABEL = {
+    "REGRESSED": REGRESSED,
+    "ERROR": UNCHECKED,
+    "UNRELIABLE": UNRELIABLE,
+    "FLAKY": UNRELIABLE,
+    "FIXED": FIXED,
+    "WARNING": WARNED,
+    "NEW": NEW,
+    "REMOVED": REMOVED,
+}
+Groups = dict[Group, list[CaseResult]]
+
+
+def grouped(result: Result) -> Groups:
+    """Worst first in each group, and the changed answers by how much they changed."""
+    groups: Groups = {}
+    for case in phrases.worst_first(result.cases):
+        if group := _group_of(case):
+            groups.setdefault(group, []).append(case)
+    if CHANGED in groups:
+        groups[CHANGED].sort(key=lambda case: -distance(*_answers(case)))
+    return groups
+
+
+def _group_of(case: CaseResult) -> Group | None:
+    if group := _BY_LABEL.get(phrases.label(case)):
+        return group
+    if case.outcome == "fail":
+        is_old = case.change == "unchanged" or case.excuse
+        return AS_BEFORE if is_old and not (case.blocking or case.warnings) else FAILING
+    return CHANGED if _has_changed(case) else None
+
+
+def _answers(case: CaseResult) -> tuple[str, str]:
+    """A conversation may have taken another way to the same last reply."""
+    if case.parting and case.reply == case.base_reply:
+        (_, was), (_, now) = steps_text.sides(case.parting)
+        return was, now
+    return case.base_reply or "", case.reply or ""
+
+
+def _has_changed(case: CaseResult) -> bool:
+    if case.reply is None or case.base_reply is None:
+        return False
+    was, now = _answers(case)
+    return was != now and flat(was) != flat(now)
+
+
+def section(group: Group, groups: Groups, result: Result) -> Section:
+    cases = groups.get(group, [])
+    labels = {(each.prompt, each.version, each.model): each.label for each in result.versions}
+    entries = [
+        _entry(case, labels[case.prompt, case.version, case.model] if len(labels) > 1 else "")
+        for case in cases[: group.most]
+    ]
+    head = f"### {group.title} ({len(cases)})\n\n"
+    return Section(head, entries, group.noun, len(cases), group.unfolded)
+
+
+def _entry(case: CaseResult, version: str) -> str:
+    heading = code(case.id) + (f" in {code(version)}" if version else "")
+    heading += f", {case.severity}" + ", **blocks**" * case.blocking
+    heading += f", at {code(f'{case.file}:{case.line}')}" if case.change != "removed" else ""
+    return f"{heading}\n{diff_block(_lines(case))}\n"
+
+
+def _lines(case: CaseResult) -> Iterator[tuple[str, str]]:
+    if case.input:
+        yield " ", f"input: {shorten(flat(case.input), _MOST_OF_AN_INPUT)}"
+    reasons = _reasons(case)
+    yield from (("!", shorten(flat(each), _MOST_OF_A_REASON)) for each in reasons[:_MOST_REASONS])
+    if rest := reasons[_MOST_REASONS:]:
+        yield "!", f"and {plural(len(rest), 'more reason')}"
+    if case.parting:
+        yield " ", shorten(steps_text.where_they_part(case.parting), _MOST_OF_A_REASON)
+    if _has_changed(case):
+        was, now, has_more = difference(*_answers(case))
+        yield from (("-", was), ("+", now))
+        if has_more:
+            yield " ", "They also differ further on."
+    elif case.reply is not None:
+        yield " ", f"reply: {shorten(flat(case.reply), _MOST_OF_A_REPLY)}"
+
+
+def _reasons(case: CaseResult) -> list[str]:
+    warnings = (f"warning: {each}" for each in case.warnings)
+    return list(filter(None, (case.excuse, *case.reasons, *warnings)))
+
+
+def steps(groups: Groups) -> Section:
+    """Of the conversations that fail."""
+    cases = [case for group in (REGRESSED, FAILING) for case in groups.get(group, ()) if case.steps]
+    entries = [
+        folded(
+            "The steps of",
+            case.id + (f" on {case.model}" if case.model else ""),
+            shorten(steps_text.as_text(case, _MOST_OF_A_STEP), _MOST_OF_THE_STEPS),
+        )
+        for case in cases[: REGRESSED.unfolded]
+    ]
+    return Section("", entries, "transcript", len(cases))
