@@ -8,10 +8,58 @@ prompts:
   variables:
     GIT_DEPTH: "0" # a shallow clone can lack the base, and then nothing is compared
   script:
-    - promptreg check --offline --report junit.xml --report report.html
+    - promptreg check --offline --report junit.xml --report report.html --report promptreg-summary.md
+  # Posts the summary if GITLAB_COMMENT_TOKEN is set. It runs after a failure too, and cannot fail the job.
+  after_script:
+    - |
+      python -I - <<'END'
+      import itertools, json, sys
+      from os import environ as env
+      from pathlib import Path
+      from urllib.error import HTTPError
+      from urllib.request import Request, urlopen
+
+      MARKER = "<!-- promptreg -->"
+      if not env.get("CI_MERGE_REQUEST_IID") or env["CI_JOB_STATUS"] == "canceled":
+          sys.exit()
+      if not env.get("GITLAB_COMMENT_TOKEN"):
+          print("There is no GITLAB_COMMENT_TOKEN, as on a fork. The summary is an artifact.")
+          sys.exit()
+      NOTES = f"projects/{env['CI_MERGE_REQUEST_PROJECT_ID']}/merge_requests/{env['CI_MERGE_REQUEST_IID']}/notes"
+
+      def api(method, path, body=None):
+          url = f"{env['CI_API_V4_URL']}/{path}"
+          headers = {"PRIVATE-TOKEN": env["GITLAB_COMMENT_TOKEN"], "Content-Type": "application/json"}
+          data = body and json.dumps({"body": body}).encode()
+          with urlopen(Request(url, data, headers, method=method), timeout=30) as response:
+              return json.load(response)
+
+      def earlier_note():
+          me = api("GET", "user")["id"]
+          for page in itertools.count(1):
+              notes = api("GET", f"{NOTES}?per_page=100&page={page}")
+              for note in notes:
+                  if note["author"]["id"] == me and note["body"].startswith(MARKER):
+                      return note["id"]
+              if len(notes) < 100:
+                  return None
+
+      file = Path("promptreg-summary.md")
+      summary = file.read_text(encoding="utf-8") if file.exists() else "## promptreg: Could not check.\n"
+      body = f"{MARKER}\n{summary}\nFor {env['CI_COMMIT_SHA']}. [The job]({env['CI_JOB_URL']}) has the full report."
+      try:
+          if earlier := earlier_note():
+              api("PUT", f"{NOTES}/{earlier}", body)
+          else:
+              api("POST", NOTES, body)
+      except OSError as error:
+          if not (isinstance(error, HTTPError) and error.code == 403):
+              sys.exit(f"The summary was not posted: {error}")
+          print("This token may not comment. The summary is an artifact.")
+      END
   artifacts:
     when: always
-    paths: [report.html]
+    paths: [report.html, promptreg-summary.md]
     reports:
       junit: junit.xml
   rules:
