@@ -72,6 +72,18 @@ def compare_fields(expected: Json, reply: Any, equal: Equal) -> tuple[FieldOutco
     return tuple(outcomes.values())
 
 
+def wrong_paths(expected: Any, found: Any, equal: Equal) -> Iterator[tuple[str, ...]]:
+    """The way to each value of the reply that `compare_fields` holds to be wrong."""
+    if isinstance(found, _Missing):
+        return
+    if not (holds_objects(expected) or (isinstance(expected, dict) and expected)):
+        yield from [] if is_right(expected, found, equal) else [()]
+        return
+    for key, value in expected.items() if isinstance(expected, dict) else enumerate(expected):
+        inside = wrong_paths(value, _member(found, str(key)), equal)
+        yield from ((str(key), *path) for path in inside)
+
+
 def _member(holder: Any, key: str) -> Any:
     if isinstance(holder, _Missing):
         return holder

@@ -133,6 +133,24 @@ def _any_of(keys: list[str]) -> str:
     return rf"\A(?:{'|'.join(map(re.escape, sorted(keys)))})\Z" if keys else "(?!)"
 
 
+def _most_telling_error(schema_text: str, value: Any) -> Any:
+    keys = frozenset(_keys_in(value) if "patternProperties" in schema_text else ())
+    _deadline.set(time.monotonic() + limits.SCHEMA_SECONDS)
+    try:
+        return best_match(_validator(schema_text, keys).iter_errors(value))
+    except CheckError:
+        raise
+    except Exception as fault:  # a schema that the linter was told to let through
+        raise_if_broken_install(fault)
+        raise CheckError(f"the schema cannot be applied: {shorten(str(fault), 200)}") from None
+
+
+def violation_path(schema: Any, value: Any) -> list[str | int]:
+    """The way to the part of `value` that `violation` speaks of."""
+    error = _most_telling_error(json.dumps(schema), value)
+    return list(error.absolute_path) if error else []
+
+
 def violation(schema: Any, value: Any) -> str:
     """The most telling way in which `value` breaks `schema`, or nothing."""
     return violation_of_json(json.dumps(schema), value)
@@ -140,15 +158,7 @@ def violation(schema: Any, value: Any) -> str:
 
 def violation_of_json(schema_text: str, value: Any) -> str:
     """For a schema that many values are held to, and that is written out only once."""
-    keys = frozenset(_keys_in(value) if "patternProperties" in schema_text else ())
-    _deadline.set(time.monotonic() + limits.SCHEMA_SECONDS)
-    try:
-        error = best_match(_validator(schema_text, keys).iter_errors(value))
-    except CheckError:
-        raise
-    except Exception as fault:  # a schema that the linter was told to let through
-        raise_if_broken_install(fault)
-        raise CheckError(f"the schema cannot be applied: {shorten(str(fault), 200)}") from None
+    error = _most_telling_error(schema_text, value)
     if error is None:
         return ""
     message = re.sub(r"(do(?:es)? not match any of the) regexes: .*", r"\1 patterns", error.message)

@@ -72,6 +72,12 @@ def search(pattern: str, text: str) -> str | None:
     return match[0] if match else None
 
 
+def spans(pattern: str, text: str) -> list[tuple[int, int]]:
+    with _time_limit(pattern):
+        matches = compile_pattern(pattern).finditer(text, timeout=limits.REGEX_SECONDS)
+        return [match.span() for match in matches]
+
+
 def count_matches(pattern: str, text: str) -> int:
     with _time_limit(pattern):
         return len(compile_pattern(pattern).findall(text, timeout=limits.REGEX_SECONDS))

@@ -1,0 +1,213 @@
+"""Which part of a reply broke a check, or met it. Only a page asks, so grading never pays for it.
+
+Nothing here decides an outcome. Where the place is not known, the answer is an empty list.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from promptreg.checks import json_spans, json_values, patterns, text_spans
+from promptreg.checks.check import AnyCheck
+from promptreg.checks.conversions import converted
+from promptreg.checks.expected_fields import wrong_paths
+from promptreg.checks.json_spans import Range
+from promptreg.checks.kinds import measures, regex, structure, text
+from promptreg.checks.kinds.expected import field_equals
+from promptreg.checks.outcome import CheckError, Mismatch, Outcome
+from promptreg.checks.select import select
+from promptreg.parsing.scalars import as_text
+
+# A longer reply that is wrong as a whole is left unmarked, since the mark would single out nothing.
+_LONGEST_MARKED_WHOLE = 200
+
+
+class _Value(NamedTuple):
+    """One that a check reads, and where it stands in the reply."""
+
+    value: Any
+    start: int
+    end: int
+
+
+def _texts(check: AnyCheck, value: str) -> list[Range]:
+    exact = check.case_sensitive
+    return [at for each in check.value for at in text_spans.occurrences(value, each, exact=exact)]
+
+
+def _matches(check: AnyCheck, value: str) -> list[Range]:
+    return [at for each in patterns_of(check) for at in patterns.spans(each, value)]
+
+
+def _start(check: AnyCheck, value: str) -> list[Range]:
+    """As much as the wanted text is long, to the end of a word."""
+    size = max(len(check.value.strip()) - 1, 0)
+    match = re.search(rf"(?s)\S.{{0,{size}}}\w{{0,20}}", value)
+    return [match.span()] if match else []
+
+
+def _end(check: AnyCheck, value: str) -> list[Range]:
+    return [(len(value) - end, len(value) - start) for start, end in _start(check, value[::-1])]
+
+
+def _excess(check: AnyCheck, value: str) -> list[Range]:
+    if "max" not in check.value:
+        return []
+    unit = check.value.get("unit", "chars")
+    return text_spans.past_length(value, int(check.value["max"]), unit, trim=check.trim)
+
+
+def _extra_matches(check: AnyCheck, value: str) -> list[Range]:
+    found = _matches(check, value)
+    return found if len(found) > check.value.get("max", len(found)) else []
+
+
+def _whole(check: AnyCheck, value: str) -> list[Range]:
+    is_short = check.at is not None or len(value) <= _LONGEST_MARKED_WHOLE
+    return [(0, len(value))] if is_short else []
+
+
+def _not_json(check: AnyCheck, value: str) -> list[Range]:
+    return json_spans.syntax_faults(value, fences=check.fences)
+
+
+def _schema_fault(check: AnyCheck, value: str) -> list[Range]:
+    if check.at is not None:
+        return _whole(check, value)
+    return schema_breach(check.value, value, fences=check.fences)
+
+
+_Find = Callable[[AnyCheck, str], list[Range]]
+
+
+class _Rule(NamedTuple):
+    # Whether one selected value passes. None if that takes more than the value.
+    test: Callable[[AnyCheck, Any], Outcome] | None
+    breaks: _Find | None = None
+    meets: _Find | None = None
+
+
+_RULES = {
+    "contains": _Rule(text.contains, meets=_texts),
+    "contains_any": _Rule(text.contains_any, meets=_texts),
+    "not_contains": _Rule(text.not_contains, _texts),
+    "equals": _Rule(text.equals, _whole, _whole),
+    "one_of": _Rule(text.one_of, _whole, _whole),
+    "starts_with": _Rule(text.starts_with, _start, _start),
+    "ends_with": _Rule(text.ends_with, _end, _end),
+    "regex": _Rule(regex.regex, meets=_matches),
+    "not_regex": _Rule(regex.not_regex, _matches),
+    "count": _Rule(None, _extra_matches, _matches),
+    "length": _Rule(measures.length, _excess),
+    "range": _Rule(measures.in_range, _whole, _whole),
+    "json": _Rule(structure.json, _not_json),
+    "schema": _Rule(structure.schema, _schema_fault),
+    "same_as_base": _Rule(None, _whole),
+}
+
+
+def patterns_of(check: AnyCheck) -> list[str]:
+    """Also those of the checks inside it."""
+    found: list[str] = []
+    for each in check.walk():
+        if each.kind.name in ("regex", "not_regex"):
+            found += each.value
+        elif each.kind.name == "count" and "regex" in each.value:
+            found.append(each.value["regex"])
+    return found
+
+
+def breaking(check: AnyCheck, answer: str, *, fences: bool = False) -> list[Range]:
+    """For a check that failed. `fences` is what the case allows, which `expected` goes by."""
+    if check.kind.name == "expected":
+        return _wrong_fields(check, answer, fences)
+    if check.members:
+        find = meeting if check.kind.name == "none_of" else breaking
+        return [at for member in check.members for at in find(member, answer)]
+    return _located(check, answer, "fail")
+
+
+def meeting(check: AnyCheck, answer: str) -> list[Range]:
+    """What the check looks for, as far as the reply has it."""
+    if check.kind.name == "any_of":
+        return [at for member in check.members for at in meeting(member, answer)]
+    return _located(check, answer, "pass")
+
+
+def schema_breach(schema: Any, answer: str, *, fences: bool) -> list[Range]:
+    """A field that is missing from the top has no place, and the whole reply is not marked."""
+    from promptreg.checks.json_schema import violation_path
+
+    try:
+        path = violation_path(schema, json_values.parse(answer, fences))
+    except Mismatch:
+        return json_spans.syntax_faults(answer, fences=fences)
+    except CheckError:
+        return []
+    return list(filter(None, json_spans.values_at(answer, [path]))) if path else []
+
+
+def _wrong_fields(check: AnyCheck, answer: str, fences: bool) -> list[Range]:
+    if not isinstance(check.value, dict):
+        return _whole(check, answer)
+    try:
+        paths = list(wrong_paths(check.value, json_values.parse(answer, fences), field_equals))
+    except Mismatch:
+        return json_spans.syntax_faults(answer, fences=fences)
+    return list(filter(None, json_spans.values_at(answer, paths)))
+
+
+def _located(check: AnyCheck, answer: str, status: str) -> list[Range]:
+    rule = _RULES.get(check.kind.name, _Rule(None))
+    find = rule.breaks if status == "fail" else rule.meets
+    found: list[Range] = []
+    try:
+        for each in _values(check, answer):
+            value = converted(each.value, check.after) if check.after else each.value
+            if find and (rule.test is None or rule.test(check, value).status == status):
+                shown = as_text(value)
+                found += _in_reply(answer, each, shown, find(check, shown))
+    except Mismatch:
+        reads_json = status == "fail" and check.at is not None and check.section is None
+        return json_spans.syntax_faults(answer, fences=check.fences) if reads_json else []
+    except CheckError:
+        return []
+    return found
+
+
+def _values(check: AnyCheck, answer: str) -> Iterator[_Value]:
+    part, offset = answer, 0
+    if check.section is not None:
+        part = select(replace(check, at=None, after=()), answer)[0]
+        # A section comes with its line ends made plain.
+        lines = r"(?:\r\n?|\n)".join(map(re.escape, part.split("\n")))
+        if not (match := re.search(rf"(?<=[\r\n]){lines}(?![^\r\n])", answer)):
+            return
+        part, offset = match[0], match.start()
+    if check.at is None:
+        yield _Value(part, offset, offset + len(part))
+        return
+    from promptreg.checks.json_path import compile_path
+
+    nodes = list(compile_path(check.at).finditer(json_values.parse(part, check.fences)))
+    places = json_spans.values_at(part, [node.location for node in nodes])
+    for node, place in zip(nodes, places, strict=True):
+        if place:
+            yield _Value(node.value, offset + place[0], offset + place[1])
+
+
+def _in_reply(answer: str, value: _Value, shown: str, ranges: list[Range]) -> Iterator[Range]:
+    """From offsets in `shown`, which the reply may spell with escapes or lay out otherwise."""
+    written = answer[value.start : value.end]
+    offset = written.find(shown)
+    for start, end in ranges:
+        spelled = json.dumps(shown[start:end], ensure_ascii=False)[1:-1]
+        if offset >= 0:
+            yield value.start + offset + start, value.start + offset + end
+        elif written.count(spelled) == 1:
+            at = value.start + written.index(spelled)
+            yield at, at + len(spelled)
+        else:
+            yield value.start, value.end
