@@ -68,6 +68,7 @@ bench: $(READY) $(LIBRARIES)
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.log_memory
 	$(BIN)/python -m benchmarks.import_memory
+	$(BIN)/python -m benchmarks.report_size
 
 simulate: $(READY)
 	$(BIN)/python -m benchmarks.simulate

@@ -1,6 +1,7 @@
 """Each prompt's score across git history, from recordings alone."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -11,10 +12,14 @@ from promptreg.gate.project import Project, config_path, load_project
 from promptreg.gate.result import Report, Tally
 from promptreg.prompts.version import Version
 from promptreg.replies.recordings import parse_line
+from promptreg.run.case_run import CaseOutcome
 from promptreg.run.runner import Runner
 from promptreg.run.settling import settle
 from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository
+
+# Each case's id and outcome.
+_Outcomes = list[tuple[str, CaseOutcome]]
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,9 @@ class Point:
     version: str
     # Its errors are the cases that the commit's recordings cannot settle.
     tally: Tally
+    # The ids of its cases, from which a page tells what each commit changed.
+    passing: tuple[str, ...] = field(default=(), repr=False)
+    failing: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def score(self) -> float | None:
@@ -53,8 +61,8 @@ def history(repository: Repository, options: Options, most: int) -> History:
             project = load_project(states.commit(repository, commit), path)
             if project.suite.loads:
                 report.points += (
-                    Point(commit, date, subject, version.prompt, version.name, tally)
-                    for version, tally in _tallies(project, runner, options)
+                    Point(commit, date, subject, version.prompt, version.name, *_summed(outcomes))
+                    for version, outcomes in _outcomes(project, runner, options)
                 )
             else:
                 report.notes.append(f"The files of {commit[:7]} do not load, so it is left out.")
@@ -76,16 +84,23 @@ def _free_commit(repository: Repository) -> None:
     gc.collect()
 
 
-def _tallies(project: Project, runner: Runner, options: Options) -> Iterator[tuple[Version, Tally]]:
+def _summed(outcomes: _Outcomes) -> tuple[Tally, tuple[str, ...], tuple[str, ...]]:
+    # Interned, so that a long history holds each id once.
+    passing, failing = (
+        tuple(sys.intern(str(name)) for name, outcome in outcomes if outcome == wanted)
+        for wanted in ("pass", "fail")
+    )
+    return Tally.of_outcomes([outcome for _, outcome in outcomes]), passing, failing
+
+
+def _outcomes(
+    project: Project, runner: Runner, options: Options
+) -> Iterator[tuple[Version, _Outcomes]]:
     filters = options.filters
     for version in filter(filters.takes_version, project.suite.versions):
         cases = filters.select(project.suite.prompts[version.prompt].cases)
         if cases and version.active:
             stores = project.stores(version, cache=False, live=False)
             jobs = (ProjectVersion(project, version, stores).job(case) for case in cases)
-            yield (
-                version,
-                Tally.of_outcomes(
-                    [run.outcome for run in runner.run(settle(runner, job) for job in jobs)]
-                ),
-            )
+            runs = runner.run(settle(runner, job) for job in jobs)
+            yield version, [(case.id, run.outcome) for case, run in zip(cases, runs, strict=True)]

@@ -1,18 +1,45 @@
 """The runs behind a case's result, for a report that shows more than the JSON report holds."""
 
+from typing import NamedTuple
+
+from promptreg.checks.case import Case
 from promptreg.gate.compared import ComparedCase
 from promptreg.gate.pairs import VersionPair
+from promptreg.replies.messages import ReplySchema
+from promptreg.run.case_run import CaseRun
+
+
+class Side(NamedTuple):
+    """A run, and what it was graded by."""
+
+    run: CaseRun
+    case: Case
+    schema: ReplySchema | None
 
 
 class Evidence:
-    """It only points at what the run already holds, so a report that ignores it costs nothing."""
+    """It only points at what the run already holds, so a report that ignores it loses no time."""
 
-    __slots__ = ("compared", "versions")
+    __slots__ = ("_base_schema", "_compared", "_schema")
 
     def __init__(self, versions: VersionPair, compared: ComparedCase) -> None:
-        self.versions = versions
-        self.compared = compared
+        base = versions.base_of(compared.pair)
+        self._compared = compared
+        self._schema = versions.version.schema
+        self._base_schema = base.version.schema if base else None
+
+    @property
+    def target(self) -> Side:
+        return Side(self._compared.run, self._compared.case, self._schema)
+
+    @property
+    def base(self) -> Side | None:
+        """None if the base did not run, or if nothing that bears on the case has changed."""
+        run, pair = self._compared.base_run, self._compared.pair
+        if run is None or pair.base_case is None or not pair.affected:
+            return None
+        return Side(run, pair.base_case, self._base_schema)
 
     def __deepcopy__(self, memo: object) -> "Evidence":
-        """Nothing in it changes, and `dataclasses.asdict` of a result must not copy a project."""
+        """Nothing in it changes, so `dataclasses.asdict` of a result need not copy every call."""
         return self

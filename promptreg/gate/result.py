@@ -7,6 +7,7 @@ from typing import Literal
 
 from promptreg.checks.outcome import Status
 from promptreg.gate.decision import Change
+from promptreg.gate.evidence import Evidence
 from promptreg.gate.field_result import CaseField, FieldResult
 from promptreg.gate.models.result import ModelResult
 from promptreg.gate.steps import Parting, Step
@@ -67,6 +68,8 @@ class CaseResult:
     base_steps: tuple[Step, ...] = field(default=(), kw_only=True)
     parting: Parting | None = field(default=None, kw_only=True)
     attachments: tuple[Attachment, ...] = field(default=(), kw_only=True)
+    # For the HTML page. None for a removed case.
+    evidence: Evidence | None = field(default=None, kw_only=True, repr=False, compare=False)
 
     @property
     def file(self) -> str:

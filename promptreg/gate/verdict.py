@@ -8,6 +8,7 @@ from promptreg.checks.check import Need
 from promptreg.gate import accuracy, decision, steps, warnings
 from promptreg.gate.compared import ComparedCase, ComparedVersion, wrong_fields
 from promptreg.gate.early_stop import ALREADY_BLOCKED
+from promptreg.gate.evidence import Evidence
 from promptreg.gate.field_result import FieldResult
 from promptreg.gate.pairs import VersionPair
 from promptreg.gate.result import CaseResult, CheckOutcome, Result, Tally, VersionResult
@@ -18,6 +19,8 @@ from promptreg.reasons import Code, Reason
 from promptreg.run.case_run import CaseRun
 from promptreg.wording import plural
 
+_AS_BEFORE = ", as in the base"
+
 
 def conclude(
     versions: Sequence[ComparedVersion], result: Result, *, score_rules: bool
@@ -26,7 +29,7 @@ def conclude(
     blocks = [*_case_blocks(versions), *_broken_apps(versions)]
     for compared in versions:
         pair, version = compared.pair, compared.pair.version
-        cases = [_case_result(version, each) for each in compared.cases]
+        cases = [_case_result(pair, each) for each in compared.cases]
         floors = score_rules and version.active and pair.complete
         fields = accuracy.field_results(compared, [case.fields for case in cases], floors=floors)
         result.fields += fields
@@ -55,10 +58,14 @@ def _case_blocks(versions: Sequence[ComparedVersion]) -> Iterator[Reason]:
     for compared in versions:
         blocking = (each for each in compared.cases if each.ruling.blocking)
         for each in sorted(blocking, key=lambda each: each.was_passed_over):
+            failed_before = each.base_run and each.base_run.outcome == "fail"
+            is_old = failed_before and each.change == "unchanged" and each.pair.unchanged
             if each.case.severity not in compared.pair.target.config.must_pass:
-                causes["case", "broke schema.json"] += 1
+                was_broken = is_old and each.base_run and each.base_run.breaks_schema
+                causes["case", "broke schema.json" + (_AS_BEFORE if was_broken else "")] += 1
             else:
                 verb = "regressed" if each.change == "regressed" else "failed"
+                verb += _AS_BEFORE if is_old else ""
                 verb = "failed and went unconfirmed" if each.was_passed_over else verb
                 causes["must-pass case", verb] += 1
     for (noun, verb), count in causes.items():
@@ -96,7 +103,7 @@ def _accuracy_block(version: Version, field: FieldResult) -> Reason:
     return Reason(Code.UNDER_MIN_ACCURACY, text)
 
 
-def _case_result(version: Version, compared: ComparedCase) -> CaseResult:
+def _case_result(pair: VersionPair, compared: ComparedCase) -> CaseResult:
     case, run, base_run, ruling = compared.case, compared.run, compared.base_run, compared.ruling
     reply, base_reply = run.reply, base_run.reply if base_run else None
     deciding = run.deciding_sample
@@ -111,8 +118,8 @@ def _case_result(version: Version, compared: ComparedCase) -> CaseResult:
     now, before = run.transcript, base_run.transcript if base_run else None
     has_steps = steps.tells_more(now) or steps.tells_more(before)
     return CaseResult(
-        version.prompt,
-        version.name,
+        pair.version.prompt,
+        pair.version.name,
         case.id,
         case.category,
         case.severity,
@@ -145,6 +152,7 @@ def _case_result(version: Version, compared: ComparedCase) -> CaseResult:
         parting=steps.parting(before, now) if has_steps else None,
         fields=accuracy.case_fields(compared),
         attachments=case.attachments,
+        evidence=Evidence(pair, compared),
     )
 
 

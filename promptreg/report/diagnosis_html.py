@@ -1,14 +1,19 @@
-"""HTML for coverage (the prompt, shaded) and for history (a chart of the score)."""
+"""HTML for coverage (the prompt, shaded) and for history (the score, and its changes)."""
 
 from collections.abc import Iterator
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from promptreg.diagnose.coverage import Coverage, VersionCoverage
 from promptreg.diagnose.history import History, Point
 from promptreg.report import phrases
 from promptreg.report.html_page import page
+from promptreg.wording import some
 
-_WIDTH, _HEIGHT, _LEFT, _MARGIN = 720, 240, 52, 28
+# The chart's height is in pixels. Across, it is in percent, so that its text never shrinks.
+_HEIGHT, _MARGIN = 200, 14
+_MOST_CASES_NAMED = 10
+_NOTES = {"unguarded": "unguarded", "unknown": "not measured"}
 
 
 class _Line(NamedTuple):
@@ -17,8 +22,20 @@ class _Line(NamedTuple):
     note: str = ""
 
 
-class _Dot(NamedTuple):
+class _Entry(NamedTuple):
+    """A point, and how it differs from the last one before it that has a score."""
+
     point: Point
+    # In percentage points. None if either score is unknown.
+    change: float | None = None
+    # The ids of the cases, by what happened to them.
+    cases: tuple[tuple[str, str], ...] = ()
+    # That earlier point, unless it is the same version in the commit just before.
+    against: str = ""
+
+
+class _Dot(NamedTuple):
+    entry: _Entry
     x: float
     y: float
 
@@ -27,7 +44,7 @@ class _Chart(NamedTuple):
     """Oldest first, a step for each commit."""
 
     dots: list[_Dot]
-    lines: list[list[_Dot]]
+    lines: list[tuple[_Dot, _Dot]]
 
 
 def render_coverage(report: Coverage) -> str:
@@ -51,7 +68,7 @@ def _shaded(version: VersionCoverage, file: str) -> Iterator[_Line]:
     for number, text in enumerate(version.files[file].removesuffix("\n").split("\n"), 1):
         if each := by_line.get(number):
             shade = "guarded" if each.guarded_by else "unguarded" if each.measured else "unknown"
-            note = (each.guarded_by or shade) if number == each.first_line else ""
+            note = (each.guarded_by or _NOTES[shade]) if number == each.first_line else ""
             yield _Line(text, shade, note)
         else:
             yield _Line(text)
@@ -60,16 +77,50 @@ def _shaded(version: VersionCoverage, file: str) -> Iterator[_Line]:
 def render_history(report: History) -> str:
     prompts = []
     for name in sorted({point.prompt for point in report.points}):
-        points = [point for point in report.points if point.prompt == name]
-        prompts.append((name, points, _chart(points[::-1])))
+        entries = list(_entries([each for each in report.points[::-1] if each.prompt == name]))
+        prompts.append((name, entries[::-1], _chart(entries)))
     return page(
         "history.html",
         report,
         "Scores over time",
         prompts=prompts,
         score=_score,
-        frame={"width": _WIDTH, "height": _HEIGHT, "left": _LEFT, "right": _WIDTH - _MARGIN},
+        height=_HEIGHT,
         levels={f"{level:.0%}": _y(level) for level in (0, 0.25, 0.5, 0.75, 1)},
+    )
+
+
+def _entries(points: list[Point]) -> Iterator[_Entry]:
+    """Oldest first. A new version is held to the newest one of the commit before."""
+    scored: dict[str, Point] = {}
+    last_commit = ""
+    for commit, group in groupby(points, key=lambda point: point.commit):
+        own = list(group)
+        for point in own:
+            before = scored.get(point.version) or next(iter(scored.values()), None)
+            yield _entry(point, before, last_commit) if before else _Entry(point)
+        scored = {each.version: each for each in own if each.score is not None} or scored
+        last_commit = commit
+
+
+def _entry(point: Point, before: Point, last_commit: str) -> _Entry:
+    if point.score is None or before.score is None:
+        return _Entry(point)
+    passed, failed = set(before.passing), set(before.failing)
+    ran_before, ran = passed | failed, {*point.passing, *point.failing}
+    cases = {
+        "regressed": [name for name in point.failing if name in passed],
+        "fixed": [name for name in point.passing if name in failed],
+        "added": sorted(ran - ran_before),
+        "removed or skipped": sorted(ran_before - ran),
+    }
+    version = before.version if before.version != point.version else ""
+    commit = before.commit[:7] if before.commit != last_commit else ""
+    return _Entry(
+        point,
+        100 * (point.score - before.score),
+        tuple((what, some(names, _MOST_CASES_NAMED)) for what, names in cases.items() if names),
+        " at ".join(filter(None, (version, commit))),
     )
 
 
@@ -79,23 +130,17 @@ def _score(point: Point) -> str:
 
 
 def _y(score: float) -> float:
-    return round(_HEIGHT - _MARGIN - score * (_HEIGHT - 1.5 * _MARGIN), 1)
+    return round(_HEIGHT - 2 * _MARGIN - score * (_HEIGHT - 3 * _MARGIN), 1)
 
 
-def _chart(points: list[Point]) -> _Chart:
+def _chart(entries: list[_Entry]) -> _Chart:
     """The line follows each commit's newest version. A commit with no score breaks it."""
-    commits = list(dict.fromkeys(point.commit for point in points))
-    step = (_WIDTH - _LEFT - _MARGIN) / max(len(commits) - 1, 1)
-    newest_versions = {point.commit: point for point in reversed(points)}
+    commits = [list(own) for _, own in groupby(entries, key=lambda entry: entry.point.commit)]
     dots = []
-    lines: list[list[_Dot]] = [[]]
-    for point in points:
-        x = round(_LEFT + commits.index(point.commit) * step, 1)
-        is_on_line = point is newest_versions[point.commit]
-        if point.score is not None:
-            dots.append(_Dot(point, x, _y(point.score)))
-            if is_on_line:
-                lines[-1].append(dots[-1])
-        elif is_on_line:
-            lines.append([])
-    return _Chart(dots, [line for line in lines if len(line) > 1])
+    on_line: list[_Dot | None] = []
+    for number, own in enumerate(commits):
+        x = round(100 * number / max(len(commits) - 1, 1), 2)
+        scored = [_Dot(e, x, _y(e.point.score)) for e in own if e.point.score is not None]
+        dots += scored
+        on_line.append(scored[0] if own[0].point.score is not None else None)
+    return _Chart(dots, [(start, end) for start, end in pairwise(on_line) if start and end])

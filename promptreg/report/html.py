@@ -1,138 +1,108 @@
 """A run of the gate as one HTML page: regressions first, with old and new reply side by side."""
 
-import re
-from collections.abc import Iterator
-from difflib import SequenceMatcher
-from typing import Literal, NamedTuple
+from collections import Counter
+from typing import NamedTuple
+from urllib.parse import urlencode
 
-from promptreg.gate.result import CaseResult, Result, VersionResult
-from promptreg.report import phrases, steps_text
-from promptreg.report.field_tables import Table, field_tables
+from promptreg.checks.case import SEVERITIES
+from promptreg.gate.field_result import FieldResult
+from promptreg.gate.result import Result, VersionResult
+from promptreg.report import html_case, phrases
+from promptreg.report.escaping import one_line
+from promptreg.report.field_tables import Table, accuracy_table, confusion_table
+from promptreg.report.html_case import STATUSES, Card
+from promptreg.report.html_marks import Span
 from promptreg.report.html_page import page
+from promptreg.report.html_store import LONG, Store
 from promptreg.report.model_table import model_table
 
-_TONES = {"FIXED": "good", "NEW": "good", "PASSED": "good", "SKIPPED": "faint", "REMOVED": "faint"}
-_MOST_OPEN = 20
-# Finding differences takes time that grows with the square of the length.
-_MOST_WORDS_COMPARED = 3000
-# Below this, marks would cover nearly everything and show nothing.
-_LEAST_LIKENESS = 0.25
+# The filters in the page's order, by the name that each has in the URL.
+_FILTERS = {
+    "status": "Status",
+    "version": "Version",
+    "model": "Model",
+    "change": "Change",
+    "outcome": "Outcome",
+    "severity": "Severity",
+    "category": "Category",
+    "field": "Wrong field",
+}
+_ORDERS = {"status": STATUSES, "severity": list(SEVERITIES)}
 
-_Change = Literal["added", "removed"] | None
 
-
-class _Span(NamedTuple):
-    text: str
-    change: _Change = None
+class _Field(NamedTuple):
+    cells: list[str]
+    # In points. None if the base's accuracy is not known.
+    change: float | None
+    wrong: int
+    # To the cases in which it is wrong.
+    link: str
 
 
 class _Version(NamedTuple):
     title: str
     total: int
     score: str
-    diff: list[_Span]
-    field_tables: list[Table]
-
-
-class _Card(NamedTuple):
-    case: CaseResult
-    label: str
-    tone: str
-    # Empty if the run has only one.
-    version: str
-    is_open: bool
-    # What the page's filters select by.
-    facets: dict[str, str]
-    warnings: list[str]
-    replies: dict[str, list[_Span]]
-    steps: str
+    diff: list[Span]
+    field_header: list[str]
+    fields: list[_Field]
+    confusions: list[Table]
 
 
 def render(result: Result) -> str:
     is_dry_run = result.plan is not None
-    cards = [] if is_dry_run else list(_cards(result))
+    cards = [] if is_dry_run else list(html_case.cards(result))
+    counts = Counter(card.status for card in cards)
     return page(
         "gate.html",
         result,
         phrases.plan(result) or phrases.verdict(result),
         versions=[] if is_dry_run else [_version(each, result) for each in result.versions],
         models=model_table(result),
+        counts={status: counts[status] for status in STATUSES if counts[status]},
         cards=cards,
         filters=_filters(cards),
+        filter_labels=_FILTERS,
+        details=html_case.details,
+        tone=html_case.tone_of,
+        store=Store(),
+        long=LONG,
     )
 
 
 def _version(version: VersionResult, result: Result) -> _Version:
-    score = phrases.score(version).replace("->", "\u2192")
-    diff = [_diff_line(line) for line in version.diff.split("\n")] if version.diff else []
-    tables = field_tables(result.fields_of(version))
-    return _Version(phrases.title(version), version.tally.total, score, diff, tables)
+    fields = result.fields_of(version)
+    header, *rows = accuracy_table(fields)
+    only = {"version": one_line(version.label)} if len(result.versions) > 1 else {}
+    return _Version(
+        phrases.title(version),
+        version.tally.total,
+        phrases.score(version).replace("->", "\u2192"),
+        [_diff_line(line) for line in version.diff.split("\n")] if version.diff else [],
+        [name.capitalize() for name in header],
+        [_field(field, cells, only) for field, cells in zip(fields, rows, strict=True)],
+        list(filter(None, (confusion_table(each) for each in fields if each.confusion))),
+    )
 
 
-def _diff_line(line: str) -> _Span:
+def _field(field: FieldResult, cells: list[str], only: dict[str, str]) -> _Field:
+    change = None if field.base is None or field.target is None else field.target - field.base
+    link = "#" + urlencode({**only, "field": one_line(field.field)})
+    return _Field(cells, change and 100 * change, field.checked - field.correct, link)
+
+
+def _diff_line(line: str) -> Span:
     if line.startswith(("--- ", "+++ ")) or not line.startswith(("-", "+")):
-        return _Span(line)
-    return _Span(line, "added" if line.startswith("+") else "removed")
+        return Span(line)
+    return Span(line, "added" if line.startswith("+") else "removed")
 
 
-def _cards(result: Result) -> Iterator[_Card]:
-    paths = {(each.prompt, each.version, each.model): each.label for each in result.versions}
-    for number, case in enumerate(phrases.worst_first(result.cases)):
-        label = phrases.label(case)
-        yield _Card(
-            case,
-            label,
-            tone=_TONES.get(label, "bad" if case.blocking or label == "ERROR" else "wary"),
-            version=paths[case.prompt, case.version, case.model] if len(paths) > 1 else "",
-            is_open=number < _MOST_OPEN and (case.blocking or case.change == "regressed"),
-            facets=_facets(case),
-            warnings=[each for each in (case.excuse, *case.warnings) if each],
-            replies=_replies(case),
-            steps=steps_text.as_text(case),
-        )
-
-
-def _facets(case: CaseResult) -> dict[str, str]:
-    return {
-        **({"model": case.model} if case.model else {}),
-        "change": case.change or "not compared",
-        "outcome": case.outcome,
-        "severity": case.severity,
-        "category": case.category or "(none)",
-    }
-
-
-def _filters(cards: list[_Card]) -> dict[str, list[str]]:
-    names = cards[0].facets if cards else {}
-    return {name: sorted({card.facets[name] for card in cards}) for name in names}
-
-
-def _replies(case: CaseResult) -> dict[str, list[_Span]]:
-    if case.reply is None:
-        return {}
-    if case.base_reply is None or case.base_reply == case.reply:
-        return {"Reply": [_Span(case.reply)]}
-    was, now = _word_differences(case.base_reply, case.reply)
-    return {"Was": was, "Now": now}
-
-
-def _word_differences(before: str, after: str) -> tuple[list[_Span], list[_Span]]:
-    old, new = (re.findall(r"\S+\s*|\s+", text) for text in (before, after))
-    if max(len(old), len(new)) > _MOST_WORDS_COMPARED:
-        return [_Span(before)], [_Span(after)]
-    matcher = SequenceMatcher(None, [word.strip() for word in old], [word.strip() for word in new])
-    if matcher.ratio() < _LEAST_LIKENESS and len(old) + len(new) > 60:
-        return [_Span(before)], [_Span(after)]
-    left, right = [], []
-    for action, i, old_end, j, new_end in matcher.get_opcodes():
-        left += _marked("".join(old[i:old_end]), None if action == "equal" else "removed")
-        right += _marked("".join(new[j:new_end]), None if action == "equal" else "added")
-    return left, right
-
-
-def _marked(text: str, change: _Change) -> list[_Span]:
-    """The white space after the last word is left unmarked."""
-    words = text.rstrip()
-    if not change or not words:
-        return [_Span(text)]
-    return [_Span(words, change), _Span(text[len(words) :])]
+def _filters(cards: list[Card]) -> dict[str, list[str]]:
+    """Each with its values. One that could hide no case is left out."""
+    filters = {}
+    for name in _FILTERS:
+        counts = Counter(value for card in cards for value in card.facets.get(name, ()))
+        is_linked_to = name in ("status", "field")
+        if counts and (is_linked_to or min(counts.values()) < len(cards)):
+            filters[name] = [each for each in _ORDERS.get(name, sorted(counts)) if each in counts]
+    return filters

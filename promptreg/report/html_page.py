@@ -17,7 +17,7 @@ from promptreg.wording import plural
 def page(template: str, report: Report, heading: str, **values: object) -> str:
     """`template` extends page.html."""
     environment = _environment()
-    script = environment.get_template("filters.js").render()
+    script = environment.get_template("page.js").render()
     article = "the " if report.target in ("index", "work tree") else ""
     return environment.get_template(template).render(
         values,
@@ -25,7 +25,7 @@ def page(template: str, report: Report, heading: str, **values: object) -> str:
         heading=heading,
         facts=[
             f"promptreg on {article}{report.target}",
-            report.timestamp,
+            report.timestamp.replace("T", " ").replace("+00:00", " UTC"),
             phrases.spending(report),
         ],
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -46,7 +46,9 @@ def _environment() -> Environment:
     )
     # No template may opt out of escaping.
     del environment.filters["safe"]
-    environment.filters.update(plural=plural, split_at_code=re.compile("`([^`]+)`").split)
+    environment.filters.update(
+        plural=plural, split_at_code=re.compile("`([^`]+)`").split, tuple=tuple
+    )
     return environment
 
 

@@ -53,7 +53,7 @@ def test_markup_shows_a_hostile_step_as_text(broken, server, form):
     hostile = "</pre></failure><b>\n\n# x\x1b[2J"
     server.answer = lambda call: hostile if call.user == "done" else agent(call)
     written = broken.run("check", "--format", form).stdout
-    assert PARTED in written and "step 6 tool" in written
+    assert PARTED in written and ("Step 6" if form == "html" else "step 6 tool") in written
     assert "&lt;b&gt;" in written and "<b>" not in written and "\x1b" not in written
     if form == "junit":
         assert f"model  {REFUND}" in ElementTree.fromstring(written).find(".//failure").text

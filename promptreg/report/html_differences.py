@@ -1,0 +1,109 @@
+"""The words in which two texts differ, at any length.
+
+difflib's time grows with the square of the length. So long texts are first aligned at the phrases
+that occur once in each, and difflib is given only what lies between those.
+"""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from promptreg.checks.json_spans import Range
+
+# Chinese and Japanese have no spaces, so each of their characters counts as a word.
+_UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
+_WORD = re.compile(rf"[^\s!-/:-@\[-`{{-~{_UNSPACED}]+|\S")
+_MOST_WORDS_AT_ONCE = 300
+_PHRASE = 3
+# Below this share of common words, marks would cover nearly everything and show nothing.
+_LEAST_LIKENESS = 0.25
+_FEW_WORDS = 60
+
+# The number of a word in the old text, and of the same word in the new one.
+_Pair = tuple[int, int]
+
+
+class Differences(NamedTuple):
+    old: list[Range]
+    new: list[Range]
+    # Why nothing is marked in two texts that differ.
+    note: str = ""
+
+
+@lru_cache(maxsize=64)
+def differences(before: str, after: str) -> Differences:
+    old, new = (list(_WORD.finditer(text)) for text in (before, after))
+    old_words, new_words = ([word[0] for word in each] for each in (old, new))
+    if old_words == new_words:
+        return Differences([], [], "They differ only in white space." if before != after else "")
+    pairs = list(_common(old_words, new_words))
+    total = len(old) + len(new)
+    if total > _FEW_WORDS and 2 * len(pairs) < _LEAST_LIKENESS * total:
+        return Differences([], [], "They have little in common, so no changed words are marked.")
+    return Differences(_rest(old, [i for i, _ in pairs]), _rest(new, [j for _, j in pairs]))
+
+
+def _rest(words: list[re.Match[str]], kept: list[int]) -> list[Range]:
+    """Each stretch of the words that are not kept."""
+    gaps = pairwise([-1, *kept, len(words)])
+    return [(words[a + 1].start(), words[b - 1].end()) for a, b in gaps if b - a > 1]
+
+
+def _common(old: Sequence[str], new: Sequence[str]) -> Iterator[_Pair]:
+    is_long = max(len(old), len(new)) > _MOST_WORDS_AT_ONCE
+    i = j = 0
+    for next_i, next_j in _anchors(old, new) if is_long else ():
+        if i < next_i and j < next_j:
+            yield from _between(old[i:next_i], new[j:next_j], i, j)
+        yield next_i, next_j
+        i, j = next_i + 1, next_j + 1
+    yield from _between(old[i:], new[j:], i, j)
+
+
+def _unique_phrases(words: Sequence[str]) -> dict[tuple[str, ...], int]:
+    phrases = list(zip(*(words[at:] for at in range(_PHRASE)), strict=False))
+    counts = Counter(phrases)
+    return {phrase: at for at, phrase in enumerate(phrases) if counts[phrase] == 1}
+
+
+def _anchors(old: Sequence[str], new: Sequence[str]) -> list[_Pair]:
+    """The longest chain of unique phrases that both texts have in the same order."""
+    in_new = _unique_phrases(new)
+    pairs = [(i, in_new[phrase]) for phrase, i in _unique_phrases(old).items() if phrase in in_new]
+    # For each length, the chain of that length which ends earliest in the new text.
+    ends: list[_Pair] = []
+    previous: dict[_Pair, _Pair | None] = {}
+    for pair in pairs:
+        length = bisect_left(ends, pair[1], key=lambda end: end[1])
+        previous[pair] = ends[length - 1] if length else None
+        ends[length : length + 1] = [pair]
+    chain = ends[-1:]
+    while chain and (earlier := previous[chain[-1]]):
+        chain.append(earlier)
+    return chain[::-1]
+
+
+def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
+    parting = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(parting, min(len(old), len(new)))
+
+
+def _between(old: Sequence[str], new: Sequence[str], i: int, j: int) -> Iterator[_Pair]:
+    """Of two stretches that start at the words `i` and `j`. A long one is taken in parts."""
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    yield from ((i + at, j + at) for at in range(head))
+    old_size, new_size = len(old) - head - tail, len(new) - head - tail
+    parts = max(old_size, new_size) // _MOST_WORDS_AT_ONCE + 1
+    cuts = [(head + old_size * n // parts, head + new_size * n // parts) for n in range(parts + 1)]
+    for (a, b), (old_end, new_end) in pairwise(cuts):
+        for block in SequenceMatcher(None, old[a:old_end], new[b:new_end]).get_matching_blocks():
+            # Punctuation or one letter amid changes is common to both only by chance.
+            if sum(map(str.isalnum, "".join(old[a + block.a : a + block.a + block.size]))) > 1:
+                yield from ((i + a + block.a + n, j + b + block.b + n) for n in range(block.size))
+    yield from ((i + len(old) - at, j + len(new) - at) for at in range(tail, 0, -1))

@@ -1,0 +1,146 @@
+"""Why a case fails or used to, and the text of its replies that shows it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from promptreg.checks import locating
+from promptreg.checks.case import EXPECTED_KEY
+from promptreg.checks.check import AnyCheck
+from promptreg.checks.grading import SCHEMA, WHOLE_REPLY, CheckResult
+from promptreg.checks.json_spans import Range
+from promptreg.checks.kinds.structure import accepts_fences
+from promptreg.checks.kinds.tools import NO_TOOL_CALL, TOOL_CALL, tools_named
+from promptreg.checks.transcript import Transcript
+from promptreg.gate.evidence import Side
+from promptreg.replies.reply import Reply
+from promptreg.report.html_marks import Mark, Marks, Style, styled
+from promptreg.run.case_run import Sample
+from promptreg.wording import quote, some
+
+
+class Finding(NamedTuple):
+    # Every second part is a regular expression.
+    parts: list[str]
+    # The check's kind, if a check gave the reason.
+    kind: str = ""
+    # What its patterns matched.
+    matched: str = ""
+
+
+class _Located(NamedTuple):
+    # A reply, as it is shown.
+    text: str
+    ranges: list[Range]
+
+
+def faults(sample: Sample) -> list[CheckResult]:
+    return [each for each in sample.results if each.outcome.status in ("fail", "warn")]
+
+
+def _turns(side: Side, sample: Sample, check: AnyCheck | None) -> Iterator[Transcript]:
+    """Those that the check reads. Without a check, every turn."""
+    reached = sample.transcript.each_turn if sample.transcript else ()
+    for turn, transcript in zip(side.case.turns, reached, strict=False):
+        if check is None or any(check is each for each in turn.checks):
+            yield transcript
+
+
+def _breaking(side: Side, sample: Sample, result: CheckResult) -> Iterator[_Located]:
+    check, fences = result.check, accepts_fences(side.case)
+    for turn in _turns(side, sample, check):
+        reply = turn.reply
+        if check and check.kind in (TOOL_CALL, NO_TOOL_CALL):
+            for step in [each for _, each in turn.calls] or [reply]:
+                yield _Located(step.shown, list(_calls(step, tools_named(check))))
+        elif check:
+            yield _Located(reply.shown, locating.breaking(check, reply.answer, fences=fences))
+        elif turn.failure and len(reply.tool_calls) == 1:  # the run ended at this call
+            yield _Located(reply.shown, list(_calls(reply, ())))
+        elif result.kind == SCHEMA and side.schema and not (reply.tool_calls or reply.refusal):
+            breach = locating.schema_breach(side.schema.body, reply.answer, fences=fences)
+            yield _Located(reply.shown, breach)
+
+
+def _calls(reply: Reply, names: Sequence[str]) -> Iterator[Range]:
+    """Those of the named tools, or without names all."""
+    end = len(reply.answer)
+    for call in reply.tool_calls:
+        written = f"{call.name}({call.arguments})"
+        end = reply.shown.index(written, end) + len(written)
+        if not names or call.name in names:
+            yield end - len(written), end
+
+
+def _meeting(side: Side, check: AnyCheck) -> Iterator[_Located]:
+    """In the reply that is shown for this side, if the check passed there."""
+    sample = side.run.deciding_sample
+    if sample is None:
+        return
+    for _, outcome, own in sample.results:
+        for turn in _turns(side, sample, own) if own == check and outcome.status == "pass" else ():
+            yield _Located(turn.reply.shown, locating.meeting(check, turn.reply.answer))
+
+
+def marks_of(side: Side | None, other: Side | None) -> Marks:
+    """What broke a check on this side, and what meets one that the other side failed."""
+    if side is None:
+        return {}
+    found: dict[str, dict[Mark, None]] = {}
+
+    def add(places: Iterator[_Located], style: Style) -> None:
+        for text, ranges in places:
+            found.setdefault(text, {}).update(dict.fromkeys(styled(ranges, style)))
+
+    for sample in (*side.run.samples, *side.run.measured):
+        for result in faults(sample):
+            add(_breaking(side, sample, result), "broke")
+    failed = other.run.deciding_sample if other else None
+    for result in faults(failed) if failed else ():
+        if result.check:
+            add(_meeting(side, result.check), "met")
+    return {text: list(marks) for text, marks in found.items()}
+
+
+def findings(
+    reasons: Sequence[str], side: Side | None, other: Side | None, other_name: str
+) -> list[Finding]:
+    """A reason may go on to say in how many samples it was given."""
+    samples = side.run.samples if side else ()
+    given = [
+        (fault, sample, result)
+        for sample in samples
+        for result in faults(sample)
+        for _, fault in result.faults()
+    ]
+    explained = []
+    for reason in reasons:
+        fitting = [each for each in given if reason.startswith(each[0])]
+        if side is None or not fitting:
+            explained.append(Finding([reason]))
+            continue
+        _, sample, result = max(fitting, key=lambda each: len(each[0]))
+        kind = "" if result.kind in (WHOLE_REPLY, EXPECTED_KEY) else result.kind
+        patterns = locating.patterns_of(result.check) if result.check else []
+        matched = _matched(side, sample, result, other, other_name) if patterns else ""
+        explained.append(Finding(_split_at(patterns, reason), kind, matched))
+    return explained
+
+
+def _split_at(patterns: list[str], reason: str) -> list[str]:
+    written = (re.escape(f"/{each}/") for each in sorted(patterns, key=len, reverse=True))
+    return re.split(f"({'|'.join(written)})", reason) if patterns else [reason]
+
+
+def _matched(
+    side: Side, sample: Sample, result: CheckResult, other: Side | None, other_name: str
+) -> str:
+    if here := _quoted(_breaking(side, sample, result)):
+        return "" if here in result.outcome.reason else f"It matched {here}."
+    there = _quoted(_meeting(other, result.check)) if other and result.check else ""
+    return f"In {other_name} it matched {there}." if there else ""
+
+
+def _quoted(places: Iterator[_Located]) -> str:
+    texts = (text[start:end] for text, ranges in places for start, end in ranges if start < end)
+    return some([quote(each) for each in dict.fromkeys(texts)])

@@ -1,0 +1,137 @@
+"""A case's steps and its samples, with the base's beside the target's."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from promptreg.gate.evidence import Side
+from promptreg.gate.result import CaseResult
+from promptreg.gate.steps import INSTRUCTING, Said, Step
+from promptreg.report import steps_text
+from promptreg.report.html_marks import Comparison, Marks, Span, compare, spans
+from promptreg.run.case_run import Sample
+
+_STATUSES = {"pass": "passed", "warn": "passed", "fail": "failed", "error": "error"}
+
+
+class Message(NamedTuple):
+    role: str
+    text: Comparison
+    note: str = ""
+
+    @property
+    def instructs(self) -> bool:
+        return self.role in INSTRUCTING
+
+
+class ShownStep(NamedTuple):
+    messages: list[Message]
+    # The base's run is shown beside the target's.
+    has_sides: bool
+    # One of the runs had ended before this step.
+    is_one_sided: bool
+    # Set on the first step at which they part.
+    parting: str
+
+
+class SampleGroup(NamedTuple):
+    """The samples that gave the same reply, with the same outcome."""
+
+    title: str
+    status: str
+    reply: list[Span] | None
+    reasons: tuple[str, ...]
+
+
+class Samples(NamedTuple):
+    statuses: list[str]
+    groups: list[SampleGroup]
+
+
+def steps(case: CaseResult, base_marks: Marks, marks: Marks) -> Iterator[ShownStep]:
+    """Up to the parting, the target's run stands for both."""
+    parting = case.parting if case.parting and case.parting.at != "output" else None
+    both = zip_longest(case.base_steps if parting else (), case.steps)
+    for number, (was, now) in enumerate(both, 1):
+        has_sides = parting is not None and number >= parting.step
+        # The edit itself changes the first request, and the prompt's diff shows that.
+        compares_sent = has_sides and not (number == 1 and was and now)
+        messages = list(_sent(was, now) if compares_sent else _own(now.sent if now else ()))
+        old = was.reply if was and has_sides else None
+        text = compare(old, now.reply if now else None, base_marks, marks)
+        messages.append(Message("model", text, _cut_off(was if has_sides else None, now)))
+        where = steps_text.where_they_part(parting) if parting and number == parting.step else ""
+        yield ShownStep(messages, has_sides, not (was and now), where)
+
+
+def _own(sent: Sequence[Said]) -> Iterator[Message]:
+    return (Message(each.role, Comparison(None, spans(each.text), True)) for each in sent)
+
+
+def _sent(was: Step | None, now: Step | None) -> Iterator[Message]:
+    yield from _own([each for each in (now.sent if now else ()) if each.role in INSTRUCTING])
+    old, new = ([e for e in s.sent if e.role not in INSTRUCTING] if s else [] for s in (was, now))
+    for before, after in zip_longest(old, new):
+        if before and after and before.role == after.role:
+            yield Message(after.role, compare(before.text, after.text, {}, {}))
+            continue
+        if before:
+            yield Message(before.role, Comparison(spans(before.text), None))
+        if after:
+            yield Message(after.role, Comparison(None, spans(after.text)))
+
+
+def _cut_off(was: Step | None, now: Step | None) -> str:
+    if now and now.cut_off:
+        return "Both were cut off." if was and was.cut_off else "The target's reply was cut off."
+    return "The base's reply was cut off." if was and was.cut_off else ""
+
+
+class _Drawn(NamedTuple):
+    status: str
+    reply: str | None
+    reasons: tuple[str, ...] = ()
+
+
+def _drawn(sample: Sample) -> _Drawn:
+    reasons = (each.outcome.reason for each in sample.results if each.outcome.status != "pass")
+    reply = sample.transcript.reply.shown if sample.transcript else None
+    return _Drawn(_STATUSES[sample.status], reply, tuple(dict.fromkeys(reasons)))
+
+
+def samples(target: Side, base: Side | None, base_marks: Marks, marks: Marks) -> dict[str, Samples]:
+    """By side. Empty if the replies that are shown anyway are all that there is."""
+    run = target.run
+    now = [_drawn(each) for each in max(run.samples, run.measured, key=len)]
+    was = [_drawn(each) for each in base.run.samples] if base else []
+    if run.appeal:
+        # An appeal keeps only the base's replies, and whether each passed.
+        known = {(each.status, each.reply): each for each in was}
+        kept = (("passed" if e.passed else "failed", e.reply.shown) for e in run.appeal.base)
+        was = [known.get(each, _Drawn(*each)) for each in kept]
+    if max(len(was), len(now)) < 2:
+        return {}
+    sides = {"Was": (was, base_marks), "Now": (now, marks)}
+    return {name: _grouped(*side) for name, side in sides.items() if side[0]}
+
+
+def _grouped(drawn: list[_Drawn], marks: Marks) -> Samples:
+    numbers: dict[_Drawn, list[int]] = {}
+    for number, each in enumerate(drawn, 1):
+        numbers.setdefault(each, []).append(number)
+    groups = [
+        SampleGroup(
+            _title(own),
+            status,
+            None if reply is None else spans(reply, marks.get(reply, ())),
+            reasons,
+        )
+        for (status, reply, reasons), own in numbers.items()
+    ]
+    return Samples([each.status for each in drawn], groups)
+
+
+def _title(numbers: list[int]) -> str:
+    if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
+        return f"Samples {numbers[0]} to {numbers[-1]}"
+    return f"Sample{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"

@@ -1,0 +1,6 @@
+"use strict";
+if (document.querySelector("#cases")) {
+{% include "long_text.js" %}
+{% include "search.js" %}
+{% include "filters.js" %}
+}
