@@ -62,6 +62,7 @@ def serving() -> Iterator[subprocess.Popen[bytes]]:
             sys.exit(f"Port {PORT} is in use. Stop what is listening there.")
     with (HOME / "server.log").open("wb") as log:
         command = [str(SERVER), "-m", str(WEIGHTS), *OPTIONS.split()]
+        command += ["--chat-template-file", str(HERE / "chat_template.jinja")]
         server = subprocess.Popen(
             command, stdout=log, stderr=log, env=os.environ | {"MKL_NUM_THREADS": "1"}
         )

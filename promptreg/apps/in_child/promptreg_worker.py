@@ -77,6 +77,8 @@ def _reply_of(value: Any) -> str:
 
 
 def _is_own(path: str) -> bool:
+    if os.path.dirname(path) == os.path.dirname(__file__):
+        return False  # promptreg may be installed from a folder of the same repository
     return os.path.realpath(path).startswith(_ROOT) and "-packages" + os.sep not in path
 
 

@@ -73,3 +73,15 @@ def test_expenses_example_replays_with_the_accuracy_that_its_readme_gives(projec
     assert correct == {"merchant": 28, "total": 29, "currency": 24, "category": 11}
     for name, count in correct.items():
         assert f"| `{name}` | {count} of 32 |" in project.read("README.md")
+
+
+def test_helpdesk_example_replays_and_an_edit_to_its_code_is_blocked(project, server, monkeypatch):
+    monkeypatch.setenv("PROMPTREG_OFFLINE", "1")
+    example(project, server, "helpdesk").save().run("install", "--allow-code")
+    report = project.check("--allow-code")
+    assert (report.code, report["summary"]["passed"], report["warnings"]) == (0, 3, [])
+
+    agent = "helpdesk/agent.py"
+    project.write(agent, project.read(agent).replace("CHARACTERS = 160", "CHARACTERS = 20"))
+    commit = project.commit()
+    assert commit.code == 1 and commit.says("3 must-pass cases regressed")
