@@ -95,7 +95,7 @@ def _require_model(name: Any) -> None:
     if isinstance(name, str) and _APPLICATION.match(name):
         raise NoEqual(
             f"the provider `{name}`, which is an agent or a script and not a model. "
-            "Name the model behind it in model.yaml"
+            "Name the model behind it in model.yaml, or run it under `apps`"
         )
 
 

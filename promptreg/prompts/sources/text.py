@@ -148,7 +148,7 @@ def dynamic(place: Place, what: str) -> Invalid:
         place,
         f"{what}, which cannot be known without running the code",
         "Move the text into a constant or a template, and refer to that. "
-        "`apps`, which would test the whole application, is not available yet.",
+        "Or test the code itself, under `apps`.",
     )
 
 

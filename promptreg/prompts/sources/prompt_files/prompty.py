@@ -28,7 +28,7 @@ from promptreg.replies.settings import Settings
 
 _REFERENCE = re.compile(r"\$\{(env|file):([^:]*)(?::(.*))?\}", re.IGNORECASE)
 _STYLES = {"": "jinja", "jinja2": "jinja", "mustache": "mustache"}
-_ELSEWHERE = "Leave this file out of `sources`."
+_ELSEWHERE = "Leave this file out of `sources`, and test the code that uses it under `apps`."
 
 
 def read(source: Source, overrides: Settings, reader: Reader) -> PromptTemplate:

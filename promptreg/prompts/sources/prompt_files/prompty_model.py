@@ -104,5 +104,8 @@ def _read_api(api: Entry, settings: FileSettings) -> None:
         return
     if api.text() != "responses":
         message = f"promptreg tests chat prompts, and this one is for `{api.text()}`"
-        raise api.wrong(message, "Leave this file out of `sources`.")
+        raise api.wrong(
+            message,
+            "Leave this file out of `sources`, and test the code that uses it under `apps`.",
+        )
     settings.read("api", api)
