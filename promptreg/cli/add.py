@@ -15,6 +15,7 @@ from promptreg.parsing.findings import Invalid
 from promptreg.parsing.scalars import to_data
 from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.parsing.yaml_writer import to_yaml
+from promptreg.prompts.app import App
 from promptreg.prompts.version import DEFAULT_PROMPT
 from promptreg.report.text import show_findings
 from promptreg.snapshot.states import WorkTree
@@ -91,6 +92,8 @@ def run(arguments: Namespace) -> int:
     if any(each.level == "error" for each in own):
         say(saved)
         return 1
+    if project.suite.config.apps:
+        command += " --allow-code"
     say(f"Run {'them' if arguments.logs else 'it'} with `promptreg check {command}`.")
     return 0
 
@@ -179,7 +182,10 @@ def _question(arguments: Namespace, prompt: Prompt) -> Json:
     if any("=" not in pair for pair in arguments.var):
         raise UsageError("Write a variable as --var NAME=VALUE.")
     variables = dict(pair.split("=", 1) for pair in arguments.var)
-    lacking = prompt.versions[-1].variables - variables.keys()
+    version = prompt.versions[-1]
+    # Only its code knows an application's variables, and most take `input`.
+    needed = {"input"} if isinstance(version, App) and not variables else version.variables
+    lacking = needed - variables.keys()
     text = arguments.input
     if text is None and (arguments.file or (lacking and not sys.stdin.isatty())):
         text = _read_input(arguments.file)

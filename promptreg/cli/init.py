@@ -112,8 +112,11 @@ def run(arguments: Namespace) -> int:
     else:
         files = {path: config_text, **_missing_prompt_files(suite, settings)}
     entry = _PRE_COMMIT_ENTRY
-    if suite.config.folder:
-        entry += f"        args: [--config, {path!r}]\n"
+    hook_arguments = ["--config", repr(path)] if suite.config.folder else []
+    if suite.config.apps:
+        hook_arguments.append("--allow-code")
+    if hook_arguments:
+        entry += f"        args: [{', '.join(hook_arguments)}]\n"
     if arguments.pre_commit:
         files[_PRE_COMMIT_FILE] = "repos:\n" + entry
     files = {name: text for name, text in files.items() if not (root / name).exists()}
@@ -230,8 +233,9 @@ def _next_steps(
     )
     if endpoint in PROVIDERS and PROVIDERS[endpoint].key_variable:
         yield f"  export {PROVIDERS[endpoint].key_variable}=..."
-    yield "  promptreg check      # runs the cases"
-    yield "  promptreg record     # stores the replies, so that CI needs no key"
+    flag = " --allow-code" if suite.config.apps else ""
+    yield f"  promptreg check{flag}      # runs the cases"
+    yield f"  promptreg record{flag}     # stores the replies, so that CI needs no key"
     if wrote_entry:
         yield "  pre-commit install   # guards every commit"
         yield _NEEDS_PATH
@@ -240,5 +244,5 @@ def _next_steps(
         yield from entry.splitlines()
         yield _NEEDS_PATH
     else:
-        yield "  promptreg install    # guards every commit"
+        yield f"  promptreg install{flag}    # guards every commit"
         yield "If you use the pre-commit framework, run `promptreg init --pre-commit` instead."

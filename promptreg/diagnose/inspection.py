@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from promptreg.checks.case import Case
 from promptreg.checks.grading import CheckResult
 from promptreg.checks.transcript import Transcript
-from promptreg.errors import UsageError
+from promptreg.errors import PromptregError, UsageError
 from promptreg.gate.changes import inputs
 from promptreg.gate.moves import load_former
 from promptreg.gate.options import Options
@@ -14,14 +14,25 @@ from promptreg.gate.plan import counterpart
 from promptreg.gate.preconditions import load_linted
 from promptreg.gate.project import Project
 from promptreg.gate.result import Report
-from promptreg.gate.steps import Parting, Step, parting, steps_of, tells_more
+from promptreg.gate.steps import (
+    MESSAGE_KEYS,
+    Parting,
+    Step,
+    model_calls,
+    parting,
+    steps_of,
+    tells_more,
+)
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
+from promptreg.prompts.app import App
 from promptreg.prompts.diff import changed_parts
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.version import Version
+from promptreg.reasons import Code
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
+from promptreg.run.case_run import CaseRun
 from promptreg.run.job import Job
 from promptreg.run.prompt_subject import PromptSubject
 from promptreg.run.runner import Runner
@@ -45,9 +56,10 @@ class Inspected:
     id: str
     severity: str
     place: str
-    endpoint: str
-    request: Json
-    key: str
+    # Of the first request. Empty if an application made none.
+    endpoint: str = ""
+    request: Json = field(default_factory=dict)
+    key: str = ""
     # Where its reply is stored, or why there is none.
     stored: str = ""
     reply: str | None = None
@@ -57,6 +69,8 @@ class Inspected:
     steps: tuple[Step, ...] = ()
     parting: Parting | None = None
     attachments: tuple[Attachment, ...] = ()
+    # Its end, if an application failed.
+    standard_error: str = ""
 
 
 @dataclass(kw_only=True)
@@ -86,54 +100,77 @@ def inspect_cases(snapshot: Snapshot, options: Options, text: str | None = None)
 def _inspect(
     project: Project, runner: Runner, version: Version, case: Case, text: str | None
 ) -> Inspected:
-    try:
-        request = PromptSubject(version).request(case)
-    except TemplateError as error:
-        raise UsageError(f"{version.path} cannot render {case.id}: {error}.") from None
     shown = Inspected(
-        version.path,
-        case.id,
-        case.severity,
-        str(case.place),
-        request.endpoint,
-        request.body,
-        request.key,
-        attachments=case.attachments,
+        version.path, case.id, case.severity, str(case.place), attachments=case.attachments
     )
+    request = None if isinstance(version, App) else _first_request(version, case)
+    if request:
+        shown.endpoint, shown.request, shown.key = request.endpoint, request.body, request.key
     job = ProjectVersion(project, version, project.stores(version, live=text is not None)).job(case)
-    graded: list[CheckResult] = []
-    if text is None:
+    if text is not None:
+        messages = request.messages if request else version.render(case.vars)
+        transcript = Transcript(tuple(messages), (), Reply(text))
+        (sample,) = runner.run([runner.grade(replace(job, case=case.turns[0]), transcript)])
+        shown.reply, shown.checks = text, _checks(case, sample.results)
+        return shown
+
+    (run,) = runner.run([settle(runner, job)])
+    if request:
         shown.stored = _whereabouts(project, runner, version, case, request)
-        (run,) = runner.run([settle(runner, job)])
-        if run.reply and (deciding := run.deciding_sample):
-            sample = deciding if deciding.transcript else run.samples[0]
-            shown.reply, shown.outcome, graded = run.reply.shown, run.outcome, sample.results
-            if case.sequel or tells_more(run.transcript):
-                shown.steps = steps_of(run.transcript)
-                shown.parting = parting(
-                    _run_in_head(project, runner, version, case), run.transcript
-                )
-        elif case.sequel and _where_stored(project, runner, version, request):
+        if case.sequel and not run.reply and _where_stored(project, runner, version, request):
             shown.stored += ", but a later step has no stored reply"
     else:
-        transcript = Transcript(tuple(request.messages), (), Reply(text))
-        job = replace(job, case=case.turns[0])
-        shown.reply, graded = text, runner.run([runner.grade(job, transcript)])[0].results
-    for kind, outcome, check in graded:
-        name = f"{kind} {quote(check.as_data()[kind], 60)}" if check else kind
-        shown.checks.append(
-            InspectedCheck(
-                name,
-                outcome.status,
-                outcome.reason if outcome.status != "pass" else "",
-                outcome.note,
-            )
+        _describe_application(shown, project, runner, version, run)
+    graded: list[CheckResult] = []
+    if run.reply and (deciding := run.deciding_sample):
+        sample = deciding if deciding.transcript else run.samples[0]
+        shown.reply, shown.outcome, graded = run.reply.shown, run.outcome, sample.results
+        if case.sequel or tells_more(run.transcript):
+            shown.steps = steps_of(run.transcript)
+            shown.parting = parting(_run_in_head(project, runner, version, case), run.transcript)
+    shown.checks = _checks(case, graded)
+    return shown
+
+
+def _first_request(version: Version, case: Case) -> Request:
+    try:
+        return PromptSubject(version).request(case)
+    except TemplateError as error:
+        raise UsageError(f"{version.path} cannot render {case.id}: {error}.") from None
+
+
+def _describe_application(
+    shown: Inspected, project: Project, runner: Runner, app: Version, run: CaseRun
+) -> None:
+    """Its first request is known only once it has run. The steps show that one's messages."""
+    if run.transcript is None:
+        if run.first_error.code not in (Code.NOT_STORED, Code.OFFLINE):
+            raise PromptregError(run.first_error.text)
+        shown.stored = "not cached: the application makes a request that has no stored reply"
+        return
+    shown.standard_error = run.transcript.standard_error
+    shown.stored = "given with no call to a model"
+    for request, _ in model_calls(run.transcript)[:1]:
+        settings = {name: request.body[name] for name in request.body if name not in MESSAGE_KEYS}
+        shown.endpoint, shown.request, shown.key = request.endpoint, settings, request.key
+        shown.stored = f"from replies {_where_stored(project, runner, app, request)}"
+
+
+def _checks(case: Case, graded: list[CheckResult]) -> list[InspectedCheck]:
+    checks = [
+        InspectedCheck(
+            f"{kind} {quote(check.as_data()[kind], 60)}" if check else kind,
+            outcome.status,
+            outcome.reason if outcome.status != "pass" else "",
+            outcome.note,
         )
+        for kind, outcome, check in graded
+    ]
     done = {id(each.check) for each in graded}
     for check in (check for check in case.all_checks if id(check) not in done):
         name = f"{check.kind} {quote(check.as_data()[check.kind.name], 60)}"
-        shown.checks.append(InspectedCheck(name, "not run"))
-    return shown
+        checks.append(InspectedCheck(name, "not run"))
+    return checks
 
 
 def _job_in_head(project: Project, version: Version, case: Case) -> Job | None:

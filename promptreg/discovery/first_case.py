@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from promptreg.parsing.field_types import Json
+from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 
 _SAMPLE = "Hello"
@@ -12,6 +13,8 @@ _SAMPLE = "Hello"
 def first_case(version: Version) -> Json:
     text = "\n".join(each.text for each in version.texts.values())
     names = sorted(version.variables - version.defaults.keys())
+    if isinstance(version, App):
+        names = ["input"]
     variables = {name: _shaped(name, text) for name in names}
     return {"id": "first-case", "vars": variables, "checks": [{"not_contains": "as an AI"}]}
 

@@ -15,7 +15,7 @@ from promptreg.replies.tool_messages import calls_in, is_among, shown
 
 INSTRUCTING = ("system", "developer")
 # Where each API keeps the messages, which are compared apart.
-_MESSAGE_KEYS = ("messages", "input", "contents", "instructions", "system", "systemInstruction")
+MESSAGE_KEYS = ("messages", "input", "contents", "instructions", "system", "systemInstruction")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ class Parting:
     request_changes: tuple[str, ...] = ()
 
 
-def _model_calls(transcript: Transcript | None) -> list[Call]:
+def model_calls(transcript: Transcript | None) -> list[Call]:
     """Without an application's embeddings, token counts and lists of models."""
     return [
         (request, reply)
@@ -60,14 +60,14 @@ def _model_calls(transcript: Transcript | None) -> list[Call]:
 
 def tells_more(transcript: Transcript | None) -> bool:
     """Whether its steps show more than the case's input and the reply do."""
-    if not (calls := _model_calls(transcript)):
+    if not (calls := model_calls(transcript)):
         return False
     (request, _), *later = calls
     return bool(later or request.relay) or any(m["role"] == "tool" for m in request.messages)
 
 
 def steps_of(transcript: Transcript | None) -> tuple[Step, ...]:
-    calls = _model_calls(transcript)
+    calls = model_calls(transcript)
     return tuple(
         Step(_sent(request, calls[:number]), reply.shown, reply.cut_off)
         for number, (request, reply) in enumerate(calls)
@@ -116,7 +116,7 @@ def parting(base: Transcript | None, target: Transcript | None) -> Parting | Non
     """
     if base is None or target is None or base is target:
         return None
-    old_calls, new_calls = _model_calls(base), _model_calls(target)
+    old_calls, new_calls = model_calls(base), model_calls(target)
     old_steps, new_steps = steps_of(base), steps_of(target)
     for old, new in _paired(old_calls, new_calls):
         if old is None or new is None:
@@ -169,5 +169,5 @@ def _changes(old: Request, new: Request) -> Iterator[str]:
             yield "tool result" if role == "tool" else f"{role} message"
     for name in new.keyed | old.keyed:
         # Each sample has a seed of its own.
-        if name not in (*_MESSAGE_KEYS, "seed") and old.keyed.get(name) != new.keyed.get(name):
+        if name not in (*MESSAGE_KEYS, "seed") and old.keyed.get(name) != new.keyed.get(name):
             yield name

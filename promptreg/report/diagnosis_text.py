@@ -167,13 +167,14 @@ def show_inspection(page: Page, report: Inspection) -> None:
     for case in report.cases:
         page.gap()
         page.line(f"{case.id}  {case.severity}  {case.place}  on {case.version}", "bold")
-        if case.stored:
+        if case.stored and case.key:
             page.gap()
             page.line(case.endpoint, label="request to ", label_colour="dim")
             for name, text in _request_parts(case.request):
                 page.block(text, label=f"  {name}: ".ljust(13), label_colour="dim")
             show_attachments(page, case.attachments)
             page.line(case.key, label="key ", label_colour="dim")
+        if case.stored:
             page.gap()
             page.prose(case.stored, label="reply ", label_colour="dim")
             if case.reply is not None:
@@ -189,6 +190,9 @@ def show_inspection(page: Page, report: Inspection) -> None:
             page.prose(check.check, label=check.status.upper().ljust(9), label_colour=colour)
             for detail in filter(None, (check.reason, check.judge_reason)):
                 page.prose(detail, label=" " * 9)
+        if case.standard_error:
+            page.gap()
+            page.block(case.standard_error, label="standard error ", label_colour="dim")
         if case.outcome:
             page.gap()
             page.prose(case.outcome, label="outcome ", label_colour="dim")
