@@ -9,7 +9,7 @@ _UNSAFE = re.compile(
 # CI runners obey such lines in a job's output.
 _RUNNER_COMMAND = re.compile(r"^([^\S\n]*)::|##(?=\[|vso\[|teamcity\[)", re.MULTILINE)
 # Before a space, a colon means nothing, nor a full stop after a word. Nor does a decimal point.
-_MARKDOWN_SYNTAX = re.compile(r"(?!(?:(?<!\d)\.|:)(?: |$)|(?<=\d)\.\d)[!-/:-@\[-`{-~]")
+_MARKDOWN_SYNTAX = re.compile(r"(?!(?:(?<!\d)(?<!www)\.|:)(?: |$)|(?<=\d)\.\d)[!-/:-@\[-`{-~]")
 # What starts a mention, an address or an emoji, or names an issue, a label or the like.
 _REFERENCE = re.compile(r'(?:[@#]|:(?! |$)|[!$%&~](?=[\w"])|GH-(?=\d))', re.IGNORECASE)
 

@@ -36,6 +36,10 @@ def test_a_command_in_a_message_can_be_copied():
     assert message("Run `git fetch origin a:b#1`.") == "Run `git fetch origin a:b#1`."
 
 
+def test_no_address_is_left_for_github_to_link():
+    assert "www." not in message("See www.example.com, or just www. today")
+
+
 def test_random_sections_fit_and_account_for_every_entry():
     chance = random.Random(8)
     for _ in range(100):
