@@ -10,6 +10,7 @@ from promptreg.gate.result import Result, VersionResult
 from promptreg.report import html_case, phrases
 from promptreg.report.escaping import one_line
 from promptreg.report.field_tables import Table, accuracy_table, confusion_table
+from promptreg.report.html_attachments import Figures
 from promptreg.report.html_case import STATUSES, Card
 from promptreg.report.html_marks import Span
 from promptreg.report.html_page import page
@@ -66,6 +67,7 @@ def render(result: Result) -> str:
         details=html_case.details,
         tone=html_case.tone_of,
         store=Store(),
+        figures=Figures(),
         long=LONG,
     )
 
