@@ -1,6 +1,6 @@
 """A case: what is asked, and what must hold of the reply."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from promptreg.checks.check import AnyCheck, Need
@@ -8,13 +8,14 @@ from promptreg.checks.turns import DEFAULT_MAX_STEPS, ToolResult, Turn
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Place
+from promptreg.read_only import read_only
 from promptreg.replies.messages import Message
 
 SEVERITIES = ("critical", "high", "medium", "low")
 EXPECTED_KEY = "expected"
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Case:
     id: str
     place: Place = field(repr=False, compare=False)

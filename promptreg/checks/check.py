@@ -9,6 +9,7 @@ from promptreg.checks.context import Context, Graders
 from promptreg.checks.outcome import Outcome
 from promptreg.parsing.field_types import FieldType, Json
 from promptreg.parsing.findings import Fault, Place
+from promptreg.read_only import read_only
 from promptreg.replies.messages import Message
 from promptreg.replies.request import Request
 
@@ -56,7 +57,7 @@ class CheckKind(Generic[V]):
         return self.name
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Check(Generic[V]):
     kind: CheckKind[V]
     value: V

@@ -1,16 +1,17 @@
 """What a case says beyond its first request: the tools' results, and the user's later turns."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from promptreg.checks.check import AnyCheck
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Place
+from promptreg.read_only import read_only
 
 DEFAULT_MAX_STEPS = 8
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class ToolResult:
     place: Place = field(repr=False, compare=False)
     name: str
@@ -22,7 +23,7 @@ class ToolResult:
         return [self.name, self.arguments, self.result]
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Turn:
     """An entry of `then`."""
 

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from fnmatch import fnmatchcase
 
 from promptreg.checks.case import Case
 from promptreg.errors import UsageError
 from promptreg.prompts.version import Version
+from promptreg.read_only import read_only
 from promptreg.run.runner import CallLimits
 
 
-@dataclass(frozen=True)
+@read_only
 class Filters:
     """A case must meet every filter that is given, by any one of its values."""
 
@@ -68,7 +69,7 @@ def _meets(wanted: Sequence[str], found: Sequence[str]) -> bool:
     return not wanted or bool({*map(str.casefold, wanted)} & {*map(str.casefold, found)})
 
 
-@dataclass(frozen=True)
+@read_only
 class Mode:
     refresh: bool = False
     strict: bool = False
@@ -76,7 +77,7 @@ class Mode:
     samples: int | None = None
 
 
-@dataclass(frozen=True)
+@read_only
 class Options:
     config: str | None = None
     filters: Filters = field(default_factory=Filters)

@@ -1,12 +1,13 @@
 """A version and its cases, each beside the base's."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.gate.project import Project
 from promptreg.prompts.version import Version
+from promptreg.read_only import read_only
 from promptreg.replies.replies import Stores
 from promptreg.run.job import Job
 from promptreg.suite.config import Config
@@ -48,7 +49,7 @@ class CasePair(NamedTuple):
     base: ProjectVersion | None = None
 
 
-@dataclass(frozen=True)
+@read_only
 class VersionPair:
     target: ProjectVersion
     base: ProjectVersion | None

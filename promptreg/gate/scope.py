@@ -7,11 +7,11 @@ remote's tip, and whatever it takes in from commits that are already pushed.
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from promptreg.errors import UsageError
+from promptreg.read_only import read_only
 from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot
@@ -27,7 +27,7 @@ class OtherBase(NamedTuple):
     replaced: bool = False
 
 
-@dataclass(frozen=True)
+@read_only
 class Scope:
     target: Snapshot
     base: Snapshot | None

@@ -1,9 +1,11 @@
 """A place in a user's file, and a fault found there."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Literal, NamedTuple
+
+from promptreg.read_only import read_only
 
 Pointer = tuple[str | int, ...]
 Position = tuple[int, int]
@@ -70,7 +72,7 @@ class Place(NamedTuple):
         return f"{self.file}:{self.position[0]}"
 
 
-@dataclass(frozen=True)
+@read_only
 class Fault:
     """What a loader or a lint rule found."""
 

@@ -2,12 +2,13 @@
 
 import os
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from promptreg.parsing.reader import join
+from promptreg.read_only import read_only
 from promptreg.reasons import Code
 from promptreg.replies import gateways
 from promptreg.replies.providers import PROVIDERS
@@ -18,7 +19,7 @@ _PLAIN_HOST = re.compile(r"[a-z0-9]+(?:(?:\.|-+)[a-z0-9]+)*")
 _CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
-@dataclass(frozen=True)
+@read_only
 class Route:
     url: str
     key_variable: str

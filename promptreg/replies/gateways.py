@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from urllib.parse import parse_qsl, quote_plus
+
+from promptreg.read_only import read_only
 
 Pairs = tuple[tuple[str, str], ...]
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+) *:[ \t]*([ -~]*)", re.ASCII)
@@ -17,7 +19,7 @@ class BadVariable(Exception):
     """Its message names the variable, and never the value."""
 
 
-@dataclass(frozen=True)
+@read_only
 class Additions:
     headers: Pairs = field(default=(), repr=False)
     query: Pairs = field(default=(), repr=False)

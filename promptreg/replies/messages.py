@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Place
+from promptreg.read_only import read_only
 
 # A `role`, a `content` that is text or a list of parts, and any `tool_calls` or `tool_call_id`.
 # This is the chat API's shape, in which users write `history`. It is kept as it was written,
@@ -22,7 +23,7 @@ def text_of(message: Message) -> str:
     return "\n".join(part.get("text") or f"[{part.get('type')}]" for part in content)
 
 
-@dataclass(frozen=True)
+@read_only
 class ReplySchema:
     body: Any
     place: Place = field(repr=False, compare=False)
@@ -35,7 +36,7 @@ class ReplySchema:
         return json.dumps(self.body)
 
 
-@dataclass(frozen=True)
+@read_only
 class Tool:
     written: Json
     place: Place = field(repr=False, compare=False)

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from promptreg.read_only import read_only
 from promptreg.reasons import Code, Reason
 from promptreg.replies.access import Access
 from promptreg.replies.budget import Budget
@@ -32,7 +33,7 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_AT_INBOX = 0.005
 
 
-@dataclass(frozen=True)
+@read_only
 class CallOptions:
     concurrency: int
     timeout: float

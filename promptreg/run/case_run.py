@@ -1,12 +1,12 @@
 """The samples that were drawn of one case on one version, and what they come to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from promptreg.checks.grading import SCHEMA, CheckResult
 from promptreg.checks.outcome import FieldOutcome, Status
 from promptreg.checks.transcript import Call, Transcript
+from promptreg.read_only import read_only
 from promptreg.reasons import Code, Reason
 from promptreg.replies.recordings import Line
 from promptreg.replies.reply import Reply
@@ -59,7 +59,7 @@ class Appeal(NamedTuple):
         return sum(line.passed for line in self.base)
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class CaseRun:
     outcome: CaseOutcome
     samples: tuple[Sample, ...] = ()

@@ -1,7 +1,7 @@
 """Runs cases. Every command that needs replies builds one Runner."""
 
 from collections.abc import Awaitable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Self, TypeVar
 
@@ -11,6 +11,7 @@ from promptreg.checks.context import Context, Graders
 from promptreg.checks.grading import WHOLE_REPLY, CheckResult, worst_status
 from promptreg.checks.outcome import BADNESS
 from promptreg.checks.transcript import Transcript
+from promptreg.read_only import read_only
 from promptreg.replies.access import Access, offline_by_environment, storage_folder
 from promptreg.replies.budget import Budget
 from promptreg.replies.progress import Progress
@@ -28,7 +29,7 @@ from promptreg.suite.config import Config
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@read_only
 class CallLimits:
     """None leaves a limit as promptreg.yaml has it."""
 

@@ -1,7 +1,7 @@
 """promptreg.yaml."""
 
 import posixpath
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from promptreg import limits
@@ -25,6 +25,7 @@ from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.app import AppDeclaration
 from promptreg.prompts.sources.declaration import SOURCES, Declaration
 from promptreg.prompts.sources.folder_layout import has_versions
+from promptreg.read_only import read_only
 from promptreg.replies.settings import (
     SETTINGS_FIELDS,
     TEMPLATE_SETTINGS,
@@ -39,7 +40,7 @@ from promptreg.suite.score_policy import SCORE_FIELDS, ScorePolicy
 CONFIG_NAMES = ("promptreg.yaml", "promptreg.yml")
 
 
-@dataclass(frozen=True)
+@read_only
 class Config:
     """Paths are relative to the top of the repository."""
 

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from promptreg import limits
 from promptreg.checks.case import Case
@@ -11,6 +11,7 @@ from promptreg.parsing.findings import Fault, Invalid, Source
 from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.sources.table import read_versions
 from promptreg.prompts.version import DEFAULT_PROMPT, Version
+from promptreg.read_only import read_only
 from promptreg.snapshot.files import Files
 from promptreg.suite.apps import read_apps, refuse_prompt_fields
 from promptreg.suite.case_files import NotCases, read_cases, too_many_cases
@@ -19,7 +20,7 @@ from promptreg.suite.fixtures import CaseFile, find_case_files
 from promptreg.wording import did_you_mean, plural, some
 
 
-@dataclass(frozen=True)
+@read_only
 class Prompt:
     name: str
     versions: tuple[Version, ...]
@@ -33,7 +34,7 @@ class Prompt:
     unread_ids: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True)
+@read_only
 class Suite:
     config: Config
     prompts: dict[str, Prompt]

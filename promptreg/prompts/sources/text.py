@@ -1,7 +1,7 @@
 """A text as code or a data file builds it, each piece knowing where it is written."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 from unicodedata import east_asian_width
@@ -9,6 +9,7 @@ from unicodedata import east_asian_width
 from promptreg import limits
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.prompts.templates.template import Field, Habits, Step, Template, marker_pattern
+from promptreg.read_only import read_only
 
 
 class Piece(NamedTuple):
@@ -18,7 +19,7 @@ class Piece(NamedTuple):
     place: Place
 
 
-@dataclass(frozen=True)
+@read_only
 class Text:
     pieces: tuple[Piece, ...]
     place: Place

@@ -3,13 +3,14 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from promptreg.parsing.findings import Place, Source
 from promptreg.prompts.templates.errors import MissingVariable
 from promptreg.prompts.templates.styles import style_named
+from promptreg.read_only import read_only
 
 Variables = Mapping[str, Any]
 
@@ -29,7 +30,7 @@ class Habits(NamedTuple):
     root: str | None = None
 
 
-@dataclass(frozen=True)
+@read_only
 class Field:
     """What an f-string or a template literal computes from the case's variables."""
 
@@ -49,7 +50,7 @@ def marker_pattern(fields: Iterable[Field]) -> re.Pattern[str]:
     return re.compile("|".join(map(re.escape, markers)) or "(?!)")
 
 
-@dataclass(frozen=True)
+@read_only
 class Step:
     """What the code does to a text once its fields are filled, such as `dedent`."""
 
@@ -57,7 +58,7 @@ class Step:
     apply: Callable[[str], str] = field(repr=False, compare=False)
 
 
-@dataclass(frozen=True)
+@read_only
 class Template:
     text: str
     style: str
