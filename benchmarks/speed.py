@@ -14,9 +14,10 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks import workloads
+from benchmarks import app_workloads, workloads
 from tests.support.project import clean_environment
 from tests.support.server import Server
+from tests.support.upstreams import any_provider
 
 LATENCY = 0.2
 COMMITTING = {"GIT_INDEX_FILE": ".git/index"}
@@ -93,6 +94,18 @@ def _promptreg_works(folder, server, slow_server):
     yield Work("1,000 live calls", live, check, says="1000/1000", calls=1000, cold=True)
 
 
+def _application_works(folder):
+    with Server(any_provider) as server:
+        clone = app_workloads.recorded_agent(folder, server, 100)
+    importing = [str(app_workloads.PYTHON), "-B", "-c", app_workloads.IMPORT]
+    yield Work("importing the application", clone.path, importing, {"OPENAI_API_KEY": "none"})
+    replay = ["promptreg", "check", "--offline", "--allow-code"]
+    yield Work("replay 100 two-step cases of it", clone.path, replay, says="100/100", cold=True)
+    unrelated = workloads.with_unrelated_change(app_workloads.unable_to_start(clone), 20_000)
+    hook = ["promptreg", "hook", "--allow-code"]
+    yield Work("unrelated commit, with the application", unrelated.path, hook, COMMITTING)
+
+
 def _promptfoo_works(folder, server):
     quiet = {f"PROMPTFOO_DISABLE_{name}": "1" for name in ("TELEMETRY", "UPDATE", "SHARING")}
     # promptfoo posts one event even after the opt-out; a proxy on loopback keeps it here.
@@ -129,6 +142,8 @@ def main(rounds):
         folder = Path(name)
         works = [Work("python -c pass", folder, [sys.executable, "-c", "pass"])]
         works += _promptreg_works(folder, server, slow_server)
+        (folder / "application").mkdir()
+        works += _application_works(folder / "application")
         if shutil.which("promptfoo"):
             works += _promptfoo_works(folder, server)
         for work in works:  # compiles bytecode, and fills promptfoo's cache
