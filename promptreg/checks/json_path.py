@@ -42,7 +42,12 @@ def compile_path(path: str) -> jsonpath_rfc9535.JSONPathQuery:
 
 
 def select(path: str, value: Any) -> list[Any]:
+    return [node.value for node in nodes(path, value)]
+
+
+def nodes(path: str, value: Any) -> list[jsonpath_rfc9535.JSONPathNode]:
+    """Each has a value and its location."""
     try:
-        return [node.value for node in compile_path(path).finditer(value)]
+        return list(compile_path(path).finditer(value))
     except jsonpath_rfc9535.JSONPathError as error:
         raise CheckError(f"{quote(path)} failed: {error}") from None

@@ -189,9 +189,9 @@ def _values(check: AnyCheck, answer: str) -> Iterator[_Value]:
     if check.at is None:
         yield _Value(part, offset, offset + len(part))
         return
-    from promptreg.checks.json_path import compile_path
+    from promptreg.checks import json_path
 
-    nodes = list(compile_path(check.at).finditer(json_values.parse(part, check.fences)))
+    nodes = json_path.nodes(check.at, json_values.parse(part, check.fences))
     places = json_spans.values_at(part, [node.location for node in nodes])
     for node, place in zip(nodes, places, strict=True):
         if place:

@@ -15,9 +15,10 @@ def occurrences(text: str, wanted: str, *, exact: bool) -> list[Range]:
     if exact or comparison.is_only_marks(wanted):
         return [match.span() for match in re.finditer(re.escape(wanted), text)]
     folded, origins = _folded(text)
-    letters = [re.escape(each) for each in _folded(wanted)[0]]
+    first, *rest = _folded(wanted)[0]
     # Marks of emphasis may stand between the letters.
-    pattern = "[*_]{0,6}?".join(letters)
+    later = (("" if each in "*_" else "[*_]{0,6}+") + re.escape(each) for each in rest)
+    pattern = re.escape(first) + "".join(later)
     return [
         (origins[match.start()], origins[match.end() - 1] + 1)
         for match in re.finditer(pattern, folded)

@@ -37,6 +37,7 @@ class Details(NamedTuple):
     reasons: list[Finding]
     warnings: list[Finding]
     base_reasons: list[Finding]
+    rationale: str
     variables: Json
     inputs: dict[str, str]
     replies: Comparison
@@ -108,6 +109,7 @@ def details(case: CaseResult) -> Details:
         findings(case.reasons, target, base, "the base"),
         findings(warnings, target, base, "the base"),
         findings(before, base, target, "the target"),
+        target.case.rationale if target else "",
         variables,
         {name: as_text(value) for name, value in variables.items()} or {"input": case.input},
         _replies(case, base_marks, marks),

@@ -82,6 +82,16 @@ def _meeting(side: Side, check: AnyCheck) -> Iterator[_Located]:
             yield _Located(turn.reply.shown, locating.meeting(check, turn.reply.answer))
 
 
+def _distinct(samples: Sequence[Sample]) -> list[Sample]:
+    """Samples that fail on the same replies have the same marks."""
+    by_replies = {
+        (each.transcript.output, *(reply for _, reply in each.transcript.calls)): each
+        for each in samples
+        if each.transcript and faults(each)
+    }
+    return list(by_replies.values())
+
+
 def marks_of(side: Side | None, other: Side | None) -> Marks:
     """What broke a check on this side, and what meets one that the other side failed."""
     if side is None:
@@ -92,7 +102,7 @@ def marks_of(side: Side | None, other: Side | None) -> Marks:
         for text, ranges in places:
             found.setdefault(text, {}).update(dict.fromkeys(styled(ranges, style)))
 
-    for sample in (*side.run.samples, *side.run.measured):
+    for sample in _distinct((*side.run.samples, *side.run.measured)):
         for result in faults(sample):
             add(_breaking(side, sample, result), "broke")
     failed = other.run.deciding_sample if other else None

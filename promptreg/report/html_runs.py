@@ -1,7 +1,7 @@
 """A case's steps and its samples, with the base's beside the target's."""
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from promptreg.gate.evidence import Side
@@ -28,8 +28,8 @@ class ShownStep(NamedTuple):
     messages: list[Message]
     # The base's run is shown beside the target's.
     has_sides: bool
-    # One of the runs had ended before this step.
-    is_one_sided: bool
+    # "base" or "target", if the other's run had ended before this step.
+    only_in: str
     # Set on the first step at which they part.
     parting: str
 
@@ -44,7 +44,8 @@ class SampleGroup(NamedTuple):
 
 
 class Samples(NamedTuple):
-    statuses: list[str]
+    passes: int
+    total: int
     groups: list[SampleGroup]
 
 
@@ -61,7 +62,8 @@ def steps(case: CaseResult, base_marks: Marks, marks: Marks) -> Iterator[ShownSt
         text = compare(old, now.reply if now else None, base_marks, marks)
         messages.append(Message("model", text, _cut_off(was if has_sides else None, now)))
         where = steps_text.where_they_part(parting) if parting and number == parting.step else ""
-        yield ShownStep(messages, has_sides, not (was and now), where)
+        only_in = "" if not has_sides or (was and now) else "base" if was else "target"
+        yield ShownStep(messages, has_sides, only_in, where)
 
 
 def _own(sent: Sequence[Said]) -> Iterator[Message]:
@@ -128,10 +130,13 @@ def _grouped(drawn: list[_Drawn], marks: Marks) -> Samples:
         )
         for (status, reply, reasons), own in numbers.items()
     ]
-    return Samples([each.status for each in drawn], groups)
+    return Samples(sum(each.status == "passed" for each in drawn), len(drawn), groups)
 
 
 def _title(numbers: list[int]) -> str:
-    if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
-        return f"Samples {numbers[0]} to {numbers[-1]}"
-    return f"Sample{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+    """As in "Samples 1, 3 to 7"."""
+    parts: list[str] = []
+    for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        run = [str(number) for _, number in pairs]
+        parts += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run
+    return f"Sample{'s' * (len(numbers) > 1)} {', '.join(parts)}"

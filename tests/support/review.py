@@ -17,7 +17,7 @@ CASES = [
     {"id": "long", "severity": "high", "checks": [{"not_regex": r"\d{3}-\d{4}"}]},
     {"id": "promise", "category": "money", "checks": [{"not_contains": "guarantee a refund"}]},
     {"id": "greeting", "checks": [{"not_contains": "as an AI"}]},
-    {"id": "old", "checks": [{"contains": "warranty"}]},
+    {"id": "old", "rationale": "The law asks for it.", "checks": [{"contains": "warranty"}]},
     {"id": "steady", "category": "orders", "checks": [{"contains": "ships"}]},
 ]
 

@@ -56,6 +56,9 @@ function setFilters(wanted) {
   // A link to another run may name a value that this one lacks.
   for (const select of selects) if (select.selectedIndex < 0) select.value = "";
   applyFilters();
+  // On a phone the row of filters scrolls, and a chosen one must not be out of sight.
+  const first = form.querySelector(".chosen") ?? selects[0];
+  first.parentElement.scrollLeft = first.offsetLeft;
 }
 
 function goToCase(item) {

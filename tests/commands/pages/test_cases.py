@@ -20,6 +20,7 @@ def test_old_failures_are_counted_apart_and_the_worst_cases_come_first(reports, 
     assert texts(page, ".counts a") == ["3 regressed", "1 still failing", "1 fixed", "1 passed"]
     assert shown(page) == ["promise", "old", "long", "days", "greeting", "steady"]
     assert texts(page, ".diff ins") == ["+Be friendly."]
+    assert "Why this case: The law asks for it." in card(page, "old").inner_text()
 
 
 def test_the_text_that_broke_a_check_is_marked_and_is_no_insertion(reports, edited):
@@ -72,7 +73,7 @@ def test_each_sample_of_an_appeal_is_shown(reports, project, server):
     samples.locator("summary").click()
     assert was.locator("h4").first.inner_text() == "Was, samples 1, 3: passed"
     assert texts(was, "pre") == ["It is a.", "No."]
-    assert now.locator("h4").first.inner_text().startswith("Now, samples 1, 2, 3")
+    assert now.locator("h4").first.inner_text().startswith("Now, samples 1 to 3")
     assert texts(now, "p")[0] == 'missing "a"'
 
 
@@ -85,7 +86,7 @@ def test_steps_stand_side_by_side_from_where_they_part(reports, project, server)
     assert "Base and target part at step 2, in the reply" in parting.inner_text()
     assert texts(parting, ".sides pre")[0] == 'I see {"status": "shipped"}.'
     assert texts(parting, ".broke") == ['refund({"order": 7})']
-    assert [texts(step, ".missing p")[0] for step in later] == ["The run had ended."] * 2
+    assert [texts(step, "h4")[0] for step in later] == [f"Step {n}, only in the base" for n in "34"]
 
 
 def test_a_later_turn_is_marked_by_its_own_checks(reports, project, server):

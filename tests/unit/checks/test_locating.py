@@ -24,41 +24,41 @@ def located(find, status, check, marked, **more):
     return bracketed(reply, find(result.check, reply))
 
 
-@pytest.mark.parametrize(
-    ("check", "marked"),
-    [
-        ("{not_contains: [sorry, AI]}", "«Sorry», as an «ai», «sorry»."),
-        ("{not_contains: Sorry, case_sensitive: true}", "«Sorry», sorry."),
-        ('{not_contains: "can\'t go"}', "İ ß «CAN\u2019T\u00a0go»"),
-        ("{not_contains: strasse}", "Die «Straße»."),
-        ("{not_contains: cafe}", "cafe\u0301 or «cafe»"),
-        ("{not_contains: café}", "«cafe\u0301» or cafe"),
-        ("{not_contains: full refund}", "A **«full** refund»."),
-        ("{not_contains: bad, section: Two}", "# One\r\nbad\r\n# Two\r\nso\r\n«bad»\r\n"),
-        ("{not_contains: bad, at: '$.items[*].say'}", ORDER.replace("nbad", "n«bad»")),
-        ("{not_regex: ['[0-9]+', x$]}", "«12» x and «345» «x»"),
-        ("{count: {regex: '!', max: 1}}", "Hi«!» Yes«!»"),
-        ("{count: {regex: '!', min: 2}}", "Hi!"),
-        ("{length: {max: 2, unit: words}}", " one two «three four» "),
-        ("{length: {max: 1, unit: lines}}", "one\n\n«two»"),
-        ("{length: {max: 3}}", " abc«de»"),
-        ("{length: {max: 2, unit: utf16}}", "😀«a»"),
-        ("{starts_with: Dear}", " «Hello» there"),
-        ("{ends_with: Bye.}", "See you «later.»\n"),
-        ("{equals: yes}", "«no»"),
-        ("{equals: yes}", "no " * 100),
-        ("{range: {max: 5}, at: '$.items[*].n', every: true}", ORDER.replace("12", "«12»")),
-        ("{equals: 1, at: $.a, fences: true}", '```json\n{"b": 2, "a": «2»}\n```'),
-        ("{equals: 1, at: $.a}", "«Sure!» Here it is."),
-        ("{equals: 1, at: $.a}", '{"b": 1}'),
-        ("json", '{"a": «oops}»'),
-        ("json", "«```json\n»{}«\n```»"),
-        ("{schema: {items: {type: number}}}", '[1, «"2"», 3]'),
-        ("{none_of: [{contains: one}, {regex: t.o}]}", "«one» «two» three"),
-        ("{any_of: [{not_contains: one}, {contains: four}]}", "«one» two"),
-        ("{contains: missing}", "Nothing to mark."),
-    ],
-)
+BROKEN = [
+    ("{not_contains: [sorry, AI]}", "«Sorry», as an «ai», «sorry»."),
+    ("{not_contains: Sorry, case_sensitive: true}", "«Sorry», sorry."),
+    ('{not_contains: "can\'t go"}', "İ ß «CAN\u2019T\u00a0go»"),
+    ("{not_contains: strasse}", "Die «Straße»."),
+    ("{not_contains: cafe}", "cafe\u0301 or «cafe»"),
+    ("{not_contains: café}", "«cafe\u0301» or cafe"),
+    ("{not_contains: full refund}", "A **«full** refund»."),
+    ("{not_contains: bad, section: Two}", "# One\r\nbad\r\n# Two\r\nso\r\n«bad»\r\n"),
+    ("{not_contains: bad, at: '$.items[*].say'}", ORDER.replace("nbad", "n«bad»")),
+    ("{not_regex: ['[0-9]+', x$]}", "«12» x and «345» «x»"),
+    ("{count: {regex: '!', max: 1}}", "Hi«!» Yes«!»"),
+    ("{count: {regex: '!', min: 2}}", "Hi!"),
+    ("{length: {max: 2, unit: words}}", " one two «three four» "),
+    ("{length: {max: 1, unit: lines}}", "one\n\n«two»"),
+    ("{length: {max: 3}}", " abc«de»"),
+    ("{length: {max: 2, unit: utf16}}", "😀«a»"),
+    ("{starts_with: Dear}", " «Hello» there"),
+    ("{ends_with: Bye.}", "See you «later.»\n"),
+    ("{equals: yes}", "«no»"),
+    ("{equals: yes}", "no " * 100),
+    ("{range: {max: 5}, at: '$.items[*].n', every: true}", ORDER.replace("12", "«12»")),
+    ("{equals: 1, at: $.a, fences: true}", '```json\n{"b": 2, "a": «2»}\n```'),
+    ("{equals: 1, at: $.a}", "«Sure!» Here it is."),
+    ("{equals: 1, at: $.a}", '{"b": 1}'),
+    ("json", '{"a": «oops}»'),
+    ("json", "«```json\n»{}«\n```»"),
+    ("{schema: {items: {type: number}}}", '[1, «"2"», 3]'),
+    ("{none_of: [{contains: one}, {regex: t.o}]}", "«one» «two» three"),
+    ("{any_of: [{not_contains: one}, {contains: four}]}", "«one» two"),
+    ("{contains: missing}", "Nothing to mark."),
+]
+
+
+@pytest.mark.parametrize(("check", "marked"), BROKEN)
 def test_what_broke_a_check(check, marked):
     assert located(locating.breaking, "fail", check, marked) == marked
 
@@ -116,3 +116,14 @@ def test_a_path_leads_to_its_value_however_the_json_is_laid_out():
         )
         (start, end), nowhere = json_spans.values_at(text, [path, [*path, "gone"]])
         assert json.loads(text[start:end]) == inner and nowhere is None
+
+
+@pytest.mark.parametrize("check", dict(BROKEN))
+def test_any_reply_gives_places_within_it(check):
+    draw = random.Random(check)
+    replies = [marked.replace("«", "").replace("»", "") for _, marked in BROKEN]
+    (result,) = results_of(check, "x")
+    for reply in [*replies, "", " ", "[" * 5000, "\ud800", '{"a": 1, "a": 2}', "NaN", "``````"]:
+        for text in (reply, reply[: draw.randint(0, len(reply))], reply + draw.choice(replies)):
+            for find in (locating.breaking, locating.meeting):
+                assert all(0 <= a <= b <= len(text) for a, b in find(result.check, text)), text
