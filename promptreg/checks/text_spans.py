@@ -15,10 +15,10 @@ def occurrences(text: str, wanted: str, *, exact: bool) -> list[Range]:
     if exact or comparison.is_only_marks(wanted):
         return [match.span() for match in re.finditer(re.escape(wanted), text)]
     folded, origins = _folded(text)
-    first, *rest = _folded(wanted)[0]
+    sought, _ = _folded(wanted)
     # Marks of emphasis may stand between the letters.
-    later = (("" if each in "*_" else "[*_]{0,6}+") + re.escape(each) for each in rest)
-    pattern = re.escape(first) + "".join(later)
+    later = (("" if each in "*_" else "[*_]{0,6}+") + re.escape(each) for each in sought[1:])
+    pattern = re.escape(sought[0]) + "".join(later)
     return [
         (origins[match.start()], origins[match.end() - 1] + 1)
         for match in re.finditer(pattern, folded)
