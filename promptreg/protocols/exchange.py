@@ -99,7 +99,8 @@ class Exchange:
         # A prompt that is stored at OpenAI names its own model.
         needs_model = method == "POST" and not (target.model or sent.get("prompt"))
         model = sent["model"] if needs_model else target.model or sent.get("model", "")
-        if not isinstance(model, str):
+        messages = api.read_messages(sent)
+        if not all(isinstance(name, str) for name in (model, *(m["role"] for m in messages))):
             raise TypeError
         relay = Relay(
             target.path,
@@ -120,7 +121,7 @@ class Exchange:
             body,
             sample,
             api.role,
-            messages=masked(api.read_messages(sent), self._masks),
+            messages=masked(messages, self._masks),
             relay=relay,
             keyed=keyed_body(body, api.conversation, self._masks),
         )
