@@ -1,11 +1,12 @@
 """Texts that are handed to a library's template class, which shows their style."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from promptreg.parsing.javascript import Node
 from promptreg.prompts.sources.text import Text, Value, literal
 from promptreg.prompts.sources.typescript.module import Code
 from promptreg.prompts.sources.typescript.values import Entries, External, constant_text
+from promptreg.read_only import read_only
 
 _ROLES = {"System": "system", "Human": "user", "AI": "assistant"}
 _TEMPLATES = {f"{name}MessagePromptTemplate": role for name, role in _ROLES.items()}
@@ -13,7 +14,7 @@ _MESSAGES = {f"{name}Message": role for name, role in _ROLES.items()}
 _HARMLESS = {"template", "inputVariables", "validateTemplate", "outputParser", "templateFormat"}
 
 
-@dataclass(frozen=True)
+@read_only
 class _Turn(Text):
     """A text whose class gives it a role."""
 
