@@ -1,6 +1,7 @@
 """Whether a change edits a case, and whether it can alter the case's outcome."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from promptreg.checks.case import Case
@@ -99,7 +100,9 @@ def replies_changed(
 
 class Changes:
     def __init__(self, target: ProjectVersion, base: ProjectVersion) -> None:
-        self._now, self._before = now, before = target.version, base.version
+        now, before = target.version, base.version
+        self._before = before
+        self._fingerprint = partial(target.project.fingerprint, now)
         self._affects_all = (
             _policy(target) != _policy(base)
             or now.active != before.active
@@ -136,6 +139,6 @@ class Changes:
         if not same_inputs and repr(case.sequel) != repr(base_case.sequel):
             return True  # the fingerprint is of the first request alone
         if same_inputs and not self._edited:
-            return bool(self._keys) and fingerprint(self._now, case) in self._keys
-        now = fingerprint(self._now, case)
+            return bool(self._keys) and self._fingerprint(case) in self._keys
+        now = self._fingerprint(case)
         return now is None or now in self._keys or now != fingerprint(self._before, base_case)

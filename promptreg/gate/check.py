@@ -87,7 +87,7 @@ def run_gate(scope: Scope, options: Options) -> Result:
 def _lints(projects: Projects, scope: Scope, options: Options, result: Result) -> bool:
     findings = projects.target.findings()
     if projects.case_index and not any(finding.level == "error" for finding in findings):
-        projects.case_index.save(projects.target.suite, fingerprint)
+        projects.case_index.save(projects.target.suite, projects.target.fingerprint)
     if projects.same_prompts and scope.base and not options.mode.strict:
         # A warning about a file that this change leaves alone is noise.
         old, new = scope.base.content_id, scope.target.content_id

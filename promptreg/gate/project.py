@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from promptreg.checks.case import Case
 from promptreg.errors import UsageError
 from promptreg.gate.recording.library import Library
 from promptreg.lint.linter import Finding, lint
@@ -14,6 +15,7 @@ from promptreg.parsing.reader import join
 from promptreg.prompts.version import Version
 from promptreg.replies.recordings import Recordings
 from promptreg.replies.replies import Stores
+from promptreg.run import subject
 from promptreg.run.runner import CallLimits, Runner
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import Suite, find_config, load_suite
@@ -23,6 +25,18 @@ from promptreg.suite.loading import Suite, find_config, load_suite
 class Project:
     snapshot: Snapshot
     suite: Suite
+
+    @cached_property
+    def _fingerprints(self) -> dict[tuple[int, int], tuple[str | None, Version, Case]]:
+        return {}
+
+    def fingerprint(self, version: Version, case: Case) -> str | None:
+        """Remembered, since the case index and the plan may each ask for every case's."""
+        ids = id(version), id(case)
+        if ids not in self._fingerprints:
+            # Keeping the two alive keeps their ids their own.
+            self._fingerprints[ids] = subject.fingerprint(version, case), version, case
+        return self._fingerprints[ids][0]
 
     @cached_property
     def library(self) -> Library:
