@@ -179,8 +179,9 @@ def _evidence(compared: ComparedCase) -> list[str]:
 
 def _unconfirmed(run: CaseRun) -> list[str]:
     """What failed before an error kept the case from being decided."""
-    failures = run.results("fail") if run.outcome == "error" else ()
-    reasons = dict.fromkeys(each.outcome.reason for each in failures)
+    if run.outcome != "error":
+        return []
+    reasons = dict.fromkeys(each.outcome.reason for each in run.results("fail"))
     return [f"{reason}; confirming that needs the missing replies" for reason in reasons]
 
 

@@ -148,7 +148,8 @@ def placeholder_style(suite: Suite) -> Iterator[Fault]:
                 message = f"this {style.title()} block is sent as it is"
                 remedy = f"Set `template: {style}` in {where}."
                 yield warning("placeholder-style", template.place_at(offset), message, remedy)
-        unused = {name for case in cases for name in _supplied(case)} - version.variables
+        with_more = (case for case in cases if not case.vars.keys() <= version.variables)
+        unused = {name for case in with_more for name in _supplied(case)} - version.variables
         for name in sorted(unused):
             if (found := _other_spelling(name, version)) and (style := found[2]) != "none":
                 message = f"{found[1]} is sent as it is, although cases supply `{name}`"
