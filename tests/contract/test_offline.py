@@ -3,18 +3,30 @@
 import json
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 
 from tests.support.project import SYSTEM
 
 SLOW_MODULES = {"openai", "httpx2", "asyncio", "jinja2"}
+NOT_FOR_A_PLAIN_REPLAY = [
+    *("diskcache", "dotenv", "jsonschema", "markdown_it", "regex", "tree_sitter"),
+    *(f"promptreg.{name}" for name in ("apps", "protocols", "diagnose", "editing", "importer")),
+    *(f"promptreg.report.{name}" for name in ("html", "junit", "markdown")),
+    "promptreg.prompts.sources.declared",
+    "promptreg.replies.client",
+    "promptreg.suite.case_table",
+]
 WATCHED = """
 import atexit, json, runpy, sys, threading
 
 threads, start = [], threading.Thread.start
 threading.Thread.start = lambda thread: threads.append(thread) or start(thread)
-atexit.register(lambda: print(json.dumps({"modules": [*sys.modules], "threads": len(threads)})))
+programs = []
+sys.addaudithook(lambda event, details: event == "subprocess.Popen" and programs.append(details[0]))
+seen = lambda: {"modules": [*sys.modules], "threads": len(threads), "programs": programs}
+atexit.register(lambda: print(json.dumps(seen())))
 runpy.run_module(sys.argv.pop(1), run_name="__main__")
 """
 
@@ -36,6 +48,14 @@ def test_an_offline_run_stays_light(shop, store, line):
     seen = watch(shop, f"promptreg {line}")
     assert SLOW_MODULES.intersection(seen["modules"]) == set()
     assert seen["threads"] == 0
+
+
+def test_a_plain_replay_loads_no_feature_that_it_does_not_use(shop):
+    shop.run("record")
+    seen = watch(shop.save().clone("fresh"), "promptreg check --offline")
+    assert [name for name in NOT_FOR_A_PLAIN_REPLAY if name in seen["modules"]] == []
+    assert all(map(find_spec, NOT_FOR_A_PLAIN_REPLAY))  # or a rename would empty the list
+    assert seen["programs"] == ["git"] * 4
 
 
 def test_the_watcher_sees_imports_and_threads(project):

@@ -22,6 +22,22 @@ def test_memo_spares_reading_settled_files(settled, monkeypatch):
     assert [each["rule"] for each in settled.changed()["lint"]] == ["duplicate-id"]
 
 
+def test_without_a_memo_each_case_is_keyed_once(shop, monkeypatch):
+    from promptreg.run import subject
+
+    shop.run("record")
+    shop.save().write("tests/fixtures/more.yaml", [case("prices")])
+    shop.run("record")
+    keyed, original = [], subject.PromptSubject.fingerprint
+    monkeypatch.setattr(
+        subject.PromptSubject,
+        "fingerprint",
+        lambda prompt, each: keyed.append(each.id) or original(prompt, each),
+    )
+    assert list(shop.changed().by_id("id")) == ["prices"]
+    assert len(keyed) == len(set(keyed)) == 4
+
+
 def random_edit(rng, project, files):
     name = rng.choice(list(files))
     cases, topic = files[name], f"t{rng.randrange(14)}"
