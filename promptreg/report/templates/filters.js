@@ -25,6 +25,9 @@ function fits(item) {
 function showCase(item) {
   if (item.open) prepare(item);
   if (!search || item.hidden || highlighted.has(item)) return;
+  for (const folded of item.open ? item.querySelectorAll(".folded") : []) {
+    unfoldAround(folded, search.pattern);
+  }
   const first = search.highlight(item);
   if (!item.open) return;
   highlighted.add(item);

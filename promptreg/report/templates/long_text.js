@@ -34,6 +34,18 @@ function unfold(folded) {
   folded.className = "unfolded";
 }
 
+// Shows the first match with some text around it, and keeps the rest folded.
+function unfoldAround(folded, pattern) {
+  const before = folded.firstChild;
+  const [match] = before.data.matchAll(pattern);
+  if (!match) return;
+  folded.previousSibling.remove();
+  folded.replaceWith(before);
+  const after = before.splitText(match.index + match[0].length);
+  before.splitText(match.index);
+  for (const node of [before, after]) if (node.length > FOLD_OVER) fold(node);
+}
+
 function storedValue(id) {
   const value = document.getElementById(id);
   fillCopies(value);

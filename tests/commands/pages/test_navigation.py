@@ -103,7 +103,9 @@ def test_search_takes_a_pattern_as_text_and_unfolds_a_match(reports, edited):
     page.fill("[name=search]", "**guarantee")
     assert shown(page) == ["promise"]
     page.fill("[name=search]", "Rule 200 of")
-    assert "Rule 200 of" in card(page, "long").inner_text()
+    in_view = card(page, "long").inner_text()
+    assert in_view.count("Rule 200 of") == 2 and "Rule 100 of" not in in_view
+    assert highlighted(page) == ["Rule 200 of"] * 2
 
 
 def test_the_keyboard_reaches_everything(reports, edited):
