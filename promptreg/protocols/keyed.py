@@ -1,4 +1,4 @@
-"""The body as its key sees it. This is as permanent as the key: see docs/recordings.md."""
+"""The body as its key sees it. This is as permanent as the key: see docs/stored-formats.md."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol

@@ -14,7 +14,7 @@ from promptreg.replies.messages import Message
 
 
 class _Reference(str):
-    """Its text is part of the key: see docs/recordings.md."""
+    """Its text is part of the key: see docs/stored-formats.md."""
 
     attachment: Attachment
 

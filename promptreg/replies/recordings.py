@@ -1,4 +1,4 @@
-"""Reads a recordings file: a header, then one reply a line. See docs/recordings.md."""
+"""Reads a recordings file: a header, then one reply a line. See docs/stored-formats.md."""
 
 import json
 from collections.abc import Iterable

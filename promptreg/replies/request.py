@@ -1,4 +1,4 @@
-"""A request and its key. The key's bytes are permanent: see docs/recordings.md."""
+"""A request and its key. The key's bytes are permanent: see docs/stored-formats.md."""
 
 import hashlib
 import json

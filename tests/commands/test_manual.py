@@ -4,6 +4,8 @@ import json
 import re
 import shlex
 
+import pytest
+
 from promptreg.cli.dispatch import COMMANDS
 from tests.support.cases import policy_bot
 from tests.support.examples import example
@@ -57,6 +59,18 @@ def test_the_page_on_datasets_shows_what_its_commands_print(project, server):
         assert ran.code == 0 and ran.says(output), ran.output
     (first_case,) = re.findall(r"```yaml\n(- id: requests.*?)```", page, re.S)
     assert project.read("tests/fixtures/requests.yaml").startswith(first_case)
+
+
+@pytest.mark.parametrize(
+    "page, project_name",
+    [("checks", "shop"), ("hooks", "shop"), ("providers", "shop"), ("sources", "library")],
+)
+def test_a_reference_page_shows_what_its_command_prints(project, server, page, project_name):
+    example(project, server, project_name).save()
+    text = (ROOT / f"docs/{page}.md").read_text()
+    ((command, output),) = re.findall(r"```console\n\$ promptreg (.*?)\n(.*?)```", text, re.S)
+    ran = project.run(*shlex.split(command))
+    assert ran.says(output), ran.output
 
 
 def anchors_in(page):
