@@ -26,7 +26,7 @@ def transcript_of(attempt: Attempt, app: App, case: Case, keys: Iterable[str]) -
             f"no request from {name} reached the proxy. A `base_url` in its code, Azure or Vertex "
             "goes around it. If the case needs no model, give it `allow_no_call: true`"
         )
-    replies = [reply for request, reply in calls if request.role == "model"]
+    replies = [reply for request, reply in calls if request.is_step]
     last = replies[-1] if replies else Reply()
     cut_off = last.cut_off and text.rstrip().endswith(last.answer.strip())
     # An application that passes on the model's refusal has refused.

@@ -50,12 +50,8 @@ class Parting:
 
 
 def model_calls(transcript: Transcript | None) -> list[Call]:
-    """Without an application's embeddings, token counts and lists of models."""
-    return [
-        (request, reply)
-        for request, reply in (transcript.calls if transcript else ())
-        if request.role == "model" and not (request.relay and request.relay.is_free)
-    ]
+    calls = transcript.calls if transcript else ()
+    return [(request, reply) for request, reply in calls if request.is_step]
 
 
 def tells_more(transcript: Transcript | None) -> bool:

@@ -34,11 +34,6 @@ class Asked(NamedTuple):
     # The body as the application wrote it.
     written: Json
 
-    @property
-    def is_step(self) -> bool:
-        """False for an embedding, a token count or a list of models, which have no messages."""
-        return bool(self.target.api.conversation)
-
 
 class Exchange:
     """One run of one case. Several of its requests may be under way at once."""
@@ -63,7 +58,7 @@ class Exchange:
                 "must be a JSON object in UTF-8, with the model and the fields that the API needs."
             ) from None
         asked = Asked(request, target, written)
-        if asked.is_step:
+        if request.is_step:
             # A library that tired of waiting asks again, which it will not do in a replay.
             is_retry = headers.get("x-stainless-retry-count", "0") != "0"
             request = self._numbered(request, is_retry=is_retry)

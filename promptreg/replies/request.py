@@ -57,3 +57,8 @@ class Request:
         self.keyed = self.keyed or self.body
         identity = self.relay.identity(self.keyed) if self.relay else self.keyed
         self.key = hashlib.sha256(key_bytes(self.endpoint, identity, self.sample)).hexdigest()
+
+    @property
+    def is_step(self) -> bool:
+        """False for a verdict, an embedding, a token count and a list of models."""
+        return self.role == "model" and not (self.relay and self.relay.is_free)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.apps import APP_CASES, CLIENT, ORDER_CASE, agent_bot
-from tests.support.server import Response
+from tests.support.server import Response, chat
 
 SIDE_CALL = """
 
@@ -65,6 +65,16 @@ def test_side_calls_are_no_steps(tracker, project, server):
         "It is lost.",
     ]
     assert (case["parting"]["step"], case["parting"]["request_changes"]) == (2, ["tool result"])
+
+
+def test_a_side_call_at_the_end_does_not_hide_a_cut_off_reply(app, project, server):
+    server.answer = lambda call: (
+        chat("refunds, if", "length") if call.body else Response({"data": []})
+    )
+    project.write("helpdesk/client.py", CLIENT + SIDE_CALL)
+    app.edit("import chat", "import chat, side_call")
+    app.returns('(side_call("GET", "/models"), message["content"])[1]')
+    assert "cut off" in app.check("--case", "refunds").case("refunds")["reasons"][0]
 
 
 def test_a_call_that_is_added_in_front_is_named(tracker):
