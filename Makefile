@@ -11,7 +11,7 @@ NODE_OPENAI := 7.79.0
 RUNNERS := .venv/runners/.husky-$(HUSKY)-lefthook-$(LEFTHOOK)
 LIBRARIES := .venv/libraries/.installed
 
-.PHONY: demo test lint test-hooks test-runners test-libraries test-oldest-sdk test-live test-promptfoo test-histories model serve record-shop bench simulate fuzz schemas
+.PHONY: demo test lint test-hooks test-runners test-libraries test-oldest-sdk test-live test-promptfoo test-histories model serve record-shop record-manual bench simulate fuzz schemas
 
 demo: $(INSTALLED)
 	@$(BIN)/promptreg demo
@@ -56,6 +56,9 @@ test-live: model $(READY)
 
 record-shop: model
 	$(BIN)/python scripts/local_model.py run $(BIN)/python scripts/record_shop.py
+
+record-manual: model $(READY)
+	$(BIN)/python scripts/local_model.py run $(BIN)/python -m scripts.record_manual
 
 # These take promptfoo from PATH.
 test-promptfoo: $(READY)

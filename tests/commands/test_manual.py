@@ -10,26 +10,38 @@ from promptreg.cli.dispatch import COMMANDS
 from tests.support.cases import policy_bot
 from tests.support.examples import example
 from tests.support.logs import as_lines, said
-from tests.support.project import ROOT
+from tests.support.project import CASES, ROOT, SYSTEM
+from tests.support.walkthroughs import PAGES, assert_runs_as_shown
 
 
-def test_the_tutorial_runs_as_written(project, server):
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_walkthrough_prints_what_its_page_shows(project, server, page):
+    assert_runs_as_shown(page, project, server)
+
+
+def readme_block(holding):
+    blocks = re.findall(r"```\w+\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
+    (block,) = (each for each in blocks if holding in each)
+    return block
+
+
+def test_the_readmes_first_steps_guard_a_repository(project, server):
     server.answer = policy_bot
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
-    folder, outputs = "..", []
-    for command in "".join(blocks).replace("http://127.0.0.1:8089/v1", server.url).splitlines():
-        if command.startswith("cd "):
-            folder += "/" + command[3:]
-            continue
-        ran = project.sh(command, folder=folder)
-        assert ran.code == command.endswith("# exits 1"), (command, ran.output)
-        outputs.append(ran)
-    for told in (
-        "REGRESSED return-window",
-        "1 of 2 changes broke return-window",
-        "must be committed too",
-    ):
-        assert any(ran.says(told) for ran in outputs), told
+    project.write("README.md", "An application.")
+    ran = project.save().sh("set -e\n" + readme_block("promptreg init"), OPENAI_BASE_URL=server.url)
+    assert ran.code == 0, ran.output
+    assert project.clone("ci").check("--offline").code == 0
+    project.write(SYSTEM, "- Be brief.")
+    commit = project.commit(OPENAI_BASE_URL=server.url, OPENAI_API_KEY="key")
+    assert commit.says("must-pass cases regressed")
+
+
+def test_the_readmes_case_loads_and_its_output_is_the_demos(shop):
+    shop.write(CASES, readme_block("checks:"))
+    assert shop.run("lint", "--strict").code == 0
+    demo = shop.sh("promptreg demo")
+    for line in readme_block("REGRESSED").splitlines():
+        assert demo.says(line), line
 
 
 def test_the_python_examples_run_as_written(shop):

@@ -1,12 +1,13 @@
-"""The built wheel, and `promptreg demo` from it."""
+"""The built wheel, and the demo and the tutorial from it."""
 
 import os
 import sys
 
 from tests.support.project import ROOT
+from tests.support.walkthroughs import assert_runs_as_shown
 
 
-def test_a_wheel_runs_the_demo_and_installs_hooks(project, tmp_path):
+def test_a_wheel_runs_the_demo_and_the_tutorial(project, server, tmp_path):
     environment = tmp_path / "venv"
     for command in (
         f"{sys.executable} -m build --wheel --outdir {tmp_path} {ROOT}",
@@ -21,6 +22,8 @@ def test_a_wheel_runs_the_demo_and_installs_hooks(project, tmp_path):
         assert demo.says(said)
     assert demo.says("1 of 6 changes broke ref-003")
     assert demo.says("score 2/3 -> 3/3. Passed.")
+    path = f"{environment}/bin{os.pathsep}{os.environ['PATH']}"
+    assert_runs_as_shown(ROOT / "docs/tutorial.md", project, server, PATH=path)
     assert project.sh(f"{environment}/bin/promptreg install").code == 0
     assert str(environment) in project.read(".git/hooks/pre-commit")
     assert os.access(project.path / ".git/hooks/pre-push", os.X_OK)
