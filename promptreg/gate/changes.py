@@ -1,5 +1,6 @@
 """Whether a change edits a case, and whether it can alter the case's outcome."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -59,7 +60,9 @@ def _same_expectations(case: Case, base_case: Case) -> bool:
     return len(set(exact)) == 1 or expectations(case) == expectations(base_case)
 
 
-def _is_unedited(case: Case, base_case: Case, base_version: Version) -> bool:
+def _is_unedited(
+    part: Callable[..., str], case: Case, base_case: Case, base_version: Version
+) -> bool:
     """An edit to a file that the case names is no edit of the case.
 
     Nor is a new variable that the base's prompt does not read.
@@ -68,12 +71,8 @@ def _is_unedited(case: Case, base_case: Case, base_version: Version) -> bool:
     read_by_code = case.needs(Need.CODE) or isinstance(base_version, App)
     if added and not (added & base_version.variables or read_by_code):
         case = replace(case, vars={name: case.vars[name] for name in case.vars.keys() - added})
-    return all(
-        any(
-            part(case, as_written=each) == part(base_case, as_written=each)
-            for each in (False, True)
-        )
-        for part in (inputs, expectations)
+    return any(
+        part(case, as_written=each) == part(base_case, as_written=each) for each in (False, True)
     )
 
 
@@ -125,11 +124,14 @@ class Changes:
             return CasePair(case, base_case)
         same_inputs = _exact_inputs(case) == _exact_inputs(base_case)
         same_checks = _same_expectations(case, base_case)
-        unchanged = (same_inputs and same_checks) or _is_unedited(case, base_case, self._before)
+        unedited = partial(_is_unedited, case=case, base_case=base_case, base_version=self._before)
+        asks_same = same_inputs or unedited(inputs)
+        unchanged = asks_same and (same_checks or unedited(expectations))
         # A renamed case runs, from stored replies, so that it is recorded under its new id.
         renamed = case.id != base_case.id
         affected = renamed or not same_checks or self._affects(case, base_case, same_inputs)
-        return CasePair(case, base_case, unchanged, affected)
+        rechecked = asks_same and not unchanged and self._affects(case, base_case, same_inputs)
+        return CasePair(case, base_case, unchanged, affected, rechecked=rechecked)
 
     def _affects(self, case: Case, base_case: Case, same_inputs: bool) -> bool:
         if self._affects_all or case.id in self._rerecorded or any(map(case.needs, self._graders)):

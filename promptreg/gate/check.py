@@ -100,6 +100,7 @@ def _lints(projects: Projects, scope: Scope, options: Options, result: Result) -
 def _remark_on_base(projects: Projects, pairs: list[VersionPair], result: Result) -> None:
     if projects.base:
         result.warnings += warnings.weakened_cases(projects.target, projects.base, pairs)
+        result.warnings += warnings.narrowed_datasets(projects.base, pairs)
         bases = [projects.base, *(each.project for each in projects.others)]
         result.warnings += warnings.loosened_policy(projects.target, bases)
     else:

@@ -1,6 +1,6 @@
 """Runs the planned cases, and then what the score rule needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from promptreg.gate.compared import ComparedCase, ComparedVersion, compare_runs
 from promptreg.gate.early_stop import ALREADY_BLOCKED, EarlyStop
 from promptreg.gate.merges import choose_bases
 from promptreg.gate.pairs import CasePair, VersionPair
+from promptreg.gate.shared_checks import with_shared_checks
 from promptreg.reasons import Code
 from promptreg.replies.tasks import together
 from promptreg.run.runner import Runner
@@ -103,12 +104,28 @@ def _expects(compared: ComparedCase) -> bool:
 
 
 async def _settle_score(runner: Runner, version: ComparedVersion) -> ComparedVersion:
+    shared = await together(compare_case(runner, version.pair, e) for e in _shared_pairs(version))
+    pair = replace(version.pair, held=version.pair.held + len(shared))
+    own = len(version.cases)
+    version = ComparedVersion(pair, [*version.cases, *shared])
+    if shared:
+        version = await _with_stored_base(runner, version)
     # Failures first: only if they do cost too much can unknown fixes matter.
     for outcome in ("fail", "pass"):
         if version.score_may_block:
             wanted = partial(_is_unchanged_with, outcome)
             version = await _with_base(runner, version, version.pair, wanted)
-    return await _appeal_losses(runner, version)
+    cases = (await _appeal_losses(runner, version)).cases
+    return ComparedVersion(pair, cases[:own], cases[own:])
+
+
+def _shared_pairs(version: ComparedVersion) -> Iterator[CasePair]:
+    for each in version.cases:
+        base_case, has_run = each.pair.base_case, each.run.outcome in ("pass", "fail")
+        if not (each.pair.rechecked and base_case and has_run):
+            continue
+        if cases := with_shared_checks(each.case, base_case):
+            yield CasePair(*cases, unchanged=True, base=each.pair.base)
 
 
 def _is_unchanged_with(outcome: str, compared: ComparedCase) -> bool:

@@ -86,6 +86,12 @@ def compare_runs(
 class ComparedVersion(NamedTuple):
     pair: VersionPair
     cases: Sequence[ComparedCase]
+    # Edited cases once more, with only the checks that the base has too. The score counts these.
+    shared: Sequence[ComparedCase] = ()
+
+    @property
+    def all_runs(self) -> list[ComparedCase]:
+        return [*self.cases, *self.shared]
 
     @property
     def has_blocking_case(self) -> bool:
@@ -93,15 +99,16 @@ class ComparedVersion(NamedTuple):
 
     @property
     def loss(self) -> int:
-        changes = (each.change for each in self.cases if each.pair.unchanged and not each.drift)
-        return decision.net_loss(changes, (each.drift for each in self.cases))
+        held = [each for each in self.all_runs if each.pair.unchanged]
+        changes = (each.change for each in held if not each.drift)
+        return decision.net_loss(changes, (each.drift for each in held))
 
     @property
     def without_base(self) -> list[ComparedCase]:
         """The unchanged cases that ran, and whose change is unknown."""
         return [
             each
-            for each in self.cases
+            for each in self.all_runs
             if each.pair.unchanged and each.run.outcome != "skip" and each.change is None
         ]
 

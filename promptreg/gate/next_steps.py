@@ -132,7 +132,7 @@ class NextSteps:
         if blocking and {c.kind for c in blocking[0].checks if c.outcome == "fail"} == {"equals"}:
             update = self.command("accept", blocking[0].id, "--update")
             advice.append(f"If the new reply is the right one, run `{update}`.")
-        unfinished = (each.run.cut_short for compared in versions for each in compared.cases)
+        unfinished = (each.run.cut_short for compared in versions for each in compared.all_runs)
         if any(each and each.code is Code.OVER_BUDGET for each in unfinished):
             advice.append("An appeal may yet lift the block. It usually takes 12 to 30 calls.")
         if Code.UNDER_MIN_SCORE in codes:
@@ -149,10 +149,10 @@ class NextSteps:
             if any(
                 each.run.error_codes & wanted
                 or (each.run.cut_short and each.run.cut_short.code in wanted)
-                for each in compared.cases
+                for each in compared.all_runs
             )
         ]
-        appealing = any(each.run.cut_short for compared in versions for each in compared.cases)
+        appealing = any(each.run.cut_short for compared in versions for each in compared.all_runs)
         return self.to_record(unanswered, appealing=appealing) if unanswered else []
 
     def _blame(self, case_id: str) -> str:

@@ -47,6 +47,8 @@ class CasePair(NamedTuple):
     affected: bool = True
     # Where `base_case` is from, if that is not the version's base but a branch that was merged.
     base: ProjectVersion | None = None
+    # Its checks were edited and its inputs were not, and the change also affects its reply.
+    rechecked: bool = False
 
 
 @read_only

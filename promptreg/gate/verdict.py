@@ -30,13 +30,16 @@ def conclude(
     for compared in versions:
         pair, version = compared.pair, compared.pair.version
         cases = [_case_result(pair, each) for each in compared.cases]
-        floors = score_rules and version.active and pair.complete
+        floors = version.active and pair.complete
         fields = accuracy.field_results(compared, [case.fields for case in cases], floors=floors)
         result.fields += fields
         if score_rules:
             blocks += _score_blocks(compared, Tally.of(cases))
-            blocks += (_accuracy_block(version, each) for each in fields if each.blocking)
             result.warnings += warnings.about_score(compared)
+        else:
+            unapplied = _under_min_score(compared, Tally.of(cases))
+            result.warnings += (f"{each.text}, which blocks a whole run" for each in unapplied)
+        blocks += (_accuracy_block(version, each) for each in fields if each.blocking)
         result.warnings += warnings.about_version(compared, score_rules=score_rules)
         if not pair.compared and any(each.case.needs(Need.BASE) for each in pair.cases):
             result.notes.append(f"`same_as_base` had no base reply to hold {version.path} to.")
@@ -46,7 +49,8 @@ def conclude(
     result.blocks += (block.text for block in blocks)
     if not score_rules:
         result.notes.append("A filtered run applies neither `max_score_drop` nor `min_score`.")
-        if any(each.min_accuracy for each in result.fields):
+        is_partial = not all(each.pair.complete for each in versions)
+        if is_partial and any(each.min_accuracy for each in result.fields):
             result.notes.append("Nor does it apply `min_accuracy`.")
     runs = (each.run for compared in versions for each in compared.cases)
     result.errors += dict.fromkeys(r for run in runs if run.outcome == "error" for r in run.reasons)
@@ -87,10 +91,15 @@ def _broken_apps(versions: Sequence[ComparedVersion]) -> Iterator[Reason]:
 
 
 def _score_blocks(compared: ComparedVersion, tally: Tally) -> Iterator[Reason]:
-    policy, version = compared.pair.target.policy, compared.pair.version
+    policy = compared.pair.target.policy
     if compared.loss_blocks:
         text = f"{warnings.lost(compared)}, over `max_score_drop` ({policy.max_score_drop})"
         yield Reason(Code.SCORE_DROP, text)
+    yield from _under_min_score(compared, tally)
+
+
+def _under_min_score(compared: ComparedVersion, tally: Tally) -> Iterator[Reason]:
+    policy, version = compared.pair.target.policy, compared.pair.version
     floor = policy.min_score if version.active and compared.pair.complete else 0
     if decision.under_floor(tally.passed, tally.errors, tally.ran, floor):
         text = f"{version.path} passes {tally.passed} of {tally.ran}, under `min_score` ({floor})"

@@ -3,25 +3,28 @@
 from collections.abc import Iterator
 
 from promptreg.checks.case import Case
+from promptreg.checks.expected_fields import field_values
 from promptreg.gate.changes import expectations, inputs
 from promptreg.gate.compared import ComparedCase, ComparedVersion, wrong_fields
 from promptreg.gate.pairs import VersionPair
 from promptreg.gate.project import Project
 from promptreg.gate.renames import former_prompt
-from promptreg.gate.weakening import is_weakened
+from promptreg.gate.weakening import weakened_parts
 from promptreg.run.case_run import CaseRun
 from promptreg.suite.config import Config
 from promptreg.suite.score_policy import ScorePolicy
 from promptreg.wording import plural, some
+
+_WEAKENED = "with a check weakened, replaced or removed"
 
 
 def weakened_cases(target: Project, base: Project, pairs: list[VersionPair]) -> Iterator[str]:
     must_pass, base_must_pass = target.suite.config.must_pass, base.suite.config.must_pass
     by_fate: dict[str, list[str]] = {}
 
-    def note(fate: str, case: Case) -> None:
+    def note(fate: str, case: Case, detail: str = "") -> None:
         if fate and case.guards(base_must_pass):
-            by_fate.setdefault(fate, []).append(case.id)
+            by_fate.setdefault(fate, []).append(case.id + detail)
 
     kept = {*target.suite.prompts, *(pair.base.version.prompt for pair in pairs if pair.base)}
     for name, prompt in base.suite.prompts.items():
@@ -33,10 +36,27 @@ def weakened_cases(target: Project, base: Project, pairs: list[VersionPair]) -> 
             note("removed", case)
         for case, base_case, unchanged, *_ in pair.cases:
             if base_case and not (unchanged and case.vars == base_case.vars):
-                note(_fate(case, base_case, must_pass, edited), base_case)
+                fate = _fate(case, base_case, must_pass, edited)
+                what = ", ".join(weakened_parts(case, base_case)) if fate == _WEAKENED else ""
+                note(fate, base_case, what and f" ({what})")
     for fate, ids in by_fate.items():
         unique = list(dict.fromkeys(ids))
         yield f"{plural(len(unique), 'must-pass case')} {fate}: {some(unique)}"
+
+
+def narrowed_datasets(base: Project, pairs: list[VersionPair]) -> Iterator[str]:
+    """A rate rises when its failing cases are left out. `weakened_cases` has the must-pass ones."""
+    by_fate: dict[str, dict[str, None]] = {}
+    for pair in (pair for pair in pairs if pair.version.active):
+        for case, before, unchanged, *_ in pair.cases:
+            if unchanged or not before or before.skip or before.guards(base.suite.config.must_pass):
+                continue
+            gone = field_values(before.expected).keys() - field_values(case.expected).keys()
+            fates = [f"no longer expecting `{name}`" for name in sorted(gone)]
+            for fate in ["newly skipped"] if case.skip else fates:
+                by_fate.setdefault(fate, {})[case.id] = None
+    for fate, ids in by_fate.items():
+        yield f"{plural(len(ids), 'case')} {fate}: {some(list(ids))}"
 
 
 def _fate(case: Case, before: Case, must_pass: tuple[str, ...], prompt_edited: bool) -> str:
@@ -49,7 +69,7 @@ def _fate(case: Case, before: Case, must_pass: tuple[str, ...], prompt_edited: b
     rewritten = (inputs(case), expectations(case)) != (inputs(before), expectations(before))
     if prompt_edited and rewritten:
         return "edited along with the prompt"
-    return "with a check weakened, replaced or removed" if is_weakened(case, before) else ""
+    return _WEAKENED if weakened_parts(case, before) else ""
 
 
 def loosened_policy(target: Project, bases: list[Project]) -> Iterator[str]:
@@ -114,10 +134,12 @@ def lost(compared: ComparedVersion) -> str:
 def about_score(compared: ComparedVersion) -> Iterator[str]:
     if compared.loss > 0 and not (compared.loss_blocks or compared.has_blocking_case):
         yield lost(compared)
+    counted = {each.case.id for each in compared.shared if each.change == "regressed"}
     if uncounted := [
         each.case.id
         for each in compared.cases
         if each.change == "regressed"
+        and each.case.id not in counted
         and not (each.pair.unchanged or each.ruling.blocking or each.case.known_failure)
     ]:
         yield f"`max_score_drop` leaves out regressed cases that were edited: {some(uncounted)}"

@@ -17,16 +17,21 @@ _LISTS = ("contains", "not_contains", "regex", "not_regex", "headings", "none_of
 _FLOORS, _CEILINGS = ("min", "above"), ("max", "below")
 
 
-def is_weakened(case: Case, before: Case) -> bool:
-    if (case.allow_truncated and not before.allow_truncated) or _samples_less(case, before):
-        return True
+def weakened_parts(case: Case, before: Case) -> list[str]:
+    """The names of the settings and the kinds of check that demand less. Empty if none does."""
+    allowances = ("allow_truncated", "allow_no_call")
+    names = [name for name in allowances if getattr(case, name) > getattr(before, name)]
+    if _samples_less(case, before):
+        names.append("samples")
     turns = zip_longest(*([turn.checks for turn in each.turns] for each in (case, before)))
-    return not all(_demands_all(now or (), earlier or ()) for now, earlier in turns)
-
-
-def _demands_all(checks: Iterable[AnyCheck], earlier: Iterable[AnyCheck]) -> bool:
-    demands = list(_demands(checks))
-    return all(any(_implies(new, old) for new in demands) for old in _demands(earlier))
+    for now, earlier in turns:
+        demands = list(_demands(now or ()))
+        names += (
+            old.kind.name
+            for old in _demands(earlier or ())
+            if not any(_implies(new, old) for new in demands)
+        )
+    return list(dict.fromkeys(names))
 
 
 def _samples_less(case: Case, before: Case) -> bool:

@@ -73,7 +73,7 @@ def _renamed(project: Project, *, but: list[Version]) -> list[Version]:
 
 def _lines(compared: ComparedVersion) -> list[Line]:
     return [
-        line for each in compared.cases for line in each.run.lines(each.case.id, measured=False)
+        line for each in compared.all_runs for line in each.run.lines(each.case.id, measured=False)
     ]
 
 

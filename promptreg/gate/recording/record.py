@@ -1,12 +1,13 @@
 """Brings recordings up to date."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import count
 
 from promptreg.checks.case import Case
 from promptreg.gate.compare import Extent, compare
+from promptreg.gate.compared import ComparedCase
 from promptreg.gate.moves import former_config, load_former
 from promptreg.gate.next_steps import NextSteps
 from promptreg.gate.options import Options
@@ -79,7 +80,7 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
         ]
         extent = Extent(not options.filters, samples=options.mode.samples)
         updates = [
-            Update(compared.pair.target, start, {c.case.id: c.run for c in compared.cases})
+            Update(compared.pair.target, start, _by_id(compared.cases), _by_id(compared.shared))
             for compared, start in zip(compare(runner, pairs, extent), starts, strict=True)
         ]
         runs = [each for update in updates for each in update.runs.items()]
@@ -105,6 +106,10 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
             f"`{next_steps.command('record')}` with a key, where the model can be reached."
         )
     return report
+
+
+def _by_id(cases: Sequence[ComparedCase]) -> dict[str, CaseRun]:
+    return {each.case.id: each.run for each in cases}
 
 
 def _drop_later_samples(scheduler: Scheduler, pair: VersionPair, runs: dict[str, CaseRun]) -> None:

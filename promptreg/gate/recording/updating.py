@@ -30,6 +30,8 @@ class Update(NamedTuple):
     target: ProjectVersion
     start: Recordings
     runs: dict[str, CaseRun]
+    # Of an edited case's checks that the base has too. An appeal of those needs its replies kept.
+    shared_runs: dict[str, CaseRun]
 
     @property
     def path(self) -> str:
@@ -37,7 +39,8 @@ class Update(NamedTuple):
 
     @property
     def fresh(self) -> list[Line]:
-        return [line for case_id, run in self.runs.items() for line in run.lines(case_id)]
+        runs = (*self.runs.items(), *self.shared_runs.items())
+        return [line for case_id, run in runs for line in run.lines(case_id)]
 
     def lines(self, options: Options) -> list[Line]:
         answered = {case_id for case_id, run in self.runs.items() if run.outcome != "error"}

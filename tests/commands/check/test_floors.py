@@ -43,6 +43,13 @@ def test_a_filtered_run_applies_no_floor_and_says_so(suite):
     assert report.code == 0 and "Nor does it apply `min_accuracy`." in report["notes"]
 
 
+def test_a_run_of_one_whole_prompt_holds_its_fields_and_warns_of_min_score(suite):
+    suite.write("promptreg.yaml", {"min_accuracy": {"total": 1}, "min_score": 1})
+    report = spoil(suite, "total 0").check("--prompt", "v1")
+    assert report["blocks"] == ["prompt/v1 has `total` right in 9 of 10, under `min_accuracy` (1)"]
+    assert report.warns("under `min_score` (1), which blocks a whole run")
+
+
 def test_errors_that_could_have_met_the_floor_do_not_block(suite, server):
     server.answer = lambda call: failure(400) if call.user == "0" else extractor(call)
     suite.write("promptreg.yaml", {"min_accuracy": {"total": 1}})

@@ -59,3 +59,8 @@ def test_weakening_warns_and_strengthening_does_not(project, server, strong, wea
 )
 def test_other_edits(project, server, before, after, is_told):
     assert warns(project, server, before, after) == is_told
+
+
+def test_the_warning_names_what_was_weakened(project, server):
+    warns(project, server, "checks: [json, {contains: ab}]\nsamples: 3", "checks: [json]")
+    assert project.changed().warns(f"{WARNING} (samples, contains)")
