@@ -1,7 +1,8 @@
 """`promptreg add --from`: writes the cases, and says what became of the rest of the logs."""
 
+from collections import Counter
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 from promptreg import limits
@@ -17,6 +18,7 @@ from promptreg.parsing.yaml_writer import to_yaml
 from promptreg.suite.loading import Suite
 from promptreg.wording import plural, some
 
+_MOST_CONFLICTS = 10
 _REMEDIES = {
     reasons.OTHER_SYSTEM: "Pass --any-system to take these too.",
     reasons.NO_MATCH: "Compare one with what `promptreg show CASE` prints.",
@@ -39,7 +41,12 @@ def add_from_logs(root: Path, suite: Suite, logs: list[str], wishes: Wishes) -> 
     }
     scaffold.create(root, files)
     cases = [case for own in by_prompt.values() for case in own]
-    say(*_counts(selection), *_advice(selection, cases, wishes), *_warnings(cases))
+    say(
+        *_counts(selection),
+        *_advice(selection, cases, wishes),
+        *_conflicts(selection),
+        *_warnings(cases),
+    )
     if not cases and not selection.duplicates:
         raise UsageError(f"No request in {some(logs)} could be made into a case.")
     return list(files)
@@ -67,13 +74,21 @@ def _advice(selection: Selection, cases: list[Json], wishes: Wishes) -> Iterator
         )
     if others := selection.with_other_system:
         yield f"{plural(others, 'case')} had another system prompt in the log, or none."
-    expecting = sum("expected" in case for case in cases)
-    if expecting:
+    if any("expected" in case for case in cases):
         yield "`expected` is what the model replied, which may be wrong. Review it."
-    if wishes.expect and (rest := len(cases) - expecting):
-        yield f"No `expected` for {plural(rest, 'case')}: no label or JSON object was logged."
+    lacking = Counter(draft.why_not_expected for draft in selection.drafts if wishes.expect)
+    for why, number in lacking.items():
+        if why:
+            yield f"No `expected` for {plural(number, 'case')}: {why}."
     if bare := sum(case.get("checks") == [NOT_EMPTY] for case in cases):
         yield f"For {plural(bare, 'case')}, the only check is a reply that is not empty."
+
+
+def _conflicts(selection: Selection) -> Iterator[str]:
+    for case_id, (one, other, place) in islice(selection.conflicts.items(), _MOST_CONFLICTS):
+        yield f"Warning: {case_id} has two answers: {one}, and {other} at {place}."
+    if rest := list(selection.conflicts)[_MOST_CONFLICTS:]:
+        yield f"Warning: so it is with {some(rest, 20)}."
 
 
 def _warnings(cases: list[Json]) -> Iterator[str]:

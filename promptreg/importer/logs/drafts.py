@@ -1,18 +1,12 @@
 """A case that is made from a logged request, and what it demands of the reply."""
 
-import re
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from promptreg.checks import json_values
-from promptreg.checks.outcome import CheckError, Mismatch
+from promptreg.importer.logs.answers import NO_LABEL, Answer
 from promptreg.importer.logs.matching import Match
 from promptreg.parsing.field_types import Json
-from promptreg.replies.messages import Message, text_of
 
-# Up to four words on one line, with none of a sentence's punctuation.
-_LETTER = r"[^\s,.!?\u3002\uff0c\uff01\uff1f]"
-_LABEL = re.compile(rf"(?=.{{1,60}}$)(?:{_LETTER}|\.(?=\w))+(?: {_LETTER}+){{0,3}}|\w{{1,30}}\.")
 NOT_EMPTY = {"length": {"min": 1}}
 
 
@@ -34,7 +28,15 @@ class Wishes(NamedTuple):
 class Draft:
     id: str
     match: Match
-    reply: Message | None
+    answer: Answer
+    # The log has another label or object for the same request, so neither is expected.
+    is_disputed: bool = False
+
+    @property
+    def why_not_expected(self) -> str:
+        if self.is_disputed:
+            return "the logged replies disagree"
+        return self.answer.fault or (NO_LABEL if self.answer.expected is None else "")
 
     def written(self, wishes: Wishes) -> Json:
         _, variables, history = self.match
@@ -42,33 +44,18 @@ class Draft:
         if history:
             case["history"] = history
         case |= variables if variables.keys() <= {"input"} else {"vars": variables}
-        if wishes.expect and (expected := _expected(self.reply)) is not None:
-            case["expected"] = expected
+        if wishes.expect and not self.why_not_expected:
+            case["expected"] = self.answer.expected
         if checks := self._checks(wishes, expects="expected" in case):
             case["checks"] = checks
         return case
 
     def _checks(self, wishes: Wishes, *, expects: bool) -> list[Json]:
         """Unless the user names some, only such as the logged reply would pass."""
-        version, reply = self.match.version, self.reply or {}
         if expects:
-            is_fenced = json_values.unfence(text_of(reply)) is not None
-            return wishes.checks + [{"json": True, "fences": True}] * is_fenced
+            return wishes.checks + [{"json": True, "fences": True}] * self.answer.is_fenced
         if wishes.checks:
             return wishes.checks
-        called = [call["function"]["name"] for call in reply.get("tool_calls", ())]
-        if offered := [tool.name for tool in version.tools if tool.name in called]:
-            return [{"tool_call": offered[0]}]
-        return [] if version.schema else [NOT_EMPTY]
-
-
-def _expected(reply: Message | None) -> Any:
-    """The reply's JSON object or its label. Prose is never the same twice, so it gives None."""
-    text = text_of(reply).strip() if reply and "tool_calls" not in reply else ""
-    if not text.startswith(("{", "[", "`")):
-        return text if _LABEL.fullmatch(text) else None
-    try:
-        value = json_values.parse(text, True)
-    except (Mismatch, CheckError):
-        return None
-    return value if value and isinstance(value, dict) else None
+        if self.answer.tool:
+            return [{"tool_call": self.answer.tool}]
+        return [] if self.match.version.schema else [NOT_EMPTY]

@@ -1,9 +1,11 @@
 """Finds the requests and replies in a line of a log, whatever wraps them."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from promptreg.importer.logs import spans
+from promptreg.importer.logs.endings import fault_in
 from promptreg.importer.logs.messages import Unusable, chat_messages, decoded, first
 from promptreg.parsing.field_types import Json
 from promptreg.replies.messages import Message
@@ -13,15 +15,23 @@ _REPLY_KEYS = ("response", "result", "completion", "reply", "outputs", "output")
 _MOST_WRAPPERS = 4
 
 
+class LoggedReply(NamedTuple):
+    message: Message | None
+    # Why it cannot stand as the right reply.
+    fault: str = ""
+
+
 class Exchange(NamedTuple):
     """As it was logged. A line of a batch's results has a reply and no request."""
 
     request: Json | None
     response: Any
+    # The objects around the reply, which may say how the call ended.
+    wrappers: tuple[Json, ...]
     # What ties a batch's result to its request.
     custom_id: str = ""
 
-    def conversation(self) -> tuple[list[Message], Message | None]:
+    def conversation(self) -> tuple[list[Message], LoggedReply]:
         """The messages up to the user's last, and the model's first answer to that."""
         messages = _request_messages(self.request or {})
         users = [number for number, message in enumerate(messages) if message["role"] == "user"]
@@ -29,16 +39,22 @@ class Exchange(NamedTuple):
             raise Unusable("no user message")
         asked, later = messages[: users[-1] + 1], messages[users[-1] + 1 :]
         answer = next((message for message in later if message["role"] == "assistant"), None)
-        if answer and "tool_calls" in answer:
-            return asked, answer
-        return asked, self.reply() or answer
+        logged = self.reply()
+        if answer is None or (logged.message and "tool_calls" not in answer):
+            return asked, logged
+        fault = fault_in(_written_answer(self.request or {}))
+        return asked, LoggedReply(answer, fault or ("" if "tool_calls" in answer else logged.fault))
 
-    def reply(self) -> Message | None:
+    def reply(self) -> LoggedReply:
+        holders = [*self.wrappers]
         try:
-            answers = chat_messages(_reply_items(self.response))
+            items = _reply_items(self.response, holders)
+            answers = chat_messages(items)
         except Unusable:
-            return None
-        return next((each for each in answers if each["role"] == "assistant"), None)
+            items, answers = [], []
+        at = next((n for n, each in enumerate(items) if "role" in each), len(items))
+        message = next((each for each in answers if each["role"] == "assistant"), None)
+        return LoggedReply(message, fault_in([*holders, *items[: at + 1]]))
 
 
 def exchanges_in(value: Any) -> Iterator[Exchange]:
@@ -49,23 +65,24 @@ def exchanges_in(value: Any) -> Iterator[Exchange]:
         if found := _request_in(record):
             yield Exchange(*found, custom_id)
         elif custom_id:
-            yield Exchange(None, first(record, *_REPLY_KEYS), custom_id)
+            yield Exchange(None, first(record, *_REPLY_KEYS), (record,), custom_id)
         else:
-            for request, response in spans.calls_in(record):
-                yield Exchange(request, response)
+            for request, response, ending in spans.calls_in(record):
+                yield Exchange(request, response, (ending,))
 
 
-def _request_in(record: Any, depth: int = 0) -> tuple[Json, Any] | None:
-    """The request's body, and the reply that was logged nearest to it."""
+def _request_in(record: Any, depth: int = 0) -> tuple[Json, Any, tuple[Json, ...]] | None:
+    """The request's body, the reply that was logged nearest to it, and what wraps them."""
     if not isinstance(record, dict) or depth > _MOST_WRAPPERS:
         return None
     own = record if "choices" in record else first(record, *_REPLY_KEYS)
     if "messages" in record:
-        return record, own
+        return record, own, (record,)
     for key in _REQUEST_KEYS:
         if found := _request_in(decoded(record.get(key)), depth + 1):
-            return found[0], own if found[1] is None else found[1]
-    return (record, own) if _is_for_responses_api(record) else None
+            body, inner, wrappers = found
+            return body, own if inner is None else inner, (record, *wrappers)
+    return (record, own, (record,)) if _is_for_responses_api(record) else None
 
 
 def _is_for_responses_api(body: Json) -> bool:
@@ -92,7 +109,15 @@ def _request_messages(body: Json) -> list[Message]:
     return messages
 
 
-def _reply_items(response: Any, depth: int = 0) -> list[Any]:
+def _written_answer(body: Json) -> list[Json]:
+    """The assistant's first message after the user's last, as a fine-tuning file spells it."""
+    written = decoded(first(body, "messages", "input"))
+    later = takewhile(lambda item: item.get("role") != "user", reversed(written))
+    return [item for item in later if item.get("role") == "assistant"][-1:]
+
+
+def _reply_items(response: Any, holders: list[Json], depth: int = 0) -> list[Any]:
+    """Adds the objects that it unwraps to `holders`, but never JSON that the model wrote."""
     if response is None or depth > _MOST_WRAPPERS:
         return []
     value = decoded(response)
@@ -103,8 +128,18 @@ def _reply_items(response: Any, depth: int = 0) -> list[Any]:
         if "role" in value:
             return [value]
         if isinstance(choices := value.get("choices"), list):
-            return [each.get("message") for each in choices[:1] if isinstance(each, dict)]
+            chosen = [each for each in choices[:1] if isinstance(each, dict)]
+            holders += (value, *chosen)
+            return [each.get("message") for each in chosen]
         inner = first(value, "body", "message", "output", "output_text")
-        if not isinstance(response, str) or isinstance(inner, dict | list):
-            return _reply_items(inner, depth + 1)
+        if not isinstance(response, str) or isinstance(inner, dict | list) or _is_error(value):
+            holders.append(value)
+            return _reply_items(inner, holders, depth + 1)
     return [{"role": "assistant", "content": response}] if isinstance(response, str) else []
+
+
+def _is_error(body: Json) -> bool:
+    """As a provider writes one."""
+    error = body.get("error")
+    is_alone = body.keys() <= {"error", "type", "request_id"}
+    return is_alone and isinstance(error, dict) and "message" in error

@@ -5,8 +5,12 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from promptreg import limits
+from promptreg.checks.case import Case
+from promptreg.importer.logs.answers import NO_LABEL, Answer, answer_of, meets
+from promptreg.importer.logs.batches import Batches
 from promptreg.importer.logs.drafts import Draft, Wishes
 from promptreg.importer.logs.exchanges import Exchange, exchanges_in
 from promptreg.importer.logs.lines import Line, read_lines
@@ -16,6 +20,7 @@ from promptreg.parsing.field_types import Json
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.replies.messages import Message
 from promptreg.suite.loading import Prompt, Suite
+from promptreg.wording import quote
 
 # What one run writes. This bounds its memory, and keeps a file within what can be loaded.
 MOST_CASES = 10_000
@@ -32,22 +37,33 @@ class Skipped:
     count: int = 0
 
 
+class Conflict(NamedTuple):
+    """A case's label or object, and the first other one that the log has for its request."""
+
+    one: str
+    other: str
+    place: str
+
+
 class Selection:
     def __init__(self, suite: Suite, wishes: Wishes) -> None:
         self._prompts, self._wishes = suite.prompts, wishes
         self._matchers = [Matcher(each) for each in reversed(list(suite.versions))]
         cases = [(prompt, case) for prompt in suite.prompts.values() for case in prompt.cases]
         self._ids = {case.id for _, case in cases}
-        self._seen: set[str] = set()
+        self._seen: dict[str, Case | Draft] = {}
         for prompt, case in (each for each in cases if not each[1].attachments):
             with suppress(Unusable):
-                self._seen.add(_digest(prompt, case.vars, chat_messages(list(case.history))))
+                self._seen[_digest(prompt, case.vars, chat_messages(list(case.history)))] = case
         self._room = min(MOST_CASES, limits.CASES - len(cases))
         self._bytes = 0
-        self._awaiting_reply: dict[str, Draft] = {}
+        self._batches = Batches()
+        # The ids of the drafts whose call went wrong, which a retry may follow.
+        self._unanswered: set[str] = set()
         self.drafts: list[Draft] = []
         self.skipped: dict[str, Skipped] = {}
         self.duplicates = 0
+        self.conflicts: dict[str, Conflict] = {}
         # How many cases were logged with a system prompt that is not today's.
         self.with_other_system = 0
 
@@ -61,7 +77,7 @@ class Selection:
 
     def read(self, path: str) -> None:
         for line in read_lines(path):
-            if self._is_done and not self._awaiting_reply:
+            if self._is_done and not (self._batches or self._unanswered):
                 return
             self._take_line(line, f"{path}:{line.number}")
 
@@ -74,23 +90,32 @@ class Selection:
             self._skip(line.fault or NO_REQUEST, place)
         for exchange in exchanges:
             try:
-                self._take(exchange)
+                self._take(exchange, place)
             except Unusable as reason:
                 self._skip(str(reason), place)
             except RecursionError:
                 self._skip("nested too deeply", place)
 
     def _skip(self, reason: str, place: str) -> None:
-        self.skipped.setdefault(reason, Skipped(place)).count += 1
+        if not self._is_done:
+            self.skipped.setdefault(reason, Skipped(place)).count += 1
 
-    def _take(self, exchange: Exchange) -> None:
+    def _take(self, exchange: Exchange, place: str) -> None:
         if exchange.request is None:
-            if answered := self._awaiting_reply.pop(exchange.custom_id, None):
-                answered.reply = exchange.reply()
-                self._bytes += _size(answered.reply)
+            reply = exchange.reply()
+            if draft := self._batches.answered(exchange.custom_id, has_failed=bool(reply.fault)):
+                self._hear(draft, answer_of(reply, draft.match.version), place)
             return
-        if self._is_done:
-            return
+        count, draft = len(self.drafts), None
+        try:
+            if self._unanswered or not self._is_done:
+                draft = self._draft_for(exchange, place)
+        finally:
+            if exchange.custom_id and self._wishes.expect and exchange.response is None:
+                self._batches.ask(exchange.custom_id, draft, is_new=len(self.drafts) > count)
+
+    def _draft_for(self, exchange: Exchange, place: str) -> Draft | None:
+        """A new one, or the one that it duplicates."""
         messages, reply = exchange.conversation()
         if any(isinstance(message.get("content"), list) for message in messages):
             raise Unusable("a message holds an image, a file or audio")
@@ -98,19 +123,48 @@ class Selection:
         if self._wishes.prompt not in (None, match.version.prompt):
             raise Unusable(f"a request of the prompt `{match.version.prompt}`")
         digest = _digest(self._prompts[match.version.prompt], match.variables, match.history)
-        if digest in self._seen:
-            self.duplicates += 1
-            return
-        size = _size([match.variables, match.history, reply])
+        answer = answer_of(reply, match.version)
+        if not self._wishes.expect:
+            answer = answer._replace(expected=None)
+        if known := self._seen.get(digest):
+            self.duplicates += not self._is_done
+            if isinstance(known, Draft):
+                self._hear(known, answer, place)
+                return known
+            self._disputes(known.id, known.expected, answer.expected, place)
+            return None
+        if self._is_done:
+            return None
+        size = _size([match.variables, match.history, answer.expected])
         if size > MOST_BYTES:
             raise Unusable(f"the case would be over {MOST_BYTES // limits.MIB} MiB")
-        draft = Draft(self._free_id(digest), match, reply)
-        self._seen.add(digest)
+        draft = self._seen[digest] = Draft(self._free_id(digest), match, answer)
         self._bytes += size
         self.drafts.append(draft)
         self.with_other_system += not is_whole
-        if exchange.custom_id and reply is None and self._wishes.expect:
-            self._awaiting_reply[exchange.custom_id] = draft
+        if reply.fault and self._wishes.expect:
+            self._unanswered.add(draft.id)
+        return draft
+
+    def _hear(self, draft: Draft, answer: Answer, place: str) -> None:
+        """Takes in another reply to the draft's request."""
+        held = draft.answer
+        if self._disputes(draft.id, held.expected, answer.expected, place):
+            draft.is_disputed = True
+        elif answer.worth > held.worth or held.fault == NO_LABEL:
+            size = 0 if answer.expected is None else _size(answer.expected)
+            if self._bytes + size > 2 * MOST_BYTES:
+                answer, size = Answer(fault="the logged replies are too large for one run"), 0
+            draft.answer = answer
+            self._bytes += size
+        if not draft.answer.fault:
+            self._unanswered.discard(draft.id)
+
+    def _disputes(self, case_id: str, expected: Any, found: Any, place: str) -> bool:
+        if expected is None or found is None or meets(expected, found):
+            return False
+        self.conflicts.setdefault(case_id, Conflict(quote(expected), quote(found), place))
+        return True
 
     def _free_id(self, digest: str) -> str:
         """The same request gets the same id on any branch, unless an edited case has kept it."""

@@ -9,8 +9,8 @@ from typing import Any
 from promptreg.importer.logs.messages import decoded, first
 from promptreg.parsing.field_types import Json
 
-# A request's body, and the messages of its reply.
-_Call = tuple[Json, Any]
+# A request's body, the messages of its reply, and how the call ended.
+_Call = tuple[Json, Any, Json]
 
 _MESSAGE_EVENTS = {
     f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")
@@ -81,7 +81,22 @@ def _call_of(span: Json) -> _Call | None:
     if not messages:
         return None
     reply = reply or _numbered(attributes, "gen_ai.completion.") or _event_reply(events)
-    return {"messages": messages, "system": _instructions(attributes)}, reply
+    request = {"messages": messages, "system": _instructions(attributes)}
+    return request, reply, _ending(span, attributes, events)
+
+
+def _ending(span: Json, attributes: Json, events: list[Json]) -> Json:
+    """In the chat API's words."""
+    reasons = decoded(
+        first(attributes, "gen_ai.response.finish_reasons", "gen_ai.response.finish_reason")
+    )
+    reason = next(iter(reasons), None) if isinstance(reasons, list) else reasons
+    status = span.get("status")
+    code = first(status, "code", "status_code") if isinstance(status, dict) else None
+    return {
+        "finish_reason": reason or _choice(events).get("finish_reason"),
+        "error": attributes.get("error.type") or code in (2, "ERROR", "STATUS_CODE_ERROR"),
+    }
 
 
 def _instructions(attributes: Json) -> Any:
@@ -130,9 +145,13 @@ def _event_messages(events: list[Json]) -> list[Json]:
     return messages
 
 
-def _event_reply(events: list[Json]) -> Any:
+def _choice(events: list[Json]) -> Json:
     choices = (_event_body(event) for event in events if _event_name(event) == "gen_ai.choice")
-    written = next(choices, {}).get("message")
+    return next(choices, {})
+
+
+def _event_reply(events: list[Json]) -> Any:
+    written = _choice(events).get("message")
     message = decoded(written)
     is_message = isinstance(message, dict) and message.keys() & {"content", "tool_calls"}
     return {"role": "assistant"} | message if is_message else written
