@@ -10,7 +10,6 @@ from promptreg.report.field_tables import share
 from promptreg.wording import dollars
 
 _UNKNOWN = "unknown"
-_VERDICTS = {"passed": "passed", "blocked": "blocked", "error": "could not check", None: ""}
 
 _Cell = Callable[[ModelResult], str]
 
@@ -51,7 +50,7 @@ def _cost(model: ModelResult) -> str:
 
 def _outcome_rows(models: Sequence[ModelResult]) -> dict[str, _Cell]:
     rows: dict[str, _Cell] = {
-        "verdict": lambda each: _VERDICTS[each.result],
+        "verdict": lambda each: "could not check" if each.result == "error" else each.result or "",
         "accuracy": _accuracy,
         **_field_rows(models),
         "not checked": lambda each: str(each.errors),

@@ -75,11 +75,16 @@ def verdict(report: Report) -> str:
         return f"Blocked: {'; '.join(report.blocks)}."
     if report.errors:
         return "Could not check."
-    return "Nothing was checked." if checked_nothing(report) else "Passed."
+    return no_verdict(report) or "Passed."
 
 
-def checked_nothing(report: Report) -> bool:
-    return isinstance(report, Result) and report.lacks_project
+def no_verdict(report: Report) -> str:
+    """What to say of a run that nothing blocks, if it has not passed either."""
+    if not isinstance(report, Result):
+        return ""
+    if any(model.result == "undecided" for model in report.models):
+        return "Undecided, since only some cases ran."
+    return "Nothing was checked." if report.lacks_project else ""
 
 
 def _tokens(count: int) -> str:

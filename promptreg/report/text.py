@@ -264,7 +264,7 @@ def show_ending(
         ending, colour = passed, "green"
         if report.result != "passed":
             ending, colour = failed or phrases.verdict(report), "red"
-        elif phrases.checked_nothing(report):
+        elif phrases.no_verdict(report):
             ending, colour = phrases.verdict(report), "yellow"
         if text := f"{lead} {ending}".strip():
             page.prose(text, colour)

@@ -92,9 +92,12 @@ def _fill_in(
         own.fields = [replace(field, model=trial.name) for field in own.fields]
         _merge(result, own, trial.name)
         column = _with_changes(_with_outcomes(column, versions, scheduler), own)
+        if column.result == "passed" and not score_rules:
+            column = replace(column, result="undecided")
+            result.advice.append(remarks.after_filter(column))
         result.models.append(column)
         result.advice += remarks.after_trouble(trial.name, versions)
-        moves += remarks.how_to_move(trial) if own.result == "passed" else ()
+        moves += remarks.how_to_move(trial) if column.result == "passed" else ()
     if moves and scheduler.options.store:
         moves.append("Then run `promptreg record`, which finds these replies in the cache.")
     result.advice = [*dict.fromkeys(result.advice), *moves]

@@ -8,6 +8,7 @@ from promptreg.checks.check import Need
 from promptreg.gate.compared import ComparedVersion
 from promptreg.gate.models.planning import Trial, base_of
 from promptreg.gate.models.reach import Reach
+from promptreg.gate.models.result import ModelResult
 from promptreg.reasons import Code
 from promptreg.replies.providers import PROVIDERS, provider_of
 from promptreg.replies.settings import TOKEN_LIMITS, Settings
@@ -50,6 +51,13 @@ def about_judge(trials: Sequence[Trial]) -> Iterator[str]:
                 yield f"{judge.model} judges its own replies, and may favour them."
             elif judge.model == base_of(pair).version.settings.model:
                 yield "To change the judge too, edit `judge` and run `promptreg calibrate`."
+
+
+def after_filter(model: ModelResult) -> str:
+    lost = (
+        f"{plural(model.regressed, 'case')} regressed on {model.name}. " if model.regressed else ""
+    )
+    return f"{lost}For a verdict, run every case."
 
 
 def after_trouble(name: str, versions: Sequence[ComparedVersion]) -> Iterator[str]:

@@ -28,8 +28,8 @@ class ModelResult:
     endpoint: str
     # It is the present model, with which the others are compared.
     is_base: bool = False
-    # None for the base, and in a dry run.
-    result: Literal["passed", "blocked", "error"] | None = None
+    # None for the base, and in a dry run. A filtered run that nothing blocks is undecided.
+    result: Literal["passed", "undecided", "blocked", "error"] | None = None
     passed: int = 0
     failed: int = 0
     errors: int = 0

@@ -144,3 +144,16 @@ def test_from_python(shop, server):
 def test_wrong_usage_from_python(shop, arguments):
     with pytest.raises(promptreg.UsageError):
         promptreg.check(shop.path, **arguments)
+
+
+@pytest.mark.parametrize("lost", [(), ("t0", "t1")])
+def test_a_filtered_run_passes_no_model(project, server, lost):
+    server.answer = models(bot=failing(), new=failing(*lost))
+    arguments = ("--model", "new", "--case", "t[01]")
+    ran = project.set_up(server, low(10)).run("check", *arguments)
+    assert ran.says("verdict undecided") and ran.says("For a verdict, run every case.")
+    assert ran.says("2 cases regressed on new.") == bool(lost)
+    assert column(project.check(*arguments), "new")["result"] == "undecided"
+    for name in ("text", "markdown", "html", "junit", "github"):
+        output = project.run("check", *arguments, "--format", name).output
+        assert "undecided" in output and "Passed." not in output and "To move" not in output
