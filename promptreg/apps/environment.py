@@ -81,6 +81,9 @@ def environment_for(app: App, checkout: Path, root: Path, keys: Collection[str])
         folders.insert(0, str(python.parent))
     for name in ("NO_PROXY", "no_proxy"):
         environment[name] = _joined(",", os.getenv(name) or os.getenv(name.swapcase()), "127.0.0.1")
+    if root != checkout:
+        # Or `uv run` would install the export into the checkout's environment.
+        environment["UV_NO_SYNC"] = "1"
     return (
         environment
         | _FIXED
@@ -98,6 +101,14 @@ def environment_for(app: App, checkout: Path, root: Path, keys: Collection[str])
 def python_for(app: App, checkout: Path, path: str) -> str:
     on_path = shutil.which("python3", path=path) or shutil.which("python", path=path)
     return str(_own_python(app, checkout, path) or on_path or sys.executable)
+
+
+def installs_checkout(python: str, checkout: Path) -> bool:
+    """Whether its environment has an editable install of something in the checkout."""
+    packages = Path(python).parent.parent.glob("lib/python*/site-packages")
+    patterns = ("*.pth", "__editable__*.py")
+    links = (file for folder in packages for each in patterns for file in folder.glob(each))
+    return any(os.fsencode(checkout) in file.read_bytes() for file in links)
 
 
 def _own_python(app: App, checkout: Path, path: str) -> Path | None:

@@ -22,6 +22,8 @@ class Host:
         self.inbox = scheduler.inbox = Inbox()
         self._proxy = Proxy()
         self._roots: dict[Snapshot, Path] = {}
+        # The applications, with their snapshots, whose Python leads from an export to the checkout.
+        self._redirected: set[tuple[object, str]] = set()
         self._opened = ExitStack()
         self._opened.callback(self._proxy.close)
 
@@ -38,6 +40,8 @@ class Host:
         checkout, root = snapshot.repository.root, self._roots[snapshot]
         variables = environment.environment_for(app, checkout, root, self.real_keys)
         python = environment.python_for(app, checkout, variables["PATH"])
+        if declaration.run and root != checkout and environment.installs_checkout(python, checkout):
+            self._redirected.add((snapshot, app.prompt))
 
         def make_worker(listener: Listener) -> Worker:
             own = variables | environment.addresses(self._proxy.address_for(listener))
@@ -52,6 +56,15 @@ class Host:
         most = self._scheduler.options.concurrency
         # A function's import is paid once for each worker, and a command's for each case.
         return Pool(make_worker, 1 if declaration.call else min(most, os.cpu_count() or 1), most)
+
+    def must_redirect(self, app: App) -> bool:
+        """Whether a Python that its command starts would import the work tree, if left alone."""
+        return (app.source, app.prompt) in self._redirected
+
+    def is_exported(self, app: App) -> bool:
+        return isinstance(app.source, Snapshot) and (
+            self._roots[app.source] != app.source.repository.root
+        )
 
     def close(self) -> None:
         self._opened.close()

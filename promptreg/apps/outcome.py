@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from promptreg.apps.attempt import Attempt
 from promptreg.checks.case import Case
+from promptreg.checks.kinds import tools
 from promptreg.checks.transcript import Transcript
 from promptreg.prompts.app import App
 from promptreg.replies import thinking
@@ -23,8 +24,10 @@ def transcript_of(attempt: Attempt, app: App, case: Case, keys: Iterable[str]) -
         text, errors = text.replace(key, "[key]"), errors.replace(key, "[key]")
     if not (calls or ending.failure or case.allow_no_call):
         raise NoReply(
-            f"no request from {name} reached the proxy. A `base_url` in its code, Azure or Vertex "
-            "goes around it. If the case needs no model, give it `allow_no_call: true`"
+            f"no request from {name} reached the proxy. A `base_url` in its code goes around it, "
+            "and so do Azure, Vertex and an address from `load_dotenv(override=True)`. If the case "
+            "needs no model, give it `allow_no_call: true`"
+            + (f". Its standard error ends:\n{_tail(errors)}" if errors.strip() else "")
         )
     replies = [reply for request, reply in calls if request.is_step]
     last = replies[-1] if replies else Reply()
@@ -32,7 +35,11 @@ def transcript_of(attempt: Attempt, app: App, case: Case, keys: Iterable[str]) -
     # An application that passes on the model's refusal has refused.
     refusal = text if last.refusal and text.strip() == last.refusal.strip() else ""
     failure = ending.failure
-    if not (failure or text.strip() or any(reply.tool_calls for reply in replies)):
+    # An application may act through its tools and say nothing, but no text can be checked then.
+    acts_only = any(reply.tool_calls for reply in replies) and all(
+        check.kind in tools.KINDS for check in case.checks
+    )
+    if not (failure or text.strip() or acts_only):
         failure = "gave an empty reply"
     return Transcript(
         tuple(app.render(case.vars)),

@@ -1,6 +1,7 @@
 """Runs an application on one case at a time: a function in a kept process, or a command."""
 
 import json
+import os
 import signal
 import subprocess
 import tempfile
@@ -30,13 +31,16 @@ class Ending(NamedTuple):
     timed_out: bool = False
     # It failed while it was imported, so every case would.
     at_start: bool = False
-    # The Python files under the top folder that it imported.
-    imported: tuple[str, ...] = ()
+    # The files under the top folder that Python newly read. None if in_child/sitecustomize.py
+    # was not loaded, or had nothing to add.
+    files_read: frozenset[str] | None = None
 
 
 class Worker(ABC):
     def __init__(self, command: Sequence[str], folder: Path, environment: dict[str, str]) -> None:
-        self._command, self._folder, self._environment = command, folder, environment
+        self._command, self._folder = command, folder
+        self._read_log = tempfile.NamedTemporaryFile(prefix="promptreg-")  # noqa: SIM115
+        self._environment = environment | {"PROMPTREG_READ_LOG": self._read_log.name}
         self._child: Child | None = None
         self._is_starting = self._is_killed = False
         self._running = threading.Lock()
@@ -45,7 +49,9 @@ class Worker(ABC):
         """Blocks. Raises NoReply if the application cannot be started."""
         with self._running:
             try:
-                return self._run(variables, clock)
+                ending = self._run(variables, clock)
+                lines = os.fsdecode(self._read_log.read()).splitlines()
+                return ending._replace(files_read=frozenset(lines) if lines else None)
             except TimedOut:
                 failure = f"ran for over {clock.seconds:g} s (`timeout`)"
                 return self._fail(failure)._replace(timed_out=True)
@@ -87,6 +93,7 @@ class Worker(ABC):
             child.kill()
         with self._running:
             self.stop()
+            self._read_log.close()
 
 
 def _exit_of(child: Child) -> str:
@@ -134,7 +141,6 @@ class FunctionWorker(Worker):
         super().__init__((python, script, call), folder, environment)
 
     def _run(self, variables: Json, clock: Clock) -> Ending:
-        started = Ending()
         if self._child is None or self._child.process.poll() is not None:
             self.stop()
             self._is_starting = True
@@ -149,8 +155,7 @@ class FunctionWorker(Worker):
         with suppress(BrokenPipeError):  # its exit is reported below
             child.process.stdin.write(json.dumps(variables).encode() + b"\n")
             child.process.stdin.flush()
-        ending = self._answer(child, clock)
-        return ending._replace(imported=started.imported + ending.imported)
+        return self._answer(child, clock)
 
     def _answer(self, child: Child, clock: Clock) -> Ending:
         child.read_until(lambda: child.output.endswith(b"}\n"), clock)
@@ -170,4 +175,4 @@ class FunctionWorker(Worker):
                 f"{self._command[-1]} was imported from {answer['misplaced']}, which is not the "
                 "code being checked. Install the project as editable, or correct `call`"
             )
-        return ending._replace(reply=answer["reply"], imported=tuple(answer["imported"]))
+        return ending._replace(reply=answer["reply"])

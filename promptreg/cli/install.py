@@ -116,6 +116,8 @@ def run(arguments: Namespace) -> int:
             say(f"They no longer guard {each}, which has no prompt.")
     if has_prompts(snapshot, config):
         _keep_union_merges(snapshot, config, entries.absent)
+        if not arguments.allow_code and load_prompts(snapshot, config).config.apps:
+            say("They cannot check an application until you install them with --allow-code.")
     else:
         say(
             "There is no prompt here yet, so they check nothing.",

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from promptreg.checks.case import Case
 from promptreg.checks.grading import CheckResult
+from promptreg.checks.kinds import tools
 from promptreg.checks.transcript import Transcript
 from promptreg.errors import PromptregError, UsageError
 from promptreg.gate.changes import inputs
@@ -110,7 +111,7 @@ def _inspect(
     if text is not None:
         messages = request.messages if request else version.render(case.vars)
         transcript = Transcript(tuple(messages), (), Reply(text))
-        (sample,) = runner.run([runner.grade(replace(job, case=case.turns[0]), transcript)])
+        (sample,) = runner.run([runner.grade(replace(job, case=_for_text(job)), transcript)])
         shown.reply, shown.checks = text, _checks(case, sample.results)
         return shown
 
@@ -130,6 +131,14 @@ def _inspect(
             shown.parting = parting(_run_in_head(project, runner, version, case), run.transcript)
     shown.checks = _checks(case, graded)
     return shown
+
+
+def _for_text(job: Job) -> Case:
+    """Where tools are answered, the text is only the last reply and says nothing of the calls."""
+    case = job.case.turns[0]
+    if not (isinstance(job.version, App) or case.tool_results):
+        return case
+    return replace(case, checks=tuple(each for each in case.checks if each.kind not in tools.KINDS))
 
 
 def _first_request(version: Version, case: Case) -> Request:

@@ -171,7 +171,7 @@ def _changed_length(compared: ComparedVersion) -> Iterator[str]:
     sizes = [
         (len(old.shown), len(new.shown))
         for each in compared.cases
-        if each.pair.unchanged and each.base_run
+        if each.pair.unchanged and each.base_run and not each.run.error_output
         if (old := each.base_run.reply) and (new := each.run.reply)
     ]
     before, now = sum(size for size, _ in sizes), sum(size for _, size in sizes)

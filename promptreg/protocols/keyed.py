@@ -1,7 +1,8 @@
 """The body as its key sees it. This is as permanent as the key: see docs/stored-formats.md."""
 
+import re
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 from promptreg.parsing.field_types import Json
 from promptreg.protocols.api import without
@@ -12,10 +13,15 @@ MASKED = "[masked]"
 _LABELS = ("metadata", "prompt_cache_key", "safety_identifier", "user")
 
 
-class Mask(Protocol):
-    """A compiled pattern of `re` or of `regex`."""
+class Mask:
+    """Hides what a pattern matches, except for the values that the case itself states."""
 
-    def sub(self, repl: str, string: str, /) -> str: ...
+    def __init__(self, pattern: re.Pattern[str], case_text: str = "") -> None:
+        self._pattern = pattern
+        self._stated = {found[0] for found in pattern.finditer(case_text)}
+
+    def apply(self, text: str) -> str:
+        return self._pattern.sub(lambda each: each[0] if each[0] in self._stated else MASKED, text)
 
 
 def keyed_body(body: Json, conversation: str, masks: Sequence[Mask]) -> Json:
@@ -37,7 +43,7 @@ def masked(value: Any, masks: Sequence[Mask]) -> Any:
         return [masked(item, masks) for item in value]
     if isinstance(value, str):
         for mask in masks:
-            value = mask.sub(MASKED, value)
+            value = mask.apply(value)
     elif type(value) in (int, float) and masked(str(value), masks) == MASKED:
         return MASKED
     return value

@@ -1,6 +1,7 @@
 """Reads a server's response: a reply, a final error, or a reason to try again."""
 
 import json
+import re
 from typing import Any
 
 import httpx2
@@ -98,7 +99,10 @@ def _remedy_for_every_call(
         state = "Check" if route.key else "No key was sent: set"
         return f"{state} {route.key_variable}." if route.key_variable else ""
     if error.status in (404, 405):
-        return f"Check `model`, and the address {response.url.path}."
+        path = response.url.path
+        return f"Check `model`, and the address {path}." + (
+            "" if re.search(r"/v\d", path) else " Most servers' addresses end in /v1."
+        )
     if error.status == 407:
         return "Check the login in your proxy's address."
     return None

@@ -32,6 +32,8 @@ def _calls(count: int) -> str:
 def show_recorded(page: Page, report: Recorded) -> None:
     show_findings(page, report.lint)
     for file in report.files:
+        if report.errors and not (file.replies or file.changed):
+            continue  # it is not up to date
         change = f"{file.added} added, {file.dropped} dropped" if file.changed else "up to date"
         page.line(f"{file.path}: {plural(file.replies, 'reply', 'replies')}, {change}")
     changed = any(each.changed for each in report.files)

@@ -1,5 +1,7 @@
 """An application as the subject of a case."""
 
+import json
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
@@ -12,19 +14,26 @@ from promptreg.checks.case import Case
 from promptreg.checks.transcript import Transcript
 from promptreg.prompts.app import App
 from promptreg.protocols.exchange import Exchange
+from promptreg.protocols.keyed import Mask
 from promptreg.reasons import Code
 from promptreg.replies.replies import Replies
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.scheduler import Scheduler
 from promptreg.replies.tasks import Task
+from promptreg.run import app_warnings
 from promptreg.snapshot.snapshot import Snapshot
-from promptreg.wording import some
 
 # Past this, an application that hangs would take its `timeout` once more for every case.
 _TIMEOUTS_IN_A_ROW = 5
 # How many cases with a missing reply are run again, to see whether their requests vary.
 _MISSES_LOOKED_INTO = 5
+_NOT_FOUND = re.compile("No module named|Cannot find module|No such file|cannot import name")
+
+
+def _stated_by(case: Case) -> str:
+    checked = [check.as_data() for check in case.checks]
+    return json.dumps([case.vars, checked], ensure_ascii=False, default=str)
 
 
 class _Asker:
@@ -73,7 +82,9 @@ class AppSubject:
         self._pool = host.pool_for(app)
         self._failed_import: Attempt | None = None
         self._timeouts = self._misses = self._reruns = 0
-        self._varies = False
+        self._varies = self._has_asked = self._goes_around = False
+        # Two runs in a row made different requests, so no recording could ever be replayed.
+        self.is_unrepeatable = False
         self._unwatched: set[str] = set()
 
     async def run(self, case: Case, sample: int, replies: Replies) -> Transcript:
@@ -82,12 +93,17 @@ class AppSubject:
             slot = await self._pool.take()
             try:
                 attempt = await self._attempt(slot, case, sample, asker.get)
+                if self._may_have_remembered(case, attempt):
+                    slot.worker.stop()
+                    attempt = await self._attempt(slot, case, sample, asker.get)
+                    self._goes_around = not attempt.requests
                 if sample == 0 and self._may_vary(attempt, asker):
                     await self._look_for_variation(slot, case, attempt)
             finally:
                 self._pool.give_back(slot)
             if asker.permit is None:
-                return transcript_of(attempt, self._app, case, self._host.real_keys)
+                transcript = transcript_of(attempt, self._app, case, self._host.real_keys)
+                return self._with_hint(transcript)
             await asker.permit
 
     async def _attempt(
@@ -98,16 +114,26 @@ class AppSubject:
         if self._timeouts >= _TIMEOUTS_IN_A_ROW:
             raise NoReply(f"{self._app.prompt} ran out of time in {self._timeouts} cases in a row")
         declared = self._app.declaration
-        exchange = Exchange(declared.upstream or {}, declared.mask, sample)
-        attempt = Attempt(exchange, get, declared.timeout or self._scheduler.options.timeout)
+        masks = [Mask(pattern, _stated_by(case)) for pattern in declared.mask]
+        exchange = Exchange(declared.upstream or {}, masks, sample)
+        seconds = declared.timeout or self._scheduler.options.timeout
+        attempt = Attempt(exchange, get, seconds, self._host.real_keys)
         await attempt.run(slot, self._host.inbox, case.vars)
         ending = attempt.ending
         if not attempt.problem:
             self._timeouts = self._timeouts + 1 if ending.timed_out else 0
             if ending.at_start and ending.failure and not attempt.requests:
                 self._failed_import = attempt
-        self._warn_of_unwatched(ending.imported)
+        self._has_asked |= bool(attempt.requests)
+        self._require_own_code(attempt)
+        self._warn(case, attempt)
         return attempt
+
+    def _may_have_remembered(self, case: Case, attempt: Attempt) -> bool:
+        """A function with a cache of its own asks nothing the second time. A new process will."""
+        is_silent = not (attempt.requests or attempt.problem or attempt.ending.failure)
+        is_kept = bool(self._app.declaration.call) and self._has_asked
+        return is_silent and is_kept and not (case.allow_no_call or self._goes_around)
 
     def _may_vary(self, attempt: Attempt, asker: _Asker) -> bool:
         """Stored replies are proof that it does not."""
@@ -132,7 +158,9 @@ class AppSubject:
             slot.worker.stop()  # what varies may be computed as it is imported
         second = await self._attempt(slot, case, 0, as_before)
         before, after = first.requests.values(), second.requests.values()
-        found = varying.difference(before, after) or varying.todays_date(before, case.vars)
+        difference = varying.difference(before, after)
+        self.is_unrepeatable |= bool(difference)
+        found = difference or varying.todays_date(before, case.vars)
         if found and not self._varies:
             self._varies = True
             self._scheduler.warn(
@@ -141,15 +169,27 @@ class AppSubject:
                 f"{self._app.place}, or make it the same in every run"
             )
 
-    def _warn_of_unwatched(self, imported: tuple[str, ...]) -> None:
-        app, snapshot = self._app, self._app.source
-        # In a commit it is too late to mend, and the base may be what the target has mended.
-        if not isinstance(snapshot, Snapshot) or snapshot.kind == "commit":
-            return
-        paths = ({*imported} & snapshot.entries.keys()) - app.watched.keys() - self._unwatched
-        if paths:
+    def _warn(self, case: Case, attempt: Attempt) -> None:
+        app, files_read = self._app, attempt.ending.files_read or ()
+        if paths := app_warnings.unwatched_files(app, files_read) - self._unwatched:
             self._unwatched |= paths
-            self._scheduler.warn(
-                f"{app.prompt} imports {some(sorted(paths))}, where an edit would rerun no case. "
-                f"Add {'it' if len(paths) == 1 else 'them'} to `files` at {app.place}"
+            self._scheduler.warn(app_warnings.about_unwatched(app, paths))
+        for warning in app_warnings.about_misspelt_tools(app, case, attempt.requests.values()):
+            self._scheduler.warn(warning)
+
+    def _require_own_code(self, attempt: Attempt) -> None:
+        was_redirected = attempt.ending.files_read is not None or attempt.ending.timed_out
+        if attempt.may_be_python and self._host.must_redirect(self._app) and not was_redirected:
+            raise NoReply(
+                f"the command of {self._app.prompt} starts Python without promptreg's PYTHONPATH, "
+                "so the editable install may give it the work tree and not the code being checked. "
+                "Add to the variable, as in `PYTHONPATH=src:$PYTHONPATH`, and leave out -I and -E"
             )
+
+    def _with_hint(self, transcript: Transcript) -> Transcript:
+        is_staged = isinstance(self._app.source, Snapshot) and self._app.source.kind == "index"
+        lacks_file = _NOT_FOUND.search(transcript.standard_error)
+        if lacks_file and is_staged and self._host.is_exported(self._app):
+            hint = "(the staged files were run, so a new file needs `git add`)"
+            return transcript._replace(failure=f"{transcript.failure} {hint}")
+        return transcript

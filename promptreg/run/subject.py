@@ -15,6 +15,7 @@ from promptreg.run.prompt_subject import PromptSubject
 
 if TYPE_CHECKING:
     from promptreg.apps.host import Host
+    from promptreg.run.app_subject import AppSubject
 
 
 class Subject(Protocol):
@@ -35,7 +36,7 @@ class Subjects:
     def __init__(self, scheduler: Scheduler, *, allow_code: bool) -> None:
         self._scheduler, self._allow_code = scheduler, allow_code
         self._host: Host | None = None
-        self._apps: dict[tuple[object, str], Subject] = {}
+        self._apps: dict[tuple[object, str], AppSubject] = {}
 
     def of(self, version: Version) -> Subject:
         """Raises NoReply."""
@@ -46,7 +47,7 @@ class Subjects:
             self._apps[name] = self._start(version)
         return self._apps[name]
 
-    def _start(self, app: App) -> Subject:
+    def _start(self, app: App) -> "AppSubject":
         if not self._allow_code:
             why = (
                 f"{app.prompt} is an application, and its code runs only with --allow-code. For "
@@ -61,6 +62,12 @@ class Subjects:
 
         self._host = self._host or Host(self._scheduler)
         return AppSubject(app, self._host, self._scheduler)
+
+    def cannot_be_replayed(self, version: Version) -> bool:
+        if not isinstance(version, App):
+            return False
+        subject = self._apps.get((version.source, version.prompt))
+        return subject is not None and subject.is_unrepeatable
 
     def close(self) -> None:
         host, self._host, self._apps = self._host, None, {}

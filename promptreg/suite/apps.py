@@ -1,5 +1,6 @@
 """Loads the applications of a configuration, with the files that each one watches."""
 
+import re
 import shlex
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
@@ -82,11 +83,12 @@ def _matching(pattern: str, reader: Reader) -> list[str]:
 
 def _entry_points(declaration: AppDeclaration, config: Config, reader: Reader) -> Iterator[str]:
     """The module that is called, or the files that the command names."""
-    module = declaration.call.partition(":")[0].replace(".", "/")
+    after_m = re.search(r"\s-m\s+([\w.]+)", declaration.run)
+    module = (after_m[1] if after_m else declaration.call.partition(":")[0]).replace(".", "/")
     names = [
         f"{folder}{module}{ending}"
         for folder in (("", "src/") if module else ())
-        for ending in (".py", "/__init__.py")
+        for ending in (".py", "/__init__.py", "/__main__.py")
     ]
     with suppress(ValueError):  # the shell will name the unclosed quote
         names += (word for word in shlex.split(declaration.run) if not word.startswith(("/", "-")))

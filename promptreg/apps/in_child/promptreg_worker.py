@@ -15,7 +15,6 @@ import traceback
 from typing import IO, Any
 
 _ROOT = os.path.join(os.path.realpath(os.environ["PROMPTREG_ROOT"]), "")
-_seen_modules: set[str] = set()
 
 
 def _take_over_pipes() -> tuple[IO[str], IO[str]]:
@@ -71,36 +70,24 @@ def _reply_of(value: Any) -> str:
             value = "".join(filter(None, value))
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
-    if isinstance(value, str):
-        return value
+    if value is None or isinstance(value, str):
+        return value or ""
     return json.dumps(value, ensure_ascii=False, default=_as_data)
 
 
 def _is_own(path: str) -> bool:
-    if os.path.dirname(path) == os.path.dirname(__file__):
-        return False  # promptreg may be installed from a folder of the same repository
     return os.path.realpath(path).startswith(_ROOT) and "-packages" + os.sep not in path
 
 
-def _newly_imported() -> list[str]:
-    names = sys.modules.keys() - _seen_modules
-    _seen_modules.update(names)
-    # vars(), because some libraries import more as soon as any attribute is asked for.
-    modules = (sys.modules.get(name) for name in names)
-    paths = (vars(each).get("__file__") for each in modules if type(each) is type(sys))
-    return [
-        path[len(_ROOT) :]
-        for path in paths
-        if isinstance(path, str) and path.startswith(_ROOT) and _is_own(path)
-    ]
+def _is_plumbing(path: str) -> bool:
+    encoding = (json.__file__, json.encoder.__file__)
+    return path == __file__ or "importlib" in path or path in encoding
 
 
 def _described(error: BaseException) -> str:
     """Also prints the traceback, without this file's frames."""
     frames = traceback.extract_tb(error.__traceback__)
-    own = [
-        each for each in frames if each.filename != __file__ and "importlib" not in each.filename
-    ]
+    own = [each for each in frames if not _is_plumbing(each.filename)]
     summary = traceback.format_exception_only(type(error), error)
     sys.stdout.flush()
     sys.stderr.write("".join(traceback.format_list(own) + summary))
@@ -111,7 +98,7 @@ def _send(answers: IO[str], reply: str = "", failure: str = "", misplaced: str =
     sys.stdout.flush()
     sys.stderr.flush()
     answer = {"reply": reply, "failure": failure, "misplaced": misplaced}
-    answers.write("\n" + json.dumps({**answer, "imported": _newly_imported()}) + "\n")
+    answers.write("\n" + json.dumps(answer) + "\n")
     answers.flush()
 
 

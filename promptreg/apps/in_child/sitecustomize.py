@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 
 TYPE_CHECKING = False
@@ -70,6 +71,27 @@ def _compile_from_source() -> None:
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
 
 
+def _note_files_read(log: str) -> None:
+    """Adds a line to `log` for each file of the project that is read. Its first line is empty."""
+    top, noted = os.path.join(_ROOT, ""), set()
+
+    def write(line: str) -> None:
+        with suppress(OSError), open(log, "ab") as stream:
+            stream.write(os.fsencode(line) + b"\n")
+
+    def on_event(event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" or isinstance(arguments[0], int) or arguments[2] & os.O_WRONLY:
+            return
+        with suppress(OSError):  # the current folder may be gone
+            path = os.path.abspath(os.fsdecode(arguments[0]))
+            if path.startswith(top) and not _is_installed(path) and path not in noted:
+                noted.add(path)
+                write(path[len(top) :])
+
+    write("")
+    sys.addaudithook(on_event)
+
+
 def _load_the_hidden_sitecustomize() -> None:
     spec = PathFinder.find_spec("sitecustomize")
     if spec and spec.loader:
@@ -85,3 +107,4 @@ if __name__ == "sitecustomize":
         sys.path[:] = map(_moved, sys.path)
         sys.meta_path.insert(0, _ExportFinder())
     _load_the_hidden_sitecustomize()
+    _note_files_read(os.environ.get("PROMPTREG_READ_LOG", os.devnull))

@@ -37,8 +37,7 @@ def test_a_file_that_is_not_staged_is_not_there(app, project):
     assert app.check("--staged", "--changed").code == 1
 
 
-@pytest.mark.parametrize("start", [{}, {"run": "python -m helpdesk.agent"}])
-def test_an_editable_install_gives_the_staged_code_and_the_bases(app, project, start):
+def staged_under_an_editable_install(app, project, start):
     (project.path / "lib").mkdir()
     (project.path / "helpdesk").rename(project.path / "lib/helpdesk")
     venv.create(project.path / ".venv", symlinks=True)
@@ -49,8 +48,29 @@ def test_an_editable_install_gives_the_staged_code_and_the_bases(app, project, s
     app.accept().edit('message["content"]', '"staged"', f"lib/{AGENT}")
     project.git("add", "-A")
     app.edit('"staged"', '"unstaged"', f"lib/{AGENT}")
-    order = app.check("--staged", "--changed").case("order")
+    return app.check("--staged", "--changed")
+
+
+@pytest.mark.parametrize(
+    "run", [None, "python -m helpdesk.agent", "PYTHONPATH=.:$PYTHONPATH python -m helpdesk.agent"]
+)
+def test_an_editable_install_gives_the_staged_code_and_the_bases(app, project, run):
+    start = {"run": run} if run else {}
+    order = staged_under_an_editable_install(app, project, start).case("order")
     assert (order["base_reply"], order["reply"]) == ("It is shipped.", "staged")
+
+
+@pytest.mark.parametrize("python", ["PYTHONPATH=. python", "python -I"])
+def test_a_command_that_would_import_the_work_tree_is_an_error(app, project, python):
+    report = staged_under_an_editable_install(app, project, {"run": f"{python} -m helpdesk.agent"})
+    assert report.code == 3 and "PYTHONPATH" in report["errors"][0]
+
+
+def test_uv_is_kept_from_installing_an_export(app, project):
+    app.accept().returns('os.getenv("UV_NO_SYNC", "syncs")')
+    project.git("add", "-A")
+    app.edit('"syncs"', '"unstaged"')
+    assert app.check("--staged").case("order")["reply"] == "1"
 
 
 def test_a_commit_of_other_files_starts_nothing(app, project):
@@ -76,9 +96,12 @@ def test_an_edited_case_runs_alone(app, project):
     assert app.changed().by_id("change") == {"returns": "new"}
 
 
-def test_an_import_that_is_not_watched_is_named(app):
-    app.declare(files=[AGENT])
-    assert app.check().warns("imports helpdesk/__init__.py, helpdesk/client.py")
+@pytest.mark.parametrize("start", [{}, {"run": "python -m helpdesk.agent"}])
+def test_a_file_that_is_read_and_not_watched_is_named(app, project, start):
+    project.write_all({"system.txt": "Be helpful.", "run.log": ""})
+    app.edit('"Be helpful."', 'open("system.txt").read(); open("run.log", "a").close()')
+    app.declare(files=["helpdesk/__init__.py"], **start)
+    assert app.check().warns("reads helpdesk/client.py, system.txt, where")
 
 
 def test_the_report_shows_the_edit(app):

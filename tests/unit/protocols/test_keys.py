@@ -6,9 +6,10 @@ import re
 
 import pytest
 
+from promptreg.protocols.keyed import Mask
 from tests.unit.protocols.exchanges import BODIES, CHAT, GEMINI, MESSAGES, USER, exchange, key, read
 
-DATE = re.compile(r"\d{4}-\d\d-\d\d")
+DATE = Mask(re.compile(r"\d{4}-\d\d-\d\d"))
 
 
 def saying(text, model="bot"):
