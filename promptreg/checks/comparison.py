@@ -1,5 +1,6 @@
 """When two texts count as the same. This is the one definition: docs/checks.md states it."""
 
+import json
 import operator
 import re
 import unicodedata
@@ -13,6 +14,7 @@ Relation = Callable[[str, str], bool]
 _PLAIN_BY_NAME = (
     (r".*VARIATION SELECTOR.*|COMBINING GRAPHEME JOINER", ""),
     (r"(MODIFIER LETTER |HEAVY |COMMERCIAL )?MINUS SIGN|SU(PER|B)SCRIPT MINUS", "-"),
+    (r"HORIZONTAL ELLIPSIS", "..."),
     (r"SWUNG DASH|HYPHEN BULLET", "-"),
     (r".*SINGLE.* QUOTATION MARK.*|(\w+|MODIFIER LETTER) APOSTROPHE", "'"),
     (r"(MODIFIER LETTER )?PRIME|MODIFIER LETTER TURNED COMMA|HEBREW PUNCTUATION GERESH", "'"),
@@ -21,6 +23,11 @@ _PLAIN_BY_NAME = (
 )
 _PLAIN_BY_CATEGORY = {"Cf": "", "Pd": "-", "Zs": " ", "Zl": " ", "Zp": " "}
 _MARKS = "'\"-*_ \t\r\n"
+# White space within a paragraph, which has at most one line break.
+GAP = r"(?:[ \t]++(?:\r?\n[ \t]*+)?|\r?\n[ \t]*+)"
+_SPACE_BETWEEN_WORDS = re.compile(r"(?<=\S) (?=\S)")
+# The closing quote is optional, so that no stretch of text is scanned twice.
+_JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
 
 
 class _PlainForms(dict[int, str]):
@@ -52,25 +59,57 @@ def fold(text: str) -> str:
 @lru_cache(maxsize=64)
 def _fold_unicode(text: str) -> str:
     caseless = unicodedata.normalize("NFD", text).casefold()
-    return unicodedata.normalize("NFC", caseless.translate(_PLAIN_FORMS))
+    # The Turkish capital of i keeps its dot when it is made small.
+    plain = re.sub("i\u0307+", "i", caseless.translate(_PLAIN_FORMS))
+    return unicodedata.normalize("NFC", plain)
 
 
 def is_only_marks(text: str) -> bool:
-    """Whoever looks for a dash, a space or an accent alone means that very character."""
-    rest = fold(text).strip(_MARKS)
+    """Whoever looks for a dash, space, ellipsis or accent alone means that very character."""
+    rest = fold(text.replace("\u2026", "")).strip(_MARKS)
     return not rest or (not rest.isascii() and all(map(unicodedata.combining, rest)))
 
 
 def has_one_spelling(text: str) -> bool:
-    """As digits have: no letter, quote, dash or space that a reply could write another way."""
-    return text.upper() == text == fold(text) and not any(mark in text for mark in "'\"- ")
+    """As digits have: no letter, quote, dash, dot or space that a reply could write another way."""
+    return text.upper() == text == fold(text) and not any(mark in text for mark in "'\"-. ")
 
 
 def contains(text: str, wanted: str, *, exact: bool) -> bool:
-    # Most replies are like this, and then only letter case is left to ignore.
-    if not exact and text.isascii() and wanted.isascii() and "*" not in text and "_" not in text:
-        return wanted.lower() in text.lower()
-    return holds(operator.contains, text, wanted, exact=exact)
+    """A phrase is also found across a line break, and behind the escapes of a JSON string."""
+    if exact:
+        return wanted in text
+    return _shows(text, wanted) or ("\\" in text and _shows(_without_escapes(text), wanted))
+
+
+def _shows(text: str, wanted: str) -> bool:
+    # Most replies are like this, and then only letter case and spacing are left to ignore.
+    if text.isascii() and wanted.isascii() and "*" not in text and "_" not in text:
+        return _has_phrase(text.lower(), wanted.lower())
+    return holds(_has_phrase, text, wanted, exact=False)
+
+
+def _has_phrase(text: str, phrase: str) -> bool:
+    if phrase in text:
+        return True
+    if " " not in phrase or not _has_words(text, phrase):
+        return False
+    return bool(re.search(GAP.join(map(re.escape, _SPACE_BETWEEN_WORDS.split(phrase))), text))
+
+
+def _has_words(text: str, phrase: str) -> bool:
+    return all(map(text.__contains__, phrase.split()))
+
+
+@lru_cache(maxsize=8)
+def _without_escapes(text: str) -> str:
+    def decoded(string: re.Match[str]) -> str:
+        try:
+            return f'"{json.loads(string[0])}"'
+        except ValueError:
+            return string[0]
+
+    return _JSON_STRING.sub(decoded, text)
 
 
 def equals(text: str, wanted: str, *, exact: bool) -> bool:
@@ -87,7 +126,7 @@ def holds(relation: Relation, text: str, wanted: str, *, exact: bool, trim: bool
     if relation(folded, sought):
         return True
     # The parser is slow, so it is asked only if leaving out every mark would find the text.
-    if ("*" not in text and "_" not in text) or unmarked(sought) not in unmarked(folded):
+    if ("*" not in text and "_" not in text) or not _has_words(unmarked(folded), unmarked(sought)):
         return False
     from promptreg.checks.emphasis import without_emphasis
 
@@ -96,5 +135,5 @@ def holds(relation: Relation, text: str, wanted: str, *, exact: bool, trim: bool
 
 
 def unmarked(text: str) -> str:
-    """Without any character that could be a mark of emphasis."""
-    return text.replace("*", "").replace("_", "")
+    """Without any character that could be a mark of emphasis, or the escape of one."""
+    return text.replace("*", "").replace("_", "").replace("\\", "")

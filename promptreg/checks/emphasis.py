@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline, emphasis
+from markdown_it.rules_inline import StateInline, emphasis, escape
 from markdown_it.token import Token
 
 from promptreg.checks.words import is_unspaced
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _RUN_OF_MARKS = re.compile(r"\*+|_+")
+# Bold and italic together take three. More are a mask or a blank, as in ****1234****.
+_MOST_MARKS = 3
 
 
 def _marks_with_offsets(state: StateInline, silent: bool) -> bool:
@@ -25,10 +27,20 @@ def _marks_with_offsets(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _escape_with_offset(state: StateInline, silent: bool) -> bool:
+    start = state.pos
+    if not escape(state, silent):
+        return False
+    if not silent and state.src[start + 1] in "*_":
+        state.tokens[-1].meta["backslash"] = start
+    return True
+
+
 # Without HTML, so that the text between a model's own tags is still Markdown.
 _BLOCKS = MarkdownIt("commonmark", {"html": False}).disable("inline")
 _SPANS = MarkdownIt("commonmark", {"html": False})
 _SPANS.inline.ruler.at("emphasis", _marks_with_offsets)
+_SPANS.inline.ruler.at("escape", _escape_with_offset)
 
 
 @lru_cache(maxsize=8)
@@ -48,24 +60,27 @@ def without_emphasis(text: str) -> str:
 def _emphasis_marks(block: str) -> Iterator[int]:
     tokens: list[Token] = []
     _SPANS.inline.parse(block, _SPANS, {}, tokens)
-    inside_words = set(_marks_inside_words(block))
+    literal = set(_literal_marks(block))
     opened: list[int] = []
     for token in tokens:
-        if token.type in ("em_open", "strong_open"):
+        if "backslash" in token.meta:
+            yield token.meta["backslash"]
+        elif token.type in ("em_open", "strong_open"):
             opened.append(token.meta["offset"])
         elif token.type in ("em_close", "strong_close"):
             # Of a double mark, the token is the one next to the words.
             opening, closing = opened.pop(), token.meta["offset"]
-            if opening not in inside_words and closing not in inside_words:
+            if opening not in literal and closing not in literal:
                 for step in range(len(token.markup)):
                     yield from (opening - step, closing + step)
 
 
-def _marks_inside_words(block: str) -> Iterator[int]:
-    """As in 2*3*4, which to CommonMark is emphasis."""
+def _literal_marks(block: str) -> Iterator[int]:
+    """A mask, or those inside a word, as in 2*3*4. To CommonMark, both are emphasis."""
     for run in _RUN_OF_MARKS.finditer(block):
         start, end = run.span()
-        if start and end < len(block) and _joins(block[start - 1]) and _joins(block[end]):
+        in_word = start and end < len(block) and _joins(block[start - 1]) and _joins(block[end])
+        if in_word or end - start > _MOST_MARKS:
             yield from range(start, end)
 
 

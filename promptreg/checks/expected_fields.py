@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from promptreg.checks import cell_numbers
 from promptreg.checks.outcome import FieldOutcome
 from promptreg.parsing.field_types import Json
 from promptreg.wording import nearest, plural, quote
@@ -12,9 +13,6 @@ from promptreg.wording import nearest, plural, quote
 LABEL = "label"
 # Whether a reply's value, the second argument, is the expected one.
 Equal = Callable[[Any, Any], bool]
-# 1,234.50 and 1.234,50, and the same with spaces. 1,234 could be either.
-_GROUPED = re.compile(r"[-+]?[0-9]{1,3}(?:([,.' \xa0\u202f])[0-9]{3})(?:\1[0-9]{3})*")
-_FRACTION = re.compile(r"(.*[0-9])([.,])([0-9]+)")
 _WORDS = {None: "null", True: "true", False: "false"}
 
 
@@ -120,32 +118,17 @@ def _fault(wanted: Any, found: Any, equal: Equal) -> str:
     fault = f"expected {quote(wanted)}, {_found(found)}"
     if not (isinstance(wanted, str) and type(found) in (int, float) and re.search("[0-9]", wanted)):
         return fault
-    if _GROUPED.fullmatch(wanted) and float(re.sub("[^-0-9]", "", wanted)) == found:
-        return f"{fault} (its separator could be a decimal point, so write it without one)"
-    if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?", wanted):
-        return f"expected {wanted}, {_found(found)}"  # quotes would suggest that the type is wrong
-    return f"{fault} (write a number in digits, with a decimal point)"
+    if doubt := cell_numbers.doubt_about(wanted, found):
+        return f"{fault} ({doubt})"
+    return f"expected {wanted}, {_found(found)}"  # quotes would suggest that the type is wrong
 
 
 def is_right(wanted: Any, found: Any, equal: Equal) -> bool:
-    """Also as a spreadsheet spells a value: TRUE, or 1.234,50."""
+    """Also as a spreadsheet spells a value: TRUE, 1.234,50 or $12."""
     if not isinstance(wanted, str) or isinstance(found, dict | list):
         return equal(wanted, found)
     if found is None or isinstance(found, bool):
         return wanted.strip().lower() == _WORDS[found]
     if wanted == str(found) or equal(wanted, found):
         return True
-    return not isinstance(found, str) and bool(_spreadsheet_number(wanted.strip()) == found)
-
-
-def _spreadsheet_number(text: str) -> float | None:
-    grouped = _GROUPED.fullmatch(text)
-    if grouped and (grouped[1] not in ",." or text.count(grouped[1]) > 1):
-        return float(text.replace(grouped[1], ""))
-    parts = _FRACTION.fullmatch(text)
-    if parts is None or (grouped and text.lstrip("+-")[0] != "0"):
-        return None
-    whole, point, fraction = parts.groups()
-    if (grouped := _GROUPED.fullmatch(whole)) and grouped[1] != point:
-        whole = whole.replace(grouped[1], "")
-    return float(f"{whole}.{fraction}") if re.fullmatch(r"[-+]?[0-9]+", whole) else None
+    return not isinstance(found, str) and bool(cell_numbers.read(wanted) == found)

@@ -12,6 +12,7 @@ from promptreg.checks.context import Context, Graders
 from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.checks.outcome import BADNESS, PASS, CheckError, Mismatch, Outcome, Status, failure
 from promptreg.checks.table import KINDS
+from promptreg.replies.formats.finish_reasons import safety_cause
 from promptreg.replies.messages import ReplySchema
 from promptreg.replies.reply import BROKEN_JSON, NoReply
 from promptreg.replies.request import Request
@@ -109,7 +110,7 @@ async def _grade_turn(schema: ReplySchema | None, context: Context) -> list[Chec
         results.append(CheckResult(SCHEMA, outcome))
     checks = [check for check in case.checks if Need.BASE not in check.kind.needs]
     if failed or cut_off or (reply.refusal and not any(c.kind.expects_refusal(c) for c in checks)):
-        why = failed or (CUT_OFF if cut_off else "refused")
+        why = failed or (CUT_OFF if cut_off else _refused(reply.refusal))
         breaks_schema = schema and reply.rejected == BROKEN_JSON
         results = [CheckResult(SCHEMA if breaks_schema else WHOLE_REPLY, failure(why))]
         # Otherwise a harmful reply could be sampled away just because it was long.
@@ -123,6 +124,11 @@ async def _grade_turn(schema: ReplySchema | None, context: Context) -> list[Chec
     if _may_be_expected_refusal(judged):
         results = [each for each in results if each.kind != SCHEMA or each.outcome == PASS]
     return results + judged
+
+
+def _refused(refusal: str) -> str:
+    cause = safety_cause(refusal)
+    return f"refused by the provider's safety block ({cause})" if cause else "refused"
 
 
 def _may_be_expected_refusal(results: list[CheckResult]) -> bool:

@@ -1,5 +1,6 @@
 """The structure of Markdown text, from a CommonMark parser."""
 
+import re
 from functools import lru_cache
 from operator import eq
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from promptreg.checks.emphasis import without_emphasis
 
 _PARSER = MarkdownIt("commonmark")
 _EMPHASIS = ("em", "strong")
+_OTHER_BULLET = re.compile("^[\u2022\u2023\u2043\u25aa\u25cf\u25e6\u30fb\xb7\u2013]", re.MULTILINE)
 
 
 class Heading(NamedTuple):
@@ -82,3 +84,9 @@ def section(text: str, title: str, *, case_sensitive: bool) -> str | None:
 def count_bullets(text: str) -> int:
     """Items of bulleted and numbered lists, without those nested in another item."""
     return sum(token.type == "list_item_open" and token.level == 1 for token in tokens_of(text))
+
+
+def other_bullet(text: str) -> str:
+    """A sign that starts a line as a bullet does, but is not one of Markdown's."""
+    found = _OTHER_BULLET.search(text)
+    return found[0] if found else ""

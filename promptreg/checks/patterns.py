@@ -16,6 +16,11 @@ _PIECE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{([0-9]{1,12})(?:,[0-9]*)
 _BRACE = re.compile(r"\\[pPN]\{[^}]*\}|\\.|\{[0-9]*,?[0-9]*\}|\{", re.DOTALL)
 
 
+def pieces(pattern: str) -> list[str]:
+    """Each escape, class, counted repeat and other character."""
+    return [piece[0] for piece in _PIECE.finditer(pattern)]
+
+
 def _unrolled_size(pattern: str) -> int:
     """The engine writes out each counted repeat in full, with no limit on time or memory."""
     sizes, last = [0], 0

@@ -16,14 +16,21 @@ def occurrences(text: str, wanted: str, *, exact: bool) -> list[Range]:
         return [match.span() for match in re.finditer(re.escape(wanted), text)]
     folded, origins = _folded(text)
     sought, _ = _folded(wanted)
-    # Marks of emphasis may stand between the letters.
-    later = (("" if each in "*_" else "[*_]{0,6}+") + re.escape(each) for each in sought[1:])
-    pattern = re.escape(sought[0]) + "".join(later)
+    pattern = re.escape(sought[0]) + "".join(_later(sought, at) for at in range(1, len(sought)))
     return [
         (origins[match.start()], origins[match.end() - 1] + 1)
         for match in re.finditer(pattern, folded)
         if not _has_accent_after(folded, match.end())
     ]
+
+
+def _later(sought: str, at: int) -> str:
+    """The pattern for one character. Marks of emphasis may stand before it."""
+    character = sought[at]
+    if character in "*_":
+        return r"\\?" + re.escape(character)
+    is_gap = re.fullmatch(r"\S \S", sought[at - 1 : at + 2])
+    return "[*_]{0,6}+" + (comparison.GAP if is_gap else re.escape(character))
 
 
 def _has_accent_after(folded: str, end: int) -> bool:

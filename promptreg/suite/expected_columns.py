@@ -1,5 +1,6 @@
 """The columns `expected` and `expected.FIELD` of a table."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,8 @@ FieldPath = tuple[str, ...]
 
 def field_path(header: str) -> FieldPath | None:
     """The keys after `expected`, which keep their letter case. None for any other column."""
-    first, *keys = (part.strip() for part in header.split("."))
+    dotted = re.sub(r"\[([0-9]+)\]", r".\1", header)
+    first, *keys = (part.strip() for part in dotted.split("."))
     return tuple(keys) if first.casefold() == EXPECTED_KEY and all(keys) else None
 
 

@@ -1,7 +1,7 @@
 """The check that a case's `expected` stands for. It is never written under `checks`."""
 
+import re
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from promptreg.checks import json_values
@@ -16,6 +16,7 @@ from promptreg.checks.outcome import CheckError, FieldOutcome, Mismatch, Outcome
 from promptreg.parsing.field_types import FieldType, Json, wrong_value
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader
+from promptreg.parsing.scalars import as_text
 
 
 async def _evaluate(check: AnyCheck, context: Context) -> Outcome:
@@ -40,6 +41,10 @@ def _compare_label(check: AnyCheck, answer: str) -> FieldOutcome:
 
 
 class _LabelOrObject(FieldType):
+    def is_absent(self, value: Any) -> bool:
+        """A key with nothing after it was forgotten, while `null` is written on purpose."""
+        return value != "" and super().is_absent(value)
+
     def read(self, value: Any, place: Place, reader: Reader) -> Any:
         if isinstance(value, list):
             remedy = "Name the list's field, as in `expected: {tags: [a, b]}`, or use `one_of`."
@@ -71,8 +76,15 @@ EXPECTED: CheckKind[Any] = CheckKind(
     _LabelOrObject(),
     _evaluate,
 )
-# A field is compared as `equals` compares a value that `at` selects.
-field_equals = partial(is_equal, Check(EXPECTED, None, Source("").start, at="$"))
+_ON_A_VALUE = Check(EXPECTED, None, Source("").start, at="$")
+_MARK = re.compile(r"\\?[*_]")
+
+
+def field_equals(expected: Any, found: Any) -> bool:
+    """As `equals` compares a value that `at` selects. But a field is data, and has no emphasis."""
+    if not is_equal(_ON_A_VALUE, expected, found):
+        return False
+    return sorted(_MARK.findall(as_text(expected))) == sorted(_MARK.findall(as_text(found)))
 
 
 def merged_expected(default: Any, own: Any) -> Any:

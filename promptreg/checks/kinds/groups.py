@@ -30,6 +30,8 @@ async def _any_of(check: Group, context: Context) -> Outcome:
         outcomes.append(await _outcome(member, context))
         if outcomes[-1].status == "pass":
             return PASS
+    if doubted := [each for each in outcomes if each.status == "warn"]:
+        return doubted[0]
     reasons = "; ".join(dict.fromkeys(each.reason for each in outcomes))
     errors = (each for each in outcomes if each.status == "error")
     return next(errors, failure(f"no alternative holds: {reasons}"))
@@ -39,7 +41,7 @@ async def _none_of(check: Group, context: Context) -> Outcome:
     result = PASS
     for member in check.value:
         outcome = await _outcome(member, context)
-        if outcome.status == "pass":
+        if outcome.status in ("pass", "warn"):
             return failure(f"the forbidden {quote(member.as_data(), 160)} holds")
         if outcome.status == "error":
             result = outcome

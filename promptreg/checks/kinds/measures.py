@@ -5,8 +5,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from promptreg.checks import json_values, patterns
-from promptreg.checks.bounds import WHOLE, bounded, bounds_type, lint_bounds
+from promptreg.checks import comparison, json_values, patterns
+from promptreg.checks.bounds import WHOLE, bounded, bounds_type, lint_bounds, outside
 from promptreg.checks.check import Check, CheckKind
 from promptreg.checks.context import Context
 from promptreg.checks.conversions import utf16_length
@@ -15,6 +15,7 @@ from promptreg.checks.kinds.regex import lint_patterns
 from promptreg.checks.kinds.text import SOUGHT
 from promptreg.checks.outcome import CheckError, Outcome, failure
 from promptreg.checks.select import combine, on_values, select
+from promptreg.checks.value_text import is_empty, items_path, would_match_only_syntax
 from promptreg.checks.words import count_words
 from promptreg.parsing.field_types import Choice, Json, Number
 from promptreg.parsing.findings import Fault
@@ -26,19 +27,50 @@ async def _count(check: Check[Json], context: Context) -> Outcome:
     values = select(check, context.reply.answer)
     if "regex" not in check.value:
         found = f"{check.at} selects {plural(len(values), 'value')}"
-        return bounded(check.value, len(values), found)
+        outcome = bounded(check.value, len(values), found)
+        if outcome.status == "pass" and _counted_an_empty_field(check, values):
+            message = f"{check.at} is {quote(values[0])}, which `count` takes for one value"
+            remedy = "use `length: {min: 1}` to demand content, or add `max: 1` if this is right"
+            return Outcome("warn", f"{message}; {remedy}")
+        return outcome
     outcomes = [_count_matches(check, value) for value in values]
     return combine(check, outcomes or [bounded(check.value, 0, "0 matches")])
 
 
+def _counted_an_empty_field(check: Check[Json], values: list[Any]) -> bool:
+    """A filter may well look for nulls, and `max: 1` asks only that a field is there."""
+    if not (check.at and check.value == {"min": 1} and len(values) == 1 and is_empty(values)):
+        return False
+    from promptreg.checks.json_path import compile_path
+
+    return compile_path(check.at).singular_query()
+
+
 def _count_matches(check: Check[Json], value: Any) -> Outcome:
     pattern = check.value["regex"]
-    matches = patterns.count_matches(pattern, as_text(value))
+    text = "" if would_match_only_syntax(pattern, value) else as_text(value)
+    matches = patterns.count_matches(pattern, text)
     return bounded(check.value, matches, f"{plural(matches, 'match', 'matches')} of /{pattern}/")
 
 
 def length(check: Check[Json], value: Any) -> Outcome:
-    text, unit = as_text(value), check.value.get("unit", "chars")
+    if is_empty(value):
+        return bounded(check.value, 0, f"found {quote(value)}, whose length is 0")
+    outcome = _text_length(check, as_text(value))
+    if not isinstance(value, list) or "unit" in check.value:
+        return outcome
+    # With no unit, its author may have meant the items.
+    remedy = f"to count the items, use `count` at {items_path(check)}"
+    if outcome.status == "fail":
+        return failure(f"{outcome.reason} (that is the list as JSON; {remedy})")
+    if wanted := outside(check.value, len(value)):
+        doubt = f"the list has {wanted} chars as JSON, but {plural(len(value), 'item')}"
+        return Outcome("warn", f"{doubt}; {remedy}, or else write `unit: chars`")
+    return outcome
+
+
+def _text_length(check: Check[Json], text: str) -> Outcome:
+    unit = check.value.get("unit", "chars")
     text = text.strip() if check.trim else text
     if unit == "utf16":
         size = utf16_length(text)
@@ -51,10 +83,21 @@ def length(check: Check[Json], value: Any) -> Outcome:
 
 
 def in_range(check: Check[Json], value: Any) -> Outcome:
-    number = parse_number(value.strip()) if check.at is None and isinstance(value, str) else value
+    number = _number_in(check, value) if check.at is None and isinstance(value, str) else value
     if number is None or not json_values.is_number(number):
         return failure(f"expected a number, found {quote(value)}")
     return bounded(check.value, number, f"found {number}")
+
+
+def _number_in(check: Check[Json], text: str) -> float | None:
+    number = parse_number(text.strip())
+    if number is not None or check.case_sensitive:
+        return number
+    bare = comparison.unmarked(comparison.fold(text)).strip()
+    number = parse_number(bare)
+    if number is not None and comparison.equals(text.strip(), bare, exact=False):
+        return number
+    return None
 
 
 def _lint_count(check: Check[Json]) -> Iterator[Fault]:

@@ -4,26 +4,40 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from promptreg.checks import patterns
-from promptreg.checks.check import AnyCheck, Check, CheckKind
+from promptreg.checks.check import AnyCheck, Check, CheckKind, texts_in
 from promptreg.checks.faults import invalid, lint_texts
 from promptreg.checks.kinds.text import TEXTS, Texts
 from promptreg.checks.outcome import PASS, CheckError, Outcome, failure
 from promptreg.checks.select import on_values
+from promptreg.checks.value_text import items_path, would_match_only_syntax
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text
 from promptreg.wording import quote
 
 
 def regex(check: Check[Texts], value: Any) -> Outcome:
-    text = as_text(value)
-    missing = [f"/{each}/" for each in check.value if patterns.search(each, text) is None]
-    return failure(f"no match for {', '.join(missing)}") if missing else PASS
+    missing = [
+        f"/{each}/"
+        for each in check.value
+        if would_match_only_syntax(each, value) or patterns.search(each, as_text(value)) is None
+    ]
+    if not missing:
+        return PASS
+    reason = f"no match for {', '.join(missing)}"
+    if not isinstance(value, str):
+        reason += f" in {quote(value)}"
+    if isinstance(value, list) and value:
+        reason += f" (to match its items, use {items_path(check)})"
+    return failure(reason)
 
 
 def not_regex(check: Check[Texts], value: Any) -> Outcome:
     for pattern in check.value:
-        if (found := patterns.search(pattern, as_text(value))) is not None:
-            return failure(f"{quote(found)} matches forbidden /{pattern}/")
+        whole = "" if would_match_only_syntax(pattern, value) else as_text(value)
+        inside = texts_in(value) if isinstance(value, dict | list) else ()
+        for text in (whole, *inside):
+            if (found := patterns.search(pattern, text)) is not None:
+                return failure(f"{quote(found)} matches forbidden /{pattern}/")
     return PASS
 
 

@@ -56,8 +56,13 @@ def headings(check: Check[Texts], value: Any) -> Outcome:
 def bullets(check: Check[Json], value: Any) -> Outcome:
     from promptreg.checks import markdown
 
-    items = markdown.count_bullets(as_text(value))
-    return bounded(check.value, items, plural(items, "bullet"))
+    text = as_text(value)
+    items = markdown.count_bullets(text)
+    outcome = bounded(check.value, items, plural(items, "bullet"))
+    if outcome.status == "fail" and (sign := markdown.other_bullet(text)):
+        remedy = f"to count such lines, use `count` with the pattern '(?m)^{sign}'"
+        return failure(f"{outcome.reason} ({sign} starts no Markdown list item; {remedy})")
+    return outcome
 
 
 class _Schema(FieldType):

@@ -2,6 +2,7 @@
 
 import operator
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +20,7 @@ from promptreg.checks.expected import (
 from promptreg.checks.faults import lint_text, lint_texts, vacuous
 from promptreg.checks.outcome import PASS, Mismatch, Outcome, failure
 from promptreg.checks.select import on_values
+from promptreg.checks.value_text import text_for
 from promptreg.parsing.field_types import Many, Text
 from promptreg.parsing.findings import KEY, Fault, Invalid, Place
 from promptreg.parsing.reader import Reader
@@ -84,22 +86,23 @@ def _contrasted(check: AnyCheck, wanted: Any, found: Any) -> tuple[str, str]:
     return quote(wanted), quote(found)
 
 
+def _occurs(check: AnyCheck, sought: str, value: Any) -> bool:
+    return comparison.contains(text_for(sought, value), sought, exact=check.case_sensitive)
+
+
 def contains(check: Check[Texts], value: Any) -> Outcome:
-    text, exact = as_text(value), check.case_sensitive
-    missing = [each for each in check.value if not comparison.contains(text, each, exact=exact)]
+    missing = [each for each in check.value if not _occurs(check, each, value)]
     return failure(f"missing {listed(missing)}") if missing else PASS
 
 
 def contains_any(check: Check[Texts], value: Any) -> Outcome:
-    text, exact = as_text(value), check.case_sensitive
-    if any(comparison.contains(text, each, exact=exact) for each in check.value):
+    if any(_occurs(check, each, value) for each in check.value):
         return PASS
     return failure(f"contains none of {listed(check.value)}")
 
 
 def not_contains(check: Check[Texts], value: Any) -> Outcome:
-    text, exact = as_text(value), check.case_sensitive
-    found = [each for each in check.value if comparison.contains(text, each, exact=exact)]
+    found = [each for each in check.value if _occurs(check, each, value)]
     return failure(f"contains forbidden {listed(found)}") if found else PASS
 
 
@@ -131,7 +134,21 @@ def equals(check: AnyCheck, value: Any) -> Outcome:
     if is_equal(check, check.value, value):
         return PASS
     wanted, found = _contrasted(check, check.value, value)
-    return failure(f"expected {wanted}, found {found}")
+    return failure(f"expected {wanted}, found {found}{near_miss(check.value, value)}")
+
+
+def near_miss(expected: Any, found: Any) -> str:
+    """Names a difference that a reader may overlook, but that code which takes the value won't."""
+    if not (isinstance(expected, str) and isinstance(found, str)):
+        return ""
+    wanted, given = comparison.fold(expected).strip(), comparison.fold(found).strip()
+    if wanted == given:
+        return ""
+    if wanted == given.strip("`'\".!*\u3002 \n"):
+        return " (the marks around it count; to allow them, use `contains` or `regex`)"
+    if unicodedata.normalize("NFKC", wanted) == unicodedata.normalize("NFKC", given):
+        return " (full-width and other variant characters are not the plain ones)"
+    return ""
 
 
 def one_of(check: Check[tuple[Any, ...]], value: Any) -> Outcome:
@@ -141,7 +158,7 @@ def one_of(check: Check[tuple[Any, ...]], value: Any) -> Outcome:
 
 
 def starts_with(check: Check[str], value: Any) -> Outcome:
-    text, start = _trimmed(check, value), _trimmed(check, check.value)
+    text, start = _trimmed(check, text_for(check.value, value)), _trimmed(check, check.value)
     if _holds(check, str.startswith, text, start):
         return PASS
     wanted, found = _contrasted(check, start, text)
@@ -149,7 +166,7 @@ def starts_with(check: Check[str], value: Any) -> Outcome:
 
 
 def ends_with(check: Check[str], value: Any) -> Outcome:
-    text, end = _trimmed(check, value), _trimmed(check, check.value)
+    text, end = _trimmed(check, text_for(check.value, value)), _trimmed(check, check.value)
     if _holds(check, str.endswith, text, end):
         return PASS
     return failure(f"expected to end with {quote(end)}, ends {quote(text[-60:])}")

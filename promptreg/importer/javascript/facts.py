@@ -39,7 +39,7 @@ def _at(path: Path) -> Json:
 def is_present(path: Path) -> Fact:
     if not path:
         return IS_JSON
-    return fact({**_at(path), "count": {"min": 1}}, has_value(path[:-1]))
+    return fact({**_at(path), "count": {"min": 1, "max": 1}}, has_value(path[:-1]))
 
 
 def has_value(path: Path) -> Fact:

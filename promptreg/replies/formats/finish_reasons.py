@@ -40,6 +40,13 @@ _SAFETY_BLOCKS = (
     "spii",
     "model_armor",
 )
+# DeepSeek's, when it is overloaded.
+_INTERRUPTED = ("insufficient_system_resource",)
+_SAFETY_REFUSAL = "The provider refused this request for safety ("
+
+
+class Interrupted(NoReply):
+    """The server broke the reply off for a cause of its own, so another try may succeed."""
 
 
 def read_finish_reason(reason: Any, holder: Json) -> Json:
@@ -55,12 +62,18 @@ def read_finish_reason(reason: Any, holder: Json) -> Json:
         raise NoReply("the provider stopped the reply for recitation; reword the case or `skip` it")
     if word in _SAFETY_BLOCKS:
         return {"refusal": safety_refusal(word)}
-    raise NoReply(f"the reply ended for the reason {quote(written)}")
+    problem = f"the reply ended for the reason {quote(written)}"
+    raise Interrupted(problem) if word in _INTERRUPTED else NoReply(problem)
 
 
 def safety_refusal(cause: str) -> str:
     """The provider's own message is not stored, since it may name the account or the key."""
-    return f"The provider refused this request for safety ({cause})."
+    return f"{_SAFETY_REFUSAL}{cause})."
+
+
+def safety_cause(refusal: str) -> str:
+    """Empty if the refusal is the model's own."""
+    return refusal[len(_SAFETY_REFUSAL) : -2] if refusal.startswith(_SAFETY_REFUSAL) else ""
 
 
 def only_protected_material(filters: Any) -> bool:

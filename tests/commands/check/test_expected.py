@@ -69,6 +69,10 @@ def test_each_field_is_compared_apart(project, server, expected, said):
             (f"{{n: '{n}'}}", '{"n": 1040}', [f'n: expected "{n}", found 1040 ({AMBIGUOUS})'])
             for n in ("1,040", "1.040")
         ),
+        ("{n: '0,50'}", '{"n": 99}', ["n: expected 0,50, found 99"]),
+        ("{n: '1234'}", '{"n": "**1234**"}', ['n: expected "1234", found "**1234**"']),
+        ("{n: [init]}", '{"n": ["__init__"]}', ['n: expected ["init"], found ["__init__"]']),
+        ("needs_review", r"needs\_review", []),
         ("'007'", "7", ['expected "007", found "7"']),
         ("refund", "no refund", ['expected "refund", found "no refund"']),
         ("{n: 2}", '```json\n{"n": 2}\n```', ["valid JSON, but fenced"]),
@@ -104,7 +108,10 @@ def test_defaults_fill_the_fields_that_a_case_omits(project, server):
         ("expected.zip", "1234", "fail"),
         ("expected.tags", "[food, travel]", "pass"),
         *(("expected.total", n, "pass") for n in ("1204,50", "1.204,5", "1,204.50", "1 204,5")),
-        *(("expected.total", n, "fail") for n in ("1,204", "12,04.5", "1204,51", "$1204.5")),
+        *(("expected.total", n, "fail") for n in ("1,204", "12,04.5", "1204,51", "(1204.5)")),
+        *(("expected.total", n, "pass") for n in ("$1,204.50", "1204,50 \u20ac")),
+        ("expected.items[1].sku;expected.items[0].sku", "b;a", "pass"),
+        ("expected.items[1].sku", "a", "fail"),
         ("expected", "refund", "fail"),
     ],
 )
@@ -119,6 +126,7 @@ def test_columns(project, server, columns, cells, outcome):
         (CASES, "id: a\ninput: q\nexpected: [a, b]\n", "must be a label or an object"),
         (CASES, "id: a\ninput: q\nexpected: {}\n", "`expected` is empty"),
         (CASES, "id: a\ninput: q\nexpected: '{\"a\": '\n", "starts like an object"),
+        (CASES, "id: a\ninput: q\nexpected:\nchecks: [json]\n", "`expected` is empty"),
         (CSV, "id,input,expected\na,q,\n", "no check"),
         (CSV, "id,input,expected,expected.a\na,q,label,1\n", "`expected.a` clashes"),
         (CSV, "id,input,expected.a,expected.a\na,q,1,1\n", "two columns"),

@@ -57,6 +57,23 @@ def quoted(text):
         ("This is **bold**.", "**", True),
         ("This is plain.", "**", False),
         ("This is bold.", "**bold**", False),
+        ("You get a full\nrefund.", "full refund", True),
+        ("You get a **full**  \r\n  refund.", "a full refund", True),
+        ("You get a full  refund.", "full refund", True),
+        ("It is full\n\nRefunds", "full refund", False),
+        ("One\n# Two", " #", False),
+        ("a b", "a\nb", False),
+        (r'{"n": "M\u00fcller"}', "Müller", True),
+        (r'Here: {"n": "a full\nrefund \ud83d\ude00"}', "full refund \U0001f600", True),
+        (r'{"n": "M\\u00fcller"}', "Müller", False),
+        (r"Open C:\new", "C: ew", False),
+        (r"Set api\_key.", "api_key", True),
+        (r"Set `api\_key`.", "api_key", False),
+        ("Card ****1234**** ok", "card 1234", False),
+        ("Well\u2026 no", "well...", True),
+        ("Well... no", "\u2026", False),
+        ("\u0130PTAL", "iptal", True),
+        ("\uff21\uff22\uff23", "ABC", False),
     ],
 )
 def test_a_text_is_found_or_not(reply, text, found):
@@ -127,7 +144,15 @@ def test_random_texts_equal_themselves_and_lose_only_marks():
     from promptreg.checks.emphasis import without_emphasis
 
     chance = random.Random(1)
-    pieces = [*"*_`[]()<>#\\\n\r\0 -aé漢", "**", "\u2019", "\u0301", "\u200b", "\r\n", "    "]
+    pieces = [
+        *"\u0130\u0307\u2026*_`[]()<>#\\\n\r\0 -aé漢",
+        "**",
+        "\u2019",
+        "\u0301",
+        "\u200b",
+        "\r\n",
+        "    ",
+    ]
     for _ in range(500):
         text = "".join(chance.choices(pieces, k=chance.randrange(1, 16)))
         assert comparison.equals(text, text, exact=False)
