@@ -13,8 +13,10 @@ from promptreg.lint import (
     variable_rules,
 )
 from promptreg.lint.contradictions import contradictory_checks
+from promptreg.lint.expected_numbers import expected_number
 from promptreg.lint.misread_checks import misread_checks
 from promptreg.lint.parts_rule import parts_as_text
+from promptreg.lint.pattern_rules import check_pattern
 from promptreg.lint.policy_rules import unknown_policy_names
 from promptreg.lint.schema_uses import schemas
 from promptreg.lint.source_rules import source_unguarded
@@ -55,7 +57,9 @@ RULES: dict[str, Rule] = {
     "check-vacuous": case_rules.check_vacuous,
     "check-unfilled": misread_checks,
     "check-one-text": misread_checks,
+    "check-pattern": check_pattern,
     "check-path-impossible": schemas,
+    "expected-number": expected_number,
     "missing-file": _while_loading,
     "attachment-invalid": _while_loading,
     "conflict-marker": text_rules.conflict_marker,

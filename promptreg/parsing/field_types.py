@@ -70,7 +70,11 @@ class Number(FieldType):
         number = parse_number(str(value).strip()) if type(value) is not bool else None
         wanted = "a whole number" if self._whole else "a number"
         if number is None or (self._whole and number != int(number)):
-            raise wrong_value(value, place, wanted, f"Write {wanted} in digits, with no comma.")
+            remedy = f"Write {wanted} in digits, with no comma."
+            percent = parse_number(str(value).strip().removesuffix("%").strip())
+            if self._high == 1 and percent is not None:
+                remedy = f"Write it as a fraction: {percent / 100:g}."
+            raise wrong_value(value, place, wanted, remedy)
         too_low = self._low is not None and number < self._low
         if too_low or (self._high is not None and number > self._high):
             limit = f"{self._low} or more" if self._high is None else f"{self._low} to {self._high}"

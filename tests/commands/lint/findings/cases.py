@@ -5,6 +5,12 @@ from tests.support.project import CASES, SYSTEM, case
 
 CASE_FINDINGS = [
     finds("never filled", checks("not_regex: '{{input}}'"), "check-unfilled cases.yaml:3:16"),
+    finds("in slashes", checks("not_regex: /a/i"), "check-pattern cases.yaml:3:16"),
+    finds(
+        "a rounded number",
+        {CASES: "input: Hello\nexpected: {n: '1.23457E+11'}"},
+        "expected-number cases.yaml:2:11",
+    ),
     finds("a list as one text", checks("not_contains: a, b"), "check-one-text cases.yaml:3:19"),
     finds(
         "misspelt placeholder",

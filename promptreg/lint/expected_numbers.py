@@ -1,0 +1,78 @@
+"""expected-number: a spreadsheet's number that would be counted as the model's error."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from promptreg.checks import cell_numbers
+from promptreg.checks.case import EXPECTED_KEY, Case
+from promptreg.lint.scope import active_pairs, warning
+from promptreg.parsing.findings import Fault
+from promptreg.suite.loading import Suite
+from promptreg.wording import quote
+
+# The keys that lead to a field.
+FieldPath = tuple[str, ...]
+_NUMBERS = {"number", "integer"}
+_NULL = {"type": "null"}
+# A `$ref` may lead to itself.
+_DEEPEST = 30
+_BESIDE_COMMAS = "other cells have a decimal comma, so write it with one, or with no separator"
+
+
+def expected_number(suite: Suite) -> Iterator[Fault]:
+    for version, cases in active_pairs(suite):
+        schema = version.schema.body if version.schema else True
+        cells = [(case, *each) for case in cases for each in _texts(case.expected, ())]
+        with_commas = {
+            case.place.file
+            for case, _, cell in cells
+            if "," in cell and cell_numbers.has_decimal_comma(cell)
+        }
+        for case, path, cell in cells:
+            if doubt := _doubt(cell, _types(schema, path, schema), case.place.file in with_commas):
+                yield _fault(case, path, cell, doubt)
+
+
+def _fault(case: Case, path: FieldPath, cell: str, doubt: str) -> Fault:
+    message = f"`{'.'.join((EXPECTED_KEY, *path))}` is {quote(cell)}, which is no clear number"
+    remedy = f"{doubt[0].upper()}{doubt[1:]}."
+    return warning("expected-number", case.place.child(EXPECTED_KEY), message, remedy, case.id)
+
+
+def _texts(expected: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
+    if isinstance(expected, str):
+        yield path, expected
+    elif isinstance(expected, dict | list):
+        for key, value in expected.items() if isinstance(expected, dict) else enumerate(expected):
+            yield from _texts(value, (*path, str(key)))
+
+
+def _doubt(cell: str, types: set[str], beside_commas: bool) -> str:
+    if cell_numbers.is_rounded(cell):
+        return cell_numbers.doubt_about(cell)
+    if beside_commas and "." in cell and cell_numbers.could_be_either(cell):
+        return "" if "string" in types else _BESIDE_COMMAS
+    is_number = types & _NUMBERS and types <= {*_NUMBERS, "null"}
+    return cell_numbers.doubt_about(cell) if is_number and cell.lower() != "null" else ""
+
+
+def _types(part: Any, path: FieldPath, root: Any, depth: int = 0) -> set[str]:
+    """Those that the schema allows at the path. "any" stands for a part that does not say."""
+    if not isinstance(part, dict) or depth > _DEEPEST:
+        return {"any"}
+    if isinstance(reference := part.get("$ref"), str):
+        holder, _, name = reference.removeprefix("#/").partition("/")
+        return _types(_member(_member(root, holder), name), path, root, depth + 1)
+    if isinstance(options := part.get("anyOf"), list) and len(options) == 2 and _NULL in options:
+        return _types(options[options.index(_NULL) - 1], path, root, depth + 1)
+    if path:
+        inner = _member(part.get("properties"), path[0])
+        if inner is None and path[0].isdigit() and "prefixItems" not in part:
+            inner = part.get("items")
+        return _types(inner, path[1:], root, depth + 1)
+    written = part.get("type", "any")
+    return set(map(str, written if isinstance(written, list) else [written]))
+
+
+def _member(holder: Any, key: str) -> Any:
+    return holder.get(key) if isinstance(holder, dict) else None

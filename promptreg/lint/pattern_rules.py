@@ -1,0 +1,99 @@
+"""check-pattern: a pattern that does not mean what it seems to, or a text that seems to be one."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+from promptreg.checks import patterns
+from promptreg.checks.case import Case
+from promptreg.checks.outcome import CheckError
+from promptreg.lint.scope import checks_to_run, warning
+from promptreg.parsing.findings import Fault
+from promptreg.suite.loading import Suite
+from promptreg.wording import quote
+
+# A message and its remedy.
+Doubt = tuple[str, str]
+
+_IN_SLASHES = re.compile(r"/(?P<body>(?:\\.|[^/\\])+)/(?P<flags>[gimsuy]{0,4})")
+# Not the bars of a table or of <|im_end|>, nor the backslashes of a path or of LaTeX.
+_LIKE_A_PATTERN = re.compile(
+    r"\w\|\w|\w\.[*+]\??\w|\\[dsw][+*]|\\d\{[0-9]|^\\b.*\\b$|^\(\?i\)|^/[^/]+/g?i$"
+)
+_LOOKS_AROUND = re.compile(r"\(\?<?[=!]|\\[bBGmM]|\(\*")
+_VERBOSE = re.compile(r"\(\?[a-zA-Z]*x")
+_NEVER_A_NEWLINE = re.compile(r"[\w ]|\\[dw]|\[(?:0-9|\\d)[,.]*\]")
+
+
+def check_pattern(suite: Suite) -> Iterator[Fault]:
+    for case, check in checks_to_run(suite):
+        kind = check.kind.name
+        if kind == "not_contains":
+            # A variable's value is data, which may hold anything.
+            suspects = filter(_LIKE_A_PATTERN.search, check.value)
+            doubts = [_read_as_text(text) for text in suspects if _is_written(text, case)]
+        elif kind in ("regex", "not_regex"):
+            doubts = [doubt for pattern in check.value for doubt in _doubts(pattern, kind)]
+        elif kind == "count" and "regex" in check.value:
+            doubts = list(_doubts(check.value["regex"], kind))
+        else:
+            continue
+        for message, remedy in doubts:
+            yield warning("check-pattern", check.value_place, message, remedy, case.id)
+
+
+def _is_written(text: str, case: Case) -> bool:
+    written = (each for turn in case.turns for top in turn.written_checks for each in top.walk())
+    return any(each.kind.name == "not_contains" and text in each.value for each in written)
+
+
+def _read_as_text(text: str) -> Doubt:
+    remedy = "Use `not_regex`, or a list of texts. If the signs are meant, escape them there."
+    return f"{quote(text)} looks like a pattern, but `not_contains` reads it as text", remedy
+
+
+@lru_cache(maxsize=4096)
+def _doubts(pattern: str, kind: str) -> tuple[Doubt, ...]:
+    try:
+        matches_empty = patterns.search(pattern, "") is not None
+    except CheckError:
+        return ()  # check-invalid reports it
+    if not pattern or _VERBOSE.search(pattern):
+        return ()
+    pieces = patterns.pieces(pattern)
+    found = [*_slashes(pattern, kind), *_misplaced_anchors(pattern, pieces)]
+    if matches_empty and _holds_anywhere(pattern, pieces):
+        remedy = "Remove a stray |, or write + in place of * or ?."
+        found.append((f"{quote(pattern)} needs no character, so it is found in every text", remedy))
+    return tuple(found)
+
+
+def _slashes(pattern: str, kind: str) -> Iterator[Doubt]:
+    """With no flag it may be a path, and a misread `regex` fails and shows itself."""
+    written = _IN_SLASHES.fullmatch(pattern)
+    if written and (written["flags"] or kind != "regex"):
+        flags = "".join(flag for flag in "ims" if flag in written["flags"])
+        meant = (f"(?{flags})" if flags else "") + written["body"]
+        remedy = f"Write {meant}. If the slashes are meant, start with \\/."
+        yield f"the slashes of {quote(pattern)} are looked for too", remedy
+
+
+def _misplaced_anchors(pattern: str, pieces: list[str]) -> Iterator[Doubt]:
+    for at, (one, other) in enumerate(pairwise(pieces)):
+        is_optional = "".join(pieces[at + 2 : at + 3]).startswith(("?", "*", "{0", "{,"))
+        if one == "$" and _NEVER_A_NEWLINE.fullmatch(other) and not is_optional:
+            yield _anchor("$", "end", pattern)
+        if other == "^" and one.isalnum():
+            yield _anchor("^", "start", pattern)
+
+
+def _anchor(sign: str, place: str, pattern: str) -> Doubt:
+    message = f"{sign} means the {place} of the text, so it never matches in {quote(pattern)}"
+    return message, f"For the sign itself write \\{sign}, in single quotes."
+
+
+def _holds_anywhere(pattern: str, pieces: list[str]) -> bool:
+    """Whether a match of the empty text is also one at the start or the end of any other."""
+    is_enclosed = {"^", r"\A"} & {*pieces} and {"$", r"\Z", r"\z"} & {*pieces}
+    return not (is_enclosed or _LOOKS_AROUND.search(pattern))
