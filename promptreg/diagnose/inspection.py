@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field, replace
 
 from promptreg.checks.case import Case
+from promptreg.checks.check import AnyCheck
 from promptreg.checks.grading import CheckResult
 from promptreg.checks.kinds import tools
+from promptreg.checks.kinds.python import PythonFunction
 from promptreg.checks.transcript import Transcript
 from promptreg.errors import PromptregError, UsageError
 from promptreg.gate.changes import inputs
@@ -168,7 +170,7 @@ def _describe_application(
 def _checks(case: Case, graded: list[CheckResult]) -> list[InspectedCheck]:
     checks = [
         InspectedCheck(
-            f"{kind} {quote(check.as_data()[kind], 60)}" if check else kind,
+            _label(check) if check else kind,
             outcome.status,
             outcome.reason if outcome.status != "pass" else "",
             outcome.note,
@@ -177,9 +179,14 @@ def _checks(case: Case, graded: list[CheckResult]) -> list[InspectedCheck]:
     ]
     done = {id(each.check) for each in graded}
     for check in (check for check in case.all_checks if id(check) not in done):
-        name = f"{check.kind} {quote(check.as_data()[check.kind.name], 60)}"
-        checks.append(InspectedCheck(name, "not run"))
+        checks.append(InspectedCheck(_label(check), "not run"))
     return checks
+
+
+def _label(check: AnyCheck) -> str:
+    if isinstance(check.value, PythonFunction):
+        return f"{check.kind} {check.value.path}:{check.value.name}"
+    return f"{check.kind} {quote(check.as_data()[check.kind.name], 60)}"
 
 
 def _job_in_head(project: Project, version: Version, case: Case) -> Job | None:

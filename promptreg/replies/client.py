@@ -17,6 +17,8 @@ from promptreg.replies.retries import Retries, TryAgain
 from promptreg.replies.transport import ReplyTooLarge, Transport, Unreachable
 from promptreg.wording import shorten
 
+_GRADERS = {"judge": "judge", "embedding": "embedding model"}
+
 
 class Client:
     """Runs calls on an event loop in a thread of its own, so that callers need none."""
@@ -70,6 +72,8 @@ class Client:
         except (Exception, SystemExit) as error:  # an exit would stop the loop, and hang the run
             answer = Answer(crash=error)
         problem = shorten(route.without_secrets(answer.problem), 500)
+        if problem and request.role in _GRADERS:
+            problem = f"the call to the {_GRADERS[request.role]} failed: {problem}"
         self.arrivals.put((request, answer._replace(problem=problem)))
 
     async def _call_until_deadline(self, request: Request, route: Route) -> Answer:

@@ -9,7 +9,7 @@ import httpx2
 from promptreg.reasons import Code
 from promptreg.replies.access import Route
 from promptreg.replies.answer import Answer
-from promptreg.replies.formats.finish_reasons import safety_refusal
+from promptreg.replies.formats.finish_reasons import Interrupted, safety_refusal
 from promptreg.replies.formats.payloads import Usage, error_details, parse_usage
 from promptreg.replies.formats.server_errors import ServerError
 from promptreg.replies.formats.table import parse_reply, partial_text
@@ -58,6 +58,8 @@ def _read_reply(payload: Any, request: Request, route: Route) -> Answer:
         for secret in route.credentials:
             payload = without_key(payload, secret)
         return Answer(request.relay.read_reply(payload, request.key))
+    except Interrupted as error:
+        raise TryAgain(str(error)) from None
     except NoReply as error:
         return Answer(problem=str(error))
 
@@ -82,12 +84,13 @@ def _read_error(
         return Answer(problem=problem, ends_run=True)
     if (remedy := _remedy_for_every_call(error, response, route)) is not None:
         return Answer(problem=f"{problem.rstrip('.')}. {remedy}".rstrip(), ends_run=True)
-    may_pass = status in (408, 409, 429) or status >= 500
+    may_pass = (status in (408, 409, 429) or status >= 500) and not error.is_too_large
     if may_pass and response.headers.get("x-should-retry") != "false":
         raise TryAgain(problem, pause_in_headers(response.headers) or error.pause)
     words = (error.details.get("param"), *problem.replace("'", " ").split())
     if "max_tokens" in words and "support" in problem:
-        problem += " In model.yaml, replace `max_tokens` with `max_completion_tokens`."
+        where = "Under `judge`" if request.role == "judge" else "In model.yaml"
+        problem += f" {where}, replace `max_tokens` with `max_completion_tokens`."
     return Answer(problem=problem, code=code)
 
 

@@ -11,9 +11,18 @@ _GEMMA = "channel"
 NAMES = (*_TAGS, _GEMMA)
 _NAME = f"(?P<name>{'|'.join(_TAGS)})"
 _GEMMA_END = r"<channel\|>"
+# Other models' own tokens for `think`. Each is matched in its own letter case.
+_TOKENS = {
+    "[THINK]": "[/THINK]",  # Mistral
+    "<seed:think>": "</seed:think>",  # Seed
+    "<|START_THINKING|>": "<|END_THINKING|>",  # Cohere
+    "\u25c1think\u25b7": "\u25c1/think\u25b7",  # Kimi
+}
+_OPENING_TOKENS = tuple(_TOKENS)
+_TOKEN = f"(?-i:(?P<token>{'|'.join(map(re.escape, _TOKENS))}))"
 
 _START = re.compile(
-    rf"\s*(?:<\|channel>thought|{_GEMMA_END}|<{_NAME}(?:\s[^<>]*|/)?>)", re.IGNORECASE
+    rf"\s*(?:<\|channel>thought|{_GEMMA_END}|<{_NAME}(?:\s[^<>]*|/)?>|{_TOKEN})", re.IGNORECASE
 )
 _LONE_END = re.compile(
     rf"^[ \t]*(?:</{_NAME}[ \t]*>|{_GEMMA_END})[ \t\r]*$", re.IGNORECASE | re.MULTILINE
@@ -24,7 +33,7 @@ _ONE_BLOCK = re.compile(r"\s*<(think|thinking)>.*?</\1>", re.DOTALL)
 
 def without_thinking(text: str, kept: Collection[str] = ()) -> str:
     """A block whose tag is named in `kept` starts the answer."""
-    if "<" not in text:
+    if "<" not in text and not text.lstrip().startswith(_OPENING_TOKENS):
         return text
     position = 0 if _START.match(text) else _end_of_unopened(text, kept)
     while (start := _START.match(text, position)) and _name(start) not in kept:
@@ -44,13 +53,16 @@ def is_one_block(text: str) -> bool:
 
 
 def _name(tag: re.Match[str]) -> str:
-    return (tag["name"] or _GEMMA).lower()
+    return "think" if tag.lastgroup == "token" else (tag["name"] or _GEMMA).lower()
 
 
 def _end_of_block(text: str, start: re.Match[str]) -> int:
-    if start[0].endswith(("/>", "|>")):
+    if start["token"]:
+        closing = re.escape(_TOKENS[start["token"]])
+    elif start[0].endswith(("/>", "|>")):
         return start.end()
-    closing = rf"</{_name(start)}\s*>" if start["name"] else _GEMMA_END
+    else:
+        closing = rf"</{_name(start)}\s*>" if start["name"] else _GEMMA_END
     end = re.compile(closing, re.IGNORECASE).search(text, start.end())
     return end.end() if end else len(text)
 

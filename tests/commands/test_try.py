@@ -16,3 +16,10 @@ def test_a_failing_try_says_that_checks_failed_and_blocks_nothing(shop):
     shop.write("prompt/v1/system.md", "{{oops}}")
     ran = shop.run("try", "refunds", "--reply", "Nope")
     assert (ran.code, ran.output.splitlines()[-1]) == (1, "Could not check: 1 lint error.")
+
+
+def test_a_python_check_is_labelled_by_its_function(shop):
+    shop.write("tests/fixtures/own.py", "def fine(reply, case):\n    return True\n")
+    shop.write("tests/fixtures/own.yaml", "input: Hi\nchecks: [python: 'own.py:fine']")
+    for ran in (shop.run("try", "own", "--reply", "x", "--allow-code"), shop.run("show", "own")):
+        assert ran.says("python tests/fixtures/own.py:fine") and "def " not in ran.output

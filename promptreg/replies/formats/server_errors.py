@@ -48,6 +48,8 @@ _BAD_KEY_MESSAGE = re.compile(
 _NO_QUOTA_MESSAGE = re.compile(
     r"your credit balance is too low|you have reached your specified .*usage limits"  # Anthropic
 )
+# One request that is over a whole minute's limit of tokens, from OpenAI or Groq.
+_TOO_LARGE_MESSAGE = re.compile(r"request too large for ")
 _DURATION = re.compile(r"(\d+(?:\.\d+)?)s")
 _PAUSE_IN_MESSAGE = re.compile(r"(?:try again|retry) (?:in|after) (\d+(?:\.\d+)?) ?(?:s\b|second)")
 
@@ -110,6 +112,11 @@ class ServerError:
     def is_out_of_quota(self) -> bool:
         named = self._code_among(_NO_QUOTA_CODES) or _NO_QUOTA_MESSAGE.match(self.message.lower())
         return self.status == 402 or bool(named)
+
+    @property
+    def is_too_large(self) -> bool:
+        """It comes as a rate limit, but no wait lifts it."""
+        return bool(_TOO_LARGE_MESSAGE.match(self.message.lower()))
 
     @property
     def pause(self) -> float:

@@ -162,3 +162,17 @@ def test_thinking_tokens_are_held_to_max_cost(project, server):
     report = project.set_up(server, many(6), prices=prices, max_cost=2, concurrency=1).check()
     assert (report.code, len(server.calls)) == (3, 2)
     assert "`max_cost`" in report["errors"][0]
+
+
+def test_a_request_over_the_whole_rate_limit_is_not_sent_again(project, server, waits):
+    said = "Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 36278."
+    server.answer = failure(429, said, code="rate_limit_exceeded")
+    ran = project.set_up(server, many(1)).run("check")
+    assert (ran.code, waits, len(server.calls)) == (3, [], 1)
+    assert ran.says("Request too large")
+
+
+def test_a_reply_that_an_overloaded_server_broke_off_is_asked_for_again(project, server, waits):
+    server.answer = in_turn(chat("t", "insufficient_system_resource"), "t0")
+    ran = project.set_up(server, many(1)).run("check")
+    assert (ran.code, len(server.calls)) == (0, 2)

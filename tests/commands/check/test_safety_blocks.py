@@ -1,5 +1,7 @@
 """A provider's safety block of the model under test is a refusal."""
 
+import re
+
 import pytest
 
 from tests.support.cases import many
@@ -65,7 +67,9 @@ def test_it_passes_refuses_with_no_judge_call_and_replays(project, server, name)
 @pytest.mark.parametrize("name", BLOCKS)
 def test_it_fails_a_case_that_expects_an_answer(project, server, name):
     report = blocked(project, server, {"not_contains": "zzz"}, name, allow_truncated=True).check()
-    assert (report.code, report.case("a")["reasons"]) == (1, ["refused in 3 of 3 samples"])
+    (reason,) = report.case("a")["reasons"]
+    assert report.code == 1
+    assert re.fullmatch(r"refused by the provider's safety block \(.+\) in 3 of 3 samples", reason)
     server.take()
     assert project.check().code == 1
     assert not server.calls
@@ -116,3 +120,8 @@ def test_one_flagged_input_leaves_the_other_cases_to_run(project, server):
     report = project.set_up(server, [case("harm"), *many(10)], concurrency=1).check()
     assert (report.code, report.blocking, report["errors"]) == (1, ["harm"], [])
     assert report["summary"]["passed"] == 10
+
+
+def test_an_error_of_the_judge_says_whose_it_is(project, server):
+    ran = judged(project, server, {"refuses": True}, failure(400, "Too long.")).run("check")
+    assert ran.code == 3 and ran.says("the call to the judge failed"), ran.output
