@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Protocol, Self
 
 from promptreg.parsing.attachment import Attachment
@@ -24,13 +24,19 @@ class MessageTemplate(NamedTuple):
     template: Template
 
 
+@lru_cache(maxsize=32)
+def _shared(text: str) -> str:
+    """An equal text from a recent case, so that a long message which many send is held once."""
+    return text
+
+
 def _rendered(message: MessageTemplate, variables: Mapping[str, Any]) -> Message:
     """A template that is one placeholder and no more passes content parts on as they are."""
     text, names = message.template.render(variables), message.template.placeholders
     for value in (variables.get(name) for name in names):
         if (parts := as_parts(value)) and text.strip() == as_text(value):
             return {"role": message.role, "content": parts}
-    return {"role": message.role, "content": text}
+    return {"role": message.role, "content": _shared(text)}
 
 
 class Script(Protocol):
