@@ -79,7 +79,8 @@ def run_gate(scope: Scope, options: Options) -> Result:
             result.notes.append("No case is affected.")
         result.advice = next_steps.after(result, versions, blocks)
         if not (refresh or options.limits.dry_run or result.blocks):
-            enforce(runner, projects, versions, scope, next_steps, result)
+            filtered = bool(options.filters)
+            enforce(runner, projects, versions, scope, next_steps, result, filtered=filtered)
         varies = any(runner.subjects.cannot_be_replayed(pair.version) for pair in pairs)
         if varies and result.advice and not blocks:
             result.advice = ["Recording will not help until the requests are the same in each run."]

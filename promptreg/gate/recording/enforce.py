@@ -1,10 +1,15 @@
 """Recordings as a lock file: what a commit or a push must have in them."""
 
+from dataclasses import replace
+
+from promptreg.gate.compare import Extent, compare
 from promptreg.gate.compared import ComparedVersion
 from promptreg.gate.loading import Projects
 from promptreg.gate.next_steps import NextSteps
+from promptreg.gate.options import Filters
 from promptreg.gate.pairs import ProjectVersion
-from promptreg.gate.project import Project
+from promptreg.gate.plan import pair_versions
+from promptreg.gate.project import Project, load_project
 from promptreg.gate.recording.rewriting import remove, rewrite, unstaged_lines
 from promptreg.gate.recording.staging import can_stage
 from promptreg.gate.result import Result
@@ -17,6 +22,9 @@ from promptreg.run.runner import Runner
 from promptreg.run.settling import settle
 from promptreg.wording import some
 
+# The versions whose files must be written, each with its lines.
+_Due = list[tuple[Version, list[Line]]]
+
 
 def enforce(
     runner: Runner,
@@ -25,6 +33,8 @@ def enforce(
     scope: Scope,
     next_steps: NextSteps,
     result: Result,
+    *,
+    filtered: bool,
 ) -> None:
     """For a run that nothing else blocks."""
     project = projects.target
@@ -34,10 +44,19 @@ def enforce(
                 f"the recordings were moved to {some(moved)}, where they are not read; set "
                 f"`recordings` in {project.suite.config.place.file} to their folder"
             )
+        elif project.suite.config.stage_recordings and scope.occasion != "other":
+            can_start = scope.occasion == "commit" and not (filtered or result.errors)
+            if can_start and (due := _first_lines(runner, project, versions)) is not None:
+                _bring_into_commit(project, due, next_steps, result)
+            else:
+                result.warnings.append(
+                    "`stage_recordings` is set, but nothing is recorded yet; run "
+                    f"`{next_steps.command('record')}`"
+                )
         return
     if scope.occasion == "commit":
         if not result.errors:
-            _bring_into_commit(project, versions, next_steps, result)
+            _bring_into_commit(project, _all_due(project, versions), next_steps, result)
         return
     pushing = scope.occasion == "push"
     lacking = [
@@ -94,13 +113,36 @@ def _replays(runner: Runner, target: ProjectVersion) -> bool:
     return not any(Code.NOT_STORED in run.error_codes for run in runs)
 
 
-def _bring_into_commit(
-    project: Project, versions: list[ComparedVersion], next_steps: NextSteps, result: Result
-) -> None:
-    library = project.library
+def _first_lines(runner: Runner, project: Project, versions: list[ComparedVersion]) -> _Due | None:
+    """Of every case, as a clone needs them. None if a reply cannot be had."""
+    # The hook may have read only the cases that the commit affects.
+    whole = load_project(project.snapshot, project.suite.config.place.file)
+    active = [version for version in whole.suite.versions if version.active]
+    pairs = [
+        replace(pair_versions(version, None, whole, None, Filters()), recording=True)
+        for version in active
+    ]
+    # These runs have the appeals' samples too.
+    judged = {(v.pair.version.path, each.case.id): each for v in versions for each in v.cases}
+    due: _Due = []
+    for compared in compare(runner, pairs, Extent(score_rules=False)):
+        version = compared.pair.version
+        cases = [judged.get((version.path, each.case.id), each) for each in compared.cases]
+        if any(each.run.outcome == "error" for each in cases):
+            return None
+        if lines := _lines(compared._replace(cases=cases)):
+            due.append((version, lines))
+    return due
+
+
+def _all_due(project: Project, versions: list[ComparedVersion]) -> _Due:
     due = [(each.pair.version, lines) for each in versions if (lines := _due(each)) is not None]
     renamed = _renamed(project, but=[version for version, _ in due])
-    due += ((version, library.current(version).lines) for version in renamed)
+    return due + [(version, project.library.current(version).lines) for version in renamed]
+
+
+def _bring_into_commit(project: Project, due: _Due, next_steps: NextSteps, result: Result) -> None:
+    library = project.library
     if not due:
         return
     paths = [project.suite.recordings_path(version) for version, _ in due]

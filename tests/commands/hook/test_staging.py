@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.hooks import HARMLESS, RUNNERS
-from tests.support.project import RECORDINGS, SYSTEM
+from tests.support.project import RECORDINGS, SYSTEM, case
 
 
 @pytest.fixture
@@ -55,3 +55,23 @@ def test_under_pre_commit_hidden_edits_are_left_alone(staging, install):
     staging.write(SYSTEM, "Be kind.")
     assert staging.sh(f"git add {SYSTEM} && git commit -qm x").code == 1
     assert "Regarding" in staging.read(RECORDINGS)
+
+
+def test_the_first_commit_records_the_cases_that_it_does_not_affect_too(shop):
+    shop.run("install")
+    assert shop.commit().code == 0
+    shop.write("promptreg.yaml", {"stage_recordings": True})
+    shop.write("tests/fixtures/more.yaml", [case("more")])
+    ran = shop.commit()
+    assert ran.code == 0 and ran.says("were added to the commit")
+    assert shop.git("status", "--porcelain") == ""
+    replayed = shop.clone("ci").check("--offline")
+    assert (replayed.code, replayed["summary"]["passed"]) == (0, 4)
+
+
+def test_a_first_commit_that_cannot_get_every_reply_warns(shop):
+    shop.save().run("install")
+    shop.write("promptreg.yaml", {"stage_recordings": True})
+    ran = shop.commit(PROMPTREG_OFFLINE="1")
+    assert ran.code == 0 and ran.says("nothing is recorded yet; run `promptreg record")
+    assert not (shop.path / RECORDINGS).exists()
