@@ -1,8 +1,9 @@
+import os
 from argparse import ArgumentParser, Namespace
 
 from promptreg.cli import flags
 from promptreg.cli.model_flags import add_models, models_from
-from promptreg.cli.output import GATE_FORMATS, add_output, emit
+from promptreg.cli.output import GATE_FORMATS, add_output, emit, say
 from promptreg.gate.check import run_gate
 
 
@@ -27,4 +28,8 @@ def run(arguments: Namespace) -> int:
         snapshot, options = flags.snapshot_from(arguments), flags.options_from(arguments)
         has_base = bool(arguments.base or arguments.changed)
         return emit(compare_models(snapshot, models, options, has_base=has_base), arguments)
-    return emit(run_gate(flags.scope_from(arguments), flags.options_from(arguments)), arguments)
+    result = run_gate(flags.scope_from(arguments), flags.options_from(arguments))
+    # git sets the variable for a commit's hooks, and a user's own hook may run this command.
+    if result.untouched and arguments.format == "text" and "GIT_INDEX_FILE" not in os.environ:
+        say("No case ran, because nothing that promptreg reads has changed.")
+    return emit(result, arguments)

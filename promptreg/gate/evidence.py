@@ -33,6 +33,14 @@ class Evidence:
         return Side(self._compared.run, self._compared.case, self._schema)
 
     @property
+    def base_case(self) -> Case | None:
+        return self._compared.pair.base_case
+
+    @property
+    def base_run(self) -> CaseRun | None:
+        return self._compared.base_run
+
+    @property
     def base(self) -> Side | None:
         """None if the base did not run, or if nothing that bears on the case has changed."""
         run, pair = self._compared.base_run, self._compared.pair

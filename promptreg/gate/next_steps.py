@@ -18,6 +18,17 @@ from promptreg.snapshot.states import WorkTree
 from promptreg.wording import some
 
 
+def _to_accept(versions: list[ComparedVersion]) -> str:
+    """A loss counts only in a case that is as the base has it, so an old marker does not help."""
+    cases = (each for compared in versions if compared.loss_blocks for each in compared.cases)
+    lost = [each.case for each in cases if each.pair.unchanged and each.change == "regressed"]
+    marked = [case.id for case in lost if case.known_failure]
+    steps = ["give the lost cases a `known_failure`"] if len(marked) < len(lost) else []
+    if marked:
+        steps.append(f"change the text of `known_failure` in {some(marked)}")
+    return " and ".join(steps)
+
+
 class NextSteps:
     def __init__(self, scope: Scope, target: Project, options: Options) -> None:
         self._scope, self._target, self._options = scope, target, options
@@ -125,10 +136,7 @@ class NextSteps:
             is_app = blocking[0].prompt in self._target.suite.config.apps
             advice.append(f"Repair the {'code' if is_app else 'prompt'} or the case, or {accept}.")
         elif Code.SCORE_DROP in codes:
-            advice.append(
-                "Repair the prompt, give the lost cases a `known_failure`, or raise "
-                "`max_score_drop`."
-            )
+            advice.append(f"Repair the prompt, {_to_accept(versions)}, or raise `max_score_drop`.")
         if blocking and {c.kind for c in blocking[0].checks if c.outcome == "fail"} == {"equals"}:
             update = self.command("accept", blocking[0].id, "--update")
             advice.append(f"If the new reply is the right one, run `{update}`.")

@@ -131,6 +131,8 @@ class VersionResult:
     diff: str = ""
     # With --model, the name of the model that it ran on.
     model: str = field(default="", kw_only=True)
+    # How many of its prompt's cases are not in the run, being unaffected or filtered out.
+    left_out: int = field(default=0, kw_only=True)
 
     @property
     def label(self) -> str:

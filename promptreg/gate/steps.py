@@ -114,7 +114,7 @@ def parting(base: Transcript | None, target: Transcript | None) -> Parting | Non
         return None
     old_calls, new_calls = model_calls(base), model_calls(target)
     old_steps, new_steps = steps_of(base), steps_of(target)
-    for old, new in _paired(old_calls, new_calls):
+    for old, new in paired(old_calls, new_calls):
         if old is None or new is None:
             was = None if old is None else _asked(old_steps[old])
             now = None if new is None else _asked(new_steps[new])
@@ -131,7 +131,7 @@ def parting(base: Transcript | None, target: Transcript | None) -> Parting | Non
     return None
 
 
-def _paired(base: Sequence[Call], target: Sequence[Call]) -> list[tuple[int | None, int | None]]:
+def paired(base: Sequence[Call], target: Sequence[Call]) -> list[tuple[int | None, int | None]]:
     """Each call's index beside that of its counterpart, earliest first.
 
     Calls with the same messages belong together wherever they stand, since an application may make

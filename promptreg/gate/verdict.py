@@ -201,6 +201,7 @@ def _removed(version: Version, case: Case) -> CaseResult:
 
 def _version_result(pair: VersionPair, cases: list[CaseResult]) -> VersionResult:
     version = pair.version
+    prompt = pair.target.project.suite.prompts[version.prompt]
     before = [case.base_outcome for case in cases if case.outcome != "skip"]
     return VersionResult(
         version.prompt,
@@ -211,4 +212,5 @@ def _version_result(pair: VersionPair, cases: list[CaseResult]) -> VersionResult
         Tally.of(cases),
         before.count("pass") if before and {*before} <= {"pass", "fail"} else None,
         prompt_diff(pair.base.version, version) if pair.base else "",
+        left_out=len(prompt.cases) + prompt.unread - len(cases),
     )

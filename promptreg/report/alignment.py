@@ -1,4 +1,4 @@
-"""The words in which two texts differ, at any length.
+"""The words that two texts have in common, at any length.
 
 difflib's time grows with the square of the length. So long texts are first aligned at the phrases
 that occur once in each, and difflib is given only what lies between those.
@@ -9,52 +9,19 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
-
-from promptreg.checks.json_spans import Range
 
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
-_WORD = re.compile(rf"[^\s!-/:-@\[-`{{-~{_UNSPACED}]+|\S")
+WORD = re.compile(rf"[^\s!-/:-@\[-`{{-~{_UNSPACED}]+|\S")
 _MOST_WORDS_AT_ONCE = 300
 _PHRASE = 3
-# Below this share of common words, marks would cover nearly everything and show nothing.
-_LEAST_LIKENESS = 0.25
-_FEW_WORDS = 60
 
 # The number of a word in the old text, and of the same word in the new one.
 _Pair = tuple[int, int]
 
 
-class Differences(NamedTuple):
-    old: list[Range]
-    new: list[Range]
-    # Why nothing is marked in two texts that differ.
-    note: str = ""
-
-
-@lru_cache(maxsize=64)
-def differences(before: str, after: str) -> Differences:
-    old, new = (list(_WORD.finditer(text)) for text in (before, after))
-    old_words, new_words = ([word[0] for word in each] for each in (old, new))
-    if old_words == new_words:
-        return Differences([], [], "They differ only in white space." if before != after else "")
-    pairs = list(_common(old_words, new_words))
-    total = len(old) + len(new)
-    if total > _FEW_WORDS and 2 * len(pairs) < _LEAST_LIKENESS * total:
-        return Differences([], [], "They have little in common, so no changed words are marked.")
-    return Differences(_rest(old, [i for i, _ in pairs]), _rest(new, [j for _, j in pairs]))
-
-
-def _rest(words: list[re.Match[str]], kept: list[int]) -> list[Range]:
-    """Each stretch of the words that are not kept."""
-    gaps = pairwise([-1, *kept, len(words)])
-    return [(words[a + 1].start(), words[b - 1].end()) for a, b in gaps if b - a > 1]
-
-
-def _common(old: Sequence[str], new: Sequence[str]) -> Iterator[_Pair]:
+def common(old: Sequence[str], new: Sequence[str]) -> Iterator[_Pair]:
     is_long = max(len(old), len(new)) > _MOST_WORDS_AT_ONCE
     i = j = 0
     for next_i, next_j in _anchors(old, new) if is_long else ():
@@ -88,15 +55,15 @@ def _anchors(old: Sequence[str], new: Sequence[str]) -> list[_Pair]:
     return chain[::-1]
 
 
-def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
+def shared_start(old: Sequence[str], new: Sequence[str]) -> int:
     parting = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
     return next(parting, min(len(old), len(new)))
 
 
 def _between(old: Sequence[str], new: Sequence[str], i: int, j: int) -> Iterator[_Pair]:
     """Of two stretches that start at the words `i` and `j`. A long one is taken in parts."""
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
     yield from ((i + at, j + at) for at in range(head))
     old_size, new_size = len(old) - head - tail, len(new) - head - tail
     parts = max(old_size, new_size) // _MOST_WORDS_AT_ONCE + 1

@@ -1,28 +1,38 @@
-"""How much two replies differ, and the few words of each that show it."""
+"""How two replies differ: by how much, in which words, and the few words that show it."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from itertools import pairwise, takewhile
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
+from promptreg.checks.json_spans import Range
+from promptreg.report.alignment import WORD, common, shared_start
 from promptreg.wording import shorten
 
-# A word or a mark, with the space before it. Chinese and Japanese are taken by the character.
-_TOKEN = re.compile(r" ?(?:[^\W\u2e80-\u9fff]+|\S)")
 # A reply of up to this many characters is shown whole.
 _SHORT = 160
-_CONTEXT_TOKENS = 5
+_CONTEXT_WORDS = 5
 _MOST_PLACES = 3
 _MOST_OF_A_PLACE = 140
-# Matching takes quadratic time, so it looks only this far past the first difference.
-_MOST_TOKENS = 400
+# Below this share of common words, marks would cover nearly everything and show nothing.
+_LEAST_LIKENESS = 0.25
+_FEW_WORDS = 60
 
-_Span = tuple[int, int]
+_Words = list[re.Match[str]]
+# The numbers of some words in the old text, and of those in their place in the new one.
+_Change = tuple[range, range]
 
 
-class Difference(NamedTuple):
+class Differences(NamedTuple):
+    old: list[Range]
+    new: list[Range]
+    # Why nothing is marked in two texts that differ.
+    note: str = ""
+
+
+class Excerpts(NamedTuple):
     was: str
     now: str
     # There are differences that these two texts do not show.
@@ -35,38 +45,68 @@ def flat(text: str) -> str:
 
 def distance(was: str, now: str) -> float:
     """The share of neighbouring words that only one of the texts has. It takes linear time."""
-    old, new = (Counter(pairwise(["", *_TOKEN.findall(flat(text)), ""])) for text in (was, now))
+    old, new = (Counter(pairwise(["", *WORD.findall(text), ""])) for text in (was, now))
     return 1 - 2 * (old & new).total() / (old.total() + new.total())
 
 
-def difference(was: str, now: str) -> Difference:
+def _changes(was: str, now: str) -> tuple[_Words, _Words, list[_Change]]:
+    old, new = (list(WORD.finditer(text)) for text in (was, now))
+    kept = common([word[0] for word in old], [word[0] for word in new])
+    gaps = pairwise([(-1, -1), *kept, (len(old), len(new))])
+    changes = ((range(i + 1, next_i), range(j + 1, next_j)) for (i, j), (next_i, next_j) in gaps)
+    return old, new, list(filter(any, changes))
+
+
+def _ranges(words: _Words, stretches: Sequence[range]) -> list[Range]:
+    return [(words[each[0]].start(), words[each[-1]].end()) for each in stretches if each]
+
+
+@lru_cache(maxsize=64)
+def differences(was: str, now: str) -> Differences:
+    """Where to mark each text."""
+    old, new, changes = _changes(was, now)
+    if not changes:
+        return Differences([], [], "They differ only in white space." if was != now else "")
+    removed, added = zip(*changes, strict=True)
+    total, kept = len(old) + len(new), len(old) - sum(map(len, removed))
+    if total > _FEW_WORDS and 2 * kept < _LEAST_LIKENESS * total:
+        return Differences([], [], "They have little in common, so no changed words are marked.")
+    return Differences(_ranges(old, removed), _ranges(new, added))
+
+
+def excerpts(was: str, now: str) -> Excerpts:
     """Both texts on one line. Long ones keep only the first places at which they differ."""
     was, now = flat(was), flat(now)
     if max(len(was), len(now)) <= _SHORT:
-        return Difference(was, now)
-    old, new = _TOKEN.findall(was), _TOKEN.findall(now)
-    places = list(_places(old, new))[:_MOST_PLACES]
-    if not places:
-        return Difference(shorten(was, _SHORT), shorten(now, _SHORT))
-    old_spans, new_spans = zip(*places, strict=True)
-    has_more = old[old_spans[-1][1] :] != new[new_spans[-1][1] :]
-    return Difference(_excerpt(old, old_spans), _excerpt(new, new_spans), has_more)
+        return Excerpts(was, now)
+    old, new, changes = _changes(was, now)
+    if not changes:  # only a space has come or gone
+        start = max(shared_start(was, now) - _SHORT // 2, 0)
+        was, now = ("... " * (start > 0) + shorten(text[start:], _SHORT) for text in (was, now))
+        return Excerpts(was, now)
+    places = _joined(changes)
+    removed, added = zip(*places[:_MOST_PLACES], strict=True)
+    has_more = len(places) > _MOST_PLACES
+    return Excerpts(_excerpt(was, old, removed), _excerpt(now, new, added), has_more)
 
 
-def _places(old: list[str], new: list[str]) -> Iterator[tuple[_Span, _Span]]:
-    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False)))
-    start = max(shared - _CONTEXT_TOKENS, 0)
-    window = slice(start, start + _MOST_TOKENS)
-    matcher = SequenceMatcher(None, old[window], new[window], autojunk=False)
-    groups = list(matcher.get_grouped_opcodes(_CONTEXT_TOKENS))
-    if len(groups) > 1 and max(len(old), len(new)) > window.stop:
-        groups.pop()  # it may be no more than the two windows' different ends
-    for group in groups:
-        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
-        yield (start + old_start, start + old_end), (start + new_start, start + new_end)
+def _joined(changes: list[_Change]) -> list[_Change]:
+    """Changes so near that their neighbouring words would meet are one place."""
+    places = changes[:1]
+    for old, new in changes[1:]:
+        last_old, last_new = places[-1]
+        if old.start - last_old.stop <= 2 * _CONTEXT_WORDS:
+            places[-1] = range(last_old.start, old.stop), range(last_new.start, new.stop)
+        else:
+            places.append((old, new))
+    return places
 
 
-def _excerpt(tokens: list[str], spans: Sequence[_Span]) -> str:
-    pieces = [shorten("".join(tokens[start:end]).strip(), _MOST_OF_A_PLACE) for start, end in spans]
-    is_cut = spans[-1][1] < len(tokens) and not pieces[-1].endswith("...")
-    return "... " * (spans[0][0] > 0) + " ... ".join(pieces) + " ..." * is_cut
+def _excerpt(text: str, words: _Words, places: Sequence[range]) -> str:
+    wider = [
+        range(max(each.start - _CONTEXT_WORDS, 0), min(each.stop + _CONTEXT_WORDS, len(words)))
+        for each in places
+    ]
+    pieces = [shorten(text[start:end], _MOST_OF_A_PLACE) for start, end in _ranges(words, wider)]
+    is_cut = wider[-1].stop < len(words) and not pieces[-1].endswith("...")
+    return "... " * (wider[0].start > 0) + " ... ".join(pieces) + " ..." * is_cut

@@ -45,6 +45,7 @@ class _Version(NamedTuple):
     total: int
     score: str
     diff: list[Span]
+    accuracy_scope: str
     field_header: list[str]
     fields: list[_Field]
     confusions: list[Table]
@@ -81,6 +82,7 @@ def _version(version: VersionResult, result: Result) -> _Version:
         version.tally.total,
         phrases.score(version).replace("->", "\u2192"),
         [_diff_line(line) for line in version.diff.split("\n")] if version.diff else [],
+        phrases.accuracy_scope(version) if fields else "",
         [name.capitalize() for name in header],
         [_field(field, cells, only) for field, cells in zip(fields, rows, strict=True)],
         list(filter(None, (confusion_table(each) for each in fields if each.confusion))),

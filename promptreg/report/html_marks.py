@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 from promptreg.checks.json_spans import Range
-from promptreg.report.html_differences import differences
+from promptreg.report.differences import differences
 
 # Where they overlap, the first wins.
 Style = Literal["broke", "met", "added", "removed"]

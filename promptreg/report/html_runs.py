@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from promptreg.gate.evidence import Side
 from promptreg.gate.result import CaseResult
-from promptreg.gate.steps import INSTRUCTING, Said, Step
+from promptreg.gate.steps import INSTRUCTING, Parting, Said, Step, model_calls, paired
 from promptreg.report import steps_text
 from promptreg.report.html_marks import Comparison, Marks, Span, compare, spans
 from promptreg.run.case_run import Sample
@@ -25,10 +25,11 @@ class Message(NamedTuple):
 
 
 class ShownStep(NamedTuple):
+    title: str
     messages: list[Message]
     # The base's run is shown beside the target's.
     has_sides: bool
-    # "base" or "target", if the other's run had ended before this step.
+    # "base" or "target", if the other's run has no such step.
     only_in: str
     # Set on the first step at which they part.
     parting: str
@@ -52,18 +53,40 @@ class Samples(NamedTuple):
 def steps(case: CaseResult, base_marks: Marks, marks: Marks) -> Iterator[ShownStep]:
     """Up to the parting, the target's run stands for both."""
     parting = case.parting if case.parting and case.parting.at != "output" else None
-    both = zip_longest(case.base_steps if parting else (), case.steps)
-    for number, (was, now) in enumerate(both, 1):
-        has_sides = parting is not None and number >= parting.step
+    has_sides = False
+    for old, new in _pairs(case) if parting else ((None, at) for at in range(len(case.steps))):
+        was = None if old is None else case.base_steps[old]
+        now = None if new is None else case.steps[new]
+        where = ""
+        if parting and not has_sides and _is_at(parting, old, new):
+            has_sides, where = True, steps_text.where_they_part(parting)
         # The edit itself changes the first request, and the prompt's diff shows that.
-        compares_sent = has_sides and not (number == 1 and was and now)
+        compares_sent = has_sides and not (new == 0 and was)
         messages = list(_sent(was, now) if compares_sent else _own(now.sent if now else ()))
-        old = was.reply if was and has_sides else None
-        text = compare(old, now.reply if now else None, base_marks, marks)
+        before = was.reply if was and has_sides else None
+        text = compare(before, now.reply if now else None, base_marks, marks)
         messages.append(Message("model", text, _cut_off(was if has_sides else None, now)))
-        where = steps_text.where_they_part(parting) if parting and number == parting.step else ""
         only_in = "" if not has_sides or (was and now) else "base" if was else "target"
-        yield ShownStep(messages, has_sides, only_in, where)
+        yield ShownStep(_step_title(old, new, only_in), messages, has_sides, only_in, where)
+
+
+def _pairs(case: CaseResult) -> list[tuple[int | None, int | None]]:
+    """As the gate pairs them to find the parting."""
+    assert case.evidence and case.evidence.base_run
+    runs = (case.evidence.base_run, case.evidence.target.run)
+    return paired(*(model_calls(run.transcript) for run in runs))
+
+
+def _is_at(parting: Parting, old: int | None, new: int | None) -> bool:
+    at = parting.step - 1
+    return (old, new) == (at, None) if parting.now is None else new == at
+
+
+def _step_title(old: int | None, new: int | None, only_in: str) -> str:
+    title = f"Step {((old or 0) if new is None else new) + 1}"
+    if only_in:
+        return f"{title}, only in the {only_in}"
+    return title if old is None or old == new else f"{title}, which was step {old + 1}"
 
 
 def _own(sent: Sequence[Said]) -> Iterator[Message]:

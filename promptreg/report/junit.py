@@ -43,10 +43,11 @@ def _of_model(model: ModelResult, summary: str) -> _Test:
     return _Test(model.name, element, summary.replace("\n", "; "), summary)
 
 
-def _of_field(field: FieldResult) -> _Test:
+def _of_field(field: FieldResult, scope: str) -> _Test:
     summary = ", ".join(
         f"{name}: {cell}" for name, cell in zip(*accuracy_table([field]), strict=True)
     )
+    summary += f". {scope}" if scope else ""
     confusion = (
         f"expected {e.expected}, found {e.found or '(none)'}: {e.count}" for e in field.confusion
     )
@@ -63,7 +64,8 @@ def _suites(result: Result) -> dict[str, list[_Test]]:
     }
     for version in result.versions:
         if fields := result.fields_of(version):
-            suites[f"{version.label} fields"] = [*map(_of_field, fields)]
+            scope = phrases.accuracy_scope(version)
+            suites[f"{version.label} fields"] = [_of_field(each, scope) for each in fields]
     if result.models:
         suites["models"] = [*map(_of_model, result.models, model_summaries(result))]
     if result.lint:

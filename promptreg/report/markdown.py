@@ -10,7 +10,7 @@ from promptreg.report.field_tables import Table, accuracy_table, confusion_table
 from promptreg.report.markdown_blocks import code, diff_block, folded, message, table_lines
 from promptreg.report.markdown_sections import MOST_BYTES, MOST_ENTRIES, Section, fit, size
 from promptreg.report.model_table import model_table
-from promptreg.wording import plural, shorten
+from promptreg.wording import plural, shorten, some
 
 _MOST_OF_A_DIFF = 4_000
 _MOST_OF_AN_ERROR = 400
@@ -23,6 +23,7 @@ _COUNTED = (
     cases.UNRELIABLE,
     cases.CHANGED,
     cases.AS_BEFORE,
+    cases.SKIPPED,
     cases.REMOVED,
 )
 
@@ -44,9 +45,10 @@ def render(result: Result) -> str:
         *of(cases.UNCHECKED, cases.FIXED, cases.UNRELIABLE),
         _accuracy(result, versions),
         _list("### Warnings\n\n", map(message, result.warnings), "warning"),
-        *of(cases.CHANGED, cases.WARNED, cases.REMOVED, cases.NEW, cases.AS_BEFORE),
+        *of(cases.CHANGED, cases.WARNED, cases.SKIPPED, cases.REMOVED, cases.NEW, cases.AS_BEFORE),
         _lint(result.lint),
         _prompt_diffs(versions),
+        _attachments(result),
         _list("### Notes\n\n", _notes(result), "note"),
     ]
     opening = _opening(result, groups)
@@ -72,6 +74,8 @@ def _why_it_passed(result: Result) -> str:
     summary = result.summary
     if summary.failed:
         return f"{summary.failed} of {plural(summary.ran, 'case')} failed, but no rule blocks that."
+    if summary.skipped:
+        return f"{summary.ran} of {plural(summary.total, 'case')} ran and passed."
     return "Every case that ran passed." if summary.ran else ""
 
 
@@ -119,8 +123,10 @@ def _accuracy(result: Result, versions: list[VersionResult]) -> Section:
     for version in _changed_first(versions):
         fields = sorted(result.fields_of(version), key=lambda each: not each.blocking)
         lead = f"In {code(version.label)}:\n\n" if len(versions) > 1 else ""
+        scope = phrases.accuracy_scope(version)
         for start in range(0, len(fields), _MOST_FIELDS):
-            accuracy.append(lead + _table(accuracy_table(fields[start : start + _MOST_FIELDS])))
+            table = _table(accuracy_table(fields[start : start + _MOST_FIELDS]))
+            accuracy.append(lead + table + (scope and scope + "\n\n"))
         mistaken = (each for each in fields if each.confusion and each.correct < each.checked)
         confusion += (lead + _table(each) for each in map(confusion_table, mistaken) if each)
     head = "### Accuracy by field\n\n"
@@ -145,6 +151,15 @@ def _prompt_diffs(versions: list[VersionResult]) -> Section:
         if each.diff
     ]
     return Section("### What was edited\n\n", entries, "diff", unfolded=10)
+
+
+def _attachments(result: Result) -> Section:
+    ids: dict[str, dict[str, None]] = {}
+    for case in result.cases if result.plan is None else ():
+        for change in phrases.attachment_changes(case):
+            ids.setdefault(change, {})[case.id] = None
+    items = (f"{code(change)}, in {code(some([*own]))}" for change, own in ids.items())
+    return _list("### Changed attachments\n\n", items, "attachment")
 
 
 def _cut_diff(diff: str) -> str:

@@ -1,14 +1,15 @@
 """The cases of a summary, grouped by what a reviewer needs to know of them."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from promptreg.gate.result import CaseResult, Result
 from promptreg.report import phrases, steps_text
-from promptreg.report.differences import difference, distance, flat
+from promptreg.report.differences import distance, excerpts, flat
 from promptreg.report.markdown_blocks import code, diff_block, folded
 from promptreg.report.markdown_sections import MOST_ENTRIES, Section
-from promptreg.wording import plural, shorten
+from promptreg.wording import plural, shorten, some
 
 _MOST_REASONS = 5
 _MOST_OF_A_REASON = 300
@@ -24,11 +25,14 @@ class Group(NamedTuple):
     noun: str
     unfolded: int
     most: int = MOST_ENTRIES
+    # Cases with the same reasons share one entry.
+    by_reason: bool = False
 
 
 REGRESSED = Group("Regressed", "regressed case", 10)
 FAILING = Group("Failing", "failing case", 5)
-UNCHECKED = Group("Not checked", "unchecked case", 3, 20)
+UNCHECKED = Group("Not checked", "error", 3, 20, by_reason=True)
+SKIPPED = Group("Skipped", "skip reason", 3, 20, by_reason=True)
 FIXED = Group("Fixed", "fixed case", 5, 30)
 UNRELIABLE = Group("Unreliable", "unreliable case", 5, 30)
 WARNED = Group("Passing with a warning", "passing case", 3, 20)
@@ -45,6 +49,7 @@ _BY_LABEL = {
     "WARNING": WARNED,
     "NEW": NEW,
     "REMOVED": REMOVED,
+    "SKIPPED": SKIPPED,
 }
 Groups = dict[Group, list[CaseResult]]
 
@@ -87,17 +92,24 @@ def _has_changed(case: CaseResult) -> bool:
 def section(group: Group, groups: Groups, result: Result) -> Section:
     cases = groups.get(group, [])
     labels = {(each.prompt, each.version, each.model): each.label for each in result.versions}
+    alike: dict[object, list[CaseResult]] = {}
+    for number, case in enumerate(cases):
+        key = (case.prompt, case.version, case.model, *_reasons(case))
+        alike.setdefault(key if group.by_reason else number, []).append(case)
     entries = [
-        _entry(case, labels[case.prompt, case.version, case.model] if len(labels) > 1 else "")
-        for case in cases[: group.most]
+        _entry(own, labels[own[0].prompt, own[0].version, own[0].model] if len(labels) > 1 else "")
+        for own in islice(alike.values(), group.most)
     ]
     head = f"### {group.title} ({len(cases)})\n\n"
-    return Section(head, entries, group.noun, len(cases), group.unfolded)
+    return Section(head, entries, group.noun, len(alike), group.unfolded)
 
 
-def _entry(case: CaseResult, version: str) -> str:
-    heading = code(case.id) + (f" in {code(version)}" if version else "")
-    heading += f", {case.severity}" + ", **blocks**" * case.blocking
+def _entry(cases: list[CaseResult], version: str) -> str:
+    case, where = cases[0], f" in {code(version)}" if version else ""
+    if len(cases) > 1:
+        ids = some([code(each.id) for each in cases])
+        return f"{ids}{where}\n{diff_block(_reason_lines(case))}\n"
+    heading = f"{code(case.id)}{where}, {case.severity}" + ", **blocks**" * case.blocking
     heading += f", at {code(f'{case.file}:{case.line}')}" if case.change != "removed" else ""
     return f"{heading}\n{diff_block(_lines(case))}\n"
 
@@ -105,19 +117,26 @@ def _entry(case: CaseResult, version: str) -> str:
 def _lines(case: CaseResult) -> Iterator[tuple[str, str]]:
     if case.input:
         yield " ", f"input: {shorten(flat(case.input), _MOST_OF_AN_INPUT)}"
-    reasons = _reasons(case)
-    yield from (("!", shorten(flat(each), _MOST_OF_A_REASON)) for each in reasons[:_MOST_REASONS])
-    if rest := reasons[_MOST_REASONS:]:
-        yield "!", f"and {plural(len(rest), 'more reason')}"
+    files = phrases.attachment_changes(case) or [each.name for each in case.attachments]
+    if files:
+        yield " ", f"file: {shorten(some(files), _MOST_OF_A_REASON)}"
+    yield from _reason_lines(case)
     if case.parting:
         yield " ", shorten(steps_text.where_they_part(case.parting), _MOST_OF_A_REASON)
     if _has_changed(case):
-        was, now, has_more = difference(*_answers(case))
+        was, now, has_more = excerpts(*_answers(case))
         yield from (("-", was), ("+", now))
         if has_more:
             yield " ", "They also differ further on."
     elif case.reply is not None:
         yield " ", f"reply: {shorten(flat(case.reply), _MOST_OF_A_REPLY)}"
+
+
+def _reason_lines(case: CaseResult) -> Iterator[tuple[str, str]]:
+    reasons = _reasons(case)
+    yield from (("!", shorten(flat(each), _MOST_OF_A_REASON)) for each in reasons[:_MOST_REASONS])
+    if rest := reasons[_MOST_REASONS:]:
+        yield "!", f"and {plural(len(rest), 'more reason')}"
 
 
 def _reasons(case: CaseResult) -> list[str]:

@@ -83,12 +83,22 @@ _PLAN_ROWS: dict[str, _Cell] = {
 }
 
 
+def _scope(result: Result) -> str:
+    """Empty if every case ran. Every model has run the same ones."""
+    versions = [each for each in result.versions if each.model == result.models[-1].name]
+    ran = sum(each.tally.ran for each in versions)
+    total = sum(each.tally.total + each.left_out for each in versions)
+    return f"{ran} of {total}" if ran < total else ""
+
+
 def model_table(result: Result) -> list[list[str]]:
     """The header comes first. Empty if no models were compared."""
     models = result.models
     if not models:
         return []
     rows: dict[str, _Cell] = {"model": lambda each: each.name + " (present)" * each.is_base}
+    if result.plan is None and (scope := _scope(result)):
+        rows["cases run"] = lambda _: scope
     if len({each.endpoint for each in models}) > 1:
         rows["at"] = lambda each: each.endpoint
     rows |= _PLAN_ROWS if result.plan is not None else _outcome_rows(models) | _usage_rows(models)

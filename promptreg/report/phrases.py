@@ -57,10 +57,19 @@ def title(version: VersionResult) -> str:
 
 def score(version: VersionResult) -> str:
     tally = version.tally
+    skipped = f", {tally.skipped} skipped" if tally.skipped else ""
     if tally.errors:
-        return counts(tally)
+        return counts(tally) + skipped
     before = "" if version.base_passed is None else f"{version.base_passed}/{tally.ran} -> "
-    return f"score {before}{tally.passed}/{tally.ran}"
+    return f"score {before}{tally.passed}/{tally.ran}{skipped}"
+
+
+def accuracy_scope(version: VersionResult) -> str:
+    """Empty if every case ran."""
+    ran, total = version.tally.ran, version.tally.total + version.left_out
+    if ran == total:
+        return ""
+    return f"Accuracy covers only the {plural(ran, 'case')} that ran, of {total}."
 
 
 def counts(tally: Tally) -> str:
@@ -120,3 +129,18 @@ def plan(report: Report) -> str:
 
 def attachment(file: Attachment) -> str:
     return f"{file.name} ({file.media_type}, {file.size:,} bytes)"
+
+
+def attachment_changes(case: CaseResult) -> list[str]:
+    """Since the base. A file that was only renamed is no change."""
+    base_case = case.evidence.base_case if case.evidence else None
+    if base_case is None:
+        return []
+    old, new = ({e.name: e.sha256 for e in side.attachments} for side in (base_case, case))
+    changes = [
+        f"{name} was {'edited' if name in old else 'attached'}"
+        for name, digest in new.items()
+        if digest != old.get(name) and (name in old or digest not in old.values())
+    ]
+    gone = (name for name, digest in old.items() if name not in new and digest not in new.values())
+    return changes + [f"{name} is no longer attached" for name in gone]

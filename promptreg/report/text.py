@@ -38,7 +38,10 @@ def show_result(page: Page, result: Result) -> None:
         _show_cases(page, cases)
         if result.shows_rates:
             _show_rates(page, cases)
-        _show_fields(page, result.fields_of(version), accuracy=not result.models)
+        fields = result.fields_of(version)
+        _show_fields(page, fields, accuracy=not result.models)
+        if fields and not result.models and (scope := phrases.accuracy_scope(version)):
+            page.prose(scope, "dim")
         if len(versions) > 1:
             page.gap()
             page.prose(phrases.score(version))
@@ -48,7 +51,7 @@ def show_result(page: Page, result: Result) -> None:
     elif versions and (page.verbose or (result.summary.failed and result.summary.total > 10)):
         _show_sums(page, result)
     if len(versions) == 1:
-        lead = phrases.score(versions[0]) + "." if versions[0].tally.ran else ""
+        lead = phrases.score(versions[0]) + "." if versions[0].tally.total else ""
     else:
         lead = plural(result.spent.calls, "call") + "." if versions else ""
     show_ending(page, result, lead, errors_shown=bool(versions))
@@ -162,6 +165,8 @@ def show_case(page: Page, case: CaseResult, *, replies: bool) -> None:
     if page.verbose:
         page.block(case.input, label="  in   ", label_colour="dim")
         show_attachments(page, case.attachments)
+    for change in phrases.attachment_changes(case):
+        page.prose(change, label="  file ", label_colour="dim")
     if replies:
         _show_run(page, case)
     for reason in case.judge_reasons if page.verbose or replies else ():

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from promptreg.report.html_differences import differences
+from promptreg.report.differences import differences
 from promptreg.report.html_marks import Mark, Span, spans
 from promptreg.report.html_store import Store
 
