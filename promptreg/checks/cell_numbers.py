@@ -6,9 +6,9 @@ import unicodedata
 from promptreg.parsing.scalars import parse_number, spells_number
 
 # 1,234.50 and 1.234,50, and the same with spaces. 1,234 could be either.
-_GROUPED = re.compile(r"[-+]?[0-9]{1,3}(?:([,.' \xa0\u202f])[0-9]{3})(?:\1[0-9]{3})*")
-_FRACTION = re.compile(r"(.*[0-9])([.,])([0-9]+)")
-_EITHER = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_GROUPED = r"[-+]?[0-9]{1,3}(?:([,.' \xa0\u202f])[0-9]{3})(?:\1[0-9]{3})*"
+_FRACTION = r"(.*[0-9])([.,])([0-9]+)"
+_EITHER = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 # How a spreadsheet saves a number that is too long for its column.
 _ROUNDED = re.compile(r"-?[0-9][.,][0-9]+E\+1[1-9]")
 
@@ -16,18 +16,18 @@ _ROUNDED = re.compile(r"-?[0-9][.,][0-9]+E\+1[1-9]")
 def read(cell: str) -> float | None:
     """None if it is no number, or could be either of two."""
     text = _bare(cell)
-    if _EITHER.fullmatch(text):
+    if re.fullmatch(_EITHER, text):
         return None
     if spells_number(text):
         return parse_number(text)
-    grouped = _GROUPED.fullmatch(text)
+    grouped = re.fullmatch(_GROUPED, text)
     if grouped and (grouped[1] not in ",." or text.count(grouped[1]) > 1):
         return float(text.replace(grouped[1], ""))
-    parts = _FRACTION.fullmatch(text)
+    parts = re.fullmatch(_FRACTION, text)
     if parts is None:
         return None
     whole, point, fraction = parts.groups()
-    if (grouped := _GROUPED.fullmatch(whole)) and grouped[1] != point:
+    if (grouped := re.fullmatch(_GROUPED, whole)) and grouped[1] != point:
         whole = whole.replace(grouped[1], "")
     return float(f"{whole}.{fraction}") if re.fullmatch(r"[-+]?[0-9]+", whole) else None
 
@@ -50,7 +50,7 @@ def has_decimal_comma(cell: str) -> bool:
 
 
 def could_be_either(cell: str) -> bool:
-    return bool(_EITHER.fullmatch(_bare(cell)))
+    return bool(re.fullmatch(_EITHER, _bare(cell)))
 
 
 def is_rounded(cell: str) -> bool:

@@ -25,9 +25,9 @@ _PLAIN_BY_CATEGORY = {"Cf": "", "Pd": "-", "Zs": " ", "Zl": " ", "Zp": " "}
 _MARKS = "'\"-*_ \t\r\n"
 # White space within a paragraph, which has at most one line break.
 GAP = r"(?:[ \t]++(?:\r?\n[ \t]*+)?|\r?\n[ \t]*+)"
-_SPACE_BETWEEN_WORDS = re.compile(r"(?<=\S) (?=\S)")
+_SPACE_BETWEEN_WORDS = r"(?<=\S) (?=\S)"
 # The closing quote is optional, so that no stretch of text is scanned twice.
-_JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
+_JSON_STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 
 
 class _PlainForms(dict[int, str]):
@@ -94,7 +94,7 @@ def _has_phrase(text: str, phrase: str) -> bool:
         return True
     if " " not in phrase or not _has_words(text, phrase):
         return False
-    return bool(re.search(GAP.join(map(re.escape, _SPACE_BETWEEN_WORDS.split(phrase))), text))
+    return bool(re.search(GAP.join(map(re.escape, re.split(_SPACE_BETWEEN_WORDS, phrase))), text))
 
 
 def _has_words(text: str, phrase: str) -> bool:
@@ -109,7 +109,7 @@ def _without_escapes(text: str) -> str:
         except ValueError:
             return string[0]
 
-    return _JSON_STRING.sub(decoded, text)
+    return re.sub(_JSON_STRING, decoded, text)
 
 
 def equals(text: str, wanted: str, *, exact: bool) -> bool:

@@ -1,6 +1,8 @@
 """expected-number: a spreadsheet's number that would be counted as the model's error."""
 
+import re
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import Any
 
 from promptreg.checks import cell_numbers
@@ -13,6 +15,8 @@ from promptreg.wording import quote
 # The keys that lead to a field.
 FieldPath = tuple[str, ...]
 _NUMBERS = {"number", "integer"}
+# A quick look, which clears most numbers of a large table.
+_CLEAR = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]{1,2})?")
 _NULL = {"type": "null"}
 # A `$ref` may lead to itself.
 _DEEPEST = 30
@@ -22,6 +26,7 @@ _BESIDE_COMMAS = "other cells have a decimal comma, so write it with one, or wit
 def expected_number(suite: Suite) -> Iterator[Fault]:
     for version, cases in active_pairs(suite):
         schema = version.schema.body if version.schema else True
+        types_at = cache(partial(_types, schema, root=schema))
         cells = [(case, *each) for case in cases for each in _texts(case.expected, ())]
         with_commas = {
             case.place.file
@@ -29,7 +34,7 @@ def expected_number(suite: Suite) -> Iterator[Fault]:
             if "," in cell and cell_numbers.has_decimal_comma(cell)
         }
         for case, path, cell in cells:
-            if doubt := _doubt(cell, _types(schema, path, schema), case.place.file in with_commas):
+            if doubt := _doubt(cell, types_at(path), case.place.file in with_commas):
                 yield _fault(case, path, cell, doubt)
 
 
@@ -40,15 +45,17 @@ def _fault(case: Case, path: FieldPath, cell: str, doubt: str) -> Fault:
 
 
 def _texts(expected: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
+    """Without the fields that are plainly a number."""
     if isinstance(expected, str):
         yield path, expected
     elif isinstance(expected, dict | list):
         for key, value in expected.items() if isinstance(expected, dict) else enumerate(expected):
-            yield from _texts(value, (*path, str(key)))
+            if not (isinstance(value, str) and _CLEAR.fullmatch(value)):
+                yield from _texts(value, (*path, str(key)))
 
 
 def _doubt(cell: str, types: set[str], beside_commas: bool) -> str:
-    if cell_numbers.is_rounded(cell):
+    if "E+" in cell and cell_numbers.is_rounded(cell):
         return cell_numbers.doubt_about(cell)
     if beside_commas and "." in cell and cell_numbers.could_be_either(cell):
         return "" if "string" in types else _BESIDE_COMMAS

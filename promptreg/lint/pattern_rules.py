@@ -16,14 +16,14 @@ from promptreg.wording import quote
 # A message and its remedy.
 Doubt = tuple[str, str]
 
-_IN_SLASHES = re.compile(r"/(?P<body>(?:\\.|[^/\\])+)/(?P<flags>[gimsuy]{0,4})")
+_IN_SLASHES = r"/(?P<body>(?:\\.|[^/\\])+)/(?P<flags>[gimsuy]{0,4})"
 # Not the bars of a table or of <|im_end|>, nor the backslashes of a path or of LaTeX.
 _LIKE_A_PATTERN = re.compile(
     r"\w\|\w|\w\.[*+]\??\w|\\[dsw][+*]|\\d\{[0-9]|^\\b.*\\b$|^\(\?i\)|^/[^/]+/g?i$"
 )
-_LOOKS_AROUND = re.compile(r"\(\?<?[=!]|\\[bBGmM]|\(\*")
-_VERBOSE = re.compile(r"\(\?[a-zA-Z]*x")
-_NEVER_A_NEWLINE = re.compile(r"[\w ]|\\[dw]|\[(?:0-9|\\d)[,.]*\]")
+_LOOKS_AROUND = r"\(\?<?[=!]|\\[bBGmM]|\(\*"
+_VERBOSE = r"\(\?[a-zA-Z]*x"
+_NEVER_A_NEWLINE = r"[\w ]|\\[dw]|\[(?:0-9|\\d)[,.]*\]"
 
 
 def check_pattern(suite: Suite) -> Iterator[Fault]:
@@ -59,7 +59,7 @@ def _doubts(pattern: str, kind: str) -> tuple[Doubt, ...]:
         matches_empty = patterns.search(pattern, "") is not None
     except CheckError:
         return ()  # check-invalid reports it
-    if not pattern or _VERBOSE.search(pattern):
+    if not pattern or re.search(_VERBOSE, pattern):
         return ()
     pieces = patterns.pieces(pattern)
     found = [*_slashes(pattern, kind), *_misplaced_anchors(pattern, pieces)]
@@ -71,7 +71,7 @@ def _doubts(pattern: str, kind: str) -> tuple[Doubt, ...]:
 
 def _slashes(pattern: str, kind: str) -> Iterator[Doubt]:
     """With no flag it may be a path, and a misread `regex` fails and shows itself."""
-    written = _IN_SLASHES.fullmatch(pattern)
+    written = re.fullmatch(_IN_SLASHES, pattern)
     if written and (written["flags"] or kind != "regex"):
         flags = "".join(flag for flag in "ims" if flag in written["flags"])
         meant = (f"(?{flags})" if flags else "") + written["body"]
@@ -82,7 +82,7 @@ def _slashes(pattern: str, kind: str) -> Iterator[Doubt]:
 def _misplaced_anchors(pattern: str, pieces: list[str]) -> Iterator[Doubt]:
     for at, (one, other) in enumerate(pairwise(pieces)):
         is_optional = "".join(pieces[at + 2 : at + 3]).startswith(("?", "*", "{0", "{,"))
-        if one == "$" and _NEVER_A_NEWLINE.fullmatch(other) and not is_optional:
+        if one == "$" and re.fullmatch(_NEVER_A_NEWLINE, other) and not is_optional:
             yield _anchor("$", "end", pattern)
         if other == "^" and one.isalnum():
             yield _anchor("^", "start", pattern)
@@ -96,4 +96,4 @@ def _anchor(sign: str, place: str, pattern: str) -> Doubt:
 def _holds_anywhere(pattern: str, pieces: list[str]) -> bool:
     """Whether a match of the empty text is also one at the start or the end of any other."""
     is_enclosed = {"^", r"\A"} & {*pieces} and {"$", r"\Z", r"\z"} & {*pieces}
-    return not (is_enclosed or _LOOKS_AROUND.search(pattern))
+    return not (is_enclosed or re.search(_LOOKS_AROUND, pattern))
