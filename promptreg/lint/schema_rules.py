@@ -1,55 +1,15 @@
 """Rules on a JSON Schema by itself: schema.json, a tool's parameters or a `schema` check."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
-from jsonschema import Draft7Validator, Draft202012Validator
-from jsonschema.exceptions import best_match
-from jsonschema_specifications import REGISTRY as METASCHEMAS
-from referencing import Registry, Resource
-from referencing.jsonschema import DRAFT202012, specification_with
-
-from promptreg.checks.json_schema import dialect_of, subschemas
-from promptreg.checks.outcome import CheckError
-from promptreg.checks.patterns import compile_pattern
-from promptreg.errors import raise_if_broken_install
+from promptreg.checks.plain_schema import PYTHON_TYPES, is_plain
+from promptreg.checks.subschemas import subschemas
 from promptreg.lint.scope import warning
 from promptreg.parsing.field_types import Json
-from promptreg.parsing.findings import Fault, Place, Pointer
-from promptreg.wording import did_you_mean, nearest, quote, shorten
+from promptreg.parsing.findings import Fault, Place
+from promptreg.wording import did_you_mean
 
-_TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
-_CONSTRAINTS = {*Draft202012Validator.VALIDATORS, *Draft7Validator.VALIDATORS, "$recursiveRef"}
-_KEYWORDS = _CONSTRAINTS | {
-    "$schema",
-    "$id",
-    "id",
-    "$anchor",
-    "$dynamicAnchor",
-    "$recursiveAnchor",
-    "$comment",
-    "$defs",
-    "$vocabulary",
-    "definitions",
-    "title",
-    "description",
-    "default",
-    "examples",
-    "example",
-    "deprecated",
-    "readOnly",
-    "writeOnly",
-    "then",
-    "else",
-    "minContains",
-    "maxContains",
-    "contentEncoding",
-    "contentMediaType",
-    "contentSchema",
-    "enumNames",
-    "propertyOrdering",
-}
 _BOUNDS = {
     "number": ("minimum", "maximum"),
     "integer": ("minimum", "maximum"),
@@ -60,96 +20,31 @@ _BOUNDS = {
 _COMBINATORS = {"allOf", "anyOf", "oneOf", "$ref", "if", "then", "else", "not", "dependentSchemas"}
 
 
-def json_pointer(pointer: Pointer) -> str:
-    return "".join(f"/{step}" for step in pointer) or "the root"
-
-
 def has_type(value: Any, name: str) -> bool:
-    return bool(Draft202012Validator.TYPE_CHECKER.is_type(value, name))
+    if isinstance(value, bool):
+        return name == "boolean"
+    is_whole = name == "integer" and isinstance(value, float) and value.is_integer()
+    return is_whole or isinstance(value, PYTHON_TYPES[name])
 
 
 def schema_faults(schema: Any, place: Place, *, must_constrain: bool) -> list[Fault]:
-    if invalid := list(_against_metaschema(schema, place)):
-        return invalid
-    faults = [*_bad_references(schema, place), *_bad_patterns(schema, place)]
-    if must_constrain and isinstance(schema, dict) and schema and not schema.keys() & _CONSTRAINTS:
-        remedy = 'Write a JSON Schema, not an example: {"type": "object", "properties": ...}.'
-        return [Fault("schema-vacuous", place, "this schema accepts any JSON value", remedy)]
-    return [*faults, *_unsatisfiable(schema, place), *_keyword_slips(schema, place)]
+    faults: list[Fault] = []
+    if not (is_plain(schema) and isinstance(schema, dict) and "type" in schema):
+        from promptreg.lint import schema_syntax
 
-
-def _against_metaschema(schema: Any, place: Place) -> Iterator[Fault]:
-    dialect = dialect_of(schema)
-    seen = set()
-    try:
-        errors = list(dialect(dialect.META_SCHEMA, registry=Registry()).iter_errors(schema))
-    except RecursionError:
-        yield Fault("schema-invalid", place, "the schema is nested too deeply", "Flatten it.")
-        return
-    for error in (best_match([error]) for error in errors):
-        pointer = tuple(error.absolute_path)
-        if pointer in seen:
-            continue
-        seen.add(pointer)
-        message = f"not a valid schema at {json_pointer(pointer)}: {shorten(error.message, 120)}"
-        remedy = "Correct it; json-schema.org describes each keyword."
-        if (
-            "type" in pointer[-2:]
-            and isinstance(error.instance, str)
-            and "properties" not in pointer[-2:]
-        ):
-            message = f"{quote(error.instance)} is not a type"
-            remedy = did_you_mean(error.instance, _TYPES, f"The types are {', '.join(_TYPES)}.")
-        yield Fault("schema-invalid", place.child(*pointer), message, remedy)
-
-
-def _bad_references(schema: Any, place: Place) -> Iterator[Fault]:
-    if '"$ref"' not in json.dumps(schema):
-        return
-    specification = specification_with(str(schema.get("$schema", "")), default=DRAFT202012)
-    resolvers: dict[Pointer, Any] = {}
-    for pointer, part in subschemas(schema):
-        reference = part.get("$ref")
-        try:
-            resource: Resource[Any] = specification.create_resource(part)
-            outer = next(
-                (resolvers[pointer[:-n]] for n in (1, 2) if pointer[:-n] in resolvers), None
-            )
-            resolvers[pointer] = (
-                outer.in_subresource(resource)
-                if outer
-                else METASCHEMAS.resolver_with_root(resource)
-            )
-            if reference is not None:
-                resolvers[pointer].lookup(reference)
-        except Exception as error:  # referencing leaks built-in errors on odd pointers and URLs
-            raise_if_broken_install(error)
-            remedy = "Point it at something under $defs."
-            if not str(reference).startswith("#"):
-                remedy = "promptreg reads no other file or URL: copy that schema under $defs."
-            message = f"$ref {quote(reference)} leads nowhere in this schema"
-            yield Fault("schema-invalid", place.child(*pointer, "$ref"), message, remedy)
-
-
-def _bad_patterns(schema: Any, place: Place) -> Iterator[Fault]:
-    for pointer, part in subschemas(schema):
-        written = {"pattern": [part["pattern"]] if "pattern" in part else []}
-        written["patternProperties"] = part.get("patternProperties", [])
-        for keyword, patterns in written.items():
-            try:
-                for pattern in patterns:
-                    compile_pattern(pattern)
-            except (CheckError, TypeError) as error:
-                raise_if_broken_install(error)
-                yield Fault(
-                    "schema-invalid", place.child(*pointer, keyword), str(error), "Correct it."
-                )
+        if invalid := list(schema_syntax.against_metaschema(schema, place)):
+            return invalid
+        if must_constrain and schema_syntax.accepts_anything(schema):
+            remedy = 'Write a JSON Schema, not an example: {"type": "object", "properties": ...}.'
+            return [Fault("schema-vacuous", place, "this schema accepts any JSON value", remedy)]
+        faults += schema_syntax.slips(schema, place)
+    return [*faults, *_unsatisfiable(schema, place), *_undescribed(schema, place)]
 
 
 def _unsatisfiable(part: Any, place: Place) -> Iterator[Fault]:
     """Follows only what every reply must have: required properties of a fixed type."""
     kind = part.get("type") if isinstance(part, dict) else None
-    if not isinstance(kind, str) or kind not in _TYPES or "$ref" in part:
+    if not isinstance(kind, str) or kind not in PYTHON_TYPES or "$ref" in part:
         return
 
     def fault(keyword: str, message: str) -> Fault:
@@ -174,18 +69,9 @@ def is_closed(part: Json) -> bool:
     return part.get("additionalProperties") is False and "patternProperties" not in part
 
 
-def _keyword_slips(schema: Any, place: Place) -> Iterator[Fault]:
+def _undescribed(schema: Any, place: Place) -> Iterator[Fault]:
     for pointer, part in subschemas(schema):
         here = place.child(*pointer)
-        for keyword in (name for name in part if name not in _KEYWORDS and name[:2] != "x-"):
-            if keyword == "nullable":
-                remedy = 'Write "type": ["string", "null"] or the like.'
-            elif meant := nearest(keyword, _KEYWORDS, 0.8):
-                remedy = f"Did you mean `{meant}`?"
-            else:
-                continue
-            message = f"`{keyword}` is no JSON Schema keyword, so it checks nothing"
-            yield warning("schema-keyword-typo", here.key(keyword), message, remedy)
         combined = _COMBINATORS & {*part, *pointer} or "patternProperties" in part
         required, properties = part.get("required"), part.get("properties")
         if combined or is_closed(part) or not isinstance(required, list) or not properties:

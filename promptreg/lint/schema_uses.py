@@ -1,4 +1,4 @@
-"""Finds each schema in a suite and applies the schema rules. jsonschema is imported only then."""
+"""Finds each schema in a suite and applies the schema rules."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from promptreg.checks.json_schema import subschemas
-from promptreg.lint.schema_rules import json_pointer
+from promptreg.checks.subschemas import json_pointer, subschemas
 from promptreg.lint.scope import warning
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Place, Pointer

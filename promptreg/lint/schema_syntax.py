@@ -1,0 +1,147 @@
+"""Whether a JSON Schema is well formed. A plain one is, so jsonschema is not imported for it."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from jsonschema import Draft7Validator, Draft202012Validator
+from jsonschema.exceptions import best_match
+from jsonschema_specifications import REGISTRY as METASCHEMAS
+from referencing import Registry, Resource
+from referencing.jsonschema import DRAFT202012, specification_with
+
+from promptreg.checks.outcome import CheckError
+from promptreg.checks.patterns import compile_pattern
+from promptreg.checks.plain_schema import PYTHON_TYPES
+from promptreg.checks.schema_validator import dialect_of
+from promptreg.checks.subschemas import json_pointer, subschemas
+from promptreg.errors import raise_if_broken_install
+from promptreg.lint.scope import warning
+from promptreg.parsing.findings import Fault, Place, Pointer
+from promptreg.wording import did_you_mean, nearest, quote, shorten
+
+_CONSTRAINTS = {*Draft202012Validator.VALIDATORS, *Draft7Validator.VALIDATORS, "$recursiveRef"}
+_KEYWORDS = _CONSTRAINTS | {
+    "$schema",
+    "$id",
+    "id",
+    "$anchor",
+    "$dynamicAnchor",
+    "$recursiveAnchor",
+    "$comment",
+    "$defs",
+    "$vocabulary",
+    "definitions",
+    "title",
+    "description",
+    "default",
+    "examples",
+    "example",
+    "deprecated",
+    "readOnly",
+    "writeOnly",
+    "then",
+    "else",
+    "minContains",
+    "maxContains",
+    "contentEncoding",
+    "contentMediaType",
+    "contentSchema",
+    "enumNames",
+    "propertyOrdering",
+}
+
+
+def accepts_anything(schema: Any) -> bool:
+    return isinstance(schema, dict) and bool(schema) and not schema.keys() & _CONSTRAINTS
+
+
+def slips(schema: Any, place: Place) -> Iterator[Fault]:
+    """What the metaschema lets through."""
+    yield from _bad_references(schema, place)
+    yield from _bad_patterns(schema, place)
+    yield from _unknown_keywords(schema, place)
+
+
+def against_metaschema(schema: Any, place: Place) -> Iterator[Fault]:
+    dialect = dialect_of(schema)
+    seen = set()
+    try:
+        errors = list(dialect(dialect.META_SCHEMA, registry=Registry()).iter_errors(schema))
+    except RecursionError:
+        yield Fault("schema-invalid", place, "the schema is nested too deeply", "Flatten it.")
+        return
+    for error in (best_match([error]) for error in errors):
+        pointer = tuple(error.absolute_path)
+        if pointer in seen:
+            continue
+        seen.add(pointer)
+        message = f"not a valid schema at {json_pointer(pointer)}: {shorten(error.message, 120)}"
+        remedy = "Correct it; json-schema.org describes each keyword."
+        if (
+            "type" in pointer[-2:]
+            and isinstance(error.instance, str)
+            and "properties" not in pointer[-2:]
+        ):
+            message = f"{quote(error.instance)} is not a type"
+            remedy = did_you_mean(
+                error.instance, PYTHON_TYPES, f"The types are {', '.join(PYTHON_TYPES)}."
+            )
+        yield Fault("schema-invalid", place.child(*pointer), message, remedy)
+
+
+def _bad_references(schema: Any, place: Place) -> Iterator[Fault]:
+    if '"$ref"' not in json.dumps(schema):
+        return
+    specification = specification_with(str(schema.get("$schema", "")), default=DRAFT202012)
+    resolvers: dict[Pointer, Any] = {}
+    for pointer, part in subschemas(schema):
+        reference = part.get("$ref")
+        try:
+            resource: Resource[Any] = specification.create_resource(part)
+            outer = next(
+                (resolvers[pointer[:-n]] for n in (1, 2) if pointer[:-n] in resolvers), None
+            )
+            resolvers[pointer] = (
+                outer.in_subresource(resource)
+                if outer
+                else METASCHEMAS.resolver_with_root(resource)
+            )
+            if reference is not None:
+                resolvers[pointer].lookup(reference)
+        except Exception as error:  # referencing leaks built-in errors on odd pointers and URLs
+            raise_if_broken_install(error)
+            remedy = "Point it at something under $defs."
+            if not str(reference).startswith("#"):
+                remedy = "promptreg reads no other file or URL: copy that schema under $defs."
+            message = f"$ref {quote(reference)} leads nowhere in this schema"
+            yield Fault("schema-invalid", place.child(*pointer, "$ref"), message, remedy)
+
+
+def _bad_patterns(schema: Any, place: Place) -> Iterator[Fault]:
+    for pointer, part in subschemas(schema):
+        written = {"pattern": [part["pattern"]] if "pattern" in part else []}
+        written["patternProperties"] = part.get("patternProperties", [])
+        for keyword, patterns in written.items():
+            try:
+                for pattern in patterns:
+                    compile_pattern(pattern)
+            except (CheckError, TypeError) as error:
+                raise_if_broken_install(error)
+                yield Fault(
+                    "schema-invalid", place.child(*pointer, keyword), str(error), "Correct it."
+                )
+
+
+def _unknown_keywords(schema: Any, place: Place) -> Iterator[Fault]:
+    for pointer, part in subschemas(schema):
+        here = place.child(*pointer)
+        for keyword in (name for name in part if name not in _KEYWORDS and name[:2] != "x-"):
+            if keyword == "nullable":
+                remedy = 'Write "type": ["string", "null"] or the like.'
+            elif meant := nearest(keyword, _KEYWORDS, 0.8):
+                remedy = f"Did you mean `{meant}`?"
+            else:
+                continue
+            message = f"`{keyword}` is no JSON Schema keyword, so it checks nothing"
+            yield warning("schema-keyword-typo", here.key(keyword), message, remedy)
