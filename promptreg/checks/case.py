@@ -8,7 +8,7 @@ from promptreg.checks.turns import DEFAULT_MAX_STEPS, ToolResult, Turn
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Place
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 from promptreg.replies.messages import Message
 
 SEVERITIES = ("critical", "high", "medium", "low")

@@ -9,7 +9,7 @@ from promptreg.checks.context import Context, Graders
 from promptreg.checks.outcome import Outcome
 from promptreg.parsing.field_types import FieldType, Json
 from promptreg.parsing.findings import Fault, Place
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 from promptreg.replies.messages import Message
 from promptreg.replies.request import Request
 

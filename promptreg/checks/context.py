@@ -1,12 +1,13 @@
 """What a check is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 from promptreg.checks.outcome import BADNESS, Outcome
 from promptreg.checks.transcript import Call, Transcript
+from promptreg.records import mutable
 from promptreg.replies.replies import Replies
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
@@ -26,7 +27,7 @@ class Graders(NamedTuple):
     allow_code: bool
 
 
-@dataclass(slots=True)
+@mutable
 class Context:
     case: "Case"
     transcript: Transcript

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable, Iterable
-from decimal import Decimal
 from typing import Any
 
 # Python's own list has four control characters and U+0085 more, and U+FEFF less.
@@ -26,6 +25,8 @@ def to_string(value: Any) -> str:
         return ",".join("" if item is None else to_string(item) for item in value)
     if isinstance(value, dict):
         return "[object Object]"
+    from decimal import Decimal
+
     number = float(Decimal(value))
     if not math.isfinite(number):
         return str(Decimal(number))
@@ -35,6 +36,8 @@ def to_string(value: Any) -> str:
 
 
 def to_number(value: Any) -> float:
+    from decimal import Decimal
+
     if value is None or isinstance(value, int | float):
         return float(Decimal(value or 0))
     text = to_string(value).strip(_SPACE) or "0"

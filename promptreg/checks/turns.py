@@ -6,7 +6,7 @@ from typing import Any
 from promptreg.checks.check import AnyCheck
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Place
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 
 DEFAULT_MAX_STEPS = 8
 

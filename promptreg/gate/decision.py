@@ -1,8 +1,10 @@
 """The gate's rules, as pure functions of outcomes and policy."""
 
 from collections.abc import Iterable
-from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 Change = Literal["regressed", "fixed", "unchanged", "new", "removed"]
 
@@ -102,13 +104,20 @@ def net_loss(changes: Iterable[Change | None], drifts: Iterable[int] = ()) -> in
 
 def allowed_loss(held: int, max_score_drop: float) -> int:
     """`held` counts the cases that base and target hold unchanged. One loss alone only warns."""
-    return max(int(Fraction(str(max_score_drop)) * held), 1) if max_score_drop else 0
+    return max(int(_exactly(max_score_drop) * held), 1) if max_score_drop else 0
 
 
 def loss_blocks(loss: int, held: int, max_score_drop: float) -> bool:
-    return loss > allowed_loss(held, max_score_drop)
+    return loss > 0 and loss > allowed_loss(held, max_score_drop)
 
 
 def under_floor(passed: int, errors: int, total: int, min_score: float) -> bool:
     """True only if it would be so however the errors had come out."""
-    return passed + errors < Fraction(str(min_score)) * total
+    return min_score > 0 and passed + errors < _exactly(min_score) * total
+
+
+def _exactly(share: float) -> "Fraction":
+    """In binary floating point, 0.29 of 100 is under 29."""
+    from fractions import Fraction
+
+    return Fraction(str(share))

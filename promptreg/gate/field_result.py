@@ -1,9 +1,11 @@
 """Accuracy by field, as a run reports it. The field names are those of the JSON report."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
+
+from promptreg.records import frozen
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CaseField:
     """One field of one case. Values are text, with anything but a string written as JSON."""
 
@@ -17,7 +19,7 @@ class CaseField:
     base_correct: bool | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Confusion:
     """How often one label was given where another, or the same, was expected."""
 
@@ -26,10 +28,11 @@ class Confusion:
     count: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class FieldResult:
     """One field, over the cases of one version that ran and expect it."""
 
+    _: KW_ONLY
     prompt: str
     field: str
     # The share that is right. `base` is None unless it is known for every case that the base has.

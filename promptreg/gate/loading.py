@@ -1,6 +1,6 @@
 """Loads the target and the base of a run, reading no more than the run needs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 from promptreg.gate.changes import replies_changed
@@ -9,13 +9,14 @@ from promptreg.gate.options import Options
 from promptreg.gate.project import OtherProject, Project, config_path, load_project
 from promptreg.gate.scope import Scope
 from promptreg.lint.file_rules import unread_versions
+from promptreg.records import mutable
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_index import CaseIndex, prompts_fingerprint
 from promptreg.suite.loading import load_prompts
 from promptreg.suite.shared_cases import load_base
 
 
-@dataclass
+@mutable
 class Projects:
     target: Project
     base: Project | None = None

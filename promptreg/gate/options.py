@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from promptreg.checks.case import Case
 from promptreg.errors import UsageError
 from promptreg.prompts.version import Version
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 from promptreg.run.runner import CallLimits
 
 

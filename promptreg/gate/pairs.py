@@ -7,7 +7,7 @@ from typing import NamedTuple
 from promptreg.checks.case import Case
 from promptreg.gate.project import Project
 from promptreg.prompts.version import Version
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 from promptreg.replies.replies import Stores
 from promptreg.run.job import Job
 from promptreg.suite.config import Config

@@ -1,7 +1,6 @@
 """A project as one snapshot holds it: its suite and its recordings."""
 
 import os
-from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from promptreg.lint.linter import Finding, lint
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.reader import join
 from promptreg.prompts.version import Version
+from promptreg.records import mutable
 from promptreg.replies.recordings import Recordings
 from promptreg.replies.replies import Stores
 from promptreg.run import subject
@@ -21,7 +21,7 @@ from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import Suite, find_config, load_suite
 
 
-@dataclass
+@mutable
 class Project:
     snapshot: Snapshot
     suite: Suite

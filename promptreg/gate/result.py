@@ -1,7 +1,7 @@
 """What a run found. The field names are those of the JSON report."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, field
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -14,6 +14,7 @@ from promptreg.gate.steps import Parting, Step
 from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.findings import Place
+from promptreg.records import frozen, mutable
 from promptreg.replies.budget import Budget, Estimate
 from promptreg.run.case_run import CaseOutcome
 from promptreg.run.runner import Runner
@@ -21,7 +22,7 @@ from promptreg.run.runner import Runner
 EXIT_CODES = {"passed": 0, "blocked": 1, "error": 3}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CheckOutcome:
     # A check's kind, `schema.json`, or `reply` for the reply as a whole.
     kind: str
@@ -29,7 +30,7 @@ class CheckOutcome:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CaseResult:
     prompt: str
     version: str
@@ -80,7 +81,7 @@ class CaseResult:
         return self.place.position[0]
 
 
-@dataclass(frozen=True)
+@frozen
 class Tally:
     total: int = 0
     passed: int = 0
@@ -107,7 +108,7 @@ class Tally:
         return self.passed / self.ran if self.ran else None
 
 
-@dataclass(frozen=True)
+@frozen
 class Summary(Tally):
     calls: int = 0
     input_tokens: int = 0
@@ -116,7 +117,7 @@ class Summary(Tally):
     cost_usd: float | None = 0.0
 
 
-@dataclass(frozen=True)
+@frozen
 class VersionResult:
     prompt: str
     version: str
@@ -139,10 +140,11 @@ class VersionResult:
         return f"{self.path} on {self.model}" if self.model else self.path
 
 
-@dataclass(kw_only=True)
+@mutable
 class Report:
     """What every command that can call a model tells."""
 
+    _: KW_ONLY
     timestamp: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     target: str
     base: str | None = None
@@ -177,8 +179,9 @@ class Report:
             self.errors = list(filter(None, [scheduler.budget.refusal(planned)]))
 
 
-@dataclass(kw_only=True)
+@mutable
 class Result(Report):
+    _: KW_ONLY
     cases: list[CaseResult] = field(default_factory=list)
     versions: list[VersionResult] = field(default_factory=list)
     fields: list[FieldResult] = field(default_factory=list)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from promptreg.errors import UsageError
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot

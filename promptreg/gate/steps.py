@@ -2,11 +2,11 @@
 serves a prompt and an application alike. The field names are those of the JSON report."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import takewhile, zip_longest
 from typing import Literal
 
 from promptreg.checks.transcript import Call, Transcript
+from promptreg.records import frozen
 from promptreg.replies.attachment_parts import attachment_of
 from promptreg.replies.messages import Message, text_of
 from promptreg.replies.reply import Reply
@@ -18,13 +18,13 @@ INSTRUCTING = ("system", "developer")
 MESSAGE_KEYS = ("messages", "input", "contents", "instructions", "system", "systemInstruction")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Said:
     role: str
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Step:
     """One call of a model."""
 
@@ -34,7 +34,7 @@ class Step:
     cut_off: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Parting:
     """The first place at which the target does something else than the base."""
 

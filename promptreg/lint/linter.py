@@ -1,7 +1,6 @@
 """Runs the table of rules, and turns their faults into findings."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 
 from promptreg.lint import (
     case_rules,
@@ -22,6 +21,7 @@ from promptreg.lint.schema_uses import schemas
 from promptreg.lint.source_rules import source_unguarded
 from promptreg.parsing.findings import Fault, Level
 from promptreg.parsing.reader import join
+from promptreg.records import frozen
 from promptreg.suite.fixtures import matches
 from promptreg.suite.loading import Suite
 from promptreg.wording import did_you_mean, some
@@ -87,7 +87,7 @@ _MOST_PLACES_LISTED = 8
 _EXCERPT_WIDTH = 160
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     rule: str
     level: Level

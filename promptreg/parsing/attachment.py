@@ -2,10 +2,11 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from weakref import WeakValueDictionary
 
 from promptreg.parsing.findings import Invalid, Place
+from promptreg.records import frozen
 
 PDF = "application/pdf"
 # The first bytes decide, since a saved image's name often says another type than it has.
@@ -18,7 +19,7 @@ _SIGNATURES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Attachment:
     """The JSON report has each field but `content`."""
 

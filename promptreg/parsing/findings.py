@@ -5,7 +5,7 @@ from dataclasses import field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 
 Pointer = tuple[str | int, ...]
 Position = tuple[int, int]

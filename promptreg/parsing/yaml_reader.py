@@ -3,7 +3,6 @@
 PyYAML's own constructors retype scalars, drop duplicate keys and expand aliases without bound.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
@@ -11,6 +10,7 @@ import yaml
 from promptreg import limits
 from promptreg.parsing.findings import KEY, Invalid, Place, Pointer, Positions, Source
 from promptreg.parsing.scalars import Block, Plain, too_deep
+from promptreg.records import mutable
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _TYPED_TAGS = {_STANDARD_TAG + name for name in ("int", "float", "bool", "null")}
@@ -22,7 +22,7 @@ class Stream(list[Any]):
     """The documents of a file that holds several."""
 
 
-@dataclass(slots=True)
+@mutable
 class _Open:
     """A list or mapping whose end has not been reached."""
 

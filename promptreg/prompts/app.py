@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Place
 from promptreg.parsing.scalars import shown_variables
 from promptreg.prompts.version import Version
+from promptreg.records import read_only
 from promptreg.replies.messages import Message
 from promptreg.snapshot.files import Files
 
@@ -32,8 +33,9 @@ class AppDeclaration(NamedTuple):
         return {name: value for name, value in written.items() if value}
 
 
-@dataclass(frozen=True, kw_only=True)
+@read_only
 class App(Version):
+    _: KW_ONLY
     declaration: AppDeclaration
     # The state of the repository whose code runs, and the folder in it where the code starts.
     source: Files = field(repr=False, compare=False)

@@ -1,7 +1,7 @@
 """A prompt, wherever it was read from: message templates, settings, schema and tools."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -11,6 +11,7 @@ from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 from promptreg.prompts.templates.template import Template
+from promptreg.records import read_only
 from promptreg.replies.attachment_parts import attached
 from promptreg.replies.content_parts import as_parts, user_message
 from promptreg.replies.messages import Message, ReplySchema, Tool
@@ -53,7 +54,7 @@ class Script(Protocol):
         """Where the format's runtimes would not all send the same for these variables."""
 
 
-@dataclass(frozen=True)
+@read_only
 class PromptTemplate:
     settings: Settings
     messages: tuple[MessageTemplate, ...] = ()

@@ -1,9 +1,10 @@
 """One version of a named prompt."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 
 from promptreg.parsing.findings import Place, Source
 from promptreg.prompts.prompt_template import PromptTemplate
+from promptreg.records import read_only
 
 DEFAULT_PROMPT = "default"
 
@@ -12,8 +13,9 @@ def version_number(name: str) -> tuple[int, ...]:
     return tuple(int(part) for part in name[1:].split("."))
 
 
-@dataclass(frozen=True, kw_only=True)
+@read_only
 class Version(PromptTemplate):
+    _: KW_ONLY
     prompt: str
     # Empty for a prompt under `sources`, whose history is git's.
     name: str

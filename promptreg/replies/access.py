@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from promptreg.parsing.reader import join
-from promptreg.read_only import read_only
 from promptreg.reasons import Code
+from promptreg.records import read_only
 from promptreg.replies import gateways
 from promptreg.replies.providers import PROVIDERS
 from promptreg.snapshot.repository import Repository

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from promptreg.errors import raise_if_broken_install
 from promptreg.parsing.field_types import Json
+from promptreg.records import mutable
 from promptreg.replies.formats.payloads import Usage
 from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.request import Request
@@ -37,7 +38,7 @@ def _estimated_usage(request: Request) -> Usage:
     return Usage(sent, 0 if request.role == "embedding" else output)
 
 
-@dataclass
+@mutable
 class Budget:
     max_calls: int
     max_cost: float | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import field
 from urllib.parse import parse_qsl, quote_plus
 
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 
 Pairs = tuple[tuple[str, str], ...]
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+) *:[ \t]*([ -~]*)", re.ASCII)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Place
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 
 # A `role`, a `content` that is text or a list of parts, and any `tool_calls` or `tool_call_id`.
 # This is the chat API's shape, in which users write `history`. It is kept as it was written,

@@ -1,9 +1,9 @@
 """Tells from the answers so far when further calls are of no use."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from promptreg.reasons import Reason
+from promptreg.records import mutable
 
 if TYPE_CHECKING:
     from promptreg.replies.answer import Answer
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 _GIVE_UPS_THAT_END_A_RUN = 5
 
 
-@dataclass
+@mutable
 class Outage:
     # Why no further call is made. None while all is well.
     reason: Reason | None = None

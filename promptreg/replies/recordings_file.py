@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
@@ -33,6 +32,8 @@ def save(root: Path, path: str, lines: Collection[Line], layout: bytes = b"") ->
 
 def require_room(root: Path, path: str, size: int) -> None:
     """Tries out a write of `size` bytes, and leaves nothing behind."""
+    import tempfile
+
     folder = next(each for each in _destination(root, path).parents if each.exists())
     try:
         with tempfile.TemporaryFile(dir=folder) as file:

@@ -4,13 +4,12 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from promptreg.read_only import read_only
 from promptreg.reasons import Code, Reason
+from promptreg.records import mutable, read_only
 from promptreg.replies.access import Access
 from promptreg.replies.budget import Budget
 from promptreg.replies.measure import Measure
@@ -44,7 +43,7 @@ class CallOptions:
     progress: Progress | None = None
 
 
-@dataclass(slots=True)
+@mutable
 class _Call:
     request: Request
     reply: Future[Reply]

@@ -11,7 +11,7 @@ from promptreg.parsing.field_types import Choice, Data, Fields, Flag, Json, Numb
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import is_null
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 from promptreg.replies.formats.table import CHAT_FORMATS
 from promptreg.replies.messages import Chat, Message, ReplySchema, Tool
 from promptreg.replies.providers import PROVIDERS

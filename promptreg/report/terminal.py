@@ -2,8 +2,9 @@
 
 import re
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from promptreg.records import mutable
 from promptreg.report.escaping import inert, one_line, visible
 
 _COLOURS = {"red": "1;31", "green": "32", "yellow": "33", "bold": "1", "dim": "2"}
@@ -11,7 +12,7 @@ _COLOURS = {"red": "1;31", "green": "32", "yellow": "33", "bold": "1", "dim": "2
 _GLUE = "\x00"
 
 
-@dataclass
+@mutable
 class Page:
     width: int = 100
     colour: bool = False

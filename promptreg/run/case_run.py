@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 from promptreg.checks.grading import SCHEMA, CheckResult
 from promptreg.checks.outcome import FieldOutcome, Status
 from promptreg.checks.transcript import Call, Transcript
-from promptreg.read_only import read_only
 from promptreg.reasons import Code, Reason
+from promptreg.records import read_only
 from promptreg.replies.recordings import Line
 from promptreg.replies.reply import Reply
 

@@ -11,7 +11,7 @@ from promptreg.checks.context import Context, Graders
 from promptreg.checks.grading import WHOLE_REPLY, CheckResult, worst_status
 from promptreg.checks.outcome import BADNESS
 from promptreg.checks.transcript import Transcript
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 from promptreg.replies.access import Access, offline_by_environment, storage_folder
 from promptreg.replies.budget import Budget
 from promptreg.replies.progress import Progress

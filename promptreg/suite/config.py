@@ -25,7 +25,7 @@ from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.app import AppDeclaration
 from promptreg.prompts.sources.declaration import SOURCES, Declaration
 from promptreg.prompts.sources.folder_layout import has_versions
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 from promptreg.replies.settings import (
     SETTINGS_FIELDS,
     TEMPLATE_SETTINGS,

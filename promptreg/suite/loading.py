@@ -11,7 +11,7 @@ from promptreg.parsing.findings import Fault, Invalid, Source
 from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.sources.table import read_versions
 from promptreg.prompts.version import DEFAULT_PROMPT, Version
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 from promptreg.snapshot.files import Files
 from promptreg.suite.apps import read_apps, refuse_prompt_fields
 from promptreg.suite.case_files import NotCases, read_cases, too_many_cases

@@ -17,6 +17,7 @@ NOT_FOR_A_PLAIN_REPLAY = [
     "promptreg.prompts.sources.declared",
     "promptreg.replies.client",
     "promptreg.suite.case_table",
+    *("decimal", "fractions", "tempfile"),
 ]
 WATCHED = """
 import atexit, json, runpy, sys, threading
@@ -50,7 +51,9 @@ def test_an_offline_run_stays_light(shop, store, line):
     assert seen["threads"] == 0
 
 
-def test_a_plain_replay_loads_no_feature_that_it_does_not_use(shop):
+def test_a_plain_replay_loads_no_feature_that_it_does_not_use(shop, server):
+    server.answer = lambda call: json.dumps({"answer": call.user})
+    shop.write("prompt/v1/schema.json", {"type": "object", "required": ["answer"]})
     shop.run("record")
     seen = watch(shop.save().clone("fresh"), "promptreg check --offline")
     assert [name for name in NOT_FOR_A_PLAIN_REPLAY if name in seen["modules"]] == []

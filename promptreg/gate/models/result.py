@@ -1,13 +1,14 @@
 """One model's column in a comparison of models. The field names are those of the JSON report."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, field
 from typing import Literal
 
 from promptreg.gate.field_result import FieldResult
+from promptreg.records import frozen
 from promptreg.replies.budget import Estimate
 
 
-@dataclass(frozen=True)
+@frozen
 class CaseUsage:
     """What a case's first sample takes of the model under test. None stands for unknown."""
 
@@ -20,8 +21,9 @@ class CaseUsage:
     p95_seconds: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class ModelResult:
+    _: KW_ONLY
     # Unique in a run. Cases and versions give it as their `model`.
     name: str
     # The provider or the base URL.

@@ -3,12 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from promptreg.parsing.findings import Fault, Source
 from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.version import DEFAULT_PROMPT, version_number
+from promptreg.records import mutable
 from promptreg.wording import nearest
 
 _VERSION = re.compile(r"v[0-9]{1,18}(\.[0-9]{1,18})*", re.IGNORECASE)
@@ -33,7 +34,7 @@ _OTHER_FORMATS = {"schema.yaml": "schema.json", "tools.yaml": "tools.json"} | {
 }
 
 
-@dataclass
+@mutable
 class VersionFiles:
     prompt: str
     name: str

@@ -9,7 +9,7 @@ from unicodedata import east_asian_width
 from promptreg import limits
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.prompts.templates.template import Field, Habits, Step, Template, marker_pattern
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 
 
 class Piece(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from promptreg.parsing.findings import Place, Source
 from promptreg.prompts.templates.errors import MissingVariable
 from promptreg.prompts.templates.styles import style_named
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 
 Variables = Mapping[str, Any]
 

@@ -6,7 +6,7 @@ from promptreg.parsing.javascript import Node
 from promptreg.prompts.sources.text import Text, Value, literal
 from promptreg.prompts.sources.typescript.module import Code
 from promptreg.prompts.sources.typescript.values import Entries, External, constant_text
-from promptreg.read_only import read_only
+from promptreg.records import read_only
 
 _ROLES = {"System": "system", "Human": "user", "AI": "assistant"}
 _TEMPLATES = {f"{name}MessagePromptTemplate": role for name, role in _ROLES.items()}
