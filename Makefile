@@ -3,6 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 READY := .venv/.ready
 HOOK_TESTS := tests/commands/hook tests/commands/test_install.py
+SLOW_TESTS := $(addprefix tests/commands/,apps pages test_wheel.py test_pytest_plugin.py)
 PROVIDER_TESTS := api_keys finish_reasons gateways networks provider_calls provider_errors \
 	rejected_output responses_api safety_blocks
 HUSKY := 9.1.7
@@ -11,17 +12,21 @@ NODE_OPENAI := 7.79.0
 RUNNERS := .venv/runners/.husky-$(HUSKY)-lefthook-$(LEFTHOOK)
 LIBRARIES := .venv/libraries/.installed
 
-.PHONY: demo test lint test-hooks test-runners test-libraries test-oldest-sdk test-live test-promptfoo test-histories model serve record-shop record-manual bench simulate fuzz schemas
+.PHONY: demo test lint test-hooks test-slow test-runners test-libraries test-oldest-sdk test-live test-promptfoo test-histories model serve record-shop record-manual bench simulate fuzz schemas
 
 demo: $(INSTALLED)
 	@$(BIN)/promptreg demo
 
 test: $(READY)
-	$(BIN)/pytest -n auto -q $(HOOK_TESTS:%=--ignore=%)
+	$(BIN)/pytest -n auto -q $(addprefix --ignore=,$(HOOK_TESTS) $(SLOW_TESTS))
 
 # These take longest, because each commit and push starts the hook in a new process.
 test-hooks: $(READY)
 	$(BIN)/pytest -n auto -q $(HOOK_TESTS)
+
+# These start applications, a browser or pytest, or install the wheel.
+test-slow: $(READY)
+	$(BIN)/pytest -n auto -q $(SLOW_TESTS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -26,7 +26,7 @@ def test_a_variable_that_the_base_never_read_leaves_the_score_rule_on(project, s
 
 def test_regressed_cases_that_were_edited_are_named(project, server):
     cases = lesser(project, server)
-    project.write(CASES, {"defaults": {"checks": [{"not_contains": "zzz"}]}, "cases": cases})
+    project.write(CASES, [each | {"input": each["input"] + " please"} for each in cases])
     report = project.changed()
     assert report.code == 0
     assert report.warns("regressed cases that were edited: one1, two2, six6")
