@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from promptreg.lint.scope import warning
 from promptreg.parsing.findings import Fault, Source
-from promptreg.parsing.reader import extension, join
+from promptreg.parsing.reader import extension, join, parts_below
 from promptreg.prompts.sources.folder import unread_files
 from promptreg.suite.fixtures import matches
 from promptreg.suite.loading import Suite
@@ -80,7 +80,7 @@ def unread_versions(suite: Suite) -> Iterator[str]:
     for path in suite.reader.listing(folder):
         if path in known or path.startswith(version_folders) or extension(path) in _PICTURES:
             continue
-        *folders, name = path[len(folder) :].lstrip("/").split("/")
+        *folders, name = parts_below(folder, path)
         if "files" in folders or "__pycache__" in folders or matches(suite.config.recordings, path):
             continue
         in_misnamed_folder = posixpath.dirname(path) not in reported_folders and any(

@@ -11,12 +11,19 @@ from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.reasons import Code
 from promptreg.snapshot.files import Files, UnreadableFile
 
+# The files that `Reader.data` parses.
+DATA_EXTENSIONS = (".json", ".yaml", ".yml")
 _CONFLICT_MARKER = re.compile(r"^(?:(<{7})(?: .*)?|(={7})|(>{7})(?: .*)?)$", re.MULTILINE)
 
 
 def join(folder: str, path: str) -> str:
     joined = posixpath.normpath(posixpath.join(folder, path.replace("\\", "/")))
     return "" if joined == "." else joined
+
+
+def parts_below(folder: str, path: str) -> list[str]:
+    """The folders that lead from `folder` to a file in it, and then the file's name."""
+    return path[len(folder) :].lstrip("/").split("/")
 
 
 def extension(path: str) -> str:
@@ -30,11 +37,11 @@ class Reader:
         self.sources: dict[str, Source] = {}
         self._attachments: dict[str, Attachment] = {}
         # For each file, the files that it pulls in.
-        self.references: dict[str, set[str]] = {}
+        self._references: dict[str, set[str]] = {}
 
     def text(self, path: str, wanted_at: Place | None = None) -> Source:
         if wanted_at:
-            self.references.setdefault(wanted_at.file, set()).add(path)
+            self._references.setdefault(wanted_at.file, set()).add(path)
         if path not in self.sources:
             try:
                 content = self.files.read(path)
@@ -51,7 +58,7 @@ class Reader:
     def attachment(self, path: str, place: Place) -> Attachment:
         """The image or PDF that a file names, relative to that one."""
         path = _from_top(path, place)
-        self.references.setdefault(place.file, set()).add(path)
+        self._references.setdefault(place.file, set()).add(path)
         if path not in self._attachments:
             try:
                 content = self.files.read(path)
@@ -78,6 +85,14 @@ class Reader:
             return []
         start = len(folder)
         return [path for path in paths if not re.search(r"(^|/)(\.|~\$)", path[start:])]
+
+    def with_references(self, path: str) -> tuple[str, ...]:
+        """The file, and those that it has pulled in."""
+        return path, *self._references.get(path, ())
+
+    def failed_since(self, faults_before: int) -> bool:
+        """Whether something did not load after there were that many faults."""
+        return any(fault.stops_loading for fault in self.faults[faults_before:])
 
     def refuse(self, rule: str, place: Place, message: str, remedy: str) -> None:
         self.faults.append(Fault(rule, place, message, remedy, stops_loading=True))

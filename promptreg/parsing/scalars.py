@@ -14,7 +14,7 @@ _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 _ENCODE = json.JSONEncoder(ensure_ascii=False).encode
-NULL_WORDS = ("", "~", "null", "Null", "NULL")
+_NULL_WORDS = ("", "~", "null", "Null", "NULL")
 
 
 class Plain(str):
@@ -47,7 +47,7 @@ def spells_number(text: str) -> bool:
 
 
 def is_null(value: object) -> bool:
-    return value is None or (type(value) is Plain and value in NULL_WORDS)
+    return value is None or (type(value) is Plain and value in _NULL_WORDS)
 
 
 def parse_number(text: str) -> int | float | None:

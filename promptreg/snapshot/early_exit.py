@@ -10,14 +10,21 @@ import zlib
 
 from promptreg.version import installation_stamp
 
+_NOTE_PREFIX = "promptreg-watch-"
+
+
+def _git_folder() -> str:
+    """Empty outside a hook, where git names no index."""
+    return os.path.dirname(os.environ.get("GIT_INDEX_FILE", ""))
+
 
 def _note(arguments: list[str]) -> tuple[str, bytes] | None:
     """The note's path, and the heading that ties it to this installation, folder and command."""
-    git_folder = os.path.dirname(os.environ.get("GIT_INDEX_FILE", ""))
+    git_folder = _git_folder()
     if not git_folder or not os.path.exists(os.path.join(git_folder, "HEAD")):
         return None
     invocation = os.fsencode(repr((os.getcwd(), arguments)))
-    path = os.path.join(git_folder, f"promptreg-watch-{zlib.crc32(invocation):08x}")
+    path = os.path.join(git_folder, f"{_NOTE_PREFIX}{zlib.crc32(invocation):08x}")
     return path, installation_stamp().encode() + invocation
 
 
@@ -43,16 +50,16 @@ def _listing(places: list[str]) -> list[str]:
     return ["ls-files", "--stage", "--full-name", "-z", *_pathspecs(places)]
 
 
-def _is_merging(git_folder: str) -> bool:
+def _is_merging() -> bool:
     """A merge that leaves HEAD's files as they are may still drop the other side's fix."""
-    return os.path.exists(os.path.join(git_folder, "MERGE_HEAD")) or any(
+    return os.path.exists(os.path.join(_git_folder(), "MERGE_HEAD")) or any(
         name.startswith("GITHEAD_") for name in os.environ
     )
 
 
 def is_untouched(arguments: list[str]) -> bool:
     note = _note(arguments)
-    if note is None or _is_merging(os.path.dirname(note[0])):
+    if note is None or _is_merging():
         return False
     try:
         with open(note[0], "rb") as file:
@@ -66,11 +73,11 @@ def is_untouched(arguments: list[str]) -> bool:
 
 def watched_places() -> list[str]:
     """Those of every project that this work tree's hooks have checked."""
-    folder = os.path.dirname(os.environ.get("GIT_INDEX_FILE", ""))
+    folder = _git_folder()
     places = []
     try:
         for name in os.listdir(folder):
-            if name.startswith("promptreg-watch-"):
+            if name.startswith(_NOTE_PREFIX):
                 with open(os.path.join(folder, name), "rb") as file:
                     places += os.fsdecode(file.read().split(b"\0\0", 2)[1]).split("\0")
     except (OSError, IndexError):
@@ -91,4 +98,4 @@ def remember(arguments: list[str], places: list[str], listing: bytes | None) -> 
         with open(note[0], "wb") as file:
             file.write(b"\0\0".join((note[1], os.fsencode("\0".join(places)), listing)))
     except OSError:
-        return  # the next commit takes the long way
+        return  # the next commit gets a full run

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from promptreg.errors import PromptregError
 from promptreg.snapshot.repository import Repository
-from promptreg.snapshot.snapshot import SUBMODULE, Snapshot
+from promptreg.snapshot.snapshot import SUBMODULE, UNMERGED, Snapshot
 from promptreg.snapshot.states import WorkTree
 
 # These were built from the work tree's code, so they must not stand in for the snapshot's.
@@ -60,7 +60,7 @@ def _write(snapshot: Snapshot, folder: Path) -> None:
     rows = "".join(
         f"{mode} {blob_id}\t{path}\0"
         for path, (mode, blob_id) in snapshot.entries.items()
-        if mode != SUBMODULE and int(mode)
+        if mode not in (SUBMODULE, UNMERGED)
     )
 
     def git(index: Path, *arguments: str, given: str = "") -> str:

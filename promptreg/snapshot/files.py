@@ -1,7 +1,9 @@
 """What the loaders need from any source of files."""
 
 import os
+import posixpath
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from pathlib import Path
 
 from promptreg import limits
@@ -31,6 +33,13 @@ def read_from_disk(path: Path, limit: int) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise UnreadableFile(f"cannot be read ({error.strerror})", "Check the file.") from None
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """The nearest first. The last is the top folder, which is the empty path."""
+    while path:
+        path = posixpath.dirname(path)
+        yield path
 
 
 class Files(ABC):

@@ -129,7 +129,9 @@ class Repository:
     def other_parents(self) -> list[str]:
         """Those beside HEAD of the merge that is being committed."""
         # A merge without conflicts names them only here, and has written no MERGE_HEAD yet.
-        named = [name[8:] for name in os.environ if name.startswith("GITHEAD_")]
+        named = [
+            name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")
+        ]
         with suppress(OSError):
             named += (self.git_dir / "MERGE_HEAD").read_text().split()
         return list(dict.fromkeys(filter(None, map(self.commit_id, named))))

@@ -9,7 +9,7 @@ from typing import Literal
 
 from promptreg import limits
 from promptreg.reasons import Code
-from promptreg.snapshot.files import Files, UnreadableFile, too_large
+from promptreg.snapshot.files import Files, UnreadableFile, folders_above, too_large
 from promptreg.snapshot.repository import Repository
 
 LINK = "120000"
@@ -156,9 +156,7 @@ class Snapshot(Files):
         """The consulted places, as few as fit a command line. The top folder is the empty path."""
         places = set(self.consulted)
         while True:
-            outermost = [
-                place for place in places if not places.intersection(_folders_above(place))
-            ]
+            outermost = [place for place in places if not places.intersection(folders_above(place))]
             if len(outermost) <= _MOST_PLACES:
                 return sorted(outermost)
             deepest = max(place.count("/") for place in outermost)
@@ -182,12 +180,6 @@ class Snapshot(Files):
         if path not in self.entries:
             return None
         return self.entries[path][0] == LINK, self._blob_id(path)
-
-
-def _folders_above(path: str) -> Iterator[str]:
-    while path:
-        path = posixpath.dirname(path)
-        yield path
 
 
 def _outside(links: int) -> UnreadableFile:

@@ -121,7 +121,7 @@ class CaseIndex:
                 keys.setdefault(case.place.file, []).extend(key[:_KEY_START] for key in own)
         summaries = dict(self._unread)
         for path, cases in by_file.items():
-            files = (path, *suite.reader.references.get(path, ()))
+            files = suite.reader.with_references(path)
             summaries[path] = _Summary(
                 {file: self._target.content_id(file) for file in files},
                 [case.id for case in cases],

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from promptreg.parsing.findings import Fault, Source
-from promptreg.parsing.reader import Reader, extension
+from promptreg.parsing.reader import Reader, extension, parts_below
 from promptreg.prompts.version import DEFAULT_PROMPT
 from promptreg.suite.case_files import EXTENSIONS
 from promptreg.suite.config import CONFIG_NAMES, Config
@@ -80,7 +80,7 @@ def _matching(pattern: str, config: Config, reader: Reader) -> dict[str, list[st
         return {root: []}
     found = {}
     for path in reader.listing(root):
-        *folders, name = path[len(root) :].lstrip("/").split("/")
+        *folders, name = parts_below(root, path)
         if "files" in folders or name in CONFIG_NAMES or path.startswith(config.recordings + "/"):
             continue
         if extension(name) in EXTENSIONS and (root == pattern or matches(pattern, path)):

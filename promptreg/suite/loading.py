@@ -1,6 +1,5 @@
 """Loads everything that one configuration covers."""
 
-import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 
@@ -12,7 +11,7 @@ from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.sources.table import read_versions
 from promptreg.prompts.version import DEFAULT_PROMPT, Version
 from promptreg.records import read_only
-from promptreg.snapshot.files import Files
+from promptreg.snapshot.files import Files, folders_above
 from promptreg.suite.apps import read_apps, refuse_prompt_fields
 from promptreg.suite.case_files import NotCases, read_cases, too_many_cases
 from promptreg.suite.config import CONFIG_NAMES, Config, read_config
@@ -72,14 +71,11 @@ class Suite:
 
 def find_config(files: Files, start_folder: str) -> str:
     """The nearest configuration at or above `start_folder`, else where one would be at the top."""
-    folder = start_folder
-    while True:
+    for folder in (start_folder, *folders_above(start_folder)):
         for name in CONFIG_NAMES:
             if files.exists(join(folder, name)):
                 return join(folder, name)
-        if not folder:
-            return CONFIG_NAMES[0]
-        folder = posixpath.dirname(folder)
+    return CONFIG_NAMES[0]
 
 
 def load_prompts(files: Files, config_path: str) -> Suite:
@@ -128,7 +124,7 @@ def load_cases(
         except Invalid as error:
             unparsed.append(error.fault)
             damaged.add(owner)
-        if any(fault.stops_loading for fault in reader.faults[faults_before:]):
+        if reader.failed_since(faults_before):
             damaged.add(owner)
         if sum(map(len, cases.values())) > limits.CASES:
             reader.faults.append(too_many_cases(Source(path).start).fault)

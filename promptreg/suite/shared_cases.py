@@ -15,7 +15,7 @@ def load_base(base: Snapshot, config_path: str, target: Snapshot, loaded: Suite)
     def reads_the_same(file: CaseFile) -> bool:
         if suite.variables(file.prompt) != loaded.variables(file.prompt):
             return False
-        paths = (file.path, *loaded.reader.references.get(file.path, ()))
+        paths = loaded.reader.with_references(file.path)
         return all(base.content_id(path) == target.content_id(path) for path in paths)
 
     by_path: dict[str, list[Case]] = {}

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from promptreg.parsing.findings import Invalid, Place
-from promptreg.parsing.reader import Reader, extension
+from promptreg.parsing.reader import DATA_EXTENSIONS, Reader, extension
 from promptreg.prompts.prompt_template import MessageTemplate, PromptTemplate
 from promptreg.prompts.sources.declaration import (
     Declaration,
@@ -65,9 +65,9 @@ def _read_version(name: str, declaration: Declaration, reader: Reader) -> Versio
     )
     schema = attempt(lambda each: read_schema(*_data(each, reader)), "schema") or prompt.schema
     tools = attempt(lambda each: read_tools(*_data(each, reader)), "tools") or prompt.tools
-    if not any(fault.stops_loading for fault in reader.faults[faults_before:]):
+    if not reader.failed_since(faults_before):
         _require_whole(name, declaration.place, prompt.settings, messages, reader)
-    damaged = any(fault.stops_loading for fault in reader.faults[faults_before:])
+    damaged = reader.failed_since(faults_before)
     return Version(
         prompt.settings,
         messages,
@@ -118,7 +118,7 @@ def _read_settings(declaration: Declaration, reader: Reader) -> Settings:
 
 
 def _data(reference: Reference, reader: Reader) -> tuple[Any, Place]:
-    if not reference.names and extension(reference.file) in (".json", ".yaml", ".yml"):
+    if not reference.names and extension(reference.file) in DATA_EXTENSIONS:
         return reader.data(reader.referenced(reference.file, reference.place).path)
     return as_data(resolve(reference, reader, as_data=True), reference.place), reference.place
 

@@ -46,7 +46,7 @@ def read_version(
             reader.faults.append(error.fault)
             return None
         finally:
-            damaged |= any(fault.stops_loading for fault in reader.faults[faults_before:])
+            damaged |= reader.failed_since(faults_before)
 
     settings_paths = [*files.inherited_settings, *filter(None, [files.by_role.get("model")])]
     for path in settings_paths:

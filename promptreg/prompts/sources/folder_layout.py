@@ -7,7 +7,7 @@ from dataclasses import field
 from pathlib import Path
 
 from promptreg.parsing.findings import Fault, Source
-from promptreg.parsing.reader import Reader, join
+from promptreg.parsing.reader import Reader, join, parts_below
 from promptreg.prompts.version import DEFAULT_PROMPT, version_number
 from promptreg.records import mutable
 from promptreg.wording import nearest
@@ -55,16 +55,12 @@ def _version_of(parts: list[str]) -> tuple[int, str] | None:
     return None
 
 
-def _parts(folder: str, path: str) -> list[str]:
-    return path[len(folder) :].lstrip("/").split("/")
-
-
 def is_version_folder(folder: Path) -> bool:
     return bool(_VERSION.fullmatch(folder.name)) and any((folder / n).exists() for n in _ROLES)
 
 
 def has_versions(folder: str, reader: Reader) -> bool:
-    return any(_version_of(_parts(folder, path)) for path in reader.listing(folder))
+    return any(_version_of(parts_below(folder, path)) for path in reader.listing(folder))
 
 
 def find_versions(folder: str, reader: Reader) -> list[VersionFiles]:
@@ -73,7 +69,7 @@ def find_versions(folder: str, reader: Reader) -> list[VersionFiles]:
     strays: list[tuple[VersionFiles, str, str]] = []
     unshared: list[str] = []
     for path in reader.listing(folder):
-        parts = _parts(folder, path)
+        parts = parts_below(folder, path)
         role = _ROLES.get(parts[-1].lower())
         found = _version_of(parts)
         if found is None:

@@ -11,6 +11,7 @@ from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.templates.styles import Include, style_named
 from promptreg.prompts.templates.template import Habits, Template
 from promptreg.replies.settings import Settings
+from promptreg.snapshot.files import folders_above
 
 _STYLES_BY_EXTENSION = {
     **dict.fromkeys((".j2", ".jinja", ".jinja2"), "jinja"),
@@ -64,15 +65,9 @@ def _as_fault(template: Template) -> Iterator[None]:
         ) from None
 
 
-def _folders_upwards(file: str) -> Iterator[str]:
-    while file:
-        file = posixpath.dirname(file)
-        yield file
-
-
 def _find(include: Include, place: Place, outermost: Template, reader: Reader) -> str | None:
     """A loader has one root for all names, so the outermost template's folders come first."""
-    folders = (*_folders_upwards(outermost.source.path), *_folders_upwards(place.file))
+    folders = (*folders_above(outermost.source.path), *folders_above(place.file))
     if outermost.habits.root is not None:
         folders = (outermost.habits.root,)
     paths = list(dict.fromkeys(join(folder, file) for folder in folders for file in include.files))

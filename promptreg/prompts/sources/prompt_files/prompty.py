@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from promptreg.parsing.findings import Invalid, Source
-from promptreg.parsing.reader import Reader, extension
+from promptreg.parsing.reader import DATA_EXTENSIONS, Reader, extension
 from promptreg.parsing.scalars import Block, Plain
 from promptreg.prompts.prompt_template import MessageTemplate, PromptTemplate
 from promptreg.prompts.sources.parts import read_tools
@@ -73,7 +73,7 @@ def _followed(reader: Reader, trims: bool, entry: Entry) -> Entry:
     if reference[1].lower() == "env":
         return replace(entry, value=Plain(reference[3]) if reference[3] else Unknown(reference[0]))
     file = reader.referenced(reference[2], entry.place)
-    if extension(file.path) in (".json", ".yaml", ".yml"):
+    if extension(file.path) in DATA_EXTENSIONS:
         return Entry(*reader.data(file.path), entry.follow)
     return Entry(file.text, file.start, entry.follow)
 

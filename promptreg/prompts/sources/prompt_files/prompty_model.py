@@ -1,12 +1,12 @@
 """The `model` of a .prompty file, in either version."""
 
-import posixpath
 import re
 
 from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.sources.prompt_files.entries import Entry, Unknown
 from promptreg.prompts.sources.prompt_files.file_settings import FileSettings, snake_case
 from promptreg.replies.providers import PROVIDERS
+from promptreg.snapshot.files import folders_above
 
 KEYS = {
     1: ("api", "configuration", "parameters", "response"),
@@ -43,9 +43,7 @@ def read_version_1(model: Entry, settings: FileSettings, reader: Reader) -> None
 
 def _shared_configuration(model: Entry, reader: Reader) -> Entry:
     """Version 1 fills in from the nearest prompty.json."""
-    folder = model.place.file
-    while folder:
-        folder = posixpath.dirname(folder)
+    for folder in folders_above(model.place.file):
         if reader.files.exists(path := join(folder, "prompty.json")):
             reader.text(path, model.place)
             return Entry(*reader.data(path), model.follow)["default"]

@@ -11,6 +11,7 @@ from promptreg.parsing.findings import Invalid, Source
 from promptreg.parsing.reader import Reader, conflict_in, join
 from promptreg.prompts.sources.python.changes import Changes
 from promptreg.prompts.sources.python.scopes import Scope, scope_of
+from promptreg.snapshot.files import folders_above
 
 
 class Module(NamedTuple):
@@ -63,10 +64,7 @@ def relative_stem(importer: str, level: int, dotted: str) -> str | None:
 
 def roots_holding(importer: str, dotted: str, reader: Reader) -> list[str]:
     """The folders, of those that may be on the importer's path, that hold the module."""
-    folders, folder = [], importer
-    while folder:
-        folder = posixpath.dirname(folder)
-        folders += [folder, join(folder, "src")]
+    folders = [each for above in folders_above(importer) for each in (above, join(above, "src"))]
     stem = dotted.replace(".", "/")
     roots = [each for each in dict.fromkeys(folders) if file_of(join(each, stem), reader)]
     # A package's own folder is on the path only if a file in it is run as a script.

@@ -7,6 +7,7 @@ from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.sources.python.values import Package, plain
 from promptreg.prompts.sources.text import Piece, Text, Value, dynamic
+from promptreg.snapshot.files import folders_above
 
 _UNCHANGED = ("resolve", "absolute", "os.path.abspath", "os.path.realpath", "os.path.normpath")
 
@@ -102,11 +103,8 @@ def _located(path: FilePath, place: Place, reader: Reader) -> str:
         raise dynamic(place, "this path is not within the repository")
     if not path.is_loose:
         return path.path
-    found: list[str] = []
-    folder = place.file
-    while folder:
-        folder = posixpath.dirname(folder)
-        found += filter(reader.files.exists, [join(folder, path.path)])
+    candidates = (join(folder, path.path) for folder in folders_above(place.file))
+    found = list(filter(reader.files.exists, candidates))
     if len(found) != 1:
         raise dynamic(place, f"which file {path.path} is depends on the working folder")
     return found[0]

@@ -9,6 +9,7 @@ from typing import Any
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.sources.text import unresolved
+from promptreg.snapshot.files import folders_above
 
 _TYPESCRIPT = {".js": (".ts", ".tsx"), ".jsx": (".tsx",), ".mjs": (".mts",), ".cjs": (".cts",)}
 # A tsconfig.json may have comments, and a comma after the last item.
@@ -67,9 +68,8 @@ def _aliased(specifier: str, place: Place, reader: Reader) -> Iterator[str]:
 
 
 def _configs(path: str) -> Iterator[str]:
-    while path:
-        path = posixpath.dirname(path)
-        yield from (join(path, name) for name in ("tsconfig.json", "jsconfig.json"))
+    for folder in folders_above(path):
+        yield from (join(folder, name) for name in ("tsconfig.json", "jsconfig.json"))
 
 
 def _options(path: str, place: Place, reader: Reader, seen: set[str]) -> dict[str, tuple[Any, str]]:
