@@ -10,7 +10,8 @@ from promptreg.apps.proxy import Incoming
 from promptreg.apps.workers import Ending
 from promptreg.checks.transcript import Call
 from promptreg.parsing.field_types import Json
-from promptreg.protocols.exchange import Exchange, Response, Unsupported
+from promptreg.protocols.api import Unsupported
+from promptreg.protocols.exchange import Exchange, Response
 from promptreg.replies.inbox import Inbox
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from promptreg.parsing.field_types import Json
+from promptreg.parsing.scalars import as_text
 from promptreg.protocols import chat_shape
 from promptreg.protocols.api import NO_MEDIA, Api, event, without
 from promptreg.protocols.ids import NewIds
 from promptreg.replies.formats.finish_reasons import read_finish_reason
 from promptreg.replies.formats.payloads import Usage, parse_usage
-from promptreg.replies.messages import Message
+from promptreg.replies.messages import Message, text_part
 from promptreg.replies.reply import NoReply
 
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
@@ -18,14 +19,14 @@ _ENDING = ("stop_reason", "stop_sequence", "stop_details")
 
 
 def _blocks(content: Any) -> list[Json]:
-    return [chat_shape.text_part(content)] if isinstance(content, str) else list(content or ())
+    return [text_part(content)] if isinstance(content, str) else list(content or ())
 
 
 def _parts(content: Any) -> list[Json]:
     parts = []
     for block in _blocks(content):
         if block["type"] == "text":
-            parts.append(chat_shape.text_part(block["text"]))
+            parts.append(text_part(block["text"]))
         elif block["type"] == "search_result":
             parts += _parts(block["content"])
         elif block["type"] in ("image", "document"):
@@ -73,7 +74,7 @@ def _read_reply(payload: Json) -> Json:
     return {
         "text": text,
         "tool_calls": [
-            {"name": block["name"], "arguments": chat_shape.as_text(block["input"])}
+            {"name": block["name"], "arguments": as_text(block["input"])}
             for block in blocks
             if block["type"] in _CALLS
         ],
@@ -127,7 +128,7 @@ def _split(block: Json) -> tuple[Json, list[Json]]:
             {"type": "signature_delta", "signature": block.get("signature", "")},
         ]
     if block["type"] in _CALLS:
-        arguments = chat_shape.as_text(block["input"])
+        arguments = as_text(block["input"])
         return block | {"input": {}}, [{"type": "input_json_delta", "partial_json": arguments}]
     return block, []
 

@@ -1,24 +1,14 @@
 """Builds messages in the chat API's shape, which reports, the judge and tool checks read."""
 
-import json
 from typing import Any
 
 from promptreg.parsing.field_types import Json
-from promptreg.replies.messages import Message
-
-
-def text_part(text: str) -> Json:
-    return {"type": "text", "text": text}
+from promptreg.parsing.scalars import as_text
+from promptreg.replies.messages import Message, image_part
 
 
 def media_part(url: str, *, is_image: bool) -> Json:
-    if is_image:
-        return {"type": "image_url", "image_url": {"url": url}}
-    return {"type": "file", "file": {"file_data": url}}
-
-
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return image_part(url) if is_image else {"type": "file", "file": {"file_data": url}}
 
 
 def content_of(parts: list[Json]) -> str | list[Json]:

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from promptreg.parsing.field_types import Json
 from promptreg.protocols import routing, stored
-from promptreg.protocols.api import WRONG_SHAPE
-from promptreg.protocols.api import Unsupported as Unsupported
+from promptreg.protocols.api import WRONG_SHAPE, Unsupported
 from promptreg.protocols.keyed import Mask, keyed_body, masked
 from promptreg.protocols.responses_history import History
 from promptreg.protocols.routing import Target

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from promptreg.parsing.field_types import Json
+from promptreg.parsing.scalars import as_text
 from promptreg.protocols import chat_shape
 from promptreg.protocols.api import NO_MEDIA, Api, Unsupported, event
 from promptreg.protocols.ids import NewIds
 from promptreg.replies.formats.finish_reasons import read_finish_reason, safety_refusal
 from promptreg.replies.formats.payloads import Usage, parse_usage
-from promptreg.replies.messages import Message
+from promptreg.replies.messages import Message, text_part
 from promptreg.replies.reply import NoReply
 
 
@@ -35,7 +36,7 @@ def _parts(content: Json) -> list[Json]:
     parts = []
     for part in _listed(content.get("parts")):
         if part.get("text") and not part.get("thought"):
-            parts.append(chat_shape.text_part(part["text"]))
+            parts.append(text_part(part["text"]))
         elif media := _field(part, "inline_data") or _field(part, "file_data"):
             kind = _field(media, "mime_type") or ""
             url = _field(media, "file_uri") or f"data:{kind};base64,{media['data']}"
@@ -56,7 +57,7 @@ def _read_messages(body: Json) -> list[Message]:
         for result in _each(content, "function_response"):
             call = next((c for c in unanswered if c["function"]["name"] == result["name"]), {})
             unanswered = [each for each in unanswered if each is not call]
-            text = chat_shape.text_part(chat_shape.as_text(result.get("response", {})))
+            text = text_part(as_text(result.get("response", {})))
             messages.append(chat_shape.tool_result(result.get("id") or call.get("id", ""), [text]))
         calls = [
             chat_shape.tool_call(c.get("id") or next(call_ids), c["name"], c.get("args") or {})
@@ -78,7 +79,7 @@ def _read_reply(payload: Json) -> Json:
     return {
         "text": "".join(part["text"] for part in _parts(content) if part["type"] == "text"),
         "tool_calls": [
-            {"name": call["name"], "arguments": chat_shape.as_text(call.get("args") or {})}
+            {"name": call["name"], "arguments": as_text(call.get("args") or {})}
             for call in _each(content, "function_call")
         ],
         **read_finish_reason(reason, candidate),

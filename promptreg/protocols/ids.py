@@ -25,12 +25,12 @@ class NewIds:
         digest = hashlib.sha256(f"{self._key} {next(self._numbers)}".encode()).hexdigest()
         return prefix + digest[:16]
 
-    def for_call(self, given: object, prefix: str = "call_") -> str:
+    def for_call(self, given: object) -> str:
         if isinstance(given, str) and _MEANINGFUL.search(given):
             return given
         if isinstance(given, str) and _NINE_CHARACTERS.fullmatch(given):
             return self.next("")[:9]
-        return self.next(prefix)
+        return self.next("call_")
 
 
 def numbered(conversation: Any) -> Any:

@@ -9,7 +9,7 @@ from promptreg.protocols.api import without
 from promptreg.protocols.ids import numbered
 
 MASKED = "[masked]"
-# They label a request for the provider's books, and are often new in every run.
+# They label a request for the provider's own records, and are often new in every run.
 _LABELS = ("metadata", "prompt_cache_key", "safety_identifier", "user")
 
 

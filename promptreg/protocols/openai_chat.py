@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from promptreg.parsing.field_types import Json
 from promptreg.protocols.api import NO_MEDIA, Api, Unsupported, event, without
 from promptreg.protocols.ids import NewIds
+from promptreg.replies.formats import chat
 from promptreg.replies.formats.common import read_tool_call
 from promptreg.replies.formats.finish_reasons import read_finish_reason
 from promptreg.replies.messages import Message, text_of
@@ -33,14 +34,11 @@ def _read_reply(payload: Json) -> Json:
     message = choice["message"]
     if message.get("audio") or message.get("images"):
         raise NoReply(f"the model answered with more than text. {NO_MEDIA}")
-    content = message.get("content") or ""
-    if isinstance(content, list):
-        content = "".join(part["text"] for part in content if part["type"] == "text")
     calls = [_function(call) for call in message.get("tool_calls") or ()]
     if message.get("function_call"):
         calls.append(message["function_call"])
     return {
-        "text": content,
+        "text": chat.FORMAT.read_text(payload) or "",
         "refusal": message.get("refusal") or "",
         "tool_calls": list(map(read_tool_call, calls)),
         **ending,

@@ -3,6 +3,7 @@
 from typing import Any
 
 from promptreg.parsing.field_types import Json
+from promptreg.parsing.scalars import as_text
 from promptreg.protocols import chat_shape
 from promptreg.protocols.api import NO_MEDIA, Api, Unsupported, without
 from promptreg.protocols.ids import NewIds
@@ -10,7 +11,7 @@ from promptreg.protocols.responses_events import write_events
 from promptreg.protocols.responses_history import ITEM_PREFIXES, input_items
 from promptreg.replies.formats.common import read_tool_call
 from promptreg.replies.formats.finish_reasons import safety_refusal
-from promptreg.replies.messages import Message
+from promptreg.replies.messages import Message, text_part
 from promptreg.replies.reply import NoReply
 
 # The provider repeats these from the request. They would put the prompt in every recorded line,
@@ -39,13 +40,13 @@ def _to_send(body: Json) -> Json:
 
 def _parts(content: Any) -> list[Json]:
     if not isinstance(content, list):
-        return [chat_shape.text_part(chat_shape.as_text(content))]
+        return [text_part(as_text(content))]
     return list(map(_part, content))
 
 
 def _part(part: Json) -> Json:
     if "text" in part or "refusal" in part:
-        return chat_shape.text_part(part.get("text") or part.get("refusal") or "")
+        return text_part(part.get("text") or part.get("refusal") or "")
     sources = ("image_url", "file_data", "file_url", "file_id")
     source = next(filter(None, map(part.get, sources)), "")
     return chat_shape.media_part(source, is_image=part["type"] == "input_image")

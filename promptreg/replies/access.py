@@ -136,9 +136,8 @@ class Access:
         name = next(filter(variables.get, names), provider.key_variable)
         key = variables.get(name, "")
         rerouted = bool(provider.url) and url != provider.url
-        unset = (
-            provider.url_variable if not url else "" if key or rerouted else provider.key_variable
-        )
+        missing_key = "" if key or rerouted else provider.key_variable
+        unset = missing_key if url else provider.url_variable
         if unset:
             problem = f"{unset} is not set. Export it, or put it in an untracked .env file."
             problem += self._passed_over

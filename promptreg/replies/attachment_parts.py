@@ -10,7 +10,7 @@ from typing import Any
 
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
-from promptreg.replies.messages import Message
+from promptreg.replies.messages import Message, image_part, text_part
 
 
 class _Reference(str):
@@ -24,7 +24,7 @@ def part_for(attachment: Attachment) -> Json:
     reference = _Reference(f"data:{attachment.media_type};sha256,{attachment.sha256}")
     reference.attachment = attachment
     if attachment.is_image:
-        return {"type": "image_url", "image_url": {"url": reference}}
+        return image_part(reference)
     name = posixpath.basename(attachment.name)
     filename = name if name.lower().endswith(".pdf") else f"{name}.pdf"
     return {"type": "file", "file": {"filename": filename, "file_data": reference}}
@@ -39,7 +39,7 @@ def attached(messages: list[Message], attachments: Sequence[Attachment]) -> list
     last = max(number for number, each in enumerate(messages) if each["role"] == "user")
     content = messages[last].get("content") or ""
     if isinstance(content, str):  # some providers refuse a text part that is blank
-        content = [{"type": "text", "text": content}] if content.strip() else []
+        content = [text_part(content)] if content.strip() else []
     message = messages[last] | {"content": [*content, *map(part_for, attachments)]}
     return [*messages[:last], message, *messages[last + 1 :]]
 

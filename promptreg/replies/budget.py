@@ -38,6 +38,10 @@ def _estimated_usage(request: Request) -> Usage:
     return Usage(sent, 0 if request.role == "embedding" else output)
 
 
+def _total(costs: list[float | None]) -> float | None:
+    return None if None in costs else sum(filter(None, costs))
+
+
 @mutable
 class Budget:
     max_calls: int
@@ -78,17 +82,10 @@ class Budget:
     def estimate(self, requests: Collection[Request]) -> Estimate:
         usages = [(request, _estimated_usage(request)) for request in requests]
 
-        def total(costs: list[float | None]) -> float | None:
-            return None if None in costs else sum(filter(None, costs))
-
-        return Estimate(
-            len(requests),
-            sum(usage.input_tokens for _, usage in usages),
-            total(
-                [self.price(request, usage._replace(output_tokens=0)) for request, usage in usages]
-            ),
-            total([self.price(request, usage) for request, usage in usages]),
-        )
+        least = [self.price(request, Usage(usage.input_tokens, 0)) for request, usage in usages]
+        most = [self.price(request, usage) for request, usage in usages]
+        input_tokens = sum(usage.input_tokens for _, usage in usages)
+        return Estimate(len(requests), input_tokens, _total(least), _total(most))
 
     def refusal(self, requests: Collection[Request]) -> str:
         """Why these calls must not be started, if that is known beforehand."""
@@ -108,9 +105,9 @@ class Budget:
                 "in promptreg.yaml, or use `max_calls` alone."
             )
         needed = least + (self.cost or 0) + sum(self._reserved.values())
-        return (
-            self._over_cost(f"needs at least {dollars(needed)}") if needed > self.max_cost else ""
-        )
+        if needed > self.max_cost:
+            return self._over_cost(f"needs at least {dollars(needed)}")
+        return ""
 
     def reserve(self, requests: Iterable[Request]) -> None:
         for request in requests:

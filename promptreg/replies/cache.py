@@ -47,22 +47,22 @@ class Cache:
 
     def get(self, address: str, key: str) -> Reply | None:
         """`address` is where the request really goes, so a mock never answers for a provider."""
-        fields = self.entry(f"{key} {address}")
+        fields = self.entry(_entry_name(address, key))
         try:
             return Reply.from_fields(fields) if fields else None
         except ValueError:
             return None
 
     def measure(self, address: str, key: str) -> Measure | None:
-        return Measure.from_fields(self.entry(f"{key} {address}"))
+        return Measure.from_fields(self.entry(_entry_name(address, key)))
 
     def put(self, address: str, key: str, reply: Reply, measure: Measure | None = None) -> None:
         measured = measure.to_fields() if measure else {}
-        self.set_entry(f"{key} {address}", reply.to_fields() | measured)
+        self.set_entry(_entry_name(address, key), reply.to_fields() | measured)
 
     def drop(self, address: str, key: str) -> bool:
         """Whether there was such a reply."""
-        return bool(self._use(lambda store: store.delete(f"{key} {address}", retry=True)))
+        return bool(self._use(lambda store: store.delete(_entry_name(address, key), retry=True)))
 
     def entry(self, name: str) -> Json:
         """Empty if it is absent or damaged."""
@@ -140,3 +140,7 @@ class Cache:
             return False
         self._warn(f"The cache was damaged. It is set aside as {self.folder}/damaged-cache.db.")
         return True
+
+
+def _entry_name(address: str, key: str) -> str:
+    return f"{key} {address}"

@@ -52,12 +52,12 @@ class Client:
             return None
 
     def close(self) -> None:
-        asyncio.run_coroutine_threadsafe(self._wind_down(), self._loop).result()
+        asyncio.run_coroutine_threadsafe(self._shut_down(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
 
-    async def _wind_down(self) -> None:
+    async def _shut_down(self) -> None:
         calls = asyncio.all_tasks() - {asyncio.current_task()}
         for call in calls:
             call.cancel()

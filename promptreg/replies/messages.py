@@ -16,6 +16,14 @@ from promptreg.records import read_only
 Message = Json
 
 
+def text_part(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def image_part(url: str) -> Json:
+    return {"type": "image_url", "image_url": {"url": url}}
+
+
 def text_of(message: Message) -> str:
     content = message.get("content") or ""
     if isinstance(content, str):

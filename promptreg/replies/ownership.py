@@ -30,7 +30,15 @@ def _replies(lines: Iterable[Line]) -> dict[str, Reply]:
     return {line.key: line.reply for line in lines if line.role != BASE}
 
 
-def _taking(replies: dict[str, Reply], lines: Iterable[Line]) -> list[Line]:
+def _sample_of(line: Line) -> tuple[str, int]:
+    return line.case, line.sample
+
+
+def _samples(lines: Iterable[Line]) -> set[tuple[str, int]]:
+    return {_sample_of(line) for line in lines if line.role != BASE}
+
+
+def _with_replies(replies: dict[str, Reply], lines: Iterable[Line]) -> list[Line]:
     return [line._replace(reply=replies.get(line.key, line.reply)) for line in lines]
 
 
@@ -47,27 +55,30 @@ def merged_lines(
     its key, or the key would have two.
     """
     before, now = _first_samples(old), _first_samples(fresh)
-    steady = {case for case in now if before.get(case) == now[case]}
-    later = [line for line in old if _is_later(line) and line.case in steady]
-    later += _inherited({case: now[case] for case in now.keys() - steady}, old, elsewhere)
-    drawn = {(line.case, line.sample) for line in fresh if line.role != BASE}
+    unchanged = {case for case in now if before.get(case) == now[case]}
+    later = [line for line in old if _is_later(line) and line.case in unchanged]
+    later += _later_samples_for(
+        {case: now[case] for case in now.keys() - unchanged}, old, elsewhere
+    )
+    drawn = _samples(fresh)
     kept = [line for line in old if line.case not in dropped_cases]
-    kept += (line for line in later if (line.case, line.sample) not in drawn)
-    return [*_taking(_replies(fresh), kept), *fresh]
+    kept += (line for line in later if _sample_of(line) not in drawn)
+    return [*_with_replies(_replies(fresh), kept), *fresh]
 
 
-def _inherited(
-    heirs: dict[str, _FirstSample], old: Collection[Line], elsewhere: Iterable[Collection[Line]]
+def _later_samples_for(
+    wanted: dict[str, _FirstSample], old: Collection[Line], elsewhere: Iterable[Collection[Line]]
 ) -> list[Line]:
+    """For each case in `wanted`, the later samples of another case with the same first reply."""
     found: dict[_FirstSample, list[Line]] = {}
-    for lines in (old, *elsewhere) if heirs else ():
+    for lines in (old, *elsewhere) if wanted else ():
         firsts = _first_samples(lines)
         later: dict[str, list[Line]] = {}
         for line in filter(_is_later, lines):
             later.setdefault(line.case, []).append(line)
         for case in sorted(later.keys() & firsts.keys()):
             found.setdefault(firsts[case], later[case])
-    return [line._replace(case=case) for case in heirs for line in found.get(heirs[case], ())]
+    return [line._replace(case=case) for case in wanted for line in found.get(wanted[case], ())]
 
 
 class Sides(NamedTuple):
@@ -98,13 +109,13 @@ class Sides(NamedTuple):
 
     def added_samples(self, lines: Collection[Line]) -> list[Line]:
         """The later samples that a side added, where `lines` has their first reply without them."""
-        firsts, drawn = _first_samples(lines), {line[:2] for line in lines if line.role != BASE}
+        firsts, drawn = _first_samples(lines), _samples(lines)
         added: list[Line] = []
         for side in (self.ours, self.theirs):
             same = {case for case, _ in _first_samples(side).items() & firsts.items()}
             new = [each for each in side - self.base if _is_later(each) and each.case in same]
-            added += (line for line in new if line[:2] not in drawn)
-            drawn |= {line[:2] for line in new}
+            added += (line for line in new if _sample_of(line) not in drawn)
+            drawn |= _samples(new)
         return added
 
 
@@ -125,4 +136,4 @@ def with_unstaged(
         for case, first in _first_samples(e for e in unstaged if e.role == "model").items()
         if case in cases and not other_requests and keys.isdisjoint(key for key, _ in first)
     }
-    return [*_taking(replies, kept), *(line for line in unstaged if line.case not in stale)]
+    return [*_with_replies(replies, kept), *(line for line in unstaged if line.case not in stale)]

@@ -17,6 +17,8 @@ FORMAT = 2
 CALIBRATION_FILE = "calibration.jsonl"
 BASE = "base"
 ROLES = ("model", "judge", "embedding", BASE)
+# What `parse_line` raises for a line that is neither a reply nor the header.
+BAD_LINE = (ValueError, LookupError, TypeError, RecursionError)
 _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 _SETTLE = "Run `promptreg record`, which keeps every readable reply, then `git add` the file."
 TO_SHRINK = (
@@ -108,7 +110,7 @@ class Recordings:
             return
         try:
             parsed = parse_line(raw)
-        except (ValueError, LookupError, TypeError, RecursionError):
+        except BAD_LINE:
             message = "this line is not a recorded reply; the file may be cut short"
             self._fault("parse-error", number, message, _SETTLE)
             return

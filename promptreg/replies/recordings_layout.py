@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from promptreg.replies.recordings import ROLES, Line, parse_line
+from promptreg.replies.recordings import BAD_LINE, ROLES, Line, parse_line
 
 # A blank line on each side of a place makes 64 places.
 RESERVE = 65
@@ -19,7 +19,7 @@ _BLANK = b"\n"
 def encode(lines: Iterable[Line], earlier: bytes = b"") -> bytes:
     """The file that holds `lines`, and differs from `earlier` as little as it can."""
     cases: dict[str, list[Line]] = {}
-    for line in sorted(set(lines), key=lambda e: (e.case, e.sample, ROLES.index(e.role), *e[3:])):
+    for line in sorted(set(lines), key=_order):
         cases.setdefault(line.case, []).append(line)
     needed = max((line.format for each in cases.values() for line in each), default=1)
     header = json.dumps({"promptreg": "recordings", "format": needed}).encode() + b"\n"
@@ -38,12 +38,17 @@ def encode(lines: Iterable[Line], earlier: bytes = b"") -> bytes:
     return b"".join(rows)
 
 
+def _order(line: Line) -> tuple[object, ...]:
+    """The whole line comes last, to settle any tie."""
+    return line.case, line.sample, ROLES.index(line.role), line
+
+
 def _read(content: bytes) -> Iterator[Line | None]:
     """The replies, and None for each blank line."""
     for raw in content.removesuffix(b"\n").split(b"\n"):
         try:
             parsed = parse_line(raw) if raw.strip() else None
-        except (ValueError, LookupError, TypeError, RecursionError):
+        except BAD_LINE:
             continue
         if not isinstance(parsed, int):
             yield parsed

@@ -65,25 +65,21 @@ class Replies:
             is_refreshed = self.stores.is_refreshed
             cached = self.scheduler.cached(request) if is_refreshed else None
             return (cached,) if is_refreshed and cached and is_refreshed(request, cached) else ()
-        for recordings in self.stores.recordings:
-            if request.sample and recordings().is_outdated(
-                request.key, self.stores.recordings[0]()
-            ):
-                continue
-            if found := _valid(request, recordings().by_key.get(request.key, ())):
-                return found
+        if recorded := self._recorded(request):
+            return recorded
         cached = self.scheduler.cached(request) if self.stores.cache else None
-        found = _valid(request, (cached,)) if cached else ()
-        if not (found or self.stores.live):
+        if cached and request.accepts(cached):
+            return (cached,)
+        if not self.stores.live:
             raise NoReply("no stored reply", Code.NOT_STORED)
-        return found
-
-
-def _valid(request: Request, replies: tuple[Reply, ...]) -> tuple[Reply, ...]:
-    try:
-        if request.validate:
-            for reply in replies:
-                request.validate(reply)
-    except NoReply:
         return ()
-    return replies
+
+    def _recorded(self, request: Request) -> tuple[Reply, ...]:
+        files = self.stores.recordings
+        for recordings in files:
+            if request.sample and recordings().is_outdated(request.key, files[0]()):
+                continue
+            found = recordings().by_key.get(request.key, ())
+            if found and all(map(request.accepts, found)):
+                return found
+        return ()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from promptreg.parsing.field_types import Json
 from promptreg.records import mutable
 from promptreg.replies.messages import Message
-from promptreg.replies.reply import Reply
+from promptreg.replies.reply import NoReply, Reply
 
 if TYPE_CHECKING:
     from promptreg.replies.relay import Relay
@@ -58,6 +58,15 @@ class Request:
         self.keyed = self.keyed or self.body
         identity = self.relay.identity(self.keyed) if self.relay else self.keyed
         self.key = hashlib.sha256(key_bytes(self.endpoint, identity, self.sample)).hexdigest()
+
+    def accepts(self, reply: Reply) -> bool:
+        """Whether a stored reply can be used."""
+        try:
+            if self.validate:
+                self.validate(reply)
+        except NoReply:
+            return False
+        return True
 
     @property
     def is_step(self) -> bool:

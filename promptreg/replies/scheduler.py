@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 OFFLINE = Reason(Code.OFFLINE, "no cached reply for this request, and the run is offline")
-_SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_BETWEEN_POLLS = 0.05
 _SECONDS_AT_INBOX = 0.005
 
 
@@ -51,6 +51,9 @@ class _Call:
     follow_ups: dict[str, Request]
     # Another run's reply will not do.
     fresh: bool = False
+
+    def refuse(self, reason: Reason) -> None:
+        self.reply.fail(NoReply(reason.text, reason.code))
 
 
 class Scheduler:
@@ -129,7 +132,7 @@ class Scheduler:
         if call is None:
             call = self._calls[request.key] = _Call(request, Future(), {})
             if reason := self._outage_of(request).reason:
-                call.reply.fail(NoReply(reason.text, reason.code))
+                call.refuse(reason)
             else:
                 self._new.append(call)
         call.follow_ups.update((each.key, each) for each in follow_ups)
@@ -175,8 +178,8 @@ class Scheduler:
         elif not self._waiting:
             self._deliver(*self._client.arrivals.get())
         elif not self._running:
-            time.sleep(_SECONDS_BETWEEN_LOOKS)
-        elif arrival := self._client.arrival_within(_SECONDS_BETWEEN_LOOKS):
+            time.sleep(_SECONDS_BETWEEN_POLLS)
+        elif arrival := self._client.arrival_within(_SECONDS_BETWEEN_POLLS):
             self._deliver(*arrival)
         self._admitted.extendleft(reversed(self._waiting))
         self._waiting.clear()
@@ -198,7 +201,7 @@ class Scheduler:
             self.planned |= plan
         if refusal := self._stopped or self._refusal(plan.values()):
             for call in group:
-                call.reply.fail(NoReply(refusal.text, refusal.code))
+                call.refuse(refusal)
         else:
             self.budget.reserve(plan.values())
             self._admitted += group
@@ -208,9 +211,8 @@ class Scheduler:
         refusal = next((Reason(each.code, each.problem) for each in routes if each.problem), None)
         if refusal is None and (too_much := self.budget.refusal(plan)):
             # Every refusal has its own count, and the user needs only one message.
-            refusal = self._first_refusal = self._first_refusal or Reason(
-                Code.OVER_BUDGET, too_much
-            )
+            self._first_refusal = self._first_refusal or Reason(Code.OVER_BUDGET, too_much)
+            refusal = self._first_refusal
         if not (self.budget.calls or self._unfinished):
             self._stopped = refusal
         return refusal
@@ -218,7 +220,7 @@ class Scheduler:
     def _send(self, call: _Call) -> None:
         if reason := self._stopped or self._outage_of(call.request).reason:
             self._release(call)
-            call.reply.fail(NoReply(reason.text, reason.code))
+            call.refuse(reason)
         elif not (self.options.store and self.cache.keeps_replies):
             self._start(call.request)
         elif call.fresh:
@@ -242,12 +244,7 @@ class Scheduler:
     def _reply_of_another_run(self, request: Request) -> Reply | None:
         """A run stores its reply before it drops its claim, so look only after taking that."""
         reply = self.cached(request)
-        if reply is None:
-            return None
-        try:
-            if request.validate:
-                request.validate(reply)
-        except NoReply:
+        if reply is None or not request.accepts(reply):
             return None
         self._received[request.key] = reply
         return reply

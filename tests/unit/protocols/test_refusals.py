@@ -7,7 +7,8 @@ from contextlib import suppress
 
 import pytest
 
-from promptreg.protocols.exchange import Exchange, Unsupported
+from promptreg.protocols.api import Unsupported
+from promptreg.protocols.exchange import Exchange
 from tests.unit.protocols.exchanges import BODIES, CHAT, GEMINI, MESSAGES, RESPONSES, exchange, read
 
 ODD_VALUES = [None, True, 7, "", "text", [], [None], [[]], {}, {"type": "text"}, {"role": 1}]

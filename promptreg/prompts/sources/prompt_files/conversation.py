@@ -47,7 +47,3 @@ def completed(
     if not (messages or history):
         raise TemplateError("the body renders to no message")
     return [*messages[:history_at], *history, *messages[history_at:]]
-
-
-def image(url: str) -> dict[str, Any]:
-    return {"type": "image_url", "image_url": {"url": url}}

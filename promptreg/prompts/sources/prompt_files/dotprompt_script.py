@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from promptreg.prompts.sources.prompt_files.conversation import completed, image, line_of, rendered
+from promptreg.prompts.sources.prompt_files.conversation import completed, line_of, rendered
 from promptreg.prompts.templates.dotprompt_helpers import MARK
 from promptreg.prompts.templates.errors import TemplateError, line_at
 from promptreg.prompts.templates.handlebars_syntax import offset_of
 from promptreg.prompts.templates.template import Template
-from promptreg.replies.messages import Message
+from promptreg.replies.messages import Message, image_part, text_part
 
 _ROLES = {"system": "system", "user": "user", "model": "assistant"}
 # The runtime splits at these, wherever they come from.
@@ -39,7 +39,7 @@ class DotpromptScript:
         for number, piece in enumerate(text.split(MARK)):
             kind, *words = json.loads(piece) if number % 2 else ("text", piece)
             if kind == "text" and piece.strip():
-                turns[-1][1].append({"type": "text", "text": piece})
+                turns[-1][1].append(text_part(piece))
             elif kind == "media":
                 turns[-1][1].append(_media(template, *words))
             elif kind == "role":
@@ -76,7 +76,7 @@ def _media(template: Template, url: Any, content_type: Any) -> dict[str, Any]:
     kind = content_type or (url[5:] if url.startswith("data:") else "image/")
     if not str(kind).startswith("image/"):
         raise _error("`media` is supported for images only", "media", template)
-    return image(url)
+    return image_part(url)
 
 
 def _content(parts: list[Any]) -> Any:

@@ -8,14 +8,13 @@ from typing import Any
 
 from promptreg.prompts.sources.prompt_files.conversation import (
     completed,
-    image,
     line_of,
     missing,
     rendered,
 )
 from promptreg.prompts.templates.errors import TemplateError, line_at
 from promptreg.prompts.templates.template import Template
-from promptreg.replies.messages import Message
+from promptreg.replies.messages import Message, image_part, text_part
 
 _ROLES = {1: "system|user|assistant|function", 2: "system|user|assistant|developer|tool"}
 _ATTRIBUTES = r'(\[(?:\w++\s*+=\s*+(?:"[^"]*"|[^",\]]*+)\s*+,?+\s*+)+\])?'
@@ -133,7 +132,7 @@ def _with_images(content: str, template: Template) -> str | list[dict[str, Any]]
             problem = f"the image {piece} is a file; give it as an https or data URL"
             raise TemplateError(problem, line_at(template.text, template.text.find("![")))
         if number % 2:
-            parts.append(image(piece.split(" ")[0]))
+            parts.append(image_part(piece.split(" ")[0]))
         elif piece.strip():
-            parts.append({"type": "text", "text": piece.strip()})
+            parts.append(text_part(piece.strip()))
     return parts if len(pieces) > 1 else content
