@@ -43,7 +43,7 @@ class Attempt:
         self._open: set[SimpleQueue[Response]] = set()
         self._serving: list[Task[None]] = []
         self._clock = Clock(seconds, lambda: bool(self._open))
-        self._is_over = self._is_endless = False
+        self._is_over = self._made_too_many = False
 
     @property
     def calls(self) -> tuple[Call, ...]:
@@ -59,7 +59,7 @@ class Attempt:
             slot.listener, self._is_over = None, True
         for task in self._serving:
             await task
-        if self._is_endless:
+        if self._made_too_many:
             failure = f"made over {limits.APP_REQUESTS} requests in one case"
             self.ending = Ending(failure=failure, timed_out=True)
 
@@ -75,9 +75,9 @@ class Attempt:
 
     async def _serve(self, incoming: Incoming, answer: SimpleQueue[Response]) -> None:
         response, why = None, "this run of the case is over"
-        self._is_endless |= len(self._serving) >= limits.APP_REQUESTS
+        self._made_too_many |= len(self._serving) >= limits.APP_REQUESTS
         try:
-            if not (self._is_over or self._is_endless or self.problem):
+            if not (self._is_over or self._made_too_many or self.problem):
                 response = await self._respond(incoming)
         except NoReply as error:
             self.problem, why = self.problem or error, str(error)

@@ -24,10 +24,12 @@ class Slot:
 
 
 class Pool:
-    def __init__(self, make_worker: Callable[[Listener], Worker], at_work: int, most: int) -> None:
-        """It grows until `at_work` workers are computing, or there are `most`."""
-        self._make_worker, self._at_work, self._most = make_worker, at_work, most
-        self.slots: list[Slot] = []
+    def __init__(
+        self, make_worker: Callable[[Listener], Worker], most_computing: int, most: int
+    ) -> None:
+        """It grows until `most_computing` workers are computing, or there are `most`."""
+        self._make_worker, self._most_computing, self._most = make_worker, most_computing, most
+        self._size = 0
         self._idle: list[Slot] = []
         self._waiting_for_model = 0
         self._queue: deque[Future[Slot]] = deque()
@@ -53,12 +55,12 @@ class Pool:
         self._granting = True
         while self._queue and (self._idle or self._may_grow):
             if not self._idle:
-                self.slots.append(Slot(self._make_worker))
-                self._idle.append(self.slots[-1])
+                self._idle.append(Slot(self._make_worker))
+                self._size += 1
             self._queue.popleft().set(self._idle.pop())
         self._granting = False
 
     @property
     def _may_grow(self) -> bool:
-        size = len(self.slots)
-        return size < self._most and size - self._waiting_for_model < self._at_work
+        computing = self._size - self._waiting_for_model
+        return self._size < self._most and computing < self._most_computing

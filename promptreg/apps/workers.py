@@ -42,7 +42,7 @@ class Worker(ABC):
         self._read_log = tempfile.NamedTemporaryFile(prefix="promptreg-")  # noqa: SIM115
         self._environment = environment | {"PROMPTREG_READ_LOG": self._read_log.name}
         self._child: Child | None = None
-        self._is_starting = self._is_killed = False
+        self._is_starting = self._is_closed = False
         self._running = threading.Lock()
 
     def run(self, variables: Json, clock: Clock) -> Ending:
@@ -66,7 +66,7 @@ class Worker(ABC):
             self._child = Child(self._command, self._folder, self._environment | more, stdin)
         except OSError as error:
             raise NoReply(f"{self._command[0]} could not be started: {error.strerror}") from None
-        if self._is_killed:
+        if self._is_closed:
             self._child.kill()
         return self._child
 
@@ -88,7 +88,7 @@ class Worker(ABC):
 
     def close(self) -> None:
         """For good, while another thread may be running a case."""
-        self._is_killed = True
+        self._is_closed = True
         if child := self._child:
             child.kill()
         with self._running:

@@ -189,8 +189,7 @@ class _Inquiry:
             barely = f", though only in {run.passes} of {len(run.samples)} samples"
             return f"it passes{barely if run.flaky else ''}" if self._named else ""
         if run.appeal and run.unreliable:
-            before_edit = f"{run.appeal.base_passes} of {len(run.appeal.base)}"
-            return f"it was already unreliable: {before_edit} before this edit"
+            return f"it was already unreliable: {run.appeal.base_rate} before this edit"
         if base_case is None:
             return "it is new, so there is no passing base to start from" if self._named else ""
         if inputs(case) != inputs(base_case):

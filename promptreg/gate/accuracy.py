@@ -28,7 +28,7 @@ _UNKNOWN, _ABSENT = _Answer(), _Answer(None, False)
 
 def _answers(expected: dict[str, Any], run: CaseRun | None) -> dict[str, _Answer]:
     """A reply that fails as a whole, as when it is no JSON, has every field wrong."""
-    if run is None or run.outcome not in ("pass", "fail"):
+    if run is None or not run.was_checked:
         return {}
     return dict.fromkeys(expected, _ABSENT) | {
         name: _Answer(as_text(found[0]) if found else None, not fault)

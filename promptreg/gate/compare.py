@@ -121,7 +121,7 @@ async def _settle_score(runner: Runner, version: ComparedVersion) -> ComparedVer
 
 def _shared_pairs(version: ComparedVersion) -> Iterator[CasePair]:
     for each in version.cases:
-        base_case, has_run = each.pair.base_case, each.run.outcome in ("pass", "fail")
+        base_case, has_run = each.pair.base_case, each.run.was_checked
         if not (each.pair.rechecked and base_case and has_run):
             continue
         if cases := with_shared_checks(each.case, base_case):

@@ -51,11 +51,7 @@ async def compare_case(
         job = job if all(sample.passed for sample in samples) else _permitted(job, permit)
     run = await settle(runner, job)
     base_run = None if pair.affected else await runner.held_to(run.transcript, job, run)
-    if (
-        base_run is None
-        and (whole_base or _is_held_to_base(versions, pair))
-        and run.outcome in ("pass", "fail")
-    ):
+    if base_run is None and (whole_base or _is_held_to_base(versions, pair)) and run.was_checked:
         base_run = await run_base(runner, versions, pair)
     compared = await _held(runner, versions, pair, job, run, base_run)
     may_appeal = compared.ruling.blocking and _may_appeal(job, pair, run)
@@ -122,7 +118,7 @@ async def with_base_run(
     runner: Runner, versions: VersionPair, compared: ComparedCase, permit: Permit | None = None
 ) -> ComparedCase:
     known = compared.base_run is not None and compared.base_run.outcome != "error"
-    if known or compared.run.outcome not in ("pass", "fail"):
+    if known or not compared.run.was_checked:
         return compared
     base_run = await run_base(runner, versions, compared.pair, permit)
     return compare_runs(versions, compared.pair, compared.run, base_run)

@@ -30,9 +30,8 @@ class ProjectVersion(NamedTuple):
         return self.config.score_policy(self.version.prompt)
 
     def job(self, case: Case) -> Job:
-        return Job(
-            self.version, case, self.config, self.stores, self.project.guards[self.version.prompt]
-        )
+        must_pass_count = self.project.must_pass_counts[self.version.prompt]
+        return Job(self.version, case, self.config, self.stores, must_pass_count)
 
     def stored_only(self) -> "ProjectVersion":
         return self._replace(stores=self.stores._replace(live=False))

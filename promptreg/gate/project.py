@@ -46,8 +46,8 @@ class Project:
         return self.library.settled(self.suite.recordings_path(version))
 
     @cached_property
-    def guards(self) -> dict[str, int]:
-        """How many must-pass cases each prompt has."""
+    def must_pass_counts(self) -> dict[str, int]:
+        """By prompt."""
         must_pass = self.suite.config.must_pass
         return {
             name: prompt.unread_guards + sum(case.guards(must_pass) for case in prompt.cases)

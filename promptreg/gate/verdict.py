@@ -122,8 +122,7 @@ def _case_result(pair: VersionPair, compared: ComparedCase) -> CaseResult:
         excuse = f"{decision.KNOWN_FAILURE}: {case.known_failure}"
     appeal, rated = run.appeal, run.measured or run.samples
     if appeal and run.unreliable:
-        rate = f"{appeal.base_passes} of {len(appeal.base)}"
-        excuse = f"{decision.UNRELIABLE}: {rate} before this edit"
+        excuse = f"{decision.UNRELIABLE}: {appeal.base_rate} before this edit"
     now, before = run.transcript, base_run.transcript if base_run else None
     has_steps = steps.tells_more(now) or steps.tells_more(before)
     return CaseResult(
@@ -181,8 +180,7 @@ def _evidence(compared: ComparedCase) -> list[str]:
     if run.cut_short:
         return [f"the appeal could not be finished, so the failure stands: {run.cut_short.text}"]
     if appeal and appeal.ending == "regressed" and compared.change != "unchanged":
-        before = f"{appeal.base_passes} of {len(appeal.base)}"
-        return [f"passed {before} before, {run.passes} of {len(run.samples)} now"]
+        return [f"passed {appeal.base_rate} before, {run.passes} of {len(run.samples)} now"]
     return _unconfirmed(run)
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 from promptreg.apps import varying
 from promptreg.apps.attempt import Attempt
@@ -20,59 +19,21 @@ from promptreg.replies.replies import Replies
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.scheduler import Scheduler
-from promptreg.replies.tasks import Task
 from promptreg.run import app_warnings
+from promptreg.run.attempt_replies import AttemptReplies
 from promptreg.snapshot.snapshot import Snapshot
 
 # Past this, an application that hangs would take its `timeout` once more for every case.
 _TIMEOUTS_IN_A_ROW = 5
 # How many cases with a missing reply are run again, to see whether their requests vary.
-_MISSES_LOOKED_INTO = 5
+_MISSES_TO_RERUN = 5
 _NOT_FOUND = re.compile("No module named|Cannot find module|No such file|cannot import name")
 
 
 def _stated_by(case: Case) -> str:
+    """A mask leaves alone what the case itself says."""
     checked = [check.as_data() for check in case.checks]
     return json.dumps([case.vars, checked], ensure_ascii=False, default=str)
-
-
-class _Asker:
-    """Gets one attempt's replies, and tells the pool while it waits for the model."""
-
-    def __init__(self, replies: Replies, note_waiting: Callable[[bool], None]) -> None:
-        self._replies, self._note_waiting = replies, note_waiting
-        self._waiting = 0
-        self.asked_live = False
-        # A permit to call that did not come at once.
-        self.permit: Task[None] | None = None
-
-    async def get(self, request: Request) -> Reply:
-        stores = self._replies.stores._replace(permit=self._permit_now)
-        own = replace(self._replies, stores=stores)
-        reply = Task(own.get(request))
-        self._replies.choices = max(self._replies.choices, own.choices)
-        if reply.done:
-            return reply.result()
-        self.asked_live = True
-        self._count_waiting(+1)
-        try:
-            return await reply
-        finally:
-            self._count_waiting(-1)
-
-    def _count_waiting(self, change: int) -> None:
-        before, self._waiting = self._waiting, self._waiting + change
-        if bool(before) != bool(self._waiting):
-            self._note_waiting(bool(self._waiting))
-
-    async def _permit_now(self) -> None:
-        """To wait for it would hold a worker that the cases which have a permit may need."""
-        if ask := self._replies.stores.permit:
-            permit = Task(ask())
-            if not permit.done:
-                self.permit = permit
-                raise NoReply("this case will be run again")
-            permit.result()
 
 
 class AppSubject:
@@ -80,31 +41,35 @@ class AppSubject:
         """Raises NoReply."""
         self._app, self._host, self._scheduler = app, host, scheduler
         self._pool = host.pool_for(app)
+        # Every later case gets this attempt as its own.
         self._failed_import: Attempt | None = None
-        self._timeouts = self._misses = self._reruns = 0
-        self._varies = self._has_asked = self._goes_around = False
+        self._timeouts = self._misses = 0
+        self._has_made_request = False
+        # It made no request even in a new process, so another restart would not help.
+        self._bypasses_proxy = False
+        self._has_rerun = self._warned_of_variation = False
         # Two runs in a row made different requests, so no recording could ever be replayed.
         self.is_unrepeatable = False
         self._unwatched: set[str] = set()
 
     async def run(self, case: Case, sample: int, replies: Replies) -> Transcript:
         while True:
-            asker = _Asker(replies, self._pool.note_waiting)
+            source = AttemptReplies(replies, self._pool.note_waiting)
             slot = await self._pool.take()
             try:
-                attempt = await self._attempt(slot, case, sample, asker.get)
-                if self._may_have_remembered(case, attempt):
+                attempt = await self._attempt(slot, case, sample, source.get)
+                if self._may_have_used_own_cache(case, attempt):
                     slot.worker.stop()
-                    attempt = await self._attempt(slot, case, sample, asker.get)
-                    self._goes_around = not attempt.requests
-                if sample == 0 and self._may_vary(attempt, asker):
+                    attempt = await self._attempt(slot, case, sample, source.get)
+                    self._bypasses_proxy = not attempt.requests
+                if sample == 0 and self._may_vary(attempt, source):
                     await self._look_for_variation(slot, case, attempt)
             finally:
                 self._pool.give_back(slot)
-            if asker.permit is None:
+            if source.permit is None:
                 transcript = transcript_of(attempt, self._app, case, self._host.real_keys)
                 return self._with_hint(transcript)
-            await asker.permit
+            await source.permit
 
     async def _attempt(
         self, slot: Slot, case: Case, sample: int, get: Callable[[Request], Awaitable[Reply]]
@@ -124,26 +89,26 @@ class AppSubject:
             self._timeouts = self._timeouts + 1 if ending.timed_out else 0
             if ending.at_start and ending.failure and not attempt.requests:
                 self._failed_import = attempt
-        self._has_asked |= bool(attempt.requests)
+        self._has_made_request |= bool(attempt.requests)
         self._require_own_code(attempt)
         self._warn(case, attempt)
         return attempt
 
-    def _may_have_remembered(self, case: Case, attempt: Attempt) -> bool:
+    def _may_have_used_own_cache(self, case: Case, attempt: Attempt) -> bool:
         """A function with a cache of its own asks nothing the second time. A new process will."""
         is_silent = not (attempt.requests or attempt.problem or attempt.ending.failure)
-        is_kept = bool(self._app.declaration.call) and self._has_asked
-        return is_silent and is_kept and not (case.allow_no_call or self._goes_around)
+        may_have_cached = bool(self._app.declaration.call) and self._has_made_request
+        return is_silent and may_have_cached and not (case.allow_no_call or self._bypasses_proxy)
 
-    def _may_vary(self, attempt: Attempt, asker: _Asker) -> bool:
-        """Stored replies are proof that it does not."""
-        if self._varies or attempt.ending.timed_out:
+    def _may_vary(self, attempt: Attempt, source: AttemptReplies) -> bool:
+        """Whether to run it again. A run on stored replies alone proves that it does not vary."""
+        if self._warned_of_variation or attempt.ending.timed_out:
             return False
         if attempt.problem is None:
-            return asker.asked_live
+            return source.asked_live
         is_miss = attempt.problem.code in (Code.OFFLINE, Code.KEY_MISSING)
         self._misses += is_miss
-        return is_miss and self._misses <= _MISSES_LOOKED_INTO
+        return is_miss and self._misses <= _MISSES_TO_RERUN
 
     async def _look_for_variation(self, slot: Slot, case: Case, first: Attempt) -> None:
         """Runs the case again on the same replies, which makes no call."""
@@ -153,16 +118,16 @@ class AppSubject:
                 raise NoReply("no stored reply", Code.NOT_STORED)
             return first.replies[request.key]
 
-        self._reruns += 1
-        if self._reruns == 1:
+        if not self._has_rerun:
+            self._has_rerun = True
             slot.worker.stop()  # what varies may be computed as it is imported
         second = await self._attempt(slot, case, 0, as_before)
         before, after = first.requests.values(), second.requests.values()
         difference = varying.difference(before, after)
         self.is_unrepeatable |= bool(difference)
         found = difference or varying.todays_date(before, case.vars)
-        if found and not self._varies:
-            self._varies = True
+        if found and not self._warned_of_variation:
+            self._warned_of_variation = True
             self._scheduler.warn(
                 f"the requests of {self._app.prompt} differ between runs, so their replies cannot "
                 f"be used again: in {case.id}, {found}. Add a pattern for that part to `mask` at "

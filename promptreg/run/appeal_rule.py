@@ -1,7 +1,7 @@
 """The appeal: whether a confirmed failure is the edit's doing, or the case was never steady.
 
 Base and target are sampled in turn, and each sample scores for or against a regression.
-docs/gate.md has the rule in words, and docs/measurements.md its error rates.
+docs/flaky.md has the rule in words, and docs/measurements.md its error rates.
 """
 
 from collections.abc import Iterator, Sequence

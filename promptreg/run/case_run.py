@@ -58,6 +58,10 @@ class Appeal(NamedTuple):
     def base_passes(self) -> int:
         return sum(line.passed for line in self.base)
 
+    @property
+    def base_rate(self) -> str:
+        return f"{self.base_passes} of {len(self.base)}"
+
 
 @read_only
 class CaseRun:
@@ -69,6 +73,10 @@ class CaseRun:
     cut_short: Reason | None = None
     # The samples that --samples asked for. They decide nothing.
     measured: tuple[Sample, ...] = ()
+
+    @property
+    def was_checked(self) -> bool:
+        return self.outcome in ("pass", "fail")
 
     @property
     def unreliable(self) -> bool:

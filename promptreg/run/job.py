@@ -18,7 +18,7 @@ class Job:
     config: Config
     stores: Stores
     # How many must-pass cases the version has. An appeal asks for more evidence among many.
-    guards: int = 0
+    must_pass_count: int = 0
     # For an application, the base on stored replies. It shows when code alone causes a failure.
     reference: "Job | None" = None
     # The samples graded so far, by number, so that a second rule can go on from them.

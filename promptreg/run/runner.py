@@ -141,7 +141,7 @@ class Runner:
 
         They come after sampling, which must depend on the target alone so that it can be recorded.
         """
-        if run.outcome not in ("pass", "fail") or run.unreliable or not job.case.needs(Need.BASE):
+        if not run.was_checked or run.unreliable or not job.case.needs(Need.BASE):
             return run
         deciding = run.deciding_sample
         assert deciding and deciding.transcript

@@ -29,7 +29,7 @@ class SamplingRule(Protocol):
     def next(self, target: Sequence[Sample], base: Sequence[Sample]) -> Draw | Decided: ...
 
 
-def settled_by(samples: Sequence[Sample]) -> Decided | None:
+def _settled_by(samples: Sequence[Sample]) -> Decided | None:
     """By a failure that gets no second chance, or else by an error."""
     if any(sample.status == "fail" and sample.is_final for sample in samples):
         return Decided("fail")
@@ -46,7 +46,7 @@ class KOfN(NamedTuple):
         if len(target) < self.n:
             return Draw(self.n - len(target))
         passes = sum(sample.passed for sample in target)
-        return settled_by(target) or Decided("pass" if passes >= self.k else "fail")
+        return _settled_by(target) or Decided("pass" if passes >= self.k else "fail")
 
 
 ONCE = KOfN(1, 1)
@@ -62,7 +62,7 @@ class Confirm(NamedTuple):
             return Draw(self.min_samples - len(target))
         if all(sample.passed for sample in target):
             return Decided("pass")
-        if settled := settled_by(target):
+        if settled := _settled_by(target):
             return settled
         passes = sum(sample.passed for sample in target)
         to_pass = max(AGREEING_SAMPLES, self.min_samples) - passes

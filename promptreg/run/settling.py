@@ -6,7 +6,6 @@ from functools import partial
 
 from promptreg.checks.transcript import Transcript
 from promptreg.replies.recordings import Line
-from promptreg.replies.tasks import together
 from promptreg.run import stored_appeals
 from promptreg.run.appeal_rule import AppealRule, points_to_regress
 from promptreg.run.case_run import Appeal, CaseRun, Ending, Sample
@@ -46,14 +45,14 @@ async def settle(runner: Runner, job: Job, *, confirm: bool = False) -> CaseRun:
 
 async def _replay(runner: Runner, job: Job, run: CaseRun, stored: tuple[Line, ...]) -> CaseRun:
     base = replace(job, drawn={line.sample: _as_sample(line) for line in stored})
-    rule = AppealRule(points_to_regress(job.guards), len(stored), len(stored))
+    rule = AppealRule(points_to_regress(job.must_pass_count), len(stored), len(stored))
     return await _appeal(runner, rule, job, base, run, lambda samples: stored)
 
 
 async def appeal(runner: Runner, job: Job, base: Job, run: CaseRun) -> CaseRun:
     """For a failed `run`. A base that cannot be asked has only its stored samples."""
     limit = None if base.stores.live else await _count_stored(runner, base)
-    rule = AppealRule(points_to_regress(job.guards), limit)
+    rule = AppealRule(points_to_regress(job.must_pass_count), limit)
     run = await _appeal(runner, rule, job, base, run, partial(stored_appeals.as_lines, job, base))
     if run.appeal:
         stored_appeals.save(runner.scheduler, job, run.appeal.base)
@@ -77,9 +76,11 @@ async def _appeal(
     decided, now, before = await runner.draw(rule, job, base)
     if decided.outcome == "error":
         return confirmed.standing_despite(CaseRun("error", (*before, *now)).first_error)
-    ending: Ending = (
-        "flaky" if decided.flaky else "unreliable" if decided.unreliable else "regressed"
-    )
+    ending: Ending = "regressed"
+    if decided.flaky:
+        ending = "flaky"
+    elif decided.unreliable:
+        ending = "unreliable"
     samples = max(tuple(now), confirmed.samples, key=len)
     return CaseRun(decided.outcome, samples, decided.flaky, Appeal(ending, as_lines(before)))
 
@@ -95,7 +96,7 @@ async def measure(runner: Runner, job: Job, run: CaseRun, count: int) -> CaseRun
     """`run`, with `count` samples to show a pass rate."""
     if run.outcome in ("skip", "error") and not runner.limits.dry_run:
         return run
-    samples = tuple(await together(runner.sample(job, number) for number in range(count)))
+    samples = tuple(await runner.first_samples(job, count))
     if any(sample.status == "error" for sample in samples) and run.outcome != "fail":
         return CaseRun("error", samples)
     return replace(run, measured=tuple(each for each in samples if each.status != "error"))

@@ -117,7 +117,7 @@ def _drop_later_samples(scheduler: Scheduler, pair: VersionPair, runs: dict[str,
     for case in (each.case for each in pair.cases):
         run = runs[case.id]
         first = max(len(run.samples), len(run.measured))
-        for number in count(first) if run.outcome in ("pass", "fail") else ():
+        for number in count(first) if run.was_checked else ():
             requests = _requests_of(pair.version, case, run, number, scheduler)
             dropped = [
                 scheduler.cache.drop(scheduler.address(each.endpoint), each.key)

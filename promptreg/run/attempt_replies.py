@@ -1,0 +1,46 @@
+"""Gets the replies for one run of an application, and says while it waits for the model."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from promptreg.replies.replies import Replies
+from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.request import Request
+from promptreg.replies.tasks import Task
+
+
+class AttemptReplies:
+    def __init__(self, replies: Replies, note_waiting: Callable[[bool], None]) -> None:
+        self._replies, self._note_waiting = replies, note_waiting
+        self._waiting = 0
+        self.asked_live = False
+        # A permit to call that did not come at once. The case is run again when it comes.
+        self.permit: Task[None] | None = None
+
+    async def get(self, request: Request) -> Reply:
+        stores = self._replies.stores._replace(permit=self._permit_now)
+        own = replace(self._replies, stores=stores)
+        reply = Task(own.get(request))
+        self._replies.choices = max(self._replies.choices, own.choices)
+        if reply.done:
+            return reply.result()
+        self.asked_live = True
+        self._count_waiting(+1)
+        try:
+            return await reply
+        finally:
+            self._count_waiting(-1)
+
+    def _count_waiting(self, change: int) -> None:
+        before, self._waiting = self._waiting, self._waiting + change
+        if bool(before) != bool(self._waiting):
+            self._note_waiting(bool(self._waiting))
+
+    async def _permit_now(self) -> None:
+        """To wait for it would hold a worker that the cases which have a permit may need."""
+        if ask := self._replies.stores.permit:
+            permit = Task(ask())
+            if not permit.done:
+                self.permit = permit
+                raise NoReply("this case will be run again")
+            permit.result()
