@@ -38,10 +38,10 @@ def inputs(case: Case, *, as_written: bool = False) -> str:
 def expectations(case: Case, *, as_written: bool = False) -> str:
     turns = (turn.written_checks if as_written else turn.checks for turn in case.turns)
     checks = [sorted(map(repr, canonical(each, as_written=as_written))) for each in turns]
-    return repr((checks, _allowances(case)))
+    return repr((checks, allowances(case)))
 
 
-def _allowances(case: Case) -> tuple[object, ...]:
+def allowances(case: Case) -> tuple[object, ...]:
     return case.samples, case.min_pass, case.allow_truncated, case.allow_no_call
 
 
@@ -56,7 +56,7 @@ def _labels(case: Case) -> tuple[object, ...]:
 
 
 def _same_expectations(case: Case, base_case: Case) -> bool:
-    exact = (repr((c.checks, c.then, _allowances(c))) for c in (case, base_case))
+    exact = (repr((c.checks, c.then, allowances(c))) for c in (case, base_case))
     return len(set(exact)) == 1 or expectations(case) == expectations(base_case)
 
 

@@ -1,35 +1,48 @@
 """The checks of an edited case that the edit left alone. A loss in those is the prompt's doing."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from promptreg.checks.case import EXPECTED_KEY, Case
+from promptreg.checks.check import AnyCheck
+from promptreg.checks.expected_fields import holds_objects
 from promptreg.checks.kinds.structure import accepts_fences
-from promptreg.gate.changes import canonical, expectations
+from promptreg.gate.changes import allowances, canonical
 
 
 def with_shared_checks(case: Case, base_case: Case) -> tuple[Case, Case] | None:
     """Both, cut down to the checks and the fields of `expected` that they have in common.
 
-    None if there are none, or if something else that decides their outcomes differs.
+    They must have the same inputs. None if they share no check that can fail, or if something
+    else that decides their outcomes differs.
     """
-    rest, base_rest = (replace(each, checks=()) for each in (case, base_case))
-    if expectations(rest) != expectations(base_rest):
+    turns = list(zip(case.turns, base_case.turns, strict=True))
+    if allowances(case) != allowances(base_case):
         return None
-    if accepts_fences(case) != accepts_fences(base_case):
+    if any(accepts_fences(turn) != accepts_fences(base_turn) for turn, base_turn in turns):
         return None
-    in_base = {_spelled(check) for check in base_case.checks}
-    checks = []
-    for check in case.checks:
+    by_turn = [tuple(_shared_checks(*pair)) for pair in turns]
+    if all(check.soft for checks in by_turn for check in checks):
+        return None
+    return _with_checks(case, by_turn), _with_checks(base_case, by_turn)
+
+
+def _shared_checks(turn: Case, base_turn: Case) -> Iterator[AnyCheck]:
+    in_base = {_spelled(check) for check in base_turn.checks}
+    for check in turn.checks:
         if _spelled(check) in in_base:
-            checks.append(check)
+            yield check
         elif check.kind.name == EXPECTED_KEY and (
-            fields := _shared_fields(check.value, base_case.expected)
+            fields := _shared_fields(check.value, base_turn.expected)
         ):
-            checks.append(replace(check, value=fields))
-    if all(check.soft for check in checks):
-        return None
-    return replace(case, checks=tuple(checks)), replace(base_case, checks=tuple(checks))
+            yield replace(check, value=fields)
+
+
+def _with_checks(case: Case, by_turn: list[tuple[AnyCheck, ...]]) -> Case:
+    first, *later = by_turn
+    then = (replace(turn, checks=own) for turn, own in zip(case.then, later, strict=True))
+    return replace(case, checks=first, then=tuple(then))
 
 
 def _spelled(value: Any) -> str:
@@ -41,8 +54,11 @@ def _shared_fields(now: Any, before: Any) -> dict[str, Any]:
         return {}
     shared = {}
     for name in (name for name in now if name in before):
-        if _spelled(now[name]) == _spelled(before[name]):
-            shared[name] = now[name]
-        elif inner := _shared_fields(now[name], before[name]):
+        new, old = now[name], before[name]
+        if _spelled(new) == _spelled(old):
+            shared[name] = new
+        elif holds_objects(new) and holds_objects(old) and len(new) == len(old):
+            shared[name] = list(map(_shared_fields, new, old))
+        elif inner := _shared_fields(new, old):
             shared[name] = inner
     return shared

@@ -1,8 +1,11 @@
 """A commit that edits the prompt and the dataset together."""
 
+import json
+
 import pytest
 
-from tests.support.project import CASES, RECORDINGS
+from tests.support.cases import many
+from tests.support.project import CASES, RECORDINGS, SYSTEM
 from tests.support.receipts import extractor, receipts, spoil
 
 ALL = "0 1 2 3 4 5 6 7 8 9"
@@ -33,6 +36,34 @@ def test_a_new_field_does_not_hide_the_loss_of_an_old_one(suite):
 def test_nor_does_a_new_check(suite):
     suite.write(CASES, {"defaults": {"checks": [{"json": True}]}, "cases": without("kind")})
     assert spoil(suite, "total 0 1 2").changed().code == 1
+
+
+@pytest.mark.parametrize(("broken", "code"), [("sku", 1), ("count", 0)])
+def test_the_fields_in_a_list_of_objects_count_one_by_one(project, server, broken, code):
+    def orders(**item):
+        return many(4, severity="low", checks=[], expected={"items": [item]})
+
+    def answer(call):
+        item = {"sku": "A1", "count": 2} | ({broken: 0} if "New" in call.system else {})
+        return json.dumps({"items": [item]})
+
+    server.answer = answer
+    project.set_up(server, orders(sku="A1")).run("record")
+    project.save().write_all({CASES: orders(sku="A1", count=2), SYSTEM: "New."})
+    assert project.changed().code == code
+
+
+@pytest.mark.parametrize(
+    ("added", "prompt", "code"), [("About", "IGNORE later", 1), ("?", "Hi", 0)]
+)
+def test_the_checks_of_a_later_turn_count_one_by_one(project, server, added, prompt, code):
+    def conversations(*texts):
+        later = {"input": "later", "checks": [{"contains": text} for text in texts]}
+        return many(4, severity="low", then=[later])
+
+    project.set_up(server, conversations("later")).run("record")
+    project.save().write_all({CASES: conversations("later", added), SYSTEM: prompt})
+    assert project.changed().code == code
 
 
 def test_a_new_field_that_is_wrong_is_no_loss(suite):
