@@ -11,6 +11,7 @@ from promptreg.gate.preconditions import passes_lint, require_cases
 from promptreg.gate.result import Result
 from promptreg.gate.scope import Scope
 from promptreg.gate.verdict import conclude
+from promptreg.run.settling import settle
 
 
 class Batches:
@@ -25,6 +26,7 @@ class Batches:
             target, projects.base, options.filters, only_changed=False, others=projects.others
         )
         self.runner = target.runner(options.limits)
+        self._never_starts: dict[str, bool] = {}
 
     def run(self, wanted: Collection[tuple[str, str]]) -> Result:
         """`wanted` holds pairs of a version's address and a case's id."""
@@ -41,3 +43,15 @@ class Batches:
         result = Result(target=self.linted.target)
         conclude(compare(self.runner, pairs, Extent(score_rules=False)), result, score_rules=False)
         return result
+
+    def never_starts(self, address: str) -> bool:
+        """Whether an application fails before its first request in every case, which blocks.
+
+        A batch cannot tell, so this runs the cases in turn until one gets as far as a request.
+        """
+        if address not in self._never_starts:
+            (pair,) = (each for each in self.pairs if each.version.address == address)
+            jobs = (pair.target.job(each.case) for each in pair.cases if not each.case.skip)
+            runs = (self.runner.run([settle(self.runner, job)])[0] for job in jobs)
+            self._never_starts[address] = pair.complete and all(run.never_asked for run in runs)
+        return self._never_starts[address]

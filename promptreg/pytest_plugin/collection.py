@@ -65,7 +65,7 @@ class Cases(pytest.Collector):
             self._batches = Batches(requested(repository), self._options)
         except PromptregError as error:
             raise self.CollectError(one_line(str(error))) from None
-        self.config.add_cleanup(self._batches.runner.scheduler.close)
+        self.config.add_cleanup(self._batches.runner.close)
         if self._batches.linted.blocks:
             page = Page()
             show_findings(page, self._batches.linted.lint)
@@ -92,6 +92,14 @@ class Cases(pytest.Collector):
             self._results |= {(case.prompt, case.version, case.id): case for case in result.cases}
         return self._results[key]
 
+    def blocks(self, item: "CaseItem", result: CaseResult) -> bool:
+        if result.blocking:
+            return True
+        never_asked = result.evidence and result.evidence.target.run.never_asked
+        if not never_asked or item.case.known_failure:
+            return False
+        return self._batches.never_starts(item.version.address)
+
 
 class CaseItem(pytest.Item):
     def __init__(self, *, version: Version, case: Case, **others: Any) -> None:
@@ -109,7 +117,7 @@ class CaseItem(pytest.Item):
         if self.case.skip:
             pytest.skip(one_line(self.case.skip))
         result = self._cases.result_of(self)
-        if result.blocking or result.outcome == "error":
+        if result.outcome == "error" or self._cases.blocks(self, result):
             page = Page(verbose=True)
             show_case(page, result, replies=True)
             pytest.fail(str(page), pytrace=False)

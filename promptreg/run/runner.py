@@ -69,6 +69,9 @@ class Runner:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.subjects.close()
         self.scheduler.close()
 

@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from tests.support.apps import Helpdesk
 from tests.support.project import SYSTEM, case
 
 
@@ -92,3 +93,23 @@ def test_the_flag_names_the_oldest_pytest_that_it_works_with(project):
     project.write("conftest.py", "import pytest\ndel pytest.Config\n")
     ran = project.sh("python -m pytest --promptreg -p no:xdist -p no:xdist.looponfail")
     assert ran.code == 4 and ran.says("needs pytest 7")
+
+
+@pytest.fixture
+def minor_cases(project, server):
+    return Helpdesk(project, server, [case(name, severity="low") for name in ("a", "b")])
+
+
+@pytest.mark.parametrize("options", ["", "-n 2"])
+def test_an_application_that_does_not_start_fails_at_any_severity(minor_cases, options):
+    minor_cases.edit("import json, os, sys", "import not_installed")
+    assert minor_cases.check().code == 1
+    ran = minor_cases.project.sh(f"pytest --promptreg --promptreg-allow-code {options}")
+    assert ran.says("2 failed") and ran.says("not_installed"), ran.output
+
+
+def test_a_crash_in_one_minor_case_is_an_xfail_even_when_it_runs_alone(minor_cases):
+    minor_cases.first_does("assert input != 'a'")
+    assert minor_cases.check().code == 0
+    ran = minor_cases.project.sh("pytest --promptreg --promptreg-allow-code -k ::a")
+    assert ran.says("1 deselected, 1 xfailed"), ran.output
