@@ -115,7 +115,7 @@ def _edited_versions(
             break
         before = counterpart(version, target, base)
         edited = before is not None and before.content != version.content
-        if before and (edited or (version.active and _cases_differ(version, target, base))):
+        if before and (edited or (version.active and _cases_differ(version, before, target, base))):
             pairs.append(pair_versions(version, before, target, base, filters))
     for version in () if pairs else versions:
         earlier = [
@@ -128,8 +128,9 @@ def _edited_versions(
     return pairs
 
 
-def _cases_differ(version: Version, target: Project, base: Project) -> bool:
-    now, before = (each.suite.prompts[version.prompt].cases for each in (target, base))
+def _cases_differ(version: Version, base_version: Version, target: Project, base: Project) -> bool:
+    now = target.suite.prompts[version.prompt].cases
+    before = base.suite.prompts[base_version.prompt].cases
     return repr(now) != repr(before)
 
 

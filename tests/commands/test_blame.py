@@ -186,3 +186,12 @@ def test_blame_with_no_edit_says_what_to_pass(shop):
     ran = shop.save().run("blame")
     assert ran.code == 2
     assert ran.says("--base HEAD~1")
+
+
+def test_a_prompt_that_was_only_renamed_has_nothing_to_blame(shop):
+    (shop.save().path / "prompt/support").mkdir()
+    (shop.path / "tests/fixtures/support").mkdir()
+    shop.git("mv", "prompt/v1", "prompt/support/v1")
+    shop.git("mv", CASES, "tests/fixtures/support/cases.yaml")
+    ran = shop.run("blame")
+    assert ran.code == 2 and ran.says("No prompt differs"), ran.output
