@@ -3,14 +3,13 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from promptreg.cli import flags, scaffold
 from promptreg.cli.output import terminal_page
 from promptreg.errors import UsageError
 from promptreg.gate.project import config_path, load_project
-from promptreg.importer.folders import own_folders
+from promptreg.importer.folders import own_folders, with_folders
 from promptreg.importer.promptfoo import Converted, convert, prompt_files
 from promptreg.lint.linter import Finding
 from promptreg.parsing.findings import Invalid
@@ -37,7 +36,7 @@ def run(arguments: Namespace) -> int:
     suite = load_prompts(snapshot, path)
     has_config = os.path.lexists(root / path)
     folders = {} if has_config else own_folders(suite)
-    suite = _moved_to(folders, suite)
+    suite = with_folders(suite, folders)
     name = arguments.name or DEFAULT_PROMPT
     if not re.fullmatch(r"(?!v[0-9.]+$)\w[\w.-]*", name):
         raise UsageError("--name takes letters, digits, `-`, `_` and `.`, and no version number.")
@@ -61,15 +60,6 @@ def run(arguments: Namespace) -> int:
     findings = load_project(WorkTree(repository), path).findings()
     _tell(converted, findings, config_to_edit=path if has_config and converted.config else "")
     return int(any(finding.level == "error" for finding in findings))
-
-
-def _moved_to(folders: dict[str, str], suite: Suite) -> Suite:
-    config = suite.config
-    if "fixtures" in folders:
-        config = replace(config, fixtures=(join(config.folder, folders["fixtures"]),))
-    if "prompts" in folders:
-        config = replace(config, prompts=join(config.folder, folders["prompts"]))
-    return replace(suite, config=config, prompts={} if "prompts" in folders else suite.prompts)
 
 
 def _shared_settings(suite: Suite) -> list[str]:

@@ -1,7 +1,5 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
 
 from promptreg.cli import flags, scaffold
 from promptreg.cli.output import say, terminal_page
@@ -11,8 +9,8 @@ from promptreg.discovery.likelihood import style_of
 from promptreg.discovery.proposal import Proposal, propose
 from promptreg.errors import UsageError
 from promptreg.gate.project import load_project
+from promptreg.importer.folders import own_fixtures, with_folders
 from promptreg.parsing.field_types import Json
-from promptreg.parsing.findings import Invalid
 from promptreg.parsing.reader import extension, join
 from promptreg.parsing.yaml_writer import to_yaml
 from promptreg.prompts.version import DEFAULT_PROMPT
@@ -20,8 +18,6 @@ from promptreg.replies.providers import DEFAULT_MODEL, PROVIDERS
 from promptreg.replies.settings import Settings
 from promptreg.report.text import show_findings
 from promptreg.snapshot.states import WorkTree
-from promptreg.suite.case_files import NotCases, read_cases
-from promptreg.suite.fixtures import find_case_files
 from promptreg.suite.loading import Suite, find_config, load_prompts
 
 _CONFIG = """\
@@ -53,7 +49,6 @@ _CASES = """\
     - length: {max: 40, unit: words}
 """
 _MOST_LEFT_OUT = 10
-_OWN_FIXTURES = "tests/fixtures/promptreg"
 _NEEDS_PATH = "That entry needs `promptreg` on PATH. The one in the README installs it by itself."
 _PRE_COMMIT_FILE = ".pre-commit-config.yaml"
 _PRE_COMMIT_ENTRY = """\
@@ -85,11 +80,9 @@ def run(arguments: Namespace) -> int:
     if not snapshot.exists(path):
         path = join(repository.start_folder, path)
     suite = load_prompts(snapshot, path)
-    config_text = _CONFIG
-    if not snapshot.exists(path) and _holds_only_other_data(suite):
-        config_text = f"fixtures: {_OWN_FIXTURES}\n\n{_CONFIG}"
-        config = replace(suite.config, fixtures=(join(suite.config.folder, _OWN_FIXTURES),))
-        suite = replace(suite, config=config, case_files=())
+    folders = {} if snapshot.exists(path) else own_fixtures(suite)
+    suite = with_folders(suite, folders)
+    config_text = f"{to_yaml(folders)}\n{_CONFIG}" if folders else _CONFIG
     named = {
         "model": arguments.model,
         "provider": arguments.provider,
@@ -149,16 +142,6 @@ def _require_same_model(suite: Suite, wanted: Settings) -> None:
                 f"{found.places['model'].file} already names {found.model} at {found.endpoint}, "
                 "and `init` changes no file. Edit it by hand."
             )
-
-
-def _holds_only_other_data(suite: Suite) -> bool:
-    """Whether tests/fixtures is already in use for something else."""
-    files = find_case_files(suite.config, [DEFAULT_PROMPT], suite.reader)
-    for file in files:
-        with suppress(NotCases, Invalid):
-            if read_cases(file.path, "", (), suite.reader):
-                return False
-    return bool(files)
 
 
 def _proposal(snapshot: WorkTree, folder: str, chosen: Json) -> Proposal:

@@ -66,6 +66,19 @@ def test_a_folder_that_is_taken_is_left_alone(project, path, text, config):
     assert written(project, "promptreg.yaml") == config
 
 
+@pytest.mark.parametrize(
+    ("files", "fields"),
+    [
+        ({"prompt/v1/schema.json": {"type": "object"}}, {}),
+        ({}, {"then": [{"input": "And?", "checks": [{"contains": "And"}]}]}),
+    ],
+)
+def test_cases_with_no_checks_of_their_own_stay_in_the_suite(project, server, files, fields):
+    project.set_up(server, [{"id": "mine", "input": "Hi", **fields}]).write_all(files)
+    imported(project, "other")
+    assert project.check("--prompt", "default").by_id("outcome").keys() == {"mine"}
+
+
 def test_a_known_address_becomes_its_provider_for_the_judge_too(project):
     router = at("https://openrouter.ai/api/v1/", apiKeyEnvar="OPENROUTER_API_KEY")
     graded = {"options": {"provider": router}, "assert": [{"type": "llm-rubric", "value": "Kind"}]}
