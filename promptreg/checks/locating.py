@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 from promptreg.checks import json_spans, json_values, patterns, text_spans
 from promptreg.checks.check import AnyCheck
-from promptreg.checks.conversions import converted
 from promptreg.checks.expected_fields import wrong_paths
 from promptreg.checks.json_spans import Range
 from promptreg.checks.kinds import measures, regex, structure, text
 from promptreg.checks.kinds.expected import field_equals
 from promptreg.checks.outcome import CheckError, Mismatch, Outcome
 from promptreg.checks.select import select
+from promptreg.parsing.js_conversions import converted
 from promptreg.parsing.scalars import as_text
 
 # A longer reply that is wrong as a whole is left unmarked, since the mark would single out nothing.

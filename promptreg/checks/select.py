@@ -6,8 +6,8 @@ from typing import Any
 from promptreg.checks import json_values
 from promptreg.checks.check import AnyCheck, Check, V
 from promptreg.checks.context import Context
-from promptreg.checks.conversions import converted
 from promptreg.checks.outcome import BADNESS, Mismatch, Outcome, failure
+from promptreg.parsing.js_conversions import converted
 from promptreg.replies.tasks import together
 from promptreg.wording import quote
 

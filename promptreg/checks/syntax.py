@@ -3,7 +3,6 @@
 from typing import Any
 
 from promptreg.checks.check import AnyCheck, Check, CheckKind
-from promptreg.checks.conversions import CONVERSIONS, TO_NUMBER
 from promptreg.parsing.field_types import (
     Choice,
     Fields,
@@ -17,6 +16,7 @@ from promptreg.parsing.field_types import (
     wrong_value,
 )
 from promptreg.parsing.findings import Invalid, Place
+from promptreg.parsing.js_conversions import CONVERSIONS, TO_NUMBER
 from promptreg.parsing.reader import Reader
 from promptreg.wording import did_you_mean
 

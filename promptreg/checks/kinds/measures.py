@@ -9,7 +9,6 @@ from promptreg.checks import comparison, json_values, patterns
 from promptreg.checks.bounds import WHOLE, bounded, bounds_type, lint_bounds, outside
 from promptreg.checks.check import Check, CheckKind
 from promptreg.checks.context import Context
-from promptreg.checks.conversions import utf16_length
 from promptreg.checks.faults import invalid, vacuous
 from promptreg.checks.kinds.regex import lint_patterns
 from promptreg.checks.kinds.text import SOUGHT
@@ -19,6 +18,7 @@ from promptreg.checks.value_text import is_empty, items_path, would_match_only_s
 from promptreg.checks.words import count_words
 from promptreg.parsing.field_types import Choice, Json, Number
 from promptreg.parsing.findings import Fault
+from promptreg.parsing.js_conversions import utf16_length
 from promptreg.parsing.scalars import as_text, parse_number
 from promptreg.wording import plural, quote
 

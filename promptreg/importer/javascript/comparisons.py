@@ -6,11 +6,11 @@ from collections.abc import Callable
 from itertools import combinations
 from typing import Any
 
-from promptreg.checks.conversions import to_number
 from promptreg.importer.javascript import facts
 from promptreg.importer.javascript import values as v
 from promptreg.importer.javascript.logic import Condition, all_of, any_of, if_else, negated
 from promptreg.importer.sources import NoEqual
+from promptreg.parsing.js_conversions import to_number
 
 _ORDER = {"<": operators.lt, "<=": operators.le, ">": operators.gt, ">=": operators.ge}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}

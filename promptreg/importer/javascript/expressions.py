@@ -4,7 +4,6 @@ import operator as operators
 import re
 from collections.abc import Callable
 
-from promptreg.checks.conversions import to_string
 from promptreg.importer.javascript import facts
 from promptreg.importer.javascript import values as v
 from promptreg.importer.javascript.comparisons import OPERATORS, compare, truthy
@@ -21,6 +20,7 @@ from promptreg.importer.javascript.syntax import (
     unknown,
 )
 from promptreg.parsing.javascript import Node, text_of
+from promptreg.parsing.js_conversions import to_string
 
 # A name that is declared, but has no value yet, has None.
 Scope = dict[str, v.Value | None]

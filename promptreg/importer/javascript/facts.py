@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from promptreg.checks import json_values, patterns
-from promptreg.checks.conversions import converted
 from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.checks.placeholders import escape
 from promptreg.importer.javascript.logic import Condition, Fact, any_of, fact, negated
@@ -15,6 +14,7 @@ from promptreg.importer.javascript.values import UNDEFINED, Amount, Count, Path,
 from promptreg.importer.js_regex import ANY_CHARACTER, with_flags
 from promptreg.importer.sources import NoEqual
 from promptreg.parsing.field_types import Json
+from promptreg.parsing.js_conversions import converted
 
 IS_JSON = fact({"json": True}, opposite={"json": False})
 _EXACT = {"case_sensitive": True, "trim": False}

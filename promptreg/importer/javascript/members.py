@@ -2,13 +2,13 @@
 
 import math
 
-from promptreg.checks.conversions import CONVERSIONS, utf16_length
 from promptreg.importer.javascript import facts
 from promptreg.importer.javascript import values as v
 from promptreg.importer.javascript.comparisons import as_amount, compare, truthy
 from promptreg.importer.javascript.hazards import Hazards
 from promptreg.importer.javascript.logic import any_of, negated
 from promptreg.importer.sources import NoEqual
+from promptreg.parsing.js_conversions import CONVERSIONS, utf16_length
 
 # Every object has these, whatever its JSON says.
 INHERITED = ("constructor", "toString", "valueOf", "hasOwnProperty", "__proto__")

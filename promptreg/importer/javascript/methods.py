@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from promptreg.checks.conversions import TO_TEXT
 from promptreg.importer.javascript import facts
 from promptreg.importer.javascript import values as v
 from promptreg.importer.javascript.comparisons import compare, truthy
@@ -13,6 +12,7 @@ from promptreg.importer.javascript.hazards import Hazards
 from promptreg.importer.javascript.logic import Condition, all_of, any_of, negated
 from promptreg.importer.javascript.members import INHERITED
 from promptreg.importer.sources import NoEqual
+from promptreg.parsing.js_conversions import TO_TEXT
 
 _CONVERSIONS = ("trim", "toLowerCase", "toUpperCase")
 _SEARCHES = ("includes", "startsWith", "endsWith")

@@ -1,6 +1,7 @@
 """The value at a key of a YAML, JSON or TOML file."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from promptreg.parsing.findings import Invalid, Place, Source
@@ -17,18 +18,21 @@ def extract(source: Source, names: str, wanted_at: Place, reader: Reader) -> Val
         keys = data if isinstance(data, dict) else {}
         if isinstance(data, list):
             keys = {str(number): item for number, item in enumerate(data)}
-        # A key may itself hold a dot.
-        fitting = [key for key in keys if rest == key or rest.startswith(key + ".")]
-        if not fitting:
+        key = first_key(rest, keys)
+        if key is None:
             name = rest.partition(".")[0]
             remedy = did_you_mean(
                 name, keys, f"The keys there are: {some(list(keys), 10) or 'none'}."
             )
             raise unresolved(wanted_at, f"{source.path} has no `{name}` there", remedy)
-        key = max(fitting, key=len)
         place = place.child(int(key) if isinstance(data, list) else key)
         data, rest = keys[key], rest[len(key) + 1 :]
     return as_value(to_data(data, place, typed=True), place)
+
+
+def first_key(names: str, keys: Iterable[str]) -> str | None:
+    """The longest of `keys` that the dotted names start with, since a key may hold a dot."""
+    return max((key for key in keys if f"{names}.".startswith(f"{key}.")), key=len, default=None)
 
 
 def parse(source: Source, reader: Reader) -> tuple[Any, Place]:

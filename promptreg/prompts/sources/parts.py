@@ -13,6 +13,8 @@ from promptreg.replies.messages import ReplySchema, Tool
 # With the names that LangChain and Gemini use.
 _ROLES = {name: name for name in ("system", "developer", "user", "assistant")}
 _ROLES |= {"human": "user", "ai": "assistant", "model": "assistant"}
+# By how the names of LangChain's message classes start.
+LANGCHAIN_ROLES = {"System": "system", "Human": "user", "AI": "assistant"}
 
 
 def read_schema(value: Any, place: Place) -> ReplySchema:

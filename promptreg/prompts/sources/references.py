@@ -13,12 +13,8 @@ from promptreg.prompts.sources.text import Value, unresolved
 # any other file through the reader, never runs code, and raises Invalid.
 Extractor = Callable[[Source, str, Place, Reader], Value]
 
-CODE = {
-    ".py": "python.extract",
-    **dict.fromkeys(
-        (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"), "typescript.extract"
-    ),
-}
+JAVASCRIPT = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
+CODE = {".py": "python.extract", **dict.fromkeys(JAVASCRIPT, "typescript.extract")}
 DATA = dict.fromkeys((".yaml", ".yml", ".json", ".toml"), "data_key")
 
 

@@ -1,10 +1,9 @@
 """A text as code or a data file builds it, each piece knowing where it is written."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cache
 from typing import Any, NamedTuple
-from unicodedata import east_asian_width
 
 from promptreg import limits
 from promptreg.parsing.findings import Invalid, Place, Source
@@ -80,6 +79,11 @@ def without_place(value: Value) -> Value:
     return value.real if isinstance(value, _Whole | _Fraction) else value
 
 
+def lines_of(text: str) -> list[str]:
+    """With their ends. Unlike `splitlines`, it breaks only where a file's line numbers do."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
 def literal(text: str, place: Place) -> Text:
     """All of it written at one place."""
     return Text((Piece(text, place),) if text else (), place)
@@ -117,30 +121,6 @@ def as_data(value: Value, place: Place) -> Any:
     if isinstance(value, dict):
         return {key: as_data(item, place) for key, item in value.items()}
     return [as_data(item, place) for item in value] if isinstance(value, list | tuple) else value
-
-
-def is_prose(text: str) -> bool:
-    """Three words or more. Some scripts put no spaces between theirs."""
-    words = [each for each in text.split() if any(map(str.isalpha, each))]
-    unspaced = sum(east_asian_width(each) == "W" and each.isalpha() for each in text[:200])
-    return (len(words) >= 3 or unspaced >= 6) and words[0] != "SELECT"
-
-
-def with_unguarded(value: Value, wording_of: Callable[[str], Iterable[Place]]) -> Value:
-    """Tells each field where the code has wording for its variables."""
-    places = cache(lambda name: tuple(dict.fromkeys(wording_of(name))))
-
-    def marked(item: Value) -> Value:
-        if isinstance(item, Field):
-            found = tuple((name, place) for name in item.names for place in places(name))
-            return replace(item, unguarded=found)
-        if isinstance(item, Text):
-            return replace(item, pieces=tuple(Piece(marked(each), at) for each, at in item.pieces))
-        if isinstance(item, dict):
-            return {key: marked(each) for key, each in item.items()}
-        return [marked(each) for each in item] if isinstance(item, list) else item
-
-    return marked(value)
 
 
 def dynamic(place: Place, what: str) -> Invalid:
@@ -219,3 +199,27 @@ def _realigned(text: str, old: tuple[Piece, ...], place: Place) -> tuple[Piece, 
             seen += 1
         pieces.append(Piece(line[start:], current))
     return tuple(pieces)
+
+
+class Cursor:
+    """Goes through a constant text from its start."""
+
+    def __init__(self, text: Text) -> None:
+        self._ahead = [each for each in reversed(text.pieces) if each.content]
+        self._offset, self._end = 0, text.place
+
+    @property
+    def place(self) -> Place:
+        return self._ahead[-1].place if self._ahead else self._end
+
+    def take(self, count: int) -> Text:
+        pieces, start = [], self.place
+        while count and self._ahead:
+            content = str(self._ahead[-1].content)
+            taken = content[self._offset : self._offset + count]
+            pieces.append(Piece(taken, self.place))
+            count, self._offset = count - len(taken), self._offset + len(taken)
+            if self._offset == len(content):
+                self._ahead.pop()
+                self._offset = 0
+        return Text(tuple(pieces), start)

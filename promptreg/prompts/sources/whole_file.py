@@ -4,7 +4,7 @@ import re
 
 from promptreg.parsing.findings import Invalid, Source
 from promptreg.parsing.yaml_reader import read_yaml
-from promptreg.prompts.sources.text import Piece, Text
+from promptreg.prompts.sources.text import Piece, Text, lines_of
 
 _FRONT_MATTER = re.compile(
     r"---[ \t]*[\r\n](.*?[\r\n])(?:---|\.\.\.)[ \t]*(?:\r*\n|\r|\Z)", re.DOTALL
@@ -28,7 +28,7 @@ def require_text(source: Source) -> None:
 
 def text_from(source: Source, offset: int) -> Text:
     first = source.text.count("\n", 0, offset) + 1
-    lines = re.findall(r"[^\n]*\n|[^\n]+", source.text[offset:])
+    lines = lines_of(source.text[offset:])
     pieces = tuple(Piece(line, source.at_line(number)) for number, line in enumerate(lines, first))
     return Text(pieces, source.at_line(first))
 

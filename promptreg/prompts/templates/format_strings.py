@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from promptreg.parsing.scalars import as_text
-from promptreg.prompts.templates.errors import MissingVariable, TemplateError
+from promptreg.prompts.templates.errors import MissingVariable, TemplateError, line_at
 from promptreg.prompts.templates.styles import Style
 from promptreg.prompts.templates.template import Template
 
@@ -36,12 +36,8 @@ def _parse(text: str) -> Iterator[str | _Field]:
                 continue
             match = _REFERENCE.fullmatch(reference)
             odd_conversion = conversion not in (None, *_CONVERSIONS)
-            if (
-                not match
-                or odd_conversion
-                or re.search(r"[0-9]{5}|\{", spec or "")
-                or "._" in reference
-            ):
+            odd_spec = re.search(r"[0-9]{5}|\{", spec or "")
+            if not match or odd_conversion or odd_spec or "._" in reference:
                 raise ValueError(
                     f"{{{reference[:40]}}} is not a plain variable with a short format"
                 )
@@ -50,7 +46,7 @@ def _parse(text: str) -> Iterator[str | _Field]:
             yield _Field(match[1] or str(next(unnumbered)), keys, conversion, spec or "", offset)
             offset = text.index("}", offset + len(reference)) + 1
     except ValueError as error:
-        line = text.count("\n", 0, offset) + 1
+        line = line_at(text, offset)
         raise TemplateError(f"{error}; write a literal brace twice", line) from None
 
 

@@ -26,6 +26,7 @@ from dotpromptz_handlebars import (
 from dotpromptz_handlebars._compiler import _lookup_helper
 from dotpromptz_handlebars._render import render_program
 
+from promptreg.parsing.js_conversions import utf16_length
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates import dotprompt_helpers
 from promptreg.prompts.templates.allowance import Allowance
@@ -63,7 +64,7 @@ def _with_lengths(token: str) -> str:
     return _LENGTH.sub(lambda match: match[1] or f"($length {match[2]})", token)
 
 
-def _ours(name: str, *arguments: str, body: Node | None = None) -> Block:
+def _helper_call(name: str, *arguments: str, body: Node | None = None) -> Block:
     call = {"name": name, "args": list(arguments), "hash": {}, "params": []}
     return Block(call, [body] if body else [], [])
 
@@ -77,31 +78,31 @@ def _rewritten(node: Node, helpers: frozenset[str]) -> Node:
         if _is_path(call, helpers):
             call["name"] = _with_lengths(call["name"])
         if isinstance(node, Block):
-            return Block(call, _metered(node.body, helpers), _metered(node.inverse, helpers))
+            return Block(call, _counted(node.body, helpers), _counted(node.inverse, helpers))
         printed = node.call["name"] if _is_path(node.call, helpers) else ""
         if call["name"] == "json" and call["args"] and not LITERAL.fullmatch(call["args"][0]):
             printed = node.call["args"][0]
         if path := PATH.match(printed):
             scope, name = path[1][:-1] or "this", f'"{path[2] or path[3]}"'
             arguments = _with_lengths(printed), scope, name, "true" if node.raw else "false"
-            return _ours("$variable", *arguments, body=replace(node, call=call))
-        return _ours("$printed", body=replace(node, call=call))
+            return _helper_call("$variable", *arguments, body=replace(node, call=call))
+        return _helper_call("$printed", body=replace(node, call=call))
     if isinstance(node, PartialBlock | InlinePartial):
-        return replace(node, body=_metered(node.body, helpers))
+        return replace(node, body=_counted(node.body, helpers))
     if isinstance(node, Partial) and node.indent:
-        return _ours("$indented", f'"{node.indent}"', body=replace(node, indent=""))
+        return _helper_call("$indented", f'"{node.indent}"', body=replace(node, indent=""))
     return node
 
 
-def _metered(nodes: list[Node], helpers: frozenset[str]) -> list[Node]:
+def _counted(nodes: list[Node], helpers: frozenset[str]) -> list[Node]:
     size = sum(len(node.value) for node in nodes if isinstance(node, Text))
-    toll = _ours("$toll", str(_STEPS_PER_NODE * (len(nodes) + 1)), str(size))
-    return [toll, *(_rewritten(node, helpers) for node in nodes)]
+    counter = _helper_call("$spend", str(_STEPS_PER_NODE * (len(nodes) + 1)), str(size))
+    return [counter, *(_rewritten(node, helpers) for node in nodes)]
 
 
 @lru_cache(maxsize=256)
 def _program(text: str, helpers: frozenset[str]) -> list[Node]:
-    return _metered(parse(text), helpers)
+    return _counted(parse(text), helpers)
 
 
 def _own_helpers(template: Template, variables: Mapping[str, Any]) -> dict[str, HelperFn]:
@@ -133,13 +134,13 @@ def _own_helpers(template: Template, variables: Mapping[str, Any]) -> dict[str, 
     def length(values: list[Any], _: HelperOptions) -> Any:
         (value,) = values
         if isinstance(value, str):
-            return len(value.encode("utf-16-le", "surrogatepass")) // 2
+            return utf16_length(value)
         if isinstance(value, dict):
             return value.get("length")
         return len(value) if isinstance(value, list) else None
 
     return {
-        "$toll": lambda values, _: allowance.spend(*map(abs, values)),
+        "$spend": lambda values, _: allowance.spend(*map(abs, values)),
         "$printed": printed,
         "$variable": variable,
         "$indented": indented,

@@ -14,24 +14,20 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from promptreg import limits
 from promptreg.errors import raise_if_broken_install
 from promptreg.parsing.scalars import as_text
+from promptreg.prompts.templates.allowance import Allowance
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 from promptreg.prompts.templates.styles import Include, Style
 from promptreg.prompts.templates.template import Habits, Template
 
 _UNKNOWN = "_applications_own"
-_steps_taken: ContextVar[int] = ContextVar("steps_taken")
-
-
-def _step() -> None:
-    _steps_taken.set(_steps_taken.get(0) + 1)
-    if _steps_taken.get() > limits.TEMPLATE_STEPS:
-        raise TemplateError(f"the template takes more than {limits.TEMPLATE_STEPS:,} steps")
+# That of the rendering under way.
+_allowance: ContextVar[Allowance] = ContextVar("allowance")
 
 
 @jinja2.pass_context
 def _counted(_context: Any, items: Any) -> Iterator[Any]:
     for item in items:
-        _step()
+        _allowance.get().spend(steps=1)
         yield item
 
 
@@ -49,7 +45,7 @@ class _Environment(ImmutableSandboxedEnvironment):
         return super().call_binop(context, operator, left, right)
 
     def call(self, context: Any, callee: Any, /, *arguments: Any, **options: Any) -> Any:
-        _step()
+        _allowance.get().spend(steps=1)
         return super().call(context, callee, *arguments, **options)
 
 
@@ -187,14 +183,12 @@ def _is_called(name: str, text: str, template: Template) -> bool:
 
 def _render(text: str, template: Template, variables: Mapping[str, Any]) -> str:
     compiled = _compile(_environment_of(template), text)
-    _steps_taken.set(0)
-    pieces, size = [], 0
+    allowance, pieces = Allowance(), []
+    _allowance.set(allowance)
     try:
         for piece in compiled.generate(variables):
             pieces.append(piece)
-            size += len(piece)
-            if size > limits.FILE_BYTES:
-                raise TemplateError("the template renders to more than 16 MiB")
+            allowance.spend(characters=len(piece))
     except TemplateError:
         raise
     except Exception as error:  # a template can raise anything that a Python expression can

@@ -21,8 +21,8 @@ CHEVRON = ("library", "chevron")
 _ABSENT = object()
 
 
-class _Toll(NamedTuple):
-    """A node at the head of each section, which pays for one pass through it."""
+class _WorkCounter(NamedTuple):
+    """A node at the head of each section, which counts the work of one pass through it."""
 
     nodes: tuple[Any, ...]
 
@@ -59,7 +59,7 @@ def _parse(text: str) -> Any:
     except RecursionError:
         raise TemplateError("the template is too complex to compile") from None
     for nodes in sections:
-        nodes.insert(0, _Toll(tuple(nodes)))
+        nodes.insert(0, _WorkCounter(tuple(nodes)))
     return parsed
 
 

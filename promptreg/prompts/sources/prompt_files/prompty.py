@@ -13,6 +13,7 @@ from promptreg.prompts.sources.parts import read_tools
 from promptreg.prompts.sources.prompt_files import prompty_model
 from promptreg.prompts.sources.prompt_files.entries import Entry, Unknown, front_matter
 from promptreg.prompts.sources.prompt_files.file_settings import FileSettings
+from promptreg.prompts.sources.prompt_files.prompty_model import TEST_AS_APP
 from promptreg.prompts.sources.prompt_files.prompty_properties import (
     function_tool,
     named,
@@ -28,7 +29,6 @@ from promptreg.replies.settings import Settings
 
 _REFERENCE = re.compile(r"\$\{(env|file):([^:]*)(?::(.*))?\}", re.IGNORECASE)
 _STYLES = {"": "jinja", "jinja2": "jinja", "mustache": "mustache"}
-_ELSEWHERE = "Leave this file out of `sources`, and test the code that uses it under `apps`."
 
 
 def read(source: Source, overrides: Settings, reader: Reader) -> PromptTemplate:
@@ -122,7 +122,7 @@ def _script(version: int, inputs: dict[str, Entry], top: Entry) -> PromptyScript
     for name, each in inputs.items():
         kind = each["kind"].text()
         if kind in ("image", "file", "audio") or (kind == "thread" and thread):
-            raise each["kind"].wrong(f"the {kind} input `{name}` is not supported", _ELSEWHERE)
+            raise each["kind"].wrong(f"the {kind} input `{name}` is not supported", TEST_AS_APP)
         thread = name if kind == "thread" else thread
     required = (name for name, each in inputs.items() if each["required"].is_true())
     format_ = top["template"]["format"] if isinstance(top["template"].value, dict) else None
@@ -140,7 +140,7 @@ def _style(template: Entry) -> str:
     if isinstance(template.value, dict):
         engine = template["format"] or template["type"]
         if _kind(template["parser"]) not in ("", "prompty"):
-            raise template["parser"].wrong("only the parser `prompty` is supported", _ELSEWHERE)
+            raise template["parser"].wrong("only the parser `prompty` is supported", TEST_AS_APP)
     if _kind(engine) not in _STYLES:
         message = f"Prompty has no template format `{_kind(engine)}`"
         raise engine.wrong(message, "Use jinja2 or mustache, or set `template` in the source.")

@@ -12,6 +12,7 @@ KEYS = {
     1: ("api", "configuration", "parameters", "response"),
     2: ("id", "provider", "apiType", "connection", "options"),
 }
+TEST_AS_APP = "Leave this file out of `sources`, and test the code that uses it under `apps`."
 _PROVIDERS = dict.fromkeys(("azure_openai", "azure_openai_beta", "azure_beta", "foundry"), "azure")
 _SAMPLING = ("temperature", "topP", "topK", "frequencyPenalty", "presencePenalty")
 _OTHERS = ("maxOutputTokens", "reasoningEffort", "seed", "stopSequences", "allowMultipleToolCalls")
@@ -102,8 +103,5 @@ def _read_api(api: Entry, settings: FileSettings) -> None:
         return
     if api.text() != "responses":
         message = f"promptreg tests chat prompts, and this one is for `{api.text()}`"
-        raise api.wrong(
-            message,
-            "Leave this file out of `sources`, and test the code that uses it under `apps`.",
-        )
+        raise api.wrong(message, TEST_AS_APP)
     settings.read("api", api)

@@ -44,7 +44,7 @@ def require_undecorated(scope: Scope, site: Site) -> None:
 
 def class_attribute(scope: Scope, name: str, place: Place, site: Site) -> Value:
     ancestors = _ancestors(scope, site)
-    own = [each for each in ancestors if isinstance(each, Scope)]
+    own = _in_repository(ancestors)
     stores = _stores(name, own, site)
     for each in ancestors:
         if isinstance(each, External):
@@ -69,7 +69,7 @@ def class_attribute(scope: Scope, name: str, place: Place, site: Site) -> Value:
 
 def instance_attribute(instance: Instance, name: str, place: Place, site: Site) -> Value:
     """What differs from one object to the next is a key of the case's variable `self`."""
-    own = [each for each in _ancestors(instance.scope, site) if isinstance(each, Scope)]
+    own = _in_repository(_ancestors(instance.scope, site))
     written = next((each for each in own if name in each.bindings), None)
     why = dynamic(place, f"`{name}` is set when the object is made")
     if not (written and _is_field(name, written, site)):
@@ -105,7 +105,7 @@ def _defined(name: str, scope: Scope, ancestors: list[Ancestor], site: Site) -> 
     assert isinstance(heir, Scope)
     if isinstance(value, Definition):
         return replace(value, owner=heir) if isinstance(value.scope.node, Function) else value
-    own = [each for each in ancestors if isinstance(each, Scope)]
+    own = _in_repository(ancestors)
     for each in own[: own.index(scope) + 1]:
         require_undecorated(each, site)
     is_enum = any(isinstance(each, External) and each.name in _ENUMS for each in ancestors)
@@ -131,6 +131,10 @@ def _stores(name: str, ancestors: list[Scope], site: Site) -> list[Place]:
             if not is_own or home in ancestors:
                 found.append(scope.place(node))
     return found
+
+
+def _in_repository(ancestors: list[Ancestor]) -> list[Scope]:
+    return [each for each in ancestors if isinstance(each, Scope)]
 
 
 def _name(scope: Scope) -> str:

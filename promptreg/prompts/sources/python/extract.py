@@ -33,9 +33,9 @@ from promptreg.prompts.sources.text import (
     dynamic,
     literal,
     unresolved,
-    with_unguarded,
     without_place,
 )
+from promptreg.prompts.sources.unguarded import with_unguarded
 from promptreg.wording import did_you_mean
 
 

@@ -7,9 +7,9 @@ from itertools import count
 from promptreg.parsing.findings import Place
 from promptreg.prompts.sources.python.fields import as_text, computed, formatted, require_short
 from promptreg.prompts.sources.python.lookups import item, key_of
-from promptreg.prompts.sources.python.strings import Cursor, concatenated, moved
+from promptreg.prompts.sources.python.strings import concatenated, moved
 from promptreg.prompts.sources.python.values import Variable, known
-from promptreg.prompts.sources.text import Text, Value, dynamic, literal
+from promptreg.prompts.sources.text import Cursor, Text, Value, dynamic, literal
 
 
 def _constant(template: Value, place: Place) -> str:

@@ -37,11 +37,11 @@ def member(package: Package, name: str, place: Place, site: Site) -> Value:
     scope, stem = _scope_of(package, place, site), join(package.stem, name)
     # In a package's own __init__.py, `from . import x` means the module x.
     is_own = scope is site.scope and site.moment is not None
-    if scope and _has(name, site.at(scope, site.moment if is_own else None)):
+    there = site.at(scope, site.moment if is_own else None) if scope else None
+    if there and _has(name, there):
         for store in site.changes.stores.get(name, ()):
             if getattr(store.owner, "id", None) not in ("self", "cls"):
                 raise dynamic(site.place(store.node), f"`{name}` may be given another value here")
-        there = site.at(scope, site.moment if is_own else None)
         value = there.value(ast.Name(name, lineno=1))
         node = site.changes.mutated.get((None, name))
         if node and isinstance(value, list | dict | tuple):

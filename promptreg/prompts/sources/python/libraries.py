@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from promptreg.parsing.findings import Place
+from promptreg.prompts.sources.parts import LANGCHAIN_ROLES
 from promptreg.prompts.sources.python.fields import as_text
 from promptreg.prompts.sources.python.values import Wrapped, known, plain
 from promptreg.prompts.sources.text import Text, Value, dynamic, literal
@@ -18,10 +19,9 @@ _STYLES = {
     ("haystack", "PromptBuilder"): "jinja",
 }
 _FORMATS = {"f-string": "format", "jinja2": "jinja", "mustache": "mustache"}
-_ROLES = {"System": "system", "Human": "user", "AI": "assistant"}
 _TEXT_KEYS = ("template", "template_str", "source", "content", "messages")
 # Options that have no bearing on the text.
-_IDLE = {
+_IGNORED = {
     *("input_variables", "input_types", "validate_template", "metadata", "tags"),
     *("prompt_type", "required_variables"),
 }
@@ -30,13 +30,14 @@ _HISTORY = object()
 
 def construct(name: str, listed: list[Value], named: dict[str, Value], place: Place) -> Value:
     """None if `name` is no such class."""
-    library, *_, last = ["", *name.split(".")] if "." not in name else name.split(".")
+    *path, last = name.split(".")
+    library = path[0] if path else ""
     maker = last if last in ("from_template", "from_messages") else ""
-    kind = name.split(".")[-2] if maker and library else last
+    kind = path[-1] if maker and library else last
     is_langchain = library.startswith("langchain")
     if is_langchain and kind == "MessagesPlaceholder":
         return _placeholder(plain([*listed, named.get("variable_name")][0], place), place)
-    role = _ROLES.get(kind.removesuffix("PromptTemplate").removesuffix("Message"))
+    role = LANGCHAIN_ROLES.get(kind.removesuffix("PromptTemplate").removesuffix("Message"))
     if is_langchain and (role or kind in ("PromptTemplate", "ChatPromptTemplate")):
         chosen = plain(named.get("template_format", literal("f-string", place)), place)
         style = "none" if kind.endswith("Message") else _FORMATS.get(str(chosen))
@@ -45,7 +46,7 @@ def construct(name: str, listed: list[Value], named: dict[str, Value], place: Pl
     given = [*listed, *(named[key] for key in _TEXT_KEYS if key in named)]
     if style is None or len(given) != 1:
         return None
-    if others := sorted(named.keys() - {*_IDLE, *_TEXT_KEYS, "template_format"}):
+    if others := sorted(named.keys() - {*_IGNORED, *_TEXT_KEYS, "template_format"}):
         raise dynamic(place, f"`{others[0]}` may change what the template gives")
     if kind == "ChatPromptTemplate" and maker != "from_template":
         return _messages(known(given[0]), style, place)

@@ -42,11 +42,11 @@ def f_string(node: ast.JoinedStr, site: Site, *, is_spec: bool = False) -> Text:
         if not isinstance(each, ast.FormattedValue):
             text += str(getattr(each, "value", ""))
             continue
-        lines, marker, line = next(remaining)
+        lines, marker, field_line = next(remaining)
         # What `{name=}` prints first is in the literal before it.
         label = text[len(lines) :] if is_scanned else ""
-        parts.append(_on_lines(text.removesuffix(label), lines or [line], source))
-        parts.append(_field(each, marker, label, line, site))
+        parts.append(_on_lines(text.removesuffix(label), lines or [field_line], source))
+        parts.append(_field(each, marker, label, field_line, site))
         text = ""
     parts.append(_on_lines(text, next(remaining).lines or [node.lineno], source))
     return concatenated(parts, site.place(node))

@@ -13,7 +13,7 @@ from promptreg.prompts.sources.python.values import (
     require_size,
     too_large,
 )
-from promptreg.prompts.sources.text import Piece, Text, Value, dynamic, joined
+from promptreg.prompts.sources.text import Cursor, Piece, Text, Value, dynamic, joined
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.templates.template import Habits
 
@@ -117,27 +117,3 @@ def moved(text: Text, place: Place) -> Text:
     if len(text.pieces) == 1 and text.constant is None and not text.steps:
         return Text((Piece(text.pieces[0].content, place),), place)
     return text
-
-
-class Cursor:
-    """Goes through a constant text from its start."""
-
-    def __init__(self, text: Text) -> None:
-        self._ahead = [each for each in reversed(text.pieces) if each.content]
-        self._offset, self._end = 0, text.place
-
-    @property
-    def place(self) -> Place:
-        return self._ahead[-1].place if self._ahead else self._end
-
-    def take(self, count: int) -> Text:
-        pieces, start = [], self.place
-        while count and self._ahead:
-            content = str(self._ahead[-1].content)
-            taken = content[self._offset : self._offset + count]
-            pieces.append(Piece(taken, self.place))
-            count, self._offset = count - len(taken), self._offset + len(taken)
-            if self._offset == len(content):
-                self._ahead.pop()
-                self._offset = 0
-        return Text(tuple(pieces), start)

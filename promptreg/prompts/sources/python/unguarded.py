@@ -13,7 +13,8 @@ from promptreg.prompts.sources.python.values import (
     Wrapped,
     leaves,
 )
-from promptreg.prompts.sources.text import Text, Value, is_prose
+from promptreg.prompts.sources.text import Text, Value
+from promptreg.prompts.sources.unguarded import is_prose
 
 _Written = tuple[ast.AST | None, Scope]
 

@@ -13,6 +13,7 @@ from promptreg.prompts.sources.python.modules import module_of
 from promptreg.prompts.sources.python.scopes import Moment, Scope
 from promptreg.prompts.sources.text import Text, Value, dynamic, literal, without_place
 from promptreg.prompts.templates.template import Variables
+from promptreg.wording import shorten
 
 # The most pieces in a text, items in a value, and expressions read for one reference.
 MOST = 100_000
@@ -144,7 +145,7 @@ def spelled(node: ast.AST) -> str:
     except ValueError:
         # Some f-strings can be parsed but not written back.
         return "..."
-    return code if len(code) <= 60 else f"{code[:57]}..."
+    return shorten(code, 60)
 
 
 def too_large(place: Place) -> Invalid:

@@ -5,7 +5,8 @@ from functools import partial
 
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader
-from promptreg.prompts.sources.text import Text, Value, unresolved, with_unguarded, without_place
+from promptreg.prompts.sources.data_key import first_key
+from promptreg.prompts.sources.text import Text, Value, unresolved, without_place
 from promptreg.prompts.sources.typescript import commonjs, imports, printing, syntax
 from promptreg.prompts.sources.typescript.expressions import evaluate
 from promptreg.prompts.sources.typescript.module import Code, Reading, too_deep
@@ -22,6 +23,7 @@ from promptreg.prompts.sources.typescript.values import (
     as_text,
     not_data,
 )
+from promptreg.prompts.sources.unguarded import with_unguarded
 from promptreg.wording import did_you_mean, some
 
 
@@ -42,12 +44,7 @@ def _result(value: Value) -> Value:
 
 def _find(code: Code, names: str, wanted_at: Place) -> Value:
     rest, choices = names, _top_level(code, names.partition(".")[0])
-    while True:
-        # A key may itself hold a dot.
-        fitting = [key for key in choices.items if rest == key or rest.startswith(key + ".")]
-        if not fitting:
-            break
-        key = max(fitting, key=len)
+    while (key := first_key(rest, choices.items)) is not None:
         value, rest = choices.items[key](), rest[len(key) + 1 :]
         if not rest:
             return value

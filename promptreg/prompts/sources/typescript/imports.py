@@ -6,6 +6,7 @@ from functools import partial
 from promptreg.parsing.javascript import Node, text_of
 from promptreg.parsing.reader import extension
 from promptreg.prompts.sources import data_key
+from promptreg.prompts.sources.references import JAVASCRIPT
 from promptreg.prompts.sources.text import Value, unresolved
 from promptreg.prompts.sources.typescript import commonjs, paths, syntax
 from promptreg.prompts.sources.typescript.module import Code
@@ -14,8 +15,6 @@ from promptreg.prompts.sources.typescript.structures import key_of, later
 from promptreg.prompts.sources.typescript.syntax import child, has_word, optional, parts
 from promptreg.prompts.sources.typescript.values import Entries, External, Later, constant_text
 from promptreg.wording import did_you_mean
-
-_CODE = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 
 
 def imported(code: Code, node: Node) -> Value:
@@ -45,7 +44,7 @@ def _target(code: Code, specifier: Node) -> Value:
     path = code.once(("path", name), specifier, lambda: paths.find(name, place, reader))
     if path is None:
         return External(name, ())
-    if extension(path) not in (*_CODE, ".json"):
+    if extension(path) not in (*JAVASCRIPT, ".json"):
         raise code.unsure(specifier, "is loaded by a bundler")
     source = reader.text(path, place)
     if extension(path) == ".json":
@@ -77,7 +76,7 @@ def _taken(code: Code, specifier: Node, name: str, at: Node) -> Value:
     if isinstance(target, External):
         return External(target.package, (name,))
     # Most names are a file's own, and then the files behind its `export *` need not be read.
-    items = _own(target, target.module.root) if isinstance(target, Code) else {}
+    items = own_exports(target) if isinstance(target, Code) else {}
     if name not in items:
         items = _namespace(code, specifier).items
     if name in items:
@@ -99,7 +98,7 @@ def exports(code: Code, seen: set[str] | None = None) -> dict[str, Later]:
                 for name, item in exports(target, seen).items():
                     clash = partial(_either, code, statement, items.get(name), item)
                     items |= {} if name == "default" else {name: clash if name in items else item}
-    return items | _own(code, code.module.root)
+    return items | own_exports(code)
 
 
 def _either(code: Code, statement: Node, first: Later | None, second: Later) -> Value:

@@ -40,9 +40,10 @@ def _exists(path: str, reader: Reader) -> bool:
 def _candidates(stem: str, is_folder: bool, typescript_first: bool) -> list[str]:
     base, ending = posixpath.splitext(stem)
     sources = [base + each for each in _TYPESCRIPT.get(ending, ())]
-    order = 1 if typescript_first else -1
-    endings = [x for kind in [(".ts", ".tsx"), (".js", ".jsx", ".mjs")][::order] for x in kind]
-    files = [x for kind in [sources, [stem]][::order] for x in kind if posixpath.splitext(x)[1]]
+    typed, plain = (".ts", ".tsx"), (".js", ".jsx", ".mjs")
+    endings = (*typed, *plain) if typescript_first else (*plain, *typed)
+    named = [*sources, stem] if typescript_first else [stem, *sources]
+    files = [each for each in named if posixpath.splitext(each)[1]]
     files += [stem + each for each in (*endings, ".json")]
     return ([] if is_folder else files) + [join(stem, f"index{each}") for each in endings]
 

@@ -3,10 +3,10 @@
 import json
 import math
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
 from enum import Enum
 from typing import Any
 
+from promptreg.parsing.js_conversions import WHITE_SPACE, to_string, utf16_length
 from promptreg.prompts.templates.errors import TemplateError
 
 
@@ -15,10 +15,6 @@ class _Missing(Enum):
 
 
 UNDEFINED = _Missing.UNDEFINED
-WHITE_SPACE = (
-    "\t\n\v\f\r \xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
-    "\u2028\u2029\u202f\u205f\u3000\ufeff"
-)
 _INHERITED = {"constructor", "toString", "toLocaleString", "valueOf", "hasOwnProperty", "__proto__"}
 
 
@@ -38,22 +34,11 @@ def as_double(value: float) -> float:
 
 
 def printed(value: Any) -> str:
-    if isinstance(value, str):
-        return value
     if value is UNDEFINED:
         return "undefined"
-    if value is None or isinstance(value, bool):
-        return json.dumps(value)
-    if is_number(value):
-        return _numeral(as_double(value))
+    if value is None or isinstance(value, str | int | float):
+        return to_string(value)
     return join(value) if isinstance(value, list | tuple) else "[object Object]"
-
-
-def _numeral(number: float) -> str:
-    if number == 0 or not math.isfinite(number):
-        return json.dumps(number) if number else "0"
-    shortest = Decimal(repr(number)).normalize()
-    return f"{shortest:f}" if 1e-6 <= abs(number) < 1e21 else f"{shortest:e}"
 
 
 def join(items: Any, separator: Any = UNDEFINED) -> str:
@@ -86,7 +71,7 @@ def in_order(keys: Iterable[str]) -> list[str]:
     return sorted(keys, key=lambda key: math.inf if as_index(key) is None else int(key))
 
 
-def units(text: str) -> bytes:
+def _utf16(text: str) -> bytes:
     return text.encode("utf-16-le", "surrogatepass")
 
 
@@ -96,12 +81,12 @@ def member(value: Any, key: Any) -> Any:
     if isinstance(value, Mapping) and (name in value or name not in _INHERITED):
         return value.get(name, UNDEFINED)
     if isinstance(value, str | list | tuple) and name == "length":
-        return len(units(value)) // 2 if isinstance(value, str) else len(value)
+        return utf16_length(value) if isinstance(value, str) else len(value)
     if isinstance(value, list | tuple) and index is not None:
         return value[index] if index < len(value) else UNDEFINED
     if isinstance(value, str) and index is not None:
         try:
-            return units(value)[2 * index : 2 * index + 2].decode("utf-16-le") or UNDEFINED
+            return _utf16(value)[2 * index : 2 * index + 2].decode("utf-16-le") or UNDEFINED
         except UnicodeDecodeError:
             raise TemplateError(f"item {index} of the text is half of a character") from None
     raise TemplateError(f"`{name}` cannot be read from {str(stringify(value))[:40]}")
@@ -110,7 +95,7 @@ def member(value: Any, key: Any) -> Any:
 def stringify(value: Any, replacer: Any = None, space: Any = None) -> Any:
     if not is_nothing(replacer):
         raise TemplateError("`JSON.stringify` is given a replacer")
-    indent = units(space)[:20].decode("utf-16-le", "ignore") if isinstance(space, str) else ""
+    indent = _utf16(space)[:20].decode("utf-16-le", "ignore") if isinstance(space, str) else ""
     if is_number(space) and space >= 1:
         indent = " " * int(min(space, 10))
     return UNDEFINED if value is UNDEFINED else _json(value, indent, "\n" if indent else "")

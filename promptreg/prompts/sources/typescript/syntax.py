@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from promptreg.parsing.javascript import Node, text_of
+from promptreg.wording import shorten
 
 FUNCTION_DECLARATIONS = {"function_declaration", "generator_function_declaration"}
 FUNCTION_VALUES = {"function_expression", "generator_function", "arrow_function"}
@@ -91,4 +92,4 @@ def parameters(function: Node) -> list[Node]:
 def brief(node: Node) -> str:
     """For a message."""
     words = " ".join(text_of(node)[:200].split())
-    return f"`{words if len(words) <= 40 else words[:37] + '...'}`"
+    return f"`{shorten(words, 40)}`"

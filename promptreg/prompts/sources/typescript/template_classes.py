@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from promptreg.parsing.javascript import Node
+from promptreg.prompts.sources.parts import LANGCHAIN_ROLES
 from promptreg.prompts.sources.text import Text, Value, literal
 from promptreg.prompts.sources.typescript.module import Code
 from promptreg.prompts.sources.typescript.values import Entries, External, constant_text
 from promptreg.records import read_only
 
-_ROLES = {"System": "system", "Human": "user", "AI": "assistant"}
-_TEMPLATES = {f"{name}MessagePromptTemplate": role for name, role in _ROLES.items()}
-_MESSAGES = {f"{name}Message": role for name, role in _ROLES.items()}
+_TEMPLATES = {f"{name}MessagePromptTemplate": role for name, role in LANGCHAIN_ROLES.items()}
+_MESSAGES = {f"{name}Message": role for name, role in LANGCHAIN_ROLES.items()}
 _HARMLESS = {"template", "inputVariables", "validateTemplate", "outputParser", "templateFormat"}
 
 

@@ -1,19 +1,17 @@
 """String literals, and the methods of texts. Every piece keeps the line that it is written on."""
 
-import re
 from dataclasses import replace
 from functools import partial
 
 from promptreg import limits
 from promptreg.parsing.javascript import Node, unescape
-from promptreg.prompts.sources.text import Piece, Text, joined
+from promptreg.parsing.js_conversions import WHITE_SPACE
+from promptreg.prompts.sources.text import Cursor, Piece, Text, joined, lines_of
 from promptreg.prompts.sources.typescript.module import Code, too_large
-from promptreg.prompts.sources.typescript.printing import WHITE_SPACE, trim
+from promptreg.prompts.sources.typescript.printing import trim
 from promptreg.prompts.sources.typescript.syntax import parts
 from promptreg.prompts.sources.typescript.values import as_text
 from promptreg.prompts.templates.errors import TemplateError
-
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 def string(code: Code, node: Node, *, raw: bool = False) -> Text:
@@ -30,7 +28,7 @@ def string(code: Code, node: Node, *, raw: bool = False) -> Text:
 
 def _between(code: Code, node: Node, written: bytes, first_line: int, raw: bool) -> Text:
     pieces, start = [], code.place(node)
-    for number, line in enumerate(_LINE.findall(written.decode()), first_line):
+    for number, line in enumerate(lines_of(written.decode()), first_line):
         place = start if number == start.position[0] else start.source.at_line(number)
         line = line.replace("\r\n", "\n").replace("\r", "\n")
         try:
@@ -39,7 +37,7 @@ def _between(code: Code, node: Node, written: bytes, first_line: int, raw: bool)
             content.encode()
         except ValueError:
             raise code.module.syntax_error(node, place) from None
-        pieces += [Piece(each, place) for each in _LINE.findall(content)]
+        pieces += [Piece(each, place) for each in lines_of(content)]
     return Text(tuple(pieces), start)
 
 
@@ -76,22 +74,11 @@ def replaced(code: Code, node: Node, text: Text, old: str, new: Text, every: boo
     if len(kept) * len(wanted) > limits.FILE_BYTES:
         raise too_large(code.place(node))
     code.spend(len(kept) * (1 + len(new.pieces)), node)
-    pending, pieces = list(reversed(text.pieces)), []
+    cursor, pieces = Cursor(text), []
     for each in kept[:-1]:
-        pieces += [*_take(pending, len(each)), *new.pieces]
-        _take(pending, len(old))
-    return replace(text, pieces=(*pieces, *reversed(pending)))
-
-
-def _take(pending: list[Piece], length: int) -> list[Piece]:
-    """Removes so many characters from literal pieces, which are in reverse order."""
-    taken = []
-    while length > 0:
-        content, place = pending.pop()
-        taken.append(Piece(str(content)[:length], place))
-        pending += [Piece(rest, place)] if (rest := str(content)[length:]) else []
-        length -= len(str(content))
-    return taken
+        pieces += [*cursor.take(len(each)).pieces, *new.pieces]
+        cursor.take(len(old))
+    return replace(text, pieces=(*pieces, *cursor.take(len(kept[-1])).pieces))
 
 
 def dedented(code: Code, node: Node, text: Text) -> Text:

@@ -5,13 +5,14 @@ from contextlib import suppress
 
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.javascript import Node, text_of
-from promptreg.prompts.sources.text import Text, Value, is_prose
+from promptreg.prompts.sources.text import Text, Value
 from promptreg.prompts.sources.typescript import syntax
 from promptreg.prompts.sources.typescript.changes import assignment_to, changes_through
 from promptreg.prompts.sources.typescript.module import Code, Reading
 from promptreg.prompts.sources.typescript.scopes import Binding
 from promptreg.prompts.sources.typescript.syntax import child, optional, parts
 from promptreg.prompts.sources.typescript.values import Entries, Function
+from promptreg.prompts.sources.unguarded import is_prose
 
 _NAMES = ("identifier", "shorthand_property_identifier")
 _COMPARISONS = ("==", "===", "!=", "!==")

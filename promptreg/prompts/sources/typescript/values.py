@@ -81,7 +81,7 @@ def variable(code: Code, name: str, declaration: Node) -> Variable:
 
 def computed(code: Code, node: Node, function: Callable[..., Any], *operands: Value) -> Value:
     """`function` of the operands' plain data: now if they are constant, or else for each case."""
-    result = _combined(function.__name__, function, [_lifted(code, node, x) for x in operands])
+    result = _combined(function.__name__, function, [_as_variable(code, node, x) for x in operands])
     if result.names:
         return result
     try:
@@ -100,7 +100,7 @@ def _combined(label: str, function: Callable[..., Any], operands: Sequence[Varia
     )
 
 
-def _lifted(code: Code, node: Node, value: Value) -> Variable:
+def _as_variable(code: Code, node: Node, value: Value) -> Variable:
     if isinstance(value, Text) and not value.style:
         template = value.template("none", Habits())
         shown = repr((template.text, template.fields, template.steps))
@@ -111,10 +111,12 @@ def _lifted(code: Code, node: Node, value: Value) -> Variable:
     if is_scalar(value):
         return Variable((), f"<{value!r}>", lambda _: value)
     if isinstance(value, list):
-        return _combined("", lambda *items: list(items), [_lifted(code, node, x) for x in value])
+        return _combined(
+            "", lambda *items: list(items), [_as_variable(code, node, x) for x in value]
+        )
     if isinstance(value, Entries):
         items = value.complete()
-        inner = [_lifted(code, node, item()) for item in items.values()]
+        inner = [_as_variable(code, node, item()) for item in items.values()]
         return _combined(repr(list(items)), lambda *x: dict(zip(items, x, strict=True)), inner)
     raise not_data(code, node, value)
 

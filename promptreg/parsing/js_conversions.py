@@ -1,4 +1,4 @@
-"""The option `after`: JavaScript's conversions, so that an imported assertion keeps its verdict."""
+"""JavaScript's conversions of plain data, for the option `after` and for prompts in its code."""
 
 import math
 import re
@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 # Python's own list has four control characters and U+0085 more, and U+FEFF less.
-_SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
-_SPACE += "".join(map(chr, range(0x2000, 0x200B)))
+WHITE_SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
+WHITE_SPACE += "".join(map(chr, range(0x2000, 0x200B)))
 _DECIMAL = re.compile(r"[-+]?(?:Infinity|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)")
 _OTHER_BASE = re.compile(r"0(?:[xX][0-9a-fA-F]+|[oO][0-7]+|[bB][01]+)")
 
@@ -40,14 +40,14 @@ def to_number(value: Any) -> float:
 
     if value is None or isinstance(value, int | float):
         return float(Decimal(value or 0))
-    text = to_string(value).strip(_SPACE) or "0"
+    text = to_string(value).strip(WHITE_SPACE) or "0"
     if _OTHER_BASE.fullmatch(text):
         return float(Decimal(int(text, 0)))
     return float(text) if _DECIMAL.fullmatch(text) else math.nan
 
 
 def _parse_float(value: Any) -> float:
-    start = _DECIMAL.match(to_string(value).lstrip(_SPACE))
+    start = _DECIMAL.match(to_string(value).lstrip(WHITE_SPACE))
     return float(start[0]) if start else math.nan
 
 
@@ -61,7 +61,7 @@ def _length(value: Any) -> float:
 
 TO_TEXT: dict[str, Callable[[Any], Any]] = {
     "String": to_string,
-    "trim": lambda value: to_string(value).strip(_SPACE),
+    "trim": lambda value: to_string(value).strip(WHITE_SPACE),
     "toLowerCase": lambda value: to_string(value).lower(),
     "toUpperCase": lambda value: to_string(value).upper(),
 }
