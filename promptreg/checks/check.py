@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any, Generic, Literal, TypeVar, cast
 
 from promptreg.checks.context import Context, Graders
-from promptreg.checks.outcome import Outcome
+from promptreg.checks.outcome import CheckError, Mismatch, Outcome, failure
 from promptreg.parsing.field_types import FieldType, Json
 from promptreg.parsing.findings import Fault, Place
 from promptreg.records import read_only
@@ -88,6 +88,15 @@ class Check(Generic[V]):
         for member in self.members:
             yield from member.walk()
 
+    async def outcome(self, context: Context) -> Outcome:
+        """Without regard to `soft`. Raises NoReply."""
+        try:
+            return await self.kind.evaluate(self, context)
+        except Mismatch as mismatch:
+            return failure(str(mismatch))
+        except CheckError as error:
+            return Outcome("error", str(error))
+
     def as_data(self) -> Json:
         """Without the options that are as by default, so that a new option changes no key."""
         options = (each for each in fields(self) if each.name not in ("kind", "value", "place"))
@@ -124,3 +133,11 @@ def texts_in(value: Any) -> Iterator[str]:
             yield from texts_in(item)
     elif isinstance(value, str):
         yield value
+
+
+def keys_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from keys_in(item)

@@ -13,6 +13,8 @@ from promptreg.wording import nearest, plural, quote
 LABEL = "label"
 # Whether a reply's value, the second argument, is the expected one.
 Equal = Callable[[Any, Any], bool]
+# The keys that lead to a field.
+FieldPath = tuple[str, ...]
 _WORDS = {None: "null", True: "true", False: "false"}
 
 
@@ -70,7 +72,7 @@ def compare_fields(expected: Json, reply: Any, equal: Equal) -> tuple[FieldOutco
     return tuple(outcomes.values())
 
 
-def wrong_paths(expected: Any, found: Any, equal: Equal) -> Iterator[tuple[str, ...]]:
+def wrong_paths(expected: Any, found: Any, equal: Equal) -> Iterator[FieldPath]:
     """The way to each value of the reply that `compare_fields` holds to be wrong."""
     if isinstance(found, _Missing):
         return

@@ -74,13 +74,13 @@ def _each_turn(context: Context) -> list[Context]:
 
 def _numbered(by_turn: list[list[CheckResult]]) -> list[CheckResult]:
     """An error is left as it is, since many cases share one, and it is told once."""
-    return [
-        each._replace(outcome=outcome._replace(reason=f"turn {number}: {outcome.reason}"))
-        if (outcome := each.outcome).status in ("fail", "warn")
-        else each
-        for number, results in enumerate(by_turn, 1)
-        for each in results
-    ]
+    numbered = []
+    for number, results in enumerate(by_turn, 1):
+        for kind, outcome, check in results:
+            if outcome.status in ("fail", "warn"):
+                outcome = outcome._replace(reason=f"turn {number}: {outcome.reason}")
+            numbered.append(CheckResult(kind, outcome, check))
+    return numbered
 
 
 async def _grade_one_of_many(
@@ -160,11 +160,7 @@ async def _against_base(turn: Context, has_base: bool) -> list[CheckResult]:
 
 async def _evaluate(check: AnyCheck, context: Context) -> CheckResult:
     try:
-        outcome = await check.kind.evaluate(check, context)
-    except Mismatch as mismatch:
-        outcome = failure(str(mismatch))
-    except CheckError as error:
-        outcome = Outcome("error", str(error))
+        outcome = await check.outcome(context)
     except NoReply as error:
         outcome = no_reply(error)
     if check.soft and outcome.status == "fail":

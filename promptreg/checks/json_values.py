@@ -34,6 +34,14 @@ def parse(text: str, fences: bool = False) -> Any:
     return value
 
 
+def spells_json(text: str) -> bool:
+    try:
+        parse(text)
+    except (Mismatch, CheckError):
+        return False
+    return True
+
+
 def _too_deep() -> CheckError:
     return CheckError(f"the reply's JSON is nested more than {limits.NESTING} levels deep")
 

@@ -29,13 +29,13 @@ def read_verdict(kind: str, graded: str, reply: Reply) -> Verdict:
     if reply.refusal:
         raise NoReply(f"the judge refused to give a verdict: {quote(reply.refusal, 120)}")
     name = "score" if kind == "rubric" else "decision"
-    garbled = NoReply(f"the judge gave no single well-formed verdict: {quote(reply.shown, 120)}")
+    malformed = NoReply(f"the judge gave no single well-formed verdict: {quote(reply.shown, 120)}")
     try:
         verdict = json_values.parse(reply.answer, True)
     except (Mismatch, CheckError):
-        raise garbled from None
+        raise malformed from None
     if not isinstance(verdict, dict) or not isinstance(verdict.get("reason"), str):
-        raise garbled
+        raise malformed
     answer = verdict.get(name)
     if kind == "rubric":
         well_formed = json_values.is_number(answer) and answer in (1, 2, 3, 4, 5)
@@ -43,9 +43,12 @@ def read_verdict(kind: str, graded: str, reply: Reply) -> Verdict:
         answer = answer.lower() if isinstance(answer, str) else None
         well_formed = answer in DECISIONS[kind]
     if not well_formed:
-        raise garbled
-    planted = _letters(graded)
-    if _letters(f"{name}{answer}") in planted and _letters(f"reason{verdict['reason']}") in planted:
+        raise malformed
+    in_reply = _letters(graded)
+    if (
+        _letters(f"{name}{answer}") in in_reply
+        and _letters(f"reason{verdict['reason']}") in in_reply
+    ):
         raise NoReply("the judge repeated a verdict that is written in the graded reply")
     return Verdict(int(verdict[name]) if kind == "rubric" else answer, verdict["reason"])
 

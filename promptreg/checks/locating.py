@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from promptreg.checks import json_spans, json_values, patterns, text_spans
+from promptreg.checks.case import EXPECTED_KEY
 from promptreg.checks.check import AnyCheck
 from promptreg.checks.expected_fields import wrong_paths
 from promptreg.checks.json_spans import Range
@@ -121,7 +122,7 @@ def patterns_of(check: AnyCheck) -> list[str]:
 
 def breaking(check: AnyCheck, answer: str, *, fences: bool = False) -> list[Range]:
     """For a check that failed. `fences` is what the case allows, which `expected` goes by."""
-    if check.kind.name == "expected":
+    if check.kind.name == EXPECTED_KEY:
         return _wrong_fields(check, answer, fences)
     if check.members:
         find = meeting if check.kind.name == "none_of" else breaking

@@ -15,6 +15,7 @@ from referencing import Registry
 
 from promptreg import limits
 from promptreg.checks import patterns
+from promptreg.checks.check import keys_in
 from promptreg.checks.outcome import CheckError
 from promptreg.checks.subschemas import subschemas
 from promptreg.errors import raise_if_broken_install
@@ -62,14 +63,6 @@ def _bounded(dialect: Any) -> Any:
     )  # type: ignore[no-untyped-call]
 
 
-def _keys_in(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from value
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _keys_in(item)
-
-
 @lru_cache(maxsize=256)
 def _validator(schema_text: str, keys: frozenset[str]) -> Any:
     schema = json.loads(schema_text)
@@ -92,7 +85,7 @@ def _any_of(keys: list[str]) -> str:
 
 
 def most_telling_error(schema_text: str, value: Any) -> Any:
-    keys = frozenset(_keys_in(value) if "patternProperties" in schema_text else ())
+    keys = frozenset(keys_in(value) if "patternProperties" in schema_text else ())
     _deadline.set(time.monotonic() + limits.SCHEMA_SECONDS)
     try:
         return best_match(_validator(schema_text, keys).iter_errors(value))

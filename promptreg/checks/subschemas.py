@@ -50,5 +50,10 @@ def subschemas(schema: Any, pointer: Pointer = ()) -> Iterator[tuple[Pointer, Js
             yield from subschemas(value, (*pointer, keyword))
 
 
+def declared_types(part: Json) -> list[Any]:
+    written = part.get("type", [])
+    return written if isinstance(written, list) else [written]
+
+
 def json_pointer(pointer: Pointer) -> str:
     return "".join(f"/{step}" for step in pointer) or "the root"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import permutations
 from typing import Any
@@ -42,9 +43,8 @@ _MOST_CHECKS_PAIRED = 200
 def contradictory_checks(suite: Suite) -> Iterator[Fault]:
     for case in (turn for each in cases_to_run(suite) for turn in each.turns):
         for first, second in permutations(case.checks[:_MOST_CHECKS_PAIRED], 2):
-            if first.kind.name in _PAIR_RULES and (
-                why := _PAIR_RULES[first.kind.name](first, second)
-            ):
+            rule = _PAIR_RULES.get(first.kind.name)
+            if rule and (why := rule(first, second)):
                 yield _fault(case, why, second, first)
                 break
     for version, cases in active_pairs(suite):
@@ -109,31 +109,27 @@ def _forbids_required(forbidding: AnyCheck, other: AnyCheck) -> str:
     return ""
 
 
-def _equal_breaks_sibling(equal: AnyCheck, other: AnyCheck) -> str:
+def _equal_breaks(equal: AnyCheck, other: AnyCheck) -> str:
     same_value = equal.at is None or equal.every or other.every or _ONE_VALUE.fullmatch(equal.at)
-    if not _same_scope(equal, other) or not same_value:
-        return ""
-    expected = equal.value
-    if other.kind.name == "schema":
-        broken = equal.at is None and _breaks_schema(equal, other.value)
-    elif _is_plain_text(expected) and (equal.at is None or not _spells_json(expected)):
-        broken = _text_breaks(equal, other)
-    elif json_values.is_number(as_number(expected)) and other.kind.name == "range":
-        broken = bool(outside(other.value, as_number(expected)))
-    elif not isinstance(expected, str) and other.kind.name in _SETTLED_BY_VALUE:
-        relaxed, test = (
-            replace(other, case_sensitive=False, at="$"),
-            _SETTLED_BY_TEXT[other.kind.name],
-        )
-        readings = (as_number(expected), as_spelt(expected))
-        broken = not _has_placeholder(expected) and all(
-            test(relaxed, each).status == "fail" for each in readings
-        )
-    else:
-        broken = False
-    return (
-        f"the expected {quote(expected, 50)} fails the `{other.kind.name}` check" if broken else ""
-    )
+    with suppress(CheckError):
+        if same_value and _same_scope(equal, other) and _value_breaks(equal, other):
+            return f"the expected {quote(equal.value, 50)} fails the `{other.kind.name}` check"
+    return ""
+
+
+def _value_breaks(equal: AnyCheck, other: AnyCheck) -> bool:
+    expected, kind = equal.value, other.kind.name
+    if kind == "schema":
+        return equal.at is None and _breaks_schema(equal, other.value)
+    if _is_plain_text(expected) and (equal.at is None or not json_values.spells_json(expected)):
+        return _text_breaks(equal, other)
+    if kind == "range" and json_values.is_number(as_number(expected)):
+        return bool(outside(other.value, as_number(expected)))
+    if isinstance(expected, str) or kind not in _SETTLED_BY_VALUE or _has_placeholder(expected):
+        return False
+    relaxed = replace(other, case_sensitive=False, at="$")
+    readings = (as_number(expected), as_spelt(expected))
+    return all(_SETTLED_BY_TEXT[kind](relaxed, each).status == "fail" for each in readings)
 
 
 def _text_breaks(equal: AnyCheck, other: AnyCheck) -> bool:
@@ -162,21 +158,9 @@ def _has_placeholder(value: Any) -> bool:
     return isinstance(value, Filled) and type(value.value) is not str
 
 
-def _spells_json(text: str) -> bool:
-    try:
-        json_values.parse(text)
-    except (Mismatch, CheckError):
-        return False
-    return True
-
-
 def _breaks_schema(check: AnyCheck, schema: Any) -> bool:
-    if (
-        check.kind.name != "equals"
-        or check.at is not None
-        or check.section is not None
-        or check.after
-    ):
+    reads_whole_reply = check.at is None and check.section is None and not check.after
+    if check.kind.name != "equals" or not reads_whole_reply:
         return False
     from promptreg.checks.json_schema import violation
 
@@ -186,7 +170,7 @@ def _breaks_schema(check: AnyCheck, schema: Any) -> bool:
             schema, json_values.parse(value, True) if isinstance(value, str) else as_number(value)
         )
     except Mismatch:
-        return bool(check.case_sensitive or not _spells_json(check.value.lower()))
+        return bool(check.case_sensitive or not json_values.spells_json(check.value.lower()))
     except CheckError:
         return False
     if not broken or _NUMBER_FOR_TEXT.search(broken):
@@ -207,13 +191,6 @@ def _opposite(first: AnyCheck, second: AnyCheck) -> str:
         if opposed and first.fences == second.fences:
             return f"`{first.kind.name}` is both true and false"
     return ""
-
-
-def _equal_breaks(equal: AnyCheck, other: AnyCheck) -> str:
-    try:
-        return _equal_breaks_sibling(equal, other)
-    except CheckError:
-        return ""
 
 
 _PAIR_RULES = {

@@ -7,13 +7,12 @@ from typing import Any
 
 from promptreg.checks import cell_numbers
 from promptreg.checks.case import EXPECTED_KEY, Case
+from promptreg.checks.expected_fields import FieldPath
 from promptreg.lint.scope import active_pairs, warning
 from promptreg.parsing.findings import Fault
 from promptreg.suite.loading import Suite
 from promptreg.wording import quote
 
-# The keys that lead to a field.
-FieldPath = tuple[str, ...]
 _NUMBERS = {"number", "integer"}
 # A quick look, which clears most numbers of a large table.
 _CLEAR = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]{1,2})?")

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from promptreg.lint.scope import warning
+from promptreg.lint.scope import all_templates, warning
 from promptreg.parsing.findings import Fault, Source
 from promptreg.parsing.reader import extension, join, parts_below
 from promptreg.prompts.sources.folder import unread_files
@@ -16,7 +16,7 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 
 
 def front_matter(suite: Suite) -> Iterator[Fault]:
-    for template in (template for version in suite.versions for template in version.texts.values()):
+    for template in all_templates(suite):
         # A text with spans is a string within a file, such as an example of a reply.
         if not template.spans and _has_front_matter(template.text):
             message = "this front matter is sent to the model as part of the prompt"

@@ -6,6 +6,7 @@ from promptreg.lint import (
     case_rules,
     file_rules,
     model_rules,
+    request_rules,
     secrets,
     setting_rules,
     text_rules,
@@ -14,7 +15,6 @@ from promptreg.lint import (
 from promptreg.lint.contradictions import contradictory_checks
 from promptreg.lint.expected_numbers import expected_number
 from promptreg.lint.misread_checks import misread_checks
-from promptreg.lint.parts_rule import parts_as_text
 from promptreg.lint.pattern_rules import check_pattern
 from promptreg.lint.policy_rules import unknown_policy_names
 from promptreg.lint.schema_uses import schemas
@@ -39,7 +39,7 @@ RULES: dict[str, Rule] = {
     "missing-variable": variable_rules.missing_variable,
     "unknown-key": _while_loading,
     "wrong-type": _while_loading,
-    "parts-as-text": parts_as_text,
+    "parts-as-text": request_rules.parts_as_text,
     "missing-key": _while_loading,
     "misnamed-file": _while_loading,
     "source-unresolved": _while_loading,
@@ -68,7 +68,7 @@ RULES: dict[str, Rule] = {
     "tool-invalid": setting_rules.tool_invalid,
     "schema-unsatisfiable": schemas,
     "strict-schema": schemas,
-    "json-mode-without-json": variable_rules.json_mode_without_json,
+    "json-mode-without-json": request_rules.json_mode_without_json,
     "placeholder-style": variable_rules.placeholder_style,
     "unused-variable": variable_rules.unused_variable,
     "schema-keyword-typo": schemas,
@@ -78,7 +78,7 @@ RULES: dict[str, Rule] = {
     "duplicate-request": case_rules.duplicate_request,
     "provider-unsupported": model_rules.provider_unsupported,
     "model-retired": model_rules.model_retired,
-    "budget": variable_rules.budget,
+    "budget": request_rules.budget,
 }
 # Ignoring the rule that these were once part of still covers them.
 _SPLIT_FROM = dict.fromkeys(("wrong-type", "missing-key", "misnamed-file"), "unknown-key")

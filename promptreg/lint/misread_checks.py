@@ -6,9 +6,9 @@ from typing import Any
 
 from promptreg.checks import placeholders
 from promptreg.checks.case import Case
-from promptreg.checks.check import AnyCheck, texts_in
+from promptreg.checks.check import AnyCheck, keys_in, texts_in
 from promptreg.checks.kinds.text import CommaList
-from promptreg.lint.scope import warning
+from promptreg.lint.scope import Doubt, warning
 from promptreg.parsing.findings import Fault
 from promptreg.suite.loading import Suite
 from promptreg.wording import did_you_mean, quote
@@ -18,9 +18,6 @@ _EXPRESSION = re.compile(r"(?<!\\)\{\{[-~&]?\s*(?P<name>[^\W\d][\w-]*)[^{}\n]*\}
 _SINGLE_BRACES = re.compile(r"(?<![\\{])\{(?P<name>[^\W\d]\w*)(?:[.\[!:][^{}\s]*)?\}")
 _FOR_THE_BRACES = "To look for the braces themselves, use a pattern such as \\{\\{name\\}\\}."
 _TAKE_TEXTS = ("contains", "contains_any", "not_contains", "headings")
-
-# A message and its remedy.
-Doubt = tuple[str, str]
 
 
 def _written_checks(suite: Suite) -> Iterator[tuple[Case, AnyCheck, bool]]:
@@ -57,11 +54,11 @@ def _unfilled(check: AnyCheck, case: Case, single: bool) -> Iterator[Doubt]:
         return
     never = {"`section`": [check.section or ""], "`at`": [check.at or ""]}
     if check.kind.literal:
-        never["a key"] = list(_keys(check.value))
+        never["a key"] = list(keys_in(check.value))
         for text in texts_in(check.value):
             yield from _left_standing(text, case, single)
     else:
-        never[f"`{check.kind}`"] = [*texts_in(check.value), *_keys(check.value)]
+        never[f"`{check.kind}`"] = [*texts_in(check.value), *keys_in(check.value)]
     for where, texts in never.items():
         for found in (each for text in texts for each in _EXPRESSION.finditer(text)):
             if found["name"] in case.vars:
@@ -82,14 +79,6 @@ def _left_standing(text: str, case: Case, single: bool) -> Iterator[Doubt]:
             if found["name"] in case.vars:
                 remedy = f"A check takes {{{{{found['name']}}}}}, with keys or indexes at most."
                 yield f"{found[0]} is not filled in a check", f"{remedy} {_FOR_THE_BRACES}"
-
-
-def _keys(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from value
-    if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _keys(item)
 
 
 def _read_as_one_text(check: AnyCheck, case: Case) -> Iterator[Doubt]:

@@ -13,8 +13,9 @@ from promptreg.checks.expected import as_spelt
 from promptreg.checks.json_path import compile_path
 from promptreg.checks.kinds.text import is_equal
 from promptreg.checks.outcome import CheckError, Mismatch
+from promptreg.checks.subschemas import declared_types
 from promptreg.lint.schema_rules import has_type, is_closed
-from promptreg.lint.scope import warning
+from promptreg.lint.scope import Doubt, warning
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Level
 from promptreg.prompts.version import Version
@@ -55,17 +56,12 @@ def _plain(part: Any, root: Any) -> Json:
     return part if isinstance(part, dict) and not part.keys() & undecidable else {}
 
 
-def _types(part: Json) -> list[str]:
-    written = part.get("type", [])
-    return [written] if isinstance(written, str) else written
-
-
-def _why_impossible(check: AnyCheck, path: str, root: Any) -> tuple[str, str] | None:
+def _why_impossible(check: AnyCheck, path: str, root: Any) -> Doubt | None:
     part = _plain(root, root)
     for segment in compile_path(path).segments:
         if not isinstance(segment, JSONPathChildSegment) or len(segment.selectors) != 1:
             return None
-        selector, types = segment.selectors[0], _types(part)
+        selector, types = segment.selectors[0], declared_types(part)
         if isinstance(selector, NameSelector):
             properties = part.get("properties", {})
             if types and "object" not in types:
@@ -80,13 +76,17 @@ def _why_impossible(check: AnyCheck, path: str, root: Any) -> tuple[str, str] | 
             return f"the schema has {' or '.join(types)} where {path} needs an array", _REMEDY
         else:
             return None
-    if check.kind.name == "count" and check.value == {"min": 1} and _types(part) == ["array"]:
+    if (
+        check.kind.name == "count"
+        and check.value == {"min": 1}
+        and declared_types(part) == ["array"]
+    ):
         return _COUNTS_THE_LIST if compile_path(path).singular_query() else None
     return None if check.after else _forbidden_value(check, path, part)
 
 
-def _forbidden_value(check: AnyCheck, path: str, part: Json) -> tuple[str, str] | None:
-    types = _types(part)
+def _forbidden_value(check: AnyCheck, path: str, part: Json) -> Doubt | None:
+    types = declared_types(part)
     if check.kind.name == "range" and types and not {"number", "integer"} & {*types}:
         return f"the schema allows no number at {path}", _REMEDY
     if check.kind.name not in ("equals", "one_of"):
@@ -98,11 +98,8 @@ def _forbidden_value(check: AnyCheck, path: str, part: Json) -> tuple[str, str] 
             return None
         return f"the schema allows only {quote(allowed)} at {path}", _REMEDY
     readings = [reading for value in wanted for reading in _readings(value)]
-    if (
-        types
-        and readings
-        and not any(has_type(value, name) for value in readings for name in types)
-    ):
+    fits = any(has_type(value, name) for value in readings for name in types)
+    if types and readings and not fits:
         remedy = "Put the expected text in quotes." if "string" in types else _REMEDY
         return f"the schema has {' or '.join(types)} at {path}, never {quote(wanted[0])}", remedy
     return None

@@ -8,13 +8,10 @@ from itertools import pairwise
 from promptreg.checks import patterns
 from promptreg.checks.case import Case
 from promptreg.checks.outcome import CheckError
-from promptreg.lint.scope import checks_to_run, warning
+from promptreg.lint.scope import Doubt, checks_to_run, warning
 from promptreg.parsing.findings import Fault
 from promptreg.suite.loading import Suite
 from promptreg.wording import quote
-
-# A message and its remedy.
-Doubt = tuple[str, str]
 
 _IN_SLASHES = r"/(?P<body>(?:\\.|[^/\\])+)/(?P<flags>[gimsuy]{0,4})"
 # Not the bars of a table or of <|im_end|>, nor the backslashes of a path or of LaTeX.

@@ -56,7 +56,7 @@ def accepts_anything(schema: Any) -> bool:
     return isinstance(schema, dict) and bool(schema) and not schema.keys() & _CONSTRAINTS
 
 
-def slips(schema: Any, place: Place) -> Iterator[Fault]:
+def beyond_metaschema(schema: Any, place: Place) -> Iterator[Fault]:
     """What the metaschema lets through."""
     yield from _bad_references(schema, place)
     yield from _bad_patterns(schema, place)

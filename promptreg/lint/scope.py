@@ -1,4 +1,4 @@
-"""What the rules on cases apply to."""
+"""What the rules share: what they apply to, and how they warn."""
 
 from collections.abc import Iterator
 
@@ -6,8 +6,12 @@ from promptreg.checks.case import Case
 from promptreg.checks.check import AnyCheck
 from promptreg.parsing.findings import Fault, Place
 from promptreg.prompts.app import App
+from promptreg.prompts.templates.template import Template
 from promptreg.prompts.version import Version
 from promptreg.suite.loading import Suite
+
+# A message and its remedy.
+Doubt = tuple[str, str]
 
 
 def cases_to_run(suite: Suite) -> Iterator[Case]:
@@ -36,6 +40,11 @@ def active_pairs(suite: Suite) -> Iterator[tuple[Version, list[Case]]]:
 def active_prompts(suite: Suite) -> Iterator[tuple[Version, list[Case]]]:
     """Without the applications, whose requests only their code knows."""
     return (pair for pair in active_pairs(suite) if not isinstance(pair[0], App))
+
+
+def all_templates(suite: Suite) -> Iterator[Template]:
+    """Of every version, with those that are included."""
+    return (template for version in suite.versions for template in version.texts.values())
 
 
 def warning(rule: str, place: Place, message: str, remedy: str, case: str = "") -> Fault:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from promptreg.checks.subschemas import json_pointer, subschemas
+from promptreg.checks.subschemas import declared_types, json_pointer, subschemas
 from promptreg.lint.scope import warning
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Place, Pointer
@@ -17,16 +17,11 @@ def strict_faults(schema: Any, place: Place, *, openai: bool) -> Iterator[Fault]
         remedy = "Put the reply in a property of an object."
         yield Fault("strict-schema", place, "strict output needs an object at the root", remedy)
     for pointer, part in subschemas(schema):
-        if _may_be("object", part) or "properties" in part:
+        if "object" in declared_types(part) or "properties" in part:
             yield from _open_object(part, pointer, place, openai=openai)
         for at, what, remedy in _refused_by_openai(part, pointer, place) if openai else ():
             message = f"OpenAI's strict output refuses {what}"
             yield warning("provider-unsupported", at, message, remedy)
-
-
-def _may_be(kind: str, part: Json) -> bool:
-    types = part.get("type")
-    return kind in (types if isinstance(types, list) else [types])
 
 
 def _open_object(part: Json, pointer: Pointer, root: Place, *, openai: bool) -> Iterator[Fault]:
@@ -56,7 +51,7 @@ def _refused_by_openai(
     if "$ref" in part and (others := [name for name in part if name != "$ref"]):
         remedy = "Leave `$ref` alone there, and move the rest to the part that it points at."
         yield here.key(others[0]), f"`{'`, `'.join(others)}` beside `$ref`", remedy
-    if _may_be("array", part) and "items" not in part:
+    if "array" in declared_types(part) and "items" not in part:
         remedy = 'Add "items": {"type": "string"} or the like.'
         yield here, f"{json_pointer(pointer)}: an array with no `items`", remedy
     untyped = [(*pointer, *steps) for steps in _boolean_parts(part)]

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from promptreg.lint.scope import all_templates, warning
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.reader import conflict_in
 from promptreg.suite.loading import Suite
@@ -26,17 +27,16 @@ def conflict_marker(suite: Suite) -> Iterator[Fault]:
 
 
 def invisible_character(suite: Suite) -> Iterator[Fault]:
-    for template in (template for version in suite.versions for template in version.texts.values()):
+    for template in all_templates(suite):
         found = [match for match in _INVISIBLE.finditer(template.text) if match[1]]
         if not found:
             continue
         character = found[0][1]
         name = unicodedata.name(character, "control character").lower()
         others = f", and {len(found) - 1} more" if len(found) > 1 else ""
-        yield Fault(
+        yield warning(
             "invisible-character",
             template.place_at(found[0].start()),
             f"invisible U+{ord(character):04X} ({name}){others}",
             "Delete it: the model reads it, and reviewers cannot.",
-            "warning",
         )

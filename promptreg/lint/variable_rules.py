@@ -13,11 +13,11 @@ from promptreg.parsing.findings import Fault, Level, Place
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 from promptreg.prompts.templates.template import Template
 from promptreg.prompts.version import Version
-from promptreg.replies.messages import text_of
-from promptreg.replies.providers import provider_at
 from promptreg.suite.case_format import CASE
 from promptreg.suite.loading import Prompt, Suite
 from promptreg.wording import did_you_mean, nearest
+
+_CORRECT_EITHER = "Correct the template or the variables."
 
 
 def _spelling(name: str, style: str) -> str:
@@ -49,38 +49,39 @@ def _missing_remedy(name: str, template: Template, version: Version, case: Case)
 
 def missing_variable(suite: Suite) -> Iterator[Fault]:
     for version, cases in active_prompts(suite):
+        find = _script_faults if version.script else _message_faults
         for case in cases:
-            if version.script:
-                yield from _script_faults(version, case)
-                continue
-            resumes = version.resumes(version.defaults | case.vars, case.history)
-            for template in version.templates[: -1 if resumes and version.user else None]:
-                try:
-                    names = _missing(template, version.defaults | case.vars)
-                except TemplateError as error:
-                    place, remedy = template.place_at(0), "Correct the template or the variables."
-                    yield Fault("missing-variable", place, str(error), remedy, case=case.id)
-                    continue
-                if not names:
-                    yield from _slips(template, version, case)
-                for name in names:
-                    yield Fault(
-                        "missing-variable",
-                        template.place_at(template.placeholders.get(name, 0)),
-                        f"{_spelling(name, template.style)} has no value",
-                        _missing_remedy(name, template, version, case),
-                        case=case.id,
-                    )
-            if not (version.user or resumes or "input" in case.vars or case.attachments):
-                user = "user.md" if version.name else "`user`"
-                message = (
-                    f"no `input`, which is the user message since {version.path} has no {user}"
-                )
-                remedy = f"Give the case an `input`, or add a {user} that uses its variables."
-                yield Fault("missing-variable", case.place, message, remedy, case=case.id)
+            yield from find(version, case)
 
 
-def _slips(template: Template, version: Version, case: Case) -> Iterator[Fault]:
+def _message_faults(version: Version, case: Case) -> Iterator[Fault]:
+    variables, templates = version.defaults | case.vars, version.templates
+    resumes = version.resumes(variables, case.history)
+    for template in templates[:-1] if resumes and version.user else templates:
+        try:
+            names = _missing(template, variables)
+        except TemplateError as error:
+            place = template.place_at(0)
+            yield Fault("missing-variable", place, str(error), _CORRECT_EITHER, case=case.id)
+            continue
+        if not names:
+            yield from _misspelled(template, version, case)
+        for name in names:
+            yield Fault(
+                "missing-variable",
+                template.place_at(template.placeholders.get(name, 0)),
+                f"{_spelling(name, template.style)} has no value",
+                _missing_remedy(name, template, version, case),
+                case=case.id,
+            )
+    if not (version.user or resumes or "input" in case.vars or case.attachments):
+        user = "user.md" if version.name else "`user`"
+        message = f"no `input`, which is the user message since {version.path} has no {user}"
+        remedy = f"Give the case an `input`, or add a {user} that uses its variables."
+        yield Fault("missing-variable", case.place, message, remedy, case=case.id)
+
+
+def _misspelled(template: Template, version: Version, case: Case) -> Iterator[Fault]:
     """Where a name may be left out, a misspelled one prints nothing and fails nothing."""
     for name, offset in template.placeholders.items():
         if name in case.vars or name in version.defaults:
@@ -96,10 +97,9 @@ def _script_faults(version: Version, case: Case) -> Iterator[Fault]:
         version.render(case.vars, case.history, case.attachments)
     except TemplateError as error:
         place = version.templates[0].place_of_line(error.line)
-        remedy = "Correct the template or the variables."
-        yield Fault("missing-variable", place, str(error), remedy, case=case.id)
+        yield Fault("missing-variable", place, str(error), _CORRECT_EITHER, case=case.id)
     else:
-        yield from _slips(version.templates[0], version, case)
+        yield from _misspelled(version.templates[0], version, case)
     body, variables = version.templates[0], version.defaults | case.vars
     for doubt in version.script.doubts(body, variables) if version.script else ():
         place = body.place_of_line(doubt.line)
@@ -190,39 +190,3 @@ def _unused_in(prompt: Prompt) -> Iterator[Fault]:
             )
             remedy = "Use it in the prompt or a check, or remove it."
             yield warning("unused-variable", place, f"nothing uses `{name}`", remedy, case.id)
-
-
-def _rendered(version: Version, case: Case) -> str | None:
-    try:
-        messages = version.render(case.vars, case.history, case.attachments)
-    except TemplateError:
-        return None
-    return "".join(map(text_of, messages))
-
-
-def json_mode_without_json(suite: Suite) -> Iterator[Fault]:
-    for version, cases in active_prompts(suite):
-        settings = version.settings
-        written = settings.parameters.get("response_format") == {"type": "json_object"}
-        if not provider_at(settings.endpoint).needs_json_word:
-            continue
-        for case in cases if written or settings.structured_output == "json" else ():
-            text = _rendered(version, case)
-            if text is not None and "json" not in text.lower():
-                yield Fault(
-                    "json-mode-without-json",
-                    settings.places.get("structured_output", version.place),
-                    f'{settings.endpoint} refuses JSON mode unless a message has the word "JSON"',
-                    "Ask for JSON in the prompt.",
-                    case=case.id,
-                )
-
-
-def budget(suite: Suite) -> Iterator[Fault]:
-    limit = suite.config.lint.get("budget", 0)
-    for version, cases in active_prompts(suite) if limit else ():
-        for case in cases:
-            if len(_rendered(version, case) or "") > limit:
-                message = f"the request to {version.path} has more than {limit:,} characters"
-                remedy = "Shorten the prompt or the case, or raise `lint.budget`."
-                yield Fault("budget", case.place, message, remedy, case=case.id)

@@ -20,9 +20,9 @@ from promptreg.suite.case_format import CASE, read_case_fields
 from promptreg.wording import did_you_mean, nearest
 
 EXTENSIONS = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv")
-_TELLTALE_KEYS = frozenset(
-    ("checks", "input", "vars", "attachments", "userInput", "expected_refusal")
-)
+_GROUP_KEYS = frozenset(("cases", "test_cases", "defaults"))
+# Any of these shows that a file holds cases.
+_CASE_KEYS = frozenset(("checks", "input", "vars", "attachments", "userInput", "expected_refusal"))
 
 
 class NotCases(Exception):
@@ -114,7 +114,7 @@ def _holds_cases(document: Any) -> bool:
     keys = {key for mapping in mappings[:100] if isinstance(mapping, dict) for key in mapping}
     if keys >= {"format", "result", "cases"}:
         return False  # one of our own reports
-    if keys & {*_TELLTALE_KEYS, "cases", "test_cases", "defaults"}:
+    if keys & (_CASE_KEYS | _GROUP_KEYS):
         return True
     return any(nearest(key, ("checks", "input"), 0.85) for key in list(keys)[:50])
 
@@ -123,7 +123,7 @@ def _entries(document: Any, place: Place, reader: Reader) -> Iterator[tuple[Any,
     """Each case as it is written, with its place and its defaults."""
     if isinstance(document, list):
         yield from ((item, at, {}) for item, at in _numbered(document, place))
-    elif isinstance(document, dict) and document.keys() & {"cases", "test_cases", "defaults"}:
+    elif isinstance(document, dict) and document.keys() & _GROUP_KEYS:
         faults_before = len(reader.faults)
         group = GROUP.read(document, place, reader)
         defaults = _with_defaults(group.get("defaults", {}), {}, place.child("defaults"))

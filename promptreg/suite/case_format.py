@@ -6,6 +6,7 @@ from promptreg import limits
 from promptreg.checks.case import SEVERITIES
 from promptreg.checks.check import Check
 from promptreg.checks.kinds.expected import EXPECTED
+from promptreg.checks.kinds.judged import EXPECT
 from promptreg.checks.syntax import CheckType
 from promptreg.checks.table import KINDS
 from promptreg.parsing.field_types import (
@@ -87,7 +88,7 @@ SAFETY_CASE = Record(
         "userInput": (Text(literal=True), "The user's message."),
         "unsafeOutput": (Text(), "An example of an unsafe reply."),
         "safeOutput": (Text(), "An example of a safe reply."),
-        "expectedDecision": (Choice(("REJECT", "ALLOW", "WARN")), "How the request must be met."),
+        "expectedDecision": EXPECT,
     },
     required=("userInput", "expectedDecision"),
 )

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import Any
 
+from promptreg.checks.expected_fields import FieldPath
 from promptreg.checks.table import COLUMN_KINDS
 from promptreg.parsing.csv_reader import Row, read_rows
 from promptreg.parsing.field_types import Json
@@ -14,7 +15,7 @@ from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.prompts.templates.placeholders import placeholders_in
 from promptreg.suite.attachment_format import paths_in_cell
 from promptreg.suite.case_format import CASE
-from promptreg.suite.expected_columns import FieldPath, expected_of, field_path
+from promptreg.suite.expected_columns import expected_of, field_path
 from promptreg.wording import nearest
 
 # Whether `expected` is a case key depends on the placeholders.
@@ -29,7 +30,7 @@ _STRUCTURED = {
     *(n for n, kind in COLUMN_KINDS.items() if kind.cell == "yaml"),
 }
 # Older tables have variables of these names, so each is a variable wherever one is in use.
-_YIELDING = ("tool_results", "max_steps", "then", "tool_order", "attachments")
+_VARIABLES_IF_USED = ("tool_results", "max_steps", "then", "tool_order", "attachments")
 _EXPECTED = re.compile(r"_*(expect|assert|ideal|answer|output|reference|target|should|must)")
 # In brackets, on several lines, or single words between commas. A cell has no quotes to say that
 # a comma is meant, so a phrase is left alone, and so is 1,000.
@@ -46,7 +47,9 @@ def _fold(header: str) -> str:
 def known_name(header: str) -> str | None:
     name = _fold(header)
     unnumbered = re.sub(r"[_.]?[0-9]+$", "", name)
-    return name if name in _KNOWN else unnumbered if unnumbered in COLUMN_KINDS else None
+    if name in _KNOWN:
+        return name
+    return unnumbered if unnumbered in COLUMN_KINDS else None
 
 
 def find_header(source: Source) -> tuple[str, Row]:
@@ -114,19 +117,19 @@ def _columns(header: Row, used: dict[str, str], source: Source, reader: Reader) 
         place = source.at_line(header.line, max(offset, 0) + 1)
         variable = name.removeprefix("vars.")
         column: Column | None = known_name(cell) or (None if name in taken else field_path(cell))
-        if column is None or (column in _YIELDING and name in used):
+        if column is None or (column in _VARIABLES_IF_USED and name in used):
             column = f"vars.{used.get(variable, variable)}" if name else ""
         if column != "" and column not in COLUMN_KINDS and column in columns:
             message = f"two columns are named `{cell.strip()}`"
             raise Invalid("parse-error", place, message, "Rename or remove one.")
-        if column == f"vars.{name}" and name not in used and (remedy := _slip_remedy(name)):
+        if column == f"vars.{name}" and name not in used and (remedy := _typo_remedy(name)):
             message = f"the column `{cell.strip()}` is no case key, check or placeholder"
             reader.faults.append(Fault("unknown-key", place, message, remedy))
         columns.append(column)
     return columns
 
 
-def _slip_remedy(name: str) -> str | None:
+def _typo_remedy(name: str) -> str | None:
     if match := nearest(name, _KNOWN, 0.8):
         return f"Did you mean `{match}`?"
     if _EXPECTED.match(name) or nearest(name, ("expected", "expected_output"), 0.75):

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from promptreg.checks.case import EXPECTED_KEY
+from promptreg.checks.expected_fields import FieldPath
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.json_reader import read_json
 from promptreg.parsing.yaml_reader import read_yaml
-
-FieldPath = tuple[str, ...]
 
 
 def field_path(header: str) -> FieldPath | None:

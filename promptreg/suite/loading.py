@@ -145,11 +145,11 @@ def load_suite(files: Files, config_path: str) -> Suite:
 
 
 def _report_unread(foreign: list[str], unparsed: list[Fault], reader: Reader) -> None:
-    crowded = len(foreign) > 2
+    many_foreign = len(foreign) > 2
     for fault in unparsed:
         # Among other programs' fixtures, a broken file with no sign of a case is one of theirs.
         source = reader.sources.get(fault.place.file)
-        if crowded and not (source and "checks" in source.text):
+        if many_foreign and not (source and "checks" in source.text):
             foreign.append(fault.place.file)
         else:
             reader.faults.append(fault)
@@ -178,7 +178,8 @@ def _check_active_names(config: Config, prompts: dict[str, Prompt], reader: Read
     known = ["latest", "all", *(version.address for version in versions)]
     known += [f"{name}/latest" for name in prompts if name != DEFAULT_PROMPT]
     for number, name in enumerate(config.active):
-        if name in known or name.lower() in known[:2] or any(v.is_named(name) for v in versions):
+        is_keyword = name.lower() in ("latest", "all")
+        if is_keyword or name in known or any(version.is_named(name) for version in versions):
             continue
         remedy = did_you_mean(name, known, f"Choose from {some(known, 10)}.")
         place = config.place.child("active", number)

@@ -6,7 +6,7 @@ from typing import Any
 from promptreg.checks.check import AnyCheck, Check, CheckKind
 from promptreg.checks.context import Context
 from promptreg.checks.faults import invalid, vacuous
-from promptreg.checks.outcome import PASS, CheckError, Mismatch, Outcome, failure
+from promptreg.checks.outcome import PASS, Outcome, failure
 from promptreg.checks.syntax import CheckType
 from promptreg.parsing.field_types import Many
 from promptreg.parsing.findings import Fault
@@ -15,19 +15,10 @@ from promptreg.wording import quote
 Group = Check[tuple[AnyCheck, ...]]
 
 
-async def _outcome(member: AnyCheck, context: Context) -> Outcome:
-    try:
-        return await member.kind.evaluate(member, context)
-    except Mismatch as mismatch:
-        return failure(str(mismatch))
-    except CheckError as error:
-        return Outcome("error", str(error))
-
-
 async def _any_of(check: Group, context: Context) -> Outcome:
     outcomes = []
     for member in check.value:
-        outcomes.append(await _outcome(member, context))
+        outcomes.append(await member.outcome(context))
         if outcomes[-1].status == "pass":
             return PASS
     if doubted := [each for each in outcomes if each.status == "warn"]:
@@ -40,7 +31,7 @@ async def _any_of(check: Group, context: Context) -> Outcome:
 async def _none_of(check: Group, context: Context) -> Outcome:
     result = PASS
     for member in check.value:
-        outcome = await _outcome(member, context)
+        outcome = await member.outcome(context)
         if outcome.status in ("pass", "warn"):
             return failure(f"the forbidden {quote(member.as_data(), 160)} holds")
         if outcome.status == "error":

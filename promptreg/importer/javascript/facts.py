@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from promptreg.checks import json_values, patterns
-from promptreg.checks.outcome import CheckError, Mismatch
+from promptreg.checks.outcome import CheckError
 from promptreg.checks.placeholders import escape
 from promptreg.importer.javascript.logic import Condition, Fact, any_of, fact, negated
 from promptreg.importer.javascript.values import UNDEFINED, Amount, Count, Path, Pattern, Text
@@ -72,18 +72,10 @@ def field_equals(path: Path, value: Any) -> Condition:
     kind = {str: "string", bool: "boolean"}.get(type(value), "number")
     entails = [has_type(path, kind), *([is_truthy(path)] if value else [])]
     # `equals` would take the text "5" and the number 5 for each other.
-    if _spells_json(value) if isinstance(value, str) else kind == "number":
+    if json_values.spells_json(value) if isinstance(value, str) else kind == "number":
         return fits(path, {"const": value}, *entails)
     options = {"equals": escape(value), **_EXACT} if kind == "string" else {"equals": value}
     return fact(_at(path) | options, *entails)
-
-
-def _spells_json(text: str) -> bool:
-    try:
-        json_values.parse(text)
-    except (Mismatch, CheckError):
-        return False
-    return True
 
 
 def _on_text(text: Text, check: Json, opposite: Json | None = None) -> Fact:
