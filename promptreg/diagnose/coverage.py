@@ -38,6 +38,8 @@ class VersionCoverage:
     version: str
     files: dict[str, str]
     instructions: list[Instruction]
+    # The ids of the cases that fail or are flaky, for the page.
+    left_out: list[str] = field(default_factory=list, repr=False)
 
     @property
     def guarded(self) -> int:
@@ -146,4 +148,5 @@ def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: 
         *(each.file for each, _ in removals),
     )
     files = {path: sources[path].text for path in paths}
-    report.versions.append(VersionCoverage(version.path, files, [each for each, _ in removals]))
+    instructions = [each for each, _ in removals]
+    report.versions.append(VersionCoverage(version.path, files, instructions, left_out))

@@ -4,22 +4,30 @@ import gc
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from promptreg.checks.case import Case
 from promptreg.errors import UsageError
+from promptreg.gate.compared import wrong_fields
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import ProjectVersion
 from promptreg.gate.project import Project, config_path, load_project
 from promptreg.gate.result import Report, Tally
 from promptreg.prompts.version import Version
 from promptreg.replies.recordings import parse_line
-from promptreg.run.case_run import CaseOutcome
+from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner
 from promptreg.run.settling import settle
 from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository
 
-# Each case's id and outcome.
-_Outcomes = list[tuple[str, CaseOutcome]]
+_Runs = list[tuple[Case, CaseRun]]
+
+
+class Failure(NamedTuple):
+    # A recorded appeal found that the prompt before often failed the case too.
+    unreliable: bool
+    wrong_fields: int
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,7 @@ class Point:
     tally: Tally
     # The ids of its cases, from which a page tells what each commit changed.
     passing: tuple[str, ...] = field(default=(), repr=False)
-    failing: tuple[str, ...] = field(default=(), repr=False)
+    failing: dict[str, Failure] = field(default_factory=dict, repr=False)
 
     @property
     def score(self) -> float | None:
@@ -61,8 +69,8 @@ def history(repository: Repository, options: Options, most: int) -> History:
             project = load_project(states.commit(repository, commit), path)
             if project.suite.loads:
                 report.points += (
-                    Point(commit, date, subject, version.prompt, version.name, *_summed(outcomes))
-                    for version, outcomes in _outcomes(project, runner, options)
+                    Point(commit, date, subject, version.prompt, version.name, *_summed(runs))
+                    for version, runs in _runs(project, runner, options)
                 )
             else:
                 report.notes.append(f"The files of {commit[:7]} do not load, so it is left out.")
@@ -86,18 +94,18 @@ def _free_commit(repository: Repository) -> None:
     gc.collect()
 
 
-def _summed(outcomes: _Outcomes) -> tuple[Tally, tuple[str, ...], tuple[str, ...]]:
+def _summed(runs: _Runs) -> tuple[Tally, tuple[str, ...], dict[str, Failure]]:
     # Interned, so that a long history holds each id once.
-    passing, failing = (
-        tuple(sys.intern(str(name)) for name, outcome in outcomes if outcome == wanted)
-        for wanted in ("pass", "fail")
-    )
-    return Tally.of_outcomes([outcome for _, outcome in outcomes]), passing, failing
+    passing = tuple(sys.intern(str(case.id)) for case, run in runs if run.outcome == "pass")
+    failing = {
+        sys.intern(str(case.id)): Failure(run.unreliable, len(wrong_fields(case, run)))
+        for case, run in runs
+        if run.outcome == "fail"
+    }
+    return Tally.of_outcomes([run.outcome for _, run in runs]), passing, failing
 
 
-def _outcomes(
-    project: Project, runner: Runner, options: Options
-) -> Iterator[tuple[Version, _Outcomes]]:
+def _runs(project: Project, runner: Runner, options: Options) -> Iterator[tuple[Version, _Runs]]:
     filters = options.filters
     for version in filter(filters.takes_version, project.suite.versions):
         cases = filters.select(project.suite.prompts[version.prompt].cases)
@@ -105,4 +113,4 @@ def _outcomes(
             stores = project.stores(version, cache=False, live=False)
             jobs = (ProjectVersion(project, version, stores).job(case) for case in cases)
             runs = runner.run(settle(runner, job) for job in jobs)
-            yield version, [(case.id, run.outcome) for case, run in zip(cases, runs, strict=True)]
+            yield version, list(zip(cases, runs, strict=True))

@@ -8,11 +8,9 @@ from promptreg.diagnose.coverage import Coverage, VersionCoverage
 from promptreg.diagnose.history import History, Point
 from promptreg.report import phrases
 from promptreg.report.html_page import page
-from promptreg.wording import some
 
 # The chart's height is in pixels. Across, it is in percent, so that its text never shrinks.
 _HEIGHT, _MARGIN = 200, 14
-_MOST_CASES_NAMED = 10
 _NOTES = {"unguarded": "unguarded", "unknown": "not measured"}
 
 
@@ -22,14 +20,21 @@ class _Line(NamedTuple):
     note: str = ""
 
 
+class _Cases(NamedTuple):
+    """Those to which the same thing happened."""
+
+    what: str
+    tone: str
+    ids: list[str]
+
+
 class _Entry(NamedTuple):
     """A point, and how it differs from the last one before it that has a score."""
 
     point: Point
     # In percentage points. None if either score is unknown.
     change: float | None = None
-    # The ids of the cases, by what happened to them.
-    cases: tuple[tuple[str, str], ...] = ()
+    cases: tuple[_Cases, ...] = ()
     # That earlier point, unless it is the same version in the commit just before.
     against: str = ""
 
@@ -106,22 +111,35 @@ def _entries(points: list[Point]) -> Iterator[_Entry]:
 def _entry(point: Point, before: Point, last_commit: str) -> _Entry:
     if point.score is None or before.score is None:
         return _Entry(point)
-    passed, failed = set(before.passing), set(before.failing)
-    ran_before, ran = passed | failed, {*point.passing, *point.failing}
-    cases = {
-        "regressed": [name for name in point.failing if name in passed],
-        "fixed": [name for name in point.passing if name in failed],
-        "added": sorted(ran - ran_before),
-        "removed or skipped": sorted(ran_before - ran),
-    }
     version = before.version if before.version != point.version else ""
     commit = before.commit[:7] if before.commit != last_commit else ""
     return _Entry(
         point,
         100 * (point.score - before.score),
-        tuple((what, some(names, _MOST_CASES_NAMED)) for what, names in cases.items() if names),
+        tuple(each for each in _changed_cases(point, before) if each.ids),
         " at ".join(filter(None, (version, commit))),
     )
+
+
+def _changed_cases(point: Point, before: Point) -> Iterator[_Cases]:
+    """Recordings do not say whether the gate ruled on a commit, so nothing is called regressed."""
+    was, now, passed = before.failing, point.failing, set(before.passing)
+    steady = [name for name in now if not now[name].unreliable]
+    still = [name for name in steady if name in was]
+    mended = [name for name in point.passing if name in was]
+    was_unreliable = {name for name in was if was[name].unreliable}
+    unreliable = [name for name in now if now[name].unreliable and name not in was_unreliable]
+    more = [name for name in still if now[name].wrong_fields > was[name].wrong_fields]
+    fewer = [name for name in still if now[name].wrong_fields < was[name].wrong_fields]
+    yield _Cases("Now failing", "bad", [name for name in steady if name in passed])
+    yield _Cases("More fields wrong", "bad", more)
+    yield _Cases("Unreliable", "wary", unreliable)
+    yield _Cases("Passed, but was unreliable", "wary", [n for n in mended if n in was_unreliable])
+    yield _Cases("Now passing", "good", [name for name in mended if name not in was_unreliable])
+    yield _Cases("Fewer fields wrong", "good", fewer)
+    ran_before, ran = {*passed, *was}, {*point.passing, *now}
+    yield _Cases("Added", "faint", sorted(ran - ran_before))
+    yield _Cases("Removed or skipped", "faint", sorted(ran_before - ran))
 
 
 def _score(point: Point) -> str:

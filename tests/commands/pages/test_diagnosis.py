@@ -1,6 +1,8 @@
 """The pages of `log` and `coverage`, in a real browser."""
 
 from tests.support.browser import PHONE, fits_the_screen, texts
+from tests.support.cases import ignoring, many
+from tests.support.noisy import scripted
 from tests.support.project import CASES, SYSTEM, case
 
 
@@ -20,15 +22,55 @@ def test_history_shows_what_each_commit_changed(reports, shop):
     assert texts(page, "td:nth-child(5)") == ["▲ 33.3 points", "", "no change", ""]
     fourth, third, second, first = (texts(row, "p") for row in page.locator("tbody tr").all())
     assert fourth[1:] == [
-        "Fixed: shipping",
+        "Now passing: shipping",
         "Added: prices",
         "Removed or skipped: returns",
         f"Compared with {swap}.",
     ]
-    assert second == ["<b>swap</b>", "Regressed: shipping", "Fixed: refunds"]
+    assert second == ["<b>swap</b>", "Now failing: shipping", "Now passing: refunds"]
     assert (third, first) == (["third"], ["first"])
     assert page.locator("line.score").count() == 1
     assert fits_the_screen(page)
+
+
+def rows(page):
+    return [texts(row, "p")[1:] for row in page.locator("tbody tr").all()]
+
+
+def test_history_calls_an_unreliable_case_neither_broken_nor_mended(reports, project, server):
+    scripted(project, server, "ynnynnynnnn", "n").run("record")
+    project.save().write(SYSTEM, "Old.")
+    project.run("record")
+    assert rows(reports.open(project.save(), "log")) == [
+        ["Passed, but was unreliable: a"],
+        ["Unreliable: a"],
+        [],
+    ]
+
+
+def test_history_names_a_failing_case_whose_wrong_fields_changed(reports, project, server):
+    server.answer = lambda call: call.system
+    project.set_up(server, [{"id": "a", "input": "a", "expected": {"x": 1, "y": 1}}])
+    for reply in ('{"x": 1, "y": 0}', '{"x": 0, "y": 0}', '{"x": 0, "y": 1}'):
+        project.write(SYSTEM, reply)
+        project.run("record")
+        project.save()
+    page = reports.open(project, "log")
+    assert rows(page) == [["Fewer fields wrong: a"], ["More fields wrong: a"], []]
+
+
+def test_history_unfolds_a_long_list_and_has_a_key_to_its_dots(reports, project, server):
+    project.set_up(server, many(12, severity="low")).run("record")
+    project.save().write(SYSTEM, ignoring(*(f"t{number}" for number in range(12))))
+    project.run("record")
+    page = reports.open(project.save(), "log")
+    assert "t11" not in page.inner_text("tbody")
+    page.get_by_text("and 2 more").click()
+    assert "t10, t11" in page.inner_text("tbody")
+    in_key = "(each) => getComputedStyle(each, '::before').color"
+    key = {each.evaluate(in_key): each.inner_text() for each in page.locator(".dots span").all()}
+    fills = page.locator("circle").evaluate_all("(all) => all.map((e) => getComputedStyle(e).fill)")
+    assert [key[each] for each in fills] == ["the same, or the first", "lower"]
 
 
 def test_coverage_has_a_key_to_each_colour(reports, shop, server):
@@ -41,3 +83,10 @@ def test_coverage_has_a_key_to_each_colour(reports, shop, server):
     meanings = [key[line.evaluate(colour)] for line in page.locator(".shaded").all()]
     assert meanings == ["Not counted", "Not counted", "Guarded", "Unguarded"]
     assert fits_the_screen(page)
+
+
+def test_coverage_can_show_every_case_that_guards_nothing(reports, project, server):
+    server.answer = "No."
+    page = reports.open(project.set_up(server, many(7)).save(), "coverage")
+    page.get_by_text("7 failing or flaky cases").click()
+    assert "t4, t5, t6" in page.inner_text("main")
