@@ -16,6 +16,8 @@ from promptreg.replies.tool_messages import calls_in, is_among, shown
 INSTRUCTING = ("system", "developer")
 # Where each API keeps the messages, which are compared apart.
 MESSAGE_KEYS = ("messages", "input", "contents", "instructions", "system", "systemInstruction")
+# The index of a call in the base and in the target. None on a side that has no such call.
+Pair = tuple[int | None, int | None]
 
 
 @frozen
@@ -114,7 +116,7 @@ def parting(base: Transcript | None, target: Transcript | None) -> Parting | Non
         return None
     old_calls, new_calls = model_calls(base), model_calls(target)
     old_steps, new_steps = steps_of(base), steps_of(target)
-    for old, new in paired(old_calls, new_calls):
+    for old, new in paired(base, target):
         if old is None or new is None:
             was = None if old is None else _asked(old_steps[old])
             now = None if new is None else _asked(new_steps[new])
@@ -131,14 +133,26 @@ def parting(base: Transcript | None, target: Transcript | None) -> Parting | Non
     return None
 
 
-def paired(base: Sequence[Call], target: Sequence[Call]) -> list[tuple[int | None, int | None]]:
-    """Each call's index beside that of its counterpart, earliest first.
+def paired(base: Transcript, target: Transcript) -> list[Pair]:
+    """Each call's index beside that of its counterpart in the same turn, earliest first."""
+    pairs: list[Pair] = []
+    old_start = new_start = 0
+    for old_turn, new_turn in zip_longest(base.each_turn, target.each_turn):
+        old_calls, new_calls = model_calls(old_turn), model_calls(new_turn)
+        pairs += (
+            (None if old is None else old_start + old, None if new is None else new_start + new)
+            for old, new in _paired_in_turn(old_calls, new_calls)
+        )
+        old_start += len(old_calls)
+        new_start += len(new_calls)
+    return pairs
 
-    Calls with the same messages belong together wherever they stand, since an application may make
-    several at once, or add one. The rest are paired in order.
-    """
+
+def _paired_in_turn(base: Sequence[Call], target: Sequence[Call]) -> list[Pair]:
+    """Calls with the same messages belong together wherever they stand, since an application may
+    make several at once, or add one. The rest are paired in order."""
     old, new = dict(enumerate(base)), dict(enumerate(target))
-    pairs: list[tuple[int | None, int | None]] = []
+    pairs: list[Pair] = []
     for number, (request, _) in enumerate(target):
         same = (at for at, (each, _) in old.items() if each.messages == request.messages)
         if (match := next(same, None)) is not None:

@@ -42,7 +42,7 @@ class Details(NamedTuple):
     inputs: dict[str, str]
     replies: Comparison
     steps: list[html_runs.ShownStep]
-    # Where base and target part, if that is in no step.
+    # Where base and target first differ, if that is in no step.
     parting: str
     samples: dict[str, html_runs.Samples]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from promptreg.gate.evidence import Side
 from promptreg.gate.result import CaseResult
-from promptreg.gate.steps import INSTRUCTING, Parting, Said, Step, model_calls, paired
+from promptreg.gate.steps import INSTRUCTING, Pair, Parting, Said, Step, paired
 from promptreg.report import steps_text
 from promptreg.report.html_marks import Comparison, Marks, Span, compare, spans
 from promptreg.run.case_run import Sample
@@ -70,11 +70,12 @@ def steps(case: CaseResult, base_marks: Marks, marks: Marks) -> Iterator[ShownSt
         yield ShownStep(_step_title(old, new, only_in), messages, has_sides, only_in, where)
 
 
-def _pairs(case: CaseResult) -> list[tuple[int | None, int | None]]:
+def _pairs(case: CaseResult) -> list[Pair]:
     """As the gate pairs them to find the parting."""
     assert case.evidence and case.evidence.base_run
-    runs = (case.evidence.base_run, case.evidence.target.run)
-    return paired(*(model_calls(run.transcript) for run in runs))
+    base, target = case.evidence.base_run.transcript, case.evidence.target.run.transcript
+    assert base and target
+    return paired(base, target)
 
 
 def _is_at(parting: Parting, old: int | None, new: int | None) -> bool:

@@ -30,8 +30,8 @@ def rows(steps: Sequence[Step]) -> Iterator[Row]:
 def where_they_part(parting: Parting) -> str:
     if parting.at == "output":
         alike = plural(parting.step, "step")
-        return f"Base and target part only in the output, after {alike} with the same replies."
-    lead = f"Base and target part at step {parting.step}"
+        return f"Base and target differ only in the output, after {alike} with the same replies."
+    lead = f"Base and target first differ at step {parting.step}"
     if parting.was is None or parting.now is None:
         return f"{lead}, which only the {'target' if parting.was is None else 'base'} takes."
     changes = ", ".join(parting.request_changes)

@@ -31,7 +31,7 @@ def test_an_edit_to_a_tool_parts_the_requests(tracker):
     tracker.edit('"shipped"', '"lost"')
     ran = printed(tracker)
     assert ran.says(f'{TRACKED} step 2 tool {{"status": "lost"}} model It is lost.')
-    assert ran.says("Base and target part at step 2, in the request (tool result).")
+    assert ran.says("Base and target first differ at step 2, in the request (tool result).")
     assert ran.says('was tool: {"status": "shipped"} now tool: {"status": "lost"}')
 
 
@@ -39,7 +39,9 @@ def test_an_edit_to_a_tool_parts_the_requests(tracker):
 def test_an_edit_after_the_last_call_parts_only_the_output(tracker, form):
     tracker.returns('message["content"][:7]')
     ran = printed(tracker, "--format", form)
-    assert ran.says("Base and target part only in the output, after 2 steps with the same replies.")
+    assert ran.says(
+        "Base and target differ only in the output, after 2 steps with the same replies."
+    )
     assert ran.says("Where is order 7?") and ran.says("[tool call] track(")
 
 
@@ -47,7 +49,7 @@ def test_a_crash_shows_the_steps_before_it(tracker):
     tracker.edit('return {"status": "shipped"}', "raise KeyError(order)")
     ran = printed(tracker)
     assert ran.says("KeyError: 7") and ran.says(TRACKED)
-    assert ran.says("Base and target part at step 2, which only the base takes.")
+    assert ran.says("Base and target first differ at step 2, which only the base takes.")
 
 
 def test_side_calls_are_no_steps(tracker, project, server):
@@ -81,5 +83,5 @@ def test_a_call_that_is_added_in_front_is_named(tracker):
     tracker.first_does('verdict = chat([{"role": "user", "content": "Is it safe?"}])["content"]')
     tracker.returns("verdict")
     ran = printed(tracker)
-    assert ran.says("Base and target part at step 1, which only the target takes.")
+    assert ran.says("Base and target first differ at step 1, which only the target takes.")
     assert ran.says("was (no such step) now user: Is it safe?")

@@ -1,4 +1,4 @@
-"""A failure shows every step, and the first at which base and target part."""
+"""A failure shows every step, and the first at which base and target differ."""
 
 from xml.etree import ElementTree
 
@@ -7,7 +7,9 @@ import pytest
 from tests.support.agent import RESULTS, agent, and_eight, helpdesk, where
 from tests.support.project import CASES, SYSTEM
 
-PARTED = "Base and target part at step 2, in the reply. The requests differ in: system message."
+PARTED = (
+    "Base and target first differ at step 2, in the reply. The requests differ in: system message."
+)
 REFUND = '[tool call] refund({"order": 7})'
 
 

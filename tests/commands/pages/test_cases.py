@@ -83,7 +83,7 @@ def test_steps_stand_side_by_side_from_where_they_part(reports, project, server)
     first, parting, *later = card(reports.open(project), "where").locator(".steps li").all()
     assert texts(first, ".message > span") == ["system", "user", "model"]
     assert first.locator(".sides").count() == 0
-    assert "Base and target part at step 2, in the reply" in parting.inner_text()
+    assert "Base and target first differ at step 2, in the reply" in parting.inner_text()
     assert texts(parting, ".sides pre")[0] == 'I see {"status": "shipped"}.'
     assert texts(parting, ".broke") == ['refund({"order": 7})']
     assert [texts(step, "h4")[0] for step in later] == [f"Step {n}, only in the base" for n in "34"]

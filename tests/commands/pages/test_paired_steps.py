@@ -1,8 +1,11 @@
 """An application's calls stand beside their counterparts, wherever those were."""
 
+import pytest
+
+from tests.support.agent import RESULTS, and_eight, helpdesk, where
 from tests.support.apps import Helpdesk
 from tests.support.browser import card, texts
-from tests.support.project import case
+from tests.support.project import SYSTEM, case
 
 
 def ask(*topics):
@@ -43,3 +46,29 @@ def test_reordered_calls_are_alike_and_a_dropped_one_stands_alone(reports, proje
         "Step 3, which was step 4",
     ]
     assert [bool(step.locator(".sides").count()) for step in steps] == [False, False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        (
+            "Help.",
+            "REFUND",
+            "1; 2; 3, only in the target; 4, which was step 3; 5, which was step 4; "
+            "6, only in the target",
+        ),
+        (
+            "REFUND",
+            "Help.",
+            "1; 2; 3, only in the base; 3, which was step 4; 4, which was step 5; "
+            "6, only in the base",
+        ),
+    ],
+)
+def test_steps_are_paired_within_their_turn(reports, project, server, before, after, expected):
+    results = [*RESULTS, {"name": "refund", "result": "done"}]
+    helpdesk(project, server, where(tool_results=results, then=and_eight())).write(SYSTEM, before)
+    project.check()
+    project.save().write(SYSTEM, after)
+    steps = card(reports.open(project), "where").locator(".steps li").all()
+    assert titles(steps) == [f"Step {each}" for each in expected.split("; ")]
