@@ -103,11 +103,11 @@ def tool_invalid(suite: Suite) -> Iterator[Fault]:
 
 def _undeclared_in(case: Case, version: Version) -> Iterator[Fault]:
     """It only warns of a tool that the case does without, since the prompt may have dropped it."""
-    named: list[tuple[str, Place, Level]] = [
-        (name, check.value_place, "warning" if check.kind is NO_TOOL_CALL else "error")
-        for check in case.all_checks
-        for name in tools_named(check)
-    ]
+    named: list[tuple[str, Place, Level]] = []
+    for outer in case.all_checks:
+        level: Level = "warning" if outer.kind is NO_TOOL_CALL or outer.members else "error"
+        for check in outer.walk():
+            named += ((name, check.value_place, level) for name in tools_named(check))
     results = sum((turn.tool_results for turn in case.then), case.tool_results)
     named += ((each.name, each.place.child("name"), "warning") for each in results)
     for name, place, level in named:

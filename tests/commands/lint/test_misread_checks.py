@@ -88,3 +88,10 @@ def test_a_later_turn_is_held_to_this(lint):
 def test_words_between_commas_in_a_cell(lint, cell, warns):
     report = lint({"tests/fixtures/b.csv": f'id,input,not_contains\nb,x,"{cell}"'})
     assert [each["rule"] for each in report["lint"]] == ["check-vacuous"] * warns
+
+
+@pytest.mark.parametrize("group", ["none_of: [tool_call: {}]", "any_of: [no_tool_call: {}]"])
+def test_a_misspelled_tool_inside_a_group_would_never_fail(lint, group):
+    tools = {"prompt/v1/tools.json": '[{"name": "refund"}]', MODEL: "api: responses"}
+    assert rules(lint, group.format("refund"), tools) == []
+    assert rules(lint, group.format("refnud"), tools) == ["tool-invalid"]
