@@ -134,6 +134,8 @@ class VersionResult:
     model: str = field(default="", kw_only=True)
     # How many of its prompt's cases are not in the run, being unaffected or filtered out.
     left_out: int = field(default=0, kw_only=True)
+    # How many of its prompt's cases have `expected`, whether they ran or not.
+    expecting: int = field(default=0, kw_only=True, repr=False)
 
     @property
     def label(self) -> str:

@@ -80,9 +80,9 @@ def _version(version: VersionResult, result: Result) -> _Version:
     return _Version(
         phrases.title(version),
         version.tally.total,
-        phrases.score(version).replace("->", "\u2192"),
+        phrases.score(version, result).replace("->", "\u2192"),
         [_diff_line(line) for line in version.diff.split("\n")] if version.diff else [],
-        phrases.accuracy_scope(version) if fields else "",
+        phrases.accuracy_scope(version, result) if fields else "",
         [name.capitalize() for name in header],
         [_field(field, cells, only) for field, cells in zip(fields, rows, strict=True)],
         list(filter(None, (confusion_table(each) for each in fields if each.confusion))),

@@ -64,7 +64,7 @@ def _suites(result: Result) -> dict[str, list[_Test]]:
     }
     for version in result.versions:
         if fields := result.fields_of(version):
-            scope = phrases.accuracy_scope(version)
+            scope = phrases.accuracy_scope(version, result)
             suites[f"{version.label} fields"] = [_of_field(each, scope) for each in fields]
     if result.models:
         suites["models"] = [*map(_of_model, result.models, model_summaries(result))]

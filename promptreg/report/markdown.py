@@ -35,10 +35,11 @@ def render(result: Result) -> str:
     def of(*wanted: cases.Group) -> list[Section]:
         return [cases.section(group, groups, result) for group in wanted]
 
+    scores = (_score(each, result) for each in _changed_first(versions))
     sections = [
         _list("", (message(f"Also blocked: {each}.") for each in result.blocks[1:]), "reason"),
         _errors(result),
-        _list("", map(_score, _changed_first(versions)), "version", unfolded=5),
+        _list("", scores, "version", unfolded=5),
         _models(result),
         *of(cases.REGRESSED, cases.FAILING),
         cases.steps(groups),
@@ -99,10 +100,10 @@ def _changed_first(versions: list[VersionResult]) -> list[VersionResult]:
     )
 
 
-def _score(version: VersionResult) -> str:
+def _score(version: VersionResult, result: Result) -> str:
     against = f" against {code(version.against)}" if version.against else ""
     inactive = "" if version.active else " (not active)"
-    score = phrases.score(version).replace("->", "\N{RIGHTWARDS ARROW}")
+    score = phrases.score(version, result).replace("->", "\N{RIGHTWARDS ARROW}")
     return f"{code(version.label)}{against}{inactive}: {score}"
 
 
@@ -123,7 +124,7 @@ def _accuracy(result: Result, versions: list[VersionResult]) -> Section:
     for version in _changed_first(versions):
         fields = sorted(result.fields_of(version), key=lambda each: not each.blocking)
         lead = f"In {code(version.label)}:\n\n" if len(versions) > 1 else ""
-        scope = phrases.accuracy_scope(version)
+        scope = phrases.accuracy_scope(version, result)
         for start in range(0, len(fields), _MOST_FIELDS):
             table = _table(accuracy_table(fields[start : start + _MOST_FIELDS]))
             accuracy.append(lead + table + (scope and scope + "\n\n"))

@@ -55,21 +55,36 @@ def title(version: VersionResult) -> str:
     return f"{version.label} against {version.against}" if version.against else version.label
 
 
-def score(version: VersionResult) -> str:
+def score(version: VersionResult, result: Result) -> str:
+    """If cases came or went, the change is told apart, over those that are on both sides."""
     tally = version.tally
     skipped = f", {tally.skipped} skipped" if tally.skipped else ""
     if tally.errors:
         return counts(tally) + skipped
-    before = "" if version.base_passed is None else f"{version.base_passed}/{tally.ran} -> "
-    return f"score {before}{tally.passed}/{tally.ran}{skipped}"
+    now = f"{tally.passed}/{tally.ran}{skipped}"
+    cases = result.cases_of(version)
+    ran = [case for case in cases if case.outcome != "skip"]
+    shared = [case for case in ran if case.change != "new" and case.base_outcome != "skip"]
+    if not shared or any(case.base_outcome is None for case in shared):
+        return f"score {now}"
+    was = f"{sum(case.base_outcome == 'pass' for case in shared)}/{len(shared)}"
+    apart = {
+        "new": sum(case.change == "new" for case in ran),
+        "no longer skipped": sum(case.base_outcome == "skip" for case in ran),
+        "removed": sum(case.change == "removed" for case in cases),
+    }
+    if others := ", ".join(f"{count} {what}" for what, count in apart.items() if count):
+        change = f"{was} -> {sum(case.outcome == 'pass' for case in shared)}/{len(shared)}"
+        return f"score {now}; {change} on the cases that both sides have ({others})"
+    return f"score {was} -> {now}"
 
 
-def accuracy_scope(version: VersionResult) -> str:
-    """Empty if every case ran."""
-    ran, total = version.tally.ran, version.tally.total + version.left_out
-    if ran == total:
+def accuracy_scope(version: VersionResult, result: Result) -> str:
+    """Empty if every case with `expected` ran."""
+    ran = sum(bool(case.fields) for case in result.cases_of(version))
+    if ran >= version.expecting:
         return ""
-    return f"Accuracy covers only the {plural(ran, 'case')} that ran, of {total}."
+    return f"Accuracy covers only {ran} of the {version.expecting} cases with an expected answer."
 
 
 def counts(tally: Tally) -> str:

@@ -40,18 +40,18 @@ def show_result(page: Page, result: Result) -> None:
             _show_rates(page, cases)
         fields = result.fields_of(version)
         _show_fields(page, fields, accuracy=not result.models)
-        if fields and not result.models and (scope := phrases.accuracy_scope(version)):
+        if fields and not result.models and (scope := phrases.accuracy_scope(version, result)):
             page.prose(scope, "dim")
         if len(versions) > 1:
             page.gap()
-            page.prose(phrases.score(version))
+            page.prose(phrases.score(version, result))
     if result.models:
         page.gap()
         page.table(model_table(result))
     elif versions and (page.verbose or (result.summary.failed and result.summary.total > 10)):
         _show_sums(page, result)
     if len(versions) == 1:
-        lead = phrases.score(versions[0]) + "." if versions[0].tally.total else ""
+        lead = phrases.score(versions[0], result) + "." if versions[0].tally.total else ""
     else:
         lead = plural(result.spent.calls, "call") + "." if versions else ""
     show_ending(page, result, lead, errors_shown=bool(versions))

@@ -29,6 +29,7 @@ class _Summary(NamedTuple):
     case_ids: list[str]
     runs: int
     guards: int
+    expecting: int
     # The start of each request's key. A case can use a reply that was recorded for another.
     keys: list[str]
 
@@ -105,6 +106,7 @@ class CaseIndex:
                 prompt,
                 unread=sum(summary.runs for summary in summaries),
                 unread_guards=sum(summary.guards for summary in summaries),
+                unread_expecting=sum(summary.expecting for summary in summaries),
                 unread_ids=frozenset(each for summary in summaries for each in summary.case_ids),
             )
         return suite
@@ -127,6 +129,7 @@ class CaseIndex:
                 [case.id for case in cases],
                 sum(not case.skip for case in cases),
                 sum(case.guards(suite.config.must_pass) for case in cases),
+                sum(case.expected is not None for case in cases),
                 keys[path],
             )
         content = json.dumps(summaries).encode()

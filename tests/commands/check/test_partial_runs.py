@@ -21,7 +21,28 @@ def test_accuracy_says_when_it_covers_only_some_cases(project, server, name):
     project.write(SHEET, project.read(SHEET).replace("q3,low,yes", "q3,low,no"))
     assert project.changed()["versions"][0]["left_out"] == 19
     ran = project.run("check", "--staged", "--changed", "--format", name)
-    assert ran.says("Accuracy covers only the 1 case that ran, of 20.")
+    assert ran.says("Accuracy covers only 1 of the 20 cases with an expected answer.")
+
+
+def test_accuracy_counts_only_the_cases_that_have_expected(project, server):
+    labelled = [{"id": name, "input": name, "expected": "yes"} for name in "ab"]
+    server.answer = "yes"
+    project.set_up(server, [*labelled, case("yes"), case("later", skip="soon")])
+    assert not project.run("check").says("covers only")
+    assert project.run("check", "--case", "a").says("covers only 1 of the 2 cases")
+
+
+@pytest.mark.parametrize("name", ["text", "markdown", "html"])
+def test_the_score_changes_over_the_cases_that_both_sides_have(project, server, name):
+    def says(text):
+        arrow = "->" if name == "text" else "\N{RIGHTWARDS ARROW}"
+        return project.run("check", "--format", name).says(text.replace("->", arrow))
+
+    project.set_up(server, [*low(3), case("woken", skip="soon")]).check()
+    project.save().write_all({SYSTEM: ignoring("t2"), CASES: [*low(4), case("woken")]})
+    assert says("4/5; 3/3 -> 2/3 on the cases that both sides have (1 new, 1 no longer skipped)")
+    project.save().write(CASES, low(2))
+    assert says("score 2/2; 2/2 -> 2/2 on the cases that both sides have (3 removed)")
 
 
 def test_a_table_of_models_says_how_many_cases_ran(shop):
