@@ -91,10 +91,9 @@ def load(path: str | os.PathLike[str]) -> LoadedPrompt:
             version = read_version(files, {}, reader)
             own_files = {*files.by_role.values(), *files.inherited_settings}
             for fault in reader.faults:
-                mine = fault.place.file in own_files or fault.place.file.startswith(
-                    files.path + "/"
-                )
-                if fault.level == "error" and mine:
+                file = fault.place.file
+                is_own = file in own_files or file.startswith(files.path + "/")
+                if fault.level == "error" and is_own:
                     raise UsageError(f"{fault.place}: {fault.message}. {fault.remedy}")
             return LoadedPrompt(version, os.fspath(path))
     raise UsageError(f"{path} is not a version of a prompt. Name one such as prompt/v1.")

@@ -13,8 +13,8 @@ from promptreg.gate.compare_case import compare_case
 from promptreg.gate.loading import load_projects
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import CasePair, ProjectVersion, VersionPair
-from promptreg.gate.plan import counterpart, pair_versions
-from promptreg.gate.preconditions import passes_lint, require_cases, without_apps
+from promptreg.gate.plan import counterpart, pair_versions, pair_with
+from promptreg.gate.preconditions import is_ready, without_apps
 from promptreg.gate.project import Project
 from promptreg.gate.result import Report
 from promptreg.gate.scope import Scope
@@ -66,20 +66,20 @@ def blame(scope: Scope, options: Options) -> Blame:
     projects = load_projects(scope, options)
     target = projects.target
     report = Blame(target=scope.target.label, base=scope.base.label if scope.base else None)
-    if not passes_lint([each for each in target.findings() if each.level == "error"], report):
+    if not is_ready(target, options.filters, report):
         return report
-    target.require_prompts()
-    require_cases(target, options.filters)
     with target.runner(options.limits) as runner:
         edited = _edited_versions(target, projects.base, options, report)
-        inquiries = [_Inquiry(runner, pair, named=bool(options.filters.cases)) for pair in edited]
-        if not inquiries:
+        searches = [
+            _CauseSearch(runner, pair, named=bool(options.filters.cases)) for pair in edited
+        ]
+        if not searches:
             raise UsageError(
                 f"No prompt differs between the {report.target} and "
                 f"{report.base or 'any earlier version'}. "
                 "If the edit is already committed, pass --base HEAD~1."
             )
-        errors = [error for inquiry in inquiries for error in inquiry.run(report)]
+        errors = [error for search in searches for error in search.run(report)]
         report.errors += dict.fromkeys(map(str, errors))
         if not (report.causes or report.unexplained or report.errors):
             report.notes.append("No case regressed.")
@@ -92,7 +92,7 @@ def blame(scope: Scope, options: Options) -> Blame:
             report.advice.append("The search asks new questions. Run it where the model answers.")
         report.take_account(runner)
     if options.limits.dry_run:
-        most = max(len(inquiry.difference.edits) for inquiry in inquiries).bit_length() + 6
+        most = max(len(search.difference.edits) for search in searches).bit_length() + 6
         report.causes, report.unexplained = [], []
         report.notes = [
             f"These are the next calls. A guilty line takes about {most} for each case."
@@ -107,16 +107,14 @@ def _edited_versions(
     versions = [
         version
         for version in filter(filters.takes_version, target.suite.versions)
-        if filters.select(target.suite.prompts[version.prompt].cases)
+        if filters.select(target.cases(version))
     ]
-    versions, pairs = without_apps(versions, report), []
-    for version in versions:
-        if base is None:
-            break
-        before = counterpart(version, target, base)
-        edited = before is not None and before.content != version.content
-        if before and (edited or (version.active and _cases_differ(version, before, target, base))):
-            pairs.append(pair_versions(version, before, target, base, filters))
+    versions = without_apps(versions, report)
+    pairs = [
+        pair_with(version, target, base, filters)
+        for version in versions
+        if base and _is_edited(version, target, base)
+    ]
     for version in () if pairs else versions:
         earlier = [
             each
@@ -128,13 +126,17 @@ def _edited_versions(
     return pairs
 
 
-def _cases_differ(version: Version, base_version: Version, target: Project, base: Project) -> bool:
-    now = target.suite.prompts[version.prompt].cases
-    before = base.suite.prompts[base_version.prompt].cases
-    return repr(now) != repr(before)
+def _is_edited(version: Version, target: Project, base: Project) -> bool:
+    """Its prompt is, or the cases of an active one are."""
+    before = counterpart(version, target, base)
+    if before is None:
+        return False
+    if before.content != version.content:
+        return True
+    return version.active and repr(target.cases(version)) != repr(base.cases(before))
 
 
-class _Inquiry:
+class _CauseSearch:
     """The search for causes within one version's edit."""
 
     def __init__(self, runner: Runner, pair: VersionPair, *, named: bool) -> None:
@@ -238,7 +240,7 @@ class _Inquiry:
     def _fixed_cases(self) -> list[Case]:
         """From stored replies alone: finding out would take two calls for every case."""
         project, version, _ = self._target
-        cases = list(project.suite.prompts[version.prompt].cases)
+        cases = list(project.cases(version))
         now, before = (self._runs(each.stored_only(), cases) for each in (self._target, self._base))
         outcomes = zip(cases, before, now, strict=True)
         return [

@@ -63,8 +63,8 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
     filters = options.filters
     with project.runner(options.limits) as runner:
         for version in without_apps(filter(filters.runs, project.suite.versions), report):
-            cases = filters.select(project.suite.prompts[version.prompt].cases)
-            target = ProjectVersion(project, version, project.stores(version))
+            cases = filters.select(project.cases(version))
+            target = ProjectVersion.of(project, version)
             _measure(runner, target, cases, report)
         for each in report.versions if least is not None else ():
             unknown = sum(not instruction.measured for instruction in each.instructions)

@@ -108,9 +108,8 @@ def _summed(runs: _Runs) -> tuple[Tally, tuple[str, ...], dict[str, Failure]]:
 def _runs(project: Project, runner: Runner, options: Options) -> Iterator[tuple[Version, _Runs]]:
     filters = options.filters
     for version in filter(filters.takes_version, project.suite.versions):
-        cases = filters.select(project.suite.prompts[version.prompt].cases)
+        cases = filters.select(project.cases(version))
         if cases and version.active:
-            stores = project.stores(version, cache=False, live=False)
-            jobs = (ProjectVersion(project, version, stores).job(case) for case in cases)
-            runs = runner.run(settle(runner, job) for job in jobs)
+            recorded = ProjectVersion.of(project, version, cache=False, live=False)
+            runs = runner.run(settle(runner, recorded.job(case)) for case in cases)
             yield version, list(zip(cases, runs, strict=True))

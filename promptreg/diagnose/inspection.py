@@ -10,10 +10,9 @@ from promptreg.checks.kinds.python import PythonFunction
 from promptreg.checks.transcript import Transcript
 from promptreg.errors import PromptregError, UsageError
 from promptreg.gate.changes import inputs
-from promptreg.gate.moves import load_former
+from promptreg.gate.in_head import case_in_head
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import ProjectVersion
-from promptreg.gate.plan import counterpart
 from promptreg.gate.preconditions import load_linted
 from promptreg.gate.project import Project
 from promptreg.gate.result import Report
@@ -40,7 +39,6 @@ from promptreg.run.job import Job
 from promptreg.run.prompt_subject import PromptSubject
 from promptreg.run.runner import Runner
 from promptreg.run.settling import settle
-from promptreg.snapshot import states
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import plural, quote
 
@@ -90,7 +88,7 @@ def inspect_cases(snapshot: Snapshot, options: Options, text: str | None = None)
     filters = options.filters
     with project.runner(options.limits) as runner:
         for version in filter(filters.runs, project.suite.versions):
-            for case in filters.select(project.suite.prompts[version.prompt].cases):
+            for case in filters.select(project.cases(version)):
                 report.cases.append(_inspect(project, runner, version, case, text))
         checks = [check for case in report.cases for check in case.checks if text is not None]
         if failed := sum(check.status == "fail" for check in checks):
@@ -109,7 +107,7 @@ def _inspect(
     request = None if isinstance(version, App) else _first_request(version, case)
     if request:
         shown.endpoint, shown.request, shown.key = request.endpoint, request.body, request.key
-    job = ProjectVersion(project, version, project.stores(version, live=text is not None)).job(case)
+    job = ProjectVersion.of(project, version, live=text is not None).job(case)
     if text is not None:
         messages = request.messages if request else version.render(case.vars)
         transcript = Transcript(tuple(messages), (), Reply(text))
@@ -119,7 +117,7 @@ def _inspect(
 
     (run,) = runner.run([settle(runner, job)])
     if request:
-        shown.stored = _whereabouts(project, runner, version, case, request)
+        shown.stored = _stored_or_why_not(project, runner, version, case, request)
         if case.sequel and not run.reply and _where_stored(project, runner, version, request):
             shown.stored += ", but a later step has no stored reply"
     else:
@@ -191,14 +189,10 @@ def _label(check: AnyCheck) -> str:
 
 def _job_in_head(project: Project, version: Version, case: Case) -> Job | None:
     """It makes no call."""
-    head = states.head(project.snapshot.repository)
-    base = head and load_former(project, head)
-    before = counterpart(version, project, base) if base else None
-    if base and before:
-        for each in base.suite.prompts[before.prompt].cases:
-            if each.id == case.id:
-                return ProjectVersion(base, before, base.stores(before, live=False)).job(each)
-    return None
+    if not (found := case_in_head(project, version, case.id)):
+        return None
+    base, base_case = found
+    return base.stored_only().job(base_case)
 
 
 def _run_in_head(
@@ -215,7 +209,7 @@ def _where_stored(project: Project, runner: Runner, version: Version, request: R
     return "in the cache, and not recorded" if runner.scheduler.cached(request) else ""
 
 
-def _whereabouts(
+def _stored_or_why_not(
     project: Project, runner: Runner, version: Version, case: Case, request: Request
 ) -> str:
     if stored := _where_stored(project, runner, version, request):
@@ -223,9 +217,9 @@ def _whereabouts(
     before = _job_in_head(project, version, case)
     if before is None:
         return "not cached: the case or the prompt is new since HEAD"
-    changed = changed_parts(before.version, version) + ["the case's input"] * (
-        inputs(case) != inputs(before.case)
-    )
+    changed = changed_parts(before.version, version)
+    if inputs(case) != inputs(before.case):
+        changed = [*changed, "the case's input"]
     if changed:
         return f"not cached: {', '.join(changed)} changed since HEAD"
     return "not cached: the request is as in HEAD, but has not been sent to this endpoint from here"

@@ -12,11 +12,10 @@ from promptreg.editing.new_values import edit_to_match
 from promptreg.editing.refusal import Refusal
 from promptreg.errors import UsageError
 from promptreg.gate.changes import inputs
-from promptreg.gate.moves import load_former
+from promptreg.gate.in_head import case_in_head
 from promptreg.gate.next_steps import NextSteps
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import ProjectVersion
-from promptreg.gate.plan import counterpart
 from promptreg.gate.preconditions import load_linted
 from promptreg.gate.project import Project
 from promptreg.gate.result import Report
@@ -26,7 +25,6 @@ from promptreg.run.case_run import CaseRun
 from promptreg.run.job import Job
 from promptreg.run.runner import Runner
 from promptreg.run.settling import settle
-from promptreg.snapshot import states
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_format import CASE
 from promptreg.wording import did_you_mean, quote, some
@@ -118,7 +116,7 @@ def _update(
 
 
 async def _run(runner: Runner, project: Project, version: Version, case: Case) -> CaseRun:
-    job = ProjectVersion(project, version, project.stores(version)).job(case)
+    job = ProjectVersion.of(project, version).job(case)
     run = await settle(runner, job)
     # Without the base, a case that `same_as_base` blocks would seem to pass.
     base_job = _job_in_head(project, version, case) if case.needs(Need.BASE) else None
@@ -127,14 +125,12 @@ async def _run(runner: Runner, project: Project, version: Version, case: Case) -
 
 
 def _job_in_head(project: Project, version: Version, case: Case) -> Job | None:
-    head = states.head(project.snapshot.repository)
-    base = head and load_former(project, head)
-    before = counterpart(version, project, base) if base and base.suite.loads else None
-    if base and before:
-        for each in base.suite.prompts[before.prompt].cases:
-            if each.id == case.id and not each.skip and inputs(each) == inputs(case):
-                return ProjectVersion(base, before, base.stores(before)).job(each)
-    return None
+    """None unless HEAD runs the case on the same inputs."""
+    if not (found := case_in_head(project, version, case.id)):
+        return None
+    base, base_case = found
+    runs_alike = not base_case.skip and inputs(base_case) == inputs(case)
+    return base.job(base_case) if base.project.suite.loads and runs_alike else None
 
 
 def _carry_out(project: Project, options: Options, edit: CaseEdit, report: Acceptance) -> None:

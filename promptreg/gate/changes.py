@@ -45,9 +45,8 @@ def allowances(case: Case) -> tuple[object, ...]:
     return case.samples, case.min_pass, case.allow_truncated, case.allow_no_call
 
 
-def _exact_inputs(case: Case) -> str:
-    """The order of a value's own keys is no edit, but it does reach the model."""
-    return repr((case.vars, case.history, case.sequel, case.attachments))
+def raw_inputs(case: Case) -> tuple[object, ...]:
+    return case.vars, case.history, case.sequel, case.attachments
 
 
 def _labels(case: Case) -> tuple[object, ...]:
@@ -122,7 +121,8 @@ class Changes:
             return CasePair(case, case, True, self._affects(case, case, same_inputs=True))
         if _labels(case) != _labels(base_case):
             return CasePair(case, base_case)
-        same_inputs = _exact_inputs(case) == _exact_inputs(base_case)
+        # As text, since the order of a value's own keys is no edit, but does reach the model.
+        same_inputs = repr(raw_inputs(case)) == repr(raw_inputs(base_case))
         same_checks = _same_expectations(case, base_case)
         unedited = partial(_is_unedited, case=case, base_case=base_case, base_version=self._before)
         asks_same = same_inputs or unedited(inputs)
@@ -130,8 +130,8 @@ class Changes:
         # A renamed case runs, from stored replies, so that it is recorded under its new id.
         renamed = case.id != base_case.id
         affected = renamed or not same_checks or self._affects(case, base_case, same_inputs)
-        rechecked = asks_same and not unchanged and self._affects(case, base_case, same_inputs)
-        return CasePair(case, base_case, unchanged, affected, rechecked=rechecked)
+        checks_edited = asks_same and not unchanged and self._affects(case, base_case, same_inputs)
+        return CasePair(case, base_case, unchanged, affected, checks_edited=checks_edited)
 
     def _affects(self, case: Case, base_case: Case, same_inputs: bool) -> bool:
         if self._affects_all or case.id in self._rerecorded or any(map(case.needs, self._graders)):

@@ -104,6 +104,7 @@ def _expects(compared: ComparedCase) -> bool:
 
 
 async def _settle_score(runner: Runner, version: ComparedVersion) -> ComparedVersion:
+    """Runs what `max_score_drop` still needs: shared checks, the base, and appeals."""
     shared = await together(compare_case(runner, version.pair, e) for e in _shared_pairs(version))
     pair = replace(version.pair, held=version.pair.held + len(shared))
     own = len(version.cases)
@@ -120,9 +121,10 @@ async def _settle_score(runner: Runner, version: ComparedVersion) -> ComparedVer
 
 
 def _shared_pairs(version: ComparedVersion) -> Iterator[CasePair]:
+    """Each case whose checks were edited, as an unchanged one with only the rest of them."""
     for each in version.cases:
-        base_case, has_run = each.pair.base_case, each.run.was_checked
-        if not (each.pair.rechecked and base_case and has_run):
+        base_case = each.pair.base_case
+        if not (each.pair.checks_edited and base_case and each.run.was_checked):
             continue
         if cases := with_shared_checks(each.case, base_case):
             yield CasePair(*cases, unchanged=True, base=each.pair.base)
@@ -150,8 +152,8 @@ async def _appeal_losses(runner: Runner, version: ComparedVersion) -> ComparedVe
         # No fewer could settle it either way, so these can be asked at once.
         size = min(to_clear, to_be_certain)
         numbers, doubtful = doubtful[:size], doubtful[size:]
-        heard = await together(appeal_loss(runner, version.pair, cases[n]) for n in numbers)
-        for number, compared in zip(numbers, heard, strict=True):
+        appealed = await together(appeal_loss(runner, version.pair, cases[n]) for n in numbers)
+        for number, compared in zip(numbers, appealed, strict=True):
             cases[number] = compared
     return version
 

@@ -52,7 +52,9 @@ def load_projects(scope: Scope, options: Options) -> Projects:
     else:
         target = load_project(snapshot, path)
 
-    projects = Projects(target, None, scope.why_no_base, False, same_prompts, case_index)
+    projects = Projects(
+        target, why_no_base=scope.why_no_base, same_prompts=same_prompts, case_index=case_index
+    )
     return _with_base(projects, base_snapshot, base_path, base)
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from promptreg.gate.compare_case import run_base
-from promptreg.gate.pairs import CasePair, VersionPair
+from promptreg.gate.pairs import CasePair, VersionPair, count_held
 from promptreg.replies.tasks import together
 from promptreg.run.runner import Runner
 
@@ -57,20 +57,18 @@ def join(pair: VersionPair, others: Sequence[OtherPair], *, onto_trunk: bool) ->
         pair,
         cases=cases,
         removed=[case for case in pair.removed if case.id not in removed_by_others],
-        held=_held(cases),
+        held=count_held(cases),
         rivals=contested,
     )
-
-
-def _held(cases: Sequence[CasePair]) -> int:
-    return sum(each.unchanged and not each.case.skip for each in cases)
 
 
 async def choose_bases(runner: Runner, versions: VersionPair) -> VersionPair:
     if not versions.rivals:
         return versions
     cases = await together(_choose(runner, versions, each) for each in versions.cases)
-    return replace(versions, cases=cases, held=versions.held + _held(cases) - _held(versions.cases))
+    return replace(
+        versions, cases=cases, held=versions.held + count_held(cases) - count_held(versions.cases)
+    )
 
 
 async def _choose(runner: Runner, versions: VersionPair, own: CasePair) -> CasePair:

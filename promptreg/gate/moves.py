@@ -43,8 +43,8 @@ def former_config(target: Snapshot, path: str, base: Snapshot) -> str:
     ]
     if len(gone) < 2:
         return gone[0] if gone else path
-    own = _traits(target, load_prompts(target, path))
-    shared = {each: len(own & _traits(base, load_prompts(base, each))) for each in gone}
+    own = _identifying_marks(target, load_prompts(target, path))
+    shared = {each: len(own & _identifying_marks(base, load_prompts(base, each))) for each in gone}
     first, second, *_ = sorted(gone, key=shared.__getitem__, reverse=True)
     return first if shared[first] > shared[second] else path
 
@@ -55,7 +55,7 @@ def load_former(project: Project, base: Snapshot) -> Project:
     )
 
 
-def _traits(snapshot: Snapshot, suite: Suite) -> set[str]:
+def _identifying_marks(snapshot: Snapshot, suite: Suite) -> set[str]:
     """What tells apart several projects that moved at once."""
     files = (*suite.reader.sources, *(file.path for file in suite.case_files))
     return {posixpath.basename(suite.config.folder), *map(snapshot.content_id, files)} - {""}

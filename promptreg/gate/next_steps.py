@@ -3,13 +3,13 @@
 import os
 import posixpath
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from promptreg.gate.compared import ComparedVersion
 from promptreg.gate.options import Options
 from promptreg.gate.project import Project
-from promptreg.gate.result import Result
+from promptreg.gate.result import CaseResult, Result, VersionResult
 from promptreg.gate.scope import Scope
 from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
@@ -18,7 +18,7 @@ from promptreg.snapshot.states import WorkTree
 from promptreg.wording import some
 
 
-def _to_accept(versions: list[ComparedVersion]) -> str:
+def _how_to_accept_losses(versions: list[ComparedVersion]) -> str:
     """A loss counts only in a case that is as the base has it, so an old marker does not help."""
     cases = (each for compared in versions if compared.loss_blocks for each in compared.cases)
     lost = [each.case for each in cases if each.pair.unchanged and each.change == "regressed"]
@@ -111,35 +111,11 @@ class NextSteps:
             return ["Run `git pull`, or `git fetch` before a force push, and then push again."]
         codes = {block.code for block in blocks}
         advice = self.about_unstaged() if result.blocks else []
-        blocking = [case for case in result.cases if case.blocking]
-        blocking.sort(key=lambda case: not case.base_samples)  # the certain regressions first
-        regressed = [case for case in blocking if case.change == "regressed"]
-        edited = {(each.prompt, each.version) for each in result.versions if each.diff}
-        edited -= {(name, "") for name in self._target.suite.config.apps}
-        blamable = [case for case in regressed if (case.prompt, case.version) in edited]
-        cases = (case for prompt in self._target.suite.prompts.values() for case in prompt.cases)
-        marked = {case.id for case in cases if case.known_failure} & {case.id for case in blocking}
-        accept = "accept it by giving the case a `known_failure`"
-        if marked:
-            accept = "accept it by giving the case a new `known_failure` text"
-        if blocking:
-            accept += f": `{self.command('accept', blocking[0].id, '--why', 'TEXT')}`"
-        if regressed and self._options.mode.refresh:
-            record = self.command("record", "--refresh")
-            advice.append(
-                f"The model has drifted. Store its replies with `{record}`. "
-                f"Then repair the prompt, or {accept}."
-            )
-        elif blamable:
-            advice.append(f"Find the line with `{self._blame(blamable[0].id)}`, or {accept}.")
-        elif blocking:
-            is_app = blocking[0].prompt in self._target.suite.config.apps
-            advice.append(f"Repair the {'code' if is_app else 'prompt'} or the case, or {accept}.")
+        if blocking := [case for case in result.cases if case.blocking]:
+            advice += self._about_blocking(blocking, result.versions)
         elif Code.SCORE_DROP in codes:
-            advice.append(f"Repair the prompt, {_to_accept(versions)}, or raise `max_score_drop`.")
-        if blocking and {c.kind for c in blocking[0].checks if c.outcome == "fail"} == {"equals"}:
-            update = self.command("accept", blocking[0].id, "--update")
-            advice.append(f"If the new reply is the right one, run `{update}`.")
+            accept = _how_to_accept_losses(versions)
+            advice.append(f"Repair the prompt, {accept}, or raise `max_score_drop`.")
         unfinished = (each.run.cut_short for compared in versions for each in compared.all_runs)
         if any(each and each.code is Code.OVER_BUDGET for each in unfinished):
             advice.append("An appeal may yet lift the block. It usually takes 12 to 30 calls.")
@@ -148,6 +124,39 @@ class NextSteps:
         if Code.UNDER_MIN_ACCURACY in codes:
             advice.append("Repair the prompt, correct `expected`, or lower `min_accuracy`.")
         return advice + self.about_missing_replies(versions)
+
+    def _about_blocking(
+        self, blocking: list[CaseResult], versions: list[VersionResult]
+    ) -> Iterator[str]:
+        # The certain regressions first.
+        blocking = sorted(blocking, key=lambda case: not case.base_samples)
+        first, apps = blocking[0], self._target.suite.config.apps
+        regressed = [case for case in blocking if case.change == "regressed"]
+        edited = {(each.prompt, each.version) for each in versions if each.diff}
+        edited -= {(name, "") for name in apps}
+        blamable = [case for case in regressed if (case.prompt, case.version) in edited]
+        accept = self._how_to_accept(blocking)
+        if regressed and self._options.mode.refresh:
+            record = self.command("record", "--refresh")
+            yield (
+                f"The model has drifted. Store its replies with `{record}`. "
+                f"Then repair the prompt, or {accept}."
+            )
+        elif blamable:
+            yield f"Find the line with `{self._blame(blamable[0].id)}`, or {accept}."
+        else:
+            subject = "code" if first.prompt in apps else "prompt"
+            yield f"Repair the {subject} or the case, or {accept}."
+        if {check.kind for check in first.checks if check.outcome == "fail"} == {"equals"}:
+            update = self.command("accept", first.id, "--update")
+            yield f"If the new reply is the right one, run `{update}`."
+
+    def _how_to_accept(self, blocking: list[CaseResult]) -> str:
+        cases = (case for prompt in self._target.suite.prompts.values() for case in prompt.cases)
+        marked = {case.id for case in cases if case.known_failure} & {case.id for case in blocking}
+        marker = "a new `known_failure` text" if marked else "a `known_failure`"
+        command = self.command("accept", blocking[0].id, "--why", "TEXT")
+        return f"accept it by giving the case {marker}: `{command}`"
 
     def about_missing_replies(self, versions: list[ComparedVersion]) -> list[str]:
         wanted = {Code.OFFLINE, *([Code.KEY_MISSING] if self._target.keeps_recordings else [])}

@@ -1,6 +1,6 @@
 """A version and its cases, each beside the base's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import field
 from typing import NamedTuple
 
@@ -20,6 +20,12 @@ class ProjectVersion(NamedTuple):
     project: Project
     version: Version
     stores: Stores
+
+    @classmethod
+    def of(
+        cls, project: Project, version: Version, *, cache: bool = True, live: bool = True
+    ) -> "ProjectVersion":
+        return cls(project, version, project.stores(version, cache=cache, live=live))
 
     @property
     def config(self) -> Config:
@@ -47,7 +53,12 @@ class CasePair(NamedTuple):
     # Where `base_case` is from, if that is not the version's base but a branch that was merged.
     base: ProjectVersion | None = None
     # Its checks were edited and its inputs were not, and the change also affects its reply.
-    rechecked: bool = False
+    checks_edited: bool = False
+
+
+def count_held(cases: Iterable[CasePair]) -> int:
+    """For `VersionPair.held`."""
+    return sum(each.unchanged and not each.case.skip for each in cases)
 
 
 @read_only

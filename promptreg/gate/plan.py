@@ -7,7 +7,7 @@ from promptreg.checks.case import Case
 from promptreg.gate.changes import Changes
 from promptreg.gate.merges import OtherPair, join
 from promptreg.gate.options import Filters
-from promptreg.gate.pairs import CasePair, ProjectVersion, VersionPair
+from promptreg.gate.pairs import CasePair, ProjectVersion, VersionPair, count_held
 from promptreg.gate.project import OtherProject, Project
 from promptreg.gate.renames import former_cases, former_prompt
 from promptreg.prompts.version import Version
@@ -130,21 +130,22 @@ def pair_versions(
     theirs = base.stores(base_version).recordings
     now = ProjectVersion(target, version, Stores([*own, *theirs]))
     before = ProjectVersion(base, base_version, Stores([*theirs, *own]))
-    base_cases = base.suite.prompts[base_version.prompt].cases
+    base_cases = base.cases(base_version)
     former = former_cases(prompt.cases, base_cases)
     changes = Changes(now, before)
     pairs = [changes.pair(case, former.get(case.id)) for case in cases]
     kept = {case.id for case in former.values()}
     removed = [case for case in base_cases if case.id not in kept]
+    against = base_version.name or base_version.address
+    if base_version.name == version.name:
+        against = base.snapshot.label
     return VersionPair(
         now,
         before,
         pairs,
-        against=base.snapshot.label
-        if base_version.name == version.name
-        else base_version.name or base_version.address,
+        against=against,
         compared=True,
         removed=removed if version.active and not filters.on_cases else (),
-        held=prompt.unread + sum(each.unchanged and not each.case.skip for each in pairs),
+        held=prompt.unread + count_held(pairs),
         complete=complete,
     )

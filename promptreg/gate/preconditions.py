@@ -23,23 +23,34 @@ def passes_lint(findings: list[Finding], report: Report, *, strict: bool = False
     return not report.blocks
 
 
+def is_ready(project: Project, filters: Filters, report: Report) -> bool:
+    """False if a lint error stops the command. Raises if there is nothing to run."""
+    if not passes_lint([each for each in project.findings() if each.level == "error"], report):
+        return False
+    project.require_prompts()
+    require_cases(project, filters)
+    return True
+
+
 def load_linted(snapshot: Snapshot, options: Options, report: Report) -> Project | None:
     """For the commands that study one snapshot. None if a lint error stops them."""
     project = load_project(snapshot, config_path(snapshot, options.config))
-    if not passes_lint([each for each in project.findings() if each.level == "error"], report):
-        return None
-    project.require_prompts()
-    require_cases(project, options.filters)
-    return project
+    return project if is_ready(project, options.filters, report) else None
 
 
-def without_apps(versions: Iterable[Version], report: Report) -> list[Version]:
-    """For the commands that work by editing a prompt's lines."""
+def without_apps(
+    versions: Iterable[Version],
+    report: Report,
+    *,
+    cause: str = "An application's code writes its prompts, so this command",
+    remedy: str = "Declare a prompt under `sources` to study its lines.",
+) -> list[Version]:
+    """Says which were left out, and raises if that is all of them."""
     chosen = list(versions)
     if apps := [version.address for version in chosen if isinstance(version, App)]:
-        why = f"An application's code writes its prompts, so this command leaves out {some(apps)}."
+        why = f"{cause} leaves out {some(apps)}."
         if len(apps) == len(chosen):
-            raise UsageError(f"{why} Declare a prompt under `sources` to study its lines.")
+            raise UsageError(f"{why} {remedy}")
         report.notes.append(why)
     return [version for version in chosen if not isinstance(version, App)]
 

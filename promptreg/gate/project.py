@@ -1,6 +1,7 @@
 """A project as one snapshot holds it: its suite and its recordings."""
 
 import os
+from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -42,6 +43,9 @@ class Project:
     def library(self) -> Library:
         return Library(self.snapshot, self.suite)
 
+    def cases(self, version: Version) -> Sequence[Case]:
+        return self.suite.prompts[version.prompt].cases
+
     def recordings(self, version: Version) -> Recordings:
         return self.library.settled(self.suite.recordings_path(version))
 
@@ -56,9 +60,9 @@ class Project:
 
     def stores(self, version: Version, *, cache: bool = True, live: bool = True) -> Stores:
         """Without `cache`, only the version's own file counts, as in a fresh clone."""
-        spares = self.library.spares(version) if cache else []
+        fallbacks = self.library.fallbacks(version) if cache else []
         own = partial(self.library.settled, self.suite.recordings_path(version))
-        return Stores([own, *spares], cache, live)
+        return Stores([own, *fallbacks], cache, live)
 
     def runner(self, limits: CallLimits, *, store: bool = True) -> Runner:
         return Runner(self.snapshot.repository, self.suite.config, limits, store=store)

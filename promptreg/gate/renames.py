@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from promptreg.checks.case import Case
-from promptreg.gate.changes import expectations, inputs
+from promptreg.gate.changes import expectations, inputs, raw_inputs
 from promptreg.gate.project import Project
 from promptreg.suite.loading import Prompt
 
@@ -12,17 +12,13 @@ def _text(case: Case) -> tuple[str, str]:
     return inputs(case, as_written=True), expectations(case, as_written=True)
 
 
-def _asked(case: Case) -> tuple[object, ...]:
-    return case.vars, case.history, case.sequel, case.attachments
-
-
 def former_cases(cases: Sequence[Case], base_cases: Sequence[Case]) -> dict[str, Case]:
     """By id, what each case was in the base."""
     unclaimed = {case.id: case for case in base_cases}
     found = {}
     for case in cases:
         namesake = unclaimed.get(case.id)
-        if namesake and _asked(namesake) == _asked(case):
+        if namesake and raw_inputs(namesake) == raw_inputs(case):
             found[case.id] = unclaimed.pop(case.id)
     rest = [case for case in cases if case.id not in found]
     by_text: dict[tuple[str, str], list[str]] = {}

@@ -62,18 +62,23 @@ def _case_blocks(versions: Sequence[ComparedVersion]) -> Iterator[Reason]:
     for compared in versions:
         blocking = (each for each in compared.cases if each.ruling.blocking)
         for each in sorted(blocking, key=lambda each: each.was_passed_over):
-            failed_before = each.base_run and each.base_run.outcome == "fail"
-            is_old = failed_before and each.change == "unchanged" and each.pair.unchanged
-            if each.case.severity not in compared.pair.target.config.must_pass:
-                was_broken = is_old and each.base_run and each.base_run.breaks_schema
-                causes["case", "broke schema.json" + (_AS_BEFORE if was_broken else "")] += 1
-            else:
-                verb = "regressed" if each.change == "regressed" else "failed"
-                verb += _AS_BEFORE if is_old else ""
-                verb = "failed and went unconfirmed" if each.was_passed_over else verb
-                causes["must-pass case", verb] += 1
+            causes[_cause(each, compared.pair.target.config.must_pass)] += 1
     for (noun, verb), count in causes.items():
         yield Reason(Code.CASES_FAILED, f"{plural(count, noun)} {verb}")
+
+
+def _cause(blocking: ComparedCase, must_pass: tuple[str, ...]) -> tuple[str, str]:
+    """What to call the case, and what it did."""
+    base_run = blocking.base_run
+    failed_before = base_run and base_run.outcome == "fail"
+    is_old = failed_before and blocking.change == "unchanged" and blocking.pair.unchanged
+    if blocking.case.severity not in must_pass:
+        was_broken = is_old and base_run and base_run.breaks_schema
+        return "case", "broke schema.json" + (_AS_BEFORE if was_broken else "")
+    if blocking.was_passed_over:
+        return "must-pass case", "failed and went unconfirmed"
+    verb = "regressed" if blocking.change == "regressed" else "failed"
+    return "must-pass case", verb + (_AS_BEFORE if is_old else "")
 
 
 def _broken_apps(versions: Sequence[ComparedVersion]) -> Iterator[Reason]:
@@ -140,9 +145,7 @@ def _case_result(pair: VersionPair, compared: ComparedCase) -> CaseResult:
         reply=reply.shown if reply else None,
         base_reply=base_reply.shown if base_reply else None,
         base_outcome=base_run.outcome if base_run and base_run.outcome != "error" else None,
-        reasons=(case.skip,)
-        if case.skip
-        else (*_drift(compared), *run.reasons, *_evidence(compared), *run.error_output),
+        reasons=_reasons(compared),
         warnings=tuple(warnings.about_case(compared)),
         excuse=excuse,
         judge_reasons=tuple(each.outcome.note for each in results if each.outcome.note),
@@ -164,6 +167,13 @@ def _case_result(pair: VersionPair, compared: ComparedCase) -> CaseResult:
     )
 
 
+def _reasons(compared: ComparedCase) -> tuple[str, ...]:
+    if compared.case.skip:
+        return (compared.case.skip,)
+    run = compared.run
+    return (*_drift(compared), *run.reasons, *_certainty(compared), *run.error_output)
+
+
 def _drift(compared: ComparedCase) -> list[str]:
     if compared.drift <= 0 or compared.base_run is None:
         return []
@@ -171,7 +181,7 @@ def _drift(compared: ComparedCase) -> list[str]:
     return [f"{plural(len(now), 'field')} wrong, was {len(before)}"]
 
 
-def _evidence(compared: ComparedCase) -> list[str]:
+def _certainty(compared: ComparedCase) -> list[str]:
     """How sure a failure is."""
     run, appeal = compared.run, compared.run.appeal
     if compared.was_passed_over:

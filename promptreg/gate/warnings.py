@@ -20,11 +20,11 @@ _WEAKENED = "with a check weakened, replaced or removed"
 
 def weakened_cases(target: Project, base: Project, pairs: list[VersionPair]) -> Iterator[str]:
     must_pass, base_must_pass = target.suite.config.must_pass, base.suite.config.must_pass
-    by_fate: dict[str, list[str]] = {}
+    by_change: dict[str, list[str]] = {}
 
-    def note(fate: str, case: Case, detail: str = "") -> None:
-        if fate and case.guards(base_must_pass):
-            by_fate.setdefault(fate, []).append(case.id + detail)
+    def note(change: str, case: Case, detail: str = "") -> None:
+        if change and case.guards(base_must_pass):
+            by_change.setdefault(change, []).append(case.id + detail)
 
     kept = {*target.suite.prompts, *(pair.base.version.prompt for pair in pairs if pair.base)}
     for name, prompt in base.suite.prompts.items():
@@ -36,30 +36,30 @@ def weakened_cases(target: Project, base: Project, pairs: list[VersionPair]) -> 
             note("removed", case)
         for case, base_case, unchanged, *_ in pair.cases:
             if base_case and not (unchanged and case.vars == base_case.vars):
-                fate = _fate(case, base_case, must_pass, edited)
-                what = ", ".join(weakened_parts(case, base_case)) if fate == _WEAKENED else ""
-                note(fate, base_case, what and f" ({what})")
-    for fate, ids in by_fate.items():
+                change = _how_weakened(case, base_case, must_pass, edited)
+                what = ", ".join(weakened_parts(case, base_case)) if change == _WEAKENED else ""
+                note(change, base_case, what and f" ({what})")
+    for change, ids in by_change.items():
         unique = list(dict.fromkeys(ids))
-        yield f"{plural(len(unique), 'must-pass case')} {fate}: {some(unique)}"
+        yield f"{plural(len(unique), 'must-pass case')} {change}: {some(unique)}"
 
 
 def narrowed_datasets(base: Project, pairs: list[VersionPair]) -> Iterator[str]:
     """A rate rises when its failing cases are left out. `weakened_cases` has the must-pass ones."""
-    by_fate: dict[str, dict[str, None]] = {}
+    by_change: dict[str, dict[str, None]] = {}
     for pair in (pair for pair in pairs if pair.version.active):
         for case, before, unchanged, *_ in pair.cases:
             if unchanged or not before or before.skip or before.guards(base.suite.config.must_pass):
                 continue
             gone = field_values(before.expected).keys() - field_values(case.expected).keys()
-            fates = [f"no longer expecting `{name}`" for name in sorted(gone)]
-            for fate in ["newly skipped"] if case.skip else fates:
-                by_fate.setdefault(fate, {})[case.id] = None
-    for fate, ids in by_fate.items():
-        yield f"{plural(len(ids), 'case')} {fate}: {some(list(ids))}"
+            changes = [f"no longer expecting `{name}`" for name in sorted(gone)]
+            for change in ["newly skipped"] if case.skip else changes:
+                by_change.setdefault(change, {})[case.id] = None
+    for change, ids in by_change.items():
+        yield f"{plural(len(ids), 'case')} {change}: {some(list(ids))}"
 
 
-def _fate(case: Case, before: Case, must_pass: tuple[str, ...], prompt_edited: bool) -> str:
+def _how_weakened(case: Case, before: Case, must_pass: tuple[str, ...], prompt_edited: bool) -> str:
     if case.skip:
         return "skipped"
     if case.severity not in must_pass and case.severity != before.severity:

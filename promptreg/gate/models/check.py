@@ -10,8 +10,8 @@ from promptreg.gate.compare import Extent
 from promptreg.gate.compared import ComparedVersion
 from promptreg.gate.field_result import FieldResult
 from promptreg.gate.models import remarks
+from promptreg.gate.models.availability import Availability
 from promptreg.gate.models.planning import Trial, base_of, plan_trials
-from promptreg.gate.models.reach import Reach
 from promptreg.gate.models.result import ModelResult
 from promptreg.gate.models.running import Ran, estimate_trials, run_trials
 from promptreg.gate.models.usage import usage_of
@@ -43,18 +43,18 @@ def compare_models(
     # Each prompt has a score of its own, so naming prompts leaves the score rules in force.
     extent = Extent(not options.filters.on_cases, whole_base=True, samples=options.mode.samples)
     with project.runner(options.limits, store=not options.mode.refresh) as runner:
-        reach = Reach(runner.scheduler, trials)
+        availability = Availability(runner.scheduler, trials)
         if options.limits.dry_run:
-            plans = estimate_trials(runner, trials, reach, extent)
+            plans = estimate_trials(runner, trials, availability, extent)
             columns = zip(result.models, plans, strict=True)
             result.models = [replace(column, plan=plan) for column, plan in columns]
-            warnings = result.warnings + reach.foreseen
+            warnings = result.warnings + availability.problems
             result.take_account(runner)
             result.warnings = warnings
         else:
-            ran = run_trials(runner, trials, reach, extent)
+            ran = run_trials(runner, trials, availability, extent)
             _fill_in(result, trials, ran, runner.scheduler, score_rules=extent.score_rules)
-            result.notes += remarks.about_present(ran.present, reach)
+            result.notes += remarks.about_present(ran.present, availability)
             result.take_account(runner)
     result.notes = list(dict.fromkeys(result.notes))
     return result

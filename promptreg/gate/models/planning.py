@@ -10,9 +10,9 @@ from promptreg.gate.models.candidates import Candidate, read_candidates
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import ProjectVersion, VersionPair
 from promptreg.gate.plan import pair_versions
+from promptreg.gate.preconditions import without_apps
 from promptreg.gate.project import Project
 from promptreg.gate.result import Result
-from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.wording import some
 
@@ -61,12 +61,12 @@ def _versions(project: Project, options: Options, result: Result) -> list[Versio
         if filters.runs(version)
         and any(not case.skip for case in filters.select(prompts[version.prompt].cases))
     ]
-    if apps := [version.address for version in chosen if isinstance(version, App)]:
-        why = f"An application's own code chooses its model, so --model leaves out {some(apps)}."
-        if len(apps) == len(chosen):
-            raise UsageError(f"{why} Change the model there, and run `promptreg check`.")
-        result.notes.append(why)
-    return [version for version in chosen if not isinstance(version, App)]
+    return without_apps(
+        chosen,
+        result,
+        cause="An application's own code chooses its model, so --model",
+        remedy="Change the model there, and run `promptreg check`.",
+    )
 
 
 def _pair(

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from promptreg.checks.check import Need
 from promptreg.gate.compared import ComparedVersion
+from promptreg.gate.models.availability import Availability
 from promptreg.gate.models.planning import Trial, base_of
-from promptreg.gate.models.reach import Reach
 from promptreg.gate.models.result import ModelResult
 from promptreg.reasons import Code
 from promptreg.replies.providers import PROVIDERS, provider_of
@@ -15,10 +15,10 @@ from promptreg.replies.settings import TOKEN_LIMITS, Settings
 from promptreg.wording import plural, some
 
 
-def about_present(present: Sequence[ComparedVersion], reach: Reach) -> Iterator[str]:
+def about_present(present: Sequence[ComparedVersion], availability: Availability) -> Iterator[str]:
     for compared in present:
         settings = compared.pair.version.settings
-        if why := reach.why_gone(settings):
+        if why := availability.why_gone(settings):
             yield f"{settings.model} could not be asked, so its stored replies are the base: {why}."
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from promptreg.gate.compare import Extent, compare
 from promptreg.gate.compare_case import run_base
 from promptreg.gate.compared import ComparedCase, ComparedVersion, compare_runs
+from promptreg.gate.models.availability import Availability
 from promptreg.gate.models.planning import Trial, base_of
-from promptreg.gate.models.reach import Reach
 from promptreg.gate.pairs import CasePair, VersionPair
 from promptreg.replies.budget import Estimate
 from promptreg.replies.tasks import together
@@ -22,24 +22,35 @@ class Ran(NamedTuple):
     candidates: list[list[ComparedVersion]]
 
 
-def run_trials(runner: Runner, trials: Sequence[Trial], reach: Reach, extent: Extent) -> Ran:
+def run_trials(
+    runner: Runner, trials: Sequence[Trial], availability: Availability, extent: Extent
+) -> Ran:
     # Every model's first calls are one group, so a budget that is too small spends nothing. And
     # no appeal can then use up what another model needs for its outcomes.
-    first = trials[0].pairs
-    work: list[Awaitable[object]] = [_on_present(runner, reach.limited(pair)) for pair in first]
-    work += (_on_candidate(runner, pair) for trial in trials for pair in trial.pairs)
+    work: list[Awaitable[object]] = [
+        *_on_each_present(runner, trials, availability),
+        *(_on_candidate(runner, pair) for trial in trials for pair in trial.pairs),
+    ]
     runner.run(work)
-    reach.stop_base_at_first_failure()
-    candidates = [_compared(runner, trial, reach, extent) for trial in trials]
-    return Ran(runner.run(_on_present(runner, reach.limited(pair)) for pair in first), candidates)
+    availability.stop_base_at_first_failure()
+    candidates = [_compared(runner, trial, availability, extent) for trial in trials]
+    return Ran(runner.run(_on_each_present(runner, trials, availability)), candidates)
 
 
-def _compared(runner: Runner, trial: Trial, reach: Reach, extent: Extent) -> list[ComparedVersion]:
-    """An appeal may be the first to find the base gone, and is then heard again without it."""
+def _on_each_present(
+    runner: Runner, trials: Sequence[Trial], availability: Availability
+) -> list[Awaitable[ComparedVersion]]:
+    return [_on_present(runner, availability.limited(pair)) for pair in trials[0].pairs]
+
+
+def _compared(
+    runner: Runner, trial: Trial, availability: Availability, extent: Extent
+) -> list[ComparedVersion]:
+    """An appeal may be the first to find the base gone, and is then held again without it."""
     while True:
-        gone = reach.gone
-        versions = compare(runner, [reach.limited(pair) for pair in trial.pairs], extent)
-        if reach.gone == gone:
+        gone = availability.gone
+        versions = compare(runner, [availability.limited(pair) for pair in trial.pairs], extent)
+        if availability.gone == gone:
             return versions
 
 
@@ -60,14 +71,14 @@ async def _on_present(runner: Runner, pair: VersionPair) -> ComparedVersion:
 
 
 def estimate_trials(
-    runner: Runner, trials: Sequence[Trial], reach: Reach, extent: Extent
+    runner: Runner, trials: Sequence[Trial], availability: Availability, extent: Extent
 ) -> list[Estimate]:
     """For a dry run: the calls that the present model needs, and then each candidate's."""
     scheduler = runner.scheduler
-    runner.run(_on_present(runner, reach.limited(pair)) for pair in trials[0].pairs)
+    runner.run(_on_each_present(runner, trials, availability))
     estimates = [scheduler.budget.estimate(scheduler.planned.values())]
     for trial in trials:
         earlier = len(scheduler.planned)
-        _compared(runner, trial, reach, extent)
+        _compared(runner, trial, availability, extent)
         estimates.append(scheduler.budget.estimate([*scheduler.planned.values()][earlier:]))
     return estimates

@@ -107,8 +107,8 @@ def _lacks_replies(compared: ComparedVersion) -> bool:
 def _replays(runner: Runner, target: ProjectVersion) -> bool:
     """Whether every case of an active version can run from its own recordings alone."""
     project, version, _ = target
-    alone = target._replace(stores=project.stores(version, cache=False, live=False))
-    cases = project.suite.prompts[version.prompt].cases if version.active else ()
+    alone = ProjectVersion.of(project, version, cache=False, live=False)
+    cases = project.cases(version) if version.active else ()
     runs = runner.run(settle(runner, alone.job(case)) for case in cases)
     return not any(Code.NOT_STORED in run.error_codes for run in runs)
 

@@ -51,13 +51,13 @@ class Library:
         path = self._suite.recordings_path(version)
         return self.settled(self.moves.get(path, path))
 
-    def spares(self, version: Version) -> list[Callable[[], Recordings]]:
+    def fallbacks(self, version: Version) -> list[Callable[[], Recordings]]:
         """Where a paid reply may be that the version's own file lacks."""
         path = self._suite.recordings_path(version)
-        spares: list[Callable[[], Recordings]] = [partial(self.current, version)]
+        fallbacks: list[Callable[[], Recordings]] = [partial(self.current, version)]
         if self._snapshot.kind == "index":
-            spares.append(cache(partial(Recordings.read, self._disk, path)))
-        return [*spares, partial(self.stored, path)]
+            fallbacks.append(cache(partial(Recordings.read, self._disk, path)))
+        return [*fallbacks, partial(self.stored, path)]
 
     @property
     def _disk(self) -> Folder:

@@ -12,12 +12,12 @@ from promptreg.gate.moves import former_config, load_former
 from promptreg.gate.next_steps import NextSteps
 from promptreg.gate.options import Options
 from promptreg.gate.pairs import VersionPair
-from promptreg.gate.plan import counterpart, is_edited, pair_versions
+from promptreg.gate.plan import counterpart, is_edited, pair_with
 from promptreg.gate.preconditions import passes_lint, require_cases
 from promptreg.gate.project import Project, config_path, load_project
+from promptreg.gate.recording.disk_space import DiskSpace
 from promptreg.gate.recording.library import Library
 from promptreg.gate.recording.refresh import RefreshNotes
-from promptreg.gate.recording.room import Room
 from promptreg.gate.recording.updating import RecordedFile, Update, starting_point, write_all
 from promptreg.gate.result import Report
 from promptreg.gate.scope import Scope
@@ -65,15 +65,17 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     others, notes = _other_recordings(project, head), RefreshNotes(project)
     refresh = options.mode.refresh
     with project.runner(options.limits) as runner:
-        room = Room(project, versions, runner.scheduler)
+        disk_space = DiskSpace(project, versions, runner.scheduler)
 
         def on_reply(request: Request, reply: Reply) -> None:
             if refresh:
                 notes.add(request, reply)
-            room.after_reply()
+            disk_space.after_reply()
 
         runner.scheduler.on_reply = on_reply
-        stores = Stores(others, refresh=refresh, permit=room.before_call, is_refreshed=notes.has)
+        stores = Stores(
+            others, refresh=refresh, permit=disk_space.before_call, is_refreshed=notes.has
+        )
         pairs = [
             replace(_pair(version, start, project, base, stores, options), asks_base=asks_base)
             for version, start in zip(versions, starts, strict=True)
@@ -185,8 +187,7 @@ def _pair(
 ) -> VersionPair:
     # The base's replies are from the model as it was, so they say nothing of a refreshed one.
     base = None if options.mode.refresh else base
-    base_version = counterpart(version, target, base) if base else None
-    pair = pair_versions(version, base_version, target, base, options.filters)
+    pair = pair_with(version, target, base, options.filters)
     files = [lambda: start, *pair.target.stores.recordings, *stores.recordings]
     recorded = pair.target._replace(stores=stores._replace(recordings=files))
     return replace(pair, target=recorded, recording=True)

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from promptreg import limits
-from promptreg.gate.recording.room import Room
+from promptreg.gate.recording.disk_space import DiskSpace
 from tests.support.cases import many
 from tests.support.project import RECORDINGS, SYSTEM, case
 from tests.support.recordings import cases_in, replies_to
@@ -85,7 +85,7 @@ def test_an_interrupted_refresh_goes_on_where_it_stopped(project, server, monkey
     project.set_up(server, many(12), concurrency=1).run("record")
     server.take()
     server.answer = fresh
-    monkeypatch.setattr(Room, "after_reply", interrupt)
+    monkeypatch.setattr(DiskSpace, "after_reply", interrupt)
     assert project.run("record", "--refresh").code == 130
     assert project.run("record").says("An unfinished refresh had 8 replies")
     assert project.json("record", "--refresh")["summary"]["calls"] == 4

@@ -6,29 +6,29 @@ from promptreg.replies.recordings_file import require_room
 from promptreg.replies.scheduler import Scheduler
 
 _BLOCK_BYTES = 4096
-_CALLS_BETWEEN_TRIALS = 4
+_CALLS_BETWEEN_CHECKS = 4
 
 
-class Room:
+class DiskSpace:
     def __init__(self, project: Project, versions: list[Version], scheduler: Scheduler) -> None:
         self._root, self._scheduler = project.snapshot.repository.root, scheduler
         self._sizes = {
             project.suite.recordings_path(each): len(project.library.current(each).content)
             for each in versions
         }
-        self._tried = scheduler.options.offline or scheduler.options.dry_run
+        self._is_checked = scheduler.options.offline or scheduler.options.dry_run
 
     async def before_call(self) -> None:
         """A run that needs no call needs no room to spare."""
-        if not self._tried:
-            self._try()
-            self._tried = True
+        if not self._is_checked:
+            self._require()
+            self._is_checked = True
 
     def after_reply(self) -> None:
         """While the cache takes the replies, a disk that fills up loses none of them."""
-        if self._scheduler.warnings and self._scheduler.budget.calls % _CALLS_BETWEEN_TRIALS == 0:
-            self._try()
+        if self._scheduler.warnings and self._scheduler.budget.calls % _CALLS_BETWEEN_CHECKS == 0:
+            self._require()
 
-    def _try(self) -> None:
+    def _require(self) -> None:
         for path, size in self._sizes.items():
             require_room(self._root, path, max(size, _BLOCK_BYTES))

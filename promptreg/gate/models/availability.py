@@ -19,7 +19,7 @@ def _model(settings: Settings) -> _Model:
     return settings.endpoint, settings.model
 
 
-class Reach:
+class Availability:
     def __init__(self, scheduler: Scheduler, trials: Sequence[Trial]) -> None:
         self._scheduler = scheduler
         pairs = [pair for trial in trials for pair in trial.pairs]
@@ -28,10 +28,10 @@ class Reach:
         self._outages = {model: Outage() for model in sorted(self._candidates | self._present)}
         scheduler.outages |= self._outages
         # What a dry run found would stop a real one.
-        self.foreseen: list[str] = []
+        self.problems: list[str] = []
         if scheduler.options.dry_run:
             problems = (self._route_problem(model) for model in sorted(self._candidates))
-            self.foreseen = list(dict.fromkeys(each.text for each in problems if each))
+            self.problems = list(dict.fromkeys(each.text for each in problems if each))
         elif not scheduler.options.offline:
             for model, outage in self._outages.items():
                 outage.reason = self._route_problem(model)
