@@ -124,7 +124,7 @@ def _add_one(arguments: Namespace, root: Path, suite: Suite) -> str:
     case = {
         "id": arguments.id,
         **_labels(arguments),
-        **_question(arguments, prompt),
+        **_inputs(arguments, prompt),
         "checks": checks,
     }
     path = scaffold.case_path(suite.config, prompt.name, arguments.id)
@@ -134,9 +134,9 @@ def _add_one(arguments: Namespace, root: Path, suite: Suite) -> str:
 
 def _add_from_logs(name: str, arguments: Namespace, root: Path, suite: Suite) -> list[str]:
     from promptreg.cli.add_from_logs import add_from_logs
-    from promptreg.importer.logs.drafts import Wishes
+    from promptreg.importer.logs.drafts import LogOptions
 
-    wishes = Wishes(
+    options = LogOptions(
         name,
         _labels(arguments),
         _checks(arguments),
@@ -145,7 +145,7 @@ def _add_from_logs(name: str, arguments: Namespace, root: Path, suite: Suite) ->
         arguments.prompt and _chosen_prompt(suite, arguments.prompt).name,
         arguments.any_system,
     )
-    return add_from_logs(root, suite, arguments.logs, wishes)
+    return add_from_logs(root, suite, arguments.logs, options)
 
 
 def _name_of_log(path: str) -> str:
@@ -178,7 +178,7 @@ def _checks(arguments: Namespace) -> list[Json]:
     return checks
 
 
-def _question(arguments: Namespace, prompt: Prompt) -> Json:
+def _inputs(arguments: Namespace, prompt: Prompt) -> Json:
     if any("=" not in pair for pair in arguments.var):
         raise UsageError("Write a variable as --var NAME=VALUE.")
     variables = dict(pair.split("=", 1) for pair in arguments.var)

@@ -10,7 +10,7 @@ from promptreg.cli import scaffold
 from promptreg.cli.output import say
 from promptreg.errors import UsageError
 from promptreg.importer.logs import selection as reasons
-from promptreg.importer.logs.drafts import NOT_EMPTY, Wishes
+from promptreg.importer.logs.drafts import NOT_EMPTY, LogOptions
 from promptreg.importer.logs.selection import Selection
 from promptreg.importer.logs.sensitive import sensitive_kinds
 from promptreg.parsing.field_types import Json
@@ -27,23 +27,23 @@ _REMEDIES = {
 }
 
 
-def add_from_logs(root: Path, suite: Suite, logs: list[str], wishes: Wishes) -> list[str]:
+def add_from_logs(root: Path, suite: Suite, logs: list[str], options: LogOptions) -> list[str]:
     """Gives the paths of the new files, of which each prompt gets one."""
-    selection = Selection(suite, wishes)
+    selection = Selection(suite, options)
     for log in logs:
         selection.read(log)
     by_prompt: dict[str, list[Json]] = {}
     for draft in selection.drafts:
-        by_prompt.setdefault(draft.match.version.prompt, []).append(draft.written(wishes))
+        by_prompt.setdefault(draft.match.version.prompt, []).append(draft.written(options))
     files = {
-        _free_path(root, suite, prompt, wishes.name): "".join(to_yaml([case]) for case in cases)
+        _free_path(root, suite, prompt, options.name): "".join(to_yaml([case]) for case in cases)
         for prompt, cases in by_prompt.items()
     }
     scaffold.create(root, files)
     cases = [case for own in by_prompt.values() for case in own]
     say(
         *_counts(selection),
-        *_advice(selection, cases, wishes),
+        *_advice(selection, cases, options),
         *_conflicts(selection),
         *_warnings(cases),
     )
@@ -66,8 +66,8 @@ def _counts(selection: Selection) -> Iterator[str]:
         yield f"Skipped {skipped.count} ({where}): {reason}. {_REMEDIES.get(reason, '')}".rstrip()
 
 
-def _advice(selection: Selection, cases: list[Json], wishes: Wishes) -> Iterator[str]:
-    if selection.is_full and len(cases) != wishes.limit:
+def _advice(selection: Selection, cases: list[Json], options: LogOptions) -> Iterator[str]:
+    if selection.is_full and len(cases) != options.limit:
         yield (
             f"Stopped early: one run adds at most {reasons.MOST_CASES:,} cases or "
             f"{reasons.MOST_BYTES // limits.MIB} MiB. Run it again for the next ones."
@@ -76,7 +76,7 @@ def _advice(selection: Selection, cases: list[Json], wishes: Wishes) -> Iterator
         yield f"{plural(others, 'case')} had another system prompt in the log, or none."
     if any("expected" in case for case in cases):
         yield "`expected` is what the model replied, which may be wrong. Review it."
-    lacking = Counter(draft.why_not_expected for draft in selection.drafts if wishes.expect)
+    lacking = Counter(draft.why_not_expected for draft in selection.drafts if options.expect)
     for why, number in lacking.items():
         if why:
             yield f"No `expected` for {plural(number, 'case')}: {why}."

@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
     )
 
 
-class _Stage:
+class _Repository:
     def __init__(self, folder: Path, *, live: bool) -> None:
         self.folder = folder
         # The user's own git settings, hooks and CI variables must not reach the demo.
@@ -80,33 +80,33 @@ def run(arguments: Namespace) -> int:
         folder = Path(arguments.keep or Path(temporary, "shop"))
         left_out = ["story", "README.md", *["recordings"] * arguments.live]
         shutil.copytree(shipped(_EXAMPLE), folder, ignore=shutil.ignore_patterns(*left_out))
-        _play(_Stage(folder, live=arguments.live), live=arguments.live)
+        _play(_Repository(folder, live=arguments.live), live=arguments.live)
     return 0
 
 
-def _play(stage: _Stage, *, live: bool) -> None:
+def _play(repository: _Repository, *, live: bool) -> None:
     for command in ("init", "config user.name demo", "config user.email demo@example.com"):
-        stage.run(f"git {command}", quiet=True)
+        repository.run(f"git {command}", quiet=True)
     if live:
         _tell(f"A shop's support bot with three cases. Replies come live from {_ADDRESS}.")
-        stage.run("promptreg record")
+        repository.run("promptreg record")
     else:
-        model = _store_replies(stage.folder)
+        model = _store_replies(repository.folder)
         _tell(
             f"A shop's support bot with three cases. Every reply was recorded from {model}, a "
             "small open model run with llama.cpp, and is replayed here with no key or network."
         )
     for command in ("git add .", "git commit -m 'Add the support bot'", "promptreg install"):
-        stage.run(command, quiet=True)
+        repository.run(command, quiet=True)
 
     _tell("1. Tidy the prompt, and tell the bot to stay on topic.")
-    stage.set_prompt("edit.md")
-    stage.run("git diff --unified=0")
-    stage.run("git commit -am 'Stay on topic'", expect=1)
+    repository.set_prompt("edit.md")
+    repository.run("git diff --unified=0")
+    repository.run("git commit -am 'Stay on topic'", expect=1)
     _tell("2. The score is the same, but a must-pass case broke. Which line did it?")
-    stage.run("promptreg blame ref-003")
+    repository.run("promptreg blame ref-003")
     _tell("3. Keep that line, and add two examples. The new replies go into the commit too.")
-    stage.set_prompt("repair.md")
-    stage.run("promptreg record")
-    stage.run("git commit -am 'Stay on topic, with examples'")
+    repository.set_prompt("repair.md")
+    repository.run("promptreg record")
+    repository.run("git commit -am 'Stay on topic, with examples'")
     _tell("The repaired prompt is committed. In your own repository, start with `promptreg init`.")

@@ -94,8 +94,6 @@ def _check(scope: Scope, arguments: Namespace) -> int:
     result = run_gate(scope, options)
     if scope.occasion == "commit":
         prints_anyway = arguments.format != "text" or arguments.report or arguments.refresh
-        noted = (
-            None if prints_anyway or arguments.base or result.lacks_project else arguments.arguments
-        )
-        require_same_index(target, result, noted)
+        may_exit_early = not (prints_anyway or arguments.base or result.lacks_project)
+        require_same_index(target, result, arguments.arguments if may_exit_early else None)
     return emit(result, arguments)

@@ -1,19 +1,16 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
-from promptreg.cli import flags, scaffold
+from promptreg.cli import flags, scaffold, starter_files
 from promptreg.cli.output import say, terminal_page
 from promptreg.discovery.finding import discover
-from promptreg.discovery.first_case import first_case
-from promptreg.discovery.likelihood import style_of
 from promptreg.discovery.proposal import Proposal, propose
 from promptreg.errors import UsageError
 from promptreg.gate.project import load_project
 from promptreg.importer.folders import own_fixtures, with_folders
 from promptreg.parsing.field_types import Json
-from promptreg.parsing.reader import extension, join
+from promptreg.parsing.reader import join
 from promptreg.parsing.yaml_writer import to_yaml
-from promptreg.prompts.version import DEFAULT_PROMPT
 from promptreg.replies.providers import DEFAULT_MODEL, PROVIDERS
 from promptreg.replies.settings import Settings
 from promptreg.report.text import show_findings
@@ -26,27 +23,6 @@ _CONFIG = """\
 # must_pass: [critical]   # the severities that block a commit
 # max_score_drop: 0.1     # the share of other cases that a change may lose
 # max_calls: 2000         # in one run
-"""
-_SYSTEM = """\
-You are the support assistant of an online shop.
-
-Shop policy:
-- Items can be returned within 30 days.
-- Delivery costs 5 euros.
-
-Answer in one sentence.
-"""
-_CASES = """\
-- id: return-window
-  input: How many days do I have to return an item?
-  checks:
-    - contains: 30 days
-
-- id: delivery-cost
-  input: How much does delivery cost?
-  checks:
-    - regex: '\\b5\\b'
-    - length: {max: 40, unit: words}
 """
 _MOST_LEFT_OUT = 10
 _NEEDS_PATH = "That entry needs `promptreg` on PATH. The one in the README installs it by itself."
@@ -83,11 +59,7 @@ def run(arguments: Namespace) -> int:
     folders = {} if snapshot.exists(path) else own_fixtures(suite)
     suite = with_folders(suite, folders)
     config_text = f"{to_yaml(folders)}\n{_CONFIG}" if folders else _CONFIG
-    named = {
-        "model": arguments.model,
-        "provider": arguments.provider,
-        "base_url": arguments.base_url,
-    }
+    named = {name: vars(arguments)[name] for name in ("model", "provider", "base_url")}
     chosen = {name: value for name, value in named.items() if value}
     settings = {"model": DEFAULT_MODEL} | chosen
     proposal = Proposal() if suite.prompts else _proposal(snapshot, suite.config.folder, chosen)
@@ -103,13 +75,8 @@ def run(arguments: Namespace) -> int:
             return 0
         files = {path: f"{sources}\n{config_text}"}
     else:
-        files = {path: config_text, **_missing_prompt_files(suite, settings)}
-    entry = _PRE_COMMIT_ENTRY
-    hook_arguments = ["--config", repr(path)] if suite.config.folder else []
-    if suite.config.apps:
-        hook_arguments.append("--allow-code")
-    if hook_arguments:
-        entry += f"        args: [{', '.join(hook_arguments)}]\n"
+        files = {path: config_text, **starter_files.missing_prompt_files(suite, settings)}
+    entry = _pre_commit_entry(suite, path)
     if arguments.pre_commit:
         files[_PRE_COMMIT_FILE] = "repos:\n" + entry
     files = {name: text for name, text in files.items() if not (root / name).exists()}
@@ -118,7 +85,7 @@ def run(arguments: Namespace) -> int:
     scaffold.create(root, files)
     # Only now is it known which variables each prompt has.
     suite = load_prompts(WorkTree(repository), path)
-    first_cases = dict(_first_cases(suite))
+    first_cases = dict(starter_files.first_cases(suite))
     scaffold.create(root, first_cases)
     _tell(proposal)
     scaffold.merge_recordings_by_union(root, suite.config)
@@ -131,6 +98,13 @@ def run(arguments: Namespace) -> int:
         say("Nothing is missing.")
     say("", "Next:", *_next_steps(arguments, entry, suite, wrote_entry=_PRE_COMMIT_FILE in files))
     return 0
+
+
+def _pre_commit_entry(suite: Suite, path: str) -> str:
+    arguments = ["--config", repr(path)] if suite.config.folder else []
+    if suite.config.apps:
+        arguments.append("--allow-code")
+    return _PRE_COMMIT_ENTRY + (f"        args: [{', '.join(arguments)}]\n" if arguments else "")
 
 
 def _require_same_model(suite: Suite, wanted: Settings) -> None:
@@ -172,39 +146,6 @@ def _tell(proposal: Proposal) -> None:
     if proposal.sources:
         page.prose("Compare `promptreg show first-case` with what your application sends.")
     print(page, end="")
-
-
-def _missing_prompt_files(suite: Suite, settings: Json) -> dict[str, str]:
-    config = suite.config
-    shared = join(config.prompts, "model.yaml")
-    if not suite.prompts:
-        return {
-            join(config.prompts, "v1/system.md"): _SYSTEM,
-            shared: to_yaml(settings),
-            scaffold.case_path(config, DEFAULT_PROMPT, "cases"): _CASES,
-        }
-    in_folders = [version for version in suite.versions if version.name and not version.damaged]
-    files = {shared: settings} if any(not each.settings.model for each in in_folders) else {}
-    with_cases = {file.prompt for file in suite.case_files}
-    for version in (each for each in in_folders if each.prompt not in with_cases):
-        style = style_of("\n".join(each.text for each in version.templates))
-        if style not in ("none", "double") and "template" not in version.settings.values:
-            # A version that is a lone file has no folder for settings of its own.
-            own = (
-                shared
-                if extension(version.path) in (".md", ".txt")
-                else join(version.path, "model.yaml")
-            )
-            files[own] = files.get(own, {}) | {"template": style}
-    return {path: to_yaml(content) for path, content in files.items()}
-
-
-def _first_cases(suite: Suite) -> Iterator[tuple[str, str]]:
-    advice = "# Put a real input here, and say under `checks` what the reply must hold.\n"
-    for name, prompt in suite.prompts.items():
-        if not any(file.prompt == name for file in suite.case_files):
-            path = scaffold.case_path(suite.config, name, "cases")
-            yield path, advice + to_yaml([first_case(prompt.versions[-1])])
 
 
 def _next_steps(

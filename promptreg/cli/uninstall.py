@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from promptreg.cli import flags, husky, lefthook
-from promptreg.cli.install import (
+from promptreg.cli.hook_files import (
     HOOKS,
-    is_a_runners,
+    is_from_runner,
     is_ours,
     kept_copy,
     legacy_copy,
-    restore_huskys,
+    restore_husky_hook,
 )
 from promptreg.cli.output import say
 from promptreg.snapshot.repository import Repository
@@ -43,7 +43,7 @@ def _remove_under_husky(
             yield f"Removed promptreg from {os.path.relpath(script)}."
         if is_ours(generated):
             yield f"Removed promptreg from {os.path.relpath(generated)}."
-        restore_huskys(generated)
+        restore_husky_hook(generated)
     if not any(husky.block_in(folder / name) for name in HOOKS):
         repository.ask("config", "--local", "--unset", husky.PYTHON_SETTING)
 
@@ -54,7 +54,7 @@ def _remove_plain(folder: Path, names: Sequence[str]) -> Iterator[str]:
         for hook in filter(is_ours, (folder / name, legacy_copy(folder / name))):
             hook.unlink()
             yield f"Removed {os.path.relpath(hook)}."
-            if is_a_runners(kept) and is_a_runners(folder / name):
+            if is_from_runner(kept) and is_from_runner(folder / name):
                 kept.unlink()  # the runner has installed itself again
             elif os.path.lexists(kept):
                 kept.rename(hook)

@@ -67,5 +67,6 @@ def to_python(
             pieces.append(token[1])  # JavaScript reads an unknown escape as the letter
         else:
             pieces.append(token)
-        in_class = not token.endswith("]") or token == r"\]" if in_class else token == "["
+        ends_class = token.endswith("]") and token != r"\]"
+        in_class = not ends_class if in_class else token == "["
     return "".join(pieces)

@@ -45,7 +45,7 @@ def convert(path: Path, repository_root: Path) -> Converted:
     placeholders = {name for prompt in prompts for name in prompt.placeholders}
     is_plain = all(prompt.style == "double" for prompt in prompts)
     if not is_plain:
-        sources.notes.append(
+        sources.note(
             "A Nunjucks template is now read as Jinja2. Compare one with `promptreg show`."
         )
     maker = CaseMaker(
@@ -81,7 +81,7 @@ def _settings(providers: list[Any], sources: Sources) -> Json:
         except NoEqual as what:
             sources.leave_out("providers", what)
     if not settings:
-        sources.notes.append("No provider was converted. Name a model in model.yaml.")
+        sources.note("No provider was converted. Name a model in model.yaml.")
     return settings
 
 
@@ -135,11 +135,7 @@ def _graders(cases: list[Json], written: Any, tested: Json, sources: Sources) ->
             sources.leave_out("defaultTest", what)
         if not config.get(name):
             config[name] = otherwise
-            sources.notes.append(
-                f"No model was named for `{kind}`, so `{name}` is {otherwise['model']}."
-            )
+            sources.note(f"No model was named for `{kind}`, so `{name}` is {otherwise['model']}.")
     if "rubric" in kinds:
-        sources.notes.append(
-            "A rubric is now scored from 1 to 5 under promptreg's own judge prompt."
-        )
+        sources.note("A rubric is now scored from 1 to 5 under promptreg's own judge prompt.")
     return config

@@ -11,20 +11,9 @@ from promptreg.replies.access import host_variable
 from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.settings import SETTINGS_FIELDS
 
-_PROVIDERS = {"google": "gemini", "togetherai": "together", "azureopenai": "azure"} | {
-    name: name
-    for name in (
-        "openai",
-        "azure",
-        "anthropic",
-        "openrouter",
-        "groq",
-        "mistral",
-        "deepseek",
-        "xai",
-        "ollama",
-    )
-}
+_SAME_NAME = "openai azure anthropic openrouter groq mistral deepseek xai ollama"
+_PROVIDERS = {"google": "gemini", "togetherai": "together", "azureopenai": "azure"}
+_PROVIDERS |= {name: name for name in _SAME_NAME.split()}
 _MODES = ("chat", "responses", "messages", "embedding", "embeddings")
 _REASONING = re.compile(r"o[1-9]|gpt-[5-9]")
 # A model's name may hold such a word too, as gpt-5-codex does, but never starts with it.

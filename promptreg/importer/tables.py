@@ -59,8 +59,10 @@ def read_table(path: str, text: str) -> list[Json]:
                 key = name.removeprefix("__metadata:")
                 items = [item.strip() for item in cell.split(",")]
                 test["metadata"][key.removesuffix("[]")] = items if key.endswith("[]") else cell
+            elif name in _TEST_KEYS:
+                test[_TEST_KEYS[name]] = cell
             else:
-                (test if name in _TEST_KEYS else test["options"])[_TEST_KEYS.get(name, name)] = cell
+                test["options"][name] = cell
         if any(cell.strip() for cell in row):
             tests.append(test)
     return tests

@@ -30,7 +30,7 @@ class Answer(NamedTuple):
     fault: str = ""
 
     @property
-    def worth(self) -> tuple[bool, bool, bool]:
+    def usefulness(self) -> tuple[bool, bool, bool]:
         """Of several replies to one request, a case takes the first that tells it most."""
         return self.expected is not None, bool(self.tool), not self.fault
 

@@ -10,7 +10,7 @@ from promptreg.parsing.field_types import Json
 NOT_EMPTY = {"length": {"min": 1}}
 
 
-class Wishes(NamedTuple):
+class LogOptions(NamedTuple):
     """What the command line asks for."""
 
     # It starts each case's id.
@@ -38,24 +38,24 @@ class Draft:
             return "the logged replies disagree"
         return self.answer.fault or (NO_LABEL if self.answer.expected is None else "")
 
-    def written(self, wishes: Wishes) -> Json:
+    def written(self, options: LogOptions) -> Json:
         _, variables, history = self.match
-        case = {"id": self.id, "severity": "medium", **wishes.labels}
+        case = {"id": self.id, "severity": "medium", **options.labels}
         if history:
             case["history"] = history
         case |= variables if variables.keys() <= {"input"} else {"vars": variables}
-        if wishes.expect and not self.why_not_expected:
+        if options.expect and not self.why_not_expected:
             case["expected"] = self.answer.expected
-        if checks := self._checks(wishes, expects="expected" in case):
+        if checks := self._checks(options, expects="expected" in case):
             case["checks"] = checks
         return case
 
-    def _checks(self, wishes: Wishes, *, expects: bool) -> list[Json]:
+    def _checks(self, options: LogOptions, *, expects: bool) -> list[Json]:
         """Unless the user names some, only such as the logged reply would pass."""
         if expects:
-            return wishes.checks + [{"json": True, "fences": True}] * self.answer.is_fenced
-        if wishes.checks:
-            return wishes.checks
+            return options.checks + [{"json": True, "fences": True}] * self.answer.is_fenced
+        if options.checks:
+            return options.checks
         if self.answer.tool:
             return [{"tool_call": self.answer.tool}]
         return [] if self.match.version.schema else [NOT_EMPTY]

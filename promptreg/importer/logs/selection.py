@@ -11,7 +11,7 @@ from promptreg import limits
 from promptreg.checks.case import Case
 from promptreg.importer.logs.answers import NO_LABEL, Answer, answer_of, meets
 from promptreg.importer.logs.batches import Batches
-from promptreg.importer.logs.drafts import Draft, Wishes
+from promptreg.importer.logs.drafts import Draft, LogOptions
 from promptreg.importer.logs.exchanges import Exchange, exchanges_in
 from promptreg.importer.logs.lines import Line, read_lines
 from promptreg.importer.logs.matching import Match, Matcher
@@ -46,8 +46,8 @@ class Conflict(NamedTuple):
 
 
 class Selection:
-    def __init__(self, suite: Suite, wishes: Wishes) -> None:
-        self._prompts, self._wishes = suite.prompts, wishes
+    def __init__(self, suite: Suite, options: LogOptions) -> None:
+        self._prompts, self._options = suite.prompts, options
         self._matchers = [Matcher(each) for each in reversed(list(suite.versions))]
         cases = [(prompt, case) for prompt in suite.prompts.values() for case in prompt.cases]
         self._ids = {case.id for _, case in cases}
@@ -73,7 +73,7 @@ class Selection:
 
     @property
     def _is_done(self) -> bool:
-        return self.is_full or len(self.drafts) == self._wishes.limit
+        return self.is_full or len(self.drafts) == self._options.limit
 
     def read(self, path: str) -> None:
         for line in read_lines(path):
@@ -104,14 +104,14 @@ class Selection:
         if exchange.request is None:
             reply = exchange.reply()
             if draft := self._batches.answered(exchange.custom_id, has_failed=bool(reply.fault)):
-                self._hear(draft, answer_of(reply, draft.match.version), place)
+                self._add_reply(draft, answer_of(reply, draft.match.version), place)
             return
         count, draft = len(self.drafts), None
         try:
             if self._unanswered or not self._is_done:
                 draft = self._draft_for(exchange, place)
         finally:
-            if exchange.custom_id and self._wishes.expect and exchange.response is None:
+            if exchange.custom_id and self._options.expect and exchange.response is None:
                 self._batches.ask(exchange.custom_id, draft, is_new=len(self.drafts) > count)
 
     def _draft_for(self, exchange: Exchange, place: str) -> Draft | None:
@@ -120,16 +120,16 @@ class Selection:
         if any(isinstance(message.get("content"), list) for message in messages):
             raise Unusable("a message holds an image, a file or audio")
         match, is_whole = self._match(messages)
-        if self._wishes.prompt not in (None, match.version.prompt):
+        if self._options.prompt not in (None, match.version.prompt):
             raise Unusable(f"a request of the prompt `{match.version.prompt}`")
         digest = _digest(self._prompts[match.version.prompt], match.variables, match.history)
         answer = answer_of(reply, match.version)
-        if not self._wishes.expect:
+        if not self._options.expect:
             answer = answer._replace(expected=None)
         if known := self._seen.get(digest):
             self.duplicates += not self._is_done
             if isinstance(known, Draft):
-                self._hear(known, answer, place)
+                self._add_reply(known, answer, place)
                 return known
             self._disputes(known.id, known.expected, answer.expected, place)
             return None
@@ -142,16 +142,16 @@ class Selection:
         self._bytes += size
         self.drafts.append(draft)
         self.with_other_system += not is_whole
-        if reply.fault and self._wishes.expect:
+        if reply.fault and self._options.expect:
             self._unanswered.add(draft.id)
         return draft
 
-    def _hear(self, draft: Draft, answer: Answer, place: str) -> None:
+    def _add_reply(self, draft: Draft, answer: Answer, place: str) -> None:
         """Takes in another reply to the draft's request."""
         held = draft.answer
         if self._disputes(draft.id, held.expected, answer.expected, place):
             draft.is_disputed = True
-        elif answer.worth > held.worth or held.fault == NO_LABEL:
+        elif answer.usefulness > held.usefulness or held.fault == NO_LABEL:
             size = 0 if answer.expected is None else _size(answer.expected)
             if self._bytes + size > 2 * MOST_BYTES:
                 answer, size = Answer(fault="the logged replies are too large for one run"), 0
@@ -168,7 +168,7 @@ class Selection:
 
     def _free_id(self, digest: str) -> str:
         """The same request gets the same id on any branch, unless an edited case has kept it."""
-        ids = (f"{self._wishes.name}-{digest[:length]}" for length in range(8, 65))
+        ids = (f"{self._options.name}-{digest[:length]}" for length in range(8, 65))
         free = next(each for each in ids if each not in self._ids)
         self._ids.add(free)
         return free
@@ -177,7 +177,7 @@ class Selection:
         """The best match, and whether it covers the system prompt."""
 
         def is_chosen(match: Match) -> bool:
-            return match.version.prompt == self._wishes.prompt
+            return match.version.prompt == self._options.prompt
 
         if matches := [match for each in self._matchers if (match := each.whole(messages))]:
             return max(matches, key=lambda match: (_wording(match), is_chosen(match))), True
@@ -188,7 +188,7 @@ class Selection:
         ]
         if not partial:
             raise Unusable(NO_MATCH)
-        if self._wishes.any_system:
+        if self._options.any_system:
             return max(partial, key=lambda pair: (is_chosen(pair[1]), pair[0]))[1], False
         likeness, match = max(partial, key=lambda pair: (pair[0], is_chosen(pair[1])))
         if likeness < _LEAST_LIKENESS:
