@@ -10,12 +10,12 @@ from itertools import groupby
 from promptreg.discovery import likelihood
 from promptreg.discovery.facts import Facts, Setting, names_file, setting_named
 from promptreg.discovery.jinja_options import JinjaOptions, jinja_options
-from promptreg.discovery.scan import Lead, scan
+from promptreg.discovery.scan import Candidate, is_prompt_file, scan
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, extension
 from promptreg.prompts.sources.declaration import Reference
 from promptreg.prompts.sources.parts import read_messages
-from promptreg.prompts.sources.prompt_files.table import FORMATS, read_prompt_file
+from promptreg.prompts.sources.prompt_files.table import read_prompt_file
 from promptreg.prompts.sources.references import CODE, DATA, resolve
 from promptreg.prompts.sources.text import Text
 from promptreg.prompts.templates.loading import finished, style_of_file
@@ -66,16 +66,16 @@ def discover(files: Files, paths: Iterable[str]) -> Discovery:
     scanned = scan(files, paths)
     found = Discovery(code=scanned.code)
     uses = _Uses(scanned.code)
-    for _, leads in groupby(scanned.leads, key=lambda lead: lead.path):
+    for _, candidates in groupby(scanned.candidates, key=lambda candidate: candidate.path):
         reader = Reader(files)  # one for each file, so that no syntax tree is kept
         # The last reader and then its scopes are cycles, and the command collects seldom.
         gc.collect(0)
         gc.collect(1)
-        for lead in leads:
+        for candidate in candidates:
             try:
-                prompt = _read(lead, uses, reader)
+                prompt = _read(candidate, uses, reader)
             except Invalid as error:
-                found.left_out += _left_out(lead, error, uses, reader)
+                found.left_out += _left_out(candidate, error, uses, reader)
             else:
                 found.prompts += [prompt] if prompt and prompt.points >= likelihood.ENOUGH else []
     known = {line for each in found.prompts for line in each.made_from}
@@ -100,47 +100,47 @@ class _Uses:
         # One use that fills it outweighs any that do not.
         self._styles = dict(sorted(styles, key=lambda pair: pair[1] != "none"))
 
-    def of(self, lead: Lead) -> tuple[str | None, str | None]:
+    def of(self, candidate: Candidate) -> tuple[str | None, str | None]:
         """Its role and its style, where the code tells."""
-        own, name = self._by_path.get(lead.path), lead.names.rpartition(".")[2]
-        if not lead.names:
-            roles = (role for file, role in self._file_roles if names_file(file, lead.path))
-            unfilled = {each for file, each in self._unfilled if names_file(file, lead.path)}
+        own, name = self._by_path.get(candidate.path), candidate.names.rpartition(".")[2]
+        if not candidate.names:
+            roles = (role for file, role in self._file_roles if names_file(file, candidate.path))
+            unfilled = {each for file, each in self._unfilled if names_file(file, candidate.path)}
             return next(roles, None), "none" if unfilled == {True} else None
         if own is None:
             return None, None
-        if "." in lead.names and name.islower():  # a local, which other files cannot mean
+        if "." in candidate.names and name.islower():  # a local, which other files cannot mean
             return own.roles.get(name), own.styles.get(name)
         return own.roles.get(name) or self._roles.get(name), self._styles.get(name)
 
-    def is_unfilled(self, lead: Lead) -> bool:
-        if extension(lead.path) in DATA:
-            return self._styles.get(lead.names.rpartition(".")[2]) == "none"
-        return self.of(lead)[1] == "none"
+    def is_unfilled(self, candidate: Candidate) -> bool:
+        if extension(candidate.path) in DATA:
+            return self._styles.get(candidate.names.rpartition(".")[2]) == "none"
+        return self.of(candidate)[1] == "none"
 
 
-def _ref(lead: Lead) -> str:
-    return f"{lead.path}:{lead.names}" if lead.names else lead.path
+def _ref(candidate: Candidate) -> str:
+    return f"{candidate.path}:{candidate.names}" if candidate.names else candidate.path
 
 
-def _name(lead: Lead) -> str:
-    return lead.names or posixpath.basename(lead.path)
+def _name(candidate: Candidate) -> str:
+    return candidate.names or posixpath.basename(candidate.path)
 
 
-def _read(lead: Lead, uses: _Uses, reader: Reader) -> Found | None:
-    reference = Reference(lead.path, lead.names, _TOP)
-    if lead.path.lower().endswith(tuple(FORMATS)):
+def _read(candidate: Candidate, uses: _Uses, reader: Reader) -> Found | None:
+    reference = Reference(candidate.path, candidate.names, _TOP)
+    if is_prompt_file(candidate.path):
         prompt = read_prompt_file(Settings({}, {}), reader, reference)
         own = {key: Setting(each) for key, each in prompt.settings.values.items()}
-        return replace(_found(lead, "file", prompt.templates, 10), settings=own)
-    role, used_as = uses.of(lead)
+        return replace(_found(candidate, "file", prompt.templates, 10), settings=own)
+    role, used_as = uses.of(candidate)
     value = resolve(reference, reader, as_data=True)
     texts = [value] if isinstance(value, Text) else _contents(value)
     if not texts:
         return None
     written = "\n\n".join(each.template("none", Habits()).text for each in texts)
-    style = style_of_file(lead.path) or texts[0].style or _style(texts, used_as, written)
-    jinja = jinja_options(lead.path, lead.names, uses.code) if style == "jinja" else None
+    style = style_of_file(candidate.path) or texts[0].style or _style(texts, used_as, written)
+    jinja = jinja_options(candidate.path, candidate.names, uses.code) if style == "jinja" else None
     habits = Habits(native=True)
     if jinja:
         habits = habits._replace(options=tuple(sorted(jinja.options.items())), root=jinja.root)
@@ -149,30 +149,34 @@ def _read(lead: Lead, uses: _Uses, reader: Reader) -> Found | None:
     if not isinstance(value, Text):
         role = "messages"
     points = likelihood.points(
-        lead.path, _name(lead), written, is_sent=role is not None, has_variables=has_variables
+        candidate.path,
+        _name(candidate),
+        written,
+        is_sent=role is not None,
+        has_variables=has_variables,
     )
-    role = role or likelihood.role_of(_name(lead), written, has_variables=has_variables)
+    role = role or likelihood.role_of(_name(candidate), written, has_variables=has_variables)
     return replace(
-        _found(lead, role, templates, points),
-        settings=_beside(lead, reader) if points >= likelihood.ENOUGH else {},
+        _found(candidate, role, templates, points),
+        settings=_beside(candidate, reader) if points >= likelihood.ENOUGH else {},
         jinja=jinja,
-        is_unfilled=style == "none" and uses.is_unfilled(lead),
+        is_unfilled=style == "none" and uses.is_unfilled(candidate),
     )
 
 
-def _beside(lead: Lead, reader: Reader) -> dict[str, Setting]:
+def _beside(candidate: Candidate, reader: Reader) -> dict[str, Setting]:
     """The settings among the keys next to its own, in a data file."""
-    if extension(lead.path) not in DATA or not lead.names:
+    if extension(candidate.path) not in DATA or not candidate.names:
         return {}
-    parent, dot, _ = lead.names.rpartition(".")
+    parent, dot, _ = candidate.names.rpartition(".")
     try:
-        siblings = resolve(Reference(lead.path, parent, _TOP), reader, as_data=True)
+        siblings = resolve(Reference(candidate.path, parent, _TOP), reader, as_data=True)
     except Invalid:  # its own key holds a dot
         return {}
     settings = {}
     for key, value in siblings.items() if isinstance(siblings, dict) else ():
         plain = value.constant if isinstance(value, Text) else value
-        setting = Setting(plain, f"{lead.path}:{parent}{dot}{key}")
+        setting = Setting(plain, f"{candidate.path}:{parent}{dot}{key}")
         if (name := setting_named(key)) and setting.fits(name):
             settings[name] = setting
     return settings
@@ -199,13 +203,13 @@ def _style(texts: list[Text], used_as: str | None, written: str) -> str:
     return "none" if any(each.constant is None for each in texts) else likelihood.style_of(written)
 
 
-def _found(lead: Lead, role: str, templates: list[Template], points: int) -> Found:
+def _found(candidate: Candidate, role: str, templates: list[Template], points: int) -> Found:
     places: list[Place] = [place for each in templates for _, place in each.spans]
     places += (t.source.start for each in templates for t in each.includes.values())
     return Found(
-        _ref(lead),
-        lead.path,
-        lead.line,
+        _ref(candidate),
+        candidate.path,
+        candidate.line,
         role,
         templates[0].style if templates else "none",
         _variables(templates),
@@ -221,18 +225,18 @@ def _variables(templates: list[Template]) -> tuple[str, ...]:
     return tuple(sorted(names, key=lambda name: (0, int(name)) if name.isdecimal() else (1, 0)))
 
 
-def _left_out(lead: Lead, error: Invalid, uses: _Uses, reader: Reader) -> list[LeftOut]:
+def _left_out(candidate: Candidate, error: Invalid, uses: _Uses, reader: Reader) -> list[LeftOut]:
     """Judged by its name, and by the lines that it starts on."""
-    source = reader.sources.get(lead.path)
-    start = " ".join(source.lines[lead.line - 1 : lead.line + 5]) if source else ""
-    if extension(lead.path) in CODE:
+    source = reader.sources.get(candidate.path)
+    start = " ".join(source.lines[candidate.line - 1 : candidate.line + 5]) if source else ""
+    if extension(candidate.path) in CODE:
         start = re.split("[\"'`]+", start, maxsplit=1)[-1]
-    is_sent = uses.of(lead)[0] is not None or lead.path.lower().endswith(tuple(FORMATS))
-    points = likelihood.points(lead.path, _name(lead), start, is_sent=is_sent, has_variables=False)
-    place = (
-        error.fault.place
-        if error.fault.place.file != _TOP.file
-        else Source(lead.path).at_line(lead.line)
+    is_sent = uses.of(candidate)[0] is not None or is_prompt_file(candidate.path)
+    points = likelihood.points(
+        candidate.path, _name(candidate), start, is_sent=is_sent, has_variables=False
     )
-    left_out = LeftOut(_ref(lead), place.file, place.position[0], error.fault.message)
+    place = error.fault.place
+    if place.file == _TOP.file:
+        place = Source(candidate.path).at_line(candidate.line)
+    left_out = LeftOut(_ref(candidate), place.file, place.position[0], error.fault.message)
     return [left_out] if points >= likelihood.ENOUGH else []

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import chain, count
 
 from promptreg.discovery.facts import Facts, Setting
 from promptreg.discovery.finding import Discovery, Found
@@ -15,7 +16,7 @@ from promptreg.replies.providers import DEFAULT_MODEL, provider_of
 from promptreg.replies.settings import TOKEN_LIMITS
 
 # Each needs cases of its own, so more would bury a newcomer.
-MOST_SOURCES = 10
+_MOST_SOURCES = 10
 # What suits one model may be refused by another.
 _TUNING = ("temperature", "top_p", *TOKEN_LIMITS)
 _FILLER = """system sys user human prompt prompts template templates tmpl message messages msg
@@ -47,8 +48,8 @@ def propose(found: Discovery, folder: str, chosen: Json) -> Proposal:
         else:
             whole.append(prompt)
     for number, group in enumerate(_grouped(whole)):
-        if number >= MOST_SOURCES:
-            why = f"the likeliest {MOST_SOURCES} prompts were taken"
+        if number >= _MOST_SOURCES:
+            why = f"the likeliest {_MOST_SOURCES} prompts were taken"
             proposal.left_out |= {each.ref: why for each in group}
             continue
         name = _free_name(group[0], proposal.sources)
@@ -198,6 +199,5 @@ def _free_name(prompt: Found, taken: Json) -> str:
     telling = (words for words in by_path if len("".join(words)) > 2 or words[:1] == ["v"])
     name = "-".join(_stem(prompt) or next(telling, ["main"]))
     name = f"prompt-{name}" if re.fullmatch(r"v?-?[0-9-]+", name) else name
-    return next(
-        each for n in range(1, 100) if (each := name if n == 1 else f"{name}-{n}") not in taken
-    )
+    numbered = (f"{name}-{number}" for number in count(2))
+    return next(each for each in chain([name], numbered) if each not in taken)

@@ -18,6 +18,7 @@ from promptreg.discovery.python_nodes import (
 )
 from promptreg.discovery.python_setup import note_calls, note_jinja
 
+_BUILDS_TEXT = ("dedent", "cleandoc", "strip", "lstrip", "rstrip", "join", "format", "replace")
 _STYLES_BY_CALL = {"from_template": "format", "from_string": "jinja"}
 
 
@@ -75,19 +76,11 @@ def _may_be_prompt(name: str, value: ast.expr) -> bool:
         return False
     if isinstance(value, ast.Call):
         callee = identifier(value.func) or ""
-        builds_text = (
-            "dedent",
-            "cleandoc",
-            "strip",
-            "lstrip",
-            "rstrip",
-            "join",
-            "format",
-            "replace",
-        )
         if callee == "read_text":
             return has_hint(name)
-        if not (callee in builds_text or callee.startswith("from_") or callee.endswith("Template")):
+        if not (
+            callee in _BUILDS_TEXT or callee.startswith("from_") or callee.endswith("Template")
+        ):
             return False
     texts = [each.value for each in ast.walk(value) if isinstance(each, ast.Constant)]
     text = " ".join(each for each in texts if isinstance(each, str))

@@ -70,7 +70,7 @@ def note_jinja(facts: Facts, call: ast.Call, assigned: Assigned, *, uses_jinja: 
     callee = identifier(call.func) or ""
     first = call.args[0] if call.args else None
     template = first and (file_behind(first, assigned) or identifier(first))
-    if callee.endswith("Environment") and uses_jinja:
+    if _makes_environment(call) and uses_jinja:
         name = next((name for name, values in assigned.items() if call in values), "")
         facts.environments.append(_environment(name, call, assigned))
     elif template and callee == "Template" and uses_jinja:
@@ -82,14 +82,14 @@ def note_jinja(facts: Facts, call: ast.Call, assigned: Assigned, *, uses_jinja: 
     ):
         name = identifier(call.func.value) or ""
         made = _made(call.func.value, assigned)
-        is_known = isinstance(made, ast.Call) and (identifier(made.func) or "").endswith(
-            "Environment"
-        )
-        facts.templates[template] = (
-            _environment(name, made, assigned)
-            if is_known and isinstance(made, ast.Call)
-            else Name(name)
-        )
+        if isinstance(made, ast.Call) and _makes_environment(made):
+            facts.templates[template] = _environment(name, made, assigned)
+        else:
+            facts.templates[template] = Name(name)
+
+
+def _makes_environment(call: ast.Call) -> bool:
+    return (identifier(call.func) or "").endswith("Environment")
 
 
 def _made(node: ast.expr, assigned: Assigned) -> ast.expr:

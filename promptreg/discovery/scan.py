@@ -28,7 +28,7 @@ _SIGNS_OF_USE = (b"prompts", b"get_template", b"completions.create", b"messages.
 _MODEL_NAME = re.compile(rb"gpt|claude|gemini|llama|mistral|openai|anthropic|jinja|llm")
 
 
-class Lead(NamedTuple):
+class Candidate(NamedTuple):
     """Something that may be a prompt."""
 
     path: str
@@ -38,8 +38,13 @@ class Lead(NamedTuple):
 
 @dataclass
 class Scan:
-    leads: list[Lead] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)
     code: list[Facts] = field(default_factory=list)
+
+
+def is_prompt_file(path: str) -> bool:
+    """It is in a format of its own, such as Prompty's."""
+    return path.lower().endswith(tuple(FORMATS))
 
 
 def scan(files: Files, paths: Iterable[str]) -> Scan:
@@ -47,11 +52,11 @@ def scan(files: Files, paths: Iterable[str]) -> Scan:
     for path in paths:
         kind = extension(path)
         is_text = kind in _TEXT_FILES or style_of_file(path)
-        is_prompt_file = path.lower().endswith(tuple(FORMATS))
-        if not (is_text or is_prompt_file or kind in CODE or kind in DATA) or is_elsewhere(path):
+        is_readable = is_text or is_prompt_file(path) or kind in CODE or kind in DATA
+        if not is_readable or is_elsewhere(path):
             continue
-        if is_prompt_file:
-            found.leads.append(Lead(path, "", 1))
+        if is_prompt_file(path):
+            found.candidates.append(Candidate(path, "", 1))
             continue
         try:
             content = files.read(path, _MOST_BYTES)
@@ -61,9 +66,9 @@ def scan(files: Files, paths: Iterable[str]) -> Scan:
         is_likely = "prompt" in path.lower() or _holds(lowered, _SIGNS, _NAMED_TEXT)
         if is_text:
             if has_hint(path) or lowered.lstrip().startswith(b"you are "):
-                found.leads.append(Lead(path, "", 1))
+                found.candidates.append(Candidate(path, "", 1))
         elif kind in DATA:
-            found.leads += _keys(path, files) if is_likely else ()
+            found.candidates += _keys(path, files) if is_likely else ()
         elif (
             is_likely
             or _holds(lowered, _SIGNS_OF_A_MODEL, _MODEL_NAME)
@@ -71,7 +76,9 @@ def scan(files: Files, paths: Iterable[str]) -> Scan:
         ):
             facts = _facts(path, content.decode("utf-8-sig", errors="replace"))
             found.code.append(facts)
-            found.leads += (Lead(path, names, line) for names, line in facts.named.items())
+            found.candidates += (
+                Candidate(path, names, line) for names, line in facts.named.items()
+            )
     return found
 
 
@@ -87,7 +94,7 @@ def _facts(path: str, code: str) -> Facts:
     return facts_of(path, code)
 
 
-def _keys(path: str, files: Files) -> list[Lead]:
+def _keys(path: str, files: Files) -> list[Candidate]:
     from promptreg.prompts.sources.data_key import first_line, parse
 
     reader = Reader(files)
@@ -97,7 +104,8 @@ def _keys(path: str, files: Files) -> list[Lead]:
     except Invalid:
         return []
     return [
-        Lead(path, ".".join(keys), first_line(place.child(*keys))) for keys in _texts_in(data, ())
+        Candidate(path, ".".join(keys), first_line(place.child(*keys)))
+        for keys in _texts_in(data, ())
     ]
 
 
