@@ -6,6 +6,7 @@ import re
 import struct
 import zlib
 
+from tests.support.judge import verdict
 from tests.support.project import case
 
 RECEIPT = "tests/fixtures/files/receipt.png"
@@ -43,7 +44,7 @@ def files_in(call):
 def reading_bot(call):
     """Repeats the text in each file. As the judge, it likes any reply."""
     if call.is_judge:
-        return json.dumps({"reason": "Right.", "score": 5})
+        return verdict(reason="Right.", score=5)
     texts = re.findall(rb"<<(.*?)>>", b"".join(files_in(call)))
     return f"I read {b' and '.join(texts).decode() or 'nothing'}."
 

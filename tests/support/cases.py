@@ -15,7 +15,7 @@ def one_case(project, server, check, reply, more=""):
 
 
 def low(count):
-    return [case(f"t{number}", severity="low") for number in range(count)]
+    return many(count, severity="low")
 
 
 def ignoring(*topics):

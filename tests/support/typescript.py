@@ -5,27 +5,13 @@ from promptreg.parsing.reader import Reader
 from promptreg.prompts.sources.text import Text
 from promptreg.prompts.sources.typescript.extract import extract
 from promptreg.prompts.templates.template import Habits
-from promptreg.snapshot.files import Files
-
-
-class Memory(Files):
-    def __init__(self, texts):
-        self.texts = texts
-
-    def under(self, folder):
-        return sorted(path for path in self.texts if path.startswith(folder))
-
-    def exists(self, path):
-        return path in self.texts
-
-    def read(self, path, limit=0):
-        return self.texts[path].encode()
+from tests.support.python_code import InMemory
 
 
 def read(files, name="P"):
     """`files` is one file's code, or several files of which the first is read."""
     files = {"a.ts": files} if isinstance(files, str) else files
-    reader = Reader(Memory(files))
+    reader = Reader(InMemory(files))
     return extract(reader.text(next(iter(files))), name, Source("promptreg.yaml").start, reader)
 
 

@@ -1,5 +1,7 @@
 """A project in memory, and edits to it."""
 
+from promptreg.gate.options import Filters
+from promptreg.gate.plan import plan
 from promptreg.replies.recordings import Line
 from promptreg.replies.recordings_layout import encode
 from promptreg.replies.reply import Reply
@@ -7,6 +9,7 @@ from promptreg.run.subject import fingerprint
 from tests.support.project import CASES, RECORDINGS, SYSTEM
 from tests.unit.checks.support import GRADERS, project_of
 
+USER = "prompt/v1/user.md"
 CODE = "tests/fixtures/check.py"
 
 
@@ -27,6 +30,9 @@ START = {
     **cases(),
     **config(),
 }
+V2, V3 = ({f"prompt/{name}/system.md": name} for name in ("v2", "v3"))
+EDIT = {SYSTEM: "Be brief."}
+ONLY_B = {CASES: cases()[CASES][1:]}
 
 
 def project(edits):
@@ -44,3 +50,12 @@ def recorded(*lines):
         for filed_under, answers, text in lines
     )
     return {RECORDINGS: content.decode()}
+
+
+def planned(base, edit, *, only_changed=True, **filters):
+    target = project(base | edit)
+    return plan(target, project(base), Filters(**filters), only_changed=only_changed)
+
+
+def ids(pairs):
+    return " ".join(each.case.id for pair in pairs for each in pair.cases)

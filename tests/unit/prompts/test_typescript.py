@@ -6,7 +6,8 @@ from promptreg.parsing.findings import Source
 from promptreg.parsing.reader import Reader
 from promptreg.prompts.sources.typescript import module
 from promptreg.prompts.sources.typescript.extract import extract
-from tests.support.typescript import Memory, filled, read
+from tests.support.python_code import InMemory
+from tests.support.typescript import filled, read
 
 
 @pytest.mark.parametrize(
@@ -119,7 +120,7 @@ def test_each_line_keeps_its_place():
 def test_a_file_is_parsed_once_for_a_reader(monkeypatch):
     parsed, parse = [], module.parse
     monkeypatch.setattr(module, "parse", lambda code, jsx: parsed.append(code) or parse(code))
-    reader = Reader(Memory({"a.ts": 'const A = "a", B = "b"'}))
+    reader = Reader(InMemory({"a.ts": 'const A = "a", B = "b"'}))
     for name in "AB":
         extract(reader.text("a.ts"), name, Source("promptreg.yaml").start, reader)
     assert len(parsed) == 1
