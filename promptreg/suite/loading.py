@@ -27,7 +27,7 @@ class Prompt:
     # Some case did not load, so nothing can be said of the cases as a whole.
     damaged: bool = False
     # Of the cases in files that were left unread because they cannot be affected: how many
-    # would run, how many of those are must-pass cases, how many of all have `expected`, and their ids.
+    # would run, how many of those are must-pass cases, how many have `expected`, and their ids.
     unread: int = 0
     unread_guards: int = 0
     unread_expecting: int = 0
