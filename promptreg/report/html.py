@@ -24,6 +24,7 @@ _FILTERS = {
     "model": "Model",
     "change": "Change",
     "outcome": "Outcome",
+    "answer": "Answer",
     "severity": "Severity",
     "category": "Category",
     "field": "Wrong field",

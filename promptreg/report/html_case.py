@@ -9,6 +9,7 @@ from promptreg.gate.result import CaseResult, Result
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
 from promptreg.report import html_runs, phrases, steps_text
+from promptreg.report.answers import has_changed
 from promptreg.report.escaping import one_line, visible
 from promptreg.report.html_findings import Finding, findings, marks_of
 from promptreg.report.html_marks import Comparison, Marks, compare
@@ -19,6 +20,7 @@ STATUSES = [each.lower() for each in phrases.LABELS]
 STATUSES.insert(STATUSES.index("error") + 1, STILL_FAILING)
 _TONES = {"fixed": "good", "new": "good", "passed": "good", "skipped": "faint", "removed": "faint"}
 _TONES |= {"regressed": "bad", "failed": "bad", "error": "bad"}
+_ANSWERS = {True: "changed", False: "same", None: "not compared"}
 _MOST_OPEN = 20
 
 
@@ -80,6 +82,7 @@ def _facets(case: CaseResult, version: str) -> dict[str, list[str]]:
         "model": [case.model],
         "change": [case.change or "not compared"],
         "outcome": [case.outcome],
+        "answer": [_ANSWERS[has_changed(case)]],
         "severity": [case.severity],
         "category": [one_line(case.category) or "(none)"],
         "field": [each.field for each in case.fields if each.correct is False],

@@ -31,7 +31,7 @@ class ShownStep(NamedTuple):
     has_sides: bool
     # "base" or "target", if the other's run has no such step.
     only_in: str
-    # Set on the first step at which they part.
+    # Set on the first step at which base and target differ.
     parting: str
 
 

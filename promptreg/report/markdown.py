@@ -21,6 +21,7 @@ _COUNTED = (
     cases.UNCHECKED,
     cases.FIXED,
     cases.UNRELIABLE,
+    cases.FLAKY,
     cases.CHANGED,
     cases.AS_BEFORE,
     cases.SKIPPED,
@@ -41,9 +42,11 @@ def render(result: Result) -> str:
         _errors(result),
         _list("", scores, "version", unfolded=5),
         _models(result),
-        *of(cases.REGRESSED, cases.FAILING),
-        cases.steps(groups),
-        *of(cases.UNCHECKED, cases.FIXED, cases.UNRELIABLE),
+        *of(cases.REGRESSED),
+        cases.steps(cases.REGRESSED, groups),
+        *of(cases.FAILING),
+        cases.steps(cases.FAILING, groups),
+        *of(cases.UNCHECKED, cases.FIXED, cases.UNRELIABLE, cases.FLAKY),
         _accuracy(result, versions),
         _list("### Warnings\n\n", map(message, result.warnings), "warning"),
         *of(cases.CHANGED, cases.WARNED, cases.SKIPPED, cases.REMOVED, cases.NEW, cases.AS_BEFORE),
@@ -174,5 +177,15 @@ def _notes(result: Result) -> Iterable[str]:
     unknown = sum(case.base_reply is None for case in passing)
     if unknown and result.plan is None and any(each.diff for each in result.versions):
         yield f"The base's reply to {plural(unknown, 'passing case')} is unknown."
-    # An indented line is a command.
-    yield from (code(each) if each.startswith("  ") else message(each) for each in result.advice)
+    yield from _advice(result.advice)
+
+
+def _advice(lines: Iterable[str]) -> list[str]:
+    """An indented line is a command, which belongs to the sentence before it."""
+    items: list[str] = []
+    for line in lines:
+        if line.startswith("  ") and items:
+            items[-1] += f" {code(line.strip())}"
+        else:
+            items.append(message(line))
+    return items

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from promptreg.gate.result import CaseResult, Result
 from promptreg.report import phrases, steps_text
+from promptreg.report.answers import answers, has_changed
 from promptreg.report.differences import distance, excerpts, flat
 from promptreg.report.markdown_blocks import code, diff_block, folded
 from promptreg.report.markdown_sections import MOST_ENTRIES, Section
@@ -35,6 +36,7 @@ UNCHECKED = Group("Not checked", "error", 3, 20, by_reason=True)
 SKIPPED = Group("Skipped", "skip reason", 3, 20, by_reason=True)
 FIXED = Group("Fixed", "fixed case", 5, 30)
 UNRELIABLE = Group("Unreliable", "unreliable case", 5, 30)
+FLAKY = Group("Flaky", "flaky case", 3, 20)
 WARNED = Group("Passing with a warning", "passing case", 3, 20)
 CHANGED = Group("Passing with a changed answer", "changed answer", 5, 10)
 AS_BEFORE = Group("Failing as before or excused", "old failure", 0, 20)
@@ -44,7 +46,7 @@ _BY_LABEL = {
     "REGRESSED": REGRESSED,
     "ERROR": UNCHECKED,
     "UNRELIABLE": UNRELIABLE,
-    "FLAKY": UNRELIABLE,
+    "FLAKY": FLAKY,
     "FIXED": FIXED,
     "WARNING": WARNED,
     "NEW": NEW,
@@ -61,7 +63,7 @@ def grouped(result: Result) -> Groups:
         if group := _group_of(case):
             groups.setdefault(group, []).append(case)
     if CHANGED in groups:
-        groups[CHANGED].sort(key=lambda case: -distance(*_answers(case)))
+        groups[CHANGED].sort(key=lambda case: -distance(*answers(case)))
     return groups
 
 
@@ -71,22 +73,7 @@ def _group_of(case: CaseResult) -> Group | None:
     if case.outcome == "fail":
         is_old = case.change == "unchanged" or case.excuse
         return AS_BEFORE if is_old and not (case.blocking or case.warnings) else FAILING
-    return CHANGED if _has_changed(case) else None
-
-
-def _answers(case: CaseResult) -> tuple[str, str]:
-    """A conversation may have taken another way to the same last reply."""
-    if case.parting and case.reply == case.base_reply:
-        (_, was), (_, now) = steps_text.sides(case.parting)
-        return was, now
-    return case.base_reply or "", case.reply or ""
-
-
-def _has_changed(case: CaseResult) -> bool:
-    if case.reply is None or case.base_reply is None:
-        return False
-    was, now = _answers(case)
-    return was != now and flat(was) != flat(now)
+    return CHANGED if has_changed(case) else None
 
 
 def section(group: Group, groups: Groups, result: Result) -> Section:
@@ -123,8 +110,8 @@ def _lines(case: CaseResult) -> Iterator[tuple[str, str]]:
     yield from _reason_lines(case)
     if case.parting:
         yield " ", shorten(steps_text.where_they_part(case.parting), _MOST_OF_A_REASON)
-    if _has_changed(case):
-        was, now, has_more = excerpts(*_answers(case))
+    if has_changed(case):
+        was, now, has_more = excerpts(*answers(case))
         yield from (("-", was), ("+", now))
         if has_more:
             yield " ", "They also differ further on."
@@ -144,15 +131,15 @@ def _reasons(case: CaseResult) -> list[str]:
     return list(filter(None, (case.excuse, *case.reasons, *warnings)))
 
 
-def steps(groups: Groups) -> Section:
-    """Of the conversations that fail."""
-    cases = [case for group in (REGRESSED, FAILING) for case in groups.get(group, ()) if case.steps]
+def steps(group: Group, groups: Groups) -> Section:
+    """Of the group's conversations."""
+    cases = [case for case in groups.get(group, ()) if case.steps]
     entries = [
         folded(
             "The steps of",
             case.id + (f" on {case.model}" if case.model else ""),
             shorten(steps_text.as_text(case, _MOST_OF_A_STEP), _MOST_OF_THE_STEPS),
         )
-        for case in cases[: REGRESSED.unfolded]
+        for case in cases[: group.unfolded]
     ]
     return Section("", entries, "transcript", len(cases))

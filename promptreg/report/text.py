@@ -109,6 +109,8 @@ def _show_cases(page: Page, cases: list[CaseResult]) -> None:
         if name == "KNOWN":
             excuses = {case.excuse for case in group}
             text += f" ({shorten(excuses.pop(), 80)})" if len(excuses) == 1 else " (excused)"
+        elif name == "UNRELIABLE":
+            text += " (often failed before this change too)"
         elif name == "FAILED" and all(
             case.change == "unchanged" and not case.blocking for case in group
         ):

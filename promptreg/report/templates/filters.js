@@ -92,8 +92,9 @@ function followUrl() {
 function noteChoice(control) {
   applyFilters();
   if (section.getBoundingClientRect().top < 0) section.scrollIntoView();
-  const [url, goesOn] = [`#${chosen()}`, isTyping && control === box];
-  isTyping = control === box;
+  const wasTyping = isTyping;
+  isTyping = control === box && box.value !== "";
+  const [url, goesOn] = [`#${chosen()}`, wasTyping && isTyping];
   if (url !== (location.hash || "#")) history[goesOn ? "replaceState" : "pushState"](null, "", url);
 }
 

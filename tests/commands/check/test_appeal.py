@@ -36,6 +36,12 @@ def test_a_case_that_passed_by_luck_is_excused(project, server):
     assert ran.says("guards nothing until it is repaired")
 
 
+def test_unreliable_cases_past_the_first_five_are_explained_in_one_line(project, server):
+    cases = [case("a") | {"id": f"a{number}"} for number in range(7)]
+    ran = scripted(project, server, LUCKY, "n", cases).run("check")
+    assert ran.says("UNRELIABLE a5, a6 (often failed before this change too)")
+
+
 @pytest.mark.parametrize("keeps_recordings", [True, False])
 def test_an_unreliable_case_is_named_on_every_run_until_repaired(project, server, keeps_recordings):
     scripted(project, server, LUCKY, "n")

@@ -38,13 +38,13 @@ def test_it_tells_the_verdict_and_then_each_kind_of_change_in_order(project, ser
     written = summary(edited(project, server, cases, before, after))
     assert written.startswith(
         "## promptreg: Blocked: 1 must-pass case regressed.\n\n"
-        "1 regressed, 1 fixed, 1 unreliable, 1 passing with a changed answer, 1 failing as before"
+        "1 regressed, 1 fixed, 1 flaky, 1 passing with a changed answer, 1 failing as before"
     )
     parts = sections(written)
     assert list(parts)[:6] == [
         "Regressed",
         "Fixed",
-        "Unreliable",
+        "Flaky",
         "Accuracy by field",
         "Passing with a changed answer",
         "Failing as before or excused",
@@ -58,7 +58,7 @@ def test_it_tells_the_verdict_and_then_each_kind_of_change_in_order(project, ser
         "+ no</code></pre>",
     ]
     assert "- no\n+ mended" in parts["Fixed"]
-    assert "`shaky`" in parts["Unreliable"] and "passed 3 of 4 samples" in parts["Unreliable"]
+    assert "`shaky`" in parts["Flaky"] and "passed 3 of 4 samples" in parts["Flaky"]
     assert "- reworded\n+ reworded twice" in parts["Passing with a changed answer"]
     assert "`same`" not in written
 
@@ -114,6 +114,13 @@ def test_a_lint_error_is_shown_with_its_place(shop):
     written = summary(shop)
     assert written.startswith("## promptreg: Blocked: 1 lint error.")
     assert f"Error `missing-variable` at `{SYSTEM}:1`" in sections(written)["Lint"]
+
+
+def test_a_command_stands_in_the_note_that_leads_to_it(shop):
+    shop.run("record")
+    shop.save().write(SYSTEM, "New.")
+    notes = sections(summary(shop, "--offline"))["Notes"]
+    assert re.search(r"(?m)^- Record the replies .*: `promptreg record", notes)
 
 
 def test_a_dry_run_gives_no_verdict(shop):

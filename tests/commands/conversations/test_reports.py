@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.agent import RESULTS, agent, and_eight, helpdesk, where
 from tests.support.project import CASES, SYSTEM
+from tests.support.summaries import sections
 
 PARTED = (
     "Base and target first differ at step 2, in the reply. The requests differ in: system message."
@@ -59,6 +60,14 @@ def test_markup_shows_a_hostile_step_as_text(broken, server, form):
     assert "&lt;b&gt;" in written and "<b>" not in written and "\x1b" not in written
     if form == "junit":
         assert f"model  {REFUND}" in ElementTree.fromstring(written).find(".//failure").text
+
+
+def test_markdown_keeps_the_steps_under_their_cases_heading(broken):
+    failing = where(id="new", tool_results=RESULTS, checks=[{"contains": "never"}])
+    broken.write("tests/fixtures/new.yaml", [failing])
+    parts = sections(broken.run("check", "--format", "markdown").stdout)
+    assert "The steps of <code>where</code>" in parts["Regressed"]
+    assert "The steps of <code>new</code>" in parts["Failing"]
 
 
 def test_markdown_fits_a_comment(project, server):

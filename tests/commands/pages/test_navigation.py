@@ -34,6 +34,22 @@ def test_filters_are_in_the_url_and_back_undoes_each(reports, edited):
     assert page.inner_text("output") == "3 of 6 shown"
 
 
+def test_back_restores_a_search_that_escape_cleared(reports, edited):
+    page = reports.open(edited)
+    page.type("[name=search]", "a while")
+    page.keyboard.press("Escape")
+    assert state(page) == ({}, ALL)
+    page.go_back()
+    assert state(page) == ({"search": "a while"}, ["days"])
+
+
+def test_a_filter_tells_changed_answers_from_the_rest(reports, edited):
+    page = reports.open(edited, at="#outcome=pass&answer=changed")
+    assert shown(page) == ["greeting", "steady"]
+    page.goto(page.url.split("#")[0] + "#answer=same")
+    assert shown(page) == ["old"]
+
+
 def test_back_from_another_page_restores_filters_and_cases_alike(reports, edited):
     page = reports.open(edited)
     page.get_by_role("link", name="1 fixed").click()
@@ -115,7 +131,7 @@ def test_the_keyboard_reaches_everything(reports, edited):
     assert state(page) == ({"status": "regressed"}, ["promise", "long", "days"])
     page.keyboard.press("End")
     assert state(page) == ({"status": "passed"}, ["steady"])
-    for key in ("Tab",) * 5 + ("Enter",):
+    for key in ("Tab",) * 6 + ("Enter",):
         page.keyboard.press(key)
     assert page.get_by_text("It ships on Tuesday.").is_visible()
     page.keyboard.type("/a/b")
