@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import zip_longest
-from os.path import commonprefix
 from typing import Any
 
 from promptreg.replies.request import Request
@@ -70,7 +69,10 @@ def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _shared_start(text: str, other: str) -> int:
-    return len(commonprefix((text, other)))  # noqa: RUF071 (these are not paths)
+    for place, (letter, other_letter) in enumerate(zip(text, other, strict=False)):
+        if letter != other_letter:
+            return place
+    return min(len(text), len(other))
 
 
 def _part(text: str, other: str) -> str:
