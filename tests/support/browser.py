@@ -42,6 +42,11 @@ class Reports:
         return page
 
 
+def address(page):
+    """Asks the page itself, because `page.url` learns of a change a moment late."""
+    return page.evaluate("location.href")
+
+
 def shown(page):
     return page.locator(".case:visible > summary strong").all_inner_texts()
 

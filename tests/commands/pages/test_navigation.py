@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.browser import PHONE, card, highlighted, settle, shown
+from tests.support.browser import PHONE, address, card, highlighted, settle, shown
 
 ALL = ["promise", "old", "long", "days", "greeting", "steady"]
 
@@ -18,7 +18,7 @@ def test_filters_are_in_the_url_and_back_undoes_each(reports, edited):
     page.select_option("[name=change]", "regressed")
     page.select_option("[name=severity]", "low")
     page.type("[name=search]", "a while")
-    assert page.url.endswith("#change=regressed&severity=low&search=a+while")
+    assert address(page).endswith("#change=regressed&severity=low&search=a+while")
     page.reload()
     assert state(page) == (
         {"change": "regressed", "severity": "low", "search": "a while"},
@@ -46,7 +46,7 @@ def test_back_restores_a_search_that_escape_cleared(reports, edited):
 def test_a_filter_tells_changed_answers_from_the_rest(reports, edited):
     page = reports.open(edited, at="#outcome=pass&answer=changed")
     assert shown(page) == ["greeting", "steady"]
-    page.goto(page.url.split("#")[0] + "#answer=same")
+    page.goto(address(page).split("#")[0] + "#answer=same")
     assert shown(page) == ["old"]
 
 
@@ -64,7 +64,7 @@ def test_clear_shows_every_case_again(reports, edited):
     assert page.get_by_text("No case fits").is_visible()
     page.get_by_role("button", name="Clear").click()
     assert state(page) == ({}, ALL)
-    assert page.url.endswith("html#")
+    assert address(page).endswith("html#")
 
 
 @pytest.mark.parametrize("options", [{}, PHONE], ids=["desktop", "phone"])
@@ -79,10 +79,10 @@ def test_a_link_opens_its_case_below_the_filters_which_stay_in_view(reports, edi
 def test_a_cases_link_keeps_the_filters_unless_they_hide_it(reports, edited):
     page = reports.open(edited, at="#outcome=pass")
     card(page, "steady").get_by_text("Link to this case").click()
-    assert page.url.endswith("#outcome=pass&case=steady")
-    page.goto(page.url.replace("steady", "old"))
-    assert state(page) == ({}, ALL) and page.url.endswith("#case=old")
-    page.goto(page.url.replace("old", "gone"))
+    assert address(page).endswith("#outcome=pass&case=steady")
+    page.goto(address(page).replace("steady", "old"))
+    assert state(page) == ({}, ALL) and address(page).endswith("#case=old")
+    page.goto(address(page).replace("old", "gone"))
     assert page.get_by_text("not in this report").is_visible()
 
 
@@ -90,7 +90,7 @@ def test_each_model_has_its_own_link_to_a_case(reports, edited):
     page = reports.open(edited, "check", "--model", "one", "--model", "two")
     ids = page.eval_on_selector_all(".case", "(all) => all.map((each) => each.id)")
     assert len(set(ids)) == len(ids) >= 12
-    page.goto(f"{page.url}#{ids[-1]}")
+    page.goto(f"{address(page)}#{ids[-1]}")
     assert page.get_attribute(".linked", "id") == ids[-1]
 
 

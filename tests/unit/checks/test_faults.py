@@ -7,7 +7,7 @@ FILES = {
     "prompt/v1/tools.json": [{"name": "find"}],
     "tests/fixtures/files/bad.py": "def f(:",
     "tests/fixtures/files/deep.py": "-" * 10_000 + "1",
-    "tests/fixtures/files/long.py": "1" + "+1" * 10_000,
+    "tests/fixtures/files/long.py": "1" + "+1" * 200_000,
     "tests/fixtures/files/good.txt": "def f(reply, case): return True",
     "tests/fixtures/files/good.py": "def f(reply, case): return True",
 }
