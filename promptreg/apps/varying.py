@@ -8,6 +8,7 @@ from itertools import zip_longest
 from typing import Any
 
 from promptreg.replies.request import Request
+from promptreg.sequences import shared_start
 from promptreg.wording import quote
 
 _AROUND = 24
@@ -68,14 +69,7 @@ def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
         yield path, value if isinstance(value, str) else json.dumps(value)
 
 
-def _shared_start(text: str, other: str) -> int:
-    for place, (letter, other_letter) in enumerate(zip(text, other, strict=False)):
-        if letter != other_letter:
-            return place
-    return min(len(text), len(other))
-
-
 def _part(text: str, other: str) -> str:
-    start = _shared_start(text, other)
-    end = len(text) - _shared_start(text[start:][::-1], other[start:][::-1])
+    start = shared_start(text, other)
+    end = len(text) - shared_start(text[start:][::-1], other[start:][::-1])
     return quote(text[max(start - _AROUND, 0) : end + _AROUND], 120)

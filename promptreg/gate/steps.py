@@ -12,6 +12,7 @@ from promptreg.replies.messages import Message, text_of
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
 from promptreg.replies.tool_messages import calls_in, is_among, shown
+from promptreg.sequences import shared_start
 
 INSTRUCTING = ("system", "developer")
 # Where each API keeps the messages, which are compared apart.
@@ -90,8 +91,7 @@ def _text(message: Message) -> str:
 
 def _repeated(messages: Sequence[Message], request: Request, reply: Reply) -> int:
     """How many of `messages` repeat that request and its reply."""
-    pairs = zip(messages, request.messages, strict=False)
-    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    shared = shared_start(messages, request.messages)
     if shared < len(request.messages):
         return shared
     return shared + sum(1 for _ in takewhile(lambda m: _echoes(m, reply), messages[shared:]))

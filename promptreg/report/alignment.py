@@ -11,6 +11,8 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
+from promptreg.sequences import shared_start
+
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 WORD = re.compile(rf"[^\s!-/:-@\[-`{{-~{_UNSPACED}]+|\S")
@@ -53,11 +55,6 @@ def _anchors(old: Sequence[str], new: Sequence[str]) -> list[_Pair]:
     while chain and (earlier := previous[chain[-1]]):
         chain.append(earlier)
     return chain[::-1]
-
-
-def shared_start(old: Sequence[str], new: Sequence[str]) -> int:
-    parting = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
-    return next(parting, min(len(old), len(new)))
 
 
 def _between(old: Sequence[str], new: Sequence[str], i: int, j: int) -> Iterator[_Pair]:

@@ -8,7 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from promptreg.checks.json_spans import Range
-from promptreg.report.alignment import WORD, common, shared_start
+from promptreg.report.alignment import WORD, common
+from promptreg.sequences import shared_start
 from promptreg.wording import shorten
 
 # A reply of up to this many characters is shown whole.

@@ -11,6 +11,7 @@ from promptreg.report import field_tables, phrases, steps_text
 from promptreg.report.escaping import one_line
 from promptreg.report.model_table import model_table
 from promptreg.report.terminal import Page
+from promptreg.sequences import shared_start
 from promptreg.wording import plural, shorten, some
 
 _COLOURS = {"FIXED": "green", "NEW": "green", "PASSED": "green", "REMOVED": "dim", "SKIPPED": "dim"}
@@ -220,8 +221,7 @@ def show_replies(page: Page, old: tuple[str, str | None], new: tuple[str, str | 
         del replies[0]
     flat = [" ".join(text.split()) for _, text in replies]
     room = 2 * (page.width - width - 8)
-    differing = (at for at, letters in enumerate(zip(*flat, strict=False)) if len({*letters}) > 1)
-    shared = next(differing, min(map(len, flat))) if len(flat) == 2 else 0
+    shared = shared_start(flat[0], flat[1]) if len(flat) == 2 else 0
     start = (
         flat[0].rfind(" ", 0, shared - 20) + 1
         if shared > room // 2 and max(map(len, flat)) > room
