@@ -7,6 +7,7 @@ from promptreg.editing.case_file import Draft
 from promptreg.editing.splices import LINE_END, as_loaded
 from promptreg.report.terminal import Page
 from promptreg.report.text import show_ending, show_findings
+from promptreg.sequences import shared_start
 from promptreg.wording import plural, shorten
 
 _MOST_LINES = 40
@@ -52,6 +53,5 @@ def _start_of_first_change(before: list[str], after: list[str]) -> str:
     """What the first line that differs still has in common."""
     for old, new in zip(before, after, strict=False):
         if old != new:
-            pairs = enumerate(zip(old, new, strict=False))
-            return old[: next((at for at, (one, other) in pairs if one != other), len(new))]
+            return old[: shared_start(old, new)]
     return ""
