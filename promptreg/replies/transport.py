@@ -1,5 +1,6 @@
 """Sends one request over a route, through the SDK with its unsafe defaults turned off."""
 
+import ipaddress
 import ssl
 import urllib.request
 from typing import Any
@@ -16,8 +17,6 @@ from promptreg.replies.retries import TryAgain
 
 _SAFE_HEADERS = ("host", "content-length")
 _NO_LIMITS = httpx2.Limits(max_connections=None)
-# What building a transport raises for a proxy's address. SOCKS also needs a package.
-_BAD_PROXY = (ValueError, httpx2.InvalidURL, ImportError)
 
 
 class ReplyTooLarge(Exception):
@@ -29,8 +28,8 @@ class Unreachable(Exception):
 
 
 class _Connection(httpx2.AsyncClient):
-    def __init__(self, route: Route, **options: Any) -> None:
-        super().__init__(timeout=None, limits=_NO_LIMITS, **options)
+    def __init__(self, route: Route, transport: httpx2.AsyncHTTPTransport) -> None:
+        super().__init__(timeout=None, transport=transport)
         self._route = route
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
@@ -130,12 +129,8 @@ def _certificate_error(error: BaseException | None) -> str:
 
 
 def _connect(route: Route) -> _Connection:
+    variable, address = _proxy(route)
     verify = _trusted_certificates(route)
-    try:
-        return _Connection(route, verify=verify)
-    except _BAD_PROXY:
-        # httpx2 sets up every proxy in the environment, and this route may not need the bad one.
-        variable, address = _proxy(route)
     try:
         transport = httpx2.AsyncHTTPTransport(verify=verify, limits=_NO_LIMITS, proxy=address)
     except (ValueError, httpx2.InvalidURL):
@@ -149,17 +144,27 @@ def _connect(route: Route) -> _Connection:
         raise Unreachable(
             f"the proxy in {variable} needs the package socksio. Reinstall promptreg."
         ) from None
-    return _Connection(route, transport=transport)
+    return _Connection(route, transport)
 
 
 def _proxy(route: Route) -> tuple[str, str | None]:
-    """The variable that sets a proxy for this route, and the proxy's address."""
-    proxies = urllib.request.getproxies()
-    for scheme in (urlsplit(route.url).scheme, "all"):
+    """Returns the variable that sets a proxy for this route, and the proxy's address."""
+    url = urlsplit(route.url)
+    proxies = {} if _is_this_machine(url.hostname or "") else urllib.request.getproxies()
+    for scheme in (url.scheme, "all"):
         address = proxies.get(scheme)
         if address and not urllib.request.proxy_bypass(route.host):
             return f"{scheme.upper()}_PROXY", address if "://" in address else f"http://{address}"
     return "", None
+
+
+def _is_this_machine(host: str) -> bool:
+    """A proxy would take such an address for its own."""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified
 
 
 def _trusted_certificates(route: Route) -> ssl.SSLContext | bool:

@@ -19,6 +19,20 @@ def no_network_settings(isolated):
             del os.environ[name]
 
 
+@pytest.fixture
+def shop(project, server, monkeypatch):
+    """A project whose model has a made-up host, which leads to this machine."""
+    resolve = socket.getaddrinfo
+
+    def made_up(host, *arguments, **options):
+        is_model = host in ("model.test", b"model.test", "localhost", b"localhost")
+        return resolve("127.0.0.1" if is_model else host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", made_up)
+    server.url = server.url.replace("127.0.0.1", "model.test")
+    return project.set_up(server)
+
+
 class SocksServer(Server):
     """Agrees to a SOCKS5 tunnel, and then plays the server at its far end."""
 
@@ -30,7 +44,8 @@ class SocksServer(Server):
         _, methods = connection.recv(2, socket.MSG_WAITALL)
         connection.recv(methods, socket.MSG_WAITALL)
         connection.sendall(b"\x05\x00")
-        self.ports_asked.append(int.from_bytes(connection.recv(10, socket.MSG_WAITALL)[-2:]))
+        asked = connection.recv(7 + len("model.test"), socket.MSG_WAITALL)
+        self.ports_asked.append(int.from_bytes(asked[-2:]))
         connection.sendall(b"\x05\x00\x00\x01" + bytes(6))
         super().finish_request(connection, address)
 
@@ -54,9 +69,19 @@ def test_calls_go_through_an_http_proxy_whatever_another_variable_holds(shop, se
 def test_a_server_in_no_proxy_is_called_directly(shop, server, scheme):
     with SocksServer() as proxy:
         os.environ["ALL_PROXY"] = f"{scheme}://127.0.0.1:{proxy.server_port}"
-        os.environ["NO_PROXY"] = "127.0.0.1"
+        os.environ["NO_PROXY"] = "model.test"
         assert shop.check().code == 0
     assert len(server.calls) == 3
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+@pytest.mark.parametrize("variable", ["HTTP_PROXY", "all_proxy"])
+def test_a_model_on_this_machine_is_called_directly(shop, server, host, variable):
+    shop.write("prompt/model.yaml", shop.read("prompt/model.yaml").replace("model.test", host))
+    with Server() as proxy:
+        os.environ[variable] = proxy.url.removesuffix("/v1")
+        assert shop.check().code == 0
+    assert (len(server.calls), proxy.calls) == (3, [])
 
 
 @pytest.mark.parametrize(
