@@ -57,6 +57,7 @@ def run(arguments: Namespace) -> int:
         files[path] = to_yaml(folders | converted.config)
     scaffold.create(root, files)
     scaffold.merge_recordings_by_union(root, suite.config)
+    scaffold.ignore_env_file(repository, suite.config)
     findings = load_project(WorkTree(repository), path).findings()
     _tell(converted, findings, config_to_edit=path if has_config and converted.config else "")
     return int(any(finding.level == "error" for finding in findings))

@@ -89,6 +89,7 @@ def run(arguments: Namespace) -> int:
     scaffold.create(root, first_cases)
     _tell(proposal)
     scaffold.merge_recordings_by_union(root, suite.config)
+    scaffold.ignore_env_file(repository, suite.config)
     findings = load_project(WorkTree(repository), path).findings()
     if errors := [finding for finding in findings if finding.level == "error"]:
         page = terminal_page()

@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from promptreg.disk import write_file
 from promptreg.errors import PromptregError
 from promptreg.gate.result import Report
 from promptreg.report.escaping import inert, visible
@@ -114,7 +115,5 @@ def _write_file(report: Report, destination: str, arguments: Namespace) -> None:
         path = next(name for name in names if not name.exists())
         print(inert(visible(f"promptreg: writing {path}")), file=sys.stderr)
     name = _BY_EXTENSION[path.suffix.lower()]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(
-        _render(report, name, arguments.formats, Page(verbose=arguments.verbose)).encode()
-    )
+    text = _render(report, name, arguments.formats, Page(verbose=arguments.verbose))
+    write_file(path, text.encode())

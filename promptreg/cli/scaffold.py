@@ -2,27 +2,40 @@
 
 import os
 import posixpath
+from contextlib import ExitStack
 from pathlib import Path
 
 from promptreg.cli.output import say
-from promptreg.errors import UsageError
+from promptreg.disk import read_if_present, update_file
+from promptreg.errors import PromptregError, UsageError
 from promptreg.parsing.reader import extension, join
 from promptreg.prompts.version import DEFAULT_PROMPT
+from promptreg.snapshot.repository import Repository
 from promptreg.suite.config import Config
 from promptreg.suite.fixtures import fixed_part, matches
 
 
 def create(root: Path, files: dict[str, str]) -> None:
-    """All of them, or none if one is in the way."""
+    """Writes all of the files, or none if one is in the way or cannot be written."""
     for path in files:
         if os.path.lexists(root / path):
             raise UsageError(f"{path} already exists. Nothing was written.")
         if not (root / path).resolve().is_relative_to(root.resolve()):
             raise UsageError(f"{path} is outside the repository. Nothing was written.")
-    for path, text in files.items():
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        (root / path).write_bytes(text.encode(errors="replace"))
+    with ExitStack() as undo:
+        for path, text in files.items():
+            _update(root / path, None, text.encode(errors="replace"))
+            undo.callback((root / path).unlink)
+        undo.pop_all()
+    for path in files:
         say(f"Created {os.path.relpath(root / path)}")
+
+
+def _update(file: Path, old: bytes | None, new: bytes) -> None:
+    try:
+        update_file(file, old, new)
+    except OSError as error:
+        raise PromptregError(f"Cannot write {os.path.relpath(file)}: {error.strerror}.") from None
 
 
 def case_path(config: Config, prompt: str, name: str) -> str:
@@ -48,8 +61,18 @@ def merge_recordings_by_union(root: Path, config: Config) -> None:
     file = root / config.folder / ".gitattributes"
     pattern = posixpath.relpath(config.recordings, config.folder or ".") + "/**/*.jsonl"
     line = (f'"{pattern}"' if " " in pattern else pattern).encode() + b" merge=union"
-    before = file.read_bytes() if file.exists() else b""
+    _add_line(file, line)
+
+
+def ignore_env_file(repository: Repository, config: Config) -> None:
+    """Has git ignore the files that hold the user's keys, which `git add .` would commit."""
+    if not all(map(repository.is_ignored, {".env", join(config.folder, ".env")})):
+        _add_line(repository.root / ".gitignore", b".env")
+
+
+def _add_line(file: Path, line: bytes) -> None:
+    old = read_if_present(file)
+    before = old or b""
     if line not in before.splitlines() and not file.is_symlink():
-        with file.open("ab") as attributes:
-            attributes.write(b"\n" * (before[-1:] not in (b"", b"\n")) + line + b"\n")
+        _update(file, old, before + b"\n" * (before[-1:] not in (b"", b"\n")) + line + b"\n")
         say(f"{'Added a line to' if before else 'Created'} {os.path.relpath(file)}")
