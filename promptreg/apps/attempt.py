@@ -1,6 +1,6 @@
 """One run of an application on one case, and the requests that it makes on the way."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from queue import SimpleQueue
 
 from promptreg import limits
@@ -19,8 +19,6 @@ from promptreg.replies.tasks import Task
 
 # Once the run cannot count, the application gets this long to end before it is killed.
 _SECONDS_TO_GIVE_UP = 2
-# A shorter one may be a word such as "placeholder", which a prompt must keep.
-_SHORTEST_REAL_KEY = 16
 
 
 class Attempt:
@@ -29,9 +27,8 @@ class Attempt:
         exchange: Exchange,
         get: Callable[[Request], Awaitable[Reply]],
         seconds: float,
-        real_keys: Sequence[str],
     ) -> None:
-        self._exchange, self._get, self._real_keys = exchange, get, real_keys
+        self._exchange, self._get = exchange, get
         # A request came from Python, or from a client that does not say what it is.
         self.may_be_python = False
         # By key, in the order in which they came.
@@ -92,9 +89,6 @@ class Attempt:
             most = limits.APP_REQUEST_BYTES // limits.MIB
             raise NoReply(f"the application's request is over {most} MiB, or has no length")
         self.may_be_python |= "python" in headers.get("user-agent", "python").lower()
-        # A tool may have read .env. From here, a key would reach the model and every report.
-        for key in (key for key in self._real_keys if len(key) >= _SHORTEST_REAL_KEY):
-            body = body.replace(key.encode(errors="replace"), b"[key]")
         try:
             asked = self._exchange.read(method, path, headers, body)
         except Unsupported as error:

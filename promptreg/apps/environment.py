@@ -3,12 +3,11 @@
 import os
 import shutil
 import sys
-from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from promptreg.prompts.app import App
-from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.reply import NoReply
+from promptreg.replies.secrets import KEY, Secrets, is_provider_key
 
 IN_CHILD = Path(__file__).parent / "in_child"
 DUMMY_KEY = "promptreg-dummy-key"
@@ -22,17 +21,6 @@ _ADDRESSES = {
     "GOOGLE_GEMINI_BASE_URL": "",
 }
 _GIVEN_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY")
-_KEYS = frozenset(
-    (
-        *_GIVEN_KEYS,
-        *(provider.key_variable for provider in PROVIDERS.values()),
-        "OPENAI_ADMIN_KEY",
-        "OPENAI_CUSTOM_HEADERS",
-        "ANTHROPIC_AUTH_TOKEN",
-        "ANTHROPIC_CUSTOM_HEADERS",
-        "AZURE_OPENAI_AD_TOKEN",
-    )
-)
 _FIXED = {
     # Test cases do not belong among a team's traces, and these would be sent with a dummy key.
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
@@ -48,30 +36,19 @@ _FIXED = {
 }
 # git sets these for a hook. They would point the application's own git at the commit under way.
 _OF_HOOK = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_PREFIX")
-# A shorter key is a placeholder such as "test", which is also an ordinary word.
-_SHORTEST_KEY = 8
-
-
-def real_keys(variables: Mapping[str, str]) -> list[str]:
-    """The longest first, since one may hold another."""
-    prefixes = ("PROMPTREG_KEY_", "PROMPTREG_HEADERS_", "PROMPTREG_QUERY_")
-    keys = {
-        value for name, value in variables.items() if name in _KEYS or name.startswith(prefixes)
-    }
-    return sorted((key for key in keys if len(key) >= _SHORTEST_KEY), key=len, reverse=True)
 
 
 def addresses(proxy_url: str) -> dict[str, str]:
     return {name: proxy_url + ending for name, ending in _ADDRESSES.items()}
 
 
-def environment_for(app: App, checkout: Path, root: Path, keys: Collection[str]) -> dict[str, str]:
+def environment_for(app: App, checkout: Path, root: Path, secrets: Secrets) -> dict[str, str]:
     """All but the proxy's address. `root` is the top folder of the code that runs."""
     environment = {
         name: value
         for name, value in os.environ.items()
-        if not (name in _KEYS or name in _OF_HOOK or name.startswith("PROMPTREG_"))
-        if not any(key in value for key in keys)
+        if not (is_provider_key(name) or name in _OF_HOOK or name.startswith("PROMPTREG_"))
+        if KEY not in secrets.found_in(value).values()
     }
     folders = environment.get("PATH", os.defpath).split(os.pathsep)
     if _is_in_hook_runner():

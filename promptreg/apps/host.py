@@ -2,7 +2,6 @@
 
 import os
 from contextlib import ExitStack
-from functools import cached_property
 from pathlib import Path
 
 from promptreg.apps import environment
@@ -27,10 +26,6 @@ class Host:
         self._opened = ExitStack()
         self._opened.callback(self._proxy.close)
 
-    @cached_property
-    def real_keys(self) -> list[str]:
-        return environment.real_keys(self._scheduler.access.variables)
-
     def pool_for(self, app: App) -> Pool:
         """Raises NoReply if the application's Python is not there."""
         snapshot, declaration = app.source, app.declaration
@@ -38,7 +33,7 @@ class Host:
         if snapshot not in self._roots:
             self._roots[snapshot] = self._opened.enter_context(on_disk(snapshot))
         checkout, root = snapshot.repository.root, self._roots[snapshot]
-        variables = environment.environment_for(app, checkout, root, self.real_keys)
+        variables = environment.environment_for(app, checkout, root, self._scheduler.access.secrets)
         python = environment.python_for(app, checkout, variables["PATH"])
         if declaration.run and root != checkout and environment.installs_checkout(python, checkout):
             self._redirected.add((snapshot, app.prompt))

@@ -1,7 +1,5 @@
 """Turns a finished attempt into the transcript that the checks read."""
 
-from collections.abc import Iterable
-
 from promptreg.apps.attempt import Attempt
 from promptreg.checks.case import Case
 from promptreg.checks.kinds import tools
@@ -9,19 +7,18 @@ from promptreg.checks.transcript import Transcript
 from promptreg.prompts.app import App
 from promptreg.replies import thinking
 from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.secrets import Secrets
 
 _LINES_OF_ERROR = 12
 _CHARACTERS_OF_ERROR = 1500
 
 
-def transcript_of(attempt: Attempt, app: App, case: Case, keys: Iterable[str]) -> Transcript:
-    """Raises NoReply. `keys` are hidden, in case the application found one for itself."""
+def transcript_of(attempt: Attempt, app: App, case: Case, secrets: Secrets) -> Transcript:
+    """Raises NoReply. Secrets are hidden in what the application returned, raised or printed."""
     if attempt.problem:
         raise NoReply(str(attempt.problem), attempt.problem.code)
     name, ending, calls = app.prompt, attempt.ending, attempt.calls
-    text, errors = ending.reply, ending.standard_error
-    for key in keys:
-        text, errors = text.replace(key, "[key]"), errors.replace(key, "[key]")
+    text, errors, failure = secrets.hide([ending.reply, ending.standard_error, ending.failure])
     if not (calls or ending.failure or case.allow_no_call):
         raise NoReply(
             f"no request from {name} reached the proxy. A `base_url` in its code goes around it, "
@@ -34,7 +31,6 @@ def transcript_of(attempt: Attempt, app: App, case: Case, keys: Iterable[str]) -
     cut_off = last.cut_off and text.rstrip().endswith(last.answer.strip())
     # An application that passes on the model's refusal has refused.
     refusal = text if last.refusal and text.strip() == last.refusal.strip() else ""
-    failure = ending.failure
     # An application may act through its tools and say nothing, but no text can be checked then.
     acts_only = any(reply.tool_calls for reply in replies) and all(
         check.kind in tools.KINDS for check in case.checks

@@ -9,10 +9,11 @@ from contextlib import suppress
 
 from promptreg.checks import python_child
 from promptreg.checks.outcome import PASS, Outcome, failure
+from promptreg.replies.secrets import Secrets
 from promptreg.wording import shorten
 
 
-def run_function(name: str, job: str, seconds: float) -> Outcome:
+def run_function(name: str, job: str, seconds: float, secrets: Secrets) -> Outcome:
     # -P keeps the work tree off the import path: only the snapshot's file is judged.
     command = [sys.executable, "-P", python_child.__file__]
     with subprocess.Popen(
@@ -23,7 +24,8 @@ def run_function(name: str, job: str, seconds: float) -> Outcome:
         start_new_session=True,
     ) as child:
         try:
-            result = json.loads(child.communicate(job.encode(), timeout=seconds)[0])
+            said = json.loads(child.communicate(job.encode(), timeout=seconds)[0])
+            result = secrets.hide(said)
         except subprocess.TimeoutExpired:
             result = {"error": f"ran for over {seconds:g} s (`timeout`)"}
         except ValueError:

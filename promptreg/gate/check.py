@@ -17,6 +17,8 @@ from promptreg.gate.result import Result
 from promptreg.gate.scope import Scope
 from promptreg.gate.unreliable import unreliable_elsewhere
 from promptreg.gate.verdict import conclude
+from promptreg.lint import secrets
+from promptreg.parsing.findings import Fault
 from promptreg.run.subject import fingerprint
 from promptreg.snapshot.snapshot import Snapshot
 
@@ -33,13 +35,14 @@ def run_gate(scope: Scope, options: Options) -> Result:
     if scope.unknown_tip and target.suite.prompts:
         only_changed = False
         result.notes.append("The remote has commits that `git fetch` has not brought here yet.")
-    if only_changed and projects.identical:
+    leaks = list(secrets.in_env_files(scope.target, scope.base))
+    if only_changed and projects.identical and not leaks:
         result.untouched = not result.lacks_project
         return result
     if base:
         target.library.follow(base.suite)
     next_steps = NextSteps(scope, target, options)
-    if not _lints(projects, scope, options, result):
+    if not _lints(projects, scope, options, result, leaks):
         result.advice = next_steps.about_unstaged()
         return result
     if scope.occasion != "other" and base and (move := moves.stopped_move(target, base)):
@@ -88,8 +91,10 @@ def run_gate(scope: Scope, options: Options) -> Result:
     return result
 
 
-def _lints(projects: Projects, scope: Scope, options: Options, result: Result) -> bool:
-    findings = projects.target.findings()
+def _lints(
+    projects: Projects, scope: Scope, options: Options, result: Result, leaks: list[Fault]
+) -> bool:
+    findings = projects.target.findings(leaks)
     if projects.case_index and not any(finding.level == "error" for finding in findings):
         projects.case_index.save(projects.target.suite, projects.target.fingerprint)
     if projects.same_prompts and scope.base and not options.mode.strict:

@@ -1,7 +1,7 @@
 """A project as one snapshot holds it: its suite and its recordings."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -9,11 +9,13 @@ from typing import NamedTuple
 from promptreg.checks.case import Case
 from promptreg.errors import UsageError
 from promptreg.gate.recording.library import Library
+from promptreg.lint import secrets
 from promptreg.lint.linter import Finding, lint
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.reader import join
 from promptreg.prompts.version import Version
 from promptreg.records import mutable
+from promptreg.replies.access import Access
 from promptreg.replies.recordings import Recordings
 from promptreg.replies.replies import Stores
 from promptreg.run import subject
@@ -75,11 +77,22 @@ class Project:
         """Also when all that it has is under a name from before a rename."""
         return any(map(self.recordings_id, self.suite.versions)) or bool(self.library.orphans)
 
-    def findings(self, *, with_recordings: bool = True) -> list[Finding]:
-        faults: list[Fault] = []
+    def findings(
+        self, faults: Iterable[Fault] = (), *, with_recordings: bool = True
+    ) -> list[Finding]:
+        faults = list(faults)
         for version in self.suite.versions if with_recordings else ():
+            if version.active and (recordings := self.recordings(version)).content:
+                faults += self.secrets_in(recordings)
             faults += self.recordings(version).faults if version.active else ()
         return lint(self.suite, faults)
+
+    def secrets_in(self, recordings: Recordings) -> Iterable[Fault]:
+        return secrets.in_recordings(recordings, self.suite, self._access.secrets)
+
+    @cached_property
+    def _access(self) -> Access:
+        return Access(self.snapshot.repository, self.suite.config.folder)
 
     def require_prompts(self) -> None:
         if not self.suite.prompts:

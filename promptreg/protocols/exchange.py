@@ -17,6 +17,7 @@ from promptreg.protocols.routing import Target
 from promptreg.replies.relay import Relay
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
+from promptreg.replies.secrets import Secrets
 
 _JSON = "application/json"
 
@@ -37,7 +38,12 @@ class Asked(NamedTuple):
 class Exchange:
     """One run of one case. Several of its requests may be under way at once."""
 
-    def __init__(self, upstream: Mapping[str, str], masks: Sequence[Mask], sample: int) -> None:
+    def __init__(
+        self, upstream: Mapping[str, str], masks: Sequence[Mask], sample: int, secrets: Secrets
+    ) -> None:
+        # The stand-ins of the secrets that the application tried to send.
+        self.withheld: set[str] = set()
+        self._secrets = secrets
         self._upstream = upstream
         self._masks = masks
         self._sample = sample
@@ -49,7 +55,7 @@ class Exchange:
         """Raises Unsupported."""
         target = routing.find_target(method, path, headers)
         try:
-            written = _parse(body) if method == "POST" else {}
+            written = self._without_secrets(body) if method == "POST" else {}
             request = self._request(method, target, headers, written)
         except WRONG_SHAPE:
             raise Unsupported(
@@ -63,6 +69,16 @@ class Exchange:
             request = self._numbered(request, is_retry=is_retry)
         request.validate = partial(_require_answer, asked)
         return asked._replace(request=request)
+
+    def _without_secrets(self, body: bytes) -> Json:
+        """Parses the body. A secret in it would reach the model, and from there every report."""
+        written = _parse(body)
+        if not (found := self._secrets.found_in(body.decode(errors="replace"))):
+            return written
+        hidden: Json = self._secrets.hide(written) | _tools_in(written)
+        sent = json.dumps(hidden, ensure_ascii=False)
+        self.withheld |= {each for each in found.values() if each[0] == "[" and each in sent}
+        return hidden
 
     def answer(self, asked: Asked, reply: Reply) -> Response:
         payload = stored.to_payload(asked.target.api, reply)
@@ -112,7 +128,7 @@ class Exchange:
         return Request(
             routing.endpoint_of(target.provider, self._upstream),
             api.name,
-            body,
+            body | self._secrets.hide(_tools_in(body)),
             sample,
             api.role,
             messages=masked(messages, self._masks),
@@ -138,6 +154,11 @@ def _parse(body: bytes) -> Json:
     # Python reads NaN and half a surrogate pair, but neither can be sent on.
     json.dumps(written, ensure_ascii=False, allow_nan=False).encode()
     return written
+
+
+def _tools_in(body: Json) -> Json:
+    """They are sent as written, since the provider needs the real token to reach an MCP server."""
+    return {name: body[name] for name in ("tools", "mcp_servers") if name in body}
 
 
 def _seeded(body: Json, sample: int) -> Json:

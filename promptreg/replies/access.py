@@ -2,8 +2,10 @@
 
 import os
 import re
+from contextlib import nullcontext, suppress
 from dataclasses import field, replace
 from functools import cached_property
+from io import StringIO
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -12,6 +14,7 @@ from promptreg.reasons import Code
 from promptreg.records import read_only
 from promptreg.replies import gateways
 from promptreg.replies.providers import PROVIDERS
+from promptreg.replies.secrets import HIDDEN, KEY, Secrets, is_ordinary, is_provider_key, secrets_in
 from promptreg.snapshot.repository import Repository
 
 # Only for these does a variable's name stand for exactly one host.
@@ -37,22 +40,18 @@ class Route:
     # The certificates to trust instead of the system's.
     ca_file: str = ""
     ca_folder: str = ""
+    # What no reply may hold. Other values, like an API's version, may be part of one.
+    secrets: Secrets = field(default=Secrets({}), repr=False)
 
     @property
     def host(self) -> str:
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
-    @property
-    def credentials(self) -> list[str]:
-        """What must not be stored. Other values, like an API's version, may be part of a reply."""
-        return [self.key, *self.additions.spellings(only_credentials=True)]
-
     def without_secrets(self, problem: str) -> str:
-        """Some servers quote the key, a header or the query in their complaint."""
-        for secret in sorted((self.key, *self.additions.spellings()), key=len, reverse=True):
-            if len(secret) > 3:
-                problem = problem.replace(secret, "[key]" if secret == self.key else "[hidden]")
-        return problem
+        """Hides even a short key, header or query, which some servers quote in their complaint."""
+        sent = dict.fromkeys(self.additions.spellings(), HIDDEN) | {self.key: KEY}
+        sent = {value: stand_in for value, stand_in in sent.items() if len(value) > 3}
+        return str(Secrets({**self.secrets.stand_ins, **sent}).hide(problem))
 
 
 def host_variable(url: str, holding: str = "KEY") -> str:
@@ -60,6 +59,20 @@ def host_variable(url: str, holding: str = "KEY") -> str:
     if not _PLAIN_HOST.fullmatch(host):
         return ""
     return f"PROMPTREG_{holding}_" + host.upper().replace(".", "_").replace("-", "__")
+
+
+def is_env_file(path: str) -> bool:
+    """Whether it is named like `.env`, `.env.local`, `.envrc` or `staging.env`."""
+    name = path.rpartition("/")[2].lower()
+    return name.endswith(".env") or name.startswith(".env.") or name == ".envrc"
+
+
+def read_env_file(content: bytes) -> dict[str, str]:
+    """Returns the variables that it sets, passing over each line that sets none."""
+    from dotenv.parser import parse_stream
+
+    lines = parse_stream(StringIO(content.decode("utf-8-sig", errors="replace"), newline=None))
+    return {line.key: line.value or "" for line in lines if line.key}
 
 
 def storage_folder(repository: Repository) -> Path:
@@ -74,35 +87,52 @@ def offline_by_environment() -> bool:
 class Access:
     def __init__(self, repository: Repository, project_folder: str) -> None:
         self._repository = repository
-        self._env_files = list(dict.fromkeys((".env", join(project_folder, ".env"))))
+        self._folders = list(dict.fromkeys(("", project_folder)))
         self._passed_over = ""
         self._routes: dict[str, Route] = {}
 
     @cached_property
-    def variables(self) -> dict[str, str]:
-        """The environment, over what the untracked .env files set."""
-        variables: dict[str, str | None] = {}
-        for path in self._env_files:
-            file = self._repository.root / path
-            if not file.is_file():
+    def _untracked_env_files(self) -> dict[str, dict[str, str]]:
+        """What each sets, by its path. `.env.local` and its like are read for their secrets."""
+        root, files = self._repository.root, {}
+        for file in (each for folder in self._folders for each in (root / folder).glob(".env*")):
+            path = file.relative_to(root).as_posix()
+            if not (is_env_file(path) and file.is_file()):
                 continue
             # A committed .env could point OPENAI_BASE_URL at someone who wants the key.
-            if self._repository.is_tracked(path):
+            if not self._repository.is_tracked(path):
+                with suppress(OSError) if file.name != ".env" else nullcontext():
+                    files[path] = read_env_file(file.read_bytes())
+            elif file.name == ".env":
                 self._passed_over = f" {path} is not read, because git tracks it."
-                continue
-            from dotenv import dotenv_values
+        return files
 
-            with file.open(encoding="utf-8-sig", errors="replace") as stream:
-                written = dotenv_values(stream=stream, interpolate=False)
-            for name in _CA_VARIABLES:
-                if ca_path := written.get(name):
-                    written[name] = str(file.parent / os.path.expanduser(ca_path))
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        """The environment, over what the untracked .env files set."""
+        variables: dict[str, str] = {}
+        for folder in self._folders:
+            written = self._untracked_env_files.get(join(folder, ".env"), {})
             variables |= written
+            for name in filter(written.get, _CA_VARIABLES):
+                ca_path = os.path.expanduser(written[name])
+                variables[name] = str(self._repository.root / folder / ca_path)
         return {
             name: value.strip()
             for name, value in (*variables.items(), *os.environ.items())
             if value
         }
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        """Those of the environment and of the .env files, which an application may read itself."""
+        sets = (*self._untracked_env_files.values(), os.environ)
+        # In order, so that a value with two names has the same stand-in everywhere.
+        variables = sorted(
+            ((name, value.strip()) for each in sets for name, value in each.items()),
+            key=lambda variable: (is_provider_key(variable[0]), variable),
+        )
+        return Secrets(dict(pair for variable in variables for pair in secrets_in(*variable)))
 
     def route(self, endpoint: str) -> Route:
         if endpoint not in self._routes:
@@ -120,7 +150,11 @@ class Access:
             return replace(route, problem=str(error))
         ca_file, ca_folder = (variables.get(name, "") for name in _CA_VARIABLES)
         additions = gateways.Additions(headers, query)
-        return replace(route, additions=additions, ca_file=ca_file, ca_folder=ca_folder)
+        credentials = (x for x in additions.spellings(only_credentials=True) if not is_ordinary(x))
+        secrets = Secrets({**dict.fromkeys(credentials, HIDDEN), **self.secrets.stand_ins})
+        return replace(
+            route, additions=additions, ca_file=ca_file, ca_folder=ca_folder, secrets=secrets
+        )
 
     def _find_route(self, endpoint: str) -> Route:
         variables = self.variables

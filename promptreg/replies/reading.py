@@ -13,7 +13,6 @@ from promptreg.replies.formats.finish_reasons import Interrupted, safety_refusal
 from promptreg.replies.formats.payloads import Usage, error_details, parse_usage
 from promptreg.replies.formats.server_errors import ServerError
 from promptreg.replies.formats.table import parse_reply, partial_text
-from promptreg.replies.relay import without_key
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.retries import TryAgain, pause_in_headers
@@ -35,7 +34,7 @@ def read_response(response: httpx2.Response, request: Request, route: Route) -> 
         if error:
             answer = _read_error(error, response, request, route)
         else:
-            answer = _read_reply(payload, request, route)
+            answer = _read_reply(payload, request)
         usage = request.relay.read_usage(payload) if request.relay else parse_usage(payload)
         answer = answer._replace(usage=usage or answer.usage)
     if answer.reply is None:
@@ -51,12 +50,10 @@ def _json_or_none(response: httpx2.Response) -> Any:
         return None
 
 
-def _read_reply(payload: Any, request: Request, route: Route) -> Answer:
+def _read_reply(payload: Any, request: Request) -> Answer:
     try:
         if request.relay is None:
             return Answer(parse_reply(request.api, payload))
-        for secret in route.credentials:
-            payload = without_key(payload, secret)
         return Answer(request.relay.read_reply(payload, request.key))
     except Interrupted as error:
         raise TryAgain(str(error)) from None

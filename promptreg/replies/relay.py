@@ -11,9 +11,6 @@ if TYPE_CHECKING:
     from promptreg.replies.access import Route
     from promptreg.replies.formats.payloads import Usage
 
-# A shorter key is a placeholder such as "test", which is also an ordinary word in a reply.
-_SHORTEST_SECRET = 8
-
 
 class Relay(NamedTuple):
     path: str
@@ -46,16 +43,3 @@ class Relay(NamedTuple):
     def adapt(self, route: "Route") -> "Route":
         url = route.url.removesuffix(self.compatibility_path)
         return replace(route, url=url, key_header=self.key_header, headers=self.headers)
-
-
-def without_key(payload: Any, key: str) -> Any:
-    """Some servers echo the key, and the payload goes to the application and the recordings."""
-    if len(key) < _SHORTEST_SECRET:
-        return payload
-    if isinstance(payload, str):
-        return payload.replace(key, "[key]")
-    if isinstance(payload, list):
-        return [without_key(item, key) for item in payload]
-    if isinstance(payload, dict):
-        return {without_key(name, key): without_key(item, key) for name, item in payload.items()}
-    return payload

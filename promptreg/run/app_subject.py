@@ -19,6 +19,7 @@ from promptreg.replies.replies import Replies
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.scheduler import Scheduler
+from promptreg.replies.secrets import Secrets
 from promptreg.run import app_warnings
 from promptreg.run.attempt_replies import AttemptReplies
 from promptreg.snapshot.snapshot import Snapshot
@@ -31,7 +32,7 @@ _NOT_FOUND = re.compile("No module named|Cannot find module|No such file|cannot 
 
 
 def _stated_by(case: Case) -> str:
-    """A mask leaves alone what the case itself says."""
+    """What the case itself says, which is neither masked nor hidden."""
     checked = [check.as_data() for check in case.checks]
     return json.dumps([case.vars, checked], ensure_ascii=False, default=str)
 
@@ -67,7 +68,7 @@ class AppSubject:
             finally:
                 self._pool.give_back(slot)
             if source.permit is None:
-                transcript = transcript_of(attempt, self._app, case, self._host.real_keys)
+                transcript = transcript_of(attempt, self._app, case, self._secrets(case))
                 return self._with_hint(transcript)
             await source.permit
 
@@ -80,9 +81,9 @@ class AppSubject:
             raise NoReply(f"{self._app.prompt} ran out of time in {self._timeouts} cases in a row")
         declared = self._app.declaration
         masks = [Mask(pattern, _stated_by(case)) for pattern in declared.mask]
-        exchange = Exchange(declared.upstream or {}, masks, sample)
+        exchange = Exchange(declared.upstream or {}, masks, sample, self._secrets(case))
         seconds = declared.timeout or self._scheduler.options.timeout
-        attempt = Attempt(exchange, get, seconds, self._host.real_keys)
+        attempt = Attempt(exchange, get, seconds)
         await attempt.run(slot, self._host.inbox, case.vars)
         ending = attempt.ending
         if not attempt.problem:
@@ -92,7 +93,14 @@ class AppSubject:
         self._has_made_request |= bool(attempt.requests)
         self._require_own_code(attempt)
         self._warn(case, attempt)
+        for stand_in in sorted(exchange.withheld):
+            self._scheduler.warn(
+                f"{self._app.prompt} sends a secret to the model. It was replaced by {stand_in}"
+            )
         return attempt
+
+    def _secrets(self, case: Case) -> Secrets:
+        return self._scheduler.access.secrets.without_those_in(_stated_by(case))
 
     def _may_have_used_own_cache(self, case: Case, attempt: Attempt) -> bool:
         """A function with a cache of its own asks nothing the second time. A new process will."""

@@ -9,7 +9,7 @@ from promptreg.checks import grading
 from promptreg.checks.check import Need
 from promptreg.checks.context import Context, Graders
 from promptreg.checks.grading import WHOLE_REPLY, CheckResult, worst_status
-from promptreg.checks.outcome import BADNESS
+from promptreg.checks.outcome import BADNESS, PASS, Outcome
 from promptreg.checks.transcript import Transcript
 from promptreg.records import read_only
 from promptreg.replies.access import Access, offline_by_environment, storage_folder
@@ -18,6 +18,7 @@ from promptreg.replies.progress import Progress
 from promptreg.replies.replies import Replies
 from promptreg.replies.reply import NoReply
 from promptreg.replies.scheduler import CallOptions, Scheduler
+from promptreg.replies.secrets import STAND_IN
 from promptreg.replies.tasks import together
 from promptreg.run.case_run import CaseRun, Sample
 from promptreg.run.job import Job
@@ -27,6 +28,7 @@ from promptreg.snapshot.repository import Repository
 from promptreg.suite.config import Config
 
 T = TypeVar("T")
+_FORBIDDING = ("not_contains", "not_regex", "none_of", "python")
 
 
 @read_only
@@ -134,10 +136,26 @@ class Runner:
     async def grade(self, job: Job, transcript: Transcript) -> Sample:
         context = self._context(job, transcript)
         results = await grading.grade(job.version.schema, context)
+        if STAND_IN.search(transcript.output.text):
+            results = [await self._with_secrets(each, context) for each in results]
         calls = (*transcript.calls, *context.consulted)
         status = worst_status(results)
         final = status == "fail" and any(each.is_final(job.config.one_strike) for each in results)
         return Sample(transcript, results, status, calls, final or transcript.is_final)
+
+    async def _with_secrets(self, result: CheckResult, context: Context) -> CheckResult:
+        """Fails a check that passes only because a secret in the reply was hidden."""
+        check, output = result.check, context.transcript.output
+        if not check or result.outcome != PASS or check.kind.name not in _FORBIDDING:
+            return result
+        if any(each.kind.request for each in check.walk()):
+            return result  # a judge must not be shown it
+        revealed = output._replace(text=self.scheduler.access.secrets.reveal(output.text))
+        transcript = context.transcript._replace(output=revealed)
+        if (await check.outcome(replace(context, transcript=transcript))).status != "fail":
+            return result
+        why = f"`{check.kind.name}` fails on the secret that is hidden in the reply"
+        return result._replace(outcome=Outcome("warn" if check.soft else "fail", why))
 
     async def held_to(self, base: Transcript | None, job: Job, run: CaseRun) -> CaseRun:
         """`run`, with the checks that need the base applied to its deciding sample.

@@ -11,6 +11,8 @@ import zlib
 from promptreg.version import installation_stamp
 
 _NOTE_PREFIX = "promptreg-watch-"
+# Wherever one is, it may hold a key.
+_ENV_FILES = ":(top,icase)*.env*"
 
 
 def _git_folder() -> str:
@@ -65,7 +67,7 @@ def is_untouched(arguments: list[str]) -> bool:
         with open(note[0], "rb") as file:
             heading, written_places, listing = file.read().split(b"\0\0", 2)
         places = os.fsdecode(written_places).split("\0")
-        unchanged = ["diff-index", "--cached", "--quiet", "HEAD", *_pathspecs(places)]
+        unchanged = ["diff-index", "--cached", "--quiet", "HEAD", *_pathspecs(places), _ENV_FILES]
         return heading == note[1] and _git_outputs(_listing(places), unchanged) == [listing, b""]
     except (OSError, ValueError):
         return False

@@ -45,7 +45,11 @@ async def _python(check: Check[PythonFunction], value: Any, context: Context) ->
         "tags": case.tags,
     }
     job = json.dumps({**check.value._asdict(), "reply": value, "case": described})
-    return run_function(f"{check.value.path}:{check.value.name}", job, context.graders.timeout)
+    name, secrets = (
+        f"{check.value.path}:{check.value.name}",
+        context.replies.scheduler.access.secrets,
+    )
+    return run_function(name, job, context.graders.timeout, secrets)
 
 
 def _lint(check: Check[PythonFunction]) -> Iterator[Fault]:

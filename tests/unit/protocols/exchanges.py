@@ -4,6 +4,7 @@ import json
 from types import SimpleNamespace
 
 from promptreg.protocols.exchange import Exchange
+from promptreg.replies.secrets import Secrets
 from tests.support.upstreams import any_provider
 
 QUESTION = "Where is order 7?"
@@ -19,7 +20,7 @@ BODIES = {
 
 
 def exchange(masks=(), sample=0):
-    return Exchange({}, masks, sample)
+    return Exchange({}, masks, sample, Secrets({}))
 
 
 def read(path, body, within=None, headers=None):
