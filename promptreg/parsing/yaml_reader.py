@@ -16,6 +16,10 @@ _STANDARD_TAG = "tag:yaml.org,2002:"
 _TYPED_TAGS = {_STANDARD_TAG + name for name in ("int", "float", "bool", "null")}
 NO_BREAK_REMEDY = "Retype the spaces: to YAML, a no-break space (U+00A0) is a letter."
 _QUOTE_IT = "Put the text in quotes, or write it as a block after `|`."
+# A value takes about as much memory as this many characters.
+_CHARACTERS_PER_NODE = 50
+# So many positions are enough for what aliases repeat. The rest get that of the anchor.
+_REPEATED_POSITIONS = 20_000
 
 
 class Stream(list[Any]):
@@ -28,7 +32,10 @@ class _Open:
 
     value: Any
     anchor: str | None
-    nodes_before: int
+    nodes_before: int = 0
+    characters_before: int = 0
+    # The levels of lists and mappings in it, itself included.
+    levels: int = 1
     key: str | None = None
 
 
@@ -52,27 +59,30 @@ def read_yaml(path: str, text: str) -> tuple[Any, Place]:
 
 
 def _documents(source: Source) -> list[Any]:
-    top = _Open([], None, 0)
+    top = _Open([], None)
     stack = [top]
-    anchors: dict[str, tuple[Any, int]] = {}
-    nodes = 0
+    # Each value, with its nodes, characters and levels.
+    anchors: dict[str, tuple[Any, int, int, int]] = {}
+    nodes = characters = 0
     event: Any
     value: Any
     for event in iter(yaml.CBaseLoader(source.text).get_event, None):
         kind = type(event)
         if kind is yaml.ScalarEvent:
             nodes += 1
+            characters += len(event.value)
             value = event.value if event.style else Plain(event.value)
             if event.tag:
                 value = _tagged(source, event)
             elif event.style in ("|", ">") and value.endswith("\n"):
                 value = Block(value)
             if event.anchor:
-                anchors[event.anchor] = (value, 1)
+                anchors[event.anchor] = (value, 1, len(value), 0)
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             if len(stack) > limits.NESTING:
                 raise too_deep(_place(source, event))
-            top = _Open({} if kind is yaml.MappingStartEvent else [], event.anchor, nodes)
+            value = {} if kind is yaml.MappingStartEvent else []
+            top = _Open(value, event.anchor, nodes, characters)
             stack.append(top)
             nodes += 1
             continue
@@ -81,14 +91,21 @@ def _documents(source: Source) -> list[Any]:
             top, value = stack[-1], closed.value
             if kind is yaml.MappingEndEvent and "<<" in value:
                 value = _merged(value, _place(source, event))
+                closed.levels = max(closed.levels - 1, 1)
+            top.levels = max(top.levels, closed.levels + 1)
             if closed.anchor:
-                anchors[closed.anchor] = (value, nodes - closed.nodes_before)
+                size = nodes - closed.nodes_before, characters - closed.characters_before
+                anchors[closed.anchor] = (value, *size, closed.levels)
         elif kind is yaml.AliasEvent:
             if event.anchor not in anchors:
                 message = f"the alias *{event.anchor} names nothing that is complete above it"
                 raise Invalid("parse-error", _place(source, event), message, _QUOTE_IT)
-            value, size = anchors[event.anchor]
-            nodes += size
+            value, more_nodes, more_characters, levels = anchors[event.anchor]
+            nodes, characters = nodes + more_nodes, characters + more_characters
+            top.levels = max(top.levels, levels + 1)
+            if len(stack) - 1 + levels > limits.NESTING:
+                raise too_deep(_place(source, event))
+            _require_little_growth(nodes, characters, _place(source, event))
         else:
             continue
 
@@ -112,6 +129,17 @@ def _documents(source: Source) -> list[Any]:
     return documents
 
 
+def _require_little_growth(nodes: int, characters: int, alias: Place) -> None:
+    """The bound on growth keeps many small texts, such as a table's cells, from adding up."""
+    growth = (characters + nodes * _CHARACTERS_PER_NODE) / len(alias.source.text)
+    if characters > limits.YAML_CHARACTERS or growth > limits.YAML_GROWTH:
+        message = (
+            f"aliases make this over {limits.YAML_GROWTH:,} times as large, "
+            f"or more than 64 MiB or {limits.YAML_NODES:,} values"
+        )
+        raise Invalid("parse-error", alias, message, "Repeat less through aliases, or split it.")
+
+
 def _place(source: Source, event: Any) -> Place:
     return source.at_line(event.start_mark.line + 1, event.start_mark.column + 1)
 
@@ -127,11 +155,12 @@ def _tagged(source: Source, event: Any) -> str:
 
 def _merged(mapping: dict[str, Any], place: Place) -> dict[str, Any]:
     inherited = mapping.pop("<<")
-    for parent in inherited if isinstance(inherited, list) else [inherited]:
+    merged: dict[str, Any] = {}
+    for parent in reversed(inherited) if isinstance(inherited, list) else [inherited]:
         if not isinstance(parent, dict):
             raise Invalid("parse-error", place, "`<<` merges only mappings", "Name a mapping.")
-        mapping = parent | mapping
-    return mapping
+        merged |= parent
+    return merged | mapping
 
 
 def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> Invalid:
@@ -159,9 +188,14 @@ def _positions(text: str) -> Positions:
     pending: list[tuple[Pointer, Any]] = [
         ((number,) if len(roots) > 1 else (), root) for number, root in enumerate(roots)
     ]
-    while pending:
-        pointer, node = pending.pop()
+    seen, repeated = set(), 0
+    for pointer, node in pending:
         positions[pointer] = (node.start_mark.line + 1, node.start_mark.column + 1)
+        if isinstance(node, yaml.CollectionNode):
+            repeated += len(node.value) if node in seen else 0
+            if node in seen and repeated > _REPEATED_POSITIONS:
+                continue
+            seen.add(node)
         if isinstance(node, yaml.SequenceNode):
             pending += (((*pointer, number), item) for number, item in enumerate(node.value))
         elif isinstance(node, yaml.MappingNode):
