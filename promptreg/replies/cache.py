@@ -5,6 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +13,8 @@ import diskcache
 from diskcache.core import MODE_RAW
 
 from promptreg.parsing.field_types import Json
+from promptreg.replies import cache_upkeep
+from promptreg.replies.addresses import stored_address
 from promptreg.replies.measure import Measure
 from promptreg.replies.reply import Reply
 
@@ -91,13 +94,14 @@ class Cache:
         def drop(store: Any) -> int:
             if days is None:
                 dropped = store.clear()
+                for file in self.folder.glob("damaged-cache.db*"):
+                    file.unlink()
             else:
                 dropped = sum(
                     store.delete(key) for key in list(store) if not is_recent(store.get(key))
                 )
-            with sqlite3.connect(self.folder / "cache.db") as database:
-                database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            database.close()
+            with suppress(sqlite3.OperationalError):  # it needs room, which may be what is lacking
+                cache_upkeep.compact(self.folder)
             return int(dropped)
 
         return self._use(drop) or 0
@@ -115,10 +119,11 @@ class Cache:
                 self._store = diskcache.Cache(
                     str(self.folder), timeout=10, disk=_TextOnly, eviction_policy="none"
                 )
+                with suppress(sqlite3.OperationalError):  # busy or full, so the next run does it
+                    cache_upkeep.take_out_credentials(self.folder)
             return action(self._store)
         except _FAULTS as error:
-            # Its subclasses mean busy, full or read-only, and then the contents are sound.
-            if type(error) is sqlite3.DatabaseError and self._set_aside():
+            if self._mend(error):
                 return self._use(action, writing=writing)
             self.keeps_replies = False
             self._given_up = not (writing and self._store is not None)
@@ -127,6 +132,16 @@ class Cache:
                 "kept. Make room, mend its permissions, or set PROMPTREG_CACHE_DIR."
             )
             return None
+
+    def _mend(self, error: Exception) -> bool:
+        """Whether damage was the cause, and is gone."""
+        if isinstance(error, UnicodeDecodeError) or str(error).startswith("Could not decode"):
+            with suppress(sqlite3.Error):
+                if cache_upkeep.drop_undecodable(self.folder):
+                    return True
+            return self._set_aside()
+        # Its subclasses mean busy, full or read-only, and then the contents are sound.
+        return type(error) is sqlite3.DatabaseError and self._set_aside()
 
     def _set_aside(self) -> bool:
         if self._was_set_aside:
@@ -143,4 +158,4 @@ class Cache:
 
 
 def _entry_name(address: str, key: str) -> str:
-    return f"{key} {address}"
+    return f"{key} {stored_address(address)}"

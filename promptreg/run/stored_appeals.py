@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from promptreg.checks.check import Need
 from promptreg.checks.transcript import Transcript
 from promptreg.prompts.app import App
+from promptreg.replies.addresses import stored_address
 from promptreg.replies.recordings import BASE, Line, parse_line
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import key_bytes
@@ -56,7 +57,7 @@ def as_lines(target: Job, base: Job, samples: Sequence[Sample]) -> tuple[Line, .
 
 
 def _name(scheduler: Scheduler, job: Job, key: str) -> str:
-    return f"appeal {key} {scheduler.address(job.version.settings.endpoint)}"
+    return f"appeal {key} {stored_address(scheduler.address(job.version.settings.endpoint))}"
 
 
 def save(scheduler: Scheduler, job: Job, lines: Sequence[Line]) -> None:
