@@ -1,7 +1,9 @@
 """Where a request really goes, and which key may go with it."""
 
+import json
 import os
 import re
+from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from dataclasses import field, replace
 from functools import cached_property
@@ -14,7 +16,9 @@ from promptreg.reasons import Code
 from promptreg.records import read_only
 from promptreg.replies import gateways
 from promptreg.replies.providers import PROVIDERS
-from promptreg.replies.secrets import HIDDEN, KEY, Secrets, is_ordinary, is_provider_key, secrets_in
+from promptreg.replies.reply import Reply
+from promptreg.replies.request import Request
+from promptreg.replies.secrets import HIDDEN, KEY, Secrets, is_provider_key, secrets_in
 from promptreg.snapshot.repository import Repository
 
 # Only for these does a variable's name stand for exactly one host.
@@ -40,18 +44,34 @@ class Route:
     # The certificates to trust instead of the system's.
     ca_file: str = ""
     ca_folder: str = ""
-    # What no reply may hold. Other values, like an API's version, may be part of one.
+    # The user's secrets, apart from those that this route sends.
     secrets: Secrets = field(default=Secrets({}), repr=False)
 
     @property
     def host(self) -> str:
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
-    def without_secrets(self, problem: str) -> str:
+    def problem_without_secrets(self, problem: str) -> str:
         """Hides even a short key, header or query, which some servers quote in their complaint."""
-        sent = dict.fromkeys(self.additions.spellings(), HIDDEN) | {self.key: KEY}
-        sent = {value: stand_in for value, stand_in in sent.items() if len(value) > 3}
-        return str(Secrets({**self.secrets.stand_ins, **sent}).hide(problem))
+        return str(self._secrets(self.additions.spellings(), shortest=4).hide(problem))
+
+    def reply_without_secrets(self, request: Request, reply: Reply) -> Reply:
+        """Hides those that the request does not state, which the project's files put there."""
+        secrets, arguments = self._not_for_replies, (call.arguments for call in reply.tool_calls)
+        if not secrets.found_in("\n".join((reply.text, reply.refusal, reply.payload, *arguments))):
+            return reply
+        secrets = secrets.without_those_in(json.dumps(request.messages, default=str))
+        return Reply.from_fields(secrets.hide(reply.to_fields()))
+
+    @cached_property
+    def _not_for_replies(self) -> Secrets:
+        """A reply must keep an API's version, and a key that is a word such as "placeholder"."""
+        return self._secrets(self.additions.spellings(only_credentials=True), shortest=12)
+
+    def _secrets(self, additions: Iterable[str], shortest: int) -> Secrets:
+        sent = dict.fromkeys(additions, HIDDEN) | {self.key: KEY}
+        sent = {value: stand_in for value, stand_in in sent.items() if len(value) >= shortest}
+        return Secrets({**self.secrets.stand_ins, **sent})
 
 
 def host_variable(url: str, holding: str = "KEY") -> str:
@@ -150,10 +170,8 @@ class Access:
             return replace(route, problem=str(error))
         ca_file, ca_folder = (variables.get(name, "") for name in _CA_VARIABLES)
         additions = gateways.Additions(headers, query)
-        credentials = (x for x in additions.spellings(only_credentials=True) if not is_ordinary(x))
-        secrets = Secrets({**dict.fromkeys(credentials, HIDDEN), **self.secrets.stand_ins})
         return replace(
-            route, additions=additions, ca_file=ca_file, ca_folder=ca_folder, secrets=secrets
+            route, additions=additions, ca_file=ca_file, ca_folder=ca_folder, secrets=self.secrets
         )
 
     def _find_route(self, endpoint: str) -> Route:

@@ -71,7 +71,7 @@ class Client:
             answer = await self._call_until_deadline(request, route)
         except (Exception, SystemExit) as error:  # an exit would stop the loop, and hang the run
             answer = Answer(crash=error)
-        problem = shorten(route.without_secrets(answer.problem), 500)
+        problem = shorten(route.problem_without_secrets(answer.problem), 500)
         if problem and request.role in _GRADERS:
             problem = f"the call to the {_GRADERS[request.role]} failed: {problem}"
         self.arrivals.put((request, answer._replace(problem=problem)))

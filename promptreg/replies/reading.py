@@ -40,7 +40,8 @@ def read_response(response: httpx2.Response, request: Request, route: Route) -> 
     if answer.reply is None:
         return answer
     model = answer.reply.model or request.body["model"]
-    return answer._replace(reply=answer.reply._replace(model=model, rerouted=route.rerouted))
+    reply = route.reply_without_secrets(request, answer.reply)
+    return answer._replace(reply=reply._replace(model=model, rerouted=route.rerouted))
 
 
 def _json_or_none(response: httpx2.Response) -> Any:

@@ -1,6 +1,5 @@
 """Makes a run's live calls: each request once, within the budget, and a few at a time."""
 
-import json
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Iterable
@@ -122,16 +121,7 @@ class Scheduler:
             return fresh
         reply = self.cache.get(self.address(request.endpoint), request.key)
         # It may have been stored before its secret was known to be one.
-        return reply and self._without_secrets(request, reply)
-
-    def _without_secrets(self, request: Request, reply: Reply) -> Reply:
-        """What the request itself says stays, since the project's files put it there."""
-        secrets = self.access.route(request.endpoint).secrets
-        arguments = (call.arguments for call in reply.tool_calls)
-        if not secrets.found_in("\n".join((reply.text, reply.refusal, reply.payload, *arguments))):
-            return reply
-        secrets = secrets.without_those_in(json.dumps(request.messages, default=str))
-        return Reply.from_fields(secrets.hide(reply.to_fields()))
+        return reply and self.access.route(request.endpoint).reply_without_secrets(request, reply)
 
     def address(self, endpoint: str) -> str:
         """Where its requests really go."""
@@ -290,10 +280,10 @@ class Scheduler:
             self._stopped = self._stopped or Reason(Code.OVER_BUDGET, spent)
         if answer.reply is None:
             raise NoReply(answer.problem, answer.code)
-        reply = self._without_secrets(request, answer.reply)
+        reply = answer.reply
         if request.validate:
             request.validate(reply)
-        self.answers[request.key] = answer._replace(reply=reply)
+        self.answers[request.key] = answer
         if self.options.store:
             self._received[request.key] = reply
             measure = Measure(answer.usage, answer.seconds)

@@ -14,7 +14,7 @@ def test_init_adds_only_what_is_missing(project, server):
     }
     project.write_all(mine)
     ran = project.run("init", "--model", "bot", "--base-url", server.url, "--pre-commit")
-    assert project.git("status", "--porcelain", "-uall").count("??") == 6
+    assert project.git("status", "--porcelain", "-uall").count("??") == 7
     assert ran.says("entry: promptreg hook")
     assert (
         project.read(".gitattributes") == "* text=auto\ntests/recordings/**/*.jsonl merge=union\n"
