@@ -22,8 +22,10 @@ def write_file(path: Path, content: bytes, *, executable: bool = False) -> None:
         _replace(file, content, executable)
 
 
-def update_file(path: Path, old: bytes | None, new: bytes, *, executable: bool = False) -> None:
-    """Replaces the file only if it still holds `old`, which is None for a file that is absent.
+def update_file(
+    path: Path, old: bytes | None, new: bytes | None, *, executable: bool = False
+) -> None:
+    """Replaces the file only if it still holds `old`. None stands for a file that is absent.
 
     Raises ChangedMeanwhile or OSError.
     """
@@ -32,7 +34,16 @@ def update_file(path: Path, old: bytes | None, new: bytes, *, executable: bool =
             raise ChangedMeanwhile(
                 f"{path.name} changed in the meantime, so it was left as it is. Run this again."
             )
-        _replace(file, new, executable)
+        if new is None:
+            path.unlink(missing_ok=True)
+        else:
+            _replace(file, new, executable)
+
+
+def append_to_file(path: Path, row: bytes) -> None:
+    """For a log, whose reader skips a last row that is cut short. Raises OSError."""
+    with _locked(path) as file, file.open("ab") as output:
+        output.write(row)
 
 
 def read_if_present(path: Path) -> bytes | None:

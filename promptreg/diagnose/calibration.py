@@ -15,10 +15,11 @@ from promptreg.gate.result import Report
 from promptreg.parsing.reader import join
 from promptreg.replies.ownership import merged_lines
 from promptreg.replies.recordings import CALIBRATION_FILE, Line, Recordings
-from promptreg.replies.recordings_file import save
+from promptreg.replies.recordings_file import Checkout
 from promptreg.replies.replies import Replies, Stores
 from promptreg.replies.reply import NoReply
 from promptreg.replies.request import Request
+from promptreg.snapshot.files import Folder
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import plural
 
@@ -57,6 +58,7 @@ class Calibration(Report):
 
 def calibrate(snapshot: Snapshot, options: Options, *, record: bool = False) -> Calibration:
     report = Calibration(target=snapshot.label)
+    checkout = Checkout(snapshot) if record else None
     project = load_linted(snapshot, options, report)
     if project is None:
         return report
@@ -66,6 +68,8 @@ def calibrate(snapshot: Snapshot, options: Options, *, record: bool = False) -> 
         raise UsageError("No `safety` check has a `safe` or an `unsafe` example to calibrate on.")
     path = join(project.suite.config.recordings, CALIBRATION_FILE)
     recorded = cache(partial(Recordings.read, snapshot, path))
+    if checkout:
+        checkout.note([path])
     with runner:
         replies = Replies(runner.scheduler, Stores([recorded]))
         lines = runner.run(_grade(replies, *each) for each in work)
@@ -80,12 +84,16 @@ def calibrate(snapshot: Snapshot, options: Options, *, record: bool = False) -> 
         report.take_account(runner)
     if options.limits.dry_run:
         report.examples = []
-    elif record:
+    elif checkout:
+        checkout.require_same_head()
         recorded().require_readable()
+        # With --staged or --rev, the disk may have verdicts that the target lacks.
+        on_disk = Recordings.read(Folder(snapshot.repository.root), path)
+        old = on_disk.lines or recorded().lines
         unanswered = {each.id for each in report.examples if not each.decision}
         answered = {each.id for each in report.examples} - unanswered
-        merged = merged_lines(recorded().lines, list(filter(None, lines)), answered)
-        save(snapshot.repository.root, path, merged)
+        merged = merged_lines(old, list(filter(None, lines)), answered)
+        checkout.save(path, merged)
         report.notes.append(f"The verdicts are recorded in {path}.")
     return report
 

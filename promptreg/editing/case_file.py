@@ -1,13 +1,12 @@
 """Edits one case in the work tree."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
+from promptreg.disk import ChangedMeanwhile, update_file
 from promptreg.editing.changes import Change, changed
 from promptreg.editing.proof import prove
 from promptreg.editing.refusal import Refusal
@@ -40,7 +39,7 @@ def draft(root: Path, suite: Suite, edit: CaseEdit) -> Draft:
         raise Refusal(f"{name} is not checked out", "Check it out, and run this again.")
     before = file.read_bytes().decode(errors="replace")
     if as_loaded(before) != suite.reader.sources[name].text:
-        raise Refusal(f"{name} was edited in the meantime", "Run this again.")
+        raise _edited_meanwhile(name)
     after = changed(before, edit.changes)
     # Half of a surrogate pair is let through here, for the loader to refuse.
     content = after.encode(errors="surrogatepass")
@@ -50,21 +49,18 @@ def draft(root: Path, suite: Suite, edit: CaseEdit) -> Draft:
 
 
 def write(root: Path, new: Draft) -> None:
-    """Replaces the file in one step, so that a killed run leaves the old one or the new one."""
+    """Refuses if the file is no longer the one that the draft was made from."""
     file = root / new.path
     if not os.access(file, os.W_OK):
         raise PromptregError(f"Cannot write {new.path}: it is read-only. It is unchanged.")
     try:
-        handle, temporary = tempfile.mkstemp(".tmp", ".promptreg-", file.parent)
-        try:
-            with open(handle, "wb") as output:
-                output.write(new.after.encode())
-                output.flush()
-                os.fsync(handle)
-            shutil.copymode(file, temporary)
-            os.replace(temporary, file)
-        finally:
-            Path(temporary).unlink(missing_ok=True)
+        update_file(file, new.before.encode(), new.after.encode())
+    except ChangedMeanwhile:
+        raise _edited_meanwhile(new.path) from None
     except OSError as error:
         message = f"Cannot write {new.path}: {error.strerror}. It is unchanged."
         raise PromptregError(message) from None
+
+
+def _edited_meanwhile(name: str) -> Refusal:
+    return Refusal(f"{name} was edited in the meantime", "Run this again.")

@@ -19,11 +19,13 @@ from promptreg.gate.unreliable import unreliable_elsewhere
 from promptreg.gate.verdict import conclude
 from promptreg.lint import secrets
 from promptreg.parsing.findings import Fault
+from promptreg.replies.recordings_file import Checkout
 from promptreg.run.subject import fingerprint
 from promptreg.snapshot.snapshot import Snapshot
 
 
 def run_gate(scope: Scope, options: Options) -> Result:
+    checkout = Checkout(scope.target) if scope.occasion == "commit" else None
     projects = load_projects(scope, options)
     target, base = projects.target, projects.base
     result = Result(target=scope.target.label, base=base.snapshot.label if base else None)
@@ -41,6 +43,8 @@ def run_gate(scope: Scope, options: Options) -> Result:
         return result
     if base:
         target.library.follow(base.suite)
+    if checkout:
+        target.library.prepare_to_write(checkout)
     next_steps = NextSteps(scope, target, options)
     if not _lints(projects, scope, options, result, leaks):
         result.advice = next_steps.about_unstaged()

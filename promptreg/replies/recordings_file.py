@@ -1,33 +1,88 @@
 """Puts a recordings file on the disk, or says why it cannot be."""
 
-import os
-import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from promptreg import limits
+from promptreg.disk import ChangedMeanwhile, read_if_present, update_file
 from promptreg.errors import PromptregError
 from promptreg.replies.recordings import TO_SHRINK, Line, Recordings
 from promptreg.replies.recordings_layout import encode
-from promptreg.snapshot.files import Folder
+from promptreg.snapshot import states
+from promptreg.snapshot.files import Folder, UnreadableFile
+from promptreg.snapshot.snapshot import Snapshot
 
 _TO_WRITE = "Make room on the disk or mend the folder's permissions, and run this again."
+_TO_REPEAT = "The replies are in the cache, so running this again costs nothing for them."
 
 
-def save(root: Path, path: str, lines: Collection[Line], layout: bytes = b"") -> bool:
-    """Whether the file had to change. It is laid out like `layout`, or else as it was."""
-    old = Recordings.read(Folder(root), path)
-    old.require_readable()
-    if {*lines} == {*old.lines} and not old.faults:
-        return False
-    content = encode(lines, layout or old.content)
-    if len(content) > limits.RECORDINGS_BYTES:
-        raise PromptregError(
-            f"{path} would be larger than {limits.RECORDINGS_BYTES // limits.MIB} MiB, which "
-            f"promptreg cannot read, so it is unchanged. {TO_SHRINK}"
-        )
-    _write(root, path, content)
-    return True
+class Checkout:
+    """HEAD and the recordings on the disk, as a run found them.
+
+    A run takes minutes, and what it has worked out is wrong for any other branch or file.
+    """
+
+    def __init__(self, target: Snapshot) -> None:
+        self._target, self._root = target, target.repository.root
+        self._branch, self._commit = self._head()
+        self._found: dict[str, bytes] = {}
+
+    def _head(self) -> tuple[str | None, str | None]:
+        repository = self._target.repository
+        return repository.ask("symbolic-ref", "-q", "HEAD"), repository.commit_id("HEAD")
+
+    def note(self, paths: Iterable[str]) -> None:
+        """Of the files that may be written, before any line is taken from them."""
+        for path in set(paths):
+            with suppress(UnreadableFile):
+                self._found[path] = Folder(self._root).read(path, limits.RECORDINGS_BYTES)
+
+    def require_same_head(self) -> None:
+        """A commit on the same branch is let through if it touches nothing that the run read."""
+        branch, commit = self._head()
+        if branch == self._branch and commit == self._commit:
+            return
+        if branch and branch == self._branch and commit and self._commit:
+            old, new = (states.commit(self._target.repository, e) for e in (self._commit, commit))
+            if not new.changed_from(old, self._target.consulted):
+                return
+        raise PromptregError(f"HEAD moved during the run, so nothing was recorded. {_TO_REPEAT}")
+
+    def save(self, path: str, lines: Collection[Line], layout: bytes = b"") -> bool:
+        """Whether the file had to change. It is laid out like `layout`, or else as it was."""
+        old = Recordings.read(Folder(self._root), path)
+        old.require_readable()
+        if {*lines} == {*old.lines} and not old.faults:
+            return False
+        content = encode(lines, layout or old.content)
+        if len(content) > limits.RECORDINGS_BYTES:
+            raise PromptregError(
+                f"{path} would be larger than {limits.RECORDINGS_BYTES // limits.MIB} MiB, which "
+                f"promptreg cannot read, so it is unchanged. {TO_SHRINK}"
+            )
+        self._replace(path, _destination(self._root, path), content)
+        return True
+
+    def remove(self, path: str) -> None:
+        file = self._root / path
+        if file.exists():
+            self._replace(path, file, None)
+        with suppress(OSError):  # other files are left in it
+            file.parent.rmdir()
+
+    def _replace(self, path: str, file: Path, content: bytes | None) -> None:
+        try:
+            update_file(file, self._found.get(path), content)
+        except ChangedMeanwhile:
+            if read_if_present(file) != content:  # or else another run wrote the same
+                raise PromptregError(
+                    f"{path} changed during the run, so it is left as it is. {_TO_REPEAT}"
+                ) from None
+        except OSError as error:
+            raise PromptregError(
+                f"Cannot write {path}: {error.strerror}. It is unchanged. {_TO_WRITE}"
+            ) from None
 
 
 def require_room(root: Path, path: str, size: int) -> None:
@@ -50,38 +105,3 @@ def _destination(root: Path, path: str) -> Path:
     if not destination.is_relative_to(root.resolve()) or ".git" in Path(path).parts:
         raise PromptregError(f"{path} is outside the work tree. Correct `recordings`.")
     return destination
-
-
-def _write(root: Path, path: str, content: bytes) -> None:
-    """Replaces the file in one step, so that a killed run leaves the old one or the new one."""
-    destination = _destination(root, path)
-    draft = destination.with_name(f".{destination.name}.{os.getpid()}.tmp")
-    try:
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(destination)
-        finally:
-            draft.unlink(missing_ok=True)
-        for other in destination.parent.glob(f".{destination.name}.*.tmp"):
-            if not _is_running(other.suffixes[-2][1:]):
-                other.unlink(missing_ok=True)
-    except OSError as error:
-        raise PromptregError(
-            f"Cannot write {path}: {error.strerror}. It is unchanged. {_TO_WRITE}"
-        ) from None
-
-
-def _is_running(process_id: str) -> bool:
-    """Another run's draft must be left to it. On Windows, signal 0 would interrupt that run."""
-    try:
-        if sys.platform != "win32":
-            os.kill(int(process_id), 0)
-    except (ProcessLookupError, ValueError, OverflowError):
-        return False
-    except PermissionError:
-        return True
-    return True

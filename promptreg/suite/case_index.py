@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from promptreg import limits
 from promptreg.checks.case import Case
+from promptreg.disk import read_if_present, write_file
 from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.snapshot.snapshot import Snapshot
@@ -133,8 +134,10 @@ class CaseIndex:
                 keys[path],
             )
         content = json.dumps(summaries).encode()
-        with suppress(OSError):  # the checksum exposes a torn write
-            self._file.write_bytes(self._checksum(content) + b"\n" + content)
+        content = self._checksum(content) + b"\n" + content
+        with suppress(OSError):
+            if read_if_present(self._file) != content:
+                write_file(self._file, content)
 
 
 def _needs_unread_cases(target: Suite, base: Suite) -> bool:

@@ -236,3 +236,15 @@ def test_the_terminal_obeys_nothing_in_a_reply(shop, server):
     server.answer = "\x1b[2Jnew"
     shop.write("tests/fixtures/more.csv", "id,input,equals\na,q,old\n")
     assert shop.run("accept", "a", "--update").says("+a,q,\\x1b[2Jnew")
+
+
+def test_runs_at_once_keep_every_edit_that_they_report(project, server):
+    ids = [f"c{number}" for number in range(6)]
+    project.set_up(server, [case(each) for each in ids])
+    slow_disk = "import os, time; os.fsync = lambda _: time.sleep(1)"
+    program = f"{slow_disk}; from promptreg.cli import main; raise SystemExit(main())"
+    runs = (f"(python -c '{program}' accept {e} --why {e}-why; echo {e} exit $?) &" for e in ids)
+    ran = project.sh(" ".join(runs) + " wait")
+    kept = [each for each in ids if f"{each}-why" in project.read(CASES)]
+    assert kept
+    assert all(ran.says(f"{each} exit {int(each not in kept)}") for each in ids), ran.output

@@ -3,7 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from promptreg.disk import ChangedMeanwhile, read_if_present, update_file, write_file
+from promptreg.disk import (
+    ChangedMeanwhile,
+    append_to_file,
+    read_if_present,
+    update_file,
+    write_file,
+)
 
 
 def test_a_write_keeps_the_mode_and_the_link(tmp_path):
@@ -63,3 +69,13 @@ def test_only_a_killed_runs_draft_is_cleared_away(tmp_path):
         (tmp_path / name).write_text("")
     write_file(tmp_path / "a[1].md", b"")
     assert sorted(os.listdir(tmp_path)) == [".a[1].md.mine.tmp", "a[1].md"]
+
+
+def test_a_file_is_removed_only_as_it_was_read(tmp_path):
+    file = tmp_path / "file"
+    append_to_file(file, b"one\n")
+    append_to_file(file, b"two\n")
+    with pytest.raises(ChangedMeanwhile):
+        update_file(file, b"one\n", None)
+    update_file(file, b"one\ntwo\n", None)
+    assert not os.listdir(tmp_path)

@@ -10,7 +10,7 @@ from promptreg.gate.options import Filters
 from promptreg.gate.pairs import ProjectVersion
 from promptreg.gate.plan import pair_versions
 from promptreg.gate.project import Project, load_project
-from promptreg.gate.recording.rewriting import remove, rewrite, unstaged_lines
+from promptreg.gate.recording.rewriting import rewrite, unstaged_lines
 from promptreg.gate.recording.staging import can_stage
 from promptreg.gate.result import Result
 from promptreg.gate.scope import Scope
@@ -145,6 +145,7 @@ def _bring_into_commit(project: Project, due: _Due, next_steps: NextSteps, resul
     library = project.library
     if not due:
         return
+    library.checkout.require_same_head()
     paths = [project.suite.recordings_path(version) for version, _ in due]
     left = [path for path in library.orphans if path in library.moves.values()]
     staging = project.suite.config.stage_recordings and can_stage(project.snapshot, paths + left)
@@ -157,7 +158,7 @@ def _bring_into_commit(project: Project, due: _Due, next_steps: NextSteps, resul
         project.recordings(version).require_readable()
         rewrite(project, version, lines, on_disk)
     for path in left:
-        remove(project, path)
+        library.checkout.remove(path)
     if staging:
         result.staged = paths + left
         project.snapshot.repository.run("--literal-pathspecs", "add", "--", *result.staged)

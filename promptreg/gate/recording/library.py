@@ -9,6 +9,7 @@ from promptreg.gate.recording import merges
 from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.replies.recordings import CALIBRATION_FILE, Recordings
+from promptreg.replies.recordings_file import Checkout
 from promptreg.run.subject import fingerprint
 from promptreg.snapshot.files import Folder, UnreadableFile
 from promptreg.snapshot.snapshot import Snapshot
@@ -16,6 +17,9 @@ from promptreg.suite.loading import Suite
 
 
 class Library:
+    # What writes the files. Only `prepare_to_write` sets it.
+    checkout: Checkout
+
     def __init__(self, snapshot: Snapshot, suite: Suite) -> None:
         self._snapshot, self._suite = snapshot, suite
         self._stored: dict[str, Recordings] = {}
@@ -25,6 +29,11 @@ class Library:
     def follow(self, earlier: Suite) -> None:
         """Tells it where the files were before, which a renamed prompt or folder does not."""
         self._former_paths = set(map(earlier.recordings_path, earlier.versions))
+
+    def prepare_to_write(self, checkout: Checkout) -> None:
+        """After `follow`, and before any reply is asked for."""
+        checkout.note([*self.files, *map(self._suite.recordings_path, self._suite.versions)])
+        self.checkout = checkout
 
     def stored(self, path: str) -> Recordings:
         if path not in self._stored:

@@ -25,6 +25,7 @@ from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
 from promptreg.replies.recordings import Recordings
+from promptreg.replies.recordings_file import Checkout
 from promptreg.replies.replies import Stores
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
@@ -46,6 +47,7 @@ class Recorded(Report):
 def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Recorded:
     """The base serves only the appeals, whose samples a replay needs too."""
     snapshot, repository = scope.target, scope.target.repository
+    checkout = Checkout(snapshot)
     path = config_path(snapshot, options.config)
     project = load_project(snapshot, path)
     report = Recorded(target=snapshot.label)
@@ -60,6 +62,7 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     base = _loaded_base(scope, project)
     if earlier := base or before:
         project.library.follow(earlier.suite)
+    project.library.prepare_to_write(checkout)
     versions = _to_record(project, before, options)
     starts = [starting_point(project, version) for version in versions]
     others, notes = _other_recordings(project, head), RefreshNotes(project)
@@ -93,6 +96,7 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
         report.take_account(runner)
     if options.limits.dry_run:
         return report
+    checkout.require_same_head()
     report.files = write_all(project, updates, options, report)
     if refresh:
         written = {file.path for file in report.files}

@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection
 from contextlib import suppress
 
+from promptreg.disk import ChangedMeanwhile, append_to_file, read_if_present, update_file
 from promptreg.gate.project import Project
 from promptreg.replies.access import storage_folder
 from promptreg.replies.reply import Reply
@@ -37,17 +38,20 @@ class RefreshNotes:
 
     def add(self, request: Request, reply: Reply) -> None:
         self._digests[request.key] = _digest(reply)
-        with suppress(OSError), self._file.open("a") as file:
-            file.write(f"{request.key} {self._digests[request.key]}\n")
+        with suppress(OSError):
+            append_to_file(self._file, f"{request.key} {_digest(reply)}\n".encode())
 
     def forget(self, keys: Collection[str]) -> None:
         """Once they are recorded, a further refresh must ask for them again."""
         self._digests = {key: each for key, each in self._digests.items() if key not in keys}
         with suppress(OSError):
-            if self._digests:
-                self._file.write_text("".join(f"{k} {v}\n" for k, v in self._digests.items()))
-            else:
-                self._file.unlink(missing_ok=True)
+            # Read again, since another refresh may be adding to it.
+            while old := read_if_present(self._file):
+                rows = old.decode(errors="replace").splitlines()
+                kept = "".join(f"{row}\n" for row in rows if row.partition(" ")[0] not in keys)
+                with suppress(ChangedMeanwhile):
+                    update_file(self._file, old, kept.encode() or None)
+                    return
 
     def clear(self) -> None:
         self.forget(set(self._digests))

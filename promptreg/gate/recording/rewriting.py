@@ -1,13 +1,11 @@
 """Writes a version's file for `record` and the hook, keeping what is on the disk alone."""
 
 from collections.abc import Collection
-from contextlib import suppress
 
 from promptreg.gate.project import Project
 from promptreg.prompts.version import Version
 from promptreg.replies.ownership import with_unstaged
 from promptreg.replies.recordings import Line, Recordings
-from promptreg.replies.recordings_file import save
 from promptreg.snapshot.files import Folder
 from promptreg.snapshot.states import WorkTree
 
@@ -36,17 +34,10 @@ def rewrite(
         lines = with_unstaged(lines, unstaged, other_requests=_has_unstaged_sources(project))
     # A renamed file keeps its layout, so that git carries other branches' edits over to it.
     layout = project.library.current(version).content if path in project.library.moves else b""
-    return set(lines), save(project.snapshot.repository.root, path, lines, layout)
+    return set(lines), project.library.checkout.save(path, lines, layout)
 
 
 def _has_unstaged_sources(project: Project) -> bool:
     index, suite = project.snapshot, project.suite
     changed = WorkTree(index.repository).changed_from(index, index.consulted)
     return bool({*changed} - {*project.library.files, *map(suite.recordings_path, suite.versions)})
-
-
-def remove(project: Project, path: str) -> None:
-    file = project.snapshot.repository.root / path
-    file.unlink(missing_ok=True)
-    with suppress(OSError):  # other files are left in it
-        file.parent.rmdir()

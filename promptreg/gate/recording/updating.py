@@ -8,7 +8,7 @@ from promptreg.gate.options import Options
 from promptreg.gate.pairs import ProjectVersion
 from promptreg.gate.project import Project
 from promptreg.gate.recording.merges import settled_by_history
-from promptreg.gate.recording.rewriting import remove, rewrite, unstaged_lines
+from promptreg.gate.recording.rewriting import rewrite, unstaged_lines
 from promptreg.gate.result import Report
 from promptreg.prompts.version import Version
 from promptreg.replies.ownership import merged_lines
@@ -111,6 +111,6 @@ def _drop_orphans(
     for path in library.orphans:
         is_spent = whole or (path in library.moves.values() and path not in waiting)
         if is_spent and Folder(project.snapshot.repository.root).exists(path):
-            remove(project, path)
+            library.checkout.remove(path)
             dropped.append(RecordedFile(path, 0, 0, len(library.stored(path).lines), True))
     return dropped
