@@ -11,6 +11,8 @@ _FRACTION = r"(.*[0-9])([.,])([0-9]+)"
 _EITHER = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 # How a spreadsheet saves a number that is too long for its column.
 _ROUNDED = re.compile(r"-?[0-9][.,][0-9]+E\+1[1-9]")
+# Full-width digits and signs, and the minus sign.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF1A)} | {0x2212: ord("-")}
 
 
 def read(cell: str) -> float | None:
@@ -34,7 +36,7 @@ def read(cell: str) -> float | None:
 
 def _bare(cell: str) -> str:
     """Without a currency's sign, and with a minus in place of an accountant's brackets."""
-    text = _without_currency(cell.replace("\u2212", "-"))
+    text = _without_currency(cell.translate(_NARROW))
     if text.startswith(("(", "-")) and text.startswith("(") == text.endswith(")"):
         return "-" + _without_currency(text[1:].removesuffix(")"))
     return text

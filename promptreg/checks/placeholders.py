@@ -9,6 +9,7 @@ from promptreg.checks.check import AnyCheck, map_texts
 from promptreg.checks.expected import Filled, without_last_newline
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import Block, as_text
+from promptreg.parsing.unquoted import ListCell, Unquoted, trimmed
 
 _STEP = re.compile(r"""\.([\w-]+)|\.?\[ *(?:([\w-]+)|"([^"\n]*)"|'([^'\n]*)') *\]""")
 PLACEHOLDER = re.compile(
@@ -18,6 +19,8 @@ PLACEHOLDER = re.compile(
 )
 # A path whose first name is no variable may be meant as text, so it stays. The linter warns of it.
 UNFILLED = object()
+# Any other kind may well look for the text `[1, 2]`, and fails if it was meant as a list.
+TAKE_A_LIST_CELL = ("not_contains", "contains_any")
 
 
 class NoValue(Exception):
@@ -87,6 +90,8 @@ def filled(check: AnyCheck, variables: Json, used: set[str]) -> AnyCheck:
 
     value = map_texts(check.value, fill)
     if isinstance(value, tuple):
+        if check.kind.name in TAKE_A_LIST_CELL:
+            value = tuple(map(_cell_as_list, value))
         value = tuple(_options(value) if check.kind.name == "one_of" else _texts(value))
     return replace(check, value=value)
 
@@ -112,7 +117,15 @@ def _as_compared(text: str, variables: Json) -> str:
     result = _as_sent(text, variables, whole_lines=False)
     if not result.endswith("\n") and _as_sent(text, variables).endswith("\n"):
         return Block(result + "\n")
-    return Block(result) if type(text) is Block else result
+    if type(text) is Block:
+        return Block(result)
+    is_cell = any(isinstance(value_of(each, variables), Unquoted) for each in placeholders(text))
+    return Unquoted(result) if is_cell and text == text.strip() else result
+
+
+def _cell_as_list(entry: Any) -> Any:
+    is_list = isinstance(entry, Filled) and isinstance(entry.value, ListCell)
+    return Filled.of(entry.value.texts) if is_list else entry
 
 
 def _items(entry: Any) -> list[Any]:
@@ -124,6 +137,8 @@ def _texts(entries: tuple[str, ...]) -> Iterator[str]:
     for entry in entries:
         if items := _items(entry):
             yield from _texts(tuple(map(Filled.of, items)))
+        elif isinstance(entry.value if isinstance(entry, Filled) else entry, Unquoted):
+            yield str(trimmed(entry))
         else:
             yield str(without_last_newline(entry))
 

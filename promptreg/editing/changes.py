@@ -32,7 +32,7 @@ def _splices(text: str, change: Change) -> list[Splice]:
     match extension(place.file):
         case ".csv" | ".tsv":
             return set_in_table(text, place.position[0], place.pointer[1:], value)
-        case ".jsonl":
+        case ".jsonl" | ".ndjson" | ".jsonlines":
             return [set_in_json_lines(text, place.pointer, value)]
         case ".json":
             return [set_in_json(text, place.pointer, value)]

@@ -20,6 +20,7 @@ from promptreg.checks.outcome import CheckError, Mismatch, Outcome
 from promptreg.lint.scope import active_pairs, cases_to_run
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import Amount
+from promptreg.parsing.unquoted import Unquoted
 from promptreg.suite.loading import Suite
 from promptreg.wording import quote
 
@@ -155,7 +156,7 @@ def _has_placeholder(value: Any) -> bool:
     """For something other than text, which may then be of either type."""
     if isinstance(value, dict | list):
         return any(map(_has_placeholder, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, Filled) and type(value.value) is not str
+    return isinstance(value, Filled) and type(value.value) not in (str, Unquoted)
 
 
 def _breaks_schema(check: AnyCheck, schema: Any) -> bool:

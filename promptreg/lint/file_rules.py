@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from promptreg.lint.ignored_cases import ignored_cases
 from promptreg.lint.scope import all_templates, warning
 from promptreg.parsing.findings import Fault, Source
 from promptreg.parsing.reader import extension, join, parts_below
@@ -62,6 +63,7 @@ def empty_case_file(suite: Suite) -> Iterator[Fault]:
 
 def unread_file(suite: Suite) -> Iterator[Fault]:
     yield from unread_files(suite.config.prompts, suite.reader)
+    yield from ignored_cases(suite)
     for path in unread_versions(suite):
         message = "this file is named like a version, but it is not read, so it is not checked"
         remedy = "Name it like v2.md or v2/system.md, or move it out of the prompts folder."

@@ -14,7 +14,7 @@ from promptreg.lint import (
 )
 from promptreg.lint.contradictions import contradictory_checks
 from promptreg.lint.expected_numbers import expected_number
-from promptreg.lint.misread_checks import misread_checks
+from promptreg.lint.misread_checks import misread_checks, yaml_slips
 from promptreg.lint.pattern_rules import check_pattern
 from promptreg.lint.policy_rules import unknown_policy_names
 from promptreg.lint.schema_uses import schemas
@@ -57,6 +57,9 @@ RULES: dict[str, Rule] = {
     "check-vacuous": case_rules.check_vacuous,
     "check-unfilled": misread_checks,
     "check-one-text": misread_checks,
+    "check-stray-marks": misread_checks,
+    "cut-by-comment": yaml_slips,
+    "spreadsheet": _while_loading,
     "check-pattern": check_pattern,
     "check-path-impossible": schemas,
     "expected-number": expected_number,

@@ -8,8 +8,13 @@ from promptreg.checks import placeholders
 from promptreg.checks.case import Case
 from promptreg.checks.check import AnyCheck, keys_in, texts_in
 from promptreg.checks.kinds.text import CommaList
-from promptreg.lint.scope import Doubt, warning
+from promptreg.lint.pattern_rules import looks_like_pattern
+from promptreg.lint.scope import Doubt, misread, with_sense
 from promptreg.parsing.findings import Fault
+from promptreg.parsing.reader import extension
+from promptreg.parsing.scalars import as_text
+from promptreg.parsing.unquoted import Unquoted, apparent_items, trimmed
+from promptreg.parsing.yaml_slips import slips
 from promptreg.suite.loading import Suite
 from promptreg.wording import did_you_mean, quote
 
@@ -18,6 +23,13 @@ _EXPRESSION = re.compile(r"(?<!\\)\{\{[-~&]?\s*(?P<name>[^\W\d][\w-]*)[^{}\n]*\}
 _SINGLE_BRACES = re.compile(r"(?<![\\{])\{(?P<name>[^\W\d]\w*)(?:[.\[!:][^{}\s]*)?\}")
 _FOR_THE_BRACES = "To look for the braces themselves, use a pattern such as \\{\\{name\\}\\}."
 _TAKE_TEXTS = ("contains", "contains_any", "not_contains", "headings")
+_SEARCH = (*_TAKE_TEXTS, "regex", "not_regex")
+_COMPARE = (*_SEARCH, "equals", "one_of", "starts_with", "ends_with", "expected")
+# YAML splits a list at a comma between curly quotes, so an opening one is enough.
+_IN_QUOTES = re.compile(
+    r"""[\u201c\u201e][^\u201c\u201d]*\w[^\u201c\u201d]*[\u201c\u201d]?"""
+    r"""|["'`\u2018\u2019\u201a\u201d\xab\xbb][^"]*\w[^"]*["'`\u2018\u2019\u201d\xab\xbb]"""
+)
 
 
 def _written_checks(suite: Suite) -> Iterator[tuple[Case, AnyCheck, bool]]:
@@ -27,8 +39,7 @@ def _written_checks(suite: Suite) -> Iterator[tuple[Case, AnyCheck, bool]]:
         single = any(template.style in ("single", "format") for template in templates)
         cases = (case for case in prompt.cases if not case.skip and not case.damaged)
         for case in (turn for each in cases for turn in each.turns):
-            for check in filter(_is_suspect, case.written_checks):
-                yield from ((case, each, single) for each in check.walk() if not each.members)
+            yield from ((case, each, single) for each in case.written_checks if _is_suspect(each))
 
 
 def _is_suspect(check: AnyCheck) -> bool:
@@ -39,13 +50,31 @@ def _is_suspect(check: AnyCheck) -> bool:
 
 
 def misread_checks(suite: Suite) -> Iterator[Fault]:
-    for case, check, single in _written_checks(suite):
-        for rule, doubts in (
-            ("check-unfilled", _unfilled(check, case, single)),
-            ("check-one-text", _read_as_one_text(check, case)),
-        ):
-            for message, remedy in doubts:
-                yield warning(rule, check.value_place, message, remedy, case.id)
+    for case, outer, single in _written_checks(suite):
+        for check, forbids in with_sense(outer):
+            disarms = forbids and not outer.soft
+            for rule, doubts, is_sure in (
+                ("check-unfilled", _unfilled(check, case, single), True),
+                ("check-one-text", _not_one_text(check, case), True),
+                ("check-one-text", _lists(check, case, forbids), True),
+                ("check-one-text", _sentences(check), False),
+                ("check-stray-marks", _stray_marks(check, case), True),
+            ):
+                for doubt in doubts:
+                    yield misread(rule, check, doubt, case, disarms=disarms and is_sure)
+
+
+def yaml_slips(suite: Suite) -> Iterator[Fault]:
+    few_shots = (f"{version.path}/messages.yaml" for version in suite.versions)
+    broken = {fault.place.file for fault in suite.faults if fault.stops_loading}
+    cases = (case for prompt in suite.prompts.values() for case in prompt.cases)
+    skipped = {(case.place.file, case.place.pointer) for case in cases if case.skip}
+    for path in (*(file.path for file in suite.case_files), *few_shots):
+        source = suite.reader.sources.get(path)
+        if source and path not in broken and extension(path) in (".yaml", ".yml"):
+            for fault in slips(source):
+                if skipped.isdisjoint((path, fault.place.pointer[:end]) for end in range(4)):
+                    yield fault
 
 
 def _unfilled(check: AnyCheck, case: Case, single: bool) -> Iterator[Doubt]:
@@ -81,12 +110,56 @@ def _left_standing(text: str, case: Case, single: bool) -> Iterator[Doubt]:
                 yield f"{found[0]} is not filled in a check", f"{remedy} {_FOR_THE_BRACES}"
 
 
-def _read_as_one_text(check: AnyCheck, case: Case) -> Iterator[Doubt]:
-    """Of the kinds that take texts. The others fail when they are misread, and say why."""
-    for text in check.value if check.kind.name in _TAKE_TEXTS else ():
-        if type(text) is CommaList and check.kind.name in ("not_contains", "contains_any"):
+def _typed(check: AnyCheck, case: Case) -> Iterator[tuple[str, str]]:
+    """Its texts that were typed without quotes, each with the placeholder that gives it, if any."""
+    for text in texts_in(check.value) if not check.kind.request else ():
+        if isinstance(text, Unquoted | CommaList):
+            yield text, ""
+        alone = check.kind.literal and placeholders.PLACEHOLDER.fullmatch(text)
+        # The user's own words are one text, whatever marks they have.
+        if alone and not alone["escape"] and alone["name"] != "input":
+            value = placeholders.value_of(alone, case.vars)
+            if type(value) is Unquoted:
+                yield value, alone[0]
+
+
+def _lists(check: AnyCheck, case: Case, forbids: bool) -> Iterator[Doubt]:
+    if check.kind.name != "contains_any" and not (forbids and check.kind.name in _TAKE_TEXTS):
+        return
+    place = check.value_place
+    for text, placeholder in _typed(check, case):
+        items = apparent_items(text)
+        if not items or (not placeholder and looks_like_pattern(text)):
+            continue
+        if placeholder or (*place.pointer, 0) not in place.source.positions:
+            what = f"{placeholder} is {quote(text)}, which" if placeholder else quote(text)
+            remedy = f"Write {as_text(items)} for several texts, or {as_text([text])} for one."
+            yield f"{what} looks like a list, but is read as one text", remedy
+
+
+def _sentences(check: AnyCheck) -> Iterator[Doubt]:
+    for text in check.value if check.kind.name in placeholders.TAKE_A_LIST_CELL else ():
+        if type(text) is CommaList and not apparent_items(text):
             remedy = f"Write [{text}] for several texts, or put one text in quotes."
             yield f"{quote(text)} looks like a list, but is read as one text", remedy
+
+
+def _stray_marks(check: AnyCheck, case: Case) -> Iterator[Doubt]:
+    for text, _ in _typed(check, case):
+        remedy = f"Remove them. If they are meant, write {as_text(text)} in YAML."
+        if check.kind.name in _COMPARE and _IN_QUOTES.fullmatch(text.strip()):
+            yield f"the quotes of {text.strip()} are looked for too", remedy
+        elif check.kind.name in _SEARCH and trimmed(text) != text.strip() and _has_word(text):
+            yield f"the outer spaces of {quote(text)} are looked for too", remedy
+
+
+def _has_word(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
+def _not_one_text(check: AnyCheck, case: Case) -> Iterator[Doubt]:
+    """Of the kinds that take texts. The others fail when they are misread, and say why."""
+    for text in check.value if check.kind.name in _TAKE_TEXTS else ():
         if "{{" not in text:
             continue
         alone = placeholders.PLACEHOLDER.fullmatch(text)

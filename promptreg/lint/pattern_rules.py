@@ -7,8 +7,9 @@ from itertools import pairwise
 
 from promptreg.checks import patterns
 from promptreg.checks.case import Case
+from promptreg.checks.check import AnyCheck
 from promptreg.checks.outcome import CheckError
-from promptreg.lint.scope import Doubt, checks_to_run, warning
+from promptreg.lint.scope import Doubt, cases_to_run, misread, with_sense
 from promptreg.parsing.findings import Fault
 from promptreg.suite.loading import Suite
 from promptreg.wording import quote
@@ -19,25 +20,36 @@ _LIKE_A_PATTERN = re.compile(
     r"\w\|\w|\w\.[*+]\??\w|\\[dsw][+*]|\\d\{[0-9]|^\\b.*\\b$|^\(\?i\)|^/[^/]+/g?i$"
 )
 _LOOKS_AROUND = r"\(\?<?[=!]|\\[bBGmM]|\(\*"
+_WITH_PATTERNS = ("not_contains", "regex", "not_regex", "count", "any_of", "none_of")
+_NEEDS_A_CHARACTER = "Remove a stray |, or write + in place of * or ?."
 _VERBOSE = r"\(\?[a-zA-Z]*x"
 _NEVER_A_NEWLINE = r"[\w ]|\\[dw]|\[(?:0-9|\\d)[,.]*\]"
 
 
+def looks_like_pattern(text: str) -> bool:
+    return bool(_LIKE_A_PATTERN.search(text))
+
+
 def check_pattern(suite: Suite) -> Iterator[Fault]:
-    for case, check in checks_to_run(suite):
-        kind = check.kind.name
-        if kind == "not_contains":
-            # A variable's value is data, which may hold anything.
-            suspects = filter(_LIKE_A_PATTERN.search, check.value)
-            doubts = [_read_as_text(text) for text in suspects if _is_written(text, case)]
-        elif kind in ("regex", "not_regex"):
-            doubts = [doubt for pattern in check.value for doubt in _doubts(pattern, kind)]
-        elif kind == "count" and "regex" in check.value:
-            doubts = list(_doubts(check.value["regex"], kind))
-        else:
-            continue
-        for message, remedy in doubts:
-            yield warning("check-pattern", check.value_place, message, remedy, case.id)
+    for case in cases_to_run(suite):
+        for outer in (each for each in case.all_checks if each.kind.name in _WITH_PATTERNS):
+            for check, forbids in with_sense(outer):
+                for doubt in _doubts_about(check, case):
+                    # The other doubts are about a pattern that is never found.
+                    disarms = forbids != (doubt[1] == _NEEDS_A_CHARACTER) and not outer.soft
+                    yield misread("check-pattern", check, doubt, case, disarms=disarms)
+
+
+def _doubts_about(check: AnyCheck, case: Case) -> list[Doubt]:
+    kind = check.kind.name
+    if kind == "not_contains":
+        # A variable's value is data, which may hold anything.
+        suspects = filter(_LIKE_A_PATTERN.search, check.value)
+        return [_read_as_text(text) for text in suspects if _is_written(text, case)]
+    if kind in ("regex", "not_regex"):
+        return [doubt for pattern in check.value for doubt in _doubts(pattern, kind)]
+    has_pattern = kind == "count" and "regex" in check.value
+    return list(_doubts(check.value["regex"], kind)) if has_pattern else []
 
 
 def _is_written(text: str, case: Case) -> bool:
@@ -61,8 +73,8 @@ def _doubts(pattern: str, kind: str) -> tuple[Doubt, ...]:
     pieces = patterns.pieces(pattern)
     found = [*_slashes(pattern, kind), *_misplaced_anchors(pattern, pieces)]
     if matches_empty and _holds_anywhere(pattern, pieces):
-        remedy = "Remove a stray |, or write + in place of * or ?."
-        found.append((f"{quote(pattern)} needs no character, so it is found in every text", remedy))
+        message = f"{quote(pattern)} needs no character, so it is found in every text"
+        found.append((message, _NEEDS_A_CHARACTER))
     return tuple(found)
 
 

@@ -28,6 +28,21 @@ def checks_to_run(suite: Suite) -> Iterator[tuple[Case, AnyCheck]]:
     )
 
 
+def with_sense(check: AnyCheck, negated: bool = False) -> Iterator[tuple[AnyCheck, bool]]:
+    """It or its members, each with whether it passes when what it looks for is never found."""
+    if check.kind.is_group:
+        for member in check.members:
+            yield from with_sense(member, negated != (check.kind.name == "none_of"))
+    else:
+        is_cap = check.kind.name == "count" and not check.value.get("min")
+        yield check, negated != (is_cap or check.kind.name in ("not_contains", "not_regex"))
+
+
+def misread(rule: str, check: AnyCheck, doubt: Doubt, case: Case, *, disarms: bool) -> Fault:
+    """An error if the case would pass unchecked. Otherwise it fails, and so shows itself."""
+    return Fault(rule, check.value_place, *doubt, "error" if disarms else "warning", case.id)
+
+
 def active_pairs(suite: Suite) -> Iterator[tuple[Version, list[Case]]]:
     """Each active version that loaded whole, with the cases that did."""
     for prompt in suite.prompts.values():

@@ -10,6 +10,7 @@ from typing import Any
 from promptreg.parsing.findings import Fault, Invalid, Place
 from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import Plain, as_text, is_null, parse_number, to_data
+from promptreg.parsing.unquoted import Unquoted, unquoted
 from promptreg.parsing.yaml_reader import NO_BREAK_REMEDY
 from promptreg.wording import did_you_mean, quote
 
@@ -51,6 +52,8 @@ class Text(FieldType):
     def read(self, value: Any, place: Place, reader: Reader) -> str:
         if value is None or isinstance(value, dict | list):
             raise wrong_value(value, place, "text", "Write it as text, in quotes.")
+        if self._literal and type(value) in (Plain, Unquoted):
+            return unquoted(value)
         return str(as_text(value))
 
     def is_absent(self, value: Any) -> bool:

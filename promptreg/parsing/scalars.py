@@ -9,6 +9,7 @@ from typing import Any
 
 from promptreg import limits
 from promptreg.parsing.findings import Invalid, Place
+from promptreg.parsing.unquoted import unquoted
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
@@ -65,7 +66,7 @@ def to_data(
 
     An unquoted scalar becomes a number, boolean or null only if JSON would write it back the
     same. With `typed`, for schemas and API parameters, `0.50` and `True` count as well.
-    With `marked`, a text tells by its class if it is an `Amount` or a `Block`.
+    With `marked`, a text tells by its class if it is an `Amount`, a `Block` or `Unquoted`.
     """
     if type(value) is Plain:
         word = value.lower() if typed else value
@@ -73,7 +74,7 @@ def to_data(
             return _JSON_WORDS[word]
         number = parse_number(value)
         if number is None:
-            return str(value)
+            return unquoted(value) if marked else str(value)
         leading_zero = re.match("-?0[0-9]", value)
         if json.dumps(number) == value or (typed and not leading_zero):
             return number

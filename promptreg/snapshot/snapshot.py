@@ -60,6 +60,10 @@ class Snapshot(Files):
         start, end = (bisect_left(self.paths, folder + edge) for edge in "/0")
         return self.paths[start:end]
 
+    def holds(self, folder: str) -> bool:
+        """Whether any file is stored below it. This marks nothing as consulted."""
+        return bool(self._stored_under(folder))
+
     def _resolve(self, path: str) -> str:
         remaining, resolved, links = path.split("/")[::-1], "", 0
         while remaining:

@@ -19,7 +19,8 @@ from promptreg.parsing.yaml_reader import Stream
 from promptreg.suite.case_format import CASE, read_case_fields
 from promptreg.wording import did_you_mean, nearest
 
-EXTENSIONS = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv")
+JSON_LINES = (".jsonl", ".ndjson", ".jsonlines")
+EXTENSIONS = (".json", *JSON_LINES, ".yaml", ".yml", ".csv", ".tsv")
 _GROUP_KEYS = frozenset(("cases", "test_cases", "defaults"))
 # Any of these shows that a file holds cases.
 _CASE_KEYS = frozenset(("checks", "input", "vars", "attachments", "userInput", "expected_refusal"))
@@ -87,10 +88,10 @@ def too_many_cases(place: Place) -> Invalid:
 
 def parse_case_file(path: str, variables: Collection[str], reader: Reader) -> tuple[Any, Place]:
     kind = extension(path)
-    if kind not in (".jsonl", ".csv", ".tsv"):
+    if kind not in (*JSON_LINES, ".csv", ".tsv"):
         return reader.data(path)
     source = reader.text(path)
-    if kind == ".jsonl":
+    if kind in JSON_LINES:
         values, place, errors = read_json_lines(path, source.text)
         if errors and (markup := stray_markup_in(source)):
             raise markup

@@ -1,5 +1,6 @@
 """How a case is written: our own shape, and two outside shapes that are read as they are."""
 
+import re
 from typing import Any
 
 from promptreg import limits
@@ -27,7 +28,19 @@ from promptreg.parsing.reader import Reader
 from promptreg.suite.attachment_format import ATTACHMENTS
 from promptreg.suite.conversation_format import conversation_fields
 
-_NO_MARK = ("false", "no", "n", "0", "off", "none", "n/a", "na", "-")
+# Such as #N/A, #REF! and #NAME?, in any language.
+SHEET_ERROR = r"#(?:N/?[ADVB]|¡?[A-ZÀ-Ü/0]{3,}[!?]|¿NOMBRE\?)"
+# Zero, nothing, and "no" or "false" in the languages that spreadsheets come in.
+_NO_MARK = re.compile(
+    rf"(?i)[^\w*+\u2611\u2612\u2705\u2713\u2714\u2717\u274c]*|-?0+(?:[.,]0+)?%?|{SHEET_ERROR}"
+    r"|(?:none|null|nil|nan|nat|<na>|n/?a|n\.a|undefined|off|f|n|no|not|nope|nein|non|nee|nej|nei"
+    r"|não|nao|nie|ne|nem|nu|ei|hay\u0131r|нет|ні|いいえ|否|아니요|아니오|false|falsch|faux|fals[oak]?"
+    r"|falskt|onwaar|usann|epätosi|fałsz|nepravda|hamis|yanl[i\u0131]ş|ложь|хибність|ψευδές|假|偽)\.?"
+)
+
+
+def is_mark(reason: str) -> bool:
+    return bool(reason) and not _NO_MARK.fullmatch(reason)
 
 
 class _Reason(Text):
@@ -35,7 +48,7 @@ class _Reason(Text):
 
     def read(self, value: Any, place: Place, reader: Reader) -> str:
         reason = super().read(value, place, reader).strip()
-        return "" if reason.lower() in _NO_MARK else reason
+        return reason if is_mark(reason) else ""
 
 
 _VALUE = OrFile(Data())

@@ -1,21 +1,27 @@
 """Cases from a table, as Excel and Google Sheets save one."""
 
 import re
-from collections.abc import Collection, Iterator
-from itertools import islice
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice, zip_longest
 from typing import Any
 
 from promptreg.checks.expected_fields import FieldPath
+from promptreg.checks.sheet_spellings import date_cells
 from promptreg.checks.table import COLUMN_KINDS
 from promptreg.parsing.csv_reader import Row, read_rows
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Invalid, Place, Positions, Source
 from promptreg.parsing.reader import Reader
+from promptreg.parsing.scalars import Plain
+from promptreg.parsing.unquoted import ListCell, is_short, trimmed, unquoted
 from promptreg.parsing.yaml_reader import read_yaml
+from promptreg.parsing.yaml_slips import slips
 from promptreg.prompts.templates.placeholders import placeholders_in
 from promptreg.suite.attachment_format import paths_in_cell
 from promptreg.suite.case_format import CASE
 from promptreg.suite.expected_columns import expected_of, field_path
+from promptreg.suite.table_rows import Column, Rows
 from promptreg.wording import nearest
 
 # Whether `expected` is a case key depends on the placeholders.
@@ -31,13 +37,13 @@ _STRUCTURED = {
 }
 # Older tables have variables of these names, so each is a variable wherever one is in use.
 _VARIABLES_IF_USED = ("tool_results", "max_steps", "then", "tool_order", "attachments")
-_EXPECTED = re.compile(r"_*(expect|assert|ideal|answer|output|reference|target|should|must)")
-# In brackets, on several lines, or single words between commas. A cell has no quotes to say that
-# a comma is meant, so a phrase is left alone, and so is 1,000.
-_LIKE_A_LIST = r"^\[.*,.*\]$|\n|^(?![0-9,.]+$)[^\s,;]+(?:[,;] *[^\s,;]+)+$"
+_EXPECTED = re.compile(
+    r"_*(expect|assert|ideal|answer|output|reference|target|should|must|forbidden|banned|any_of"
+    r"|none_of|(does_?n.?t|does_not|do_not|not|never)_(contain|include|say|mention|match))"
+)
+# The kinds to which an outer space matters, and whose text is sent to no model.
+_SEARCHES = ("contains", "not_contains", "regex", "not_regex")
 _TITLE_ROWS = 30
-# A case key, a check kind, `vars.NAME`, a field of `expected`, or nothing if it has no header.
-Column = str | FieldPath
 
 
 def _fold(header: str) -> str:
@@ -87,24 +93,78 @@ def read_csv(
         return [], located.start
     delimiter, header = find_header(source)
     padded = all(cell.startswith(" ") for cell in header.cells[1:])
-    table = read_rows(source, delimiter, padded=padded, strict=True)
+    table = list(read_rows(source, delimiter, padded=padded, strict=True))
     rows = [row for row in table if row.line >= header.line]
     if not rows:
         raise _no_header(source)  # a quote in a title row took it in
-    header = rows[0]
+    header = rows.pop(0)
     used = {_fold(name): name for name in (*placeholders_in(source.text), *variables)}
     columns = _columns(header, used, source, reader)
+    sheet = Rows(source, columns, list(used.values()))
+    for row in table[: -len(rows) - 1]:
+        reader.faults += sheet.above_header(row)
+    rows = [row for row in rows if not (_repeats(header, row) or sheet.is_no_case(row))]
+    reader.faults += sheet.faults(rows)
+    _read_down(columns, header, rows, used.values())
+    fields = [at for at, column in enumerate(columns) if isinstance(column, tuple)]
+    dates = date_cells(cell.strip() for at in fields for cell in _cells_at(at, rows))
     cases: list[Json] = []
-    for row in rows[1:]:
-        if row.cells == header.cells:
-            continue
+    for row in rows:
         try:
-            cases.append(_case(row, columns, source, delimiter))
+            cases.append(_case(row, columns, dates, source, delimiter))
             positions[(len(cases) - 1,)] = (row.line, 1)
-            reader.faults += _lists_taken_for_text(row, columns, source)
+            reader.faults += _slips_in(row, columns, source)
         except Invalid as error:
             reader.faults.append(error.fault)
     return cases, located.start
+
+
+def _repeats(header: Row, row: Row) -> bool:
+    return all(
+        _fold(one) == _fold(other)
+        for one, other in zip_longest(header.cells, row.cells, fillvalue="")
+    )
+
+
+def _cells_at(number: int, rows: list[Row]) -> Iterator[str]:
+    return (row.cells[number] for row in rows if number < len(row.cells))
+
+
+def _read_down(columns: list[Column], header: Row, rows: list[Row], used: Collection[str]) -> None:
+    """Replaces each cell whose meaning depends on the rest of its column."""
+    for at, column in enumerate(columns):
+        is_variable = column in [f"vars.{name}" for name in used]
+        if not (is_variable or column in _SEARCHES):
+            continue
+        is_aligned = header.cells[at] != header.cells[at].strip()
+        has_lists = any(_bracketed(cell) for cell in _cells_at(at, rows))
+        for row in (row for row in rows if at < len(row.cells)):
+            cell = row.cells[at]
+            if column in _SEARCHES:
+                cell = cell.strip() if is_aligned else trimmed(cell)
+            texts = _bracketed(cell, lone=has_lists) if has_lists else []
+            if "\n" in cell and not texts:
+                lines = [line.strip() for line in cell.split("\n") if line.strip()]
+                texts = lines if lines[1:] and all(map(is_short, lines)) else []
+            if texts and (is_variable or column == "not_contains"):
+                row.cells[at] = listed = ListCell(cell)
+                listed.texts = texts
+            else:
+                row.cells[at] = unquoted(cell)
+
+
+def _bracketed(cell: str, *, lone: bool = False) -> list[str]:
+    """The items of `[a, b]` or `["a"]`. A lone `[REDACTED]` is a text, unless among lists."""
+    if "[" not in cell or not re.fullmatch(r"\s*\[.*\]\s*", cell, re.DOTALL):
+        return []
+    try:
+        items = read_yaml("", re.sub("[\u201c\u201d]", '"', cell))[0]
+    except Invalid:
+        return []
+    if not (isinstance(items, list) and all(isinstance(item, str) for item in items)):
+        return []
+    is_list = lone or len(items) > 1 or Plain not in map(type, items)
+    return list(map(str, items)) if is_list else []
 
 
 def _columns(header: Row, used: dict[str, str], source: Source, reader: Reader) -> list[Column]:
@@ -140,7 +200,9 @@ def _typo_remedy(name: str) -> str | None:
     return None
 
 
-def _case(row: Row, columns: list[Column], source: Source, delimiter: str) -> Json:
+def _case(
+    row: Row, columns: list[Column], dates: Mapping[str, str], source: Source, delimiter: str
+) -> Json:
     place = source.at_line(row.line)
     fields: Json = {}
     variables: Json = {}
@@ -150,7 +212,8 @@ def _case(row: Row, columns: list[Column], source: Source, delimiter: str) -> Js
         column = columns[number] if number < len(columns) else ""
         cell = row.cells[number] if number < len(row.cells) else ""
         if isinstance(column, tuple):
-            expected += [(column, cell)] if cell.strip() else []
+            cell = cell.strip()
+            expected += [(column, dates.get(cell, cell))] if cell else []
         elif column.startswith("vars."):
             variables[column.removeprefix("vars.")] = cell
         elif column == "input":
@@ -177,16 +240,17 @@ def _case(row: Row, columns: list[Column], source: Source, delimiter: str) -> Js
     return fields
 
 
-def _lists_taken_for_text(row: Row, columns: list[Column], source: Source) -> Iterator[Fault]:
-    """Read as one text, a list of forbidden words would never be found."""
+def _slips_in(row: Row, columns: list[Column], source: Source) -> Iterator[Fault]:
     for column, cell in zip(columns, row.cells, strict=False):
-        if column == "not_contains" and re.search(_LIKE_A_LIST, cell.strip()):
-            message = "this `not_contains` cell looks like a list, but is read as one text"
-            remedy = "Give each text a column: `not_contains 1`, `not_contains 2`."
-            yield Fault("check-vacuous", source.at_line(row.line), message, remedy, "warning")
+        if cell and column in _STRUCTURED:
+            within = ("checks", str(column)) if column in COLUMN_KINDS else (str(column),)
+            found = slips(Source(source.path, cell.strip()), within)
+            yield from (replace(fault, place=source.at_line(row.line)) for fault in found)
 
 
 def _cell_value(column: str, cell: str, place: Place) -> Any:
+    if isinstance(cell, ListCell):
+        return cell.texts
     if column == "attachments" and not (cell.startswith("[") and cell.endswith("]")):
         return paths_in_cell(cell)
     is_list = column in (*_LISTS, "tags", "attachments")
@@ -198,5 +262,5 @@ def _cell_value(column: str, cell: str, place: Place) -> Any:
             raise Invalid("parse-error", place, message, error.fault.remedy) from None
     if column == "tags" or column in _LISTS:
         items = re.split("[,;\n]" if column == "tags" else "\n", cell)
-        return [item.strip() for item in items if item.strip()]
+        return [unquoted(item.strip()) for item in items if item.strip()]
     return cell

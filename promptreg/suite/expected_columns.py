@@ -6,6 +6,7 @@ from typing import Any
 
 from promptreg.checks.case import EXPECTED_KEY
 from promptreg.checks.expected_fields import FieldPath
+from promptreg.checks.sheet_spellings import AnyCase
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.json_reader import read_json
@@ -13,14 +14,21 @@ from promptreg.parsing.yaml_reader import read_yaml
 
 
 def field_path(header: str) -> FieldPath | None:
-    """The keys after `expected`, which keep their letter case. None for any other column."""
+    """The keys after `expected`. None for any other column.
+
+    They keep their letter case, unless `expected` has capitals too, as in EXPECTED.TOTAL.
+    """
     dotted = re.sub(r"\[([0-9]+)\]", r".\1", header)
     first, *keys = (part.strip() for part in dotted.split("."))
-    return tuple(keys) if first.casefold() == EXPECTED_KEY and all(keys) else None
+    if first.casefold() != EXPECTED_KEY or not all(keys):
+        return None
+    return tuple(
+        AnyCase(key.lower()) if first != EXPECTED_KEY and key[0].isupper() else key for key in keys
+    )
 
 
 def expected_of(cells: Sequence[tuple[FieldPath, str]], place: Place) -> Any:
-    """From a row's filled cells."""
+    """From a row's filled cells, without their outer spaces."""
     holder: Json = {}
     for path, cell in sorted(cells, key=lambda each: len(each[0])):
         *outer, last = EXPECTED_KEY, *path
@@ -30,7 +38,7 @@ def expected_of(cells: Sequence[tuple[FieldPath, str]], place: Place) -> Any:
         if not isinstance(inner, dict) or last in inner:
             message = f"`{'.'.join((*outer, last))}` clashes with another cell of this row"
             raise Invalid("parse-error", place, message, "Empty one of the two cells.")
-        inner[last] = _cell_value(cell.strip(), place, is_field=bool(path))
+        inner[last] = _cell_value(cell, place, is_field=bool(path))
     return holder[EXPECTED_KEY]
 
 

@@ -8,11 +8,20 @@ from typing import NamedTuple
 from promptreg.parsing.findings import Fault, Source
 from promptreg.parsing.reader import Reader, extension, parts_below
 from promptreg.prompts.version import DEFAULT_PROMPT
-from promptreg.suite.case_files import EXTENSIONS
+from promptreg.snapshot.files import UnreadableFile
+from promptreg.suite.case_files import EXTENSIONS, JSON_LINES
 from promptreg.suite.config import CONFIG_NAMES, Config
 from promptreg.wording import some
 
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
+# What an editor or an export may call a file of cases.
+_NEAR_MISSES = (".txt", ".tab", ".psv", ".jsonc", ".json5", ".toml", "")
+SAMPLE_BYTES = 8192
+# A word in the place of a key or of a column's name.
+_KEY = r"""(?im)(?:^[ -]*|[{,;|\t] *)["']?(?:%s)(?:[. ]\w+)?["']?(?: ?[:=,;|\t]|\r?$)"""
+_ASKS = "input|vars|userInput|prompt"
+_CHECKS = r"checks|expected\w*|(?:not.)?(?:contains|regex)|contains.any|equals|one_of|rubric"
 
 
 class CaseFile(NamedTuple):
@@ -83,12 +92,35 @@ def _matching(pattern: str, config: Config, reader: Reader) -> dict[str, list[st
         *folders, name = parts_below(root, path)
         if "files" in folders or name in CONFIG_NAMES or path.startswith(config.recordings + "/"):
             continue
-        if extension(name) in EXTENSIONS and (root == pattern or matches(pattern, path)):
-            found[path] = folders
-        elif extension(name) in (".xlsx", ".xls", ".ods") and root == pattern:
+        ending = extension(name)
+        if ending in EXTENSIONS and (root == pattern or matches(pattern, path)):
+            # Logs and other programs' data have these endings more often than cases do.
+            if ending not in JSON_LINES[1:] or root != pattern or _holds_cases(path, reader):
+                found[path] = folders
+        elif ending in _NEAR_MISSES and root == pattern and _holds_cases(path, reader):
+            message = "this file looks like cases, but is not read because of its ending"
+            remedy = "End it in .yaml, .json, .jsonl or .csv, or move it to a folder named files."
+            reader.faults.append(Fault("unread-file", Source(path).start, message, remedy))
+        elif ending in _WORKBOOKS and root == pattern:
             message = "promptreg does not read workbooks, so any cases in this one are not run"
             remedy = 'Save it as "CSV UTF-8", or move it to a folder named files.'
             reader.faults.append(
                 Fault("parse-error", Source(path).start, message, remedy, "warning")
             )
     return found
+
+
+def _holds_cases(path: str, reader: Reader) -> bool:
+    try:
+        return looks_like_cases(reader.files.read(path)[:SAMPLE_BYTES])
+    except UnreadableFile:
+        return extension(path) in JSON_LINES  # so that reading it gives the reason
+
+
+def looks_like_cases(start: bytes) -> bool:
+    """Whether the start of a file has two of an id, an input and a check, and is no log."""
+    text = start.decode("utf-8-sig", errors="replace")
+    has_id, asks, checks, is_log = (
+        bool(re.search(_KEY % keys, text)) for keys in ("id", _ASKS, _CHECKS, "model|output")
+    )
+    return (checks and (has_id or asks)) or (has_id and asks and not is_log)

@@ -9,10 +9,11 @@ from promptreg.checks.case import EXPECTED_KEY
 from promptreg.checks.check import AnyCheck, Check, CheckKind
 from promptreg.checks.context import Context
 from promptreg.checks.expected import Expected, parse_expected
-from promptreg.checks.expected_fields import LABEL, compare_fields, is_right
+from promptreg.checks.expected_fields import LABEL, compare_fields, field_values, is_right
 from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.checks.kinds.text import equals, is_equal
 from promptreg.checks.outcome import CheckError, FieldOutcome, Mismatch, Outcome
+from promptreg.checks.sheet_spellings import date_doubt, is_same_day, with_names_of
 from promptreg.parsing.field_types import FieldType, Json, wrong_value
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader
@@ -21,13 +22,27 @@ from promptreg.parsing.scalars import as_text
 
 async def _evaluate(check: AnyCheck, context: Context) -> Outcome:
     answer = context.reply.answer
+
+    def equal(wanted: Any, found: Any) -> bool:
+        return field_equals(wanted, found) or is_same_day(wanted, found, context.transcript)
+
     if isinstance(check.value, dict):
         reply = json_values.parse(answer, accepts_fences(context.case))
-        fields = compare_fields(check.value, reply, field_equals)
+        fields = compare_fields(check.value, with_names_of(check.value, reply), equal)
+    elif is_same_day(check.value, day := answer.strip().strip('"'), context.transcript):
+        fields = (FieldOutcome(LABEL, "", (day,)),)
     else:
         fields = (_compare_label(check, answer),)
+    fields = tuple(_with_date_doubt(each, check.value) for each in fields)
     faults = "; ".join(each.fault for each in fields if each.fault)
     return Outcome("fail" if faults else "pass", faults, fields=fields)
+
+
+def _with_date_doubt(field: FieldOutcome, expected: Any) -> FieldOutcome:
+    if not (field.fault and field.found):
+        return field
+    doubt = date_doubt(field_values(expected).get(field.name), field.found[0])
+    return field._replace(fault=field.fault + doubt)
 
 
 def _compare_label(check: AnyCheck, answer: str) -> FieldOutcome:

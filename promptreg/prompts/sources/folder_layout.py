@@ -132,4 +132,4 @@ def _report_unshared(path: str, versions: Iterable[VersionFiles], reader: Reader
     if below and not any(_ROLES[name.lower()] in version.by_role for version in below):
         message = "only model settings are inherited, so this file is not read"
         remedy = "Put it, or a symbolic link to it, in each version's folder."
-        reader.faults.append(Fault("misnamed-file", Source(path).start, message, remedy, "warning"))
+        reader.faults.append(Fault("misnamed-file", Source(path).start, message, remedy))

@@ -1,4 +1,4 @@
-"""A check that cannot do what it appears to do gets a warning."""
+"""A check that cannot do what it appears to do gets a finding."""
 
 import pytest
 
@@ -10,8 +10,10 @@ KEPT = "unused_vars: [user, rivals, none, people]\n"
 
 
 def rules(lint, check, files=None):
+    """A misread check is an error if it forbids a text, since it then forbids nothing."""
     report = lint({CASES: VARS + KEPT + checks(check)[CASES]} | (files or {}))
-    assert report.code == 0
+    forbids = "not_" in check or "max: 0" in check or "none_of: [regex" in check
+    assert report.code == (forbids and bool(report["lint"]))
     return [each["rule"] for each in report["lint"]]
 
 
@@ -87,7 +89,7 @@ def test_a_later_turn_is_held_to_this(lint):
 )
 def test_words_between_commas_in_a_cell(lint, cell, warns):
     report = lint({"tests/fixtures/b.csv": f'id,input,not_contains\nb,x,"{cell}"'})
-    assert [each["rule"] for each in report["lint"]] == ["check-vacuous"] * warns
+    assert [each["rule"] for each in report["lint"]] == ["check-one-text"] * warns
 
 
 @pytest.mark.parametrize("group", ["none_of: [tool_call: {}]", "any_of: [no_tool_call: {}]"])

@@ -114,9 +114,16 @@ CASE_FINDINGS = [
     ),
     finds(
         "a list in a CSV cell",
-        {"tests/fixtures/b.csv": 'id,input,not_contains\nb,x,"[p, q]"'},
-        "check-vacuous b.csv:2:1",
-        remedy="not_contains 2",
+        {"tests/fixtures/b.csv": 'id,input,not_contains\nb,x,"p, q"'},
+        "check-one-text b.csv:2:1",
+        remedy='["p", "q"]',
+    ),
+    finds("curly quotes", checks("contains: \u201cHi\u201d"), "check-stray-marks cases.yaml:3:15"),
+    finds("a number after #", checks("contains: order #12"), "cut-by-comment cases.yaml:3:15"),
+    finds(
+        "a formula's error",
+        {"tests/fixtures/b.csv": "id,input,not_contains\nb,x,#NAME?"},
+        "spreadsheet b.csv:2:1",
     ),
     finds(
         "paths that the schema rules out",

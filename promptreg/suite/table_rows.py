@@ -1,0 +1,96 @@
+"""The rows of a spreadsheet that are no cases, and the cells that it has damaged."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from promptreg.checks.expected_fields import FieldPath
+from promptreg.checks.table import COLUMN_KINDS
+from promptreg.parsing.csv_reader import Row
+from promptreg.parsing.findings import Fault, Level, Source
+from promptreg.suite.case_format import SHEET_ERROR, is_mark
+from promptreg.wording import quote
+
+# A case key, a check kind, `vars.NAME`, a field of `expected`, or nothing if it has no header.
+Column = str | FieldPath
+_TOTAL = re.compile(
+    r"(?i)(?:grand |sub-?)?(?:total[es]?|totaal|sum|summ[ae]|somm[ae]|suma|gesamt\w*|ergebnis"
+    r"|average|mean|count|итого|合計|合计|总计|합계):?"
+)
+_FIGURE = re.compile(r"[\W\d]*(?:[A-Z]{3})?")
+# What a spreadsheet makes of 5-7, of 1/2024 and of a card's number.
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_RESPELT = re.compile(rf"\d\d?-{_MONTH}|{_MONTH}-\d\d|\d[.,]\d+E\+\d\d")
+
+
+class Rows:
+    def __init__(self, source: Source, columns: Sequence[Column], used: Sequence[str]) -> None:
+        """`used` has the variables that a template or a check reads."""
+        self._source, self._columns = source, columns
+        sent = {"input", "vars", "history", "attachments", *(f"vars.{name}" for name in used)}
+        self._sent = [at for at, column in enumerate(columns) if column in sent]
+        self._tested = [
+            at
+            for at, column in enumerate(columns)
+            if at in self._sent or column in COLUMN_KINDS or isinstance(column, tuple)
+        ]
+
+    def _cell(self, row: Row, column: str) -> str:
+        return _at(row, self._columns.index(column)) if column in self._columns else ""
+
+    def is_no_case(self, row: Row) -> bool:
+        """A ruled line, or a word such as Total and then figures, with no id or an empty input."""
+        label, *rest = filter(None, map(str.strip, row.cells))
+        if label.lstrip(":").startswith(("--", "==")):
+            return not "".join(row.cells).strip("-=: ")
+        if not (_TOTAL.fullmatch(label) and all(map(_FIGURE.fullmatch, rest))):
+            return False
+        return not (self._cell(row, "id") and all(_at(row, at) for at in self._sent))
+
+    def faults(self, rows: Sequence[Row]) -> Iterator[Fault]:
+        rows = [row for row in rows if not is_mark(self._cell(row, "skip"))]
+        without_input = list(filter(self._asks_nothing, rows))
+        # One such row may test an empty input. Merged cells leave several, with other checks.
+        demands = {tuple(_at(row, at) for at in self._tested) for row in without_input}
+        is_lost = len(demands) > 1 or 1 < len(without_input) == len(rows)
+        for row in without_input:
+            others = (cell.strip() for cell in row.cells if cell.strip() != self._cell(row, "id"))
+            if is_lost or all(map(_FIGURE.fullmatch, others)):
+                message = "this row has no input, as a heading, a sum or a merged cell has none"
+                remedy = 'Fill it in or delete it. To test an empty input, put "empty" in its id.'
+                yield self._fault(row, message, remedy)
+        for row in rows:
+            yield from self._damaged_cells(row)
+
+    def _damaged_cells(self, row: Row) -> Iterator[Fault]:
+        for at in self._tested:
+            cell, column = _at(row, at), self._columns[at]
+            if cell.startswith("#") and re.fullmatch(SHEET_ERROR, cell):
+                message = f"{quote(cell)} is a spreadsheet's error, not the cell's text"
+                yield self._fault(row, message, "Format the column as text, and retype the cell.")
+            elif column in COLUMN_KINDS and _RESPELT.fullmatch(cell):
+                message = f"a spreadsheet seems to have turned this `{column}` into {quote(cell)}"
+                remedy = "Format the column as text and retype it, or give it under `checks`."
+                forbids = column in ("not_contains", "not_regex")
+                yield self._fault(row, message, remedy, "error" if forbids else "warning")
+
+    def _asks_nothing(self, row: Row) -> bool:
+        if not self._sent or any(_at(row, at) for at in self._sent):
+            return False
+        name = self._cell(row, "id")
+        return bool(name) and not re.search("(?i)empty|blank|space|no.?input", name)
+
+    def above_header(self, row: Row) -> Iterator[Fault]:
+        """Sorting a table can move its header down among the cases."""
+        name = self._cell(row, "id")
+        is_id = re.fullmatch(r"[\w.-]+", name) and not (name.isalpha() and name[0].isupper())
+        is_full = len(row.cells) == len(self._columns) and sum(map(bool, row.cells)) > 2
+        if is_id and is_full and all(_at(row, at) for at in self._sent):
+            message = "this row looks like a case, but it is above the header, so it is not read"
+            yield self._fault(row, message, "Move the header above it, or delete the row.")
+
+    def _fault(self, row: Row, message: str, remedy: str, level: Level = "error") -> Fault:
+        return Fault("spreadsheet", self._source.at_line(row.line), message, remedy, level)
+
+
+def _at(row: Row, number: int) -> str:
+    return row.cells[number].strip() if number < len(row.cells) else ""
