@@ -1,13 +1,13 @@
 """Rules on the messages that a case renders to."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from promptreg.checks.case import Case
 from promptreg.lint.scope import active_pairs, active_prompts, warning
 from promptreg.parsing.findings import Fault
-from promptreg.prompts.templates.errors import TemplateError
+from promptreg.prompts.templates.errors import TemplateError, TooMuch
 from promptreg.prompts.version import Version
 from promptreg.replies.content_parts import as_parts
 from promptreg.replies.messages import text_of
@@ -46,12 +46,15 @@ def _spells_parts(content: Any) -> bool:
         return False
 
 
-def _rendered(version: Version, case: Case) -> str | None:
-    try:
-        messages = version.render(case.vars, case.history, case.attachments)
-    except TemplateError:
-        return None
-    return "".join(map(text_of, messages))
+def _rendered(version: Version, cases: Iterable[Case]) -> Iterator[tuple[Case, str]]:
+    for case in cases:
+        try:
+            messages = version.render(case.vars, case.history, case.attachments)
+        except TooMuch:
+            return  # each further case could take as long
+        except TemplateError:
+            continue
+        yield case, "".join(map(text_of, messages))
 
 
 def json_mode_without_json(suite: Suite) -> Iterator[Fault]:
@@ -60,9 +63,9 @@ def json_mode_without_json(suite: Suite) -> Iterator[Fault]:
         written = settings.parameters.get("response_format") == {"type": "json_object"}
         if not provider_at(settings.endpoint).needs_json_word:
             continue
-        for case in cases if written or settings.structured_output == "json" else ():
-            text = _rendered(version, case)
-            if text is not None and "json" not in text.lower():
+        is_json = written or settings.structured_output == "json"
+        for case, text in _rendered(version, cases if is_json else ()):
+            if "json" not in text.lower():
                 yield Fault(
                     "json-mode-without-json",
                     settings.places.get("structured_output", version.place),
@@ -75,8 +78,8 @@ def json_mode_without_json(suite: Suite) -> Iterator[Fault]:
 def budget(suite: Suite) -> Iterator[Fault]:
     limit = suite.config.lint.get("budget", 0)
     for version, cases in active_prompts(suite) if limit else ():
-        for case in cases:
-            if len(_rendered(version, case) or "") > limit:
+        for case, text in _rendered(version, cases):
+            if len(text) > limit:
                 message = f"the request to {version.path} has more than {limit:,} characters"
                 remedy = "Shorten the prompt or the case, or raise `lint.budget`."
                 yield Fault("budget", case.place, message, remedy, case=case.id)

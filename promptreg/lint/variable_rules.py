@@ -3,21 +3,21 @@
 import re
 from collections.abc import Iterator
 
+from promptreg import limits
 from promptreg.checks.case import Case
 from promptreg.checks.check import Need
 from promptreg.checks.table import COLUMN_KINDS
 from promptreg.lint.scope import active_prompts, warning
 from promptreg.lint.template_blocks import unrendered_blocks
 from promptreg.parsing.field_types import Json
-from promptreg.parsing.findings import Fault, Level, Place
-from promptreg.prompts.templates.errors import MissingVariable, TemplateError
+from promptreg.parsing.findings import Fault, Invalid, Level, Place
+from promptreg.prompts.templates.allowance import size_of
+from promptreg.prompts.templates.errors import MissingVariable, TemplateError, TooMuch
 from promptreg.prompts.templates.template import Template
 from promptreg.prompts.version import Version
 from promptreg.suite.case_format import CASE
 from promptreg.suite.loading import Prompt, Suite
 from promptreg.wording import did_you_mean, nearest
-
-_CORRECT_EITHER = "Correct the template or the variables."
 
 
 def _spelling(name: str, style: str) -> str:
@@ -27,7 +27,10 @@ def _spelling(name: str, style: str) -> str:
 def _missing(template: Template, variables: Json) -> list[str]:
     absent = [name for name in template.placeholders if name not in variables]
     if template.style in ("double", "single", "none") and not template.fields:
-        return absent
+        # Rendering every case would be slow, and only a long value or many places can be too much.
+        sizes = (size_of(variables.get(name, "")) for name in template.placeholders)
+        if absent or max(sizes, default=0) * template.text.count("{") <= limits.FILE_BYTES:
+            return absent
     try:
         template.render(variables)  # only rendering tells if a name may be left out
     except MissingVariable as error:
@@ -51,7 +54,19 @@ def missing_variable(suite: Suite) -> Iterator[Fault]:
     for version, cases in active_prompts(suite):
         find = _script_faults if version.script else _message_faults
         for case in cases:
-            yield from find(version, case)
+            try:
+                yield from find(version, case)
+            except Invalid as past_limit:  # each further case could take as long
+                yield past_limit.fault
+                break
+
+
+def _unrendered(error: TemplateError, template: Template, case: Case) -> Fault:
+    """Raises Invalid if the template is past a limit."""
+    place = template.place_of_line(error.line)
+    if isinstance(error, TooMuch):
+        raise Invalid("parse-error", place, f"{error}, for the case {case.id}", error.remedy)
+    return Fault("missing-variable", place, str(error), error.remedy, case=case.id)
 
 
 def _message_faults(version: Version, case: Case) -> Iterator[Fault]:
@@ -61,8 +76,7 @@ def _message_faults(version: Version, case: Case) -> Iterator[Fault]:
         try:
             names = _missing(template, variables)
         except TemplateError as error:
-            place = template.place_at(0)
-            yield Fault("missing-variable", place, str(error), _CORRECT_EITHER, case=case.id)
+            yield _unrendered(error, template, case)
             continue
         if not names:
             yield from _misspelled(template, version, case)
@@ -96,8 +110,7 @@ def _script_faults(version: Version, case: Case) -> Iterator[Fault]:
     try:
         version.render(case.vars, case.history, case.attachments)
     except TemplateError as error:
-        place = version.templates[0].place_of_line(error.line)
-        yield Fault("missing-variable", place, str(error), _CORRECT_EITHER, case=case.id)
+        yield _unrendered(error, version.templates[0], case)
     else:
         yield from _misspelled(version.templates[0], version, case)
     body, variables = version.templates[0], version.defaults | case.vars

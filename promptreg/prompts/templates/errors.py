@@ -2,9 +2,17 @@
 
 
 class TemplateError(Exception):
+    remedy = "Correct the template or the variables."
+
     def __init__(self, message: str, line: int = 1) -> None:
         super().__init__(message)
         self.line = line
+
+
+class TooMuch(TemplateError):
+    """It is past a limit on work or size."""
+
+    remedy = "Make its loops, includes and values fewer or smaller."
 
 
 class MissingVariable(TemplateError):

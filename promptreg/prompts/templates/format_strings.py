@@ -8,6 +8,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from promptreg.parsing.scalars import as_text
+from promptreg.prompts.templates.allowance import joined
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError, line_at
 from promptreg.prompts.templates.styles import Style
 from promptreg.prompts.templates.template import Template
@@ -36,7 +37,7 @@ def _parse(text: str) -> Iterator[str | _Field]:
                 continue
             match = _REFERENCE.fullmatch(reference)
             odd_conversion = conversion not in (None, *_CONVERSIONS)
-            odd_spec = re.search(r"[0-9]{5}|\{", spec or "")
+            odd_spec = re.search(r"\d{5}|\{", spec or "")
             if not match or odd_conversion or odd_spec or "._" in reference:
                 raise ValueError(
                     f"{{{reference[:40]}}} is not a plain variable with a short format"
@@ -76,7 +77,7 @@ def _filled(field: _Field, variables: Mapping[str, Any], *, native: bool) -> str
 
 
 def _render(text: str, template: Template, variables: Mapping[str, Any]) -> str:
-    return "".join(
+    return joined(
         part if isinstance(part, str) else _filled(part, variables, native=template.habits.native)
         for part in _parts(text)
     )

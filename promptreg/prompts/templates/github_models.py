@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from promptreg.parsing.scalars import as_text
+from promptreg.prompts.templates.allowance import substituted
 from promptreg.prompts.templates.errors import MissingVariable
 from promptreg.prompts.templates.styles import Style
 from promptreg.prompts.templates.template import Template
@@ -32,7 +33,7 @@ def _render(text: str, _: Template, variables: Mapping[str, Any]) -> str:
             raise MissingVariable(match[1])
         return _printed(variables[match[1]])
 
-    return _PLACEHOLDER.sub(value_for, text)
+    return substituted(_PLACEHOLDER, value_for, text)
 
 
 STYLE = Style(_placeholders, _render, r"\{\{\w[\w.-]*\}\}")

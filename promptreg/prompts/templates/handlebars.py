@@ -29,7 +29,7 @@ from dotpromptz_handlebars._render import render_program
 from promptreg.parsing.js_conversions import utf16_length
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates import dotprompt_helpers
-from promptreg.prompts.templates.allowance import Allowance
+from promptreg.prompts.templates.allowance import Allowance, require_size, size_of, size_of_indents
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError, line_at
 from promptreg.prompts.templates.handlebars_syntax import (
     LITERAL,
@@ -78,7 +78,9 @@ def _rewritten(node: Node, helpers: frozenset[str]) -> Node:
         if _is_path(call, helpers):
             call["name"] = _with_lengths(call["name"])
         if isinstance(node, Block):
-            return Block(call, _counted(node.body, helpers), _counted(node.inverse, helpers))
+            block = Block(call, _counted(node.body, helpers), _counted(node.inverse, helpers))
+            prints_value = call["name"] in helpers and not call["name"].endswith("Equals")
+            return _helper_call("$printed", body=block) if prints_value else block
         printed = node.call["name"] if _is_path(node.call, helpers) else ""
         if call["name"] == "json" and call["args"] and not LITERAL.fullmatch(call["args"][0]):
             printed = node.call["args"][0]
@@ -120,6 +122,7 @@ def _own_helpers(template: Template, variables: Mapping[str, Any]) -> dict[str, 
         may_lack = habits.lenient or name in optional
         if value is None and is_outermost and name not in scope and not may_lack:
             raise MissingVariable(name)
+        size_of(value)
         if habits.native or not isinstance(value, list | dict):
             return printed(values, options)
         text = as_text(value)
@@ -127,9 +130,21 @@ def _own_helpers(template: Template, variables: Mapping[str, Any]) -> dict[str, 
         return SafeString(text) if raw else text
 
     def indented(values: list[Any], options: HelperOptions) -> str:
-        lines = re.findall(r"[^\n]*\n|[^\n]+", options.fn())
-        allowance.spend(characters=len(values[0]) * len(lines))
-        return SafeString("".join(values[0] + line for line in lines))
+        text, indent = options.fn(), values[0]
+        allowance.spend(characters=len(indent) * (text.count("\n") + 1))
+        return SafeString(text and indent + text[:-1].replace("\n", "\n" + indent) + text[-1:])
+
+    def timed(name: str, helper: HelperFn) -> HelperFn:
+        """Calls within calls print nothing on the way, and each `json` doubles the escapes."""
+
+        def call(values: list[Any], options: HelperOptions) -> Any:
+            allowance.spend()
+            if name != "json":
+                return helper(values, options)
+            require_size(size_of(values) + size_of_indents(values, 10 * ("indent" in options.hash)))
+            return allowance.made(helper(values, options))
+
+        return call
 
     def length(values: list[Any], _: HelperOptions) -> Any:
         (value,) = values
@@ -140,24 +155,25 @@ def _own_helpers(template: Template, variables: Mapping[str, Any]) -> dict[str, 
         return len(value) if isinstance(value, list) else None
 
     return {
+        **{name: timed(name, helper) for name, helper in _helpers(template).items()},
         "$spend": lambda values, _: allowance.spend(*map(abs, values)),
         "$printed": printed,
         "$variable": variable,
         "$indented": indented,
-        "$length": length,
+        "$length": timed("length", length),
     }
 
 
 def _render(text: str, template: Template, variables: Mapping[str, Any]) -> str:
-    helpers = _helpers(template)
-    names = frozenset(helpers)
+    names = frozenset(_helpers(template))
     try:
+        partials = {key: _program(each.text, names) for key, each in template.includes.items()}
         return render_program(
             _program(text, names),
             dict(variables),
             data=None,
-            helpers=helpers | _own_helpers(template, variables),
-            partials={key: _program(each.text, names) for key, each in template.includes.items()},
+            helpers=_own_helpers(template, variables),
+            partials=partials,
             escape_html=DOTPROMPT not in template.habits.options,
             strict=False,
         )

@@ -1,52 +1,24 @@
 """Jinja2: sandboxed, strict about missing names, and bounded."""
 
 import re
+import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any, NoReturn
 
 import jinja2
 from jinja2 import meta, nodes
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from promptreg import limits
 from promptreg.errors import raise_if_broken_install
 from promptreg.parsing.scalars import as_text
-from promptreg.prompts.templates.allowance import Allowance
+from promptreg.prompts.templates.allowance import joined
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
+from promptreg.prompts.templates.jinja_bounds import BoundedEnvironment, allowed, counted
 from promptreg.prompts.templates.styles import Include, Style
 from promptreg.prompts.templates.template import Habits, Template
 
 _UNKNOWN = "_applications_own"
-# That of the rendering under way.
-_allowance: ContextVar[Allowance] = ContextVar("allowance")
-
-
-@jinja2.pass_context
-def _counted(_context: Any, items: Any) -> Iterator[Any]:
-    for item in items:
-        _allowance.get().spend(steps=1)
-        yield item
-
-
-class _Environment(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset(("*", "**"))
-
-    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        if operator == "**":
-            too_large = abs(right) > 64 or abs(left) > 2**64
-        else:
-            text, times = (right, left) if isinstance(left, int) else (left, right)
-            too_large = isinstance(text, str | list) and len(text) * times > limits.FILE_BYTES
-        if too_large:
-            raise TemplateError(f"the result of `{operator}` is too large")
-        return super().call_binop(context, operator, left, right)
-
-    def call(self, context: Any, callee: Any, /, *arguments: Any, **options: Any) -> Any:
-        _allowance.get().spend(steps=1)
-        return super().call(context, callee, *arguments, **options)
 
 
 def _as_json(value: Any) -> Any:
@@ -82,7 +54,7 @@ class _Loader(jinja2.BaseLoader):
 
 
 @lru_cache(maxsize=256)
-def _environment(habits: Habits, includes: tuple[tuple[str, str], ...] = ()) -> _Environment:
+def _environment(habits: Habits, includes: tuple[tuple[str, str], ...] = ()) -> BoundedEnvironment:
     options: dict[str, Any] = {"undefined": _TestableUndefined}
     if not habits.native:
         options = {
@@ -94,10 +66,9 @@ def _environment(habits: Habits, includes: tuple[tuple[str, str], ...] = ()) -> 
         options["undefined"] = jinja2.Undefined
     options |= dict(habits.options)
     try:
-        environment = _Environment(loader=_Loader(dict(includes)), **options)
+        environment = BoundedEnvironment(loader=_Loader(dict(includes)), **options)
     except AssertionError:
         raise TemplateError("two of Jinja's tags are set to start the same way") from None
-    environment.filters["_counted"] = _counted
     # Random text would give the same files a new key on every run.
     del environment.filters["random"], environment.globals["lipsum"]
     if habits.native:
@@ -106,15 +77,13 @@ def _environment(habits: Habits, includes: tuple[tuple[str, str], ...] = ()) -> 
 
 
 def _tree(environment: jinja2.Environment, text: str) -> nodes.Template:
-    """With each loop counted, and each filter of the application's put off until it is reached."""
+    """With its work counted, and each filter of the application's put off until it is reached."""
     tree = environment.parse(text)
     for use in list(tree.find_all((nodes.Filter, nodes.Test))):
         known = environment.filters if isinstance(use, nodes.Filter) else environment.tests
         if use.name not in known and _UNKNOWN in known:
             use.name, use.args, use.kwargs = _UNKNOWN, [nodes.Const(use.name)], []
-    for loop in list(tree.find_all(nodes.For)):
-        loop.iter = nodes.Filter(loop.iter, "_counted", [], [], None, None, lineno=loop.lineno)
-    tree.set_environment(environment)
+    counted(tree).set_environment(environment)
     return tree
 
 
@@ -130,12 +99,12 @@ def _syntax_errors() -> Iterator[None]:
 
 
 @lru_cache(maxsize=256)
-def _compile(environment: _Environment, text: str) -> jinja2.Template:
+def _compile(environment: BoundedEnvironment, text: str) -> jinja2.Template:
     with _syntax_errors():
         return environment.from_string(_tree(environment, text))
 
 
-def _environment_of(template: Template) -> _Environment:
+def _environment_of(template: Template) -> BoundedEnvironment:
     includes = tuple((name, each.text) for name, each in template.includes.items())
     return _environment(template.habits, includes)
 
@@ -182,14 +151,16 @@ def _is_called(name: str, text: str, template: Template) -> bool:
 
 
 def _render(text: str, template: Template, variables: Mapping[str, Any]) -> str:
-    compiled = _compile(_environment_of(template), text)
-    allowance, pieces = Allowance(), []
-    _allowance.set(allowance)
+    environment = _environment_of(template)
+    compiled = _compile(environment, text)
     try:
-        for piece in compiled.generate(variables):
-            pieces.append(piece)
-            allowance.spend(characters=len(piece))
-    except TemplateError:
+        with _syntax_errors():  # compiled before the clock starts
+            for name in template.includes:
+                environment.get_template(name)
+        with allowed():
+            return joined(compiled.generate(variables))
+    except TemplateError as error:
+        error.line = _line_of(error)
         raise
     except Exception as error:  # a template can raise anything that a Python expression can
         raise_if_broken_install(error)
@@ -198,8 +169,14 @@ def _render(text: str, template: Template, variables: Mapping[str, Any]) -> str:
                 message = f"`{undefined[1]}` is a function that only the application has"
                 raise TemplateError(message) from None
             raise MissingVariable(undefined[1]) from None
-        raise TemplateError(f"Jinja failed: {error or type(error).__name__}") from None
-    return "".join(pieces)
+        message = f"Jinja failed: {str(error) or type(error).__name__}"
+        raise TemplateError(message, _line_of(error)) from None
+
+
+def _line_of(error: Exception) -> int:
+    """In the outermost template. Jinja gives its frames the template's own lines."""
+    frames = traceback.walk_tb(error.__traceback__)
+    return next((line for frame, line in frames if frame.f_code.co_filename == "<template>"), 1)
 
 
 STYLE = Style(_placeholders, _render, r"(?s:\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\})", _includes)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader, extension, join
-from promptreg.prompts.templates.errors import TemplateError
+from promptreg.prompts.templates.errors import TemplateError, TooMuch
 from promptreg.prompts.templates.styles import Include, style_named
 from promptreg.prompts.templates.template import Habits, Template
 from promptreg.replies.settings import Settings
@@ -60,6 +60,7 @@ def _as_fault(template: Template) -> Iterator[None]:
     except TemplateError as error:
         where = "among the source's `settings`" if template.habits.native else "in model.yaml"
         remedy = f"Correct it, or change `template: {template.style}` {where}."
+        remedy = error.remedy if isinstance(error, TooMuch) else remedy
         raise Invalid(
             "parse-error", template.place_of_line(error.line), str(error), remedy
         ) from None

@@ -11,7 +11,7 @@ from pystache.context import ContextStack
 from pystache.renderengine import RenderEngine
 
 from promptreg.parsing.scalars import as_text
-from promptreg.prompts.templates.allowance import Allowance
+from promptreg.prompts.templates.allowance import Allowance, size_of
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError, line_at
 from promptreg.prompts.templates.styles import Include, Style
 from promptreg.prompts.templates.template import Template
@@ -125,6 +125,7 @@ class _Engine(RenderEngine):  # type: ignore[misc]
             raise MissingVariable(name.partition(".")[0])
         if self._as_chevron and value in (None, [], {}):
             value = ""
+        size_of(value)
         text = str(value) if self._habits.native else as_text(value)
         self.allowance.spend(characters=len(text))
         return text

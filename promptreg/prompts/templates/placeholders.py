@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from promptreg.parsing.scalars import as_text
+from promptreg.prompts.templates.allowance import substituted
 from promptreg.prompts.templates.errors import MissingVariable
 from promptreg.prompts.templates.styles import Style
 
@@ -31,7 +32,7 @@ def fill(text: str, variables: Mapping[str, Any], style: str = "double") -> str:
             raise MissingVariable(match[2])
         return as_text(variables[match[2]])
 
-    return _PLACEHOLDERS[style].sub(value_for, text) if "{" in text else text
+    return substituted(_PLACEHOLDERS[style], value_for, text) if "{" in text else text
 
 
 def _style(name: str, tags: str) -> Style:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from promptreg.parsing.findings import Place, Source
+from promptreg.prompts.templates.allowance import substituted
 from promptreg.prompts.templates.errors import MissingVariable
 from promptreg.prompts.templates.styles import style_named
 from promptreg.records import read_only
@@ -110,7 +111,7 @@ class Template:
                     raise MissingVariable(name)
             return by_marker[match[0]].render(variables)
 
-        text = self.field_pattern.sub(filled, self.text)
+        text = substituted(self.field_pattern, filled, self.text)
         for step in self.steps:
             text = step.apply(text)
         return text
