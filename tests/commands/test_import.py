@@ -9,6 +9,7 @@ from tests.support.promptfoo import imported_verdicts
 CONFIG = "promptfooconfig.yaml"
 CONTAINS = {"type": "contains", "value": "a"}
 SCRIPT = {"type": "javascript", "value": "require('./grade')(output)"}
+ODD_KEYS = ("prompts", "providers", "tests", "defaultTest")
 
 
 def imported(project, name="", **written):
@@ -92,23 +93,26 @@ def test_nothing_is_overwritten(shop):
     assert shop.git("status", "--porcelain") == f"?? {CONFIG}"
 
 
-@pytest.mark.parametrize("key", ["prompts", "providers", "tests", "defaultTest"])
+@pytest.mark.parametrize("key", ODD_KEYS)
 @pytest.mark.parametrize(
-    "odd",
+    ("odd", "codes"),
     [
-        7,
-        "text",
-        [None],
-        [[1]],
-        {"a": {"b": 1}},
-        [{"id": 1, "vars": 2, "assert": 3}],
-        {"assert": [{"type": "regex", "value": "("}, 5]},
+        (7, (2, 1, 0, 2)),
+        ("text", (0, 1, 0, 2)),
+        ([None], (2, 1, 0, 2)),
+        ([[1]], (2, 1, 0, 2)),
+        ({"a": {"b": 1}}, (0, 1, 0, 0)),
+        ([{"id": 1, "vars": 2, "assert": 3}], (2, 1, 1, 2)),
+        ({"assert": [{"type": "regex", "value": "("}, 5]}, (0, 1, 0, 0)),
     ],
 )
-def test_odd_configurations_get_a_message(project, key, odd):
+def test_odd_configurations_get_a_message(project, key, odd, codes):
+    """`codes` has the exit code for each of the keys: 1 leaves a lint error, and 2 no file."""
     ran = imported(project, **{key: odd})
-    assert ran.code in (0, 1, 2)
-    assert ran.says("Imported") or ran.says("promptreg:")
+    assert ran.code == codes[ODD_KEYS.index(key)]
+    assert ran.says("promptreg:" if ran.code == 2 else "Imported")
+    assert ran.says(": error [") == (ran.code == 1)
+    assert (project.path / "prompt").exists() == (ran.code != 2)
 
 
 def test_imports_into_one_project_do_not_share_settings(project):
