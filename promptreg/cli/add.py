@@ -14,6 +14,7 @@ from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Invalid
 from promptreg.parsing.scalars import to_data
 from promptreg.parsing.yaml_reader import read_yaml
+from promptreg.parsing.yaml_slips import slips
 from promptreg.parsing.yaml_writer import to_yaml
 from promptreg.prompts.app import App
 from promptreg.prompts.version import DEFAULT_PROMPT
@@ -172,9 +173,12 @@ def _checks(arguments: Namespace) -> list[Json]:
     ]
     for written in arguments.check:
         try:
-            checks.append(to_data(*read_yaml("--check", written)))
+            value, place = read_yaml("--check", written)
+            checks.append(to_data(value, place))
         except (Invalid, UnicodeError) as error:
             raise UsageError(f"--check: {error}. Write one like 'length: {{max: 200}}'.") from None
+        for slip in slips(place.source, ("checks",)):
+            raise UsageError(f"--check: {slip.message}. {slip.remedy}")
     return checks
 
 

@@ -46,7 +46,7 @@ def _holds_cases(snapshot: Snapshot, path: str) -> bool:
     if not (on_disk.is_file() and os.access(on_disk, os.R_OK)):
         return False
     with on_disk.open("rb") as file:
-        return looks_like_cases(file.read(SAMPLE_BYTES))
+        return looks_like_cases(path, file.read(SAMPLE_BYTES))
 
 
 def _fault(path: str, root: str, file: str, line: str, rule: str) -> Fault:

@@ -13,8 +13,9 @@ from promptreg.lint.scope import Doubt, misread, with_sense
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.reader import extension
 from promptreg.parsing.scalars import as_text
-from promptreg.parsing.unquoted import Unquoted, apparent_items, trimmed
+from promptreg.parsing.unquoted import Unquoted, apparent_items, has_stray_space, trimmed
 from promptreg.parsing.yaml_slips import slips
+from promptreg.suite.case_files import TABLES
 from promptreg.suite.loading import Suite
 from promptreg.wording import did_you_mean, quote
 
@@ -26,7 +27,7 @@ _TAKE_TEXTS = ("contains", "contains_any", "not_contains", "headings")
 _SEARCH = (*_TAKE_TEXTS, "regex", "not_regex")
 _COMPARE = (*_SEARCH, "equals", "one_of", "starts_with", "ends_with", "expected")
 # YAML splits a list at a comma between curly quotes, so an opening one is enough.
-_IN_QUOTES = re.compile(
+_IN_QUOTES = (
     r"""[\u201c\u201e][^\u201c\u201d]*\w[^\u201c\u201d]*[\u201c\u201d]?"""
     r"""|["'`\u2018\u2019\u201a\u201d\xab\xbb][^"]*\w[^"]*["'`\u2018\u2019\u201d\xab\xbb]"""
 )
@@ -44,7 +45,13 @@ def _written_checks(suite: Suite) -> Iterator[tuple[Case, AnyCheck, bool]]:
 
 def _is_suspect(check: AnyCheck) -> bool:
     """A quick look, which clears nearly every check of a large suite."""
-    if check.at or check.section or type(check.value) is not tuple:
+    if check.at or check.section:
+        return True
+    if type(check.value) is dict and check.kind.name == "expected":
+        return any(type(each) is not str for each in check.value.values()) or "{{" in repr(
+            check.value
+        )
+    if type(check.value) is not tuple:
         return True
     return {*map(type, check.value)} != {str} or "{" in "".join(check.value)
 
@@ -65,13 +72,12 @@ def misread_checks(suite: Suite) -> Iterator[Fault]:
 
 
 def yaml_slips(suite: Suite) -> Iterator[Fault]:
-    few_shots = (f"{version.path}/messages.yaml" for version in suite.versions)
-    broken = {fault.place.file for fault in suite.faults if fault.stops_loading}
-    cases = (case for prompt in suite.prompts.values() for case in prompt.cases)
+    cases = [case for prompt in suite.prompts.values() for case in prompt.cases]
     skipped = {(case.place.file, case.place.pointer) for case in cases if case.skip}
-    for path in (*(file.path for file in suite.case_files), *few_shots):
+    few_shots = (f"{each.path}/messages.yaml" for each in suite.versions if not each.damaged)
+    for path in sorted({*(case.place.file for case in cases), *few_shots}):
         source = suite.reader.sources.get(path)
-        if source and path not in broken and extension(path) in (".yaml", ".yml"):
+        if source and extension(path) in (".yaml", ".yml"):
             for fault in slips(source):
                 if skipped.isdisjoint((path, fault.place.pointer[:end]) for end in range(4)):
                     yield fault
@@ -129,6 +135,8 @@ def _lists(check: AnyCheck, case: Case, forbids: bool) -> Iterator[Doubt]:
     place = check.value_place
     for text, placeholder in _typed(check, case):
         items = apparent_items(text)
+        if not (items or placeholder) and extension(place.file) in TABLES:
+            items = text.strip().split("\n") if "\n" in text.strip() else []
         if not items or (not placeholder and looks_like_pattern(text)):
             continue
         if placeholder or (*place.pointer, 0) not in place.source.positions:
@@ -147,14 +155,10 @@ def _sentences(check: AnyCheck) -> Iterator[Doubt]:
 def _stray_marks(check: AnyCheck, case: Case) -> Iterator[Doubt]:
     for text, _ in _typed(check, case):
         remedy = f"Remove them. If they are meant, write {as_text(text)} in YAML."
-        if check.kind.name in _COMPARE and _IN_QUOTES.fullmatch(text.strip()):
+        if check.kind.name in _COMPARE and re.fullmatch(_IN_QUOTES, text.strip()):
             yield f"the quotes of {text.strip()} are looked for too", remedy
-        elif check.kind.name in _SEARCH and trimmed(text) != text.strip() and _has_word(text):
+        elif check.kind.name in _SEARCH and has_stray_space(trimmed(text)):
             yield f"the outer spaces of {quote(text)} are looked for too", remedy
-
-
-def _has_word(text: str) -> bool:
-    return any(map(str.isalnum, text))
 
 
 def _not_one_text(check: AnyCheck, case: Case) -> Iterator[Doubt]:

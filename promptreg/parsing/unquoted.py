@@ -2,8 +2,10 @@
 
 import re
 
-_DOUBTFUL = re.compile(r"[,;|\n]|^[\s\-\[\"'`\u2013\u2018-\u2022\xab\xbb]|\s$")
-_SEPARATOR = r"[,;|\n]|(?:^| )[-\u2013\u2022] ?(?=[^\W\d])"
+_SEPARATORS = re.compile(r"[,;|\n\t/]")
+_OPENERS = "-[\"'`\u2013\u2018\u2019\u201a\u201c\u201d\u201e\u2022\xab\xbb"
+_BULLET = r"[-*\u2013\u2022] ?(?=[^\W\d])"
+_SEPARATOR = rf"[,;|\n\t]| / |(?:^| ){_BULLET}"
 # The commas of 1,000, of March 5, 2024 and of Acme, Inc.
 _INNER_COMMA = r"(?<=\d),(?=\d+(?![\d,])|\d{3},)|, (?=(?:19|20)\d\d\b|(?:Inc|Ltd|LLC|Jr|Sr)\b)"
 _LONGEST_ITEM = 4
@@ -22,30 +24,48 @@ class ListCell(Unquoted):
 
 
 def unquoted(text: str) -> str:
-    return Unquoted(text) if _DOUBTFUL.search(text) else str(text)
+    is_doubtful = text[:1] in _OPENERS or text != text.strip() or _SEPARATORS.search(text)
+    return Unquoted(text) if text and is_doubtful else str(text)
+
+
+def has_stray_space(text: str) -> bool:
+    """Beside a sign it is meant, as in `# ` or in a pattern for a list item."""
+    bare = text.strip()
+    before = text[:1].isspace() and bare[:1].isalnum()
+    return before or (text[-1:].isspace() and bool(re.search(r"(?<!\\)[\w.!?]$", bare)))
 
 
 def trimmed(text: str) -> str:
-    """Without a stray outer space. It may be meant in ` AI `, `I ` and `# `, so there it stays."""
+    """Without a stray outer space. In ` AI ` and `I ` it may mark a whole word, and stays."""
     bare = text.strip()
-    if len(bare) < 3 or bare.endswith("\\") or not re.search(r"\w", bare):
+    if bare == text or len(bare) < 3 or (text[0].isspace() and text[-1].isspace()):
         return text
-    return text if text[0].isspace() and text[-1].isspace() else bare
+    return bare if has_stray_space(text) else text
 
 
-def is_short(text: str) -> bool:
+def listed_lines(text: str) -> list[str]:
+    """One item from each line, without its bullet. Empty for a paragraph or a piece of code."""
+    lines = [re.sub(r"^[-*\u2013\u2022] +", "", line.strip()) for line in text.split("\n")]
+    lines = list(filter(None, lines))
+    return lines if lines[1:] and all(is_short(line, 2 * _LONGEST_ITEM) for line in lines) else []
+
+
+def is_short(text: str, words: int = _LONGEST_ITEM) -> bool:
     """As a name or a stock phrase is, and a sentence is not."""
-    return len(text.split()) <= _LONGEST_ITEM and not text.rstrip().endswith(tuple("?!:,{}"))
+    return len(text.split()) <= words and not text.rstrip().endswith(tuple("?!:,{}"))
 
 
 def apparent_items(text: str) -> list[str]:
-    """Those of `a, b` or `Acme Corp; Globex`. None for a sentence such as `Sorry, I cannot`."""
-    guarded = re.sub(_INNER_COMMA, lambda comma: comma[0].replace(",", "\0"), text.strip("[] "))
+    """Those of `a, b` or `Acme Corp; Globex`. Empty for a sentence such as `Sorry, I cannot`."""
+    guarded = re.sub(_INNER_COMMA, lambda comma: comma[0].replace(",", "\0"), text.strip("[]{} "))
     items = [each.strip().replace("\0", ",") for each in re.split(_SEPARATOR, guarded)]
     items = [each for each in items if each]
     if len(items) < 2 or not all(is_short(each) and re.search(r"\w", each) for each in items):
         return []
-    if text.lstrip().startswith(("<", "{", "|")) or ",\n" in text[:20]:  # markup, or a greeting
+    if re.match(
+        r"\s*(?:[<|]|\{\{|\{.*:|(?:Hi|Hello|Hey|Dear)\b.*,\n)", text
+    ):  # markup, or a letter
         return []
     runs_on = re.match(r"I\b|[a-z]\S* ", items[-1]) or (" " in items[0] and items[-1].islower())
-    return [] if items[0][0].isupper() and runs_on and "," in guarded else items
+    is_sentence = len(items) == 2 and ", " in guarded and items[0][0].isupper() and runs_on
+    return [] if is_sentence else items

@@ -3,6 +3,7 @@
 PyYAML's own constructors retype scalars, drop duplicate keys and expand aliases without bound.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -182,9 +183,38 @@ def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> Invalid:
     return Invalid("parse-error", source.at_line(line, column), message, remedy)
 
 
+def written_values(text: str) -> Iterator[tuple[Pointer, Any]]:
+    """The event that starts each value of a text that has loaded. Aliases are not followed."""
+    documents: list[list[tuple[Pointer, Any]]] = []
+    # For each open list, its next index; for each open mapping, the key that awaits a value.
+    steps: list[Any] = []
+    for event in yaml.parse(text, yaml.CBaseLoader):
+        if isinstance(event, yaml.CollectionEndEvent):
+            steps.pop()
+        elif not isinstance(event, yaml.NodeEvent):
+            continue
+        elif steps and steps[-1] is None:
+            steps[-1] = getattr(event, "value", "")
+            continue
+        elif steps or getattr(event, "value", None) != "":
+            documents += [] if steps else [[]]
+            documents[-1].append((tuple(steps), event))
+            if isinstance(event, yaml.CollectionStartEvent):
+                steps.append(0 if isinstance(event, yaml.SequenceStartEvent) else None)
+                continue
+        if steps:
+            steps[-1] = steps[-1] + 1 if isinstance(steps[-1], int) else None
+    for number, values in enumerate(documents):
+        yield from (((number, *at) if len(documents) > 1 else at, each) for at, each in values)
+
+
 def _positions(text: str) -> Positions:
     positions: Positions = {}
-    roots = [node for node in yaml.compose_all(text, yaml.CBaseLoader) if node.value != ""]
+    try:
+        roots = [node for node in yaml.compose_all(text, yaml.CBaseLoader) if node.value != ""]
+    except yaml.composer.ComposerError:  # YAML lets an anchor be defined again, and PyYAML does not
+        marks = ((pointer, event.start_mark) for pointer, event in written_values(text))
+        return {pointer: (mark.line + 1, mark.column + 1) for pointer, mark in marks}
     pending: list[tuple[Pointer, Any]] = [
         ((number,) if len(roots) > 1 else (), root) for number, root in enumerate(roots)
     ]

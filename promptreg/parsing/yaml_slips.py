@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import yaml
-
 from promptreg.parsing.findings import Fault, Place, Pointer, Source
 from promptreg.parsing.scalars import parse_number
 from promptreg.parsing.unquoted import is_short
+from promptreg.parsing.yaml_reader import written_values
 from promptreg.wording import quote
 
 # Under these keys is what a case sends or looks for, and under the next only a name or an option.
@@ -24,44 +23,32 @@ _NUMBER_SIGN = (
     r"(?i)(?:order|invoice|ticket|issue|account|item|room|number|tracking|ref|po) # \d|the # of "
 )
 _BULLET = r"[-\u2013\u2014\u2022\xb7](?![-\d])"
-# A quick look, which spares nearly every file a second parse.
-_SUSPECT = re.compile(
-    r" #(?:[^\s#]| \d| of )|\n *+(?:-[^\s-]|[\u2013\u2014\u2022\xb7])|\n( *+)- [^\n:]*+\n\1 +- "
-    r"|not_contains:(?: *+[|>].?)?\n *+[^\s-]"
+# A quick look, which spares nearly every file a second parse. Apart, they are found faster.
+_SUSPECTS = (
+    r" #(?:[^\s#]| \d| of )",
+    r"\n( *+)(?:-[^\s-]|[\u2013\u2014\u2022\xb7]|- [^\n:]*+\n\1 +- )",
+    r"not_contains:(?: *+[|>].?)?\n *+[^\s-]",
 )
 
 
 def slips(source: Source, within: Pointer = ()) -> Iterator[Fault]:
     """`source` must have loaded. `within` has the keys around it, if it is a table's cell."""
-    if not _SUSPECT.search(source.text):
+    if not any(re.search(each, source.text) for each in _SUSPECTS):
         return
     lines = re.split("[\n\r\x85\u2028\u2029]", source.text)
-    for pointer, node in _scalars(source.text, within):
-        keys = [step for step in pointer if isinstance(step, str)]
-        if _WORDING.isdisjoint(keys) or node.style in ("'", '"'):
+    for pointer, scalar in written_values(source.text):
+        keys = [step for step in (*within, *pointer) if isinstance(step, str)]
+        if _WORDING.isdisjoint(keys) or getattr(scalar, "style", "'") in ("'", '"'):
             continue
-        start, end = node.start_mark, node.end_mark
+        start, end = scalar.start_mark, scalar.end_mark
         place = Place(source, pointer, (start.line + 1, start.column + 1))
         is_data = "vars" in keys or "expected" in keys
-        if not node.style and keys[-1] != "file" and (is_data or keys[-1] not in _NAMES):
-            yield from _cut(node.value, lines[end.line][end.column :], place)
+        if not scalar.style and keys[-1] != "file" and (is_data or keys[-1] not in _NAMES):
+            yield from _cut(scalar.value, lines[end.line][end.column :], place)
         if keys[-1] in _LISTS and not is_data:
-            own_lines = lines[start.line + bool(lines[start.line][: start.column].strip()) :]
-            written = own_lines[: len(own_lines) - len(lines) + end.line + bool(end.column)]
-            yield from _joined(node, written, keys[-1], place)
-
-
-def _scalars(text: str, within: Pointer) -> Iterator[tuple[Pointer, Any]]:
-    roots = [node for node in yaml.compose_all(text, yaml.CBaseLoader) if node.value != ""]
-    pending = [((*within, at) if roots[1:] else within, root) for at, root in enumerate(roots)]
-    while pending:
-        pointer, node = pending.pop()
-        if isinstance(node, yaml.ScalarNode):
-            yield pointer, node
-        elif isinstance(node, yaml.SequenceNode):
-            pending += (((*pointer, at), item) for at, item in enumerate(node.value))
-        else:
-            pending += (((*pointer, key.value), item) for key, item in node.value)
+            first = start.line + bool(lines[start.line][: start.column].strip())
+            written = lines[first : end.line + bool(end.column)]
+            yield from _joined(scalar, written, keys[-1], place)
 
 
 def _cut(text: str, rest: str, place: Place) -> Iterator[Fault]:
@@ -74,12 +61,12 @@ def _cut(text: str, rest: str, place: Place) -> Iterator[Fault]:
         yield Fault("cut-by-comment", place, message, remedy)
 
 
-def _joined(node: Any, lines: list[str], key: str, place: Place) -> Iterator[Fault]:
+def _joined(scalar: Any, lines: list[str], key: str, place: Place) -> Iterator[Fault]:
     """`lines` are those that hold nothing but a part of the text."""
     lines = [line.strip() for line in lines if line.strip()]
-    has_bullets = not node.style and any(re.match(_BULLET, line) for line in lines)
+    has_bullets = not scalar.style and any(re.match(_BULLET, line) for line in lines)
     are_phrases = key == "not_contains" and len(lines) > 1 and all(map(is_short, lines))
     if has_bullets or (are_phrases and all(line[0].isalpha() for line in lines)):
-        message = f"{quote(node.value, 60)} looks like a list, but is read as one text"
+        message = f"{quote(scalar.value, 60)} looks like a list, but is read as one text"
         remedy = "Start each item with a hyphen and a space, one under the other, or use quotes."
         yield Fault("check-one-text", place, message, remedy)

@@ -20,7 +20,8 @@ from promptreg.suite.case_format import CASE, read_case_fields
 from promptreg.wording import did_you_mean, nearest
 
 JSON_LINES = (".jsonl", ".ndjson", ".jsonlines")
-EXTENSIONS = (".json", *JSON_LINES, ".yaml", ".yml", ".csv", ".tsv")
+TABLES = (".csv", ".tsv")
+EXTENSIONS = (".json", *JSON_LINES, ".yaml", ".yml", *TABLES)
 _GROUP_KEYS = frozenset(("cases", "test_cases", "defaults"))
 # Any of these shows that a file holds cases.
 _CASE_KEYS = frozenset(("checks", "input", "vars", "attachments", "userInput", "expected_refusal"))
@@ -88,7 +89,7 @@ def too_many_cases(place: Place) -> Invalid:
 
 def parse_case_file(path: str, variables: Collection[str], reader: Reader) -> tuple[Any, Place]:
     kind = extension(path)
-    if kind not in (*JSON_LINES, ".csv", ".tsv"):
+    if kind not in (*JSON_LINES, *TABLES):
         return reader.data(path)
     source = reader.text(path)
     if kind in JSON_LINES:

@@ -31,7 +31,7 @@ from promptreg.suite.conversation_format import conversation_fields
 # Such as #N/A, #REF! and #NAME?, in any language.
 SHEET_ERROR = r"#(?:N/?[ADVB]|¡?[A-ZÀ-Ü/0]{3,}[!?]|¿NOMBRE\?)"
 # Zero, nothing, and "no" or "false" in the languages that spreadsheets come in.
-_NO_MARK = re.compile(
+_NO_MARK = (
     rf"(?i)[^\w*+\u2611\u2612\u2705\u2713\u2714\u2717\u274c]*|-?0+(?:[.,]0+)?%?|{SHEET_ERROR}"
     r"|(?:none|null|nil|nan|nat|<na>|n/?a|n\.a|undefined|off|f|n|no|not|nope|nein|non|nee|nej|nei"
     r"|não|nao|nie|ne|nem|nu|ei|hay\u0131r|нет|ні|いいえ|否|아니요|아니오|false|falsch|faux|fals[oak]?"
@@ -40,7 +40,7 @@ _NO_MARK = re.compile(
 
 
 def is_mark(reason: str) -> bool:
-    return bool(reason) and not _NO_MARK.fullmatch(reason)
+    return bool(reason) and not re.fullmatch(_NO_MARK, reason)
 
 
 class _Reason(Text):

@@ -14,7 +14,7 @@ from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Invalid, Place, Positions, Source
 from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import Plain
-from promptreg.parsing.unquoted import ListCell, is_short, trimmed, unquoted
+from promptreg.parsing.unquoted import ListCell, listed_lines, trimmed, unquoted
 from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.parsing.yaml_slips import slips
 from promptreg.prompts.templates.placeholders import placeholders_in
@@ -120,10 +120,8 @@ def read_csv(
 
 
 def _repeats(header: Row, row: Row) -> bool:
-    return all(
-        _fold(one) == _fold(other)
-        for one, other in zip_longest(header.cells, row.cells, fillvalue="")
-    )
+    pairs = zip_longest(header.cells, row.cells, fillvalue="")
+    return all(one.strip().lower() == other.strip().lower() for one, other in pairs)
 
 
 def _cells_at(number: int, rows: list[Row]) -> Iterator[str]:
@@ -137,15 +135,14 @@ def _read_down(columns: list[Column], header: Row, rows: list[Row], used: Collec
         if not (is_variable or column in _SEARCHES):
             continue
         is_aligned = header.cells[at] != header.cells[at].strip()
-        has_lists = any(_bracketed(cell) for cell in _cells_at(at, rows))
+        has_lists = any(_bracketed(cell) for cell in _cells_at(at, rows) if "[" in cell)
         for row in (row for row in rows if at < len(row.cells)):
             cell = row.cells[at]
             if column in _SEARCHES:
                 cell = cell.strip() if is_aligned else trimmed(cell)
             texts = _bracketed(cell, lone=has_lists) if has_lists else []
             if "\n" in cell and not texts:
-                lines = [line.strip() for line in cell.split("\n") if line.strip()]
-                texts = lines if lines[1:] and all(map(is_short, lines)) else []
+                texts = listed_lines(cell)
             if texts and (is_variable or column == "not_contains"):
                 row.cells[at] = listed = ListCell(cell)
                 listed.texts = texts
@@ -155,7 +152,7 @@ def _read_down(columns: list[Column], header: Row, rows: list[Row], used: Collec
 
 def _bracketed(cell: str, *, lone: bool = False) -> list[str]:
     """The items of `[a, b]` or `["a"]`. A lone `[REDACTED]` is a text, unless among lists."""
-    if "[" not in cell or not re.fullmatch(r"\s*\[.*\]\s*", cell, re.DOTALL):
+    if not re.fullmatch(r"\s*\[.*\]\s*", cell, re.DOTALL):
         return []
     try:
         items = read_yaml("", re.sub("[\u201c\u201d]", '"', cell))[0]
@@ -242,9 +239,11 @@ def _case(
 
 def _slips_in(row: Row, columns: list[Column], source: Source) -> Iterator[Fault]:
     for column, cell in zip(columns, row.cells, strict=False):
-        if cell and column in _STRUCTURED:
+        if column in _STRUCTURED and cell.strip():
             within = ("checks", str(column)) if column in COLUMN_KINDS else (str(column),)
-            found = slips(Source(source.path, cell.strip()), within)
+            found = slips(
+                Source(source.path, cell if column in COLUMN_KINDS else cell.strip()), within
+            )
             yield from (replace(fault, place=source.at_line(row.line)) for fault in found)
 
 

@@ -112,15 +112,17 @@ def _matching(pattern: str, config: Config, reader: Reader) -> dict[str, list[st
 
 def _holds_cases(path: str, reader: Reader) -> bool:
     try:
-        return looks_like_cases(reader.files.read(path)[:SAMPLE_BYTES])
+        return looks_like_cases(path, reader.files.read(path)[:SAMPLE_BYTES])
     except UnreadableFile:
         return extension(path) in JSON_LINES  # so that reading it gives the reason
 
 
-def looks_like_cases(start: bytes) -> bool:
+def looks_like_cases(path: str, start: bytes) -> bool:
     """Whether the start of a file has two of an id, an input and a check, and is no log."""
     text = start.decode("utf-8-sig", errors="replace")
     has_id, asks, checks, is_log = (
         bool(re.search(_KEY % keys, text)) for keys in ("id", _ASKS, _CHECKS, "model|output")
     )
+    if extension(path) in _NEAR_MISSES:  # other tests' data has `input` and `expected` too
+        return asks and checks and (has_id or bool(re.search(_KEY % "checks", text)))
     return (checks and (has_id or asks)) or (has_id and asks and not is_log)

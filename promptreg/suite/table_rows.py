@@ -19,7 +19,9 @@ _TOTAL = re.compile(
 _FIGURE = re.compile(r"[\W\d]*(?:[A-Z]{3})?")
 # What a spreadsheet makes of 5-7, of 1/2024 and of a card's number.
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-_RESPELT = re.compile(rf"\d\d?-{_MONTH}|{_MONTH}-\d\d|\d[.,]\d+E\+\d\d")
+_RESPELT = rf"\d\d?-{_MONTH}|{_MONTH}-\d\d|\d[.,]\d+E\+\d\d"
+# A quick look, which clears nearly every table.
+_SIGNS = (SHEET_ERROR, rf"-(?:{_MONTH}|(?<=[a-z]-)\d\d\b(?<=[A-Z].{{5}}))", r"E\+")
 
 
 class Rows:
@@ -58,8 +60,9 @@ class Rows:
                 message = "this row has no input, as a heading, a sum or a merged cell has none"
                 remedy = 'Fill it in or delete it. To test an empty input, put "empty" in its id.'
                 yield self._fault(row, message, remedy)
-        for row in rows:
-            yield from self._damaged_cells(row)
+        if any(re.search(sign, self._source.text) for sign in _SIGNS):
+            for row in rows:
+                yield from self._damaged_cells(row)
 
     def _damaged_cells(self, row: Row) -> Iterator[Fault]:
         for at in self._tested:
@@ -67,7 +70,7 @@ class Rows:
             if cell.startswith("#") and re.fullmatch(SHEET_ERROR, cell):
                 message = f"{quote(cell)} is a spreadsheet's error, not the cell's text"
                 yield self._fault(row, message, "Format the column as text, and retype the cell.")
-            elif column in COLUMN_KINDS and _RESPELT.fullmatch(cell):
+            elif column in COLUMN_KINDS and re.fullmatch(_RESPELT, cell):
                 message = f"a spreadsheet seems to have turned this `{column}` into {quote(cell)}"
                 remedy = "Format the column as text and retype it, or give it under `checks`."
                 forbids = column in ("not_contains", "not_regex")

@@ -130,6 +130,7 @@ def test_a_cut_text_still_loads_and_keeps_its_recorded_reply(check, project, ser
                 '[""Globex""]',
                 "[“A”, “Globex”]",
                 "A.\nGlobex",
+                "- Acme\n- Globex",
             )
         ),
         NAMES.format("not_contains", "[Globex]") + 'b,r,"[Acme, Initech]",{{names}}\n',
@@ -151,15 +152,24 @@ def test_a_list_in_a_cell_is_sent_as_it_was_typed(check, server):
     [
         *(
             (NAMES.format("not_contains", cell), "check-one-text")
-            for cell in ("Acme, Globex", "Acme;Globex", "Acme | Globex", "Acme Corp, Globex")
+            for cell in (
+                "Acme, Globex",
+                "Acme;Globex",
+                "Acme,\nGlobex",
+                "{Acme, Globex}",
+                "Sorry, alas, as an AI",
+                "Acme | Globex",
+                "Acme Corp, Globex",
+            )
         ),
         ('id,input,not_contains\na,q,"as an AI, sorry"\n', "check-one-text"),
+        ('id,input,not_contains\na,q,"Can I help?\nSo sorry"\n', "check-one-text"),
         ("id,input,not_contains\na,q,“sorry”\n", "check-stray-marks"),
         ('id,input,not_contains\na,q, "sorry"\n', "check-stray-marks"),
         ("id,input,not_contains\na,q, sorry \n", "check-stray-marks"),
         *(
             (f"id,input,not_contains\na,q,{c}\n", "spreadsheet")
-            for c in ("#NAME?", "7-May", "4.1E+15")
+            for c in ("#NAME?", "7-May", "May-07", "4.1E+15")
         ),
         ("id,input,not_contains\na,#REF!,alas\n", "spreadsheet"),
         ("id,input,not_contains\nAll rows,,12\na,q,alas\n", "spreadsheet"),
@@ -174,6 +184,28 @@ def test_a_cell_that_could_mean_two_things_stops_the_check(check, table, rule):
 def test_a_column_that_is_meant_as_a_check_and_is_none_stops_the_check(check, column):
     table = f"id,input,contains,{column}\na,q,Try,sorry\n"
     assert errors(check({CSV: table})) == [("unknown-key", 1)]
+
+
+def test_a_letter_in_a_variable_and_a_space_in_a_pattern_stay_as_they_are(check):
+    table = 'id,input,w,not_contains,not_regex\na,q,"Hi,\nSo sorry",{{w}},^So\\b\\W \n'
+    report = check({CSV: table}, REPLY, "--strict")
+    assert report["lint"] == [] and report.code == 0
+
+
+def test_a_slip_is_placed_in_a_file_that_defines_an_anchor_again(check):
+    first = "- {id: a, input: &q Hi, checks: &c [contains: So]}\n"
+    second = "- id: b\n  input: &q order #12\n  checks:\n  - not_contains: a, b\n"
+    assert errors(check({CASES: first + second})) == [("cut-by-comment", 3), ("check-one-text", 5)]
+
+
+def test_add_refuses_a_check_that_a_comment_would_cut(shop):
+    ran = shop.run("add", "late", "--input", "q", "--check", "contains: order #12")
+    assert ran.code == 2 and ran.says('"#12" for a comment')
+
+
+def test_a_schema_that_no_version_reads_stops_the_check(check):
+    report = check(GOOD | {"prompt/schema.json": {"type": "object"}})
+    assert errors(report) == [("misnamed-file", 1)]
 
 
 def test_merged_input_cells_stop_the_check(check):
@@ -193,7 +225,7 @@ def test_a_misread_that_fails_the_case_is_named_beside_the_failure(check):
 
 @pytest.mark.parametrize(
     "cell",
-    ["Acme, Inc.", "Sorry, I cannot", "March 5, 2024", "1,000", "[S]", "Hi,\nSo sorry", "# "],
+    ["Acme, Inc.", "Sorry, I cannot", "March 5, 2024", "1,000", "[S]", "# "],
 )
 def test_a_cell_that_is_one_text_stays_one(check, cell):
     direct = f'id,input,not_contains\nb,r,"{cell}"\nempty,,0\ntotal,5,7\n'
@@ -311,7 +343,7 @@ def test_json_lines_under_another_name_are_read_and_a_log_is_not(check, project,
 
 
 def test_cases_under_an_ending_that_is_not_read_stop_the_check(check):
-    notes = {"tests/fixtures/notes.txt": "The input, and the checks, are in the other file.\n"}
+    notes = {"tests/fixtures/notes.txt": "input: 1 + 1\nexpected: 2\n"}
     report = check(GOOD | notes | {"tests/fixtures/cases.csv.txt": BROKEN})
     assert report.findings == [("unread-file", "tests/fixtures/cases.csv.txt", 1, 1)]
     assert report.code == 1
