@@ -14,7 +14,7 @@ from promptreg.gate.pairs import ProjectVersion
 from promptreg.gate.project import Project, config_path, load_project
 from promptreg.gate.result import Report, Tally
 from promptreg.prompts.version import Version
-from promptreg.replies.recordings import parse_line
+from promptreg.replies.recordings import parse_row
 from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner
 from promptreg.run.settling import settle
@@ -89,7 +89,7 @@ def history(repository: Repository, options: Options, most: int) -> History:
 def _free_commit(repository: Repository) -> None:
     """Drops what reading a commit left behind, which would add up over a long history."""
     repository.free_memory()
-    parse_line.cache_clear()
+    parse_row.cache_clear()
     # The error of a case with no recorded reply is in a cycle that can hold the whole project.
     gc.collect()
 

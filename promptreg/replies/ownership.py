@@ -81,6 +81,12 @@ def _later_samples_for(
     return [line._replace(case=case) for case in wanted for line in found.get(wanted[case], ())]
 
 
+def without_replaced(lines: Collection[Line], replaced: Collection[Line]) -> list[Line]:
+    """A case that loses a line loses its later samples too, which may have been drawn for it."""
+    cases = {line.case for line in lines if line in replaced}
+    return [e for e in lines if e not in replaced and not (_is_later(e) and e.case in cases)]
+
+
 class Sides(NamedTuple):
     """One file's lines at a merge base, and on the two sides."""
 

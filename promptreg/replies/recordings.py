@@ -1,5 +1,6 @@
 """Reads a recordings file: a header, then one reply a line. See docs/stored-formats.md."""
 
+import hashlib
 import json
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
@@ -17,7 +18,7 @@ FORMAT = 2
 CALIBRATION_FILE = "calibration.jsonl"
 BASE = "base"
 ROLES = ("model", "judge", "embedding", BASE)
-# What `parse_line` raises for a line that is neither a reply nor the header.
+# What `parse_row` raises for a line that is neither a reply nor the header.
 BAD_LINE = (ValueError, LookupError, TypeError, RecursionError)
 _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 _SETTLE = "Run `promptreg record`, which keeps every readable reply, then `git add` the file."
@@ -42,18 +43,32 @@ class Line(NamedTuple):
         """The oldest that can hold it."""
         return 2 if self.role == BASE or self.reply.payload or self.reply.rejected else 1
 
-    def encode(self) -> bytes:
+    def encode(self, replaces: tuple[str, ...] = ()) -> bytes:
         fields: Json = {"case": self.case, "sample": self.sample, "role": self.role}
         if self.role == BASE:
             fields |= {"passed": self.passed, "against": self.against}
-        text = json.dumps(fields | self.reply.to_fields() | {"key": self.key}, ensure_ascii=False)
+        fields |= self.reply.to_fields() | ({"replaces": " ".join(replaces)} if replaces else {})
+        text = json.dumps(fields | {"key": self.key}, ensure_ascii=False)
         # A lone surrogate comes out as its JSON escape.
         return text.encode(errors="backslashreplace") + b"\n"
 
 
+class Row(NamedTuple):
+    """A line as one file has it."""
+
+    line: Line
+    # The names of the lines that a refresh replaced with this one.
+    replaces: tuple[str, ...]
+    raw: bytes
+
+
+def name_of(raw: bytes) -> str:
+    return hashlib.sha256(raw.strip()).hexdigest()[:8]
+
+
 # The base's file and the target's share most of their lines.
 @lru_cache(maxsize=2**16)
-def parse_line(raw: bytes) -> Line | int:
+def parse_row(raw: bytes) -> Row | int:
     """A recorded reply, or the header's format number."""
     fields = json.loads(raw.decode())
     if "format" in fields:
@@ -65,11 +80,11 @@ def parse_line(raw: bytes) -> Line | int:
     if (type(case), type(sample), type(key)) != (str, int, str) or role not in ROLES:
         raise ValueError
     line = Line(case, sample, role, key, Reply.from_fields(fields))
-    if role != BASE:
-        return line
-    if (type(fields["passed"]), type(fields["against"])) != (bool, str):
-        raise ValueError
-    return line._replace(passed=fields["passed"], against=fields["against"])
+    if role == BASE:
+        if (type(fields["passed"]), type(fields["against"])) != (bool, str):
+            raise ValueError
+        line = line._replace(passed=fields["passed"], against=fields["against"])
+    return Row(line, tuple(str.split(fields["replaces"])) if "replaces" in fields else (), raw)
 
 
 class Recordings:
@@ -78,7 +93,7 @@ class Recordings:
     def __init__(self, path: str, content: bytes = b"") -> None:
         self.path = path
         self.content = content
-        self.lines: list[Line] = []
+        self.rows: list[Row] = []
         self.faults: list[Fault] = []
         # It may hold replies that were not read, so it must not be overwritten.
         self.unreadable = False
@@ -86,6 +101,14 @@ class Recordings:
         for number, raw in enumerate(content.removeprefix(b"\xef\xbb\xbf").split(b"\n"), 1):
             if raw.strip() and not self.unreadable:
                 self._read_line(number, raw)
+        named = {(row.line.case, name) for row in self.rows for name in row.replaces}
+        cases = {case for case, _ in named}
+        self.lines: list[Line] = []
+        # Lines that a refresh replaced, and that a merge has brought back.
+        self.replaced: list[Line] = []
+        for line, _, raw in self.rows:
+            is_replaced = line.case in cases and (line.case, name_of(raw)) in named
+            (self.replaced if is_replaced else self.lines).append(line)
         if self.lines and not self._has_header:
             self._fault("parse-error", 1, "the header line is missing", _SETTLE)
 
@@ -109,13 +132,13 @@ class Recordings:
             self._fault("conflict-marker", number, "an unresolved merge conflict", _SETTLE)
             return
         try:
-            parsed = parse_line(raw)
+            parsed = parse_row(raw)
         except BAD_LINE:
             message = "this line is not a recorded reply; the file may be cut short"
             self._fault("parse-error", number, message, _SETTLE)
             return
-        if isinstance(parsed, Line):
-            self.lines.append(parsed)
+        if isinstance(parsed, Row):
+            self.rows.append(parsed)
         else:
             self._read_header(number, parsed)
 
@@ -123,7 +146,7 @@ class Recordings:
         self._has_header = True
         if version > FORMAT:
             self.unreadable = True
-            self.lines, self.faults = [], []
+            self.rows, self.faults = [], []
             message = f"the recordings have format {version}, and this promptreg reads {FORMAT}"
             self._fault("parse-error", number, message, "Upgrade promptreg.")
 
@@ -182,5 +205,5 @@ class Recordings:
         """The same file, read as if it had these lines."""
         other = Recordings(self.path)
         other.content, other.faults, other.unreadable = self.content, self.faults, self.unreadable
-        other.lines = list(lines)
+        other.rows, other.replaced, other.lines = self.rows, self.replaced, list(lines)
         return other

@@ -53,7 +53,7 @@ class Checkout:
         """Whether the file had to change. It is laid out like `layout`, or else as it was."""
         old = Recordings.read(Folder(self._root), path)
         old.require_readable()
-        if {*lines} == {*old.lines} and not old.faults:
+        if {*lines} == {*old.lines} and not (old.faults or old.replaced):
             return False
         content = encode(lines, layout or old.content)
         if len(content) > limits.RECORDINGS_BYTES:

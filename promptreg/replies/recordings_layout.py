@@ -9,7 +9,8 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from promptreg.replies.recordings import BAD_LINE, ROLES, Line, parse_line
+from promptreg.replies.recordings import BAD_LINE, ROLES, Line, Row, parse_row
+from promptreg.replies.replacements import encoded
 
 # A blank line on each side of a place makes 64 places.
 RESERVE = 65
@@ -26,7 +27,7 @@ def encode(lines: Iterable[Line], earlier: bytes = b"") -> bytes:
     if not cases:
         return header
     old = list(_read(earlier))
-    known = {row.case for row in old if row}
+    known = {row.line.case for row in old if row}
     new = [each for case, each in cases.items() if case not in known]
     if not known:
         return b"".join([header, *_fresh(new)])
@@ -43,11 +44,11 @@ def _order(line: Line) -> tuple[object, ...]:
     return line.case, line.sample, ROLES.index(line.role), line
 
 
-def _read(content: bytes) -> Iterator[Line | None]:
+def _read(content: bytes) -> Iterator[Row | None]:
     """The replies, and None for each blank line."""
     for raw in content.removesuffix(b"\n").split(b"\n"):
         try:
-            parsed = parse_line(raw) if raw.strip() else None
+            parsed = parse_row(raw) if raw.strip() else None
         except BAD_LINE:
             continue
         if not isinstance(parsed, int):
@@ -64,24 +65,25 @@ def _fresh(cases: list[list[Line]]) -> Iterator[bytes]:
         yield _block(lines)
 
 
-def _rewritten(old: list[Line | None], cases: dict[str, list[Line]]) -> list[bytes]:
+def _rewritten(old: list[Row | None], cases: dict[str, list[Line]]) -> list[bytes]:
     """A dropped case leaves its blank lines, so that the change touches neither neighbour."""
-    before: dict[str, set[Line]] = {}
-    for line in filter(None, old):
-        before.setdefault(line.case, set()).add(line)
+    before: dict[str, list[Row]] = {}
+    for each in filter(None, old):
+        before.setdefault(each.line.case, []).append(each)
     rows: list[bytes] = []
     wants_gap = False
     for row in old:
         if row is None:
             rows.append(_BLANK)
             wants_gap = False
-        elif row.case in cases and row.case in before:
+        elif (case := row.line.case) in cases and case in before:
+            was = before.pop(case)
             # A file without blank lines gains them only where it changes anyway. Adding them all
             # at once would conflict with every open branch.
-            changed = before.pop(row.case) != {*cases[row.case]}
+            changed = {each.line for each in was} != {*cases[case]}
             if wants_gap or (changed and rows[-1:] != [_BLANK]):
                 rows.append(_BLANK)
-            rows.append(_block(cases[row.case]))
+            rows.append(b"".join(encoded(cases[case], was)))
             wants_gap = changed
     return rows
 

@@ -7,7 +7,7 @@ from promptreg.checks.check import Need
 from promptreg.checks.transcript import Transcript
 from promptreg.prompts.app import App
 from promptreg.replies.addresses import stored_address
-from promptreg.replies.recordings import BASE, Line, parse_line
+from promptreg.replies.recordings import BASE, Line, Row, parse_row
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import key_bytes
 from promptreg.replies.scheduler import Scheduler
@@ -78,10 +78,10 @@ def _candidates(scheduler: Scheduler, job: Job) -> Iterator[Sequence[Line]]:
     if job.stores.cache:
         written = scheduler.cache.entry(_name(scheduler, job, key)).get("lines", ())
         try:
-            parsed = [parse_line(each.encode()) for each in written]
+            parsed = [parse_row(each.encode()) for each in written]
         except (ValueError, LookupError, TypeError, AttributeError):
             return  # a damaged entry is no appeal
-        yield [line for line in parsed if isinstance(line, Line)]
+        yield [row.line for row in parsed if isinstance(row, Row)]
 
 
 def _in_order(lines: Sequence[Line]) -> tuple[Line, ...]:

@@ -175,8 +175,8 @@ def _due(compared: ComparedVersion) -> list[Line] | None:
     old, fresh = project.library.current(version), _lines(compared)
     # Each case gets lines of its own, so that dropping one case's never robs another.
     lacking = {(e.case, e.key) for e in fresh} - {(e.case, e.key) for e in staged.lines}
-    if old is staged and not lacking:
+    if old is staged and not (lacking or staged.replaced):
         return None
     dropped = compared.pair.retired_ids | {each.case.id for each in compared.cases}
     lines = merged_lines(old.lines, fresh, dropped, (each().lines for each in stores.recordings))
-    return None if {*lines} == {*staged.lines} else lines
+    return None if {*lines} == {*staged.lines} and not staged.replaced else lines

@@ -11,7 +11,7 @@ from promptreg.gate.recording.merges import settled_by_history
 from promptreg.gate.recording.rewriting import rewrite, unstaged_lines
 from promptreg.gate.result import Report
 from promptreg.prompts.version import Version
-from promptreg.replies.ownership import merged_lines
+from promptreg.replies.ownership import merged_lines, without_replaced
 from promptreg.replies.recordings import Line, Recordings
 from promptreg.run.case_run import CaseRun
 from promptreg.snapshot.files import Folder
@@ -62,12 +62,16 @@ def starting_point(project: Project, version: Version) -> Recordings:
     file = project.library.current(version)
     if file.faults and not file.lines:
         file = on_disk  # the index holds no one version of a file in conflict
+    # For now, since a merge that accounts for one also tells whose later samples are whose.
+    replaced = {*file.replaced} - {*file.lines}
+    file = file.holding([*file.lines, *replaced])
     # Also where the conflict was resolved by taking one side's file, which loses the other's.
     for merge in project.library.merges:
         sides = merge.sides(snapshot, file)
         lines = sides.settle(file.lines)
         file = file.holding([*lines, *sides.added_samples(lines)])
-    return settled_by_history(snapshot, file)
+    file = settled_by_history(snapshot, file)
+    return file.holding(without_replaced(file.lines, replaced))
 
 
 def write_all(

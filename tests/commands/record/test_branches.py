@@ -131,3 +131,39 @@ def test_a_file_of_the_first_release_is_left_alone(forked):
     before = forked.read(RECORDINGS)
     forked.run("record")
     assert forked.read(RECORDINGS) == before
+
+
+def refresh(project, server, text, *, commit=True):
+    server.answer = text
+    assert project.run("record", "--refresh", "--case", "a").code == 0
+    if commit:
+        project.save()
+
+
+@pytest.mark.parametrize(
+    ("on_main", "on_side", "left"),
+    [
+        (["Main a."], ["Oops.", "Side a."], {"Main a.", "Side a."}),
+        (["Main a."], ["Oops.", "About a."], {"Main a.", "About a."}),
+        (["Side a."], ["Oops.", "Side a."], {"Side a."}),
+        (["Main a."], ["Oops.", "unsaved a", "Side a."], {"Main a.", "Side a."}),
+        (["Oh.", "Main a."], ["Oops.", "No.", "Oops.", "Side a."], {"Main a.", "Side a."}),
+        (["Oh."], ["Oops.", "Side a."], {"Oh."}),
+        (["Main a."], ["Oops.", "Side a.", "Oops."], {"Oops."}),
+    ],
+)
+def test_a_rebase_does_not_bring_a_replaced_reply_back(forked, server, on_main, on_side, left):
+    forked.write(".gitattributes", "*.jsonl merge=union\n")
+    forked.save().git("branch", "-f", "side")
+    for branch, texts in (("main", on_main), ("side", on_side)):
+        forked.git("switch", "-q", branch)
+        for text in texts:
+            refresh(forked, server, text, commit="unsaved" not in text)
+    forked.git("rebase", "main")
+    ci, fails = forked.clone("ci", "--depth=1"), not any("a" in text for text in left)
+    assert ci.check("--offline").code == fails
+    for clone in (ci, forked):
+        assert clone.run("record", "--offline").code == 0
+        assert {*replies_to(clone, "a")} <= left
+        assert len(replies_to(clone, "a")) == (3 if fails else 1)
+        assert clone.check("--offline").code == fails

@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from promptreg.replies.recordings import Line, Recordings
 from promptreg.replies.recordings_layout import encode
 from promptreg.replies.reply import Reply, ToolCall
@@ -45,3 +47,19 @@ def test_any_reply_survives_the_file():
     read = Recordings("f", encode(lines).replace(b"\n", b"\r\n"))
     assert set(read.lines) == lines
     assert not read.faults
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_of_all_that_a_file_ever_held_only_its_last_lines_are_read(seed):
+    rng, content, union = random.Random(seed), b"", b""
+    lines, first = [], None
+    for _ in range(30):
+        text = rng.choice([each for each in "xyz" if each != first])
+        first, texts = text, [text, *rng.choices("xy", k=rng.randrange(3))]
+        lines = [Line("a", n, "model", f"key{n}", Reply(each)) for n, each in enumerate(texts)]
+        content = encode(lines, content)
+        assert Recordings("f", content).lines == lines
+        assert encode(lines, content) == content
+        union += content
+        assert {*Recordings("f", union).lines} <= {*lines}
+        assert lines[0] in Recordings("f", union).lines
