@@ -9,12 +9,14 @@ from promptreg.protocols import chat_shape
 from promptreg.protocols.api import NO_MEDIA, Api, event, without
 from promptreg.protocols.ids import NewIds
 from promptreg.replies.formats.finish_reasons import read_finish_reason
-from promptreg.replies.formats.payloads import Usage, parse_usage
+from promptreg.replies.formats.payloads import Usage, count_or_zero, parse_usage
 from promptreg.replies.messages import Message, text_part
 from promptreg.replies.reply import NoReply
 
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use")
-_CACHED_TOKENS = ("cache_creation_input_tokens", "cache_read_input_tokens")
+_CACHED_TOKENS = ("cache_read_input_tokens", "cache_creation_input_tokens")
+# The kinds of `usage.iterations` whose tokens the other fields of `usage` leave out.
+_COUNTED_APART = ("compaction", "advisor_message")
 _ENDING = ("stop_reason", "stop_sequence", "stop_details")
 
 
@@ -84,12 +86,27 @@ def _read_reply(payload: Json) -> Json:
 
 
 def _read_usage(payload: Any) -> Usage | None:
-    usage = parse_usage(payload)
-    if usage is None:
+    counts = payload.get("usage") if isinstance(payload, dict) else None
+    if not (counts and (usage := _counted(counts))):
+        return None
+    steps = counts.get("iterations")
+    apart = [
+        (str(step.get("model") or ""), counted)
+        for step in (steps if isinstance(steps, list) else ())
+        if (counted := _counted(step)) and step.get("type") in _COUNTED_APART
+    ]
+    return Usage.of_parts([("", usage), *apart]) if apart else usage
+
+
+def _counted(counts: Any) -> Usage | None:
+    if not (usage := parse_usage({"usage": counts})):
         return None
     # Anthropic counts these apart from the other input.
-    cached = sum(n for n in map(payload["usage"].get, _CACHED_TOKENS) if type(n) is int and n > 0)
-    return usage._replace(input_tokens=usage.input_tokens + cached)
+    read, written = (count_or_zero(counts.get(name)) for name in _CACHED_TOKENS)
+    kinds = counts.get("cache_creation")
+    for_an_hour = kinds.get("ephemeral_1h_input_tokens") if isinstance(kinds, dict) else 0
+    whole = usage._replace(input_tokens=usage.input_tokens + read + written)
+    return whole.with_cache(read, written, for_an_hour)
 
 
 def _make_stable(payload: Json, ids: NewIds) -> None:

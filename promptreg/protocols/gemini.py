@@ -93,7 +93,8 @@ def _read_usage(payload: Any) -> Usage | None:
         received = counts.get("candidatesTokenCount", 0) + counts.get("thoughtsTokenCount", 0)
     except (LookupError, TypeError):
         return None
-    return parse_usage({"usage": {"input_tokens": sent, "output_tokens": received}})
+    usage = parse_usage({"usage": {"input_tokens": sent, "output_tokens": received}})
+    return usage and usage.with_cache(counts.get("cachedContentTokenCount"))
 
 
 def _make_stable(payload: Json, ids: NewIds) -> None:

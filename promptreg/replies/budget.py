@@ -56,26 +56,34 @@ class Budget:
     _reserved: dict[str, float] = field(default_factory=dict)
 
     def price(self, request: Request, usage: Usage) -> float | None:
-        model = request.body["model"]
+        endpoint, asked = request.endpoint, request.body["model"]
+        parts = usage.parts or (("", usage),)
+        return _total([self._price_at(endpoint, model or asked, part) for model, part in parts])
+
+    def _price_at(self, endpoint: str, model: str, usage: Usage) -> float | None:
         if own := self.prices.get(model):
-            total = usage.input_tokens * own["input"] + usage.output_tokens * own["output"]
-            return float(total / 1e6)
-        provider = PROVIDERS.get(request.endpoint)
-        if (request.endpoint, model) in self._unpriced or (provider and not provider.price_list):
+            cached = {
+                "cache_read": usage.cache_read_tokens,
+                "cache_write": usage.cache_write_tokens,
+            }
+            tokens = cached | {"input": usage.input_tokens - sum(cached.values())}
+            total = sum(count * own.get(kind, own["input"]) for kind, count in tokens.items())
+            return float((total + usage.output_tokens * own["output"]) / 1e6)
+        provider = PROVIDERS.get(endpoint)
+        if (endpoint, model) in self._unpriced or (provider and not provider.price_list):
             return None
         import genai_prices
 
+        counts = {name: n for name, n in usage._asdict().items() if n and name != "parts"}
         try:
             calculation = genai_prices.calc_price(
-                genai_prices.Usage(
-                    input_tokens=usage.input_tokens, output_tokens=usage.output_tokens
-                ),
+                genai_prices.Usage(**counts),
                 model,
                 provider_id=provider.price_list if provider else None,
             )
         except LookupError as error:
             raise_if_broken_install(error)
-            self._unpriced.add((request.endpoint, model))
+            self._unpriced.add((endpoint, model))
             return None
         return float(calculation.total_price)
 

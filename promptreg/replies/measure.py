@@ -1,6 +1,7 @@
 """What a call took. The cache keeps it beside the reply; recordings do not."""
 
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 from promptreg.parsing.field_types import Json
@@ -13,8 +14,7 @@ class Measure(NamedTuple):
     seconds: float
 
     def to_fields(self) -> Json:
-        usage = {"usage": self.usage._asdict()} if self.usage else {}
-        return {**usage, "seconds": self.seconds}
+        return {**(_as_fields(self.usage) if self.usage else {}), "seconds": self.seconds}
 
     @classmethod
     def from_fields(cls, fields: Json) -> "Measure | None":
@@ -22,4 +22,23 @@ class Measure(NamedTuple):
         seconds = fields.get("seconds")
         if type(seconds) is not float or not 0 <= seconds < math.inf:
             return None
-        return cls(parse_usage(fields), seconds)
+        return cls(_read_usage(fields), seconds)
+
+
+def _as_fields(usage: Usage) -> Json:
+    fields: Json = {"usage": dict(zip(usage._fields[:2], usage[:2], strict=True))}
+    if any(cached := usage[2:5]):
+        fields["cached_tokens"] = list(cached)
+    if usage.parts:
+        fields["parts"] = [[model, _as_fields(part)] for model, part in usage.parts]
+    return fields
+
+
+def _read_usage(fields: Json) -> Usage | None:
+    usage = parse_usage(fields)
+    with suppress(LookupError, TypeError, ValueError):
+        if "parts" in fields:
+            parts = ((str(model), _read_usage(part)) for model, part in fields["parts"])
+            return Usage.of_parts([(model, part) for model, part in parts if part])
+        return usage and usage.with_cache(*fields["cached_tokens"])
+    return usage

@@ -101,6 +101,7 @@ class _Model(FieldType):
         return {"anyOf": [self._record.schema(), {"type": "string"}]}
 
 
+_PRICED = ("input", "output", "cache_read", "cache_write")
 _PRICE = (Number(0), "US dollars for a million tokens.")
 _IGNORE = Shorthand(
     {"rule": (Text(), "The rule's name."), "path": (Many(Text()), "Files, folders or globs.")},
@@ -133,7 +134,7 @@ CONFIG = Record(
         ),
         "embeddings": (_Model(), "The model for similar checks."),
         "prices": (
-            Named(Record({"input": _PRICE, "output": _PRICE}, required=("input", "output"))),
+            Named(Record(dict.fromkeys(_PRICED, _PRICE), required=("input", "output"))),
             "Prices by model name, where the built-in list has none or is wrong.",
         ),
         "lint": (

@@ -1,5 +1,6 @@
 """What a server's answer may hold in any format: token counts, or an error."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeGuard
 
 from promptreg.parsing.field_types import Json
@@ -8,6 +9,25 @@ from promptreg.parsing.field_types import Json
 class Usage(NamedTuple):
     input_tokens: int
     output_tokens: int
+    # These are among the input, and the last is among the one before. genai-prices names them so.
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    cache_write_1h_tokens: int = 0
+    # The calls that the provider made for this one, if each is billed apart. The first two counts
+    # are then their sums. Each has its model's name, or none if that is the request's.
+    parts: tuple[tuple[str, "Usage"], ...] = ()
+
+    def with_cache(self, read: Any, written: Any = 0, for_an_hour: Any = 0) -> "Usage":
+        """Counts that cannot be right are left out."""
+        read, written, for_an_hour = map(count_or_zero, (read, written, for_an_hour))
+        if read + written > self.input_tokens:
+            return self
+        return Usage(*self[:2], read, written, min(for_an_hour, written))
+
+    @classmethod
+    def of_parts(cls, parts: Sequence[tuple[str, "Usage"]]) -> "Usage":
+        sent = sum(usage.input_tokens for _, usage in parts)
+        return cls(sent, sum(usage.output_tokens for _, usage in parts), parts=tuple(parts))
 
 
 def parse_usage(payload: Any) -> Usage | None:
@@ -22,7 +42,17 @@ def parse_usage(payload: Any) -> Usage | None:
     # xAI and Gemini leave thinking out of the output, and count it only in the total.
     outputs = (received, total - sent if _is_count(total) else None)
     output = max(filter(_is_count, outputs), default=None)
-    return None if output is None else Usage(sent, output)
+    if output is None:
+        return None
+    details = usage.get("prompt_tokens_details") or usage.get("input_tokens_details")
+    details = details if isinstance(details, dict) else {}
+    # The second name is DeepSeek's.
+    read = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")
+    return Usage(sent, output).with_cache(read, details.get("cache_write_tokens"))
+
+
+def count_or_zero(value: Any) -> int:
+    return value if _is_count(value) else 0
 
 
 def _is_count(value: Any) -> TypeGuard[int]:
