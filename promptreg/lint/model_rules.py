@@ -12,6 +12,7 @@ from promptreg.replies.providers import (
     DEFAULT_MODEL,
     Unsupported,
     has_effort_none,
+    needs_responses,
     provider_at,
     shutdown_date,
 )
@@ -64,6 +65,10 @@ def unsupported_settings(
 
 def _unsupported(settings: Settings, tools: tuple[Tool, ...]) -> Iterator[Fault]:
     yield from (fault for _, _, fault in unsupported_settings(settings, tools))
+    if settings.api == "chat" and needs_responses(settings.endpoint, settings.model):
+        message = f"{settings.model} at {settings.endpoint} is not served by the chat API"
+        place, remedy = settings.places["model"], "Set `api: responses`."
+        yield warning("provider-unsupported", place, message, remedy)
     provider = provider_at(settings.endpoint)
     if provider.openai_rules and _effort(settings) == "none" and not _stops_reasoning(settings):
         written = next(filter(settings.values.get, ("reasoning_effort", "reasoning", "extra")))
@@ -122,6 +127,8 @@ def model_retired(suite: Suite) -> Iterator[Fault]:
     for settings in filter(None, (*in_use, suite.config.judge)):
         day = shutdown_date(settings.endpoint, settings.model)
         if day and day <= date.today():
-            message = f"OpenAI shut {settings.model} down on {day}, so only stored replies work"
-            remedy = f"Move to a current model, such as {DEFAULT_MODEL}."
+            is_openai = settings.endpoint == "openai"
+            who = "OpenAI" if is_openai else settings.endpoint
+            message = f"{who} shut {settings.model} down on {day}, so only stored replies work"
+            remedy = f"Move to a current model{f', such as {DEFAULT_MODEL}' if is_openai else ''}."
             yield warning("model-retired", settings.places["model"], message, remedy)

@@ -1,7 +1,7 @@
-"""The one table of what is known about providers and their models, as of December 2026.
+"""The one table of what is known about providers and their models, as of January 2027.
 
-It comes from the providers' documentation, the notes in the openai SDK 3.76.1, litellm 1.114.2's
-list of models, and users' reports. Facts about models age, so they only ever warn.
+It comes from the providers' documentation, the SDKs openai 3.77.0 and anthropic 2.25.0, litellm
+1.115.1's list of models, and users' reports. Facts about models age, so they only ever warn.
 """
 
 import re
@@ -38,6 +38,8 @@ class Provider(NamedTuple):
     call_extras: dict[str, object] | None = None
     # Its own API reads PDFs, but the one that it offers for OpenAI's clients does not.
     drops_pdfs: bool = False
+    # A pattern for the start of the names of the models that the chat API does not serve.
+    responses_only: str = ""
 
 
 _SAMPLING = ("temperature", "top_p")
@@ -65,6 +67,10 @@ _OPENAI = Provider(
     openai_rules=True,
     needs_json_word=True,
     unsupported=_OPENAI_UNSUPPORTED,
+    responses_only=(
+        r"(gpt-[\d.]+|o\d(-mini)?)-(pro|codex|deep-research)\b|codex-mini|computer-use-preview"
+        r"|gpt-daybreak-|gpt-[\w.-]+-healthcare"
+    ),
 )
 
 PROVIDERS = {
@@ -146,8 +152,8 @@ PROVIDERS = {
     ),
 }
 
-# The day from which OpenAI no longer serves each model.
-_SHUTDOWNS = {
+# The day from which a provider no longer serves each model.
+_OPENAI_SHUTDOWNS = {
     "2024-09-13": "gpt-3.5-turbo-16k gpt-3.5-turbo-0301 gpt-3.5-turbo-0613 gpt-3.5-turbo-16k-0613",
     "2024-12-06": "gpt-4-vision-preview",
     "2025-06-06": "gpt-4-32k gpt-4-32k-0314 gpt-4-32k-0613",
@@ -158,17 +164,58 @@ _SHUTDOWNS = {
     "2026-03-26": "gpt-4-0125-preview gpt-4-turbo-preview gpt-4-0314",
     "2026-07-23": """gpt-5.1-codex gpt-5.1-chat-latest gpt-5-chat-latest gpt-4o-search-preview
         gpt-4o-mini-search-preview gpt-4o-search-preview-2025-03-11
-        gpt-4o-mini-search-preview-2025-03-11""",
+        gpt-4o-mini-search-preview-2025-03-11 gpt-5-chat gpt-5-codex gpt-5.1-codex-mini
+        gpt-5.1-codex-max gpt-5.2-codex computer-use-preview computer-use-preview-2025-03-11
+        o3-deep-research o3-deep-research-2025-06-26 o4-mini-deep-research
+        o4-mini-deep-research-2025-06-26""",
     "2026-08-10": "gpt-5.3-chat-latest gpt-5.2-chat-latest",
     "2026-09-28": "gpt-3.5-turbo-1106",
     "2026-10-23": """gpt-4.1-nano gpt-4.1-nano-2025-04-14 o4-mini o4-mini-2025-04-16 o3-mini
         o3-mini-2025-01-31 o1 o1-2024-12-17 gpt-4o-2024-05-13 gpt-4-turbo gpt-4-turbo-2024-04-09
-        gpt-4-1106-preview gpt-4 gpt-4-0613 gpt-3.5-turbo gpt-3.5-turbo-0125""",
+        gpt-4-1106-preview gpt-4 gpt-4-0613 gpt-3.5-turbo gpt-3.5-turbo-0125 o1-pro
+        o1-pro-2025-03-19 ft:gpt-3.5-turbo-0613""",
     "2026-12-11": """gpt-5 gpt-5-mini gpt-5-nano gpt-5-2025-08-07 gpt-5-mini-2025-08-07
-        gpt-5-nano-2025-08-07 o3 o3-2025-04-16""",
+        gpt-5-nano-2025-08-07 o3 o3-2025-04-16 gpt-5-pro gpt-5-pro-2025-10-06 o3-pro
+        o3-pro-2025-06-10""",
     "2027-01-14": """gpt-4.1 gpt-4.1-mini gpt-4.1-2025-04-14 gpt-4.1-mini-2025-04-14 gpt-4o
         gpt-4o-2024-11-20 gpt-4o-2024-08-06 gpt-4o-mini gpt-4o-mini-2024-07-18""",
-    "2027-04-01": "gpt-5.4-nano gpt-5.4-nano-2026-03-17 gpt-5.1 gpt-5.1-2025-11-13",
+    "2027-02-01": "gpt-5.5-cyber-preview",
+    "2027-04-01": "gpt-5.4-nano gpt-5.4-nano-2026-03-17 gpt-5.1 gpt-5.1-2025-11-13 gpt-5.3-codex",
+}
+# Azure is left out, since a deployment can have any name. So are the names that end in `-latest`
+# at Mistral, which may move on to another model, and the open models that Together hosts, which
+# a dedicated endpoint still serves.
+_SHUTDOWNS = {
+    "openai": _OPENAI_SHUTDOWNS,
+    "anthropic": {
+        "2026-11-30": "claude-sonnet-4-5 claude-sonnet-4-5-20250929",
+        "2027-01-22": "claude-opus-4-5 claude-opus-4-5-20251101",
+    },
+    "gemini": {
+        "2026-05-25": "gemini-3.1-flash-lite-preview",
+        "2026-07-28": "gemini-2.5-computer-use-preview-10-2025",
+        "2026-10-22": "gemini-omni-flash-preview",
+        "2026-12-01": "gemini-2.5-flash gemini-2.5-pro",
+        "2026-12-10": "gemini-omni-1.1-flash",
+        "2026-12-15": "gemini-4-argon",
+        "2027-05-07": "gemini-3.1-flash-lite",
+    },
+    "deepseek": {
+        "2026-07-24": "deepseek-chat deepseek-reasoner",
+        "2026-09-10": "deepseek-v4-flash deepseek-v4-flash-vision-exp",
+    },
+    "mistral": {
+        "2026-07-31": "open-mistral-nemo",
+        "2026-09-30": "labs-leanstral-1-5",
+        "2026-10-31": "zai-glm-5-2 glm-5-2",
+        "2026-12-31": "codestral-2508",
+        "2027-04-30": """mistral-large-2512 mistral-medium-2604 mistral-medium-3 mistral-medium-3-5
+            mistral-medium-3.5""",
+    },
+    "xai": {
+        "2026-05-15": "grok-code-fast grok-code-fast-1 grok-code-fast-1-0825",
+        "2026-11-19": "grok-build-0.1",
+    },
 }
 
 
@@ -182,11 +229,20 @@ def has_effort_none(model: str) -> bool:
     return not re.match(_WITHOUT_EFFORT_NONE, model, re.IGNORECASE)
 
 
+def needs_responses(endpoint: str, model: str) -> bool:
+    pattern = provider_at(endpoint).responses_only
+    return bool(pattern and re.match(pattern, model, re.IGNORECASE))
+
+
 def shutdown_date(endpoint: str, model: str) -> date | None:
-    """Only at OpenAI itself: others keep their own dates, and a deployment can have any name."""
-    days = (day for day, models in _SHUTDOWNS.items() if model in models.split())
-    day = next(days, None) if endpoint == "openai" else None
-    return date.fromisoformat(day) if day else None
+    """A fine-tune, named `ft:BASE:...`, has its base's date unless `ft:BASE` has one."""
+    names = [model.removeprefix("models/")]
+    if model.startswith("ft:"):
+        base = model.split(":")[1]
+        names = [f"ft:{base}", base]
+    table = _SHUTDOWNS.get(endpoint, {})
+    days = (day for name in names for day, models in table.items() if name in models.split())
+    return next(map(date.fromisoformat, days), None)
 
 
 def provider_of(model: str, base_url: object = None) -> str | None:
