@@ -34,6 +34,9 @@ class Clock:
         self._is_waiting = is_waiting
         self._last = time.monotonic()
 
+    def start(self) -> None:
+        self._last = time.monotonic()
+
     def cut_to(self, seconds: float) -> None:
         self._left, self._is_waiting = min(self._left, seconds), lambda: False
 

@@ -5,6 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from promptreg.apps.paths import Paths
 from promptreg.prompts.app import App
 from promptreg.replies.reply import NoReply
 from promptreg.replies.secrets import KEY, Secrets, is_provider_key
@@ -33,9 +34,15 @@ _FIXED = {
     # The order of a set, and so of a prompt that is built from one, is then the same in every run.
     "PYTHONHASHSEED": "0",
     "PYTHONIOENCODING": "utf-8",
+    # Or `uv run` would install the export into the checkout's environment.
+    "UV_NO_SYNC": "1",
+    # Or `git status` would write to the export.
+    "GIT_OPTIONAL_LOCKS": "0",
 }
 # git sets these for a hook. They would point the application's own git at the commit under way.
-_OF_HOOK = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_PREFIX")
+_OF_HOOK = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_PREFIX")
+# In any other variable, a path in the checkout becomes the same path in the export.
+_KEPT_AS_THEY_ARE = ("VIRTUAL_ENV", "CONDA_PREFIX", "HOME", "PATH")
 
 
 def addresses(proxy_url: str) -> dict[str, str]:
@@ -44,8 +51,9 @@ def addresses(proxy_url: str) -> dict[str, str]:
 
 def environment_for(app: App, checkout: Path, root: Path, secrets: Secrets) -> dict[str, str]:
     """All but the proxy's address. `root` is the top folder of the code that runs."""
+    paths = Paths(checkout, root)
     environment = {
-        name: value
+        name: value if name in _KEPT_AS_THEY_ARE else paths.to_export(value)
         for name, value in os.environ.items()
         if not (is_provider_key(name) or name in _OF_HOOK or name.startswith("PROMPTREG_"))
         if KEY not in secrets.found_in(value).values()
@@ -54,13 +62,13 @@ def environment_for(app: App, checkout: Path, root: Path, secrets: Secrets) -> d
     if _is_in_hook_runner():
         folders = [each for each in folders if Path(each).parent != Path(sys.prefix)]
         environment.pop("VIRTUAL_ENV", None)
-    if python := _own_python(app, checkout, os.pathsep.join(folders)):
+    python = _own_python(app, checkout, os.pathsep.join(folders))
+    # A folder of programs that has a Python belongs to an installation, and not to the project.
+    folders = [each if Path(each, "python").exists() else paths.to_export(each) for each in folders]
+    if python:
         folders.insert(0, str(python.parent))
     for name in ("NO_PROXY", "no_proxy"):
         environment[name] = _joined(",", os.getenv(name) or os.getenv(name.swapcase()), "127.0.0.1")
-    if root != checkout:
-        # Or `uv run` would install the export into the checkout's environment.
-        environment["UV_NO_SYNC"] = "1"
     return (
         environment
         | _FIXED

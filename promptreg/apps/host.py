@@ -1,17 +1,17 @@
 """What a run's applications share: the proxy, the code on the disk, and each one's workers."""
 
 import os
-from contextlib import ExitStack
-from pathlib import Path
+from contextlib import ExitStack, closing
 
 from promptreg.apps import environment
+from promptreg.apps.paths import Paths
 from promptreg.apps.pool import Pool
 from promptreg.apps.proxy import Listener, Proxy
-from promptreg.apps.workers import CommandWorker, FunctionWorker, Worker
+from promptreg.apps.workers import CommandWorker, FunctionWorker, Site, Worker
 from promptreg.prompts.app import App
 from promptreg.replies.inbox import Inbox
 from promptreg.replies.scheduler import Scheduler
-from promptreg.snapshot.export import on_disk
+from promptreg.snapshot.export.export import Export
 from promptreg.snapshot.snapshot import Snapshot
 
 
@@ -20,7 +20,6 @@ class Host:
         self._scheduler = scheduler
         self.inbox = scheduler.inbox = Inbox()
         self._proxy = Proxy()
-        self._roots: dict[Snapshot, Path] = {}
         # The applications, with their snapshots, whose Python leads from an export to the checkout.
         self._redirected: set[tuple[object, str]] = set()
         self._opened = ExitStack()
@@ -30,20 +29,26 @@ class Host:
         """Raises NoReply if the application's Python is not there."""
         snapshot, declaration = app.source, app.declaration
         assert isinstance(snapshot, Snapshot)
-        if snapshot not in self._roots:
-            self._roots[snapshot] = self._opened.enter_context(on_disk(snapshot))
-        checkout, root = snapshot.repository.root, self._roots[snapshot]
-        variables = environment.environment_for(app, checkout, root, self._scheduler.access.secrets)
-        python = environment.python_for(app, checkout, variables["PATH"])
-        if declaration.run and root != checkout and environment.installs_checkout(python, checkout):
+        checkout, secrets = snapshot.repository.root, self._scheduler.access.secrets
+        shared = self._export(snapshot)
+        unused = [shared]
+        path = environment.environment_for(app, checkout, shared.root, secrets)["PATH"]
+        python = environment.python_for(app, checkout, path)
+        if declaration.run and environment.installs_checkout(python, checkout):
             self._redirected.add((snapshot, app.prompt))
 
-        def make_worker(listener: Listener) -> Worker:
-            own = variables | environment.addresses(self._proxy.address_for(listener))
+        def make_worker(listener: Listener, is_alone: bool) -> Worker:
+            export = shared
+            if is_alone:
+                export = unused.pop() if unused else self._export(snapshot)
+            variables = environment.environment_for(app, checkout, export.root, secrets)
+            variables |= environment.addresses(self._proxy.address_for(listener))
+            paths = Paths(checkout, export.root)
+            site = Site(export, export.root / app.folder, paths, variables, is_alone)
             worker = (
-                FunctionWorker(python, declaration.call, root / app.folder, own)
+                FunctionWorker(python, declaration.call, site)
                 if declaration.call
-                else CommandWorker(declaration.run, root / app.folder, own)
+                else CommandWorker(declaration.run, site)
             )
             self._opened.callback(worker.close)
             return worker
@@ -56,10 +61,8 @@ class Host:
         """Whether a Python that its command starts would import the work tree, if left alone."""
         return (app.source, app.prompt) in self._redirected
 
-    def is_exported(self, app: App) -> bool:
-        return isinstance(app.source, Snapshot) and (
-            self._roots[app.source] != app.source.repository.root
-        )
+    def _export(self, snapshot: Snapshot) -> Export:
+        return self._opened.enter_context(closing(Export(snapshot)))
 
     def close(self) -> None:
         self._opened.close()

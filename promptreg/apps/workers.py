@@ -15,9 +15,11 @@ from typing import IO, NamedTuple
 from promptreg import limits
 from promptreg.apps.child import Child, Clock, TimedOut, TooMuchOutput
 from promptreg.apps.environment import IN_CHILD
+from promptreg.apps.paths import Paths
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
 from promptreg.replies.reply import NoReply
+from promptreg.snapshot.export.export import Export
 
 # Linux refuses a longer environment variable.
 _LONGEST_VARIABLE = 128 * 1024 - 64
@@ -34,11 +36,25 @@ class Ending(NamedTuple):
     # The files under the top folder that Python newly read. None if in_child/sitecustomize.py
     # was not loaded, or had nothing to add.
     files_read: frozenset[str] | None = None
+    # Something wrote to the export while other cases could run in it, so this does not count.
+    was_disturbed: bool = False
+
+
+class Site(NamedTuple):
+    """Where a worker runs."""
+
+    export: Export
+    folder: Path
+    paths: Paths
+    environment: dict[str, str]
+    # No other worker uses the export.
+    is_alone: bool
 
 
 class Worker(ABC):
-    def __init__(self, command: Sequence[str], folder: Path, environment: dict[str, str]) -> None:
-        self._command, self._folder = command, folder
+    def __init__(self, command: Sequence[str], site: Site) -> None:
+        self._command = command
+        self.export, self._folder, self.paths, environment, self._is_alone = site
         self._read_log = tempfile.NamedTemporaryFile(prefix="promptreg-")  # noqa: SIM115
         self._environment = environment | {"PROMPTREG_READ_LOG": self._read_log.name}
         self._child: Child | None = None
@@ -48,22 +64,41 @@ class Worker(ABC):
     def run(self, variables: Json, clock: Clock) -> Ending:
         """Blocks. Raises NoReply if the application cannot be started."""
         with self._running:
-            try:
-                ending = self._run(variables, clock)
-                lines = os.fsdecode(self._read_log.read()).splitlines()
-                return ending._replace(files_read=frozenset(lines) if lines else None)
-            except TimedOut:
-                failure = f"ran for over {clock.seconds:g} s (`timeout`)"
-                return self._fail(failure)._replace(timed_out=True)
-            except TooMuchOutput:
-                return self._fail(f"gave a reply of over {limits.REPLY_BYTES // limits.MIB} MiB")
+            if self._is_alone:
+                self._undo_writes()
+            clock.start()
+            ending = self._run_within_limits(variables, clock)
+            return ending._replace(
+                reply=self.paths.to_checkout(ending.reply),
+                standard_error=self.paths.to_checkout(ending.standard_error),
+                was_disturbed=not self._is_alone and self.export.is_changed(even_briefly=True),
+            )
+
+    def _undo_writes(self) -> None:
+        """A process may hold open what it wrote, so it ends with those files."""
+        if self._child and (self._child.process.poll() is not None or self.export.is_changed()):
+            self.stop()
+        if not (self._child or self.export.is_as_written()):
+            self.export.restore()
+
+    def _run_within_limits(self, variables: Json, clock: Clock) -> Ending:
+        try:
+            ending = self._run(variables, clock)
+            lines = os.fsdecode(self._read_log.read()).splitlines()
+            return ending._replace(files_read=frozenset(lines) if lines else None)
+        except TimedOut:
+            failure = f"ran for over {clock.seconds:g} s (`timeout`)"
+            return self._fail(failure)._replace(timed_out=True)
+        except TooMuchOutput:
+            return self._fail(f"gave a reply of over {limits.REPLY_BYTES // limits.MIB} MiB")
 
     @abstractmethod
     def _run(self, variables: Json, clock: Clock) -> Ending: ...
 
     def _start(self, stdin: IO[bytes] | int, **more: str) -> Child:
+        command = self.export.entering(self._folder, *self._command)
         try:
-            self._child = Child(self._command, self._folder, self._environment | more, stdin)
+            self._child = Child(command, self._folder, self._environment | more, stdin)
         except OSError as error:
             raise NoReply(f"{self._command[0]} could not be started: {error.strerror}") from None
         if self._is_closed:
@@ -104,8 +139,8 @@ def _exit_of(child: Child) -> str:
 
 
 class CommandWorker(Worker):
-    def __init__(self, command: str, folder: Path, environment: dict[str, str]) -> None:
-        super().__init__(("/bin/sh", "-c", command), folder, environment)
+    def __init__(self, command: str, site: Site) -> None:
+        super().__init__(("/bin/sh", "-c", command), site)
 
     def _run(self, variables: Json, clock: Clock) -> Ending:
         more = {"PROMPTREG_VARS": _fitting_json(variables)}
@@ -136,9 +171,9 @@ def _fitting_json(variables: Json) -> str:
 class FunctionWorker(Worker):
     """It speaks to in_child/promptreg_worker.py in lines of JSON."""
 
-    def __init__(self, python: str, call: str, folder: Path, environment: dict[str, str]) -> None:
+    def __init__(self, python: str, call: str, site: Site) -> None:
         script = str(IN_CHILD / "promptreg_worker.py")
-        super().__init__((python, script, call), folder, environment)
+        super().__init__((python, script, call), site)
 
     def _run(self, variables: Json, clock: Clock) -> Ending:
         if self._child is None or self._child.process.poll() is not None:
@@ -149,6 +184,8 @@ class FunctionWorker(Worker):
                 self.stop()
                 return started
             self._is_starting = False
+            if self._is_alone:
+                self.export.keep_changes()
         child = self._child
         assert child and child.process.stdin
         child.errors.clear()

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Awaitable, Callable
+from functools import cached_property
 
 from promptreg.apps import varying
 from promptreg.apps.attempt import Attempt
@@ -22,13 +23,21 @@ from promptreg.replies.scheduler import Scheduler
 from promptreg.replies.secrets import Secrets
 from promptreg.run import app_warnings
 from promptreg.run.attempt_replies import AttemptReplies
+from promptreg.snapshot.export.contents import BUILT
 from promptreg.snapshot.snapshot import Snapshot
+from promptreg.snapshot.states import WorkTree
 
 # Past this, an application that hangs would take its `timeout` once more for every case.
 _TIMEOUTS_IN_A_ROW = 5
 # How many cases with a missing reply are run again, to see whether their requests vary.
 _MISSES_TO_RERUN = 5
-_NOT_FOUND = re.compile("No module named|Cannot find module|No such file|cannot import name")
+_NOT_FOUND = re.compile(
+    "No module named|Cannot find module|No such file|cannot import name|not found|ENOENT"
+)
+
+
+class _Disturbed(Exception):
+    """The run may have read what another wrote. It is done again in an export of its own."""
 
 
 def _stated_by(case: Case) -> str:
@@ -54,8 +63,8 @@ class AppSubject:
         self._unwatched: set[str] = set()
 
     async def run(self, case: Case, sample: int, replies: Replies) -> Transcript:
+        source = AttemptReplies(replies, self._pool.note_waiting)
         while True:
-            source = AttemptReplies(replies, self._pool.note_waiting)
             slot = await self._pool.take()
             try:
                 attempt = await self._attempt(slot, case, sample, source.get)
@@ -65,12 +74,17 @@ class AppSubject:
                     self._bypasses_proxy = not attempt.requests
                 if sample == 0 and self._may_vary(attempt, source):
                     await self._look_for_variation(slot, case, attempt)
+            except _Disturbed:
+                self._pool.keep_apart()
+                if source.permit is None:
+                    continue
             finally:
                 self._pool.give_back(slot)
             if source.permit is None:
                 transcript = transcript_of(attempt, self._app, case, self._secrets(case))
                 return self._with_hint(transcript)
             await source.permit
+            source = AttemptReplies(replies, self._pool.note_waiting)
 
     async def _attempt(
         self, slot: Slot, case: Case, sample: int, get: Callable[[Request], Awaitable[Reply]]
@@ -86,6 +100,8 @@ class AppSubject:
         attempt = Attempt(exchange, get, seconds)
         await attempt.run(slot, self._host.inbox, case.vars)
         ending = attempt.ending
+        if ending.was_disturbed:
+            raise _Disturbed
         if not attempt.problem:
             self._timeouts = self._timeouts + 1 if ending.timed_out else 0
             if ending.at_start and ending.failure and not attempt.requests:
@@ -160,9 +176,21 @@ class AppSubject:
             )
 
     def _with_hint(self, transcript: Transcript) -> Transcript:
-        is_staged = isinstance(self._app.source, Snapshot) and self._app.source.kind == "index"
-        lacks_file = _NOT_FOUND.search(transcript.standard_error)
-        if lacks_file and is_staged and self._host.is_exported(self._app):
-            hint = "(the staged files were run, so a new file needs `git add`)"
-            return transcript._replace(failure=f"{transcript.failure} {hint}")
-        return transcript
+        errors, snapshot = transcript.standard_error, self._app.source
+        if not (_NOT_FOUND.search(errors) and isinstance(snapshot, Snapshot)):
+            return transcript
+        folder = snapshot.repository.root / self._app.folder
+        named = sorted(BUILT.intersection(re.findall(r"([\w.]+)/", errors)))
+        if built := next((name for name in named if (folder / name).is_dir()), None):
+            hint = f"an ignored {built}/ is left out of the export. Put the build in the command"
+        elif snapshot.kind == "index" and self._differs_from_work_tree:
+            hint = "the staged files were run, so a new file needs `git add`"
+        else:
+            return transcript
+        return transcript._replace(failure=f"{transcript.failure} ({hint})")
+
+    @cached_property
+    def _differs_from_work_tree(self) -> bool:
+        snapshot = self._app.source
+        assert isinstance(snapshot, Snapshot)
+        return bool(WorkTree(snapshot.repository).changed_from(snapshot))

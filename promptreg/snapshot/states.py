@@ -37,13 +37,19 @@ def _index_entries(listing: str) -> Mapping[str, tuple[str, str]]:
     return entries
 
 
+class Commit(Snapshot):
+    id = ""
+
+
 def commit(repository: Repository, commit_id: str, label: str = "") -> Snapshot:
     entries = {}
     for row in repository.run("ls-tree", "-r", "-z", "--full-tree", commit_id).split("\0")[:-1]:
         description, path = row.split("\t", 1)
         mode, _, blob_id = description.split(" ")
         entries[path] = (mode, blob_id)
-    return Snapshot(repository, "commit", entries, label=label or commit_id[:10])
+    snapshot = Commit(repository, "commit", entries, label=label or commit_id[:10])
+    snapshot.id = commit_id
+    return snapshot
 
 
 def head(repository: Repository) -> Snapshot | None:
@@ -57,8 +63,8 @@ class WorkTree(Snapshot):
 
     def __init__(self, repository: Repository) -> None:
         entries: dict[str, tuple[str, str]] = {}
-        self._outside_checkout: set[str] = set()
-        unlike_index = []
+        self.outside_checkout: set[str] = set()
+        self.unlike_index: set[str] = set()
         listing = repository.run("ls-files", "-z", "-v", "-s", "-m", "-o", "--exclude-standard")
         for row in listing.split("\0")[:-1]:
             tag, path = row[0], row[2:]
@@ -69,11 +75,11 @@ class WorkTree(Snapshot):
                 if tag == "H" or mode == SUBMODULE:
                     continue
                 if tag in "Ss" and not os.path.lexists(repository.root / path):
-                    self._outside_checkout.add(path)
+                    self.outside_checkout.add(path)
                     continue
-            unlike_index.append(path)
+            self.unlike_index.add(path)
         root = str(repository.root)
-        for path in unlike_index:
+        for path in sorted(self.unlike_index):
             if os.path.islink(f"{root}/{path}"):
                 entries[path] = (LINK, "")
             elif os.path.isfile(f"{root}/{path}"):
@@ -86,7 +92,7 @@ class WorkTree(Snapshot):
 
     def _bytes(self, path: str, limit: int) -> bytes:
         mode, blob_id = self.entries[path]
-        if path in self._outside_checkout or (mode == LINK and blob_id):
+        if path in self.outside_checkout or (mode == LINK and blob_id):
             return super()._bytes(path, limit)
         on_disk = Path(self.repository.root, path)
         return os.fsencode(os.readlink(on_disk)) if mode == LINK else read_from_disk(on_disk, limit)

@@ -1,5 +1,6 @@
 """Makes any Python that an application starts import the code that is being checked.
 
+It also keeps that Python from writing to the checkout by an absolute path.
 Python loads this at start, from PYTHONPATH. It must work on 3.8, with the standard library alone.
 """
 
@@ -17,6 +18,12 @@ if TYPE_CHECKING:
 _ROOT = os.path.realpath(os.environ.get("PROMPTREG_ROOT", ""))
 _CHECKOUT = os.path.realpath(os.environ.get("PROMPTREG_CHECKOUT", ""))
 _LIBRARY = os.path.dirname(os.path.realpath(os.__file__))
+# The audit events that may change a file, and how many of their first arguments are such paths.
+_WRITING = {
+    **dict.fromkeys(("open", "os.remove", "os.rmdir", "os.mkdir", "os.truncate", "os.chmod"), 1),
+    **dict.fromkeys(("shutil.rmtree", "sqlite3.connect"), 1),
+    **dict.fromkeys(("os.rename", "os.link"), 2),
+}
 
 
 def _is_under(path: str, folder: str) -> bool:
@@ -60,7 +67,7 @@ class _ExportFinder:
 
 
 def _compile_from_source() -> None:
-    """Bytecode is matched by size and second, so it can be stale. And it litters the work tree."""
+    """Bytecode is matched by size and second, so it can be stale. And it would count as a write."""
     usual = SourceFileLoader.get_code
 
     def get_code(self: SourceFileLoader, name: str) -> Any:
@@ -92,6 +99,41 @@ def _note_files_read(log: str) -> None:
     sys.addaudithook(on_event)
 
 
+def _written_by(event: str, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    if event == "open":
+        return arguments[:1] if arguments[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT) else ()
+    if event == "sqlite3.connect" and str(arguments[0]).startswith("file:"):
+        path, _, options = str(arguments[0])[len("file:") :].partition("?")
+        return () if "mode=ro" in options else (path,)
+    if event == "os.mkdir" and os.path.isdir(arguments[0]):
+        return ()
+    return arguments[: _WRITING.get(event, 0)]
+
+
+def _guard_the_checkout(log: str) -> None:
+    """Installed packages may keep their caches, as they do in any run."""
+
+    def on_event(event: str, arguments: tuple[Any, ...]) -> None:
+        for given in _written_by(event, arguments) if event in _WRITING else ():
+            if isinstance(given, int) or given == log:
+                continue
+            try:
+                path = os.path.realpath(os.fsdecode(given))
+            except (OSError, TypeError, ValueError):
+                continue
+            is_cache = "__pycache__" in path or _is_installed(path) or "/node_modules/" in path
+            is_link_in_export = event in ("os.remove", "os.rename") and _is_under(
+                os.path.realpath(os.path.dirname(os.fsdecode(given))), _ROOT
+            )
+            if _is_under(path, _CHECKOUT) and not (is_cache or is_link_in_export):
+                raise PermissionError(
+                    f"promptreg does not let an application write to {path}, in your checkout. "
+                    "Give the path from the current folder or from __file__"
+                )
+
+    sys.addaudithook(on_event)
+
+
 def _load_the_hidden_sitecustomize() -> None:
     spec = PathFinder.find_spec("sitecustomize")
     if spec and spec.loader:
@@ -103,8 +145,10 @@ def _load_the_hidden_sitecustomize() -> None:
 if __name__ == "sitecustomize":
     sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)]
     _compile_from_source()
+    _log = os.environ.get("PROMPTREG_READ_LOG", os.devnull)
     if _ROOT != _CHECKOUT:
         sys.path[:] = map(_moved, sys.path)
         sys.meta_path.insert(0, _ExportFinder())
+        _guard_the_checkout(_log)
     _load_the_hidden_sitecustomize()
-    _note_files_read(os.environ.get("PROMPTREG_READ_LOG", os.devnull))
+    _note_files_read(_log)

@@ -44,8 +44,10 @@ def staged_under_an_editable_install(app, project, start):
     (packages,) = project.path.glob(".venv/lib/*/site-packages")
     (packages / "helpdesk.pth").write_text(str(project.path / "lib"))
     project.write(".gitignore", ".venv\n")
-    app.declare(python=None, files=["lib"], **start)
-    app.accept().edit('message["content"]', '"staged"', f"lib/{AGENT}")
+    app.declare(python=None, files=["lib"])
+    app.accept().declare(python=None, files=["lib"], **start)
+    project.save()
+    app.edit('message["content"]', '"staged"', f"lib/{AGENT}")
     project.git("add", "-A")
     app.edit('"staged"', '"unstaged"', f"lib/{AGENT}")
     return app.check("--staged", "--changed")
@@ -113,7 +115,8 @@ def test_the_real_key_goes_to_the_upstream_alone(app, project, server, monkeypat
     monkeypatch.setenv("PROMPTREG_KEY_127_0_0_1", KEY)
     monkeypatch.setenv("OPENAI_API_KEY", KEY + "-openai")
     monkeypatch.setenv("MY_COPY", f"Bearer {KEY}")
-    app.first_does("json.dump(dict(os.environ), open('../seen.json', 'w'))")
+    seen = str(project.path.parent / "seen.json")
+    app.first_does(f"json.dump(dict(os.environ), open({seen!r}, 'w'))")
     ran = project.run("record", "--allow-code")
     assert {call.headers["authorization"] for call in server.calls} == {f"Bearer {KEY}"}
     assert KEY not in project.read("../seen.json") + project.read(APP_RECORDINGS) + ran.output

@@ -13,7 +13,7 @@ from tests.support.apps import APP_CASES, ORDER_CASE, Helpdesk, agent_bot
 
 NOTE_PROCESSES = (
     "sleeper = __import__('subprocess').Popen(['sleep', '600']); "
-    "open('../pids', 'a').write(f'{os.getpid()} {sleeper.pid} ')"
+    "open(os.environ['PIDS'], 'a').write(f'{os.getpid()} {sleeper.pid} ')"
 )
 
 
@@ -53,7 +53,10 @@ def test_a_hook_without_allow_code_stops_the_commit(app, project):
 
 @pytest.mark.parametrize("start", [{}, {"run": "python -m helpdesk.agent"}])
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_stopping_leaves_no_child_and_loses_no_reply(app, project, server, stop, start):
+def test_stopping_leaves_no_child_and_loses_no_reply(
+    app, project, server, monkeypatch, stop, start
+):
+    monkeypatch.setenv("PIDS", str(project.path.parent / "pids"))
     project.write(APP_CASES, [ORDER_CASE])
     app.declare(**start)
     app.first_does(NOTE_PROCESSES)
