@@ -38,7 +38,7 @@ def has_stray_space(text: str) -> bool:
 def trimmed(text: str) -> str:
     """Without a stray outer space. In ` AI ` and `I ` it may mark a whole word, and stays."""
     bare = text.strip()
-    if bare == text or len(bare) < 3 or (text[0].isspace() and text[-1].isspace()):
+    if bare == text or len(bare) <= (4 if text[0].isspace() and text[-1].isspace() else 2):
         return text
     return bare if has_stray_space(text) else text
 

@@ -117,7 +117,10 @@ def test_a_cut_text_still_loads_and_keeps_its_recorded_reply(check, project, ser
 @pytest.mark.parametrize(
     "table",
     [
-        *(f'id,input,not_contains\na,q,"{cell}"\n' for cell in ("sorry ", "sorry\xa0", " So s")),
+        *(
+            f'id,input,not_contains\na,q,"{cell}"\n'
+            for cell in ("sorry ", "sorry\xa0", " So s", " sorry ", "So\xa0sorry")
+        ),
         *(f'id,input,not_contains\na,q,"{cell}"\n' for cell in ("[alas, sorry]", "alas\nsorry")),
         "id,input,not_regex\na,q,sor+y \n",
         "id | input | not_contains | tags\na  | q     | sorry        | b\n",
@@ -166,7 +169,7 @@ def test_a_list_in_a_cell_is_sent_as_it_was_typed(check, server):
         ('id,input,not_contains\na,q,"Can I help?\nSo sorry"\n', "check-one-text"),
         ("id,input,not_contains\na,q,“sorry”\n", "check-stray-marks"),
         ('id,input,not_contains\na,q, "sorry"\n', "check-stray-marks"),
-        ("id,input,not_contains\na,q, sorry \n", "check-stray-marks"),
+        ("id,input,not_contains\na,q, AI \n", "check-stray-marks"),
         *(
             (f"id,input,not_contains\na,q,{c}\n", "spreadsheet")
             for c in ("#NAME?", "7-May", "May-07", "4.1E+15")
