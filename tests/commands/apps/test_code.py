@@ -131,7 +131,10 @@ def test_a_key_that_the_application_finds_itself_is_not_shown(app, project):
 
 def test_a_request_without_the_token_is_not_forwarded(app, server):
     app.edit("url.path + ", '"/v1" + ', "helpdesk/client.py")
-    assert app.check().code != 0
+    report = app.check()
+    assert (report.code, report.blocking, report["errors"]) == (1, ["order", "refunds"], [])
+    # The proxy's refusal is not JSON.
+    assert report.case("refunds")["reasons"][0] == "helpdesk raised JSONDecodeError"
     assert not server.calls
 
 
