@@ -2,6 +2,7 @@
 name: prompts
 on:
   pull_request:
+  merge_group: # a required check has to report in the merge queue too
   push:
     branches: [main]
 permissions:
@@ -34,7 +35,7 @@ jobs:
           fi
           cat "$RUNNER_TEMP/summary.md" >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: promptreg-report
           path: report.html

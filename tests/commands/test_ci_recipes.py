@@ -134,3 +134,24 @@ def test_a_fork_on_github_still_has_the_job_summary(recorded, forge):
 def test_gitlab_posts_nothing_for_a_fork_a_push_or_a_cancelled_job(recorded, forge, variables):
     _, posted = on_gitlab(recorded, forge, **variables)
     assert (posted.code, forge.comments) == (0, [])
+
+
+def test_the_required_check_reports_in_a_merge_queue_and_compares_with_its_base(recorded):
+    workflow = recipe("github-pull-request.yml")
+    assert "merge_group" in workflow[True]  # YAML reads the key `on` as true
+    base = recorded.git("rev-parse", "HEAD")
+    recorded.write("../event.json", {"merge_group": {"base_sha": base}})
+    recorded.write(SYSTEM, "IGNORE refunds\n")
+    recorded.run("record")
+    check = [step["run"] for step in workflow["jobs"]["check"]["steps"] if "run" in step][1]
+    ran = recorded.save().sh(check, GITHUB_EVENT_PATH="../event.json", RUNNER_TEMP="..")
+    assert ran.code == 1 and ran.says("REGRESSED refunds"), ran.output
+
+
+@pytest.mark.parametrize("name", ["github-pull-request.yml", "github-nightly.yml"])
+def test_each_action_runs_on_node_24_and_no_token_stays_in_the_clone(name):
+    earliest = {"actions/checkout": 5, "actions/setup-python": 6, "actions/upload-artifact": 6}
+    (job,) = recipe(name)["jobs"].values()
+    for action, version in (step["uses"].split("@v") for step in job["steps"] if "uses" in step):
+        assert int(version) >= earliest[action]
+    assert job["steps"][0]["with"]["persist-credentials"] is False
