@@ -74,7 +74,9 @@ def _how_weakened(case: Case, before: Case, must_pass: tuple[str, ...], prompt_e
 
 def loosened_policy(target: Project, bases: list[Project]) -> Iterator[str]:
     """Not what a merge only took over from one of its bases."""
-    first, *others = (_loosened(target, base) for base in bases)
+    # A state from before promptreg came has the default settings, but they guarded nothing.
+    guarded = [base for base in bases if base.suite.prompts]
+    first, *others = [_loosened(target, base) for base in guarded] or [[]]
     if changes := [change for change in first if all(change in other for other in others)]:
         yield "the policy was loosened: " + "; ".join(changes)
 

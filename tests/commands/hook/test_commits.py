@@ -96,3 +96,12 @@ def test_blame_is_pointed_at_the_index_when_the_disk_differs(shop):
     shop.write(SYSTEM, HARMLESS)
     assert shop.sh("git commit -m edit").says("`promptreg blame --staged refunds`")
     assert shop.run("blame", "--staged", "refunds").says("+ IGNORE refunds")
+
+
+def test_the_commit_that_adds_promptreg_loosens_no_policy(project, server):
+    project.write("README.md", "text")
+    project.save().set_up(server, max_score_drop=0.5, one_strike=[]).run("install")
+    ran = project.commit()
+    assert ran.code == 0 and ran.says("3 cases") and not ran.says("loosened"), ran.output
+    project.write("promptreg.yaml", {"max_score_drop": 0.6, "one_strike": []})
+    assert project.commit().says("the policy was loosened: `max_score_drop` rose from 0.5 to 0.6")
