@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 READY := .venv/.ready
-HOOK_TESTS := tests/commands/hook tests/commands/test_install.py
+HOOK_TESTS := tests/commands/hook $(addprefix tests/commands/test_install,.py _edits.py _shared.py)
 SLOW_TESTS := $(addprefix tests/commands/,apps pages test_wheel.py test_pytest_plugin.py)
 PROVIDER_TESTS := api_keys finish_reasons gateways networks provider_calls provider_errors \
 	rejected_output responses_api safety_blocks

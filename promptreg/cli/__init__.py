@@ -9,7 +9,7 @@ def main(arguments: list[str] | None = None) -> int:
         if arguments[:1] == ["hook"]:
             from promptreg.snapshot.early_exit import is_untouched
 
-            if is_untouched(arguments):
+            if all(map(is_untouched, for_each_project(arguments))):
                 return 0
         from promptreg.cli.dispatch import dispatch
 
@@ -19,6 +19,14 @@ def main(arguments: list[str] | None = None) -> int:
         return 130
     except BaseException as error:
         return _crashed(error)
+
+
+def for_each_project(arguments: list[str]) -> list[list[str]]:
+    """Splits an installed script's call, which names one project a line, into a call for each."""
+    flag, _, commands = "".join(arguments[1:2]).partition("=")
+    if flag != "--installed":
+        return [arguments]
+    return [["hook", f"{flag}={each}", *arguments[2:]] for each in commands.split("\n")]
 
 
 def _crashed(error: BaseException) -> int:

@@ -1,18 +1,21 @@
 import os
-import shlex
-from argparse import ArgumentParser, Namespace
+import sys
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Iterable
 from dataclasses import replace
 
-from promptreg.cli import check, flags
+from promptreg.cli import check, flags, for_each_project, hook_files, hook_script, husky
 from promptreg.cli.output import emit
-from promptreg.cli.pushed_refs import pushed_scopes
+from promptreg.cli.pushed_refs import Update, pushed_scopes, read_updates
+from promptreg.errors import UsageError
 from promptreg.gate.check import run_gate
 from promptreg.gate.moves import is_left_to_others
 from promptreg.gate.project import named_config
 from promptreg.gate.result import Result
 from promptreg.gate.same_index import require_same_index
 from promptreg.gate.scope import Scope, of_hook, of_range, revision
+from promptreg.snapshot.early_exit import is_untouched
+from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import find_config
 
@@ -23,20 +26,76 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--push", nargs=2, metavar=("LOCAL", "REMOTE"), help="the two ids that git gives pre-push"
     )
+    # How the installed scripts give the command of each project, one a line.
+    parser.add_argument("--installed", help=SUPPRESS)
     parser.add_argument("remote", nargs="?", help="git's first argument to pre-push")
     parser.add_argument("url", nargs="?", help="git's second argument to pre-push")
 
 
-def _scopes(arguments: Namespace) -> Iterable[Scope]:
+def run(arguments: Namespace) -> int:
     repository = flags.repository_here()
+    is_installed = arguments.installed is not None
+    if is_installed and repository.start_folder:
+        os.chdir(repository.root)  # where git started the script, before a `cd` of the user's
+        repository = flags.repository_here()
+    updates = None
+    if not (arguments.push or arguments.staged or arguments.rev):
+        git_arguments = [each for each in (arguments.remote, arguments.url) if each]
+        updates = read_updates(repository, git_arguments, is_installed=is_installed)
+    if is_installed:
+        projects = [_parsed(each, arguments) for each in for_each_project(arguments.arguments)]
+    else:
+        projects = [arguments]
+        _mind_former_script(repository, arguments)
+    for project in projects:
+        if projects[1:] and is_untouched(project.arguments):
+            continue
+        for scope in _scopes(repository, project, updates):
+            if not _is_left_to_others(scope, project.config, projects) and (
+                exit_code := _check(scope, project)
+            ):
+                return exit_code
+    return 0
+
+
+def _parsed(call: list[str], given: Namespace) -> Namespace:
+    """Returns the arguments of one installed project."""
+    parser = ArgumentParser(prog="promptreg hook", usage=SUPPRESS, allow_abbrev=False)
+    configure(parser)
+    command = call[1].partition("=")[2]
+    try:
+        project = parser.parse_args(hook_script.flags_of(command), Namespace(arguments=call))
+    except SystemExit:
+        raise UsageError(
+            f"The installed command `{command}` is not valid. Run `promptreg install`."
+        ) from None
+    project.remote = given.remote
+    return project
+
+
+def _mind_former_script(repository: Repository, arguments: Namespace) -> None:
+    """Asks for an upgrade of an earlier release's script, which can let a break through."""
+    if "GIT_EXEC_PATH" not in os.environ:
+        return
+    folder = repository.hooks_folder()
+    scripts = (husky.script_beside(hook_files.place_of(folder / name)) for name in hook_files.HOOKS)
+    if any(map(hook_script.is_former, scripts)):
+        print("promptreg: these hooks are out of date. Run `promptreg install`.", file=sys.stderr)
+        # Nothing tells which clone allowed it.
+        arguments.allow_code &= not hook_files.is_shared(repository, folder)
+
+
+def _scopes(
+    repository: Repository, arguments: Namespace, updates: list[Update] | None
+) -> Iterable[Scope]:
     scopes: Iterable[Scope] | None = None
     if arguments.push:
-        scopes = [of_range(repository, arguments.push[1], arguments.push[0], pushing=True)]
-    elif not (arguments.staged or arguments.rev):
-        git_arguments = [each for each in (arguments.remote, arguments.url) if each]
-        scopes = pushed_scopes(repository, git_arguments)
-        if scopes is None and (scope := of_hook(repository)):
-            scopes = [scope]
+        pushed, replaced = arguments.push
+        scopes = [of_range(repository, replaced, pushed, pushing=True, remote=arguments.remote)]
+    elif updates is not None:
+        scopes = pushed_scopes(repository, updates, arguments.remote)
+    elif not (arguments.staged or arguments.rev) and (scope := of_hook(repository)):
+        scopes = [scope]
     if scopes is None:
         return [flags.scope_from(arguments, repository)]
     if arguments.base:
@@ -50,12 +109,11 @@ def _has_config(snapshot: Snapshot | None, named: str) -> bool:
     return snapshot is not None and named_config(snapshot, named) is not None
 
 
-def _is_left_to_others(scope: Scope, named: str | None) -> bool:
-    # `install` lists every entry's configuration here, each relative to the top.
-    guarded = shlex.split(os.environ.get("PROMPTREG_GUARDED", ""))
-    path = named or find_config(scope.target, "")
-    if scope.occasion == "other" or not guarded:
+def _is_left_to_others(scope: Scope, named: str | None, projects: list[Namespace]) -> bool:
+    if scope.occasion == "other" or not projects[1:]:
         return False
+    guarded = [each.config or find_config(scope.target, "") for each in projects]
+    path = named or find_config(scope.target, "")
     if scope.occasion == "commit" and os.path.exists(path):
         return False
     if not named and scope.base and not scope.target.exists(path):
@@ -63,17 +121,8 @@ def _is_left_to_others(scope: Scope, named: str | None) -> bool:
     return is_left_to_others(scope.target, scope.base, path, guarded)
 
 
-def run(arguments: Namespace) -> int:
-    for scope in _scopes(arguments):
-        if exit_code := _check(scope, arguments):
-            return exit_code
-    return 0
-
-
 def _check(scope: Scope, arguments: Namespace) -> int:
     named = arguments.config
-    if _is_left_to_others(scope, named):
-        return 0
     target, options = scope.target, flags.options_from(arguments)
     # Hooks outlive a checkout of an older branch, and a project that has moved. A file that is
     # only on the disk is another matter: it was left out of the commit.

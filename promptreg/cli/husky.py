@@ -1,70 +1,56 @@
-"""promptreg's block in husky's scripts, which are committed and hold the user's own lines too."""
+"""husky's scripts, which are committed, and the folder that it generates beside them."""
 
-import os
-import re
 from pathlib import Path
 
-from promptreg.cli.shipped import shipped
-from promptreg.errors import UsageError
+from promptreg.cli import hook_script
+from promptreg.cli.hook_files import kept_copy
+from promptreg.cli.hook_script import Script, split_shebang
 from promptreg.snapshot.repository import Repository
-
-# The scripts are shared, so each clone keeps the path of its Python in its own git settings.
-PYTHON_SETTING = "promptreg.python"
-_BEGIN, _END = "# promptreg: begin", "# promptreg: end"
-_BLOCK = re.compile(rf"^{_BEGIN}.*?^{_END}[^\n]*\n?", re.MULTILINE | re.DOTALL)
 
 
 def is_active(repository: Repository) -> bool:
     """husky 9 points git at a folder named `_`, which it writes afresh on each `npm install`."""
-    folder = repository.hooks_folder()
+    return _is_generated(repository.hooks_folder())
+
+
+def _is_generated(folder: Path) -> bool:
     return folder.name == "_" and (folder.parent.name == ".husky" or (folder / "h").is_file())
 
 
 def scripts_folder(repository: Repository) -> Path | None:
     """Also in a fresh clone, where the first `npm install` will turn husky on."""
     hooks, usual = repository.hooks_folder(), repository.root / ".husky"
-    if is_active(repository):
+    if _is_generated(hooks):
         return hooks.parent
     return usual if usual.is_dir() and hooks == repository.common_dir / "hooks" else None
 
 
-def template(name: str) -> str:
-    return shipped(f"hooks/husky/{'push' if name == 'pre-push' else 'commit'}").read_text("utf-8")
+def script_beside(hook: Path) -> Path:
+    """Returns the script that a hook of husky's runs, or any other hook itself."""
+    is_husky = _is_generated(hook.parent) and not hook_script.is_ours(hook)
+    return hook.parent.parent / hook.name if is_husky else hook
 
 
-def block_in(script: Path) -> str:
-    return "".join(_BLOCK.findall(_text(script)))
+def read(folder: Path, name: str) -> Script:
+    """Reads a script, with the user's lines all below, where no `exit` gets in the block's way.
+
+    It takes in what a plain install has left in the folder that husky generates.
+    """
+    script = hook_script.read(folder / name, name)
+    shebang, rest = split_shebang(script.above + script.inside + script.below)
+    projects = list(script.projects)
+    if hook_script.is_ours(generated := folder / "_" / name):
+        left = hook_script.read(generated, name)
+        rest = split_shebang(left.above + left.inside + left.below)[1] + rest
+        projects[:0] = left.projects
+    return Script(above=shebang, below=rest, projects=projects)
 
 
-def own_lines(script: Path) -> str:
-    text = _BLOCK.sub("", _text(script))
-    if _BEGIN in text or _END in text:
-        raise UsageError(
-            f"{os.path.relpath(script)} has only part of promptreg's block. Delete the rest of it."
-        )
-    return text
-
-
-def put_block(script: Path, block: str) -> None:
-    """At the top, where no `exit`, `exec` or `cd` of the user's can get in its way."""
-    shebang, rest = "", own_lines(script)
-    if rest.startswith("#!"):
-        first, _, rest = rest.partition("\n")
-        shebang = first + "\n"
-    script.parent.mkdir(parents=True, exist_ok=True)
-    script.write_bytes(os.fsencode(shebang + block + rest))
-
-
-def remove_block(script: Path) -> bool:
-    rest = own_lines(script)
-    if not block_in(script):
-        return False
-    if rest or script.is_symlink():
-        script.write_bytes(os.fsencode(rest))
-    else:
-        script.unlink()
-    return True
-
-
-def _text(script: Path) -> str:
-    return os.fsdecode(script.read_bytes()) if script.is_file() else ""
+def restore_generated(hook: Path) -> None:
+    """Undoes a plain install in the folder that husky generates."""
+    kept = kept_copy(hook)
+    if hook_script.is_ours(hook):
+        hook.unlink()
+    if kept.exists() and not hook.exists():
+        kept.rename(hook)
+    kept.unlink(missing_ok=True)

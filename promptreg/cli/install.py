@@ -1,22 +1,15 @@
 import os
-import re
-import shlex
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from promptreg.cli import flags, husky, lefthook
-from promptreg.cli.hook_files import (
-    HOOKS,
-    is_from_runner,
-    is_ours,
-    kept_copy,
-    legacy_copy,
-    restore_husky_hook,
-)
+from promptreg.cli import flags, hook_files, hook_script, husky, lefthook
+from promptreg.cli.hook_files import HOOKS, is_from_runner, kept_copy
+from promptreg.cli.hook_script import Script, is_ours
 from promptreg.cli.output import say
 from promptreg.cli.scaffold import merge_recordings_by_union
-from promptreg.cli.shipped import shipped
+from promptreg.disk import write_file
 from promptreg.errors import UsageError
 from promptreg.gate.moves import former_config, has_prompts
 from promptreg.gate.project import config_path
@@ -27,7 +20,6 @@ from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.config import Config
 from promptreg.suite.loading import find_config, load_prompts
 
-_GATE_LINE = re.compile(r'^    run_gate(.*) "\$@" \|\| return$', re.MULTILINE)
 _PASSED_ON = {"offline": "--offline", "allow_code": "--allow-code", "strict": "--strict"}
 
 # The flags of each configuration that a hook guards.
@@ -43,10 +35,9 @@ class _Entries:
         # Earlier entries that have no prompt in the work tree, whether they are kept or not.
         self.absent: list[str] = []
 
-    def joined_with(self, script: str) -> Projects:
-        projects = {}
-        for written in _GATE_LINE.findall(script):
-            options = shlex.split(written)
+    def joined_with(self, earlier: Iterable[list[str]]) -> list[list[str]]:
+        projects: Projects = {}
+        for options in earlier:
             config = options[1] if options[:1] == ["--config"] else find_config(self._snapshot, "")
             is_here = config in self._added or has_prompts(self._snapshot, config)
             if not is_here and config not in self.absent:
@@ -54,7 +45,7 @@ class _Entries:
             if is_here or self._is_on_a_branch(config):
                 projects[config] = options
         self.guarded = projects | self.guarded
-        return projects | self._added
+        return list((projects | self._added).values())
 
     def _is_on_a_branch(self, config: str) -> bool:
         repository = self._snapshot.repository
@@ -75,6 +66,8 @@ def run(arguments: Namespace) -> int:
     repository = flags.repository_here()
     snapshot = states.WorkTree(repository)
     config = config_path(snapshot, arguments.config)
+    if "\n" in config:
+        raise UsageError(f"A hook cannot name {config!r}, which holds a line break. Rename it.")
     options = ["--config", config] if arguments.config or "/" in config else []
     options += (flag for name, flag in _PASSED_ON.items() if getattr(arguments, name))
     names = list(dict.fromkeys(arguments.hook or HOOKS))
@@ -121,40 +114,70 @@ def _keep_union_merges(snapshot: Snapshot, path: str, absent: list[str]) -> None
 
 def _install_plain(repository: Repository, names: list[str], entries: _Entries) -> None:
     folder = repository.hooks_folder()
-    hooks = {name: _place_of(folder / name) for name in names}
+    hooks = {name: hook_files.place_of(folder / name) for name in names}
     others = [hook for hook in hooks.values() if os.path.lexists(hook) and not is_ours(hook)]
     for hook in others:
         if os.path.lexists(kept_copy(hook)):
             raise UsageError(f"Both {hook} and {kept_copy(hook)} exist. Merge them into the first.")
-    folder.mkdir(parents=True, exist_ok=True)
+    scripts = {
+        name: hook_script.read(hook, name) if is_ours(hook) else Script(above="#!/bin/sh\n")
+        for name, hook in hooks.items()
+    }
     for name, hook in hooks.items():
-        projects = entries.joined_with(_our_script(hook))
+        listed = _register(repository, folder, name, scripts[name], entries)
         if hook in others:
             hook.rename(kept_copy(hook))
             say(f"Kept your {name} hook as {kept_copy(hook).name}. It runs first.")
-        script = _with_gates(shipped(f"hooks/{name}").read_text("utf-8"), projects)
-        script = script.replace("python=''", f"python={shlex.quote(sys.executable)}", 1)
-        hook.write_bytes(os.fsencode(script))
-        hook.chmod(0o755)
+        write_plain(hook, name, scripts[name], listed)
     say(f"Installed {', '.join(names)} in {os.path.relpath(folder)}.")
+    if hook_files.is_shared(repository, folder):
+        say("Other clones may use that folder. Run `promptreg install` in each one to guard.")
+    elif hook_files.is_committed_with(repository, folder):
+        say("Commit them to guard every clone and work tree that takes its hooks from there.")
     if any(map(is_from_runner, map(kept_copy, hooks.values()))):
         say("If .pre-commit-config.yaml runs promptreg too, it now runs twice. Keep one of them.")
+
+
+def write_plain(hook: Path, name: str, script: Script, listed: Sequence[list[str]] = ()) -> None:
+    """Writes a hook that git runs itself, with the user's lines where they were."""
+    if hook.is_symlink() and hook.resolve().name in {*HOOKS} - {name}:
+        hook.unlink()  # one file cannot be two hooks, since each names its own setting
+    earlier = hook_files.line_for_kept(hook, name)
+    write_file(hook, hook_script.with_block(script, name, listed, earlier=earlier), executable=True)
+    if script.inside.strip():
+        say(f"The lines that you put among ours in {os.path.relpath(hook)} run before the gate.")
+
+
+def _register(
+    repository: Repository, folder: Path, name: str, script: Script, entries: _Entries
+) -> list[list[str]]:
+    """Adds the project to the hook's. Returns them all if the script has to list them itself."""
+    # Those that a shared script lists may be another clone's, and so may their --allow-code.
+    withheld = ["--allow-code"] if hook_files.is_shared(repository, folder) else []
+    earlier = [[flag for flag in each if flag not in withheld] for each in script.projects]
+    projects = entries.joined_with([*hook_files.installed_projects(repository, name), *earlier])
+    repository.run("config", "--local", hook_files.PYTHON_SETTING, sys.executable)
+    if hook_files.is_committed_with(repository, folder):
+        return projects
+    hook_files.set_projects(repository, name, projects)
+    return []
 
 
 def _install_under_husky(
     repository: Repository, folder: Path, names: list[str], entries: _Entries
 ) -> None:
     shown = os.path.relpath(folder)
-    by_hand = [name for name in names if "promptreg hook" in husky.own_lines(folder / name)]
-    repository.run("config", "--local", husky.PYTHON_SETTING, sys.executable)
-    for name in names:
-        script, generated = folder / name, folder / "_" / name
-        projects = entries.joined_with(_our_script(generated) + husky.block_in(script))
-        husky.put_block(script, _with_gates(husky.template(name), projects))
-        restore_husky_hook(generated)
-    say(f"Added promptreg to {', '.join(names)} in {shown}. Commit them to guard every clone.")
-    for name in by_hand:
-        say(f"Your own lines in {shown}/{name} run promptreg too, so it now runs twice.")
+    scripts = {name: husky.read(folder, name) for name in names}
+    for name, script in scripts.items():
+        listed = _register(repository, folder, name, script, entries)
+        write_file(folder / name, hook_script.with_block(script, name, listed, husky=True))
+        husky.restore_generated(folder / "_" / name)
+    is_shared = hook_files.is_shared(repository, folder)
+    reach = "They guard this clone alone." if is_shared else "Commit them to guard every clone."
+    say(f"Added promptreg to {', '.join(names)} in {shown}. {reach}")
+    for name, script in scripts.items():
+        if "promptreg hook" in script.below:
+            say(f"Your own lines in {shown}/{name} run promptreg too, so it now runs twice.")
     if not all((folder / "_" / name).is_file() for name in names):
         say("husky is not set up in this work tree. Run `npm install` so that git runs them.")
 
@@ -170,19 +193,3 @@ def _leave_to_lefthook(repository: Repository, names: list[str], options: list[s
     for line in lefthook.entry(config, names, options).split("\n"):
         print(inert(visible(line)))
     return UsageError.exit_code
-
-
-def _place_of(hook: Path) -> Path:
-    return legacy_copy(hook) if is_from_runner(hook) and is_ours(legacy_copy(hook)) else hook
-
-
-def _our_script(hook: Path) -> str:
-    return os.fsdecode(hook.read_bytes()) if is_ours(hook) else ""
-
-
-def _with_gates(template: str, projects: Projects) -> str:
-    lines = [f'    {shlex.join(["run_gate", *each])} "$@" || return' for each in projects.values()]
-    if len(projects) > 1:
-        # A variable and not a flag, since a shared script may meet an older promptreg.
-        lines.insert(0, f"    export PROMPTREG_GUARDED={shlex.quote(shlex.join(projects))}")
-    return _GATE_LINE.sub(lambda _: "\n".join(lines), template)

@@ -1,5 +1,6 @@
 """lefthook's configuration: what it says about promptreg, and the entry to add to it."""
 
+import glob
 import json
 import os
 import shlex
@@ -30,14 +31,16 @@ def is_used(repository: Repository) -> bool:
 def entry(config: str, hooks: list[str], options: list[str]) -> str:
     """lefthook skips a command when it sees no staged or pushed file, unless it uses {files}."""
     project = PurePosixPath(options[1]).parent.parts if options[:1] == ["--config"] else ()
-    command = shlex.join(["promptreg", "hook", *options]) + " # {files}"
+    command = shlex.join(["promptreg", "hook", *options])
     lines = []
     for hook in hooks:
+        # {1} is git's first argument, which for a push is the remote.
+        run = command + (" '{1}' # {files}" if hook == "pre-push" else " # {files}")
         lines += [
             f"{hook}:",
             "  commands:",
             f"    {'-'.join(['promptreg', *project])}:",
-            f"      run: {json.dumps(command, ensure_ascii=False)}",
+            f"      run: {json.dumps(run, ensure_ascii=False)}",
             f"      files: echo {shlex.quote(config)}",
         ]
         if hook == "pre-push":
@@ -47,11 +50,35 @@ def entry(config: str, hooks: list[str], options: list[str]) -> str:
 
 def withholds_input(repository: Repository, *, started_us: bool) -> bool:
     """Only the configuration tells a missing `use_stdin` from a push with nothing to send."""
-    jobs = [job for path in configs(repository) for job in _jobs(_load(path).get("pre-push"))]
+    jobs = [job for config in _merged(repository) for job in _jobs(config.get("pre-push"))]
     if ours := [job for job in jobs if "promptreg hook" in str(job.get("run"))]:
         return not all(job.get("use_stdin") for job in ours)
     # promptreg may be behind a script or a make target.
     return started_us and bool(jobs) and not any(job.get("use_stdin") for job in jobs)
+
+
+def _merged(repository: Repository) -> Iterator[dict[str, Any]]:
+    """Yields each configuration that lefthook merges, through `extends` and `remotes` too."""
+    fetched = glob.escape(str(repository.common_dir / "info/lefthook-remotes"))
+    paths = configs(repository)
+    for path in paths:
+        yield (config := _load(path))
+        is_remote = path.is_relative_to(repository.common_dir)
+        patterns = _texts(config.get("extends"))
+        remotes = config.get("remotes")
+        for remote in remotes if isinstance(remotes, list) else ():
+            names = _texts(remote.get("configs")) if isinstance(remote, dict) else []
+            patterns += (f"{fetched}/*/{name}" for name in names or ["lefthook.yml"])
+        folder = path.parent if is_remote else repository.root
+        for pattern in patterns:
+            found = ((folder / each).resolve() for each in glob.glob(pattern, root_dir=folder))
+            paths += [each for each in found if each.is_file() and each not in paths]
+
+
+def _texts(value: object) -> list[str]:
+    return [
+        each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)
+    ]
 
 
 def _jobs(section: object) -> Iterator[dict[str, Any]]:
@@ -68,11 +95,16 @@ def _jobs(section: object) -> Iterator[dict[str, Any]]:
 def _load(path: Path) -> dict[str, Any]:
     import tomllib
 
-    import yaml
+    from promptreg.parsing.findings import Invalid
+    from promptreg.parsing.scalars import to_data
+    from promptreg.parsing.yaml_reader import read_yaml
+
+    def from_yaml(text: str) -> Any:
+        return to_data(*read_yaml(path.name, text), typed=True)
 
     parsers: dict[str, Any] = {".toml": tomllib.loads, ".json": json.loads}
     try:
-        loaded = parsers.get(path.suffix, yaml.safe_load)(path.read_text("utf-8"))
-    except (ValueError, yaml.YAMLError):
+        loaded = parsers.get(path.suffix, from_yaml)(path.read_text("utf-8"))
+    except (ValueError, Invalid):
         return {}  # lefthook reports its own syntax errors
     return loaded if isinstance(loaded, dict) else {}

@@ -5,9 +5,9 @@ import re
 import select
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from promptreg.cli import husky, lefthook
+from promptreg.cli import hook_files, hook_script, husky, lefthook
 from promptreg.errors import PromptregError, UsageError
 from promptreg.gate.scope import Scope, is_commit_id, of_range
 from promptreg.snapshot.repository import Repository
@@ -17,21 +17,26 @@ _LINE = re.compile(rb".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})\r?")
 _LONGEST_LINE = 65536
 # Seconds of silence to sit through. git writes at once, but a runner in between may be slow.
 _WAIT_FOR_GIT, _WAIT_OTHERWISE = 5.0, 0.5
+# The line of a script that first takes git's input for promptreg, and those that read no input.
+_TAKES_INPUT = re.compile(r"^(# promptreg: begin|[^#|<\n]*promptreg hook[^<\n]*$)", re.MULTILINE)
+_READS_NOTHING = re.compile(
+    r"|#.*|fi|else|if (\[|command -v) .*then|(set|unset|cd|echo|source|\.) [^;&|]*(\|\| exit.*)?|"
+    r"""(export )?(\w+=("[^"`(]*"|'[^']*'|[^\s`("']*)( +|$))+"""
+)
 
 # The pushed id, the ref that it goes to, and the id that it replaces.
 Update = tuple[str, str, str]
 
 
-def pushed_scopes(repository: Repository, git_arguments: list[str]) -> Iterator[Scope] | None:
-    """A scope for each pushed commit, or None if no push started the hook."""
-    updates = _updates(repository, git_arguments)
-    if updates is None:
-        return None
+def pushed_scopes(
+    repository: Repository, updates: list[Update], remote: str | None
+) -> Iterator[Scope]:
+    """Yields a scope for each pushed commit."""
     # Of a ref's name, all that matters is whether it is the default branch's.
     trunks = {f"refs/heads/{name}" for name in repository.trunk_names()} if updates[1:] else set()
-    distinct = {(local, ref in trunks, remote): ref for local, ref, remote in updates}
+    distinct = {(new, ref in trunks, old): ref for new, ref, old in updates}
     return (
-        of_range(repository, remote_id, local_id, pushing=True, ref=ref)
+        of_range(repository, remote_id, local_id, pushing=True, ref=ref, remote=remote)
         for (local_id, _, remote_id), ref in distinct.items()
         if _has_a_commit(repository, local_id)
     )
@@ -44,13 +49,21 @@ def _has_a_commit(repository: Repository, local_id: str) -> bool:
     return repository.ask("cat-file", "-t", local_id + "^{}") not in ("blob", "tree")
 
 
-def _updates(repository: Repository, git_arguments: list[str]) -> list[Update] | None:
+def read_updates(
+    repository: Repository, git_arguments: list[str], *, is_installed: bool
+) -> list[Update] | None:
+    """Returns what is being pushed, or None if no push started the hook."""
+    if is_installed and git_arguments:
+        # The script has read to the end of git's lines, so there is nothing to wait for.
+        if not (updates := _parse(sys.stdin.buffer.read().split(b"\n"), is_push=True)):
+            _require_first_reader(repository)
+        return updates
     # A commit has no lines, and pre-commit turns them into variables.
     told_otherwise = any(map(os.environ.get, ("GIT_INDEX_FILE", "PRE_COMMIT")))
     if told_otherwise and not git_arguments:
         return None
     under_git = "GIT_EXEC_PATH" in os.environ and "GIT_PREFIX" in os.environ
-    updates = _read(_WAIT_FOR_GIT if under_git else _WAIT_OTHERWISE)
+    updates = _parse(_lines(_WAIT_FOR_GIT if under_git else _WAIT_OTHERWISE), is_push=under_git)
     if updates:
         return updates
     if git_arguments and (told_otherwise or not (under_git or len(git_arguments) == 2)):
@@ -71,6 +84,8 @@ def _without_lines(repository: Repository, *, is_push: bool, is_empty: bool) -> 
             "lefthook did not pass on what is being pushed, so nothing was checked. "
             "Add `use_stdin: true` to the pre-push entry that runs promptreg."
         )
+    if is_empty:
+        _require_first_reader(repository)
     if is_empty and (is_push or has_lefthook or husky.is_active(repository)):
         print(
             "promptreg: standard input names nothing to push, so nothing was checked.",
@@ -85,15 +100,30 @@ def _without_lines(repository: Repository, *, is_push: bool, is_empty: bool) -> 
     return None
 
 
-def _read(wait: float) -> list[Update] | None:
+def _require_first_reader(repository: Repository) -> None:
+    """Stops the push if the input may be empty only because an earlier command has read it."""
+    script = husky.script_beside(hook_files.place_of(repository.hooks_folder() / "pre-push"))
+    above, *ours = _TAKES_INPUT.split(hook_script.text_of(script), maxsplit=1)
+    for number, line in enumerate(above.split("\n") if ours else (), 1):
+        if not _READS_NOTHING.fullmatch(line.strip()):
+            raise PromptregError(
+                f"{os.path.relpath(script)}:{number}: either there is nothing to push, or this "
+                "line has read git's list of refs, so nothing was checked. Move it below promptreg."
+            )
+
+
+def _parse(lines: Iterable[bytes], *, is_push: bool) -> list[Update] | None:
     """Empty if the input ended with no line. None if it is silent, a device or other text."""
     updates: list[Update] = []
     try:
-        for line in filter(bytes.strip, _lines(wait)):
+        for line in filter(bytes.strip, lines):
             if match := _LINE.fullmatch(line):
                 updates.append((match[1].decode(), os.fsdecode(match[2]), match[3].decode()))
-            elif updates:
-                raise UsageError("Standard input mixes git's pre-push lines with other text.")
+            elif updates or is_push:
+                raise UsageError(
+                    f"`{os.fsdecode(line[:200])}` is not a line that git gives a pre-push hook, so "
+                    "nothing was checked. Push a branch by its name, and leave git's lines alone."
+                )
             else:
                 return None
     except OSError:

@@ -3,30 +3,42 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from promptreg.cli import flags, husky, lefthook
-from promptreg.cli.hook_files import (
-    HOOKS,
-    is_from_runner,
-    is_ours,
-    kept_copy,
-    legacy_copy,
-    restore_husky_hook,
-)
+from promptreg.cli import flags, hook_files, hook_script, husky, lefthook
+from promptreg.cli.hook_files import HOOKS, is_from_runner, kept_copy, legacy_copy
+from promptreg.cli.hook_script import Script, is_ours
+from promptreg.cli.install import write_plain
 from promptreg.cli.output import say
+from promptreg.disk import write_file
 from promptreg.snapshot.repository import Repository
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--hook", action="append", choices=HOOKS, help="default: all three")
+    parser.add_argument(
+        "--shared", action="store_true", help="also remove scripts that other clones may use"
+    )
 
 
 def run(arguments: Namespace) -> int:
-    repository, names = flags.repository_here(), arguments.hook or HOOKS
-    folder = repository.hooks_folder()
+    repository, names = flags.repository_here(), list(dict.fromkeys(arguments.hook or HOOKS))
+    folder, scripts = repository.hooks_folder(), husky.scripts_folder(repository)
+    serves_others = hook_files.is_shared(repository, folder) and not arguments.shared
     done: list[str] = []
-    if scripts := husky.scripts_folder(repository):
-        done += _remove_under_husky(repository, scripts, names)
-    done += _remove_plain(folder, names)
+    if scripts and not serves_others:
+        done += _remove_under_husky(scripts, names)
+    done += _remove_plain(folder, names, serves_others=serves_others)
+    if installed := [name for name in names if hook_files.installed_projects(repository, name)]:
+        for name in installed:
+            hook_files.set_projects(repository, name, [])
+        if serves_others or not done:
+            done.append(f"Turned off {', '.join(installed)} for this clone.")
+    if serves_others and any(is_ours((scripts or folder) / name) for name in names):
+        done.append(
+            f"The scripts in {os.path.relpath(scripts or folder)} stay, for each other clone in "
+            "which `promptreg install` is run. `promptreg uninstall --shared` removes them for all."
+        )
+    if not any(_is_installed(repository, scripts or folder, name) for name in HOOKS):
+        repository.ask("config", "--local", "--unset", hook_files.PYTHON_SETTING)
     say(*done or [f"No promptreg hook is installed in {os.path.relpath(scripts or folder)}."])
     for config in lefthook.configs(repository):
         if b"promptreg hook" in config.read_bytes():
@@ -34,28 +46,49 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _remove_under_husky(
-    repository: Repository, folder: Path, names: Sequence[str]
-) -> Iterator[str]:
-    for name in names:
-        script, generated = folder / name, folder / "_" / name
-        if husky.remove_block(script):
-            yield f"Removed promptreg from {os.path.relpath(script)}."
-        if is_ours(generated):
-            yield f"Removed promptreg from {os.path.relpath(generated)}."
-        restore_husky_hook(generated)
-    if not any(husky.block_in(folder / name) for name in HOOKS):
-        repository.ask("config", "--local", "--unset", husky.PYTHON_SETTING)
+def _is_installed(repository: Repository, folder: Path, name: str) -> bool:
+    listed = hook_script.listed_projects(hook_script.text_of(folder / name))
+    return bool(listed or hook_files.installed_projects(repository, name))
 
 
-def _remove_plain(folder: Path, names: Sequence[str]) -> Iterator[str]:
-    for name in names:
-        kept = kept_copy(folder / name)
-        for hook in filter(is_ours, (folder / name, legacy_copy(folder / name))):
-            hook.unlink()
-            yield f"Removed {os.path.relpath(hook)}."
-            if is_from_runner(kept) and is_from_runner(folder / name):
-                kept.unlink()  # the runner has installed itself again
-            elif os.path.lexists(kept):
-                kept.rename(hook)
-                yield f"Restored your own {name} hook."
+def _remove_under_husky(folder: Path, names: Sequence[str]) -> Iterator[str]:
+    for name, script in {name: husky.read(folder, name) for name in names}.items():
+        path, generated = folder / name, folder / "_" / name
+        if ours := list(filter(is_ours, (path, generated))):
+            if script.without_block() or path.is_symlink():
+                write_file(path, script.without_block())
+            else:
+                path.unlink(missing_ok=True)
+        yield from (f"Removed promptreg from {os.path.relpath(each)}." for each in ours)
+        husky.restore_generated(generated)
+
+
+def _remove_plain(folder: Path, names: Sequence[str], *, serves_others: bool) -> Iterator[str]:
+    scripts = [
+        (name, hook, hook_script.read(hook, name))
+        for name in names
+        for hook in filter(is_ours, (folder / name, legacy_copy(folder / name)))
+    ]
+    for name, hook, script in scripts:
+        if serves_others:
+            write_plain(hook, name, script)
+        else:
+            yield from _remove(hook, name, script)
+
+
+def _remove(hook: Path, name: str, script: Script) -> Iterator[str]:
+    kept, shown = kept_copy(hook), os.path.relpath(hook)
+    if is_from_runner(kept) and is_from_runner(hook.with_name(name)):
+        kept.unlink()  # the runner has installed itself again
+    if not script.has_own_lines:
+        hook.unlink()
+        yield f"Removed {shown}."
+        if os.path.lexists(kept):
+            kept.rename(hook)
+            yield f"Restored your own {name} hook."
+    elif os.path.lexists(kept):
+        write_plain(hook, name, script)
+        yield f"{shown} now runs only your own lines and {kept.name}."
+    else:
+        write_file(hook, script.without_block())
+        yield f"Removed promptreg from {shown}, and kept your own lines."

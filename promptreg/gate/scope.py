@@ -136,12 +136,19 @@ def _dig(value: object, *keys: str) -> str:
 
 
 def of_range(
-    repository: Repository, start: str | None, end: str, *, pushing: bool, ref: str = ""
+    repository: Repository,
+    start: str | None,
+    end: str,
+    *,
+    pushing: bool,
+    ref: str = "",
+    remote: str | None = None,
 ) -> Scope:
     """`start` may be missing, or unknown here, for a push: a new branch or a forced one."""
     tip = repository.require_commit(end)
     if pushing:
-        return _of_push(repository, start if start and is_commit_id(start) else None, tip, ref)
+        start = start if start and is_commit_id(start) else None
+        return _of_push(repository, start, tip, ref, _accepted_by(repository, remote, tip))
     known = repository.require_commit(start) if start else None
     fork = known and (repository.merge_base(known, tip) or known)
     base = states.commit(repository, fork) if fork else None
@@ -156,10 +163,26 @@ def _is_trunk(repository: Repository, remote_tip: str, ref: str) -> bool:
     return remote_tip in repository.trunk_tips()
 
 
-def _of_push(repository: Repository, remote: str | None, tip: str, ref: str) -> Scope:
+def _accepted_by(repository: Repository, remote: str | None, tip: str) -> list[str]:
+    """Returns the newest commits at or below `tip` that the remote being pushed to has.
+
+    Another remote may have taken a commit unchecked. So if the hook was not told which remote it
+    is, only what they all have counts.
+    """
+    if remote:
+        return repository.pushed_ancestors([tip], repository.remotes_called(remote))
+    fetched = repository.fetched_remotes()
+    accepted = [tip] if fetched else []
+    for each in fetched:
+        accepted = repository.pushed_ancestors(accepted, [each])
+    return accepted
+
+
+def _of_push(
+    repository: Repository, remote: str | None, tip: str, ref: str, accepted: list[str]
+) -> Scope:
     target = states.commit(repository, tip)
     remote_tip = repository.commit_id(remote) if remote else None
-    accepted = repository.pushed_ancestors(tip)
     onto_trunk = bool(remote_tip and _is_trunk(repository, remote_tip, ref))
     replaced = None
     if remote_tip:
@@ -184,7 +207,7 @@ def _of_push(repository: Repository, remote: str | None, tip: str, ref: str) -> 
 
 def _of_commit(repository: Repository) -> Scope:
     parents = repository.other_parents()
-    pushed = (each for parent in parents for each in repository.pushed_ancestors(parent))
+    pushed = (each for parent in parents for each in repository.pushed_ancestors([parent]))
     others = _other_bases(repository, "HEAD", pushed)
     return Scope(states.index(repository), states.head(repository), True, "commit", others=others)
 
@@ -198,5 +221,5 @@ def of_hook(repository: Repository) -> Scope | None:
     end = environment.get("PRE_COMMIT_TO_REF") or environment.get("PRE_COMMIT_LOCAL_BRANCH")
     if not end:
         return None
-    pushing = "PRE_COMMIT_REMOTE_NAME" in environment
-    return of_range(repository, environment.get("PRE_COMMIT_FROM_REF"), end, pushing=pushing)
+    start, remote = map(environment.get, ("PRE_COMMIT_FROM_REF", "PRE_COMMIT_REMOTE_NAME"))
+    return of_range(repository, start, end, pushing=remote is not None, remote=remote)

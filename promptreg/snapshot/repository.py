@@ -31,6 +31,17 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
         process.kill()
 
 
+def _why_unusable(start: Path, complaint: str) -> str:
+    """Advises `git init` only where there is no repository. git's words may be in any language."""
+    folders = (start.absolute(), *start.absolute().parents)
+    has_one = any(os.path.lexists(each / ".git") for each in folders)
+    is_bare = all(os.path.exists(start / name) for name in ("HEAD", "objects"))
+    said = " ".join(complaint.split())
+    if has_one or is_bare or "safe.directory" in said:
+        return f"git cannot use {start} as a work tree. It says: {said}"
+    return f"{start} is not in a git work tree ({said}). Run `git init` to start one."
+
+
 class Repository:
     def __init__(self, start: Path) -> None:
         if not start.is_dir():
@@ -47,9 +58,7 @@ class Repository:
             "--show-prefix",
         )
         if status:
-            raise UsageError(
-                f"{start} is not in a git work tree ({complaint}). Run `git init` to start one."
-            )
+            raise UsageError(_why_unusable(start, complaint))
         root, git_dir, common_dir, self.hash_name, prefix = os.fsdecode(output).split("\n")[:5]
         self.root = Path(root)
         # This work tree's own, and the one that all work trees share.
@@ -95,14 +104,52 @@ class Repository:
     def merge_base(self, first: str, second: str) -> str | None:
         return self.ask("merge-base", first, second)
 
-    def pushed_ancestors(self, commit: str) -> list[str]:
-        """The newest commits at or below `commit` that a remote has, the latest first."""
-        listing = self.run("rev-list", "--topo-order", "--boundary", commit, "--not", "--remotes")
-        found = [line[1:] for line in listing.split() if line.startswith("-")]
-        if len(found) > 1:
-            newest = self.run("merge-base", "--independent", *found).split()
-            return [each for each in found if each in newest]
-        return found if listing else [commit]
+    def pushed_ancestors(self, commits: list[str], remotes: list[str] | None = None) -> list[str]:
+        """The newest commits at or below `commits` that one of `remotes` has, the latest first.
+
+        By default, any remote will do.
+        """
+        known = ["--remotes"] if remotes is None else []
+        for remote in remotes or ():
+            # The branches of a remote named `origin/old` are not origin's.
+            nested = (each for each in self._remotes if each.startswith(f"{remote}/"))
+            known += (*(f"--exclude={each}/*" for each in nested), f"--remotes={remote}/*")
+        found: dict[str, None] = {}
+        for commit in commits:
+            listing = self.run("rev-list", "--topo-order", "--boundary", commit, "--not", *known)
+            edges = [line[1:] for line in listing.split() if line.startswith("-")]
+            found |= dict.fromkeys(edges if listing else [commit])
+        newest = self.run("merge-base", "--independent", *found) if len(found) > 1 else found
+        return [each for each in found if each in newest]
+
+    @cached_property
+    def _remotes(self) -> list[str]:
+        return self.run("remote").split()
+
+    def remotes_called(self, name: str) -> list[str]:
+        """Returns the remote of that name, or those at that address."""
+        if name in self._remotes:
+            return [name]
+
+        def plain(address: str) -> str:
+            return address.rstrip("/").removesuffix(".git")
+
+        urls = {each: self.ask("remote", "get-url", "--", each) or "" for each in self._remotes}
+        address = plain(self.ask("ls-remote", "--get-url", "--", name) or name)
+        return [each for each, url in urls.items() if plain(url) == address]
+
+    def fetched_remotes(self) -> list[str]:
+        """Returns the remotes of which this clone has seen a branch."""
+        refs = self.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/remotes").split()
+        # A remote's name may hold a slash, and its branches may outlast its settings.
+        longest_first = sorted(self._remotes, key=len, reverse=True)
+        return sorted(
+            {
+                next((each for each in longest_first if ref.startswith(f"{each}/")), None)
+                or ref.partition("/")[0]
+                for ref in refs
+            }
+        )
 
     def trunk_tips(self) -> list[str]:
         """Where each remote's default branch was last seen."""
@@ -114,7 +161,7 @@ class Repository:
         heads = self.run("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
         names = {"main", "master", *heads.split()}
         # Only a clone learns the remote's HEAD. A remote that was added by hand may have none.
-        if len(heads.split()) < max(1, len(self.run("remote").split())):
+        if len(heads.split()) < max(1, len(self._remotes)):
             names |= {"trunk", self.ask("config", "init.defaultBranch") or "trunk"}
         return names
 

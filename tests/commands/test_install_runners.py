@@ -143,7 +143,7 @@ def test_the_lefthook_entry_carries_the_flags(shop):
     printed = shop.run("install", "--offline", "--hook", "pre-push").stdout
     entry = yaml.safe_load(printed.partition("\n\n")[2])
     assert entry["pre-push"]["commands"]["promptreg"] == {
-        "run": "promptreg hook --offline # {files}",
+        "run": "promptreg hook --offline '{1}' # {files}",
         "files": "echo .lefthook.yaml",
         "use_stdin": True,
     }

@@ -25,7 +25,7 @@ def test_a_wheel_runs_the_demo_and_the_tutorial(project, server, tmp_path):
     path = f"{environment}/bin{os.pathsep}{os.environ['PATH']}"
     assert_runs_as_shown(ROOT / "docs/tutorial.md", project, server, PATH=path)
     assert project.sh(f"{environment}/bin/promptreg install").code == 0
-    assert str(environment) in project.read(".git/hooks/pre-commit")
+    assert str(environment) in project.git("config", "--local", "promptreg.python")
     assert os.access(project.path / ".git/hooks/pre-push", os.X_OK)
     project.write("prompt/v1/system.md", "Hello")
     assert project.commit().says("no model is named")

@@ -61,7 +61,7 @@ CHECK = [
 # The shortest form of each command, and what may follow it.
 RELEASED = {
     "check": CHECK,
-    "hook": [*CHECK, "--lint-only", "--push LOCAL REMOTE", "origin ../remote"],
+    "hook": [*CHECK, "--lint-only", "--installed=hook", "--push LOCAL REMOTE", "origin ../remote"],
     "lint": [*TARGET, "--strict", *GATE_OUTPUT],
     "record": [
         CONFIG,
@@ -117,7 +117,7 @@ RELEASED = {
     ],
     "import promptfooconfig.yaml": ["--name=support", CONFIG],
     "install": [*HOOKS, CONFIG, "--offline", "--allow-code", "--strict"],
-    "uninstall": HOOKS,
+    "uninstall": [*HOOKS, "--shared"],
     "cache": ["info", "dir", "prune", "clear", "--older-than=0.5"],
     "schema cases": [],
     "schema config": [],

@@ -53,3 +53,16 @@ def test_outside_a_repository(tmp_path):
     ran = Project(tmp_path).run("check")
     assert ran.code == 2
     assert ran.says("git init")
+
+
+def test_a_repository_that_git_refuses_gets_gits_remedy(shop):
+    ran = shop.sh("promptreg check", GIT_TEST_ASSUME_DIFFERENT_OWNER="1", folder="prompt")
+    assert ran.code == 2 and ran.says("git config --global --add safe.directory")
+    assert not ran.says("git init")
+
+
+@pytest.mark.parametrize("folder", [".git", "../bare", "../damaged"])
+def test_no_repository_is_advised_where_there_is_one(shop, folder):
+    shop.sh("git init --bare ../bare; git init ../damaged; echo '[' >> ../damaged/.git/config")
+    ran = shop.run("check", folder=folder)
+    assert ran.code == 2 and ran.says("git cannot use") and not ran.says("git init")

@@ -108,6 +108,7 @@ def test_file_names_are_not_taken_for_a_push(pushed):
         ("lefthook.yml", "pre-push: {commands: {gate: {run: promptreg hook}}}"),
         ("lefthook.yml", "pre-push: {scripts: {gate.sh: {runner: sh}}}"),
         (".lefthook.yaml", "pre-push: {jobs: [{group: {jobs: [{run: promptreg hook}]}}]}"),
+        ("lefthook.yml", "a: &a {run: promptreg hook}\npre-push: {commands: {gate: {<<: *a}}}"),
         (".config/lefthook.toml", '[pre-push.commands.gate]\nrun = "promptreg hook"'),
     ],
 )
@@ -116,3 +117,16 @@ def test_a_lefthook_entry_without_use_stdin_is_named(pushed, name, config):
     ran = pushed.sh("promptreg hook", **UNDER_GIT)
     assert ran.code == 2
     assert ran.says("Add `use_stdin: true`")
+
+
+@pytest.mark.parametrize(
+    ("link", "path"),
+    [
+        ("extends: [lefthook.yml, 'hooks/*.yml']", "hooks/more.yml"),
+        ("remotes: [{git_url: ../team}]", ".git/info/lefthook-remotes/team/lefthook.yml"),
+    ],
+)
+def test_an_entry_in_a_file_that_lefthook_takes_in_is_named_too(pushed, link, path):
+    pushed.write_all({"lefthook.yml": link, path: "pre-push: {jobs: [{run: promptreg hook}]}"})
+    ran = pushed.sh("promptreg hook origin", **UNDER_GIT)
+    assert ran.code == 2 and ran.says("Add `use_stdin: true`")

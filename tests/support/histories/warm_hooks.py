@@ -3,6 +3,7 @@
 That spares each hook the imports, and lets each run twice: with and without its shortcuts.
 """
 
+import io
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,8 @@ from unittest import mock
 from tests.support.project import Ran
 
 _INTERPRETER = """#!/bin/sh
-cd "$(dirname "$0")" && shift 3 && env -0 >environment && echo "$@" >asked
+cd "$(dirname "$0")" && shift 3 && env -0 >environment && cat >input || exit
+printf '%s\\0' "$@" >arguments && echo now >asked
 read -r code <answered
 cat output
 exit "$code"
@@ -38,7 +40,8 @@ class WarmHooks:
         with open(self.folder / "asked", "r+b", buffering=0) as asked, ThreadPoolExecutor() as pool:
             running = pool.submit(project.sh, command, **environment)
             running.add_done_callback(lambda _: asked.write(b"\n"))
-            while arguments := asked.readline().decode().split():
+            while asked.readline().strip():
+                arguments = (self.folder / "arguments").read_text().split("\0")[:-1]
                 ran = Ran(3, "")
                 try:
                     ran = self._hook(project, arguments)
@@ -48,20 +51,25 @@ class WarmHooks:
                     (self.folder / "answered").write_text(f"{ran.code}\n")
             return running.result()
 
+    def _run(self, project, arguments):
+        given = io.TextIOWrapper(io.BytesIO((self.folder / "input").read_bytes()))
+        with mock.patch.object(sys, "stdin", given):
+            return project.run(*arguments)
+
     def _hook(self, project, arguments):
         entries = os.fsdecode((self.folder / "environment").read_bytes()).split("\0")[:-1]
         with mock.patch.dict(os.environ, (each.split("=", 1) for each in entries), clear=True):
             saved = {path: path.read_bytes() for path in _shortcuts(project)}
             if not saved:
-                return project.run(*arguments)
+                return self._run(project, arguments)
             for path in saved:
                 path.unlink()
-            without = project.run(*arguments)
+            without = self._run(project, arguments)
             for path in _shortcuts(project):
                 path.unlink()
             for path, content in saved.items():
                 path.write_bytes(content)
-            ran = project.run(*arguments)
+            ran = self._run(project, arguments)
         self.twice.append((ran, without))
         return ran
 
