@@ -1,26 +1,99 @@
-"""How a value breaks a JSON Schema. jsonschema is imported only if it may."""
+"""How a value breaks a JSON Schema. Nothing is fetched, and all runs under time limits."""
 
 import json
 import re
-from functools import lru_cache
+import time
+from collections.abc import Iterator
+from contextvars import ContextVar
+from fractions import Fraction
+from functools import cache, lru_cache
 from typing import Any
 
-from promptreg.checks.plain_schema import fits, is_plain
+from jsonschema import Draft202012Validator, ValidationError, validators
+from jsonschema.exceptions import best_match
+from referencing import Registry
+
+from promptreg import limits
+from promptreg.checks import formats, patterns
+from promptreg.checks.check import keys_in
+from promptreg.checks.outcome import CheckError
+from promptreg.checks.subschemas import subschemas
+from promptreg.errors import raise_if_broken_install
+from promptreg.parsing.field_types import Json
+from promptreg.wording import shorten
+
+_deadline: ContextVar[float] = ContextVar("deadline")
+
+
+def dialect_of(schema: Any) -> Any:
+    declared = schema.get("$schema") if isinstance(schema, dict) else None
+    if not isinstance(declared, str) or "[" in declared:
+        return Draft202012Validator
+    return validators.validator_for(schema, default=Draft202012Validator)
+
+
+def _pattern(validator: Any, pattern: str, instance: Any, _: Json) -> Iterator[ValidationError]:
+    if isinstance(instance, str) and patterns.search(pattern, instance) is None:
+        yield ValidationError(f"{instance!r} does not match {pattern!r}")
+
+
+def _multiple_of(validator: Any, step: Any, instance: Any, _: Json) -> Iterator[ValidationError]:
+    # In binary floating point, 19.99 is no multiple of 0.01.
+    if validator.is_type(instance, "number") and Fraction(str(instance)) % Fraction(str(step)):
+        yield ValidationError(f"{instance!r} is not a multiple of {step}")
+
+
+@cache
+def _bounded(dialect: Any) -> Any:
+    def timed(keyword: str) -> Any:
+        def follow(*arguments: Any) -> Any:
+            if time.monotonic() > _deadline.get():
+                raise CheckError(
+                    f"the schema ran for over {limits.SCHEMA_SECONDS:g} s; simplify it"
+                )
+            return dialect.VALIDATORS[keyword](*arguments)
+
+        return follow
+
+    references = {
+        name: timed(name) for name in ("$ref", "$dynamicRef") if name in dialect.VALIDATORS
+    }
+    return validators.extend(
+        dialect, {"pattern": _pattern, "multipleOf": _multiple_of, **references}
+    )  # type: ignore[no-untyped-call]
 
 
 @lru_cache(maxsize=256)
-def _plain_schema(schema_text: str) -> Any:
-    """One that nothing fits, if it is not plain."""
+def _validator(schema_text: str, keys: frozenset[str]) -> Any:
     schema = json.loads(schema_text)
-    return schema if is_plain(schema) else False
+    dialect = dialect_of(schema)
+    for _, part in list(subschemas(schema)):
+        part.pop("$schema", None)  # it would switch back to a validator with no limits
+        if "patternProperties" in part:
+            # Three keywords match these with `re`, which has no time limit. So they are matched
+            # here, and each is replaced by a list of the keys that it matched.
+            part["patternProperties"] = {
+                _any_of([key for key in keys if patterns.search(pattern, key) is not None])
+                + f"(?#{number})": item
+                for number, (pattern, item) in enumerate(part["patternProperties"].items())
+            }
+    return _bounded(dialect)(schema, registry=Registry(), format_checker=formats.CHECKER)
+
+
+def _any_of(keys: list[str]) -> str:
+    return rf"\A(?:{'|'.join(map(re.escape, sorted(keys)))})\Z" if keys else "(?!)"
 
 
 def _most_telling_error(schema_text: str, value: Any) -> Any:
-    if fits(_plain_schema(schema_text), value):
-        return None
-    from promptreg.checks.schema_validator import most_telling_error
-
-    return most_telling_error(schema_text, value)
+    keys = frozenset(keys_in(value) if "patternProperties" in schema_text else ())
+    _deadline.set(time.monotonic() + limits.SCHEMA_SECONDS)
+    try:
+        return best_match(_validator(schema_text, keys).iter_errors(value))
+    except CheckError:
+        raise
+    except Exception as fault:  # a schema that the linter was told to let through
+        raise_if_broken_install(fault)
+        raise CheckError(f"the schema cannot be applied: {shorten(str(fault), 200)}") from None
 
 
 def violation_path(schema: Any, value: Any) -> list[str | int]:

@@ -6,6 +6,15 @@ from typing import Any
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Pointer
 
+PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+    "object": (dict,),
+    "array": (list,),
+    "string": (str,),
+    "number": (int, float),
+    "integer": (int,),
+    "boolean": (bool,),
+    "null": (type(None),),
+}
 _HOLDS_MAPPING = {
     "properties",
     "patternProperties",

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from promptreg.checks.plain_schema import PYTHON_TYPES, is_plain
-from promptreg.checks.subschemas import subschemas
+from promptreg.checks.subschemas import PYTHON_TYPES, subschemas
+from promptreg.lint import schema_syntax
 from promptreg.lint.scope import warning
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Place
@@ -28,16 +28,12 @@ def has_type(value: Any, name: str) -> bool:
 
 
 def schema_faults(schema: Any, place: Place, *, must_constrain: bool) -> list[Fault]:
-    faults: list[Fault] = []
-    if not (is_plain(schema) and isinstance(schema, dict) and "type" in schema):
-        from promptreg.lint import schema_syntax
-
-        if invalid := list(schema_syntax.against_metaschema(schema, place)):
-            return invalid
-        if must_constrain and schema_syntax.accepts_anything(schema):
-            remedy = 'Write a JSON Schema, not an example: {"type": "object", "properties": ...}.'
-            return [Fault("schema-vacuous", place, "this schema accepts any JSON value", remedy)]
-        faults += schema_syntax.beyond_metaschema(schema, place)
+    if invalid := list(schema_syntax.against_metaschema(schema, place)):
+        return invalid
+    if must_constrain and schema_syntax.accepts_anything(schema):
+        remedy = 'Write a JSON Schema, not an example: {"type": "object", "properties": ...}.'
+        return [Fault("schema-vacuous", place, "this schema accepts any JSON value", remedy)]
+    faults = schema_syntax.beyond_metaschema(schema, place)
     return [*faults, *_unsatisfiable(schema, place), *_undescribed(schema, place)]
 
 

@@ -1,4 +1,4 @@
-"""Whether a JSON Schema is well formed. A plain one is, so jsonschema is not imported for it."""
+"""Whether a JSON Schema is well formed."""
 
 import json
 from collections.abc import Iterator
@@ -10,11 +10,11 @@ from jsonschema_specifications import REGISTRY as METASCHEMAS
 from referencing import Registry, Resource
 from referencing.jsonschema import DRAFT202012, specification_with
 
+from promptreg.checks.formats import CHECKER
+from promptreg.checks.json_schema import dialect_of
 from promptreg.checks.outcome import CheckError
 from promptreg.checks.patterns import compile_pattern
-from promptreg.checks.plain_schema import PYTHON_TYPES
-from promptreg.checks.schema_validator import dialect_of
-from promptreg.checks.subschemas import json_pointer, subschemas
+from promptreg.checks.subschemas import PYTHON_TYPES, json_pointer, subschemas
 from promptreg.errors import raise_if_broken_install
 from promptreg.lint.scope import warning
 from promptreg.parsing.findings import Fault, Place, Pointer
@@ -61,6 +61,7 @@ def beyond_metaschema(schema: Any, place: Place) -> Iterator[Fault]:
     yield from _bad_references(schema, place)
     yield from _bad_patterns(schema, place)
     yield from _unknown_keywords(schema, place)
+    yield from _unknown_formats(schema, place)
 
 
 def against_metaschema(schema: Any, place: Place) -> Iterator[Fault]:
@@ -145,3 +146,12 @@ def _unknown_keywords(schema: Any, place: Place) -> Iterator[Fault]:
                 continue
             message = f"`{keyword}` is no JSON Schema keyword, so it checks nothing"
             yield warning("schema-keyword-typo", here.key(keyword), message, remedy)
+
+
+def _unknown_formats(schema: Any, place: Place) -> Iterator[Fault]:
+    for pointer, part in subschemas(schema):
+        name = part.get("format")
+        if isinstance(name, str) and name not in CHECKER.checkers:
+            message = f"the format {quote(name)} is not enforced, so it checks nothing"
+            remedy = did_you_mean(name, CHECKER.checkers, "Use `pattern` or bounds, or remove it.")
+            yield warning("schema-format", place.child(*pointer, "format"), message, remedy)

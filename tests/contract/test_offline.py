@@ -19,6 +19,7 @@ NOT_FOR_A_PLAIN_REPLAY = [
     "promptreg.suite.case_table",
     *("decimal", "fractions", "tempfile"),
 ]
+FOR_A_SCHEMA = {"jsonschema", "decimal", "fractions", "tempfile"}
 WATCHED = """
 import atexit, json, runpy, sys, threading
 
@@ -51,12 +52,15 @@ def test_an_offline_run_stays_light(shop, store, line):
     assert seen["threads"] == 0
 
 
-def test_a_plain_replay_loads_no_feature_that_it_does_not_use(shop, server):
+@pytest.mark.parametrize("has_schema", [False, True])
+def test_a_plain_replay_loads_no_feature_that_it_does_not_use(shop, server, has_schema):
     server.answer = lambda call: json.dumps({"answer": call.user})
-    shop.write("prompt/v1/schema.json", {"type": "object", "required": ["answer"]})
+    if has_schema:
+        shop.write("prompt/v1/schema.json", {"type": "object", "required": ["answer"]})
     shop.run("record")
     seen = watch(shop.save().clone("fresh"), "promptreg check --offline")
-    assert [name for name in NOT_FOR_A_PLAIN_REPLAY if name in seen["modules"]] == []
+    unused = {*NOT_FOR_A_PLAIN_REPLAY} - (FOR_A_SCHEMA if has_schema else set())
+    assert unused.intersection(seen["modules"]) == set()
     assert all(map(find_spec, NOT_FOR_A_PLAIN_REPLAY))  # or a rename would empty the list
     assert seen["programs"] == ["git"] * 4
 

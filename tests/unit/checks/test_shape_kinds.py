@@ -98,7 +98,7 @@ def test_json(check, reply, status):
     row("a decimal multiple", check="schema: {multipleOf: 0.01}", reply="19.99", status="pass"),
     row("no multiple", check="schema: {multipleOf: 0.01}", reply="19.995", status="fail"),
     row("multiple on text", check="schema: {multipleOf: 2}", reply='"a"', status="pass"),
-    row("format is not enforced", check="schema: {format: email}", reply='"a"', status="pass"),
+    row("format is enforced", check="schema: {format: email}", reply='"a"', status="fail"),
     row("a reference to nowhere", check="schema: {$ref: '#/nowhere'}", reply="1", status="error"),
 )
 def test_schema(check, reply, status):
