@@ -11,7 +11,10 @@ from promptreg.gate.preconditions import passes_lint, require_cases
 from promptreg.gate.result import Result
 from promptreg.gate.scope import Scope
 from promptreg.gate.verdict import conclude
+from promptreg.reasons import Code
 from promptreg.run.settling import settle
+
+_ABOUT_SCORE = (Code.SCORE_DROP, Code.UNDER_MIN_SCORE, Code.UNDER_MIN_ACCURACY)
 
 
 class Batches:
@@ -27,9 +30,16 @@ class Batches:
         )
         self.runner = target.runner(options.limits)
         self._never_starts: dict[str, bool] = {}
+        self._is_filtered = bool(options.filters)
+        self._whole: tuple[Result, list[str]] | None = None
+        self.all_cases = {
+            (pair.version.address, each.case.id) for pair in self.pairs for each in pair.cases
+        }
 
     def run(self, wanted: Collection[tuple[str, str]]) -> Result:
         """`wanted` holds pairs of a version's address and a case's id."""
+        if wanted == self.all_cases:
+            return self.run_whole()[0]
         pairs = [
             replace(
                 pair,
@@ -43,6 +53,15 @@ class Batches:
         result = Result(target=self.linted.target)
         conclude(compare(self.runner, pairs, Extent(score_rules=False)), result, score_rules=False)
         return result
+
+    def run_whole(self) -> tuple[Result, list[str]]:
+        """Every case as `check` runs it, and what the rules about the score block."""
+        if self._whole is None:
+            result, score_rules = Result(target=self.linted.target), not self._is_filtered
+            versions = compare(self.runner, self.pairs, Extent(score_rules))
+            blocks = conclude(versions, result, score_rules=score_rules)
+            self._whole = result, [each.text for each in blocks if each.code in _ABOUT_SCORE]
+        return self._whole
 
     def never_starts(self, address: str) -> bool:
         """Whether an application fails before its first request in every case, which blocks.

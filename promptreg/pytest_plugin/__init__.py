@@ -35,7 +35,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("promptreg"):
         if not hasattr(pytest, "Config"):
             raise pytest.UsageError("--promptreg needs pytest 7 or later. Upgrade pytest.")
-        from promptreg.pytest_plugin.collection import Collection, options_from
+        from promptreg.pytest_plugin.collection import Collection
 
         config.addinivalue_line("markers", "promptreg: a case of a prompt")
-        config.pluginmanager.register(Collection(options_from(config)), "promptreg-collection")
+        config.pluginmanager.register(Collection(config), "promptreg-collection")

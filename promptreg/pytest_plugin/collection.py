@@ -1,6 +1,7 @@
-"""Each case as a pytest item."""
+"""Each case as a pytest item, and the rules about the score as one more failure."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from promptreg.report.terminal import Page
 from promptreg.report.text import show_case, show_findings
 from promptreg.run.runner import CallLimits
 from promptreg.snapshot.repository import Repository
+
+_ROOT = "promptreg"
 
 
 def options_from(config: pytest.Config) -> Options:
@@ -40,41 +43,82 @@ def options_from(config: pytest.Config) -> Options:
     return Options(option.promptreg_config, filters, limits)
 
 
+def _name_of(address: str, case_id: str) -> str:
+    return f"{address}::{one_line(case_id)}"
+
+
 class Collection:
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._options = config, options_from(config)
+        # By name, the report of each case that has run, here or in an xdist worker.
+        self._reports: dict[str, pytest.TestReport] = {}
+
+    @cached_property
+    def repository(self) -> Repository:
+        return Repository(self._config.invocation_params.dir)
+
+    @cached_property
+    def batches(self) -> Batches:
+        batches = Batches(requested(self.repository), self._options)
+        self._config.add_cleanup(batches.runner.close)
+        return batches
 
     @pytest.hookimpl(tryfirst=True)  # before -k and -m deselect
     def pytest_collection_modifyitems(
         self, session: pytest.Session, items: list[pytest.Item]
     ) -> None:
-        cases = Cases.from_parent(
-            session, name="promptreg", nodeid="promptreg", options=self._options
-        )
+        cases = Cases.from_parent(session, name=_ROOT, nodeid=_ROOT, collection=self)
         items += session.genitems(cases)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "call" and report.nodeid.startswith(f"{_ROOT}::"):
+            self._reports[report.nodeid.removeprefix(f"{_ROOT}::")] = report
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, None]:
+        """Reports the score after the last test, since under xdist no worker sees every case."""
+        loop = yield
+        if loop.excinfo or hasattr(self._config, "workerinput"):
+            return
+        if faults := self._score_faults():
+            session.testscollected += 1
+            name, text = f"{_ROOT}::score", "\n".join(map(one_line, faults))
+            report = pytest.TestReport(name, (_ROOT, None, "score"), {}, "failed", text, "call")
+            self._config.hook.pytest_runtest_logreport(report=report)
+
+    def _score_faults(self) -> list[str]:
+        """Only a failure that was let through can leave a run green and the score too low."""
+        reports = self._reports.values()
+        if any(each.failed for each in reports) or not any(hasattr(e, "wasxfail") for e in reports):
+            return []
+        try:
+            if any(_name_of(*case) not in self._reports for case in self.batches.all_cases):
+                return []
+            result, blocks = self.batches.run_whole()
+        except PromptregError as error:
+            return [str(error)]
+        return blocks + result.errors
 
 
 class Cases(pytest.Collector):
-    def __init__(self, *, options: Options, **others: Any) -> None:
+    def __init__(self, *, collection: Collection, **others: Any) -> None:
         super().__init__(**others)
-        self._options = options
+        self._collection = collection
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
-            repository = Repository(self.config.invocation_params.dir)
-            self._batches = Batches(requested(repository), self._options)
+            self._batches = self._collection.batches
         except PromptregError as error:
             raise self.CollectError(one_line(str(error))) from None
-        self.config.add_cleanup(self._batches.runner.close)
         if self._batches.linted.blocks:
             page = Page()
             show_findings(page, self._batches.linted.lint)
             raise self.CollectError(str(page))
-        self.root = repository.root
+        self.root = self._collection.repository.root
         self._results: dict[tuple[str, str, str], CaseResult] = {}
         for pair in self._batches.pairs:
             for each in pair.cases:
-                name = f"{pair.version.address}::{one_line(each.case.id)}"
+                name = _name_of(pair.version.address, each.case.id)
                 yield CaseItem.from_parent(self, name=name, version=pair.version, case=each.case)
 
     def result_of(self, item: "CaseItem") -> CaseResult:

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.apps import Helpdesk
 from tests.support.project import SYSTEM, case
+from tests.support.receipts import extractor, receipts, spoil
 
 
 @pytest.fixture
@@ -113,3 +114,36 @@ def test_a_crash_in_one_minor_case_is_an_xfail_even_when_it_runs_alone(minor_cas
     assert minor_cases.check().code == 0
     ran = minor_cases.project.sh("pytest --promptreg --promptreg-allow-code -k ::a")
     assert ran.says("1 deselected, 1 xfailed"), ran.output
+
+
+@pytest.fixture
+def dataset(project, server):
+    server.answer = extractor
+    return spoil(project.set_up(server, receipts(4)), "total 0 1 2")
+
+
+@pytest.mark.parametrize("options", ["", "-n 2"])
+def test_the_rules_about_the_score_fail_a_whole_run(dataset, options):
+    dataset.write("promptreg.yaml", {"min_score": 0.9, "min_accuracy": {"total": 0.9}})
+    spoil(spoil(dataset).save(), "total 0 1 2")
+    ran = dataset.sh(f"pytest --promptreg --junitxml=junit.xml {options}")
+    assert ran.code == 1 and ran.says("1 failed, 1 passed, 3 xfailed"), ran.output
+    blocks = dataset.check("--offline")["blocks"]
+    assert len(blocks) == 3 and all(map(ran.says, blocks)), ran.output
+    assert "min_score" in dataset.read("junit.xml")
+
+
+@pytest.mark.parametrize(
+    "options", ["-k 'not r3'", "-k 'not r3' -n 2", "--promptreg-shard 1/2", "--collect-only"]
+)
+def test_a_part_of_the_cases_has_no_score(dataset, options):
+    dataset.write("promptreg.yaml", {"min_score": 0.9, "min_accuracy": {"total": 0.9}})
+    ran = dataset.sh(f"pytest --promptreg {options}")
+    assert ran.code == 0, ran.output
+
+
+@pytest.mark.parametrize("options", ["", "-n 2"])
+def test_a_score_that_is_high_enough_costs_no_further_call(dataset, server, options):
+    dataset.write("promptreg.yaml", {"min_score": 0.25})
+    ran = dataset.sh(f"pytest --promptreg {options}")
+    assert (ran.code, len(server.calls)) == (0, 4), ran.output
