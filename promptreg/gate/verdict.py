@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from promptreg.checks.case import Case
 from promptreg.checks.check import Need
 from promptreg.gate import accuracy, decision, steps, warnings
+from promptreg.gate.changed_types import changed_types
 from promptreg.gate.compared import ComparedCase, ComparedVersion, wrong_fields
 from promptreg.gate.early_stop import ALREADY_BLOCKED
 from promptreg.gate.evidence import Evidence
@@ -41,6 +42,7 @@ def conclude(
             result.warnings += (f"{each.text}, which blocks a whole run" for each in unapplied)
         blocks += (_accuracy_block(version, each) for each in fields if each.blocking)
         result.warnings += warnings.about_version(compared, score_rules=score_rules)
+        result.warnings += changed_types(compared)
         if not pair.compared and any(each.case.needs(Need.BASE) for each in pair.cases):
             result.notes.append(f"`same_as_base` had no base reply to hold {version.path} to.")
         result.cases += cases + [_removed(version, case) for case in pair.removed]
