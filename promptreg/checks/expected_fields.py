@@ -49,12 +49,12 @@ def _leaves(expected: Json, prefix: str) -> Iterator[tuple[str, Any]]:
 
 def compare_fields(expected: Json, reply: Any, equal: Equal) -> tuple[FieldOutcome, ...]:
     """One outcome for each field. In a list of objects, a field must be right in every item."""
-    outcomes: dict[str, FieldOutcome] = {}
+    outcomes: dict[str, list[FieldOutcome]] = {}
 
-    def note(field: str, where: str, found: Any, fault: str) -> None:
-        if field not in outcomes or (fault and not outcomes[field].fault):
-            shown = () if isinstance(found, _Missing) else (found,)
-            outcomes[field] = FieldOutcome(field, fault and f"{where}: {fault}", shown)
+    def note(field: str, where: str, wanted: Any, found: Any, fault: str) -> None:
+        shown = () if isinstance(found, _Missing) else (found,)
+        outcome = FieldOutcome(field, fault and f"{where}: {fault}", shown, where, wanted)
+        outcomes.setdefault(field, []).append(outcome)
 
     def visit(wanted: Json, holder: Any, prefix: str, path: str) -> None:
         for key, value in wanted.items():
@@ -62,14 +62,20 @@ def compare_fields(expected: Json, reply: Any, equal: Equal) -> tuple[FieldOutco
             if isinstance(value, dict) and value:
                 visit(value, found, field + ".", where + ".")
             elif holds_objects(value):
-                note(field, where, found, _length_fault(value, found))
+                note(field, where, value, found, _length_fault(value, found))
                 for number, item in enumerate(value):
                     visit(item, _item(found, number), field + ".", f"{where}[{number}].")
             else:
-                note(field, where, found, _fault(value, found, equal))
+                note(field, where, value, found, _fault(value, found, equal))
 
     visit(expected, reply, "", "")
-    return tuple(outcomes.values())
+    return tuple(map(_of_all_items, outcomes.values()))
+
+
+def _of_all_items(outcomes: list[FieldOutcome]) -> FieldOutcome:
+    """The first wrong item speaks for the field."""
+    first = next((each for each in outcomes if each.fault), outcomes[0])
+    return first._replace(by_item=tuple(outcomes)) if len(outcomes) > 1 else first
 
 
 def wrong_paths(expected: Any, found: Any, equal: Equal) -> Iterator[FieldPath]:

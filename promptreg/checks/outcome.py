@@ -22,6 +22,11 @@ class FieldOutcome(NamedTuple):
     fault: str
     # The reply's value, or nothing if it has none.
     found: tuple[Any, ...] = ()
+    # Where that value is, such as `items[1].qty`, and what is expected there.
+    path: str = ""
+    expected: Any = None
+    # In a list of objects, its outcome in each item.
+    by_item: tuple["FieldOutcome", ...] = ()
 
 
 class Outcome(NamedTuple):
@@ -35,6 +40,8 @@ class Outcome(NamedTuple):
     refused: bool = False
     # For `expected`: the outcome of each of its fields.
     fields: tuple["FieldOutcome", ...] = ()
+    # It failed because it could not read the reply, so it does not show that its opposite holds.
+    unread: bool = False
 
 
 PASS = Outcome("pass")
@@ -42,3 +49,7 @@ PASS = Outcome("pass")
 
 def failure(reason: str) -> Outcome:
     return Outcome("fail", reason)
+
+
+def unreadable(reason: str) -> Outcome:
+    return Outcome("fail", reason, unread=True)

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from promptreg.checks.comparison import fold
-from promptreg.checks.expected_fields import LABEL, field_values
+from promptreg.checks.expected_fields import LABEL, field_values, holds_objects
+from promptreg.checks.outcome import FieldOutcome
 from promptreg.gate import decision
 from promptreg.gate.compared import ComparedCase, ComparedVersion
 from promptreg.gate.field_result import CaseField, Confusion, FieldResult
@@ -18,34 +19,69 @@ _MOST_LABELS = 20
 _LABEL_WIDTH = 60
 
 
-class _Answer(NamedTuple):
-    found: str | None = None
-    correct: bool | None = None
-
-
-_UNKNOWN, _ABSENT = _Answer(), _Answer(None, False)
-
-
-def _answers(expected: dict[str, Any], run: CaseRun | None) -> dict[str, _Answer]:
+def _outcomes(expected: dict[str, Any], run: CaseRun | None) -> dict[str, FieldOutcome]:
     """A reply that fails as a whole, as when it is no JSON, has every field wrong."""
     if run is None or not run.was_checked:
         return {}
-    return dict.fromkeys(expected, _ABSENT) | {
-        name: _Answer(as_text(found[0]) if found else None, not fault)
-        for name, fault, found in run.fields
-    }
+    if not run.fields:
+        return {name: FieldOutcome(name, "absent") for name in expected}
+    wrong = [each for each in run.fields if each.fault]
+    return {each.name: _with_its_items(each, wrong) for each in run.fields}
+
+
+def _with_its_items(field: FieldOutcome, wrong: list[FieldOutcome]) -> FieldOutcome:
+    """A list of objects is wrong if one of its items is, whatever its length."""
+    if field.fault or not holds_objects(field.expected):
+        return field
+    for each in field.by_item or (field,):
+        if inner := next((one for one in wrong if one.path.startswith(f"{each.path}[")), None):
+            return each._replace(fault=inner.fault, by_item=field.by_item)
+    return field
 
 
 def case_fields(compared: ComparedCase) -> tuple[CaseField, ...]:
     expected = {} if compared.case.skip else field_values(compared.case.expected)
     if not expected:
         return ()
-    base_case, now = compared.pair.base_case, _answers(expected, compared.run)
-    before = _answers(field_values(base_case.expected), compared.base_run) if base_case else {}
+    base_case, now = compared.pair.base_case, _outcomes(expected, compared.run)
+    before = _outcomes(field_values(base_case.expected), compared.base_run) if base_case else {}
     return tuple(
-        CaseField(name, as_text(value), *now.get(name, _UNKNOWN), *before.get(name, _UNKNOWN))
+        _case_field(name, value, now.get(name), before.get(name))
         for name, value in expected.items()
     )
+
+
+def _case_field(
+    name: str, expected: Any, now: FieldOutcome | None, before: FieldOutcome | None
+) -> CaseField:
+    """Of a list of objects, both sides show the item that is wrong now, or else was wrong."""
+    if now and before:
+        now = now if now.fault else _at_item_of(before, now)
+        before = _at_item_of(now, before)
+    return CaseField(
+        name,
+        as_text(now.expected if now and now.path else expected),
+        *_answer(now),
+        *_answer(before),
+        item=_item(now),
+        base_item=_item(before),
+    )
+
+
+def _at_item_of(other: FieldOutcome, field: FieldOutcome) -> FieldOutcome:
+    """The field's outcome in the other's item, unless that would hide that the field is wrong."""
+    same = (each for each in field.by_item if each.path == other.path)
+    return next((each for each in same if bool(each.fault) == bool(field.fault)), field)
+
+
+def _answer(field: FieldOutcome | None) -> tuple[str | None, bool | None]:
+    if field is None:
+        return None, None
+    return as_text(field.found[0]) if field.found else None, not field.fault
+
+
+def _item(field: FieldOutcome | None) -> str:
+    return field.path if field and field.path != field.name else ""
 
 
 def field_results(

@@ -17,6 +17,10 @@ class CaseField:
     correct: bool | None
     base_found: str | None = None
     base_correct: bool | None = None
+    # In a list of objects, the item that `expected` and `found` are from, such as `items[1].qty`.
+    item: str = ""
+    # The item that `base_found` is from. It is another only if the base was wrong just there.
+    base_item: str = ""
 
 
 @frozen

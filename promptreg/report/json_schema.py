@@ -7,14 +7,15 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from promptreg.gate.result import Result, Summary, Tally
 from promptreg.parsing.field_types import Json
 from promptreg.replies.budget import Estimate
-from promptreg.report.json_report import FORMAT, reported_names
+from promptreg.report.json_report import FORMAT, OPTIONAL, reported_names
 
 _SIMPLE = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 
 
 def _object(properties: dict[str, Any]) -> Json:
     described = {name: _describe(kind) for name, kind in properties.items()}
-    return {"type": "object", "properties": described, "required": list(described)}
+    required = [name for name in described if name not in OPTIONAL]
+    return {"type": "object", "properties": described, "required": required}
 
 
 def _members(kind: Any) -> dict[str, Any]:
