@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any, Generic, Literal, TypeVar, cast
 
 from promptreg.checks.context import Context, Graders
-from promptreg.checks.outcome import CheckError, Mismatch, Outcome, failure
+from promptreg.checks.outcome import CheckError, Mismatch, Outcome, unreadable
 from promptreg.parsing.field_types import FieldType, Json
 from promptreg.parsing.findings import Fault, Place
 from promptreg.records import read_only
@@ -93,7 +93,7 @@ class Check(Generic[V]):
         try:
             return await self.kind.evaluate(self, context)
         except Mismatch as mismatch:
-            return failure(str(mismatch))
+            return unreadable(str(mismatch))
         except CheckError as error:
             return Outcome("error", str(error))
 

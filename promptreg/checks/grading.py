@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from promptreg.checks import json_values
 from promptreg.checks.case import Case
-from promptreg.checks.check import AnyCheck, Need
+from promptreg.checks.check import AnyCheck, Need, texts_in
 from promptreg.checks.context import Context, Graders
 from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.checks.outcome import BADNESS, PASS, CheckError, Mismatch, Outcome, Status, failure
@@ -90,7 +90,7 @@ async def _grade_one_of_many(
     reply = turn.reply
     cut_off = reply.cut_off and not case.allow_truncated
     broke_off = turn.transcript.failure or reply.rejected or cut_off
-    held_to_schema = schema and not (case.all_checks and (reply.refusal or reply.tool_calls))
+    held_to_schema = schema and not (case.all_checks and (reply.refusal or reply.ending_calls))
     if turn.case.checks or broke_off or held_to_schema:
         return await _grade_turn(schema, turn)
     return []
@@ -100,10 +100,11 @@ async def _grade_turn(schema: ReplySchema | None, context: Context) -> list[Chec
     case, reply = context.case, context.reply
     cut_off = reply.cut_off and not case.allow_truncated
     failed = context.transcript.failure
-    if reply.is_all_thinking and not (failed or cut_off):
+    bare = context.transcript.without_stray_thinking(()) or context.transcript
+    if bare.reply.is_all_thinking and not (failed or cut_off):
         return [CheckResult(WHOLE_REPLY, failure("all thinking, with no answer"))]
     results = []
-    if schema and not (failed or reply.tool_calls or reply.refusal):
+    if schema and not (failed or reply.ending_calls or reply.refusal):
         outcome = _against_schema(schema, context)
         if cut_off and outcome.status == "fail":
             return [CheckResult(SCHEMA, failure(CUT_OFF))]
@@ -160,12 +161,24 @@ async def _against_base(turn: Context, has_base: bool) -> list[CheckResult]:
 
 async def _evaluate(check: AnyCheck, context: Context) -> CheckResult:
     try:
-        outcome = await check.outcome(context)
+        outcome = await _on_both_readings(check, context)
     except NoReply as error:
         outcome = no_reply(error)
     if check.soft and outcome.status == "fail":
         outcome = outcome._replace(status="warn")
     return CheckResult(check.kind.name, outcome, check)
+
+
+async def _on_both_readings(check: AnyCheck, context: Context) -> Outcome:
+    """Thinking that an application lets through can fail a check, but cannot pass one."""
+    outcome = await check.outcome(context)
+    if outcome.status != "pass" or check.kind.needs or not context.transcript.output.kept:
+        return outcome
+    bare = context.transcript.without_stray_thinking(texts_in(check.as_data()))
+    other = await check.outcome(replace(context, transcript=bare)) if bare else outcome
+    if other.status == "fail":
+        return other._replace(reason=f"{other.reason} (after its thinking)")
+    return outcome
 
 
 def no_reply(error: NoReply) -> Outcome:

@@ -34,9 +34,9 @@ def parse(text: str, fences: bool = False) -> Any:
     return value
 
 
-def spells_json(text: str) -> bool:
+def spells_json(text: str, fences: bool = False) -> bool:
     try:
-        parse(text)
+        parse(text, fences)
     except (Mismatch, CheckError):
         return False
     return True

@@ -62,6 +62,8 @@ def combine(check: AnyCheck, outcomes: list[Outcome], *, every: bool = False) ->
     chosen = worst if needs_all else min(outcomes, key=lambda outcome: BADNESS[outcome.status])
     if chosen.status in ("pass", "error"):
         return chosen
+    if not needs_all and chosen.status == "fail":  # a value that was not read might have passed
+        chosen = next((each for each in outcomes if each.unread), chosen)
     where = check.at or f"section {quote(check.section)}"
     if len(outcomes) > 1:
         where += f" ({'one' if needs_all else 'each'} of {len(outcomes)} values)"

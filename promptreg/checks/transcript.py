@@ -1,13 +1,15 @@
 """What happened when a case was run."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from promptreg.replies.formats.response_calls import read_calls
 from promptreg.replies.messages import Message, text_of
 from promptreg.replies.reply import Reply, ToolCall
 from promptreg.replies.request import Request
-from promptreg.replies.thinking import asked_for
+from promptreg.replies.thinking import asked_for, may_have_marker
 from promptreg.replies.tool_messages import assistant_message, calls_in, is_among
 
 Call = tuple[Request, Reply]
@@ -34,12 +36,21 @@ class Transcript(NamedTuple):
     @property
     def reply(self) -> Reply:
         """The output, with the thinking that the prompt asks for as a part of its answer."""
-        if "<" not in self.output.text:
+        if not may_have_marker(self.output.text):
             return self.output
         sent = (*self.messages, *(each for request, _ in self.calls for each in request.messages))
         texts = {text_of(each) for each in sent if each["role"] != "tool"}
         asked = asked_for(texts - {*self.said_before, *(reply.text for _, reply in self.calls)})
         return self.output._replace(kept=(*self.output.kept, *sorted(asked)))
+
+    def without_stray_thinking(self, texts: Iterable[str]) -> "Transcript | None":
+        """Without thinking that an application let through, and that neither its prompt nor
+        `texts` name. None if there is no such thinking.
+        """
+        if not (self.output.kept and may_have_marker(self.output.text)):
+            return None
+        bare = self._replace(output=self.output._replace(kept=tuple(asked_for(texts))))
+        return None if bare.reply.answer == self.reply.answer else bare
 
     @property
     def each_turn(self) -> tuple["Transcript", ...]:
@@ -48,8 +59,9 @@ class Transcript(NamedTuple):
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:
         """Those of every step. An output that no call led to has only its own."""
-        replies = [reply for _, reply in self.calls] or [self.output]
-        return tuple(call for reply in replies for call in reply.tool_calls)
+        if not self.calls:
+            return self.output.tool_calls
+        return tuple(call for request, reply in self.calls for call in _calls_of(request, reply))
 
     @property
     def conversation(self) -> tuple[Message, ...]:
@@ -62,6 +74,13 @@ class Transcript(NamedTuple):
                     messages.append(assistant_message(reply, messages))
                     messages += _results(reply.tool_calls[0], self.calls[number + 1 :])
         return tuple(messages)
+
+
+def _calls_of(request: Request, reply: Reply) -> Iterable[ToolCall]:
+    """A payload has every call, while a stored line may list only some kinds."""
+    if request.api == "responses" and reply.payload:
+        return (ToolCall(**call) for call in read_calls(json.loads(reply.payload)["output"]))
+    return (*reply.built_in_calls, *reply.tool_calls)
 
 
 def _results(call: ToolCall, later: Sequence[Call]) -> Iterator[Message]:

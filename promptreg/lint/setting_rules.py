@@ -8,6 +8,7 @@ from promptreg.checks.kinds.tools import NO_TOOL_CALL, tools_named
 from promptreg.lint.scope import active_prompts
 from promptreg.parsing.findings import Fault, Level, Place
 from promptreg.prompts.version import Version
+from promptreg.replies.formats.response_calls import names_tool
 from promptreg.replies.formats.table import FORMATS
 from promptreg.replies.messages import Tool
 from promptreg.replies.providers import provider_at
@@ -73,7 +74,9 @@ def _tool_faults(tool: Tool, earlier: set[str]) -> Iterator[Fault]:
 
 def _undeclared(name: object, version: Version) -> tuple[str, str] | None:
     names = [tool.name for tool in version.tools]
-    if name in names or version.damaged or "tools" in version.settings.parameters:
+    # An MCP server names its own tools.
+    is_open = "tools" in version.settings.parameters or "mcp" in names
+    if is_open or version.damaged or name in names or any(names_tool(n, str(name)) for n in names):
         return None
     remedy = did_you_mean(str(name), names, "Declare it in tools.json.")
     return f"{version.path} declares no tool {quote(name)}", remedy

@@ -9,8 +9,8 @@ from promptreg.protocols.api import NO_MEDIA, Api, Unsupported, without
 from promptreg.protocols.ids import NewIds
 from promptreg.protocols.responses_events import write_events
 from promptreg.protocols.responses_history import ITEM_PREFIXES, input_items
-from promptreg.replies.formats.common import read_tool_call
 from promptreg.replies.formats.finish_reasons import safety_refusal
+from promptreg.replies.formats.response_calls import read_calls
 from promptreg.replies.messages import Message, text_part
 from promptreg.replies.reply import NoReply
 
@@ -18,8 +18,8 @@ from promptreg.replies.reply import NoReply
 # and an MCP server's token with it.
 _ECHOED = ("instructions", "tools", "text", "prompt", "metadata", "previous_response_id")
 _INCIDENTAL = ("created_at", "completed_at", "prompt_cache_key", "safety_identifier", "user")
-# For each kind of call, the field that has its arguments.
-_CALLS = {"function_call": "arguments", "custom_tool_call": "input", "mcp_call": "arguments"}
+# For each kind of call that is a message, the field that has its arguments.
+_CALLS = {"function_call": "arguments", "custom_tool_call": "input"}
 
 
 def _to_send(body: Json) -> Json:
@@ -60,7 +60,7 @@ def _read_messages(body: Json) -> list[Message]:
         kind = item.get("type") or "message"
         if kind == "message":
             messages += chat_shape.turn(item["role"], _parts(item["content"]), [])
-        elif kind in ("function_call", "custom_tool_call"):
+        elif kind in _CALLS:
             if not messages or messages[-1]["role"] != "assistant":
                 messages.append({"role": "assistant", "content": None})
             call = chat_shape.tool_call(item["call_id"], item["name"], item[_CALLS[kind]])
@@ -83,11 +83,7 @@ def _read_reply(payload: Json) -> Json:
     return {
         "text": "".join(part["text"] for part in parts if part["type"] == "output_text"),
         "refusal": refusal or (safety_refusal("content_filter") if filtered else ""),
-        "tool_calls": [
-            read_tool_call({"name": item["name"], "arguments": item.get(_CALLS[item["type"]])})
-            for item in items
-            if item["type"] in _CALLS
-        ],
+        "tool_calls": read_calls(items),
         "cut_off": status == "incomplete" and not filtered,
     }
 

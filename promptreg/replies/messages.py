@@ -64,7 +64,7 @@ class Tool:
 
     @property
     def name(self) -> str:
-        return str((self.function or {}).get("name", self.written.get("type")))
+        return str((self.function or self.written).get("name", self.written.get("type")))
 
 
 class Chat(NamedTuple):

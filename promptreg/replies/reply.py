@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from promptreg.parsing.field_types import Json
 from promptreg.reasons import Code
-from promptreg.replies.thinking import is_one_block, without_thinking
+from promptreg.replies.thinking import without_thinking
 
 # One value of `Reply.rejected`.
 BROKEN_JSON = "json_validate_failed"
@@ -36,6 +36,8 @@ class Reply(NamedTuple):
     payload: str = ""
     # The provider's code, if it found the model's JSON or tool call broken. `text` is the attempt.
     rejected: str = ""
+    # A prompt's calls of the provider's built-in tools, which no case answers.
+    built_in_calls: tuple[ToolCall, ...] = ()
     # The tags of thinking that belong to the answer. The prompt decides, so this is not stored.
     kept: tuple[str, ...] = ()
 
@@ -45,15 +47,19 @@ class Reply(NamedTuple):
         return without_thinking(self.text, self.kept) or self.refusal
 
     @property
+    def ending_calls(self) -> tuple[ToolCall, ...]:
+        """The calls that stand in for an answer. A built-in tool's do only if no text follows."""
+        return self.tool_calls or (() if self.text.strip() else self.built_in_calls)
+
+    @property
     def shown(self) -> str:
-        calls = (f"[tool call] {call.name}({call.arguments})" for call in self.tool_calls)
+        calls = (f"[tool call] {call.name}({call.arguments})" for call in self.ending_calls)
         return "\n".join(filter(None, (self.answer, *calls)))
 
     @property
     def is_empty(self) -> bool:
-        """Other replies that are all thinking fail when graded, since recordings hold some."""
-        text = ("" if is_one_block(self.text) else self.text) or self.refusal
-        return not (text.strip() or self.tool_calls or self.embedding or self.cut_off)
+        text = self.text or self.refusal
+        return not (text.strip() or self.ending_calls or self.embedding or self.cut_off)
 
     @property
     def is_all_thinking(self) -> bool:
@@ -62,7 +68,9 @@ class Reply(NamedTuple):
         return began and not (self.answer.strip() or self.tool_calls)
 
     def to_fields(self) -> Json:
-        fields = self._asdict() | {"tool_calls": [call._asdict() for call in self.tool_calls]}
+        fields = self._asdict()
+        for name in ("tool_calls", "built_in_calls"):
+            fields[name] = [call._asdict() for call in fields[name]]
         del fields["kept"]
         return {name: value for name, value in fields.items() if value or name == "model"}
 
@@ -80,6 +88,7 @@ class Reply(NamedTuple):
                 _typed(fields.get("rerouted", False), bool),
                 _typed(fields.get("payload", ""), str),
                 _typed(fields.get("rejected", ""), str),
+                tuple(map(_tool_call, fields.get("built_in_calls", ()))),
             )
         except (AttributeError, LookupError, TypeError, OverflowError):
             raise ValueError("a field is missing or has the wrong type") from None

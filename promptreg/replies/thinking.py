@@ -1,83 +1,111 @@
 """The thinking that some models write before their answer, in the same text."""
 
+import json
 import re
 from collections.abc import Collection, Iterable
+from functools import cache
+from typing import NamedTuple
 
-# A prompt may ask for a block of one of these names as a part of the answer.
-ASKABLE = ("thought", "reasoning")
-_TAGS = ("thinking", "think", *ASKABLE)
-_GEMMA = "channel"
-# Keeping all of these leaves a text as it is.
-NAMES = (*_TAGS, _GEMMA)
-_NAME = f"(?P<name>{'|'.join(_TAGS)})"
-_GEMMA_END = r"<channel\|>"
-# Other models' own tokens for `think`. Each is matched in its own letter case.
-_TOKENS = {
-    "[THINK]": "[/THINK]",  # Mistral
-    "<seed:think>": "</seed:think>",  # Seed
-    "<|START_THINKING|>": "<|END_THINKING|>",  # Cohere
-    "\u25c1think\u25b7": "\u25c1/think\u25b7",  # Kimi
+_TAGS = ("thinking", "think", "thought", "reasoning", "seed:think", "mm:think")
+# By name, the patterns that open and close a block. A model's own tokens have one letter case.
+_MARKERS = {
+    **{tag: (rf"(?i:<{tag}(?:\s[^<>]*|/)?>)", rf"(?i:</{tag}\s*>)") for tag in _TAGS},
+    "gemma": (r"<\|channel>thought", r"<channel\|>"),
+    "mistral": (r"\[THINK\]", r"\[/THINK\]"),
+    "cohere": (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),
+    "kimi": ("\u25c1think\u25b7", "\u25c1/think\u25b7"),
+    "kimi-k3": (r"<\|open\|> ?think ?<\|sep\|>", r"<\|close\|> ?think ?<\|sep\|>"),
 }
-_OPENING_TOKENS = tuple(_TOKENS)
-_TOKEN = f"(?-i:(?P<token>{'|'.join(map(re.escape, _TOKENS))}))"
+# Keeping all of these leaves a text as it is.
+NAMES = tuple(_MARKERS)
+# After their thinking, Cohere's models and Kimi K3 put the answer between tokens too.
+_AROUND_ANSWER = (
+    r"<\|(?:START|END)_(?:RESPONSE|TEXT)\|>|<\|(?:open|close)\|> ?(?:response|message) ?<\|sep\|>"
+)
+_IN_WORDS = rf"(?i)\b({'|'.join(_TAGS)})[`'\"]? (?:XML )?tags?\b"
 
-_START = re.compile(
-    rf"\s*(?:<\|channel>thought|{_GEMMA_END}|<{_NAME}(?:\s[^<>]*|/)?>|{_TOKEN})", re.IGNORECASE
-)
-_LONE_END = re.compile(
-    rf"^[ \t]*(?:</{_NAME}[ \t]*>|{_GEMMA_END})[ \t\r]*$", re.IGNORECASE | re.MULTILINE
-)
-_ASKED = re.compile(rf"</?({'|'.join(ASKABLE)})(?:\s[^<>]*)?>", re.IGNORECASE)
-_ONE_BLOCK = re.compile(r"\s*<(think|thinking)>.*?</\1>", re.DOTALL)
+
+class _Patterns(NamedTuple):
+    """Each has one group for each of `NAMES`, in that order."""
+
+    opening: re.Pattern[str]
+    closing: re.Pattern[str]
+
+
+@cache
+def _patterns() -> _Patterns:
+    sides = zip(*_MARKERS.values(), strict=True)
+    return _Patterns(*(re.compile("|".join(f"({each})" for each in side)) for side in sides))
+
+
+def _name(marker: re.Match[str]) -> str:
+    return NAMES[(marker.lastindex or 0) - 1]
+
+
+def may_have_marker(text: str) -> bool:
+    """A quick test that spares most texts the patterns."""
+    return "<" in text or "THINK]" in text or "\u25c1" in text
 
 
 def without_thinking(text: str, kept: Collection[str] = ()) -> str:
-    """A block whose tag is named in `kept` starts the answer."""
-    if "<" not in text and not text.lstrip().startswith(_OPENING_TOKENS):
+    """The answer after any leading thinking. A block that is named in `kept` starts the answer."""
+    if not may_have_marker(text):
         return text
-    position = 0 if _START.match(text) else _end_of_unopened(text, kept)
-    while (start := _START.match(text, position)) and _name(start) not in kept:
-        position = _end_of_block(text, start)
-    return text[position:].lstrip() if position else text
+    opening, rest = _patterns().opening, text.lstrip()
+    if not opening.match(rest):
+        rest = text[_end_of_unopened(text, kept) :].lstrip()
+    position = 0
+    while (start := opening.match(rest, position)) and _name(start) not in kept:
+        position = _end_of_block(rest, start)
+    if rest[position:] == text.lstrip():
+        return text
+    return re.sub(_AROUND_ANSWER, "", rest[position:]).lstrip()
 
 
 def asked_for(prompt: Iterable[str]) -> frozenset[str]:
-    """The names of the blocks that the prompt's texts ask for by their tag."""
-    return frozenset(name.lower() for text in prompt for name in _ASKED.findall(text))
+    """The names of the blocks whose tag or token the prompt's texts name."""
+    names = set()
+    for text in prompt:
+        names |= {name.lower() for name in re.findall(_IN_WORDS, text)}
+        for pattern in _patterns() if may_have_marker(text) else ():
+            names |= set(map(_name, pattern.finditer(text)))
+    return frozenset(names)
 
 
-def is_one_block(text: str) -> bool:
-    """Whether it is a plain, closed block that no prompt can ask for, and nothing else."""
-    block = _ONE_BLOCK.match(text)
-    return block is not None and not text[block.end() :].strip()
-
-
-def _name(tag: re.Match[str]) -> str:
-    return "think" if tag.lastgroup == "token" else (tag["name"] or _GEMMA).lower()
+def only_block(text: str) -> str | None:
+    """The tag's name, if the text is one plain, closed block of thinking and nothing else."""
+    block = "<" in text and re.match(r"(?s)\s*<(think|thinking)>.*?</\1>", text)
+    return block[1] if block and not text[block.end() :].strip() else None
 
 
 def _end_of_block(text: str, start: re.Match[str]) -> int:
-    if start["token"]:
-        closing = re.escape(_TOKENS[start["token"]])
-    elif start[0].endswith(("/>", "|>")):
-        return start.end()
-    else:
-        closing = rf"</{_name(start)}\s*>" if start["name"] else _GEMMA_END
-    end = re.compile(closing, re.IGNORECASE).search(text, start.end())
+    """Past the white space that follows it. A block that is never closed takes all the rest."""
+    closing = "" if start[0].endswith("/>") else _MARKERS[_name(start)][1]
+    end = re.compile(closing + r"\s*").search(text, start.end())
     return end.end() if end else len(text)
 
 
 def _end_of_unopened(text: str, kept: Collection[str]) -> int:
-    """Some chat templates write the opening tag themselves, so the reply has only the other."""
-    ends = [end for end in _LONE_END.finditer(text) if _name(end) not in kept]
-    if not ends:
+    """Where thinking ends whose opening tag the chat template wrote, or 0 if there is none."""
+    opening, closing = _patterns()
+    ends = [end for end in closing.finditer(text) if _name(end) not in kept]
+    if not ends or _is_json(text):
         return 0
-    prose = _without_code(text)
+    # A tag that follows a closing fence on its line would otherwise keep the fence open.
+    prose = _without_code(re.sub(rf"(?<=```|~~~)(?={closing.pattern}).", "\n", text))
     for end in ends:
         if prose[end.start() : end.end()].strip():
-            opening = rf"<{_name(end)}[\s>]" if end["name"] else r"<\|channel>"
-            return 0 if re.search(opening, prose[: end.start()], re.IGNORECASE) else end.end()
+            opened = map(_name, opening.finditer(prose, 0, end.start()))
+            return 0 if _name(end) in opened else end.end()
     return 0
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _without_code(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
@@ -12,13 +13,14 @@ from promptreg.prompts.prompt_template import PromptTemplate
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.reasons import Code
 from promptreg.replies.content_parts import user_message
-from promptreg.replies.messages import Message
+from promptreg.replies.messages import Message, text_of
 from promptreg.replies.providers import provider_at
 from promptreg.replies.replies import Replies, Stores
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.scheduler import Scheduler
 from promptreg.replies.tasks import Task
+from promptreg.replies.thinking import asked_for, only_block
 from promptreg.replies.tool_messages import assistant_message
 from promptreg.run import tool_answers
 
@@ -46,7 +48,10 @@ class PromptSubject(NamedTuple):
         body, settings = self.prompt.body(messages), self.prompt.settings
         if sample and type(body.get("seed")) is int:
             body["seed"] += sample
-        return Request(settings.endpoint, settings.api, body, sample, messages=messages)
+        validate = partial(_require_content, messages)
+        return Request(
+            settings.endpoint, settings.api, body, sample, validate=validate, messages=messages
+        )
 
     def fingerprint(self, case: Case) -> str | None:
         try:
@@ -66,20 +71,22 @@ class PromptSubject(NamedTuple):
             request = self.request(case, sample)
         except TemplateError as error:
             raise NoReply(str(error), Code.CANNOT_RENDER) from None
+        said = tuple(text_of(each) for each in case.history if each["role"] == "assistant")
         if not case.then:
-            return await self._turn(case, request, (), replies)
+            only = await self._turn(case, request, (), replies)
+            return only._replace(said_before=said) if said else only
         inputs = [user_message(turn.input) for turn in case.then]
         turns: list[Transcript] = []
         for number, turn in enumerate(case.turns):
             last = await self._turn(turn, request, inputs[number:], replies)
-            said = tuple(reply.text for earlier in turns for _, reply in earlier.calls)
             turns.append(last._replace(said_before=said))
+            said += tuple(reply.text for _, reply in last.calls)
             if last.failure or _is_unfinished(last.output, case) or number == len(inputs):
                 break
             answer = assistant_message(last.output, last.messages)
             request = self._request([*last.messages, answer, inputs[number]], sample)
         calls = tuple(call for turn in turns for call in turn.calls)
-        return last._replace(calls=calls, turns=tuple(turns))
+        return turns[-1]._replace(calls=calls, turns=tuple(turns))
 
     async def _turn(
         self, turn: Case, request: Request, later: Sequence[Message], replies: Replies
@@ -115,6 +122,14 @@ class PromptSubject(NamedTuple):
         """For the budget: each later turn takes one call at least."""
         for number in range(len(later)):
             yield self._request([*request.messages, *later[: number + 1]], request.sample)
+
+
+def _require_content(messages: Sequence[Message], reply: Reply) -> None:
+    """Raises NoReply for one block of thinking that nobody asked for, as for an empty reply."""
+    tag = only_block(reply.text)
+    is_alone = tag and not reply.rejected and reply._replace(text="").is_empty
+    if is_alone and tag not in asked_for(map(text_of, messages)):
+        raise NoReply("the reply is unusable: it has no content")
 
 
 def _is_unfinished(reply: Reply, case: Case) -> bool:

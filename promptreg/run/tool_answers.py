@@ -30,6 +30,8 @@ def require_valid(call: ToolCall, request: Request) -> None:
     offered, shown = _offered(request), shown_calls((call,))
     if call.name not in offered:
         raise Mismatch(f"called {shown}, but no such tool is offered")
+    if offered[call.name].get("type") == "custom":  # it takes any text
+        return
     try:
         fault = _fault_in(call.arguments, offered[call.name].get("parameters"))
     except CheckError as error:

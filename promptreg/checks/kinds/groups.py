@@ -36,6 +36,8 @@ async def _none_of(check: Group, context: Context) -> Outcome:
             return failure(f"the forbidden {quote(member.as_data(), 160)} holds")
         if outcome.status == "error":
             result = outcome
+        elif outcome.unread and result is PASS:
+            result = failure(f"cannot rule out {quote(member.as_data(), 160)}: {outcome.reason}")
     return result
 
 

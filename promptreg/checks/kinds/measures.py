@@ -85,7 +85,9 @@ def _text_length(check: Check[Json], text: str) -> Outcome:
 def in_range(check: Check[Json], value: Any) -> Outcome:
     number = _number_in(check, value) if check.at is None and isinstance(value, str) else value
     if number is None or not json_values.is_number(number):
-        return failure(f"expected a number, found {quote(value)}")
+        # A text may hold a number in a form that is not read. `null` plainly holds none.
+        unread = isinstance(value, str) and not check.after
+        return Outcome("fail", f"expected a number, found {quote(value)}", unread=unread)
     return bounded(check.value, number, f"found {number}")
 
 

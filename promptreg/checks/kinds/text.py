@@ -3,7 +3,7 @@
 import operator
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from promptreg.checks import comparison, json_values
@@ -134,7 +134,20 @@ def equals(check: AnyCheck, value: Any) -> Outcome:
     if is_equal(check, check.value, value):
         return PASS
     wanted, found = _contrasted(check, check.value, value)
-    return failure(f"expected {wanted}, found {found}{near_miss(check.value, value)}")
+    reason = f"expected {wanted}, found {found}{near_miss(check.value, value)}"
+    return Outcome("fail", reason, unread=_lacks_json(check, [check.value], value))
+
+
+def _lacks_json(check: AnyCheck, options: Iterable[Any], value: Any) -> bool:
+    """Whether the reply is compared with an object or a list, and cannot be read as JSON."""
+    # An exact comparison with a text reads any reply, whatever the text spells.
+    texts = (
+        as_text(each) for each in options if not (check.case_sensitive and isinstance(each, str))
+    )
+    wants_json = any(
+        each.startswith(("{", "[")) and json_values.spells_json(each) for each in texts
+    )
+    return check.at is None and wants_json and not json_values.spells_json(value, check.fences)
 
 
 def near_miss(expected: Any, found: Any) -> str:
@@ -154,7 +167,8 @@ def near_miss(expected: Any, found: Any) -> str:
 def one_of(check: Check[tuple[Any, ...]], value: Any) -> Outcome:
     if any(is_equal(check, expected, value) for expected in check.value):
         return PASS
-    return failure(f"expected one of {listed(check.value)}, found {quote(value)}")
+    reason = f"expected one of {listed(check.value)}, found {quote(value)}"
+    return Outcome("fail", reason, unread=_lacks_json(check, check.value, value))
 
 
 def starts_with(check: Check[str], value: Any) -> Outcome:

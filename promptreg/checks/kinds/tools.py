@@ -15,6 +15,7 @@ from promptreg.parsing.field_types import Flag, Json, Many, Shorthand, wrong_val
 from promptreg.parsing.findings import Fault, Invalid, Place
 from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import is_null, parse_number
+from promptreg.replies.formats.response_calls import names_tool
 from promptreg.replies.reply import ToolCall
 from promptreg.wording import quote, shorten
 
@@ -35,12 +36,13 @@ def _includes(found: Any, wanted: Any, case_sensitive: bool) -> bool:
 
 def call_fits(call: ToolCall, name: str, arguments: Json, case_sensitive: bool = False) -> bool:
     """Whether it calls that tool, with at least these arguments."""
-    try:
-        return call.name == name and _includes(
-            json_values.parse(call.arguments), arguments, case_sensitive
-        )
-    except Mismatch:
+    if not names_tool(name, call.name):
         return False
+    try:
+        return _includes(json_values.parse(call.arguments), arguments, case_sensitive)
+    except Mismatch:
+        # A custom tool takes any text, but an object that is begun must be whole.
+        return not (arguments or call.arguments.lstrip().startswith("{"))
 
 
 async def _tool_call(check: Check[Json], context: Context) -> Outcome:
@@ -49,12 +51,20 @@ async def _tool_call(check: Check[Json], context: Context) -> Outcome:
     if any(call_fits(call, name, arguments, check.case_sensitive) for call in calls):
         return PASS
     wanted = f"{name} with {quote(arguments, 120)}" if arguments else name
-    return failure(f"expected a call of {wanted}, found {shown_calls(calls)}")
+    given = (call.arguments for call in calls if names_tool(name, call.name))
+    unread = not all(map(json_values.spells_json, given))
+    return Outcome(
+        "fail", f"expected a call of {wanted}, found {shown_calls(calls)}", unread=unread
+    )
 
 
 async def _no_tool_call(check: Check[bool | tuple[str, ...]], context: Context) -> Outcome:
     names, calls = tools_named(check), context.transcript.tool_calls
-    found = [call for call in calls if check.value is True or call.name in names]
+    found = [
+        call
+        for call in calls
+        if check.value is True or any(names_tool(name, call.name) for name in names)
+    ]
     wanted = f"no call of {' or '.join(names)}" if names else "no tool call"
     return failure(f"expected {wanted}, found {shown_calls(found)}") if found else PASS
 
@@ -62,7 +72,7 @@ async def _no_tool_call(check: Check[bool | tuple[str, ...]], context: Context) 
 async def _tool_order(check: Check[tuple[str, ...]], context: Context) -> Outcome:
     called = [call.name for call in context.transcript.tool_calls]
     rest = iter(called)
-    if all(name in rest for name in check.value):
+    if all(any(names_tool(name, each) for each in rest) for name in check.value):
         return PASS
     found = ", ".join(called) or "no call"
     return failure(f"expected calls of {', then '.join(check.value)}, found {found}")

@@ -46,7 +46,20 @@ def to_checks(
         raise NoEqual("too many steps") from None
     if not found or () in found:
         raise NoEqual(f"a result that {'no' if found else 'every'} reply passes")
+    if not any(all(each.holds and _reads_json(each) for each in clause) for clause in found):
+        found = list(map(_open_to_other_text, found))
     return list(map(_check, found))
+
+
+def _reads_json(literal: Literal) -> bool:
+    return facts.IS_JSON.key in (literal.fact.key, *literal.fact.entails)
+
+
+def _open_to_other_text(clause: Clause) -> Clause:
+    """Says outright that a reply which is no JSON passes, since it fails `none_of`."""
+    not_json = Literal(facts.IS_JSON, False)
+    denies = any(not each.holds and _reads_json(each) for each in clause)
+    return (not_json, *clause) if denies and not_json not in clause else clause
 
 
 def _statements(body: str) -> list[Node]:

@@ -5,8 +5,9 @@ from typing import Any
 
 from promptreg.parsing.field_types import Json
 from promptreg.replies.formats.api_format import ApiFormat
-from promptreg.replies.formats.common import read_tool_call, reply_format
+from promptreg.replies.formats.common import reply_format
 from promptreg.replies.formats.finish_reasons import read_finish_reason
+from promptreg.replies.formats.response_calls import OWN_KINDS, read_calls
 from promptreg.replies.messages import Chat, Message, Tool
 
 
@@ -75,7 +76,8 @@ def _read_reply(payload: Json) -> Json:
     return {
         "text": _read_text(payload),
         "refusal": refusal or ending.get("refusal", ""),
-        "tool_calls": [read_tool_call(item) for item in items if item["type"] == "function_call"],
+        "tool_calls": read_calls(item for item in items if item["type"] in OWN_KINDS),
+        "built_in_calls": read_calls(item for item in items if item["type"] not in OWN_KINDS),
         "cut_off": "cut_off" in ending,
     }
 

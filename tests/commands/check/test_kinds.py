@@ -1,5 +1,7 @@
 """Each kind of check, on replies that pass and replies that fail."""
 
+import pytest
+
 from tests.support.cases import FENCED, one_case
 from tests.support.server import chat, tool_call
 from tests.support.tables import row, table
@@ -28,6 +30,15 @@ SUBSTRINGS = [
         'no alternative holds: missing "x"; no match for /y/',
     ),
     passes("none_of: [json, {starts_with: b}]", "a"),
+    passes("none_of: [{at: $.a, equals: 1}, {at: $.b, range: {min: 1}}]", '{"b": null}'),
+    passes("none_of: [{at: $.a, equals: 1, fences: true}]", '```\n{"a": 2}\n```'),
+    passes("none_of: [{equals: {a: 1}, fences: true}]", '```\n{"a": 2}\n```'),
+    passes("none_of: [{equals: '[none]'}, {equals: 1}]", "a"),
+    fails(
+        "none_of: [{at: $.a, equals: 1}]",
+        '```\n{"a": 1}\n```',
+        'cannot rule out {"equals": 1, "at": "$.a"}: valid JSON, but fenced',
+    ),
     fails("none_of: [{starts_with: a}]", "a", 'the forbidden {"starts_with": "a"} holds'),
     passes("{range: {above: 4}, after: parseFloat}", "5 kg"),
     fails("range: {below: 5}", "5", "found 5, expected less than 5"),
@@ -204,3 +215,22 @@ def test_kind(project, server, check, reply, reason):
             ("fail", [reason]) if reason else ("pass", [])
         )
     assert len(server.calls) == 1
+
+
+@pytest.mark.parametrize(
+    ("check", "reply"),
+    [
+        ("{at: $.a, equals: 1}", 'Here: {"a": 1}'),
+        ("{schema: {required: [a]}}", '{"a": 1,}'),
+        ("{equals: {a: 1}}", '```\n{"a": 1}\n```'),
+        ("{one_of: [[1], b]}", "```\n[1]\n```"),
+        ("{section: Status, contains: approved}", "**Status**\napproved"),
+        ("{range: {min: 100}}", "150 USD"),
+        ("{at: '$[*]', range: {min: 100}}", '[1, "150"]'),
+    ],
+)
+@pytest.mark.parametrize("group", ["none_of: [{}]", "any_of: [none_of: [{}]]"])
+def test_what_could_not_be_read_is_not_ruled_out(project, server, group, check, reply):
+    one_case(project, server, group.format(check), reply)
+    (reason,) = project.check().case("a")["reasons"]
+    assert "cannot rule out" in reason

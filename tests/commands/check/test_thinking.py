@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.apps import Helpdesk
 from tests.support.project import SYSTEM, case
 from tests.support.server import chat
 
@@ -27,10 +28,85 @@ def test_only_the_answer_is_graded(project, server, reply, check, expected):
     assert outcome(project, server, reply, check) == expected
 
 
-@pytest.mark.parametrize(("tag", "expected"), [("reasoning", "pass"), ("think", "fail")])
-def test_a_block_that_the_prompt_asks_for_stays(project, server, tag, expected):
-    reply, system = f"<{tag}>Oslo?</{tag}>Bergen", f"First write a <{tag}> block."
-    assert outcome(project, server, reply, {"contains": "Oslo"}, system) == expected
+def from_each_store(project, server, *flags):
+    """The outcomes from the model, from the cache and from the recordings."""
+    live = project.check(*flags).by_id("outcome")
+    assert server.take()
+    assert project.check("--offline", *flags).by_id("outcome") == live
+    project.run("record", *flags)
+    assert project.save().clone("fresh").check("--offline", *flags).by_id("outcome") == live
+    return live
+
+
+@pytest.mark.parametrize("subject", ["prompt", "application"])
+@pytest.mark.parametrize(
+    ("system", "reply", "failing", "passing"),
+    [
+        (
+            "Reason in <thinking> tags.",
+            '<thinking>A secret.</thinking>{"a": 1}',
+            [{"json": True}, {"not_contains": "secret"}],
+            [{"contains": "secret"}],
+        ),
+        (
+            "Be brief.",
+            "Is it billing? No.</think>refund",
+            [{"contains": "billing"}],
+            [{"contains": "refund"}],
+        ),
+    ],
+)
+def test_thinking_decides_nothing_unseen(project, server, subject, system, reply, failing, passing):
+    checks = enumerate([*failing, *passing])
+    cases = [case(f"c{number}", checks=[check], severity="low") for number, check in checks]
+    if subject == "prompt":
+        project.set_up(server, cases).write(SYSTEM, system)
+    else:
+        Helpdesk(project, server, cases).edit("Be helpful.", system)
+    server.answer = reply
+    outcomes = from_each_store(project, server, "--allow-code")
+    assert list(outcomes.values()) == ["fail"] * len(failing) + ["pass"] * len(passing)
+
+
+@pytest.mark.parametrize(
+    ("reply", "check", "expected"),
+    [
+        ("<think>Hm.</think>Oslo", {"starts_with": "<think>"}, "pass"),
+        ("<think>Hm.</think>", {"not_contains": "Oslo"}, "fail"),
+    ],
+)
+def test_an_application_that_lets_thinking_through(project, server, reply, check, expected):
+    app = Helpdesk(project, server, [case("a", checks=[check], severity="low")])
+    server.answer = reply
+    assert app.check().by_id("outcome") == {"a": expected}
+
+
+@pytest.mark.parametrize(
+    ("system", "reply"),
+    [
+        ("First write a <reasoning> block.", "<reasoning>Oslo?</reasoning>Bergen"),
+        ("First write a <think> block.", "<think>Oslo?</think>Bergen"),
+        ("Write only a <thinking> block.", "<thinking>Oslo?</thinking>"),
+        ("Reason in `thinking` tags.", "<thinking>Oslo?</thinking>Bergen"),
+        ("End with </think>.", "Oslo?</think>Bergen"),
+        ("Start with [THINK].", "[THINK]Oslo?[/THINK]Bergen"),
+    ],
+)
+def test_a_block_that_the_prompt_asks_for_stays(project, server, system, reply):
+    assert outcome(project, server, reply, {"contains": "Oslo"}, system) == "pass"
+
+
+def test_a_named_block_breaks_schema_json_and_another_does_not(project, server):
+    project.write("prompt/v1/schema.json", {"type": "object"})
+    reply, check = "<thinking>Hm.</thinking>{}", {"contains": "{}"}
+    assert outcome(project, server, reply, check, "Use <reasoning>.") == "pass"
+    assert outcome(project, server, reply, check, "Use <thinking>.") == "fail"
+
+
+def test_thinking_in_a_case_s_history_asks_for_nothing(project, server):
+    reply = "<think>Oslo?</think>Bergen"
+    history = [{"role": "user", "content": "Where?"}, {"role": "assistant", "content": reply}]
+    assert outcome(project, server, reply, {"equals": "Bergen"}, history=history) == "pass"
 
 
 def test_the_model_s_own_earlier_thinking_asks_for_nothing(project, server):

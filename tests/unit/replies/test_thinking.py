@@ -1,9 +1,11 @@
 """Leading thinking is not part of the answer."""
 
+import random
+
 import pytest
 
 from promptreg.replies.reply import Reply
-from promptreg.replies.thinking import NAMES, without_thinking
+from promptreg.replies.thinking import NAMES, asked_for, without_thinking
 
 
 @pytest.mark.parametrize(
@@ -29,6 +31,17 @@ from promptreg.replies.thinking import NAMES, without_thinking
         "Oslo, perhaps. No.\n</think>\n\n",
         "Oslo, perhaps. No.\r\n </Reasoning> \r\n",
         "</think>\n",
+        "Is it Oslo? No.</think>",
+        "Oslo?</seed:think>",
+        "Oslo?</mm:think>",
+        "Oslo?[/THINK]",
+        "Oslo?<channel|>",
+        "Oslo?<|END_THINKING|>",
+        "Oslo?\u25c1/think\u25b7",
+        "Oslo?<|close|>think<|sep|>",
+        "<|open|>think<|sep|>Oslo?<|close|>think<|sep|>",
+        '{"city": "Oslo"}</think>',
+        "Say:\n```\nOslo\n```</think>",
         "Oslo? I am in `<think>`.\n```\n</think>\n```\n</think>\n<thought>No.</thought>",
     ],
 )
@@ -49,6 +62,7 @@ def test_leading_thinking_is_dropped(thinking):
         '{"t": "Oslo</think>"}',
         '{\n  "t":\n"<channel|>"\n}',
         "`<think>` opens a block.",
+        "`</think>` closes one.",
         "End it with:\n```xml\n</think>\n```\nand go on.",
         "End it with:\n\n    </think>\n\nand go on.",
         "Bergen. <think>Oslo?</think> Yes.",
@@ -72,3 +86,35 @@ def test_a_recorded_reply_that_is_all_thinking_still_opens(text):
     reply = Reply.from_fields({"text": text, "model": "m"})
     assert reply.is_all_thinking
     assert reply._replace(kept=("thought",)).to_fields() == {"text": text, "model": "m"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Oslo?<|END_THINKING|><|START_RESPONSE|>Bergen<|END_RESPONSE|>",
+        "<|START_THINKING|>Oslo?<|END_THINKING|><|START_TEXT|>Bergen<|END_TEXT|>",
+        "Oslo?<|close|>think<|sep|><|open|>response<|sep|>Bergen<|close|>response<|sep|>",
+    ],
+)
+def test_the_tokens_around_the_answer_go_with_the_thinking(text):
+    assert without_thinking(text) == "Bergen"
+
+
+def test_any_answer_is_an_end_of_the_text_and_a_named_tag_loses_nothing():
+    noise = random.Random(0)
+    pieces = [
+        "<think>",
+        "</think>",
+        "</thought>",
+        "[THINK]",
+        "[/THINK]",
+        "`",
+        "```",
+        "\n",
+        "a",
+        '"',
+    ]
+    for _ in range(1000):
+        text = "".join(noise.choices(pieces, k=noise.randrange(8)))
+        assert text.endswith(without_thinking(text))
+        assert without_thinking(text, asked_for([text])) == text
