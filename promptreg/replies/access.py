@@ -57,7 +57,8 @@ class Route:
 
     def reply_without_secrets(self, request: Request, reply: Reply) -> Reply:
         """Hides those that the request does not state, which the project's files put there."""
-        secrets, arguments = self._not_for_replies, (call.arguments for call in reply.tool_calls)
+        secrets = self._not_for_replies
+        arguments = (call.arguments for call in (*reply.tool_calls, *reply.built_in_calls))
         if not secrets.found_in("\n".join((reply.text, reply.refusal, reply.payload, *arguments))):
             return reply
         secrets = secrets.without_those_in(json.dumps(request.messages, default=str))
