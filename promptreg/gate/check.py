@@ -45,6 +45,9 @@ def run_gate(scope: Scope, options: Options) -> Result:
         target.library.follow(base.suite)
     if checkout:
         target.library.prepare_to_write(checkout)
+    own_calls = target.library.own_calls
+    if scope.occasion == "push" or (scope.base and scope.base.label == "HEAD"):
+        own_calls.accept_base_of(scope)
     next_steps = NextSteps(scope, target, options)
     if not _lints(projects, scope, options, result, leaks):
         result.advice = next_steps.about_unstaged()
@@ -85,11 +88,14 @@ def run_gate(scope: Scope, options: Options) -> Result:
         if not result.cases:
             result.notes.append("No case is affected.")
         result.advice = next_steps.after(result, versions, blocks)
+        if own_calls.doubted:
+            result.blocks += own_calls.complaints
+            result.advice = next_steps.about_edited_replies([pair.version for pair in pairs])
         if not (refresh or options.limits.dry_run or result.blocks):
             filtered = bool(options.filters)
             enforce(runner, projects, versions, scope, next_steps, result, filtered=filtered)
         varies = any(runner.subjects.cannot_be_replayed(pair.version) for pair in pairs)
-        if varies and result.advice and not blocks:
+        if varies and result.advice and not (blocks or own_calls.doubted):
             result.advice = ["Recording will not help until the requests are the same in each run."]
         result.take_account(runner)
     return result

@@ -103,6 +103,15 @@ class NextSteps:
             "  " + " && ".join(steps),
         ]
 
+    def about_edited_replies(self, versions: list[Version]) -> list[str]:
+        # `record` believes HEAD, unless it is given an earlier base.
+        _, command = self.to_record(versions, appealing=self._scope.occasion == "push")
+        return [
+            "Put the model's own reply back, and commit:",
+            command,
+            "If the line is right as it is, as in a patch, run `promptreg cache clear`.",
+        ]
+
     def after(
         self, result: Result, versions: list[ComparedVersion], blocks: list[Reason]
     ) -> list[str]:

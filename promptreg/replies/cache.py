@@ -1,10 +1,11 @@
 """The local store of replies. A verdict does not need it, so no fault in it ends a run."""
 
+import hashlib
 import json
 import os
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,6 +21,7 @@ from promptreg.replies.reply import Reply
 
 T = TypeVar("T")
 _FAULTS = (sqlite3.Error, OSError, diskcache.Timeout, TypeError, ValueError, AssertionError)
+_MOST_EARLIER = 20
 
 
 class _TextOnly(diskcache.Disk):  # type: ignore[misc]
@@ -50,22 +52,37 @@ class Cache:
 
     def get(self, address: str, key: str) -> Reply | None:
         """`address` is where the request really goes, so a mock never answers for a provider."""
+        return _reply_in(self.entry(_entry_name(address, key)))
+
+    def other_than(
+        self, replies: Collection[Reply], address: str, key: str
+    ) -> tuple[Reply, float] | None:
+        """The reply and when it came, unless one of `replies` ever came, from any address."""
         fields = self.entry(_entry_name(address, key))
-        try:
-            return Reply.from_fields(fields) if fields else None
-        except ValueError:
+        reply, stored = _reply_in(fields), fields.get("stored")
+        if reply is None or reply in replies or type(stored) is not int:
             return None
+        names = self._use(lambda _: cache_upkeep.names_of(self.folder, key)) or ()
+        received = {digest for name in names for digest in _received(self.entry(name))}
+        return (reply, stored) if received.isdisjoint(map(_digest, replies)) else None
 
     def measure(self, address: str, key: str) -> Measure | None:
         return Measure.from_fields(self.entry(_entry_name(address, key)))
 
     def put(self, address: str, key: str, reply: Reply, measure: Measure | None = None) -> None:
         measured = measure.to_fields() if measure else {}
-        self.set_entry(_entry_name(address, key), reply.to_fields() | measured)
+        name = _entry_name(address, key)
+        earlier = [each for each in _received(self.entry(name)) if each != _digest(reply)]
+        history = {"earlier": earlier[:_MOST_EARLIER]} if earlier else {}
+        self.set_entry(name, reply.to_fields() | measured | history)
 
     def drop(self, address: str, key: str) -> bool:
         """Whether there was such a reply."""
-        return bool(self._use(lambda store: store.delete(_entry_name(address, key), retry=True)))
+        name = _entry_name(address, key)
+        fields = self.entry(name)
+        if had_reply := _reply_in(fields) is not None:
+            self.set_entry(name, {"earlier": _received(fields)})
+        return had_reply
 
     def entry(self, name: str) -> Json:
         """Empty if it is absent or damaged."""
@@ -155,6 +172,24 @@ class Cache:
             return False
         self._warn(f"The cache was damaged. It is set aside as {self.folder}/damaged-cache.db.")
         return True
+
+
+def _reply_in(fields: Json) -> Reply | None:
+    try:
+        return Reply.from_fields(fields) if fields else None
+    except ValueError:
+        return None
+
+
+def _digest(reply: Reply) -> str:
+    return hashlib.sha256(json.dumps(reply.to_fields()).encode()).hexdigest()[:16]
+
+
+def _received(fields: Json) -> list[str]:
+    """The digests of an entry's reply, and of those that it held before."""
+    reply, earlier = _reply_in(fields), fields.get("earlier")
+    digests = list(map(str, earlier)) if isinstance(earlier, list) else []
+    return [_digest(reply), *digests] if reply else digests
 
 
 def _entry_name(address: str, key: str) -> str:

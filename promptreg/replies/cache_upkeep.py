@@ -54,3 +54,10 @@ def drop_undecodable(folder: Path) -> bool:
         bad = [row[:1] for row in rows if any("\ufffd" in e for e in row if isinstance(e, str))]
         database.executemany("DELETE FROM Cache WHERE rowid = ?", bad)
     return bool(bad)
+
+
+def names_of(folder: Path, key: str) -> list[str]:
+    """Of a request's entries, under every address."""
+    with _opened(folder) as database:
+        rows = database.execute("SELECT key FROM Cache WHERE key BETWEEN ? AND ?", (key, key + "!"))
+        return [name for (name,) in rows]

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from promptreg import limits
 from promptreg.errors import PromptregError
@@ -87,12 +87,26 @@ def parse_row(raw: bytes) -> Row | int:
     return Row(line, tuple(str.split(fields["replaces"])) if "replaces" in fields else (), raw)
 
 
+class Witness(Protocol):
+    """Says whether a file's lines may have been edited. See gate/recording/own_calls.py."""
+
+    restores: bool
+
+    def questions(self, file: "Recordings") -> bool: ...
+
+    def doubts(
+        self, file: "Recordings", pairs: Sequence[tuple[Line, Line]], called: float
+    ) -> bool: ...
+
+
 class Recordings:
     """One version's file. Whatever is readable is kept; the rest is in `faults`."""
 
     def __init__(self, path: str, content: bytes = b"") -> None:
         self.path = path
         self.content = content
+        # Without one, every line is believed.
+        self.witness: Witness | None = None
         self.rows: list[Row] = []
         self.faults: list[Fault] = []
         # It may hold replies that were not read, so it must not be overwritten.
@@ -174,6 +188,13 @@ class Recordings:
         return replies
 
     @cached_property
+    def lines_by_key(self) -> dict[str, list[Line]]:
+        by_key: dict[str, list[Line]] = {}
+        for line in self.lines:
+            by_key.setdefault(line.key, []).append(line)
+        return by_key
+
+    @cached_property
     def _first_samples(self) -> dict[str, Line]:
         """For the key of each later sample, the first sample of its case."""
         replies = [line for line in self.lines if line.role == "model"]
@@ -205,5 +226,6 @@ class Recordings:
         """The same file, read as if it had these lines."""
         other = Recordings(self.path)
         other.content, other.faults, other.unreadable = self.content, self.faults, self.unreadable
+        other.witness = self.witness
         other.rows, other.replaced, other.lines = self.rows, self.replaced, list(lines)
         return other

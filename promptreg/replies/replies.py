@@ -81,5 +81,20 @@ class Replies:
                 continue
             found = recordings().by_key.get(request.key, ())
             if found and all(map(request.accepts, found)):
-                return found
+                return self._with_own_reply(request, recordings(), found)
         return ()
+
+    def _with_own_reply(
+        self, request: Request, file: Recordings, found: tuple[Reply, ...]
+    ) -> tuple[Reply, ...]:
+        """An edited line competes with the reply that this clone got, and the worse one counts."""
+        if not (self.stores.cache and file.witness and file.witness.questions(file)):
+            return found
+        address = self.scheduler.address(request.endpoint)
+        other = self.scheduler.cache.other_than(found, address, request.key)
+        if other is None or not request.accepts(own := other[0]):
+            return found
+        pairs = [(line, line._replace(reply=own)) for line in file.lines_by_key[request.key]]
+        if not file.witness.doubts(file, pairs, other[1]):
+            return found
+        return (own,) if file.witness.restores else (own, *found)

@@ -74,14 +74,31 @@ def find(scheduler: Scheduler, job: Job) -> tuple[Line, ...]:
 def _candidates(scheduler: Scheduler, job: Job) -> Iterator[Sequence[Line]]:
     key = appeal_key(job)
     for recordings in job.stores.recordings:
-        yield recordings().base_samples.get(key, ())
+        file = recordings()
+        lines = file.base_samples.get(key, ())
+        if lines and job.stores.cache and file.witness and file.witness.questions(file):
+            own, called = _cached(scheduler, job, key)
+            passes = {(line.against, line.sample): line for line in own if line.passed}
+            pairs = [
+                (line, passed._replace(case=line.case))
+                for line in lines
+                if not line.passed and (passed := passes.get((line.against, line.sample)))
+            ]
+            if file.witness.doubts(file, pairs, called):
+                yield own
+        yield lines
     if job.stores.cache:
-        written = scheduler.cache.entry(_name(scheduler, job, key)).get("lines", ())
-        try:
-            parsed = [parse_row(each.encode()) for each in written]
-        except (ValueError, LookupError, TypeError, AttributeError):
-            return  # a damaged entry is no appeal
-        yield [row.line for row in parsed if isinstance(row, Row)]
+        yield _cached(scheduler, job, key)[0]
+
+
+def _cached(scheduler: Scheduler, job: Job, key: str) -> tuple[list[Line], float]:
+    """With the time at which it was stored. A damaged entry is no appeal."""
+    entry = scheduler.cache.entry(_name(scheduler, job, key))
+    try:
+        parsed = [parse_row(each.encode()) for each in entry["lines"]]
+        return [row.line for row in parsed if isinstance(row, Row)], float(entry["stored"])
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return [], 0
 
 
 def _in_order(lines: Sequence[Line]) -> tuple[Line, ...]:

@@ -159,7 +159,8 @@ def _bring_into_commit(project: Project, due: _Due, next_steps: NextSteps, resul
         rewrite(project, version, lines, on_disk)
     for path in left:
         library.checkout.remove(path)
-    if staging:
+    # On the next try, lint names the line.
+    if staging and not any(any(project.secrets_in(library.on_disk(path))) for path in paths):
         result.staged = paths + left
         project.snapshot.repository.run("--literal-pathspecs", "add", "--", *result.staged)
         result.notes.append(f"The {what} were added to the commit.")

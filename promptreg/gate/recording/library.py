@@ -6,12 +6,13 @@ from functools import cache, cached_property, partial
 
 from promptreg.checks.case import Case
 from promptreg.gate.recording import merges
+from promptreg.gate.recording.own_calls import OwnCalls
 from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.replies.recordings import CALIBRATION_FILE, Recordings
 from promptreg.replies.recordings_file import Checkout
 from promptreg.run.subject import fingerprint
-from promptreg.snapshot.files import Folder, UnreadableFile
+from promptreg.snapshot.files import Files, Folder, UnreadableFile
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import Suite
 
@@ -25,6 +26,7 @@ class Library:
         self._stored: dict[str, Recordings] = {}
         self._settled: dict[str, Recordings] = {}
         self._former_paths: set[str] = set()
+        self.own_calls = OwnCalls(snapshot, suite.config.recordings)
 
     def follow(self, earlier: Suite) -> None:
         """Tells it where the files were before, which a renamed prompt or folder does not."""
@@ -37,8 +39,16 @@ class Library:
 
     def stored(self, path: str) -> Recordings:
         if path not in self._stored:
-            self._stored[path] = Recordings.read(self._snapshot, path)
+            self._stored[path] = self._read(self._snapshot, path)
         return self._stored[path]
+
+    def on_disk(self, path: str) -> Recordings:
+        return self._read(Folder(self._snapshot.repository.root), path)
+
+    def _read(self, files: Files, path: str) -> Recordings:
+        file = Recordings.read(files, path)
+        file.witness = self.own_calls
+        return file
 
     def settled(self, path: str) -> Recordings:
         """As stored, but during a merge without the replies that one side did away with."""
@@ -65,12 +75,8 @@ class Library:
         path = self._suite.recordings_path(version)
         fallbacks: list[Callable[[], Recordings]] = [partial(self.current, version)]
         if self._snapshot.kind == "index":
-            fallbacks.append(cache(partial(Recordings.read, self._disk, path)))
+            fallbacks.append(cache(partial(self.on_disk, path)))
         return [*fallbacks, partial(self.stored, path)]
-
-    @property
-    def _disk(self) -> Folder:
-        return Folder(self._snapshot.repository.root)
 
     @cached_property
     def files(self) -> list[str]:

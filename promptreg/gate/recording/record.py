@@ -33,7 +33,6 @@ from promptreg.replies.scheduler import Scheduler
 from promptreg.run.case_run import CaseRun
 from promptreg.run.prompt_subject import PromptSubject
 from promptreg.snapshot import states
-from promptreg.snapshot.files import Folder
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import load_prompts
 from promptreg.wording import plural, some
@@ -63,6 +62,10 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     if earlier := base or before:
         project.library.follow(earlier.suite)
     project.library.prepare_to_write(checkout)
+    own_calls = project.library.own_calls
+    own_calls.restores = True
+    if asks_base:
+        own_calls.accept_base_of(scope)
     versions = _to_record(project, before, options)
     starts = [starting_point(project, version) for version in versions]
     others, notes = _other_recordings(project, head), RefreshNotes(project)
@@ -98,6 +101,7 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
         return report
     checkout.require_same_head()
     report.files = write_all(project, updates, options, report)
+    report.warnings += (f"{each}, so it is not kept" for each in own_calls.complaints)
     if refresh:
         written = {file.path for file in report.files}
         for update in (each for each in updates if each.path in written):
@@ -209,13 +213,11 @@ def _to_record(project: Project, before: Project | None, options: Options) -> li
 
 def _other_recordings(project: Project, head: Snapshot | None) -> list[Callable[[], Recordings]]:
     """Wherever else a paid reply may be: other versions, the disk, and both sides of a merge."""
-    disk, suite = Folder(project.snapshot.repository.root), project.suite
+    suite = project.suite
     sides = [*filter(None, [head]), *(merge.theirs for merge in project.library.merges)]
     paths = {*project.library.files, *map(suite.recordings_path, suite.versions)}
     for side in sides:
         paths.update(Library(side, suite).files)
-    return [
-        cache(partial(Recordings.read, files, path))
-        for files in (disk, *sides)
-        for path in sorted(paths)
-    ]
+    readers: list[Callable[[str], Recordings]] = [project.library.on_disk]
+    readers += (partial(Recordings.read, side) for side in sides)
+    return [cache(partial(read, path)) for read in readers for path in sorted(paths)]

@@ -5,8 +5,7 @@ from collections.abc import Collection
 from promptreg.gate.project import Project
 from promptreg.prompts.version import Version
 from promptreg.replies.ownership import with_unstaged
-from promptreg.replies.recordings import Line, Recordings
-from promptreg.snapshot.files import Folder
+from promptreg.replies.recordings import Line
 from promptreg.snapshot.states import WorkTree
 
 
@@ -14,14 +13,14 @@ def unstaged_lines(project: Project, version: Version) -> set[Line]:
     """To be asked before any file is written."""
     if project.snapshot.kind != "index":
         return set()
-    disk, library = Folder(project.snapshot.repository.root), project.library
+    library = project.library
     path = project.suite.recordings_path(version)
     lines: set[Line] = set()
     for each in {path, library.moves.get(path, path)}:
-        on_disk, staged = Recordings.read(disk, each), library.stored(each)
+        on_disk, staged = library.on_disk(each), library.stored(each)
         on_disk.require_readable()
         if staged.lines or not staged.faults:  # the index holds no one version of a conflict
-            lines |= {*on_disk.lines} - {*staged.lines}
+            lines |= {*on_disk.lines} - {*staged.lines, *library.own_calls.doubted.get(each, ())}
     return lines
 
 
@@ -33,8 +32,11 @@ def rewrite(
     if unstaged:
         lines = with_unstaged(lines, unstaged, other_requests=_has_unstaged_sources(project))
     # A renamed file keeps its layout, so that git carries other branches' edits over to it.
-    layout = project.library.current(version).content if path in project.library.moves else b""
-    return set(lines), project.library.checkout.save(path, lines, layout)
+    library = project.library
+    layout = library.current(version).content if path in library.moves else b""
+    if path in library.own_calls.doubted and not layout:
+        layout = library.own_calls.restored(library.on_disk(path))
+    return set(lines), library.checkout.save(path, lines, layout)
 
 
 def _has_unstaged_sources(project: Project) -> bool:

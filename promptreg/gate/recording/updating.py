@@ -54,9 +54,7 @@ class Update(NamedTuple):
 def starting_point(project: Project, version: Version) -> Recordings:
     """The version's lines, with every merge settled. Raises if its file must not be replaced."""
     snapshot = project.snapshot
-    on_disk = Recordings.read(
-        Folder(snapshot.repository.root), project.suite.recordings_path(version)
-    )
+    on_disk = project.library.on_disk(project.suite.recordings_path(version))
     project.recordings(version).require_readable()
     on_disk.require_readable()
     file = project.library.current(version)

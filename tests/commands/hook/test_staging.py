@@ -75,3 +75,14 @@ def test_a_first_commit_that_cannot_get_every_reply_warns(shop):
     ran = shop.commit(PROMPTREG_OFFLINE="1")
     assert ran.code == 0 and ran.says("nothing is recorded yet; run `promptreg record")
     assert not (shop.path / RECORDINGS).exists()
+
+
+def test_a_reply_that_holds_a_key_is_not_staged(staging, server):
+    key = "sk-ant-api03-" + "aB3dE5gH7jK9" * 7
+    server.answer = lambda call: f"About {call.user}: {key}"
+    staging.run("install")
+    staging.write(SYSTEM, HARMLESS)
+    assert staging.commit().code == 1
+    assert key not in staging.git("show", f":{RECORDINGS}")
+    ran = staging.commit()
+    assert ran.code == 1 and ran.says("secret")
