@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import posixpath
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -78,36 +77,41 @@ class Contents:
 
     def _add_snapshot(self, installed: tuple[str, ...]) -> None:
         snapshot, rows = self._snapshot, []
-        edited: set[str] = set()
-        absent: set[str] = set()
-        if isinstance(snapshot, WorkTree):
-            edited, absent = snapshot.unlike_index, snapshot.outside_checkout
+        edited = snapshot.unlike_index if isinstance(snapshot, WorkTree) else set()
         # They decide the line ends and the filters of every other file.
         rules = [each for each in snapshot.entries.items() if each[0].endswith(".gitattributes")]
         attributes = _digest(repr(rules))[:12]
+        as_on_disk = self._best_left_as_on_disk(has_attributes=bool(rules))
         no_content = snapshot.repository.object_id("blob", b"")
         for path, (mode, blob_id) in snapshot.entries.items():
             is_edited = path in edited
             if mode in (SUBMODULE, UNMERGED) or (is_edited and path.startswith(installed)):
                 continue
             rows.append(f"{mode} {no_content if is_edited else blob_id}\t{path}\0")
-            if is_edited:
-                self._add(path, f"{self._checkout}/{path}", may_mount=False)
+            if is_edited or path in as_on_disk:
+                self._add(path, f"{self._checkout}/{path}")
             elif mode == LINK:
                 written = snapshot.repository.read_blob(blob_id, 1 << 16) or b"."
                 self._add_link(path, f"{self._checkout}/{path}", os.fsdecode(written))
-            elif path not in absent:
+            else:
                 self.sources[path] = (BLOB, mode, blob_id, attributes)
         self.index_rows = "".join(rows)
 
-    def _add(
-        self, path: str, real: str, inside: tuple[str, ...] = (), *, may_mount: bool = True
-    ) -> None:
+    def _best_left_as_on_disk(self, *, has_attributes: bool) -> set[str]:
+        """git might download these: unchanged files of LFS, and those outside a sparse checkout."""
+        snapshot, repository = self._snapshot, self._snapshot.repository
+        listing = repository.run("ls-files", "-z", ":(attr:filter=lfs)") if has_attributes else ""
+        if not (listing or (repository.git_dir / "info/sparse-checkout").exists()):
+            return set()
+        disk = snapshot if isinstance(snapshot, WorkTree) else WorkTree(repository)
+        paths = (disk.outside_checkout | set(listing.split("\0"))) - disk.unlike_index
+        return {path for path in paths if disk.entries.get(path) == snapshot.entries.get(path)}
+
+    def _add(self, path: str, real: str, inside: tuple[str, ...] = ()) -> None:
         """Adds what is at `real` on the disk. `inside` has the links that were followed to it."""
         name = path.rpartition("/")[2]
         if path in self.sources or name in _NEVER_READ:
             return
-        may_mount = may_mount and self._may_mount
         with suppress(OSError):  # it is gone, or the application could not have read it either
             status = os.lstat(real)
             is_folder, is_shared = stat.S_ISDIR(status.st_mode), path in self.folders
@@ -121,24 +125,18 @@ class Contents:
                 self._add_link(path, real, os.readlink(real), inside)
             elif is_folder:
                 self.sources[path] = (FOLDER,)
-                if may_mount and not is_shared and _is_large_and_plain(real):
+                if self._may_mount and not is_shared and _is_large_and_plain(real):
                     self.mounted[path] = real
                     return
                 for each in os.listdir(real):
                     self._add(f"{path}/{each}", f"{real}/{each}", inside)
             elif not stat.S_ISREG(status.st_mode):
                 self.sources[path] = (SYMLINK, real)  # a socket or a device holds no data
-            elif may_mount and status.st_size > _LARGE_BYTES:
-                self.sources[path] = (SYMLINK, self.view_of(real, path))
+            elif self._may_mount and status.st_size > _LARGE_BYTES:
+                self.sources[path] = (SYMLINK, _view_of(real, path))
                 self.mounted[path] = real
             elif os.access(real, os.R_OK):
                 self.sources[path] = (COPY, real, *stamp(status))
-
-    @staticmethod
-    def view_of(real: str, path: str) -> str:
-        """A link from `path` to a large file, whose folder is mounted beside the export."""
-        folder, name = posixpath.split(real)
-        return "../" * (path.count("/") + 1) + f"views/{_digest(folder)[:12]}/{name}"
 
     def _add_link(self, path: str, real: str, written: str, inside: tuple[str, ...] = ()) -> None:
         """A link within the checkout leads into the export. Any other gives way to its target."""
@@ -192,6 +190,12 @@ class Contents:
         self.sources[".git/refs"] = (FOLDER,)
         self.sources[".git/index"] = (INDEX, _digest(self.index_rows))
         self._add(".git/shallow", f"{repository.common_dir}/shallow")
+
+
+def _view_of(real: str, path: str) -> str:
+    """A link from `path` to a large file, whose folder is mounted beside the export."""
+    folder, name = os.path.split(real)
+    return "../" * (path.count("/") + 1) + f".views/{_digest(folder)[:12]}/{name}"
 
 
 def _digest(text: str) -> str:

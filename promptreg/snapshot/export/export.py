@@ -38,21 +38,26 @@ class Export:
         self._is_changed = self._has_kept = False
         self._looking = threading.Lock()
         try:
-            self.contents = Contents(snapshot, may_mount=True)
+            self._contents = Contents(snapshot, may_mount=True)
+            # Tried apart, since to make room for a mount would delete the copies that are kept.
+            trial = {
+                folder / "trial" / str(n): each for n, each in enumerate(self._mounts().values())
+            }
+            if not self._layers.mount(trial):
+                self._contents = Contents(snapshot, may_mount=False)
             self.restore()
-        except BaseException:
+        except BaseException as error:
             self.close()
-            raise
+            raise self._failure(error) if isinstance(error, OSError) else error from None
 
     def restore(self) -> None:
         """Undoes all that was written. Nothing may be running in it."""
         repository = self._snapshot.repository
         try:
             self._layers.close()
-            self._stamps = copies.write(self.contents, repository, self.root)
+            self._stamps = copies.write(self._contents, repository, self.root)
             if not self._layers.mount(self._mounts()):
-                self.contents = Contents(self._snapshot, may_mount=False)
-                self._stamps = copies.write(self.contents, repository, self.root)
+                raise OSError("a large folder could not be mounted")
         except OSError as error:
             raise self._failure(error) from None
         self._logs, self._has_kept = set(), False
@@ -62,8 +67,8 @@ class Export:
 
     def _mounts(self) -> dict[Path, str]:
         mounts = {}
-        for path, real in self.contents.mounted.items():
-            place, source = self.root / path, self.contents.sources[path]
+        for path, real in self._contents.mounted.items():
+            place, source = self.root / path, self._contents.sources[path]
             if source[0] == SYMLINK:
                 view = Path(os.path.normpath(place.parent / source[1]))
                 place, real = view.parent, os.path.dirname(real)

@@ -159,7 +159,19 @@ def test_large_data_is_read_and_left_alone(
     app.edit("first.decode()", "first.decode() + held")
     assert endings(app.check()) == {"ba"}
     assert project.read("data/a") == "a" and project.read("big.db")[0] == "b"
-    assert bool(list(temporary.glob("*/*/*/top/*/data/big"))) != mounts
+    copied = {path: path.stat().st_ctime_ns for path in temporary.glob("*/*/*/top/*/data/big")}
+    assert bool(copied) != mounts
+    assert endings(app.check()) == {"ba"}
+    assert {path: path.stat().st_ctime_ns for path in copied} == copied
+
+
+@pytest.mark.parametrize("target", [[], ["--staged"]], ids=["work tree", "staged"])
+def test_nothing_is_fetched_that_the_checkout_does_without(app, project, target):
+    project.write_all({".gitattributes": "*.bin filter=lfs\n", "a.bin": "pointer", "far/x": ""})
+    app.returns('message["content"] + open("a.bin").read() + str(os.path.exists("far"))')
+    project.save().git("sparse-checkout", "set", "helpdesk", "tests")
+    project.git("config", "filter.lfs.smudge", "echo fetched")
+    assert endings(app.check(*target)) == {"pointerFalse"}
 
 
 def test_a_submodule_is_read_and_left_alone(app, project):
