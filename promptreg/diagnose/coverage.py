@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.diagnose.instructions import instructions_in
@@ -33,13 +33,24 @@ class Instruction:
     measured: bool = True
 
 
+class PromptLine(NamedTuple):
+    """A line of a template, which is all that is shown of the file that holds it."""
+
+    file: str
+    number: int
+    text: str
+    instruction: Instruction | None
+
+
 @dataclass
 class VersionCoverage:
     version: str
+    # Each file with the prompt's text on its own lines, and nothing else.
     files: dict[str, str]
     instructions: list[Instruction]
     # The ids of the cases that fail or are flaky, for the page.
     left_out: list[str] = field(default_factory=list, repr=False)
+    lines: list[PromptLine] = field(default_factory=list, repr=False)
 
     @property
     def guarded(self) -> int:
@@ -82,13 +93,34 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
     return report
 
 
-def _removals(version: Version) -> Iterator[tuple[Instruction, Version]]:
+def _take_apart(version: Version) -> tuple[list[tuple[Instruction, Version]], list[PromptLine]]:
+    """Each instruction with the version that lacks it, and the prompt's lines."""
+    removals, shown = [], []
     for name, template in version.texts.items():
+        by_line: dict[int, Instruction] = {}
         for first, last, text, rest in instructions_in(template):
             start, end = template.place_of_line(first), template.place_of_line(last)
             last_line = end.position[0] if end.file == start.file else 0
             lines = start.position[0], max(start.position[0], last_line)
-            yield Instruction(start.file, *lines, text), version.with_text(name, rest)
+            instruction = Instruction(start.file, *lines, text)
+            removals.append((instruction, version.with_text(name, rest)))
+            by_line |= dict.fromkeys(range(first, last + 1), instruction)
+        offset = 0
+        for number, text in enumerate(template.text.removesuffix("\n").split("\n"), 1):
+            place = template.place_at(offset)
+            shown.append(PromptLine(place.file, place.position[0], text, by_line.get(number)))
+            offset += len(text) + 1
+    return removals, shown
+
+
+def _as_files(lines: list[PromptLine]) -> dict[str, str]:
+    files: dict[str, dict[int, list[str]]] = {}
+    for line in lines:
+        files.setdefault(line.file, {}).setdefault(line.number, []).append(line.text)
+    return {
+        file: "".join(" ".join(own.get(n, ())) + "\n" for n in range(1, max(own) + 1))
+        for file, own in files.items()
+    }
 
 
 def _words(text: str) -> set[str]:
@@ -139,14 +171,10 @@ def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: 
         return errors
 
     version, all_answered = target.version, all(run.outcome != "error" for run in runs)
-    removals = list(_removals(version))
+    removals, lines = _take_apart(version)
     for errors in runner.run(look_for_guard(*removal) for removal in removals):
         report.errors += errors
-    sources = target.project.suite.reader.sources
-    paths = (
-        *(each.source.path for each in version.texts.values()),
-        *(each.file for each, _ in removals),
-    )
-    files = {path: sources[path].text for path in paths}
     instructions = [each for each, _ in removals]
-    report.versions.append(VersionCoverage(version.path, files, instructions, left_out))
+    report.versions.append(
+        VersionCoverage(version.path, _as_files(lines), instructions, left_out, lines)
+    )

@@ -13,6 +13,7 @@ from promptreg.lint import (
     variable_rules,
 )
 from promptreg.lint.contradictions import contradictory_checks
+from promptreg.lint.excerpts import Excerpts
 from promptreg.lint.expected_numbers import expected_number
 from promptreg.lint.misread_checks import misread_checks, yaml_slips
 from promptreg.lint.pattern_rules import check_pattern
@@ -87,7 +88,6 @@ RULES: dict[str, Rule] = {
 _SPLIT_FROM = dict.fromkeys(("wrong-type", "missing-key", "misnamed-file"), "unknown-key")
 # The same fault in more places than this is told once, with a count.
 _MOST_PLACES_LISTED = 8
-_EXCERPT_WIDTH = 160
 
 
 @frozen
@@ -112,7 +112,10 @@ def lint(suite: Suite, other_faults: Iterable[Fault] = ()) -> list[Finding]:
         if not _is_ignored(fault, suite):
             sameness = (fault.rule, fault.level, fault.message, fault.remedy)
             alike.setdefault(sameness, []).append(fault)
-    findings = [_finding(group) for faults in alike.values() for group in _by_place(faults)]
+    excerpts = Excerpts(suite)
+    findings = [
+        _finding(group, excerpts) for faults in alike.values() for group in _by_place(faults)
+    ]
     return sorted(findings, key=lambda f: (f.level, f.file, f.line, f.column, f.rule))
 
 
@@ -143,7 +146,7 @@ def _by_place(faults: list[Fault]) -> Iterable[list[Fault]]:
     return groups.values()
 
 
-def _finding(faults: list[Fault]) -> Finding:
+def _finding(faults: list[Fault], excerpts: Excerpts) -> Finding:
     fault = faults[0]
     cases = tuple(dict.fromkeys(each.case for each in faults if each.case))
     message = fault.message
@@ -152,11 +155,6 @@ def _finding(faults: list[Fault]) -> Finding:
             f" (case {cases[0]})" if len(cases) == 1 else f" ({len(cases)} cases: {some(cases, 3)})"
         )
     line, column = fault.place.position
-    lines = fault.place.source.lines
-    written = secrets.redact(lines[line - 1]) if line <= len(lines) else ""
-    if len(written) > _EXCERPT_WIDTH:
-        start = max(0, column - _EXCERPT_WIDTH // 4)
-        written = ("..." if start else "") + written[start : start + _EXCERPT_WIDTH] + "..."
     return Finding(
         fault.rule,
         fault.level,
@@ -165,7 +163,7 @@ def _finding(faults: list[Fault]) -> Finding:
         column,
         secrets.redact(message),
         fault.remedy,
-        written,
+        excerpts.at(fault.place),
         max(len(cases), 1),
         cases,
     )

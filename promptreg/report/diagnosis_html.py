@@ -15,9 +15,10 @@ _NOTES = {"unguarded": "unguarded", "unknown": "not measured"}
 
 
 class _Line(NamedTuple):
+    number: int
     text: str
-    shade: str = ""
-    note: str = ""
+    shade: str
+    note: str
 
 
 class _Cases(NamedTuple):
@@ -56,27 +57,21 @@ def render_coverage(report: Coverage) -> str:
     heading = phrases.plan(report) or (
         "Coverage" if report.result == "passed" else phrases.verdict(report)
     )
-    versions = [
-        (version, {file: list(_shaded(version, file)) for file in version.files})
-        for version in report.versions
-    ]
+    versions = [(version, _shaded(version)) for version in report.versions]
     return page("coverage.html", report, heading, versions=versions)
 
 
-def _shaded(version: VersionCoverage, file: str) -> Iterator[_Line]:
-    by_line = {
-        line: each
-        for each in version.instructions
-        if each.file == file
-        for line in range(each.first_line, each.last_line + 1)
-    }
-    for number, text in enumerate(version.files[file].removesuffix("\n").split("\n"), 1):
-        if each := by_line.get(number):
+def _shaded(version: VersionCoverage) -> dict[str, list[_Line]]:
+    files: dict[str, list[_Line]] = {}
+    above = None
+    for file, number, text, each in version.lines:
+        shade = note = ""
+        if each:
             shade = "guarded" if each.guarded_by else "unguarded" if each.measured else "unknown"
-            note = (each.guarded_by or _NOTES[shade]) if number == each.first_line else ""
-            yield _Line(text, shade, note)
-        else:
-            yield _Line(text)
+            note = "" if each is above else each.guarded_by or _NOTES[shade]
+        files.setdefault(file, []).append(_Line(number, text, shade, note))
+        above = each
+    return files
 
 
 def render_history(report: History) -> str:
