@@ -36,6 +36,7 @@ def _fault_of(holder: Json) -> str:
         return CUT_OFF
     is_http_error = len(status) == 3 and status.isdecimal() and status >= "400"
     has_failed = is_http_error or status in _FAILED_STATUSES or first(holder, "error", "exception")
+    has_failed = has_failed or holder.get("level") == "ERROR"
     return FAILED if has_failed else ""
 
 

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from promptreg.importer.logs import spans
+from promptreg.importer.logs import gaps, spans
 from promptreg.importer.logs.endings import fault_in
 from promptreg.importer.logs.messages import Unusable, chat_messages, decoded, first
 from promptreg.parsing.field_types import Json
-from promptreg.replies.messages import Message
+from promptreg.replies.messages import Message, text_of
 
 _REQUEST_KEYS = ("request", "body", "params", "kwargs", "json_data", "payload", "inputs", "input")
 _REPLY_KEYS = ("response", "result", "completion", "reply", "outputs", "output")
 _MOST_WRAPPERS = 4
+_MOST_ENVELOPES = 6
 
 
 class LoggedReply(NamedTuple):
@@ -40,6 +41,8 @@ class Exchange(NamedTuple):
         asked, later = messages[: users[-1] + 1], messages[users[-1] + 1 :]
         answer = next((message for message in later if message["role"] == "assistant"), None)
         logged = self.reply()
+        if gaps.declares_gap(self.wrappers) or gaps.shows_gap([*asked[-1:], answer or {}]):
+            return asked, LoggedReply(None, gaps.INCOMPLETE)
         if answer is None or (logged.message and "tool_calls" not in answer):
             return asked, logged
         fault = fault_in(_written_answer(self.request or {}))
@@ -48,27 +51,79 @@ class Exchange(NamedTuple):
     def reply(self) -> LoggedReply:
         holders = [*self.wrappers]
         try:
-            items = _reply_items(self.response, holders)
+            items = _as_one_turn(_reply_items(self.response, holders), holders)
             answers = chat_messages(items)
         except Unusable:
             items, answers = [], []
         at = next((n for n, each in enumerate(items) if "role" in each), len(items))
         message = next((each for each in answers if each["role"] == "assistant"), None)
-        return LoggedReply(message, fault_in([*holders, *items[: at + 1]]))
+        fault = fault_in([*holders, *items[: at + 1]])
+        if message and not fault:
+            if gaps.declares_gap(holders) or gaps.shows_gap([message]):
+                fault = gaps.INCOMPLETE
+            elif "tool_calls" not in message and gaps.is_whole_run(self.wrappers):
+                fault = gaps.WHOLE_RUN
+        return LoggedReply(message, fault)
 
 
-def exchanges_in(value: Any) -> Iterator[Exchange]:
+def exchanges_in(value: Any, around: tuple[Json, ...] = ()) -> Iterator[Exchange]:
+    """`around` are the objects that hold `value`, as an export or a queue wraps its records."""
     for record in value if isinstance(value, list) else [value]:
-        if not isinstance(record, dict):
-            continue
-        custom_id = str(record.get("custom_id") or "")
-        if found := _request_in(record):
-            yield Exchange(*found, custom_id)
-        elif custom_id:
-            yield Exchange(None, first(record, *_REPLY_KEYS), (record,), custom_id)
-        else:
-            for request, response, ending in spans.calls_in(record):
-                yield Exchange(request, response, (ending,))
+        if isinstance(record, list):
+            yield from exchanges_in(record, around)
+        elif isinstance(record, dict) and len(around) <= _MOST_ENVELOPES:
+            yield from _exchanges_of(record, around)
+
+
+def _exchanges_of(record: Json, around: tuple[Json, ...]) -> Iterator[Exchange]:
+    custom_id = str(record.get("custom_id") or "")
+    # Langfuse sends a call's request and its reply in two events.
+    body = record.get("body")
+    if str(record.get("type")).startswith("generation-") and isinstance(body, dict):
+        custom_id = f"generation {body['id']}" if "id" in body else ""
+    if found := _request_in(record):
+        request, response, wrappers = found
+        yield Exchange(request, response, (*around, *wrappers), custom_id)
+    elif custom_id:
+        holder = body if isinstance(body, dict) and "custom_id" not in record else record
+        yield Exchange(None, first(holder, *_REPLY_KEYS), (*around, holder), custom_id)
+    elif calls := list(spans.calls_in(record)):
+        yield from (Exchange(request, reply, (*around, end)) for request, reply, end in calls)
+    elif not spans.is_telemetry(record):
+        # Only what it says of itself is kept: its other members may be about other records.
+        own = {key: each for key, each in record.items() if not isinstance(each, list)}
+        for inner in record.values():
+            yield from exchanges_in(decoded(inner), (*around, own))
+
+
+def _is_output(items: list[Any]) -> bool:
+    """Whether these are the items of a reply of the Responses API."""
+    kinds = [str(each.get("type")) if isinstance(each, dict) else "" for each in items]
+    return all(kinds) and any(
+        kind in ("message", "reasoning", "mcp_approval_request") or kind.endswith("_call")
+        for kind in kinds
+    )
+
+
+def _as_one_turn(items: list[Any], holders: list[Json]) -> list[Any]:
+    """Without commentary and the tools that the provider ran, which `check` leaves out too."""
+    if not _is_output(items):
+        return items
+    has_result = [
+        each.get("call_id") for each in items if str(each.get("type")).endswith("_output")
+    ]
+    said = [each for each in items if "role" in each and each.get("phase") != "commentary"]
+    if any(each["role"] != "assistant" for each in said):
+        return items
+    holders += said
+    calls = [
+        {"name": each.get("type")} | each | {"type": "function_call"}
+        for each in items
+        if each.get("type") in ("function_call", "mcp_approval_request")
+        or ("call_id" in each and each["call_id"] not in has_result)
+    ]
+    texts = [text_of(each) for each in chat_messages(said)]
+    return [{"role": "assistant", "content": "".join(texts) if texts else None}, *calls]
 
 
 def _request_in(record: Any, depth: int = 0) -> tuple[Json, Any, tuple[Json, ...]] | None:
@@ -102,6 +157,11 @@ def _request_messages(body: Json) -> list[Message]:
     written = decoded(body["messages"]) if "messages" in body else body.get("input")
     if isinstance(written, str) and "messages" not in body:
         written = [{"role": "user", "content": written}]
+    if isinstance(written, list):
+        commentary = [
+            id(each) for each in _after_user(written) if each.get("phase") == "commentary"
+        ]
+        written = [each for each in written if id(each) not in commentary]
     messages = chat_messages(written)
     system = first(body, "system", "instructions")
     if system and not any(message["role"] == "system" for message in messages[:1]):
@@ -111,9 +171,16 @@ def _request_messages(body: Json) -> list[Message]:
 
 def _written_answer(body: Json) -> list[Json]:
     """The assistant's first message after the user's last, as a fine-tuning file spells it."""
-    written = decoded(first(body, "messages", "input"))
-    later = takewhile(lambda item: item.get("role") != "user", reversed(written))
-    return [item for item in later if item.get("role") == "assistant"][-1:]
+    later = _after_user(decoded(first(body, "messages", "input")))
+    answers = (item for item in later if item.get("role") == "assistant")
+    return [item for item in answers if item.get("phase") != "commentary"][-1:]
+
+
+def _after_user(written: list[Any]) -> Iterator[Json]:
+    """The last first."""
+    return takewhile(
+        lambda item: isinstance(item, dict) and item.get("role") != "user", reversed(written)
+    )
 
 
 def _reply_items(response: Any, holders: list[Json], depth: int = 0) -> list[Any]:
@@ -122,7 +189,7 @@ def _reply_items(response: Any, holders: list[Json], depth: int = 0) -> list[Any
         return []
     value = decoded(response)
     if isinstance(value, list) and value and isinstance(value[0], dict):
-        if "role" in value[0] or value[0].get("type") in ("reasoning", "function_call"):
+        if "role" in value[0] or _is_output(value):
             return value
     elif isinstance(value, dict):
         if "role" in value:

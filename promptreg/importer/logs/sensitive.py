@@ -1,4 +1,4 @@
-"""Finds text that should not be committed: keys, e-mail addresses and card numbers."""
+"""Finds text that should not be committed: keys, passwords, e-mail addresses and card numbers."""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +13,11 @@ _OTHER_KEY = re.compile(
     r"|(?i:\bbearer |(?:api[ _-]?key|secret|token|password)[\"']? ?[:=] ?[\"']?)"
     r"(?=[\w.~+/-]{0,40}[0-9])[\w.~+/-]{16}"
 )
+# In a URL, with a stand-in such as ${PASSWORD} or **** left aside, or in a connection string.
+_PASSWORD = re.compile(
+    r":\\?/\\?/[^\s/:@]{0,200}:(?![0-9]{1,5}[?#,;\"']|[$<{\[]|\*+@)[^\s/]{1,200}@"
+    r"|(?i:[?&;](?:password|passwd|pwd)=)(?![$<{\[*])[^\s&;]"
+)
 _EMAIL = re.compile(r"[\w.+-]@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2}")
 _CARD = re.compile(
     r"(?<!\w)(?<![0-9][.-])(?=[2-6])"
@@ -24,7 +29,8 @@ def sensitive_kinds(value: Any) -> list[str]:
     text = "\n".join(_texts(value))
     found = {
         "a key": holds_vendor_key(text) or _OTHER_KEY.search(text),
-        "an e-mail address": "@" in text and _EMAIL.search(text),
+        "a password": _PASSWORD.search(text),
+        "an e-mail address": "@" in text and _EMAIL.search(_PASSWORD.sub(" ", text)),
         "a card number": any(map(_has_check_digit, _CARD.findall(text))),
     }
     return [kind for kind, is_found in found.items() if is_found]

@@ -3,9 +3,11 @@
 The conventions have had four places for messages, and instrumentations still write all of them.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
+from promptreg.importer.logs.gaps import KIND_ATTRIBUTES, declares_gap
 from promptreg.importer.logs.messages import decoded, first
 from promptreg.parsing.field_types import Json
 
@@ -28,6 +30,12 @@ def calls_in(record: Json) -> Iterator[_Call]:
             spans.append(event)
     spans += ({"events": events} for events in events_by_span.values())
     return filter(None, map(_call_of, spans or [record]))
+
+
+def is_telemetry(record: Json) -> bool:
+    """If it holds no call, what looks like one inside it is a tool's argument or the like."""
+    names = (*record, *_attributes(record))
+    return any(name.startswith(("gen_ai.", "resourceSpans", "resourceLogs")) for name in names)
 
 
 def _nested(record: Json, *keys: str) -> list[Json]:
@@ -77,12 +85,23 @@ def _call_of(span: Json) -> _Call | None:
         messages = messages.get("messages")
     elif isinstance(messages, str) and "gen_ai.input.messages" not in attributes:
         messages = [{"role": "user", "content": messages}]
+    has_gap = declares_gap([span, attributes, *events]) or (not messages and _has_gap(attributes))
     messages = messages or _numbered(attributes, "gen_ai.prompt.") or _event_messages(events)
     if not messages:
         return None
     reply = reply or _numbered(attributes, "gen_ai.completion.") or _event_reply(events)
     request = {"messages": messages, "system": _instructions(attributes)}
-    return request, reply, _ending(span, attributes, events)
+    kinds = {name: attributes.get(name) for name in KIND_ATTRIBUTES}
+    return request, reply, _ending(span, attributes, events) | kinds | {"truncated": has_gap}
+
+
+def _has_gap(attributes: Json) -> bool:
+    """Whether a numbered message is missing, or has only its role."""
+    found = (
+        re.fullmatch(r"gen_ai\.prompt\.([0-9]{1,9})\.(?!role$).*", name) for name in attributes
+    )
+    numbers = {int(each[1]) for each in found if each}
+    return numbers != {*range(len(_numbered(attributes, "gen_ai.prompt.")))}
 
 
 def _ending(span: Json, attributes: Json, events: list[Json]) -> Json:
