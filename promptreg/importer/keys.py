@@ -26,9 +26,9 @@ class Keys(NamedTuple):
 
 _PACE = "maxConcurrency delay timeout timeoutMs maxEvalTimeMs maxRetries cache"
 CONFIG = Keys(
-    "description prompts providers targets tests defaultTest $schema "
+    "description prompts providers targets tests scenarios defaultTest $schema "
     "evaluateOptions commandLineOptions",
-    changing="scenarios extensions env redteam nunjucksFilters $ref",
+    changing="extensions env redteam nunjucksFilters $ref",
 )
 RUN_OPTIONS = Keys(
     "",

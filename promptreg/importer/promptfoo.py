@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from promptreg import limits
 from promptreg.errors import UsageError
 from promptreg.importer import keys
 from promptreg.importer.prompts import ImportedPrompt, read_prompts
 from promptreg.importer.providers import parses_replies, to_settings
 from promptreg.importer.sources import NoEqual, Sources, listed, mapping
-from promptreg.importer.tests import CaseMaker, read_tests
+from promptreg.importer.tests import CaseMaker, all_tests
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.yaml_writer import to_yaml
 from promptreg.replies.providers import DEFAULT_MODEL
@@ -51,8 +53,11 @@ def convert(path: Path, repository_root: Path) -> Converted:
     maker = CaseMaker(
         defaults, placeholders, sources, as_text=is_plain, parsed=parses_replies(settings)
     )
-    tests = list(read_tests(written.get("tests"), sources)) or [{}]
-    cases = [case for number, test in enumerate(tests, 1) for case in maker.cases(test, number)]
+    tests = all_tests(written, sources)
+    made = (case for number, test in enumerate(tests, 1) for case in maker.cases(test, number))
+    cases = list(islice(made, limits.CASES + 1))
+    if len(cases) > limits.CASES:
+        raise UsageError(f"{path} makes more than {limits.CASES:,} cases. Import it in parts.")
     config = _graders(cases, grader, settings, sources)
     if sources.ignored:
         names = ", ".join(f"`{name}`" for name in sorted(sources.ignored))

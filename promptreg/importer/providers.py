@@ -15,7 +15,15 @@ _SAME_NAME = "openai azure anthropic openrouter groq mistral deepseek xai ollama
 _PROVIDERS = {"google": "gemini", "togetherai": "together", "azureopenai": "azure"}
 _PROVIDERS |= {name: name for name in _SAME_NAME.split()}
 _MODES = ("chat", "responses", "messages", "embedding", "embeddings")
-_REASONING = re.compile(r"o[1-9]|gpt-[5-9]")
+_REASONING = re.compile(r"(?:.*/)?(?:ft:)?(?:o[1-9]|gpt-[5-9])")
+# Named with no mode, these go to OpenAI's Responses API.
+_RESPONSES = re.compile(
+    r"gpt-(?:5\.(?:[6-9]|[1-9][0-9])|[6-9])|(?:o[1-9]|gpt-5)\S*-(?:pro|codex)\b|codex-"
+)
+# promptfoo sends these to the chat API alone.
+_CHAT_ONLY = "max_tokens max_completion_tokens seed stop presence_penalty frequency_penalty"
+# The models to which promptfoo sends no limit on tokens, though it sends a temperature.
+_UNLIMITED = re.compile(r"deepseek:|groq:.*(?:gpt-oss|qwen)|xai:grok-(?:[4-9]|3-mini|code|build)")
 # A model's name may hold such a word too, as gpt-5-codex does, but never starts with it.
 _APPLICATION = re.compile(
     r"\w+:(?:codex(?:-(?:sdk|app-server|desktop|security))?|claude-(?:agent-sdk|code)|chatkit"
@@ -39,28 +47,27 @@ def to_settings(provider: Any, sources: Sources) -> Json:
     _require_model(written.get("id"))
     family, _, model = str(written.get("id")).partition(":")
     mode, _, rest = model.partition(":")
+    if family == "ollama" and mode == "completion":
+        mode = "chat"  # Ollama puts a completion's prompt into the model's chat template
     if (
         family not in _PROVIDERS
         or not model
-        or mode in _OTHER_MEDIA
+        or mode in (*_OTHER_MEDIA, "completion")
         or (family == "openai" and rest and mode not in (*_MODES, "ft"))
     ):
         raise NoEqual(f"the provider `{written.get('id')}`")
     config = dict(mapping(written.get("config"), "a provider's `config`"))
     settings: Json = {"model": rest if mode in _MODES and rest else model}
     settings |= _address(_PROVIDERS[family], config, sources)
-    if mode == "responses":
+    if mode == "responses" or (family == "openai" and _RESPONSES.match(model)):
         settings["api"] = "responses"
-    if (
-        family == "openai"
-        and not mode.startswith("embedding")
-        and not _REASONING.match(settings["model"])
-    ):
-        # promptfoo sends these unasked. They are written out, so the requests stay the same.
-        settings |= {
-            "temperature": 0,
-            "max_output_tokens" if mode == "responses" else "max_tokens": 1024,
-        }
+        unsent = _CHAT_ONLY.split()
+        if _REASONING.match(settings["model"]) and config.get("reasoning_effort") != "none":
+            unsent += ("temperature", "top_p")
+        sources.ignored |= config.keys() & unsent
+        config = {name: value for name, value in config.items() if name not in unsent}
+    if not (config.pop("omitDefaults", False) or mode.startswith("embedding")):
+        settings |= _sent_unasked(_PROVIDERS[family], settings, config)
     for name, value in config.items():
         if name == "passthrough":
             settings["extra"] = value
@@ -68,14 +75,48 @@ def to_settings(provider: Any, sources: Sources) -> Json:
             settings[name] = sources.inlined(value)
         elif keys.PROVIDER_CONFIG.lost({name: value}, sources):
             sources.leave_out("providers", f"the provider setting `{name}`")
+    if "api" in settings:
+        _respell_for_responses(settings)
     for name in keys.PROVIDER.lost(written, sources):
         sources.leave_out("providers", f"a provider's `{name}`")
     return settings
 
 
+def _respell_for_responses(settings: Json) -> None:
+    """promptfoo takes these in the chat API's spelling."""
+    if isinstance(asked := settings.pop("response_format", None), dict):
+        shape = {key: each for key, each in asked.items() if key != "json_schema"}
+        shape |= mapping(asked.get("json_schema"), "`json_schema`")
+        settings["text"] = mapping(settings.get("text"), "`text`") | {"format": shape}
+    if effort := settings.pop("reasoning_effort", None):
+        settings["reasoning"] = {"effort": effort} | mapping(
+            settings.get("reasoning"), "`reasoning`"
+        )
+
+
+def _sent_unasked(provider: str, settings: Json, config: Json) -> Json:
+    """promptfoo's own defaults. They are written out, so the requests stay the same."""
+    model, is_chat = settings["model"], "api" not in settings
+    if provider in ("gemini", "ollama") or _REASONING.match(model):
+        return {}
+    if provider == "xai" and not is_chat:
+        return {"temperature": 0.7, "max_output_tokens": 4096}
+    sent: Json = {"temperature": 0, "max_tokens" if is_chat else "max_output_tokens": 1024}
+    if provider == "anthropic":
+        rows = (row for row in PROVIDERS[provider].unsupported if "temperature" in row.settings)
+        if "thinking" in config or any(re.match(row.models, model) for row in rows):
+            return {"max_tokens": 2048}
+    if provider == "mistral" or (provider == "anthropic" and config.keys() & {"top_p", "top_k"}):
+        del sent["temperature"]
+    if _UNLIMITED.match(f"{provider}:{model}") or "max_completion_tokens" in config:
+        sent.pop("max_tokens", None)
+    return sent
+
+
 def parses_replies(settings: Json) -> bool:
     """Whether promptfoo would hand an assertion the reply's JSON, and not its text."""
-    written = settings.get("response_format")
+    text = settings.get("text")
+    written = text.get("format") if isinstance(text, dict) else settings.get("response_format")
     asked = written.get("type") if isinstance(written, dict) else None
     return asked == "json_schema" or (asked, settings.get("provider")) == ("json_object", "azure")
 

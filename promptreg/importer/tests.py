@@ -18,7 +18,40 @@ from promptreg.parsing.reader import extension
 _WORTH_KEEPING = ("type", "value", "threshold", "weight", "transform", "$ref")
 
 
-def read_tests(written: Any, sources: Sources) -> Iterator[Json]:
+def all_tests(config: Json, sources: Sources) -> Iterator[Json]:
+    """`defaultTest` alone is a test only where none was written, not where none could be read."""
+    options = config.get("commandLineOptions")
+    is_elsewhere = config.keys() & {"redteam", "extensions", "$ref"} or (
+        isinstance(options, dict) and options.keys() & {"tests", "vars"}
+    )
+    if not (config.get("tests") or is_elsewhere) and config.get("scenarios") is None:
+        yield {}
+    yield from _read_tests(config.get("tests"), sources)
+    for scenario in _read_tests(config.get("scenarios"), sources, "scenarios"):
+        if "config" not in scenario:
+            sources.leave_out("scenarios", "a scenario with no `config`")
+        written = scenario.get("tests")
+        tests = [{}] if written is None else list(_read_tests(written, sources, "scenarios"))
+        for shared in _read_tests(scenario.get("config"), sources, "scenarios"):
+            for test in tests:
+                try:
+                    yield _layered(shared, test, sources)
+                except NoEqual as what:
+                    sources.leave_out("scenarios", what)
+
+
+def _layered(below: Json, test: Json, sources: Sources) -> Json:
+    merged = below | test
+    for name in ("vars", "options", "metadata"):
+        layers = (sources.inlined(each.get(name)) for each in (below, test))
+        merged[name] = {
+            key: value for layer in layers for key, value in mapping(layer, f"`{name}`").items()
+        }
+    merged["assert"] = listed(below.get("assert")) + listed(test.get("assert"))
+    return merged
+
+
+def _read_tests(written: Any, sources: Sources, where: str = "tests") -> Iterator[Json]:
     for item in listed(written):
         try:
             if not isinstance(item, str):
@@ -34,7 +67,7 @@ def read_tests(written: Any, sources: Sources) -> Iterator[Json]:
                         mapping(test, f"a test in {path}") for test in listed(sources.data(path))
                     )
         except NoEqual as what:
-            sources.leave_out("tests", what)
+            sources.leave_out(where, what)
 
 
 class CaseMaker:
@@ -50,14 +83,15 @@ class CaseMaker:
         """With `as_text`, the templates print each variable, so it is stored as it would print."""
         self._defaults, self._placeholders, self._sources = defaults, placeholders, sources
         self._as_text, self._parsed = as_text, parsed
-        self._ids: set[str] = set()
+        # Each id that is taken, with the last number that was put after it.
+        self._ids: dict[str, int] = {}
 
     def cases(self, test: Json, number: int) -> Iterator[Json]:
         words = re.findall(r"\w+", js_text(test.get("name") or test.get("description")).lower())
         own_id = "-".join(js_text(test.get("id")).split())
         stem = own_id or "-".join(words)[:50].rstrip("-") or f"test-{number}"
         try:
-            merged = self._with_defaults(test)
+            merged = _layered(self._defaults, test, self._sources)
             expand = not merged["options"].get("disableVarExpansion")
             variable_sets = combinations(merged["vars"], self._sources, expand=expand)
         except NoEqual as what:
@@ -71,22 +105,12 @@ class CaseMaker:
             yield self._case(name, merged, variables)
 
     def _unique(self, stem: str) -> str:
-        name, count = stem, 1
+        name = stem
         while name in self._ids:
-            count += 1
-            name = f"{stem}-{count}"
-        self._ids.add(name)
+            self._ids[stem] += 1
+            name = f"{stem}-{self._ids[stem]}"
+        self._ids[name] = 1
         return name
-
-    def _with_defaults(self, test: Json) -> Json:
-        merged = self._defaults | test
-        for name in ("vars", "options", "metadata"):
-            layers = (self._sources.inlined(each.get(name)) for each in (self._defaults, test))
-            merged[name] = {
-                key: value for layer in layers for key, value in mapping(layer, f"`{name}`").items()
-            }
-        merged["assert"] = listed(self._defaults.get("assert")) + listed(test.get("assert"))
-        return merged
 
     def _skipped(self, case: Json, reasons: list[NoEqual]) -> Json:
         for what in reasons:

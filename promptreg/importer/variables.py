@@ -12,6 +12,7 @@ from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Source
 from promptreg.parsing.reader import extension
 from promptreg.parsing.scalars import as_text
+from promptreg.prompts.templates.allowance import Allowance, substituted
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.templates.template import Template
 
@@ -34,9 +35,9 @@ def js_text(value: Any) -> str:
 
 
 def render(text: str, variables: Json) -> str:
-    if is_simple(text):
-        return _SIMPLE.sub(lambda name: js_text(variables.get(name[1])), text)
     try:
+        if is_simple(text):
+            return substituted(_SIMPLE, lambda name: js_text(variables.get(name[1])), text)
         return Template(text, "jinja", Source("")).render(variables)
     except TemplateError as error:
         raise NoEqual(f"a template that Jinja cannot render ({error})") from None
@@ -71,8 +72,13 @@ def _resolved(variables: Json) -> Json:
     def value_of(name: re.Match[str]) -> str:
         return js_text(variables[name[1]]) if name[1] in variables else name[0]
 
-    for _ in range(3):
-        for key, value in variables.items():
-            if isinstance(value, str) and len(value) < 100_000:
-                variables[key] = _SIMPLE.sub(value_of, value, count=50)
+    allowance = Allowance()
+    try:
+        for _ in range(3):
+            for key, value in variables.items():
+                if isinstance(value, str) and len(value) < 100_000 and "{{" in value:
+                    variables[key] = substituted(_SIMPLE, value_of, value)
+                    allowance.spend(characters=len(variables[key]))
+    except TemplateError as error:
+        raise NoEqual(f"variables within variables, where {error}") from None
     return variables

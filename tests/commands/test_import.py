@@ -47,7 +47,7 @@ def test_what_is_left_out_is_listed_and_a_case_with_no_check_is_skipped(project)
         "config": {"apiKey": "hunter2hunter2", "max_tokens": 9},
     }
     ran = imported(
-        project, tests=tests, providers=["exec:run.sh", provider, "openai:gpt-4o"], scenarios=[]
+        project, tests=tests, providers=["exec:run.sh", provider, "openai:gpt-4o"], extensions=[]
     )
     for said in (
         "`javascript` with `require` (only-code, partly)",
@@ -57,7 +57,7 @@ def test_what_is_left_out_is_listed_and_a_case_with_no_check_is_skipped(project)
         "`exec:run.sh`",
         "`apiKey`",
         "further provider",
-        "`scenarios`",
+        "`extensions`",
         "4 cases, 3 marked",
     ):
         assert ran.says(said), (said, ran.output)
@@ -69,6 +69,7 @@ def test_what_is_left_out_is_listed_and_a_case_with_no_check_is_skipped(project)
     assert yaml.safe_load(project.read("prompt/model.yaml")) == {
         "model": "claude",
         "provider": "anthropic",
+        "temperature": 0,
         "max_tokens": 9,
     }
 
