@@ -8,8 +8,11 @@ from typing import Any
 from promptreg.checks.check import AnyCheck, map_texts
 from promptreg.checks.expected import Filled, without_last_newline
 from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Invalid
 from promptreg.parsing.scalars import Block, as_text
 from promptreg.parsing.unquoted import ListCell, Unquoted, trimmed
+from promptreg.prompts.templates.allowance import Allowance, substituted
+from promptreg.prompts.templates.errors import TooMuch
 
 _STEP = re.compile(r"""\.([\w-]+)|\.?\[ *(?:([\w-]+)|"([^"\n]*)"|'([^'\n]*)') *\]""")
 PLACEHOLDER = re.compile(
@@ -77,7 +80,7 @@ def _lone_value(text: Any, variables: Json) -> Any:
 
 
 def filled(check: AnyCheck, variables: Json, used: set[str]) -> AnyCheck:
-    """Adds the variables that it reads to `used`. Raises NoValue."""
+    """Adds the variables that it reads to `used`. Raises NoValue or Invalid."""
     if check.kind.is_group:
         return replace(check, value=tuple(filled(each, variables, used) for each in check.members))
     if not check.kind.literal or "{{" not in repr(check.value):
@@ -86,9 +89,15 @@ def filled(check: AnyCheck, variables: Json, used: set[str]) -> AnyCheck:
     def fill(text: str) -> str:
         used.update(variable_of(each, variables) for each in placeholders(text))
         # What is sent to a model keeps its newlines, and so its key in the recordings.
-        return _as_sent(text, variables) if check.kind.request else _as_compared(text, variables)
+        result = _as_sent(text, variables) if check.kind.request else _as_compared(text, variables)
+        allowance.spend(characters=len(result))
+        return result
 
-    value = map_texts(check.value, fill)
+    allowance = Allowance()
+    try:
+        value = map_texts(check.value, fill)
+    except TooMuch as error:
+        raise Invalid("parse-error", check.value_place, str(error), error.remedy) from None
     if isinstance(value, tuple):
         if check.kind.name in TAKE_A_LIST_CELL:
             value = tuple(map(_cell_as_list, value))
@@ -105,7 +114,7 @@ def _as_sent(text: str, variables: Json, *, whole_lines: bool = True) -> str:
             return placeholder[0]
         return as_text(value) if whole_lines else without_last_newline(as_text(value))
 
-    return PLACEHOLDER.sub(text_for, text)
+    return substituted(PLACEHOLDER, text_for, text)
 
 
 def _as_compared(text: str, variables: Json) -> str:

@@ -125,6 +125,11 @@ def _made(_context: Context, value: Any) -> Any:
 
 
 @jinja2.pass_context
+def _plain(_context: Context, value: Any) -> str:
+    return str(value)
+
+
+@jinja2.pass_context
 def _spend(_context: Context, steps: int) -> None:
     _allowance.get().spend(abs(steps))
 
@@ -145,7 +150,9 @@ class BoundedEnvironment(ImmutableSandboxedEnvironment):
         super().__init__(optimized=False, cache_size=-1, **options)
         self.filters = {name: _bounded_filter(name, each) for name, each in self.filters.items()}
         self.tests = {name: _bounded_test(name, each) for name, each in self.tests.items()}
-        self.filters |= {each.__name__: each for each in (_counted, _made, _spend, _printed)}
+        self.filters |= {
+            each.__name__: each for each in (_counted, _made, _plain, _spend, _printed)
+        }
         self.globals["namespace"] = _Namespace
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
@@ -227,7 +234,9 @@ class _Counting(NodeTransformer):
                 for each in node.nodes
             ]
         elif isinstance(node, nodes.Concat):
-            return _in_pairs(node.nodes)
+            # Jinja joins constants while it compiles, and so forgets which were marked `safe`.
+            is_constant = not node.find((nodes.Name, nodes.Call))
+            return _in_pairs([_through("_plain", e) if is_constant else e for e in node.nodes])
         elif isinstance(node, nodes.Call | nodes.Filter | nodes.Test) and node.dyn_args:
             node.dyn_args = _through("_counted", node.dyn_args)
         elif (

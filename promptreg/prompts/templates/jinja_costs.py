@@ -24,7 +24,7 @@ from promptreg.prompts.templates.allowance import (
 _COPIES = 200
 _PERCENT = re.compile(r"%(?:\(([^)]*)\))?[-+ #0]*(\*|[0-9]*)(?:\.(\*|[0-9]*))?.?", re.DOTALL)
 _LINE_ENDS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
-_PLAIN_CODEC = re.compile(r"(?i)utf|ascii|latin|iso|cp")
+_SLOW_CODEC = re.compile(r"(?i)punycode|idna")
 
 
 class Use(NamedTuple):
@@ -137,8 +137,7 @@ def _urlize(use: Use) -> int:
 
 
 def _codec(use: Use) -> int:
-    is_plain = _PLAIN_CODEC.match(str(use.given(0, "encoding", "utf-8")))
-    return 0 if is_plain else use.size**2
+    return use.size**2 if _SLOW_CODEC.search(str(use.given(0, "encoding"))) else 0
 
 
 def _translate(use: Use) -> int:

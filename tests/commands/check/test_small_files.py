@@ -43,6 +43,17 @@ def test_yaml_that_grows_through_aliases_is_refused(project, server, name):
     assert re.search(r"tests/fixtures/\w+\.\w+:\d+", ran.output)
 
 
+@pytest.mark.parametrize(
+    "sought",
+    ["{{input}}" * 3_000, [f"{n}{{{{input}}}}" for n in range(3_000)]],
+    ids=["text", "list"],
+)
+def test_a_check_that_repeats_a_long_variable_is_refused(project, server, sought):
+    project.set_up(server, [case("a", input="word " * 40_000, checks=[{"not_contains": sought}])])
+    ran = project.sh(CAPPED)
+    assert ran.code == 1 and ran.says("more than 16 MiB"), ran.output[:2000]
+
+
 def test_many_cases_may_share_a_long_text(project, server):
     first = f"- {{id: c, input: &text {'word ' * 4_000}, checks: [contains: word]}}\n"
     rest = (f"- {{id: c{n}, input: *text, checks: [contains: word]}}\n" for n in range(1_000))
