@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+from types import SimpleNamespace
 
 from promptreg.checks import grading
 from promptreg.checks.context import Context, Graders
 from promptreg.checks.transcript import Transcript
 from promptreg.gate.project import load_project
 from promptreg.replies.reply import Reply
+from promptreg.replies.secrets import Secrets
 from promptreg.replies.tasks import Task
 from promptreg.snapshot.snapshot import Snapshot
 
@@ -48,6 +50,8 @@ def with_checks(checks, *, fields="", files=None, config=GRADERS):
 
 class Scripted:
     """Stands in for the judge and the embedding model. A list is what a merge leaves."""
+
+    scheduler = SimpleNamespace(access=SimpleNamespace(secrets=Secrets({})))
 
     def __init__(self, answer):
         self._answer = answer
