@@ -3,7 +3,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from promptreg import limits
+from promptreg import limits, shell
 from promptreg.checks.case import SEVERITIES
 from promptreg.checks.placeholders import escape
 from promptreg.cli import flags, scaffold
@@ -78,10 +78,10 @@ def run(arguments: Namespace) -> int:
     if arguments.logs:
         name = arguments.id or _name_of_log(arguments.logs[0])
         paths = _add_from_logs(name, arguments, repository.root, project.suite)
-        saved, command = "The cases are saved. Correct them there.", f"--case '{name}-*'"
+        saved, cases = "The cases are saved. Correct them there.", f"{name}-*"
     else:
         paths = [_add_one(arguments, repository.root, project.suite)]
-        saved, command = "The case is saved. Correct it there.", f"--case {arguments.id}"
+        saved, cases = "The case is saved. Correct it there.", arguments.id
     if not paths:
         return 0
 
@@ -93,9 +93,13 @@ def run(arguments: Namespace) -> int:
     if any(each.level == "error" for each in own):
         say(saved)
         return 1
+    words = shell.flag("--case", cases)
+    if arguments.config:
+        words += shell.flag("--config", arguments.config)
     if project.suite.config.apps:
-        command += " --allow-code"
-    say(f"Run {'them' if arguments.logs else 'it'} with `promptreg check {command}`.")
+        words.append("--allow-code")
+    command = shell.join("promptreg", "check", *words)
+    say(f"Run {'them' if arguments.logs else 'it'} with `{command}`.")
     return 0
 
 

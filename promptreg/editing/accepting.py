@@ -1,9 +1,9 @@
 """Accepts a failing case: takes its present reply as intended, or marks it as a known failure."""
 
 import os
-import shlex
 from dataclasses import dataclass, replace
 
+from promptreg import shell
 from promptreg.checks.case import Case
 from promptreg.checks.check import Need
 from promptreg.editing.case_file import CaseEdit, Draft, draft, write
@@ -52,7 +52,8 @@ def accept(tree: Snapshot, options: Options, case_id: str, why: str | None) -> A
     try:
         _update(project, options, case, versions, report)
     except Refusal as refusal:
-        command = _mark_command(project, options, case, versions[0])
+        steps = NextSteps(Scope(tree, None), project, options)
+        command = steps.accept(versions[0].prompt, versions[0].name, case.id, "--why", "TEXT")
         step = f"{refusal.step} To let the case fail, run `{command}`."
         raise Refusal(refusal.why, refusal.step if case.skip else step) from None
     return report
@@ -70,7 +71,7 @@ def _find(project: Project, options: Options, case_id: str) -> tuple[Case, list[
     if len(found) > 1:
         raise UsageError(
             f"Several prompts have a case `{case_id}`: {some(list(found), 10)}. "
-            f"Name one, as in `--prompt {next(iter(found))}`."
+            f"Name one, as in `{shell.join(*shell.flag('--prompt', next(iter(found))))}`."
         )
     ((prompt, case),) = found.items()
     return case, [version for version in versions if version.prompt == prompt]
@@ -141,14 +142,5 @@ def _carry_out(project: Project, options: Options, edit: CaseEdit, report: Accep
         report.conclusion = ""
         return
     write(root, report.draft)
-    path = os.path.relpath(root.resolve() / report.draft.path)
-    path = f"./{path}" if path[0] in "-:" else path
-    report.advice = ["Stage the file, and commit again:", f"  git add {shlex.quote(path)}"]
-
-
-def _mark_command(project: Project, options: Options, case: Case, version: Version) -> str:
-    prompt = ["--prompt", version.prompt] if len(project.suite.prompts) > 1 else []
-    steps = NextSteps(Scope(project.snapshot, None), project, options)
-    if case.id.startswith("-"):
-        return steps.command("accept", *prompt, "--why", "TEXT") + f" -- {shlex.quote(case.id)}"
-    return steps.command("accept", case.id, *prompt, "--why", "TEXT")
+    path = shell.path(os.path.relpath(root.resolve() / report.draft.path))
+    report.advice = ["Stage the file, and commit again:", f"  git add {shell.word(path)}"]

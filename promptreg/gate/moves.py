@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from promptreg import shell
 from promptreg.gate.project import Project, load_project
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.config import CONFIG_NAMES
@@ -118,5 +119,6 @@ def _remedy(target: Project, path: str) -> str:
     for config in target.snapshot.paths:
         folder, name = posixpath.split(config)
         if name in CONFIG_NAMES and config != own and path.startswith(folder + "/"):
-            return f"Run `promptreg install` in {folder}/, or give the hook `--config {config}`."
+            flag = shell.join("--config", shell.path(config))
+            return f"Run `promptreg install` in {folder}/, or give the hook `{flag}`."
     return f"Set `prompts` in {own} to the folder that now holds the versions."

@@ -2,10 +2,10 @@
 
 import os
 import posixpath
-import shlex
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from promptreg import shell
 from promptreg.gate.compared import ComparedVersion
 from promptreg.gate.options import Options
 from promptreg.gate.project import Project
@@ -14,7 +14,9 @@ from promptreg.gate.scope import Scope
 from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code, Reason
+from promptreg.snapshot.files import folders_above
 from promptreg.snapshot.states import WorkTree
+from promptreg.suite.config import CONFIG_NAMES
 from promptreg.wording import some
 
 
@@ -43,14 +45,34 @@ class NextSteps:
 
     def _paths(self, paths: Iterable[str]) -> str:
         relative = (posixpath.relpath(path, self._user_folder or ".") for path in paths)
-        return shlex.join(f"./{path}" if path[0] in "-:" else path for path in relative)
+        return shell.join(*map(shell.path, relative))
 
-    def command(self, *words: str) -> str:
+    def command(self, name: str, *flags: str, case_id: str | None = None) -> str:
         config = self._target.suite.config
-        text = shlex.join(("promptreg", *words))
-        if config.folder or self._options.config:
-            text += f" --config {self._paths([config.place.file])}"
-        return text + (" --allow-code" if self._options.limits.allow_code else "")
+        ids = [] if case_id is None else [case_id]
+        first, last = ([], ["--", *ids]) if (case_id or "").startswith("-") else (ids, [])
+        parts = [shell.join("promptreg", name, *first, *flags)]
+        if config.folder or self._options.config or self._is_in_another_project:
+            parts.append(f"--config {self._paths([config.place.file])}")
+        if self._options.limits.allow_code:
+            parts.append("--allow-code")
+        return " ".join([*parts, *map(shell.word, last)])
+
+    @property
+    def _is_in_another_project(self) -> bool:
+        root, start = self._scope.target.repository.root, self._user_folder.rstrip("/")
+        folders = filter(None, (start, *folders_above(start)))
+        return any((root / each / name).exists() for each in folders for name in CONFIG_NAMES)
+
+    def accept(self, prompt: str, version: str, case_id: str, *how: str) -> str:
+        """Names a version that is not active, and the prompt if the id is not enough."""
+        prompts = self._target.suite.prompts
+        names = [e.address for e in prompts[prompt].versions if e.name == version and not e.active]
+        others = (each for name, each in prompts.items() if name != prompt)
+        if any(case_id in {*(case.id for case in e.cases), *e.unread_ids} for e in others):
+            names.append(prompt)
+        which = shell.flag("--prompt", names[0]) if names else []
+        return self.command("accept", *which, *how, case_id=case_id)
 
     def _record(self, versions: list[Version], *, appealing: bool = False) -> str:
         words = ["--staged"] if self._scope.target.kind == "index" else []
@@ -59,7 +81,7 @@ class NextSteps:
         if (base := self._scope.base) and (appealing or renamed):
             words += ("--base", base.label)
         if not all(version.active for version in versions):
-            words += (word for version in versions for word in ("--prompt", version.address))
+            words += (word for each in versions for word in shell.flag("--prompt", each.address))
         return self.command("record", *words)
 
     def _add(self, paths: list[str]) -> str:
@@ -157,14 +179,15 @@ class NextSteps:
             subject = "code" if first.prompt in apps else "prompt"
             yield f"Repair the {subject} or the case, or {accept}."
         if {check.kind for check in first.checks if check.outcome == "fail"} == {"equals"}:
-            update = self.command("accept", first.id, "--update")
+            update = self.accept(first.prompt, first.version, first.id, "--update")
             yield f"If the new reply is the right one, run `{update}`."
 
     def _how_to_accept(self, blocking: list[CaseResult]) -> str:
         cases = (case for prompt in self._target.suite.prompts.values() for case in prompt.cases)
         marked = {case.id for case in cases if case.known_failure} & {case.id for case in blocking}
         marker = "a new `known_failure` text" if marked else "a `known_failure`"
-        command = self.command("accept", blocking[0].id, "--why", "TEXT")
+        first = blocking[0]
+        command = self.accept(first.prompt, first.version, first.id, "--why", "TEXT")
         return f"accept it by giving the case {marker}: `{command}`"
 
     def about_missing_replies(self, versions: list[ComparedVersion]) -> list[str]:
@@ -183,14 +206,14 @@ class NextSteps:
 
     def _blame(self, case_id: str) -> str:
         target, base = self._scope.target, self._scope.base
-        words = ["--", case_id] if case_id.startswith("-") else [case_id]
+        words: list[str] = []
         if target.kind == "commit":
             words[:0] = ["--rev", target.label]
         elif self._unstaged:
             words[:0] = ["--staged"]
         if base and base.label != "HEAD":
             words[:0] = ["--base", base.label]
-        return self.command("blame", *words)
+        return self.command("blame", *words, case_id=case_id)
 
     @cached_property
     def _unstaged(self) -> list[str]:

@@ -1,10 +1,10 @@
 """secret: API keys in files. Every finding's text also passes through `redact`."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
+from promptreg import shell
 from promptreg.parsing.findings import Fault, Place, Source
 from promptreg.replies.access import is_env_file, read_env_file
 from promptreg.replies.recordings import Recordings
@@ -97,7 +97,8 @@ def in_env_files(target: Snapshot, base: Snapshot | None) -> Iterator[Fault]:
             is_key = is_provider_key(name) and not (is_ordinary(value) or _NOT_A_KEY.search(value))
             if is_key and "_QUERY_" not in name and value.encode() not in before:
                 remedy = (
-                    f"Take it out of git with `git rm --cached {shlex.quote(path)}`, and add it to "
+                    "Take it out of git with "
+                    f"`git rm --cached {shell.word(shell.path(path))}`, and add it to "
                     ".gitignore. If it was ever pushed, revoke the key."
                 )
                 place = _without_excerpt(source, max(source.text.find(value), 0))

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from promptreg import shell
 from promptreg.report.escaping import markdown, markup, one_line
 from promptreg.wording import shorten
 
@@ -15,7 +16,8 @@ _WIDTH = 100
 
 def code(text: str) -> str:
     """Not for a table's cell, where a `|` would end it."""
-    text = shorten(one_line(text), _MOST_OF_A_NAME)
+    most = _MOST_OF_A_MESSAGE if shell.COMMAND.fullmatch(f"`{text}`") else _MOST_OF_A_NAME
+    text = shorten(one_line(text), most)
     if re.search("[`<]|##", text):
         return f"<code>{markdown(text)}</code>"
     return f"`{text}`" if text else ""

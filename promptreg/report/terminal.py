@@ -4,12 +4,17 @@ import re
 import textwrap
 from dataclasses import field
 
+from promptreg import shell
 from promptreg.records import mutable
 from promptreg.report.escaping import inert, one_line, visible
 
 _COLOURS = {"red": "1;31", "green": "32", "yellow": "33", "bold": "1", "dim": "2"}
 # Stands for a space inside `code` while a line is wrapped; `visible` has removed any real one.
 _GLUE = "\x00"
+
+
+def _glued(code: re.Match[str]) -> str:
+    return code[0].replace(" ", _GLUE)
 
 
 @mutable
@@ -36,8 +41,9 @@ class Page:
     def prose(
         self, text: str, colour: str = "", *, label: str = "", label_colour: str = ""
     ) -> None:
-        glued = re.sub(r"`[^`]{1,70}`", lambda code: code[0].replace(" ", _GLUE), one_line(text))
-        self._wrapped([glued], colour, label, label_colour)
+        text, commands = shell.COMMAND.subn(_glued, one_line(text))
+        glued = re.sub(r"`[^`]{1,70}`", _glued, text)
+        self._wrapped([glued], colour, label, label_colour, cuts=not commands)
 
     def block(
         self, text: str, colour: str = "", *, label: str = "", label_colour: str = ""
@@ -45,7 +51,16 @@ class Page:
         """Text whose own line breaks are kept."""
         self._wrapped(visible(text).strip("\n").split("\n"), colour, label, label_colour)
 
-    def _wrapped(self, paragraphs: list[str], colour: str, label: str, label_colour: str) -> None:
+    def _wrapped(
+        self,
+        paragraphs: list[str],
+        colour: str,
+        label: str,
+        label_colour: str,
+        *,
+        cuts: bool = True,
+    ) -> None:
+        """Without `cuts`, a word that is longer than a line stays whole."""
         room = max(self.width - len(label), 20)
         for paragraph in paragraphs:
             # textwrap is quadratic in the length of a word.
@@ -53,7 +68,9 @@ class Page:
             lines = [
                 line
                 for piece in pieces
-                for line in textwrap.wrap(piece, room, break_on_hyphens=False)
+                for line in textwrap.wrap(
+                    piece, room, break_on_hyphens=False, break_long_words=cuts
+                )
             ]
             for line in lines or [""]:
                 self._add(visible(label), line.replace(_GLUE, " "), colour, label_colour)

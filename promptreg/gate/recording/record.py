@@ -1,5 +1,6 @@
 """Brings recordings up to date."""
 
+import glob
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -69,7 +70,7 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     versions = _to_record(project, before, options)
     starts = [starting_point(project, version) for version in versions]
     others, notes = _other_recordings(project, head), RefreshNotes(project)
-    refresh = options.mode.refresh
+    refresh, next_steps = options.mode.refresh, NextSteps(scope, project, options)
     with project.runner(options.limits) as runner:
         disk_space = DiskSpace(project, versions, runner.scheduler)
 
@@ -92,7 +93,7 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
             for compared, start in zip(compare(runner, pairs, extent), starts, strict=True)
         ]
         runs = [each for update in updates for each in update.runs.items()]
-        _remark_on_runs(runs, report, dry_run=options.limits.dry_run)
+        _remark_on_runs(runs, next_steps, report, dry_run=options.limits.dry_run)
         if refresh and not options.limits.dry_run:
             for pair, update in zip(pairs, updates, strict=True):
                 _drop_later_samples(runner.scheduler, pair, update.runs)
@@ -108,7 +109,6 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
             notes.forget({line.key for line in update.fresh})
         if not (options.filters or report.errors):
             notes.clear()
-    next_steps = NextSteps(scope, project, options)
     _remark_on_refresh(runs, notes, refresh, next_steps, report)
     if missing := [case_id for case_id, run in runs if Code.OFFLINE in run.error_codes]:
         report.advice.append(
@@ -147,7 +147,9 @@ def _requests_of(
     return [replace(each, sample=sample) for each in asked if each.role == "model"]
 
 
-def _remark_on_runs(runs: list[tuple[str, CaseRun]], report: Recorded, *, dry_run: bool) -> None:
+def _remark_on_runs(
+    runs: list[tuple[str, CaseRun]], next_steps: NextSteps, report: Recorded, *, dry_run: bool
+) -> None:
     errors = (reason for _, run in runs if run.outcome == "error" for reason in run.reasons)
     unfinished = (run.cut_short for _, run in runs if run.cut_short)
     report.errors += dict.fromkeys(errors)
@@ -158,7 +160,7 @@ def _remark_on_runs(runs: list[tuple[str, CaseRun]], report: Recorded, *, dry_ru
     )
     if failing := [case_id for case_id, run in runs if run.outcome == "fail"]:
         done = "Failing" if dry_run else "Recorded as failing"
-        report.notes.append(f"{done}: {some(failing)}. `promptreg check` says why.")
+        report.notes.append(f"{done}: {some(failing)}. `{next_steps.command('check')}` says why.")
 
 
 def _remark_on_refresh(
@@ -174,7 +176,8 @@ def _remark_on_refresh(
         report.notes.append(f"{waiting} {'This one went on from it.' if refresh else finish}")
     left = list(dict.fromkeys(case_id for case_id, run in runs if run.outcome == "error"))
     if refresh and left:
-        command = next_steps.command("record", "--refresh", *(f"--case={each}" for each in left))
+        cases = (f"--case={glob.escape(each)}" for each in left)
+        command = next_steps.command("record", "--refresh", *cases)
         report.advice += [f"Not refreshed: {some(left)}. To ask for those alone:", f"  {command}"]
 
 

@@ -1,0 +1,37 @@
+"""Writes the commands that promptreg prints, so that each runs as it is shown."""
+
+import re
+import shlex
+
+# A report joins spaces, ends code at a backtick and disarms markup, and zsh expands a first `=`.
+_CHANGED_WHEN_SHOWN = re.compile(r"  |[`<]|##|^=")
+# A command inside a message. It must be shown in one piece.
+COMMAND = re.compile("`(?:promptreg|git) [^`]+`")
+
+
+def word(text: str) -> str:
+    """A text that would not be shown as it is gets spelled out for printf."""
+    if text.isprintable() and not _CHANGED_WHEN_SHOWN.search(text):
+        return shlex.quote(text)
+    body = text.rstrip("\n")  # which $(...) would drop
+    spelled = re.sub(r"[^\w./]", lambda match: _octal(match[0]), body)
+    return f"\"$(printf '{spelled}')\"" + "$'\\n'" * (len(text) - len(body))
+
+
+def _octal(character: str) -> str:
+    # These stand for the bytes of a file name that is not UTF-8.
+    errors = "surrogateescape" if "\udc80" <= character <= "\udcff" else "surrogatepass"
+    return "".join(f"\\{byte:03o}" for byte in character.encode(errors=errors))
+
+
+def join(*words: str) -> str:
+    return " ".join(map(word, words))
+
+
+def path(relative: str) -> str:
+    """So that it is taken neither for a flag nor for one of git's patterns."""
+    return f"./{relative}" if relative.startswith(("-", ":")) else relative
+
+
+def flag(name: str, value: str) -> list[str]:
+    return [f"{name}={value}"] if value.startswith("-") else [name, value]
