@@ -110,7 +110,7 @@ def _field_result(
     now = Counter(each.correct for each in fields)
     before = Counter(each.base_correct for each in fields if has_base)
     checked, base_checked = now[True] + now[False], before[True] + before[False]
-    floor = compared.pair.target.policy.min_accuracy.get(name)
+    floor = compared.pair.target.policy.floor_of(name)
     return FieldResult(
         prompt=version.prompt,
         field=name,

@@ -32,7 +32,7 @@ def _unknown_fields(
     known = list(dict.fromkeys(name for case in cases for name in field_values(case.expected)))
     otherwise = f"Give the cases `expected`. A plain label is the field `{LABEL}`."
     for name in floors:
-        if name not in known:
+        if name not in known and name.lower() not in known:
             choices = f"The fields are {some(known, 10)}." if known else otherwise
             message = f"no case that runs expects a field `{name}`, so this floor holds nothing"
             at = place.child("min_accuracy").key(name)

@@ -33,7 +33,7 @@ def schema_faults(schema: Any, place: Place, *, must_constrain: bool) -> list[Fa
     if must_constrain and schema_syntax.accepts_anything(schema):
         remedy = 'Write a JSON Schema, not an example: {"type": "object", "properties": ...}.'
         return [Fault("schema-vacuous", place, "this schema accepts any JSON value", remedy)]
-    faults = schema_syntax.beyond_metaschema(schema, place)
+    faults = schema_syntax.beyond_metaschema(schema, place, must_constrain=must_constrain)
     return [*faults, *_unsatisfiable(schema, place), *_undescribed(schema, place)]
 
 

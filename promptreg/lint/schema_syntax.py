@@ -17,7 +17,7 @@ from promptreg.checks.patterns import compile_pattern
 from promptreg.checks.subschemas import PYTHON_TYPES, json_pointer, subschemas
 from promptreg.errors import raise_if_broken_install
 from promptreg.lint.scope import warning
-from promptreg.parsing.findings import Fault, Place, Pointer
+from promptreg.parsing.findings import Fault, Level, Place, Pointer
 from promptreg.wording import did_you_mean, nearest, quote, shorten
 
 _CONSTRAINTS = {*Draft202012Validator.VALIDATORS, *Draft7Validator.VALIDATORS, "$recursiveRef"}
@@ -56,11 +56,11 @@ def accepts_anything(schema: Any) -> bool:
     return isinstance(schema, dict) and bool(schema) and not schema.keys() & _CONSTRAINTS
 
 
-def beyond_metaschema(schema: Any, place: Place) -> Iterator[Fault]:
+def beyond_metaschema(schema: Any, place: Place, *, must_constrain: bool) -> Iterator[Fault]:
     """What the metaschema lets through."""
     yield from _bad_references(schema, place)
     yield from _bad_patterns(schema, place)
-    yield from _unknown_keywords(schema, place)
+    yield from _unknown_keywords(schema, place, must_constrain)
     yield from _unknown_formats(schema, place)
 
 
@@ -134,7 +134,7 @@ def _bad_patterns(schema: Any, place: Place) -> Iterator[Fault]:
                 )
 
 
-def _unknown_keywords(schema: Any, place: Place) -> Iterator[Fault]:
+def _unknown_keywords(schema: Any, place: Place, must_constrain: bool) -> Iterator[Fault]:
     for pointer, part in subschemas(schema):
         here = place.child(*pointer)
         for keyword in (name for name in part if name not in _KEYWORDS and name[:2] != "x-"):
@@ -145,7 +145,10 @@ def _unknown_keywords(schema: Any, place: Place) -> Iterator[Fault]:
             else:
                 continue
             message = f"`{keyword}` is no JSON Schema keyword, so it checks nothing"
-            yield warning("schema-keyword-typo", here.key(keyword), message, remedy)
+            # A `note` is no misspelled `not`.
+            disarms = must_constrain and nearest(keyword, _CONSTRAINTS - {"not", "if"}, 0.85)
+            level: Level = "error" if disarms else "warning"
+            yield Fault("schema-keyword-typo", here.key(keyword), message, remedy, level)
 
 
 def _unknown_formats(schema: Any, place: Place) -> Iterator[Fault]:

@@ -17,6 +17,11 @@ class ScorePolicy(NamedTuple):
     min_score: float
     min_accuracy: Mapping[str, float]
 
+    def floor_of(self, field: str) -> float | None:
+        """A header in capitals gives its field a name in small letters."""
+        in_small = {name.lower(): floor for name, floor in self.min_accuracy.items()}
+        return self.min_accuracy.get(field, in_small.get(field))
+
     @property
     def has_floor(self) -> bool:
         """A floor cannot be held against a part of the cases, so all of them must run."""

@@ -29,11 +29,11 @@ async def _evaluate(check: AnyCheck, context: Context) -> Outcome:
     if isinstance(check.value, dict):
         reply = json_values.parse(answer, accepts_fences(context.case))
         fields = compare_fields(check.value, with_names_of(check.value, reply), equal)
+        fields = tuple(_with_date_doubt(each, check.value) for each in fields)
     elif is_same_day(check.value, day := answer.strip().strip('"'), context.transcript):
         fields = (FieldOutcome(LABEL, "", (day,)),)
     else:
         fields = (_compare_label(check, answer),)
-    fields = tuple(_with_date_doubt(each, check.value) for each in fields)
     faults = "; ".join(each.fault for each in fields if each.fault)
     return Outcome("fail" if faults else "pass", faults, fields=fields)
 

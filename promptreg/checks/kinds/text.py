@@ -20,6 +20,7 @@ from promptreg.checks.expected import (
 from promptreg.checks.faults import lint_text, lint_texts, vacuous
 from promptreg.checks.outcome import PASS, Mismatch, Outcome, failure
 from promptreg.checks.select import on_values
+from promptreg.checks.sheet_spellings import date_doubt
 from promptreg.checks.value_text import text_for
 from promptreg.parsing.field_types import Many, Text
 from promptreg.parsing.findings import KEY, Fault, Invalid, Place
@@ -161,7 +162,7 @@ def near_miss(expected: Any, found: Any) -> str:
         return " (the marks around it count; to allow them, use `contains` or `regex`)"
     if unicodedata.normalize("NFKC", wanted) == unicodedata.normalize("NFKC", given):
         return " (full-width and other variant characters are not the plain ones)"
-    return ""
+    return date_doubt(expected, found.strip())
 
 
 def one_of(check: Check[tuple[Any, ...]], value: Any) -> Outcome:

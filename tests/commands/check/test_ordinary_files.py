@@ -277,6 +277,25 @@ def test_a_header_in_capitals_fits_a_field_in_any_case(check, column, reply, out
     assert check({CSV: f"ID,INPUT,{column}\na,q,Acme\n"}, reply).by_id("outcome") == {"a": outcome}
 
 
+@pytest.mark.parametrize("name", ["total", "Total"])
+def test_a_floor_holds_for_a_field_under_a_header_in_capitals(check, name):
+    table = "id,severity,input,Expected.Total\na,low,q,1\n"
+    report = check({CSV: table, "promptreg.yaml": {"min_accuracy": {name: 1}}}, {"total": 2})
+    assert report.code == 1 and [each["min_accuracy"] for each in report["fields"]] == [1]
+
+
+def test_a_respelt_date_under_equals_is_named(check):
+    report = check({CSV: "id,input,equals\na,q,3/15/2024\n"}, "2024-03-15")
+    assert "if a spreadsheet respelt the date" in report.case("a")["reasons"][0]
+
+
+@pytest.mark.parametrize(("keyword", "code"), [("requird", 1), ("note", 0), ("descripton", 0)])
+def test_a_misspelled_constraint_in_a_schema_stops_the_check(check, keyword, code):
+    schema = {"prompt/v1/schema.json": {"type": "object", keyword: ["a"]}}
+    report = check(schema | {CASES: "input: q"}, {})
+    assert report.code == code and report["lint"][0]["rule"] == "schema-keyword-typo"
+
+
 def dated(*cells):
     rows = "".join(f"c{at};q{at};{cell}\n" for at, cell in enumerate(cells))
     return f"id;input;expected.day\n{rows}"
