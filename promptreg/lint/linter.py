@@ -76,6 +76,7 @@ RULES: dict[str, Rule] = {
     "placeholder-style": variable_rules.placeholder_style,
     "unused-variable": variable_rules.unused_variable,
     "schema-keyword-typo": schemas,
+    "schema-format": schemas,
     "judge-missing": case_rules.judge_missing,
     "invisible-character": text_rules.invisible_character,
     "unguarded-prompt": case_rules.unguarded_prompt,

@@ -10,6 +10,12 @@ SCHEMA_FINDINGS = [
         remedy="`object`",
     ),
     finds(
+        "unknown format",
+        {SCHEMA: '{"properties": {"format": {\n"format": "datetime"}}}'},
+        "schema-format schema.json:2:11",
+        remedy="`date-time`",
+    ),
+    finds(
         "dangling reference",
         {SCHEMA: '{"$ref": "#/$defs/a"}'},
         "schema-invalid schema.json:1:10",
