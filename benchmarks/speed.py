@@ -102,6 +102,8 @@ def _application_works(folder):
     replay = ["promptreg", "check", "--offline", "--allow-code"]
     yield Work("replay 100 two-step cases of it", clone.path, replay, says="100/100", cold=True)
     unrelated = workloads.with_unrelated_change(app_workloads.unable_to_start(clone), 20_000)
+    large = workloads.with_unrelated_change(clone, 20_000, "large-agent")
+    yield Work("replay them beside 20,000 files", large.path, replay, says="100/100", cold=True)
     hook = ["promptreg", "hook", "--allow-code"]
     yield Work("unrelated commit, with the application", unrelated.path, hook, COMMITTING)
 

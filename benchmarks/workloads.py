@@ -85,8 +85,8 @@ def recorded_table(folder, server, rows):
     return origin.save().clone("clone-table")
 
 
-def with_unrelated_change(project, other_files):
-    project = project.clone("unrelated")
+def with_unrelated_change(project, other_files, name="unrelated"):
+    project = project.clone(name)
     for number in range(other_files):
         project.write(f"src/{number // 100}/{number}.py", f"number = {number}\n")
     project.save()
