@@ -22,6 +22,8 @@ from promptreg.wording import did_you_mean, nearest
 JSON_LINES = (".jsonl", ".ndjson", ".jsonlines")
 TABLES = (".csv", ".tsv")
 EXTENSIONS = (".json", *JSON_LINES, ".yaml", ".yml", *TABLES)
+# Text that a file's defaults forbid is as wrong in a later turn as in the first.
+_OF_EVERY_TURN = ("not_contains", "not_regex")
 _GROUP_KEYS = frozenset(("cases", "test_cases", "defaults"))
 # Any of these shows that a file holds cases.
 _CASE_KEYS = frozenset(("checks", "input", "vars", "attachments", "userInput", "expected_refusal"))
@@ -149,6 +151,11 @@ def _with_defaults(fields: Json, defaults: Json, place: Place) -> Json:
     merged = defaults | fields
     merged["vars"] = defaults.get("vars", {}) | variables
     merged["checks"] = defaults.get("checks", ()) + fields.get("checks", ())
+    if "then" in merged:
+        always = tuple(c for c in defaults.get("checks", ()) if c.kind.name in _OF_EVERY_TURN)
+        merged["then"] = tuple(
+            replace(each, checks=always + each.checks) for each in merged["then"]
+        )
     if "expected" in fields and "expected" in defaults:
         merged["expected"] = merged_expected(defaults["expected"], fields["expected"])
     return merged
