@@ -79,10 +79,12 @@ def _lone_value(text: Any, variables: Json) -> Any:
     return value_of(match, variables) if match and not match["escape"] else UNFILLED
 
 
-def filled(check: AnyCheck, variables: Json, used: set[str]) -> AnyCheck:
+def filled(check: AnyCheck, variables: Json, used: set[str], allowance: Allowance) -> AnyCheck:
     """Adds the variables that it reads to `used`. Raises NoValue or Invalid."""
     if check.kind.is_group:
-        return replace(check, value=tuple(filled(each, variables, used) for each in check.members))
+        return replace(
+            check, value=tuple(filled(each, variables, used, allowance) for each in check.members)
+        )
     if not check.kind.literal or "{{" not in repr(check.value):
         return check
 
@@ -93,7 +95,6 @@ def filled(check: AnyCheck, variables: Json, used: set[str]) -> AnyCheck:
         allowance.spend(characters=len(result))
         return result
 
-    allowance = Allowance()
     try:
         value = map_texts(check.value, fill)
     except TooMuch as error:

@@ -5,6 +5,7 @@ A field type both reads a value and describes it as JSON Schema, so editors and 
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from promptreg.parsing.findings import Fault, Invalid, Place
@@ -188,6 +189,14 @@ class FileText(str):
     path: str
 
 
+@lru_cache(maxsize=256)
+def _file_text(path: str, content: str) -> FileText:
+    """One copy, however many cases name the file."""
+    text = FileText(content)
+    text.path = path
+    return text
+
+
 class OrFile(FieldType):
     """A value, or `{file: path}` for the text of a file."""
 
@@ -197,9 +206,7 @@ class OrFile(FieldType):
     def read(self, value: Any, place: Place, reader: Reader) -> Any:
         if type(value) is dict and len(value) == 1 and isinstance(value.get("file"), str):
             source = reader.referenced(value["file"], place.child("file"))
-            text = FileText(source.text)
-            text.path = source.path
-            return text
+            return _file_text(source.path, source.text)
         return self._inline.read(value, place, reader)
 
     def is_absent(self, value: Any) -> bool:

@@ -16,6 +16,7 @@ from promptreg.records import mutable
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _TYPED_TAGS = {_STANDARD_TAG + name for name in ("int", "float", "bool", "null")}
 NO_BREAK_REMEDY = "Retype the spaces: to YAML, a no-break space (U+00A0) is a letter."
+_REPEAT_LESS = "Repeat less through aliases, or split it."
 _QUOTE_IT = "Put the text in quotes, or write it as a block after `|`."
 # A value takes about as much memory as this many characters.
 _CHARACTERS_PER_NODE = 50
@@ -71,14 +72,16 @@ def _documents(source: Source) -> list[Any]:
         kind = type(event)
         if kind is yaml.ScalarEvent:
             nodes += 1
-            characters += len(event.value)
+            # Beyond ASCII, a character may take four bytes.
+            weight = len(event.value) * (1 if event.value.isascii() else 4)
+            characters += weight
             value = event.value if event.style else Plain(event.value)
             if event.tag:
                 value = _tagged(source, event)
             elif event.style in ("|", ">") and value.endswith("\n"):
                 value = Block(value)
             if event.anchor:
-                anchors[event.anchor] = (value, 1, len(value), 0)
+                anchors[event.anchor] = (value, 1, weight, 0)
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             if len(stack) > limits.NESTING:
                 raise too_deep(_place(source, event))
@@ -107,6 +110,13 @@ def _documents(source: Source) -> list[Any]:
             if len(stack) - 1 + levels > limits.NESTING:
                 raise too_deep(_place(source, event))
             _require_little_growth(nodes, characters, _place(source, event))
+            # Only the document, or the list of cases at its top, may be larger than a file.
+            part = (
+                stack[3:4] if len(stack) > 1 and stack[1].key in ("cases", "tests") else stack[2:3]
+            )
+            if part and characters - part[0].characters_before > limits.FILE_BYTES:
+                message = "aliases make this value larger than 16 MiB"
+                raise Invalid("parse-error", _place(source, event), message, _REPEAT_LESS)
         else:
             continue
 
@@ -138,7 +148,7 @@ def _require_little_growth(nodes: int, characters: int, alias: Place) -> None:
             f"aliases make this over {limits.YAML_GROWTH:,} times as large, "
             f"or more than 64 MiB or {limits.YAML_NODES:,} values"
         )
-        raise Invalid("parse-error", alias, message, "Repeat less through aliases, or split it.")
+        raise Invalid("parse-error", alias, message, _REPEAT_LESS)
 
 
 def _place(source: Source, event: Any) -> Place:

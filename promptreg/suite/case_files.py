@@ -1,8 +1,9 @@
 """Reads one file of cases."""
 
 import posixpath
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from promptreg import limits
@@ -16,6 +17,8 @@ from promptreg.parsing.findings import Fault, Invalid, Place
 from promptreg.parsing.json_reader import read_json_lines
 from promptreg.parsing.reader import Reader, extension, stray_markup_in
 from promptreg.parsing.yaml_reader import Stream
+from promptreg.prompts.templates.allowance import Allowance
+from promptreg.prompts.templates.errors import TooMuch
 from promptreg.suite.case_format import CASE, read_case_fields
 from promptreg.wording import did_you_mean, nearest
 
@@ -180,22 +183,31 @@ def _build(fields: Json, lone_id: str, place: Place, reader: Reader) -> Case:
     if "expected" in fields:
         fields["checks"] += (Check(EXPECTED, fields.pop("expected"), place.child("expected")),)
     fields["written_checks"] = fields["checks"]
-    fields["checks"] = tuple(_filled(check, variables, used, reader) for check in fields["checks"])
+    allowance = Allowance()
+    try:
+        allowance.size(fields.get("history", ""))  # it may name one file many times
+    except TooMuch:
+        message = "the history is larger than 16 MiB"
+        raise Invalid("parse-error", place.child("history"), message, "Shorten it.") from None
+    fill = partial(_filled, used=used, reader=reader, allowance=allowance)
+    fields["checks"] = tuple(fill(check, variables) for check in fields["checks"])
     if "then" in fields:
-        fields["then"] = tuple(_filled_turn(t, variables, used, reader) for t in fields["then"])
+        fields["then"] = tuple(_filled_turn(t, variables, fill) for t in fields["then"])
     return Case(case_id, place, check_variables=frozenset(used), **fields)
 
 
-def _filled_turn(turn: Turn, variables: Json, used: set[str], reader: Reader) -> Turn:
+def _filled_turn(turn: Turn, variables: Json, fill: Callable[[AnyCheck, Json], AnyCheck]) -> Turn:
     """In its checks, `{{input}}` is the turn's own."""
     variables = variables | {"input": turn.input}
-    checks = tuple(_filled(check, variables, used, reader) for check in turn.checks)
+    checks = tuple(fill(check, variables) for check in turn.checks)
     return replace(turn, checks=checks, written_checks=turn.checks)
 
 
-def _filled(check: AnyCheck, variables: Json, used: set[str], reader: Reader) -> AnyCheck:
+def _filled(
+    check: AnyCheck, variables: Json, used: set[str], reader: Reader, allowance: Allowance
+) -> AnyCheck:
     try:
-        return filled(check, variables, used)
+        return filled(check, variables, used, allowance)
     except NoValue as error:
         literal = f"Give it under `vars`, or write \\{{{{{error.path}}}}} for the text itself."
         message = f"the check uses {{{{{error.path}}}}}, which has no value"

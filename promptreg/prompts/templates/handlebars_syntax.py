@@ -21,8 +21,14 @@ _SHIFTING = ("each", "with")
 
 
 @lru_cache(maxsize=256)
+def _tags(text: str) -> list[re.Match[str]]:
+    """Past the last `}}` there is none, and each `{{` would be followed to the end."""
+    return list(re.compile(TAGS).finditer(text, 0, text.rfind("}}") + 2))
+
+
+@lru_cache(maxsize=256)
 def parse(text: str) -> list[Node]:
-    for tag in re.finditer(TAGS, text):
+    for tag in _tags(text):
         # The library would take it for a bare `else`, and send the wrong branch.
         if chained := re.match(r"\{\{~?\s*else\s+(?!if |unless )(\w+)", tag[0]):
             message = f"`else {chained[1]}` is not supported; nest that block within an `else`"
@@ -37,7 +43,7 @@ def parse(text: str) -> list[Node]:
 def _faulty_offset(text: str) -> int:
     """The library's errors have no position."""
     opened: list[tuple[str, int]] = []
-    for tag in re.finditer(TAGS, text):
+    for tag in _tags(text):
         if block := re.match(r"\{+~?\s*(?:[#^][>*]?|(/))\s*([^\s}~]+)", tag[0]):
             if not block[1]:
                 opened.append((block[2], tag.start()))
@@ -53,7 +59,7 @@ def _faulty_offset(text: str) -> int:
 
 def offset_of(name: str, text: str) -> int:
     word = re.compile(rf"(?<![\w\"'-]){re.escape(name)}(?![\w-])")
-    return next((tag.start() for tag in re.finditer(TAGS, text) if word.search(tag[0])), 0)
+    return next((tag.start() for tag in _tags(text) if name in tag[0] and word.search(tag[0])), 0)
 
 
 def walk(nodes: list[Node]) -> Iterator[Node]:

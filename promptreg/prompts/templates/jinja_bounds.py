@@ -235,7 +235,7 @@ class _Counting(NodeTransformer):
             ]
         elif isinstance(node, nodes.Concat):
             # Jinja joins constants while it compiles, and so forgets which were marked `safe`.
-            is_constant = not node.find((nodes.Name, nodes.Call))
+            is_constant = not (node.find(nodes.Name) or node.find(nodes.Call))
             return _in_pairs([_through("_plain", e) if is_constant else e for e in node.nodes])
         elif isinstance(node, nodes.Call | nodes.Filter | nodes.Test) and node.dyn_args:
             node.dyn_args = _through("_counted", node.dyn_args)

@@ -12,13 +12,14 @@ from pystache.renderengine import RenderEngine
 
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.allowance import Allowance, size_of
-from promptreg.prompts.templates.errors import MissingVariable, TemplateError, line_at
+from promptreg.prompts.templates.errors import MissingVariable, TemplateError, TooMuch, line_at
 from promptreg.prompts.templates.styles import Include, Style
 from promptreg.prompts.templates.template import Template
 
 # The option for a template that chevron renders, as in Prompty. It differs in small ways.
 CHEVRON = ("library", "chevron")
 _ABSENT = object()
+_MOST_SPACES = 10_000
 
 
 class _WorkCounter(NamedTuple):
@@ -46,6 +47,9 @@ def _sections(parsed: Any) -> Iterator[list[Any]]:
 
 @lru_cache(maxsize=256)
 def _parse(text: str) -> Any:
+    # pystache goes over a run of spaces again from each of them, and indenting a partial adds runs.
+    if sum(len(run) ** 2 for run in re.findall(r"[ \t]{64,}", text)) > _MOST_SPACES**2:
+        raise TooMuch("the template is indented too far")
     try:
         parsed = parser.parse(text, raise_on_mismatch=True)
         sections = list(_sections(parsed))

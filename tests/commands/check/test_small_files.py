@@ -21,12 +21,26 @@ def in_cells():
     return "input,checks\n" + "".join(f'q{n},"{cell}"\n' for n in range(60))
 
 
+REPEATING = "{contains: '" + "{{input}}" * 700 + "'}"
 YAML = {
     "long text": ({CASES: doubled("x" * 20_000, 16)}, "aliases make this"),
     "long key": ({CASES: doubled(f"{{? {'x' * 20_000}: 1}}", 14)}, "aliases make this"),
     "merges": ({CASES: doubled("{a: 1}", 40, "{{<<: [*l{0}, *l{0}]}}")}, "aliases make this"),
     "depth": ({CASES: doubled("x", 60, "[" * 90 + "*l{0}" + "]" * 90)}, "100 levels"),
     "cells": ({"tests/fixtures/more.csv": in_cells()}, "more.csv:2"),
+    "wide": ({CASES: f"input: [&a \U0001f600{'x' * 30_000}, {'*a,' * 2_000}]"}, "than 16 MiB"),
+    "checks": (
+        {CASES: f"input: {'x' * 20_000}\nchecks: [&a {REPEATING}, {'*a,' * 999}]"},
+        "than 16 MiB",
+    ),
+    "files": (
+        {
+            "tests/long.txt": "x" * 200_000,
+            CASES: "input: a\n"
+            f"history: [&a {{role: user, content: {{file: ../long.txt}}}}, {'*a,' * 5_000}]",
+        },
+        "than 16 MiB",
+    ),
     "positions": (
         {CASES: "# padding\n" * 3_000 + doubled("x", 16, "[[[*l{0}, *l{0}]]]") + "chekcs: []\n"},
         "unknown key",
@@ -173,6 +187,9 @@ TEMPLATES = {
     "imports": chain(".j2", "{% import 'NEXT.j2' as m with context %}"),
     "mustache partials": chain(".mustache", "{{> NEXT}}"),
     "mustache sections": {"app/p.mustache": "{{input}}" + "{{#two}}" * 40 + "{{/two}}" * 40},
+    "mustache indents": {
+        "app/p.mustache": "{{input}}\n" + " " * 5_000 + "{{> p}}\n" + "a\n" * 2_000
+    },
     "mustache values": {"app/p.mustache": "{{input}}" + "{{long}}" * 3_000},
     "handlebars partials": chain(".hbs", "{{> NEXT}}"),
     "handlebars loops": {"app/p.hbs": "{{input}}" + "{{#each @root.two}}" * 30 + "{{/each}}" * 30},
@@ -216,6 +233,14 @@ def test_a_template_that_would_take_too_much_is_refused(project, server, name):
     assert ran.says("fewer or smaller") or ran.says("a short format"), ran.output[:2000]
     assert f"{path}:{3 if path.endswith('.j2') else ''}" in ran.output
     assert not server.calls
+
+
+def test_a_prompt_file_that_names_a_file_over_and_over_is_refused(project, server):
+    options = f"{{additionalProperties: {{a: [&a '${{file:b.txt}}', {'*a,' * 5_000}]}}}}"
+    text = f"---\nmodel: {{id: bot, options: {options}}}\n---\nuser:\n{{{{input}}}}"
+    set_up(project, server, {"app/p.prompty": text, "app/b.txt": "x" * 200_000})
+    ran = project.sh(CAPPED)
+    assert ran.code == 1 and ran.says("app/p.prompty:2") and ran.says("16 MiB"), ran.output
 
 
 def test_ordinary_work_on_large_values_renders_as_jinja_does(project, server):

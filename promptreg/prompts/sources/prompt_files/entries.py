@@ -53,17 +53,21 @@ class Entry:
 
     def written(self) -> Any:
         """With every reference followed, and scalars still as they were typed."""
-        left = limits.YAML_NODES // 10
+        left, characters = limits.YAML_NODES // 10, 0
 
         # Files that refer to each other can be endless.
         def whole(entry: Entry, depth: int) -> Any:
-            nonlocal left
+            nonlocal left, characters
             if depth > limits.NESTING or (left := left - 1) < 0:
                 raise too_deep(self.place)
             if isinstance(entry.value, dict):
                 return {name: whole(each, depth + 1) for name, each in entry.items()}
             if isinstance(entry.value, list):
                 return [whole(each, depth + 1) for each in entry.members()]
+            characters += len(entry.value) if isinstance(entry.value, str) else 0
+            if characters > limits.FILE_BYTES:
+                message = "with the files that it names, this is larger than 16 MiB"
+                raise Invalid("parse-error", self.place, message, "Name them less often.")
             return entry._known()
 
         return whole(self, 0)
