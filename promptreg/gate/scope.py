@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from promptreg import shell
 from promptreg.errors import UsageError
 from promptreg.records import read_only
 from promptreg.snapshot import states
@@ -109,7 +110,7 @@ def _named_by_ci(repository: Repository, tip: str) -> tuple[str | None, str] | N
             found = repository.commit_id(name) if name else None
             if found and (fork_point := repository.merge_base(found, tip)):
                 return fork_point, ""
-        return None, f"git fetch --unshallow origin {branch}"
+        return None, f"git fetch --unshallow origin {shell.word(branch)}"
     for name in (
         # Set only where the job runs on the branch merged with this tip of its target.
         environment.get("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", ""),

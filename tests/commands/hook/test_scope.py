@@ -152,3 +152,8 @@ def test_what_started_the_hook(repository, variables, target, occasion):
     assert name_of(scope.target) == target
     assert scope.occasion == occasion
     assert scope.only_changed
+
+
+def test_the_advised_fetch_quotes_the_branch(repository):
+    os.environ["GITHUB_BASE_REF"] = "fix(ui)"
+    assert "--unshallow origin 'fix(ui)'`" in requested(repository).why_no_base
