@@ -213,7 +213,9 @@ class NextSteps:
             words[:0] = ["--staged"]
         if base and base.label != "HEAD":
             words[:0] = ["--base", base.label]
-        return self.command("blame", *words, case_id=case_id)
+        if case_id.startswith("-"):
+            return self.command("blame", *words, case_id=case_id)
+        return self.command("blame", *words, case_id)
 
     @cached_property
     def _unstaged(self) -> list[str]:

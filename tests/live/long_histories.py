@@ -7,9 +7,12 @@ import time
 from collections import Counter
 
 from tests.support.histories.history import STEPS, play
+from tests.support.server import shop_bot
 
 
 def test_many_random_histories_keep_the_gates_promises(tmp_path, server):
+    # No two replies are alike, so the clones' caches contradict each other's recordings.
+    server.answer = lambda call: f"{shop_bot(call)} {''.join(random.choices('qxz', k=12))}"
     seed = int(os.environ.get("SEED") or random.randrange(1_000_000))
     end = time.monotonic() + 60 * float(os.environ.get("MINUTES") or 10)
     counts, failures = Counter(), []
