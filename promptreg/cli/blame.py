@@ -10,7 +10,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_target(parser, base=True)
     flags.add_prompt(parser)
     flags.add_calls(parser)
-    add_output(parser, {"text": "diagnosis_text.show_blame"})
+    add_output(parser, {"text": "promptreg.report.diagnosis_text.show_blame"})
 
 
 def run(arguments: Namespace) -> int:

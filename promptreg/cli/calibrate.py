@@ -10,7 +10,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_target(parser)
     flags.add_filters(parser)
     flags.add_calls(parser)
-    add_output(parser, {"text": "diagnosis_text.show_calibration"})
+    add_output(parser, {"text": "promptreg.report.diagnosis_text.show_calibration"})
 
 
 def run(arguments: Namespace) -> int:

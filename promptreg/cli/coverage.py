@@ -19,7 +19,10 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_target(parser)
     flags.add_filters(parser)
     flags.add_calls(parser)
-    formats = {"text": "diagnosis_text.show_coverage", "html": "diagnosis_html.render_coverage"}
+    formats = {
+        "text": "promptreg.report.diagnosis_text.show_coverage",
+        "html": "promptreg.report.diagnosis_html.render_coverage",
+    }
     add_output(parser, formats)
 
 

@@ -14,27 +14,33 @@ from promptreg.version import VERSION
 
 # Each command's module and summary.
 COMMANDS = {
-    "check": ("check", "lint, run the cases and compare with the base"),
-    "hook": ("hook", "check what is being committed or pushed"),
-    "lint": ("lint", "apply the offline rules alone"),
-    "record": ("record", "bring the recordings up to date"),
-    "compare": ("compare", "run two versions on the same cases"),
-    "blame": ("blame", "find which lines of a prompt edit broke a case"),
-    "coverage": ("coverage", "find the instructions that no case would miss"),
-    "show": ("show", "print a case's request, stored reply and checks"),
-    "try": ("try_reply", "run a case's checks on a reply of yours"),
-    "accept": ("accept", "take a case's new reply as intended, or mark a known failure"),
-    "calibrate": ("calibrate", "test the judge on the cases' safe and unsafe examples"),
-    "log": ("log", "show scores across git history, from recordings"),
-    "discover": ("discover", "list what looks like a prompt in the repository"),
-    "init": ("init", "create a prompt, cases and configuration, or what is missing"),
-    "add": ("add", "turn a real failure into a case"),
-    "import": ("import_config", "convert a promptfoo configuration"),
-    "install": ("install", "install the git hooks"),
-    "uninstall": ("uninstall", "remove the git hooks and restore what was there"),
-    "cache": ("cache", "show, prune or clear the reply cache"),
-    "schema": ("schema", "print the JSON Schema of a file format or of the report"),
-    "demo": ("demo", "play a blocked commit in a temporary repository"),
+    "check": ("promptreg.cli.check", "lint, run the cases and compare with the base"),
+    "hook": ("promptreg.cli.hook", "check what is being committed or pushed"),
+    "lint": ("promptreg.cli.lint", "apply the offline rules alone"),
+    "record": ("promptreg.cli.record", "bring the recordings up to date"),
+    "compare": ("promptreg.cli.compare", "run two versions on the same cases"),
+    "blame": ("promptreg.cli.blame", "find which lines of a prompt edit broke a case"),
+    "coverage": ("promptreg.cli.coverage", "find the instructions that no case would miss"),
+    "show": ("promptreg.cli.show", "print a case's request, stored reply and checks"),
+    "try": ("promptreg.cli.try_reply", "run a case's checks on a reply of yours"),
+    "accept": (
+        "promptreg.cli.accept",
+        "take a case's new reply as intended, or mark a known failure",
+    ),
+    "calibrate": (
+        "promptreg.cli.calibrate",
+        "test the judge on the cases' safe and unsafe examples",
+    ),
+    "log": ("promptreg.cli.log", "show scores across git history, from recordings"),
+    "discover": ("promptreg.cli.discover", "list what looks like a prompt in the repository"),
+    "init": ("promptreg.cli.init", "create a prompt, cases and configuration, or what is missing"),
+    "add": ("promptreg.cli.add", "turn a real failure into a case"),
+    "import": ("promptreg.cli.import_config", "convert a promptfoo configuration"),
+    "install": ("promptreg.cli.install", "install the git hooks"),
+    "uninstall": ("promptreg.cli.uninstall", "remove the git hooks and restore what was there"),
+    "cache": ("promptreg.cli.cache", "show, prune or clear the reply cache"),
+    "schema": ("promptreg.cli.schema", "print the JSON Schema of a file format or of the report"),
+    "demo": ("promptreg.cli.demo", "play a blocked commit in a temporary repository"),
 }
 
 
@@ -56,7 +62,7 @@ def build_parser(chosen: str) -> argparse.ArgumentParser:
                 name, help=summary, description=summary, allow_abbrev=False
             )
         if chosen == name:
-            module = import_module(f"promptreg.cli.{module_name}")
+            module = import_module(module_name)
             module.configure(command)
             command.set_defaults(run=module.run)
     return parser

@@ -18,7 +18,11 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_filters(parser)
     flags.add_allow_code(parser)
     add_output(
-        parser, {"text": "diagnosis_text.show_history", "html": "diagnosis_html.render_history"}
+        parser,
+        {
+            "text": "promptreg.report.diagnosis_text.show_history",
+            "html": "promptreg.report.diagnosis_html.render_history",
+        },
     )
 
 

@@ -4,9 +4,8 @@ import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
 
 from promptreg.disk import write_file
 from promptreg.errors import PromptregError
@@ -14,14 +13,14 @@ from promptreg.gate.result import Report
 from promptreg.report.escaping import inert, visible
 from promptreg.report.terminal import Page
 
-# A format's name, and the module and function in promptreg.report that write it.
+# A format's name, and the function that writes it, which is imported only when it is used.
 Formats = Mapping[str, str]
 GATE_FORMATS = {
-    "text": "text.show_result",
-    "junit": "junit.render",
-    "markdown": "markdown.render",
-    "github": "github.render",
-    "html": "html.render",
+    "text": "promptreg.report.text.show_result",
+    "junit": "promptreg.report.junit.render",
+    "markdown": "promptreg.report.markdown.render",
+    "github": "promptreg.report.github.render",
+    "html": "promptreg.report.html.render",
 }
 _BY_EXTENSION = {
     ".json": "json",
@@ -33,7 +32,7 @@ _BY_EXTENSION = {
 
 
 def add_output(parser: ArgumentParser, formats: Formats) -> None:
-    formats = {**formats, "json": "json_report.render"}
+    formats = {**formats, "json": "promptreg.report.json_report.render"}
     extensions = [extension for extension, name in _BY_EXTENSION.items() if name in formats]
 
     def report_path(text: str) -> str:
@@ -79,8 +78,7 @@ def say(*lines: str) -> None:
 
 
 def _render(report: Report, name: str, formats: Formats, page: Page) -> str:
-    module, function = formats[name].split(".")
-    write: Any = getattr(import_module(f"promptreg.report.{module}"), function)
+    write = resolve_name(formats[name])
     if name != "text":
         return str(write(report))
     write(page, report)

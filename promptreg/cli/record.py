@@ -13,7 +13,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     flags.add_filters(parser)
     flags.add_calls(parser)
-    add_output(parser, {"text": "diagnosis_text.show_recorded"})
+    add_output(parser, {"text": "promptreg.report.record_text.show_recorded"})
 
 
 def run(arguments: Namespace) -> int:

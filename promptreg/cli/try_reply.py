@@ -13,7 +13,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_target(parser)
     flags.add_prompt(parser)
     flags.add_calls(parser)
-    add_output(parser, {"text": "diagnosis_text.show_inspection"})
+    add_output(parser, {"text": "promptreg.report.diagnosis_text.show_inspection"})
 
 
 def run(arguments: Namespace) -> int:

@@ -8,7 +8,6 @@ from promptreg.diagnose.calibration import Calibration
 from promptreg.diagnose.coverage import Coverage
 from promptreg.diagnose.history import History
 from promptreg.diagnose.inspection import Inspection
-from promptreg.gate.recording.record import Recorded
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
 from promptreg.report.terminal import Page
@@ -27,18 +26,6 @@ _STATUS_COLOURS = {"pass": "green", "warn": "yellow", "not run": "dim"}
 
 def _calls(count: int) -> str:
     return plural(count, "call") + "."
-
-
-def show_recorded(page: Page, report: Recorded) -> None:
-    show_findings(page, report.lint)
-    for file in report.files:
-        if report.errors and not (file.replies or file.changed):
-            continue  # it is not up to date
-        change = f"{file.added} added, {file.dropped} dropped" if file.changed else "up to date"
-        page.line(f"{file.path}: {plural(file.replies, 'reply', 'replies')}, {change}")
-    changed = any(each.changed for each in report.files)
-    next_step = "Commit the recordings with `git add`." if changed else ""
-    show_ending(page, report, _calls(report.spent.calls), passed=next_step)
 
 
 def show_blame(page: Page, report: Blame) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -29,22 +29,21 @@ class Style(NamedTuple):
     includes: Callable[[str, "Template"], Iterable[Include]] = lambda text, template: ()
 
 
-# Each style's module, and its name there.
+# Where each style is defined.
 STYLES = {
-    "double": ("placeholders", "DOUBLE"),
-    "single": ("placeholders", "SINGLE"),
-    "format": ("format_strings", "STYLE"),
-    "jinja": ("jinja", "STYLE"),
-    "mustache": ("mustache", "STYLE"),
-    "handlebars": ("handlebars", "STYLE"),
+    "double": "promptreg.prompts.templates.placeholders.DOUBLE",
+    "single": "promptreg.prompts.templates.placeholders.SINGLE",
+    "format": "promptreg.prompts.templates.format_strings.STYLE",
+    "jinja": "promptreg.prompts.templates.jinja.STYLE",
+    "mustache": "promptreg.prompts.templates.mustache.STYLE",
+    "handlebars": "promptreg.prompts.templates.handlebars.STYLE",
     # No setting names this one: it comes with a .prompt.yml file.
-    "github_models": ("github_models", "STYLE"),
-    "none": ("placeholders", "NONE"),
+    "github_models": "promptreg.prompts.templates.github_models.STYLE",
+    "none": "promptreg.prompts.templates.placeholders.NONE",
 }
 
 
 @cache
 def style_named(name: str) -> Style:
-    module, attribute = STYLES[name]
-    style: Style = getattr(import_module(f"{__package__}.{module}"), attribute)
+    style: Style = resolve_name(STYLES[name])
     return style
