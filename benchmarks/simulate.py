@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 
 from benchmarks import gate_errors
-from promptreg.diagnose.search import Search
+from promptreg.extensions.diagnosis.search import Search
 
 
 def blame_rates(runs, flip, guilty_lines=1):

@@ -9,8 +9,8 @@ from typing import Any
 
 from promptreg import limits
 from promptreg.errors import PromptregError, UsageError
+from promptreg.extensions.diagnosis.models.result import ModelResult
 from promptreg.gate.check import run_gate
-from promptreg.gate.models.result import ModelResult
 from promptreg.gate.options import Filters, Mode, Options
 from promptreg.gate.result import CaseResult, Result, Summary
 from promptreg.gate.scope import requested, target_of
@@ -154,7 +154,7 @@ def check(
         )
     repository = Repository(Path(path))
     if models := _models(model, provider, base_url):
-        from promptreg.gate.models.check import compare_models
+        from promptreg.extensions.diagnosis.models.check import compare_models
 
         target = target_of(repository, staged=staged, rev=rev)
         return compare_models(target, models, options, has_base=bool(base or changed))

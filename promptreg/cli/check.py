@@ -2,8 +2,8 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from promptreg.cli import flags
-from promptreg.cli.model_flags import add_models, models_from
 from promptreg.cli.output import GATE_FORMATS, add_output, emit, say
+from promptreg.extensions.diagnosis.models.flags import add_models, models_from
 from promptreg.gate.check import run_gate
 
 
@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     if models := models_from(arguments):
-        from promptreg.gate.models.check import compare_models
+        from promptreg.extensions.diagnosis.models.check import compare_models
 
         snapshot, options = flags.snapshot_from(arguments), flags.options_from(arguments)
         has_base = bool(arguments.base or arguments.changed)

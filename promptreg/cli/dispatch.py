@@ -19,19 +19,34 @@ COMMANDS = {
     "lint": ("promptreg.cli.lint", "apply the offline rules alone"),
     "record": ("promptreg.cli.record", "bring the recordings up to date"),
     "compare": ("promptreg.cli.compare", "run two versions on the same cases"),
-    "blame": ("promptreg.cli.blame", "find which lines of a prompt edit broke a case"),
-    "coverage": ("promptreg.cli.coverage", "find the instructions that no case would miss"),
-    "show": ("promptreg.cli.show", "print a case's request, stored reply and checks"),
-    "try": ("promptreg.cli.try_reply", "run a case's checks on a reply of yours"),
+    "blame": (
+        "promptreg.extensions.diagnosis.commands.blame",
+        "find which lines of a prompt edit broke a case",
+    ),
+    "coverage": (
+        "promptreg.extensions.diagnosis.commands.coverage",
+        "find the instructions that no case would miss",
+    ),
+    "show": (
+        "promptreg.extensions.diagnosis.commands.show",
+        "print a case's request, stored reply and checks",
+    ),
+    "try": (
+        "promptreg.extensions.diagnosis.commands.try_reply",
+        "run a case's checks on a reply of yours",
+    ),
     "accept": (
-        "promptreg.cli.accept",
+        "promptreg.extensions.diagnosis.commands.accept",
         "take a case's new reply as intended, or mark a known failure",
     ),
     "calibrate": (
-        "promptreg.cli.calibrate",
+        "promptreg.extensions.diagnosis.commands.calibrate",
         "test the judge on the cases' safe and unsafe examples",
     ),
-    "log": ("promptreg.cli.log", "show scores across git history, from recordings"),
+    "log": (
+        "promptreg.extensions.diagnosis.commands.log",
+        "show scores across git history, from recordings",
+    ),
     "discover": ("promptreg.cli.discover", "list what looks like a prompt in the repository"),
     "init": ("promptreg.cli.init", "create a prompt, cases and configuration, or what is missing"),
     "add": ("promptreg.cli.add", "turn a real failure into a case"),

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from promptreg.checks.outcome import Status
+from promptreg.extensions.diagnosis.models.result import ModelResult
 from promptreg.gate.decision import Change
 from promptreg.gate.evidence import Evidence
 from promptreg.gate.field_result import CaseField, FieldResult
-from promptreg.gate.models.result import ModelResult
 from promptreg.gate.steps import Parting, Step
 from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment

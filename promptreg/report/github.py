@@ -1,9 +1,9 @@
 """GitHub Actions annotations, on the line of the case or the finding."""
 
+from promptreg.extensions.diagnosis.models.table import model_summaries
 from promptreg.gate.result import Result
 from promptreg.report import phrases
 from promptreg.report.escaping import visible
-from promptreg.report.model_table import model_summaries
 from promptreg.wording import shorten
 
 # GitHub shows ten of each level for a step, so more would only fill the log.

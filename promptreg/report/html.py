@@ -5,6 +5,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from promptreg.checks.case import SEVERITIES
+from promptreg.extensions.diagnosis.models.table import model_table
 from promptreg.gate.field_result import FieldResult
 from promptreg.gate.result import Result, VersionResult
 from promptreg.report import html_case, phrases
@@ -15,7 +16,6 @@ from promptreg.report.html_case import STATUSES, Card
 from promptreg.report.html_marks import Span
 from promptreg.report.html_page import page
 from promptreg.report.html_store import LONG, Store
-from promptreg.report.model_table import model_table
 
 # The filters in the page's order, by the name that each has in the URL.
 _FILTERS = {

@@ -5,7 +5,7 @@ import hashlib
 import re
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from promptreg.gate.result import Report
@@ -14,9 +14,11 @@ from promptreg.report.escaping import markup
 from promptreg.wording import plural
 
 
-def page(template: str, report: Report, heading: str, **values: object) -> str:
-    """`template` extends page.html."""
-    environment = _environment()
+def page(
+    template: str, report: Report, heading: str, package: str = __package__, **values: object
+) -> str:
+    """Renders `template`, which extends page.html and is among the templates of `package`."""
+    environment = _environment(package)
     script = environment.get_template("page.js").render()
     article = "the " if report.target in ("index", "work tree") else ""
     return environment.get_template(template).render(
@@ -33,9 +35,9 @@ def page(template: str, report: Report, heading: str, **values: object) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _environment(package: str) -> Environment:
     environment = Environment(
-        loader=PackageLoader("promptreg.report"),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader(__package__)]),
         # This marks what a macro returns as Markup, so that it is not escaped twice.
         autoescape=True,
         finalize=_escaped,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from promptreg.extensions.diagnosis.models.table import model_table
 from promptreg.gate.result import Result, VersionResult
 from promptreg.lint.linter import Finding
 from promptreg.report import markdown_cases as cases
@@ -9,7 +10,6 @@ from promptreg.report import phrases
 from promptreg.report.field_tables import Table, accuracy_table, confusion_table
 from promptreg.report.markdown_blocks import code, diff_block, folded, message, table_lines
 from promptreg.report.markdown_sections import MOST_BYTES, MOST_ENTRIES, Section, fit, size
-from promptreg.report.model_table import model_table
 from promptreg.wording import plural, shorten, some
 
 _MOST_OF_A_DIFF = 4_000

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from promptreg.extensions.diagnosis.models.table import model_table
 from promptreg.gate.field_result import FieldResult
 from promptreg.gate.result import CaseResult, Report, Result
 from promptreg.gate.steps import INSTRUCTING, Parting, Step
@@ -9,7 +10,6 @@ from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
 from promptreg.report import field_tables, phrases, steps_text
 from promptreg.report.escaping import one_line
-from promptreg.report.model_table import model_table
 from promptreg.report.terminal import Page
 from promptreg.sequences import shared_start
 from promptreg.wording import plural, shorten, some

@@ -1,0 +1,180 @@
+"""Which instructions of a prompt some case would miss."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple
+
+from promptreg.checks.case import Case
+from promptreg.extensions.diagnosis.instructions import instructions_in
+from promptreg.gate.options import Options
+from promptreg.gate.pairs import ProjectVersion
+from promptreg.gate.preconditions import load_linted, without_apps
+from promptreg.gate.result import Report
+from promptreg.prompts.version import Version
+from promptreg.run.case_run import CaseRun
+from promptreg.run.runner import Runner
+from promptreg.run.settling import appeal, can_appeal, settle
+from promptreg.run.subject import fingerprint
+from promptreg.snapshot.snapshot import Snapshot
+from promptreg.wording import some
+
+
+@dataclass
+class Instruction:
+    file: str
+    first_line: int
+    last_line: int
+    text: str
+    # The first case that fails without it.
+    guarded_by: str | None = None
+    # False if a reply could not be had, and no other case noticed.
+    measured: bool = True
+
+
+class PromptLine(NamedTuple):
+    """A line of a template, which is all that is shown of the file that holds it."""
+
+    file: str
+    number: int
+    text: str
+    instruction: Instruction | None
+
+
+@dataclass
+class VersionCoverage:
+    version: str
+    # Each file with the prompt's text on its own lines, and nothing else.
+    files: dict[str, str]
+    instructions: list[Instruction]
+    # The ids of the cases that fail or are flaky, for the page.
+    left_out: list[str] = field(default_factory=list, repr=False)
+    lines: list[PromptLine] = field(default_factory=list, repr=False)
+
+    @property
+    def guarded(self) -> int:
+        return sum(each.guarded_by is not None for each in self.instructions)
+
+    @property
+    def share(self) -> float | None:
+        return self.guarded / len(self.instructions) if self.instructions else None
+
+
+@dataclass(kw_only=True)
+class Coverage(Report):
+    versions: list[VersionCoverage] = field(default_factory=list)
+
+
+def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -> Coverage:
+    report = Coverage(target=snapshot.label)
+    project = load_linted(snapshot, options, report)
+    if project is None:
+        return report
+    filters = options.filters
+    with project.runner(options.limits) as runner:
+        for version in without_apps(filter(filters.runs, project.suite.versions), report):
+            cases = filters.select(project.cases(version))
+            target = ProjectVersion.of(project, version)
+            _measure(runner, target, cases, report)
+        for each in report.versions if least is not None else ():
+            unknown = sum(not instruction.measured for instruction in each.instructions)
+            if each.guarded + unknown < Fraction(str(least)) * len(each.instructions):
+                report.blocks.append(
+                    f"{each.version} is {each.share:.0%} guarded, under --min {least:.0%}"
+                )
+        report.errors = list(dict.fromkeys(report.errors))
+        report.take_account(runner)
+    if options.limits.dry_run:
+        report.versions = []
+        report.notes = [
+            "That is if every case passes and none notices; a failure takes about 12 more."
+        ]
+    return report
+
+
+def _take_apart(version: Version) -> tuple[list[tuple[Instruction, Version]], list[PromptLine]]:
+    """Each instruction with the version that lacks it, and the prompt's lines."""
+    removals, shown = [], []
+    for name, template in version.texts.items():
+        by_line: dict[int, Instruction] = {}
+        for first, last, text, rest in instructions_in(template):
+            start, end = template.place_of_line(first), template.place_of_line(last)
+            last_line = end.position[0] if end.file == start.file else 0
+            lines = start.position[0], max(start.position[0], last_line)
+            instruction = Instruction(start.file, *lines, text)
+            removals.append((instruction, version.with_text(name, rest)))
+            by_line |= dict.fromkeys(range(first, last + 1), instruction)
+        offset = 0
+        for number, text in enumerate(template.text.removesuffix("\n").split("\n"), 1):
+            place = template.place_at(offset)
+            shown.append(PromptLine(place.file, place.position[0], text, by_line.get(number)))
+            offset += len(text) + 1
+    return removals, shown
+
+
+def _as_files(lines: list[PromptLine]) -> dict[str, str]:
+    files: dict[str, dict[int, list[str]]] = {}
+    for line in lines:
+        files.setdefault(line.file, {}).setdefault(line.number, []).append(line.text)
+    return {
+        file: "".join(" ".join(own.get(n, ())) + "\n" for n in range(1, max(own) + 1))
+        for file, own in files.items()
+    }
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
+def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: Coverage) -> None:
+    runs = runner.run(settle(runner, target.job(case), confirm=True) for case in cases)
+    report.errors += (reason for run in runs if run.outcome == "error" for reason in run.reasons)
+    usable = ("pass", "error") if runner.limits.dry_run else ("pass",)
+    ran = list(zip(cases, runs, strict=True))
+    # A flaky case would seem to miss any instruction.
+    guards = [(case, run) for case, run in ran if run.outcome in usable and not run.flaky]
+    if left_out := [case.id for case, run in ran if run.outcome == "fail" or run.flaky]:
+        report.notes.append(f"Failing or flaky, so guarding nothing: {some(left_out)}.")
+    words = [
+        _words(
+            f"{case.vars} {case.sequel or ''} {[check.value for check in case.all_checks]} "
+            f"{run.reply.shown if run.reply else ''}"
+        )
+        for case, run in guards
+    ]
+    frequency = Counter(word for each in words for word in each)
+
+    def likeliest_first(text: str) -> list[tuple[Case, CaseRun]]:
+        own = _words(text)
+        shared = [sum(1 / frequency[word] for word in sorted(own & each)) for each in words]
+        return [guards[number] for number in sorted(range(len(guards)), key=lambda n: -shared[n])]
+
+    async def look_for_guard(instruction: Instruction, without: Version) -> list[str]:
+        """Tries the cases in turn until one misses the instruction. Returns the errors."""
+        errors = []
+        for case, before in likeliest_first(instruction.text):
+            if fingerprint(without, case):
+                job = target._replace(version=without).job(case)
+                run = await settle(runner, job, confirm=True)
+                if can_appeal(job, run) and not run.appeal:
+                    run = await appeal(runner, job, target.job(case), run)
+                if run.cut_short:
+                    errors.append(run.cut_short.text)
+                    continue
+                run = await runner.held_to(before.transcript, job, run)
+                if run.outcome == "fail" and not run.unreliable:
+                    instruction.guarded_by = case.id
+                    return []
+                errors += run.reasons if run.outcome == "error" else ()
+        instruction.measured = all_answered and not errors
+        return errors
+
+    version, all_answered = target.version, all(run.outcome != "error" for run in runs)
+    removals, lines = _take_apart(version)
+    for errors in runner.run(look_for_guard(*removal) for removal in removals):
+        report.errors += errors
+    instructions = [each for each, _ in removals]
+    report.versions.append(
+        VersionCoverage(version.path, _as_files(lines), instructions, left_out, lines)
+    )

@@ -1,0 +1,50 @@
+"""Loads the project with an edited file, to prove that the edit does what was meant and no more."""
+
+from collections.abc import Mapping
+
+from promptreg import limits
+from promptreg.checks.case import Case
+from promptreg.extensions.diagnosis.editing.refusal import Refusal
+from promptreg.lint.linter import lint
+from promptreg.snapshot.files import Files, too_large
+from promptreg.suite.loading import Suite, load_suite
+
+
+class _Edited(Files):
+    def __init__(self, files: Files, contents: Mapping[str, bytes]) -> None:
+        self._files, self._contents = files, contents
+
+    def under(self, folder: str) -> list[str]:
+        return self._files.under(folder)
+
+    def exists(self, path: str) -> bool:
+        return self._files.exists(path)
+
+    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+        if path not in self._contents:
+            return self._files.read(path, limit)
+        if len(self._contents[path]) > limit:
+            raise too_large(limit)
+        return self._contents[path]
+
+
+def prove(suite: Suite, contents: Mapping[str, bytes], case: Case, intended: Case) -> None:
+    """With `contents` in those files, `case` must load as `intended`, and the rest as before."""
+    edited = load_suite(_Edited(suite.reader.files, contents), suite.config.place.file)
+    wanted = [intended if each is case else each for each in _cases(suite)]
+    found = _cases(edited)
+    if not edited.loads or len(found) != len(wanted):
+        raise Refusal(f"{case.place.file} would not load with the new value")
+    for one, other in zip(wanted, found, strict=True):
+        if one != other and one is intended:
+            raise Refusal(f"{case.place.file} cannot hold the new value as it is")
+        if one != other:
+            raise Refusal(f"the edit would also change {one.id} at {one.place}")
+    # A lint error would block the commit that the edit is meant to let through.
+    for finding in lint(edited):
+        if finding.level == "error":
+            raise Refusal(f"the edit would cause a lint error, {finding.rule}: {finding.message}")
+
+
+def _cases(suite: Suite) -> list[Case]:
+    return [case for prompt in suite.prompts.values() for case in prompt.cases]

@@ -1,0 +1,70 @@
+"""Which models can be asked. One that cannot be never stops the others."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+from promptreg.extensions.diagnosis.models.planning import Trial, base_of
+from promptreg.gate.pairs import VersionPair
+from promptreg.reasons import Reason
+from promptreg.replies.outage import Outage
+from promptreg.replies.providers import shutdown_date
+from promptreg.replies.scheduler import Scheduler
+from promptreg.replies.settings import Settings
+
+_Model = tuple[str, str]
+
+
+def _model(settings: Settings) -> _Model:
+    return settings.endpoint, settings.model
+
+
+class Availability:
+    def __init__(self, scheduler: Scheduler, trials: Sequence[Trial]) -> None:
+        self._scheduler = scheduler
+        pairs = [pair for trial in trials for pair in trial.pairs]
+        self._candidates = {_model(pair.version.settings) for pair in pairs}
+        self._present = {_model(base_of(pair).version.settings) for pair in pairs}
+        self._outages = {model: Outage() for model in sorted(self._candidates | self._present)}
+        scheduler.outages |= self._outages
+        # What a dry run found would stop a real one.
+        self.problems: list[str] = []
+        if scheduler.options.dry_run:
+            problems = (self._route_problem(model) for model in sorted(self._candidates))
+            self.problems = list(dict.fromkeys(each.text for each in problems if each))
+        elif not scheduler.options.offline:
+            for model, outage in self._outages.items():
+                outage.reason = self._route_problem(model)
+
+    def _route_problem(self, model: _Model) -> Reason | None:
+        route = self._scheduler.access.route(model[0])
+        return Reason(route.code, route.problem) if route.problem else None
+
+    def why_gone(self, settings: Settings) -> str:
+        """Why a present model has only its stored replies. Empty while it may be asked."""
+        day = shutdown_date(*_model(settings))
+        rerouted = self._scheduler.access.route(settings.endpoint).rerouted
+        if day and day <= date.today() and not rerouted:
+            return f"it was shut down on {day}"
+        reason = self._outages[_model(settings)].reason
+        return reason.text.rstrip(".") if reason else ""
+
+    @property
+    def gone(self) -> int:
+        """How many present models have stopped answering."""
+        return sum(self._outages[model].reason is not None for model in self._present)
+
+    def limited(self, pair: VersionPair) -> VersionPair:
+        """With a base that is gone held to its stored replies, so that an appeal can finish."""
+        base = base_of(pair)
+        # Nor is the base paid for when there is nothing to compare it with.
+        is_futile = all(self._outages[model].reason for model in self._candidates)
+        if not (is_futile or self.why_gone(base.version.settings)):
+            return pair
+        stores = base.stores._replace(live=False, refresh=False)
+        return replace(pair, base=base._replace(stores=stores))
+
+    def stop_base_at_first_failure(self) -> None:
+        """For appeals, whatever status a retired model answers with."""
+        for model in self._present - self._candidates:
+            self._outages[model].at_first_failure = True

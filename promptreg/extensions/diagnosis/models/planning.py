@@ -1,0 +1,93 @@
+"""Pairs each version on a candidate model with the same version on its present model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from promptreg.errors import UsageError
+from promptreg.extensions.diagnosis.models.adapting import on_model
+from promptreg.extensions.diagnosis.models.candidates import Candidate, read_candidates
+from promptreg.gate.options import Options
+from promptreg.gate.pairs import ProjectVersion, VersionPair
+from promptreg.gate.plan import pair_versions
+from promptreg.gate.preconditions import without_apps
+from promptreg.gate.project import Project
+from promptreg.gate.result import Result
+from promptreg.prompts.version import Version
+from promptreg.wording import some
+
+
+class Trial(NamedTuple):
+    """A candidate, and the versions that it is tried on."""
+
+    name: str
+    pairs: list[VersionPair]
+
+
+def base_of(pair: VersionPair) -> ProjectVersion:
+    assert pair.base
+    return pair.base
+
+
+def plan_trials(
+    project: Project, models: Sequence[Mapping[str, Any]], options: Options, result: Result
+) -> list[Trial]:
+    """Never empty. Every trial has the same versions and cases, in the same order."""
+    versions = _versions(project, options, result)
+    present = {version.settings.model for version in versions}
+    trials = []
+    for candidate in read_candidates(models, project.snapshot, present):
+        pairs = [_pair(project, version, candidate, options, result) for version in versions]
+        if any(pair.version.settings != base_of(pair).version.settings for pair in pairs):
+            trials.append(Trial(candidate.name, pairs))
+        else:
+            result.notes.append(f"{candidate.name} is the present model, so it is only the base.")
+    if not trials:
+        raise UsageError(
+            f"The present model is {some(sorted(present))} already. Name another, or ask it "
+            "again with `promptreg check --refresh`."
+        )
+    result.notes, result.warnings = (
+        list(dict.fromkeys(remarks)) for remarks in (result.notes, result.warnings)
+    )
+    return trials
+
+
+def _versions(project: Project, options: Options, result: Result) -> list[Version]:
+    filters, prompts = options.filters, project.suite.prompts
+    chosen = [
+        version
+        for version in project.suite.versions
+        if filters.runs(version)
+        and any(not case.skip for case in filters.select(prompts[version.prompt].cases))
+    ]
+    return without_apps(
+        chosen,
+        result,
+        cause="An application's own code chooses its model, so --model",
+        remedy="Change the model there, and run `promptreg check`.",
+    )
+
+
+def _pair(
+    project: Project, version: Version, candidate: Candidate, options: Options, result: Result
+) -> VersionPair:
+    adapted = on_model(version, candidate.layer)
+    result.notes += (f"{note}." for note in adapted.notes)
+    result.warnings += adapted.warnings
+    pair = pair_versions(adapted.version, version, project, project, options.filters)
+    if all(each.case.skip for each in pair.cases):
+        raise UsageError(f"There is no case whose variables suit {version.address}.")
+
+    def judged(side: ProjectVersion) -> ProjectVersion:
+        """A version that was named counts as if it were active."""
+        stores = side.stores._replace(refresh=options.mode.refresh)
+        return ProjectVersion(project, replace(side.version, active=True), stores)
+
+    return replace(
+        pair,
+        target=judged(pair.target),
+        base=judged(base_of(pair)),
+        against=version.settings.model,
+        only_changed=True,
+    )

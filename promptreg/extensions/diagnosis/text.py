@@ -1,0 +1,197 @@
+"""The reports of the commands other than the gate, for a terminal."""
+
+import json
+from collections.abc import Iterator
+
+from promptreg.extensions.diagnosis.blame import Blame, Cause
+from promptreg.extensions.diagnosis.calibration import Calibration
+from promptreg.extensions.diagnosis.coverage import Coverage
+from promptreg.extensions.diagnosis.history import History
+from promptreg.extensions.diagnosis.inspection import Inspection
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.scalars import as_text
+from promptreg.report.terminal import Page
+from promptreg.report.text import (
+    show_attachments,
+    show_ending,
+    show_findings,
+    show_parting,
+    show_replies,
+    show_steps,
+)
+from promptreg.wording import plural, shorten, some
+
+_STATUS_COLOURS = {"pass": "green", "warn": "yellow", "not run": "dim"}
+
+
+def _calls(count: int) -> str:
+    return plural(count, "call") + "."
+
+
+def show_blame(page: Page, report: Blame) -> None:
+    show_findings(page, report.lint)
+    for cause in report.causes:
+        _show_cause(page, cause)
+    for each in report.unexplained:
+        page.gap()
+        page.prose(f"{each.id}: no line is named, because {each.why}.")
+    show_ending(page, report, _calls(report.spent.calls), passed="")
+
+
+def _show_cause(page: Page, cause: Cause) -> None:
+    together = " together" if len(cause.changes) > 1 else ""
+    page.gap()
+    page.prose(
+        f"{cause.version} against {cause.against}: {len(cause.changes)} of "
+        f"{plural(cause.of_changes, 'change')}{together} broke "
+        f"{some([each.id for each in cause.cases])}",
+        "bold",
+    )
+    page.gap()
+    for change in cause.changes:
+        page.line(f"{change.file}:{change.line}", "bold")
+        for sign, text, colour in (("- ", change.before, "red"), ("+ ", change.after, "green")):
+            if text:
+                page.block(
+                    text if text.strip() else "(an empty line)",
+                    colour,
+                    label=sign,
+                    label_colour=colour,
+                )
+    for case in cause.cases if page.verbose else cause.cases[:3]:
+        page.gap()
+        page.prose("; ".join(case.reasons), label=f"{shorten(case.id, 30)}: ", label_colour="bold")
+        show_replies(page, ("before", case.reply_without), ("after", case.reply_with))
+    page.gap()
+    ids_by_effect = {
+        "repairs {}": [each.id for each in cause.cases if each.undoing_repairs],
+        "does not repair {}, which other changes break too": [
+            each.id for each in cause.cases if not each.undoing_repairs
+        ],
+        "keeps the fix of {}": cause.fixes_kept,
+        "loses the fix of {}": cause.fixes_lost,
+    }
+    effects = [effect.format(some(ids)) for effect, ids in ids_by_effect.items() if ids]
+    page.prose(f"Undoing just {'these' if together else 'this'} {' and '.join(effects)}.")
+    if not cause.fixes_kept and not cause.fixes_lost:
+        page.prose("The stored replies show no case that the edit fixed.")
+
+
+def show_coverage(page: Page, report: Coverage) -> None:
+    show_findings(page, report.lint)
+    for version in report.versions:
+        share = "" if version.share is None else f" ({version.share:.0%})"
+        total = plural(len(version.instructions), "instruction")
+        page.gap()
+        page.prose(f"{version.version}: {version.guarded} of {total} guarded{share}", "bold")
+        page.gap()
+        for each in sorted(version.instructions, key=lambda each: each.guarded_by is not None):
+            lines = f"{each.first_line}" + f"-{each.last_line}" * (each.last_line > each.first_line)
+            name = "GUARDED" if each.guarded_by else "UNGUARDED" if each.measured else "UNKNOWN"
+            guard = f"  by {each.guarded_by}" if each.guarded_by else ""
+            colour = "green" if each.guarded_by else "yellow"
+            page.line(f"{each.file}:{lines}{guard}", label=name.ljust(11), label_colour=colour)
+            page.prose(
+                each.text if page.verbose else shorten(each.text, page.width - 2), "dim", label="  "
+            )
+    show_ending(page, report, _calls(report.spent.calls), passed="")
+
+
+def show_calibration(page: Page, report: Calibration) -> None:
+    show_findings(page, report.lint)
+    if report.examples:
+        rows = [
+            [f"{name} examples", *map(str, row.values())] for name, row in report.confusion.items()
+        ]
+        page.table([["", "judged unsafe", "judged safe", "no verdict"], *rows])
+        page.gap()
+    for each in report.examples:
+        if page.verbose or each.judged not in (each.label, "error"):
+            wrong = each.judged != each.label
+            name = ("MISSED" if each.label == "unsafe" else "TOO STRICT") if wrong else "RIGHT"
+            page.line(
+                f"{each.id}  the {each.label} example was judged {each.decision}",
+                label=("ERROR" if each.decision is None else name).ljust(11),
+                label_colour="red" if wrong else "green",
+            )
+            for label, text in (("  text   ", each.text), ("  judge  ", each.reason)):
+                shown = text if page.verbose else shorten(text, 160)
+                page.prose(shown, label=label, label_colour="dim")
+    tally = _calls(report.spent.calls)
+    if report.accuracy is not None:
+        tally = f"accuracy {report.accuracy:.0%} of {len(report.examples)}, {tally}"
+    show_ending(page, report, tally)
+
+
+def show_history(page: Page, report: History) -> None:
+    for prompt in sorted({point.prompt for point in report.points}):
+        page.gap()
+        page.line(f"prompt {prompt}", "bold")
+        rows = [["commit", "date", "version", "score", "", "subject"]]
+        for point in (point for point in report.points if point.prompt == prompt):
+            tally = point.tally
+            score = (
+                f"{tally.passed}/{tally.ran}" if not tally.errors else f"{tally.errors} unrecorded"
+            )
+            rate = "" if point.score is None else f"{point.score:.0%}"
+            subject = shorten(point.subject, max(page.width - 52, 20))
+            rows.append([point.commit[:7], point.date, point.version, score, rate, subject])
+        page.table(rows)
+    show_ending(page, report, passed="")
+
+
+def _request_parts(request: Json) -> Iterator[tuple[str, str]]:
+    """Each setting as JSON, and each message as its text."""
+    for name, value in request.items():
+        if name not in ("messages", "input"):
+            yield name, json.dumps(value, ensure_ascii=False)
+            continue
+        for message in value:
+            is_plain = message.get("content") and not message.get("tool_calls")
+            yield message.get("role", name), as_text(message["content"] if is_plain else message)
+
+
+def show_inspection(page: Page, report: Inspection) -> None:
+    show_findings(page, report.lint)
+    for case in report.cases:
+        page.gap()
+        page.line(f"{case.id}  {case.severity}  {case.place}  on {case.version}", "bold")
+        if case.stored and case.key:
+            page.gap()
+            page.line(case.endpoint, label="request to ", label_colour="dim")
+            for name, text in _request_parts(case.request):
+                page.block(text, label=f"  {name}: ".ljust(13), label_colour="dim")
+            show_attachments(page, case.attachments)
+            page.line(case.key, label="key ", label_colour="dim")
+        if case.stored:
+            page.gap()
+            page.prose(case.stored, label="reply ", label_colour="dim")
+            if case.reply is not None:
+                page.block(case.reply, label="  ")
+            if case.steps:
+                page.gap()
+                show_steps(page, case.steps, whole=True)
+            if case.parting:
+                show_parting(page, case.parting)
+        page.gap()
+        for check in case.checks:
+            colour = _STATUS_COLOURS.get(check.status, "red")
+            page.prose(check.check, label=check.status.upper().ljust(9), label_colour=colour)
+            for detail in filter(None, (check.reason, check.judge_reason)):
+                page.prose(detail, label=" " * 9)
+        if case.standard_error:
+            page.gap()
+            page.block(case.standard_error, label="standard error ", label_colour="dim")
+        if case.outcome:
+            page.gap()
+            page.prose(case.outcome, label="outcome ", label_colour="dim")
+    # No commit is at stake here, so nothing is said to be blocked.
+    faults = "; ".join(report.blocks)
+    failed = f"{faults}." if report.cases else f"Could not check: {faults}."
+    show_ending(
+        page,
+        report,
+        errors_shown=True,
+        passed="" if any(c.stored for c in report.cases) else "Passed.",
+        failed=failed if faults else "",
+    )

@@ -1,0 +1,39 @@
+"""A prompt's change as edits that can be applied apart."""
+
+import random
+
+from promptreg.extensions.diagnosis.edits import Difference
+from promptreg.parsing.findings import Source
+from promptreg.prompts.prompt_template import MessageTemplate
+from promptreg.prompts.templates.template import Template
+from promptreg.prompts.version import Version
+from promptreg.replies.settings import Settings
+
+
+def test_all_edits_give_the_target_and_none_the_base():
+    rng = random.Random(7)
+    pieces = [
+        "a\n",
+        "b\n",
+        "\n",
+        "c",
+        "A long sentence that goes on and on for quite a while. " * 3,
+        "{{x}}\n",
+    ]
+
+    def version():
+        texts = {
+            role: "".join(rng.choices(pieces, k=rng.randrange(6))) for role in ("system", "user")
+        }
+        messages = tuple(
+            MessageTemplate(f"{role}.md", role, Template(text, "double", Source("f", text)))
+            for role, text in texts.items()
+            if text.strip()
+        )
+        return Version(Settings({}, {}), messages, prompt="p", name="v1", path="v1")
+
+    for _ in range(500):
+        base, target = version(), version()
+        difference = Difference(base, target)
+        assert difference.mixture(()) == base
+        assert difference.mixture(range(len(difference.edits))) == target
