@@ -138,8 +138,8 @@ def _add_one(arguments: Namespace, root: Path, suite: Suite) -> str:
 
 
 def _add_from_logs(name: str, arguments: Namespace, root: Path, suite: Suite) -> list[str]:
-    from promptreg.cli.add_from_logs import add_from_logs
-    from promptreg.importer.logs.drafts import LogOptions
+    from promptreg.extensions.importers.logs.command import add_from_logs
+    from promptreg.extensions.importers.logs.drafts import LogOptions
 
     options = LogOptions(
         name,

@@ -50,7 +50,10 @@ COMMANDS = {
     "discover": ("promptreg.cli.discover", "list what looks like a prompt in the repository"),
     "init": ("promptreg.cli.init", "create a prompt, cases and configuration, or what is missing"),
     "add": ("promptreg.cli.add", "turn a real failure into a case"),
-    "import": ("promptreg.cli.import_config", "convert a promptfoo configuration"),
+    "import": (
+        "promptreg.extensions.importers.promptfoo.command",
+        "convert a promptfoo configuration",
+    ),
     "install": ("promptreg.cli.install", "install the git hooks"),
     "uninstall": ("promptreg.cli.uninstall", "remove the git hooks and restore what was there"),
     "cache": ("promptreg.cli.cache", "show, prune or clear the reply cache"),

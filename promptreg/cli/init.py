@@ -3,11 +3,11 @@ from collections.abc import Iterator
 
 from promptreg.cli import flags, scaffold, starter_files
 from promptreg.cli.output import say, terminal_page
+from promptreg.cli.own_folders import own_fixtures, with_folders
 from promptreg.discovery.finding import discover
 from promptreg.discovery.proposal import Proposal, propose
 from promptreg.errors import UsageError
 from promptreg.gate.project import load_project
-from promptreg.importer.folders import own_fixtures, with_folders
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.reader import join
 from promptreg.parsing.yaml_writer import to_yaml
