@@ -16,8 +16,8 @@ from promptreg.gate.result import CaseResult, Result, Summary
 from promptreg.gate.scope import requested, target_of
 from promptreg.lint.linter import Finding
 from promptreg.parsing.reader import Reader
-from promptreg.prompts.sources.folder import read_version
-from promptreg.prompts.sources.folder_layout import find_versions, is_version_folder
+from promptreg.prompts.folder import read_version
+from promptreg.prompts.folder_layout import find_versions, is_version_folder
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.version import Version
 from promptreg.run.runner import CallLimits

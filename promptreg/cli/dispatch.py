@@ -47,7 +47,10 @@ COMMANDS = {
         "promptreg.extensions.diagnosis.commands.log",
         "show scores across git history, from recordings",
     ),
-    "discover": ("promptreg.cli.discover", "list what looks like a prompt in the repository"),
+    "discover": (
+        "promptreg.extensions.sources.discovery.command",
+        "list what looks like a prompt in the repository",
+    ),
     "init": ("promptreg.cli.init", "create a prompt, cases and configuration, or what is missing"),
     "add": ("promptreg.cli.add", "turn a real failure into a case"),
     "import": (

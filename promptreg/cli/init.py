@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from promptreg.cli import flags, scaffold, starter_files
 from promptreg.cli.output import say, terminal_page
 from promptreg.cli.own_folders import own_fixtures, with_folders
-from promptreg.discovery.finding import discover
-from promptreg.discovery.proposal import Proposal, propose
 from promptreg.errors import UsageError
+from promptreg.extensions.sources.discovery.finding import discover
+from promptreg.extensions.sources.discovery.proposal import Proposal, propose
 from promptreg.gate.project import load_project
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.reader import join

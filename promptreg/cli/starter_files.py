@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from promptreg.cli import scaffold
-from promptreg.discovery.first_case import first_case
-from promptreg.discovery.likelihood import style_of
+from promptreg.extensions.sources.discovery.first_case import first_case
+from promptreg.extensions.sources.discovery.likelihood import style_of
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.reader import extension, join
 from promptreg.parsing.yaml_writer import to_yaml

@@ -3,10 +3,10 @@
 import posixpath
 from functools import cached_property
 
+from promptreg.extensions.sources.declaration import Reference, parse_reference
 from promptreg.lint import secrets
 from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import DATA_EXTENSIONS, extension, join
-from promptreg.prompts.sources.declaration import Reference, parse_reference
 from promptreg.suite.loading import Suite
 
 _WIDTH = 160

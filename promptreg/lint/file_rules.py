@@ -8,7 +8,7 @@ from promptreg.lint.ignored_cases import ignored_cases
 from promptreg.lint.scope import all_templates, warning
 from promptreg.parsing.findings import Fault, Source
 from promptreg.parsing.reader import extension, join, parts_below
-from promptreg.prompts.sources.folder import unread_files
+from promptreg.prompts.folder import unread_files
 from promptreg.suite.fixtures import matches
 from promptreg.suite.loading import Suite
 
@@ -33,7 +33,7 @@ def front_matter(suite: Suite) -> Iterator[Fault]:
 def _has_front_matter(text: str) -> bool:
     if not text.startswith("---"):
         return False
-    from promptreg.prompts.sources.whole_file import front_matter_end
+    from promptreg.prompts.whole_file import front_matter_end
 
     return front_matter_end(text) > 0
 

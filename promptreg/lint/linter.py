@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from promptreg.extensions.sources.lint_rules import source_unguarded
 from promptreg.lint import (
     case_rules,
     file_rules,
@@ -19,7 +20,6 @@ from promptreg.lint.misread_checks import misread_checks, yaml_slips
 from promptreg.lint.pattern_rules import check_pattern
 from promptreg.lint.policy_rules import unknown_policy_names
 from promptreg.lint.schema_uses import schemas
-from promptreg.lint.source_rules import source_unguarded
 from promptreg.parsing.findings import Fault, Level
 from promptreg.parsing.reader import join
 from promptreg.records import frozen

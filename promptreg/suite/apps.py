@@ -6,9 +6,9 @@ from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 
 from promptreg.checks.case import Case
+from promptreg.extensions.sources.declaration import can_name_prompt
 from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.app import App, AppDeclaration
-from promptreg.prompts.sources.declaration import can_name_prompt
 from promptreg.replies.settings import Settings
 from promptreg.snapshot.files import UnreadableFile
 from promptreg.snapshot.snapshot import Snapshot

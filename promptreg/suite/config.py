@@ -7,6 +7,7 @@ from typing import Any
 from promptreg import limits
 from promptreg.checks.case import SEVERITIES
 from promptreg.checks.grading import ONE_STRIKE
+from promptreg.extensions.sources.declaration import SOURCES, Declaration
 from promptreg.parsing.field_types import (
     Choice,
     FieldType,
@@ -23,8 +24,7 @@ from promptreg.parsing.field_types import (
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.app import AppDeclaration
-from promptreg.prompts.sources.declaration import SOURCES, Declaration
-from promptreg.prompts.sources.folder_layout import has_versions
+from promptreg.prompts.folder_layout import has_versions
 from promptreg.records import read_only
 from promptreg.replies.settings import (
     SETTINGS_FIELDS,

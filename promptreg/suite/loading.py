@@ -8,7 +8,7 @@ from promptreg.checks.case import Case
 from promptreg.errors import UsageError
 from promptreg.parsing.findings import Fault, Invalid, Source
 from promptreg.parsing.reader import Reader, join
-from promptreg.prompts.sources.table import read_versions
+from promptreg.prompts.sources import read_versions
 from promptreg.prompts.version import DEFAULT_PROMPT, Version
 from promptreg.records import read_only
 from promptreg.snapshot.files import Files, folders_above

@@ -14,7 +14,7 @@ NOT_FOR_A_PLAIN_REPLAY = [
     *("diskcache", "dotenv", "jsonschema", "markdown_it", "regex", "tree_sitter"),
     *(f"promptreg.{name}" for name in ("apps", "protocols", "diagnose", "editing", "importer")),
     *(f"promptreg.report.{name}" for name in ("html", "junit", "markdown")),
-    "promptreg.prompts.sources.declared",
+    "promptreg.extensions.sources.declared",
     "promptreg.replies.client",
     "promptreg.suite.case_table",
     *("decimal", "fractions", "tempfile"),

@@ -4,9 +4,9 @@ from textwrap import dedent
 
 import pytest
 
+from promptreg.extensions.sources.python.extract import extract
 from promptreg.parsing.findings import Invalid, Source
 from promptreg.parsing.reader import Reader
-from promptreg.prompts.sources.python.extract import extract
 from promptreg.prompts.templates.template import Habits
 from promptreg.snapshot.files import Files, UnreadableFile
 

@@ -33,12 +33,12 @@ class Style(NamedTuple):
 STYLES = {
     "double": "promptreg.prompts.templates.placeholders.DOUBLE",
     "single": "promptreg.prompts.templates.placeholders.SINGLE",
-    "format": "promptreg.prompts.templates.format_strings.STYLE",
-    "jinja": "promptreg.prompts.templates.jinja.STYLE",
-    "mustache": "promptreg.prompts.templates.mustache.STYLE",
-    "handlebars": "promptreg.prompts.templates.handlebars.STYLE",
+    "format": "promptreg.extensions.sources.styles.format_strings.STYLE",
+    "jinja": "promptreg.extensions.sources.styles.jinja.STYLE",
+    "mustache": "promptreg.extensions.sources.styles.mustache.STYLE",
+    "handlebars": "promptreg.extensions.sources.styles.handlebars.STYLE",
     # No setting names this one: it comes with a .prompt.yml file.
-    "github_models": "promptreg.prompts.templates.github_models.STYLE",
+    "github_models": "promptreg.extensions.sources.prompt_files.github_placeholders.STYLE",
     "none": "promptreg.prompts.templates.placeholders.NONE",
 }
 

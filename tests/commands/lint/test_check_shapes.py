@@ -3,7 +3,7 @@
 import pytest
 
 from promptreg.parsing.findings import Source
-from promptreg.prompts.sources.parts import read_schema
+from promptreg.prompts.parts import read_schema
 from tests.support.cases import one_case
 
 METASCHEMAS = [

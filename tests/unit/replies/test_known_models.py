@@ -25,5 +25,5 @@ def test_nothing_that_users_read_or_copy_names_a_model_with_a_shutdown_date():
         ("docs/rules.md", "gpt-3.5-turbo"),  # the example of a retired model
         # These two describe what Prompty's runtime does to a family of models.
         ("docs/prompt-files.md", "gpt-5"),
-        ("promptreg/prompts/sources/prompt_files/prompty_model.py", "gpt-5"),
+        ("promptreg/extensions/sources/prompt_files/prompty_model.py", "gpt-5"),
     }

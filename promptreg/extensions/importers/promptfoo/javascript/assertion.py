@@ -19,8 +19,8 @@ from promptreg.extensions.importers.promptfoo.javascript.logic import (
 from promptreg.extensions.importers.promptfoo.javascript.statements import Statements
 from promptreg.extensions.importers.promptfoo.javascript.syntax import children, part
 from promptreg.extensions.importers.promptfoo.sources import NoEqual
+from promptreg.extensions.sources.javascript import Node, parse
 from promptreg.parsing.field_types import Json
-from promptreg.parsing.javascript import Node, parse
 
 _SEVERAL = {"contains": "contains_any", "equals": "one_of"}
 

@@ -23,7 +23,7 @@ from promptreg.extensions.importers.promptfoo.javascript.syntax import (
     text_between,
     unknown,
 )
-from promptreg.parsing.javascript import Node, text_of
+from promptreg.extensions.sources.javascript import Node, text_of
 from promptreg.parsing.js_conversions import to_string
 
 # A name that is declared, but has no value yet, has None.

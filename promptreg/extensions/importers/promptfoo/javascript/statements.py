@@ -12,7 +12,7 @@ from promptreg.extensions.importers.promptfoo.javascript.syntax import (
     unknown,
 )
 from promptreg.extensions.importers.promptfoo.sources import NoEqual
-from promptreg.parsing.javascript import Node, text_of
+from promptreg.extensions.sources.javascript import Node, text_of
 
 _DECLARATIONS = ("lexical_declaration", "variable_declaration")
 _ERROR = v.Record({"message": v.Prose()})

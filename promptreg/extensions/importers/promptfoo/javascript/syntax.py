@@ -4,7 +4,7 @@ import re
 
 from promptreg.extensions.importers.promptfoo.javascript import values as v
 from promptreg.extensions.importers.promptfoo.sources import NoEqual
-from promptreg.parsing.javascript import Node, text_of, unescape
+from promptreg.extensions.sources.javascript import Node, text_of, unescape
 from promptreg.parsing.scalars import parse_number
 from promptreg.wording import shorten
 

@@ -1,0 +1,89 @@
+"""What a node of Python's syntax tree spells out."""
+
+import ast
+from collections.abc import Iterator
+from typing import Any
+
+from promptreg.extensions.sources.discovery.facts import is_text_file
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+# The methods whose result is made from the text that they are called on.
+FILLS = ("format", "render", "replace", "strip")
+# By name, what is assigned to it.
+Assigned = dict[str, list[ast.expr]]
+
+
+def entries(node: ast.Dict | ast.Call) -> dict[str, ast.expr]:
+    if isinstance(node, ast.Call):
+        return {each.arg: each.value for each in node.keywords if each.arg}
+    pairs = zip(node.keys, node.values, strict=True)
+    return {
+        key.value: value
+        for key, value in pairs
+        if isinstance(key, ast.Constant) and isinstance(key.value, str)
+    }
+
+
+def identifier(node: ast.AST) -> str | None:
+    """The last name in `a.b`, `a["b"]` or `b`."""
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
+        return str(node.slice.value)
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", None)
+
+
+def literal(node: ast.expr) -> Any:
+    """Also the default of a variable of the environment, marked as a list of one."""
+    if (
+        isinstance(node, ast.Call)
+        and identifier(node.func) in ("getenv", "get")
+        and len(node.args) == 2
+    ):
+        default = literal(node.args[1])
+        return None if default is None else [default]
+    return node.value if isinstance(node, ast.Constant) else None
+
+
+def scopes(tree: ast.Module) -> Iterator[tuple[Function | None, list[ast.AST], Assigned]]:
+    """The module and each function, with its own nodes and the assignments that it sees."""
+    pending: list[tuple[ast.Module | Function, Assigned]] = [(tree, {})]
+    for scope, outer in pending:
+        nodes = list(ast.iter_child_nodes(scope))
+        own: Assigned = {}
+        for node in nodes:
+            if isinstance(node, ast.Name | ast.Constant):
+                continue
+            if not isinstance(node, Function):
+                nodes.extend(ast.iter_child_nodes(node))
+            if isinstance(node, ast.arg):
+                own.setdefault(node.arg, [])
+            elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+                target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+                own.setdefault(identifier(target) or "", []).append(node.value)
+            elif isinstance(node, ast.withitem) and node.optional_vars:
+                own.setdefault(identifier(node.optional_vars) or "", []).append(node.context_expr)
+        assigned = outer | own
+        pending.extend((node, assigned) for node in nodes if isinstance(node, Function))
+        yield (scope if isinstance(scope, Function) else None), nodes, assigned
+
+
+def file_behind(node: ast.expr, assigned: Assigned, *, unfilled: bool = False) -> str | None:
+    """The name of the file that this value is loaded from. With `unfilled`, only read from."""
+    methods = ("read", "read_text", *(("strip",) if unfilled else FILLS))
+    for _ in range(20):  # names may be assigned in a circle
+        if isinstance(node, ast.Constant):
+            return str(node.value) if is_text_file(node.value) else None
+        if isinstance(node, ast.Call):
+            method = node.func
+            if isinstance(method, ast.Attribute) and method.attr in methods:
+                node = method.value
+            elif node.args and (not unfilled or identifier(method) in ("open", "Path")):
+                node = node.args[-1 if identifier(method) in ("join", "Path") else 0]
+            else:
+                return None
+        elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
+            node = node.right
+        elif len(values := assigned.get(identifier(node) or "", [])) == 1:
+            node = values[0]
+        else:
+            return None
+    return None

@@ -1,0 +1,121 @@
+"""Goes once through a repository's files, and parses only those that may hold a prompt."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from promptreg import limits
+from promptreg.extensions.sources.discovery.facts import Facts
+from promptreg.extensions.sources.discovery.likelihood import has_hint, is_elsewhere, is_prose
+from promptreg.extensions.sources.prompt_files.table import FORMATS
+from promptreg.extensions.sources.references import CODE, DATA
+from promptreg.parsing.findings import Invalid, Source
+from promptreg.parsing.reader import Reader, extension
+from promptreg.prompts.templates.loading import style_of_file
+from promptreg.snapshot.files import Files, UnreadableFile
+
+# A larger file is generated, or is data.
+_MOST_BYTES = limits.MIB // 2
+_TEXT_FILES = (".md", ".txt", ".tmpl", ".tpl")
+# These only decide which files are worth parsing. What they hold is read from the syntax tree.
+_SIGNS = (b"prompt", b"instruction", b"system", b"you are ", b"persona", b"backstory")
+_NAMED_TEXT = re.compile(
+    rb"(?:prompt|instruction|system|persona|backstory)\w*['\"]?\s*[=(:]|you are |['\"]system['\"]"
+)
+_SIGNS_OF_A_MODEL = (b"model=", b"model:", b"model =", b'model":', b"model_name", b"environment(")
+_SIGNS_OF_USE = (b"prompts", b"get_template", b"completions.create", b"messages.create")
+_MODEL_NAME = re.compile(rb"gpt|claude|gemini|llama|mistral|openai|anthropic|jinja|llm")
+
+
+class Candidate(NamedTuple):
+    """Something that may be a prompt."""
+
+    path: str
+    names: str
+    line: int
+
+
+@dataclass
+class Scan:
+    candidates: list[Candidate] = field(default_factory=list)
+    code: list[Facts] = field(default_factory=list)
+
+
+def is_prompt_file(path: str) -> bool:
+    """It is in a format of its own, such as Prompty's."""
+    return path.lower().endswith(tuple(FORMATS))
+
+
+def scan(files: Files, paths: Iterable[str]) -> Scan:
+    found = Scan()
+    for path in paths:
+        kind = extension(path)
+        is_text = kind in _TEXT_FILES or style_of_file(path)
+        is_readable = is_text or is_prompt_file(path) or kind in CODE or kind in DATA
+        if not is_readable or is_elsewhere(path):
+            continue
+        if is_prompt_file(path):
+            found.candidates.append(Candidate(path, "", 1))
+            continue
+        try:
+            content = files.read(path, _MOST_BYTES)
+        except UnreadableFile:
+            continue
+        lowered = content.lower()
+        is_likely = "prompt" in path.lower() or _holds(lowered, _SIGNS, _NAMED_TEXT)
+        if is_text:
+            if has_hint(path) or lowered.lstrip().startswith(b"you are "):
+                found.candidates.append(Candidate(path, "", 1))
+        elif kind in DATA:
+            found.candidates += _keys(path, files) if is_likely else ()
+        elif (
+            is_likely
+            or _holds(lowered, _SIGNS_OF_A_MODEL, _MODEL_NAME)
+            or any(sign in lowered for sign in _SIGNS_OF_USE)
+        ):
+            facts = _facts(path, content.decode("utf-8-sig", errors="replace"))
+            found.code.append(facts)
+            found.candidates += (
+                Candidate(path, names, line) for names, line in facts.named.items()
+            )
+    return found
+
+
+def _holds(content: bytes, signs: tuple[bytes, ...], pattern: re.Pattern[bytes]) -> bool:
+    return any(sign in content for sign in signs) and bool(pattern.search(content))
+
+
+def _facts(path: str, code: str) -> Facts:
+    if extension(path) == ".py":
+        from promptreg.extensions.sources.discovery.python_facts import facts_of
+    else:
+        from promptreg.extensions.sources.discovery.typescript_facts import facts_of
+    return facts_of(path, code)
+
+
+def _keys(path: str, files: Files) -> list[Candidate]:
+    from promptreg.prompts.data_key import first_line, parse
+
+    reader = Reader(files)
+    try:
+        source: Source = reader.text(path)
+        data, place = parse(source, reader)
+    except Invalid:
+        return []
+    return [
+        Candidate(path, ".".join(keys), first_line(place.child(*keys)))
+        for keys in _texts_in(data, ())
+    ]
+
+
+def _texts_in(data: Any, keys: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """A list is a prompt only as a whole, and otherwise is likely to be data."""
+    if isinstance(data, dict) and len(keys) < 6:
+        for key, item in data.items():
+            yield from _texts_in(item, (*keys, key))
+    elif isinstance(data, list):
+        if data and all(isinstance(each, dict) and "role" in each for each in data):
+            yield keys
+    elif isinstance(data, str) and keys and (is_prose(data) or "{" in data):
+        yield keys

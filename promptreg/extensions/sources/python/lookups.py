@@ -1,0 +1,33 @@
+"""Takes an item out of a list, a dict or a variable."""
+
+from operator import getitem
+
+from promptreg.extensions.sources.python.fields import computed
+from promptreg.extensions.sources.python.values import Variable, known, plain
+from promptreg.parsing.findings import Place
+from promptreg.prompts.text import Value, dynamic, literal
+
+
+def item(holder: Value, key: Value, place: Place) -> Value:
+    if not isinstance(holder, dict | list | tuple):
+        return computed("item", getitem, [holder, key], place)
+    if isinstance(key, Variable):
+        raise dynamic(place, f"the choice depends on `{key.spelling}`")
+    wanted = plain(key, place)
+    try:
+        return known(holder[wanted])
+    except (LookupError, TypeError):
+        raise dynamic(place, f"this uses an item {wanted!r} that is not written") from None
+
+
+def sliced(holder: Value, bounds: list[Value], place: Place) -> Value:
+    if isinstance(holder, list | tuple) and all(isinstance(n, int | None) for n in bounds):
+        return holder[slice(*bounds)] if bounds[2] != 0 else item(holder, None, place)
+    return computed("slice", lambda value, *ends: value[slice(*ends)], [holder, *bounds], place)
+
+
+def key_of(holder: Value, name: str, place: Place) -> Value:
+    """A case's values are plain data, so an attribute is read as the key of that name."""
+    if not isinstance(holder, Variable) or name.startswith("__"):
+        raise dynamic(place, f"this uses the attribute `{name}` of an object")
+    return item(holder, literal(name, place), place)

@@ -1,0 +1,82 @@
+"""Texts that are handed to a library's template class, which shows their style."""
+
+from dataclasses import replace
+
+from promptreg.extensions.sources.javascript import Node
+from promptreg.extensions.sources.typescript.module import Code
+from promptreg.extensions.sources.typescript.values import Entries, External, constant_text
+from promptreg.prompts.parts import LANGCHAIN_ROLES
+from promptreg.prompts.text import Text, Value, literal
+from promptreg.records import read_only
+
+_TEMPLATES = {f"{name}MessagePromptTemplate": role for name, role in LANGCHAIN_ROLES.items()}
+_MESSAGES = {f"{name}Message": role for name, role in LANGCHAIN_ROLES.items()}
+_HARMLESS = {"template", "inputVariables", "validateTemplate", "outputParser", "templateFormat"}
+
+
+@read_only
+class _Turn(Text):
+    """A text whose class gives it a role."""
+
+    role: str = ""
+
+
+def handed_to_class(code: Code, node: Node, callee: External, arguments: list[Node]) -> Value:
+    """None if the callee is no such class."""
+    path = tuple(each for each in callee.path if each != "default")
+    package = callee.package.partition("/")[0]
+    if (package, path) in (("handlebars", ("compile",)), ("", ("Handlebars", "compile"))):
+        # Options such as `noEscape` change what it prints.
+        if len(arguments) > 1:
+            raise code.unsure(arguments[1], "changes how the template is filled")
+        return _styled(code, arguments[0], code.value(arguments[0]), "handlebars")
+    if package not in ("@langchain", "langchain", "") or not path:
+        return None
+    is_template = path[0] in (*_TEMPLATES, "PromptTemplate", "ChatPromptTemplate")
+    if path[0] in _MESSAGES and len(path) == 1:
+        return _styled(code, arguments[0], code.value(arguments[0]), "none", _MESSAGES[path[0]])
+    if path == ("PromptTemplate",):
+        text = _options(code, arguments[0]).get("template")
+        return _styled(code, arguments[0], text, "format")
+    if not is_template or path[1:] not in (("fromTemplate",), ("fromMessages",)):
+        return None
+    for each in arguments[1:]:
+        _options(code, each)
+    given = code.value(arguments[0])
+    if path[1] == "fromTemplate":
+        return _styled(code, arguments[0], given, "format", _TEMPLATES.get(path[0]))
+    if not isinstance(given, list):
+        raise code.unsure(arguments[0])
+    return [_message(code, node, each) for each in given]
+
+
+def _options(code: Code, node: Node) -> dict[str, Value]:
+    given = code.value(node)
+    if not isinstance(given, Entries) or (items := given.complete()).keys() - _HARMLESS:
+        raise code.unsure(node, "changes how the template is filled")
+    if (
+        "templateFormat" in items
+        and constant_text(code, node, items["templateFormat"]()) != "f-string"
+    ):
+        raise code.unsure(node, "changes how the template is filled")
+    return {key: item() for key, item in items.items() if key == "template"}
+
+
+def _message(code: Code, node: Node, item: Value) -> list[Value]:
+    if isinstance(item, _Turn):
+        return [literal(item.role, item.place), item]
+    if isinstance(item, Entries) and item.complete().keys() == {"role", "content"}:
+        item = [item.items["role"](), item.items["content"]()]
+    if not isinstance(item, list) or len(item) != 2:
+        raise code.unsure(node, "holds something other than a role and a text")
+    return [item[0], _styled(code, node, item[1], "format")]
+
+
+def _styled(code: Code, node: Node, text: Value, style: str, role: str | None = None) -> Text:
+    if not isinstance(text, Text) or text.style:
+        raise code.unsure(node, "is not a text")
+    return (
+        _Turn(text.pieces, text.place, text.steps, style, role)
+        if role
+        else replace(text, style=style)
+    )
