@@ -9,6 +9,7 @@ from promptreg.checks.placeholders import escape
 from promptreg.cli import flags, scaffold
 from promptreg.cli.output import say, terminal_page
 from promptreg.errors import UsageError
+from promptreg.extensions.apps.app import App
 from promptreg.gate.project import config_path, load_project
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Invalid
@@ -16,7 +17,6 @@ from promptreg.parsing.scalars import to_data
 from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.parsing.yaml_slips import slips
 from promptreg.parsing.yaml_writer import to_yaml
-from promptreg.prompts.app import App
 from promptreg.prompts.version import DEFAULT_PROMPT
 from promptreg.report.text import show_findings
 from promptreg.snapshot.states import WorkTree

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from promptreg.errors import UsageError
+from promptreg.extensions.apps.app import App
 from promptreg.gate.options import Filters, Options
 from promptreg.gate.project import Project, config_path, load_project
 from promptreg.gate.result import Report
 from promptreg.lint.linter import Finding
-from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import did_you_mean, plural, some

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from promptreg.checks.case import Case
 from promptreg.checks.check import AnyCheck
+from promptreg.extensions.apps.app import App
 from promptreg.parsing.findings import Fault, Place
-from promptreg.prompts.app import App
 from promptreg.prompts.templates.template import Template
 from promptreg.prompts.version import Version
 from promptreg.suite.loading import Suite

@@ -2,7 +2,7 @@
 
 import json
 
-from promptreg.prompts.app import App
+from promptreg.extensions.apps.app import App
 from promptreg.prompts.templates.template import Template
 from promptreg.prompts.version import Version
 from promptreg.snapshot.files import UnreadableFile

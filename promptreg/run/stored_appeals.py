@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from promptreg.checks.check import Need
 from promptreg.checks.transcript import Transcript
-from promptreg.prompts.app import App
+from promptreg.extensions.apps.app import App
 from promptreg.replies.addresses import stored_address
 from promptreg.replies.recordings import BASE, Line, Row, parse_row
 from promptreg.replies.reply import Reply

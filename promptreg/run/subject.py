@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 from promptreg.checks.case import Case
 from promptreg.checks.transcript import Transcript
 from promptreg.errors import PromptregError
-from promptreg.prompts.app import App
+from promptreg.extensions.apps.app import App
 from promptreg.prompts.version import Version
 from promptreg.replies.replies import Replies
 from promptreg.replies.reply import NoReply
@@ -14,8 +14,8 @@ from promptreg.replies.scheduler import Scheduler
 from promptreg.run.prompt_subject import PromptSubject
 
 if TYPE_CHECKING:
-    from promptreg.apps.host import Host
-    from promptreg.run.app_subject import AppSubject
+    from promptreg.extensions.apps.host import Host
+    from promptreg.extensions.apps.subject import AppSubject
 
 
 class Subject(Protocol):
@@ -57,8 +57,8 @@ class Subjects:
             raise PromptregError(why) if self._scheduler.options.dry_run else NoReply(why)
         if os.name != "posix":
             raise NoReply("applications run only on Linux and macOS. On Windows, use WSL")
-        from promptreg.apps.host import Host
-        from promptreg.run.app_subject import AppSubject
+        from promptreg.extensions.apps.host import Host
+        from promptreg.extensions.apps.subject import AppSubject
 
         self._host = self._host or Host(self._scheduler)
         return AppSubject(app, self._host, self._scheduler)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from promptreg import limits
 from promptreg.checks.case import Case
 from promptreg.disk import read_if_present, write_file
-from promptreg.prompts.app import App
+from promptreg.extensions.apps.app import App
 from promptreg.prompts.version import Version
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import Suite, load_cases, load_prompts

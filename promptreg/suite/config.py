@@ -7,6 +7,8 @@ from typing import Any
 from promptreg import limits
 from promptreg.checks.case import SEVERITIES
 from promptreg.checks.grading import ONE_STRIKE
+from promptreg.extensions.apps.app import AppDeclaration
+from promptreg.extensions.apps.declaration import APPS
 from promptreg.extensions.sources.declaration import SOURCES, Declaration
 from promptreg.parsing.field_types import (
     Choice,
@@ -23,7 +25,6 @@ from promptreg.parsing.field_types import (
 )
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, join
-from promptreg.prompts.app import AppDeclaration
 from promptreg.prompts.folder_layout import has_versions
 from promptreg.records import read_only
 from promptreg.replies.settings import (
@@ -34,7 +35,6 @@ from promptreg.replies.settings import (
     read_layer,
     settings_record,
 )
-from promptreg.suite.app_format import APPS
 from promptreg.suite.score_policy import SCORE_FIELDS, ScorePolicy
 
 CONFIG_NAMES = ("promptreg.yaml", "promptreg.yml")

@@ -6,13 +6,13 @@ from dataclasses import field, replace
 from promptreg import limits
 from promptreg.checks.case import Case
 from promptreg.errors import UsageError
+from promptreg.extensions.apps.loading import read_apps, refuse_prompt_fields
 from promptreg.parsing.findings import Fault, Invalid, Source
 from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.sources import read_versions
 from promptreg.prompts.version import DEFAULT_PROMPT, Version
 from promptreg.records import read_only
 from promptreg.snapshot.files import Files, folders_above
-from promptreg.suite.apps import read_apps, refuse_prompt_fields
 from promptreg.suite.case_files import NotCases, read_cases, too_many_cases
 from promptreg.suite.config import CONFIG_NAMES, Config, read_config
 from promptreg.suite.fixtures import CaseFile, find_case_files

@@ -9,6 +9,7 @@ from promptreg.checks.kinds import tools
 from promptreg.checks.kinds.python import PythonFunction
 from promptreg.checks.transcript import Transcript
 from promptreg.errors import PromptregError, UsageError
+from promptreg.extensions.apps.app import App
 from promptreg.extensions.diagnosis.in_head import case_in_head
 from promptreg.gate.changes import inputs
 from promptreg.gate.options import Options
@@ -27,7 +28,6 @@ from promptreg.gate.steps import (
 )
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
-from promptreg.prompts.app import App
 from promptreg.prompts.diff import changed_parts
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.version import Version

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property, partial
 
 from promptreg.checks.case import Case
+from promptreg.extensions.apps.app import App
 from promptreg.gate.recording import merges
 from promptreg.gate.recording.own_calls import OwnCalls
-from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.replies.recordings import CALIBRATION_FILE, Recordings
 from promptreg.replies.recordings_file import Checkout

@@ -7,6 +7,7 @@ from functools import cache, partial
 from itertools import count
 
 from promptreg.checks.case import Case
+from promptreg.extensions.apps.app import App
 from promptreg.gate.compare import Extent, compare
 from promptreg.gate.compared import ComparedCase
 from promptreg.gate.moves import former_config, load_former
@@ -22,7 +23,6 @@ from promptreg.gate.recording.refresh import RefreshNotes
 from promptreg.gate.recording.updating import RecordedFile, Update, starting_point, write_all
 from promptreg.gate.result import Report
 from promptreg.gate.scope import Scope
-from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
 from promptreg.replies.recordings import Recordings

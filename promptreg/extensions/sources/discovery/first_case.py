@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
+from promptreg.extensions.apps.app import App
 from promptreg.parsing.field_types import Json
-from promptreg.prompts.app import App
 from promptreg.prompts.version import Version
 
 _SAMPLE = "Hello"

@@ -1,0 +1,98 @@
+"""One run of an application on one case, and the requests that it makes on the way."""
+
+from collections.abc import Awaitable, Callable
+from queue import SimpleQueue
+
+from promptreg import limits
+from promptreg.checks.transcript import Call
+from promptreg.extensions.apps.child import Clock
+from promptreg.extensions.apps.pool import Slot
+from promptreg.extensions.apps.protocols.api import Unsupported
+from promptreg.extensions.apps.protocols.exchange import Exchange, Response
+from promptreg.extensions.apps.proxy import Incoming
+from promptreg.extensions.apps.workers import Ending
+from promptreg.parsing.field_types import Json
+from promptreg.replies.inbox import Inbox
+from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.request import Request
+from promptreg.replies.tasks import Task
+
+# Once the run cannot count, the application gets this long to end before it is killed.
+_SECONDS_TO_GIVE_UP = 2
+
+
+class Attempt:
+    def __init__(
+        self,
+        exchange: Exchange,
+        get: Callable[[Request], Awaitable[Reply]],
+        seconds: float,
+    ) -> None:
+        self._exchange, self._get = exchange, get
+        # A request came from Python, or from a client that does not say what it is.
+        self.may_be_python = False
+        # By key, in the order in which they came.
+        self.requests: dict[str, Request] = {}
+        self.replies: dict[str, Reply] = {}
+        # The first reply that could not be had. What the application made of that does not count.
+        self.problem: NoReply | None = None
+        self.ending = Ending()
+        self._open: set[SimpleQueue[Response]] = set()
+        self._serving: list[Task[None]] = []
+        self._clock = Clock(seconds, lambda: bool(self._open))
+        self._is_over = self._made_too_many = False
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        asked = self.requests.items()
+        return tuple((request, self.replies[key]) for key, request in asked if key in self.replies)
+
+    async def run(self, slot: Slot, inbox: Inbox, variables: Json) -> None:
+        """Raises NoReply if the application cannot be started."""
+        slot.listener = lambda incoming: self._hand_over(incoming, inbox)
+        try:
+            self.ending = await inbox.in_thread(lambda: slot.worker.run(variables, self._clock))
+        finally:
+            slot.listener, self._is_over = None, True
+        for task in self._serving:
+            await task
+        if self._made_too_many:
+            failure = f"made over {limits.APP_REQUESTS} requests in one case"
+            self.ending = Ending(failure=failure, timed_out=True)
+
+    def _hand_over(self, incoming: Incoming, inbox: Inbox) -> Response:
+        """In the connection's thread. All the rest happens in the one that runs the coroutines."""
+        answer: SimpleQueue[Response] = SimpleQueue()
+        self._open.add(answer)
+        inbox.post(lambda: self._serving.append(Task(self._serve(incoming, answer))))
+        try:
+            return answer.get()
+        finally:
+            self._open.discard(answer)
+
+    async def _serve(self, incoming: Incoming, answer: SimpleQueue[Response]) -> None:
+        response, why = None, "this run of the case is over"
+        self._made_too_many |= len(self._serving) >= limits.APP_REQUESTS
+        try:
+            if not (self._is_over or self._made_too_many or self.problem):
+                response = await self._respond(incoming)
+        except NoReply as error:
+            self.problem, why = self.problem or error, str(error)
+        finally:
+            if response is None:
+                self._clock.cut_to(_SECONDS_TO_GIVE_UP)
+            answer.put(response or Exchange.refusal(incoming.path, f"promptreg: {why}"))
+
+    async def _respond(self, incoming: Incoming) -> Response:
+        method, path, headers, body = incoming
+        if body is None:
+            most = limits.APP_REQUEST_BYTES // limits.MIB
+            raise NoReply(f"the application's request is over {most} MiB, or has no length")
+        self.may_be_python |= "python" in headers.get("user-agent", "python").lower()
+        try:
+            asked = self._exchange.read(method, path, headers, body)
+        except Unsupported as error:
+            raise NoReply(str(error)) from None
+        request = self.requests.setdefault(asked.request.key, asked.request)
+        reply = self.replies[request.key] = await self._get(request)
+        return self._exchange.answer(asked, reply)

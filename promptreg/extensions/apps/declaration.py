@@ -1,0 +1,81 @@
+"""How an application is declared under `apps` in promptreg.yaml."""
+
+import re
+from typing import Any
+
+from promptreg.extensions.apps.app import AppDeclaration
+from promptreg.parsing.field_types import Many, Named, Number, Record, Text, wrong_value
+from promptreg.parsing.findings import Invalid, Place
+from promptreg.parsing.reader import Reader
+from promptreg.replies.settings import SETTINGS_FIELDS
+
+
+class _Function(Text):
+    def read(self, value: Any, place: Place, reader: Reader) -> str:
+        written = super().read(value, place, reader).strip()
+        module, _, name = written.partition(":")
+        if module.endswith(".py"):
+            module = module.removesuffix(".py").removeprefix("./").replace("/", ".")
+        # A module that is imported by its name may have a hyphen in it.
+        if not (re.fullmatch(r"[\w-]+(\.[\w-]+)*", module) and re.fullmatch(r"\w+(\.\w+)*", name)):
+            remedy = "Write it as in `call: helpdesk.agent:answer`, or give a command under `run`."
+            raise wrong_value(value, place, "a module and a function", remedy)
+        return f"{module}:{name}"
+
+
+class _Mask(Text):
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        if isinstance(value, dict | list):
+            raise wrong_value(value, place, "a regular expression", "Put it in single quotes.")
+        try:
+            pattern = re.compile(super().read(value, place, reader))
+        except (re.error, OverflowError, RecursionError) as error:
+            message = f"the mask is not a regular expression: {error}"
+            raise Invalid("wrong-type", place, message, "Correct it.") from None
+        if pattern.fullmatch("") or all(map(pattern.fullmatch, ("Be brief.", "Refund order 7?"))):
+            message = "this mask also hides ordinary text, so an edit to the prompt would go unseen"
+            remedy = r"Match only what varies, as in '\d{4}-\d\d-\d\d'."
+            raise Invalid("setting-range", place, message, remedy)
+        return pattern
+
+
+class _App(Record):
+    def read(self, value: Any, place: Place, reader: Reader) -> AppDeclaration:
+        faults_before = len(reader.faults)
+        given = super().read(value, place, reader)
+        if "call" in given and "run" in given:
+            message = "`call` and `run` are both set"
+            raise Invalid("unknown-key", place.key("run"), message, "Keep one of them.")
+        if not (given.get("call") or given.get("run", "").strip()) and (
+            len(reader.faults) == faults_before
+        ):
+            remedy = "Add `call: module:function`, or `run: COMMAND`."
+            raise Invalid("missing-key", place, "nothing says how the application starts", remedy)
+        return AppDeclaration(place, **given)
+
+
+_ADDRESS = SETTINGS_FIELDS["base_url"][0]
+_UPSTREAM = Record(
+    {
+        name: (_ADDRESS, f"Where requests in {owner}'s protocol go. Default: {owner} itself.")
+        for name, owner in (("openai", "OpenAI"), ("anthropic", "Anthropic"), ("gemini", "Google"))
+    }
+)
+APPS = Named(
+    _App(
+        {
+            "call": (_Function(), "A Python function, as module:function."),
+            "run": (Text(), "A shell command that reads the input and prints the reply."),
+            "python": (Text(), "The interpreter. Default: the project's own environment."),
+            "files": (Many(Text()), "Files, folders or globs whose change reruns the cases."),
+            "upstream": (_UPSTREAM, "Where the proxy sends what is not stored."),
+            "mask": (Many(_Mask()), "Patterns for text that differs between runs, such as a date."),
+            "timeout": (Number(0.01, 86400), "Seconds for a case, without waiting for the model."),
+        },
+        hints={
+            "command": "Did you mean `run`?",
+            "model": "Remove it: the application's own code chooses the model.",
+            "base_url": "Write it as in `upstream: {openai: URL}`.",
+        },
+    )
+)

@@ -1,0 +1,121 @@
+"""The environment that an application runs in: the proxy's address, dummy keys and its Python."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from promptreg.extensions.apps.app import App
+from promptreg.extensions.apps.paths import Paths
+from promptreg.replies.reply import NoReply
+from promptreg.replies.secrets import KEY, Secrets, is_provider_key
+
+IN_CHILD = Path(__file__).parent / "in_child"
+DUMMY_KEY = "promptreg-dummy-key"
+# Each variable by which a library finds its server, and what that library expects it to end in.
+_ADDRESSES = {
+    "OPENAI_BASE_URL": "/v1",
+    "OPENAI_API_BASE": "/v1",
+    "ANTHROPIC_BASE_URL": "",
+    "ANTHROPIC_API_URL": "",
+    "ANTHROPIC_API_BASE": "",
+    "GOOGLE_GEMINI_BASE_URL": "",
+}
+_GIVEN_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY")
+_FIXED = {
+    # Test cases do not belong among a team's traces, and these would be sent with a dummy key.
+    "OPENAI_AGENTS_DISABLE_TRACING": "1",
+    "ANTHROPIC_OPEN_TELEMETRY": "false",
+    "LANGSMITH_TRACING": "false",
+    "LANGSMITH_TRACING_V2": "false",
+    "LANGCHAIN_TRACING_V2": "false",
+    "LOGFIRE_SEND_TO_LOGFIRE": "false",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    # The order of a set, and so of a prompt that is built from one, is then the same in every run.
+    "PYTHONHASHSEED": "0",
+    "PYTHONIOENCODING": "utf-8",
+    # Or `uv run` would install the export into the checkout's environment.
+    "UV_NO_SYNC": "1",
+    # Or `git status` would write to the export.
+    "GIT_OPTIONAL_LOCKS": "0",
+}
+# git sets these for a hook. They would point the application's own git at the commit under way.
+_OF_HOOK = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_PREFIX")
+# In any other variable, a path in the checkout becomes the same path in the export.
+_KEPT_AS_THEY_ARE = ("VIRTUAL_ENV", "CONDA_PREFIX", "HOME", "PATH")
+
+
+def addresses(proxy_url: str) -> dict[str, str]:
+    return {name: proxy_url + ending for name, ending in _ADDRESSES.items()}
+
+
+def environment_for(app: App, checkout: Path, root: Path, secrets: Secrets) -> dict[str, str]:
+    """All but the proxy's address. `root` is the top folder of the code that runs."""
+    paths = Paths(checkout, root)
+    environment = {
+        name: value if name in _KEPT_AS_THEY_ARE else paths.to_export(value)
+        for name, value in os.environ.items()
+        if not (is_provider_key(name) or name in _OF_HOOK or name.startswith("PROMPTREG_"))
+        if KEY not in secrets.found_in(value).values()
+    }
+    folders = environment.get("PATH", os.defpath).split(os.pathsep)
+    if _is_in_hook_runner():
+        folders = [each for each in folders if Path(each).parent != Path(sys.prefix)]
+        environment.pop("VIRTUAL_ENV", None)
+    python = _own_python(app, checkout, os.pathsep.join(folders))
+    # A folder of programs that has a Python belongs to an installation, and not to the project.
+    folders = [each if Path(each, "python").exists() else paths.to_export(each) for each in folders]
+    if python:
+        folders.insert(0, str(python.parent))
+    for name in ("NO_PROXY", "no_proxy"):
+        environment[name] = _joined(",", os.getenv(name) or os.getenv(name.swapcase()), "127.0.0.1")
+    return (
+        environment
+        | _FIXED
+        | dict.fromkeys(_GIVEN_KEYS, DUMMY_KEY)
+        | {
+            "PATH": os.pathsep.join(folders),
+            "PWD": str(root / app.folder),
+            "PYTHONPATH": _joined(os.pathsep, str(IN_CHILD), environment.get("PYTHONPATH")),
+            "PROMPTREG_ROOT": str(root),
+            "PROMPTREG_CHECKOUT": str(checkout),
+        }
+    )
+
+
+def python_for(app: App, checkout: Path, path: str) -> str:
+    on_path = shutil.which("python3", path=path) or shutil.which("python", path=path)
+    return str(_own_python(app, checkout, path) or on_path or sys.executable)
+
+
+def installs_checkout(python: str, checkout: Path) -> bool:
+    """Whether its environment has an editable install of something in the checkout."""
+    packages = Path(python).parent.parent.glob("lib/python*/site-packages")
+    patterns = ("*.pth", "__editable__*.py")
+    links = (file for folder in packages for each in patterns for file in folder.glob(each))
+    return any(os.fsencode(checkout) in file.read_bytes() for file in links)
+
+
+def _own_python(app: App, checkout: Path, path: str) -> Path | None:
+    """git ignores it, so it is in the checkout. Its links stay, or it would lose its packages."""
+    folder, named = checkout / app.folder, app.declaration.python
+    if not named:
+        usual = (each / name for each in (folder, checkout) for name in (".venv", "venv"))
+        return next((each / "bin/python" for each in usual if (each / "bin/python").exists()), None)
+    command = str(folder / os.path.expanduser(named)) if "/" in named else named
+    if found := shutil.which(command, path=path):
+        return Path(found)
+    raise NoReply(
+        f"{app.declaration.place.child('python')}: there is no Python at {named}. Create the "
+        "application's environment, or correct `python`"
+    )
+
+
+def _is_in_hook_runner() -> bool:
+    """pre-commit and prek activate an environment that holds only promptreg."""
+    marks = (".install_state_v1", ".install_state_v2", ".prek-hook.json")
+    return any(Path(sys.prefix, mark).exists() for mark in marks)
+
+
+def _joined(separator: str, *parts: str | None) -> str:
+    return separator.join(filter(None, parts))

@@ -1,0 +1,68 @@
+"""What a run's applications share: the proxy, the code on the disk, and each one's workers."""
+
+import os
+from contextlib import ExitStack, closing
+
+from promptreg.extensions.apps import environment
+from promptreg.extensions.apps.app import App
+from promptreg.extensions.apps.export.export import Export
+from promptreg.extensions.apps.paths import Paths
+from promptreg.extensions.apps.pool import Pool
+from promptreg.extensions.apps.proxy import Listener, Proxy
+from promptreg.extensions.apps.workers import CommandWorker, FunctionWorker, Site, Worker
+from promptreg.replies.inbox import Inbox
+from promptreg.replies.scheduler import Scheduler
+from promptreg.snapshot.snapshot import Snapshot
+
+
+class Host:
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler = scheduler
+        self.inbox = scheduler.inbox = Inbox()
+        self._proxy = Proxy()
+        # The applications, with their snapshots, whose Python leads from an export to the checkout.
+        self._redirected: set[tuple[object, str]] = set()
+        self._opened = ExitStack()
+        self._opened.callback(self._proxy.close)
+
+    def pool_for(self, app: App) -> Pool:
+        """Raises NoReply if the application's Python is not there."""
+        snapshot, declaration = app.source, app.declaration
+        assert isinstance(snapshot, Snapshot)
+        checkout, secrets = snapshot.repository.root, self._scheduler.access.secrets
+        shared = self._export(snapshot)
+        unused = [shared]
+        path = environment.environment_for(app, checkout, shared.root, secrets)["PATH"]
+        python = environment.python_for(app, checkout, path)
+        if declaration.run and environment.installs_checkout(python, checkout):
+            self._redirected.add((snapshot, app.prompt))
+
+        def make_worker(listener: Listener, is_alone: bool) -> Worker:
+            export = shared
+            if is_alone:
+                export = unused.pop() if unused else self._export(snapshot)
+            variables = environment.environment_for(app, checkout, export.root, secrets)
+            variables |= environment.addresses(self._proxy.address_for(listener))
+            paths = Paths(checkout, export.root)
+            site = Site(export, export.root / app.folder, paths, variables, is_alone)
+            worker = (
+                FunctionWorker(python, declaration.call, site)
+                if declaration.call
+                else CommandWorker(declaration.run, site)
+            )
+            self._opened.callback(worker.close)
+            return worker
+
+        most = self._scheduler.options.concurrency
+        # A function's import is paid once for each worker, and a command's for each case.
+        return Pool(make_worker, 1 if declaration.call else min(most, os.cpu_count() or 1), most)
+
+    def must_redirect(self, app: App) -> bool:
+        """Whether a Python that its command starts would import the work tree, if left alone."""
+        return (app.source, app.prompt) in self._redirected
+
+    def _export(self, snapshot: Snapshot) -> Export:
+        return self._opened.enter_context(closing(Export(snapshot)))
+
+    def close(self) -> None:
+        self._opened.close()

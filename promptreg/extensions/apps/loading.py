@@ -1,0 +1,106 @@
+"""Loads the applications of a configuration, with the files that each one watches."""
+
+import re
+import shlex
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
+
+from promptreg.checks.case import Case
+from promptreg.extensions.apps.app import App, AppDeclaration
+from promptreg.extensions.sources.declaration import can_name_prompt
+from promptreg.parsing.reader import Reader, join
+from promptreg.replies.settings import Settings
+from promptreg.snapshot.files import UnreadableFile
+from promptreg.snapshot.snapshot import Snapshot
+from promptreg.suite.config import Config
+from promptreg.suite.fixtures import fixed_part, matches
+
+_FOR_PROMPTS_ONLY = {
+    "attachments": "Give the paths under `vars`, and list the files under the app's `files`.",
+    "history": "Move it under `vars`, and let the application take it from there.",
+    "then": "Give the turns as a list under `vars`, to a function that plays them in order.",
+    "tool_results": "Remove it: the application's own tools run.",
+}
+
+
+def read_apps(config: Config, prompts: Container[str], reader: Reader) -> Iterator[App]:
+    for name, declaration in config.apps.items():
+        if not can_name_prompt(name, declaration.place, reader):
+            continue
+        if name in prompts:
+            message = f"`{name}` is both an application and a prompt"
+            reader.refuse("duplicate-id", declaration.place, message, "Rename one.")
+            continue
+        paths = {*_named(declaration, config, reader), *_entry_points(declaration, config, reader)}
+        files = reader.files
+        yield App(
+            Settings({}, {}),
+            prompt=name,
+            name="",
+            path=name,
+            active=True,
+            declaration=declaration,
+            source=files,
+            folder=config.folder,
+            watched=files.watch(paths) if isinstance(files, Snapshot) else {},
+        )
+
+
+def _named(declaration: AppDeclaration, config: Config, reader: Reader) -> Iterator[str]:
+    """Without `files`, any file of the project may matter."""
+    for number, written in enumerate(declaration.files or (".",)):
+        pattern = join(config.folder, written)
+        found = _matching(pattern, reader)
+        if not found:
+            place = declaration.place.child("files", number)
+            remedy = "Correct the path, which starts at this file's folder, or `git add` the files."
+            reader.refuse("missing-file", place, f"`{written}` matches no file", remedy)
+        names_fixtures = any(matches(fixed_part(each), pattern) for each in config.fixtures)
+        for path in found:
+            is_fixture = not names_fixtures and any(matches(each, path) for each in config.fixtures)
+            if not (is_fixture or _is_left_out(path, config)):
+                yield path
+
+
+def _is_left_out(path: str, config: Config) -> bool:
+    """A run writes these itself, or the gate already knows what a change to them affects."""
+    return (
+        path == config.place.file
+        or path.startswith(f"{config.recordings}/")
+        or "__pycache__" in path.split("/")
+    )
+
+
+def _matching(pattern: str, reader: Reader) -> list[str]:
+    root = fixed_part(pattern)
+    try:
+        if root and reader.files.exists(root):
+            return [root]
+        return [path for path in reader.files.under(root) if matches(pattern, path)]
+    except UnreadableFile:
+        return []
+
+
+def _entry_points(declaration: AppDeclaration, config: Config, reader: Reader) -> Iterator[str]:
+    """The module that is called, or the files that the command names."""
+    after_m = re.search(r"\s-m\s+([\w.]+)", declaration.run)
+    module = (after_m[1] if after_m else declaration.call.partition(":")[0]).replace(".", "/")
+    names = [
+        f"{folder}{module}{ending}"
+        for folder in (("", "src/") if module else ())
+        for ending in (".py", "/__init__.py", "/__main__.py")
+    ]
+    with suppress(ValueError):  # the shell will name the unclosed quote
+        names += (word for word in shlex.split(declaration.run) if not word.startswith(("/", "-")))
+    for path in (join(config.folder, name) for name in names):
+        if path and not path.startswith("..") and reader.files.exists(path):
+            yield path
+
+
+def refuse_prompt_fields(cases: Iterable[Case], reader: Reader) -> None:
+    """They would be left out in silence, and the case would not test what it says."""
+    for case in cases:
+        for name, remedy in _FOR_PROMPTS_ONLY.items():
+            if getattr(case, name):
+                message = f"an application is given a case's variables alone, and not its `{name}`"
+                reader.refuse("unknown-key", case.place.key(name), message, remedy)

@@ -1,0 +1,53 @@
+"""Turns a finished attempt into the transcript that the checks read."""
+
+from promptreg.checks.case import Case
+from promptreg.checks.kinds import tools
+from promptreg.checks.transcript import Transcript
+from promptreg.extensions.apps.app import App
+from promptreg.extensions.apps.attempt import Attempt
+from promptreg.replies import thinking
+from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.secrets import Secrets
+
+_LINES_OF_ERROR = 12
+_CHARACTERS_OF_ERROR = 1500
+
+
+def transcript_of(attempt: Attempt, app: App, case: Case, secrets: Secrets) -> Transcript:
+    """Raises NoReply. Secrets are hidden in what the application returned, raised or printed."""
+    if attempt.problem:
+        raise NoReply(str(attempt.problem), attempt.problem.code)
+    name, ending, calls = app.prompt, attempt.ending, attempt.calls
+    text, errors, failure = secrets.hide([ending.reply, ending.standard_error, ending.failure])
+    if not (calls or ending.failure or case.allow_no_call):
+        raise NoReply(
+            f"no request from {name} reached the proxy. A `base_url` in its code goes around it, "
+            "and so do Azure, Vertex and an address from `load_dotenv(override=True)`. If the case "
+            "needs no model, give it `allow_no_call: true`"
+            + (f". Its standard error ends:\n{_tail(errors)}" if errors.strip() else "")
+        )
+    replies = [reply for request, reply in calls if request.is_step]
+    last = replies[-1] if replies else Reply()
+    cut_off = last.cut_off and text.rstrip().endswith(last.answer.strip())
+    # An application that passes on the model's refusal has refused.
+    refusal = text if last.refusal and text.strip() == last.refusal.strip() else ""
+    # An application may act through its tools and say nothing, but no text can be checked then.
+    acts_only = any(reply.tool_calls for reply in replies) and all(
+        check.kind in tools.KINDS for check in case.checks
+    )
+    if not (failure or text.strip() or acts_only):
+        failure = "gave an empty reply"
+    return Transcript(
+        tuple(app.render(case.vars)),
+        calls,
+        # Thinking that the application lets through is part of what its user reads.
+        Reply(text, refusal, cut_off=cut_off, model=last.model, kept=thinking.NAMES),
+        failure and f"{name} {failure}",
+        standard_error=_tail(errors) if failure else "",
+        is_final=bool(failure) and (ending.timed_out or not calls),
+    )
+
+
+def _tail(errors: str) -> str:
+    lines = errors.strip("\n").rstrip().splitlines()[-_LINES_OF_ERROR:]
+    return "\n".join(lines)[-_CHARACTERS_OF_ERROR:]

@@ -1,0 +1,187 @@
+"""Turns an application's HTTP requests into Requests, and their Replies into HTTP responses."""
+
+import json
+import threading
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from promptreg.extensions.apps.protocols import routing, stored
+from promptreg.extensions.apps.protocols.api import WRONG_SHAPE, Unsupported
+from promptreg.extensions.apps.protocols.keyed import Mask, keyed_body, masked
+from promptreg.extensions.apps.protocols.responses_history import History
+from promptreg.extensions.apps.protocols.routing import Target
+from promptreg.parsing.field_types import Json
+from promptreg.replies.relay import Relay
+from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.request import Request
+from promptreg.replies.secrets import Secrets
+
+_JSON = "application/json"
+
+
+class Response(NamedTuple):
+    status: int
+    content_type: str
+    body: bytes
+
+
+class Asked(NamedTuple):
+    request: Request
+    target: Target
+    # The body as the application wrote it.
+    written: Json
+
+
+class Exchange:
+    """One run of one case. Several of its requests may be under way at once."""
+
+    def __init__(
+        self, upstream: Mapping[str, str], masks: Sequence[Mask], sample: int, secrets: Secrets
+    ) -> None:
+        # The stand-ins of the secrets that the application tried to send.
+        self.withheld: set[str] = set()
+        self._secrets = secrets
+        self._upstream = upstream
+        self._masks = masks
+        self._sample = sample
+        self._history = History()
+        self._times_asked: Counter[str] = Counter()
+        self._lock = threading.Lock()
+
+    def read(self, method: str, path: str, headers: Mapping[str, str], body: bytes) -> Asked:
+        """Raises Unsupported."""
+        target = routing.find_target(method, path, headers)
+        try:
+            written = self._without_secrets(body) if method == "POST" else {}
+            request = self._request(method, target, headers, written)
+        except WRONG_SHAPE:
+            raise Unsupported(
+                f"the application's request to {target.path} is not one that the API takes. It "
+                "must be a JSON object in UTF-8, with the model and the fields that the API needs."
+            ) from None
+        asked = Asked(request, target, written)
+        if request.is_step:
+            # A library that tired of waiting asks again, which it will not do in a replay.
+            is_retry = headers.get("x-stainless-retry-count", "0") != "0"
+            request = self._numbered(request, is_retry=is_retry)
+        request.validate = partial(_require_answer, asked)
+        return asked._replace(request=request)
+
+    def _without_secrets(self, body: bytes) -> Json:
+        """Parses the body. A secret in it would reach the model, and from there every report."""
+        written = _parse(body)
+        if not (found := self._secrets.found_in(body.decode(errors="replace"))):
+            return written
+        hidden: Json = self._secrets.hide(written) | _tools_in(written)
+        sent = json.dumps(hidden, ensure_ascii=False)
+        self.withheld |= {each for each in found.values() if each[0] == "[" and each in sent}
+        return hidden
+
+    def answer(self, asked: Asked, reply: Reply) -> Response:
+        payload = stored.to_payload(asked.target.api, reply)
+        if asked.target.api.name == "responses":
+            self._history.remember(asked.request.body, payload)
+        return _response(asked, payload)
+
+    @staticmethod
+    def refusal(path: str, text: str) -> Response:
+        """A 400, because libraries try again after a 429 or a 500."""
+        error = {"type": "invalid_request_error", "message": text}
+        shapes = {
+            "openai": {"error": error | {"param": None, "code": None}},
+            "anthropic": {"type": "error", "error": error},
+            "gemini": {"error": {"code": 400, "message": text, "status": "INVALID_ARGUMENT"}},
+        }
+        return Response(400, _JSON, json.dumps(shapes[routing.provider_of(path, {})]).encode())
+
+    def _request(
+        self, method: str, target: Target, headers: Mapping[str, str], written: Json
+    ) -> Request:
+        api, dialect = target.api, routing.DIALECTS[target.provider]
+        sent = api.to_send(written)
+        if target.path.startswith("/responses"):
+            sent = self._history.expand(sent)
+        sample = self._sample if api.conversation else 0
+        sent = _seeded(sent, sample)
+        # A prompt that is stored at OpenAI names its own model.
+        needs_model = method == "POST" and not (target.model or sent.get("prompt"))
+        model = sent["model"] if needs_model else target.model or sent.get("model", "")
+        messages = api.read_messages(sent)
+        if not all(isinstance(name, str) for name in (model, *(m["role"] for m in messages))):
+            raise TypeError
+        relay = Relay(
+            target.path,
+            sent,
+            routing.headers_to_send(target.provider, headers),
+            0,
+            partial(stored.to_reply, api),
+            api.read_usage,
+            dialect.key_header,
+            dialect.compatibility_path,
+            method,
+            api.is_free,
+        )
+        body = sent | {"model": model}
+        return Request(
+            routing.endpoint_of(target.provider, self._upstream),
+            api.name,
+            body | self._secrets.hide(_tools_in(body)),
+            sample,
+            api.role,
+            messages=masked(messages, self._masks),
+            relay=relay,
+            keyed=keyed_body(body, api.conversation, self._masks),
+        )
+
+    def _numbered(self, request: Request, *, is_retry: bool) -> Request:
+        """An application that asks the same again wants another answer."""
+        with self._lock:
+            if not (is_retry and self._times_asked[request.key]):
+                self._times_asked[request.key] += 1
+            occurrence = self._times_asked[request.key] - 1
+        if not (occurrence and request.relay):
+            return request
+        return replace(request, relay=request.relay._replace(occurrence=occurrence))
+
+
+def _parse(body: bytes) -> Json:
+    written = json.loads(body)
+    if not isinstance(written, dict):
+        raise TypeError
+    # Python reads NaN and half a surrogate pair, but neither can be sent on.
+    json.dumps(written, ensure_ascii=False, allow_nan=False).encode()
+    return written
+
+
+def _tools_in(body: Json) -> Json:
+    """They are sent as written, since the provider needs the real token to reach an MCP server."""
+    return {name: body[name] for name in ("tools", "mcp_servers") if name in body}
+
+
+def _seeded(body: Json, sample: int) -> Json:
+    """With one seed, every sample would be the same."""
+    if type(body.get("seed")) is int:
+        return body | {"seed": body["seed"] + sample}
+    configs = ("generationConfig", "generation_config")
+    return body | {name: _seeded(body[name], sample) for name in configs if body.get(name)}
+
+
+def _response(asked: Asked, payload: Json) -> Response:
+    target, written = asked.target, asked.written
+    answer = target.api.to_answer(payload, written)
+    if target.streams_as_list:
+        return Response(200, _JSON, json.dumps([answer]).encode())
+    if target.api.write_events and (target.streams or written.get("stream")):
+        events = target.api.write_events(answer, written)
+        return Response(200, "text/event-stream", "".join(events).encode())
+    return Response(200, _JSON, json.dumps(answer).encode())
+
+
+def _require_answer(asked: Asked, reply: Reply) -> None:
+    try:
+        _response(asked, stored.to_payload(asked.target.api, reply))
+    except WRONG_SHAPE:
+        raise NoReply(f"the answer is not a reply of the {asked.request.api} API") from None

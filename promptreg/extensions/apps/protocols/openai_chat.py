@@ -1,0 +1,99 @@
+"""OpenAI's chat completions."""
+
+from collections.abc import Iterator
+
+from promptreg.extensions.apps.protocols.api import NO_MEDIA, Api, Unsupported, event, without
+from promptreg.extensions.apps.protocols.ids import NewIds
+from promptreg.parsing.field_types import Json
+from promptreg.replies.formats import chat
+from promptreg.replies.formats.common import read_tool_call
+from promptreg.replies.formats.finish_reasons import read_finish_reason
+from promptreg.replies.messages import Message, text_of
+from promptreg.replies.reply import NoReply
+
+# The time, the machine and its speed, as various servers report them.
+_INCIDENTAL = ("created", "system_fingerprint", "timings", "time_info", "x_groq")
+
+
+def _to_send(body: Json) -> Json:
+    if {*(body.get("modalities") or ())} - {"text"}:
+        raise Unsupported(f"the application asked the model for more than text. {NO_MEDIA}")
+    return without(body, "stream", "stream_options")
+
+
+def _read_messages(body: Json) -> list[Message]:
+    for message in body["messages"]:
+        # Fails here, and not in a report, if it is no message.
+        "".join((message["role"], text_of(message)))
+    return list(body["messages"])
+
+
+def _read_reply(payload: Json) -> Json:
+    choice = payload["choices"][0]
+    ending = read_finish_reason(choice.get("finish_reason"), choice)
+    message = choice["message"]
+    if message.get("audio") or message.get("images"):
+        raise NoReply(f"the model answered with more than text. {NO_MEDIA}")
+    calls = [_function(call) for call in message.get("tool_calls") or ()]
+    if message.get("function_call"):
+        calls.append(message["function_call"])
+    return {
+        "text": chat.FORMAT.read_text(payload) or "",
+        "refusal": message.get("refusal") or "",
+        "tool_calls": list(map(read_tool_call, calls)),
+        **ending,
+    }
+
+
+def _function(call: Json) -> Json:
+    if custom := call.get("custom"):
+        return {"name": custom["name"], "arguments": custom["input"]}
+    return dict(call["function"])
+
+
+def _make_stable(payload: Json, ids: NewIds) -> None:
+    for name in _INCIDENTAL:
+        payload.pop(name, None)
+    payload["id"] = ids.next("chatcmpl-")
+    for choice in payload["choices"]:
+        for call in choice["message"].get("tool_calls") or ():
+            call["id"] = ids.for_call(call.get("id"))
+
+
+def _to_answer(payload: Json, written: Json) -> Json:
+    return {"object": "chat.completion", "created": 0, "model": written["model"], **payload}
+
+
+def _write_events(payload: Json, written: Json) -> Iterator[str]:
+    head = without(payload, "choices", "usage") | {"object": "chat.completion.chunk"}
+
+    def chunk(index: int, delta: Json, **rest: object) -> str:
+        choice = {"index": index, "delta": delta, "finish_reason": None, **rest}
+        return event(head | {"choices": [choice]})
+
+    for index, choice in enumerate(payload["choices"]):
+        message = choice["message"]
+        calls = message.get("tool_calls") or ()
+        yield chunk(index, {"role": "assistant"})
+        said = without(message, "role", "tool_calls")
+        yield chunk(index, said, logprobs=choice.get("logprobs"))
+        for position, call in enumerate(calls):
+            yield chunk(index, {"tool_calls": [call | {"index": position}]})
+        reason = choice.get("finish_reason") or ("tool_calls" if calls else "stop")
+        yield chunk(index, {}, finish_reason=reason)
+    options = written.get("stream_options")
+    if isinstance(options, dict) and options.get("include_usage"):
+        yield event(head | {"choices": [], "usage": payload.get("usage")})
+    yield "data: [DONE]\n\n"
+
+
+CHAT = Api(
+    "chat",
+    _read_reply,
+    read_messages=_read_messages,
+    to_send=_to_send,
+    make_stable=_make_stable,
+    to_answer=_to_answer,
+    write_events=_write_events,
+    conversation="messages",
+)

@@ -1,0 +1,113 @@
+"""Which API a request is for, and where it goes. Libraries differ in how the path begins."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+from urllib.parse import parse_qsl, urlencode
+
+from promptreg.extensions.apps.protocols.anthropic_messages import MESSAGES
+from promptreg.extensions.apps.protocols.api import Api, Unsupported
+from promptreg.extensions.apps.protocols.gemini import GENERATE
+from promptreg.extensions.apps.protocols.openai_chat import CHAT
+from promptreg.extensions.apps.protocols.openai_responses import RESPONSES
+from promptreg.extensions.apps.protocols.side_calls import (
+    EMBEDDINGS,
+    GEMINI_EMBEDDINGS,
+    MODELS,
+    TOKEN_COUNT,
+)
+from promptreg.wording import shorten
+
+
+class Dialect(NamedTuple):
+    # What its libraries put between their base URL and a path.
+    version: str = ""
+    key_header: str = ""
+    compatibility_path: str = ""
+    # The headers that change an answer, each with its default.
+    headers: Mapping[str, str] = {}
+
+
+DIALECTS = {
+    "openai": Dialect(headers={"openai-beta": ""}),
+    "anthropic": Dialect(
+        "/v1", "x-api-key", headers={"anthropic-version": "2023-06-01", "anthropic-beta": ""}
+    ),
+    "gemini": Dialect("/v1beta", "x-goog-api-key", "/openai"),
+}
+_GEMINI_MODEL = r"/(?:models|tunedModels)/(?P<model>\w[\w.-]*):"
+_POSTS = (
+    ("/chat/completions", "openai", CHAT),
+    ("/responses", "openai", RESPONSES),
+    ("/responses/input_tokens", "openai", TOKEN_COUNT),
+    ("/embeddings", "openai", EMBEDDINGS),
+    # Not OpenAI's /threads/ID/messages.
+    (r"(?:^|(?<=/v1)|(?<=/anthropic))/messages", "anthropic", MESSAGES),
+    ("/messages/count_tokens", "anthropic", TOKEN_COUNT),
+    (_GEMINI_MODEL + "(?:generateContent|streamGenerateContent)", "gemini", GENERATE),
+    (_GEMINI_MODEL + "(?:embedContent|batchEmbedContents)", "gemini", GEMINI_EMBEDDINGS),
+    (_GEMINI_MODEL + "countTokens", "gemini", TOKEN_COUNT),
+)
+_MODELS = re.compile(r"/models(?:/\w[\w.:%-]*)*$", re.ASCII)
+_VERSION = re.compile(r"/v\d\w*$")
+_PAGING = ("limit", "after_id", "before_id", "pageSize", "pageToken")
+
+
+class Target(NamedTuple):
+    provider: str
+    api: Api
+    # What follows the provider's address.
+    path: str
+    # Gemini says these in the path.
+    model: str = ""
+    streams: bool = False
+    streams_as_list: bool = False
+
+
+def find_target(method: str, path: str, headers: Mapping[str, str]) -> Target:
+    place, _, query = path.partition("?")
+    place = "/" + place.replace("%3A", ":").strip("/")
+    options = dict(parse_qsl(query))
+    if method == "GET" and (found := _MODELS.search(place)):
+        paging = urlencode({name: options[name] for name in _PAGING if name in options})
+        return Target(provider_of(path, headers), MODELS, f"{found[0]}?{paging}".rstrip("?"))
+    for pattern, provider, api in _POSTS if method == "POST" else ():
+        if found := re.search(pattern + "$", place, re.ASCII):
+            plain = found[0].replace(":streamGenerate", ":generate")
+            streams, model = plain != found[0], found.groupdict().get("model", "")
+            as_list = streams and options.get("alt") != "sse"
+            return Target(provider, api, plain, model, streams, as_list)
+    raise Unsupported(
+        f"the application asked for {method} {shorten(place, 100)}, which cannot be recorded. "
+        "Only chat completions, Responses, Anthropic's messages, Gemini's generateContent, "
+        "embeddings, token counts and lists of models can. Leave that call out when it is tested."
+    )
+
+
+def provider_of(path: str, headers: Mapping[str, str]) -> str:
+    """For a path that is not known, or that every provider has."""
+    if "anthropic-version" in headers or re.search(r"(^|/v1)/messages\b", path):
+        return "anthropic"
+    if "x-goog-api-key" in headers or re.search(r"/v1(beta|alpha)/|Content\b|[?&]key=", path):
+        return "gemini"
+    return "openai"
+
+
+def endpoint_of(provider: str, upstream: Mapping[str, str]) -> str:
+    """The provider's name, or the address that stands in for it, with or without its version."""
+    address = upstream.get(provider, provider).rstrip("/")
+    if "://" not in address or _VERSION.search(address):
+        return address
+    return address + DIALECTS[provider].version
+
+
+def headers_to_send(provider: str, headers: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
+    wanted = DIALECTS[provider].headers.items()
+    sent = {name: value for name, default in wanted if (value := headers.get(name, default))}
+    for name, value in sent.items():
+        if not (value.isascii() and value.isprintable()):
+            raise Unsupported(f"the application's {name} header is not plain text. Correct it.")
+    # Some libraries build a list of betas from a set, whose order changes from run to run.
+    return tuple(
+        (name, ",".join(sorted(map(str.strip, value.split(","))))) for name, value in sent.items()
+    )

@@ -1,0 +1,30 @@
+"""From a provider's answer to the Reply that is stored, and back."""
+
+import json
+from typing import Any
+
+from promptreg.extensions.apps.protocols.api import WRONG_SHAPE, Api
+from promptreg.extensions.apps.protocols.ids import NewIds
+from promptreg.parsing.field_types import Json
+from promptreg.replies.formats.payloads import error_message
+from promptreg.replies.reply import NoReply, Reply
+
+
+def to_reply(api: Api, payload: Any, key: str) -> Reply:
+    """Raises NoReply."""
+    try:
+        if payload.get("error"):
+            raise NoReply(f"the server answered with an error: {error_message(payload)}")
+        api.make_stable(payload, NewIds(key))
+        model = payload.get("model") or payload.get("modelVersion") or ""
+        text = json.dumps(payload, ensure_ascii=False, allow_nan=False)
+        return Reply.from_fields(api.read_reply(payload) | {"model": model, "payload": text})
+    except WRONG_SHAPE:
+        raise NoReply(f"the server's answer is not a reply of the {api.name} API") from None
+
+
+def to_payload(api: Api, reply: Reply) -> Json:
+    """Raises what is in WRONG_SHAPE, if someone has edited the reply badly."""
+    payload: Json = json.loads(reply.payload)
+    api.read_reply(payload)
+    return payload

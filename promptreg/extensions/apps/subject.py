@@ -1,0 +1,195 @@
+"""An application as the subject of a case."""
+
+import json
+import re
+from collections.abc import Awaitable, Callable
+from functools import cached_property
+
+from promptreg.checks.case import Case
+from promptreg.checks.transcript import Transcript
+from promptreg.extensions.apps import varying, warnings
+from promptreg.extensions.apps.app import App
+from promptreg.extensions.apps.attempt import Attempt
+from promptreg.extensions.apps.attempt_replies import AttemptReplies
+from promptreg.extensions.apps.export.contents import BUILT
+from promptreg.extensions.apps.host import Host
+from promptreg.extensions.apps.outcome import transcript_of
+from promptreg.extensions.apps.pool import Slot
+from promptreg.extensions.apps.protocols.exchange import Exchange
+from promptreg.extensions.apps.protocols.keyed import Mask
+from promptreg.reasons import Code
+from promptreg.replies.replies import Replies
+from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.request import Request
+from promptreg.replies.scheduler import Scheduler
+from promptreg.replies.secrets import Secrets
+from promptreg.snapshot.snapshot import Snapshot
+from promptreg.snapshot.states import WorkTree
+
+# Past this, an application that hangs would take its `timeout` once more for every case.
+_TIMEOUTS_IN_A_ROW = 5
+# How many cases with a missing reply are run again, to see whether their requests vary.
+_MISSES_TO_RERUN = 5
+_NOT_FOUND = re.compile(
+    "No module named|Cannot find module|No such file|cannot import name|not found|ENOENT"
+)
+
+
+class _Disturbed(Exception):
+    """The run may have read what another wrote. It is done again in an export of its own."""
+
+
+def _stated_by(case: Case) -> str:
+    """What the case itself says, which is neither masked nor hidden."""
+    checked = [check.as_data() for check in case.checks]
+    return json.dumps([case.vars, checked], ensure_ascii=False, default=str)
+
+
+class AppSubject:
+    def __init__(self, app: App, host: Host, scheduler: Scheduler) -> None:
+        """Raises NoReply."""
+        self._app, self._host, self._scheduler = app, host, scheduler
+        self._pool = host.pool_for(app)
+        # Every later case gets this attempt as its own.
+        self._failed_import: Attempt | None = None
+        self._timeouts = self._misses = 0
+        self._has_made_request = False
+        # It made no request even in a new process, so another restart would not help.
+        self._bypasses_proxy = False
+        self._has_rerun = self._warned_of_variation = False
+        # Two runs in a row made different requests, so no recording could ever be replayed.
+        self.is_unrepeatable = False
+        self._unwatched: set[str] = set()
+
+    async def run(self, case: Case, sample: int, replies: Replies) -> Transcript:
+        source = AttemptReplies(replies, self._pool.note_waiting)
+        while True:
+            slot = await self._pool.take()
+            try:
+                attempt = await self._attempt(slot, case, sample, source.get)
+                if self._may_have_used_own_cache(case, attempt):
+                    slot.worker.stop()
+                    attempt = await self._attempt(slot, case, sample, source.get)
+                    self._bypasses_proxy = not attempt.requests
+                if sample == 0 and self._may_vary(attempt, source):
+                    await self._look_for_variation(slot, case, attempt)
+            except _Disturbed:
+                self._pool.keep_apart()
+                if source.permit is None:
+                    continue
+            finally:
+                self._pool.give_back(slot)
+            if source.permit is None:
+                transcript = transcript_of(attempt, self._app, case, self._secrets(case))
+                return self._with_hint(transcript)
+            await source.permit
+            source = AttemptReplies(replies, self._pool.note_waiting)
+
+    async def _attempt(
+        self, slot: Slot, case: Case, sample: int, get: Callable[[Request], Awaitable[Reply]]
+    ) -> Attempt:
+        if self._failed_import:
+            return self._failed_import
+        if self._timeouts >= _TIMEOUTS_IN_A_ROW:
+            raise NoReply(f"{self._app.prompt} ran out of time in {self._timeouts} cases in a row")
+        declared = self._app.declaration
+        masks = [Mask(pattern, _stated_by(case)) for pattern in declared.mask]
+        exchange = Exchange(declared.upstream or {}, masks, sample, self._secrets(case))
+        seconds = declared.timeout or self._scheduler.options.timeout
+        attempt = Attempt(exchange, get, seconds)
+        await attempt.run(slot, self._host.inbox, case.vars)
+        ending = attempt.ending
+        if ending.was_disturbed:
+            raise _Disturbed
+        if not attempt.problem:
+            self._timeouts = self._timeouts + 1 if ending.timed_out else 0
+            if ending.at_start and ending.failure and not attempt.requests:
+                self._failed_import = attempt
+        self._has_made_request |= bool(attempt.requests)
+        self._require_own_code(attempt)
+        self._warn(case, attempt)
+        for stand_in in sorted(exchange.withheld):
+            self._scheduler.warn(
+                f"{self._app.prompt} sends a secret to the model. It was replaced by {stand_in}"
+            )
+        return attempt
+
+    def _secrets(self, case: Case) -> Secrets:
+        return self._scheduler.access.secrets.without_those_in(_stated_by(case))
+
+    def _may_have_used_own_cache(self, case: Case, attempt: Attempt) -> bool:
+        """A function with a cache of its own asks nothing the second time. A new process will."""
+        is_silent = not (attempt.requests or attempt.problem or attempt.ending.failure)
+        may_have_cached = bool(self._app.declaration.call) and self._has_made_request
+        return is_silent and may_have_cached and not (case.allow_no_call or self._bypasses_proxy)
+
+    def _may_vary(self, attempt: Attempt, source: AttemptReplies) -> bool:
+        """Whether to run it again. A run on stored replies alone proves that it does not vary."""
+        if self._warned_of_variation or attempt.ending.timed_out:
+            return False
+        if attempt.problem is None:
+            return source.asked_live
+        is_miss = attempt.problem.code in (Code.OFFLINE, Code.KEY_MISSING)
+        self._misses += is_miss
+        return is_miss and self._misses <= _MISSES_TO_RERUN
+
+    async def _look_for_variation(self, slot: Slot, case: Case, first: Attempt) -> None:
+        """Runs the case again on the same replies, which makes no call."""
+
+        async def as_before(request: Request) -> Reply:
+            if request.key not in first.replies:
+                raise NoReply("no stored reply", Code.NOT_STORED)
+            return first.replies[request.key]
+
+        if not self._has_rerun:
+            self._has_rerun = True
+            slot.worker.stop()  # what varies may be computed as it is imported
+        second = await self._attempt(slot, case, 0, as_before)
+        before, after = first.requests.values(), second.requests.values()
+        difference = varying.difference(before, after)
+        self.is_unrepeatable |= bool(difference)
+        found = difference or varying.todays_date(before, case.vars)
+        if found and not self._warned_of_variation:
+            self._warned_of_variation = True
+            self._scheduler.warn(
+                f"the requests of {self._app.prompt} differ between runs, so their replies cannot "
+                f"be used again: in {case.id}, {found}. Add a pattern for that part to `mask` at "
+                f"{self._app.place}, or make it the same in every run"
+            )
+
+    def _warn(self, case: Case, attempt: Attempt) -> None:
+        app, files_read = self._app, attempt.ending.files_read or ()
+        if paths := warnings.unwatched_files(app, files_read) - self._unwatched:
+            self._unwatched |= paths
+            self._scheduler.warn(warnings.about_unwatched(app, paths))
+        for warning in warnings.about_misspelt_tools(app, case, attempt.requests.values()):
+            self._scheduler.warn(warning)
+
+    def _require_own_code(self, attempt: Attempt) -> None:
+        was_redirected = attempt.ending.files_read is not None or attempt.ending.timed_out
+        if attempt.may_be_python and self._host.must_redirect(self._app) and not was_redirected:
+            raise NoReply(
+                f"the command of {self._app.prompt} starts Python without promptreg's PYTHONPATH, "
+                "so the editable install may give it the work tree and not the code being checked. "
+                "Add to the variable, as in `PYTHONPATH=src:$PYTHONPATH`, and leave out -I and -E"
+            )
+
+    def _with_hint(self, transcript: Transcript) -> Transcript:
+        errors, snapshot = transcript.standard_error, self._app.source
+        if not (_NOT_FOUND.search(errors) and isinstance(snapshot, Snapshot)):
+            return transcript
+        folder = snapshot.repository.root / self._app.folder
+        named = sorted(BUILT.intersection(re.findall(r"([\w.]+)/", errors)))
+        if built := next((name for name in named if (folder / name).is_dir()), None):
+            hint = f"an ignored {built}/ is left out of the export. Put the build in the command"
+        elif snapshot.kind == "index" and self._differs_from_work_tree:
+            hint = "the staged files were run, so a new file needs `git add`"
+        else:
+            return transcript
+        return transcript._replace(failure=f"{transcript.failure} ({hint})")
+
+    @cached_property
+    def _differs_from_work_tree(self) -> bool:
+        snapshot = self._app.source
+        assert isinstance(snapshot, Snapshot)
+        return bool(WorkTree(snapshot.repository).changed_from(snapshot))

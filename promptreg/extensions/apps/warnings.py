@@ -1,0 +1,54 @@
+"""What an application's run shows to be wrong with its declaration or its cases."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from promptreg.checks.case import Case
+from promptreg.checks.kinds.tools import NO_TOOL_CALL, tools_named
+from promptreg.extensions.apps.app import App
+from promptreg.replies.request import Request
+from promptreg.snapshot.snapshot import Snapshot
+from promptreg.wording import nearest, some
+
+_OWN_PACKAGE = "promptreg/apps/in_child/"
+
+
+def unwatched_files(app: App, files_read: Iterable[str]) -> set[str]:
+    snapshot = app.source
+    # In a commit it is too late to mend, and the base may be what the target has mended.
+    if not isinstance(snapshot, Snapshot) or snapshot.kind == "commit":
+        return set()
+    tracked = (path for path in files_read if path in snapshot.entries)
+    return {path for path in tracked if path not in app.watched and _OWN_PACKAGE not in path}
+
+
+def about_unwatched(app: App, paths: set[str]) -> str:
+    return (
+        f"{app.prompt} reads {some(sorted(paths))}, where an edit would rerun no case. "
+        f"Add {'it' if len(paths) == 1 else 'them'} to `files` at {app.place}"
+    )
+
+
+def about_misspelt_tools(app: App, case: Case, requests: Iterable[Request]) -> Iterator[str]:
+    """A tool that is not offered may be left out on purpose, so only a near miss is named."""
+    checks = [check for check in case.checks if check.kind is NO_TOOL_CALL]
+    bodies = (request.body.get("tools") for request in requests) if checks else ()
+    offered = {name for tools in bodies for name in _tool_names(tools)}
+    for check in checks:
+        for name in (name for name in tools_named(check) if name not in offered):
+            if meant := nearest(name, offered, 0.8):
+                yield (
+                    f"{check.place}: {app.prompt} offers no tool `{name}`, so this check cannot "
+                    f"fail. Did you mean `{meant}`?"
+                )
+
+
+def _tool_names(tools: Any) -> Iterator[str]:
+    """In the shape of any API."""
+    for tool in tools if isinstance(tools, list) else [tools]:
+        if not isinstance(tool, dict):
+            continue
+        if isinstance(tool.get("name"), str):
+            yield tool["name"]
+        for holder in ("function", "custom", "functionDeclarations", "function_declarations"):
+            yield from _tool_names(tool.get(holder))
