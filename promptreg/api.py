@@ -11,9 +11,9 @@ from promptreg import limits
 from promptreg.errors import PromptregError, UsageError
 from promptreg.extensions.diagnosis.models.result import ModelResult
 from promptreg.gate.check import run_gate
-from promptreg.gate.options import Filters, Mode, Options
-from promptreg.gate.result import CaseResult, Result, Summary
-from promptreg.gate.scope import requested, target_of
+from promptreg.gate.project.options import Filters, Mode, Options
+from promptreg.gate.project.scope import requested, target_of
+from promptreg.gate.verdict.result import CaseResult, Result, Summary
 from promptreg.lint.linter import Finding
 from promptreg.parsing.reader import Reader
 from promptreg.prompts.folder import read_version

@@ -10,7 +10,7 @@ from promptreg.cli import flags, scaffold
 from promptreg.cli.output import say, terminal_page
 from promptreg.errors import UsageError
 from promptreg.extensions.apps.app import App
-from promptreg.gate.project import config_path, load_project
+from promptreg.gate.project.project import config_path, load_project
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Invalid
 from promptreg.parsing.scalars import to_data

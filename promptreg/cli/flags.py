@@ -8,8 +8,8 @@ from pathlib import Path
 from promptreg import limits
 from promptreg.checks.case import SEVERITIES
 from promptreg.cli.progress import Progress
-from promptreg.gate.options import Filters, Mode, Options, parse_shard
-from promptreg.gate.scope import Scope, requested, target_of
+from promptreg.gate.project.options import Filters, Mode, Options, parse_shard
+from promptreg.gate.project.scope import Scope, requested, target_of
 from promptreg.run.runner import CallLimits
 from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot

@@ -9,11 +9,11 @@ from promptreg.cli.output import emit
 from promptreg.cli.pushed_refs import Update, pushed_scopes, read_updates
 from promptreg.errors import UsageError
 from promptreg.gate.check import run_gate
-from promptreg.gate.moves import is_left_to_others
-from promptreg.gate.project import named_config
-from promptreg.gate.result import Result
+from promptreg.gate.project.moves import is_left_to_others
+from promptreg.gate.project.project import named_config
+from promptreg.gate.project.scope import Scope, of_hook, of_range, revision
 from promptreg.gate.same_index import require_same_index
-from promptreg.gate.scope import Scope, of_hook, of_range, revision
+from promptreg.gate.verdict.result import Result
 from promptreg.snapshot.early_exit import is_untouched
 from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot

@@ -7,7 +7,7 @@ from promptreg.cli.own_folders import own_fixtures, with_folders
 from promptreg.errors import UsageError
 from promptreg.extensions.sources.discovery.finding import discover
 from promptreg.extensions.sources.discovery.proposal import Proposal, propose
-from promptreg.gate.project import load_project
+from promptreg.gate.project.project import load_project
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.reader import join
 from promptreg.parsing.yaml_writer import to_yaml

@@ -11,8 +11,8 @@ from promptreg.cli.output import say
 from promptreg.cli.scaffold import merge_recordings_by_union
 from promptreg.disk import write_file
 from promptreg.errors import UsageError
-from promptreg.gate.moves import former_config, has_prompts
-from promptreg.gate.project import config_path
+from promptreg.gate.project.moves import former_config, has_prompts
+from promptreg.gate.project.project import config_path
 from promptreg.report.escaping import inert, visible
 from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository

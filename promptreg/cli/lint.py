@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from promptreg.cli import flags
 from promptreg.cli.output import GATE_FORMATS, add_output, emit
 from promptreg.gate.check import run_gate
-from promptreg.gate.scope import Scope
+from promptreg.gate.project.scope import Scope
 
 
 def configure(parser: ArgumentParser) -> None:

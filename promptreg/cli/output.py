@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 
 from promptreg.disk import write_file
 from promptreg.errors import PromptregError
-from promptreg.gate.result import Report
+from promptreg.gate.verdict.result import Report
 from promptreg.report.escaping import inert, visible
 from promptreg.report.terminal import Page
 

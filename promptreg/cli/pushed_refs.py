@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from promptreg.cli import hook_files, hook_script, husky, lefthook
 from promptreg.errors import PromptregError, UsageError
-from promptreg.gate.scope import Scope, is_commit_id, of_range
+from promptreg.gate.project.scope import Scope, is_commit_id, of_range
 from promptreg.snapshot.repository import Repository
 
 # The local ref is as it was typed, so it may hold spaces: `HEAD@{1 day ago}`.

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from promptreg.gate.compare import Extent, compare
-from promptreg.gate.loading import load_projects
-from promptreg.gate.options import Options
-from promptreg.gate.plan import plan
+from promptreg.gate.compare.compare import Extent, compare
+from promptreg.gate.plan.plan import plan
 from promptreg.gate.preconditions import passes_lint, require_cases
-from promptreg.gate.result import Result
-from promptreg.gate.scope import Scope
-from promptreg.gate.verdict import conclude
+from promptreg.gate.project.loading import load_projects
+from promptreg.gate.project.options import Options
+from promptreg.gate.project.scope import Scope
+from promptreg.gate.verdict.result import Result
+from promptreg.gate.verdict.verdict import conclude
 from promptreg.reasons import Code
 from promptreg.run.settling import settle
 

@@ -3,20 +3,21 @@
 from dataclasses import replace
 
 from promptreg.errors import UsageError
-from promptreg.gate import moves, warnings
-from promptreg.gate.compare import Extent, compare
-from promptreg.gate.loading import Projects, load_projects
-from promptreg.gate.next_steps import NextSteps
-from promptreg.gate.options import Options
-from promptreg.gate.pairs import VersionPair
-from promptreg.gate.plan import against_stored_replies, pair_versions, plan
+from promptreg.gate.compare.compare import Extent, compare
+from promptreg.gate.compare.unreliable import unreliable_elsewhere
+from promptreg.gate.plan.pairs import VersionPair
+from promptreg.gate.plan.plan import against_stored_replies, pair_versions, plan
 from promptreg.gate.preconditions import passes_lint, require_cases
-from promptreg.gate.project import config_path, load_project
+from promptreg.gate.project import moves
+from promptreg.gate.project.loading import Projects, load_projects
+from promptreg.gate.project.options import Options
+from promptreg.gate.project.project import config_path, load_project
+from promptreg.gate.project.scope import Scope
 from promptreg.gate.recording.enforce import enforce
-from promptreg.gate.result import Result
-from promptreg.gate.scope import Scope
-from promptreg.gate.unreliable import unreliable_elsewhere
-from promptreg.gate.verdict import conclude
+from promptreg.gate.verdict import warnings
+from promptreg.gate.verdict.next_steps import NextSteps
+from promptreg.gate.verdict.result import Result
+from promptreg.gate.verdict.verdict import conclude
 from promptreg.lint import secrets
 from promptreg.parsing.findings import Fault
 from promptreg.replies.recordings_file import Checkout

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from promptreg.errors import UsageError
 from promptreg.extensions.apps.app import App
-from promptreg.gate.options import Filters, Options
-from promptreg.gate.project import Project, config_path, load_project
-from promptreg.gate.result import Report
+from promptreg.gate.project.options import Filters, Options
+from promptreg.gate.project.project import Project, config_path, load_project
+from promptreg.gate.verdict.result import Report
 from promptreg.lint.linter import Finding
 from promptreg.prompts.version import Version
 from promptreg.snapshot.snapshot import Snapshot

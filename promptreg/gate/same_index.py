@@ -1,6 +1,6 @@
 """git reads the index again after the hook, so what was checked may not be what is committed."""
 
-from promptreg.gate.result import Result
+from promptreg.gate.verdict.result import Result
 from promptreg.snapshot import early_exit, states
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import some

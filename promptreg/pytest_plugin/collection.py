@@ -10,9 +10,9 @@ import pytest
 from promptreg.checks.case import SEVERITIES, Case
 from promptreg.errors import PromptregError
 from promptreg.gate.batches import Batches
-from promptreg.gate.options import Filters, Options, parse_shard
-from promptreg.gate.result import CaseResult
-from promptreg.gate.scope import requested
+from promptreg.gate.project.options import Filters, Options, parse_shard
+from promptreg.gate.project.scope import requested
+from promptreg.gate.verdict.result import CaseResult
 from promptreg.prompts.version import Version
 from promptreg.report.escaping import one_line
 from promptreg.report.terminal import Page

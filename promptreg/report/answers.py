@@ -1,6 +1,6 @@
 """Whether a case's answer has changed since the base."""
 
-from promptreg.gate.result import CaseResult
+from promptreg.gate.verdict.result import CaseResult
 from promptreg.report import steps_text
 from promptreg.report.differences import flat
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from promptreg.gate.field_result import FieldResult
+from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.wording import shorten
 
 Table = list[list[str]]

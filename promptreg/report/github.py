@@ -1,7 +1,7 @@
 """GitHub Actions annotations, on the line of the case or the finding."""
 
 from promptreg.extensions.diagnosis.models.table import model_summaries
-from promptreg.gate.result import Result
+from promptreg.gate.verdict.result import Result
 from promptreg.report import phrases
 from promptreg.report.escaping import visible
 from promptreg.wording import shorten

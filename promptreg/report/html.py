@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 
 from promptreg.checks.case import SEVERITIES
 from promptreg.extensions.diagnosis.models.table import model_table
-from promptreg.gate.field_result import FieldResult
-from promptreg.gate.result import Result, VersionResult
+from promptreg.gate.verdict.field_result import FieldResult
+from promptreg.gate.verdict.result import Result, VersionResult
 from promptreg.report import html_case, phrases
 from promptreg.report.escaping import one_line
 from promptreg.report.field_tables import Table, accuracy_table, confusion_table

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from promptreg import limits
-from promptreg.gate.result import CaseResult
+from promptreg.gate.verdict.result import CaseResult
 from promptreg.parsing.attachment import Attachment
 from promptreg.report import phrases
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from promptreg.checks.case import SEVERITIES
-from promptreg.gate.result import CaseResult, Result
+from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
 from promptreg.report import html_runs, phrases, steps_text

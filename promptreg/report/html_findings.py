@@ -12,7 +12,7 @@ from promptreg.checks.json_spans import Range
 from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.checks.kinds.tools import NO_TOOL_CALL, TOOL_CALL, tools_named
 from promptreg.checks.transcript import Transcript
-from promptreg.gate.evidence import Side
+from promptreg.gate.verdict.evidence import Side
 from promptreg.replies.reply import Reply
 from promptreg.report.html_marks import Mark, Marks, Style, styled
 from promptreg.run.case_run import Sample

@@ -8,7 +8,7 @@ from functools import cache
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from promptreg.gate.result import Report
+from promptreg.gate.verdict.result import Report
 from promptreg.report import phrases
 from promptreg.report.escaping import markup
 from promptreg.wording import plural

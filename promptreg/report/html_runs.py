@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from promptreg.gate.evidence import Side
-from promptreg.gate.result import CaseResult
-from promptreg.gate.steps import INSTRUCTING, Pair, Parting, Said, Step, paired
+from promptreg.gate.verdict.evidence import Side
+from promptreg.gate.verdict.result import CaseResult
+from promptreg.gate.verdict.steps import INSTRUCTING, Pair, Parting, Said, Step, paired
 from promptreg.report import steps_text
 from promptreg.report.html_marks import Comparison, Marks, Span, compare, spans
 from promptreg.run.case_run import Sample

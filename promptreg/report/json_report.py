@@ -4,7 +4,7 @@ import json
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-from promptreg.gate.result import Report, Result, Tally
+from promptreg.gate.verdict.result import Report, Result, Tally
 from promptreg.parsing.field_types import Json
 from promptreg.replies.budget import Estimate
 

@@ -4,7 +4,7 @@ import types
 from dataclasses import is_dataclass
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from promptreg.gate.result import Result, Summary, Tally
+from promptreg.gate.verdict.result import Result, Summary, Tally
 from promptreg.parsing.field_types import Json
 from promptreg.replies.budget import Estimate
 from promptreg.report.json_report import FORMAT, OPTIONAL, reported_names

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from promptreg.extensions.diagnosis.models.result import ModelResult
 from promptreg.extensions.diagnosis.models.table import model_summaries
-from promptreg.gate.field_result import FieldResult
-from promptreg.gate.result import CaseResult, Result
+from promptreg.gate.verdict.field_result import FieldResult
+from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.report import phrases, steps_text
 from promptreg.report.escaping import markup, one_line
 from promptreg.report.field_tables import accuracy_table

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from promptreg.extensions.diagnosis.models.table import model_table
-from promptreg.gate.result import Result, VersionResult
+from promptreg.gate.verdict.result import Result, VersionResult
 from promptreg.lint.linter import Finding
 from promptreg.report import markdown_cases as cases
 from promptreg.report import phrases

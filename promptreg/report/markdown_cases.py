@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from promptreg.gate.result import CaseResult, Result
+from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.report import phrases, steps_text
 from promptreg.report.answers import answers, has_changed
 from promptreg.report.differences import distance, excerpts, flat

@@ -1,7 +1,7 @@
 """Wording and order that every format shares."""
 
 from promptreg.checks.case import SEVERITIES
-from promptreg.gate.result import CaseResult, Report, Result, Tally, VersionResult
+from promptreg.gate.verdict.result import CaseResult, Report, Result, Tally, VersionResult
 from promptreg.parsing.attachment import Attachment
 from promptreg.replies.budget import Estimate
 from promptreg.wording import dollars, plural

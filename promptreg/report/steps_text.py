@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from promptreg.gate.result import CaseResult
-from promptreg.gate.steps import Parting, Step
+from promptreg.gate.verdict.result import CaseResult
+from promptreg.gate.verdict.steps import Parting, Step
 from promptreg.wording import plural, shorten
 
 _ABSENT = "(no such step)"

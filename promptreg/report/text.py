@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from promptreg.extensions.diagnosis.models.table import model_table
-from promptreg.gate.field_result import FieldResult
-from promptreg.gate.result import CaseResult, Report, Result
-from promptreg.gate.steps import INSTRUCTING, Parting, Step
+from promptreg.gate.verdict.field_result import FieldResult
+from promptreg.gate.verdict.result import CaseResult, Report, Result
+from promptreg.gate.verdict.steps import INSTRUCTING, Parting, Step
 from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
 from promptreg.report import field_tables, phrases, steps_text

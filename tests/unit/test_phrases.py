@@ -1,6 +1,6 @@
 import pytest
 
-from promptreg.gate.result import Report
+from promptreg.gate.verdict.result import Report
 from promptreg.report import phrases
 
 

@@ -8,16 +8,16 @@ from promptreg.errors import UsageError
 from promptreg.extensions.diagnosis.edits import Difference, Edit
 from promptreg.extensions.diagnosis.probe import Probe, require_answer
 from promptreg.extensions.diagnosis.search import Edits, Search
-from promptreg.gate.changes import expectations, inputs
-from promptreg.gate.compare_case import compare_case
-from promptreg.gate.loading import load_projects
-from promptreg.gate.options import Options
-from promptreg.gate.pairs import CasePair, ProjectVersion, VersionPair
-from promptreg.gate.plan import counterpart, pair_versions, pair_with
+from promptreg.gate.compare.compare_case import compare_case
+from promptreg.gate.plan.changes import expectations, inputs
+from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair
+from promptreg.gate.plan.plan import counterpart, pair_versions, pair_with
 from promptreg.gate.preconditions import is_ready, without_apps
-from promptreg.gate.project import Project
-from promptreg.gate.result import Report
-from promptreg.gate.scope import Scope
+from promptreg.gate.project.loading import load_projects
+from promptreg.gate.project.options import Options
+from promptreg.gate.project.project import Project
+from promptreg.gate.project.scope import Scope
+from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
 from promptreg.replies.reply import NoReply, Reply

@@ -8,10 +8,10 @@ from promptreg.checks.context import Graders
 from promptreg.checks.judge import read_verdict
 from promptreg.checks.kinds.judged import SAFETY, request_for
 from promptreg.errors import UsageError
-from promptreg.gate.options import Filters, Options
 from promptreg.gate.preconditions import load_linted
-from promptreg.gate.project import Project
-from promptreg.gate.result import Report
+from promptreg.gate.project.options import Filters, Options
+from promptreg.gate.project.project import Project
+from promptreg.gate.verdict.result import Report
 from promptreg.parsing.reader import join
 from promptreg.replies.ownership import merged_lines
 from promptreg.replies.recordings import CALIBRATION_FILE, Line, Recordings

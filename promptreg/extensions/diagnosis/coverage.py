@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.extensions.diagnosis.instructions import instructions_in
-from promptreg.gate.options import Options
-from promptreg.gate.pairs import ProjectVersion
+from promptreg.gate.plan.pairs import ProjectVersion
 from promptreg.gate.preconditions import load_linted, without_apps
-from promptreg.gate.result import Report
+from promptreg.gate.project.options import Options
+from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import Version
 from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner

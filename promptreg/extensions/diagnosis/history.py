@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.errors import UsageError
-from promptreg.gate.compared import wrong_fields
-from promptreg.gate.options import Options
-from promptreg.gate.pairs import ProjectVersion
-from promptreg.gate.project import Project, config_path, load_project
-from promptreg.gate.result import Report, Tally
+from promptreg.gate.plan.pairs import ProjectVersion
+from promptreg.gate.project.options import Options
+from promptreg.gate.project.project import Project, config_path, load_project
+from promptreg.gate.verdict.compared import wrong_fields
+from promptreg.gate.verdict.result import Report, Tally
 from promptreg.prompts.version import Version
 from promptreg.replies.recordings import parse_row
 from promptreg.run.case_run import CaseRun

@@ -1,10 +1,10 @@
 """Finds a case as HEAD has it, for the commands that look at one case."""
 
 from promptreg.checks.case import Case
-from promptreg.gate.moves import load_former
-from promptreg.gate.pairs import ProjectVersion
-from promptreg.gate.plan import counterpart
-from promptreg.gate.project import Project
+from promptreg.gate.plan.pairs import ProjectVersion
+from promptreg.gate.plan.plan import counterpart
+from promptreg.gate.project.moves import load_former
+from promptreg.gate.project.project import Project
 from promptreg.prompts.version import Version
 from promptreg.snapshot import states
 

@@ -11,13 +11,13 @@ from promptreg.checks.transcript import Transcript
 from promptreg.errors import PromptregError, UsageError
 from promptreg.extensions.apps.app import App
 from promptreg.extensions.diagnosis.in_head import case_in_head
-from promptreg.gate.changes import inputs
-from promptreg.gate.options import Options
-from promptreg.gate.pairs import ProjectVersion
+from promptreg.gate.plan.changes import inputs
+from promptreg.gate.plan.pairs import ProjectVersion
 from promptreg.gate.preconditions import load_linted
-from promptreg.gate.project import Project
-from promptreg.gate.result import Report
-from promptreg.gate.steps import (
+from promptreg.gate.project.options import Options
+from promptreg.gate.project.project import Project
+from promptreg.gate.verdict.result import Report
+from promptreg.gate.verdict.steps import (
     MESSAGE_KEYS,
     Parting,
     Step,

@@ -1,6 +1,6 @@
 """Stops `record` from paying for replies that it could not keep."""
 
-from promptreg.gate.project import Project
+from promptreg.gate.project.project import Project
 from promptreg.prompts.version import Version
 from promptreg.replies.recordings_file import require_room
 from promptreg.replies.scheduler import Scheduler

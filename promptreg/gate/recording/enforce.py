@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-from promptreg.gate.compare import Extent, compare
-from promptreg.gate.compared import ComparedVersion
-from promptreg.gate.loading import Projects
-from promptreg.gate.next_steps import NextSteps
-from promptreg.gate.options import Filters
-from promptreg.gate.pairs import ProjectVersion
-from promptreg.gate.plan import pair_versions
-from promptreg.gate.project import Project, load_project
+from promptreg.gate.compare.compare import Extent, compare
+from promptreg.gate.plan.pairs import ProjectVersion
+from promptreg.gate.plan.plan import pair_versions
+from promptreg.gate.project.loading import Projects
+from promptreg.gate.project.options import Filters
+from promptreg.gate.project.project import Project, load_project
+from promptreg.gate.project.scope import Scope
 from promptreg.gate.recording.rewriting import rewrite, unstaged_lines
 from promptreg.gate.recording.staging import can_stage
-from promptreg.gate.result import Result
-from promptreg.gate.scope import Scope
+from promptreg.gate.verdict.compared import ComparedVersion
+from promptreg.gate.verdict.next_steps import NextSteps
+from promptreg.gate.verdict.result import Result
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
 from promptreg.replies.ownership import merged_lines

@@ -7,9 +7,9 @@ it: no earlier call, no accepted state, and nobody's commit.
 from collections.abc import Sequence
 from functools import cached_property
 
-from promptreg.gate.recording import merges
+from promptreg.gate.project import recordings_merges
+from promptreg.gate.project.scope import Scope
 from promptreg.gate.recording.committed import Committed, bare
-from promptreg.gate.scope import Scope
 from promptreg.replies.access import storage_folder
 from promptreg.replies.recordings import Line, Recordings, name_of
 from promptreg.snapshot import states
@@ -41,7 +41,7 @@ class OwnCalls:
 
     @cached_property
     def _merged(self) -> list[Snapshot]:
-        return [merge.theirs for merge in merges.in_progress(self._target.repository)]
+        return [merge.theirs for merge in recordings_merges.in_progress(self._target.repository)]
 
     def questions(self, file: Recordings) -> bool:
         """False for nearly every file, and then the cache is not even opened."""

@@ -8,21 +8,21 @@ from itertools import count
 
 from promptreg.checks.case import Case
 from promptreg.extensions.apps.app import App
-from promptreg.gate.compare import Extent, compare
-from promptreg.gate.compared import ComparedCase
-from promptreg.gate.moves import former_config, load_former
-from promptreg.gate.next_steps import NextSteps
-from promptreg.gate.options import Options
-from promptreg.gate.pairs import VersionPair
-from promptreg.gate.plan import counterpart, is_edited, pair_with
+from promptreg.gate.compare.compare import Extent, compare
+from promptreg.gate.plan.pairs import VersionPair
+from promptreg.gate.plan.plan import counterpart, is_edited, pair_with
 from promptreg.gate.preconditions import passes_lint, require_cases
-from promptreg.gate.project import Project, config_path, load_project
+from promptreg.gate.project.moves import former_config, load_former
+from promptreg.gate.project.options import Options
+from promptreg.gate.project.project import Project, config_path, load_project
+from promptreg.gate.project.recordings_index import Library
+from promptreg.gate.project.scope import Scope
 from promptreg.gate.recording.disk_space import DiskSpace
-from promptreg.gate.recording.library import Library
 from promptreg.gate.recording.refresh import RefreshNotes
 from promptreg.gate.recording.updating import RecordedFile, Update, starting_point, write_all
-from promptreg.gate.result import Report
-from promptreg.gate.scope import Scope
+from promptreg.gate.verdict.compared import ComparedCase
+from promptreg.gate.verdict.next_steps import NextSteps
+from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
 from promptreg.replies.recordings import Recordings

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from promptreg.gate.project import Project
+from promptreg.gate.project.project import Project
 from promptreg.prompts.version import Version
 from promptreg.replies.ownership import with_unstaged
 from promptreg.replies.recordings import Line

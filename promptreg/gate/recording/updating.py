@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from promptreg.errors import PromptregError
-from promptreg.gate.options import Options
-from promptreg.gate.pairs import ProjectVersion
-from promptreg.gate.project import Project
-from promptreg.gate.recording.merges import settled_by_history
+from promptreg.gate.plan.pairs import ProjectVersion
+from promptreg.gate.project.options import Options
+from promptreg.gate.project.project import Project
+from promptreg.gate.project.recordings_merges import settled_by_history
 from promptreg.gate.recording.rewriting import rewrite, unstaged_lines
-from promptreg.gate.result import Report
+from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import Version
 from promptreg.replies.ownership import merged_lines, without_replaced
 from promptreg.replies.recordings import Line, Recordings

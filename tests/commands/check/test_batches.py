@@ -4,8 +4,8 @@ import pytest
 
 from promptreg.errors import UsageError
 from promptreg.gate.batches import Batches
-from promptreg.gate.options import Options
-from promptreg.gate.scope import requested
+from promptreg.gate.project.options import Options
+from promptreg.gate.project.scope import requested
 from promptreg.snapshot.repository import Repository
 from tests.support.cases import ignoring
 from tests.support.project import CASES, SYSTEM, case

@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from promptreg.errors import UsageError
-from promptreg.gate.scope import of_hook, of_range, requested
+from promptreg.gate.project.scope import of_hook, of_range, requested
 from promptreg.snapshot.repository import Repository
 from tests.support.project import Project, clean_environment
 from tests.support.tables import row, table

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from promptreg.checks import grading
 from promptreg.checks.context import Context, Graders
 from promptreg.checks.transcript import Transcript
-from promptreg.gate.project import load_project
+from promptreg.gate.project.project import load_project
 from promptreg.replies.reply import Reply
 from promptreg.replies.secrets import Secrets
 from promptreg.replies.tasks import Task

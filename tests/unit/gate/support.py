@@ -1,7 +1,7 @@
 """A project in memory, and edits to it."""
 
-from promptreg.gate.options import Filters
-from promptreg.gate.plan import plan
+from promptreg.gate.plan.plan import plan
+from promptreg.gate.project.options import Filters
 from promptreg.replies.recordings import Line
 from promptreg.replies.recordings_layout import encode
 from promptreg.replies.reply import Reply

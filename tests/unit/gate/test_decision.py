@@ -2,8 +2,8 @@
 
 import random
 
-from promptreg.gate import decision
-from promptreg.gate.decision import Rules, Standing
+from promptreg.gate.verdict import decision
+from promptreg.gate.verdict.decision import Rules, Standing
 
 
 def random_standing(rng, outcomes):

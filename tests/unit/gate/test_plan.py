@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from promptreg.gate.options import Filters
-from promptreg.gate.plan import against_stored_replies, plan
+from promptreg.gate.plan.plan import against_stored_replies, plan
+from promptreg.gate.project.options import Filters
 from tests.support.project import SYSTEM
 from tests.support.tables import row, table
 from tests.unit.gate.support import (

@@ -1,7 +1,7 @@
 """The gate's rules, one example for each clause."""
 
-from promptreg.gate import decision
-from promptreg.gate.decision import FAILED_BEFORE, KNOWN_FAILURE, Rules, Ruling, Standing
+from promptreg.gate.verdict import decision
+from promptreg.gate.verdict.decision import FAILED_BEFORE, KNOWN_FAILURE, Rules, Ruling, Standing
 from tests.support.tables import row, table
 
 PASSES, FAILS, SKIPPED, UNKNOWN = (Standing(each, True) for each in ("pass", "fail", "skip", None))

@@ -3,7 +3,7 @@
 import random
 
 from promptreg.checks.transcript import Transcript
-from promptreg.gate.steps import Parting, parting, steps_of
+from promptreg.gate.verdict.steps import Parting, parting, steps_of
 from promptreg.replies.reply import Reply, ToolCall
 from promptreg.replies.request import Request
 

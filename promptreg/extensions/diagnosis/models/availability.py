@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from promptreg.extensions.diagnosis.models.planning import Trial, base_of
-from promptreg.gate.pairs import VersionPair
+from promptreg.gate.plan.pairs import VersionPair
 from promptreg.reasons import Reason
 from promptreg.replies.outage import Outage
 from promptreg.replies.providers import shutdown_date

@@ -11,15 +11,15 @@ from promptreg.extensions.diagnosis.models.planning import Trial, base_of, plan_
 from promptreg.extensions.diagnosis.models.result import ModelResult
 from promptreg.extensions.diagnosis.models.running import Ran, estimate_trials, run_trials
 from promptreg.extensions.diagnosis.models.usage import usage_of
-from promptreg.gate import accuracy
-from promptreg.gate.compare import Extent
-from promptreg.gate.compared import ComparedVersion
-from promptreg.gate.field_result import FieldResult
-from promptreg.gate.options import Options
+from promptreg.gate.compare.compare import Extent
 from promptreg.gate.preconditions import passes_lint, require_cases
-from promptreg.gate.project import config_path, load_project
-from promptreg.gate.result import Result, Tally
-from promptreg.gate.verdict import conclude
+from promptreg.gate.project.options import Options
+from promptreg.gate.project.project import config_path, load_project
+from promptreg.gate.verdict import accuracy
+from promptreg.gate.verdict.compared import ComparedVersion
+from promptreg.gate.verdict.field_result import FieldResult
+from promptreg.gate.verdict.result import Result, Tally
+from promptreg.gate.verdict.verdict import conclude
 from promptreg.replies.scheduler import Scheduler
 from promptreg.snapshot.snapshot import Snapshot
 

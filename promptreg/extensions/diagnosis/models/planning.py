@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from promptreg.errors import UsageError
 from promptreg.extensions.diagnosis.models.adapting import on_model
 from promptreg.extensions.diagnosis.models.candidates import Candidate, read_candidates
-from promptreg.gate.options import Options
-from promptreg.gate.pairs import ProjectVersion, VersionPair
-from promptreg.gate.plan import pair_versions
+from promptreg.gate.plan.pairs import ProjectVersion, VersionPair
+from promptreg.gate.plan.plan import pair_versions
 from promptreg.gate.preconditions import without_apps
-from promptreg.gate.project import Project
-from promptreg.gate.result import Result
+from promptreg.gate.project.options import Options
+from promptreg.gate.project.project import Project
+from promptreg.gate.verdict.result import Result
 from promptreg.prompts.version import Version
 from promptreg.wording import some
 

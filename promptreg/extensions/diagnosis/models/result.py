@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, field
 from typing import Literal
 
-from promptreg.gate.field_result import FieldResult
+from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.records import frozen
 from promptreg.replies.budget import Estimate
 

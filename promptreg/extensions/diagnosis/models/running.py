@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from promptreg.extensions.diagnosis.models.availability import Availability
 from promptreg.extensions.diagnosis.models.planning import Trial, base_of
-from promptreg.gate.compare import Extent, compare
-from promptreg.gate.compare_case import run_base
-from promptreg.gate.compared import ComparedCase, ComparedVersion, compare_runs
-from promptreg.gate.pairs import CasePair, VersionPair
+from promptreg.gate.compare.compare import Extent, compare
+from promptreg.gate.compare.compare_case import run_base
+from promptreg.gate.plan.pairs import CasePair, VersionPair
+from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, compare_runs
 from promptreg.replies.budget import Estimate
 from promptreg.replies.tasks import together
 from promptreg.run.runner import Runner

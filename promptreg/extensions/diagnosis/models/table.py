@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from promptreg.extensions.diagnosis.models.result import ModelResult
-from promptreg.gate.result import Result
+from promptreg.gate.verdict.result import Result
 from promptreg.report import phrases
 from promptreg.report.field_tables import share
 from promptreg.wording import dollars

@@ -10,7 +10,7 @@ from promptreg.cli.output import terminal_page
 from promptreg.cli.own_folders import own_folders, with_folders
 from promptreg.errors import UsageError
 from promptreg.extensions.importers.promptfoo.config import Converted, convert, prompt_files
-from promptreg.gate.project import config_path, load_project
+from promptreg.gate.project.project import config_path, load_project
 from promptreg.lint.linter import Finding
 from promptreg.parsing.findings import Invalid
 from promptreg.parsing.reader import join

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.errors import UsageError
-from promptreg.gate.recording.library import Library
+from promptreg.gate.project.recordings_index import Library
 from promptreg.lint import secrets
 from promptreg.lint.linter import Finding, lint
 from promptreg.parsing.findings import Fault

@@ -9,7 +9,7 @@ from promptreg.checks.case import Case
 from promptreg.checks.check import AnyCheck
 from promptreg.checks.comparison import fold, is_only_marks
 from promptreg.checks.expected_fields import field_values
-from promptreg.gate.changes import canonical
+from promptreg.gate.plan.changes import canonical
 from promptreg.parsing.field_types import Json
 
 # Each item of such a check's list is a demand of its own.

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from promptreg.gate import decision
-from promptreg.gate.compare_case import appeal_loss, compare_case, with_base_run
-from promptreg.gate.compared import ComparedCase, ComparedVersion, compare_runs
-from promptreg.gate.early_stop import ALREADY_BLOCKED, EarlyStop
-from promptreg.gate.merges import choose_bases
-from promptreg.gate.pairs import CasePair, VersionPair
-from promptreg.gate.shared_checks import with_shared_checks
+from promptreg.gate.compare.compare_case import appeal_loss, compare_case, with_base_run
+from promptreg.gate.compare.early_stop import ALREADY_BLOCKED, EarlyStop
+from promptreg.gate.compare.merges import choose_bases
+from promptreg.gate.plan.pairs import CasePair, VersionPair
+from promptreg.gate.plan.shared_checks import with_shared_checks
+from promptreg.gate.verdict import decision
+from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, compare_runs
 from promptreg.reasons import Code
 from promptreg.replies.tasks import together
 from promptreg.run.runner import Runner

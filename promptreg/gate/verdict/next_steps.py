@@ -7,11 +7,11 @@ from functools import cached_property
 
 from promptreg import shell
 from promptreg.extensions.apps.app import App
-from promptreg.gate.compared import ComparedVersion
-from promptreg.gate.options import Options
-from promptreg.gate.project import Project
-from promptreg.gate.result import CaseResult, Result, VersionResult
-from promptreg.gate.scope import Scope
+from promptreg.gate.project.options import Options
+from promptreg.gate.project.project import Project
+from promptreg.gate.project.scope import Scope
+from promptreg.gate.verdict.compared import ComparedVersion
+from promptreg.gate.verdict.result import CaseResult, Result, VersionResult
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code, Reason
 from promptreg.snapshot.files import folders_above

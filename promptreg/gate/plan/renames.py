@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from promptreg.checks.case import Case
-from promptreg.gate.changes import expectations, inputs, raw_inputs
-from promptreg.gate.project import Project
+from promptreg.gate.plan.changes import expectations, inputs, raw_inputs
+from promptreg.gate.project.project import Project
 from promptreg.suite.loading import Prompt
 
 

@@ -7,10 +7,10 @@ from typing import Literal
 
 from promptreg.checks.outcome import Status
 from promptreg.extensions.diagnosis.models.result import ModelResult
-from promptreg.gate.decision import Change
-from promptreg.gate.evidence import Evidence
-from promptreg.gate.field_result import CaseField, FieldResult
-from promptreg.gate.steps import Parting, Step
+from promptreg.gate.verdict.decision import Change
+from promptreg.gate.verdict.evidence import Evidence
+from promptreg.gate.verdict.field_result import CaseField, FieldResult
+from promptreg.gate.verdict.steps import Parting, Step
 from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.findings import Place

@@ -9,8 +9,8 @@ from promptreg.checks.case import Case
 from promptreg.checks.check import Check, Need
 from promptreg.checks.kinds.python import PythonFunction
 from promptreg.extensions.apps.app import App
-from promptreg.gate.pairs import CasePair, ProjectVersion
-from promptreg.gate.project import Project
+from promptreg.gate.plan.pairs import CasePair, ProjectVersion
+from promptreg.gate.project.project import Project
 from promptreg.parsing.field_types import FileText
 from promptreg.prompts.version import Version
 from promptreg.run.subject import fingerprint

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from promptreg.gate.compare_case import run_base
-from promptreg.gate.pairs import CasePair, VersionPair, count_held
+from promptreg.gate.compare.compare_case import run_base
+from promptreg.gate.plan.pairs import CasePair, VersionPair, count_held
 from promptreg.replies.tasks import together
 from promptreg.run.runner import Runner
 

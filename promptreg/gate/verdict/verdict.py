@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from promptreg.checks.case import Case
 from promptreg.checks.check import Need
-from promptreg.gate import accuracy, decision, steps, warnings
-from promptreg.gate.changed_types import changed_types
-from promptreg.gate.compared import ComparedCase, ComparedVersion, wrong_fields
-from promptreg.gate.early_stop import ALREADY_BLOCKED
-from promptreg.gate.evidence import Evidence
-from promptreg.gate.field_result import FieldResult
-from promptreg.gate.pairs import VersionPair
-from promptreg.gate.result import CaseResult, CheckOutcome, Result, Tally, VersionResult
+from promptreg.gate.compare.early_stop import ALREADY_BLOCKED
+from promptreg.gate.plan.pairs import VersionPair
+from promptreg.gate.verdict import accuracy, decision, steps, warnings
+from promptreg.gate.verdict.changed_types import changed_types
+from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, wrong_fields
+from promptreg.gate.verdict.evidence import Evidence
+from promptreg.gate.verdict.field_result import FieldResult
+from promptreg.gate.verdict.result import CaseResult, CheckOutcome, Result, Tally, VersionResult
 from promptreg.parsing.scalars import shown_variables
 from promptreg.prompts.diff import prompt_diff
 from promptreg.prompts.version import Version

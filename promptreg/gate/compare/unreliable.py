@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 
-from promptreg.gate.compared import ComparedVersion
+from promptreg.gate.verdict.compared import ComparedVersion
 from promptreg.run.appeal_rule import BASE_FAILURES_TO_EXCUSE
 from promptreg.run.runner import Runner
 from promptreg.wording import some

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
-from promptreg.gate.compared import ComparedCase
-from promptreg.gate.pairs import VersionPair
+from promptreg.gate.plan.pairs import VersionPair
+from promptreg.gate.verdict.compared import ComparedCase
 from promptreg.replies.messages import ReplySchema
 from promptreg.run.case_run import CaseRun
 

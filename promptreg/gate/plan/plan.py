@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from promptreg.checks.case import Case
-from promptreg.gate.changes import Changes
-from promptreg.gate.merges import OtherPair, join
-from promptreg.gate.options import Filters
-from promptreg.gate.pairs import CasePair, ProjectVersion, VersionPair, count_held
-from promptreg.gate.project import OtherProject, Project
-from promptreg.gate.renames import former_cases, former_prompt
+from promptreg.gate.compare.merges import OtherPair, join
+from promptreg.gate.plan.changes import Changes
+from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair, count_held
+from promptreg.gate.plan.renames import former_cases, former_prompt
+from promptreg.gate.project.options import Filters
+from promptreg.gate.project.project import OtherProject, Project
 from promptreg.prompts.version import Version
 from promptreg.replies.replies import Stores
 from promptreg.run.subject import fingerprint

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from functools import cache
 
-from promptreg.gate.changes import replies_changed
-from promptreg.gate.moves import former_config
-from promptreg.gate.options import Options
-from promptreg.gate.project import OtherProject, Project, config_path, load_project
-from promptreg.gate.scope import Scope
+from promptreg.gate.plan.changes import replies_changed
+from promptreg.gate.project.moves import former_config
+from promptreg.gate.project.options import Options
+from promptreg.gate.project.project import OtherProject, Project, config_path, load_project
+from promptreg.gate.project.scope import Scope
 from promptreg.lint.file_rules import unread_versions
 from promptreg.records import mutable
 from promptreg.snapshot.snapshot import Snapshot

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from promptreg import shell
-from promptreg.gate.project import Project, load_project
+from promptreg.gate.project.project import Project, load_project
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.config import CONFIG_NAMES
 from promptreg.suite.loading import Suite, find_config, load_prompts

@@ -5,7 +5,7 @@ from dataclasses import field
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
-from promptreg.gate.project import Project
+from promptreg.gate.project.project import Project
 from promptreg.prompts.version import Version
 from promptreg.records import read_only
 from promptreg.replies.replies import Stores

@@ -8,7 +8,7 @@ from promptreg.checks.case import EXPECTED_KEY, Case
 from promptreg.checks.check import AnyCheck
 from promptreg.checks.expected_fields import holds_objects
 from promptreg.checks.kinds.structure import accepts_fences
-from promptreg.gate.changes import allowances, canonical
+from promptreg.gate.plan.changes import allowances, canonical
 
 
 def with_shared_checks(case: Case, base_case: Case) -> tuple[Case, Case] | None:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from promptreg.checks.check import Need
 from promptreg.extensions.apps.app import App
-from promptreg.gate.changes import inputs
-from promptreg.gate.compared import ComparedCase, compare_runs
-from promptreg.gate.pairs import CasePair, VersionPair
+from promptreg.gate.plan.changes import inputs
+from promptreg.gate.plan.pairs import CasePair, VersionPair
+from promptreg.gate.verdict.compared import ComparedCase, compare_runs
 from promptreg.run.case_run import CaseRun
 from promptreg.run.job import Job
 from promptreg.run.runner import Runner

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.checks.expected_fields import field_values
-from promptreg.gate import decision
-from promptreg.gate.decision import Change, Rules, Ruling, Standing
-from promptreg.gate.pairs import CasePair, ProjectVersion, VersionPair
+from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair
+from promptreg.gate.verdict import decision
+from promptreg.gate.verdict.decision import Change, Rules, Ruling, Standing
 from promptreg.reasons import Code
 from promptreg.run.case_run import CaseRun
 

@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 
 from promptreg.checks.case import Case
 from promptreg.extensions.apps.app import App
-from promptreg.gate.recording import merges
+from promptreg.gate.project import recordings_merges as merges
 from promptreg.gate.recording.own_calls import OwnCalls
 from promptreg.prompts.version import Version
 from promptreg.replies.recordings import CALIBRATION_FILE, Recordings

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from promptreg.checks.case import Case
 from promptreg.checks.expected_fields import field_values
-from promptreg.gate.changes import expectations, inputs
-from promptreg.gate.compared import ComparedCase, ComparedVersion, wrong_fields
-from promptreg.gate.pairs import VersionPair
-from promptreg.gate.project import Project
-from promptreg.gate.renames import former_prompt
-from promptreg.gate.weakening import weakened_parts
+from promptreg.gate.plan.changes import expectations, inputs
+from promptreg.gate.plan.pairs import VersionPair
+from promptreg.gate.plan.renames import former_prompt
+from promptreg.gate.project.project import Project
+from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, wrong_fields
+from promptreg.gate.verdict.weakening import weakened_parts
 from promptreg.run.case_run import CaseRun
 from promptreg.suite.config import Config
 from promptreg.suite.score_policy import ScorePolicy

@@ -10,7 +10,7 @@ from typing import Any
 from promptreg.checks import cell_numbers, json_values
 from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.checks.transcript import Transcript
-from promptreg.gate.compared import ComparedCase, ComparedVersion
+from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
 from promptreg.wording import plural, shorten, some
 
 # A value's path, its old type and its new one.

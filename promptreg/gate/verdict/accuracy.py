@@ -7,9 +7,9 @@ from typing import Any
 from promptreg.checks.comparison import fold
 from promptreg.checks.expected_fields import LABEL, field_values, holds_objects
 from promptreg.checks.outcome import FieldOutcome
-from promptreg.gate import decision
-from promptreg.gate.compared import ComparedCase, ComparedVersion
-from promptreg.gate.field_result import CaseField, Confusion, FieldResult
+from promptreg.gate.verdict import decision
+from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
+from promptreg.gate.verdict.field_result import CaseField, Confusion, FieldResult
 from promptreg.parsing.scalars import as_text, parse_number
 from promptreg.run.case_run import CaseRun
 from promptreg.wording import shorten
