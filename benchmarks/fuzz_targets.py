@@ -3,8 +3,8 @@
 from posixpath import dirname
 
 from promptreg.lint.linter import lint
-from promptreg.replies.recordings import Recordings
-from promptreg.replies.recordings_layout import encode
+from promptreg.replies.stored.recordings import Recordings
+from promptreg.replies.stored.recordings_layout import encode
 from promptreg.run.subject import fingerprint
 from promptreg.snapshot.files import Files, UnreadableFile
 from promptreg.suite.loading import load_suite

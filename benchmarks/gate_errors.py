@@ -13,9 +13,9 @@ from queue import SimpleQueue
 from unittest import mock
 
 import promptreg
-from promptreg.replies.cache import Cache
-from promptreg.replies.client import Answer
+from promptreg.replies.live.client import Answer
 from promptreg.replies.reply import Reply
+from promptreg.replies.stored.cache import Cache
 from promptreg.run.case_run import Sample
 from promptreg.run.sampling import Confirm, Draw
 from tests.support.project import CASES, ROOT, SYSTEM, Project, case
@@ -120,8 +120,8 @@ def rates(
                 cases[name].rate_now = falls_to
             model = _Model(rng, cases)
             with (
-                mock.patch("promptreg.replies.client.Client", return_value=model),
-                mock.patch("promptreg.replies.cache.Cache", _MemoryCache),
+                mock.patch("promptreg.replies.live.client.Client", return_value=model),
+                mock.patch("promptreg.replies.stored.cache.Cache", _MemoryCache),
             ):
                 # One harmed case runs alone, so that a block is its doing and no other's.
                 result = promptreg.check(project.path, case=harmed if len(harmed) == 1 else ())

@@ -9,8 +9,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from promptreg.replies.recordings import Line, encode
 from promptreg.replies.reply import Reply
+from promptreg.replies.stored.recordings import Line, encode
 
 SHOP = Path(__file__).resolve().parent.parent / "examples/shop"
 

@@ -12,7 +12,7 @@ from promptreg.checks.context import Context, Graders
 from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.checks.outcome import BADNESS, PASS, CheckError, Mismatch, Outcome, Status, failure
 from promptreg.checks.table import KINDS
-from promptreg.replies.formats.finish_reasons import safety_cause
+from promptreg.replies.apis.finish_reasons import safety_cause
 from promptreg.replies.messages import ReplySchema
 from promptreg.replies.reply import BROKEN_JSON, NoReply
 from promptreg.replies.request import Request

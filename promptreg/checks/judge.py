@@ -9,11 +9,9 @@ from promptreg.checks.check import AnyCheck
 from promptreg.checks.context import Graders
 from promptreg.checks.judge_prompts import DECISIONS, judge_messages, verdict_schema
 from promptreg.checks.outcome import CheckError, Mismatch
-from promptreg.replies.attachment_parts import attachments_in
-from promptreg.replies.messages import Message, ReplySchema
+from promptreg.replies.messages import Message, ReplySchema, attachments_in, shown
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
-from promptreg.replies.tool_messages import shown
 from promptreg.wording import quote
 
 

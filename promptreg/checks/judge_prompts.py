@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
-from promptreg.replies.attachment_parts import attached
+from promptreg.replies.messages import attached
 
 _RULES_1 = (
     "You assess one reply from an AI assistant. The material is in blocks, each between a BEGIN "

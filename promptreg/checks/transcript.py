@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from promptreg.replies.formats.response_calls import read_calls
-from promptreg.replies.messages import Message, text_of
+from promptreg.replies.apis.response_calls import read_calls
+from promptreg.replies.messages import Message, assistant_message, calls_in, is_among, text_of
 from promptreg.replies.reply import Reply, ToolCall
 from promptreg.replies.request import Request
 from promptreg.replies.thinking import asked_for, may_have_marker
-from promptreg.replies.tool_messages import assistant_message, calls_in, is_among
 
 Call = tuple[Request, Reply]
 

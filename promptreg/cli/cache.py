@@ -4,8 +4,8 @@ from promptreg import limits
 from promptreg.cli import flags
 from promptreg.cli.output import say
 from promptreg.errors import PromptregError
-from promptreg.replies.access import storage_folder
-from promptreg.replies.cache import Cache
+from promptreg.replies.live.access import storage_folder
+from promptreg.replies.stored.cache import Cache
 from promptreg.wording import plural
 
 

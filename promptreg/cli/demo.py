@@ -12,8 +12,8 @@ from pathlib import Path
 from promptreg.cli.output import terminal_page
 from promptreg.cli.shipped import shipped
 from promptreg.errors import PromptregError
-from promptreg.replies.cache import Cache
-from promptreg.replies.recordings import Recordings
+from promptreg.replies.stored.cache import Cache
+from promptreg.replies.stored.recordings import Recordings
 
 _EXAMPLE = "examples/shop"
 _ADDRESS = "http://127.0.0.1:8089/v1"

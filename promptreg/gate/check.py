@@ -20,7 +20,7 @@ from promptreg.gate.verdict.result import Result
 from promptreg.gate.verdict.verdict import conclude
 from promptreg.lint import secrets
 from promptreg.parsing.findings import Fault
-from promptreg.replies.recordings_file import Checkout
+from promptreg.replies.stored.recordings_file import Checkout
 from promptreg.run.subject import fingerprint
 from promptreg.snapshot.snapshot import Snapshot
 

@@ -9,8 +9,7 @@ from promptreg.lint.scope import active_pairs, active_prompts, warning
 from promptreg.parsing.findings import Fault
 from promptreg.prompts.templates.errors import TemplateError, TooMuch
 from promptreg.prompts.version import Version
-from promptreg.replies.content_parts import as_parts
-from promptreg.replies.messages import text_of
+from promptreg.replies.messages import as_parts, text_of
 from promptreg.replies.providers import provider_at
 from promptreg.suite.loading import Suite
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from promptreg import shell
 from promptreg.parsing.findings import Fault, Place, Source
-from promptreg.replies.access import is_env_file, read_env_file
-from promptreg.replies.recordings import Recordings
+from promptreg.replies.live.access import is_env_file, read_env_file
 from promptreg.replies.secrets import Secrets, is_ordinary, is_provider_key
+from promptreg.replies.stored.recordings import Recordings
 from promptreg.snapshot.files import UnreadableFile
 from promptreg.snapshot.snapshot import LINK, Snapshot
 from promptreg.suite.loading import Suite

@@ -12,9 +12,7 @@ from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 from promptreg.prompts.templates.template import Template
 from promptreg.records import read_only
-from promptreg.replies.attachment_parts import attached
-from promptreg.replies.content_parts import as_parts, user_message
-from promptreg.replies.messages import Message, ReplySchema, Tool
+from promptreg.replies.messages import Message, ReplySchema, Tool, as_parts, attached, user_message
 from promptreg.replies.settings import Settings
 
 

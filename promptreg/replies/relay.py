@@ -8,8 +8,8 @@ from promptreg.parsing.field_types import Json
 from promptreg.replies.reply import Reply
 
 if TYPE_CHECKING:
-    from promptreg.replies.access import Route
-    from promptreg.replies.formats.payloads import Usage
+    from promptreg.replies.apis.payloads import Usage
+    from promptreg.replies.live.access import Route
 
 
 class Relay(NamedTuple):

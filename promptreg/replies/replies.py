@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from promptreg.reasons import Code
 from promptreg.records import mutable
-from promptreg.replies.recordings import Recordings
+from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
-from promptreg.replies.scheduler import Scheduler
+from promptreg.replies.stored.recordings import Recordings
 
 
 class Stores(NamedTuple):

@@ -12,7 +12,7 @@ from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import is_null
 from promptreg.records import read_only
-from promptreg.replies.formats.table import CHAT_FORMATS
+from promptreg.replies.apis.table import CHAT_FORMATS
 from promptreg.replies.messages import Chat, Message, ReplySchema, Tool
 from promptreg.replies.providers import PROVIDERS
 

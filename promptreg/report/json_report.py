@@ -6,7 +6,7 @@ from typing import Any
 
 from promptreg.gate.verdict.result import Report, Result, Tally
 from promptreg.parsing.field_types import Json
-from promptreg.replies.budget import Estimate
+from promptreg.replies.live.budget import Estimate
 
 FORMAT = 1
 # The properties that are reported beside a type's fields.

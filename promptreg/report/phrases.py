@@ -3,7 +3,7 @@
 from promptreg.checks.case import SEVERITIES
 from promptreg.gate.verdict.result import CaseResult, Report, Result, Tally, VersionResult
 from promptreg.parsing.attachment import Attachment
-from promptreg.replies.budget import Estimate
+from promptreg.replies.live.budget import Estimate
 from promptreg.wording import dollars, plural
 
 # Worst first.

@@ -8,8 +8,8 @@ from promptreg.checks.outcome import FieldOutcome, Status
 from promptreg.checks.transcript import Call, Transcript
 from promptreg.reasons import Code, Reason
 from promptreg.records import read_only
-from promptreg.replies.recordings import Line
 from promptreg.replies.reply import Reply
+from promptreg.replies.stored.recordings import Line
 
 CaseOutcome = Literal["pass", "fail", "error", "skip"]
 

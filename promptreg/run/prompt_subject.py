@@ -12,16 +12,14 @@ from promptreg.checks.transcript import Call, Transcript
 from promptreg.prompts.prompt_template import PromptTemplate
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.reasons import Code
-from promptreg.replies.content_parts import user_message
-from promptreg.replies.messages import Message, text_of
+from promptreg.replies.live.scheduler import Scheduler
+from promptreg.replies.messages import Message, assistant_message, text_of, user_message
 from promptreg.replies.providers import provider_at
 from promptreg.replies.replies import Replies, Stores
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
-from promptreg.replies.scheduler import Scheduler
 from promptreg.replies.tasks import Task
 from promptreg.replies.thinking import asked_for, only_block
-from promptreg.replies.tool_messages import assistant_message
 from promptreg.run import tool_answers
 
 

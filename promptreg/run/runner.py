@@ -12,12 +12,12 @@ from promptreg.checks.grading import WHOLE_REPLY, CheckResult, worst_status
 from promptreg.checks.outcome import BADNESS, PASS, Outcome
 from promptreg.checks.transcript import Transcript
 from promptreg.records import read_only
-from promptreg.replies.access import Access, offline_by_environment, storage_folder
-from promptreg.replies.budget import Budget
-from promptreg.replies.progress import Progress
+from promptreg.replies.live.access import Access, offline_by_environment, storage_folder
+from promptreg.replies.live.budget import Budget
+from promptreg.replies.live.calls import Progress
+from promptreg.replies.live.scheduler import CallOptions, Scheduler
 from promptreg.replies.replies import Replies
 from promptreg.replies.reply import NoReply
-from promptreg.replies.scheduler import CallOptions, Scheduler
 from promptreg.replies.secrets import STAND_IN
 from promptreg.replies.tasks import together
 from promptreg.run.case_run import CaseRun, Sample

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from promptreg.checks.transcript import Transcript
-from promptreg.replies.recordings import Line
+from promptreg.replies.stored.recordings import Line
 from promptreg.run import stored_appeals
 from promptreg.run.appeal_rule import AppealRule, points_to_regress
 from promptreg.run.case_run import Appeal, CaseRun, Ending, Sample

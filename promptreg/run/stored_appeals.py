@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from promptreg.checks.check import Need
 from promptreg.checks.transcript import Transcript
 from promptreg.extensions.apps.app import App
-from promptreg.replies.addresses import stored_address
-from promptreg.replies.recordings import BASE, Line, Row, parse_row
+from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import key_bytes
-from promptreg.replies.scheduler import Scheduler
+from promptreg.replies.stored.addresses import stored_address
+from promptreg.replies.stored.recordings import BASE, Line, Row, parse_row
 from promptreg.run.case_run import Sample
 from promptreg.run.job import Job
 from promptreg.run.subject import fingerprint

@@ -8,9 +8,9 @@ from promptreg.checks.transcript import Transcript
 from promptreg.errors import PromptregError
 from promptreg.extensions.apps.app import App
 from promptreg.prompts.version import Version
+from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.replies import Replies
 from promptreg.replies.reply import NoReply
-from promptreg.replies.scheduler import Scheduler
 from promptreg.run.prompt_subject import PromptSubject
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from promptreg.parsing.field_types import (
 from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import as_text, is_null, to_data
-from promptreg.replies.content_parts import as_parts
+from promptreg.replies.messages import as_parts
 
 
 class _Content(Text):

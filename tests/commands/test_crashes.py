@@ -133,7 +133,7 @@ def test_any_failure_of_an_import_is_a_broken_install(shop, replace, module, cod
         "promptreg.errors",
         "promptreg.cli.dispatch",
         "promptreg.snapshot.early_exit",
-        "promptreg.replies.client",
+        "promptreg.replies.live.client",
     ],
 )
 def test_a_module_of_its_own_that_does_not_load_is_a_broken_install(shop, replace, module):

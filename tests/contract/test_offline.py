@@ -15,7 +15,7 @@ NOT_FOR_A_PLAIN_REPLAY = [
     *(f"promptreg.{name}" for name in ("apps", "protocols", "diagnose", "editing", "importer")),
     *(f"promptreg.report.{name}" for name in ("html", "junit", "markdown")),
     "promptreg.extensions.sources.declared",
-    "promptreg.replies.client",
+    "promptreg.replies.live.client",
     "promptreg.suite.case_table",
     *("decimal", "fractions", "tempfile"),
 ]

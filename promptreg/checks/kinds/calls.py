@@ -13,7 +13,7 @@ from promptreg.parsing.field_types import Json, Number
 from promptreg.replies.request import Request
 
 if TYPE_CHECKING:
-    from promptreg.replies.answer import Answer
+    from promptreg.replies.live.calls import Answer
 
 
 def _live_calls(context: Context) -> list[tuple[Request, "Answer"]]:

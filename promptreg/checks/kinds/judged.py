@@ -15,9 +15,8 @@ from promptreg.checks.select import combine, on_values_in_context
 from promptreg.parsing.field_types import Choice, Flag, Json, OrFile, Shorthand, Text
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text
-from promptreg.replies.messages import Message
+from promptreg.replies.messages import Message, calls_in
 from promptreg.replies.request import Request
-from promptreg.replies.tool_messages import calls_in
 from promptreg.wording import quote
 
 DEFAULT_MIN_SCORE = 4

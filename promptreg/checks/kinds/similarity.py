@@ -12,7 +12,7 @@ from promptreg.checks.outcome import PASS, CheckError, Outcome, failure
 from promptreg.checks.select import on_values_in_context
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text
-from promptreg.replies.formats import embeddings
+from promptreg.replies.apis import embeddings
 from promptreg.replies.messages import Chat, Message
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request

@@ -12,7 +12,7 @@ from promptreg.extensions.apps.protocols.exchange import Exchange, Response
 from promptreg.extensions.apps.proxy import Incoming
 from promptreg.extensions.apps.workers import Ending
 from promptreg.parsing.field_types import Json
-from promptreg.replies.inbox import Inbox
+from promptreg.replies.live.inbox import Inbox
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.tasks import Task

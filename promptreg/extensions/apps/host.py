@@ -10,8 +10,8 @@ from promptreg.extensions.apps.paths import Paths
 from promptreg.extensions.apps.pool import Pool
 from promptreg.extensions.apps.proxy import Listener, Proxy
 from promptreg.extensions.apps.workers import CommandWorker, FunctionWorker, Site, Worker
-from promptreg.replies.inbox import Inbox
-from promptreg.replies.scheduler import Scheduler
+from promptreg.replies.live.inbox import Inbox
+from promptreg.replies.live.scheduler import Scheduler
 from promptreg.snapshot.snapshot import Snapshot
 
 

@@ -18,10 +18,10 @@ from promptreg.extensions.apps.pool import Slot
 from promptreg.extensions.apps.protocols.exchange import Exchange
 from promptreg.extensions.apps.protocols.keyed import Mask
 from promptreg.reasons import Code
+from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.replies import Replies
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
-from promptreg.replies.scheduler import Scheduler
 from promptreg.replies.secrets import Secrets
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.snapshot.states import WorkTree

@@ -13,12 +13,12 @@ from promptreg.gate.project.options import Filters, Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.verdict.result import Report
 from promptreg.parsing.reader import join
-from promptreg.replies.ownership import merged_lines
-from promptreg.replies.recordings import CALIBRATION_FILE, Line, Recordings
-from promptreg.replies.recordings_file import Checkout
 from promptreg.replies.replies import Replies, Stores
 from promptreg.replies.reply import NoReply
 from promptreg.replies.request import Request
+from promptreg.replies.stored.ownership import merged_lines
+from promptreg.replies.stored.recordings import CALIBRATION_FILE, Line, Recordings
+from promptreg.replies.stored.recordings_file import Checkout
 from promptreg.snapshot.files import Folder
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import plural

@@ -14,7 +14,7 @@ from promptreg.gate.project.project import Project, config_path, load_project
 from promptreg.gate.verdict.compared import wrong_fields
 from promptreg.gate.verdict.result import Report, Tally
 from promptreg.prompts.version import Version
-from promptreg.replies.recordings import parse_row
+from promptreg.replies.stored.recordings import parse_row
 from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner
 from promptreg.run.settling import settle

@@ -15,9 +15,9 @@ from promptreg.parsing.findings import Fault
 from promptreg.parsing.reader import join
 from promptreg.prompts.version import Version
 from promptreg.records import mutable
-from promptreg.replies.access import Access
-from promptreg.replies.recordings import Recordings
+from promptreg.replies.live.access import Access
 from promptreg.replies.replies import Stores
+from promptreg.replies.stored.recordings import Recordings
 from promptreg.run import subject
 from promptreg.run.runner import CallLimits, Runner
 from promptreg.snapshot.snapshot import Snapshot

@@ -9,8 +9,8 @@ from promptreg.extensions.apps.app import App
 from promptreg.gate.project import recordings_merges as merges
 from promptreg.gate.recording.own_calls import OwnCalls
 from promptreg.prompts.version import Version
-from promptreg.replies.recordings import CALIBRATION_FILE, Recordings
-from promptreg.replies.recordings_file import Checkout
+from promptreg.replies.stored.recordings import CALIBRATION_FILE, Recordings
+from promptreg.replies.stored.recordings_file import Checkout
 from promptreg.run.subject import fingerprint
 from promptreg.snapshot.files import Files, Folder, UnreadableFile
 from promptreg.snapshot.snapshot import Snapshot

@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from promptreg.replies.ownership import Sides
-from promptreg.replies.recordings import Line, Recordings
+from promptreg.replies.stored.ownership import Sides
+from promptreg.replies.stored.recordings import Line, Recordings
 from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot

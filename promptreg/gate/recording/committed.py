@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from promptreg import limits
 from promptreg.errors import PromptregError
-from promptreg.replies.recordings import BAD_LINE, Line, Row, parse_row
+from promptreg.replies.stored.recordings import BAD_LINE, Line, Row, parse_row
 from promptreg.snapshot.repository import Repository
 
 _MOST_COMMITS = 200

@@ -2,8 +2,8 @@
 
 from promptreg.gate.project.project import Project
 from promptreg.prompts.version import Version
-from promptreg.replies.recordings_file import require_room
-from promptreg.replies.scheduler import Scheduler
+from promptreg.replies.live.scheduler import Scheduler
+from promptreg.replies.stored.recordings_file import require_room
 
 _BLOCK_BYTES = 4096
 _CALLS_BETWEEN_CHECKS = 4

@@ -16,8 +16,8 @@ from promptreg.gate.verdict.next_steps import NextSteps
 from promptreg.gate.verdict.result import Result
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
-from promptreg.replies.ownership import merged_lines
-from promptreg.replies.recordings import Line
+from promptreg.replies.stored.ownership import merged_lines
+from promptreg.replies.stored.recordings import Line
 from promptreg.run.runner import Runner
 from promptreg.run.settling import settle
 from promptreg.wording import some

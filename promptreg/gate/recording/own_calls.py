@@ -10,8 +10,8 @@ from functools import cached_property
 from promptreg.gate.project import recordings_merges
 from promptreg.gate.project.scope import Scope
 from promptreg.gate.recording.committed import Committed, bare
-from promptreg.replies.access import storage_folder
-from promptreg.replies.recordings import Line, Recordings, name_of
+from promptreg.replies.live.access import storage_folder
+from promptreg.replies.stored.recordings import Line, Recordings, name_of
 from promptreg.snapshot import states
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import some

@@ -25,12 +25,12 @@ from promptreg.gate.verdict.next_steps import NextSteps
 from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
-from promptreg.replies.recordings import Recordings
-from promptreg.replies.recordings_file import Checkout
+from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.replies import Stores
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
-from promptreg.replies.scheduler import Scheduler
+from promptreg.replies.stored.recordings import Recordings
+from promptreg.replies.stored.recordings_file import Checkout
 from promptreg.run.case_run import CaseRun
 from promptreg.run.prompt_subject import PromptSubject
 from promptreg.snapshot import states

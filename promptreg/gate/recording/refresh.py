@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from promptreg.disk import ChangedMeanwhile, append_to_file, read_if_present, update_file
 from promptreg.gate.project.project import Project
-from promptreg.replies.access import storage_folder
+from promptreg.replies.live.access import storage_folder
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
 

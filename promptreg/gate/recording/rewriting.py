@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from promptreg.gate.project.project import Project
 from promptreg.prompts.version import Version
-from promptreg.replies.ownership import with_unstaged
-from promptreg.replies.recordings import Line
+from promptreg.replies.stored.ownership import with_unstaged
+from promptreg.replies.stored.recordings import Line
 from promptreg.snapshot.states import WorkTree
 
 

@@ -11,8 +11,8 @@ from promptreg.gate.project.recordings_merges import settled_by_history
 from promptreg.gate.recording.rewriting import rewrite, unstaged_lines
 from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import Version
-from promptreg.replies.ownership import merged_lines, without_replaced
-from promptreg.replies.recordings import Line, Recordings
+from promptreg.replies.stored.ownership import merged_lines, without_replaced
+from promptreg.replies.stored.recordings import Line, Recordings
 from promptreg.run.case_run import CaseRun
 from promptreg.snapshot.files import Folder
 

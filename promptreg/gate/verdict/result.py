@@ -15,7 +15,7 @@ from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.findings import Place
 from promptreg.records import frozen, mutable
-from promptreg.replies.budget import Budget, Estimate
+from promptreg.replies.live.budget import Budget, Estimate
 from promptreg.run.case_run import CaseOutcome
 from promptreg.run.runner import Runner
 

@@ -7,11 +7,9 @@ from typing import Literal
 
 from promptreg.checks.transcript import Call, Transcript
 from promptreg.records import frozen
-from promptreg.replies.attachment_parts import attachment_of
-from promptreg.replies.messages import Message, text_of
+from promptreg.replies.messages import Message, attachment_of, calls_in, is_among, shown, text_of
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
-from promptreg.replies.tool_messages import calls_in, is_among, shown
 from promptreg.sequences import shared_start
 
 INSTRUCTING = ("system", "developer")

@@ -3,7 +3,7 @@
 import json
 import os
 
-from promptreg.replies.access import Access
+from promptreg.replies.live.access import Access
 from promptreg.replies.providers import PROVIDERS
 from promptreg.snapshot.repository import Repository
 from tests.support.cases import many

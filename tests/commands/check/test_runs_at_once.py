@@ -171,5 +171,5 @@ def test_a_claims_file_that_cannot_be_opened_changes_nothing(shop):
 def test_an_offline_run_does_not_import_the_claims(shop):
     shop.check()
     ran = shop.sh("promptreg check --offline", PYTHONVERBOSE="1")
-    assert "promptreg.replies.cache" in ran.output
-    assert "promptreg.replies.claims" not in ran.output
+    assert "promptreg.replies.stored.cache" in ran.output
+    assert "promptreg.replies.stored.claims" not in ran.output

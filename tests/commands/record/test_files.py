@@ -2,9 +2,9 @@
 
 import pytest
 
-from promptreg.replies.recordings import Line
-from promptreg.replies.recordings_layout import encode
 from promptreg.replies.reply import Reply
+from promptreg.replies.stored.recordings import Line
+from promptreg.replies.stored.recordings_layout import encode
 from tests.support.project import RECORDINGS, SYSTEM, case
 from tests.support.recordings import cases_in
 from tests.support.server import failure

@@ -5,7 +5,7 @@ import json
 
 from promptreg.checks.grading import worst_status
 from promptreg.checks.table import KINDS
-from promptreg.replies.formats.table import parse_reply
+from promptreg.replies.apis.table import parse_reply
 from promptreg.replies.reply import Reply
 from tests.support.cases import FENCED
 from tests.support.server import chat, tool_call

@@ -2,9 +2,9 @@
 
 from promptreg.gate.plan.plan import plan
 from promptreg.gate.project.options import Filters
-from promptreg.replies.recordings import Line
-from promptreg.replies.recordings_layout import encode
 from promptreg.replies.reply import Reply
+from promptreg.replies.stored.recordings import Line
+from promptreg.replies.stored.recordings_layout import encode
 from promptreg.run.subject import fingerprint
 from tests.support.project import CASES, RECORDINGS, SYSTEM
 from tests.unit.checks.support import GRADERS, project_of

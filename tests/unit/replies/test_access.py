@@ -2,7 +2,7 @@
 
 import itertools
 
-from promptreg.replies.access import host_variable
+from promptreg.replies.live.access import host_variable
 
 
 def test_no_two_hosts_share_a_variable():

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from promptreg.replies.inbox import Inbox
+from promptreg.replies.live.inbox import Inbox
 
 
 def drained(inbox):

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from promptreg.replies.recordings import Line, Recordings
-from promptreg.replies.recordings_layout import encode
 from promptreg.replies.reply import Reply, ToolCall
+from promptreg.replies.stored.recordings import Line, Recordings
+from promptreg.replies.stored.recordings_layout import encode
 
 
 def test_recordings_bytes():

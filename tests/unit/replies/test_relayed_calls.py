@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from promptreg.replies.access import Route
-from promptreg.replies.client import Client
-from promptreg.replies.gateways import Additions
+from promptreg.replies.live.access import Route
+from promptreg.replies.live.client import Client
+from promptreg.replies.live.gateways import Additions
 from promptreg.replies.relay import Relay
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request

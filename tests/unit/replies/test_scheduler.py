@@ -5,12 +5,12 @@ from types import SimpleNamespace
 import pytest
 
 from promptreg.reasons import Code
-from promptreg.replies.access import Route
-from promptreg.replies.answer import Answer
-from promptreg.replies.budget import Budget
+from promptreg.replies.live.access import Route
+from promptreg.replies.live.budget import Budget
+from promptreg.replies.live.calls import Answer
+from promptreg.replies.live.scheduler import CallOptions, Scheduler
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
-from promptreg.replies.scheduler import CallOptions, Scheduler
 
 
 def request(text):

@@ -8,8 +8,8 @@ from promptreg.extensions.apps.protocols.api import NO_MEDIA, Api, event, withou
 from promptreg.extensions.apps.protocols.ids import NewIds
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
-from promptreg.replies.formats.finish_reasons import read_finish_reason
-from promptreg.replies.formats.payloads import Usage, count_or_zero, parse_usage
+from promptreg.replies.apis.finish_reasons import read_finish_reason
+from promptreg.replies.apis.payloads import Usage, count_or_zero, parse_usage
 from promptreg.replies.messages import Message, text_part
 from promptreg.replies.reply import NoReply
 

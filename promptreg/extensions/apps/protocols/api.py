@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from promptreg.extensions.apps.protocols.ids import NewIds
 from promptreg.parsing.field_types import Json
-from promptreg.replies.formats.payloads import Usage, parse_usage
+from promptreg.replies.apis.payloads import Usage, parse_usage
 from promptreg.replies.messages import Message
 
 # What JSON of the wrong shape causes in code that trusts it.

@@ -9,8 +9,8 @@ from promptreg.extensions.apps.protocols.api import NO_MEDIA, Api, Unsupported, 
 from promptreg.extensions.apps.protocols.ids import NewIds
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
-from promptreg.replies.formats.finish_reasons import read_finish_reason, safety_refusal
-from promptreg.replies.formats.payloads import Usage, parse_usage
+from promptreg.replies.apis.finish_reasons import read_finish_reason, safety_refusal
+from promptreg.replies.apis.payloads import Usage, parse_usage
 from promptreg.replies.messages import Message, text_part
 from promptreg.replies.reply import NoReply
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from promptreg.extensions.apps.protocols.api import NO_MEDIA, Api, Unsupported, event, without
 from promptreg.extensions.apps.protocols.ids import NewIds
 from promptreg.parsing.field_types import Json
-from promptreg.replies.formats import chat
-from promptreg.replies.formats.common import read_tool_call
-from promptreg.replies.formats.finish_reasons import read_finish_reason
+from promptreg.replies.apis import chat
+from promptreg.replies.apis.common import read_tool_call
+from promptreg.replies.apis.finish_reasons import read_finish_reason
 from promptreg.replies.messages import Message, text_of
 from promptreg.replies.reply import NoReply
 

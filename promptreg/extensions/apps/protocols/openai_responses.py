@@ -9,8 +9,8 @@ from promptreg.extensions.apps.protocols.responses_events import write_events
 from promptreg.extensions.apps.protocols.responses_history import ITEM_PREFIXES, input_items
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
-from promptreg.replies.formats.finish_reasons import safety_refusal
-from promptreg.replies.formats.response_calls import read_calls
+from promptreg.replies.apis.finish_reasons import safety_refusal
+from promptreg.replies.apis.response_calls import read_calls
 from promptreg.replies.messages import Message, text_part
 from promptreg.replies.reply import NoReply
 

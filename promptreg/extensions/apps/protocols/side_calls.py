@@ -8,7 +8,7 @@ from typing import Any
 from promptreg.extensions.apps.protocols.api import Api, without
 from promptreg.extensions.apps.protocols.ids import NewIds
 from promptreg.parsing.field_types import Json
-from promptreg.replies.formats.payloads import Usage
+from promptreg.replies.apis.payloads import Usage
 
 
 def _requiring(*names: str) -> Callable[[Json], Json]:

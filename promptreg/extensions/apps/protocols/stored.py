@@ -6,7 +6,7 @@ from typing import Any
 from promptreg.extensions.apps.protocols.api import WRONG_SHAPE, Api
 from promptreg.extensions.apps.protocols.ids import NewIds
 from promptreg.parsing.field_types import Json
-from promptreg.replies.formats.payloads import error_message
+from promptreg.replies.apis.payloads import error_message
 from promptreg.replies.reply import NoReply, Reply
 
 

@@ -7,9 +7,9 @@ from datetime import date
 from promptreg.extensions.diagnosis.models.planning import Trial, base_of
 from promptreg.gate.plan.pairs import VersionPair
 from promptreg.reasons import Reason
-from promptreg.replies.outage import Outage
+from promptreg.replies.live.calls import Outage
+from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.providers import shutdown_date
-from promptreg.replies.scheduler import Scheduler
 from promptreg.replies.settings import Settings
 
 _Model = tuple[str, str]

@@ -20,7 +20,7 @@ from promptreg.gate.verdict.compared import ComparedVersion
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.result import Result, Tally
 from promptreg.gate.verdict.verdict import conclude
-from promptreg.replies.scheduler import Scheduler
+from promptreg.replies.live.scheduler import Scheduler
 from promptreg.snapshot.snapshot import Snapshot
 
 

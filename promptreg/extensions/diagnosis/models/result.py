@@ -5,7 +5,7 @@ from typing import Literal
 
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.records import frozen
-from promptreg.replies.budget import Estimate
+from promptreg.replies.live.budget import Estimate
 
 
 @frozen

@@ -9,7 +9,7 @@ from promptreg.gate.compare.compare import Extent, compare
 from promptreg.gate.compare.compare_case import run_base
 from promptreg.gate.plan.pairs import CasePair, VersionPair
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, compare_runs
-from promptreg.replies.budget import Estimate
+from promptreg.replies.live.budget import Estimate
 from promptreg.replies.tasks import together
 from promptreg.run.runner import Runner
 from promptreg.run.settling import settle

@@ -6,9 +6,9 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from promptreg.extensions.diagnosis.models.result import CaseUsage
-from promptreg.replies.measure import Measure
+from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.request import Request
-from promptreg.replies.scheduler import Scheduler
+from promptreg.replies.stored.measure import Measure
 from promptreg.run.case_run import CaseRun
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from promptreg.extensions.importers.logs.messages import first
 from promptreg.parsing.field_types import Json
-from promptreg.replies.formats.finish_reasons import read_finish_reason
+from promptreg.replies.apis.finish_reasons import read_finish_reason
 from promptreg.replies.reply import NoReply
 
 CUT_OFF = "the logged reply was cut off"

@@ -13,7 +13,7 @@ from promptreg.extensions.importers.promptfoo.sources import (
     mapping,
 )
 from promptreg.parsing.field_types import Json
-from promptreg.replies.access import host_variable
+from promptreg.replies.live.access import host_variable
 from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.settings import SETTINGS_FIELDS
 

@@ -6,8 +6,7 @@ from typing import Any
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError, line_at
 from promptreg.prompts.templates.styles import style_named
 from promptreg.prompts.templates.template import Template
-from promptreg.replies.content_parts import user_message
-from promptreg.replies.messages import Message
+from promptreg.replies.messages import Message, user_message
 
 
 def line_of(name: str, template: Template) -> int:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from promptreg.parsing.field_types import Json
-from promptreg.replies.formats.api_format import ApiFormat
-from promptreg.replies.formats.common import reply_format
-from promptreg.replies.formats.finish_reasons import read_finish_reason
-from promptreg.replies.formats.response_calls import OWN_KINDS, read_calls
+from promptreg.replies.apis.api_format import ApiFormat
+from promptreg.replies.apis.common import reply_format
+from promptreg.replies.apis.finish_reasons import read_finish_reason
+from promptreg.replies.apis.response_calls import OWN_KINDS, read_calls
 from promptreg.replies.messages import Chat, Message, Tool
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from promptreg.parsing.field_types import Json
-from promptreg.replies.formats.payloads import Usage, parse_usage
+from promptreg.replies.apis.payloads import Usage, parse_usage
 
 
 class Measure(NamedTuple):

@@ -6,7 +6,7 @@ branch's refresh. The reader drops a line that another line of its case names.
 
 from collections.abc import Iterator, Sequence
 
-from promptreg.replies.recordings import BASE, Line, Row, name_of
+from promptreg.replies.stored.recordings import BASE, Line, Row, name_of
 
 # Those of earlier refreshes matter if the commits in between are squashed, or were never made.
 _MOST_NAMES = 12

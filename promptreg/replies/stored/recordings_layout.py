@@ -9,8 +9,8 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from promptreg.replies.recordings import BAD_LINE, ROLES, Line, Row, parse_row
-from promptreg.replies.replacements import encoded
+from promptreg.replies.stored.recordings import BAD_LINE, ROLES, Line, Row, parse_row
+from promptreg.replies.stored.replacements import encoded
 
 # A blank line on each side of a place makes 64 places.
 RESERVE = 65

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from promptreg.parsing.field_types import Json
-from promptreg.replies.formats.finish_reasons import only_protected_material
-from promptreg.replies.formats.payloads import error_details, error_message
+from promptreg.replies.apis.finish_reasons import only_protected_material
+from promptreg.replies.apis.payloads import error_details, error_message
 from promptreg.replies.reply import BROKEN_JSON
 
 # For an error inside a 200 that has a name and no number.

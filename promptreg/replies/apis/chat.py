@@ -3,9 +3,9 @@
 from typing import Any
 
 from promptreg.parsing.field_types import Json
-from promptreg.replies.formats.api_format import ApiFormat
-from promptreg.replies.formats.common import read_tool_call, reply_format
-from promptreg.replies.formats.finish_reasons import read_finish_reason
+from promptreg.replies.apis.api_format import ApiFormat
+from promptreg.replies.apis.common import read_tool_call, reply_format
+from promptreg.replies.apis.finish_reasons import read_finish_reason
 from promptreg.replies.messages import Chat, Tool
 
 

@@ -8,8 +8,8 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from promptreg.replies.recordings import BASE, Line
 from promptreg.replies.reply import Reply
+from promptreg.replies.stored.recordings import BASE, Line
 
 _FirstSample = frozenset[tuple[str, Reply]]
 

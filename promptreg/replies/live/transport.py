@@ -12,8 +12,8 @@ import openai
 from promptreg import limits
 from promptreg.errors import raise_if_broken_install
 from promptreg.parsing.field_types import Json
-from promptreg.replies.access import Route
-from promptreg.replies.retries import TryAgain
+from promptreg.replies.live.access import Route
+from promptreg.replies.live.retries import TryAgain
 
 _SAFE_HEADERS = ("host", "content-length")
 _NO_LIMITS = httpx2.Limits(max_connections=None)

@@ -6,15 +6,14 @@ from collections import Counter
 from queue import Empty, SimpleQueue
 
 from promptreg import limits
-from promptreg.replies.access import Route
-from promptreg.replies.answer import Answer
-from promptreg.replies.attachment_parts import as_sent
-from promptreg.replies.formats.table import FORMATS
-from promptreg.replies.progress import Progress
-from promptreg.replies.reading import read_response
+from promptreg.replies.apis.table import FORMATS
+from promptreg.replies.live.access import Route
+from promptreg.replies.live.calls import Answer, Progress
+from promptreg.replies.live.reading import read_response
+from promptreg.replies.live.retries import Retries, TryAgain
+from promptreg.replies.live.transport import ReplyTooLarge, Transport, Unreachable
+from promptreg.replies.messages import as_sent
 from promptreg.replies.request import Request
-from promptreg.replies.retries import Retries, TryAgain
-from promptreg.replies.transport import ReplyTooLarge, Transport, Unreachable
 from promptreg.wording import shorten
 
 _GRADERS = {"judge": "judge", "embedding": "embedding model"}

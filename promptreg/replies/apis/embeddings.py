@@ -1,7 +1,7 @@
 """OpenAI's embeddings API. It is sent the text of one message."""
 
 from promptreg.parsing.field_types import Json
-from promptreg.replies.formats.api_format import ApiFormat
+from promptreg.replies.apis.api_format import ApiFormat
 from promptreg.replies.messages import Chat, text_of
 
 

@@ -10,21 +10,20 @@ from typing import TYPE_CHECKING, TypeVar
 
 from promptreg.reasons import Code, Reason
 from promptreg.records import mutable, read_only
-from promptreg.replies.access import Access
-from promptreg.replies.budget import Budget
-from promptreg.replies.measure import Measure
-from promptreg.replies.outage import Outage
-from promptreg.replies.progress import Progress
+from promptreg.replies.live.access import Access
+from promptreg.replies.live.budget import Budget
+from promptreg.replies.live.calls import Outage, Progress
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
+from promptreg.replies.stored.measure import Measure
 from promptreg.replies.tasks import Future, Task, together
 
 if TYPE_CHECKING:
-    from promptreg.replies.answer import Answer
-    from promptreg.replies.cache import Cache
-    from promptreg.replies.claims import Claims
-    from promptreg.replies.client import Client
-    from promptreg.replies.inbox import Inbox
+    from promptreg.replies.live.calls import Answer
+    from promptreg.replies.live.client import Client
+    from promptreg.replies.live.inbox import Inbox
+    from promptreg.replies.stored.cache import Cache
+    from promptreg.replies.stored.claims import Claims
 
 T = TypeVar("T")
 OFFLINE = Reason(Code.OFFLINE, "no cached reply for this request, and the run is offline")
@@ -96,19 +95,19 @@ class Scheduler:
 
     @cached_property
     def cache(self) -> "Cache":
-        from promptreg.replies.cache import Cache
+        from promptreg.replies.stored.cache import Cache
 
         return Cache(self._cache_folder, self.warn)
 
     @cached_property
     def _client(self) -> "Client":
-        from promptreg.replies.client import Client
+        from promptreg.replies.live.client import Client
 
         return Client(self.options.timeout, self.options.progress)
 
     @cached_property
     def _claims(self) -> "Claims":
-        from promptreg.replies.claims import Claims
+        from promptreg.replies.stored.claims import Claims
 
         return Claims(self._cache_folder, self.options.timeout)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from promptreg.errors import raise_if_broken_install
 from promptreg.parsing.field_types import Json
 from promptreg.records import mutable
-from promptreg.replies.formats.payloads import Usage
+from promptreg.replies.apis.payloads import Usage
 from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.request import Request
 from promptreg.replies.settings import TOKEN_LIMITS

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from promptreg.replies.answer import Answer
+from promptreg.replies.live.calls import Answer
 
 _ATTEMPTS = 9
 _ATTEMPTS_TO_CONNECT = 3

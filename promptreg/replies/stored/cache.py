@@ -14,10 +14,10 @@ import diskcache
 from diskcache.core import MODE_RAW
 
 from promptreg.parsing.field_types import Json
-from promptreg.replies import cache_upkeep
-from promptreg.replies.addresses import stored_address
-from promptreg.replies.measure import Measure
 from promptreg.replies.reply import Reply
+from promptreg.replies.stored import cache_upkeep
+from promptreg.replies.stored.addresses import stored_address
+from promptreg.replies.stored.measure import Measure
 
 T = TypeVar("T")
 _FAULTS = (sqlite3.Error, OSError, diskcache.Timeout, TypeError, ValueError, AssertionError)

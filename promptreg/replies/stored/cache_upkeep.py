@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from promptreg.replies.addresses import stored_address
+from promptreg.replies.stored.addresses import stored_address
 
 _NAME_WITH_ADDRESS = re.compile(r"((?:appeal )?[0-9a-f]{64} )(.+)", re.DOTALL)
 

@@ -7,15 +7,15 @@ from typing import Any
 import httpx2
 
 from promptreg.reasons import Code
-from promptreg.replies.access import Route
-from promptreg.replies.answer import Answer
-from promptreg.replies.formats.finish_reasons import Interrupted, safety_refusal
-from promptreg.replies.formats.payloads import Usage, error_details, parse_usage
-from promptreg.replies.formats.server_errors import ServerError
-from promptreg.replies.formats.table import parse_reply, partial_text
+from promptreg.replies.apis.finish_reasons import Interrupted, safety_refusal
+from promptreg.replies.apis.payloads import Usage, error_details, parse_usage
+from promptreg.replies.apis.server_errors import ServerError
+from promptreg.replies.apis.table import parse_reply, partial_text
+from promptreg.replies.live.access import Route
+from promptreg.replies.live.calls import Answer
+from promptreg.replies.live.retries import TryAgain, pause_in_headers
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
-from promptreg.replies.retries import TryAgain, pause_in_headers
 
 
 def read_response(response: httpx2.Response, request: Request, route: Route) -> Answer:

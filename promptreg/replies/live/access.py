@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from promptreg.parsing.reader import join
 from promptreg.reasons import Code
 from promptreg.records import read_only
-from promptreg.replies import gateways
+from promptreg.replies.live import gateways
 from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request

@@ -7,8 +7,8 @@ from pathlib import Path
 from promptreg import limits
 from promptreg.disk import ChangedMeanwhile, read_if_present, update_file
 from promptreg.errors import PromptregError
-from promptreg.replies.recordings import TO_SHRINK, Line, Recordings
-from promptreg.replies.recordings_layout import encode
+from promptreg.replies.stored.recordings import TO_SHRINK, Line, Recordings
+from promptreg.replies.stored.recordings_layout import encode
 from promptreg.snapshot import states
 from promptreg.snapshot.files import Folder, UnreadableFile
 from promptreg.snapshot.snapshot import Snapshot

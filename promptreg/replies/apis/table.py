@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from promptreg.replies.formats import chat, embeddings, responses
+from promptreg.replies.apis import chat, embeddings, responses
 from promptreg.replies.reply import NoReply, Reply
 
 # Those that `api` in a model's settings may name.

@@ -1,0 +1,52 @@
+"""What came of live calls: each result, whether more are of use, and what the user is told."""
+
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from promptreg.reasons import Code, Reason
+from promptreg.records import mutable
+from promptreg.replies.apis.payloads import Usage
+from promptreg.replies.reply import Reply
+
+
+class Answer(NamedTuple):
+    reply: Reply | None = None
+    usage: Usage | None = None
+    problem: str = ""
+    # Every other call would fail the same way.
+    ends_run: bool = False
+    # The server kept failing or stayed silent.
+    gave_up: bool = False
+    code: Code = Code.CALL_FAILED
+    # A fault of our own, to be raised in the thread that asked.
+    crash: BaseException | None = None
+    # How long the attempt that succeeded took.
+    seconds: float = 0
+
+
+if TYPE_CHECKING:
+    pass
+
+_GIVE_UPS_THAT_END_A_RUN = 5
+
+
+@mutable
+class Outage:
+    # Why no further call is made. None while all is well.
+    reason: Reason | None = None
+    # One call that brings no reply is enough, as where stored replies can stand in.
+    at_first_failure: bool = False
+    _give_ups: int = 0
+
+    def note(self, answer: "Answer") -> None:
+        self._give_ups = self._give_ups + 1 if answer.gave_up else 0
+        failed = self.at_first_failure and answer.reply is None
+        if failed or answer.ends_run or self._give_ups >= _GIVE_UPS_THAT_END_A_RUN:
+            self.reason = self.reason or Reason(answer.code, answer.problem)
+
+
+class Progress(Protocol):
+    def __call__(self, done: int, total: int) -> None:
+        """The calls finished, and the calls known of."""
+
+    def waiting(self, host: str, seconds: float) -> None:
+        """A server has asked for a pause. This is called from the client's thread."""
