@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from promptreg.checks.check import Check
+from promptreg.checks.case import Check
 from promptreg.checks.faults import contradictory, vacuous
 from promptreg.checks.outcome import PASS, Outcome, failure
 from promptreg.parsing.field_types import FieldType, Json, Number, Record

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from promptreg.checks.check import AnyCheck, Check
+from promptreg.checks.case import AnyCheck, Check
 from promptreg.parsing.findings import Fault
 
 

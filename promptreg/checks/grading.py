@@ -6,9 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from promptreg.checks import json_values
-from promptreg.checks.case import Case
-from promptreg.checks.check import AnyCheck, Need, texts_in
-from promptreg.checks.context import Context, Graders
+from promptreg.checks.case import AnyCheck, Case, Context, Graders, Need, texts_in
 from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.checks.outcome import BADNESS, PASS, CheckError, Mismatch, Outcome, Status, failure
 from promptreg.checks.table import KINDS

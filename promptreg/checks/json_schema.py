@@ -15,7 +15,7 @@ from referencing import Registry
 
 from promptreg import limits
 from promptreg.checks import formats, patterns
-from promptreg.checks.check import keys_in
+from promptreg.checks.case import keys_in
 from promptreg.checks.outcome import CheckError
 from promptreg.checks.subschemas import subschemas
 from promptreg.errors import raise_if_broken_install

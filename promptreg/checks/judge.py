@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from promptreg.checks import json_values
-from promptreg.checks.check import AnyCheck
-from promptreg.checks.context import Graders
+from promptreg.checks.case import AnyCheck, Graders
 from promptreg.checks.judge_prompts import DECISIONS, judge_messages, verdict_schema
 from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.replies.messages import Message, ReplySchema, attachments_in, shown

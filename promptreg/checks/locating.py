@@ -10,8 +10,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from promptreg.checks import json_spans, json_values, patterns, text_spans
-from promptreg.checks.case import EXPECTED_KEY
-from promptreg.checks.check import AnyCheck
+from promptreg.checks.case import EXPECTED_KEY, AnyCheck
 from promptreg.checks.expected_fields import wrong_paths
 from promptreg.checks.json_spans import Range
 from promptreg.checks.kinds import measures, regex, structure, text

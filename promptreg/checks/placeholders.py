@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from promptreg.checks.check import AnyCheck, map_texts
+from promptreg.checks.case import AnyCheck, map_texts
 from promptreg.checks.expected import Filled, without_last_newline
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Invalid

@@ -4,8 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from promptreg.checks import json_values
-from promptreg.checks.check import AnyCheck, Check, V
-from promptreg.checks.context import Context
+from promptreg.checks.case import AnyCheck, Check, Context, V
 from promptreg.checks.outcome import BADNESS, Mismatch, Outcome, failure
 from promptreg.parsing.js_conversions import converted
 from promptreg.replies.tasks import together

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from promptreg.checks.check import AnyCheck, Check, CheckKind
+from promptreg.checks.case import AnyCheck, Check, CheckKind
 from promptreg.parsing.field_types import (
     Choice,
     Fields,

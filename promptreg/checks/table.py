@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from promptreg.checks.check import CheckKind
+from promptreg.checks.case import CheckKind
 from promptreg.checks.kinds import (
     base,
     calls,

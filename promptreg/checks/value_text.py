@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from promptreg.checks.check import AnyCheck
+from promptreg.checks.case import AnyCheck
 from promptreg.parsing.scalars import as_text
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from promptreg.checks.case import Case
-from promptreg.checks.check import AnyCheck, Need
+from promptreg.checks.case import AnyCheck, Case, Need
 from promptreg.checks.outcome import CheckError
 from promptreg.lint.scope import active_pairs, checks_to_run, warning
 from promptreg.parsing.findings import Fault, Place

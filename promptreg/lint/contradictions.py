@@ -9,8 +9,7 @@ from typing import Any
 
 from promptreg.checks import comparison, json_values
 from promptreg.checks.bounds import outside
-from promptreg.checks.case import Case
-from promptreg.checks.check import AnyCheck
+from promptreg.checks.case import AnyCheck, Case
 from promptreg.checks.expected import Filled, as_number, as_spelt
 from promptreg.checks.faults import contradictory
 from promptreg.checks.kinds import measures

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from promptreg.checks import placeholders
-from promptreg.checks.case import Case
-from promptreg.checks.check import AnyCheck, keys_in, texts_in
+from promptreg.checks.case import AnyCheck, Case, keys_in, texts_in
 from promptreg.checks.kinds.text import CommaList
 from promptreg.lint.pattern_rules import looks_like_pattern
 from promptreg.lint.scope import Doubt, misread, with_sense

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from promptreg.checks.check import Need
+from promptreg.checks.case import Need
 from promptreg.lint.scope import active_prompts, warning
 from promptreg.parsing.findings import Fault, Place
 from promptreg.replies.messages import Tool

@@ -7,8 +7,7 @@ from jsonpath_rfc9535.segments import JSONPathChildSegment
 from jsonpath_rfc9535.selectors import IndexSelector, NameSelector, SliceSelector
 
 from promptreg.checks import json_values
-from promptreg.checks.case import Case
-from promptreg.checks.check import AnyCheck
+from promptreg.checks.case import AnyCheck, Case
 from promptreg.checks.expected import as_spelt
 from promptreg.checks.json_path import compile_path
 from promptreg.checks.kinds.text import is_equal

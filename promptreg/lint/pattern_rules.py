@@ -6,8 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from promptreg.checks import patterns
-from promptreg.checks.case import Case
-from promptreg.checks.check import AnyCheck
+from promptreg.checks.case import AnyCheck, Case
 from promptreg.checks.outcome import CheckError
 from promptreg.lint.scope import Doubt, cases_to_run, misread, with_sense
 from promptreg.parsing.findings import Fault

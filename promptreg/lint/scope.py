@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from promptreg.checks.case import Case
-from promptreg.checks.check import AnyCheck
+from promptreg.checks.case import AnyCheck, Case
 from promptreg.extensions.apps.app import App
 from promptreg.parsing.findings import Fault, Place
 from promptreg.prompts.templates.template import Template

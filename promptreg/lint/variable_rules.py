@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from promptreg import limits
-from promptreg.checks.case import Case
-from promptreg.checks.check import Need
+from promptreg.checks.case import Case, Need
 from promptreg.checks.table import COLUMN_KINDS
 from promptreg.lint.scope import active_prompts, warning
 from promptreg.lint.template_blocks import unrendered_blocks

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from promptreg.checks import locating
-from promptreg.checks.case import EXPECTED_KEY
-from promptreg.checks.check import AnyCheck
+from promptreg.checks.case import EXPECTED_KEY, AnyCheck
 from promptreg.checks.grading import SCHEMA, WHOLE_REPLY, CheckResult
 from promptreg.checks.json_spans import Range
 from promptreg.checks.kinds.structure import accepts_fences

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from promptreg.checks.check import texts_in
+from promptreg.checks.case import texts_in
 from promptreg.parsing.field_types import Json
 
 # A link to a shorter text would save little.

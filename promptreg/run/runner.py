@@ -6,8 +6,7 @@ from functools import partial
 from typing import Self, TypeVar
 
 from promptreg.checks import grading
-from promptreg.checks.check import Need
-from promptreg.checks.context import Context, Graders
+from promptreg.checks.case import Context, Graders, Need
 from promptreg.checks.grading import WHOLE_REPLY, CheckResult, worst_status
 from promptreg.checks.outcome import BADNESS, PASS, Outcome
 from promptreg.checks.transcript import Transcript

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 
-from promptreg.checks.check import Need
+from promptreg.checks.case import Need
 from promptreg.checks.transcript import Transcript
 from promptreg.extensions.apps.app import App
 from promptreg.replies.live.scheduler import Scheduler

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from promptreg.checks import json_values
+from promptreg.checks.case import ToolResult
 from promptreg.checks.kinds.tools import call_fits, shown_calls
 from promptreg.checks.outcome import CheckError, Mismatch
-from promptreg.checks.turns import ToolResult
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
 from promptreg.replies.reply import NoReply, ToolCall

@@ -7,11 +7,9 @@ from functools import partial
 from typing import Any
 
 from promptreg import limits
-from promptreg.checks.case import Case
-from promptreg.checks.check import AnyCheck, Check
+from promptreg.checks.case import AnyCheck, Case, Check, Turn
 from promptreg.checks.kinds.expected import EXPECTED, merged_expected
 from promptreg.checks.placeholders import NoValue, filled
-from promptreg.checks.turns import Turn
 from promptreg.parsing.field_types import FieldType, Json, Record, Text, wrong_value
 from promptreg.parsing.findings import Fault, Invalid, Place
 from promptreg.parsing.json_reader import read_json_lines

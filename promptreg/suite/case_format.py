@@ -4,8 +4,7 @@ import re
 from typing import Any
 
 from promptreg import limits
-from promptreg.checks.case import SEVERITIES
-from promptreg.checks.check import Check
+from promptreg.checks.case import SEVERITIES, Check
 from promptreg.checks.kinds.expected import EXPECTED
 from promptreg.checks.kinds.judged import EXPECT
 from promptreg.checks.syntax import CheckType

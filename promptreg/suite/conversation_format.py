@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from promptreg import limits
-from promptreg.checks.turns import DEFAULT_MAX_STEPS, ToolResult, Turn
+from promptreg.checks.case import DEFAULT_MAX_STEPS, ToolResult, Turn
 from promptreg.parsing.field_types import (
     Choice,
     Data,

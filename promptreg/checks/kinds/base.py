@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from promptreg.checks import json_values
-from promptreg.checks.check import Check, CheckKind, Need
-from promptreg.checks.context import Context
+from promptreg.checks.case import Check, CheckKind, Context, Need
 from promptreg.checks.faults import invalid
 from promptreg.checks.outcome import PASS, CheckError, Mismatch, Outcome, failure
 from promptreg.checks.select import select

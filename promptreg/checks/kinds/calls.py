@@ -6,8 +6,7 @@ A stored reply has no time or cost. These only ever warn, so a replay gives the 
 from typing import TYPE_CHECKING, Any
 
 from promptreg.checks.bounds import bounded, bounds_type, lint_bounds
-from promptreg.checks.check import Check, CheckKind
-from promptreg.checks.context import Context
+from promptreg.checks.case import Check, CheckKind, Context
 from promptreg.checks.outcome import PASS, Outcome, failure
 from promptreg.parsing.field_types import Json, Number
 from promptreg.replies.request import Request

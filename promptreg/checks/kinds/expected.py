@@ -5,9 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from promptreg.checks import json_values
-from promptreg.checks.case import EXPECTED_KEY
-from promptreg.checks.check import AnyCheck, Check, CheckKind
-from promptreg.checks.context import Context
+from promptreg.checks.case import EXPECTED_KEY, AnyCheck, Check, CheckKind, Context
 from promptreg.checks.expected import Expected, parse_expected
 from promptreg.checks.expected_fields import LABEL, compare_fields, field_values, is_right
 from promptreg.checks.kinds.structure import accepts_fences

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from promptreg.checks.check import AnyCheck, Check, CheckKind
-from promptreg.checks.context import Context
+from promptreg.checks.case import AnyCheck, Check, CheckKind, Context
 from promptreg.checks.faults import invalid, vacuous
 from promptreg.checks.outcome import PASS, Outcome, failure
 from promptreg.checks.syntax import CheckType

@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from promptreg.checks.check import AnyCheck, Check, CheckKind, Need
-from promptreg.checks.context import Context, Graders
+from promptreg.checks.case import AnyCheck, Check, CheckKind, Context, Graders, Need
 from promptreg.checks.faults import contradictory, lint_text, vacuous
 from promptreg.checks.judge import Verdict, judge_request, read_verdict
 from promptreg.checks.kinds.text import TEXT

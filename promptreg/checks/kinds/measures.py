@@ -7,8 +7,7 @@ from typing import Any
 
 from promptreg.checks import comparison, json_values, patterns
 from promptreg.checks.bounds import WHOLE, bounded, bounds_type, lint_bounds, outside
-from promptreg.checks.check import Check, CheckKind
-from promptreg.checks.context import Context
+from promptreg.checks.case import Check, CheckKind, Context
 from promptreg.checks.faults import invalid, vacuous
 from promptreg.checks.kinds.regex import lint_patterns
 from promptreg.checks.kinds.text import SOUGHT

@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from promptreg.checks.check import Check, CheckKind, Need
-from promptreg.checks.context import Context
+from promptreg.checks.case import Check, CheckKind, Context, Need
 from promptreg.checks.faults import invalid
 from promptreg.checks.outcome import CheckError, Outcome
 from promptreg.checks.select import on_values_in_context

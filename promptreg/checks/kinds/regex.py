@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from promptreg.checks import patterns
-from promptreg.checks.check import AnyCheck, Check, CheckKind, texts_in
+from promptreg.checks.case import AnyCheck, Check, CheckKind, texts_in
 from promptreg.checks.faults import invalid, lint_texts
 from promptreg.checks.kinds.text import TEXTS, Texts
 from promptreg.checks.outcome import PASS, CheckError, Outcome, failure

@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from promptreg.checks.check import Check, CheckKind, Need
-from promptreg.checks.context import Context, Graders
+from promptreg.checks.case import Check, CheckKind, Context, Graders, Need
 from promptreg.checks.faults import contradictory, lint_text, vacuous
 from promptreg.checks.kinds.text import TEXT
 from promptreg.checks.outcome import PASS, CheckError, Outcome, failure

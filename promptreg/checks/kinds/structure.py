@@ -5,8 +5,7 @@ from typing import Any
 
 from promptreg.checks import json_values
 from promptreg.checks.bounds import WHOLE, bounded, bounds_type, lint_bounds
-from promptreg.checks.case import Case
-from promptreg.checks.check import Check, CheckKind
+from promptreg.checks.case import Case, Check, CheckKind
 from promptreg.checks.faults import lint_texts, vacuous
 from promptreg.checks.kinds.text import TEXTS, Texts, listed
 from promptreg.checks.outcome import PASS, Mismatch, Outcome, failure

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from promptreg.checks import comparison, json_values
-from promptreg.checks.check import AnyCheck, Check, CheckKind
+from promptreg.checks.case import AnyCheck, Check, CheckKind
 from promptreg.checks.expected import (
     Expected,
     Filled,

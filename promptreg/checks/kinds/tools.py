@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from promptreg.checks import json_values
-from promptreg.checks.check import AnyCheck, Check, CheckKind
-from promptreg.checks.context import Context
+from promptreg.checks.case import AnyCheck, Check, CheckKind, Context
 from promptreg.checks.expected import Expected, matches
 from promptreg.checks.faults import vacuous
 from promptreg.checks.kinds.text import TEXT

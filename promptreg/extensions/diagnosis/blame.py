@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from promptreg.checks.case import Case
-from promptreg.checks.check import Need
+from promptreg.checks.case import Case, Need
 from promptreg.errors import UsageError
 from promptreg.extensions.diagnosis.edits import Difference, Edit
 from promptreg.extensions.diagnosis.probe import Probe, require_answer

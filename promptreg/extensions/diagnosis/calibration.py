@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
-from promptreg.checks.context import Graders
+from promptreg.checks.case import Graders
 from promptreg.checks.judge import read_verdict
 from promptreg.checks.kinds.judged import SAFETY, request_for
 from promptreg.errors import UsageError

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from promptreg.checks.case import Case
-from promptreg.checks.check import AnyCheck
+from promptreg.checks.case import AnyCheck, Case
 from promptreg.checks.grading import CheckResult
 from promptreg.checks.kinds import tools
 from promptreg.checks.kinds.python import PythonFunction

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from promptreg.checks.markdown import tokens_of
-from promptreg.prompts.templates.styles import style_named
-from promptreg.prompts.templates.template import Template
+from promptreg.prompts.templates.template import Template, style_named
 
 _CODE = ("fence", "code_block")
 _BLOCKS = ("paragraph_open", "html_block", *_CODE)

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from promptreg.checks.check import Need
+from promptreg.checks.case import Need
 from promptreg.extensions.apps.app import App
 from promptreg.gate.plan.changes import inputs
 from promptreg.gate.plan.pairs import CasePair, VersionPair

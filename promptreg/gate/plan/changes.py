@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from promptreg.checks.case import Case
-from promptreg.checks.check import Check, Need
+from promptreg.checks.case import Case, Check, Need
 from promptreg.checks.kinds.python import PythonFunction
 from promptreg.extensions.apps.app import App
 from promptreg.gate.plan.pairs import CasePair, ProjectVersion

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from promptreg.checks.case import EXPECTED_KEY, Case
-from promptreg.checks.check import AnyCheck
+from promptreg.checks.case import EXPECTED_KEY, AnyCheck, Case
 from promptreg.checks.expected_fields import holds_objects
 from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.gate.plan.changes import allowances, canonical

@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from promptreg.checks.case import Case
-from promptreg.checks.check import Need
+from promptreg.checks.case import Case, Need
 from promptreg.gate.compare.early_stop import ALREADY_BLOCKED
 from promptreg.gate.plan.pairs import VersionPair
 from promptreg.gate.verdict import accuracy, decision, steps, warnings

@@ -5,8 +5,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from promptreg.checks.case import Case
-from promptreg.checks.check import AnyCheck
+from promptreg.checks.case import AnyCheck, Case
 from promptreg.checks.comparison import fold, is_only_marks
 from promptreg.checks.expected_fields import field_values
 from promptreg.gate.plan.changes import canonical

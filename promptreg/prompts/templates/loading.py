@@ -8,8 +8,7 @@ from dataclasses import replace
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader, extension, join
 from promptreg.prompts.templates.errors import TemplateError, TooMuch
-from promptreg.prompts.templates.styles import Include, style_named
-from promptreg.prompts.templates.template import Habits, Template
+from promptreg.prompts.templates.template import Habits, Include, Template, style_named
 from promptreg.replies.settings import Settings
 from promptreg.snapshot.files import folders_above
 

@@ -7,7 +7,7 @@ from typing import Any
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.allowance import substituted
 from promptreg.prompts.templates.errors import MissingVariable
-from promptreg.prompts.templates.styles import Style
+from promptreg.prompts.templates.template import Style
 
 _NAME = r"[^\W\d][\w-]*"
 _PLACEHOLDERS = {

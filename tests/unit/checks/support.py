@@ -5,7 +5,7 @@ import json
 from types import SimpleNamespace
 
 from promptreg.checks import grading
-from promptreg.checks.context import Context, Graders
+from promptreg.checks.case import Context, Graders
 from promptreg.checks.transcript import Transcript
 from promptreg.gate.project.project import load_project
 from promptreg.replies.reply import Reply

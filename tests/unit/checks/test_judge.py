@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from promptreg.checks.context import Context
+from promptreg.checks.case import Context
 from promptreg.checks.judge import Verdict, read_verdict
 from promptreg.checks.outcome import PASS
 from promptreg.replies.reply import NoReply, Reply, ToolCall

@@ -4,8 +4,7 @@ import os
 from dataclasses import dataclass, replace
 
 from promptreg import shell
-from promptreg.checks.case import Case
-from promptreg.checks.check import Need
+from promptreg.checks.case import Case, Need
 from promptreg.errors import UsageError
 from promptreg.extensions.diagnosis.editing.case_file import CaseEdit, Draft, draft, write
 from promptreg.extensions.diagnosis.editing.changes import Change

@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from promptreg.checks import json_values
-from promptreg.checks.case import EXPECTED_KEY, Case
-from promptreg.checks.check import AnyCheck, texts_in
+from promptreg.checks.case import EXPECTED_KEY, AnyCheck, Case, texts_in
 from promptreg.checks.expected import matches
 from promptreg.checks.grading import WHOLE_REPLY, CheckResult
 from promptreg.checks.kinds.text import is_equal

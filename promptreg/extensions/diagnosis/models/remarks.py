@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from promptreg.checks.check import Need
+from promptreg.checks.case import Need
 from promptreg.extensions.diagnosis.models.availability import Availability
 from promptreg.extensions.diagnosis.models.planning import Trial, base_of
 from promptreg.extensions.diagnosis.models.result import ModelResult

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError, line_at
-from promptreg.prompts.templates.styles import style_named
-from promptreg.prompts.templates.template import Template
+from promptreg.prompts.templates.template import Template, style_named
 from promptreg.replies.messages import Message, user_message
 
 

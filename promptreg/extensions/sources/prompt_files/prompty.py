@@ -22,8 +22,7 @@ from promptreg.parsing.scalars import Block, Plain
 from promptreg.prompts.parts import read_tools
 from promptreg.prompts.prompt_template import MessageTemplate, PromptTemplate
 from promptreg.prompts.templates.loading import finished, habits_of
-from promptreg.prompts.templates.styles import style_named
-from promptreg.prompts.templates.template import Template
+from promptreg.prompts.templates.template import Template, style_named
 from promptreg.prompts.whole_file import text_from
 from promptreg.replies.settings import Settings
 

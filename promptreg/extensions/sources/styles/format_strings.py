@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.allowance import joined
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError, line_at
-from promptreg.prompts.templates.styles import Style
-from promptreg.prompts.templates.template import Template
+from promptreg.prompts.templates.template import Style, Template
 
 _REFERENCE = re.compile(r"([^\W\d]\w*|[0-9]*)((?:\[[^\]]+\]|\.[^\W\d]\w*)*)")
 _STEP = re.compile(r"\[([^\]]+)\]|\.(\w+)")

@@ -40,8 +40,7 @@ from promptreg.parsing.js_conversions import utf16_length
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.allowance import Allowance, require_size, size_of, size_of_indents
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError, line_at
-from promptreg.prompts.templates.styles import Include, Style
-from promptreg.prompts.templates.template import Template
+from promptreg.prompts.templates.template import Include, Style, Template
 
 # The option for the body of a .prompt file. The option `optional` lists names that may be absent.
 DOTPROMPT = ("library", "dotprompt")

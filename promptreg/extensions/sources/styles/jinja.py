@@ -15,8 +15,7 @@ from promptreg.extensions.sources.styles.jinja_bounds import BoundedEnvironment,
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.allowance import joined
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
-from promptreg.prompts.templates.styles import Include, Style
-from promptreg.prompts.templates.template import Habits, Template
+from promptreg.prompts.templates.template import Habits, Include, Style, Template
 
 _UNKNOWN = "_applications_own"
 

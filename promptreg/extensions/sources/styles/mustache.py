@@ -13,8 +13,7 @@ from pystache.renderengine import RenderEngine
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.allowance import Allowance, size_of
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError, TooMuch, line_at
-from promptreg.prompts.templates.styles import Include, Style
-from promptreg.prompts.templates.template import Template
+from promptreg.prompts.templates.template import Include, Style, Template
 
 # The option for a template that chevron renders, as in Prompty. It differs in small ways.
 CHEVRON = ("library", "chevron")

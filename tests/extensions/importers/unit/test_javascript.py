@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from promptreg.checks.context import Context
+from promptreg.checks.case import Context
 from promptreg.checks.grading import grade, worst_status
 from promptreg.checks.transcript import Transcript
 from promptreg.extensions.importers.promptfoo.javascript.assertion import to_checks
