@@ -14,11 +14,11 @@ from promptreg.version import VERSION
 
 # Each command's module and summary.
 COMMANDS = {
-    "check": ("promptreg.cli.check", "lint, run the cases and compare with the base"),
-    "hook": ("promptreg.cli.hook", "check what is being committed or pushed"),
-    "lint": ("promptreg.cli.lint", "apply the offline rules alone"),
-    "record": ("promptreg.cli.record", "bring the recordings up to date"),
-    "compare": ("promptreg.cli.compare", "run two versions on the same cases"),
+    "check": ("promptreg.cli.commands.check", "lint, run the cases and compare with the base"),
+    "hook": ("promptreg.cli.hooks.hook", "check what is being committed or pushed"),
+    "lint": ("promptreg.cli.commands.lint", "apply the offline rules alone"),
+    "record": ("promptreg.cli.commands.record", "bring the recordings up to date"),
+    "compare": ("promptreg.cli.commands.compare", "run two versions on the same cases"),
     "blame": (
         "promptreg.extensions.diagnosis.commands.blame",
         "find which lines of a prompt edit broke a case",
@@ -51,17 +51,26 @@ COMMANDS = {
         "promptreg.extensions.sources.discovery.command",
         "list what looks like a prompt in the repository",
     ),
-    "init": ("promptreg.cli.init", "create a prompt, cases and configuration, or what is missing"),
-    "add": ("promptreg.cli.add", "turn a real failure into a case"),
+    "init": (
+        "promptreg.cli.setup.init",
+        "create a prompt, cases and configuration, or what is missing",
+    ),
+    "add": ("promptreg.cli.setup.add", "turn a real failure into a case"),
     "import": (
         "promptreg.extensions.importers.promptfoo.command",
         "convert a promptfoo configuration",
     ),
-    "install": ("promptreg.cli.install", "install the git hooks"),
-    "uninstall": ("promptreg.cli.uninstall", "remove the git hooks and restore what was there"),
-    "cache": ("promptreg.cli.cache", "show, prune or clear the reply cache"),
-    "schema": ("promptreg.cli.schema", "print the JSON Schema of a file format or of the report"),
-    "demo": ("promptreg.cli.demo", "play a blocked commit in a temporary repository"),
+    "install": ("promptreg.cli.hooks.install", "install the git hooks"),
+    "uninstall": (
+        "promptreg.cli.hooks.uninstall",
+        "remove the git hooks and restore what was there",
+    ),
+    "cache": ("promptreg.cli.commands.cache", "show, prune or clear the reply cache"),
+    "schema": (
+        "promptreg.cli.commands.schema",
+        "print the JSON Schema of a file format or of the report",
+    ),
+    "demo": ("promptreg.cli.commands.demo", "play a blocked commit in a temporary repository"),
 }
 
 

@@ -18,9 +18,9 @@ Formats = Mapping[str, str]
 GATE_FORMATS = {
     "text": "promptreg.report.text.show_result",
     "junit": "promptreg.report.junit.render",
-    "markdown": "promptreg.report.markdown.render",
+    "markdown": "promptreg.report.markdown.summary.render",
     "github": "promptreg.report.github.render",
-    "html": "promptreg.report.html.render",
+    "html": "promptreg.report.html.gate.render",
 }
 _BY_EXTENSION = {
     ".json": "json",
@@ -32,7 +32,7 @@ _BY_EXTENSION = {
 
 
 def add_output(parser: ArgumentParser, formats: Formats) -> None:
-    formats = {**formats, "json": "promptreg.report.json_report.render"}
+    formats = {**formats, "json": "promptreg.report.json.report.render"}
     extensions = [extension for extension, name in _BY_EXTENSION.items() if name in formats]
 
     def report_path(text: str) -> str:

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from promptreg.cli import hook_script
-from promptreg.cli.hook_files import HOOKS
+from promptreg.cli.hooks import hook_script
+from promptreg.cli.hooks.hook_files import HOOKS
 from tests.commands.test_install import OWN_HOOK, put_hook
 from tests.commands.test_install_runners import turn_husky_on
 from tests.support.hooks import BREAKING, HARMLESS, assert_blocked, assert_passed

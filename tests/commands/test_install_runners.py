@@ -5,7 +5,7 @@ import sys
 import pytest
 import yaml
 
-from promptreg.cli.hook_files import HOOKS
+from promptreg.cli.hooks.hook_files import HOOKS
 from tests.contract.test_hooks import RELEASED
 from tests.support.hooks import BREAKING, HARMLESS, assert_blocked, assert_passed
 from tests.support.project import ROOT, SYSTEM, Project

@@ -5,7 +5,7 @@ import json
 import jsonschema
 import pytest
 
-from promptreg.report.json_schema import report_schema
+from promptreg.report.json.schema import report_schema
 from promptreg.suite.editor_schemas import editor_schemas
 from tests.support.project import ROOT
 

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from promptreg.report.differences import differences
-from promptreg.report.html_marks import Mark, Span, spans
-from promptreg.report.html_store import Store
+from promptreg.report.html.marks import Mark, Span, spans
+from promptreg.report.html.store import Store
 
 
 def changed(before, after):

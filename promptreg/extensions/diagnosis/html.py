@@ -7,7 +7,7 @@ from typing import NamedTuple
 from promptreg.extensions.diagnosis.coverage import Coverage, VersionCoverage
 from promptreg.extensions.diagnosis.history import History, Point
 from promptreg.report import phrases
-from promptreg.report.html_page import page
+from promptreg.report.html.page import page
 
 # The chart's height is in pixels. Across, it is in percent, so that its text never shrinks.
 _HEIGHT, _MARGIN = 200, 14

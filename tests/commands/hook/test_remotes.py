@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from promptreg.cli.pushed_refs import _parse
+from promptreg.cli.hooks.pushed_refs import _parse
 from promptreg.errors import UsageError
 from tests.support.hooks import BREAKING, PRE_COMMIT, assert_blocked
 from tests.support.project import CASES, SYSTEM, case

@@ -3,8 +3,8 @@
 import random
 import re
 
-from promptreg.report.markdown_blocks import code, diff_block, folded, message, table_lines
-from promptreg.report.markdown_sections import Section, fit, size
+from promptreg.report.markdown.blocks import code, diff_block, folded, message, table_lines
+from promptreg.report.markdown.sections import Section, fit, size
 from tests.support.summaries import Rendered
 
 PIECES = [

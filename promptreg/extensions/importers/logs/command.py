@@ -6,8 +6,8 @@ from itertools import count, islice
 from pathlib import Path
 
 from promptreg import limits
-from promptreg.cli import scaffold
 from promptreg.cli.output import say
+from promptreg.cli.setup import scaffold
 from promptreg.errors import UsageError
 from promptreg.extensions.importers.logs import selection as reasons
 from promptreg.extensions.importers.logs.drafts import NOT_EMPTY, LogOptions

@@ -5,9 +5,10 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from promptreg.cli import flags, scaffold
+from promptreg.cli import flags
 from promptreg.cli.output import terminal_page
-from promptreg.cli.own_folders import own_folders, with_folders
+from promptreg.cli.setup import scaffold
+from promptreg.cli.setup.own_folders import own_folders, with_folders
 from promptreg.errors import UsageError
 from promptreg.extensions.importers.promptfoo.config import Converted, convert, prompt_files
 from promptreg.gate.project.project import config_path, load_project

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from promptreg.cli import flags
 from promptreg.cli.output import terminal_page
 from promptreg.extensions.sources.discovery.finding import Discovery, discover
-from promptreg.report.json_report import inert_json, plain
+from promptreg.report.json.report import inert_json, plain
 from promptreg.snapshot import states
 from promptreg.wording import plural, shorten
 

@@ -1,9 +1,10 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
-from promptreg.cli import flags, scaffold, starter_files
+from promptreg.cli import flags
 from promptreg.cli.output import say, terminal_page
-from promptreg.cli.own_folders import own_fixtures, with_folders
+from promptreg.cli.setup import scaffold, starter_files
+from promptreg.cli.setup.own_folders import own_fixtures, with_folders
 from promptreg.errors import UsageError
 from promptreg.extensions.sources.discovery.finding import discover
 from promptreg.extensions.sources.discovery.proposal import Proposal, propose

@@ -8,7 +8,7 @@ from promptreg.gate.verdict.evidence import Side
 from promptreg.gate.verdict.result import CaseResult
 from promptreg.gate.verdict.steps import INSTRUCTING, Pair, Parting, Said, Step, paired
 from promptreg.report import steps_text
-from promptreg.report.html_marks import Comparison, Marks, Span, compare, spans
+from promptreg.report.html.marks import Comparison, Marks, Span, compare, spans
 from promptreg.run.case_run import Sample
 
 _STATUSES = {"pass": "passed", "warn": "passed", "fail": "failed", "error": "error"}

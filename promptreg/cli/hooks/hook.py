@@ -4,9 +4,11 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Iterable
 from dataclasses import replace
 
-from promptreg.cli import check, flags, for_each_project, hook_files, hook_script, husky
+from promptreg.cli import flags, for_each_project
+from promptreg.cli.commands import check
+from promptreg.cli.hooks import hook_files, hook_script, husky
+from promptreg.cli.hooks.pushed_refs import Update, pushed_scopes, read_updates
 from promptreg.cli.output import emit
-from promptreg.cli.pushed_refs import Update, pushed_scopes, read_updates
 from promptreg.errors import UsageError
 from promptreg.gate.check import run_gate
 from promptreg.gate.project.moves import is_left_to_others

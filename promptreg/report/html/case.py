@@ -8,11 +8,12 @@ from promptreg.checks.case import SEVERITIES
 from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
-from promptreg.report import html_runs, phrases, steps_text
+from promptreg.report import phrases, steps_text
 from promptreg.report.answers import has_changed
 from promptreg.report.escaping import one_line, visible
-from promptreg.report.html_findings import Finding, findings, marks_of
-from promptreg.report.html_marks import Comparison, Marks, compare
+from promptreg.report.html import runs
+from promptreg.report.html.findings import Finding, findings, marks_of
+from promptreg.report.html.marks import Comparison, Marks, compare
 
 STILL_FAILING = "still failing"
 # Worst first.
@@ -43,10 +44,10 @@ class Details(NamedTuple):
     variables: Json
     inputs: dict[str, str]
     replies: Comparison
-    steps: list[html_runs.ShownStep]
+    steps: list[runs.ShownStep]
     # Where base and target first differ, if that is in no step.
     parting: str
-    samples: dict[str, html_runs.Samples]
+    samples: dict[str, runs.Samples]
 
 
 def status_of(case: CaseResult) -> str:
@@ -116,7 +117,7 @@ def details(case: CaseResult) -> Details:
         variables,
         {name: as_text(value) for name, value in variables.items()} or {"input": case.input},
         _replies(case, base_marks, marks),
-        list(html_runs.steps(case, base_marks, marks)),
+        list(runs.steps(case, base_marks, marks)),
         steps_text.where_they_part(in_output) if in_output else "",
-        html_runs.samples(target, base, base_marks, marks) if target else {},
+        runs.samples(target, base, base_marks, marks) if target else {},
     )

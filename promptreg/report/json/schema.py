@@ -7,7 +7,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from promptreg.gate.verdict.result import Result, Summary, Tally
 from promptreg.parsing.field_types import Json
 from promptreg.replies.live.budget import Estimate
-from promptreg.report.json_report import FORMAT, OPTIONAL, reported_names
+from promptreg.report.json.report import FORMAT, OPTIONAL, reported_names
 
 _SIMPLE = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 

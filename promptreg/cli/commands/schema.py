@@ -1,7 +1,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from promptreg.report.json_schema import report_schema
+from promptreg.report.json.schema import report_schema
 from promptreg.suite.editor_schemas import editor_schemas
 
 

@@ -13,7 +13,7 @@ from promptreg.checks.kinds.tools import NO_TOOL_CALL, TOOL_CALL, tools_named
 from promptreg.checks.transcript import Transcript
 from promptreg.gate.verdict.evidence import Side
 from promptreg.replies.reply import Reply
-from promptreg.report.html_marks import Mark, Marks, Style, styled
+from promptreg.report.html.marks import Mark, Marks, Style, styled
 from promptreg.run.case_run import Sample
 from promptreg.wording import quote, some
 

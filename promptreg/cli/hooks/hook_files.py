@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from promptreg.cli.hook_script import command_of, flags_of, is_ours, text_of
+from promptreg.cli.hooks.hook_script import command_of, flags_of, is_ours, text_of
 from promptreg.snapshot.repository import Repository
 
 HOOKS = ("pre-commit", "pre-merge-commit", "pre-push")

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from promptreg.cli import hook_script
-from promptreg.cli.hook_files import kept_copy
-from promptreg.cli.hook_script import Script, split_shebang
+from promptreg.cli.hooks import hook_script
+from promptreg.cli.hooks.hook_files import kept_copy
+from promptreg.cli.hooks.hook_script import Script, split_shebang
 from promptreg.snapshot.repository import Repository
 
 

@@ -4,11 +4,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from promptreg.cli import flags, hook_files, hook_script, husky, lefthook
-from promptreg.cli.hook_files import HOOKS, is_from_runner, kept_copy
-from promptreg.cli.hook_script import Script, is_ours
+from promptreg.cli import flags
+from promptreg.cli.hooks import hook_files, hook_script, husky, lefthook
+from promptreg.cli.hooks.hook_files import HOOKS, is_from_runner, kept_copy
+from promptreg.cli.hooks.hook_script import Script, is_ours
 from promptreg.cli.output import say
-from promptreg.cli.scaffold import merge_recordings_by_union
+from promptreg.cli.setup.scaffold import merge_recordings_by_union
 from promptreg.disk import write_file
 from promptreg.errors import UsageError
 from promptreg.gate.project.moves import former_config, has_prompts

@@ -8,8 +8,8 @@ from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.report import phrases, steps_text
 from promptreg.report.answers import answers, has_changed
 from promptreg.report.differences import distance, excerpts, flat
-from promptreg.report.markdown_blocks import code, diff_block, folded
-from promptreg.report.markdown_sections import MOST_ENTRIES, Section
+from promptreg.report.markdown.blocks import code, diff_block, folded
+from promptreg.report.markdown.sections import MOST_ENTRIES, Section
 from promptreg.wording import plural, shorten, some
 
 _MOST_REASONS = 5

@@ -7,7 +7,7 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 
-from promptreg.cli import hook_files, hook_script, husky, lefthook
+from promptreg.cli.hooks import hook_files, hook_script, husky, lefthook
 from promptreg.errors import PromptregError, UsageError
 from promptreg.gate.project.scope import Scope, is_commit_id, of_range
 from promptreg.snapshot.repository import Repository

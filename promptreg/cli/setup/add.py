@@ -6,8 +6,9 @@ from pathlib import Path
 from promptreg import limits, shell
 from promptreg.checks.case import SEVERITIES
 from promptreg.checks.placeholders import escape
-from promptreg.cli import flags, scaffold
+from promptreg.cli import flags
 from promptreg.cli.output import say, terminal_page
+from promptreg.cli.setup import scaffold
 from promptreg.errors import UsageError
 from promptreg.extensions.apps.app import App
 from promptreg.gate.project.project import config_path, load_project

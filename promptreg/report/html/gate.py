@@ -8,14 +8,15 @@ from promptreg.checks.case import SEVERITIES
 from promptreg.extensions.diagnosis.models.table import model_table
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.result import Result, VersionResult
-from promptreg.report import html_case, phrases
+from promptreg.report import phrases
 from promptreg.report.escaping import one_line
 from promptreg.report.field_tables import Table, accuracy_table, confusion_table
-from promptreg.report.html_attachments import Figures
-from promptreg.report.html_case import STATUSES, Card
-from promptreg.report.html_marks import Span
-from promptreg.report.html_page import page
-from promptreg.report.html_store import LONG, Store
+from promptreg.report.html import case
+from promptreg.report.html.attachments import Figures
+from promptreg.report.html.case import STATUSES, Card
+from promptreg.report.html.marks import Span
+from promptreg.report.html.page import page
+from promptreg.report.html.store import LONG, Store
 
 # The filters in the page's order, by the name that each has in the URL.
 _FILTERS = {
@@ -54,7 +55,7 @@ class _Version(NamedTuple):
 
 def render(result: Result) -> str:
     is_dry_run = result.plan is not None
-    cards = [] if is_dry_run else list(html_case.cards(result))
+    cards = [] if is_dry_run else list(case.cards(result))
     counts = Counter(card.status for card in cards)
     return page(
         "gate.html",
@@ -66,8 +67,8 @@ def render(result: Result) -> str:
         cards=cards,
         filters=_filters(cards),
         filter_labels=_FILTERS,
-        details=html_case.details,
-        tone=html_case.tone_of,
+        details=case.details,
+        tone=case.tone_of,
         store=Store(),
         figures=Figures(),
         long=LONG,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from promptreg.cli import scaffold
+from promptreg.cli.setup import scaffold
 from promptreg.extensions.sources.discovery.first_case import first_case
 from promptreg.extensions.sources.discovery.likelihood import style_of
 from promptreg.parsing.field_types import Json

@@ -3,10 +3,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from promptreg.cli import flags, hook_files, hook_script, husky, lefthook
-from promptreg.cli.hook_files import HOOKS, is_from_runner, kept_copy, legacy_copy
-from promptreg.cli.hook_script import Script, is_ours
-from promptreg.cli.install import write_plain
+from promptreg.cli import flags
+from promptreg.cli.hooks import hook_files, hook_script, husky, lefthook
+from promptreg.cli.hooks.hook_files import HOOKS, is_from_runner, kept_copy, legacy_copy
+from promptreg.cli.hooks.hook_script import Script, is_ours
+from promptreg.cli.hooks.install import write_plain
 from promptreg.cli.output import say
 from promptreg.disk import write_file
 from promptreg.snapshot.repository import Repository

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from promptreg.extensions.diagnosis.models.table import model_table
 from promptreg.gate.verdict.result import Result, VersionResult
 from promptreg.lint.linter import Finding
-from promptreg.report import markdown_cases as cases
 from promptreg.report import phrases
 from promptreg.report.field_tables import Table, accuracy_table, confusion_table
-from promptreg.report.markdown_blocks import code, diff_block, folded, message, table_lines
-from promptreg.report.markdown_sections import MOST_BYTES, MOST_ENTRIES, Section, fit, size
+from promptreg.report.markdown import cases
+from promptreg.report.markdown.blocks import code, diff_block, folded, message, table_lines
+from promptreg.report.markdown.sections import MOST_BYTES, MOST_ENTRIES, Section, fit, size
 from promptreg.wording import plural, shorten, some
 
 _MOST_OF_A_DIFF = 4_000
