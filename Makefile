@@ -3,7 +3,8 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 READY := .venv/.ready
 HOOK_TESTS := tests/commands/hook $(addprefix tests/commands/test_install,.py _edits.py _shared.py)
-SLOW_TESTS := $(addprefix tests/commands/,apps pages test_wheel.py test_pytest_plugin.py)
+SLOW_TESTS := tests/extensions/apps/commands \
+	$(addprefix tests/commands/,pages test_wheel.py test_pytest_plugin.py)
 PROVIDER_TESTS := api_keys finish_reasons gateways networks provider_calls provider_errors \
 	rejected_output responses_api safety_blocks
 HUSKY := 9.1.7

@@ -1,0 +1,5 @@
+import pytest
+
+pytest.register_assert_rewrite(
+    *(f"tests.support.{name}" for name in ("examples", "hooks", "loading", "requests"))
+)

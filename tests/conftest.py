@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from tests.support.project import Project, clean_environment
+from tests.support.project import SYSTEM, Project, clean_environment
 from tests.support.server import Server
 
 
@@ -49,3 +49,12 @@ def no_sockets(monkeypatch):
         monkeypatch.setattr(socket, "socketpair", refuse)
 
     return forbid
+
+
+@pytest.fixture
+def locked(shop):
+    """The shop, recorded and committed, with the hooks installed."""
+    shop.write(SYSTEM, "One.\n\n\n\n\nTwo.\n")
+    shop.run("record")
+    shop.save().run("install")
+    return shop

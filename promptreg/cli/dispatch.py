@@ -8,58 +8,23 @@ import os
 import sys
 from importlib import import_module
 
+from promptreg import extension_table
 from promptreg.errors import PromptregError, raise_if_broken_install
 from promptreg.report.escaping import inert, visible
 from promptreg.version import VERSION
 
-# Each command's module and summary.
+# Each command's module, which has `configure(parser)` and `run(arguments)`, and its summary.
 COMMANDS = {
     "check": ("promptreg.cli.commands.check", "lint, run the cases and compare with the base"),
     "hook": ("promptreg.cli.hooks.hook", "check what is being committed or pushed"),
     "lint": ("promptreg.cli.commands.lint", "apply the offline rules alone"),
     "record": ("promptreg.cli.commands.record", "bring the recordings up to date"),
     "compare": ("promptreg.cli.commands.compare", "run two versions on the same cases"),
-    "blame": (
-        "promptreg.extensions.diagnosis.commands.blame",
-        "find which lines of a prompt edit broke a case",
-    ),
-    "coverage": (
-        "promptreg.extensions.diagnosis.commands.coverage",
-        "find the instructions that no case would miss",
-    ),
-    "show": (
-        "promptreg.extensions.diagnosis.commands.show",
-        "print a case's request, stored reply and checks",
-    ),
-    "try": (
-        "promptreg.extensions.diagnosis.commands.try_reply",
-        "run a case's checks on a reply of yours",
-    ),
-    "accept": (
-        "promptreg.extensions.diagnosis.commands.accept",
-        "take a case's new reply as intended, or mark a known failure",
-    ),
-    "calibrate": (
-        "promptreg.extensions.diagnosis.commands.calibrate",
-        "test the judge on the cases' safe and unsafe examples",
-    ),
-    "log": (
-        "promptreg.extensions.diagnosis.commands.log",
-        "show scores across git history, from recordings",
-    ),
-    "discover": (
-        "promptreg.extensions.sources.discovery.command",
-        "list what looks like a prompt in the repository",
-    ),
     "init": (
         "promptreg.cli.setup.init",
         "create a prompt, cases and configuration, or what is missing",
     ),
     "add": ("promptreg.cli.setup.add", "turn a real failure into a case"),
-    "import": (
-        "promptreg.extensions.importers.promptfoo.command",
-        "convert a promptfoo configuration",
-    ),
     "install": ("promptreg.cli.hooks.install", "install the git hooks"),
     "uninstall": (
         "promptreg.cli.hooks.uninstall",
@@ -71,6 +36,7 @@ COMMANDS = {
         "print the JSON Schema of a file format or of the report",
     ),
     "demo": ("promptreg.cli.commands.demo", "play a blocked commit in a temporary repository"),
+    **extension_table.COMMANDS,
 }
 
 

@@ -145,7 +145,7 @@ def test_a_module_of_its_own_that_does_not_load_is_a_broken_install(shop, replac
 def test_a_cut_off_bytecode_file_is_a_broken_install(shop, site):
     shutil.copytree(ROOT / "promptreg", site / "promptreg", ignore=shutil.ignore_patterns("*.pyc"))
     run(shop, "promptreg lint")
-    (compiled,) = site.glob("promptreg/gate/__pycache__/project.*.pyc")
+    (compiled,) = site.glob("promptreg/gate/project/__pycache__/project.*.pyc")
     compiled.write_bytes(compiled.read_bytes()[:100])
     assert_reported_as_broken(run(shop, "promptreg lint"))
 

@@ -12,7 +12,7 @@ from tests.support.project import SYSTEM
 SLOW_MODULES = {"openai", "httpx2", "asyncio", "jinja2"}
 NOT_FOR_A_PLAIN_REPLAY = [
     *("diskcache", "dotenv", "jsonschema", "markdown_it", "regex", "tree_sitter"),
-    *(f"promptreg.{name}" for name in ("apps", "protocols", "diagnose", "editing", "importer")),
+    *(f"promptreg.extensions.{name}" for name in ("importers", "apps.host", "diagnosis.blame")),
     *(f"promptreg.report.{name}" for name in ("html", "junit", "markdown")),
     "promptreg.extensions.sources.declared",
     "promptreg.replies.live.client",

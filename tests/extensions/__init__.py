@@ -1,0 +1,1 @@
+"""A folder for each extension, with its own `commands` and `unit`."""

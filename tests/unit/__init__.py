@@ -1,5 +1,1 @@
-"""Tests that need no git and no server: a folder for each package."""
-
-import pytest
-
-pytest.register_assert_rewrite("tests.support.loading")
+"""Tests that need no git and no server: a folder for each package of the core."""
