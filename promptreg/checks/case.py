@@ -11,7 +11,6 @@ from promptreg.checks.transcript import Call, Transcript
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import FieldType, Json
 from promptreg.parsing.findings import Fault, Place
-from promptreg.records import mutable, read_only
 from promptreg.replies.messages import Message
 from promptreg.replies.replies import Replies
 from promptreg.replies.reply import Reply
@@ -63,7 +62,7 @@ class CheckKind(Generic[V]):
         return self.name
 
 
-@read_only
+@dataclass(frozen=True)
 class Check(Generic[V]):
     kind: CheckKind[V]
     value: V
@@ -152,7 +151,7 @@ def keys_in(value: Any) -> Iterator[str]:
 DEFAULT_MAX_STEPS = 8
 
 
-@read_only
+@dataclass(frozen=True)
 class ToolResult:
     place: Place = field(repr=False, compare=False)
     name: str
@@ -164,7 +163,7 @@ class ToolResult:
         return [self.name, self.arguments, self.result]
 
 
-@read_only
+@dataclass(frozen=True)
 class Turn:
     """An entry of `then`."""
 
@@ -181,7 +180,7 @@ SEVERITIES = ("critical", "high", "medium", "low")
 EXPECTED_KEY = "expected"
 
 
-@read_only
+@dataclass(frozen=True)
 class Case:
     id: str
     place: Place = field(repr=False, compare=False)
@@ -266,7 +265,7 @@ class Graders(NamedTuple):
     allow_code: bool
 
 
-@mutable
+@dataclass
 class Context:
     case: "Case"
     transcript: Transcript

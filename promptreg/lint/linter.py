@@ -1,6 +1,7 @@
 """Runs the table of rules, and turns their faults into findings."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
 from promptreg.extensions.sources.lint_rules import source_unguarded
 from promptreg.lint import (
@@ -22,7 +23,6 @@ from promptreg.lint.policy_rules import unknown_policy_names
 from promptreg.lint.schema_uses import schemas
 from promptreg.parsing.findings import Fault, Level
 from promptreg.parsing.reader import join
-from promptreg.records import frozen
 from promptreg.suite.fixtures import matches
 from promptreg.suite.loading import Suite
 from promptreg.wording import did_you_mean, some
@@ -91,7 +91,7 @@ _SPLIT_FROM = dict.fromkeys(("wrong-type", "missing-key", "misnamed-file"), "unk
 _MOST_PLACES_LISTED = 8
 
 
-@frozen
+@dataclass(frozen=True)
 class Finding:
     rule: str
     level: Level

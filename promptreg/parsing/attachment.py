@@ -2,11 +2,10 @@
 
 import hashlib
 import re
-from dataclasses import field
+from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from promptreg.parsing.findings import Invalid, Place
-from promptreg.records import frozen
 
 PDF = "application/pdf"
 # The first bytes decide, since a saved image's name often says another type than it has.
@@ -19,7 +18,7 @@ _SIGNATURES = {
 }
 
 
-@frozen
+@dataclass(frozen=True)
 class Attachment:
     """The JSON report has each field but `content`."""
 

@@ -1,11 +1,9 @@
 """A place in a user's file, and a fault found there."""
 
 from collections.abc import Callable
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
-
-from promptreg.records import read_only
 
 Pointer = tuple[str | int, ...]
 Position = tuple[int, int]
@@ -72,7 +70,7 @@ class Place(NamedTuple):
         return f"{self.file}:{self.position[0]}"
 
 
-@read_only
+@dataclass(frozen=True)
 class Fault:
     """What a loader or a lint rule found."""
 

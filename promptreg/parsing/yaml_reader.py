@@ -4,6 +4,7 @@ PyYAML's own constructors retype scalars, drop duplicate keys and expand aliases
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import yaml
@@ -11,7 +12,6 @@ import yaml
 from promptreg import limits
 from promptreg.parsing.findings import KEY, Invalid, Place, Pointer, Positions, Source
 from promptreg.parsing.scalars import Block, Plain, too_deep
-from promptreg.records import mutable
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _TYPED_TAGS = {_STANDARD_TAG + name for name in ("int", "float", "bool", "null")}
@@ -28,7 +28,7 @@ class Stream(list[Any]):
     """The documents of a file that holds several."""
 
 
-@mutable
+@dataclass
 class _Open:
     """A list or mapping whose end has not been reached."""
 

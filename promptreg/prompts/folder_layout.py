@@ -3,13 +3,12 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from promptreg.parsing.findings import Fault, Source
 from promptreg.parsing.reader import Reader, join, parts_below
 from promptreg.prompts.version import DEFAULT_PROMPT, version_number
-from promptreg.records import mutable
 from promptreg.wording import nearest
 
 _VERSION = re.compile(r"v[0-9]{1,18}(\.[0-9]{1,18})*", re.IGNORECASE)
@@ -34,7 +33,7 @@ _OTHER_FORMATS = {"schema.yaml": "schema.json", "tools.yaml": "tools.json"} | {
 }
 
 
-@mutable
+@dataclass
 class VersionFiles:
     prompt: str
     name: str

@@ -1,7 +1,7 @@
 """A prompt, wherever it was read from: message templates, settings, schema and tools."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -11,7 +11,6 @@ from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 from promptreg.prompts.templates.template import Template
-from promptreg.records import read_only
 from promptreg.replies.messages import Message, ReplySchema, Tool, as_parts, attached, user_message
 from promptreg.replies.settings import Settings
 
@@ -52,7 +51,7 @@ class Script(Protocol):
         """Where the format's runtimes would not all send the same for these variables."""
 
 
-@read_only
+@dataclass(frozen=True)
 class PromptTemplate:
     settings: Settings
     messages: tuple[MessageTemplate, ...] = ()

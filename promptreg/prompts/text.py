@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from promptreg import limits
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.prompts.templates.template import Field, Habits, Step, Template, marker_pattern
-from promptreg.records import read_only
 
 
 class Piece(NamedTuple):
@@ -18,7 +17,7 @@ class Piece(NamedTuple):
     place: Place
 
 
-@read_only
+@dataclass(frozen=True)
 class Text:
     pieces: tuple[Piece, ...]
     place: Place

@@ -1,10 +1,9 @@
 """One version of a named prompt."""
 
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, dataclass
 
 from promptreg.parsing.findings import Place, Source
 from promptreg.prompts.prompt_template import PromptTemplate
-from promptreg.records import read_only
 
 DEFAULT_PROMPT = "default"
 
@@ -13,7 +12,7 @@ def version_number(name: str) -> tuple[int, ...]:
     return tuple(int(part) for part in name[1:].split("."))
 
 
-@read_only
+@dataclass(frozen=True)
 class Version(PromptTemplate):
     _: KW_ONLY
     prompt: str

@@ -3,7 +3,7 @@
 import json
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
@@ -12,7 +12,6 @@ from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Place
 from promptreg.parsing.scalars import as_text
-from promptreg.records import read_only
 from promptreg.replies.reply import Reply, ToolCall
 
 # A `role`, a `content` that is text or a list of parts, and any `tool_calls` or `tool_call_id`.
@@ -36,7 +35,7 @@ def text_of(message: Message) -> str:
     return "\n".join(part.get("text") or f"[{part.get('type')}]" for part in content)
 
 
-@read_only
+@dataclass(frozen=True)
 class ReplySchema:
     body: Any
     place: Place = field(repr=False, compare=False)
@@ -49,7 +48,7 @@ class ReplySchema:
         return json.dumps(self.body)
 
 
-@read_only
+@dataclass(frozen=True)
 class Tool:
     written: Json
     place: Place = field(repr=False, compare=False)

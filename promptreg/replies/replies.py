@@ -1,11 +1,11 @@
 """Gets a request's reply: from recordings, then the cache, then the model."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
 from promptreg.reasons import Code
-from promptreg.records import mutable
 from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
@@ -27,7 +27,7 @@ class Stores(NamedTuple):
     is_refreshed: Callable[[Request, Reply], bool] | None = None
 
 
-@mutable
+@dataclass
 class Replies:
     scheduler: Scheduler
     stores: Stores

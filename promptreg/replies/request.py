@@ -3,11 +3,10 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from promptreg.parsing.field_types import Json
-from promptreg.records import mutable
 from promptreg.replies.messages import Message
 from promptreg.replies.reply import NoReply, Reply
 
@@ -37,7 +36,7 @@ def key_bytes(endpoint: str, body: Json, sample: int) -> bytes:
     return _ENCODE([endpoint.rstrip("/"), _canonical(body), sample]).encode()
 
 
-@mutable
+@dataclass
 class Request:
     endpoint: str
     api: str  # chat, responses or embeddings; an application has more

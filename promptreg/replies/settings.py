@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,7 +11,6 @@ from promptreg.parsing.field_types import Choice, Data, Fields, Flag, Json, Numb
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import is_null
-from promptreg.records import read_only
 from promptreg.replies.apis.table import CHAT_FORMATS
 from promptreg.replies.messages import Chat, Message, ReplySchema, Tool
 from promptreg.replies.providers import PROVIDERS
@@ -112,7 +111,7 @@ def settings_record(fields: Fields = SETTINGS_FIELDS) -> Record:
 SETTINGS = settings_record()
 
 
-@read_only
+@dataclass(frozen=True)
 class Settings:
     values: Json
     places: dict[str, Place] = field(repr=False, compare=False)

@@ -2,10 +2,9 @@
 
 import re
 import textwrap
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from promptreg import shell
-from promptreg.records import mutable
 from promptreg.report.escaping import inert, one_line, visible
 
 _COLOURS = {"red": "1;31", "green": "32", "yellow": "33", "bold": "1", "dim": "2"}
@@ -17,7 +16,7 @@ def _glued(code: re.Match[str]) -> str:
     return code[0].replace(" ", _GLUE)
 
 
-@mutable
+@dataclass
 class Page:
     width: int = 100
     colour: bool = False

@@ -5,10 +5,10 @@ docs/flaky.md has the rule in words, and docs/measurements.md its error rates.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
-from promptreg.records import mutable
 from promptreg.run.case_run import Sample
 from promptreg.run.sampling import Decided, Draw
 
@@ -25,7 +25,7 @@ def points_to_regress(must_pass_cases: int) -> int:
     return _POINTS_TO_REGRESS + max(doublings, 0)
 
 
-@mutable
+@dataclass
 class _Score:
     points: int = 0
     base_samples: int = 0

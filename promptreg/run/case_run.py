@@ -1,13 +1,13 @@
 """The samples that were drawn of one case on one version, and what they come to."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from promptreg.checks.grading import SCHEMA, CheckResult
 from promptreg.checks.outcome import FieldOutcome, Status
 from promptreg.checks.transcript import Call, Transcript
 from promptreg.reasons import Code, Reason
-from promptreg.records import read_only
 from promptreg.replies.reply import Reply
 from promptreg.replies.stored.recordings import Line
 
@@ -63,7 +63,7 @@ class Appeal(NamedTuple):
         return f"{self.base_passes} of {len(self.base)}"
 
 
-@read_only
+@dataclass(frozen=True)
 class CaseRun:
     outcome: CaseOutcome
     samples: tuple[Sample, ...] = ()

@@ -1,7 +1,7 @@
 """Runs cases. Every command that needs replies builds one Runner."""
 
 from collections.abc import Awaitable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self, TypeVar
 
@@ -10,7 +10,6 @@ from promptreg.checks.case import Context, Graders, Need
 from promptreg.checks.grading import WHOLE_REPLY, CheckResult, worst_status
 from promptreg.checks.outcome import BADNESS, PASS, Outcome
 from promptreg.checks.transcript import Transcript
-from promptreg.records import read_only
 from promptreg.replies.live.access import Access, offline_by_environment, storage_folder
 from promptreg.replies.live.budget import Budget
 from promptreg.replies.live.calls import Progress
@@ -30,7 +29,7 @@ T = TypeVar("T")
 _FORBIDDING = ("not_contains", "not_regex", "none_of", "python")
 
 
-@read_only
+@dataclass(frozen=True)
 class CallLimits:
     """None leaves a limit as promptreg.yaml has it."""
 

@@ -1,7 +1,7 @@
 """promptreg.yaml."""
 
 import posixpath
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
 from promptreg import limits
@@ -26,7 +26,6 @@ from promptreg.parsing.field_types import (
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.folder_layout import has_versions
-from promptreg.records import read_only
 from promptreg.replies.settings import (
     SETTINGS_FIELDS,
     TEMPLATE_SETTINGS,
@@ -40,7 +39,7 @@ from promptreg.suite.score_policy import SCORE_FIELDS, ScorePolicy
 CONFIG_NAMES = ("promptreg.yaml", "promptreg.yml")
 
 
-@read_only
+@dataclass(frozen=True)
 class Config:
     """Paths are relative to the top of the repository."""
 

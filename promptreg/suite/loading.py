@@ -1,7 +1,7 @@
 """Loads everything that one configuration covers."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 
 from promptreg import limits
 from promptreg.checks.case import Case
@@ -11,7 +11,6 @@ from promptreg.parsing.findings import Fault, Invalid, Source
 from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.sources import read_versions
 from promptreg.prompts.version import DEFAULT_PROMPT, Version
-from promptreg.records import read_only
 from promptreg.snapshot.files import Files, folders_above
 from promptreg.suite.case_files import NotCases, read_cases, too_many_cases
 from promptreg.suite.config import CONFIG_NAMES, Config, read_config
@@ -19,7 +18,7 @@ from promptreg.suite.fixtures import CaseFile, find_case_files
 from promptreg.wording import did_you_mean, plural, some
 
 
-@read_only
+@dataclass(frozen=True)
 class Prompt:
     name: str
     versions: tuple[Version, ...]
@@ -34,7 +33,7 @@ class Prompt:
     unread_ids: frozenset[str] = frozenset()
 
 
-@read_only
+@dataclass(frozen=True)
 class Suite:
     config: Config
     prompts: dict[str, Prompt]

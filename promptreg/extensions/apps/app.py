@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,7 +12,6 @@ from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Place
 from promptreg.parsing.scalars import shown_variables
 from promptreg.prompts.version import Version
-from promptreg.records import read_only
 from promptreg.replies.messages import Message
 from promptreg.snapshot.files import Files
 
@@ -33,7 +32,7 @@ class AppDeclaration(NamedTuple):
         return {name: value for name, value in written.items() if value}
 
 
-@read_only
+@dataclass(frozen=True)
 class App(Version):
     _: KW_ONLY
     declaration: AppDeclaration

@@ -1,13 +1,12 @@
 """A version and its cases, each beside the base's."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.gate.project.project import Project
 from promptreg.prompts.version import Version
-from promptreg.records import read_only
 from promptreg.replies.replies import Stores
 from promptreg.run.job import Job
 from promptreg.suite.config import Config
@@ -61,7 +60,7 @@ def count_held(cases: Iterable[CasePair]) -> int:
     return sum(each.unchanged and not each.case.skip for each in cases)
 
 
-@read_only
+@dataclass(frozen=True)
 class VersionPair:
     target: ProjectVersion
     base: ProjectVersion | None

@@ -1,6 +1,6 @@
 """Loads the target and the base of a run, reading no more than the run needs."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 
 from promptreg.gate.plan.changes import replies_changed
@@ -9,14 +9,13 @@ from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import OtherProject, Project, config_path, load_project
 from promptreg.gate.project.scope import Scope
 from promptreg.lint.file_rules import unread_versions
-from promptreg.records import mutable
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_index import CaseIndex, prompts_fingerprint
 from promptreg.suite.loading import load_prompts
 from promptreg.suite.shared_cases import load_base
 
 
-@mutable
+@dataclass
 class Projects:
     target: Project
     base: Project | None = None

@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from promptreg.checks.case import Case
 from promptreg.errors import UsageError
 from promptreg.prompts.version import Version
-from promptreg.records import read_only
 from promptreg.run.runner import CallLimits
 
 
-@read_only
+@dataclass(frozen=True)
 class Filters:
     """A case must meet every filter that is given, by any one of its values."""
 
@@ -69,7 +68,7 @@ def _meets(wanted: Sequence[str], found: Sequence[str]) -> bool:
     return not wanted or bool({*map(str.casefold, wanted)} & {*map(str.casefold, found)})
 
 
-@read_only
+@dataclass(frozen=True)
 class Mode:
     refresh: bool = False
     strict: bool = False
@@ -77,7 +76,7 @@ class Mode:
     samples: int | None = None
 
 
-@read_only
+@dataclass(frozen=True)
 class Options:
     config: str | None = None
     filters: Filters = field(default_factory=Filters)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,6 @@ from promptreg.lint.linter import Finding, lint
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.reader import join
 from promptreg.prompts.version import Version
-from promptreg.records import mutable
 from promptreg.replies.live.access import Access
 from promptreg.replies.replies import Stores
 from promptreg.replies.stored.recordings import Recordings
@@ -24,7 +24,7 @@ from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import Suite, find_config, load_suite
 
 
-@mutable
+@dataclass
 class Project:
     snapshot: Snapshot
     suite: Suite

@@ -7,12 +7,12 @@ remote's tip, and whatever it takes in from commits that are already pushed.
 import json
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from promptreg import shell
 from promptreg.errors import UsageError
-from promptreg.records import read_only
 from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot
@@ -28,7 +28,7 @@ class OtherBase(NamedTuple):
     replaced: bool = False
 
 
-@read_only
+@dataclass(frozen=True)
 class Scope:
     target: Snapshot
     base: Snapshot | None

@@ -1,11 +1,9 @@
 """Accuracy by field, as a run reports it. The field names are those of the JSON report."""
 
-from dataclasses import KW_ONLY
-
-from promptreg.records import frozen
+from dataclasses import KW_ONLY, dataclass
 
 
-@frozen
+@dataclass(frozen=True)
 class CaseField:
     """One field of one case. Values are text, with anything but a string written as JSON."""
 
@@ -23,7 +21,7 @@ class CaseField:
     base_item: str = ""
 
 
-@frozen
+@dataclass(frozen=True)
 class Confusion:
     """How often one label was given where another, or the same, was expected."""
 
@@ -32,7 +30,7 @@ class Confusion:
     count: int
 
 
-@frozen
+@dataclass(frozen=True)
 class FieldResult:
     """One field, over the cases of one version that ran and expect it."""
 

@@ -1,7 +1,7 @@
 """What a run found. The field names are those of the JSON report."""
 
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, field
+from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -14,7 +14,6 @@ from promptreg.gate.verdict.steps import Parting, Step
 from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.findings import Place
-from promptreg.records import frozen, mutable
 from promptreg.replies.live.budget import Budget, Estimate
 from promptreg.run.case_run import CaseOutcome
 from promptreg.run.runner import Runner
@@ -22,7 +21,7 @@ from promptreg.run.runner import Runner
 EXIT_CODES = {"passed": 0, "blocked": 1, "error": 3}
 
 
-@frozen
+@dataclass(frozen=True)
 class CheckOutcome:
     # A check's kind, `schema.json`, or `reply` for the reply as a whole.
     kind: str
@@ -30,7 +29,7 @@ class CheckOutcome:
     reason: str
 
 
-@frozen
+@dataclass(frozen=True)
 class CaseResult:
     prompt: str
     version: str
@@ -81,7 +80,7 @@ class CaseResult:
         return self.place.position[0]
 
 
-@frozen
+@dataclass(frozen=True)
 class Tally:
     total: int = 0
     passed: int = 0
@@ -108,7 +107,7 @@ class Tally:
         return self.passed / self.ran if self.ran else None
 
 
-@frozen
+@dataclass(frozen=True)
 class Summary(Tally):
     calls: int = 0
     input_tokens: int = 0
@@ -117,7 +116,7 @@ class Summary(Tally):
     cost_usd: float | None = 0.0
 
 
-@frozen
+@dataclass(frozen=True)
 class VersionResult:
     prompt: str
     version: str
@@ -142,7 +141,7 @@ class VersionResult:
         return f"{self.path} on {self.model}" if self.model else self.path
 
 
-@mutable
+@dataclass
 class Report:
     """What every command that can call a model tells."""
 
@@ -181,7 +180,7 @@ class Report:
             self.errors = list(filter(None, [scheduler.budget.refusal(planned)]))
 
 
-@mutable
+@dataclass
 class Result(Report):
     _: KW_ONLY
     cases: list[CaseResult] = field(default_factory=list)

@@ -2,11 +2,11 @@
 serves a prompt and an application alike. The field names are those of the JSON report."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import takewhile, zip_longest
 from typing import Literal
 
 from promptreg.checks.transcript import Call, Transcript
-from promptreg.records import frozen
 from promptreg.replies.messages import Message, attachment_of, calls_in, is_among, shown, text_of
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
@@ -19,13 +19,13 @@ MESSAGE_KEYS = ("messages", "input", "contents", "instructions", "system", "syst
 Pair = tuple[int | None, int | None]
 
 
-@frozen
+@dataclass(frozen=True)
 class Said:
     role: str
     text: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Step:
     """One call of a model."""
 
@@ -35,7 +35,7 @@ class Step:
     cut_off: bool = False
 
 
-@frozen
+@dataclass(frozen=True)
 class Parting:
     """The first place at which the target does something else than the base."""
 

@@ -6,7 +6,7 @@ A value is inserted once, and is never read as a template.
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from promptreg.parsing.findings import Place, Source
 from promptreg.prompts.templates.allowance import substituted
 from promptreg.prompts.templates.errors import MissingVariable
-from promptreg.records import read_only
 
 if TYPE_CHECKING:
     pass
@@ -78,7 +77,7 @@ class Habits(NamedTuple):
     root: str | None = None
 
 
-@read_only
+@dataclass(frozen=True)
 class Field:
     """What an f-string or a template literal computes from the case's variables."""
 
@@ -98,7 +97,7 @@ def marker_pattern(fields: Iterable[Field]) -> re.Pattern[str]:
     return re.compile("|".join(map(re.escape, markers)) or "(?!)")
 
 
-@read_only
+@dataclass(frozen=True)
 class Step:
     """What the code does to a text once its fields are filled, such as `dedent`."""
 
@@ -106,7 +105,7 @@ class Step:
     apply: Callable[[str], str] = field(repr=False, compare=False)
 
 
-@read_only
+@dataclass(frozen=True)
 class Template:
     text: str
     style: str

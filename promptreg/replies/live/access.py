@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import nullcontext, suppress
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from io import StringIO
 from pathlib import Path
@@ -13,7 +13,6 @@ from urllib.parse import urlsplit
 
 from promptreg.parsing.reader import join
 from promptreg.reasons import Code
-from promptreg.records import read_only
 from promptreg.replies.live import gateways
 from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.reply import Reply
@@ -26,7 +25,7 @@ _PLAIN_HOST = re.compile(r"[a-z0-9]+(?:(?:\.|-+)[a-z0-9]+)*")
 _CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
-@read_only
+@dataclass(frozen=True)
 class Route:
     url: str
     key_variable: str

@@ -3,12 +3,11 @@
 import json
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from promptreg.errors import raise_if_broken_install
 from promptreg.parsing.field_types import Json
-from promptreg.records import mutable
 from promptreg.replies.apis.payloads import Usage
 from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.request import Request
@@ -42,7 +41,7 @@ def _total(costs: list[float | None]) -> float | None:
     return None if None in costs else sum(filter(None, costs))
 
 
-@mutable
+@dataclass
 class Budget:
     max_calls: int
     max_cost: float | None = None

@@ -1,9 +1,9 @@
 """What came of live calls: each result, whether more are of use, and what the user is told."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from promptreg.reasons import Code, Reason
-from promptreg.records import mutable
 from promptreg.replies.apis.payloads import Usage
 from promptreg.replies.reply import Reply
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _GIVE_UPS_THAT_END_A_RUN = 5
 
 
-@mutable
+@dataclass
 class Outage:
     # Why no further call is made. None while all is well.
     reason: Reason | None = None

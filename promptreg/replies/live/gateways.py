@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote_plus
-
-from promptreg.records import read_only
 
 Pairs = tuple[tuple[str, str], ...]
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+) *:[ \t]*([ -~]*)", re.ASCII)
@@ -19,7 +17,7 @@ class BadVariable(Exception):
     """Its message names the variable, and never the value."""
 
 
-@read_only
+@dataclass(frozen=True)
 class Additions:
     headers: Pairs = field(default=(), repr=False)
     query: Pairs = field(default=(), repr=False)

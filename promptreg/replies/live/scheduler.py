@@ -4,12 +4,12 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from promptreg.reasons import Code, Reason
-from promptreg.records import mutable, read_only
 from promptreg.replies.live.access import Access
 from promptreg.replies.live.budget import Budget
 from promptreg.replies.live.calls import Outage, Progress
@@ -31,7 +31,7 @@ _SECONDS_BETWEEN_POLLS = 0.05
 _SECONDS_AT_INBOX = 0.005
 
 
-@read_only
+@dataclass(frozen=True)
 class CallOptions:
     concurrency: int
     timeout: float
@@ -42,7 +42,7 @@ class CallOptions:
     progress: Progress | None = None
 
 
-@mutable
+@dataclass
 class _Call:
     request: Request
     reply: Future[Reply]

@@ -1,14 +1,13 @@
 """One model's column in a comparison of models. The field names are those of the JSON report."""
 
-from dataclasses import KW_ONLY, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
 from promptreg.gate.verdict.field_result import FieldResult
-from promptreg.records import frozen
 from promptreg.replies.live.budget import Estimate
 
 
-@frozen
+@dataclass(frozen=True)
 class CaseUsage:
     """What a case's first sample takes of the model under test. None stands for unknown."""
 
@@ -21,7 +20,7 @@ class CaseUsage:
     p95_seconds: float | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class ModelResult:
     _: KW_ONLY
     # Unique in a run. Cases and versions give it as their `model`.

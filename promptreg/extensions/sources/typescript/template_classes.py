@@ -1,20 +1,19 @@
 """Texts that are handed to a library's template class, which shows their style."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from promptreg.extensions.sources.javascript import Node
 from promptreg.extensions.sources.typescript.module import Code
 from promptreg.extensions.sources.typescript.values import Entries, External, constant_text
 from promptreg.prompts.parts import LANGCHAIN_ROLES
 from promptreg.prompts.text import Text, Value, literal
-from promptreg.records import read_only
 
 _TEMPLATES = {f"{name}MessagePromptTemplate": role for name, role in LANGCHAIN_ROLES.items()}
 _MESSAGES = {f"{name}Message": role for name, role in LANGCHAIN_ROLES.items()}
 _HARMLESS = {"template", "inputVariables", "validateTemplate", "outputParser", "templateFormat"}
 
 
-@read_only
+@dataclass(frozen=True)
 class _Turn(Text):
     """A text whose class gives it a role."""
 
