@@ -11,7 +11,6 @@ from jsonpath_rfc9535.function_extensions._pattern import map_re
 
 from promptreg.checks import patterns
 from promptreg.checks.outcome import CheckError
-from promptreg.errors import raise_if_broken_install
 from promptreg.wording import quote
 
 
@@ -36,8 +35,9 @@ _ENVIRONMENT.function_extensions |= {"match": _Timed(r"\A(?:{})\Z"), "search": _
 def compile_path(path: str) -> jsonpath_rfc9535.JSONPathQuery:
     try:
         return _ENVIRONMENT.compile(path)
+    except ImportError:
+        raise
     except Exception as error:  # besides its own errors, the parser leaks built-in ones
-        raise_if_broken_install(error)
         raise CheckError(f"{quote(path)} is not a JSONPath: {error}") from None
 
 

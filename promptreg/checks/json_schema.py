@@ -18,7 +18,6 @@ from promptreg.checks import formats, patterns
 from promptreg.checks.case import keys_in
 from promptreg.checks.outcome import CheckError
 from promptreg.checks.subschemas import subschemas
-from promptreg.errors import raise_if_broken_install
 from promptreg.parsing.field_types import Json
 from promptreg.wording import shorten
 
@@ -89,10 +88,9 @@ def _most_telling_error(schema_text: str, value: Any) -> Any:
     _deadline.set(time.monotonic() + limits.SCHEMA_SECONDS)
     try:
         return best_match(_validator(schema_text, keys).iter_errors(value))
-    except CheckError:
+    except (CheckError, ImportError):
         raise
     except Exception as fault:  # a schema that the linter was told to let through
-        raise_if_broken_install(fault)
         raise CheckError(f"the schema cannot be applied: {shorten(str(fault), 200)}") from None
 
 

@@ -9,7 +9,6 @@ from typing import Any
 
 from promptreg import limits
 from promptreg.checks.outcome import CheckError
-from promptreg.errors import raise_if_broken_install
 from promptreg.wording import quote
 
 _PIECE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{([0-9]{1,12})(?:,[0-9]*)?\}|.", re.DOTALL)
@@ -54,8 +53,9 @@ def compile_pattern(pattern: str) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
             return regex.compile(_with_literal_braces(pattern))
+    except ImportError:
+        raise
     except Exception as error:  # besides its own error, the compiler leaks built-in ones
-        raise_if_broken_install(error)
         raise CheckError(f"the pattern {quote(pattern)} does not compile: {error}") from None
 
 

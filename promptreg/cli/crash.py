@@ -4,16 +4,15 @@ import sys
 import tempfile
 import traceback
 
-from promptreg.errors import import_fault
 from promptreg.report.escaping import inert, one_line
 from promptreg.wording import shorten
 
 
 def report(error: BaseException) -> None:
-    if fault := import_fault(error):
+    if isinstance(error, ImportError):
         message = (
-            f"the installation is broken, so nothing was checked: {fault.module} does not load "
-            f"({_summary(fault.error)}). Reinstall promptreg and its dependencies in {sys.prefix}."
+            f"the installation is broken, so nothing was checked: {_summary(error)}. "
+            f"Reinstall promptreg and its dependencies in {sys.prefix}."
         )
     else:
         message = f"internal error, so nothing was checked: {_summary(error)}."

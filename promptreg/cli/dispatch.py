@@ -9,7 +9,7 @@ import sys
 from importlib import import_module
 
 from promptreg import extension_table
-from promptreg.errors import PromptregError, raise_if_broken_install
+from promptreg.errors import PromptregError
 from promptreg.report.escaping import inert, visible
 from promptreg.version import VERSION
 
@@ -88,7 +88,6 @@ def dispatch(arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 3
     except OSError as error:
-        raise_if_broken_install(error)
         return _complain(
             f"{error.filename or 'an operation failed'}: {error.strerror or error}.", 3
         )

@@ -15,7 +15,6 @@ from promptreg.checks.json_schema import dialect_of
 from promptreg.checks.outcome import CheckError
 from promptreg.checks.patterns import compile_pattern
 from promptreg.checks.subschemas import PYTHON_TYPES, json_pointer, subschemas
-from promptreg.errors import raise_if_broken_install
 from promptreg.lint.scope import warning
 from promptreg.parsing.findings import Fault, Level, Place, Pointer
 from promptreg.wording import did_you_mean, nearest, quote, shorten
@@ -110,8 +109,9 @@ def _bad_references(schema: Any, place: Place) -> Iterator[Fault]:
             )
             if reference is not None:
                 resolvers[pointer].lookup(reference)
-        except Exception as error:  # referencing leaks built-in errors on odd pointers and URLs
-            raise_if_broken_install(error)
+        except ImportError:
+            raise
+        except Exception:  # referencing leaks built-in errors on odd pointers and URLs
             remedy = "Point it at something under $defs."
             if not str(reference).startswith("#"):
                 remedy = "promptreg reads no other file or URL: copy that schema under $defs."
@@ -128,7 +128,6 @@ def _bad_patterns(schema: Any, place: Place) -> Iterator[Fault]:
                 for pattern in patterns:
                     compile_pattern(pattern)
             except (CheckError, TypeError) as error:
-                raise_if_broken_install(error)
                 yield Fault(
                     "schema-invalid", place.child(*pointer, keyword), str(error), "Correct it."
                 )

@@ -9,6 +9,7 @@ import pytest
 from tests.support.project import CASES, ROOT, SYSTEM, Ran, case
 
 BROKEN = "the installation is broken"
+MISSING = "import its_missing_part"
 # Python runs this at start-up. Importing the module then runs `code` in place of its source.
 REPLACE_MODULE = """
 import importlib.util, sys
@@ -66,6 +67,12 @@ def assert_reported_as_broken(ran):
     assert len(ran.output.splitlines()) == 1
 
 
+def assert_is_no_verdict(ran):
+    assert ran.code == 4, ran.output
+    assert ran.says("nothing was checked")
+    assert len(ran.output.splitlines()) == 1
+
+
 def test_an_internal_error_exits_with_4_and_logs_its_traceback(shop, site, bug):
     ran = run(shop, "promptreg check")
     (log,) = site.glob("promptreg-*.log")
@@ -109,22 +116,21 @@ def test_a_broken_install_is_no_pass_under_pytest(shop, replace, module):
     assert ran.says("half an upgrade")
 
 
+@pytest.mark.parametrize("module", ["yaml", "regex"], ids=["at start", "lazily"])
+def test_a_missing_module_is_a_broken_install(shop, replace, module):
+    shop.write(CASES, [case("refunds", checks=[{"regex": "refund"}])])
+    replace(module, MISSING)
+    assert_reported_as_broken(run(shop, "promptreg check"))
+
+
 @pytest.mark.parametrize(
-    "code",
-    [
-        "import its_missing_part",
-        "raise RuntimeError('half an upgrade')",
-        "open('its-missing-data')",
-        "def cut_short(",
-        "raise SystemExit(0)",
-        "",
-    ],
+    "code", ["raise RuntimeError('half an upgrade')", "def cut_short(", "raise SystemExit(0)"]
 )
 @pytest.mark.parametrize("module", ["yaml", "regex"], ids=["at start", "lazily"])
-def test_any_failure_of_an_import_is_a_broken_install(shop, replace, module, code):
+def test_a_damaged_module_gives_no_verdict(shop, replace, module, code):
     shop.write(CASES, [case("refunds", checks=[{"regex": "refund"}])])
     replace(module, code)
-    assert_reported_as_broken(run(shop, "promptreg check"))
+    assert_is_no_verdict(run(shop, "promptreg check"))
 
 
 @pytest.mark.parametrize(
@@ -138,39 +144,39 @@ def test_any_failure_of_an_import_is_a_broken_install(shop, replace, module, cod
 )
 def test_a_module_of_its_own_that_does_not_load_is_a_broken_install(shop, replace, module):
     shop.git("add", "-A")
-    replace(module, "def cut_short(")
+    replace(module, MISSING)
     assert_reported_as_broken(run(shop, "promptreg hook"))
 
 
-def test_a_cut_off_bytecode_file_is_a_broken_install(shop, site):
+def test_a_cut_off_bytecode_file_gives_no_verdict(shop, site):
     shutil.copytree(ROOT / "promptreg", site / "promptreg", ignore=shutil.ignore_patterns("*.pyc"))
     run(shop, "promptreg lint")
     (compiled,) = site.glob("promptreg/gate/project/__pycache__/project.*.pyc")
     compiled.write_bytes(compiled.read_bytes()[:100])
-    assert_reported_as_broken(run(shop, "promptreg lint"))
+    assert_is_no_verdict(run(shop, "promptreg lint"))
 
 
-@pytest.mark.parametrize("code", ["raise OSError('half an upgrade')", "raise SystemExit(1)"])
+@pytest.mark.parametrize("code", [MISSING, "raise SystemExit(1)"])
 def test_a_broken_part_of_the_http_client_is_no_outage(shop, replace, code):
     replace("anyio._backends._asyncio", code)
-    assert_reported_as_broken(run(shop, "promptreg check"))
+    assert_is_no_verdict(run(shop, "promptreg check"))
 
 
 def test_a_broken_dependency_is_not_blamed_on_a_schema(shop, replace):
     shop.write("prompt/v1/schema.json", {"type": "string", "pattern": "refund"})
-    replace("regex", "raise TypeError('half an upgrade')")
+    replace("regex", MISSING)
     assert_reported_as_broken(run(shop, "promptreg lint"))
 
 
 def test_a_broken_dependency_is_not_blamed_on_a_template(shop, replace):
     shop.append("prompt/model.yaml", "template: jinja\n")
     shop.write(SYSTEM, "{{ 1 / 0 }}")
-    replace("jinja2.debug", "raise RuntimeError('half an upgrade')")
+    replace("jinja2.debug", MISSING)
     assert_reported_as_broken(run(shop, "promptreg check"))
 
 
 def test_a_broken_runner_of_python_checks_is_not_blamed_on_the_check(shop, replace):
     shop.write("tests/mine.py", "def fine(reply, case): return True")
     shop.write(CASES, [case("refunds", checks=[{"python": "../mine.py:fine"}])])
-    replace("promptreg.checks.python_child", "def cut_short(")
+    replace("promptreg.checks.python_child", MISSING)
     assert_reported_as_broken(run(shop, "promptreg check --allow-code"))

@@ -10,7 +10,6 @@ import httpx2
 import openai
 
 from promptreg import limits
-from promptreg.errors import raise_if_broken_install
 from promptreg.parsing.field_types import Json
 from promptreg.replies.live.access import Route
 from promptreg.replies.live.retries import TryAgain
@@ -102,8 +101,9 @@ class Transport:
         except openai.APIStatusError as error:
             return error.response
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            raise_if_broken_install(error)
             cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
+            if isinstance(cause, ImportError):  # the client imports its parts as it needs them
+                raise cause from None
             raise _explain(cause, self._route) from None
 
 

@@ -10,7 +10,6 @@ from typing import Any, NoReturn
 import jinja2
 from jinja2 import meta, nodes
 
-from promptreg.errors import raise_if_broken_install
 from promptreg.extensions.sources.styles.jinja_bounds import BoundedEnvironment, allowed, counted
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.allowance import joined
@@ -92,8 +91,7 @@ def _syntax_errors() -> Iterator[None]:
         yield
     except jinja2.TemplateSyntaxError as error:
         raise TemplateError(f"not valid Jinja: {error.message}", error.lineno) from None
-    except (RecursionError, SyntaxError, ValueError) as error:
-        raise_if_broken_install(error)
+    except (RecursionError, SyntaxError, ValueError):
         raise TemplateError("the template is too complex to compile") from None
 
 
@@ -161,8 +159,9 @@ def _render(text: str, template: Template, variables: Mapping[str, Any]) -> str:
     except TemplateError as error:
         error.line = _line_of(error)
         raise
+    except ImportError:
+        raise
     except Exception as error:  # a template can raise anything that a Python expression can
-        raise_if_broken_install(error)
         if undefined := re.fullmatch(r"'(\w+)' is undefined", str(error)):
             if _is_called(undefined[1], text, template):
                 message = f"`{undefined[1]}` is a function that only the application has"
