@@ -85,8 +85,6 @@ RULES: dict[str, Rule] = {
     "model-retired": model_rules.model_retired,
     "budget": request_rules.budget,
 }
-# Ignoring the rule that these were once part of still covers them.
-_SPLIT_FROM = dict.fromkeys(("wrong-type", "missing-key", "misnamed-file"), "unknown-key")
 # The same fault in more places than this is told once, with a count.
 _MOST_PLACES_LISTED = 8
 
@@ -134,7 +132,7 @@ def _is_ignored(fault: Fault, suite: Suite) -> bool:
         "path" not in entry
         or any(matches(join(folder, pattern), fault.place.file) for pattern in entry["path"])
         for entry in suite.config.lint.get("ignore", ())
-        if entry["rule"] in (fault.rule, _SPLIT_FROM.get(fault.rule))
+        if entry["rule"] == fault.rule
     )
 
 

@@ -156,12 +156,10 @@ def of_range(
     return Scope(states.commit(repository, tip), base, True)
 
 
-def _is_trunk(repository: Repository, remote_tip: str, ref: str) -> bool:
+def _is_trunk(repository: Repository, ref: str) -> bool:
+    """Whether `ref` is a default branch. One that the hook was not told may be, so it counts."""
     ref = ref or os.getenv("PROMPTREG_PUSHED_REF") or os.getenv("PRE_COMMIT_REMOTE_BRANCH", "")
-    if ref:
-        return ref.removeprefix("refs/heads/") in repository.trunk_names()
-    # An older hook gives no name. The id misleads where branches share it, or before a fetch.
-    return remote_tip in repository.trunk_tips()
+    return not ref or ref.removeprefix("refs/heads/") in repository.trunk_names()
 
 
 def _accepted_by(repository: Repository, remote: str | None, tip: str) -> list[str]:
@@ -184,7 +182,7 @@ def _of_push(
 ) -> Scope:
     target = states.commit(repository, tip)
     remote_tip = repository.commit_id(remote) if remote else None
-    onto_trunk = bool(remote_tip and _is_trunk(repository, remote_tip, ref))
+    onto_trunk = bool(remote_tip and _is_trunk(repository, ref))
     replaced = None
     if remote_tip:
         accepted = [each for each in accepted if repository.merge_base(each, remote_tip) != each]

@@ -49,7 +49,7 @@ def test_ignoring_and_strict(lint, project):
     ).findings == [("parse-error", SCHEMA, 1, 2)]
 
 
-@pytest.mark.parametrize("rule", ["unknown-key", "misnamed-file"])
-def test_a_misnamed_file_is_ignored_under_its_own_rule_or_the_wider_one(lint, rule):
+@pytest.mark.parametrize("rule, left", [("unknown-key", ["misnamed-file"]), ("misnamed-file", [])])
+def test_a_misnamed_file_is_ignored_only_under_its_own_rule(lint, rule, left):
     files = {"prompt/v1/shema.json": "{}", "promptreg.yaml": {"lint": {"ignore": rule}}}
-    assert lint(files).findings == []
+    assert [found for found, *_ in lint(files).findings] == left
