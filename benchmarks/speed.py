@@ -39,7 +39,7 @@ class Work:
     # What the output must hold, so that a run that checked nothing is not taken for a fast one.
     says: str = ""
     calls: int = 0
-    # Starts without the cache, the memo and the hook's note.
+    # Starts without the cache and the hook's note.
     cold: bool = False
     seconds: list = field(default_factory=list)
     peak_mib: float = 0

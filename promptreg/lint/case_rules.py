@@ -81,7 +81,7 @@ def unguarded_prompt(suite: Suite) -> Iterator[Fault]:
     must_pass = suite.config.must_pass
     for version, _ in active_pairs(suite):
         prompt = suite.prompts[version.prompt]
-        if prompt.damaged or prompt.unread_guards or any(c.guards(must_pass) for c in prompt.cases):
+        if prompt.damaged or any(case.guards(must_pass) for case in prompt.cases):
             continue
         remedy = "Add a case with `promptreg add`."
         if prompt.cases:

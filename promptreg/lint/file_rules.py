@@ -54,7 +54,6 @@ def empty_case_file(suite: Suite) -> Iterator[Fault]:
     filled = {case.place.file for prompt in suite.prompts.values() for case in prompt.cases}
     filled |= {fault.place.file for fault in suite.faults}
     for file in suite.case_files:
-        # A commit leaves unread the files that it cannot affect.
         source = suite.reader.sources.get(file.path)
         if source and file.path not in filled and not suite.prompts[file.prompt].damaged:
             remedy = "Add its cases, or delete it."

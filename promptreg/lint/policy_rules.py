@@ -26,7 +26,7 @@ def unknown_policy_names(suite: Suite) -> Iterator[Fault]:
 def _unknown_fields(
     floors: Iterable[str], prompts: Iterable[Prompt], place: Place
 ) -> Iterator[Fault]:
-    if not floors or any(prompt.damaged or prompt.unread for prompt in prompts):
+    if not floors or any(prompt.damaged for prompt in prompts):
         return
     cases = (case for prompt in prompts for case in prompt.cases if not case.skip)
     known = list(dict.fromkeys(name for case in cases for name in field_values(case.expected)))

@@ -1,6 +1,6 @@
 """Loads everything that one configuration covers."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from promptreg import limits
@@ -25,10 +25,7 @@ class Prompt:
     cases: tuple[Case, ...] = ()
     # Some case did not load, so nothing can be said of the cases as a whole.
     damaged: bool = False
-    # Of the cases in files that were left unread because they cannot be affected: how many
-    # would run, how many of those are must-pass cases, how many have `expected`, and their ids.
     unread: int = 0
-    unread_guards: int = 0
     unread_expecting: int = 0
     unread_ids: frozenset[str] = frozenset()
 
@@ -100,18 +97,12 @@ def load_prompts(files: Files, config_path: str) -> Suite:
     return Suite(config, prompts, tuple(case_files), reader)
 
 
-def load_cases(
-    suite: Suite,
-    wanted: Callable[[str], bool] = lambda path: True,
-    known: Mapping[str, Sequence[Case]] | None = None,
-) -> Suite:
+def load_cases(suite: Suite, known: Mapping[str, Sequence[Case]] | None = None) -> Suite:
     """`known` has, by path, the cases of files that need not be parsed again."""
     reader = suite.reader
     cases: dict[str, list[Case]] = {name: [] for name in suite.prompts}
     damaged, foreign, unparsed = set(), [], []
     for path, owner, category in suite.case_files:
-        if not wanted(path):
-            continue
         faults_before = len(reader.faults)
         try:
             if known and path in known:

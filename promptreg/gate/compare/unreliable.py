@@ -23,7 +23,7 @@ def unreliable_elsewhere(
         known -= {each.case.id for each in compared.cases}
         if known and listed:
             prompt = project.suite.prompts[version.prompt]
-            present = {case.id for case in prompt.cases if not case.skip} | prompt.unread_ids
+            present = {case.id for case in prompt.cases if not case.skip}
             if ids := sorted(known & present):
                 yield f"{version.path} has unreliable cases, which guard nothing: {some(ids)}"
 

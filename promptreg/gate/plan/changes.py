@@ -99,7 +99,7 @@ class Changes:
     def __init__(self, target: ProjectVersion, base: ProjectVersion) -> None:
         now, before = target.version, base.version
         self._before = before
-        self._fingerprint = partial(target.project.fingerprint, now)
+        self._fingerprint = partial(fingerprint, now)
         self._affects_all = (
             _policy(target) != _policy(base)
             or now.active != before.active

@@ -120,7 +120,7 @@ def pair_versions(
     cases = filters.select(prompt.cases)
     if not version.active:
         cases = [case for case in cases if fingerprint(version, case)]
-    complete = not (filters.on_cases or prompt.unread)
+    complete = not filters.on_cases
     own = target.stores(version).recordings
     if base is None or base_version is None:
         alone = ProjectVersion(target, version, Stores(own))
@@ -146,6 +146,6 @@ def pair_versions(
         against=against,
         compared=True,
         removed=removed if version.active and not filters.on_cases else (),
-        held=prompt.unread + count_held(pairs),
+        held=count_held(pairs),
         complete=complete,
     )

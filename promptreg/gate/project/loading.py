@@ -1,17 +1,16 @@
-"""Loads the target and the base of a run, reading no more than the run needs."""
+"""Loads the target and the base of a run, and finds out whether they differ."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
-from promptreg.gate.plan.changes import replies_changed
+from promptreg.extensions.apps.app import App
 from promptreg.gate.project.moves import former_config
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import OtherProject, Project, config_path, load_project
 from promptreg.gate.project.scope import Scope
 from promptreg.lint.file_rules import unread_versions
 from promptreg.snapshot.snapshot import Snapshot
-from promptreg.suite.case_index import CaseIndex, prompts_fingerprint
-from promptreg.suite.loading import load_prompts
+from promptreg.suite.loading import Suite, load_cases, load_prompts
 from promptreg.suite.shared_cases import load_base
 
 
@@ -24,7 +23,7 @@ class Projects:
     identical: bool = False
     # Only cases or recordings differ.
     same_prompts: bool = False
-    case_index: CaseIndex | None = None
+    case_index: None = None
     others: tuple[OtherProject, ...] = ()
 
 
@@ -34,27 +33,20 @@ def load_projects(scope: Scope, options: Options) -> Projects:
     if scope.others and base_snapshot:
         return _load_merge(scope, base_snapshot, path)
     base_path = former_config(snapshot, path, base_snapshot) if base_snapshot else path
-    base: Project | None = None
-    case_index, same_prompts = None, False
-    if scope.only_changed:
-        case_index = CaseIndex(snapshot, path)
-        partial = None
-        if base_snapshot:
-            base_prompts = load_prompts(base_snapshot, base_path)
-            fingerprint = prompts_fingerprint(base_snapshot, base_prompts)
-            same_prompts = fingerprint == case_index.fingerprint
-            mode = options.mode
-            whole = mode.strict or mode.refresh or options.filters or scope.occasion == "push"
-            if same_prompts and not whole:
-                partial = _load_changed(case_index, snapshot, Project(base_snapshot, base_prompts))
-        target, base = partial or (Project(snapshot, case_index.load_whole()), None)
-    else:
-        target = load_project(snapshot, path)
+    suite = load_prompts(snapshot, path)
+    same_prompts = False
+    if scope.only_changed and base_snapshot:
+        before = _prompts_content(base_snapshot, load_prompts(base_snapshot, base_path))
+        same_prompts = _prompts_content(snapshot, suite) == before
+    target = Project(snapshot, load_cases(suite))
+    projects = Projects(target, why_no_base=scope.why_no_base, same_prompts=same_prompts)
+    return _with_base(projects, base_snapshot, base_path)
 
-    projects = Projects(
-        target, why_no_base=scope.why_no_base, same_prompts=same_prompts, case_index=case_index
-    )
-    return _with_base(projects, base_snapshot, base_path, base)
+
+def _prompts_content(snapshot: Snapshot, suite: Suite) -> object:
+    """Returns the content ids of the settings and the prompts. Call it before cases are loaded."""
+    files = {path: snapshot.content_id(path) for path in suite.reader.sources}
+    return files, [(each.path, isinstance(each, App) and each.content) for each in suite.versions]
 
 
 def _load_merge(scope: Scope, base: Snapshot, path: str) -> Projects:
@@ -127,20 +119,6 @@ def _with_base(
     else:
         projects.base = base
     return projects
-
-
-def _load_changed(
-    case_index: CaseIndex, snapshot: Snapshot, base: Project
-) -> tuple[Project, Project] | None:
-    """`base` has the same prompts as `snapshot`, and no cases yet."""
-    target = Project(snapshot, base.suite)
-    keys: set[str] = set()
-    cases: set[str] = set()
-    for version in (version for version in base.suite.versions if version.active):
-        changed_keys, rerecorded = replies_changed(version, version, target, base)
-        keys, cases = keys | changed_keys, cases | rerecorded
-    suites = case_index.load_changed(base.snapshot, base.suite, cases, keys)
-    return suites and (replace(target, suite=suites[0]), replace(base, suite=suites[1]))
 
 
 def _reads_the_same(target: Project, base: Project, base_snapshot: Snapshot) -> bool:

@@ -18,7 +18,6 @@ from promptreg.prompts.version import Version
 from promptreg.replies.live.access import Access
 from promptreg.replies.replies import Stores
 from promptreg.replies.stored.recordings import Recordings
-from promptreg.run import subject
 from promptreg.run.runner import CallLimits, Runner
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import Suite, find_config, load_suite
@@ -28,18 +27,6 @@ from promptreg.suite.loading import Suite, find_config, load_suite
 class Project:
     snapshot: Snapshot
     suite: Suite
-
-    @cached_property
-    def _fingerprints(self) -> dict[tuple[int, int], tuple[str | None, Version, Case]]:
-        return {}
-
-    def fingerprint(self, version: Version, case: Case) -> str | None:
-        """Remembered, since the case index and the plan may each ask for every case's."""
-        ids = id(version), id(case)
-        if ids not in self._fingerprints:
-            # Keeping the two alive keeps their ids their own.
-            self._fingerprints[ids] = subject.fingerprint(version, case), version, case
-        return self._fingerprints[ids][0]
 
     @cached_property
     def library(self) -> Library:
@@ -56,7 +43,7 @@ class Project:
         """By prompt."""
         must_pass = self.suite.config.must_pass
         return {
-            name: prompt.unread_guards + sum(case.guards(must_pass) for case in prompt.cases)
+            name: sum(case.guards(must_pass) for case in prompt.cases)
             for name, prompt in self.suite.prompts.items()
         }
 

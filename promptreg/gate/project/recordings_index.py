@@ -119,7 +119,7 @@ class Library:
             keys, own = self._keys(version, prompt.cases), self.stored(path)
             if isinstance(version, App) and own.content:
                 continue
-            if not own.content or not (prompt.unread_ids or keys & own.by_key.keys()):
+            if not own.content or not keys & own.by_key.keys():
                 wanting[path] = keys
         # Where versions were renumbered in a row, one's file is under the next one's old name.
         offered = [*self.orphans, *wanting]

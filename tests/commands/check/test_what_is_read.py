@@ -43,7 +43,7 @@ def test_a_finding_in_a_file_that_did_not_change(project, server, old, arguments
     assert remembered(project, server, old).changed(*arguments).code == code
 
 
-def test_removing_one_file_of_cases_leaves_the_unread_ones_to_count(project, server):
+def test_removing_one_file_of_cases_leaves_the_others_to_count(project, server):
     remembered(project, server, case("old")).changed()
     (project.save().path / NEW).unlink()
     report = project.changed()

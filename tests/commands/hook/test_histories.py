@@ -1,7 +1,7 @@
 """Random team histories. `make test-histories` plays many more.
 
 At every step, `play` asserts that no checked push newly breaks a must-pass case, that no harmless
-step is blocked, and that the hook's notes and memo change no verdict.
+step is blocked, and that the hook's notes change no verdict.
 """
 
 import pytest

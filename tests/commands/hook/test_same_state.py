@@ -84,8 +84,7 @@ def test_deleting_the_prompts_only_warns(settled):
     assert ran.says("3 must-pass cases removed")
 
 
-@pytest.mark.parametrize("keeps_index", [True, False])
-def test_a_case_that_shares_a_request_gets_its_new_reply(settled, server, keeps_index):
+def test_a_case_that_shares_a_request_gets_its_new_reply(settled, server):
     settled.run("record")
     twin = case("refunds", id="twin", checks=[{"contains": "About"}])
     settled.write("tests/fixtures/twin.yaml", twin)
@@ -96,6 +95,4 @@ def test_a_case_that_shares_a_request_gets_its_new_reply(settled, server, keeps_
     settled.append(CASES, "# touched\n")
     server.answer = "Of refunds."
     settled.run("record", "--refresh", "--case", "refunds")
-    for note in () if keeps_index else settled.path.glob(".git/promptreg-memo-*"):
-        note.unlink()
     assert settled.commit().says("REGRESSED twin")

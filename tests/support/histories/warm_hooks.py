@@ -1,6 +1,6 @@
 """git starts the installed hook scripts, and this process stands in for their interpreter.
 
-That spares each hook the imports, and lets each run twice: with and without its shortcuts.
+That spares each hook the imports, and lets each run twice: with and without the early exit.
 """
 
 import io
@@ -23,7 +23,7 @@ exit "$code"
 class WarmHooks:
     def __init__(self, folder):
         self.folder = folder
-        # For each hook that had a note or a memo: how it ran with them, and how without.
+        # For each hook that had a note: how it ran with it, and how without.
         self.twice = []
         self.passed = 0
         folder.mkdir(parents=True)
@@ -59,13 +59,13 @@ class WarmHooks:
     def _hook(self, project, arguments):
         entries = os.fsdecode((self.folder / "environment").read_bytes()).split("\0")[:-1]
         with mock.patch.dict(os.environ, (each.split("=", 1) for each in entries), clear=True):
-            saved = {path: path.read_bytes() for path in _shortcuts(project)}
+            saved = {path: path.read_bytes() for path in _notes(project)}
             if not saved:
                 return self._run(project, arguments)
             for path in saved:
                 path.unlink()
             without = self._run(project, arguments)
-            for path in _shortcuts(project):
+            for path in _notes(project):
                 path.unlink()
             for path, content in saved.items():
                 path.write_bytes(content)
@@ -74,6 +74,5 @@ class WarmHooks:
         return ran
 
 
-def _shortcuts(project):
-    folder = project.path / ".git"
-    return [*folder.glob("promptreg-watch-*"), *folder.glob("promptreg-memo-*")]
+def _notes(project):
+    return list(project.path.glob(".git/promptreg-watch-*"))

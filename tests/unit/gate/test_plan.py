@@ -1,7 +1,5 @@
 """What each version is compared with, and which of its cases count."""
 
-from dataclasses import replace
-
 from promptreg.gate.plan.plan import against_stored_replies, plan
 from promptreg.gate.project.options import Filters
 from tests.support.project import SYSTEM
@@ -166,11 +164,3 @@ def test_drift_compares_every_case_with_what_was_stored():
     assert [each.unchanged for each in drift.cases] == [True, True]
     assert drift.target.stores.refresh
     assert not drift.base.stores.live
-
-
-def test_a_rate_is_not_taken_while_cases_are_left_unread():
-    target = project({})
-    target.suite.prompts["default"] = replace(target.suite.prompts["default"], unread=3)
-    (pair,) = plan(target, project({}), Filters(), only_changed=False)
-    assert not pair.complete
-    assert pair.held == 5

@@ -1,4 +1,4 @@
-"""The memo of case files saves reading and never changes a verdict."""
+"""A run of what has changed covers every case whose outcome has changed."""
 
 import json
 import random
@@ -8,34 +8,11 @@ import pytest
 from tests.support.project import RECORDINGS, SYSTEM, case
 
 
-def test_memo_spares_reading_settled_files(settled, monkeypatch):
-    from promptreg.suite import loading as loader
-
+def test_a_new_file_of_cases_runs_alone_and_is_linted_beside_the_others(settled):
     settled.write("tests/fixtures/more.yaml", [case("prices")])
-    read, original = [], loader.read_cases
-    monkeypatch.setattr(
-        loader, "read_cases", lambda path, *rest: read.append(path) or original(path, *rest)
-    )
     assert list(settled.changed().by_id("id")) == ["prices"]
-    assert read == ["tests/fixtures/more.yaml"]
     settled.write("tests/fixtures/more.yaml", [case("refunds")])
     assert [each["rule"] for each in settled.changed()["lint"]] == ["duplicate-id"]
-
-
-def test_without_a_memo_each_case_is_keyed_once(shop, monkeypatch):
-    from promptreg.run import subject
-
-    shop.run("record")
-    shop.save().write("tests/fixtures/more.yaml", [case("prices")])
-    shop.run("record")
-    keyed, original = [], subject.PromptSubject.fingerprint
-    monkeypatch.setattr(
-        subject.PromptSubject,
-        "fingerprint",
-        lambda prompt, each: keyed.append(each.id) or original(prompt, each),
-    )
-    assert list(shop.changed().by_id("id")) == ["prices"]
-    assert len(keyed) == len(set(keyed)) == 4
 
 
 def random_edit(rng, project, files):
@@ -70,7 +47,7 @@ def random_edit(rng, project, files):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_random_edits_get_one_verdict_with_and_without_the_memo(project, server, seed):
+def test_random_edits_rerun_each_case_whose_outcome_changes(project, server, seed):
     rng = random.Random(seed)
     files = {
         f"tests/fixtures/{n}.yaml": [case(f"t{3 * n + m}") for m in range(3)] for n in range(4)
@@ -81,17 +58,12 @@ def test_random_edits_get_one_verdict_with_and_without_the_memo(project, server,
     for _ in range(20):
         kept = json.dumps(files)
         random_edit(rng, project, files)
-        with_memo = project.changed()
-        for memo in project.path.glob(".git/promptreg-memo-*"):
-            memo.unlink()
-        without = project.changed()
-        for field in ("result", "blocks", "cases", "warnings"):
-            assert with_memo[field] == without[field]
-        if any(each["level"] == "error" for each in without["lint"]):
+        report = project.changed()
+        if any(each["level"] == "error" for each in report["lint"]):
             project.git("reset", "-q", "--hard")
             files = json.loads(kept)
             continue
         now = project.save().check().by_id("outcome")
         differing = {name for name, outcome in now.items() if before.get(name) != outcome}
-        assert differing <= with_memo.by_id("id").keys()
+        assert differing <= report.by_id("id").keys()
         before = now
