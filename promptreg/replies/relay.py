@@ -1,15 +1,11 @@
 """How a request that an application wrote is passed on, and how its answer is read."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from promptreg.parsing.field_types import Json
+from promptreg.replies.apis.payloads import Usage
 from promptreg.replies.reply import Reply
-
-if TYPE_CHECKING:
-    from promptreg.replies.apis.payloads import Usage
-    from promptreg.replies.live.access import Route
 
 
 class Relay(NamedTuple):
@@ -22,7 +18,7 @@ class Relay(NamedTuple):
     occurrence: int
     # Given the payload and the request's key. Raises NoReply.
     read_reply: Callable[[Any, str], Reply]
-    read_usage: "Callable[[Any], Usage | None]"
+    read_usage: Callable[[Any], Usage | None]
     # Empty for a bearer token.
     key_header: str = ""
     # The end of the provider's address that leads to its imitation of OpenAI's API.
@@ -39,7 +35,3 @@ class Relay(NamedTuple):
             "body": keyed,
             "occurrence": self.occurrence,
         }
-
-    def adapt(self, route: "Route") -> "Route":
-        url = route.url.removesuffix(self.compatibility_path)
-        return replace(route, url=url, key_header=self.key_header, headers=self.headers)

@@ -1,11 +1,13 @@
 """What came of live calls: each result, whether more are of use, and what the user is told."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from promptreg.reasons import Code, Reason
 from promptreg.replies.apis.payloads import Usage
 from promptreg.replies.reply import Reply
+
+_GIVE_UPS_THAT_END_A_RUN = 5
 
 
 class Answer(NamedTuple):
@@ -23,21 +25,27 @@ class Answer(NamedTuple):
     seconds: float = 0
 
 
-if TYPE_CHECKING:
-    pass
+class TryAgain(Exception):
+    """An attempt failed in a way that may pass."""
 
-_GIVE_UPS_THAT_END_A_RUN = 5
+    def __init__(self, problem: str, pause: float = 0, *, connected: bool = True) -> None:
+        super().__init__(problem)
+        # The seconds that the server asks us to wait.
+        self.pause = pause
+        self.connected = connected
 
 
 @dataclass
 class Outage:
+    """Tells from the answers so far when further calls are of no use."""
+
     # Why no further call is made. None while all is well.
     reason: Reason | None = None
     # One call that brings no reply is enough, as where stored replies can stand in.
     at_first_failure: bool = False
     _give_ups: int = 0
 
-    def note(self, answer: "Answer") -> None:
+    def note(self, answer: Answer) -> None:
         self._give_ups = self._give_ups + 1 if answer.gave_up else 0
         failed = self.at_first_failure and answer.reply is None
         if failed or answer.ends_run or self._give_ups >= _GIVE_UPS_THAT_END_A_RUN:

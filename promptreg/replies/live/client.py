@@ -1,22 +1,58 @@
 """Live calls, each with a deadline, and with retries for what may yet succeed."""
 
 import asyncio
+import random
 import threading
 from collections import Counter
+from dataclasses import dataclass, replace
 from queue import Empty, SimpleQueue
 
 from promptreg import limits
 from promptreg.replies.apis.table import FORMATS
 from promptreg.replies.live.access import Route
-from promptreg.replies.live.calls import Answer, Progress
+from promptreg.replies.live.calls import Answer, Progress, TryAgain
 from promptreg.replies.live.reading import read_response
-from promptreg.replies.live.retries import Retries, TryAgain
 from promptreg.replies.live.transport import ReplyTooLarge, Transport, Unreachable
 from promptreg.replies.messages import as_sent
 from promptreg.replies.request import Request
 from promptreg.wording import shorten
 
 _GRADERS = {"judge": "judge", "embedding": "embedding model"}
+_ATTEMPTS = 9
+_ATTEMPTS_TO_CONNECT = 3
+_FIRST_BACKOFF = 0.25
+_LONGEST_BACKOFF = 8
+# Most rate limits are by the minute.
+_LONGEST_PAUSE = 120
+
+
+@dataclass
+class _Retries:
+    """Those of one call. A pause that the server asks for does not come out of `timeout`."""
+
+    timeout: float
+    deadline: float
+    _failures: int = 0
+    # The sum of the pauses since the server last answered any call.
+    _paused: float = 0
+
+    def after(self, failure: TryAgain, now: float, *, others_answered: bool) -> float | Answer:
+        """The seconds until the next attempt, or the answer with which the call ends."""
+        self._failures += 1
+        self._paused = failure.pause + (0 if others_answered else self._paused)
+        self.deadline += failure.pause
+        backoff = min(_FIRST_BACKOFF * 2 ** (self._failures - 1), _LONGEST_BACKOFF)
+        wait: float = max(failure.pause, backoff * random.uniform(0.5, 1))
+        longest = max(_LONGEST_PAUSE, self.timeout)
+        asked = f" (it asks to wait {failure.pause:.0f} s)" if failure.pause > 1 else ""
+        given_up = Answer(problem=f"{failure}{asked}", ends_run=not failure.connected, gave_up=True)
+        if failure.pause > longest:
+            return given_up
+        if self._paused > 2 * longest:
+            # The limit does not lift, and every other call would wait as long.
+            return given_up._replace(ends_run=True)
+        attempts = _ATTEMPTS if failure.connected else _ATTEMPTS_TO_CONNECT
+        return given_up if self._failures >= attempts or now + wait >= self.deadline else wait
 
 
 class Client:
@@ -35,7 +71,9 @@ class Client:
 
     def start(self, request: Request, route: Route) -> None:
         """Its answer comes in `arrivals`."""
-        route = request.relay.adapt(route) if request.relay else route
+        if relay := request.relay:
+            url = route.url.removesuffix(relay.compatibility_path)
+            route = replace(route, url=url, key_header=relay.key_header, headers=relay.headers)
         try:
             if route not in self._transports:
                 self._transports[route] = Transport(route)
@@ -76,7 +114,7 @@ class Client:
         self.arrivals.put((request, answer._replace(problem=problem)))
 
     async def _call_until_deadline(self, request: Request, route: Route) -> Answer:
-        retries = Retries(self._timeout, self._loop.time() + self._timeout)
+        retries = _Retries(self._timeout, self._loop.time() + self._timeout)
         answered = self._answered[route]
         while True:
             try:

@@ -1,7 +1,10 @@
 """Reads a server's response: a reply, a final error, or a reason to try again."""
 
+import email.utils
 import json
 import re
+import time
+from collections.abc import Mapping
 from typing import Any
 
 import httpx2
@@ -12,8 +15,7 @@ from promptreg.replies.apis.payloads import Usage, error_details, parse_usage
 from promptreg.replies.apis.server_errors import ServerError
 from promptreg.replies.apis.table import parse_reply, partial_text
 from promptreg.replies.live.access import Route
-from promptreg.replies.live.calls import Answer
-from promptreg.replies.live.retries import TryAgain, pause_in_headers
+from promptreg.replies.live.calls import Answer, TryAgain
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 
@@ -84,7 +86,7 @@ def _read_error(
         return Answer(problem=f"{problem.rstrip('.')}. {remedy}".rstrip(), ends_run=True)
     may_pass = (status in (408, 409, 429) or status >= 500) and not error.is_too_large
     if may_pass and response.headers.get("x-should-retry") != "false":
-        raise TryAgain(problem, pause_in_headers(response.headers) or error.pause)
+        raise TryAgain(problem, _pause_in(response.headers) or error.pause)
     words = (error.details.get("param"), *problem.replace("'", " ").split())
     if "max_tokens" in words and "support" in problem:
         where = "Under `judge`" if request.role == "judge" else "In model.yaml"
@@ -107,3 +109,15 @@ def _remedy_for_every_call(
     if error.status == 407:
         return "Check the login in your proxy's address."
     return None
+
+
+def _pause_in(headers: Mapping[str, str]) -> float:
+    try:
+        if "retry-after-ms" in headers:
+            return max(0, float(headers["retry-after-ms"]) / 1000)
+        wait = headers.get("retry-after", "0")
+        if ":" in wait:
+            return max(0, email.utils.parsedate_to_datetime(wait).timestamp() - time.time())
+        return max(0, float(wait))
+    except (ValueError, OverflowError):
+        return 0

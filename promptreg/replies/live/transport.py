@@ -12,7 +12,7 @@ import openai
 from promptreg import limits
 from promptreg.parsing.field_types import Json
 from promptreg.replies.live.access import Route
-from promptreg.replies.live.retries import TryAgain
+from promptreg.replies.live.calls import TryAgain
 
 _SAFE_HEADERS = ("host", "content-length")
 _NO_LIMITS = httpx2.Limits(max_connections=None)

@@ -6,15 +6,16 @@ cases, nothing that stays is moved, and new cases go somewhere in a run of blank
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from promptreg.replies.stored.recordings import BAD_LINE, ROLES, Line, Row, parse_row
-from promptreg.replies.stored.replacements import encoded
+from promptreg.replies.stored.recordings import BAD_LINE, BASE, ROLES, Line, Row, name_of, parse_row
 
 # A blank line on each side of a place makes 64 places.
 RESERVE = 65
 _BLANK = b"\n"
+# Those of earlier refreshes matter if the commits in between are squashed, or were never made.
+_MOST_NAMES = 12
 
 
 def encode(lines: Iterable[Line], earlier: bytes = b"") -> bytes:
@@ -83,9 +84,39 @@ def _rewritten(old: list[Row | None], cases: dict[str, list[Line]]) -> list[byte
             changed = {each.line for each in was} != {*cases[case]}
             if wants_gap or (changed and rows[-1:] != [_BLANK]):
                 rows.append(_BLANK)
-            rows.append(b"".join(encoded(cases[case], was)))
+            rows.append(b"".join(_encoded(cases[case], was)))
             wants_gap = changed
     return rows
+
+
+def _encoded(lines: Sequence[Line], before: Sequence[Row]) -> Iterator[bytes]:
+    """One case's lines, as they are written over its rows `before`.
+
+    A refreshed line names the lines that it replaces, and the reader drops those. A rebase under
+    `merge=union` brings them back, with no history that tells them from another branch's refresh.
+    """
+    named = {name for row in before for name in row.replaces}
+    standing = [row for row in before if name_of(row.raw) not in named]
+    kept = {row.line: row.replaces for row in sorted(standing, key=lambda e: len(e.replaces))}
+    keys = {line.key for line in lines}
+    # A verdict on a reply that is gone is never looked up, so it needs no name.
+    replaced = [
+        row
+        for row in standing
+        if (old := row.line) not in lines and (old.key in keys or old.sample or old.role == BASE)
+    ]
+    rivalled = {row.line.key for row in replaced if row.line.role != BASE}
+    heir = next((line for line in lines if line.key in rivalled and line not in kept), None)
+    for line in lines:
+        replaces = kept.get(line, ())
+        if line == heir:
+            own = [name_of(row.raw) for row in replaced]
+            inherited = [name for row in replaced for name in row.replaces]
+            replaces = tuple(dict.fromkeys(own + inherited))[: max(_MOST_NAMES, len(own))]
+        # A reply that the model gives again must not be taken for the line that was replaced.
+        while (name := name_of(raw := line.encode(replaces))) in named:
+            replaces = (name, *replaces)
+        yield raw
 
 
 def _insert(rows: list[bytes], new: list[list[Line]]) -> None:
