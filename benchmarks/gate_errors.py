@@ -9,11 +9,10 @@ import tempfile
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
-from queue import SimpleQueue
 from unittest import mock
 
 import promptreg
-from promptreg.replies.live.client import Answer
+from promptreg.replies.live.calls import Answer
 from promptreg.replies.reply import Reply
 from promptreg.replies.stored.cache import Cache
 from promptreg.run.case_run import Sample
@@ -56,10 +55,9 @@ class _Model:
 
     def __init__(self, rng, cases):
         self.rng, self.cases = rng, cases
-        self.arrivals = SimpleQueue()
         self.calls = 0
 
-    def start(self, request, route):
+    def start(self, request, route, deliver):
         system, user = (message["content"] for message in request.messages)
         asked = self.cases[user]
         if system == "Old." and request.sample < len(asked.let_in_by):
@@ -67,7 +65,7 @@ class _Model:
         else:
             self.calls += 1
             passed = self.rng.random() < (asked.rate if system == "Old." else asked.rate_now)
-        self.arrivals.put((request, Answer(Reply(user if passed else "No.", model="simulated"))))
+        deliver(Answer(Reply(user if passed else "No.", model="simulated")))
 
     def close(self):
         pass

@@ -1,7 +1,7 @@
-"""Coroutines without asyncio, whose import alone would cost a tenth of an offline run.
+"""Runs coroutines in a fixed order, so that the scheduler knows when all of them are waiting.
 
 A task runs at once, until it awaits a future that is not done. Setting that future resumes it.
-So work whose replies are all stored never waits, and needs no loop and no thread.
+So work whose replies are all stored never waits, and needs neither asyncio nor a thread.
 """
 
 from collections.abc import Awaitable, Callable, Generator, Iterable
@@ -28,6 +28,10 @@ class Future(Generic[T]):
         if self._error:
             raise self._error
         return self._value
+
+    def when_done(self, action: Callable[[], None]) -> None:
+        """For a future that is not done yet."""
+        self._waiters.append(action)
 
     def set(self, value: T) -> None:
         self._value = value
@@ -60,7 +64,7 @@ class Task(Future[T]):
         except Exception as error:
             return self.fail(error)
         else:
-            return awaited._waiters.append(self._resume)
+            return awaited.when_done(self._resume)
         # Outside the `except`, so that what this resumes has no exception as its context.
         return self.set(value)
 

@@ -3,19 +3,17 @@
 A stored reply has no time or cost. These only ever warn, so a replay gives the same verdict.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from promptreg.checks.bounds import bounded, bounds_type, lint_bounds
 from promptreg.checks.case import Check, CheckKind, Context
 from promptreg.checks.outcome import PASS, Outcome, failure
 from promptreg.parsing.field_types import Json, Number
+from promptreg.replies.live.calls import Answer
 from promptreg.replies.request import Request
 
-if TYPE_CHECKING:
-    from promptreg.replies.live.calls import Answer
 
-
-def _live_calls(context: Context) -> list[tuple[Request, "Answer"]]:
+def _live_calls(context: Context) -> list[tuple[Request, Answer]]:
     """The calls that led to the reply, or none if one of them was stored."""
     answers, calls = context.replies.scheduler.answers, context.transcript.calls
     live = [

@@ -29,7 +29,7 @@ class _Python(Text):
 
 
 async def _python(check: Check[PythonFunction], value: Any, context: Context) -> Outcome:
-    from promptreg.checks.python_process import run_function
+    from promptreg.checks.python_process import FunctionRun
 
     if not context.graders.allow_code:
         raise CheckError("a `python` check runs code from the repository; pass --allow-code")
@@ -44,11 +44,9 @@ async def _python(check: Check[PythonFunction], value: Any, context: Context) ->
         "tags": case.tags,
     }
     job = json.dumps({**check.value._asdict(), "reply": value, "case": described})
-    name, secrets = (
-        f"{check.value.path}:{check.value.name}",
-        context.replies.scheduler.access.secrets,
-    )
-    return run_function(name, job, context.graders.timeout, secrets)
+    name, scheduler = f"{check.value.path}:{check.value.name}", context.replies.scheduler
+    run = FunctionRun(name, job, context.graders.timeout, scheduler.access.secrets)
+    return await scheduler.do(run)
 
 
 def _lint(check: Check[PythonFunction]) -> Iterator[Fault]:

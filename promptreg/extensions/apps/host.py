@@ -10,7 +10,6 @@ from promptreg.extensions.apps.paths import Paths
 from promptreg.extensions.apps.pool import Pool
 from promptreg.extensions.apps.proxy import Listener, Proxy
 from promptreg.extensions.apps.workers import CommandWorker, FunctionWorker, Site, Worker
-from promptreg.replies.live.inbox import Inbox
 from promptreg.replies.live.scheduler import Scheduler
 from promptreg.snapshot.snapshot import Snapshot
 
@@ -18,7 +17,7 @@ from promptreg.snapshot.snapshot import Snapshot
 class Host:
     def __init__(self, scheduler: Scheduler) -> None:
         self._scheduler = scheduler
-        self.inbox = scheduler.inbox = Inbox()
+        self.inbox = scheduler.inbox
         self._proxy = Proxy()
         # The applications, with their snapshots, whose Python leads from an export to the checkout.
         self._redirected: set[tuple[object, str]] = set()

@@ -4,8 +4,8 @@ import asyncio
 import random
 import threading
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from queue import Empty, SimpleQueue
 
 from promptreg import limits
 from promptreg.replies.apis.table import FORMATS
@@ -59,7 +59,6 @@ class Client:
     """Runs calls on an event loop in a thread of its own, so that callers need none."""
 
     def __init__(self, timeout: float, progress: Progress | None = None) -> None:
-        self.arrivals: SimpleQueue[tuple[Request, Answer]] = SimpleQueue()
         self._timeout = timeout
         self._progress = progress
         self._transports: dict[Route, Transport] = {}
@@ -69,8 +68,8 @@ class Client:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
 
-    def start(self, request: Request, route: Route) -> None:
-        """Its answer comes in `arrivals`."""
+    def start(self, request: Request, route: Route, deliver: Callable[[Answer], None]) -> None:
+        """Begins the call. `deliver` gets its answer, in either thread."""
         if relay := request.relay:
             url = route.url.removesuffix(relay.compatibility_path)
             route = replace(route, url=url, key_header=relay.key_header, headers=relay.headers)
@@ -78,15 +77,9 @@ class Client:
             if route not in self._transports:
                 self._transports[route] = Transport(route)
         except Unreachable as error:
-            self.arrivals.put((request, Answer(problem=str(error), ends_run=True)))
+            deliver(Answer(problem=str(error), ends_run=True))
         else:
-            asyncio.run_coroutine_threadsafe(self._call(request, route), self._loop)
-
-    def arrival_within(self, seconds: float) -> tuple[Request, Answer] | None:
-        try:
-            return self.arrivals.get(timeout=seconds)
-        except Empty:
-            return None
+            asyncio.run_coroutine_threadsafe(self._call(request, route, deliver), self._loop)
 
     def close(self) -> None:
         asyncio.run_coroutine_threadsafe(self._shut_down(), self._loop).result()
@@ -103,7 +96,9 @@ class Client:
             await transport.close()
         await self._loop.shutdown_asyncgens()
 
-    async def _call(self, request: Request, route: Route) -> None:
+    async def _call(
+        self, request: Request, route: Route, deliver: Callable[[Answer], None]
+    ) -> None:
         try:
             answer = await self._call_until_deadline(request, route)
         except (Exception, SystemExit) as error:  # an exit would stop the loop, and hang the run
@@ -111,7 +106,7 @@ class Client:
         problem = shorten(route.problem_without_secrets(answer.problem), 500)
         if problem and request.role in _GRADERS:
             problem = f"the call to the {_GRADERS[request.role]} failed: {problem}"
-        self.arrivals.put((request, answer._replace(problem=problem)))
+        deliver(answer._replace(problem=problem))
 
     async def _call_until_deadline(self, request: Request, route: Route) -> Answer:
         retries = _Retries(self._timeout, self._loop.time() + self._timeout)

@@ -1,34 +1,39 @@
-"""Makes a run's live calls: each request once, within the budget, and a few at a time."""
+"""Makes a run's live calls: each request once, within the budget, and a few at a time.
 
-import time
+It waits in one place, for the next thing in its inbox: an answer, the end of a chore, or a
+request from an application. Each resumes some coroutines, and what they then ask for is a group.
+"""
+
+import os
 from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from promptreg.reasons import Code, Reason
 from promptreg.replies.live.access import Access
 from promptreg.replies.live.budget import Budget
-from promptreg.replies.live.calls import Outage, Progress
+from promptreg.replies.live.calls import Answer, Outage, Progress
+from promptreg.replies.live.inbox import Chore, Chores, Inbox
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.stored.measure import Measure
 from promptreg.replies.tasks import Future, Task, together
 
 if TYPE_CHECKING:
-    from promptreg.replies.live.calls import Answer
     from promptreg.replies.live.client import Client
-    from promptreg.replies.live.inbox import Inbox
     from promptreg.replies.stored.cache import Cache
     from promptreg.replies.stored.claims import Claims
 
 T = TypeVar("T")
 OFFLINE = Reason(Code.OFFLINE, "no cached reply for this request, and the run is offline")
-_SECONDS_BETWEEN_POLLS = 0.05
-_SECONDS_AT_INBOX = 0.005
+# Another run cannot post to the inbox, so its claims are tried again this often.
+_SECONDS_BETWEEN_CLAIMS = 0.05
+# A chore's time limit is by the clock, so it must not get too small a share of a processor.
+_MOST_CHORES = min(8, 2 * (os.cpu_count() or 1))
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,17 @@ class _Call:
         self.reply.fail(NoReply(reason.text, reason.code))
 
 
+@dataclass
+class _Group:
+    """The calls that one event leads to, which the budget admits together or not at all."""
+
+    calls: list[_Call] = field(default_factory=list)
+    # Each one's result, and what its coroutine awaits. Until they end, more calls may join.
+    chores: deque[tuple[Future[Any], Future[None]]] = field(default_factory=deque)
+    # The keys of the stand-ins that keep room in the budget for these calls.
+    stand_ins: list[str] = field(default_factory=list)
+
+
 class Scheduler:
     def __init__(
         self, access: Access, cache_folder: Path, budget: Budget, options: CallOptions
@@ -71,13 +87,13 @@ class Scheduler:
         # By endpoint and name, the models under test whose outage ends only their own calls.
         self.outages: dict[tuple[str, str], Outage] = {}
         self.access = access
-        # Set once an application runs, whose requests come from other threads.
-        self.inbox: Inbox | None = None
+        self.inbox = Inbox()
+        self._chores = Chores(self.inbox, min(options.concurrency, _MOST_CHORES))
         self._cache_folder = cache_folder
         self._calls: dict[str, _Call] = {}
         self._received: dict[str, Reply] = {}
-        # A call is new, then admitted by the budget, then running.
-        self._new: list[_Call] = []
+        # A call is in a group, then admitted by the budget, then running.
+        self._group = _Group()
         self._admitted: deque[_Call] = deque()
         self._running = 0
         # Admitted calls that another run is making. They take no place among the running.
@@ -86,8 +102,10 @@ class Scheduler:
         self._stopped = OFFLINE if options.offline or options.dry_run else None
         self._first_refusal: Reason | None = None
         self._outage = Outage()
+        self._shows_progress = False
 
     def close(self) -> None:
+        self._chores.stop()
         if "_client" in vars(self):
             self._client.close()
         if "cache" in vars(self):
@@ -136,10 +154,24 @@ class Scheduler:
             if reason := self._outage_of(request).reason:
                 call.refuse(reason)
             else:
-                self._new.append(call)
+                self._group.calls.append(call)
         call.follow_ups.update((each.key, each) for each in follow_ups)
         call.fresh |= fresh
         return call.reply
+
+    async def do(self, chore: Chore[T]) -> T:
+        """Returns its result. Other chores and the calls under way go on meanwhile."""
+        result, turn = self._chores.start(chore), Future[None]()
+        self._group.chores.append((result, turn))
+        result.when_done(partial(self._resume, self._group))
+        await turn
+        return result.result()
+
+    def _resume(self, group: _Group) -> None:
+        """Goes on with a group in the order of its chores, so that a replay always runs alike."""
+        self._group = group
+        while group.chores and group.chores[0][0].done:
+            group.chores.popleft()[1].set(None)
 
     def _outage_of(self, request: Request) -> Outage:
         if not self.outages or request.role != "model":
@@ -149,64 +181,63 @@ class Scheduler:
     def run(self, work: Iterable[Awaitable[T]]) -> list[T]:
         results = Task(together(work))
         try:
-            while self._new or self._unfinished or (self.inbox and self.inbox.expected):
-                if self._new:
-                    self._admit()
-                elif self._admitted and (self._stopped or self._running < self.options.concurrency):
-                    self._send(self._admitted.popleft())
-                else:
-                    self._show_progress(self._unfinished)
-                    self._wait()
+            while self._step():
+                pass
         finally:
-            # After Ctrl-C, keep what has already arrived.
-            while self._running and not self._client.arrivals.empty():
-                with suppress(NoReply):
-                    self._keep(*self._client.arrivals.get())
+            self.inbox.salvage()  # after Ctrl-C, keep what has already arrived
             if "_claims" in vars(self):
                 self._claims.release_all()
-            if "_client" in vars(self) or "_claims" in vars(self):
-                self._show_progress(0)
+            self._show_progress(0)
         return results.result()
+
+    def _step(self) -> bool:
+        """Admits a group, sends a call, or waits. Returns False when nothing is left to do."""
+        group = self._group
+        if group.chores and self._has_begun:
+            self._group = _Group()  # `_resume` comes back to it. No call gets ahead of the first.
+        elif (group.calls or group.stand_ins) and not group.chores:
+            self._group = _Group()
+            self._admit(group)
+        elif self._admitted and (self._stopped or self._running < self.options.concurrency):
+            self._send(self._admitted.popleft())
+        elif self._unfinished or self.inbox.expected:
+            self._show_progress(self._unfinished)
+            self.inbox.take(_SECONDS_BETWEEN_CLAIMS if self._waiting else None)
+            self._admitted.extendleft(reversed(self._waiting))
+            self._waiting.clear()
+        else:
+            return False
+        return True
 
     @property
     def _unfinished(self) -> int:
         return len(self._admitted) + self._running + len(self._waiting)
 
-    def _wait(self) -> None:
-        """For the next answer, or until it is time to look at other runs' calls again."""
-        has_answer = self._running and self.inbox and not self._client.arrivals.empty()
-        if self.inbox and self.inbox.expected and not has_answer:
-            self.inbox.take(_SECONDS_AT_INBOX if self._unfinished else None)
-        elif not self._waiting:
-            self._deliver(*self._client.arrivals.get())
-        elif not self._running:
-            time.sleep(_SECONDS_BETWEEN_POLLS)
-        elif arrival := self._client.arrival_within(_SECONDS_BETWEEN_POLLS):
-            self._deliver(*arrival)
-        self._admitted.extendleft(reversed(self._waiting))
-        self._waiting.clear()
+    @property
+    def _has_begun(self) -> bool:
+        return bool(self.budget.calls or self._unfinished)
 
     def _show_progress(self, remaining: int) -> None:
-        if self.options.progress:
+        if self.options.progress and self._shows_progress:
             self.options.progress(self.budget.calls, self.budget.calls + remaining)
 
-    def _admit(self) -> None:
-        """All that were asked for since anything could last move, or none of them.
-
-        The first group holds every case's first call, so a run that is too large makes no call.
-        """
-        group, self._new = self._new, []
-        plan = {call.request.key: call.request for call in group}
-        for call in group:
+    def _admit(self, group: _Group) -> None:
+        """The first group holds every case's first call, so a run that is too large makes none."""
+        self.budget.release(group.stand_ins)
+        if not group.calls:
+            return
+        plan = {call.request.key: call.request for call in group.calls}
+        for call in group.calls:
             plan |= call.follow_ups
         if self.options.dry_run:
             self.planned |= plan
         if refusal := self._stopped or self._refusal(plan.values()):
-            for call in group:
+            for call in group.calls:
                 call.refuse(refusal)
         else:
             self.budget.reserve(plan.values())
-            self._admitted += group
+            self._admitted += group.calls
+            self._shows_progress = True
 
     def _refusal(self, plan: Collection[Request]) -> Reason | None:
         routes = (self.access.route(request.endpoint) for request in plan)
@@ -215,7 +246,7 @@ class Scheduler:
             # Every refusal has its own count, and the user needs only one message.
             self._first_refusal = self._first_refusal or Reason(Code.OVER_BUDGET, too_much)
             refusal = self._first_refusal
-        if not (self.budget.calls or self._unfinished):
+        if not self._has_begun:
             self._stopped = refusal
         return refusal
 
@@ -224,20 +255,24 @@ class Scheduler:
             self._release(call)
             call.refuse(reason)
         elif not (self.options.store and self.cache.keeps_replies):
-            self._start(call.request)
+            self._start(call)
         elif call.fresh:
             self._claims.take(self._claim_name(call.request))  # others may still use its reply
-            self._start(call.request)
+            self._start(call)
         elif not self._claims.take(self._claim_name(call.request)):
             self._waiting.append(call)
         elif reply := self._reply_of_another_run(call.request):
             self._release(call)
             call.reply.set(reply)
         else:
-            self._start(call.request)
+            self._start(call)
 
-    def _start(self, request: Request) -> None:
-        self._client.start(request, self.access.route(request.endpoint))
+    def _start(self, call: _Call) -> None:
+        def post(answer: Answer) -> None:
+            keep = partial(self._keep_if_usable, call.request, answer)
+            self.inbox.post(partial(self._deliver, call, answer), if_interrupted=keep)
+
+        self._client.start(call.request, self.access.route(call.request.endpoint), post)
         self._running += 1
 
     def _claim_name(self, request: Request) -> str:
@@ -252,14 +287,14 @@ class Scheduler:
         return reply
 
     def _release(self, call: _Call) -> None:
-        self.budget.release((call.request.key, *call.follow_ups))
+        self.budget.release([call.request.key])
+        self._group.stand_ins += call.follow_ups
         if "_claims" in vars(self):
             self._claims.release(self._claim_name(call.request))
 
-    def _deliver(self, request: Request, answer: "Answer") -> None:
-        call = self._calls[request.key]
+    def _deliver(self, call: _Call, answer: Answer) -> None:
         try:
-            reply = self._keep(request, answer)
+            reply = self._keep(call.request, answer)
         except NoReply as error:
             self._release(call)
             call.reply.fail(error)
@@ -267,7 +302,11 @@ class Scheduler:
             self._release(call)
             call.reply.set(reply)
 
-    def _keep(self, request: Request, answer: "Answer") -> Reply:
+    def _keep_if_usable(self, request: Request, answer: Answer) -> None:
+        with suppress(NoReply):
+            self._keep(request, answer)
+
+    def _keep(self, request: Request, answer: Answer) -> Reply:
         """Counts the call and stores its reply. Raises NoReply if that is unusable."""
         self._running -= 1
         if answer.crash:

@@ -1,8 +1,13 @@
 """Checks written in Python, and the flag that allows them."""
 
+import signal
+import subprocess
+import time
+
 import pytest
 
-from tests.support.cases import one_case
+from tests.support.cases import many, one_case
+from tests.support.project import CASES
 
 
 @pytest.mark.parametrize(
@@ -39,3 +44,68 @@ def test_python_is_off_by_default_and_an_edit_reruns_its_case(project, server):
     assert not (project.path / "ran").exists()
     project.write("tests/fixtures/own.py", "def grade(reply, case): return False\n")
     assert project.changed("--allow-code").case("a")["change"] == "regressed"
+
+
+# It passes only if a second call begins while the first is under way.
+MEET = """
+import os, pathlib, time
+
+def meet(reply, case):
+    folder = pathlib.Path("met")
+    folder.mkdir(exist_ok=True)
+    (folder / str(os.getpid())).touch()
+    while len(list(folder.iterdir())) < 2:
+        time.sleep(0.01)
+    return True
+"""
+ALONE = """
+import os, time
+
+def alone(reply, case):
+    os.mkdir("taken")
+    time.sleep(0.2)
+    os.rmdir("taken")
+    return True
+"""
+HANG = """
+import os, time
+
+def hang(reply, case):
+    os.mkdir(f"pid-{os.getpid()}")
+    time.sleep(100)
+"""
+
+
+def with_function(project, server, code, name, cases):
+    project.set_up(server, many(cases, severity="low", checks=[{"python": f"own.py:{name}"}]))
+    return project.write_all({"tests/fixtures/own.py": code, "promptreg.yaml": {"timeout": 20}})
+
+
+def test_the_checks_of_two_cases_overlap_on_live_replies_and_on_stored_ones(project, server):
+    with_function(project, server, MEET, "meet", 2)
+    for flags in ((), ("--offline",)):
+        report = project.check("--allow-code", *flags)
+        assert report.by_id("outcome") == {"t0": "pass", "t1": "pass"}
+        assert project.sh("rm -r met").code == 0
+
+
+def test_a_concurrency_of_one_runs_them_in_turn(project, server):
+    with_function(project, server, ALONE, "alone", 3)
+    report = project.check("--allow-code", "--concurrency", "1")
+    assert set(report.by_id("outcome").values()) == {"pass"}
+
+
+def test_ctrl_c_ends_the_checks_under_way_and_keeps_their_replies(project, server):
+    with_function(project, server, HANG, "hang", 2)
+    command = ["promptreg", "check", "--allow-code"]
+    with subprocess.Popen(command, cwd=project.path, stderr=subprocess.PIPE, text=True) as run:
+        while len(begun := list(project.path.glob("pid-*"))) < 2 and run.poll() is None:
+            time.sleep(0.05)
+        run.send_signal(signal.SIGINT)
+        assert "Traceback" not in run.communicate(timeout=10)[1]
+    assert (run.returncode, len(begun)) == (130, 2)
+    for each in begun:
+        state = project.sh(f"ps -o stat= -p {each.name.removeprefix('pid-')}").output.strip()
+        assert state[:1] in ("", "Z")
+    project.write(CASES, many(2))
+    assert project.check("--offline").code == 0

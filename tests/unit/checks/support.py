@@ -48,10 +48,14 @@ def with_checks(checks, *, fields="", files=None, config=GRADERS):
     )
 
 
+async def _at_once(chore):
+    return chore.run()
+
+
 class Scripted:
     """Stands in for the judge and the embedding model. A list is what a merge leaves."""
 
-    scheduler = SimpleNamespace(access=SimpleNamespace(secrets=Secrets({})))
+    scheduler = SimpleNamespace(access=SimpleNamespace(secrets=Secrets({})), do=_at_once)
 
     def __init__(self, answer):
         self._answer = answer

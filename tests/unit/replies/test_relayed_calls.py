@@ -2,6 +2,7 @@
 
 import json
 from contextlib import closing
+from queue import SimpleQueue
 
 import pytest
 
@@ -36,9 +37,10 @@ def relayed(server, additions=None, **fields):
         key_header="x-api-key",
     )._replace(**fields)
     route = Route(server.url, "THE_KEY", KEY, additions=additions or Additions())
+    request, answers = Request(server.url, "messages", {"model": "m"}, relay=relay), SimpleQueue()
     with closing(Client(timeout=20)) as client:
-        client.start(Request(server.url, "messages", {"model": "m"}, relay=relay), route)
-        return client.arrivals.get()[1]
+        client.start(request, route, answers.put)
+        return answers.get()
 
 
 def test_it_is_sent_as_written_and_no_secret_comes_back(server):

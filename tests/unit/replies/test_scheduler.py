@@ -1,5 +1,7 @@
 """The scheduler, with a client whose answers arrive in the order that each test chooses."""
 
+import threading
+from collections import defaultdict
 from types import SimpleNamespace
 
 import pytest
@@ -8,6 +10,7 @@ from promptreg.reasons import Code
 from promptreg.replies.live.access import Route
 from promptreg.replies.live.budget import Budget
 from promptreg.replies.live.calls import Answer
+from promptreg.replies.live.inbox import Inbox
 from promptreg.replies.live.scheduler import CallOptions, Scheduler
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
@@ -17,27 +20,34 @@ def request(text):
     return Request("openai", "chat", {"model": "m", "text": text})
 
 
-class Client:
-    """Answers the oldest call first, but those named `slow` only when no other is left."""
+class Client(Inbox):
+    """Answers when the scheduler waits: the oldest call first, and those named `slow` last."""
 
     def __init__(self):
-        self.arrivals = self
+        super().__init__()
         self.sent, self.answered, self.running = [], [], []
         self.most_at_once = 0
+        # Set whenever a call is sent, by its text.
+        self.was_sent = defaultdict(threading.Event)
 
-    def start(self, request, route):
-        self.sent.append(request.body["text"])
-        self.running.append(request)
+    def start(self, request, route, deliver):
+        text = request.body["text"]
+        self.sent.append(text)
+        self.was_sent[text].set()
+        self.running.append((text, deliver))
         self.most_at_once = max(self.most_at_once, len(self.running))
 
-    def get(self):
-        request = min(self.running, key=lambda each: each.body["text"] == "slow")
-        self.running.remove(request)
-        text = request.body["text"]
+    def take(self, seconds):
+        if self.running:
+            self.answer_one()
+        super().take(seconds)
+
+    def answer_one(self):
+        text, deliver = call = min(self.running, key=lambda each: each[0] == "slow")
+        self.running.remove(call)
         self.answered.append(text)
-        if text == "bad key":
-            return request, Answer(problem="401", ends_run=True)
-        return request, Answer(Reply(text.upper()))
+        failed = Answer(problem="401", ends_run=True)
+        deliver(failed if text == "bad key" else Answer(Reply(text.upper())))
 
 
 @pytest.fixture
@@ -46,7 +56,9 @@ def client():
 
 
 @pytest.fixture
-def scheduler(client, tmp_path):
+def scheduler(client, tmp_path, monkeypatch):
+    monkeypatch.setattr("promptreg.replies.live.scheduler.Inbox", lambda: client)
+
     def build(max_calls=100, concurrency=8, **options):
         access = SimpleNamespace(route=lambda endpoint: Route("http://127.0.0.1", ""))
         options = CallOptions(concurrency, 1, store=False, **options)
@@ -58,9 +70,15 @@ def scheduler(client, tmp_path):
 
 
 async def in_turn(scheduler, *texts, foreseen=()):
-    """The last reply's text, or the code of the first that could not be had."""
+    """The last reply's text, or the code of the first that could not be had.
+
+    A function among the texts is done as a chore.
+    """
     try:
         for text in texts:
+            if callable(text):
+                await scheduler.do(SimpleNamespace(run=text))
+                continue
             reply = await scheduler.call(request(text), map(request, foreseen))
             foreseen = ()
     except NoReply as error:
@@ -121,3 +139,61 @@ def test_a_dry_run_notes_each_call_with_its_follow_ups(scheduler):
     dry = scheduler(dry_run=True)
     dry.run([in_turn(dry, "a", foreseen=["verdict"])])
     assert [each.body["text"] for each in dry.planned.values()] == ["a", "verdict"]
+
+
+def until(event):
+    """A chore that ends only after the event."""
+
+    def wait():
+        assert event.wait(30)
+
+    return wait
+
+
+def test_a_call_that_follows_a_chore_counts_among_the_first(scheduler, client):
+    assert run(scheduler(max_calls=1), ["a"], [int, int, "b"]) == [Code.OVER_BUDGET] * 2
+    assert client.sent == []
+
+
+def test_a_request_from_another_thread_does_not_get_ahead_of_the_first_calls(scheduler, client):
+    small, asked = scheduler(max_calls=1), threading.Event()
+    client.post(lambda: (small.call(request("c")), asked.set()))
+    assert run(small, ["a"], [until(asked), "b"]) == [Code.OVER_BUDGET] * 2
+    assert client.sent == []
+
+
+def test_a_chore_on_one_reply_holds_up_no_other_case(scheduler, client):
+    checked = ["a", until(client.was_sent["c"]), "d"]
+    assert run(scheduler(), checked, ["b", "c"]) == ["D", "C"]
+
+
+def test_a_follow_up_keeps_its_room_in_the_budget_during_a_chore(scheduler):
+    small, refused = scheduler(max_calls=3), threading.Event()
+
+    async def greedy():
+        code = await in_turn(small, "b", "again")
+        refused.set()
+        return code
+
+    work = [in_turn(small, "a", until(refused), "verdict", foreseen=["stand-in"]), greedy()]
+    assert small.run(work) == ["VERDICT", Code.OVER_BUDGET]
+
+
+def test_cases_go_on_in_their_order_whichever_chore_ends_first(scheduler, client):
+    third_began = threading.Event()  # which takes the place of the second
+    run(scheduler(concurrency=2), [until(third_began), "a"], [int, "b"], [third_began.set, "c"])
+    assert client.sent == ["a", "b", "c"]
+
+
+def test_ctrl_c_keeps_the_answers_that_have_arrived_and_resumes_nothing(scheduler, client):
+    def interrupt():
+        while client.running:
+            client.answer_one()
+        raise KeyboardInterrupt
+
+    stopped = scheduler()
+    client.post(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        run(stopped, ["a", "later"], ["bad key"], ["b"])
+    assert [answer.reply.text for answer in stopped.answers.values()] == ["A", "B"]
+    assert client.sent == ["a", "bad key", "b"]
