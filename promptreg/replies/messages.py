@@ -68,7 +68,10 @@ class Tool:
 
     @property
     def name(self) -> str:
-        return str((self.function or self.written).get("name", self.written.get("type")))
+        # The chat API nests a custom tool as it does a function.
+        custom = self.written.get("custom")
+        named = self.function or (custom if isinstance(custom, dict) else self.written)
+        return str(named.get("name", self.written.get("type")))
 
 
 class Chat(NamedTuple):

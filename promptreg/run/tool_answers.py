@@ -17,12 +17,18 @@ def _offered(request: Request) -> dict[str, Json]:
     """From the body, since `extra` can offer tools too."""
     tools = request.body.get("tools")
     written = [each for each in tools if isinstance(each, dict)] if isinstance(tools, list) else []
-    functions = (tool.get("function", tool) for tool in written)
+    functions = (tool.get("function", _flat(tool)) for tool in written)
     return {
         str(each.get("name", each.get("type"))): each
         for each in functions
         if isinstance(each, dict)
     }
+
+
+def _flat(tool: Json) -> Json:
+    """The chat API nests a custom tool, and the Responses API does not."""
+    custom = tool.get("custom")
+    return tool | custom if isinstance(custom, dict) else tool
 
 
 def require_valid(call: ToolCall, request: Request) -> None:

@@ -1,10 +1,14 @@
-"""What promptreg needs to know of an API."""
+"""What promptreg needs to know of an API, and what chat and Responses spell alike."""
 
+import json
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from promptreg.parsing.field_types import Json
 from promptreg.replies.messages import Chat
+
+# The API demands a name. It is part of the key, so it can never change.
+_SCHEMA_NAME = "reply"
 
 
 class ApiFormat(NamedTuple):
@@ -16,3 +20,20 @@ class ApiFormat(NamedTuple):
     foreign_settings: Mapping[str, str] = {}
     # The text alone, however the reply ended. It may raise as `read_reply` does.
     read_text: Callable[[Json], Any] = lambda payload: ""
+
+
+def reply_format(chat: Chat) -> Json | None:
+    if chat.structured_output == "json":
+        return {"type": "json_object"}
+    if chat.structured_output == "off" or chat.schema is None:
+        return None
+    described = {"name": _SCHEMA_NAME, **chat.schema.wrapper, "schema": chat.schema.body}
+    if chat.structured_output == "strict":
+        described["strict"] = True
+    return {"type": "json_schema", "json_schema": described}
+
+
+def read_tool_call(function: Json) -> Json:
+    arguments = function.get("arguments") or "{}"
+    written = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    return {"name": function["name"], "arguments": written}

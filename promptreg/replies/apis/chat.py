@@ -3,8 +3,7 @@
 from typing import Any
 
 from promptreg.parsing.field_types import Json
-from promptreg.replies.apis.api_format import ApiFormat
-from promptreg.replies.apis.common import read_tool_call, reply_format
+from promptreg.replies.apis.api_format import ApiFormat, read_tool_call, reply_format
 from promptreg.replies.apis.finish_reasons import read_finish_reason
 from promptreg.replies.messages import Chat, Tool
 
@@ -23,23 +22,35 @@ def _tool(tool: Tool) -> Json:
     return tool.written if function is None else {"type": "function", "function": function}
 
 
-def _read_reply(payload: Json) -> Json:
+def read_reply(payload: Json) -> Json:
+    """The fields of a Reply. Raises NoReply if the way it ended makes it unusable."""
     choice = payload["choices"][0]
     ending = read_finish_reason(choice.get("finish_reason"), choice)
     # Gemini sends no message when it blocks a reply, or when thinking used up the tokens.
-    message = (choice.get("message") or {}) if ending else choice["message"]
+    said = read_message((choice.get("message") or {}) if ending else choice["message"])
+    return said | ending | {"refusal": said["refusal"] or ending.get("refusal", "")}
+
+
+def read_message(message: Json) -> Json:
+    """The text, the refusal and the calls of the assistant's message."""
+    functions = [_function(call) for call in message.get("tool_calls") or ()]
+    if message.get("function_call"):
+        functions.append(message["function_call"])
     return {
-        "text": _read_text(payload),
-        "refusal": message.get("refusal") or ending.get("refusal", ""),
-        "tool_calls": [
-            read_tool_call(call["function"]) for call in message.get("tool_calls") or ()
-        ],
-        "cut_off": "cut_off" in ending,
+        "text": _text(message),
+        "refusal": message.get("refusal") or "",
+        "tool_calls": list(map(read_tool_call, functions)),
     }
 
 
-def _read_text(payload: Json) -> Any:
-    content = (payload["choices"][0].get("message") or {}).get("content")
+def _function(call: Json) -> Any:
+    if custom := call.get("custom"):
+        return {"name": custom["name"], "arguments": custom["input"]}
+    return call["function"]
+
+
+def _text(message: Json) -> Any:
+    content = message.get("content")
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part["type"] == "text")
     return "" if content is None else content
@@ -48,7 +59,7 @@ def _read_text(payload: Json) -> Any:
 FORMAT = ApiFormat(
     "/chat/completions",
     _write_request,
-    _read_reply,
+    read_reply,
     {"max_output_tokens": "Use `max_completion_tokens`."},
-    _read_text,
+    lambda payload: _text(payload["choices"][0].get("message") or {}),
 )

@@ -1,5 +1,7 @@
 """OpenAI's embeddings API. It is sent the text of one message."""
 
+from typing import Any
+
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis.api_format import ApiFormat
 from promptreg.replies.messages import Chat, text_of
@@ -11,8 +13,11 @@ def _write_request(chat: Chat) -> Json:
     return {"model": chat.model, **chat.parameters, "input": text}
 
 
-def _read_reply(payload: Json) -> Json:
-    return {"embedding": payload["data"][0]["embedding"]}
+def read_vectors(payload: Json) -> list[Any]:
+    """One for each text that was sent."""
+    return [item["embedding"] for item in payload["data"]]
 
 
-FORMAT = ApiFormat("/embeddings", _write_request, _read_reply)
+FORMAT = ApiFormat(
+    "/embeddings", _write_request, lambda payload: {"embedding": read_vectors(payload)[0]}
+)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from promptreg.parsing.field_types import Json
-from promptreg.replies.apis.common import read_tool_call
+from promptreg.replies.apis.api_format import read_tool_call
 
 # Calls of the tools that the user defines. All others are of the provider's built-in tools.
 OWN_KINDS = ("function_call", "custom_tool_call")

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from promptreg.parsing.field_types import Json
-from promptreg.replies.apis.api_format import ApiFormat
-from promptreg.replies.apis.common import reply_format
+from promptreg.replies.apis.api_format import ApiFormat, reply_format
 from promptreg.replies.apis.finish_reasons import read_finish_reason
 from promptreg.replies.apis.response_calls import OWN_KINDS, read_calls
 from promptreg.replies.messages import Chat, Message, Tool
@@ -65,38 +64,43 @@ def _part(part: Json, role: str) -> Json:
     return part
 
 
-def _read_reply(payload: Json) -> Json:
+def read_reply(payload: Json) -> Json:
+    """The fields of a Reply. Raises NoReply if the way it ended makes it unusable."""
     status = payload.get("status") or "completed"
     if status == "incomplete":
         status = (payload.get("incomplete_details") or {}).get("reason") or status
     ending = read_finish_reason(status, payload)
     items = payload["output"]
-    parts = _answer_parts(payload)
-    refusal = "".join(part["refusal"] for part in parts if part["type"] == "refusal")
     return {
-        "text": _read_text(payload),
-        "refusal": refusal or ending.get("refusal", ""),
+        "text": read_text(items),
+        "refusal": _joined(items, "refusal", "refusal") or ending.get("refusal", ""),
         "tool_calls": read_calls(item for item in items if item["type"] in OWN_KINDS),
         "built_in_calls": read_calls(item for item in items if item["type"] not in OWN_KINDS),
         "cut_off": "cut_off" in ending,
     }
 
 
-def _read_text(payload: Json) -> str:
-    return "".join(part["text"] for part in _answer_parts(payload) if part["type"] == "output_text")
+def read_text(items: Sequence[Json]) -> str:
+    """The answer among a reply's items."""
+    return _joined(items, "output_text", "text")
 
 
-def _answer_parts(payload: Json) -> list[Json]:
-    messages = (item for item in payload["output"] if item["type"] == "message")
-    answers = (message for message in messages if message.get("phase") != "commentary")
-    return [part for message in answers for part in message["content"]]
+def is_commentary(item: Json) -> bool:
+    """Whether the model says this on the way to its answer."""
+    return item.get("phase") == "commentary"
+
+
+def _joined(items: Sequence[Json], kind: str, field: str) -> str:
+    answers = (item for item in items if item["type"] == "message" and not is_commentary(item))
+    parts = (part for answer in answers for part in answer["content"])
+    return "".join(part[field] for part in parts if part["type"] == kind)
 
 
 FORMAT = ApiFormat(
     "/responses",
     _write_request,
-    _read_reply,
+    read_reply,
     dict.fromkeys(("max_tokens", "max_completion_tokens"), "Use `max_output_tokens`.")
     | dict.fromkeys(("seed", "stop", "response_format"), "Remove it."),
-    _read_text,
+    lambda payload: read_text(payload["output"]),
 )

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from promptreg.parsing.field_types import Json
 from promptreg.replies.apis import chat, embeddings, responses
 from promptreg.replies.reply import NoReply, Reply
 
@@ -13,14 +14,19 @@ FORMATS = CHAT_FORMATS | {"embeddings": embeddings.FORMAT}
 def parse_reply(api: str, payload: Any) -> Reply:
     """Reads a payload that holds no error. The SDK checks nothing, so every shape is checked."""
     try:
-        fields = FORMATS[api].read_reply(payload)
-        if fields.get("refusal") and not fields["text"].strip():
-            fields["text"] = ""
-        return Reply.from_fields(fields | {"model": payload.get("model") or ""})
+        return reply_from(FORMATS[api].read_reply(payload), payload.get("model"))
     except (AttributeError, LookupError, TypeError):
         raise NoReply(f"the server's answer is not a reply of the {api} API") from None
     except ValueError as error:
         raise NoReply(f"the reply is unusable: {error}") from None
+
+
+def reply_from(fields: Json, model: Any) -> Reply:
+    """The Reply of what a reader found. Raises ValueError if it is none."""
+    # White space beside a refusal would be taken for the answer.
+    if fields.get("refusal") and not fields.get("text", "").strip():
+        fields = fields | {"text": ""}
+    return Reply.from_fields(fields | {"model": model or ""})
 
 
 def partial_text(api: str, payload: Any) -> str:

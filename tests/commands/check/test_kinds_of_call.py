@@ -112,6 +112,15 @@ def test_a_call_can_be_demanded(project, server, output, tool, check):
     assert (report.code, report.findings, report.case("a")["reasons"]) == (0, [], [])
 
 
+def test_a_custom_tool_can_be_demanded_in_the_chat_api_too(project, server):
+    call = {"type": "custom", "custom": {"name": "sql", "input": "SELECT 1"}}
+    server.answer = Response({"choices": [{"message": {"tool_calls": [call]}}]})
+    project.set_up(server, [case("a", checks=[{"tool_call": "sql"}])])
+    project.write("prompt/v1/tools.json", [{"type": "custom", "custom": {"name": "sql"}}])
+    report = project.check()
+    assert (report.code, report.findings, report.case("a")["reasons"]) == (0, [], [])
+
+
 def test_an_answer_after_a_search_is_still_an_answer(project, server):
     tools = [{"type": "web_search"}]
     prompt(project, server, [SEARCH, message("Oslo")], [{"contains": "Oslo"}], tools)

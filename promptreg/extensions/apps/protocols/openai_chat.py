@@ -6,8 +6,6 @@ from promptreg.extensions.apps.protocols.api import NO_MEDIA, Api, Unsupported, 
 from promptreg.extensions.apps.protocols.ids import NewIds
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis import chat
-from promptreg.replies.apis.common import read_tool_call
-from promptreg.replies.apis.finish_reasons import read_finish_reason
 from promptreg.replies.messages import Message, text_of
 from promptreg.replies.reply import NoReply
 
@@ -29,26 +27,16 @@ def _read_messages(body: Json) -> list[Message]:
 
 
 def _read_reply(payload: Json) -> Json:
-    choice = payload["choices"][0]
-    ending = read_finish_reason(choice.get("finish_reason"), choice)
-    message = choice["message"]
+    fields = chat.read_reply(payload)
+    message = _message(payload["choices"][0])
     if message.get("audio") or message.get("images"):
         raise NoReply(f"the model answered with more than text. {NO_MEDIA}")
-    calls = [_function(call) for call in message.get("tool_calls") or ()]
-    if message.get("function_call"):
-        calls.append(message["function_call"])
-    return {
-        "text": chat.FORMAT.read_text(payload) or "",
-        "refusal": message.get("refusal") or "",
-        "tool_calls": list(map(read_tool_call, calls)),
-        **ending,
-    }
+    return fields
 
 
-def _function(call: Json) -> Json:
-    if custom := call.get("custom"):
-        return {"name": custom["name"], "arguments": custom["input"]}
-    return dict(call["function"])
+def _message(choice: Json) -> Json:
+    """A choice that was blocked or cut off may have none."""
+    return choice.get("message") or {}
 
 
 def _make_stable(payload: Json, ids: NewIds) -> None:
@@ -56,7 +44,7 @@ def _make_stable(payload: Json, ids: NewIds) -> None:
         payload.pop(name, None)
     payload["id"] = ids.next("chatcmpl-")
     for choice in payload["choices"]:
-        for call in choice["message"].get("tool_calls") or ():
+        for call in _message(choice).get("tool_calls") or ():
             call["id"] = ids.for_call(call.get("id"))
 
 
@@ -72,7 +60,7 @@ def _write_events(payload: Json, written: Json) -> Iterator[str]:
         return event(head | {"choices": [choice]})
 
     for index, choice in enumerate(payload["choices"]):
-        message = choice["message"]
+        message = _message(choice)
         calls = message.get("tool_calls") or ()
         yield chunk(index, {"role": "assistant"})
         said = without(message, "role", "tool_calls")

@@ -1,25 +1,19 @@
 """OpenAI's Responses API."""
 
-from typing import Any
-
-from promptreg.extensions.apps.protocols import chat_shape
+from promptreg.extensions.apis.responses import read_request
 from promptreg.extensions.apps.protocols.api import NO_MEDIA, Api, Unsupported, without
 from promptreg.extensions.apps.protocols.ids import NewIds
 from promptreg.extensions.apps.protocols.responses_events import write_events
-from promptreg.extensions.apps.protocols.responses_history import ITEM_PREFIXES, input_items
+from promptreg.extensions.apps.protocols.responses_history import ITEM_PREFIXES
 from promptreg.parsing.field_types import Json
-from promptreg.parsing.scalars import as_text
-from promptreg.replies.apis.finish_reasons import safety_refusal
+from promptreg.replies.apis import responses
 from promptreg.replies.apis.response_calls import read_calls
-from promptreg.replies.messages import Message, text_part
 from promptreg.replies.reply import NoReply
 
 # The provider repeats these from the request. They would put the prompt in every recorded line,
 # and an MCP server's token with it.
 _ECHOED = ("instructions", "tools", "text", "prompt", "metadata", "previous_response_id")
 _INCIDENTAL = ("created_at", "completed_at", "prompt_cache_key", "safety_identifier", "user")
-# For each kind of call that is a message, the field that has its arguments.
-_CALLS = {"function_call": "arguments", "custom_tool_call": "input"}
 
 
 def _to_send(body: Json) -> Json:
@@ -38,54 +32,12 @@ def _to_send(body: Json) -> Json:
     return without(body, "stream", "stream_options")
 
 
-def _parts(content: Any) -> list[Json]:
-    if not isinstance(content, list):
-        return [text_part(as_text(content))]
-    return list(map(_part, content))
-
-
-def _part(part: Json) -> Json:
-    if "text" in part or "refusal" in part:
-        return text_part(part.get("text") or part.get("refusal") or "")
-    sources = ("image_url", "file_data", "file_url", "file_id")
-    source = next(filter(None, map(part.get, sources)), "")
-    return chat_shape.media_part(source, is_image=part["type"] == "input_image")
-
-
-def _read_messages(body: Json) -> list[Message]:
-    messages: list[Message] = []
-    if body.get("instructions"):
-        messages += chat_shape.turn("system", _parts(body["instructions"]), [])
-    for item in input_items(body):
-        kind = item.get("type") or "message"
-        if kind == "message":
-            messages += chat_shape.turn(item["role"], _parts(item["content"]), [])
-        elif kind in _CALLS:
-            if not messages or messages[-1]["role"] != "assistant":
-                messages.append({"role": "assistant", "content": None})
-            call = chat_shape.tool_call(item["call_id"], item["name"], item[_CALLS[kind]])
-            messages[-1].setdefault("tool_calls", []).append(call)
-        elif kind in ("function_call_output", "custom_tool_call_output"):
-            messages.append(chat_shape.tool_result(item["call_id"], _parts(item["output"])))
-    return messages
-
-
 def _read_reply(payload: Json) -> Json:
-    status = payload.get("status") or "completed"
-    if status not in ("completed", "incomplete"):
-        raise NoReply(f"the provider left the response {status}")
-    items = payload["output"]
+    fields, items = responses.read_reply(payload), payload["output"]
     if any(item["type"] == "image_generation_call" for item in items):
         raise NoReply(f"the model answered with an image. {NO_MEDIA}")
-    filtered = (payload.get("incomplete_details") or {}).get("reason") == "content_filter"
-    parts = [part for item in items if item["type"] == "message" for part in item["content"]]
-    refusal = "".join(part["refusal"] for part in parts if part["type"] == "refusal")
-    return {
-        "text": "".join(part["text"] for part in parts if part["type"] == "output_text"),
-        "refusal": refusal or (safety_refusal("content_filter") if filtered else ""),
-        "tool_calls": read_calls(items),
-        "cut_off": status == "incomplete" and not filtered,
-    }
+    # The application answers its calls itself, so those of built-in tools need not stand apart.
+    return fields | {"tool_calls": read_calls(items), "built_in_calls": []}
 
 
 def _make_stable(payload: Json, ids: NewIds) -> None:
@@ -116,7 +68,7 @@ def _to_answer(payload: Json, written: Json) -> Json:
 RESPONSES = Api(
     "responses",
     _read_reply,
-    read_messages=_read_messages,
+    read_messages=read_request,
     to_send=_to_send,
     make_stable=_make_stable,
     to_answer=_to_answer,

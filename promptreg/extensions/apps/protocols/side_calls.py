@@ -8,6 +8,7 @@ from typing import Any
 from promptreg.extensions.apps.protocols.api import Api, without
 from promptreg.extensions.apps.protocols.ids import NewIds
 from promptreg.parsing.field_types import Json
+from promptreg.replies.apis.embeddings import read_vectors
 from promptreg.replies.apis.payloads import Usage
 
 
@@ -24,10 +25,10 @@ def _packed(numbers: list[float]) -> str:
     return base64.b64encode(struct.pack(f"<{len(numbers)}f", *numbers)).decode()
 
 
-def _read_vectors(payload: Json) -> Json:
+def _require_vectors(payload: Json) -> Json:
     try:
-        for item in payload["data"]:
-            _packed(item["embedding"])
+        for vector in read_vectors(payload):
+            _packed(vector)
     except (struct.error, OverflowError):
         raise ValueError from None
     return {}
@@ -58,7 +59,7 @@ def _no_tokens(payload: Any) -> Usage:
 # Numbers are asked for, which every server can give, and so both encodings share a key.
 EMBEDDINGS = Api(
     "embeddings",
-    _read_vectors,
+    _require_vectors,
     to_send=lambda body: without(body, "encoding_format"),
     make_stable=_store_numbers,
     to_answer=_encode_as_asked,

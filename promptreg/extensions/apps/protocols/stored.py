@@ -7,6 +7,7 @@ from promptreg.extensions.apps.protocols.api import WRONG_SHAPE, Api
 from promptreg.extensions.apps.protocols.ids import NewIds
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis.payloads import error_message
+from promptreg.replies.apis.table import reply_from
 from promptreg.replies.reply import NoReply, Reply
 
 
@@ -16,9 +17,9 @@ def to_reply(api: Api, payload: Any, key: str) -> Reply:
         if payload.get("error"):
             raise NoReply(f"the server answered with an error: {error_message(payload)}")
         api.make_stable(payload, NewIds(key))
-        model = payload.get("model") or payload.get("modelVersion") or ""
+        model = payload.get("model") or payload.get("modelVersion")
         text = json.dumps(payload, ensure_ascii=False, allow_nan=False)
-        return Reply.from_fields(api.read_reply(payload) | {"model": model, "payload": text})
+        return reply_from(api.read_reply(payload) | {"payload": text}, model)
     except WRONG_SHAPE:
         raise NoReply(f"the server's answer is not a reply of the {api.name} API") from None
 
@@ -26,5 +27,10 @@ def to_reply(api: Api, payload: Any, key: str) -> Reply:
 def to_payload(api: Api, reply: Reply) -> Json:
     """Raises what is in WRONG_SHAPE, if someone has edited the reply badly."""
     payload: Json = json.loads(reply.payload)
-    api.read_reply(payload)
+    try:
+        api.read_reply(payload)
+    except NoReply:
+        # Recordings may hold a response as cut off that is incomplete for an unknown reason.
+        if not (reply.cut_off and payload.get("status") == "incomplete"):
+            raise
     return payload

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from promptreg.extensions.importers.logs.messages import first
+from promptreg.extensions.apis.messages import first
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis.finish_reasons import read_finish_reason
 from promptreg.replies.reply import NoReply

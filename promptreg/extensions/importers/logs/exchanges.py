@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from promptreg.extensions.apis.messages import first
 from promptreg.extensions.importers.logs import gaps, spans
 from promptreg.extensions.importers.logs.endings import fault_in
-from promptreg.extensions.importers.logs.messages import Unusable, chat_messages, decoded, first
+from promptreg.extensions.importers.logs.messages import Unusable, chat_messages, decoded
+from promptreg.extensions.importers.logs.turns import as_one_turn, is_output
 from promptreg.parsing.field_types import Json
-from promptreg.replies.messages import Message, text_of
+from promptreg.replies.apis.responses import is_commentary
+from promptreg.replies.messages import Message
 
 _REQUEST_KEYS = ("request", "body", "params", "kwargs", "json_data", "payload", "inputs", "input")
 _REPLY_KEYS = ("response", "result", "completion", "reply", "outputs", "output")
@@ -51,7 +54,7 @@ class Exchange(NamedTuple):
     def reply(self) -> LoggedReply:
         holders = [*self.wrappers]
         try:
-            items = _as_one_turn(_reply_items(self.response, holders), holders)
+            items = as_one_turn(_reply_items(self.response, holders), holders)
             answers = chat_messages(items)
         except Unusable:
             items, answers = [], []
@@ -96,36 +99,6 @@ def _exchanges_of(record: Json, around: tuple[Json, ...]) -> Iterator[Exchange]:
             yield from exchanges_in(decoded(inner), (*around, own))
 
 
-def _is_output(items: list[Any]) -> bool:
-    """Whether these are the items of a reply of the Responses API."""
-    kinds = [str(each.get("type")) if isinstance(each, dict) else "" for each in items]
-    return all(kinds) and any(
-        kind in ("message", "reasoning", "mcp_approval_request") or kind.endswith("_call")
-        for kind in kinds
-    )
-
-
-def _as_one_turn(items: list[Any], holders: list[Json]) -> list[Any]:
-    """Without commentary and the tools that the provider ran, which `check` leaves out too."""
-    if not _is_output(items):
-        return items
-    has_result = [
-        each.get("call_id") for each in items if str(each.get("type")).endswith("_output")
-    ]
-    said = [each for each in items if "role" in each and each.get("phase") != "commentary"]
-    if any(each["role"] != "assistant" for each in said):
-        return items
-    holders += said
-    calls = [
-        {"name": each.get("type")} | each | {"type": "function_call"}
-        for each in items
-        if each.get("type") in ("function_call", "mcp_approval_request")
-        or ("call_id" in each and each["call_id"] not in has_result)
-    ]
-    texts = [text_of(each) for each in chat_messages(said)]
-    return [{"role": "assistant", "content": "".join(texts) if texts else None}, *calls]
-
-
 def _request_in(record: Any, depth: int = 0) -> tuple[Json, Any, tuple[Json, ...]] | None:
     """The request's body, the reply that was logged nearest to it, and what wraps them."""
     if not isinstance(record, dict) or depth > _MOST_WRAPPERS:
@@ -158,9 +131,7 @@ def _request_messages(body: Json) -> list[Message]:
     if isinstance(written, str) and "messages" not in body:
         written = [{"role": "user", "content": written}]
     if isinstance(written, list):
-        commentary = [
-            id(each) for each in _after_user(written) if each.get("phase") == "commentary"
-        ]
+        commentary = [id(each) for each in _after_user(written) if is_commentary(each)]
         written = [each for each in written if id(each) not in commentary]
     messages = chat_messages(written)
     system = first(body, "system", "instructions")
@@ -173,7 +144,7 @@ def _written_answer(body: Json) -> list[Json]:
     """The assistant's first message after the user's last, as a fine-tuning file spells it."""
     later = _after_user(decoded(first(body, "messages", "input")))
     answers = (item for item in later if item.get("role") == "assistant")
-    return [item for item in answers if item.get("phase") != "commentary"][-1:]
+    return [item for item in answers if not is_commentary(item)][-1:]
 
 
 def _after_user(written: list[Any]) -> Iterator[Json]:
@@ -189,7 +160,7 @@ def _reply_items(response: Any, holders: list[Json], depth: int = 0) -> list[Any
         return []
     value = decoded(response)
     if isinstance(value, list) and value and isinstance(value[0], dict):
-        if "role" in value[0] or _is_output(value):
+        if "role" in value[0] or is_output(value):
             return value
     elif isinstance(value, dict):
         if "role" in value:

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from promptreg.extensions.apis.messages import first
 from promptreg.extensions.importers.logs.gaps import KIND_ATTRIBUTES, declares_gap
-from promptreg.extensions.importers.logs.messages import decoded, first
+from promptreg.extensions.importers.logs.messages import decoded
 from promptreg.parsing.field_types import Json
 
 # A request's body, the messages of its reply, and how the call ended.

@@ -1,0 +1,90 @@
+"""Reads a request, a reply and the usage of Gemini's generateContent."""
+
+import itertools
+from typing import Any
+
+from promptreg.extensions.apis.messages import media_part, read_messages
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.scalars import as_text
+from promptreg.replies.apis.finish_reasons import read_finish_reason, safety_refusal
+from promptreg.replies.apis.payloads import Usage, parse_usage
+from promptreg.replies.messages import Message, text_part
+
+
+def field(fields: Json, snake_name: str) -> Any:
+    """The field's value, whether it is spelled in camelCase or in snake_case."""
+    first, *rest = snake_name.split("_")
+    return fields.get(first + "".join(map(str.title, rest)), fields.get(snake_name))
+
+
+def each_of(content: Json, name: str) -> list[Json]:
+    """The field of that name, from every part that has it."""
+    return [found for part in _listed(content.get("parts")) if (found := field(part, name))]
+
+
+def _listed(value: Any) -> list[Json]:
+    """The API takes a single item in place of a list."""
+    return [value] if isinstance(value, dict) else list(value or ())
+
+
+def _parts(content: Json) -> list[Json]:
+    parts = []
+    for part in _listed(content.get("parts")):
+        if part.get("text") and not part.get("thought"):
+            parts.append(text_part(part["text"]))
+        elif media := field(part, "inline_data") or field(part, "file_data"):
+            kind = field(media, "mime_type") or ""
+            url = field(media, "file_uri") or f"data:{kind};base64,{media['data']}"
+            parts.append(media_part(url, is_image=kind.startswith("image/")))
+    return parts
+
+
+def read_request(body: Json) -> list[Message]:
+    """Its messages, with an id for every call and result."""
+    items: list[Json] = [
+        {"role": "system", "parts": _parts(field(body, "system_instruction") or {})}
+    ]
+    # Ids are optional here, and results come in the order of their calls.
+    call_ids = (f"call_{number}" for number in itertools.count(1))
+    unanswered: list[Json] = []
+    for content in _listed(body["contents"]):
+        for result in each_of(content, "function_response"):
+            call = next((each for each in unanswered if each["name"] == result["name"]), {})
+            unanswered = [each for each in unanswered if each is not call]
+            call_id, text = result.get("id") or call.get("id"), as_text(result.get("response", {}))
+            items.append({"role": "tool", "tool_call_id": call_id, "content": text})
+        calls = [
+            {"id": each.get("id") or next(call_ids), "name": each["name"], "args": each.get("args")}
+            for each in each_of(content, "function_call")
+        ]
+        unanswered = calls or unanswered
+        role = "assistant" if content.get("role") == "model" else "user"
+        items.append({"role": role, "parts": _parts(content), "tool_calls": calls})
+    return read_messages(items, lambda media: [media])
+
+
+def read_reply(payload: Json) -> Json:
+    """The fields of a Reply. Raises NoReply if the way it ended makes it unusable."""
+    if not payload.get("candidates") and payload["promptFeedback"]["blockReason"]:
+        return {"refusal": safety_refusal("blocked prompt")}
+    candidate = payload["candidates"][0]
+    content = candidate.get("content") or {}
+    return {
+        "text": "".join(part["text"] for part in _parts(content) if part["type"] == "text"),
+        "tool_calls": [
+            {"name": call["name"], "arguments": as_text(call.get("args") or {})}
+            for call in each_of(content, "function_call")
+        ],
+        **read_finish_reason(candidate.get("finishReason"), candidate),
+    }
+
+
+def read_usage(payload: Any) -> Usage | None:
+    try:
+        counts = payload["usageMetadata"]
+        sent = counts["promptTokenCount"] + counts.get("toolUsePromptTokenCount", 0)
+        received = counts.get("candidatesTokenCount", 0) + counts.get("thoughtsTokenCount", 0)
+    except (LookupError, TypeError):
+        return None
+    usage = parse_usage({"usage": {"input_tokens": sent, "output_tokens": received}})
+    return usage and usage.with_cache(counts.get("cachedContentTokenCount"))
