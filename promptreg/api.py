@@ -9,10 +9,10 @@ from typing import Any
 
 from promptreg import limits
 from promptreg.errors import PromptregError, UsageError
-from promptreg.extensions.diagnosis.models.result import ModelResult
 from promptreg.gate.check import run_gate
 from promptreg.gate.project.options import Filters, Mode, Options
 from promptreg.gate.project.scope import requested, target_of
+from promptreg.gate.verdict.model_result import ModelResult
 from promptreg.gate.verdict.result import CaseResult, Result, Summary
 from promptreg.lint.linter import Finding
 from promptreg.parsing.reader import Reader

@@ -21,7 +21,6 @@ class Code(Enum):
     CALL_FAILED = auto()
 
     # Why a run is blocked.
-    CASES_FAILED = auto()
     SCORE_DROP = auto()
     UNDER_MIN_SCORE = auto()
     UNDER_MIN_ACCURACY = auto()

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from promptreg.gate.check import plan_run
 from promptreg.gate.compare.compare import Extent, compare
-from promptreg.gate.plan.plan import plan
-from promptreg.gate.preconditions import passes_lint, require_cases
-from promptreg.gate.project.loading import load_projects
+from promptreg.gate.decide import decide
+from promptreg.gate.prepare import prepare
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.scope import Scope
+from promptreg.gate.verdict.assess import assess
 from promptreg.gate.verdict.result import Result
-from promptreg.gate.verdict.verdict import conclude
 from promptreg.reasons import Code
 from promptreg.run.settling import settle
 
@@ -19,18 +19,11 @@ _ABOUT_SCORE = (Code.SCORE_DROP, Code.UNDER_MIN_SCORE, Code.UNDER_MIN_ACCURACY)
 
 class Batches:
     def __init__(self, scope: Scope, options: Options) -> None:
-        projects = load_projects(scope, options)
-        target = projects.target
-        self.linted = Result(target=scope.target.label)
-        if passes_lint(target.findings(), self.linted):
-            target.require_prompts()
-            require_cases(target, options.filters)
-        self.pairs = plan(
-            target, projects.base, options.filters, only_changed=False, others=projects.others
-        )
-        self.runner = target.runner(options.limits)
+        self.prepared = prepare(scope, options)
+        self.linted = decide(self.prepared)
+        self.pairs = [] if self.prepared.stopped else plan_run(self.prepared)
+        self.runner = self.prepared.runner()
         self._never_starts: dict[str, bool] = {}
-        self._is_filtered = bool(options.filters)
         self._whole: tuple[Result, list[str]] | None = None
         self.all_cases = {
             (pair.version.address, each.case.id) for pair in self.pairs for each in pair.cases
@@ -50,17 +43,17 @@ class Batches:
             )
             for pair in self.pairs
         ]
-        result = Result(target=self.linted.target)
-        conclude(compare(self.runner, pairs, Extent(score_rules=False)), result, score_rules=False)
-        return result
+        compared = compare(self.runner, pairs, Extent(score_rules=False))
+        return decide(self.prepared, assess(compared, score_rules=False))
 
     def run_whole(self) -> tuple[Result, list[str]]:
         """Every case as `check` runs it, and what the rules about the score block."""
         if self._whole is None:
-            result, score_rules = Result(target=self.linted.target), not self._is_filtered
-            versions = compare(self.runner, self.pairs, Extent(score_rules))
-            blocks = conclude(versions, result, score_rules=score_rules)
-            self._whole = result, [each.text for each in blocks if each.code in _ABOUT_SCORE]
+            score_rules = not self.prepared.options.filters
+            compared = compare(self.runner, self.pairs, Extent(score_rules))
+            assessed = assess(compared, score_rules=score_rules)
+            blocks = [each.text for each in assessed.blocks if each.code in _ABOUT_SCORE]
+            self._whole = decide(self.prepared, assessed), blocks
         return self._whole
 
     def never_starts(self, address: str) -> bool:

@@ -1,6 +1,5 @@
 """GitHub Actions annotations, on the line of the case or the finding."""
 
-from promptreg.extensions.diagnosis.models.table import model_summaries
 from promptreg.gate.verdict.result import Result
 from promptreg.report import phrases
 from promptreg.report.escaping import visible
@@ -34,7 +33,9 @@ def render(result: Result) -> str:
         )
         for each in result.lint[:_MOST]
     ]
-    commands += (_command("notice", each, title="promptreg") for each in model_summaries(result))
+    commands += (
+        _command("notice", each, title="promptreg") for each in phrases.model_summaries(result)
+    )
     if result.plan is not None:
         return "".join(commands) + _command("notice", phrases.plan(result), title="promptreg")
     notable = [

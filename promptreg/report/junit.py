@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from promptreg.extensions.diagnosis.models.result import ModelResult
-from promptreg.extensions.diagnosis.models.table import model_summaries
 from promptreg.gate.verdict.field_result import FieldResult
+from promptreg.gate.verdict.model_result import ModelResult
 from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.report import phrases, steps_text
 from promptreg.report.escaping import markup, one_line
@@ -67,7 +66,7 @@ def _suites(result: Result) -> dict[str, list[_Test]]:
             scope = phrases.accuracy_scope(version, result)
             suites[f"{version.label} fields"] = [_of_field(each, scope) for each in fields]
     if result.models:
-        suites["models"] = [*map(_of_model, result.models, model_summaries(result))]
+        suites["models"] = [*map(_of_model, result.models, phrases.model_summaries(result))]
     if result.lint:
         suites["lint"] = [
             _Test(

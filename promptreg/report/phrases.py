@@ -159,3 +159,11 @@ def attachment_changes(case: CaseResult) -> list[str]:
     ]
     gone = (name for name, digest in old.items() if name not in new and digest not in new.values())
     return changes + [f"{name} is no longer attached" for name in gone]
+
+
+def model_summaries(result: Result) -> list[str]:
+    """Returns each model's column as lines of text, for the formats that have no tables."""
+    return [
+        "\n".join(f"{row[0]}: {row[column]}" for row in result.model_table if row[column])
+        for column in range(1, len(result.models) + 1)
+    ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from promptreg.extensions.diagnosis.models.table import model_table
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.result import CaseResult, Report, Result
 from promptreg.gate.verdict.steps import INSTRUCTING, Parting, Step
@@ -48,7 +47,7 @@ def show_result(page: Page, result: Result) -> None:
             page.prose(phrases.score(version, result))
     if result.models:
         page.gap()
-        page.table(model_table(result))
+        page.table(result.model_table)
     elif versions and (page.verbose or (result.summary.failed and result.summary.total > 10)):
         _show_sums(page, result)
     if len(versions) == 1:

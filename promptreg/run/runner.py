@@ -1,9 +1,9 @@
 """Runs cases. Every command that needs replies builds one Runner."""
 
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from promptreg.checks import grading
 from promptreg.checks.case import Context, Graders, Need
@@ -11,7 +11,7 @@ from promptreg.checks.grading import WHOLE_REPLY, CheckResult, worst_status
 from promptreg.checks.outcome import BADNESS, PASS, Outcome
 from promptreg.checks.transcript import Transcript
 from promptreg.replies.live.access import Access, offline_by_environment, storage_folder
-from promptreg.replies.live.budget import Budget
+from promptreg.replies.live.budget import Budget, Estimate
 from promptreg.replies.live.calls import Progress
 from promptreg.replies.live.scheduler import CallOptions, Scheduler
 from promptreg.replies.replies import Replies
@@ -46,6 +46,16 @@ class CallLimits:
         return self.offline or offline_by_environment()
 
 
+class Account(NamedTuple):
+    """What a run's calls came to."""
+
+    spent: Budget
+    warnings: Sequence[str] = ()
+    # For a dry run: the calls that it would make, and why the budget would refuse them.
+    plan: Estimate | None = None
+    refusal: str = ""
+
+
 class Runner:
     def __init__(
         self, repository: Repository, config: Config, limits: CallLimits, *, store: bool = True
@@ -78,6 +88,12 @@ class Runner:
     def run(self, work: Iterable[Awaitable[T]]) -> list[T]:
         """The only call that blocks."""
         return self.scheduler.run(work)
+
+    def account(self) -> Account:
+        budget, planned = self.scheduler.budget, self.scheduler.planned.values()
+        if self.limits.dry_run:
+            return Account(budget, (), budget.estimate(planned), budget.refusal(planned) or "")
+        return Account(budget, self.scheduler.warnings)
 
     def graders(self, config: Config) -> Graders:
         return Graders(config.judge, config.embeddings, config.timeout, self.limits.allow_code)

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from promptreg.cli import flags
 from promptreg.cli.output import GATE_FORMATS, add_output, emit
-from promptreg.gate.check import compare_versions
+from promptreg.gate.two_versions import compare_versions
 
 
 def configure(parser: ArgumentParser) -> None:

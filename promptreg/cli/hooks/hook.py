@@ -12,13 +12,9 @@ from promptreg.cli.output import emit
 from promptreg.errors import UsageError
 from promptreg.gate.check import run_gate
 from promptreg.gate.project.moves import is_left_to_others
-from promptreg.gate.project.project import named_config
 from promptreg.gate.project.scope import Scope, of_hook, of_range, revision
-from promptreg.gate.same_index import require_same_index
-from promptreg.gate.verdict.result import Result
 from promptreg.snapshot.early_exit import is_untouched
 from promptreg.snapshot.repository import Repository
-from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import find_config
 
 
@@ -107,10 +103,6 @@ def _scopes(
     return scopes
 
 
-def _has_config(snapshot: Snapshot | None, named: str) -> bool:
-    return snapshot is not None and named_config(snapshot, named) is not None
-
-
 def _is_left_to_others(scope: Scope, named: str | None, projects: list[Namespace]) -> bool:
     if scope.occasion == "other" or not projects[1:]:
         return False
@@ -124,27 +116,8 @@ def _is_left_to_others(scope: Scope, named: str | None, projects: list[Namespace
 
 
 def _check(scope: Scope, arguments: Namespace) -> int:
-    named = arguments.config
-    target, options = scope.target, flags.options_from(arguments)
-    # Hooks outlive a checkout of an older branch, and a project that has moved. A file that is
-    # only on the disk is another matter: it was left out of the commit.
-    if (
-        named
-        and scope.occasion != "other"
-        and not _has_config(target, named)
-        and not (scope.occasion == "commit" and os.path.exists(named))
-    ):
-        removed_now = _has_config(scope.base, named)
-        result = run_gate(scope, options) if removed_now else Result(target=target.label)
-        result.lacks_project = True
-        result.warnings.append(
-            f"{named} is gone, so its prompts are not checked. If it has moved, run "
-            "`promptreg install` in its new folder, or correct the hook's --config."
-        )
-        return emit(result, arguments)
-    result = run_gate(scope, options)
-    if scope.occasion == "commit":
-        prints_anyway = arguments.format != "text" or arguments.report or arguments.refresh
-        may_exit_early = not (prints_anyway or arguments.base or result.lacks_project)
-        require_same_index(target, result, arguments.arguments if may_exit_early else None)
-    return emit(result, arguments)
+    options = flags.options_from(arguments)
+    prints_anyway = arguments.format != "text" or arguments.report or arguments.refresh
+    if not (prints_anyway or arguments.base):
+        options = replace(options, early_exit_for=arguments.arguments)
+    return emit(run_gate(scope, options), arguments)

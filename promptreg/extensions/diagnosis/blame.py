@@ -7,12 +7,11 @@ from promptreg.errors import UsageError
 from promptreg.extensions.diagnosis.edits import Difference, Edit
 from promptreg.extensions.diagnosis.probe import Probe, require_answer
 from promptreg.extensions.diagnosis.search import Edits, Search
+from promptreg.extensions.diagnosis.starting import load_with_base, without_apps
 from promptreg.gate.compare.compare_case import compare_case
 from promptreg.gate.plan.changes import expectations, inputs
 from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair
 from promptreg.gate.plan.plan import counterpart, pair_versions, pair_with
-from promptreg.gate.preconditions import is_ready, without_apps
-from promptreg.gate.project.loading import load_projects
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.project.scope import Scope
@@ -62,11 +61,11 @@ class Blame(Report):
 
 
 def blame(scope: Scope, options: Options) -> Blame:
-    projects = load_projects(scope, options)
-    target = projects.target
     report = Blame(target=scope.target.label, base=scope.base.label if scope.base else None)
-    if not is_ready(target, options.filters, report):
+    projects = load_with_base(scope, options, report)
+    if projects is None:
         return report
+    target = projects.target
     with target.runner(options.limits) as runner:
         edited = _edited_versions(target, projects.base, options, report)
         searches = [
@@ -89,7 +88,7 @@ def blame(scope: Scope, options: Options) -> Blame:
             )
         if any(error.code is Code.OFFLINE for error in errors) and not options.limits.dry_run:
             report.advice.append("The search asks new questions. Run it where the model answers.")
-        report.take_account(runner)
+        report.take_account(runner.account())
     if options.limits.dry_run:
         most = max(len(search.difference.edits) for search in searches).bit_length() + 6
         report.causes, report.unexplained = [], []
@@ -108,7 +107,7 @@ def _edited_versions(
         for version in filter(filters.takes_version, target.suite.versions)
         if filters.select(target.cases(version))
     ]
-    versions = without_apps(versions, report)
+    versions = without_apps(versions, report.notes.append)
     pairs = [
         pair_with(version, target, base, filters)
         for version in versions

@@ -8,7 +8,7 @@ from promptreg.checks.case import Graders
 from promptreg.checks.judge import read_verdict
 from promptreg.checks.kinds.judged import SAFETY, request_for
 from promptreg.errors import UsageError
-from promptreg.gate.preconditions import load_linted
+from promptreg.extensions.diagnosis.starting import load_linted
 from promptreg.gate.project.options import Filters, Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.verdict.result import Report
@@ -81,7 +81,7 @@ def calibrate(snapshot: Snapshot, options: Options, *, record: bool = False) -> 
         report.errors += dict.fromkeys(
             each.reason for each in report.examples if each.decision is None
         )
-        report.take_account(runner)
+        report.take_account(runner.account())
     if options.limits.dry_run:
         report.examples = []
     elif checkout:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.extensions.diagnosis.instructions import instructions_in
+from promptreg.extensions.diagnosis.starting import load_linted, without_apps
 from promptreg.gate.plan.pairs import ProjectVersion
-from promptreg.gate.preconditions import load_linted, without_apps
 from promptreg.gate.project.options import Options
 from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import Version
@@ -73,7 +73,9 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
         return report
     filters = options.filters
     with project.runner(options.limits) as runner:
-        for version in without_apps(filter(filters.runs, project.suite.versions), report):
+        for version in without_apps(
+            filter(filters.runs, project.suite.versions), report.notes.append
+        ):
             cases = filters.select(project.cases(version))
             target = ProjectVersion.of(project, version)
             _measure(runner, target, cases, report)
@@ -84,7 +86,7 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
                     f"{each.version} is {each.share:.0%} guarded, under --min {least:.0%}"
                 )
         report.errors = list(dict.fromkeys(report.errors))
-        report.take_account(runner)
+        report.take_account(runner.account())
     if options.limits.dry_run:
         report.versions = []
         report.notes = [

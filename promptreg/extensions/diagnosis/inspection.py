@@ -10,9 +10,9 @@ from promptreg.checks.transcript import Transcript
 from promptreg.errors import PromptregError, UsageError
 from promptreg.extensions.apps.app import App
 from promptreg.extensions.diagnosis.in_head import case_in_head
+from promptreg.extensions.diagnosis.starting import load_linted
 from promptreg.gate.plan.changes import inputs
 from promptreg.gate.plan.pairs import ProjectVersion
-from promptreg.gate.preconditions import load_linted
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.verdict.result import Report
@@ -93,7 +93,7 @@ def inspect_cases(snapshot: Snapshot, options: Options, text: str | None = None)
         if failed := sum(check.status == "fail" for check in checks):
             report.blocks.append(f"{plural(failed, 'check')} failed")
         report.errors += dict.fromkeys(check.reason for check in checks if check.status == "error")
-        report.take_account(runner)
+        report.take_account(runner.account())
     return report
 
 

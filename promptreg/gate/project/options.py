@@ -82,6 +82,8 @@ class Options:
     filters: Filters = field(default_factory=Filters)
     limits: CallLimits = field(default_factory=CallLimits)
     mode: Mode = field(default_factory=Mode)
+    # A hook's command line, if its next run may exit early on a commit that touches nothing.
+    early_exit_for: list[str] | None = None
 
     def __post_init__(self) -> None:
         if self.mode.refresh and self.limits.is_offline:

@@ -11,10 +11,10 @@ from promptreg.extensions.apps.app import App
 from promptreg.gate.compare.compare import Extent, compare
 from promptreg.gate.plan.pairs import VersionPair
 from promptreg.gate.plan.plan import counterpart, is_edited, pair_with
-from promptreg.gate.preconditions import passes_lint, require_cases
+from promptreg.gate.prepare import prepare
 from promptreg.gate.project.moves import former_config, load_former
 from promptreg.gate.project.options import Options
-from promptreg.gate.project.project import Project, config_path, load_project
+from promptreg.gate.project.project import Project
 from promptreg.gate.project.recordings_index import Library
 from promptreg.gate.project.scope import Scope
 from promptreg.gate.recording.disk_space import DiskSpace
@@ -48,13 +48,12 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     """The base serves only the appeals, whose samples a replay needs too."""
     snapshot, repository = scope.target, scope.target.repository
     checkout = Checkout(snapshot)
-    path = config_path(snapshot, options.config)
-    project = load_project(snapshot, path)
-    report = Recorded(target=snapshot.label)
-    if not passes_lint(project.findings(with_recordings=False), report):
+    prepared = prepare(Scope(snapshot, None), options, "record")
+    report = Recorded(target=snapshot.label, lint=list(prepared.findings))
+    report.add(prepared.remarks)
+    if prepared.stopped:
         return report
-    project.require_prompts()
-    require_cases(project, options.filters)
+    project, path = prepared.target, prepared.target.suite.config.place.file
     head = states.head(repository)
     before = (
         Project(head, load_prompts(head, former_config(snapshot, path, head))) if head else None
@@ -97,7 +96,7 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
         if refresh and not options.limits.dry_run:
             for pair, update in zip(pairs, updates, strict=True):
                 _drop_later_samples(runner.scheduler, pair, update.runs)
-        report.take_account(runner)
+        report.take_account(runner.account())
     if options.limits.dry_run:
         return report
     checkout.require_same_head()

@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from promptreg import shell
@@ -10,10 +10,11 @@ from promptreg.extensions.apps.app import App
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.project.scope import Scope
+from promptreg.gate.verdict.assess import Assessment
 from promptreg.gate.verdict.compared import ComparedVersion
-from promptreg.gate.verdict.result import CaseResult, Result, VersionResult
+from promptreg.gate.verdict.result import CaseResult, VersionResult
 from promptreg.prompts.version import Version
-from promptreg.reasons import Code, Reason
+from promptreg.reasons import Code
 from promptreg.snapshot.files import folders_above
 from promptreg.snapshot.states import WorkTree
 from promptreg.suite.config import CONFIG_NAMES
@@ -134,16 +135,15 @@ class NextSteps:
             "If the line is right as it is, as in a patch, run `promptreg cache clear`.",
         ]
 
-    def after(
-        self, result: Result, versions: list[ComparedVersion], blocks: list[Reason]
-    ) -> list[str]:
+    def after(self, assessed: Assessment, versions: list[ComparedVersion]) -> list[str]:
+        blocks = assessed.blocks
         if blocks and self._scope.unknown_tip:
             # These failures may be the remote's own, or already repaired there.
             return ["Run `git pull`, or `git fetch` before a force push, and then push again."]
         codes = {block.code for block in blocks}
-        advice = self.about_unstaged() if result.blocks else []
-        if blocking := [case for case in result.cases if case.blocking]:
-            advice += self._about_blocking(blocking, result.versions)
+        advice = self.about_unstaged() if blocks else []
+        if blocking := [case for case in assessed.cases if case.blocking]:
+            advice += self._about_blocking(blocking, assessed.versions)
         elif Code.SCORE_DROP in codes:
             accept = _how_to_accept_losses(versions)
             advice.append(f"Repair the prompt, {accept}, or raise `max_score_drop`.")
@@ -157,7 +157,7 @@ class NextSteps:
         return advice + self.about_missing_replies(versions)
 
     def _about_blocking(
-        self, blocking: list[CaseResult], versions: list[VersionResult]
+        self, blocking: list[CaseResult], versions: Sequence[VersionResult]
     ) -> Iterator[str]:
         # The certain regressions first.
         blocking = sorted(blocking, key=lambda case: not case.base_samples)

@@ -6,17 +6,18 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from promptreg.checks.outcome import Status
-from promptreg.extensions.diagnosis.models.result import ModelResult
 from promptreg.gate.verdict.decision import Change
 from promptreg.gate.verdict.evidence import Evidence
 from promptreg.gate.verdict.field_result import CaseField, FieldResult
+from promptreg.gate.verdict.model_result import ModelResult
+from promptreg.gate.verdict.remarks import Remark
 from promptreg.gate.verdict.steps import Parting, Step
 from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.findings import Place
 from promptreg.replies.live.budget import Budget, Estimate
 from promptreg.run.case_run import CaseOutcome
-from promptreg.run.runner import Runner
+from promptreg.run.runner import Account
 
 EXIT_CODES = {"passed": 0, "blocked": 1, "error": 3}
 
@@ -168,20 +169,30 @@ class Report:
     def exit_code(self) -> int:
         return EXIT_CODES[self.result]
 
-    def take_account(self, runner: Runner) -> None:
-        """A dry run has checked nothing, so its plan replaces any verdict."""
-        scheduler = runner.scheduler
-        self.spent = scheduler.budget
-        self.warnings += scheduler.warnings
-        if runner.limits.dry_run:
-            planned = scheduler.planned.values()
-            self.plan = scheduler.budget.estimate(planned)
+    def add(self, remarks: Iterable[Remark]) -> None:
+        lists = {
+            "block": self.blocks,
+            "error": self.errors,
+            "warning": self.warnings,
+            "note": self.notes,
+            "advice": self.advice,
+        }
+        for remark in remarks:
+            lists[remark.kind].append(remark.text)
+
+    def take_account(self, account: Account) -> None:
+        """Adds what the calls came to. A dry run has checked nothing, so it says only its plan."""
+        self.spent, self.plan = account.spent, account.plan
+        self.warnings += account.warnings
+        if account.plan is not None:
             self.blocks, self.warnings, self.advice = [], [], []
-            self.errors = list(filter(None, [scheduler.budget.refusal(planned)]))
+            self.errors = [account.refusal] if account.refusal else []
 
 
 @dataclass
 class Result(Report):
+    """The verdict of the gate. Only `decide` makes one."""
+
     _: KW_ONLY
     cases: list[CaseResult] = field(default_factory=list)
     versions: list[VersionResult] = field(default_factory=list)
@@ -192,8 +203,8 @@ class Result(Report):
     untouched: bool = False
     # The hook found no prompt, though the repository may have one. It must say so every time.
     lacks_project: bool = field(default=False, repr=False)
-    # The recordings that the hook added to the commit.
-    staged: list[str] = field(default_factory=list, repr=False)
+    # With --model: `models` as rows of text, the header first.
+    model_table: list[list[str]] = field(default_factory=list, repr=False)
     # Each case's pass rate was asked for.
     shows_rates: bool = field(default=False, repr=False)
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from promptreg.checks.case import SEVERITIES
-from promptreg.extensions.diagnosis.models.table import model_table
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.result import Result, VersionResult
 from promptreg.report import phrases
@@ -62,7 +61,7 @@ def render(result: Result) -> str:
         result,
         phrases.plan(result) or phrases.verdict(result),
         versions=[] if is_dry_run else [_version(each, result) for each in result.versions],
-        models=model_table(result),
+        models=result.model_table,
         counts={status: counts[status] for status in STATUSES if counts[status]},
         cards=cards,
         filters=_filters(cards),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from promptreg.extensions.diagnosis.models.table import model_table
 from promptreg.gate.verdict.result import Result, VersionResult
 from promptreg.lint.linter import Finding
 from promptreg.report import phrases
@@ -111,7 +110,7 @@ def _score(version: VersionResult, result: Result) -> str:
 
 
 def _models(result: Result) -> Section:
-    header, rows = table_lines(model_table(result)) if result.models else ("", [])
+    header, rows = table_lines(result.model_table) if result.models else ("", [])
     return Section(header, rows, "row")
 
 

@@ -257,7 +257,7 @@ def test_a_removed_project_is_compared_once_and_named_ever_after(shop):
     )
     assert at_commit(shop, "--config", "promptreg.yaml") == {
         "code": 0,
-        "warnings": ["3 must-pass cases removed: refunds, shipping, returns", gone],
+        "warnings": [gone, "3 must-pass cases removed: refunds, shipping, returns"],
         "notes": ["No case is affected."],
     }
     shop.save().write("README.md", "Hello")

@@ -4,7 +4,7 @@ import pytest
 
 from promptreg.errors import UsageError
 from promptreg.gate.plan.plan import plan
-from promptreg.gate.preconditions import require_cases
+from promptreg.gate.prepare import require_cases
 from promptreg.gate.project.options import Filters, Mode, Options
 from tests.support.project import CASES, case
 from tests.support.tables import row, table

@@ -11,9 +11,9 @@ from promptreg.extensions.diagnosis.editing.changes import Change
 from promptreg.extensions.diagnosis.editing.new_values import edit_to_match
 from promptreg.extensions.diagnosis.editing.refusal import Refusal
 from promptreg.extensions.diagnosis.in_head import case_in_head
+from promptreg.extensions.diagnosis.starting import load_linted
 from promptreg.gate.plan.changes import inputs
 from promptreg.gate.plan.pairs import ProjectVersion
-from promptreg.gate.preconditions import load_linted
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.project.scope import Scope
@@ -103,7 +103,7 @@ def _update(
         runs = runner.run([_run(runner, project, version, case) for version in versions])
         unanswered = [run for run in runs if run.outcome == "error"]
         report.errors += dict.fromkeys(reason for run in unanswered for reason in run.reasons)
-        report.take_account(runner)
+        report.take_account(runner.account())
     if unanswered:
         report.notes.append("Nothing was changed.")
     elif all(run.outcome == "pass" for run in runs):

@@ -8,18 +8,21 @@ from promptreg.errors import UsageError
 from promptreg.extensions.diagnosis.models import remarks
 from promptreg.extensions.diagnosis.models.availability import Availability
 from promptreg.extensions.diagnosis.models.planning import Trial, base_of, plan_trials
-from promptreg.extensions.diagnosis.models.result import ModelResult
 from promptreg.extensions.diagnosis.models.running import Ran, estimate_trials, run_trials
+from promptreg.extensions.diagnosis.models.table import model_table
 from promptreg.extensions.diagnosis.models.usage import usage_of
 from promptreg.gate.compare.compare import Extent
-from promptreg.gate.preconditions import passes_lint, require_cases
+from promptreg.gate.decide import decide
+from promptreg.gate.prepare import prepare
 from promptreg.gate.project.options import Options
-from promptreg.gate.project.project import config_path, load_project
+from promptreg.gate.project.scope import Scope
 from promptreg.gate.verdict import accuracy
+from promptreg.gate.verdict.assess import Assessment, assess
 from promptreg.gate.verdict.compared import ComparedVersion
 from promptreg.gate.verdict.field_result import FieldResult
+from promptreg.gate.verdict.model_result import ModelResult
+from promptreg.gate.verdict.remarks import Kind, Remark, remarks_of
 from promptreg.gate.verdict.result import Result, Tally
-from promptreg.gate.verdict.verdict import conclude
 from promptreg.replies.live.scheduler import Scheduler
 from promptreg.snapshot.snapshot import Snapshot
 
@@ -30,34 +33,30 @@ def compare_models(
     """Each of `models` is like a model.yaml. `has_base` is true with --base or --changed."""
     if has_base:
         raise UsageError("With --model the present model is the base. Drop --base and --changed.")
-    project = load_project(snapshot, config_path(snapshot, options.config))
-    result = Result(target=snapshot.label, shows_rates=bool(options.mode.samples))
-    if not passes_lint(project.findings(), result, strict=options.mode.strict):
-        return result
-    project.require_prompts()
-    require_cases(project, options.filters)
-    trials = plan_trials(project, models, options, result)
-    result.models = _blank_columns(trials)
-    result.base = result.models[0].name
-    result.notes += remarks.about_judge(trials)
+    prepared = prepare(Scope(snapshot, None), options, "compare")
+    if prepared.stopped:
+        return decide(prepared)
+    planned: list[Remark] = []
+    trials = plan_trials(prepared.target, models, options, planned)
+    planned = list(dict.fromkeys(planned + remarks_of("note", remarks.about_judge(trials))))
+    columns = _blank_columns(trials)
     # Each prompt has a score of its own, so naming prompts leaves the score rules in force.
     extent = Extent(not options.filters.on_cases, whole_base=True, samples=options.mode.samples)
-    with project.runner(options.limits, store=not options.mode.refresh) as runner:
+    with prepared.runner() as runner:
         availability = Availability(runner.scheduler, trials)
         if options.limits.dry_run:
-            plans = estimate_trials(runner, trials, availability, extent)
-            columns = zip(result.models, plans, strict=True)
-            result.models = [replace(column, plan=plan) for column, plan in columns]
-            warnings = result.warnings + availability.problems
-            result.take_account(runner)
-            result.warnings = warnings
+            plans = zip(columns, estimate_trials(runner, trials, availability, extent), strict=True)
+            assessed = Assessment(models=[replace(column, plan=plan) for column, plan in plans])
+            last = planned + remarks_of("warning", availability.problems)
         else:
             ran = run_trials(runner, trials, availability, extent)
-            _fill_in(result, trials, ran, runner.scheduler, score_rules=extent.score_rules)
-            result.notes += remarks.about_present(ran.present, availability)
-            result.take_account(runner)
-    result.notes = list(dict.fromkeys(result.notes))
-    return result
+            assessed = _assess_trials(trials, ran, runner.scheduler, score_rules=extent.score_rules)
+            notes = remarks_of("note", remarks.about_present(ran.present, availability))
+            said = _once([*planned, *assessed.remarks, *notes], "note")
+            assessed, last = replace(assessed, remarks=said), []
+    table = model_table(assessed, is_plan=options.limits.dry_run)
+    assessed = replace(assessed, base=columns[0].name, model_table=table)
+    return decide(prepared, assessed, runner.account(), last=last)
 
 
 def _blank_columns(trials: Sequence[Trial]) -> list[ModelResult]:
@@ -73,34 +72,45 @@ def _blank_columns(trials: Sequence[Trial]) -> list[ModelResult]:
     ]
 
 
+def _once(said: Sequence[Remark], kind: Kind) -> list[Remark]:
+    """Drops each remark of that kind that an earlier model has already led to."""
+    return [e for n, e in enumerate(said) if e.kind != kind or e not in said[:n]]
+
+
 def _listed(names: Iterable[str]) -> str:
     return ", ".join(dict.fromkeys(names))
 
 
-def _fill_in(
-    result: Result, trials: Sequence[Trial], ran: Ran, scheduler: Scheduler, *, score_rules: bool
-) -> None:
-    base, *columns = result.models
+def _assess_trials(
+    trials: Sequence[Trial], ran: Ran, scheduler: Scheduler, *, score_rules: bool
+) -> Assessment:
+    base, *columns = _blank_columns(trials)
     base = replace(base, fields=tuple(_present_fields(base.name, ran.present)))
-    result.models = [_with_outcomes(base, ran.present, scheduler)]
-    result.warnings += remarks.about_missing_base(base.name, ran.present)
+    models = [_with_outcomes(base, ran.present, scheduler)]
+    said = remarks_of("warning", remarks.about_missing_base(base.name, ran.present))
+    parts: list[Assessment] = []
     moves: list[str] = []
     for trial, column, versions in zip(trials, columns, ran.candidates, strict=True):
-        own = Result(target=result.target)
-        conclude(versions, own, score_rules=score_rules)
-        own.errors += remarks.undecided(versions, score_rules=score_rules)
-        own.fields = [replace(field, model=trial.name) for field in own.fields]
-        _merge(result, own, trial.name)
+        undecided = remarks_of("error", remarks.undecided(versions, score_rules=score_rules))
+        own = _on_model(assess(versions, score_rules=score_rules).saying(undecided), trial.name)
         column = _with_changes(_with_outcomes(column, versions, scheduler), own)
+        said += own.remarks
         if column.result == "passed" and not score_rules:
             column = replace(column, result="undecided")
-            result.advice.append(remarks.after_filter(column))
-        result.models.append(column)
-        result.advice += remarks.after_trouble(trial.name, versions)
+            said.append(Remark("advice", remarks.after_filter(column)))
+        said += remarks_of("advice", remarks.after_trouble(trial.name, versions))
         moves += remarks.how_to_move(trial) if column.result == "passed" else ()
+        models.append(column)
+        parts.append(own)
     if moves and scheduler.options.store:
         moves.append("Then run `promptreg record`, which finds these replies in the cache.")
-    result.advice = [*dict.fromkeys(result.advice), *moves]
+    return Assessment(
+        [case for part in parts for case in part.cases],
+        [version for part in parts for version in part.versions],
+        [field for part in parts for field in part.fields],
+        _once(said, "advice") + remarks_of("advice", moves),
+        models=models,
+    )
 
 
 def _present_fields(name: str, versions: Sequence[ComparedVersion]) -> Iterator[FieldResult]:
@@ -110,14 +120,14 @@ def _present_fields(name: str, versions: Sequence[ComparedVersion]) -> Iterator[
             yield replace(field, model=name)
 
 
-def _merge(result: Result, own: Result, name: str) -> None:
-    result.cases += (replace(case, model=name) for case in own.cases)
-    result.versions += (replace(version, model=name) for version in own.versions)
-    result.fields += own.fields
-    result.blocks += (f"on {name}, {block}" for block in own.blocks)
-    result.errors += (f"on {name}, {error}" for error in own.errors)
-    result.warnings += (f"on {name}, {warning}" for warning in own.warnings)
-    result.notes += own.notes
+def _on_model(own: Assessment, name: str) -> Assessment:
+    """Marks all that it holds as that model's."""
+    return Assessment(
+        [replace(case, model=name) for case in own.cases],
+        [replace(version, model=name) for version in own.versions],
+        [replace(field, model=name) for field in own.fields],
+        [e if e.kind == "note" else e._replace(text=f"on {name}, {e.text}") for e in own.remarks],
+    )
 
 
 def _with_outcomes(
@@ -136,11 +146,11 @@ def _with_outcomes(
     )
 
 
-def _with_changes(column: ModelResult, own: Result) -> ModelResult:
+def _with_changes(column: ModelResult, own: Assessment) -> ModelResult:
     changes = [case.change for case in own.cases if case.change]
     return replace(
         column,
-        result=own.result,
+        result="blocked" if own.blocks else "error" if own.errors else "passed",
         fields=tuple(own.fields),
         regressed=changes.count("regressed") if changes else None,
         fixed=changes.count("fixed") if changes else None,

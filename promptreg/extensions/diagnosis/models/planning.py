@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from promptreg.errors import UsageError
 from promptreg.extensions.diagnosis.models.adapting import on_model
 from promptreg.extensions.diagnosis.models.candidates import Candidate, read_candidates
+from promptreg.extensions.diagnosis.starting import without_apps
 from promptreg.gate.plan.pairs import ProjectVersion, VersionPair
 from promptreg.gate.plan.plan import pair_versions
-from promptreg.gate.preconditions import without_apps
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
-from promptreg.gate.verdict.result import Result
+from promptreg.gate.verdict.remarks import Remark, remarks_of
 from promptreg.prompts.version import Version
 from promptreg.wording import some
 
@@ -30,30 +30,28 @@ def base_of(pair: VersionPair) -> ProjectVersion:
 
 
 def plan_trials(
-    project: Project, models: Sequence[Mapping[str, Any]], options: Options, result: Result
+    project: Project, models: Sequence[Mapping[str, Any]], options: Options, remarks: list[Remark]
 ) -> list[Trial]:
-    """Never empty. Every trial has the same versions and cases, in the same order."""
-    versions = _versions(project, options, result)
+    """Returns one or more trials of the same versions and cases, and adds to `remarks`."""
+    versions = _versions(project, options, remarks)
     present = {version.settings.model for version in versions}
     trials = []
     for candidate in read_candidates(models, project.snapshot, present):
-        pairs = [_pair(project, version, candidate, options, result) for version in versions]
+        pairs = [_pair(project, version, candidate, options, remarks) for version in versions]
         if any(pair.version.settings != base_of(pair).version.settings for pair in pairs):
             trials.append(Trial(candidate.name, pairs))
         else:
-            result.notes.append(f"{candidate.name} is the present model, so it is only the base.")
+            note = f"{candidate.name} is the present model, so it is only the base."
+            remarks.append(Remark("note", note))
     if not trials:
         raise UsageError(
             f"The present model is {some(sorted(present))} already. Name another, or ask it "
             "again with `promptreg check --refresh`."
         )
-    result.notes, result.warnings = (
-        list(dict.fromkeys(remarks)) for remarks in (result.notes, result.warnings)
-    )
     return trials
 
 
-def _versions(project: Project, options: Options, result: Result) -> list[Version]:
+def _versions(project: Project, options: Options, remarks: list[Remark]) -> list[Version]:
     filters, prompts = options.filters, project.suite.prompts
     chosen = [
         version
@@ -63,18 +61,22 @@ def _versions(project: Project, options: Options, result: Result) -> list[Versio
     ]
     return without_apps(
         chosen,
-        result,
+        lambda note: remarks.append(Remark("note", note)),
         cause="An application's own code chooses its model, so --model",
         remedy="Change the model there, and run `promptreg check`.",
     )
 
 
 def _pair(
-    project: Project, version: Version, candidate: Candidate, options: Options, result: Result
+    project: Project,
+    version: Version,
+    candidate: Candidate,
+    options: Options,
+    remarks: list[Remark],
 ) -> VersionPair:
     adapted = on_model(version, candidate.layer)
-    result.notes += (f"{note}." for note in adapted.notes)
-    result.warnings += adapted.warnings
+    remarks += (Remark("note", f"{note}.") for note in adapted.notes)
+    remarks += remarks_of("warning", adapted.warnings)
     pair = pair_versions(adapted.version, version, project, project, options.filters)
     if all(each.case.skip for each in pair.cases):
         raise UsageError(f"There is no case whose variables suit {version.address}.")

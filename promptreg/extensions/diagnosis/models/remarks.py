@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from promptreg.checks.case import Need
 from promptreg.extensions.diagnosis.models.availability import Availability
 from promptreg.extensions.diagnosis.models.planning import Trial, base_of
-from promptreg.extensions.diagnosis.models.result import ModelResult
 from promptreg.gate.verdict.compared import ComparedVersion
+from promptreg.gate.verdict.model_result import ModelResult
 from promptreg.reasons import Code
 from promptreg.replies.providers import PROVIDERS, provider_of
 from promptreg.replies.settings import TOKEN_LIMITS, Settings

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from promptreg.extensions.diagnosis.models.result import ModelResult
-from promptreg.gate.verdict.result import Result
+from promptreg.gate.verdict.assess import Assessment
+from promptreg.gate.verdict.model_result import ModelResult
 from promptreg.report import phrases
 from promptreg.report.field_tables import share
 from promptreg.wording import dollars
@@ -83,32 +83,21 @@ _PLAN_ROWS: dict[str, _Cell] = {
 }
 
 
-def _scope(result: Result) -> str:
+def _scope(assessed: Assessment) -> str:
     """Empty if every case ran. Every model has run the same ones."""
-    versions = [each for each in result.versions if each.model == result.models[-1].name]
+    versions = [each for each in assessed.versions if each.model == assessed.models[-1].name]
     ran = sum(each.tally.ran for each in versions)
     total = sum(each.tally.total + each.left_out for each in versions)
     return f"{ran} of {total}" if ran < total else ""
 
 
-def model_table(result: Result) -> list[list[str]]:
-    """The header comes first. Empty if no models were compared."""
-    models = result.models
-    if not models:
-        return []
+def model_table(assessed: Assessment, *, is_plan: bool) -> list[list[str]]:
+    """Returns the rows, the header first."""
+    models = assessed.models
     rows: dict[str, _Cell] = {"model": lambda each: each.name + " (present)" * each.is_base}
-    if result.plan is None and (scope := _scope(result)):
+    if not is_plan and (scope := _scope(assessed)):
         rows["cases run"] = lambda _: scope
     if len({each.endpoint for each in models}) > 1:
         rows["at"] = lambda each: each.endpoint
-    rows |= _PLAN_ROWS if result.plan is not None else _outcome_rows(models) | _usage_rows(models)
+    rows |= _PLAN_ROWS if is_plan else _outcome_rows(models) | _usage_rows(models)
     return [[label, *map(cell, models)] for label, cell in rows.items()]
-
-
-def model_summaries(result: Result) -> list[str]:
-    """Each model's column as lines of text, for the formats that have no tables."""
-    table = model_table(result)
-    return [
-        "\n".join(f"{row[0]}: {row[column]}" for row in table if row[column])
-        for column in range(1, len(result.models) + 1)
-    ]

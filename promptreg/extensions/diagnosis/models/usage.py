@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean, median
 from typing import NamedTuple
 
-from promptreg.extensions.diagnosis.models.result import CaseUsage
+from promptreg.gate.verdict.model_result import CaseUsage
 from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.request import Request
 from promptreg.replies.stored.measure import Measure

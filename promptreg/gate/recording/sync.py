@@ -1,19 +1,20 @@
 """Recordings as a lock file: what a commit or a push must have in them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from promptreg.gate.compare.compare import Extent, compare
 from promptreg.gate.plan.pairs import ProjectVersion
 from promptreg.gate.plan.plan import pair_versions
-from promptreg.gate.project.loading import Projects
+from promptreg.gate.prepare import Prepared
 from promptreg.gate.project.options import Filters
 from promptreg.gate.project.project import Project, load_project
-from promptreg.gate.project.scope import Scope
 from promptreg.gate.recording.rewriting import rewrite, unstaged_lines
 from promptreg.gate.recording.staging import can_stage
+from promptreg.gate.verdict.assess import Assessment
 from promptreg.gate.verdict.compared import ComparedVersion
-from promptreg.gate.verdict.next_steps import NextSteps
-from promptreg.gate.verdict.result import Result
+from promptreg.gate.verdict.remarks import Remark, remarks_of
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
 from promptreg.replies.stored.ownership import merged_lines
@@ -26,53 +27,70 @@ from promptreg.wording import some
 _Due = list[tuple[Version, list[Line]]]
 
 
-def enforce(
-    runner: Runner,
-    projects: Projects,
-    versions: list[ComparedVersion],
-    scope: Scope,
-    next_steps: NextSteps,
-    result: Result,
-    *,
-    filtered: bool,
-) -> None:
-    """For a run that nothing else blocks."""
-    project = projects.target
-    if not project.keeps_recordings:
-        if projects.base and (moved := _moved_away(project, projects.base)):
-            (result.warnings if scope.occasion == "other" else result.blocks).append(
-                f"the recordings were moved to {some(moved)}, where they are not read; set "
-                f"`recordings` in {project.suite.config.place.file} to their folder"
-            )
-        elif project.suite.config.stage_recordings and scope.occasion != "other":
-            can_start = scope.occasion == "commit" and not (filtered or result.errors)
-            if can_start and (due := _first_lines(runner, project, versions)) is not None:
-                _bring_into_commit(project, due, next_steps, result)
-            else:
-                result.warnings.append(
-                    "`stage_recordings` is set, but nothing is recorded yet; run "
-                    f"`{next_steps.command('record')}`"
-                )
-        return
-    if scope.occasion == "commit":
-        if not result.errors:
-            _bring_into_commit(project, _all_due(project, versions), next_steps, result)
-        return
-    pushing = scope.occasion == "push"
+class Synced(NamedTuple):
+    remarks: Sequence[Remark] = ()
+    # The files that were added to the commit.
+    staged: Sequence[str] = ()
+
+
+def sync_recordings(
+    runner: Runner, prepared: Prepared, versions: list[ComparedVersion], assessed: Assessment
+) -> Synced:
+    """Writes a commit's replies to the recordings, and tells any other run what those lack.
+
+    This is the only step of the gate that writes to the work tree or the index.
+    """
+    options = prepared.options
+    if options.mode.refresh or options.limits.dry_run or assessed.blocks:
+        return Synced()
+    if not prepared.target.keeps_recordings:
+        return _without_recordings(runner, prepared, versions, assessed)
+    if prepared.scope.occasion != "commit":
+        return Synced(_about_missing(runner, prepared, versions, assessed))
+    if assessed.errors:
+        return Synced()
+    return _bring_into_commit(prepared, _all_due(prepared.target, versions))
+
+
+def _without_recordings(
+    runner: Runner, prepared: Prepared, versions: list[ComparedVersion], assessed: Assessment
+) -> Synced:
+    """Starts them under `stage_recordings`, unless they were only moved out of sight."""
+    project, base, occasion = prepared.target, prepared.projects.base, prepared.scope.occasion
+    if base and (moved := _moved_away(project, base)):
+        text = (
+            f"the recordings were moved to {some(moved)}, where they are not read; set "
+            f"`recordings` in {project.suite.config.place.file} to their folder"
+        )
+        return Synced([Remark("warning" if occasion == "other" else "block", text)])
+    if occasion == "other" or not project.suite.config.stage_recordings:
+        return Synced()
+    can_start = occasion == "commit" and not (prepared.options.filters or assessed.errors)
+    if can_start and (due := _first_lines(runner, project, versions)) is not None:
+        return _bring_into_commit(prepared, due)
+    record = prepared.next_steps.command("record")
+    text = f"`stage_recordings` is set, but nothing is recorded yet; run `{record}`"
+    return Synced([Remark("warning", text)])
+
+
+def _about_missing(
+    runner: Runner, prepared: Prepared, versions: list[ComparedVersion], assessed: Assessment
+) -> list[Remark]:
+    """Blocks a push whose recordings lack replies, and warns any other run."""
+    project, pushing = prepared.target, prepared.scope.occasion == "push"
     lacking = [
         each.pair.version
         for each in versions
         if _lacks_replies(each) or (pushing and not _replays(runner, each.pair.target))
     ]
     lacking += _renamed(project, but=lacking)
-    files = some([project.suite.recordings_path(version) for version in lacking]) if lacking else ""
-    if lacking and pushing:
-        result.blocks.append(f"replies are missing from {files}")
-        result.advice = next_steps.to_record(lacking)
-    elif lacking and not result.errors:
-        result.warnings.append(
-            f"replies are missing from {files}; run `{next_steps.command('record')}`"
-        )
+    if not lacking or (assessed.errors and not pushing):
+        return []
+    text = f"replies are missing from {some(list(map(project.suite.recordings_path, lacking)))}"
+    if pushing:
+        advice = prepared.next_steps.to_record(lacking)
+        return [Remark("block", text), *remarks_of("advice", advice)]
+    return [Remark("warning", f"{text}; run `{prepared.next_steps.command('record')}`")]
 
 
 def _moved_away(target: Project, base: Project) -> list[str]:
@@ -141,10 +159,10 @@ def _all_due(project: Project, versions: list[ComparedVersion]) -> _Due:
     return due + [(version, project.library.current(version).lines) for version in renamed]
 
 
-def _bring_into_commit(project: Project, due: _Due, next_steps: NextSteps, result: Result) -> None:
-    library = project.library
+def _bring_into_commit(prepared: Prepared, due: _Due) -> Synced:
+    project, library = prepared.target, prepared.target.library
     if not due:
-        return
+        return Synced()
     library.checkout.require_same_head()
     paths = [project.suite.recordings_path(version) for version, _ in due]
     left = [path for path in library.orphans if path in library.moves.values()]
@@ -161,12 +179,11 @@ def _bring_into_commit(project: Project, due: _Due, next_steps: NextSteps, resul
         library.checkout.remove(path)
     # On the next try, lint names the line.
     if staging and not any(any(project.secrets_in(library.on_disk(path))) for path in paths):
-        result.staged = paths + left
-        project.snapshot.repository.run("--literal-pathspecs", "add", "--", *result.staged)
-        result.notes.append(f"The {what} were added to the commit.")
-    else:
-        result.blocks.append(f"nothing regressed, but the {what} must be committed too")
-        result.advice = next_steps.after_rewrite([version for version, _ in due])
+        project.snapshot.repository.run("--literal-pathspecs", "add", "--", *paths, *left)
+        return Synced([Remark("note", f"The {what} were added to the commit.")], paths + left)
+    block = Remark("block", f"nothing regressed, but the {what} must be committed too")
+    advice = prepared.next_steps.after_rewrite([version for version, _ in due])
+    return Synced([block, *remarks_of("advice", advice)])
 
 
 def _due(compared: ComparedVersion) -> list[Line] | None:

@@ -1,7 +1,8 @@
-"""Turns compared versions into a result: each case's entry, what blocks and what warns."""
+"""Assesses compared versions: each case's entry, what blocks and what warns."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from promptreg.checks.case import Case, Need
 from promptreg.gate.compare.early_stop import ALREADY_BLOCKED
@@ -11,61 +12,93 @@ from promptreg.gate.verdict.changed_types import changed_types
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, wrong_fields
 from promptreg.gate.verdict.evidence import Evidence
 from promptreg.gate.verdict.field_result import FieldResult
-from promptreg.gate.verdict.result import CaseResult, CheckOutcome, Result, Tally, VersionResult
+from promptreg.gate.verdict.model_result import ModelResult
+from promptreg.gate.verdict.remarks import Remark, remarks_of, texts_of
+from promptreg.gate.verdict.result import CaseResult, CheckOutcome, Tally, VersionResult
 from promptreg.parsing.scalars import shown_variables
 from promptreg.prompts.diff import prompt_diff
 from promptreg.prompts.version import Version
-from promptreg.reasons import Code, Reason
+from promptreg.reasons import Code
 from promptreg.run.case_run import CaseRun
 from promptreg.wording import plural
 
+_FILTERED = "A filtered run applies neither `max_score_drop` nor `min_score`."
 _AS_BEFORE = ", as in the base"
 
 
-def conclude(
-    versions: Sequence[ComparedVersion], result: Result, *, score_rules: bool
-) -> list[Reason]:
-    """Fills in `result`, and returns what blocks."""
-    blocks = [*_case_blocks(versions), *_broken_apps(versions)]
+@dataclass(frozen=True)
+class Assessment:
+    """What the runs of the cases come to, before the recordings are looked at."""
+
+    cases: Sequence[CaseResult] = ()
+    versions: Sequence[VersionResult] = ()
+    fields: Sequence[FieldResult] = ()
+    remarks: Sequence[Remark] = ()
+    # What the target was compared with, if that is not a commit.
+    base: str | None = None
+    # Some requests differ from run to run, so no recording of them could be replayed.
+    unrepeatable: bool = False
+    # With --model: each model's column, and the columns as rows of text.
+    models: Sequence[ModelResult] = ()
+    model_table: Sequence[list[str]] = ()
+
+    @property
+    def blocks(self) -> list[Remark]:
+        return [each for each in self.remarks if each.kind == "block"]
+
+    @property
+    def errors(self) -> list[str]:
+        return texts_of("error", self.remarks)
+
+    def saying(self, remarks: Iterable[Remark]) -> "Assessment":
+        return replace(self, remarks=[*self.remarks, *remarks])
+
+
+def assess(versions: Sequence[ComparedVersion], *, score_rules: bool) -> Assessment:
+    """Gives each case and version its entry, and applies every rule that needs no more replies."""
+    remarks = [*_case_blocks(versions), *_broken_apps(versions)]
+    all_cases: list[CaseResult] = []
+    all_fields: list[FieldResult] = []
+    entries = []
     for compared in versions:
         pair, version = compared.pair, compared.pair.version
         cases = [_case_result(pair, each) for each in compared.cases]
         floors = version.active and pair.complete
         fields = accuracy.field_results(compared, [case.fields for case in cases], floors=floors)
-        result.fields += fields
-        if score_rules:
-            blocks += _score_blocks(compared, Tally.of(cases))
-            result.warnings += warnings.about_score(compared)
-        else:
-            unapplied = _under_min_score(compared, Tally.of(cases))
-            result.warnings += (f"{each.text}, which blocks a whole run" for each in unapplied)
-        blocks += (_accuracy_block(version, each) for each in fields if each.blocking)
-        result.warnings += warnings.about_version(compared, score_rules=score_rules)
-        result.warnings += changed_types(compared)
-        if not pair.compared and any(each.case.needs(Need.BASE) for each in pair.cases):
-            result.notes.append(f"`same_as_base` had no base reply to hold {version.path} to.")
-        result.cases += cases + [_removed(version, case) for case in pair.removed]
+        remarks += _about_score(compared, Tally.of(cases), applies=score_rules)
+        remarks += (_accuracy_block(version, each) for each in fields if each.blocking)
+        remarks += _about_version(compared, score_rules=score_rules)
+        all_cases += cases + [_removed(version, case) for case in pair.removed]
+        all_fields += fields
         if cases or pair.removed:
-            result.versions.append(_version_result(pair, cases))
-    result.blocks += (block.text for block in blocks)
+            entries.append(_version_result(pair, cases))
     if not score_rules:
-        result.notes.append("A filtered run applies neither `max_score_drop` nor `min_score`.")
+        remarks.append(Remark("note", _FILTERED))
         is_partial = not all(each.pair.complete for each in versions)
-        if is_partial and any(each.min_accuracy for each in result.fields):
-            result.notes.append("Nor does it apply `min_accuracy`.")
+        if is_partial and any(each.min_accuracy for each in all_fields):
+            remarks.append(Remark("note", "Nor does it apply `min_accuracy`."))
     runs = (each.run for compared in versions for each in compared.cases)
-    result.errors += dict.fromkeys(r for run in runs if run.outcome == "error" for r in run.reasons)
-    return blocks
+    errors = (reason for run in runs if run.outcome == "error" for reason in run.reasons)
+    remarks += remarks_of("error", dict.fromkeys(errors))
+    return Assessment(all_cases, entries, all_fields, remarks)
 
 
-def _case_blocks(versions: Sequence[ComparedVersion]) -> Iterator[Reason]:
+def _about_version(compared: ComparedVersion, *, score_rules: bool) -> Iterator[Remark]:
+    pair = compared.pair
+    yield from remarks_of("warning", warnings.about_version(compared, score_rules=score_rules))
+    yield from remarks_of("warning", changed_types(compared))
+    if not pair.compared and any(each.case.needs(Need.BASE) for each in pair.cases):
+        yield Remark("note", f"`same_as_base` had no base reply to hold {pair.version.path} to.")
+
+
+def _case_blocks(versions: Sequence[ComparedVersion]) -> Iterator[Remark]:
     causes: Counter[tuple[str, str]] = Counter()
     for compared in versions:
         blocking = (each for each in compared.cases if each.ruling.blocking)
         for each in sorted(blocking, key=lambda each: each.was_passed_over):
             causes[_cause(each, compared.pair.target.config.must_pass)] += 1
     for (noun, verb), count in causes.items():
-        yield Reason(Code.CASES_FAILED, f"{plural(count, noun)} {verb}")
+        yield Remark("block", f"{plural(count, noun)} {verb}")
 
 
 def _cause(blocking: ComparedCase, must_pass: tuple[str, ...]) -> tuple[str, str]:
@@ -82,7 +115,7 @@ def _cause(blocking: ComparedCase, must_pass: tuple[str, ...]) -> tuple[str, str
     return "must-pass case", verb + (_AS_BEFORE if is_old else "")
 
 
-def _broken_apps(versions: Sequence[ComparedVersion]) -> Iterator[Reason]:
+def _broken_apps(versions: Sequence[ComparedVersion]) -> Iterator[Remark]:
     """Whatever the cases' severity, since nothing was checked."""
     for compared in versions:
         ran = [each for each in compared.cases if each.run.outcome != "skip"]
@@ -93,29 +126,28 @@ def _broken_apps(versions: Sequence[ComparedVersion]) -> Iterator[Reason]:
             and not all(each.case.known_failure for each in ran)
         ):
             text = f"{compared.pair.version.path} failed before its first request in every case"
-            yield Reason(Code.CASES_FAILED, text)
+            yield Remark("block", text)
 
 
-def _score_blocks(compared: ComparedVersion, tally: Tally) -> Iterator[Reason]:
-    policy = compared.pair.target.policy
-    if compared.loss_blocks:
-        text = f"{warnings.lost(compared)}, over `max_score_drop` ({policy.max_score_drop})"
-        yield Reason(Code.SCORE_DROP, text)
-    yield from _under_min_score(compared, tally)
-
-
-def _under_min_score(compared: ComparedVersion, tally: Tally) -> Iterator[Reason]:
+def _about_score(compared: ComparedVersion, tally: Tally, *, applies: bool) -> Iterator[Remark]:
     policy, version = compared.pair.target.policy, compared.pair.version
+    if applies and compared.loss_blocks:
+        text = f"{warnings.lost(compared)}, over `max_score_drop` ({policy.max_score_drop})"
+        yield Remark("block", text, Code.SCORE_DROP)
     floor = policy.min_score if version.active and compared.pair.complete else 0
     if decision.under_floor(tally.passed, tally.errors, tally.ran, floor):
         text = f"{version.path} passes {tally.passed} of {tally.ran}, under `min_score` ({floor})"
-        yield Reason(Code.UNDER_MIN_SCORE, text)
+        if applies:
+            yield Remark("block", text, Code.UNDER_MIN_SCORE)
+        else:
+            yield Remark("warning", f"{text}, which blocks a whole run")
+    yield from remarks_of("warning", warnings.about_score(compared) if applies else ())
 
 
-def _accuracy_block(version: Version, field: FieldResult) -> Reason:
+def _accuracy_block(version: Version, field: FieldResult) -> Remark:
     right = f"`{field.field}` right in {field.correct} of {field.checked + field.errors}"
     text = f"{version.path} has {right}, under `min_accuracy` ({field.min_accuracy})"
-    return Reason(Code.UNDER_MIN_ACCURACY, text)
+    return Remark("block", text, Code.UNDER_MIN_ACCURACY)
 
 
 def _case_result(pair: VersionPair, compared: ComparedCase) -> CaseResult:

@@ -1,0 +1,45 @@
+"""How the commands that study a project start."""
+
+from collections.abc import Callable, Iterable
+
+from promptreg.errors import UsageError
+from promptreg.extensions.apps.app import App
+from promptreg.gate.prepare import prepare
+from promptreg.gate.project.loading import Projects
+from promptreg.gate.project.options import Options
+from promptreg.gate.project.project import Project
+from promptreg.gate.project.scope import Scope
+from promptreg.gate.verdict.result import Report
+from promptreg.prompts.version import Version
+from promptreg.snapshot.snapshot import Snapshot
+from promptreg.wording import some
+
+
+def load_with_base(scope: Scope, options: Options, report: Report) -> Projects | None:
+    """Returns the projects, or None once `report` has the lint errors that stop the command."""
+    prepared = prepare(scope, options, "study")
+    report.lint += prepared.findings
+    report.add(prepared.remarks)
+    return None if prepared.stopped else prepared.projects
+
+
+def load_linted(snapshot: Snapshot, options: Options, report: Report) -> Project | None:
+    projects = load_with_base(Scope(snapshot, None), options, report)
+    return projects.target if projects else None
+
+
+def without_apps(
+    versions: Iterable[Version],
+    note: Callable[[str], None],
+    *,
+    cause: str = "An application's code writes its prompts, so this command",
+    remedy: str = "Declare a prompt under `sources` to study its lines.",
+) -> list[Version]:
+    """Leaves out the applications with a note, and raises if that is all of them."""
+    chosen = list(versions)
+    if apps := [version.address for version in chosen if isinstance(version, App)]:
+        why = f"{cause} leaves out {some(apps)}."
+        if len(apps) == len(chosen):
+            raise UsageError(f"{why} {remedy}")
+        note(why)
+    return [version for version in chosen if not isinstance(version, App)]

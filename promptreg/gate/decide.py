@@ -1,0 +1,53 @@
+"""Makes the result of a run from what each step had to say."""
+
+from collections.abc import Sequence
+
+from promptreg.gate.prepare import Prepared
+from promptreg.gate.verdict.assess import Assessment
+from promptreg.gate.verdict.remarks import Remark, texts_of
+from promptreg.gate.verdict.result import Result
+from promptreg.run.runner import Account
+
+_NOTHING_RAN = Assessment()
+_UNREPEATABLE = "Recording will not help until the requests are the same in each run."
+
+
+def decide(
+    prepared: Prepared,
+    assessed: Assessment = _NOTHING_RAN,
+    account: Account | None = None,
+    recordings: Sequence[Remark] = (),
+    last: Sequence[Remark] = (),
+) -> Result:
+    """Returns the verdict. Every block counts, and the advice is that of the latest step with any.
+
+    `last` holds what is true of a dry run too, which otherwise says nothing but its plan.
+    """
+    base = prepared.projects.base
+    result = Result(
+        target=prepared.scope.target.label,
+        base=assessed.base or (base.snapshot.label if base else None),
+        lint=list(prepared.findings),
+        cases=list(assessed.cases),
+        versions=list(assessed.versions),
+        fields=list(assessed.fields),
+        models=list(assessed.models),
+        model_table=list(assessed.model_table),
+        untouched=prepared.untouched and not last,
+        lacks_project=prepared.lacks_project,
+        shows_rates=bool(prepared.options.mode.samples),
+    )
+    for remarks in (prepared.remarks, assessed.remarks, recordings):
+        _add_step(result, remarks)
+    if result.advice and assessed.unrepeatable and not assessed.blocks:
+        result.advice = [_UNREPEATABLE]
+    if account:
+        result.take_account(account)
+    _add_step(result, last)
+    return result
+
+
+def _add_step(result: Result, remarks: Sequence[Remark]) -> None:
+    if texts_of("advice", remarks):
+        result.advice = []
+    result.add(remarks)

@@ -1,0 +1,33 @@
+"""Looks at the index once more at the end of a commit's hook.
+
+git reads it again after the hook, so what was checked may not be what is committed.
+"""
+
+from collections.abc import Collection
+
+from promptreg.gate.prepare import Prepared
+from promptreg.gate.verdict.remarks import Remark
+from promptreg.snapshot import early_exit, states
+from promptreg.wording import some
+
+
+def recheck_index(prepared: Prepared, staged: Collection[str] = ()) -> list[Remark]:
+    """Blocks if more than `staged` has changed. If nothing has, leaves the early exit its note."""
+    if prepared.scope.occasion != "commit":
+        return []
+    checked = prepared.scope.target
+    arguments = None if prepared.lacks_project else prepared.options.early_exit_for
+    places = checked.footprint
+    # Listed before the comparison, which then vouches for the listing.
+    listing = early_exit.listing_of(places) if arguments else None
+    now = states.index(checked.repository)
+    # Another project's hook may have passed while this one was still to run.
+    changed = now.changed_from(checked, [*places, *early_exit.watched_places()])
+    if by_others := [path for path in changed if path not in staged]:
+        return [
+            Remark("block", f"{some(by_others)} changed in the index during the check"),
+            Remark("advice", "Commit again, so that what is staged now is checked."),
+        ]
+    if arguments and not changed:
+        early_exit.remember(arguments, places, listing)
+    return []

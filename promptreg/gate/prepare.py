@@ -1,0 +1,187 @@
+"""The first step of every command: load, lint, and require something to run."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from promptreg.errors import UsageError
+from promptreg.gate.project import moves
+from promptreg.gate.project.loading import Projects, load_projects
+from promptreg.gate.project.options import Filters, Options
+from promptreg.gate.project.project import Project, load_project, named_config
+from promptreg.gate.project.scope import Scope
+from promptreg.gate.verdict.next_steps import NextSteps
+from promptreg.gate.verdict.remarks import Remark, remarks_of
+from promptreg.lint import secrets
+from promptreg.lint.linter import Finding
+from promptreg.parsing.findings import Fault
+from promptreg.replies.stored.recordings_file import Checkout
+from promptreg.run.runner import Runner
+from promptreg.wording import did_you_mean, plural, some
+
+# What a command does once it is prepared. One that only studies a project is told of no warning.
+Purpose = Literal["gate", "compare", "record", "study"]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    scope: Scope
+    options: Options
+    projects: Projects
+    findings: tuple[Finding, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    # No case is to run.
+    stopped: bool = False
+    # Nothing that promptreg reads has changed.
+    untouched: bool = False
+    # A hook found no prompt, though the repository may have one.
+    lacks_project: bool = False
+
+    @property
+    def target(self) -> Project:
+        return self.projects.target
+
+    @property
+    def only_changed(self) -> bool:
+        """Whether the cases that the change does not affect are left out."""
+        unknown_tip = self.scope.unknown_tip and self.target.suite.prompts
+        return self.scope.only_changed and not (self.options.mode.refresh or unknown_tip)
+
+    @cached_property
+    def next_steps(self) -> NextSteps:
+        return NextSteps(self.scope, self.target, self.options)
+
+    def runner(self) -> Runner:
+        """Makes the runner for a check, which does not keep what a refresh asks for."""
+        return self.target.runner(self.options.limits, store=not self.options.mode.refresh)
+
+    def saying(self, *remarks: Remark, stop: bool = False) -> "Prepared":
+        return replace(self, remarks=(*self.remarks, *remarks), stopped=stop)
+
+
+def prepare(scope: Scope, options: Options, purpose: Purpose = "gate") -> Prepared:
+    """Loads and lints what `scope` names. Raises UsageError if there is nothing to run."""
+    if purpose == "gate":
+        prepared = _prepare_gate(scope, options)
+    else:
+        prepared = Prepared(scope, options, load_projects(scope, options))
+        findings = prepared.target.findings(with_recordings=purpose != "record")
+        shown = [each for each in findings if purpose != "study" or each.level == "error"]
+        prepared = _after_lint(prepared, shown)
+    if prepared.stopped:
+        return prepared
+    if not (purpose == "gate" and prepared.only_changed and prepared.projects.base):
+        prepared.target.require_prompts()
+    if prepared.target.suite.prompts and not options.mode.lint_only:
+        require_cases(prepared.target, options.filters)
+    return replace(prepared, stopped=options.mode.lint_only)
+
+
+def _prepare_gate(scope: Scope, options: Options) -> Prepared:
+    """Also stops for a change that touches nothing, or that hides a project from its hook."""
+    checkout = Checkout(scope.target) if scope.occasion == "commit" else None
+    prepared = _load(scope, options)
+    if prepared.stopped:
+        return prepared
+    projects, is_hook = prepared.projects, scope.occasion != "other"
+    target, base = projects.target, projects.base
+    move = moves.stopped_move(target, base) if is_hook and base else None
+    if is_hook and (unguarded := moves.unguarded_project(target)):
+        prepared = replace(prepared, lacks_project=True)
+        prepared = prepared if move else prepared.saying(Remark("warning", unguarded))
+    if scope.unknown_tip and target.suite.prompts:
+        note = "The remote has commits that `git fetch` has not brought here yet."
+        prepared = prepared.saying(Remark("note", note))
+    leaks = list(secrets.in_env_files(scope.target, scope.base))
+    if prepared.only_changed and projects.identical and not leaks:
+        return replace(prepared, stopped=True, untouched=not prepared.lacks_project)
+    if base:
+        target.library.follow(base.suite)
+    if checkout:
+        target.library.prepare_to_write(checkout)
+    if scope.occasion == "push" or (scope.base and scope.base.label == "HEAD"):
+        target.library.own_calls.accept_base_of(scope)
+    prepared = _after_lint(prepared, _findings_of_change(prepared, leaks))
+    if prepared.stopped:
+        advice = remarks_of("advice", prepared.next_steps.about_unstaged())
+        return prepared.saying(*advice, stop=True)
+    if move:
+        return prepared.saying(Remark("block", move.why), Remark("advice", move.remedy), stop=True)
+    return prepared
+
+
+def _load(scope: Scope, options: Options) -> Prepared:
+    """Loads the projects. A hook outlives a move of its project, and meets older branches."""
+    named = options.config
+    # A file that is only on the disk is another matter: it was left out of the commit.
+    if (
+        not named
+        or scope.occasion == "other"
+        or named_config(scope.target, named)
+        or (scope.occasion == "commit" and os.path.exists(named))
+    ):
+        return Prepared(scope, options, load_projects(scope, options))
+    gone = (
+        f"{named} is gone, so its prompts are not checked. If it has moved, run "
+        "`promptreg install` in its new folder, or correct the hook's --config."
+    )
+    if scope.base and named_config(scope.base, named):
+        projects, stop = load_projects(scope, options), False
+    else:
+        projects, stop = Projects(load_project(scope.target, named)), True
+    prepared = Prepared(scope, options, projects, lacks_project=True)
+    return prepared.saying(Remark("warning", gone), stop=stop)
+
+
+def _findings_of_change(prepared: Prepared, leaks: list[Fault]) -> list[Finding]:
+    """Lints the target. A warning about a file that this change leaves alone is noise."""
+    projects, scope = prepared.projects, prepared.scope
+    findings = projects.target.findings(leaks)
+    if projects.case_index and not any(finding.level == "error" for finding in findings):
+        projects.case_index.save(projects.target.suite, projects.target.fingerprint)
+    if not (projects.same_prompts and scope.base) or prepared.options.mode.strict:
+        return findings
+    old, new = scope.base.content_id, scope.target.content_id
+    return [each for each in findings if each.level == "error" or old(each.file) != new(each.file)]
+
+
+def _after_lint(prepared: Prepared, findings: list[Finding]) -> Prepared:
+    prepared = replace(prepared, findings=tuple(findings))
+    if errors := sum(finding.level == "error" for finding in findings):
+        return prepared.saying(Remark("block", plural(errors, "lint error")), stop=True)
+    if prepared.options.mode.strict and findings:
+        why = f"{plural(len(findings), 'lint warning')}, under --strict"
+        return prepared.saying(Remark("block", why), stop=True)
+    return prepared
+
+
+def require_cases(target: Project, filters: Filters) -> None:
+    """Raises if no case would run, since such a run must not look like one that passed."""
+    suite = target.suite
+    names = [*suite.prompts, *(version.address for version in suite.versions)]
+    for name in filters.prompts:
+        if not any(map(Filters(prompts=[name]).takes_version, suite.versions)):
+            raise UsageError(
+                f"There is no prompt or version `{name}`. Choose from: {some(names, 10)}."
+            )
+    chosen = {version.prompt for version in suite.versions if filters.runs(version)}
+    prompts = [suite.prompts[name] for name in chosen]
+    cases = [case for prompt in prompts for case in prompt.cases]
+    for wanted in filters.cases:
+        if not any(map(Filters(cases=[wanted]).takes, cases)):
+            hint = did_you_mean(wanted, (case.id for case in cases))
+            raise UsageError(f"No case matches `{wanted}`. {hint}".strip())
+    selected = [case for prompt in prompts for case in filters.select(prompt.cases)]
+    if any(prompt.unread for prompt in prompts) or any(not case.skip for case in selected):
+        return
+    if not prompts:
+        raise UsageError("No version is active, so nothing would be checked. Correct `active`.")
+    if not cases:
+        raise UsageError(
+            f"There are no cases in {', '.join(suite.config.fixtures)} in the "
+            f"{target.snapshot.label}. Add one with `promptreg add`, and `git add` it."
+        )
+    if selected:
+        raise UsageError("Every case is skipped, so nothing would be checked. Remove a `skip`.")
+    raise UsageError("No case matches the filters.")
