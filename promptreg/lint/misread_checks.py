@@ -52,7 +52,7 @@ def _is_suspect(check: AnyCheck) -> bool:
         )
     if type(check.value) is not tuple:
         return True
-    return {*map(type, check.value)} != {str} or "{" in "".join(check.value)
+    return {*map(type, check.value)} != {str} or bool({"{", "["} & {*"".join(check.value)})
 
 
 def misread_checks(suite: Suite) -> Iterator[Fault]:
@@ -63,6 +63,7 @@ def misread_checks(suite: Suite) -> Iterator[Fault]:
                 ("check-unfilled", _unfilled(check, case, single), True),
                 ("check-one-text", _not_one_text(check, case), True),
                 ("check-one-text", _lists(check, case, forbids), True),
+                ("check-one-text", _quoted_lists(check, forbids), True),
                 ("check-one-text", _sentences(check), False),
                 ("check-stray-marks", _stray_marks(check, case), True),
             ):
@@ -128,8 +129,12 @@ def _typed(check: AnyCheck, case: Case) -> Iterator[tuple[str, str]]:
                 yield value, alone[0]
 
 
+def _needs_each_text(check: AnyCheck, forbids: bool) -> bool:
+    return check.kind.name == "contains_any" or (forbids and check.kind.name in _TAKE_TEXTS)
+
+
 def _lists(check: AnyCheck, case: Case, forbids: bool) -> Iterator[Doubt]:
-    if check.kind.name != "contains_any" and not (forbids and check.kind.name in _TAKE_TEXTS):
+    if not _needs_each_text(check, forbids):
         return
     place = check.value_place
     for text, placeholder in _typed(check, case):
@@ -138,10 +143,24 @@ def _lists(check: AnyCheck, case: Case, forbids: bool) -> Iterator[Doubt]:
             items = text.strip().split("\n") if "\n" in text.strip() else []
         if not items or (not placeholder and looks_like_pattern(text)):
             continue
-        if placeholder or (*place.pointer, 0) not in place.source.positions:
+        # In a list, the items are parted by commas, so only another separator is a slip.
+        is_item = (*place.pointer, 0) in place.source.positions
+        if placeholder or not is_item or (";" in text and extension(place.file) not in TABLES):
             what = f"{placeholder} is {quote(text)}, which" if placeholder else quote(text)
             remedy = f"Write {as_text(items)} for several texts, or {as_text([text])} for one."
             yield f"{what} looks like a list, but is read as one text", remedy
+
+
+def _quoted_lists(check: AnyCheck, forbids: bool) -> Iterator[Doubt]:
+    """Such as "[a, b]". As the item of a list it is meant, and so is JSON such as "[1, 2]"."""
+    place = check.value_place
+    if not _needs_each_text(check, forbids) or (*place.pointer, 0) in place.source.positions:
+        return
+    for text in check.value:
+        is_words = type(text) is str and re.fullmatch(r"\[\W*[^\W\d][^\[\]{}]*\]", text.strip())
+        if is_words and apparent_items(text):
+            remedy = f"Remove the quotes for several texts, or write {as_text([text])} for one."
+            yield f"{quote(text)} looks like a list, but is read as one text", remedy
 
 
 def _sentences(check: AnyCheck) -> Iterator[Doubt]:

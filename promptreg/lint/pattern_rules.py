@@ -17,10 +17,19 @@ _IN_SLASHES = r"/(?P<body>(?:\\.|[^/\\])+)/(?P<flags>[gimsuy]{0,4})"
 # Not the bars of a table or of <|im_end|>, nor the backslashes of a path or of LaTeX.
 _LIKE_A_PATTERN = re.compile(
     r"\w\|\w|\w\.[*+]\??\w|\\[dsw][+*]|\\d\{[0-9]|^\\b.*\\b$|^\(\?i\)|^/[^/]+/g?i$"
+    # Wildcards and anchors, but not Markdown's *emphasis*, nor the stars of code.
+    r"|^(?!.*\b(?:char|int|void)\*)[^*]*[^\W\d]{2}\.?\*(?: [^*]*)?$|^\*(?!args)[^\W\d]{2}[^*]*$"
+    r"|^\.\*[^\W\d]{2}|^\^[^\W\d]{2}|^[^$]*[a-z]{3}\$$"
 )
 _LOOKS_AROUND = r"\(\?<?[=!]|\\[bBGmM]|\(\*"
 _WITH_PATTERNS = ("not_contains", "regex", "not_regex", "count", "any_of", "none_of")
+_SEARCH_FOR_TEXT = ("not_contains", "contains", "contains_any")
 _NEEDS_A_CHARACTER = "Remove a stray |, or write + in place of * or ?."
+# As in \\bSorry\\b, \\d+ and \\., but not in LaTeX's \\boxed or \\( or in C:\\data.
+_DOUBLED = (
+    r"(?<![\\\[^])\\\\(?:[dswDSW](?![A-Za-z])|b(?![a-z])|b.*\\\\b(?![a-z])|s(?=[A-Z])"
+    r"|\.(?![*+?])|\$[0-9]|\?\Z)"
+)
 _VERBOSE = r"\(\?[a-zA-Z]*x"
 _NEVER_A_NEWLINE = r"[\w ]|\\[dw]|\[(?:0-9|\\d)[,.]*\]"
 
@@ -33,18 +42,18 @@ def check_pattern(suite: Suite) -> Iterator[Fault]:
     for case in cases_to_run(suite):
         for outer in (each for each in case.all_checks if each.kind.name in _WITH_PATTERNS):
             for check, forbids in with_sense(outer):
-                for doubt in _doubts_about(check, case):
+                for doubt in _doubts_about(check, case, forbids):
                     # The other doubts are about a pattern that is never found.
                     disarms = forbids != (doubt[1] == _NEEDS_A_CHARACTER) and not outer.soft
                     yield misread("check-pattern", check, doubt, case, disarms=disarms)
 
 
-def _doubts_about(check: AnyCheck, case: Case) -> list[Doubt]:
+def _doubts_about(check: AnyCheck, case: Case, forbids: bool) -> list[Doubt]:
     kind = check.kind.name
-    if kind == "not_contains":
+    if forbids and kind in _SEARCH_FOR_TEXT:
         # A variable's value is data, which may hold anything.
         suspects = filter(_LIKE_A_PATTERN.search, check.value)
-        return [_read_as_text(text) for text in suspects if _is_written(text, case)]
+        return [_read_as_text(text, kind) for text in suspects if _is_written(text, case)]
     if kind in ("regex", "not_regex"):
         return [doubt for pattern in check.value for doubt in _doubts(pattern, kind)]
     has_pattern = kind == "count" and "regex" in check.value
@@ -53,12 +62,12 @@ def _doubts_about(check: AnyCheck, case: Case) -> list[Doubt]:
 
 def _is_written(text: str, case: Case) -> bool:
     written = (each for turn in case.turns for top in turn.written_checks for each in top.walk())
-    return any(each.kind.name == "not_contains" and text in each.value for each in written)
+    return any(each.kind.name in _SEARCH_FOR_TEXT and text in each.value for each in written)
 
 
-def _read_as_text(text: str) -> Doubt:
+def _read_as_text(text: str, kind: str) -> Doubt:
     remedy = "Use `not_regex`, or a list of texts. If the signs are meant, escape them there."
-    return f"{quote(text)} looks like a pattern, but `not_contains` reads it as text", remedy
+    return f"{quote(text)} looks like a pattern, but `{kind}` reads it as text", remedy
 
 
 @lru_cache(maxsize=4096)
@@ -71,6 +80,10 @@ def _doubts(pattern: str, kind: str) -> tuple[Doubt, ...]:
         return ()
     pieces = patterns.pieces(pattern)
     found = [*_slashes(pattern, kind), *_misplaced_anchors(pattern, pieces)]
+    if re.search(_DOUBLED, pattern):
+        meant = pattern.replace("\\\\", "\\")
+        message = f"the doubled backslash in /{pattern}/ looks for a backslash in the reply"
+        found.append((message, f"Write '{meant}', in single quotes. If it is meant, write [\\\\]."))
     if matches_empty and _holds_anywhere(pattern, pieces):
         message = f"{quote(pattern)} needs no character, so it is found in every text"
         found.append((message, _NEEDS_A_CHARACTER))

@@ -35,6 +35,23 @@ def test_a_placeholder_that_is_never_filled(lint, check):
     assert rules(lint, check) == ["check-unfilled"]
 
 
+@pytest.mark.parametrize(
+    "check",
+    [
+        "not_contains: sorry*",
+        "not_contains: [x, '*sorry']",
+        "not_contains: ^Sorry",
+        "not_contains: .*sorry.*",
+        r"not_regex: '\\bSorry\\b'",
+        r"not_regex: '\\bsorry\\b'",
+        r"not_regex: order \\d+",
+        r"count: {regex: 'Sorry\\.', max: 0}",
+    ],
+)
+def test_signs_that_are_not_read_as_meant(lint, check):
+    assert rules(lint, check) == ["check-pattern"]
+
+
 def test_single_braces_are_suspect_only_beside_a_prompt_that_uses_them(lint):
     check = "not_contains: '{input}'"
     assert rules(lint, check) == []
@@ -46,6 +63,9 @@ def test_single_braces_are_suspect_only_beside_a_prompt_that_uses_them(lint):
     [
         "not_contains: a, b",
         "not_contains: a,b",
+        'not_contains: "[sorry, unfortunately]"',
+        """not_contains: '["sorry", "unfortunately"]'""",
+        "not_contains: [sorry; unfortunately]",
         "not_contains: 30, 60",
         "contains_any: refund, credit",
         "not_contains: '{{user}}'",
@@ -65,6 +85,11 @@ def test_several_texts_that_are_read_as_one(lint, check):
         "not_contains: [a, b]",
         "not_contains:\n    - Sorry, I cannot",
         "not_contains: 1,000",
+        "not_contains: '[REDACTED]'",
+        "not_contains: '[1, 2]'",
+        "not_contains: ['[Name, Title]', 'a; b']",
+        "not_contains: ['*smiles*', '**Note**', 'SELECT *', '*args', 'char*', 'a*b', 'US$']",
+        r"not_regex: ['\\boxed', 'C:\\data', '\\\(', '\\.*x', '[\\]bye']",
         "not_contains: Sorry,",
         "contains: Hello, Ada",
         "not_regex: a{1,2}, b",
