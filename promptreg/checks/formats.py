@@ -20,13 +20,15 @@ _LABEL = r"(?!-)[A-Za-z0-9-]{1,63}(?<!-)"
 _WORD = r'[^\s@.,;:<>()\[\]\\"]++'
 _WORDS = rf"{_WORD}(?:\.{_WORD})*+"
 _IN_URI = r"(?:[\w.~:/?#\[\]@!$&'()*+,;=-]|%[0-9A-Fa-f]{2})*+"
+# These schemes need a host, unlike that of file:///a.
+_NO_HOST = r"(?i:https?|wss?|ftps?):(?!//(?:[^/?#@]*@)?+[\w%\[])"
 _PATTERNS = {
     "time": _TIME,
     "duration": rf"-?P(?=.){_DAYS}(?:T(?=.){_HOURS})?",
     "email": rf'(?:{_WORDS}|"(?:[^"\\]|\\.)*+")@(?:{_WORDS}|\[[\w:.]+\])',
     "hostname": rf"(?=.{{1,253}}\.?\Z){_LABEL}(?:\.{_LABEL})*\.?",
-    "uri": rf"[A-Za-z][A-Za-z0-9+.-]*:{_IN_URI}",
-    "uri-reference": _IN_URI,
+    "uri": rf"(?!{_NO_HOST})[A-Za-z][A-Za-z0-9+.-]*:(?!/*\Z){_IN_URI}",
+    "uri-reference": rf"(?!{_NO_HOST}){_IN_URI}",
 }
 
 CHECKER = FormatChecker(("date", "ipv4", "ipv6", "uuid"))

@@ -15,8 +15,9 @@ TEXTS = {
     "hostname": "example.com localhost a-b.example. | -a.example a_b.example a..b http://a",
     "ipv4": "192.0.2.1 | 192.0.2 192.0.2.256",
     "ipv6": "2001:db8::1 | 2001:db8 192.0.2.1",
-    "uri": "https://example.com/a?b=%20#c mailto:a@example.com | example.com https://a~b %zz:",
-    "uri-reference": "/a/b #c | a~b",
+    "uri": "https://example.com/a?b=%20#c mailto:a@example.com file:///a http://[::1]/ "
+    "| https:// https: http:///a https://?q http://a@ mailto: example.com https://a~b %zz:",
+    "uri-reference": "/a/b #c | a~b https://",
     "uuid": "123e4567-e89b-12d3-a456-426614174000 | 123e4567 unknown",
 }
 
