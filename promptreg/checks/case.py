@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
 from itertools import product
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar, cast
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from promptreg.checks.outcome import BADNESS, CheckError, Mismatch, Outcome, unreadable
 from promptreg.checks.transcript import Call, Transcript
@@ -252,10 +252,6 @@ class Case:
         return any(need in check.kind.needs for check in self.all_checks)
 
 
-if TYPE_CHECKING:
-    pass
-
-
 class Graders(NamedTuple):
     """What the checks that need more than the reply may use."""
 
@@ -267,17 +263,19 @@ class Graders(NamedTuple):
 
 @dataclass
 class Context:
-    case: "Case"
+    case: Case
     transcript: Transcript
     graders: Graders
     replies: Replies
     base: Transcript | None = None
     # The judge's verdicts and the embeddings that were used, for the recordings.
     consulted: list[Call] = field(default_factory=list)
+    # Another way to read the transcript's reply, which is used in its place.
+    reading: Reply | None = None
 
     @property
     def reply(self) -> Reply:
-        return self.transcript.reply
+        return self.reading or self.transcript.reply
 
     async def worst(self, requests: list[Request], grade: Callable[..., Outcome]) -> Outcome:
         """`grade` takes a reply to each request. If a merge left several, the worst count."""

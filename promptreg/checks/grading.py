@@ -15,6 +15,7 @@ from promptreg.replies.messages import ReplySchema
 from promptreg.replies.reply import BROKEN_JSON, NoReply
 from promptreg.replies.request import Request
 from promptreg.replies.tasks import together
+from promptreg.replies.thinking import asked_for
 
 SCHEMA = "schema.json"
 WHOLE_REPLY = "reply"
@@ -98,8 +99,7 @@ async def _grade_turn(schema: ReplySchema | None, context: Context) -> list[Chec
     case, reply = context.case, context.reply
     cut_off = reply.cut_off and not case.allow_truncated
     failed = context.transcript.failure
-    bare = context.transcript.without_stray_thinking(()) or context.transcript
-    if bare.reply.is_all_thinking and not (failed or cut_off):
+    if context.transcript.is_all_thinking and not (failed or cut_off):
         return [CheckResult(WHOLE_REPLY, failure("all thinking, with no answer"))]
     results = []
     if schema and not (failed or reply.ending_calls or reply.refusal):
@@ -117,7 +117,7 @@ async def _grade_turn(schema: ReplySchema | None, context: Context) -> list[Chec
     elif not results and not case.checks:
         why = "a tool call, where only schema.json is checked"
         results.append(CheckResult(WHOLE_REPLY, failure(why)))
-    if not any(check.kind.request for check in checks):
+    if not any(check.kind.request or Need.CODE in check.kind.needs for check in checks):
         return results + [await _evaluate(check, context) for check in checks]
     judged = await together(_evaluate(check, context) for check in checks)
     if _may_be_expected_refusal(judged):
@@ -168,12 +168,17 @@ async def _evaluate(check: AnyCheck, context: Context) -> CheckResult:
 
 
 async def _on_both_readings(check: AnyCheck, context: Context) -> Outcome:
-    """Thinking that an application lets through can fail a check, but cannot pass one."""
+    """Thinking that is a part of the reply can fail a check, but cannot pass one."""
+    transcript = context.transcript
+    if check.kind.request:
+        return await check.outcome(replace(context, reading=transcript.reply_for_graders))
     outcome = await check.outcome(context)
-    if outcome.status != "pass" or check.kind.needs or not context.transcript.output.kept:
+    if outcome.status in ("fail", "error") or check.kind.needs or not context.reply.kept:
         return outcome
-    bare = context.transcript.without_stray_thinking(texts_in(check.as_data()))
-    other = await check.outcome(replace(context, transcript=bare)) if bare else outcome
+    bare = transcript.keeping(asked_for(texts_in(check.as_data())))
+    if bare.is_all_thinking or len(bare.answer) >= len(context.reply.answer):
+        return outcome
+    other = await check.outcome(replace(context, reading=bare))
     if other.status == "fail":
         return other._replace(reason=f"{other.reason} (after its thinking)")
     return outcome

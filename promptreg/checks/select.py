@@ -1,11 +1,12 @@
 """The options `section`, `at` and `every`: which values a check reads, and how many must pass."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any
 
 from promptreg.checks import json_values
 from promptreg.checks.case import AnyCheck, Check, Context, V
-from promptreg.checks.outcome import BADNESS, Mismatch, Outcome, failure
+from promptreg.checks.outcome import BADNESS, Mismatch, Outcome
 from promptreg.parsing.js_conversions import converted
 from promptreg.replies.tasks import together
 from promptreg.wording import quote
@@ -30,12 +31,33 @@ def select(check: AnyCheck, text: str) -> list[Any]:
     return [converted(value, check.after) for value in values] if check.after else values
 
 
+def lacks_field(check: AnyCheck, text: str) -> bool:
+    """Whether the reply lacks what `at` names. A search that finds nothing lacks nothing."""
+    from jsonpath_rfc9535.segments import JSONPathChildSegment
+    from jsonpath_rfc9535.selectors import IndexSelector, NameSelector
+
+    from promptreg.checks import json_path
+
+    found = json_path.nodes("$", select(replace(check, at="$", after=()), text)[0])
+    for segment in json_path.compile_path(check.at or "$").segments:
+        can_be_searched = any(isinstance(node.value, dict | list) for node in found)
+        if not (found := list(segment.resolve(found))):
+            names = all(isinstance(s, NameSelector | IndexSelector) for s in segment.selectors)
+            return not can_be_searched or (names and isinstance(segment, JSONPathChildSegment))
+    return False
+
+
+def _no_value(check: AnyCheck, text: str) -> Outcome:
+    return Outcome("fail", f"{check.at} selects nothing", unread=lacks_field(check, text))
+
+
 def on_values(test: Callable[[Check[V], Any], Outcome], *, every: bool = False) -> Evaluate[V]:
     """For a kind that needs nothing but a selected value."""
 
     async def evaluate(check: Check[V], context: Context) -> Outcome:
-        values = select(check, context.reply.answer)
-        return combine(check, [test(check, value) for value in values], every=every)
+        answer = context.reply.answer
+        outcomes = [test(check, value) for value in select(check, answer)]
+        return combine(check, outcomes, every=every) if outcomes else _no_value(check, answer)
 
     return evaluate
 
@@ -44,7 +66,8 @@ def on_values_in_context(
     test: Callable[[Check[V], Any, Context], Awaitable[Outcome]],
 ) -> Evaluate[V]:
     async def evaluate(check: Check[V], context: Context) -> Outcome:
-        values = select(check, context.reply.answer)
+        if not (values := select(check, context.reply.answer)):
+            return _no_value(check, context.reply.answer)
         return combine(check, await together(test(check, value, context) for value in values))
 
     return evaluate
@@ -54,8 +77,6 @@ def combine(check: AnyCheck, outcomes: list[Outcome], *, every: bool = False) ->
     """From the outcome for each selected value."""
     if check.at is None and check.section is None:
         return outcomes[0]
-    if not outcomes:
-        return failure(f"{check.at} selects nothing")
     worst = max(outcomes, key=lambda outcome: BADNESS[outcome.status])
     needs_all = every or check.every or worst.status == "error"
     chosen = worst if needs_all else min(outcomes, key=lambda outcome: BADNESS[outcome.status])

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from promptreg.replies import thinking
 from promptreg.replies.apis.response_calls import read_calls
 from promptreg.replies.messages import Message, assistant_message, calls_in, is_among, text_of
 from promptreg.replies.reply import Reply, ToolCall
 from promptreg.replies.request import Request
-from promptreg.replies.thinking import asked_for, may_have_marker
 
 Call = tuple[Request, Reply]
 
@@ -34,22 +34,39 @@ class Transcript(NamedTuple):
 
     @property
     def reply(self) -> Reply:
-        """The output, with the thinking that the prompt asks for as a part of its answer."""
-        if not may_have_marker(self.output.text):
+        """The output, in which only the model's own thinking is no part of the answer."""
+        output = self.output
+        if not thinking.may_have_marker(output.text):
+            return output
+        return self.keeping(
+            {*output.kept, *thinking.not_own(output.text, self.prompt_texts, output.model)}
+        )
+
+    @property
+    def reply_for_graders(self) -> Reply:
+        """What a judge or an embedding model is sent. It is in their keys, so it cannot change."""
+        if not thinking.may_have_marker(self.output.text):
             return self.output
+        return self.keeping({*self.output.kept, *thinking.asked_for(self.prompt_texts), "gpt-oss"})
+
+    @property
+    def is_all_thinking(self) -> bool:
+        """Whether there is no answer. A lone block is one if the prompt names its plain tag."""
+        if not self.keeping(()).is_all_thinking:
+            return False
+        asked = thinking.asked_for(self.prompt_texts)
+        return self.keeping(asked & thinking.PLAIN_TAGS).is_all_thinking
+
+    def keeping(self, blocks: Iterable[str]) -> Reply:
+        """The output, with these kinds of thinking, and no others, as a part of its answer."""
+        return self.output._replace(kept=tuple(sorted(blocks)))
+
+    @property
+    def prompt_texts(self) -> set[str]:
+        """All that the model was sent, but for its own words and the results of tools."""
         sent = (*self.messages, *(each for request, _ in self.calls for each in request.messages))
         texts = {text_of(each) for each in sent if each["role"] != "tool"}
-        asked = asked_for(texts - {*self.said_before, *(reply.text for _, reply in self.calls)})
-        return self.output._replace(kept=(*self.output.kept, *sorted(asked)))
-
-    def without_stray_thinking(self, texts: Iterable[str]) -> "Transcript | None":
-        """Without thinking that an application let through, and that neither its prompt nor
-        `texts` name. None if there is no such thinking.
-        """
-        if not (self.output.kept and may_have_marker(self.output.text)):
-            return None
-        bare = self._replace(output=self.output._replace(kept=tuple(asked_for(texts))))
-        return None if bare.reply.answer == self.reply.answer else bare
+        return texts - {*self.said_before, *(reply.text for _, reply in self.calls)}
 
     @property
     def each_turn(self) -> tuple["Transcript", ...]:

@@ -15,14 +15,29 @@ _MARKERS = {
     "cohere": (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),
     "kimi": ("\u25c1think\u25b7", "\u25c1/think\u25b7"),
     "kimi-k3": (r"<\|open\|> ?think ?<\|sep\|>", r"<\|close\|> ?think ?<\|sep\|>"),
+    # The second ending is what is left of the first by a server that drops the tokens.
+    "gpt-oss": (
+        r"(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>",
+        r"(?:final ?(?:<\|constrain\|>\w+)?<\|message\|>|(?<![ `])assistantfinal)",
+    ),
 }
+# Any model may be led to write these, while the others are what a reasoning model is trained on.
+PLAIN_TAGS = frozenset({"thinking", "reasoning", "thought"})
 # Keeping all of these leaves a text as it is.
 NAMES = tuple(_MARKERS)
-# After their thinking, Cohere's models and Kimi K3 put the answer between tokens too.
+# After their thinking, Cohere's models, Kimi K3 and gpt-oss put the answer between tokens too.
 _AROUND_ANSWER = (
     r"<\|(?:START|END)_(?:RESPONSE|TEXT)\|>|<\|(?:open|close)\|> ?(?:response|message) ?<\|sep\|>"
+    r"|<\|return\|>"
 )
 _IN_WORDS = rf"(?i)\b({'|'.join(_TAGS)})[`'\"]? (?:XML )?tags?\b"
+_LOOSELY_NAMED = {
+    "think": r"""(?i)(?:named|called) \W?think\b|[`'"]think[`'"]""",
+    "thought": r"(?i)\bthoughts?\b",
+}
+# What stands before a tag that is a word of a sentence, and before one that surely ends a thought.
+_BEFORE_A_WORD = r"""(?:[^\s.!?] +|(?<!\S)["'(*\u2018\u201c]+)\Z"""
+_BEFORE_AN_END = r"(?:(?:\A|\n)[ \t]*|[^\w\s])\Z"
 
 
 class _Patterns(NamedTuple):
@@ -44,7 +59,7 @@ def _name(marker: re.Match[str]) -> str:
 
 def may_have_marker(text: str) -> bool:
     """A quick test that spares most texts the patterns."""
-    return "<" in text or "THINK]" in text or "\u25c1" in text
+    return "<" in text or "THINK]" in text or "\u25c1" in text or "assistantfinal" in text
 
 
 def without_thinking(text: str, kept: Collection[str] = ()) -> str:
@@ -53,7 +68,8 @@ def without_thinking(text: str, kept: Collection[str] = ()) -> str:
         return text
     opening, rest = _patterns().opening, text.lstrip()
     if not opening.match(rest):
-        rest = text[_end_of_unopened(text, kept) :].lstrip()
+        end = _unopened(text, kept)
+        rest = text[end.end() :].lstrip() if end else rest
     position = 0
     while (start := opening.match(rest, position)) and _name(start) not in kept:
         position = _end_of_block(rest, start)
@@ -72,6 +88,18 @@ def asked_for(prompt: Iterable[str]) -> frozenset[str]:
     return frozenset(names)
 
 
+def not_own(text: str, prompt: Collection[str], model: str) -> frozenset[str]:
+    """The names of the blocks that in this reply may be other than the model's own thinking."""
+    # Bedrock puts the thinking of gpt-oss in <reasoning> tags.
+    names = {"thinking"} if "gpt-oss" in model else {"thinking", "reasoning"}
+    for name, pattern in _LOOSELY_NAMED.items():
+        if any(re.search(pattern, each) for each in prompt):
+            names.add(name)
+    if (end := _unopened(text, ())) and not _surely_ends(end):
+        names.add(_name(end))
+    return asked_for(prompt) | names
+
+
 def only_block(text: str) -> str | None:
     """The tag's name, if the text is one plain, closed block of thinking and nothing else."""
     block = "<" in text and re.match(r"(?s)\s*<(think|thinking)>.*?</\1>", text)
@@ -85,19 +113,38 @@ def _end_of_block(text: str, start: re.Match[str]) -> int:
     return end.end() if end else len(text)
 
 
-def _end_of_unopened(text: str, kept: Collection[str]) -> int:
-    """Where thinking ends whose opening tag the chat template wrote, or 0 if there is none."""
+def _unopened(text: str, kept: Collection[str]) -> re.Match[str] | None:
+    """The marker that ends thinking whose opening tag the chat template wrote, if there is one."""
     opening, closing = _patterns()
-    ends = [end for end in closing.finditer(text) if _name(end) not in kept]
+    ends = [end for end in closing.finditer(text) if _name(end) not in kept and not _is_word(end)]
     if not ends or _is_json(text):
-        return 0
+        return None
     # A tag that follows a closing fence on its line would otherwise keep the fence open.
     prose = _without_code(re.sub(rf"(?<=```|~~~)(?={closing.pattern}).", "\n", text))
     for end in ends:
         if prose[end.start() : end.end()].strip():
             opened = map(_name, opening.finditer(prose, 0, end.start()))
-            return 0 if _name(end) in opened else end.end()
-    return 0
+            return None if _name(end) in opened else end
+    return None
+
+
+def _around(marker: re.Match[str]) -> tuple[str, str]:
+    """A little of the text before it, and of the text after it."""
+    text, (start, end) = marker.string, marker.span()
+    return text[max(start - 20, 0) : start], text[end : end + 20]
+
+
+def _is_word(marker: re.Match[str]) -> bool:
+    """Whether a sentence speaks of it, as in "It ends with the </think> tag."."""
+    before, after = _around(marker)
+    return bool(re.search(_BEFORE_A_WORD, before)) and not re.match(r"\s*\n\s*\S", after)
+
+
+def _surely_ends(marker: re.Match[str]) -> bool:
+    """Whether it starts a line, or comes straight after a sign or the last word of a line."""
+    before, after = _around(marker)
+    ends_line = after.startswith(("\r", "\n")) and not before.endswith(" ")
+    return ends_line or bool(re.search(_BEFORE_AN_END, before))
 
 
 def _is_json(text: str) -> bool:

@@ -12,7 +12,7 @@ from promptreg.checks.faults import invalid, vacuous
 from promptreg.checks.kinds.regex import lint_patterns
 from promptreg.checks.kinds.text import SOUGHT
 from promptreg.checks.outcome import CheckError, Outcome, failure
-from promptreg.checks.select import combine, on_values, select
+from promptreg.checks.select import combine, lacks_field, on_values, select
 from promptreg.checks.value_text import is_empty, items_path, would_match_only_syntax
 from promptreg.checks.words import count_words
 from promptreg.parsing.field_types import Choice, Json, Number
@@ -32,8 +32,10 @@ async def _count(check: Check[Json], context: Context) -> Outcome:
             remedy = "use `length: {min: 1}` to demand content, or add `max: 1` if this is right"
             return Outcome("warn", f"{message}; {remedy}")
         return outcome
-    outcomes = [_count_matches(check, value) for value in values]
-    return combine(check, outcomes or [bounded(check.value, 0, "0 matches")])
+    if values:
+        return combine(check, [_count_matches(check, value) for value in values])
+    outcome = combine(check, [bounded(check.value, 0, "0 matches")])
+    return outcome._replace(unread=lacks_field(check, context.reply.answer))
 
 
 def _counted_an_empty_field(check: Check[Json], values: list[Any]) -> bool:

@@ -36,7 +36,7 @@ SUBSTRINGS = [
         'no alternative holds: missing "x"; no match for /y/',
     ),
     passes("none_of: [json, {starts_with: b}]", "a"),
-    passes("none_of: [{at: $.a, equals: 1}, {at: $.b, range: {min: 1}}]", '{"b": null}'),
+    passes("none_of: [{at: $.a, equals: 1}, {at: $.b, range: {min: 1}}]", '{"a": 2, "b": null}'),
     passes("none_of: [{at: $.a, equals: 1, fences: true}]", '```\n{"a": 2}\n```'),
     passes("none_of: [{equals: {a: 1}, fences: true}]", '```\n{"a": 2}\n```'),
     passes("none_of: [{equals: '[none]'}, {equals: 1}]", "a"),

@@ -41,6 +41,10 @@ from promptreg.replies.thinking import NAMES, asked_for, without_thinking
         "Oslo?<|close|>think<|sep|>",
         "<|open|>think<|sep|>Oslo?<|close|>think<|sep|>",
         '{"city": "Oslo"}</think>',
+        "It is not Oslo </think>\n\n",
+        "<|channel|>analysis<|message|>Oslo?<|end|><|start|>assistant<|channel|>final<|message|>",
+        "<|channel|>final<|message|>",
+        "analysisOslo? No.assistantfinal",
         "Say:\n```\nOslo\n```</think>",
         "Oslo? I am in `<think>`.\n```\n</think>\n```\n</think>\n<thought>No.</thought>",
     ],
@@ -68,6 +72,9 @@ def test_leading_thinking_is_dropped(thinking):
         "Bergen. <think>Oslo?</think> Yes.",
         "Bergen.\n<think>\nOslo?\n</think>\nYes.",
         " 1 < 2\n",
+        "It ends with the </think> tag.",
+        'It ends with "</think>", and answers.',
+        "It ends with </think>",
     ],
 )
 def test_other_tags_stay(answer):

@@ -127,7 +127,7 @@ def _require_whole(entries: dict[str, v.Value]) -> None:
 
 def _check(clause: Clause) -> Json:
     checks = []
-    for (kind, _), group in groupby(map(_written, clause), _merges_with):
+    for (kind, _), group in groupby([*_absences(clause), *map(_written, clause)], _merges_with):
         first, *others = group
         if kind and others:
             values = [each[kind] for each in (first, *others)]
@@ -137,6 +137,17 @@ def _check(clause: Clause) -> Json:
             }
         checks += [first] if kind else [first, *others]
     return {"any_of": checks} if checks[1:] else checks[0]
+
+
+def _absences(clause: Clause) -> list[Json]:
+    """Says outright that a reply which lacks the field passes, since it fails `none_of`."""
+    denied = [dict(each.fact.check) for each in clause if not each.holds]
+    paths = dict.fromkeys(each["at"] for each in denied if "at" in each)
+    return [
+        {"at": path, "count": {"max": 0}}
+        for path in paths
+        if {"at": path, "count": {"min": 1, "max": 1}} not in denied
+    ]
 
 
 def _written(literal: Literal) -> Json:
