@@ -1,8 +1,18 @@
 """The one place where the core names its extensions. Each row is imported only when it is used."""
 
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
 _SOURCES = "promptreg.extensions.sources"
+_APPS = "promptreg.extensions.apps"
 _IMPORTERS = "promptreg.extensions.importers"
 _DIAGNOSIS = "promptreg.extensions.diagnosis"
+
+
+def load(row: str) -> Any:
+    """Imports what a row names, which is `module:name`."""
+    return resolve_name(row)
+
 
 # Each command's module and summary, as in cli/dispatch.py.
 COMMANDS = {
@@ -27,4 +37,57 @@ COMMANDS = {
         "list what looks like a prompt in the repository",
     ),
     "import": (f"{_IMPORTERS}.promptfoo.command", "convert a promptfoo configuration"),
+}
+# What a flag hands a command of the core over to.
+ADD_FROM = f"{_IMPORTERS}.logs.command:add_from_logs"
+CHECK_MODEL = f"{_DIAGNOSIS}.models.command:run"
+COMPARE_MODELS = f"{_DIAGNOSIS}.models.check:compare_models"
+
+
+class Section(NamedTuple):
+    """A key of promptreg.yaml that declares versions by name. Unused, it imports nothing."""
+
+    summary: str
+    # Its FieldType.
+    field: str
+    # Given the configuration, the names that are taken, and the reader, it yields the versions.
+    read_versions: str
+    # Given a version's cases and the reader, it refuses what that version cannot be given.
+    check_cases: str = ""
+    # Pairs of a rule's name and its function, as in lint/linter.py.
+    lint_rules: tuple[tuple[str, str], ...] = ()
+    # Given the suite, it returns what picks the part of a line that a finding may show.
+    excerpts: str = ""
+
+
+SECTIONS = {
+    "sources": Section(
+        "Prompts that are read where the application keeps them, by name.",
+        f"{_SOURCES}.declaration:SOURCES",
+        f"{_SOURCES}.declared:read_versions",
+        lint_rules=(
+            ("source-unguarded", f"{_SOURCES}.lint_rules:source_unguarded"),
+            ("front-matter", f"{_SOURCES}.lint_rules:front_matter"),
+        ),
+        excerpts=f"{_SOURCES}.excerpts:PromptLines",
+    ),
+    "apps": Section(
+        "Applications whose own code is run, by name.",
+        f"{_APPS}.declaration:APPS",
+        f"{_APPS}.loading:read_apps",
+        check_cases=f"{_APPS}.loading:refuse_prompt_fields",
+    ),
+}
+
+# For each `Version.kind` but a prompt, the `Starter` of its subjects, as in run/subject.py.
+SUBJECTS = {"application": f"{_APPS}.starter:AppStarter"}
+
+# Each style of template, as in prompts/templates/template.py.
+STYLES = {
+    "format": f"{_SOURCES}.styles.format_strings:STYLE",
+    "jinja": f"{_SOURCES}.styles.jinja:STYLE",
+    "mustache": f"{_SOURCES}.styles.mustache:STYLE",
+    "handlebars": f"{_SOURCES}.styles.handlebars:STYLE",
+    # No setting names this one: it comes with a .prompt.yml file.
+    "github_models": f"{_SOURCES}.prompt_files.github_placeholders:STYLE",
 }

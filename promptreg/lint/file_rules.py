@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from promptreg.lint.ignored_cases import ignored_cases
 from promptreg.lint.scope import all_templates, warning
 from promptreg.parsing.findings import Fault, Source
-from promptreg.parsing.reader import extension, join, parts_below
+from promptreg.parsing.reader import extension, parts_below
 from promptreg.prompts.folder import unread_files
+from promptreg.prompts.whole_file import front_matter_end
 from promptreg.suite.fixtures import matches
 from promptreg.suite.loading import Suite
 
@@ -19,35 +20,10 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 def front_matter(suite: Suite) -> Iterator[Fault]:
     for template in all_templates(suite):
         # A text with spans is a string within a file, such as an example of a reply.
-        if not template.spans and _has_front_matter(template.text):
+        if not template.spans and front_matter_end(template.text):
             message = "this front matter is sent to the model as part of the prompt"
             remedy = "Remove it. Model settings go in model.yaml."
             yield warning("front-matter", template.place_at(0), message, remedy)
-    for source in _whole_files_under_sources(suite):
-        if _has_front_matter(source.text):
-            message = "this front matter is left out of the prompt, and its settings are not read"
-            remedy = "If your application leaves it out too, add this rule to `lint.ignore`."
-            yield warning("front-matter", source.start, message, remedy)
-
-
-def _has_front_matter(text: str) -> bool:
-    if not text.startswith("---"):
-        return False
-    from promptreg.prompts.whole_file import front_matter_end
-
-    return front_matter_end(text) > 0
-
-
-def _whole_files_under_sources(suite: Suite) -> Iterator[Source]:
-    references = (
-        reference
-        for declaration in suite.config.sources.values()
-        for role in ("system", "user")
-        for reference in declaration.references.get(role, ())
-        if not reference.names
-    )
-    paths = {join(posixpath.dirname(each.place.file), each.file) for each in references}
-    return (source for path, source in suite.reader.sources.items() if path in paths)
 
 
 def empty_case_file(suite: Suite) -> Iterator[Fault]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from promptreg.extensions.sources.lint_rules import source_unguarded
+from promptreg import extension_table
 from promptreg.lint import (
     case_rules,
     file_rules,
@@ -45,7 +45,6 @@ RULES: dict[str, Rule] = {
     "misnamed-file": _while_loading,
     "source-unresolved": _while_loading,
     "source-dynamic": _while_loading,
-    "source-unguarded": source_unguarded,
     "unread-file": file_rules.unread_file,
     "empty-case-file": file_rules.empty_case_file,
     "front-matter": file_rules.front_matter,
@@ -85,6 +84,8 @@ RULES: dict[str, Rule] = {
     "model-retired": model_rules.model_retired,
     "budget": request_rules.budget,
 }
+_EXTENDING = (name for row in extension_table.SECTIONS.values() for name, _ in row.lint_rules)
+RULE_NAMES = dict.fromkeys((*RULES, *_EXTENDING)).keys()
 # The same fault in more places than this is told once, with a count.
 _MOST_PLACES_LISTED = 8
 
@@ -104,7 +105,9 @@ class Finding:
 
 
 def lint(suite: Suite, other_faults: Iterable[Fault] = ()) -> list[Finding]:
-    faults = [fault for rule in dict.fromkeys(RULES.values()) for fault in rule(suite)]
+    rows = (row for section in suite.config.sections for _, row in section.lint_rules)
+    rules = dict.fromkeys((*RULES.values(), *map(extension_table.load, rows)))
+    faults = [fault for rule in rules for fault in rule(suite)]
     faults += [*other_faults, *_unknown_rule_names(suite), *unknown_policy_names(suite)]
     alike: dict[tuple[str, ...], list[Fault]] = {}
     for fault in faults:
@@ -120,9 +123,9 @@ def lint(suite: Suite, other_faults: Iterable[Fault] = ()) -> list[Finding]:
 
 def _unknown_rule_names(suite: Suite) -> Iterator[Fault]:
     for number, entry in enumerate(suite.config.lint.get("ignore", ())):
-        if entry["rule"] not in RULES:
+        if entry["rule"] not in RULE_NAMES:
             place = suite.config.place.child("lint", "ignore", number)
-            remedy = did_you_mean(entry["rule"], RULES, "docs/rules.md lists the rules.")
+            remedy = did_you_mean(entry["rule"], RULE_NAMES, "docs/rules.md lists the rules.")
             yield Fault("unknown-key", place, f"there is no rule `{entry['rule']}`", remedy)
 
 

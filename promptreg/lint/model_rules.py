@@ -25,7 +25,7 @@ _ALWAYS_TAKEN = (("temperature", 1), ("top_p", 1), ("structured_output", "off"))
 
 
 def provider_unsupported(suite: Suite) -> Iterator[Fault]:
-    for version in suite.versions:
+    for version in suite.prompt_versions:
         yield from _unsupported(version.settings, version.tools)
     for settings in filter(None, (suite.config.judge, suite.config.embeddings)):
         yield from _unsupported(settings, ())
@@ -123,7 +123,7 @@ def _remedy(name: str, row: Unsupported, settings: Settings) -> str:
 
 
 def model_retired(suite: Suite) -> Iterator[Fault]:
-    in_use = [version.settings for version in suite.versions if version.active]
+    in_use = [version.settings for version in suite.prompt_versions if version.active]
     for settings in filter(None, (*in_use, suite.config.judge)):
         day = shutdown_date(settings.endpoint, settings.model)
         if day and day <= date.today():

@@ -7,14 +7,14 @@ from typing import Any
 from promptreg.checks.kinds.structure import SCHEMA
 from promptreg.lint.scope import active_pairs, checks_to_run
 from promptreg.parsing.findings import Fault, Place
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion
 from promptreg.replies.providers import provider_at
 from promptreg.suite.loading import Suite
 
 
 def schemas(suite: Suite) -> Iterator[Fault]:
     sound = set()
-    for version in suite.versions:
+    for version in suite.prompt_versions:
         for schema, place, strict in _schemas_of(version):
             is_reply = bool(version.schema and schema is version.schema.body)
             faults = _faults(schema, place, must_constrain=is_reply)
@@ -42,7 +42,7 @@ def _faults(schema: Any, place: Place, *, must_constrain: bool) -> list[Fault]:
     return schema_faults(schema, place, must_constrain=must_constrain)
 
 
-def _schemas_of(version: Version) -> Iterator[tuple[Any, Place, bool]]:
+def _schemas_of(version: PromptVersion) -> Iterator[tuple[Any, Place, bool]]:
     """Each schema, and whether it is sent as a strict one."""
     if schema := version.schema:
         mode = version.settings.structured_output
@@ -55,7 +55,7 @@ def _schemas_of(version: Version) -> Iterator[tuple[Any, Place, bool]]:
             yield function["parameters"], place, function.get("strict") is True
 
 
-def _strict(schema: Any, place: Place, version: Version) -> Iterator[Fault]:
+def _strict(schema: Any, place: Place, version: PromptVersion) -> Iterator[Fault]:
     from promptreg.lint.strict_schemas import strict_faults
 
     return strict_faults(schema, place, openai=provider_at(version.settings.endpoint).openai_rules)

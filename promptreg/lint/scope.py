@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from promptreg.checks.case import AnyCheck, Case
-from promptreg.extensions.apps.app import App
 from promptreg.parsing.findings import Fault, Place
 from promptreg.prompts.templates.template import Template
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion, Version
 from promptreg.suite.loading import Suite
 
 # A message and its remedy.
@@ -51,14 +50,14 @@ def active_pairs(suite: Suite) -> Iterator[tuple[Version, list[Case]]]:
                 yield version, cases
 
 
-def active_prompts(suite: Suite) -> Iterator[tuple[Version, list[Case]]]:
+def active_prompts(suite: Suite) -> Iterator[tuple[PromptVersion, list[Case]]]:
     """Without the applications, whose requests only their code knows."""
-    return (pair for pair in active_pairs(suite) if not isinstance(pair[0], App))
+    return ((each.as_prompt, cases) for each, cases in active_pairs(suite) if each.as_prompt)
 
 
 def all_templates(suite: Suite) -> Iterator[Template]:
     """Of every version, with those that are included."""
-    return (template for version in suite.versions for template in version.texts.values())
+    return (template for version in suite.prompt_versions for template in version.texts.values())
 
 
 def warning(rule: str, place: Place, message: str, remedy: str, case: str = "") -> Fault:

@@ -13,7 +13,7 @@ from promptreg.parsing.findings import Fault, Invalid, Level, Place
 from promptreg.prompts.templates.allowance import size_of
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError, TooMuch
 from promptreg.prompts.templates.template import Template
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion
 from promptreg.suite.case_format import CASE
 from promptreg.suite.loading import Prompt, Suite
 from promptreg.wording import did_you_mean, nearest
@@ -37,7 +37,7 @@ def _missing(template: Template, variables: Json) -> list[str]:
     return []
 
 
-def _missing_remedy(name: str, template: Template, version: Version, case: Case) -> str:
+def _missing_remedy(name: str, template: Template, version: PromptVersion, case: Case) -> str:
     in_table = case.place.file.lower().endswith((".csv", ".tsv"))
     if in_table and name == "input":
         return "Add a column named `input`."
@@ -68,7 +68,7 @@ def _unrendered(error: TemplateError, template: Template, case: Case) -> Fault:
     return Fault("missing-variable", place, str(error), error.remedy, case=case.id)
 
 
-def _message_faults(version: Version, case: Case) -> Iterator[Fault]:
+def _message_faults(version: PromptVersion, case: Case) -> Iterator[Fault]:
     variables, templates = version.defaults | case.vars, version.templates
     resumes = version.resumes(variables, case.history)
     for template in templates[:-1] if resumes and version.user else templates:
@@ -94,7 +94,7 @@ def _message_faults(version: Version, case: Case) -> Iterator[Fault]:
         yield Fault("missing-variable", case.place, message, remedy, case=case.id)
 
 
-def _misspelled(template: Template, version: Version, case: Case) -> Iterator[Fault]:
+def _misspelled(template: Template, version: PromptVersion, case: Case) -> Iterator[Fault]:
     """Where a name may be left out, a misspelled one prints nothing and fails nothing."""
     for name, offset in template.placeholders.items():
         if name in case.vars or name in version.defaults:
@@ -105,7 +105,7 @@ def _misspelled(template: Template, version: Version, case: Case) -> Iterator[Fa
             yield warning("missing-variable", place, message, "Spell them the same.", case.id)
 
 
-def _script_faults(version: Version, case: Case) -> Iterator[Fault]:
+def _script_faults(version: PromptVersion, case: Case) -> Iterator[Fault]:
     try:
         version.render(case.vars, case.history, case.attachments)
     except TemplateError as error:
@@ -141,7 +141,7 @@ def input_unused(suite: Suite) -> Iterator[Fault]:
             )
 
 
-def _other_spelling(name: str, version: Version) -> tuple[Place, str, str] | None:
+def _other_spelling(name: str, version: PromptVersion) -> tuple[Place, str, str] | None:
     word = re.escape(name)
     spellings = rf"\$?\{{+[ \t]*{word}[ \t]*(?:[.|][^{{}}\n]*)?\}}+|\${word}\b"
     for template in version.templates:
@@ -171,7 +171,7 @@ def placeholder_style(suite: Suite) -> Iterator[Fault]:
                 yield Fault("placeholder-style", found[0], message, remedy, level)
 
 
-def _settings_file(version: Version) -> str:
+def _settings_file(version: PromptVersion) -> str:
     return "model.yaml" if version.name else "the source's `settings`"
 
 

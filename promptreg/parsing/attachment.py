@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
+from promptreg.identity import identified
 from promptreg.parsing.findings import Invalid, Place
 
 PDF = "application/pdf"
@@ -18,6 +19,7 @@ _SIGNATURES = {
 }
 
 
+@identified("Attachment", by="name media_type size sha256")
 @dataclass(frozen=True)
 class Attachment:
     """The JSON report has each field but `content`."""

@@ -5,19 +5,20 @@ from typing import TypeVar
 
 from promptreg.parsing.findings import Fault, Invalid, Source
 from promptreg.parsing.reader import Reader
+from promptreg.prompts.data_text import DataText, with_texts
 from promptreg.prompts.folder_layout import VersionFiles, find_versions
 from promptreg.prompts.parts import read_messages, read_schema, read_tools
 from promptreg.prompts.prompt_template import MessageTemplate
 from promptreg.prompts.templates.loading import finished, habits_of, style_of_file
 from promptreg.prompts.templates.template import Template
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion
 from promptreg.prompts.whole_file import require_text
 from promptreg.replies.settings import Settings, overlay, read_layer
 
 T = TypeVar("T")
 
 
-def read_versions(folder: str, reader: Reader) -> list[Version]:
+def read_versions(folder: str, reader: Reader) -> list[PromptVersion]:
     layers: dict[str, Settings | None] = {}
     return [read_version(files, layers, reader) for files in find_versions(folder, reader)]
 
@@ -33,7 +34,7 @@ def unread_files(folder: str, reader: Reader) -> Iterator[Fault]:
 
 def read_version(
     files: VersionFiles, layers: dict[str, Settings | None], reader: Reader
-) -> Version:
+) -> PromptVersion:
     """`layers` keeps the settings files already read, since versions share them."""
     damaged = False
 
@@ -78,7 +79,7 @@ def read_version(
         damaged = True
     schema = attempt(lambda path: read_schema(*reader.data(path)), files.by_role.get("schema"))
     tools = attempt(lambda path: read_tools(*reader.data(path)), files.by_role.get("tools")) or ()
-    return Version(
+    return PromptVersion(
         settings,
         messages,
         schema,
@@ -102,14 +103,13 @@ def _read_template(path: str, settings: Settings, reader: Reader) -> Template | 
 
 
 def _read_turns(path: str, settings: Settings, reader: Reader) -> tuple[MessageTemplate, ...]:
-    from promptreg.prompts.data_key import as_value
-
     data, place = reader.data(path)
     if isinstance(data, dict) and data.keys() == {"messages"}:
         data, place = data["messages"], place.child("messages")
     habits = habits_of(settings, settings.template, native=False)
     return read_messages(
-        as_value(data, place),
+        with_texts(data, place, DataText),
         place,
+        DataText,
         lambda text: finished(text.template(settings.template, habits), reader),
     )

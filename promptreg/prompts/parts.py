@@ -1,20 +1,25 @@
 """A prompt's schema, tools and list of messages, from wherever they were read."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.scalars import to_data
 from promptreg.prompts.prompt_template import MessageTemplate
 from promptreg.prompts.templates.template import Template
-from promptreg.prompts.text import Text, Value
 from promptreg.replies.messages import ReplySchema, Tool
 
 # With the names that LangChain and Gemini use.
 _ROLES = {name: name for name in ("system", "developer", "user", "assistant")}
 _ROLES |= {"human": "user", "ai": "assistant", "model": "assistant"}
-# By how the names of LangChain's message classes start.
-LANGCHAIN_ROLES = {"System": "system", "Human": "user", "AI": "assistant"}
+
+
+class _Text(Protocol):
+    @property
+    def constant(self) -> str | None: ...
+
+
+T = TypeVar("T", bound=_Text)
 
 
 def read_schema(value: Any, place: Place) -> ReplySchema:
@@ -44,9 +49,9 @@ def read_tools(value: Any, place: Place) -> tuple[Tool, ...]:
 
 
 def read_messages(
-    value: Value, place: Place, as_template: Callable[[Text], Template]
+    value: Any, place: Place, text: type[T], as_template: Callable[[T], Template]
 ) -> tuple[MessageTemplate, ...]:
-    """Each is `{role, content}`, or a pair of the two."""
+    """Each is `{role, content}`, or a pair of the two. Both are of the type `text`."""
     remedy = "Write each as {role: user, content: TEXT}. The roles are " + ", ".join(_ROLES) + "."
     if not isinstance(value, list | tuple) or not value:
         raise Invalid("wrong-type", place, "`messages` must be a list of messages", remedy)
@@ -56,7 +61,7 @@ def read_messages(
             item = item["role"], item["content"]
         is_pair = isinstance(item, list | tuple) and len(item) == 2
         if not (
-            is_pair and all(isinstance(each, Text) for each in item) and item[0].constant in _ROLES
+            is_pair and all(isinstance(each, text) for each in item) and item[0].constant in _ROLES
         ):
             raise Invalid("wrong-type", place, f"message {number} is not a role and a text", remedy)
         role = _ROLES[item[0].constant]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Protocol, Self
 
+from promptreg.identity import identified, identity_of
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault
@@ -15,6 +16,7 @@ from promptreg.replies.messages import Message, ReplySchema, Tool, as_parts, att
 from promptreg.replies.settings import Settings
 
 
+@identified("MessageTemplate", by="name role template")
 class MessageTemplate(NamedTuple):
     # Pairs it with the same message of another version, and heads its part of a diff.
     name: str
@@ -38,7 +40,7 @@ def _rendered(message: MessageTemplate, variables: Mapping[str, Any]) -> Message
 
 
 class Script(Protocol):
-    """Turns a template that holds several messages into them. Its repr must be stable."""
+    """Turns a template that holds several messages into them. It declares its identity."""
 
     def __call__(
         self, template: Template, variables: Mapping[str, Any], history: Sequence[Message], /
@@ -108,8 +110,8 @@ class PromptTemplate:
 
     @cached_property
     def content(self) -> str:
-        """Equal for two prompts that send and demand the same. Unlike ==, tells 1 from true."""
-        return repr(
+        """Equal for two prompts that send and demand the same."""
+        return identity_of(
             (self.settings, self.messages, self.schema, self.tools, self.defaults, self.script)
         )
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
+from promptreg.identity import identified
 from promptreg.parsing.field_types import Choice, Data, Fields, Flag, Json, Number, Record, Text
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader
@@ -111,6 +112,7 @@ def settings_record(fields: Fields = SETTINGS_FIELDS) -> Record:
 SETTINGS = settings_record()
 
 
+@identified("Settings", by="values")
 @dataclass(frozen=True)
 class Settings:
     values: Json

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from promptreg.checks.case import Need
 from promptreg.checks.transcript import Transcript
-from promptreg.extensions.apps.app import App
 from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import key_bytes
@@ -35,7 +34,7 @@ def appeal_key(job: Job) -> str:
 
 def _subject_key(job: Job) -> object:
     """An edit to an application's code that changes nothing in this case keeps its appeal."""
-    first = job.drawn.get(0) if isinstance(job.version, App) else None
+    first = job.drawn.get(0) if job.version.runs_code else None
     if first and first.transcript:
         keys = sorted(request.key for request, _ in first.transcript.calls)
         return [keys, first.transcript.output.text]
@@ -57,7 +56,7 @@ def as_lines(target: Job, base: Job, samples: Sequence[Sample]) -> tuple[Line, .
 
 
 def _name(scheduler: Scheduler, job: Job, key: str) -> str:
-    return f"appeal {key} {stored_address(scheduler.address(job.version.settings.endpoint))}"
+    return f"appeal {key} {stored_address(scheduler.address(job.version.endpoint))}"
 
 
 def save(scheduler: Scheduler, job: Job, lines: Sequence[Line]) -> None:

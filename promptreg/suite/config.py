@@ -4,12 +4,9 @@ import posixpath
 from dataclasses import dataclass, field
 from typing import Any
 
-from promptreg import limits
+from promptreg import extension_table, limits
 from promptreg.checks.case import SEVERITIES
 from promptreg.checks.grading import ONE_STRIKE
-from promptreg.extensions.apps.app import AppDeclaration
-from promptreg.extensions.apps.declaration import APPS
-from promptreg.extensions.sources.declaration import SOURCES, Declaration
 from promptreg.parsing.field_types import (
     Choice,
     FieldType,
@@ -48,8 +45,8 @@ class Config:
     fixtures: tuple[str, ...]
     recordings: str
     fixtures_named: bool = False
-    sources: dict[str, Declaration] = field(default_factory=dict)
-    apps: dict[str, AppDeclaration] = field(default_factory=dict)
+    # For each key in `extension_table.SECTIONS` that is used, its declarations by name.
+    declared: dict[str, Json] = field(default_factory=dict)
     active: tuple[str, ...] = ("latest",)
     must_pass: tuple[str, ...] = ("critical",)
     max_score_drop: float = 0.1
@@ -71,6 +68,15 @@ class Config:
     @property
     def folder(self) -> str:
         return posixpath.dirname(self.place.file)
+
+    @property
+    def apps(self) -> Json:
+        return self.declared.get("apps", {})
+
+    @property
+    def sections(self) -> list[extension_table.Section]:
+        """The rows of the extensions that it uses."""
+        return [extension_table.SECTIONS[key] for key in self.declared]
 
     def score_policy(self, prompt: str | None) -> ScorePolicy:
         """A prompt's own settings go before the shared ones, field by field."""
@@ -100,6 +106,19 @@ class _Model(FieldType):
         return {"anyOf": [self._record.schema(), {"type": "string"}]}
 
 
+class _Lazy(FieldType):
+    """An extension's field, which is imported once a file uses it."""
+
+    def __init__(self, row: str) -> None:
+        self._row = row
+
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        return extension_table.load(self._row).read(value, place, reader)
+
+    def schema(self) -> Json:
+        return dict(extension_table.load(self._row).schema())
+
+
 _PRICED = ("input", "output", "cache_read", "cache_write")
 _PRICE = (Number(0), "US dollars for a million tokens.")
 _IGNORE = Shorthand(
@@ -109,8 +128,7 @@ _IGNORE = Shorthand(
 CONFIG = Record(
     {
         "prompts": (Text(), "The folder of prompts. Default: prompt or prompts."),
-        "sources": (SOURCES, "Prompts that are read where the application keeps them, by name."),
-        "apps": (APPS, "Applications whose own code is run, by name."),
+        **{key: (_Lazy(row.field), row.summary) for key, row in extension_table.SECTIONS.items()},
         "fixtures": (Many(Text()), "Folders or globs of cases. Default: tests/fixtures."),
         "recordings": (Text(), "The folder of recorded replies. Default: tests/recordings."),
         "active": (Many(Text()), "Versions that must pass: latest, all, or a list."),
@@ -161,6 +179,8 @@ def read_config(path: str, reader: Reader) -> Config:
             values = CONFIG.read({} if document is None else document, place, reader)
         except Invalid as error:
             reader.faults.append(error.fault)
+    declared = {key: values.pop(key, None) for key in extension_table.SECTIONS}
+    values["declared"] = {key: by_name for key, by_name in declared.items() if by_name}
     values["fixtures_named"] = "fixtures" in values
     patterns = values.get("fixtures", ("tests/fixtures",))
     values["fixtures"] = tuple(join(folder, pattern) for pattern in patterns)

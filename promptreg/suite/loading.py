@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from promptreg import limits
+from promptreg import extension_table, limits
 from promptreg.checks.case import Case
 from promptreg.errors import UsageError
-from promptreg.extensions.apps.loading import read_apps, refuse_prompt_fields
 from promptreg.parsing.findings import Fault, Invalid, Source
 from promptreg.parsing.reader import Reader, join
-from promptreg.prompts.sources import read_versions
-from promptreg.prompts.version import DEFAULT_PROMPT, Version
+from promptreg.prompts.folder import read_versions
+from promptreg.prompts.version import DEFAULT_PROMPT, PromptVersion, Version
 from promptreg.snapshot.files import Files, folders_above
 from promptreg.suite.case_files import NotCases, read_cases, too_many_cases
 from promptreg.suite.config import CONFIG_NAMES, Config, read_config
@@ -49,6 +48,15 @@ class Suite:
     def versions(self) -> Iterator[Version]:
         return (version for prompt in self.prompts.values() for version in prompt.versions)
 
+    @property
+    def prompt_versions(self) -> Iterator[PromptVersion]:
+        """The versions that have templates and settings."""
+        return filter(None, (version.as_prompt for version in self.versions))
+
+    @property
+    def runs_code(self) -> bool:
+        return any(version.runs_code for version in self.versions)
+
     def version(self, address: str) -> Version:
         """By `v7`, `support/v7` or its path."""
         wanted = address.rstrip("/")
@@ -80,14 +88,11 @@ def load_prompts(files: Files, config_path: str) -> Suite:
     reader = Reader(files)
     config = read_config(config_path, reader)
     by_prompt: dict[str, list[Version]] = {}
-    for version in read_versions(config, reader):
-        if not version.name and version.prompt in by_prompt:
-            message = f"`{version.prompt}` is both a source and a folder in {config.prompts}"
-            place = config.sources[version.prompt].place
-            reader.refuse("duplicate-id", place, message, "Rename or remove one.")
-            continue
+    for version in read_versions(config.prompts, reader):
         by_prompt.setdefault(version.prompt, []).append(version)
-    by_prompt |= {app.prompt: [app] for app in read_apps(config, by_prompt, reader)}
+    for section in config.sections:
+        declared = extension_table.load(section.read_versions)(config, by_prompt, reader)
+        by_prompt |= {each.prompt: [each] for each in declared}
     prompts = {
         name: Prompt(name, tuple(_mark_active(versions, config)))
         for name, versions in by_prompt.items()
@@ -122,8 +127,10 @@ def load_cases(suite: Suite, known: Mapping[str, Sequence[Case]] | None = None) 
             cases, damaged = {name: [] for name in cases}, set(cases)
             break
     _report_unread(foreign, unparsed, reader)
-    for name in (name for name in cases if name in suite.config.apps):
-        refuse_prompt_fields(cases[name], reader)
+    for key, names in suite.config.declared.items():
+        if row := extension_table.SECTIONS[key].check_cases:
+            own = (case for name in cases if name in names for case in cases[name])
+            extension_table.load(row)(own, reader)
     prompts = {
         name: replace(prompt, cases=tuple(cases[name]), damaged=name in damaged)
         for name, prompt in suite.prompts.items()

@@ -1,10 +1,10 @@
 """Reading TypeScript from files that are only in memory."""
 
+from promptreg.extensions.sources.text import Text
 from promptreg.extensions.sources.typescript.extract import extract
 from promptreg.parsing.findings import Source
 from promptreg.parsing.reader import Reader
 from promptreg.prompts.templates.template import Habits
-from promptreg.prompts.text import Text
 from tests.support.python_code import InMemory
 
 

@@ -1,9 +1,10 @@
 import os
 from argparse import ArgumentParser, Namespace
 
+from promptreg import extension_table
 from promptreg.cli import flags
+from promptreg.cli.model_flags import add_models
 from promptreg.cli.output import GATE_FORMATS, add_output, emit, say
-from promptreg.extensions.diagnosis.models.flags import add_models, models_from
 from promptreg.gate.check import run_gate
 
 
@@ -22,12 +23,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    if models := models_from(arguments):
-        from promptreg.extensions.diagnosis.models.check import compare_models
-
-        snapshot, options = flags.snapshot_from(arguments), flags.options_from(arguments)
-        has_base = bool(arguments.base or arguments.changed)
-        return emit(compare_models(snapshot, models, options, has_base=has_base), arguments)
+    if arguments.models:
+        return emit(extension_table.load(extension_table.CHECK_MODEL)(arguments), arguments)
     result = run_gate(flags.scope_from(arguments), flags.options_from(arguments))
     # git sets the variable for a commit's hooks, and a user's own hook may run this command.
     if result.untouched and arguments.format == "text" and "GIT_INDEX_FILE" not in os.environ:

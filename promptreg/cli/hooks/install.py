@@ -88,7 +88,7 @@ def run(arguments: Namespace) -> int:
             say(f"They no longer guard {each}, which has no prompt.")
     if has_prompts(snapshot, config):
         _keep_union_merges(snapshot, config, entries.absent)
-        if not arguments.allow_code and load_prompts(snapshot, config).config.apps:
+        if not arguments.allow_code and load_prompts(snapshot, config).runs_code:
             say("They cannot check an application until you install them with --allow-code.")
     else:
         say(

@@ -3,14 +3,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from promptreg import limits, shell
+from promptreg import extension_table, limits, shell
 from promptreg.checks.case import SEVERITIES
 from promptreg.checks.placeholders import escape
 from promptreg.cli import flags
 from promptreg.cli.output import say, terminal_page
 from promptreg.cli.setup import scaffold
 from promptreg.errors import UsageError
-from promptreg.extensions.apps.app import App
 from promptreg.gate.project.project import config_path, load_project
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Invalid
@@ -77,8 +76,12 @@ def run(arguments: Namespace) -> int:
     project = load_project(snapshot, config)
     project.require_prompts()
     if arguments.logs:
-        name = arguments.id or _name_of_log(arguments.logs[0])
-        paths = _add_from_logs(name, arguments, repository.root, project.suite)
+        labels, checks = _labels(arguments), _checks(arguments)
+        prompt = arguments.prompt and _chosen_prompt(project.suite, arguments.prompt).name
+        add_from_logs = extension_table.load(extension_table.ADD_FROM)
+        name, paths = add_from_logs(
+            arguments, repository.root, project.suite, prompt, labels, checks
+        )
         saved, cases = "The cases are saved. Correct them there.", f"{name}-*"
     else:
         paths = [_add_one(arguments, repository.root, project.suite)]
@@ -97,7 +100,7 @@ def run(arguments: Namespace) -> int:
     words = shell.flag("--case", cases)
     if arguments.config:
         words += shell.flag("--config", arguments.config)
-    if project.suite.config.apps:
+    if project.suite.runs_code:
         words.append("--allow-code")
     command = shell.join("promptreg", "check", *words)
     say(f"Run {'them' if arguments.logs else 'it'} with `{command}`.")
@@ -138,27 +141,6 @@ def _add_one(arguments: Namespace, root: Path, suite: Suite) -> str:
     return path
 
 
-def _add_from_logs(name: str, arguments: Namespace, root: Path, suite: Suite) -> list[str]:
-    from promptreg.extensions.importers.logs.command import add_from_logs
-    from promptreg.extensions.importers.logs.drafts import LogOptions
-
-    options = LogOptions(
-        name,
-        _labels(arguments),
-        _checks(arguments),
-        arguments.expect,
-        arguments.limit,
-        arguments.prompt and _chosen_prompt(suite, arguments.prompt).name,
-        arguments.any_system,
-    )
-    return add_from_logs(root, suite, arguments.logs, options)
-
-
-def _name_of_log(path: str) -> str:
-    stem = Path(path).name.partition(".")[0]
-    return re.sub(r"\W+", "-", stem)[:40].strip("-") or "log"
-
-
 def _labels(arguments: Namespace) -> Json:
     return {name: vars(arguments)[name] for name in _LABELS if vars(arguments)[name]}
 
@@ -193,7 +175,7 @@ def _inputs(arguments: Namespace, prompt: Prompt) -> Json:
     variables = dict(pair.split("=", 1) for pair in arguments.var)
     version = prompt.versions[-1]
     # Only its code knows an application's variables, and most take `input`.
-    needed = {"input"} if isinstance(version, App) and not variables else version.variables
+    needed = {"input"} if version.runs_code and not variables else version.variables
     lacking = needed - variables.keys()
     text = arguments.input
     if text is None and (arguments.file or (lacking and not sys.stdin.isatty())):

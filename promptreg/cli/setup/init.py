@@ -104,13 +104,13 @@ def run(arguments: Namespace) -> int:
 
 def _pre_commit_entry(suite: Suite, path: str) -> str:
     arguments = ["--config", repr(path)] if suite.config.folder else []
-    if suite.config.apps:
+    if suite.runs_code:
         arguments.append("--allow-code")
     return _PRE_COMMIT_ENTRY + (f"        args: [{', '.join(arguments)}]\n" if arguments else "")
 
 
 def _require_same_model(suite: Suite, wanted: Settings) -> None:
-    for version in suite.versions:
+    for version in suite.prompt_versions:
         found = version.settings
         same = (found.model, found.endpoint) == (wanted.model, wanted.endpoint.rstrip("/"))
         if version.active and found.model and not same:
@@ -155,11 +155,11 @@ def _next_steps(
 ) -> Iterator[str]:
     endpoint = arguments.base_url or arguments.provider or "openai"
     endpoint = next(
-        (each.settings.endpoint for each in suite.versions if each.settings.model), endpoint
+        (each.settings.endpoint for each in suite.prompt_versions if each.settings.model), endpoint
     )
     if endpoint in PROVIDERS and PROVIDERS[endpoint].key_variable:
         yield f"  export {PROVIDERS[endpoint].key_variable}=..."
-    flag = " --allow-code" if suite.config.apps else ""
+    flag = " --allow-code" if suite.runs_code else ""
     yield f"  promptreg check{flag}      # runs the cases"
     yield f"  promptreg record{flag}     # stores the replies, so that CI needs no key"
     if wrote_entry:

@@ -31,7 +31,7 @@ def own_folders(suite: Suite) -> dict[str, str]:
         return {}
     folders = {"fixtures": _OWN_FIXTURES} if files else {}
     others = set(reader.listing(config.prompts)) - {join(config.prompts, "model.yaml")}
-    if others and not any(version.settings.model for version in suite.versions):
+    if others and not any(version.settings.model for version in suite.prompt_versions):
         free = (name for name in _names() if not reader.listing(join(config.folder, name)))
         folders["prompts"] = next(free)
     return folders

@@ -43,7 +43,9 @@ def missing_prompt_files(suite: Suite, settings: Json) -> dict[str, str]:
             shared: to_yaml(settings),
             scaffold.case_path(config, DEFAULT_PROMPT, "cases"): _CASES,
         }
-    in_folders = [version for version in suite.versions if version.name and not version.damaged]
+    in_folders = [
+        version for version in suite.prompt_versions if version.name and not version.damaged
+    ]
     files = {shared: settings} if any(not each.settings.model for each in in_folders) else {}
     with_cases = {file.prompt for file in suite.case_files}
     for version in (each for each in in_folders if each.prompt not in with_cases):

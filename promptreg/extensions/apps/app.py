@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,7 +13,11 @@ from promptreg.parsing.findings import Place
 from promptreg.parsing.scalars import shown_variables
 from promptreg.prompts.version import Version
 from promptreg.replies.messages import Message
-from promptreg.snapshot.files import Files
+from promptreg.snapshot.files import Files, UnreadableFile
+
+# Of an application's changed files, how much is shown.
+_MOST_FILES = 20
+_LONGEST_FILE = 256 * 1024
 
 
 class AppDeclaration(NamedTuple):
@@ -34,6 +38,8 @@ class AppDeclaration(NamedTuple):
 
 @dataclass(frozen=True)
 class App(Version):
+    kind = "application"
+    runs_code = True
     _: KW_ONLY
     declaration: AppDeclaration
     # The state of the repository whose code runs, and the folder in it where the code starts.
@@ -56,7 +62,7 @@ class App(Version):
         """Stays the same when the whole project moves to another folder."""
         prefix = f"{self.folder}/"
         files = sorted((path.removeprefix(prefix), id_) for path, id_ in self.watched.items())
-        return _digest([self.declaration.as_data(), files])
+        return hashlib.sha256(json.dumps([self.declaration.as_data(), files]).encode()).hexdigest()
 
     def render(
         self,
@@ -67,9 +73,25 @@ class App(Version):
         """What its user says. This is what a judge is shown as the request."""
         return [{"role": "user", "content": shown_variables(variables)}]
 
-    def fingerprint(self, variables: Json) -> str:
-        return _digest([self.content, variables])
+    @property
+    def code_files(self) -> Iterable[str]:
+        return self.watched
 
+    def changed_files(self, before: Version) -> list[tuple[str, str, str]] | None:
+        if not isinstance(before, App):
+            return None
+        declared = (json.dumps(app.declaration.as_data(), indent=2) for app in (before, self))
+        parts = [("apps", next(declared), next(declared))]
+        paths = sorted({path for path, _ in before.watched.items() ^ self.watched.items()})
+        parts += ((path, before._code(path), self._code(path)) for path in paths[:_MOST_FILES])
+        if more := paths[_MOST_FILES:]:
+            parts.append(("other files", "", f"{len(more):,} more have changed"))
+        return parts
 
-def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
+    def _code(self, path: str) -> str:
+        if path not in self.watched:
+            return ""
+        try:
+            return self.source.read(path, _LONGEST_FILE).decode()
+        except (UnreadableFile, UnicodeDecodeError):
+            return f"(not shown: {self.watched[path][:10]})"

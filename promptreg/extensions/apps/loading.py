@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from promptreg.checks.case import Case
 from promptreg.extensions.apps.app import App, AppDeclaration
-from promptreg.extensions.sources.declaration import can_name_prompt
 from promptreg.parsing.reader import Reader, join
+from promptreg.prompts.version import can_name_prompt
 from promptreg.replies.settings import Settings
 from promptreg.snapshot.files import UnreadableFile
 from promptreg.snapshot.snapshot import Snapshot
@@ -24,7 +24,7 @@ _FOR_PROMPTS_ONLY = {
 
 
 def read_apps(config: Config, prompts: Container[str], reader: Reader) -> Iterator[App]:
-    for name, declaration in config.apps.items():
+    for name, declaration in config.declared["apps"].items():
         if not can_name_prompt(name, declaration.place, reader):
             continue
         if name in prompts:

@@ -79,7 +79,7 @@ def history(repository: Repository, options: Options, most: int) -> History:
             _free_commit(repository)
     if not report.points:
         raise UsageError("No commit has a prompt with cases that match.")
-    if newest.suite.config.apps and not options.limits.allow_code:
+    if newest.suite.runs_code and not options.limits.allow_code:
         report.notes.append("An application has a score only with --allow-code, which runs it.")
     elif all(point.score is None for point in report.points):
         report.notes.append("Scores come from recordings. Run `promptreg record` and commit them.")

@@ -105,12 +105,3 @@ SOURCES = Named(
         hints=dict.fromkeys(SETTINGS.fields, "Put it under `settings`."),
     )
 )
-
-
-def can_name_prompt(name: str, place: Place, reader: Reader) -> bool:
-    """The name is also that of its folder of cases and of its recordings."""
-    if re.fullmatch(r"(?!(?i:v[0-9.]+|calibration|latest|all|files)$)\w[\w.-]*", name):
-        return True
-    remedy = "Use letters, digits, `-` and `_`, and no word that promptreg uses itself."
-    reader.refuse("wrong-type", place, f"`{name}` cannot name a prompt", remedy)
-    return False

@@ -1,6 +1,6 @@
 """Prompts that are declared under `sources`, and read where the application keeps them."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -8,31 +8,37 @@ from typing import Any, TypeVar
 from promptreg.extensions.sources.declaration import (
     Declaration,
     Reference,
-    can_name_prompt,
     parse_reference,
 )
 from promptreg.extensions.sources.prompt_files.table import read_prompt_file
 from promptreg.extensions.sources.references import resolve
+from promptreg.extensions.sources.text import Text, as_data, joined, literal
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import DATA_EXTENSIONS, Reader, extension
 from promptreg.prompts.parts import read_messages, read_schema, read_tools
 from promptreg.prompts.prompt_template import MessageTemplate, PromptTemplate
 from promptreg.prompts.templates.loading import finished, habits_of, style_of_file
 from promptreg.prompts.templates.template import Template
-from promptreg.prompts.text import Text, as_data, joined, literal
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion, can_name_prompt
 from promptreg.replies.settings import Settings, overlay, read_layer
+from promptreg.suite.config import Config
 
 T = TypeVar("T")
 
 
-def read_versions(sources: Mapping[str, Declaration], reader: Reader) -> Iterator[Version]:
-    for name, declaration in sources.items():
-        if can_name_prompt(name, declaration.place, reader):
-            yield _read_version(name, declaration, reader)
+def read_versions(config: Config, taken: Container[str], reader: Reader) -> Iterator[PromptVersion]:
+    for name, declaration in config.declared["sources"].items():
+        if not can_name_prompt(name, declaration.place, reader):
+            continue
+        version = _read_version(name, declaration, reader)
+        if name in taken:
+            message = f"`{name}` is both a source and a folder in {config.prompts}"
+            reader.refuse("duplicate-id", declaration.place, message, "Rename or remove one.")
+        else:
+            yield version
 
 
-def _read_version(name: str, declaration: Declaration, reader: Reader) -> Version:
+def _read_version(name: str, declaration: Declaration, reader: Reader) -> PromptVersion:
     faults_before, given = len(reader.faults), declaration.references
 
     def attempt(read: Callable[..., T], key: str) -> T | None:
@@ -55,7 +61,8 @@ def _read_version(name: str, declaration: Declaration, reader: Reader) -> Versio
         return (MessageTemplate(role, role, template),) if template.text.strip() else ()
 
     def turns(reference: Reference) -> tuple[MessageTemplate, ...]:
-        return read_messages(resolve(reference, reader, as_data=True), reference.place, as_template)
+        value = resolve(reference, reader, as_data=True)
+        return read_messages(value, reference.place, Text, as_template)
 
     messages = (
         *prompt.messages,
@@ -68,7 +75,7 @@ def _read_version(name: str, declaration: Declaration, reader: Reader) -> Versio
     if not reader.failed_since(faults_before):
         _require_whole(name, declaration.place, prompt.settings, messages, reader)
     damaged = reader.failed_since(faults_before)
-    return Version(
+    return PromptVersion(
         prompt.settings,
         messages,
         schema,

@@ -1,14 +1,17 @@
 """Rules on prompts that are read out of the application's code."""
 
+import posixpath
 from collections.abc import Iterator
 
-from promptreg.lint.scope import active_pairs, warning
-from promptreg.parsing.findings import Fault
+from promptreg.lint.scope import active_prompts, warning
+from promptreg.parsing.findings import Fault, Source
+from promptreg.parsing.reader import join
+from promptreg.prompts.whole_file import front_matter_end
 from promptreg.suite.loading import Suite
 
 
 def source_unguarded(suite: Suite) -> Iterator[Fault]:
-    for version, _ in active_pairs(suite):
+    for version, _ in active_prompts(suite):
         fields = (each for template in version.templates for each in template.fields)
         for name, place in (found for each in fields for found in each.unguarded):
             yield warning(
@@ -17,3 +20,23 @@ def source_unguarded(suite: Suite) -> Iterator[Fault]:
                 f"edits to this wording are not checked, since the cases supply `{name}` instead",
                 "Move it to a template, or to a constant that the text is made of.",
             )
+
+
+def front_matter(suite: Suite) -> Iterator[Fault]:
+    for source in _whole_files_under_sources(suite):
+        if front_matter_end(source.text):
+            message = "this front matter is left out of the prompt, and its settings are not read"
+            remedy = "If your application leaves it out too, add this rule to `lint.ignore`."
+            yield warning("front-matter", source.start, message, remedy)
+
+
+def _whole_files_under_sources(suite: Suite) -> Iterator[Source]:
+    references = (
+        reference
+        for declaration in suite.config.declared["sources"].values()
+        for role in ("system", "user")
+        for reference in declaration.references.get(role, ())
+        if not reference.names
+    )
+    paths = {join(posixpath.dirname(each.place.file), each.file) for each in references}
+    return (source for path, source in suite.reader.sources.items() if path in paths)

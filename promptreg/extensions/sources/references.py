@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from importlib import import_module
 
+from promptreg.extensions.sources import whole_file
 from promptreg.extensions.sources.declaration import Reference
+from promptreg.extensions.sources.text import Value, unresolved
 from promptreg.parsing.findings import Place, Source
 from promptreg.parsing.reader import Reader, extension
-from promptreg.prompts import whole_file
-from promptreg.prompts.text import Value, unresolved
 
 # Given the file, the dotted names after the colon, and where the reference is written. It reads
 # any other file through the reader, never runs code, and raises Invalid.
@@ -18,7 +18,7 @@ CODE = {
     ".py": "promptreg.extensions.sources.python.extract",
     **dict.fromkeys(JAVASCRIPT, "promptreg.extensions.sources.typescript.extract"),
 }
-DATA = dict.fromkeys((".yaml", ".yml", ".json", ".toml"), "promptreg.prompts.data_key")
+DATA = dict.fromkeys((".yaml", ".yml", ".json", ".toml"), "promptreg.extensions.sources.data_key")
 
 
 def resolve(reference: Reference, reader: Reader, *, as_data: bool = False) -> Value:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import cache
 from unicodedata import east_asian_width
 
+from promptreg.extensions.sources.text import Piece, Text, Value
 from promptreg.parsing.findings import Place
 from promptreg.prompts.templates.template import Field
-from promptreg.prompts.text import Piece, Text, Value
 
 
 def is_prose(text: str) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from promptreg.checks.case import Need
-from promptreg.extensions.apps.app import App
 from promptreg.gate.plan.changes import inputs
 from promptreg.gate.plan.pairs import CasePair, VersionPair
 from promptreg.gate.verdict.compared import ComparedCase, compare_runs
@@ -25,8 +24,7 @@ def _permitted(job: Job, permit: Permit | None) -> Job:
 
 def _target_job(versions: VersionPair, pair: CasePair) -> Job:
     job, base = versions.target.job(pair.case), versions.base_of(pair)
-    is_app = isinstance(job.version, App)
-    if not (is_app and base and pair.base_case and pair.unchanged and pair.affected):
+    if not (job.version.runs_code and base and pair.base_case and pair.unchanged and pair.affected):
         return job
     # A replay with no base needs every sample, and `samples` allows for some that fail.
     if versions.recording or pair.case.samples or pair.case.known_failure:

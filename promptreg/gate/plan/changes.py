@@ -7,7 +7,6 @@ from typing import Any
 
 from promptreg.checks.case import Case, Check, Need
 from promptreg.checks.kinds.python import PythonFunction
-from promptreg.extensions.apps.app import App
 from promptreg.gate.plan.pairs import CasePair, ProjectVersion
 from promptreg.gate.project.project import Project
 from promptreg.parsing.field_types import FileText
@@ -66,7 +65,7 @@ def _is_unedited(
     Nor is a new variable that the base's prompt does not read.
     """
     added = case.vars.keys() - base_case.vars.keys()
-    read_by_code = case.needs(Need.CODE) or isinstance(base_version, App)
+    read_by_code = case.needs(Need.CODE) or base_version.runs_code
     if added and not (added & base_version.variables or read_by_code):
         case = replace(case, vars={name: case.vars[name] for name in case.vars.keys() - added})
     return any(

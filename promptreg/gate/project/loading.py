@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cache
 
-from promptreg.extensions.apps.app import App
 from promptreg.gate.project.moves import former_config
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import OtherProject, Project, config_path, load_project
@@ -46,7 +45,7 @@ def load_projects(scope: Scope, options: Options) -> Projects:
 def _prompts_content(snapshot: Snapshot, suite: Suite) -> object:
     """Returns the content ids of the settings and the prompts. Call it before cases are loaded."""
     files = {path: snapshot.content_id(path) for path in suite.reader.sources}
-    return files, [(each.path, isinstance(each, App) and each.content) for each in suite.versions]
+    return files, [(each.path, each.runs_code and each.content) for each in suite.versions]
 
 
 def _load_merge(scope: Scope, base: Snapshot, path: str) -> Projects:

@@ -83,7 +83,9 @@ def stopped_move(target: Project, base: Project) -> Move | None:
     """For a change that moves every prompt away. Deleting them is allowed, and warns."""
     if target.suite.prompts or not base.suite.prompts:
         return None
-    files = {each.source.path for version in base.suite.versions for each in version.templates}
+    files = {
+        each.source.path for version in base.suite.prompt_versions for each in version.templates
+    }
     texts = set(map(base.snapshot.content_id, files))
     added = (
         path

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property, partial
 
 from promptreg.checks.case import Case
-from promptreg.extensions.apps.app import App
 from promptreg.gate.project import recordings_merges as merges
 from promptreg.gate.recording.own_calls import OwnCalls
 from promptreg.prompts.version import Version
@@ -102,7 +101,7 @@ class Library:
 
     def _keys(self, version: Version, cases: Sequence[Case]) -> set[str | None]:
         """An application's requests are not known until it runs, so its cases' ids stand in."""
-        if not isinstance(version, App):
+        if not version.runs_code:
             return {fingerprint(version, case) for case in cases}
         ids = {case.id for case in cases}
         return {e.key for path in self.orphans for e in self.stored(path).lines if e.case in ids}
@@ -117,7 +116,7 @@ class Library:
         for version in self._suite.versions:
             path, prompt = self._suite.recordings_path(version), prompts[version.prompt]
             keys, own = self._keys(version, prompt.cases), self.stored(path)
-            if isinstance(version, App) and own.content:
+            if version.runs_code and own.content:
                 continue
             if not own.content or not keys & own.by_key.keys():
                 wanting[path] = keys

@@ -44,23 +44,6 @@ def size_of(value: Any, other: Callable[[Any], int | None] = lambda _: None) -> 
     return size
 
 
-def size_of_indents(value: Any, width: int, *, by_keys: bool = False) -> int:
-    """What indenting adds. With `by_keys`, each word may be a line that starts after its key."""
-    size, pending = 0, [(value, 0)]
-    while pending and size <= limits.FILE_BYTES:
-        each, indent = pending.pop()
-        size += indent * (word_count(each) if by_keys and isinstance(each, str | bytes) else 1)
-        if isinstance(each, Mapping):
-            pending += ((v, indent + width + by_keys * size_of(k)) for k, v in each.items())
-        elif isinstance(each, list | tuple):
-            pending += ((item, indent + width) for item in each)
-    return size + width
-
-
-def word_count(text: str | bytes) -> int:
-    return len(text.split(maxsplit=limits.FILE_BYTES // ITEM)) + 1
-
-
 class Allowance:
     def __init__(self, other: Callable[[Any], int | None] = lambda _: None) -> None:
         """`other` gives the size of an object of the library's own."""

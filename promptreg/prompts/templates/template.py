@@ -8,27 +8,18 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from promptreg import extension_table
+from promptreg.identity import identified
 from promptreg.parsing.findings import Place, Source
+from promptreg.parsing.reader import Reader
 from promptreg.prompts.templates.allowance import substituted
 from promptreg.prompts.templates.errors import MissingVariable
 
-if TYPE_CHECKING:
-    pass
-
-
-class Include(NamedTuple):
-    name: str
-    line: int
-    # The paths that the name may stand for, relative to a folder that is searched.
-    files: tuple[str, ...]
-    optional: bool = False
-
 
 class Style(NamedTuple):
-    """Each function takes the text, and the template for its habits and includes."""
+    """The first two take the text, and the template for its habits and includes."""
 
     # Each name, with the offset of its first use. Raises TemplateError.
     placeholders: Callable[[str, "Template"], dict[str, int]]
@@ -36,32 +27,29 @@ class Style(NamedTuple):
     render: Callable[[str, "Template", Mapping[str, Any]], str]
     # A pattern for what is syntax, and not prose.
     tags: str
-    includes: Callable[[str, "Template"], Iterable[Include]] = lambda text, template: ()
+    # The template with those that it pulls in. Raises Invalid.
+    with_includes: Callable[["Template", Reader], "Template"] = lambda template, reader: template
 
 
 # Where each style is defined.
 STYLES = {
-    "double": "promptreg.prompts.templates.placeholders.DOUBLE",
-    "single": "promptreg.prompts.templates.placeholders.SINGLE",
-    "format": "promptreg.extensions.sources.styles.format_strings.STYLE",
-    "jinja": "promptreg.extensions.sources.styles.jinja.STYLE",
-    "mustache": "promptreg.extensions.sources.styles.mustache.STYLE",
-    "handlebars": "promptreg.extensions.sources.styles.handlebars.STYLE",
-    # No setting names this one: it comes with a .prompt.yml file.
-    "github_models": "promptreg.extensions.sources.prompt_files.github_placeholders.STYLE",
-    "none": "promptreg.prompts.templates.placeholders.NONE",
+    "double": "promptreg.prompts.templates.placeholders:DOUBLE",
+    "single": "promptreg.prompts.templates.placeholders:SINGLE",
+    "none": "promptreg.prompts.templates.placeholders:NONE",
+    **extension_table.STYLES,
 }
 
 
 @cache
 def style_named(name: str) -> Style:
-    style: Style = resolve_name(STYLES[name])
+    style: Style = extension_table.load(STYLES[name])
     return style
 
 
 Variables = Mapping[str, Any]
 
 
+@identified("Habits", by="native strip lenient options root")
 class Habits(NamedTuple):
     """How the application's own loader treats a template."""
 
@@ -77,6 +65,7 @@ class Habits(NamedTuple):
     root: str | None = None
 
 
+@identified("Field", by="marker names identity")
 @dataclass(frozen=True)
 class Field:
     """What an f-string or a template literal computes from the case's variables."""
@@ -97,6 +86,7 @@ def marker_pattern(fields: Iterable[Field]) -> re.Pattern[str]:
     return re.compile("|".join(map(re.escape, markers)) or "(?!)")
 
 
+@identified("Step", by="identity")
 @dataclass(frozen=True)
 class Step:
     """What the code does to a text once its fields are filled, such as `dedent`."""
@@ -105,6 +95,7 @@ class Step:
     apply: Callable[[str], str] = field(repr=False, compare=False)
 
 
+@identified("Template", by="text style habits includes fields steps")
 @dataclass(frozen=True)
 class Template:
     text: str

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from promptreg.lint.linter import RULES
+from promptreg.lint.linter import RULE_NAMES
 from tests.commands.lint.findings import FINDINGS
 from tests.support.project import ROOT
 
@@ -15,13 +15,13 @@ SECTIONS = dict(
 
 def test_every_rule_is_tested_and_documented():
     assert (
-        RULES.keys()
+        RULE_NAMES
         == SECTIONS.keys()
         == {each.split()[0] for row in FINDINGS for each in row.cells["expected"].split(", ")}
     )
 
 
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", RULE_NAMES)
 @pytest.mark.parametrize("which", ["Bad", "Good"])
 def test_documented_examples(lint, rule, which):
     blocks = re.findall(

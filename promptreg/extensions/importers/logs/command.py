@@ -1,5 +1,7 @@
 """`promptreg add --from`: writes the cases, and says what became of the rest of the logs."""
 
+import re
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count, islice
@@ -27,8 +29,20 @@ _REMEDIES = {
 }
 
 
-def add_from_logs(root: Path, suite: Suite, logs: list[str], options: LogOptions) -> list[str]:
-    """Gives the paths of the new files, of which each prompt gets one."""
+def add_from_logs(
+    arguments: Namespace,
+    root: Path,
+    suite: Suite,
+    prompt: str | None,
+    labels: Json,
+    checks: list[Json],
+) -> tuple[str, list[str]]:
+    """Returns the start of the new ids, and the new files, of which each prompt gets one."""
+    logs = arguments.logs
+    name = arguments.id or _name_of_log(logs[0])
+    options = LogOptions(
+        name, labels, checks, arguments.expect, arguments.limit, prompt, arguments.any_system
+    )
     selection = Selection(suite, options)
     for log in logs:
         selection.read(log)
@@ -49,7 +63,12 @@ def add_from_logs(root: Path, suite: Suite, logs: list[str], options: LogOptions
     )
     if not cases and not selection.duplicates:
         raise UsageError(f"No request in {some(logs)} could be made into a case.")
-    return list(files)
+    return name, list(files)
+
+
+def _name_of_log(path: str) -> str:
+    stem = Path(path).name.partition(".")[0]
+    return re.sub(r"\W+", "-", stem)[:40].strip("-") or "log"
 
 
 def _free_path(root: Path, suite: Suite, prompt: str, name: str) -> str:

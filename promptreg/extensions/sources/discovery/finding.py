@@ -14,12 +14,12 @@ from promptreg.extensions.sources.discovery.jinja_options import JinjaOptions, j
 from promptreg.extensions.sources.discovery.scan import Candidate, is_prompt_file, scan
 from promptreg.extensions.sources.prompt_files.table import read_prompt_file
 from promptreg.extensions.sources.references import CODE, DATA, resolve
+from promptreg.extensions.sources.text import Text
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, extension
 from promptreg.prompts.parts import read_messages
 from promptreg.prompts.templates.loading import finished, style_of_file
 from promptreg.prompts.templates.template import Habits, Template
-from promptreg.prompts.text import Text
 from promptreg.replies.settings import Settings
 from promptreg.snapshot.files import Files
 
@@ -191,7 +191,7 @@ def _contents(value: object) -> list[Text]:
         return text.template("none", Habits())
 
     try:
-        read_messages(value, _TOP, note)
+        read_messages(value, _TOP, Text, note)
     except Invalid:
         return []
     return texts

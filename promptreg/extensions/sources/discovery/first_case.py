@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from promptreg.extensions.apps.app import App
 from promptreg.parsing.field_types import Json
 from promptreg.prompts.version import Version
 
@@ -11,10 +10,10 @@ _SAMPLE = "Hello"
 
 
 def first_case(version: Version) -> Json:
-    text = "\n".join(each.text for each in version.texts.values())
-    names = sorted(version.variables - version.defaults.keys())
-    if isinstance(version, App):
-        names = ["input"]
+    text, names = "", ["input"]
+    if prompt := version.as_prompt:
+        text = "\n".join(each.text for each in prompt.texts.values())
+        names = sorted(prompt.variables - prompt.defaults.keys())
     variables = {name: _shaped(name, text) for name in names}
     return {"id": "first-case", "vars": variables, "checks": [{"not_contains": "as an AI"}]}
 

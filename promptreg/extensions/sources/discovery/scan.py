@@ -95,7 +95,7 @@ def _facts(path: str, code: str) -> Facts:
 
 
 def _keys(path: str, files: Files) -> list[Candidate]:
-    from promptreg.prompts.data_key import first_line, parse
+    from promptreg.extensions.sources.data_key import first_line, parse
 
     reader = Reader(files)
     try:

@@ -12,12 +12,12 @@ from promptreg.extensions.sources.prompt_files.picoschema import (
 )
 from promptreg.extensions.sources.prompt_files.table import in_code
 from promptreg.extensions.sources.styles.handlebars import DOTPROMPT
+from promptreg.extensions.sources.whole_file import text_from
 from promptreg.parsing.findings import Fault, Invalid, Source
 from promptreg.parsing.reader import Reader
 from promptreg.prompts.prompt_template import MessageTemplate, PromptTemplate
 from promptreg.prompts.templates.loading import finished, habits_of
 from promptreg.prompts.templates.template import Template
-from promptreg.prompts.whole_file import text_from
 from promptreg.replies.messages import ReplySchema
 from promptreg.replies.settings import SETTINGS_FIELDS, Settings
 

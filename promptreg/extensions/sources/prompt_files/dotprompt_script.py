@@ -9,6 +9,7 @@ from typing import Any
 from promptreg.extensions.sources.prompt_files.conversation import completed, line_of, rendered
 from promptreg.extensions.sources.prompt_files.dotprompt_helpers import MARK
 from promptreg.extensions.sources.styles.handlebars_syntax import offset_of
+from promptreg.identity import identified
 from promptreg.prompts.templates.errors import TemplateError, line_at
 from promptreg.prompts.templates.template import Template
 from promptreg.replies.messages import Message, image_part, text_part
@@ -20,6 +21,7 @@ _OPENS_WITH_ROLE = re.compile(r"(?:\s|\{\{!.*?\}\})*+\{\{~?\s*role\b", re.DOTALL
 _USER_ROLE = re.compile(r"""\{\{~?\s*role\s+["']user""")
 
 
+@identified("DotpromptScript", by="")
 @dataclass(frozen=True)
 class DotpromptScript:
     def has_user(self, template: Template) -> bool:

@@ -7,6 +7,8 @@ from typing import Any
 from promptreg.extensions.sources.prompt_files.conversation import completed, rendered
 from promptreg.extensions.sources.prompt_files.entries import Entry
 from promptreg.extensions.sources.prompt_files.file_settings import FileSettings, snake_case
+from promptreg.extensions.sources.text import located
+from promptreg.identity import identified
 from promptreg.parsing.findings import Fault, Invalid, Source
 from promptreg.parsing.json_reader import read_json
 from promptreg.parsing.reader import Reader
@@ -15,7 +17,6 @@ from promptreg.prompts.prompt_template import MessageTemplate, PromptTemplate
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.templates.loading import finished, habits_of
 from promptreg.prompts.templates.template import Template
-from promptreg.prompts.text import located
 from promptreg.replies.messages import Message, ReplySchema
 from promptreg.replies.settings import Settings
 
@@ -24,6 +25,7 @@ _ROLES = ("system", "user", "assistant")
 _PARAMETERS = ("temperature", "topP", "maxTokens")
 
 
+@identified("_LoneMessage", by="")
 @dataclass(frozen=True)
 class _LoneMessage:
     """A prompt that is one system message. It may use `input` itself, or need none."""

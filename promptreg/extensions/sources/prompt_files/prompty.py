@@ -16,6 +16,8 @@ from promptreg.extensions.sources.prompt_files.prompty_properties import (
 )
 from promptreg.extensions.sources.prompt_files.prompty_script import PromptyScript
 from promptreg.extensions.sources.prompt_files.table import in_code
+from promptreg.extensions.sources.styles.includes import Includes
+from promptreg.extensions.sources.whole_file import text_from
 from promptreg.parsing.findings import Invalid, Source
 from promptreg.parsing.reader import DATA_EXTENSIONS, Reader, extension
 from promptreg.parsing.scalars import Block, Plain
@@ -23,7 +25,6 @@ from promptreg.prompts.parts import read_tools
 from promptreg.prompts.prompt_template import MessageTemplate, PromptTemplate
 from promptreg.prompts.templates.loading import finished, habits_of
 from promptreg.prompts.templates.template import Template, style_named
-from promptreg.prompts.whole_file import text_from
 from promptreg.replies.settings import Settings
 
 _REFERENCE = re.compile(r"\$\{(env|file):([^:]*)(?::(.*))?\}", re.IGNORECASE)
@@ -157,7 +158,8 @@ def _body(
     habits = habits._replace(lenient=True, options=tuple((options | dict(habits.options)).items()))
     start = len(source.text) - len(source.text[offset:].lstrip())
     body = finished(text_from(source, start).template(style, habits), reader)
-    for include in style_named(style).includes(body.text, body):
+    includes = style_named(style).with_includes
+    for include in includes.named_in(body.text, body) if isinstance(includes, Includes) else ():
         message = "Prompty's runtime does not pull in a template from beside the file"
         raise Invalid("parse-error", body.place_of_line(include.line), message, "Write it here.")
     return body

@@ -12,6 +12,7 @@ from promptreg.extensions.sources.prompt_files.conversation import (
     missing,
     rendered,
 )
+from promptreg.identity import identified
 from promptreg.prompts.templates.errors import TemplateError, line_at
 from promptreg.prompts.templates.template import Template
 from promptreg.replies.messages import Message, image_part, text_part
@@ -30,6 +31,7 @@ _IMAGE = re.compile(r"!\[[^\]]*\]\(([^\n)]*)\)")
 _MARK, _THREAD = (f"x{secrets.token_hex(12)}" for _ in range(2))
 
 
+@identified("PromptyScript", by="version required thread sends_attributes")
 @dataclass(frozen=True)
 class PromptyScript:
     version: int

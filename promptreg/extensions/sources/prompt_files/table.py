@@ -3,10 +3,10 @@
 from importlib import import_module
 
 from promptreg.extensions.sources.declaration import Reference
+from promptreg.extensions.sources.text import unresolved
 from promptreg.parsing.findings import Fault, Place
 from promptreg.parsing.reader import Reader
 from promptreg.prompts.prompt_template import PromptTemplate
-from promptreg.prompts.text import unresolved
 from promptreg.replies.settings import Settings
 
 # By ending. Each module has `read(source, overrides, reader) -> PromptTemplate`, where `overrides`

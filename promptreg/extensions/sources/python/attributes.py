@@ -12,8 +12,8 @@ from promptreg.extensions.sources.python.values import (
     Package,
     Site,
 )
+from promptreg.extensions.sources.text import Value, literal
 from promptreg.parsing.findings import Place
-from promptreg.prompts.text import Value, literal
 
 
 def attribute(value: Value, name: str, place: Place, site: Site) -> Value:

@@ -24,8 +24,8 @@ from promptreg.extensions.sources.python.values import (
     plain,
     spelled,
 )
+from promptreg.extensions.sources.text import Text, Value, dynamic
 from promptreg.parsing.findings import Invalid, Place
-from promptreg.prompts.text import Text, Value, dynamic
 
 _Named = dict[str, Value]
 _UNKNOWN = object()

@@ -15,8 +15,8 @@ from promptreg.extensions.sources.python.values import (
     Variable,
     spelled,
 )
+from promptreg.extensions.sources.text import Value, dynamic, unresolved
 from promptreg.parsing.findings import Invalid, Place
-from promptreg.prompts.text import Value, dynamic, unresolved
 from promptreg.wording import did_you_mean
 
 _ENUMS = {"enum.Enum", "enum.StrEnum", "enum.IntEnum"}

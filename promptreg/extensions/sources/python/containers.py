@@ -13,8 +13,8 @@ from promptreg.extensions.sources.python.values import (
     plain,
     too_large,
 )
+from promptreg.extensions.sources.text import Value
 from promptreg.prompts.templates.template import Variables
-from promptreg.prompts.text import Value
 
 
 def items_of(nodes: list[ast.expr], site: Site) -> list[Value]:

@@ -21,7 +21,7 @@ from promptreg.extensions.sources.python.values import (
     spelled,
     too_large,
 )
-from promptreg.prompts.text import Text, Value, literal, number_at
+from promptreg.extensions.sources.text import Text, Value, literal, number_at
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Sub: operator.sub,

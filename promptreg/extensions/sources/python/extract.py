@@ -25,10 +25,17 @@ from promptreg.extensions.sources.python.values import (
     known,
     leaves,
 )
+from promptreg.extensions.sources.text import (
+    Text,
+    Value,
+    dynamic,
+    literal,
+    unresolved,
+    without_place,
+)
 from promptreg.extensions.sources.unguarded import with_unguarded
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader
-from promptreg.prompts.text import Text, Value, dynamic, literal, unresolved, without_place
 from promptreg.wording import did_you_mean
 
 

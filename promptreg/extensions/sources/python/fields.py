@@ -15,10 +15,11 @@ from promptreg.extensions.sources.python.values import (
     plain,
     require_size,
 )
+from promptreg.extensions.sources.text import Piece, Text, Value, dynamic, place_of_number
+from promptreg.identity import identity_of
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.templates.template import Field, Habits, Variables
-from promptreg.prompts.text import Piece, Text, Value, dynamic, place_of_number
 
 FAILURES = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _CONVERSIONS: dict[str, Callable[[Any], Any]] = {"r": repr, "s": str, "a": ascii}
@@ -65,7 +66,7 @@ def _as_variable(value: Value, place: Place) -> Any:
     if not isinstance(value, Text) or value.constant is not None:
         return plain(value, place)
     template = value.template("none", Habits())
-    identity = repr((template.text, template.fields, template.steps))
+    identity = identity_of((template.text, template.fields, template.steps))
     why = dynamic(place, "this text depends on a variable")
     return Variable(tuple(template.placeholders), identity, template.render, template.text, why)
 

@@ -5,7 +5,7 @@ import ast
 from promptreg.extensions.sources.python import imports
 from promptreg.extensions.sources.python.scopes import Binding, Block, Moment
 from promptreg.extensions.sources.python.values import Site
-from promptreg.prompts.text import dynamic
+from promptreg.extensions.sources.text import dynamic
 
 
 def _all(name: str, site: Site) -> list[Binding]:

@@ -8,8 +8,8 @@ from promptreg.extensions.sources.python.fields import as_text, computed, format
 from promptreg.extensions.sources.python.lookups import item, key_of
 from promptreg.extensions.sources.python.strings import concatenated, moved
 from promptreg.extensions.sources.python.values import Variable, known
+from promptreg.extensions.sources.text import Cursor, Text, Value, dynamic, literal
 from promptreg.parsing.findings import Place
-from promptreg.prompts.text import Cursor, Text, Value, dynamic, literal
 
 
 def _constant(template: Value, place: Place) -> str:

@@ -10,9 +10,9 @@ from promptreg.extensions.sources.python.modules import (
 )
 from promptreg.extensions.sources.python.scopes import Binding, Scope
 from promptreg.extensions.sources.python.values import External, Package, Site, plain
+from promptreg.extensions.sources.text import Value, dynamic, unresolved
 from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import join
-from promptreg.prompts.text import Value, dynamic, unresolved
 from promptreg.wording import did_you_mean
 
 

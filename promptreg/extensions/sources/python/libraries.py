@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from promptreg.extensions.sources.python.fields import as_text
 from promptreg.extensions.sources.python.values import Wrapped, known, plain
+from promptreg.extensions.sources.text import LANGCHAIN_ROLES, Text, Value, dynamic, literal
 from promptreg.parsing.findings import Place
-from promptreg.prompts.parts import LANGCHAIN_ROLES
-from promptreg.prompts.text import Text, Value, dynamic, literal
 
 # `string.Template` has no style of its own, so its placeholders become fields.
 DOLLAR = "dollar"

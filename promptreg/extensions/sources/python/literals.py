@@ -8,8 +8,8 @@ from typing import NamedTuple
 from promptreg.extensions.sources.python.fields import as_text, computed, formatted
 from promptreg.extensions.sources.python.strings import concatenated
 from promptreg.extensions.sources.python.values import Site, spelled
+from promptreg.extensions.sources.text import Piece, Text, literal
 from promptreg.parsing.findings import Source
-from promptreg.prompts.text import Piece, Text, literal
 
 _ESCAPE_LENGTHS = {"x": 4, "u": 6, "U": 10, **dict.fromkeys("\\'\"abfnrtv", 2)}
 

@@ -4,8 +4,8 @@ from operator import getitem
 
 from promptreg.extensions.sources.python.fields import computed
 from promptreg.extensions.sources.python.values import Variable, known, plain
+from promptreg.extensions.sources.text import Value, dynamic, literal
 from promptreg.parsing.findings import Place
-from promptreg.prompts.text import Value, dynamic, literal
 
 
 def item(holder: Value, key: Value, place: Place) -> Value:

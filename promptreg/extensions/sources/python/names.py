@@ -22,8 +22,8 @@ from promptreg.extensions.sources.python.values import (
     known,
     leaves,
 )
+from promptreg.extensions.sources.text import Value, dynamic, unresolved
 from promptreg.parsing.findings import Invalid
-from promptreg.prompts.text import Value, dynamic, unresolved
 from promptreg.wording import did_you_mean
 
 

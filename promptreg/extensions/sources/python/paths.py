@@ -4,9 +4,9 @@ import posixpath
 from dataclasses import dataclass, replace
 
 from promptreg.extensions.sources.python.values import Package, plain
+from promptreg.extensions.sources.text import Piece, Text, Value, dynamic
 from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import Reader, join
-from promptreg.prompts.text import Piece, Text, Value, dynamic
 from promptreg.snapshot.files import folders_above
 
 _UNCHANGED = ("resolve", "absolute", "os.path.abspath", "os.path.realpath", "os.path.normpath")

@@ -12,10 +12,10 @@ from promptreg.extensions.sources.python.values import (
     require_size,
     too_large,
 )
+from promptreg.extensions.sources.text import Cursor, Piece, Text, Value, dynamic, joined
 from promptreg.parsing.findings import Place
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.templates.template import Habits
-from promptreg.prompts.text import Cursor, Piece, Text, Value, dynamic, joined
 
 # Each gives a text.
 METHODS = {

@@ -12,9 +12,9 @@ from promptreg.extensions.sources.python.values import (
     Wrapped,
     leaves,
 )
+from promptreg.extensions.sources.text import Text, Value
 from promptreg.extensions.sources.unguarded import is_prose
 from promptreg.parsing.findings import Invalid, Place
-from promptreg.prompts.text import Text, Value
 
 _Written = tuple[ast.AST | None, Scope]
 

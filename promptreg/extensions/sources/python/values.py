@@ -9,10 +9,10 @@ from promptreg import limits
 from promptreg.extensions.sources.python.changes import Changes
 from promptreg.extensions.sources.python.modules import module_of
 from promptreg.extensions.sources.python.scopes import Moment, Scope
+from promptreg.extensions.sources.text import Text, Value, dynamic, literal, without_place
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader
 from promptreg.prompts.templates.template import Variables
-from promptreg.prompts.text import Text, Value, dynamic, literal, without_place
 from promptreg.wording import shorten
 
 # The most pieces in a text, items in a value, and expressions read for one reference.

@@ -36,11 +36,13 @@ from promptreg.extensions.sources.styles.handlebars_syntax import (
     variables_in,
     walk,
 )
+from promptreg.extensions.sources.styles.includes import Include, Includes
+from promptreg.extensions.sources.styles.indents import size_of_indents
 from promptreg.parsing.js_conversions import utf16_length
 from promptreg.parsing.scalars import as_text
-from promptreg.prompts.templates.allowance import Allowance, require_size, size_of, size_of_indents
+from promptreg.prompts.templates.allowance import Allowance, require_size, size_of
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError, line_at
-from promptreg.prompts.templates.template import Include, Style, Template
+from promptreg.prompts.templates.template import Style, Template
 
 # The option for the body of a .prompt file. The option `optional` lists names that may be absent.
 DOTPROMPT = ("library", "dotprompt")
@@ -223,4 +225,4 @@ def _includes(text: str, template: Template) -> Iterator[Include]:
         yield Include(name, line, tuple(files), optional=isinstance(node, PartialBlock))
 
 
-STYLE = Style(_placeholders, _render, TAGS, _includes)
+STYLE = Style(_placeholders, _render, TAGS, Includes(_includes))

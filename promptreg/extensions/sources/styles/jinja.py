@@ -10,11 +10,12 @@ from typing import Any, NoReturn
 import jinja2
 from jinja2 import meta, nodes
 
+from promptreg.extensions.sources.styles.includes import Include, Includes
 from promptreg.extensions.sources.styles.jinja_bounds import BoundedEnvironment, allowed, counted
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.allowance import joined
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
-from promptreg.prompts.templates.template import Habits, Include, Style, Template
+from promptreg.prompts.templates.template import Habits, Style, Template
 
 _UNKNOWN = "_applications_own"
 
@@ -177,4 +178,4 @@ def _line_of(error: Exception) -> int:
     return next((line for frame, line in frames if frame.f_code.co_filename == "<template>"), 1)
 
 
-STYLE = Style(_placeholders, _render, r"(?s:\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\})", _includes)
+STYLE = Style(_placeholders, _render, r"(?s:\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\})", Includes(_includes))

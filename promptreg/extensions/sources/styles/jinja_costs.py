@@ -12,12 +12,11 @@ from jinja2 import Environment
 from jinja2.sandbox import SandboxedFormatter
 
 from promptreg import limits
+from promptreg.extensions.sources.styles.indents import size_of_indents, word_count
 from promptreg.prompts.templates.allowance import (
     ITEM,
     Allowance,
     require_size,
-    size_of_indents,
-    word_count,
 )
 
 # So many characters can be copied or searched for the cost of one.

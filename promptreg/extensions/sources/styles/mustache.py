@@ -10,10 +10,11 @@ from pystache import parser
 from pystache.context import ContextStack
 from pystache.renderengine import RenderEngine
 
+from promptreg.extensions.sources.styles.includes import Include, Includes
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.allowance import Allowance, size_of
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError, TooMuch, line_at
-from promptreg.prompts.templates.template import Include, Style, Template
+from promptreg.prompts.templates.template import Style, Template
 
 # The option for a template that chevron renders, as in Prompty. It differs in small ways.
 CHEVRON = ("library", "chevron")
@@ -146,4 +147,4 @@ def _render(text: str, template: Template, variables: Mapping[str, Any]) -> str:
         raise TemplateError(f"there is no template {error}") from None
 
 
-STYLE = Style(_placeholders, _render, r"(?s:\{\{\{.*?\}\}\}|\{\{.*?\}\})", _includes)
+STYLE = Style(_placeholders, _render, r"(?s:\{\{\{.*?\}\}\}|\{\{.*?\}\})", Includes(_includes))

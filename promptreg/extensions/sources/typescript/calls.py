@@ -1,6 +1,7 @@
 """The calls whose result is certain."""
 
 from promptreg.extensions.sources.javascript import Node, text_of
+from promptreg.extensions.sources.text import Text, Value, joined, literal
 from promptreg.extensions.sources.typescript import printing, texts
 from promptreg.extensions.sources.typescript.imports import required
 from promptreg.extensions.sources.typescript.mapping import mapped
@@ -24,7 +25,6 @@ from promptreg.extensions.sources.typescript.values import (
     constant_text,
     member,
 )
-from promptreg.prompts.text import Text, Value, joined, literal
 
 # Whether each trims the start, and the end.
 _TRIMS = {"trim": (True, True)}

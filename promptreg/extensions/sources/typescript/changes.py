@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from promptreg.extensions.sources.javascript import Node, text_of
+from promptreg.extensions.sources.text import Value
 from promptreg.extensions.sources.typescript import syntax
 from promptreg.extensions.sources.typescript.module import Code
 from promptreg.extensions.sources.typescript.syntax import bound_by, child, optional, parts
 from promptreg.extensions.sources.typescript.values import Entries, Later, refusal
-from promptreg.prompts.text import Value
 
 _MUTATORS = {"push", "pop", "shift", "unshift", "splice", "sort", "reverse", "fill", "copyWithin"}
 _SETTERS = {"assign", "defineProperty", "defineProperties", "set", "deleteProperty"}

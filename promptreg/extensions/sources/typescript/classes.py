@@ -3,6 +3,7 @@
 from functools import partial
 
 from promptreg.extensions.sources.javascript import Node, text_of
+from promptreg.extensions.sources.text import Value
 from promptreg.extensions.sources.typescript import syntax
 from promptreg.extensions.sources.typescript.changes import assignment_to, changes_through, guarded
 from promptreg.extensions.sources.typescript.module import Code
@@ -10,7 +11,6 @@ from promptreg.extensions.sources.typescript.structures import key_of, later
 from promptreg.extensions.sources.typescript.syntax import child, has_word, optional, parts
 from promptreg.extensions.sources.typescript.values import Entries, Variable, variable
 from promptreg.parsing.findings import Invalid
-from promptreg.prompts.text import Value
 
 
 def members(code: Code, node: Node, *, static: bool | None = None) -> Entries:

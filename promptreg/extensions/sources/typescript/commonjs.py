@@ -3,6 +3,7 @@
 from functools import partial
 
 from promptreg.extensions.sources.javascript import Node
+from promptreg.extensions.sources.text import Value
 from promptreg.extensions.sources.typescript import syntax
 from promptreg.extensions.sources.typescript.changes import assignment_to, changes_through, guarded
 from promptreg.extensions.sources.typescript.module import Code
@@ -10,7 +11,6 @@ from promptreg.extensions.sources.typescript.structures import later
 from promptreg.extensions.sources.typescript.syntax import child, has_word, parts
 from promptreg.extensions.sources.typescript.values import Entries, Later, is_dynamic, refusal
 from promptreg.parsing.findings import Invalid
-from promptreg.prompts.text import Value
 
 
 def _mentions(code: Code) -> list[Node]:

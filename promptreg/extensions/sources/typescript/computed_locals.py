@@ -1,6 +1,7 @@
 """Which locals a case may stand in for: those that hold data, and none of the prompt's wording."""
 
 from promptreg.extensions.sources.javascript import Node, text_of
+from promptreg.extensions.sources.text import Text
 from promptreg.extensions.sources.typescript import syntax
 from promptreg.extensions.sources.typescript.changes import changes_through
 from promptreg.extensions.sources.typescript.module import Code
@@ -8,7 +9,6 @@ from promptreg.extensions.sources.typescript.scopes import Binding
 from promptreg.extensions.sources.typescript.structures import later
 from promptreg.extensions.sources.typescript.syntax import child, optional, unwrapped
 from promptreg.parsing.findings import Invalid
-from promptreg.prompts.text import Text
 
 _EMPTY = ('""', "''", "``", "[]", "{}", "0", "null", "undefined")
 

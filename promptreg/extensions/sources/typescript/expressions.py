@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from promptreg.extensions.sources.javascript import Node, text_of
+from promptreg.extensions.sources.text import Value, literal
 from promptreg.extensions.sources.typescript import (
     calls,
     classes,
@@ -18,7 +19,6 @@ from promptreg.extensions.sources.typescript import (
 from promptreg.extensions.sources.typescript.module import Code
 from promptreg.extensions.sources.typescript.syntax import child
 from promptreg.extensions.sources.typescript.values import External, Variable, computed, member
-from promptreg.prompts.text import Value, literal
 
 
 def evaluate(code: Code, node: Node) -> Value:

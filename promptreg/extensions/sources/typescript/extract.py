@@ -3,6 +3,8 @@
 import math
 from functools import partial
 
+from promptreg.extensions.sources.data_key import first_key
+from promptreg.extensions.sources.text import Text, Value, unresolved, without_place
 from promptreg.extensions.sources.typescript import commonjs, imports, printing, syntax
 from promptreg.extensions.sources.typescript.expressions import evaluate
 from promptreg.extensions.sources.typescript.module import Code, Reading, too_deep
@@ -22,8 +24,6 @@ from promptreg.extensions.sources.typescript.values import (
 from promptreg.extensions.sources.unguarded import with_unguarded
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader
-from promptreg.prompts.data_key import first_key
-from promptreg.prompts.text import Text, Value, unresolved, without_place
 from promptreg.wording import did_you_mean, some
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
+from promptreg.extensions.sources import data_key
 from promptreg.extensions.sources.javascript import Node, text_of
 from promptreg.extensions.sources.references import JAVASCRIPT
+from promptreg.extensions.sources.text import Value, unresolved
 from promptreg.extensions.sources.typescript import commonjs, paths, syntax
 from promptreg.extensions.sources.typescript.module import Code
 from promptreg.extensions.sources.typescript.names import bound
@@ -12,8 +14,6 @@ from promptreg.extensions.sources.typescript.structures import key_of, later
 from promptreg.extensions.sources.typescript.syntax import child, has_word, optional, parts
 from promptreg.extensions.sources.typescript.values import Entries, External, Later, constant_text
 from promptreg.parsing.reader import extension
-from promptreg.prompts import data_key
-from promptreg.prompts.text import Value, unresolved
 from promptreg.wording import did_you_mean
 
 

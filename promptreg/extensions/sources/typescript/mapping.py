@@ -1,12 +1,12 @@
 """`map` over a constant list."""
 
 from promptreg.extensions.sources.javascript import Node
+from promptreg.extensions.sources.text import Text, Value
 from promptreg.extensions.sources.typescript import syntax
 from promptreg.extensions.sources.typescript.module import Code
 from promptreg.extensions.sources.typescript.structures import returned
 from promptreg.extensions.sources.typescript.syntax import child, has_word, optional, parts
 from promptreg.extensions.sources.typescript.values import Function, is_scalar
-from promptreg.prompts.text import Text, Value
 
 
 def mapped(code: Code, callback: Node, items: list[Value]) -> list[Value]:

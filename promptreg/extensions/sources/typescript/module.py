@@ -6,11 +6,11 @@ from weakref import WeakKeyDictionary
 
 from promptreg import limits
 from promptreg.extensions.sources.javascript import Node, parse
+from promptreg.extensions.sources.text import Text, Value, dynamic, unresolved
 from promptreg.extensions.sources.typescript.scopes import Scopes
 from promptreg.extensions.sources.typescript.syntax import brief
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, conflict_in, extension
-from promptreg.prompts.text import Text, Value, dynamic, unresolved
 
 
 class Module:

@@ -1,6 +1,7 @@
 """What a name stands for at the place where it is used."""
 
 from promptreg.extensions.sources.javascript import Node, text_of
+from promptreg.extensions.sources.text import Text, Value, literal
 from promptreg.extensions.sources.typescript import syntax
 from promptreg.extensions.sources.typescript.changes import assignment_to, changes_through, guarded
 from promptreg.extensions.sources.typescript.computed_locals import is_computed, is_worded
@@ -18,7 +19,6 @@ from promptreg.extensions.sources.typescript.values import (
     variable,
 )
 from promptreg.parsing.findings import Invalid
-from promptreg.prompts.text import Text, Value, literal
 
 
 def named(code: Code, use: Node) -> Value:

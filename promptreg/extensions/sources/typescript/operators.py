@@ -4,11 +4,11 @@ import math
 import operator
 
 from promptreg.extensions.sources.javascript import Node, text_of
+from promptreg.extensions.sources.text import Text, Value, joined, number_at
 from promptreg.extensions.sources.typescript import printing
 from promptreg.extensions.sources.typescript.module import Code
 from promptreg.extensions.sources.typescript.syntax import child, has_word
 from promptreg.extensions.sources.typescript.values import as_text, computed, is_scalar
-from promptreg.prompts.text import Text, Value, joined, number_at
 
 _ARITHMETIC = {"-": operator.sub, "*": operator.mul, "/": operator.truediv}
 

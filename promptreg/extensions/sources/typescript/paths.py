@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from promptreg.extensions.sources.text import unresolved
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader, join
-from promptreg.prompts.text import unresolved
 from promptreg.snapshot.files import folders_above
 
 _TYPESCRIPT = {".js": (".ts", ".tsx"), ".jsx": (".tsx",), ".mjs": (".mts",), ".cjs": (".cts",)}

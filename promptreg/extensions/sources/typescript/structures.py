@@ -3,6 +3,7 @@
 from functools import partial
 
 from promptreg.extensions.sources.javascript import Node, text_of
+from promptreg.extensions.sources.text import Value
 from promptreg.extensions.sources.typescript import printing, syntax
 from promptreg.extensions.sources.typescript.changes import changes_through, guarded
 from promptreg.extensions.sources.typescript.module import Code
@@ -17,7 +18,6 @@ from promptreg.extensions.sources.typescript.values import (
     refusal,
 )
 from promptreg.parsing.findings import Invalid
-from promptreg.prompts.text import Value
 
 
 def later(code: Code, node: Node) -> Later:

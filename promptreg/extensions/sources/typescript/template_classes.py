@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 
 from promptreg.extensions.sources.javascript import Node
+from promptreg.extensions.sources.text import LANGCHAIN_ROLES, Text, Value, literal
 from promptreg.extensions.sources.typescript.module import Code
 from promptreg.extensions.sources.typescript.values import Entries, External, constant_text
-from promptreg.prompts.parts import LANGCHAIN_ROLES
-from promptreg.prompts.text import Text, Value, literal
 
 _TEMPLATES = {f"{name}MessagePromptTemplate": role for name, role in LANGCHAIN_ROLES.items()}
 _MESSAGES = {f"{name}Message": role for name, role in LANGCHAIN_ROLES.items()}

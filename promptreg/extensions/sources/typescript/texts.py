@@ -5,13 +5,13 @@ from functools import partial
 
 from promptreg import limits
 from promptreg.extensions.sources.javascript import Node, unescape
+from promptreg.extensions.sources.text import Cursor, Piece, Text, joined, lines_of
 from promptreg.extensions.sources.typescript.module import Code, too_large
 from promptreg.extensions.sources.typescript.printing import trim
 from promptreg.extensions.sources.typescript.syntax import parts
 from promptreg.extensions.sources.typescript.values import as_text
 from promptreg.parsing.js_conversions import WHITE_SPACE
 from promptreg.prompts.templates.errors import TemplateError
-from promptreg.prompts.text import Cursor, Piece, Text, joined, lines_of
 
 
 def string(code: Code, node: Node, *, raw: bool = False) -> Text:

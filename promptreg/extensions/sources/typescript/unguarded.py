@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from promptreg.extensions.sources.javascript import Node, text_of
+from promptreg.extensions.sources.text import Text, Value
 from promptreg.extensions.sources.typescript import syntax
 from promptreg.extensions.sources.typescript.changes import assignment_to, changes_through
 from promptreg.extensions.sources.typescript.module import Code, Reading
@@ -12,7 +13,6 @@ from promptreg.extensions.sources.typescript.syntax import child, optional, part
 from promptreg.extensions.sources.typescript.values import Entries, Function
 from promptreg.extensions.sources.unguarded import is_prose
 from promptreg.parsing.findings import Invalid, Place
-from promptreg.prompts.text import Text, Value
 
 _NAMES = ("identifier", "shorthand_property_identifier")
 _COMPARISONS = ("==", "===", "!=", "!==")

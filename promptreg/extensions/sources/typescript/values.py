@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from promptreg.extensions.sources.javascript import Node, text_of
+from promptreg.extensions.sources.text import Piece, Text, Value, joined, literal, place_of_number
 from promptreg.extensions.sources.typescript import printing
 from promptreg.extensions.sources.typescript.module import Code
+from promptreg.identity import identity_of
 from promptreg.parsing.findings import Invalid
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.templates.template import Field, Habits, Variables
-from promptreg.prompts.text import Piece, Text, Value, joined, literal, place_of_number
 
 Later = Callable[[], Value]
 # The expression that last gave a value, for a message or a marker.
@@ -103,7 +104,7 @@ def _combined(label: str, function: Callable[..., Any], operands: Sequence[Varia
 def _as_variable(code: Code, node: Node, value: Value) -> Variable:
     if isinstance(value, Text) and not value.style:
         template = value.template("none", Habits())
-        shown = repr((template.text, template.fields, template.steps))
+        shown = identity_of((template.text, template.fields, template.steps))
         value = Variable(tuple(template.placeholders), shown, template.render)
     code.spend(10 + (len(value.identity) // 20 if isinstance(value, Variable) else 0), node)
     if isinstance(value, Variable):

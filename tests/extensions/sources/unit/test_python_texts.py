@@ -6,10 +6,10 @@ import textwrap
 
 import pytest
 
+from promptreg.extensions.sources.text import as_data
 from promptreg.parsing.reader import Reader
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.templates.template import Habits
-from promptreg.prompts.text import as_data
 from tests.support.python_code import MAIN, InMemory, printed, read, value_in
 
 CASE = {"q": " Why? ", "n": 3.14159, "docs": ["a", "é"], "user": {"name": "Al"}}

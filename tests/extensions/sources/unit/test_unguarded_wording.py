@@ -2,8 +2,8 @@
 
 import pytest
 
+from promptreg.extensions.sources.text import joined
 from promptreg.prompts.templates.template import Habits
-from promptreg.prompts.text import joined
 from tests.support import python_code, typescript
 
 PROSE = '"Refunds take five days."'

@@ -5,7 +5,8 @@ from argparse import ArgumentParser
 
 import pytest
 
-from promptreg.extensions.diagnosis.models.flags import add_models, models_from
+from promptreg.cli.model_flags import add_models
+from promptreg.extensions.diagnosis.models.command import models_from
 from tests.support.models import failing, models
 from tests.support.server import chat, failure
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from promptreg import limits
+from promptreg.identity import identity_of
 from promptreg.parsing.findings import Invalid, Place, Source
+from promptreg.prompts.data_text import placed_lines
 from promptreg.prompts.templates.template import Field, Habits, Step, Template, marker_pattern
 
 
@@ -53,6 +55,8 @@ class Text:
 
 # What a reference stands for: a Text, a number, a boolean, None, or a list or dict of values.
 Value = Any
+# The roles, by how the names of LangChain's message classes start.
+LANGCHAIN_ROLES = {"System": "system", "Human": "user", "AI": "assistant"}
 
 
 class _Whole(int):
@@ -90,15 +94,8 @@ def literal(text: str, place: Place) -> Text:
 
 def located(text: str, source: Source, first_line: int) -> Text:
     """A text that is written from `first_line` on, perhaps indented, folded or escaped."""
-    pieces, line = [], first_line
-    for each in text.splitlines(keepends=True):
-        start = each.strip()[:24]
-        nearby = enumerate(source.lines[line - 1 : line + 200], line)
-        found = next((number for number, written in nearby if start and start in written), None)
-        pieces.append(Piece(each, source.at_line(found or line)))
-        is_whole_line = found and source.lines[found - 1].strip() == each.strip()
-        line = min((found or line) + bool(is_whole_line), len(source.lines))
-    return Text(tuple(pieces), source.at_line(first_line))
+    pieces = tuple(Piece(*each) for each in placed_lines(text, source, first_line))
+    return Text(pieces, source.at_line(first_line))
 
 
 def joined(parts: Iterable[Text], place: Place) -> Text:
@@ -146,7 +143,9 @@ def _pieces_within(part: Text) -> tuple[Piece, ...]:
         return part.pieces
     inner = part.template("none", Habits())
     unguarded = tuple(each for field in inner.fields for each in field.unguarded)
-    field = Field(inner.text, tuple(inner.placeholders), repr(inner), inner.render, unguarded)
+    field = Field(
+        inner.text, tuple(inner.placeholders), identity_of(inner), inner.render, unguarded
+    )
     return (Piece(field, part.place),)
 
 

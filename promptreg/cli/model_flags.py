@@ -3,13 +3,9 @@
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
-from promptreg.errors import UsageError
-from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Invalid
 from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.replies.providers import PROVIDERS
-
-_PLACES = {"provider", "base_url"}
 
 
 class _InOrder(Action):
@@ -46,27 +42,3 @@ def add_models(parser: ArgumentParser) -> None:
     add("--provider", "NAME", ", ".join(PROVIDERS), const="provider")
     add("--base-url", "URL", "any OpenAI-compatible server", const="base_url")
     add("--setting", "NAME=VALUE", "as in model.yaml; null leaves it out", type=_setting)
-
-
-def models_from(arguments: Namespace) -> list[Json]:
-    """Each is like a model.yaml. What comes before the first --model applies to them all."""
-    shared: Json = {}
-    models: list[Json] = []
-    latest: list[Json] = []
-    previous = ""
-    for name, value in arguments.models:
-        if name == "model":
-            models.append({**shared, "model": value})
-            latest = [*latest, models[-1]] if previous == "model" else [models[-1]]
-        else:
-            for settings in latest or [shared]:
-                if (_PLACES if name in _PLACES else {name}) & settings.keys():
-                    what = "provider or address" if name in _PLACES else f"`{name}`"
-                    raise UsageError(
-                        f"A model has more than one {what}. Put each after its own --model."
-                    )
-                settings[name] = value
-        previous = name
-    if shared and not models:
-        raise UsageError("--provider, --base-url and --setting need a --model to apply to.")
-    return models

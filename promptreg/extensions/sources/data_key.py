@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from promptreg.extensions.sources.text import Value, located, unresolved
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, extension
 from promptreg.parsing.scalars import to_data
-from promptreg.prompts.text import Value, located, unresolved
+from promptreg.prompts.data_text import with_texts
 from promptreg.wording import did_you_mean, some
 
 
@@ -49,13 +50,7 @@ def parse(source: Source, reader: Reader) -> tuple[Any, Place]:
 
 
 def as_value(data: Any, place: Place) -> Value:
-    if isinstance(data, dict):
-        return {key: as_value(item, place.child(key)) for key, item in data.items()}
-    if isinstance(data, list):
-        return [as_value(item, place.child(number)) for number, item in enumerate(data)]
-    if data is None or isinstance(data, bool | int | float):
-        return data
-    return located(str(data), place.source, first_line(place))
+    return with_texts(data, place, lambda text, at: located(text, at.source, first_line(at)))
 
 
 def first_line(place: Place) -> int:

@@ -1,0 +1,51 @@
+"""What a finding may show of a line in the application's own files."""
+
+import posixpath
+from functools import cached_property
+
+from promptreg.extensions.sources.declaration import Reference, parse_reference
+from promptreg.parsing.findings import Place
+from promptreg.parsing.reader import DATA_EXTENSIONS, extension, join
+from promptreg.suite.loading import Suite
+
+
+class PromptLines:
+    """Of an application's file it shows the prompt alone, since the line may hold a password too.
+
+    A fault in code that is no part of a prompt's text still shows its line, which has to be edited.
+    """
+
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+
+    def __call__(self, place: Place, written: str) -> str:
+        otherwise = "" if place.file in self._data_files else written
+        return self._prompt_lines.get((place.file, place.position[0]), otherwise)
+
+    @cached_property
+    def _data_files(self) -> set[str]:
+        """Those of which a source reads only some keys."""
+        references: list[Reference] = []
+        for source in self._suite.config.declared["sources"].values():
+            references += (each for some in source.references.values() for each in some)
+            references += (
+                parse_reference(str(each["from"]), source.place)
+                for each in source.settings.values()
+                if isinstance(each, dict) and "from" in each
+            )
+        return {
+            join(posixpath.dirname(each.place.file), each.file)
+            for each in references
+            if each.names and extension(each.file) in (*DATA_EXTENSIONS, ".toml")
+        }
+
+    @cached_property
+    def _prompt_lines(self) -> dict[tuple[str, int], str]:
+        pieces: dict[tuple[str, int], list[str]] = {}
+        for template in (t for version in self._suite.prompt_versions for t in version.templates):
+            ends = [start for start, _ in template.spans[1:]] + [len(template.text)]
+            for (start, place), end in zip(template.spans, ends, strict=False):
+                own = pieces.setdefault((place.file, place.position[0]), [])
+                own.append(template.text[start:end])
+        lines = {at: "".join(own).rstrip("\n").replace("\n", " ") for at, own in pieces.items()}
+        return {at: line for at, line in lines.items() if line.strip()}
