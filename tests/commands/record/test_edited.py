@@ -68,6 +68,17 @@ def test_the_push_stops_one_that_was_committed_past_the_hook(broken):
     assert broken.read(RECORDINGS) == real
 
 
+@pytest.mark.parametrize("then", ["true", "git fetch -q backup"])
+def test_a_push_to_another_remote_does_not_make_it_believed(broken, tmp_path, then):
+    broken.git("remote", "add", "backup", Project(tmp_path / "backup", "--bare").path)
+    real = forge(broken)
+    broken.save().git("push", "-q", "--no-verify", "backup", "main")
+    ran = broken.sh(f"{then} && git push origin main")
+    assert ran.code and ran.says(DOUBT)
+    broken.sh(ran.advised_command)
+    assert broken.read(RECORDINGS) == real
+
+
 def test_an_edited_refresh_is_not_believed(mine, server):
     server.answer = "I cannot help."
     mine.run("record", "--refresh", "--case", "refunds")
@@ -104,6 +115,7 @@ def test_an_edit_stands_once_the_cache_is_cleared(mine):
 TAKEN_IN = [
     "git pull -q --no-rebase origin theirs",
     "git pull -q --no-rebase ../mate theirs",
+    "git remote add fork ../mate && git fetch -q fork && git cherry-pick fork/theirs",
     "git pull -q --rebase origin theirs",
     "git fetch -q && git merge --squash origin/theirs",
     "git fetch -q && git cherry-pick -n origin/theirs",
