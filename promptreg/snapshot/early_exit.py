@@ -12,7 +12,7 @@ from promptreg.version import installation_stamp
 
 _NOTE_PREFIX = "promptreg-watch-"
 # Wherever one is, it may hold a key.
-_ENV_FILES = ":(top,icase)*.env*"
+_ENV_FILES = [f":(top,icase)*.{name}*" for name in ("env", "flaskenv", "dev.vars")]
 
 
 def _git_folder() -> str:
@@ -67,7 +67,7 @@ def is_untouched(arguments: list[str]) -> bool:
         with open(note[0], "rb") as file:
             heading, written_places, listing = file.read().split(b"\0\0", 2)
         places = os.fsdecode(written_places).split("\0")
-        unchanged = ["diff-index", "--cached", "--quiet", "HEAD", *_pathspecs(places), _ENV_FILES]
+        unchanged = ["diff-index", "--cached", "--quiet", "HEAD", *_pathspecs(places), *_ENV_FILES]
         return heading == note[1] and _git_outputs(_listing(places), unchanged) == [listing, b""]
     except (OSError, ValueError):
         return False
