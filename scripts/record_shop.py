@@ -10,7 +10,8 @@ from contextlib import closing
 from pathlib import Path
 
 from promptreg.replies.reply import Reply
-from promptreg.replies.stored.recordings import Line, encode
+from promptreg.replies.stored.recordings import Line
+from promptreg.replies.stored.recordings_layout import encode
 
 SHOP = Path(__file__).resolve().parent.parent / "examples/shop"
 

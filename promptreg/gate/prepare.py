@@ -16,6 +16,7 @@ from promptreg.gate.verdict.remarks import Remark, remarks_of
 from promptreg.lint import secrets
 from promptreg.lint.linter import Finding
 from promptreg.parsing.findings import Fault
+from promptreg.replies.live.calls import Outages
 from promptreg.replies.stored.recordings_file import Checkout
 from promptreg.run.runner import Runner
 from promptreg.wording import did_you_mean, plural, some
@@ -52,9 +53,10 @@ class Prepared:
     def next_steps(self) -> NextSteps:
         return NextSteps(self.scope, self.target, self.options)
 
-    def runner(self) -> Runner:
+    def runner(self, outages: Outages | None = None) -> Runner:
         """Makes the runner for a check, which does not keep what a refresh asks for."""
-        return self.target.runner(self.options.limits, store=not self.options.mode.refresh)
+        store = not self.options.mode.refresh
+        return self.target.runner(self.options.limits, store=store, outages=outages)
 
     def saying(self, *remarks: Remark, stop: bool = False) -> "Prepared":
         return replace(self, remarks=(*self.remarks, *remarks), stopped=stop)

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from itertools import chain
 from typing import NamedTuple
 
@@ -12,15 +13,33 @@ from promptreg.replies.request import Request
 from promptreg.replies.stored.recordings import Recordings
 
 
+class ReplyMode(Enum):
+    """How far a request goes for its reply."""
+
+    # The recordings alone, as in a fresh clone that is offline.
+    RECORDED = auto()
+    # The recordings, then the cache.
+    STORED = auto()
+    # The recordings, then the cache, then the model.
+    LIVE = auto()
+    # The model, whatever is stored.
+    REFRESH = auto()
+
+    @property
+    def reads_cache(self) -> bool:
+        return self is not ReplyMode.RECORDED
+
+    @property
+    def may_call(self) -> bool:
+        return self in (ReplyMode.LIVE, ReplyMode.REFRESH)
+
+
 class Stores(NamedTuple):
     """Where replies may come from."""
 
     # Each is read only if those before it lack a reply.
     recordings: Sequence[Callable[[], Recordings]] = ()
-    cache: bool = True
-    live: bool = True
-    # Every request is asked anew, whatever is stored.
-    refresh: bool = False
+    mode: ReplyMode = ReplyMode.LIVE
     # Awaited before a live call. It may raise NoReply.
     permit: Callable[[], Awaitable[None]] | None = None
     # Whether a cached reply is new enough for a refresh.
@@ -50,27 +69,28 @@ class Replies:
         return self._stored(request) or (await self._call(request),)
 
     def is_recorded(self, request: Request) -> bool:
-        recordings = () if self.stores.refresh else self.stores.recordings
+        recordings = () if self.stores.mode is ReplyMode.REFRESH else self.stores.recordings
         return any(request.key in each().by_key for each in recordings)
 
     async def _call(self, request: Request, follow_ups: Iterable[Request] = ()) -> Reply:
         if self.stores.permit:
             await self.stores.permit()
-        fresh = self.stores.refresh or not self.stores.cache
+        fresh = self.stores.mode is ReplyMode.REFRESH
         return await self.scheduler.call(request, follow_ups, fresh=fresh)
 
     def _stored(self, request: Request) -> tuple[Reply, ...]:
         """Raises NoReply if there is none, and none may be asked for."""
-        if self.stores.refresh:
+        mode = self.stores.mode
+        if mode is ReplyMode.REFRESH:
             is_refreshed = self.stores.is_refreshed
-            cached = self.scheduler.cached(request) if is_refreshed else None
+            cached = self.scheduler.cache.get(request) if is_refreshed else None
             return (cached,) if is_refreshed and cached and is_refreshed(request, cached) else ()
         if recorded := self._recorded(request):
             return recorded
-        cached = self.scheduler.cached(request) if self.stores.cache else None
+        cached = self.scheduler.cache.get(request) if mode.reads_cache else None
         if cached and request.accepts(cached):
             return (cached,)
-        if not self.stores.live:
+        if not mode.may_call:
             raise NoReply("no stored reply", Code.NOT_STORED)
         return ()
 
@@ -88,10 +108,9 @@ class Replies:
         self, request: Request, file: Recordings, found: tuple[Reply, ...]
     ) -> tuple[Reply, ...]:
         """An edited line competes with the reply that this clone got, and the worse one counts."""
-        if not (self.stores.cache and file.witness and file.witness.questions(file)):
+        if not (self.stores.mode.reads_cache and file.witness and file.witness.questions(file)):
             return found
-        address = self.scheduler.address(request.endpoint)
-        other = self.scheduler.cache.other_than(found, address, request.key)
+        other = self.scheduler.cache.other_than(found, request)
         if other is None or not request.accepts(own := other[0]):
             return found
         pairs = [(line, line._replace(reply=own)) for line in file.lines_by_key[request.key]]

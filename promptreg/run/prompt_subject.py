@@ -15,7 +15,7 @@ from promptreg.reasons import Code
 from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.messages import Message, assistant_message, text_of, user_message
 from promptreg.replies.providers import provider_at
-from promptreg.replies.replies import Replies, Stores
+from promptreg.replies.replies import Replies, ReplyMode, Stores
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.tasks import Task
@@ -27,7 +27,7 @@ class _CachedReplies(Replies):
     """It makes no call, and notes what it is asked for."""
 
     def __init__(self, scheduler: Scheduler) -> None:
-        super().__init__(scheduler, Stores(live=False))
+        super().__init__(scheduler, Stores(mode=ReplyMode.STORED))
         self.asked: list[Request] = []
 
     async def get(self, request: Request, later: Iterable[Request] = ()) -> Reply:

@@ -12,7 +12,9 @@ from promptreg.checks.outcome import BADNESS, PASS, Outcome
 from promptreg.checks.transcript import Transcript
 from promptreg.replies.live.access import Access, offline_by_environment, storage_folder
 from promptreg.replies.live.budget import Budget, Estimate
-from promptreg.replies.live.calls import Progress
+from promptreg.replies.live.calls import OnReply, Outages, Progress
+from promptreg.replies.live.inbox import Inbox
+from promptreg.replies.live.run_cache import RunCache
 from promptreg.replies.live.scheduler import CallOptions, Scheduler
 from promptreg.replies.replies import Replies
 from promptreg.replies.reply import NoReply
@@ -58,7 +60,14 @@ class Account(NamedTuple):
 
 class Runner:
     def __init__(
-        self, repository: Repository, config: Config, limits: CallLimits, *, store: bool = True
+        self,
+        repository: Repository,
+        config: Config,
+        limits: CallLimits,
+        *,
+        store: bool = True,
+        on_reply: OnReply | None = None,
+        outages: Outages | None = None,
     ) -> None:
         """Without `store`, live replies are not cached."""
         budget = Budget(
@@ -68,10 +77,18 @@ class Runner:
         )
         concurrency = limits.concurrency or config.concurrency
         options = CallOptions(
-            concurrency, config.timeout, limits.is_offline, limits.dry_run, store, limits.progress
+            concurrency,
+            config.timeout,
+            limits.is_offline,
+            limits.dry_run,
+            store,
+            limits.progress,
+            on_reply,
+            outages,
         )
         access = Access(repository, config.folder)
-        self.scheduler = Scheduler(access, storage_folder(repository), budget, options)
+        cache = RunCache(storage_folder(repository), access, config.timeout)
+        self.scheduler = Scheduler(options, access, budget, cache, Inbox())
         self.subjects = Subjects(self.scheduler, allow_code=limits.allow_code)
         self.limits = limits
 

@@ -51,7 +51,7 @@ async def _replay(runner: Runner, job: Job, run: CaseRun, stored: tuple[Line, ..
 
 async def appeal(runner: Runner, job: Job, base: Job, run: CaseRun) -> CaseRun:
     """For a failed `run`. A base that cannot be asked has only its stored samples."""
-    limit = None if base.stores.live else await _count_stored(runner, base)
+    limit = None if base.stores.mode.may_call else await _count_stored(runner, base)
     rule = AppealRule(points_to_regress(job.must_pass_count), limit)
     run = await _appeal(runner, rule, job, base, run, partial(stored_appeals.as_lines, job, base))
     if run.appeal:

@@ -56,13 +56,14 @@ def as_lines(target: Job, base: Job, samples: Sequence[Sample]) -> tuple[Line, .
 
 
 def _name(scheduler: Scheduler, job: Job, key: str) -> str:
-    return f"appeal {key} {stored_address(scheduler.address(job.version.endpoint))}"
+    address = scheduler.cache.address(job.version.endpoint)
+    return f"appeal {key} {stored_address(address)}"
 
 
 def save(scheduler: Scheduler, job: Job, lines: Sequence[Line]) -> None:
     if lines and scheduler.options.store:
         entry = {"lines": [line.encode().decode() for line in lines]}
-        scheduler.cache.set_entry(_name(scheduler, job, lines[0].key), entry)
+        scheduler.cache.store.set_entry(_name(scheduler, job, lines[0].key), entry)
 
 
 def find(scheduler: Scheduler, job: Job) -> tuple[Line, ...]:
@@ -75,7 +76,7 @@ def _candidates(scheduler: Scheduler, job: Job) -> Iterator[Sequence[Line]]:
     for recordings in job.stores.recordings:
         file = recordings()
         lines = file.base_samples.get(key, ())
-        if lines and job.stores.cache and file.witness and file.witness.questions(file):
+        if lines and job.stores.mode.reads_cache and file.witness and file.witness.questions(file):
             own, called = _cached(scheduler, job, key)
             passes = {(line.against, line.sample): line for line in own if line.passed}
             pairs = [
@@ -86,13 +87,13 @@ def _candidates(scheduler: Scheduler, job: Job) -> Iterator[Sequence[Line]]:
             if file.witness.doubts(file, pairs, called):
                 yield own
         yield lines
-    if job.stores.cache:
+    if job.stores.mode.reads_cache:
         yield _cached(scheduler, job, key)[0]
 
 
 def _cached(scheduler: Scheduler, job: Job, key: str) -> tuple[list[Line], float]:
     """With the time at which it was stored. A damaged entry is no appeal."""
-    entry = scheduler.cache.entry(_name(scheduler, job, key))
+    entry = scheduler.cache.store.entry(_name(scheduler, job, key))
     try:
         parsed = [parse_row(each.encode()) for each in entry["lines"]]
         return [row.line for row in parsed if isinstance(row, Row)], float(entry["stored"])

@@ -14,6 +14,7 @@ from promptreg.gate.project.project import Project, config_path, load_project
 from promptreg.gate.verdict.compared import wrong_fields
 from promptreg.gate.verdict.result import Report, Tally
 from promptreg.prompts.version import Version
+from promptreg.replies.replies import ReplyMode
 from promptreg.replies.stored.recordings import parse_row
 from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner
@@ -110,6 +111,6 @@ def _runs(project: Project, runner: Runner, options: Options) -> Iterator[tuple[
     for version in filter(filters.takes_version, project.suite.versions):
         cases = filters.select(project.cases(version))
         if cases and version.active:
-            recorded = ProjectVersion.of(project, version, cache=False, live=False)
+            recorded = ProjectVersion.of(project, version, ReplyMode.RECORDED)
             runs = runner.run(settle(runner, recorded.job(case)) for case in cases)
             yield version, list(zip(cases, runs, strict=True))

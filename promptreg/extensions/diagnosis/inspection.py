@@ -31,6 +31,7 @@ from promptreg.prompts.diff import changed_parts
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
+from promptreg.replies.replies import ReplyMode
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
 from promptreg.run.case_run import CaseRun
@@ -106,7 +107,8 @@ def _inspect(
     request = None if isinstance(version, App) else _first_request(version, case)
     if request:
         shown.endpoint, shown.request, shown.key = request.endpoint, request.body, request.key
-    job = ProjectVersion.of(project, version, live=text is not None).job(case)
+    mode = ReplyMode.STORED if text is None else ReplyMode.LIVE
+    job = ProjectVersion.of(project, version, mode).job(case)
     if text is not None:
         messages = request.messages if request else version.render(case.vars)
         transcript = Transcript(tuple(messages), (), Reply(text))
@@ -205,7 +207,7 @@ def _where_stored(project: Project, runner: Runner, version: Version, request: R
     recordings = project.recordings(version)
     if request.key in recordings.by_key:
         return f"recorded in {recordings.path}"
-    return "in the cache, and not recorded" if runner.scheduler.cached(request) else ""
+    return "in the cache, and not recorded" if runner.scheduler.cache.get(request) else ""
 
 
 def _stored_or_why_not(

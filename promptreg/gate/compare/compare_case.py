@@ -7,6 +7,7 @@ from promptreg.checks.case import Need
 from promptreg.gate.plan.changes import inputs
 from promptreg.gate.plan.pairs import CasePair, VersionPair
 from promptreg.gate.verdict.compared import ComparedCase, compare_runs
+from promptreg.replies.replies import ReplyMode
 from promptreg.run.case_run import CaseRun
 from promptreg.run.job import Job
 from promptreg.run.runner import Runner
@@ -145,9 +146,9 @@ async def appeal_case(
     if base_run.outcome == "error":
         run = run if run.appeal else run.standing_despite(base_run.first_error)
     elif base_run.outcome == "pass" or base_run.unreliable:
-        if base.stores.live and _replaces_replies(run, base_run):
+        if base.stores.mode.may_call and _replaces_replies(run, base_run):
             # The base's requests are the target's, so asking would give the target's replies.
-            own = base_version.project.stores(base.version, cache=False, live=False)
+            own = base_version.project.stores(base.version, ReplyMode.RECORDED)
             base = replace(base, stores=own)
         run = await appeal(runner, job, base, run)
     return await _held(runner, versions, pair, job, run, base_run)

@@ -40,7 +40,7 @@ def _recorded(compared: ComparedVersion) -> set[str]:
 
 def _cached(runner: Runner, compared: ComparedVersion) -> set[str]:
     """Also brings the cache's list up to date with this run."""
-    version, cache = compared.pair.version, runner.scheduler.cache
+    version, cache = compared.pair.version, runner.scheduler.cache.store
     name = (
         f"unreliable {hashlib.sha256(ascii((version.path, version.content)).encode()).hexdigest()}"
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from promptreg.checks.case import Case
 from promptreg.gate.project.project import Project
 from promptreg.prompts.version import Version
-from promptreg.replies.replies import Stores
+from promptreg.replies.replies import ReplyMode, Stores
 from promptreg.run.job import Job
 from promptreg.suite.config import Config
 from promptreg.suite.score_policy import ScorePolicy
@@ -22,9 +22,9 @@ class ProjectVersion(NamedTuple):
 
     @classmethod
     def of(
-        cls, project: Project, version: Version, *, cache: bool = True, live: bool = True
+        cls, project: Project, version: Version, mode: ReplyMode = ReplyMode.LIVE
     ) -> "ProjectVersion":
-        return cls(project, version, project.stores(version, cache=cache, live=live))
+        return cls(project, version, project.stores(version, mode))
 
     @property
     def config(self) -> Config:
@@ -38,8 +38,12 @@ class ProjectVersion(NamedTuple):
         must_pass_count = self.project.must_pass_counts[self.version.prompt]
         return Job(self.version, case, self.config, self.stores, must_pass_count)
 
+    def in_mode(self, mode: ReplyMode) -> "ProjectVersion":
+        return self._replace(stores=self.stores._replace(mode=mode))
+
     def stored_only(self) -> "ProjectVersion":
-        return self._replace(stores=self.stores._replace(live=False))
+        """A refresh stays one, since no stored reply counts in it."""
+        return self.in_mode(ReplyMode.STORED) if self.stores.mode is ReplyMode.LIVE else self
 
 
 class CasePair(NamedTuple):

@@ -11,7 +11,7 @@ from promptreg.gate.plan.renames import former_cases, former_prompt
 from promptreg.gate.project.options import Filters
 from promptreg.gate.project.project import OtherProject, Project
 from promptreg.prompts.version import Version
-from promptreg.replies.replies import Stores
+from promptreg.replies.replies import ReplyMode, Stores
 from promptreg.run.subject import fingerprint
 
 
@@ -100,7 +100,7 @@ def against_stored_replies(pair: VersionPair) -> VersionPair:
     """The target is asked anew, and the base is what was stored."""
     return replace(
         pair,
-        target=pair.target._replace(stores=pair.target.stores._replace(refresh=True)),
+        target=pair.target.in_mode(ReplyMode.REFRESH),
         base=pair.target.stored_only(),
         cases=[CasePair(each.case, each.case, unchanged=True) for each in pair.cases],
         against="its stored replies",

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from promptreg.checks.case import Case
 from promptreg.errors import UsageError
 from promptreg.prompts.version import Version
+from promptreg.replies.replies import ReplyMode
 from promptreg.run.runner import CallLimits
 
 
@@ -74,6 +75,10 @@ class Mode:
     strict: bool = False
     lint_only: bool = False
     samples: int | None = None
+
+    @property
+    def replies(self) -> ReplyMode:
+        return ReplyMode.REFRESH if self.refresh else ReplyMode.LIVE
 
 
 @dataclass(frozen=True)

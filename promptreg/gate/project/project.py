@@ -16,7 +16,8 @@ from promptreg.parsing.findings import Fault
 from promptreg.parsing.reader import join
 from promptreg.prompts.version import Version
 from promptreg.replies.live.access import Access
-from promptreg.replies.replies import Stores
+from promptreg.replies.live.calls import OnReply, Outages
+from promptreg.replies.replies import ReplyMode, Stores
 from promptreg.replies.stored.recordings import Recordings
 from promptreg.run.runner import CallLimits, Runner
 from promptreg.snapshot.snapshot import Snapshot
@@ -47,14 +48,22 @@ class Project:
             for name, prompt in self.suite.prompts.items()
         }
 
-    def stores(self, version: Version, *, cache: bool = True, live: bool = True) -> Stores:
-        """Without `cache`, only the version's own file counts, as in a fresh clone."""
-        fallbacks = self.library.fallbacks(version) if cache else []
+    def stores(self, version: Version, mode: ReplyMode = ReplyMode.LIVE) -> Stores:
+        """As RECORDED, only the version's own file counts."""
+        fallbacks = [] if mode is ReplyMode.RECORDED else self.library.fallbacks(version)
         own = partial(self.library.settled, self.suite.recordings_path(version))
-        return Stores([own, *fallbacks], cache, live)
+        return Stores([own, *fallbacks], mode)
 
-    def runner(self, limits: CallLimits, *, store: bool = True) -> Runner:
-        return Runner(self.snapshot.repository, self.suite.config, limits, store=store)
+    def runner(
+        self,
+        limits: CallLimits,
+        *,
+        store: bool = True,
+        on_reply: OnReply | None = None,
+        outages: Outages | None = None,
+    ) -> Runner:
+        repository, config = self.snapshot.repository, self.suite.config
+        return Runner(repository, config, limits, store=store, on_reply=on_reply, outages=outages)
 
     def recordings_id(self, version: Version) -> str:
         return self.snapshot.content_id(self.suite.recordings_path(version))
@@ -75,10 +84,10 @@ class Project:
         return lint(self.suite, faults)
 
     def secrets_in(self, recordings: Recordings) -> Iterable[Fault]:
-        return secrets.in_recordings(recordings, self.suite, self._access.secrets)
+        return secrets.in_recordings(recordings, self.suite, self.access.secrets)
 
     @cached_property
-    def _access(self) -> Access:
+    def access(self) -> Access:
         return Access(self.snapshot.repository, self.suite.config.folder)
 
     def require_prompts(self) -> None:

@@ -4,19 +4,20 @@ from promptreg.gate.project.project import Project
 from promptreg.prompts.version import Version
 from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.stored.recordings_file import require_room
+from promptreg.run.runner import CallLimits
 
 _BLOCK_BYTES = 4096
 _CALLS_BETWEEN_CHECKS = 4
 
 
 class DiskSpace:
-    def __init__(self, project: Project, versions: list[Version], scheduler: Scheduler) -> None:
-        self._root, self._scheduler = project.snapshot.repository.root, scheduler
+    def __init__(self, project: Project, versions: list[Version], limits: CallLimits) -> None:
+        self._root = project.snapshot.repository.root
         self._sizes = {
             project.suite.recordings_path(each): len(project.library.current(each).content)
             for each in versions
         }
-        self._is_checked = scheduler.options.offline or scheduler.options.dry_run
+        self._is_checked = limits.is_offline or limits.dry_run
 
     async def before_call(self) -> None:
         """A run that needs no call needs no room to spare."""
@@ -24,9 +25,9 @@ class DiskSpace:
             self._require()
             self._is_checked = True
 
-    def after_reply(self) -> None:
+    def after_reply(self, scheduler: Scheduler) -> None:
         """While the cache takes the replies, a disk that fills up loses none of them."""
-        if self._scheduler.warnings and self._scheduler.budget.calls % _CALLS_BETWEEN_CHECKS == 0:
+        if scheduler.warnings and scheduler.budget.calls % _CALLS_BETWEEN_CHECKS == 0:
             self._require()
 
     def _require(self) -> None:

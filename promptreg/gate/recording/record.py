@@ -70,18 +70,15 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     starts = [starting_point(project, version) for version in versions]
     others, notes = _other_recordings(project, head), RefreshNotes(project)
     refresh, next_steps = options.mode.refresh, NextSteps(scope, project, options)
-    with project.runner(options.limits) as runner:
-        disk_space = DiskSpace(project, versions, runner.scheduler)
+    disk_space = DiskSpace(project, versions, options.limits)
+    stores = Stores(others, options.mode.replies, disk_space.before_call, notes.has)
 
-        def on_reply(request: Request, reply: Reply) -> None:
-            if refresh:
-                notes.add(request, reply)
-            disk_space.after_reply()
+    def on_reply(request: Request, reply: Reply) -> None:
+        if refresh:
+            notes.add(request, reply)
+        disk_space.after_reply(runner.scheduler)
 
-        runner.scheduler.on_reply = on_reply
-        stores = Stores(
-            others, refresh=refresh, permit=disk_space.before_call, is_refreshed=notes.has
-        )
+    with project.runner(options.limits, on_reply=on_reply) as runner:
         pairs = [
             replace(_pair(version, start, project, base, stores, options), asks_base=asks_base)
             for version, start in zip(versions, starts, strict=True)
@@ -128,10 +125,7 @@ def _drop_later_samples(scheduler: Scheduler, pair: VersionPair, runs: dict[str,
         first = max(len(run.samples), len(run.measured))
         for number in count(first) if run.was_checked else ():
             requests = _requests_of(pair.version, case, run, number, scheduler)
-            dropped = [
-                scheduler.cache.drop(scheduler.address(each.endpoint), each.key)
-                for each in requests
-            ]
+            dropped = [scheduler.cache.drop(each) for each in requests]
             if not any(dropped):
                 break
 

@@ -17,6 +17,7 @@ from promptreg.gate.verdict.compared import ComparedVersion
 from promptreg.gate.verdict.remarks import Remark, remarks_of
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
+from promptreg.replies.replies import ReplyMode
 from promptreg.replies.stored.ownership import merged_lines
 from promptreg.replies.stored.recordings import Line
 from promptreg.run.runner import Runner
@@ -125,7 +126,7 @@ def _lacks_replies(compared: ComparedVersion) -> bool:
 def _replays(runner: Runner, target: ProjectVersion) -> bool:
     """Whether every case of an active version can run from its own recordings alone."""
     project, version, _ = target
-    alone = ProjectVersion.of(project, version, cache=False, live=False)
+    alone = ProjectVersion.of(project, version, ReplyMode.RECORDED)
     cases = project.cases(version) if version.active else ()
     runs = runner.run(settle(runner, alone.job(case)) for case in cases)
     return not any(Code.NOT_STORED in run.error_codes for run in runs)

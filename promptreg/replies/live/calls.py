@@ -1,11 +1,13 @@
 """What came of live calls: each result, whether more are of use, and what the user is told."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from promptreg.reasons import Code, Reason
 from promptreg.replies.apis.payloads import Usage
 from promptreg.replies.reply import Reply
+from promptreg.replies.request import Request
 
 _GIVE_UPS_THAT_END_A_RUN = 5
 
@@ -50,6 +52,12 @@ class Outage:
         failed = self.at_first_failure and answer.reply is None
         if failed or answer.ends_run or self._give_ups >= _GIVE_UPS_THAT_END_A_RUN:
             self.reason = self.reason or Reason(answer.code, answer.problem)
+
+
+# By endpoint and name, the models under test whose outage ends only their own calls.
+Outages = Mapping[tuple[str, str], Outage]
+# Told of each live reply, once it is cached.
+OnReply = Callable[[Request, Reply], None]
 
 
 class Progress(Protocol):

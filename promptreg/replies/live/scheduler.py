@@ -9,27 +9,24 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from promptreg.reasons import Code, Reason
 from promptreg.replies.live.access import Access
 from promptreg.replies.live.budget import Budget
-from promptreg.replies.live.calls import Answer, Outage, Progress
+from promptreg.replies.live.calls import Answer, OnReply, Outage, Outages, Progress
 from promptreg.replies.live.inbox import Chore, Chores, Inbox
+from promptreg.replies.live.run_cache import RunCache
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
-from promptreg.replies.stored.measure import Measure
 from promptreg.replies.tasks import Future, Task, together
 
 if TYPE_CHECKING:
     from promptreg.replies.live.client import Client
-    from promptreg.replies.stored.cache import Cache
-    from promptreg.replies.stored.claims import Claims
 
 T = TypeVar("T")
-OFFLINE = Reason(Code.OFFLINE, "no cached reply for this request, and the run is offline")
+_OFFLINE = Reason(Code.OFFLINE, "no cached reply for this request, and the run is offline")
 # Another run cannot post to the inbox, so its claims are tried again this often.
 _SECONDS_BETWEEN_CLAIMS = 0.05
 # A chore's time limit is by the clock, so it must not get too small a share of a processor.
@@ -45,6 +42,8 @@ class CallOptions:
     # Live replies go to the cache.
     store: bool = True
     progress: Progress | None = None
+    on_reply: OnReply | None = None
+    outages: Outages | None = None
 
 
 @dataclass
@@ -71,27 +70,33 @@ class _Group:
     stand_ins: list[str] = field(default_factory=list)
 
 
+def new_client(options: CallOptions) -> "Client":
+    from promptreg.replies.live.client import Client
+
+    return Client(options.timeout, options.progress)
+
+
 class Scheduler:
     def __init__(
-        self, access: Access, cache_folder: Path, budget: Budget, options: CallOptions
+        self,
+        options: CallOptions,
+        access: Access,
+        budget: Budget,
+        cache: RunCache,
+        inbox: Inbox,
+        connect: Callable[[CallOptions], "Client"] = new_client,
     ) -> None:
-        self.budget = budget
-        self.options = options
-        self.warnings: list[str] = []
-        # What a dry run would have sent.
+        """`connect` is called for the first live call, since a client is slow to import."""
+        self.options, self.access, self.budget = options, access, budget
+        self.cache, self.inbox = cache, inbox
+        # What a dry run would have sent, and what the live calls brought, by key.
         self.planned: dict[str, Request] = {}
-        # Told of each live reply, once it is cached.
-        self.on_reply: Callable[[Request, Reply], None] = lambda request, reply: None
-        # What the live calls brought, by key.
         self.answers: dict[str, Answer] = {}
-        # By endpoint and name, the models under test whose outage ends only their own calls.
-        self.outages: dict[tuple[str, str], Outage] = {}
-        self.access = access
-        self.inbox = Inbox()
-        self._chores = Chores(self.inbox, min(options.concurrency, _MOST_CHORES))
-        self._cache_folder = cache_folder
+        self._warnings: list[str] = []
+        self._connect = connect
+        self._client: Client | None = None
+        self._chores = Chores(inbox, min(options.concurrency, _MOST_CHORES))
         self._calls: dict[str, _Call] = {}
-        self._received: dict[str, Reply] = {}
         # A call is in a group, then admitted by the budget, then running.
         self._group = _Group()
         self._admitted: deque[_Call] = deque()
@@ -99,50 +104,23 @@ class Scheduler:
         # Admitted calls that another run is making. They take no place among the running.
         self._waiting: list[_Call] = []
         # Why no further call is made.
-        self._stopped = OFFLINE if options.offline or options.dry_run else None
+        self._stopped = _OFFLINE if options.offline or options.dry_run else None
         self._first_refusal: Reason | None = None
         self._outage = Outage()
         self._shows_progress = False
 
     def close(self) -> None:
         self._chores.stop()
-        if "_client" in vars(self):
+        if self._client:
             self._client.close()
-        if "cache" in vars(self):
-            self.cache.close()
-
-    @cached_property
-    def cache(self) -> "Cache":
-        from promptreg.replies.stored.cache import Cache
-
-        return Cache(self._cache_folder, self.warn)
-
-    @cached_property
-    def _client(self) -> "Client":
-        from promptreg.replies.live.client import Client
-
-        return Client(self.options.timeout, self.options.progress)
-
-    @cached_property
-    def _claims(self) -> "Claims":
-        from promptreg.replies.stored.claims import Claims
-
-        return Claims(self._cache_folder, self.options.timeout)
+        self.cache.close()
 
     def warn(self, warning: str) -> None:
-        if warning not in self.warnings:
-            self.warnings.append(warning)
+        self._warnings.append(warning)
 
-    def cached(self, request: Request) -> Reply | None:
-        if fresh := self._received.get(request.key):
-            return fresh
-        reply = self.cache.get(self.address(request.endpoint), request.key)
-        # It may have been stored before its secret was known to be one.
-        return reply and self.access.route(request.endpoint).reply_without_secrets(request, reply)
-
-    def address(self, endpoint: str) -> str:
-        """Where its requests really go."""
-        return self.access.route(endpoint).url
+    @property
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys(self.cache.warnings + self._warnings))
 
     def call(
         self, request: Request, follow_ups: Iterable[Request] = (), *, fresh: bool = False
@@ -174,9 +152,9 @@ class Scheduler:
             group.chores.popleft()[1].set(None)
 
     def _outage_of(self, request: Request) -> Outage:
-        if not self.outages or request.role != "model":
+        if not self.options.outages or request.role != "model":
             return self._outage
-        return self.outages.get((request.endpoint, request.body["model"]), self._outage)
+        return self.options.outages.get((request.endpoint, request.body["model"]), self._outage)
 
     def run(self, work: Iterable[Awaitable[T]]) -> list[T]:
         results = Task(together(work))
@@ -185,8 +163,7 @@ class Scheduler:
                 pass
         finally:
             self.inbox.salvage()  # after Ctrl-C, keep what has already arrived
-            if "_claims" in vars(self):
-                self._claims.release_all()
+            self.cache.release_all()
             self._show_progress(0)
         return results.result()
 
@@ -254,14 +231,14 @@ class Scheduler:
         if reason := self._stopped or self._outage_of(call.request).reason:
             self._release(call)
             call.refuse(reason)
-        elif not (self.options.store and self.cache.keeps_replies):
+        elif not (self.options.store and self.cache.store.keeps_replies):
             self._start(call)
         elif call.fresh:
-            self._claims.take(self._claim_name(call.request))  # others may still use its reply
+            self.cache.claim(call.request)  # others may still use its reply
             self._start(call)
-        elif not self._claims.take(self._claim_name(call.request)):
+        elif not self.cache.claim(call.request):
             self._waiting.append(call)
-        elif reply := self._reply_of_another_run(call.request):
+        elif reply := self.cache.reply_of_another_run(call.request):
             self._release(call)
             call.reply.set(reply)
         else:
@@ -272,25 +249,14 @@ class Scheduler:
             keep = partial(self._keep_if_usable, call.request, answer)
             self.inbox.post(partial(self._deliver, call, answer), if_interrupted=keep)
 
+        self._client = self._client or self._connect(self.options)
         self._client.start(call.request, self.access.route(call.request.endpoint), post)
         self._running += 1
-
-    def _claim_name(self, request: Request) -> str:
-        return f"{request.key} {self.address(request.endpoint)}"
-
-    def _reply_of_another_run(self, request: Request) -> Reply | None:
-        """A run stores its reply before it drops its claim, so look only after taking that."""
-        reply = self.cached(request)
-        if reply is None or not request.accepts(reply):
-            return None
-        self._received[request.key] = reply
-        return reply
 
     def _release(self, call: _Call) -> None:
         self.budget.release([call.request.key])
         self._group.stand_ins += call.follow_ups
-        if "_claims" in vars(self):
-            self._claims.release(self._claim_name(call.request))
+        self.cache.release(call.request)
 
     def _deliver(self, call: _Call, answer: Answer) -> None:
         try:
@@ -323,8 +289,7 @@ class Scheduler:
             request.validate(reply)
         self.answers[request.key] = answer
         if self.options.store:
-            self._received[request.key] = reply
-            measure = Measure(answer.usage, answer.seconds)
-            self.cache.put(self.address(request.endpoint), request.key, reply, measure)
-            self.on_reply(request, reply)
+            self.cache.put(request, reply, answer.usage, answer.seconds)
+            if self.options.on_reply:
+                self.options.on_reply(request, reply)
         return reply

@@ -2,22 +2,23 @@
 
 import hashlib
 import json
+import math
 import os
 import sqlite3
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import diskcache
 from diskcache.core import MODE_RAW
 
 from promptreg.parsing.field_types import Json
+from promptreg.replies.apis.payloads import Usage, parse_usage
 from promptreg.replies.reply import Reply
 from promptreg.replies.stored import cache_upkeep
 from promptreg.replies.stored.addresses import stored_address
-from promptreg.replies.stored.measure import Measure
 
 T = TypeVar("T")
 _FAULTS = (sqlite3.Error, OSError, diskcache.Timeout, TypeError, ValueError, AssertionError)
@@ -38,6 +39,14 @@ class _TextOnly(diskcache.Disk):  # type: ignore[misc]
 
     def remove(self, file_path: str) -> None:
         return None
+
+
+class Measure(NamedTuple):
+    """What a call took. The cache keeps it beside the reply; recordings do not."""
+
+    # None if the server counted no tokens.
+    usage: Usage | None
+    seconds: float
 
 
 class Cache:
@@ -67,10 +76,24 @@ class Cache:
         return (reply, stored) if received.isdisjoint(map(_digest, replies)) else None
 
     def measure(self, address: str, key: str) -> Measure | None:
-        return Measure.from_fields(self.entry(_entry_name(address, key)))
+        """None for an entry that was stored without one."""
+        fields = self.entry(_entry_name(address, key))
+        seconds = fields.get("seconds")
+        if type(seconds) is not float or not 0 <= seconds < math.inf:
+            return None
+        return Measure(_read_usage(fields), seconds)
 
-    def put(self, address: str, key: str, reply: Reply, measure: Measure | None = None) -> None:
-        measured = measure.to_fields() if measure else {}
+    def put(
+        self,
+        address: str,
+        key: str,
+        reply: Reply,
+        usage: Usage | None = None,
+        seconds: float | None = None,
+    ) -> None:
+        measured = (_as_fields(usage) if usage else {}) | (
+            {} if seconds is None else {"seconds": seconds}
+        )
         name = _entry_name(address, key)
         earlier = [each for each in _received(self.entry(name)) if each != _digest(reply)]
         history = {"earlier": earlier[:_MOST_EARLIER]} if earlier else {}
@@ -194,3 +217,22 @@ def _received(fields: Json) -> list[str]:
 
 def _entry_name(address: str, key: str) -> str:
     return f"{key} {stored_address(address)}"
+
+
+def _as_fields(usage: Usage) -> Json:
+    fields: Json = {"usage": dict(zip(usage._fields[:2], usage[:2], strict=True))}
+    if any(cached := usage[2:5]):
+        fields["cached_tokens"] = list(cached)
+    if usage.parts:
+        fields["parts"] = [[model, _as_fields(part)] for model, part in usage.parts]
+    return fields
+
+
+def _read_usage(fields: Json) -> Usage | None:
+    usage = parse_usage(fields)
+    with suppress(LookupError, TypeError, ValueError):
+        if "parts" in fields:
+            parts = ((str(model), _read_usage(part)) for model, part in fields["parts"])
+            return Usage.of_parts([(model, part) for model, part in parts if part])
+        return usage and usage.with_cache(*fields["cached_tokens"])
+    return usage

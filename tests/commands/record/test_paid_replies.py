@@ -78,7 +78,7 @@ def test_a_disk_that_fills_up_ends_the_calls(project, server, monkeypatch):
 
 
 def test_an_interrupted_refresh_goes_on_where_it_stopped(project, server, monkeypatch):
-    def interrupt(room):
+    def interrupt(room, scheduler):
         if len(server.calls) == 8:
             raise KeyboardInterrupt
 

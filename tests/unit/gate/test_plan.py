@@ -2,6 +2,7 @@
 
 from promptreg.gate.plan.plan import against_stored_replies, plan
 from promptreg.gate.project.options import Filters
+from promptreg.replies.replies import ReplyMode
 from tests.support.project import SYSTEM
 from tests.support.tables import row, table
 from tests.unit.gate.support import (
@@ -162,5 +163,5 @@ def test_drift_compares_every_case_with_what_was_stored():
     drift = against_stored_replies(pair)
     assert drift.compared
     assert [each.unchanged for each in drift.cases] == [True, True]
-    assert drift.target.stores.refresh
-    assert not drift.base.stores.live
+    assert drift.target.stores.mode is ReplyMode.REFRESH
+    assert drift.base.stores.mode is ReplyMode.STORED

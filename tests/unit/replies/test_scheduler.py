@@ -11,6 +11,7 @@ from promptreg.replies.live.access import Route
 from promptreg.replies.live.budget import Budget
 from promptreg.replies.live.calls import Answer
 from promptreg.replies.live.inbox import Inbox
+from promptreg.replies.live.run_cache import RunCache
 from promptreg.replies.live.scheduler import CallOptions, Scheduler
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
@@ -56,15 +57,12 @@ def client():
 
 
 @pytest.fixture
-def scheduler(client, tmp_path, monkeypatch):
-    monkeypatch.setattr("promptreg.replies.live.scheduler.Inbox", lambda: client)
-
+def scheduler(client, tmp_path):
     def build(max_calls=100, concurrency=8, **options):
         access = SimpleNamespace(route=lambda endpoint: Route("http://127.0.0.1", ""))
         options = CallOptions(concurrency, 1, store=False, **options)
-        built = Scheduler(access, tmp_path, Budget(max_calls), options)
-        built._client = client
-        return built
+        cache = RunCache(tmp_path, access, 1)
+        return Scheduler(options, access, Budget(max_calls), cache, client, lambda options: client)
 
     return build
 

@@ -7,10 +7,12 @@ from datetime import date
 from promptreg.extensions.diagnosis.models.planning import Trial, base_of
 from promptreg.gate.plan.pairs import VersionPair
 from promptreg.reasons import Reason
+from promptreg.replies.live.access import Access
 from promptreg.replies.live.calls import Outage
-from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.providers import shutdown_date
+from promptreg.replies.replies import ReplyMode
 from promptreg.replies.settings import Settings
+from promptreg.run.runner import CallLimits
 
 _Model = tuple[str, str]
 
@@ -20,51 +22,50 @@ def _model(settings: Settings) -> _Model:
 
 
 class Availability:
-    def __init__(self, scheduler: Scheduler, trials: Sequence[Trial]) -> None:
-        self._scheduler = scheduler
+    def __init__(self, access: Access, limits: CallLimits, trials: Sequence[Trial]) -> None:
+        self._access = access
         pairs = [pair for trial in trials for pair in trial.pairs]
         self._candidates = {_model(pair.version.settings) for pair in pairs}
         self._present = {_model(base_of(pair).version.settings) for pair in pairs}
-        self._outages = {model: Outage() for model in sorted(self._candidates | self._present)}
-        scheduler.outages |= self._outages
+        # The scheduler notes each model's answers here.
+        self.outages = {model: Outage() for model in sorted(self._candidates | self._present)}
         # What a dry run found would stop a real one.
         self.problems: list[str] = []
-        if scheduler.options.dry_run:
+        if limits.dry_run:
             problems = (self._route_problem(model) for model in sorted(self._candidates))
             self.problems = list(dict.fromkeys(each.text for each in problems if each))
-        elif not scheduler.options.offline:
-            for model, outage in self._outages.items():
+        elif not limits.is_offline:
+            for model, outage in self.outages.items():
                 outage.reason = self._route_problem(model)
 
     def _route_problem(self, model: _Model) -> Reason | None:
-        route = self._scheduler.access.route(model[0])
+        route = self._access.route(model[0])
         return Reason(route.code, route.problem) if route.problem else None
 
     def why_gone(self, settings: Settings) -> str:
         """Why a present model has only its stored replies. Empty while it may be asked."""
         day = shutdown_date(*_model(settings))
-        rerouted = self._scheduler.access.route(settings.endpoint).rerouted
+        rerouted = self._access.route(settings.endpoint).rerouted
         if day and day <= date.today() and not rerouted:
             return f"it was shut down on {day}"
-        reason = self._outages[_model(settings)].reason
+        reason = self.outages[_model(settings)].reason
         return reason.text.rstrip(".") if reason else ""
 
     @property
     def gone(self) -> int:
         """How many present models have stopped answering."""
-        return sum(self._outages[model].reason is not None for model in self._present)
+        return sum(self.outages[model].reason is not None for model in self._present)
 
     def limited(self, pair: VersionPair) -> VersionPair:
         """With a base that is gone held to its stored replies, so that an appeal can finish."""
         base = base_of(pair)
         # Nor is the base paid for when there is nothing to compare it with.
-        is_futile = all(self._outages[model].reason for model in self._candidates)
+        is_futile = all(self.outages[model].reason for model in self._candidates)
         if not (is_futile or self.why_gone(base.version.settings)):
             return pair
-        stores = base.stores._replace(live=False, refresh=False)
-        return replace(pair, base=base._replace(stores=stores))
+        return replace(pair, base=base.in_mode(ReplyMode.STORED))
 
     def stop_base_at_first_failure(self) -> None:
         """For appeals, whatever status a retired model answers with."""
         for model in self._present - self._candidates:
-            self._outages[model].at_first_failure = True
+            self.outages[model].at_first_failure = True

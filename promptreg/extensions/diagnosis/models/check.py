@@ -42,8 +42,8 @@ def compare_models(
     columns = _blank_columns(trials)
     # Each prompt has a score of its own, so naming prompts leaves the score rules in force.
     extent = Extent(not options.filters.on_cases, whole_base=True, samples=options.mode.samples)
-    with prepared.runner() as runner:
-        availability = Availability(runner.scheduler, trials)
+    availability = Availability(prepared.target.access, options.limits, trials)
+    with prepared.runner(availability.outages) as runner:
         if options.limits.dry_run:
             plans = zip(columns, estimate_trials(runner, trials, availability, extent), strict=True)
             assessed = Assessment(models=[replace(column, plan=plan) for column, plan in plans])

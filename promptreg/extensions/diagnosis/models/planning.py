@@ -83,7 +83,7 @@ def _pair(
 
     def judged(side: ProjectVersion) -> ProjectVersion:
         """A version that was named counts as if it were active."""
-        stores = side.stores._replace(refresh=options.mode.refresh)
+        stores = side.in_mode(options.mode.replies).stores
         return ProjectVersion(project, replace(side.version, active=True), stores)
 
     return replace(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from promptreg.gate.verdict.model_result import CaseUsage
 from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.request import Request
-from promptreg.replies.stored.measure import Measure
+from promptreg.replies.stored.cache import Measure
 from promptreg.run.case_run import CaseRun
 
 
@@ -56,7 +56,7 @@ def _first_calls(run: CaseRun, scheduler: Scheduler) -> list[_Call]:
 def _measure(request: Request, scheduler: Scheduler) -> Measure | None:
     if answer := scheduler.answers.get(request.key):
         return Measure(answer.usage, answer.seconds)
-    return scheduler.cache.measure(scheduler.address(request.endpoint), request.key)
+    return scheduler.cache.measure(request)
 
 
 def _mean_of_sums(cases: Sequence[Sequence[float | None]]) -> float | None:
