@@ -1,4 +1,4 @@
-"""How a value breaks a JSON Schema. Nothing is fetched, and all runs under time limits."""
+"""Walks a JSON Schema, and tells how a value breaks it. Nothing is fetched, and time is limited."""
 
 import json
 import re
@@ -6,22 +6,118 @@ import time
 from collections.abc import Iterator
 from contextvars import ContextVar
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError, validators
+from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 from jsonschema.exceptions import best_match
 from referencing import Registry
 
 from promptreg import limits
-from promptreg.checks import formats, patterns
+from promptreg.checks import patterns
 from promptreg.checks.case import keys_in
 from promptreg.checks.outcome import CheckError
-from promptreg.checks.subschemas import subschemas
 from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Pointer
 from promptreg.wording import shorten
 
+PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+    "object": (dict,),
+    "array": (list,),
+    "string": (str,),
+    "number": (int, float),
+    "integer": (int,),
+    "boolean": (bool,),
+    "null": (type(None),),
+}
+_HOLDS_MAPPING = {
+    "properties",
+    "patternProperties",
+    "$defs",
+    "definitions",
+    "dependentSchemas",
+    "dependencies",
+}
+_HOLDS_SCHEMAS = {
+    "items",
+    "prefixItems",
+    "additionalItems",
+    "unevaluatedItems",
+    "contains",
+    "additionalProperties",
+    "unevaluatedProperties",
+    "propertyNames",
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "not",
+    "if",
+    "then",
+    "else",
+    "contentSchema",
+}
+# jsonschema checks most formats only if some further package happens to be installed. These need
+# none, so a reply gets the same verdict on every machine.
+# As RFC 3339 has it, with an offset. The 60th second is a leap second.
+_MINUTE = r"(?:[01]\d|2[0-3]):[0-5]\d"
+_TIME = rf"{_MINUTE}:(?:[0-5]\d|60)(?:\.\d+)?(?:[Zz]|[+-]{_MINUTE})"
+_AMOUNT = r"\d+(?:[.,]\d+)?"
+_DAYS, _HOURS = ("".join(f"(?:{_AMOUNT}{unit})?" for unit in units) for units in ("YMWD", "HMS"))
+_LABEL = r"(?!-)[A-Za-z0-9-]{1,63}(?<!-)"
+_WORD = r'[^\s@.,;:<>()\[\]\\"]++'
+_WORDS = rf"{_WORD}(?:\.{_WORD})*+"
+_IN_URI = r"(?:[\w.~:/?#\[\]@!$&'()*+,;=-]|%[0-9A-Fa-f]{2})*+"
+# These schemes need a host, unlike that of file:///a.
+_NO_HOST = r"(?i:https?|wss?|ftps?):(?!//(?:[^/?#@]*@)?+[\w%\[])"
+_FORMATS = {
+    "date-time": rf".{{10}}[Tt]{_TIME}",
+    "time": _TIME,
+    "duration": rf"-?P(?=.){_DAYS}(?:T(?=.){_HOURS})?",
+    "email": rf'(?:{_WORDS}|"(?:[^"\\]|\\.)*+")@(?:{_WORDS}|\[[\w:.]+\])',
+    "hostname": rf"(?=.{{1,253}}\.?\Z){_LABEL}(?:\.{_LABEL})*\.?",
+    "uri": rf"(?!{_NO_HOST})[A-Za-z][A-Za-z0-9+.-]*:(?!/*\Z){_IN_URI}",
+    "uri-reference": rf"(?!{_NO_HOST}){_IN_URI}",
+}
+CHECKER = FormatChecker(("date", "ipv4", "ipv6", "uuid"))
 _deadline: ContextVar[float] = ContextVar("deadline")
+
+
+def subschemas(schema: Any, pointer: Pointer = ()) -> Iterator[tuple[Pointer, Json]]:
+    """Every object that is a schema, and none that is data, such as an enum's values."""
+    if not isinstance(schema, dict):
+        return
+    yield pointer, schema
+    for keyword, value in schema.items():
+        if keyword in _HOLDS_MAPPING and isinstance(value, dict):
+            for name, item in value.items():
+                yield from subschemas(item, (*pointer, keyword, name))
+        elif keyword in _HOLDS_SCHEMAS and isinstance(value, list):
+            for number, item in enumerate(value):
+                yield from subschemas(item, (*pointer, keyword, number))
+        elif keyword in _HOLDS_SCHEMAS:
+            yield from subschemas(value, (*pointer, keyword))
+
+
+def declared_types(part: Json) -> list[Any]:
+    written = part.get("type", [])
+    return written if isinstance(written, list) else [written]
+
+
+def json_pointer(pointer: Pointer) -> str:
+    return "".join(f"/{step}" for step in pointer) or "the root"
+
+
+def _has_format(name: str, value: Any) -> bool:
+    """A format says nothing of a value that is no string."""
+    if not isinstance(value, str):
+        return True
+    if name == "date-time" and not CHECKER.conforms(value[:10], "date"):
+        return False
+    return re.fullmatch(_FORMATS[name], value, re.ASCII) is not None
+
+
+for _name in _FORMATS:
+    CHECKER.checks(_name)(partial(_has_format, _name))
 
 
 def dialect_of(schema: Any) -> Any:
@@ -76,7 +172,7 @@ def _validator(schema_text: str, keys: frozenset[str]) -> Any:
                 + f"(?#{number})": item
                 for number, (pattern, item) in enumerate(part["patternProperties"].items())
             }
-    return _bounded(dialect)(schema, registry=Registry(), format_checker=formats.CHECKER)
+    return _bounded(dialect)(schema, registry=Registry(), format_checker=CHECKER)
 
 
 def _any_of(keys: list[str]) -> str:

@@ -1,4 +1,6 @@
-"""The options `section`, `at` and `every`: which values a check reads, and how many must pass."""
+"""The options `section`, `at` and `every`: which values a check reads, how it sees them as text,
+and how many must pass.
+"""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -8,6 +10,7 @@ from promptreg.checks import json_values
 from promptreg.checks.case import AnyCheck, Check, Context, V
 from promptreg.checks.outcome import BADNESS, Mismatch, Outcome
 from promptreg.parsing.js_conversions import converted
+from promptreg.parsing.scalars import as_text
 from promptreg.replies.tasks import together
 from promptreg.wording import quote
 
@@ -88,3 +91,28 @@ def combine(check: AnyCheck, outcomes: list[Outcome], *, every: bool = False) ->
     if len(outcomes) > 1:
         where += f" ({'one' if needs_all else 'each'} of {len(outcomes)} values)"
     return chosen._replace(reason=f"{where}: {chosen.reason}")
+
+
+def is_empty(value: Any) -> bool:
+    """Null, or a list or an object with nothing in it but such values and blank strings."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return all(not each.strip() if isinstance(each, str) else is_empty(each) for each in items)
+    return value is None
+
+
+def text_for(sought: str, value: Any) -> str:
+    """The text in which to look. Null is no word, unless that word is what is sought."""
+    if isinstance(value, str):
+        return value
+    return "" if value is None and "null" not in sought.lower() else as_text(value)
+
+
+def would_match_only_syntax(pattern: str, value: Any) -> bool:
+    r"""As `\S` would in null or []. A pattern that spells such syntax out means it."""
+    syntax = ("null", r"\[", r"\{")
+    return value in (None, [], {}) and not any(each in pattern.lower() for each in syntax)
+
+
+def items_path(check: AnyCheck) -> str:
+    return f"{check.at}[*]"

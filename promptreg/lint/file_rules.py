@@ -2,12 +2,14 @@
 
 import posixpath
 import re
+import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 
 from promptreg.lint.ignored_cases import ignored_cases
 from promptreg.lint.scope import all_templates, warning
 from promptreg.parsing.findings import Fault, Source
-from promptreg.parsing.reader import extension, parts_below
+from promptreg.parsing.reader import conflict_in, extension, parts_below
 from promptreg.prompts.folder import unread_files
 from promptreg.prompts.whole_file import front_matter_end
 from promptreg.suite.fixtures import matches
@@ -15,6 +17,12 @@ from promptreg.suite.loading import Suite
 
 _VERSION_MARK = re.compile(r"(?<![a-z0-9])v(?:er|ersion)?[ _.-]?[0-9]", re.IGNORECASE)
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
+# A black flag followed by tag characters is a regional flag, so it is matched and passed over.
+_INVISIBLE = re.compile(
+    "\U0001f3f4[\U000e0030-\U000e007a]{2,7}\U000e007f"
+    "|([\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff"
+    "\U000e0001-\U000e007f])"
+)
 
 
 def front_matter(suite: Suite) -> Iterator[Fault]:
@@ -65,3 +73,26 @@ def unread_versions(suite: Suite) -> Iterator[str]:
         )
         if in_misnamed_folder or _VERSION_MARK.search(name):
             yield path
+
+
+def conflict_marker(suite: Suite) -> Iterator[Fault]:
+    reported = {fault.place.file for fault in suite.faults if fault.rule == "conflict-marker"}
+    for path, source in suite.reader.sources.items():
+        if path not in reported and (conflict := conflict_in(source)):
+            yield replace(conflict.fault, stops_loading=False)
+
+
+def invisible_character(suite: Suite) -> Iterator[Fault]:
+    for template in all_templates(suite):
+        found = [match for match in _INVISIBLE.finditer(template.text) if match[1]]
+        if not found:
+            continue
+        character = found[0][1]
+        name = unicodedata.name(character, "control character").lower()
+        others = f", and {len(found) - 1} more" if len(found) > 1 else ""
+        yield warning(
+            "invisible-character",
+            template.place_at(found[0].start()),
+            f"invisible U+{ord(character):04X} ({name}){others}",
+            "Delete it: the model reads it, and reviewers cannot.",
+        )

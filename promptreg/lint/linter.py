@@ -11,7 +11,6 @@ from promptreg.lint import (
     request_rules,
     secrets,
     setting_rules,
-    text_rules,
     variable_rules,
 )
 from promptreg.lint.contradictions import contradictory_checks
@@ -65,7 +64,7 @@ RULES: dict[str, Rule] = {
     "expected-number": expected_number,
     "missing-file": _while_loading,
     "attachment-invalid": _while_loading,
-    "conflict-marker": text_rules.conflict_marker,
+    "conflict-marker": file_rules.conflict_marker,
     "secret": secrets.secret,
     "setting-range": setting_rules.setting_range,
     "tool-invalid": setting_rules.tool_invalid,
@@ -77,7 +76,7 @@ RULES: dict[str, Rule] = {
     "schema-keyword-typo": schemas,
     "schema-format": schemas,
     "judge-missing": case_rules.judge_missing,
-    "invisible-character": text_rules.invisible_character,
+    "invisible-character": file_rules.invisible_character,
     "unguarded-prompt": case_rules.unguarded_prompt,
     "duplicate-request": case_rules.duplicate_request,
     "provider-unsupported": model_rules.provider_unsupported,

@@ -10,9 +10,9 @@ from promptreg.checks import json_values
 from promptreg.checks.case import AnyCheck, Case
 from promptreg.checks.expected import as_spelt
 from promptreg.checks.json_path import compile_path
+from promptreg.checks.json_schema import declared_types
 from promptreg.checks.kinds.text import is_equal
 from promptreg.checks.outcome import CheckError, Mismatch
-from promptreg.checks.subschemas import declared_types
 from promptreg.lint.schema_rules import has_type, is_closed
 from promptreg.lint.scope import Doubt, warning
 from promptreg.parsing.field_types import Json

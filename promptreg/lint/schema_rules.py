@@ -1,14 +1,22 @@
 """Rules on a JSON Schema by itself: schema.json, a tool's parameters or a `schema` check."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
-from promptreg.checks.subschemas import PYTHON_TYPES, subschemas
-from promptreg.lint import schema_syntax
+from jsonschema import Draft7Validator, Draft202012Validator
+from jsonschema.exceptions import best_match
+from jsonschema_specifications import REGISTRY as METASCHEMAS
+from referencing import Registry, Resource
+from referencing.jsonschema import DRAFT202012, specification_with
+
+from promptreg.checks.json_schema import CHECKER, PYTHON_TYPES, dialect_of, json_pointer, subschemas
+from promptreg.checks.outcome import CheckError
+from promptreg.checks.patterns import compile_pattern
 from promptreg.lint.scope import warning
 from promptreg.parsing.field_types import Json
-from promptreg.parsing.findings import Fault, Place
-from promptreg.wording import did_you_mean
+from promptreg.parsing.findings import Fault, Level, Place, Pointer
+from promptreg.wording import did_you_mean, nearest, quote, shorten
 
 _BOUNDS = {
     "number": ("minimum", "maximum"),
@@ -18,6 +26,36 @@ _BOUNDS = {
     "object": ("minProperties", "maxProperties"),
 }
 _COMBINATORS = {"allOf", "anyOf", "oneOf", "$ref", "if", "then", "else", "not", "dependentSchemas"}
+_CONSTRAINTS = {*Draft202012Validator.VALIDATORS, *Draft7Validator.VALIDATORS, "$recursiveRef"}
+_KEYWORDS = _CONSTRAINTS | {
+    "$schema",
+    "$id",
+    "id",
+    "$anchor",
+    "$dynamicAnchor",
+    "$recursiveAnchor",
+    "$comment",
+    "$defs",
+    "$vocabulary",
+    "definitions",
+    "title",
+    "description",
+    "default",
+    "examples",
+    "example",
+    "deprecated",
+    "readOnly",
+    "writeOnly",
+    "then",
+    "else",
+    "minContains",
+    "maxContains",
+    "contentEncoding",
+    "contentMediaType",
+    "contentSchema",
+    "enumNames",
+    "propertyOrdering",
+}
 
 
 def has_type(value: Any, name: str) -> bool:
@@ -28,13 +66,19 @@ def has_type(value: Any, name: str) -> bool:
 
 
 def schema_faults(schema: Any, place: Place, *, must_constrain: bool) -> list[Fault]:
-    if invalid := list(schema_syntax.against_metaschema(schema, place)):
+    if invalid := list(_against_metaschema(schema, place)):
         return invalid
-    if must_constrain and schema_syntax.accepts_anything(schema):
+    if must_constrain and isinstance(schema, dict) and schema and not schema.keys() & _CONSTRAINTS:
         remedy = 'Write a JSON Schema, not an example: {"type": "object", "properties": ...}.'
         return [Fault("schema-vacuous", place, "this schema accepts any JSON value", remedy)]
-    faults = schema_syntax.beyond_metaschema(schema, place, must_constrain=must_constrain)
-    return [*faults, *_unsatisfiable(schema, place), *_undescribed(schema, place)]
+    return [
+        *_bad_references(schema, place),
+        *_bad_patterns(schema, place),
+        *_unknown_keywords(schema, place, must_constrain),
+        *_unknown_formats(schema, place),
+        *_unsatisfiable(schema, place),
+        *_undescribed(schema, place),
+    ]
 
 
 def _unsatisfiable(part: Any, place: Place) -> Iterator[Fault]:
@@ -79,3 +123,99 @@ def _undescribed(schema: Any, place: Place) -> Iterator[Fault]:
                 yield warning(
                     "schema-keyword-typo", here.child("required", number), message, remedy
                 )
+
+
+def _against_metaschema(schema: Any, place: Place) -> Iterator[Fault]:
+    dialect = dialect_of(schema)
+    seen = set()
+    try:
+        errors = list(dialect(dialect.META_SCHEMA, registry=Registry()).iter_errors(schema))
+    except RecursionError:
+        yield Fault("schema-invalid", place, "the schema is nested too deeply", "Flatten it.")
+        return
+    for error in (best_match([error]) for error in errors):
+        pointer = tuple(error.absolute_path)
+        if pointer in seen:
+            continue
+        seen.add(pointer)
+        message = f"not a valid schema at {json_pointer(pointer)}: {shorten(error.message, 120)}"
+        remedy = "Correct it; json-schema.org describes each keyword."
+        if (
+            "type" in pointer[-2:]
+            and isinstance(error.instance, str)
+            and "properties" not in pointer[-2:]
+        ):
+            message = f"{quote(error.instance)} is not a type"
+            remedy = did_you_mean(
+                error.instance, PYTHON_TYPES, f"The types are {', '.join(PYTHON_TYPES)}."
+            )
+        yield Fault("schema-invalid", place.child(*pointer), message, remedy)
+
+
+def _bad_references(schema: Any, place: Place) -> Iterator[Fault]:
+    if '"$ref"' not in json.dumps(schema):
+        return
+    specification = specification_with(str(schema.get("$schema", "")), default=DRAFT202012)
+    resolvers: dict[Pointer, Any] = {}
+    for pointer, part in subschemas(schema):
+        reference = part.get("$ref")
+        try:
+            resource: Resource[Any] = specification.create_resource(part)
+            outer = next(
+                (resolvers[pointer[:-n]] for n in (1, 2) if pointer[:-n] in resolvers), None
+            )
+            resolvers[pointer] = (
+                outer.in_subresource(resource)
+                if outer
+                else METASCHEMAS.resolver_with_root(resource)
+            )
+            if reference is not None:
+                resolvers[pointer].lookup(reference)
+        except ImportError:
+            raise
+        except Exception:  # referencing leaks built-in errors on odd pointers and URLs
+            remedy = "Point it at something under $defs."
+            if not str(reference).startswith("#"):
+                remedy = "promptreg reads no other file or URL: copy that schema under $defs."
+            message = f"$ref {quote(reference)} leads nowhere in this schema"
+            yield Fault("schema-invalid", place.child(*pointer, "$ref"), message, remedy)
+
+
+def _bad_patterns(schema: Any, place: Place) -> Iterator[Fault]:
+    for pointer, part in subschemas(schema):
+        written = {"pattern": [part["pattern"]] if "pattern" in part else []}
+        written["patternProperties"] = part.get("patternProperties", [])
+        for keyword, patterns in written.items():
+            try:
+                for pattern in patterns:
+                    compile_pattern(pattern)
+            except (CheckError, TypeError) as error:
+                yield Fault(
+                    "schema-invalid", place.child(*pointer, keyword), str(error), "Correct it."
+                )
+
+
+def _unknown_keywords(schema: Any, place: Place, must_constrain: bool) -> Iterator[Fault]:
+    for pointer, part in subschemas(schema):
+        here = place.child(*pointer)
+        for keyword in (name for name in part if name not in _KEYWORDS and name[:2] != "x-"):
+            if keyword == "nullable":
+                remedy = 'Write "type": ["string", "null"] or the like.'
+            elif meant := nearest(keyword, _KEYWORDS, 0.8):
+                remedy = f"Did you mean `{meant}`?"
+            else:
+                continue
+            message = f"`{keyword}` is no JSON Schema keyword, so it checks nothing"
+            # A `note` is no misspelled `not`.
+            disarms = must_constrain and nearest(keyword, _CONSTRAINTS - {"not", "if"}, 0.85)
+            level: Level = "error" if disarms else "warning"
+            yield Fault("schema-keyword-typo", here.key(keyword), message, remedy, level)
+
+
+def _unknown_formats(schema: Any, place: Place) -> Iterator[Fault]:
+    for pointer, part in subschemas(schema):
+        name = part.get("format")
+        if isinstance(name, str) and name not in CHECKER.checkers:
+            message = f"the format {quote(name)} is not enforced, so it checks nothing"
+            remedy = did_you_mean(name, CHECKER.checkers, "Use `pattern` or bounds, or remove it.")
+            yield warning("schema-format", place.child(*pointer, "format"), message, remedy)

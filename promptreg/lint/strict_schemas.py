@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from promptreg.checks.subschemas import declared_types, json_pointer, subschemas
+from promptreg.checks.json_schema import declared_types, json_pointer, subschemas
 from promptreg.lint.scope import warning
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Place, Pointer

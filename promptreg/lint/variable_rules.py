@@ -7,7 +7,6 @@ from promptreg import limits
 from promptreg.checks.case import Case, Need
 from promptreg.checks.table import COLUMN_KINDS
 from promptreg.lint.scope import active_prompts, warning
-from promptreg.lint.template_blocks import unrendered_blocks
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Invalid, Level, Place
 from promptreg.prompts.templates.allowance import size_of
@@ -17,6 +16,37 @@ from promptreg.prompts.version import PromptVersion
 from promptreg.suite.case_format import CASE
 from promptreg.suite.loading import Prompt, Suite
 from promptreg.wording import did_you_mean, nearest
+
+_CODE = re.compile(
+    r"^[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)"
+    r".*?(?:^[ \t>]*(?P=fence)[`~]*[ \t]*$|\Z)"
+    r"|(?<!`)(?P<span>`++)[^\n]*?(?<!`)(?P=span)(?!`)",
+    re.DOTALL | re.MULTILINE,
+)
+_JINJA_START = re.compile(r"\{%[-+]?\s*(?P<name>if|for)\b")
+# A section, an inverted one, a parent, a block, a helper with any arguments, or a raw block.
+_MUSTACHE_START = re.compile(r"\{\{~?\s*[#^<$][^{}]*\}\}|\{\{\{\{\s*\w[^{}]*\}\}\}\}")
+_MUSTACHE_END = re.compile(r"\{\{~?\s*/[^{}]*\}\}")
+# After this tag, blocks are written with other marks than braces.
+_NEW_DELIMITERS = re.compile(r"\{\{=\s*[^\s=]+\s+[^\s=]+\s*=\}\}")
+_ONLY_HANDLEBARS = re.compile(r"\{\{(?:[~{]|\s*[#^]\s*(?:[>*]|[^\s{}]+\s+[^\s}]))")
+
+
+def _unrendered_blocks(template: Template) -> Iterator[tuple[int, str]]:
+    """The offset of each language's first block, and the style that would render it."""
+    if template.style in ("jinja", "mustache", "handlebars", "none"):
+        return
+    signs = (_JINJA_START, _MUSTACHE_END, _NEW_DELIMITERS)
+    if not any(sign.search(template.text) for sign in signs):
+        return
+    # A prompt may well talk about templates, but then in code spans and fences.
+    prose = _CODE.sub(lambda code: " " * len(code[0]), template.text)
+    if (start := _JINJA_START.search(prose)) and f"end{start['name']}" in template.text:
+        yield start.start(), "jinja"
+    if start := _NEW_DELIMITERS.search(prose):
+        yield start.start(), "mustache"
+    elif (start := _MUSTACHE_START.search(prose)) and _MUSTACHE_END.search(prose, start.end()):
+        yield start.start(), "handlebars" if _ONLY_HANDLEBARS.search(prose) else "mustache"
 
 
 def _spelling(name: str, style: str) -> str:
@@ -156,7 +186,7 @@ def placeholder_style(suite: Suite) -> Iterator[Fault]:
     for version, cases in active_prompts(suite):
         where = _settings_file(version)
         for template in version.templates:
-            for offset, style in unrendered_blocks(template):
+            for offset, style in _unrendered_blocks(template):
                 message = f"this {style.title()} block is sent as it is"
                 remedy = f"Set `template: {style}` in {where}."
                 yield warning("placeholder-style", template.place_at(offset), message, remedy)

@@ -18,8 +18,7 @@ from promptreg.parsing.unquoted import ListCell, listed_lines, trimmed, unquoted
 from promptreg.parsing.yaml_reader import read_yaml
 from promptreg.parsing.yaml_slips import slips
 from promptreg.prompts.templates.placeholders import placeholders_in
-from promptreg.suite.attachment_format import paths_in_cell
-from promptreg.suite.case_format import CASE
+from promptreg.suite.case_format import CASE, paths_in_cell
 from promptreg.suite.expected_columns import expected_of, field_path
 from promptreg.suite.table_rows import Column, Rows
 from promptreg.wording import nearest

@@ -12,8 +12,15 @@ from promptreg.checks.faults import invalid, vacuous
 from promptreg.checks.kinds.regex import lint_patterns
 from promptreg.checks.kinds.text import SOUGHT
 from promptreg.checks.outcome import CheckError, Outcome, failure
-from promptreg.checks.select import combine, lacks_field, on_values, select
-from promptreg.checks.value_text import is_empty, items_path, would_match_only_syntax
+from promptreg.checks.select import (
+    combine,
+    is_empty,
+    items_path,
+    lacks_field,
+    on_values,
+    select,
+    would_match_only_syntax,
+)
 from promptreg.checks.words import count_words
 from promptreg.parsing.field_types import Choice, Json, Number
 from promptreg.parsing.findings import Fault

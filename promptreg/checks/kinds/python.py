@@ -1,16 +1,80 @@
 """The kind that calls the user's function, from the snapshot, in a child process."""
 
 import json
+import os
+import signal
+import subprocess
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
+from threading import Lock
 from typing import Any, NamedTuple
 
 from promptreg.checks.case import Check, CheckKind, Context, Need
 from promptreg.checks.faults import invalid
-from promptreg.checks.outcome import CheckError, Outcome
+from promptreg.checks.outcome import PASS, CheckError, Outcome, failure
 from promptreg.checks.select import on_values_in_context
 from promptreg.parsing.field_types import Text, wrong_value
 from promptreg.parsing.findings import Fault, Place
 from promptreg.parsing.reader import Reader
+from promptreg.replies.secrets import Secrets
+from promptreg.wording import shorten
+
+
+class _FunctionRun:
+    """One call of the user's function, as a chore for the scheduler."""
+
+    def __init__(self, name: str, job: str, seconds: float, secrets: Secrets) -> None:
+        self._name, self._job, self._seconds, self._secrets = name, job, seconds, secrets
+        from promptreg.checks import python_child
+
+        self._script = python_child.__file__
+        self._child: subprocess.Popen[bytes] | None = None
+        self._stopped = False
+        # Held while the child starts, so that `stop` cannot miss it.
+        self._lock = Lock()
+
+    def run(self) -> Outcome:
+        result = self._result()
+        if "error" in result:
+            return Outcome("error", shorten(f"{self._name} {result['error']}", 500))
+        if result["passed"]:
+            return PASS
+        return failure(f"{self._name}: {result['reason'] or 'returned False'}")
+
+    def stop(self) -> None:
+        """Ends the child and all that it started. Ctrl-C does not reach their session."""
+        with self._lock:
+            self._stopped = True
+            if self._child is None:
+                return
+            if self._child.returncode is None and sys.platform != "win32":
+                with suppress(ProcessLookupError):
+                    os.killpg(self._child.pid, signal.SIGKILL)
+            self._child.kill()
+
+    def _result(self) -> Any:
+        with self._lock:
+            if self._stopped:
+                return {"error": "was stopped"}
+            # -P keeps the work tree off the import path: only the snapshot's file is judged.
+            child = self._child = subprocess.Popen(
+                [sys.executable, "-P", self._script],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        with child:
+            try:
+                said, _ = child.communicate(self._job.encode(), timeout=self._seconds)
+                return self._secrets.hide(json.loads(said))
+            except subprocess.TimeoutExpired:
+                return {"error": f"ran for over {self._seconds:g} s (`timeout`)"}
+            except ValueError:
+                return {"error": f"ended with status {child.returncode} and no result"}
+            finally:
+                self.stop()
 
 
 class PythonFunction(NamedTuple):
@@ -29,7 +93,6 @@ class _Python(Text):
 
 
 async def _python(check: Check[PythonFunction], value: Any, context: Context) -> Outcome:
-    from promptreg.checks.python_process import FunctionRun
 
     if not context.graders.allow_code:
         raise CheckError("a `python` check runs code from the repository; pass --allow-code")
@@ -45,7 +108,7 @@ async def _python(check: Check[PythonFunction], value: Any, context: Context) ->
     }
     job = json.dumps({**check.value._asdict(), "reply": value, "case": described})
     name, scheduler = f"{check.value.path}:{check.value.name}", context.replies.scheduler
-    run = FunctionRun(name, job, context.graders.timeout, scheduler.access.secrets)
+    run = _FunctionRun(name, job, context.graders.timeout, scheduler.access.secrets)
     return await scheduler.do(run)
 
 

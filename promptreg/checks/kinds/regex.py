@@ -8,8 +8,7 @@ from promptreg.checks.case import AnyCheck, Check, CheckKind, texts_in
 from promptreg.checks.faults import invalid, lint_texts
 from promptreg.checks.kinds.text import TEXTS, Texts
 from promptreg.checks.outcome import PASS, CheckError, Outcome, failure
-from promptreg.checks.select import on_values
-from promptreg.checks.value_text import items_path, would_match_only_syntax
+from promptreg.checks.select import items_path, on_values, would_match_only_syntax
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text
 from promptreg.wording import quote

@@ -19,9 +19,8 @@ from promptreg.checks.expected import (
 )
 from promptreg.checks.faults import lint_text, lint_texts, vacuous
 from promptreg.checks.outcome import PASS, Mismatch, Outcome, failure
-from promptreg.checks.select import on_values
+from promptreg.checks.select import on_values, text_for
 from promptreg.checks.sheet_spellings import date_doubt
-from promptreg.checks.value_text import text_for
 from promptreg.parsing.field_types import Many, Text
 from promptreg.parsing.findings import KEY, Fault, Invalid, Place
 from promptreg.parsing.reader import Reader

@@ -2,7 +2,7 @@
 
 import json
 
-from promptreg.checks.formats import CHECKER
+from promptreg.checks.json_schema import CHECKER
 from tests.support.project import case
 
 # Those before the bar have the format.

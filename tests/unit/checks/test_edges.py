@@ -99,7 +99,7 @@ def test_whole_numbers_are_compared_exactly():
     ),
     row(
         "promptreg's own modules are not beside it",
-        body="import python_process; return True",
+        body="import json_schema; return True",
         status="error",
     ),
 )

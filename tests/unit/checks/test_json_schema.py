@@ -3,9 +3,8 @@
 import pytest
 
 from promptreg import limits
-from promptreg.checks.json_schema import violation
+from promptreg.checks.json_schema import subschemas, violation
 from promptreg.checks.outcome import CheckError
-from promptreg.checks.subschemas import subschemas
 from tests.support.tables import row, table
 
 DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
