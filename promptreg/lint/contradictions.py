@@ -9,7 +9,7 @@ from typing import Any
 
 from promptreg.checks import comparison, json_values
 from promptreg.checks.bounds import outside
-from promptreg.checks.case import AnyCheck, Case
+from promptreg.checks.case import AnyCheck, Case, texts_in
 from promptreg.checks.expected import Filled, as_number, as_spelt
 from promptreg.checks.faults import contradictory
 from promptreg.checks.kinds import measures
@@ -153,9 +153,8 @@ def _bare(value: Any) -> Any:
 
 def _has_placeholder(value: Any) -> bool:
     """For something other than text, which may then be of either type."""
-    if isinstance(value, dict | list):
-        return any(map(_has_placeholder, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, Filled) and type(value.value) not in (str, Unquoted)
+    filled = (text for text in texts_in(value) if isinstance(text, Filled))
+    return any(type(each.value) not in (str, Unquoted) for each in filled)
 
 
 def _breaks_schema(check: AnyCheck, schema: Any) -> bool:

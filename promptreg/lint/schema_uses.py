@@ -21,7 +21,11 @@ def schemas(suite: Suite) -> Iterator[Fault]:
             yield from faults
             if all(fault.level == "warning" for fault in faults):
                 sound |= {version.path} if is_reply else set()
-                yield from _strict(schema, place, version) if strict else ()
+                if strict:
+                    from promptreg.lint.schema_rules import strict_faults
+
+                    openai = provider_at(version.settings.endpoint).openai_rules
+                    yield from strict_faults(schema, place, openai=openai)
     found: dict[str, list[Fault]] = {}
     for case, check in checks_to_run(suite):
         if check.kind is SCHEMA:
@@ -53,9 +57,3 @@ def _schemas_of(version: PromptVersion) -> Iterator[tuple[Any, Place, bool]]:
         if isinstance(function.get("parameters"), dict):
             place = tool.function_place.child("parameters")
             yield function["parameters"], place, function.get("strict") is True
-
-
-def _strict(schema: Any, place: Place, version: PromptVersion) -> Iterator[Fault]:
-    from promptreg.lint.strict_schemas import strict_faults
-
-    return strict_faults(schema, place, openai=provider_at(version.settings.endpoint).openai_rules)

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from promptreg.checks import comparison, json_spans, locating, text_spans
+from promptreg.checks import comparison, json_spans, locating
 from tests.unit.checks.support import results_of
 
 ORDER = '{"items": [{"n": 1, "say": "fine"}, {"n": 12, "say": "so\\nbad"}], "bad": "bad"}'
@@ -95,7 +95,7 @@ def test_a_text_has_a_place_whenever_the_checks_find_it():
     found = 0
     for _ in range(3000):
         text, wanted = ("".join(draw.choices(letters, k=draw.randint(1, n))) for n in (20, 2))
-        ranges = text_spans.occurrences(text, wanted, exact=False)
+        ranges = locating.occurrences(text, wanted, exact=False)
         assert bool(ranges) == comparison.contains(text, wanted, exact=False), (text, wanted)
         assert all(0 <= start < end <= len(text) for start, end in ranges)
         found += bool(ranges)
