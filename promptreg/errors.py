@@ -11,8 +11,3 @@ class UsageError(PromptregError):
     """The command was used wrongly, or there is nothing to run."""
 
     exit_code = 2
-
-
-def raise_if_broken_install(error: BaseException) -> None:
-    if isinstance(error, ImportError):
-        raise error

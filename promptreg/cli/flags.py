@@ -11,6 +11,7 @@ from promptreg.cli.progress import Progress
 from promptreg.gate.project.options import Filters, Mode, Options, parse_shard
 from promptreg.gate.project.scope import Scope, requested, target_of
 from promptreg.run.runner import CallLimits
+from promptreg.snapshot.hook_context import HookContext
 from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot
 
@@ -94,7 +95,7 @@ def options_from(arguments: Namespace) -> Options:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     names = ("prompt", "case", "category", "severity", "tag", "shard")
     filters = Filters(*(given.get(name, ()) for name in names))
-    given["progress"] = Progress()
+    given["progress"] = Progress(is_under_pre_commit=HookContext.read().is_under_pre_commit)
     calls, mode = (
         {name: given[name] for name in kind.__dataclass_fields__ if name in given}
         for kind in (CallLimits, Mode)

@@ -1,6 +1,5 @@
 """Shows that calls are under way."""
 
-import os
 import sys
 import time
 from contextlib import suppress
@@ -9,12 +8,13 @@ _SECONDS_BETWEEN_LOG_LINES = 15
 
 
 class Progress:
-    def __init__(self) -> None:
+    def __init__(self, *, is_under_pre_commit: bool) -> None:
+        self._is_under_pre_commit = is_under_pre_commit
         self._last_logged = time.monotonic()
 
     def __call__(self, done: int, total: int) -> None:
         line = f"promptreg: {done} of {total} calls" if done < total else ""
-        if os.environ.get("PRE_COMMIT"):
+        if self._is_under_pre_commit:
             _show_beside_runner(f" {done}/{total}" if line else "")
         elif sys.stderr.isatty():
             print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
@@ -23,7 +23,7 @@ class Progress:
             print(line, file=sys.stderr, flush=True)
 
     def waiting(self, host: str, seconds: float) -> None:
-        if os.environ.get("PRE_COMMIT"):
+        if self._is_under_pre_commit:
             _show_beside_runner(f" waiting {seconds:.0f} s")
         clear = "\r\x1b[K" if sys.stderr.isatty() else ""
         line = f"promptreg: waiting {seconds:.0f} s, as {host} asks"

@@ -10,6 +10,10 @@ import zlib
 
 from promptreg.version import installation_stamp
 
+TYPE_CHECKING = False  # without the import of `typing`
+if TYPE_CHECKING:
+    from subprocess import Popen
+
 _NOTE_PREFIX = "promptreg-watch-"
 # Wherever one is, it may hold a key.
 _ENV_FILES = [f":(top,icase)*.{name}*" for name in ("env", "flaskenv", "dev.vars")]
@@ -34,14 +38,21 @@ def _pathspecs(places: list[str]) -> list[str]:
     return ["--", *(f":(top,literal){place}" if place else ":/" for place in places)]
 
 
+def start_git(
+    *arguments: str, folder: os.PathLike[str] | None = None, has_input: bool = False
+) -> "Popen[bytes]":
+    """Starts git for a listing or for blobs. `Repository` uses it too."""
+    from subprocess import DEVNULL, PIPE, Popen
+
+    # One that is fed for a whole run would stall once its unread complaints had filled a pipe.
+    stdin, stderr = (PIPE, DEVNULL) if has_input else (DEVNULL, PIPE)
+    command = ["git", "--no-optional-locks", *arguments]
+    return Popen(command, cwd=folder, stdin=stdin, stdout=PIPE, stderr=stderr)
+
+
 def _git_outputs(*commands: list[str]) -> list[bytes | None]:
     """Runs them side by side. None for one that fails."""
-    import subprocess
-
-    running = [
-        subprocess.Popen(["git", *command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        for command in commands
-    ]
+    running = [start_git(*command) for command in commands]
     outputs = [process.communicate()[0] for process in running]
     return [
         None if each.returncode else output for each, output in zip(running, outputs, strict=True)

@@ -1,6 +1,7 @@
-"""A git repository, through git's own commands.
+"""A git repository: where it is, what a name stands for, and its listings and blobs.
 
-Libraries that read its files themselves miss GIT_INDEX_FILE, sparse indexes or SHA-256.
+Every run needs these, so they start git directly, as the early exit does. All else is left to
+`Repository.history`, which has to import GitPython.
 """
 
 import os
@@ -12,17 +13,16 @@ from pathlib import Path
 from typing import Any
 
 from promptreg.errors import PromptregError, UsageError
+from promptreg.snapshot.early_exit import start_git
+from promptreg.snapshot.history import NO_GIT, History
+from promptreg.snapshot.hook_context import HookContext
 
 
 class _BlobReader:
     """A `git cat-file` that lasts as long as this object."""
 
     def __init__(self, root: Path) -> None:
-        pipe = subprocess.PIPE
-        command = ["git", "cat-file", "--batch"]
-        self.process: Any = subprocess.Popen(
-            command, cwd=root, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
-        )
+        self.process: Any = start_git("cat-file", "--batch", folder=root, has_input=True)
         weakref.finalize(self, _end, self.process)
 
 
@@ -47,6 +47,7 @@ class Repository:
         if not start.is_dir():
             raise UsageError(f"{start} is not a folder.")
         self.root = start
+        self.hook = HookContext.read()
         self._blob_reader: _BlobReader | None = None
         status, output, complaint = self._execute(
             "rev-parse",
@@ -65,20 +66,19 @@ class Repository:
         self.git_dir = Path(git_dir)
         self.common_dir = Path(common_dir)
         self.start_folder = prefix.rstrip("/")
+        self.history = History(self.root)
 
     def _execute(self, *arguments: str) -> tuple[int, bytes, str]:
         try:
-            finished = subprocess.run(
-                ["git", "--no-optional-locks", *arguments],
-                cwd=self.root,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-            )
+            process = start_git(*arguments, folder=self.root)
         except FileNotFoundError:
-            raise PromptregError("git was not found. Install it and put it on PATH.") from None
-        return finished.returncode, finished.stdout, os.fsdecode(finished.stderr).strip()
+            raise PromptregError(NO_GIT) from None
+        with process:
+            output, complaint = process.communicate()
+        return process.returncode, output, os.fsdecode(complaint).strip()
 
     def run(self, *arguments: str) -> str:
+        """Returns the output of a command that lists something."""
         status, output, complaint = self._execute(*arguments)
         if status:
             raise PromptregError(f"`git {arguments[0]}` failed: {complaint}")
@@ -101,103 +101,16 @@ class Repository:
             )
         return commit
 
-    def merge_base(self, first: str, second: str) -> str | None:
-        return self.ask("merge-base", first, second)
-
-    def pushed_ancestors(self, commits: list[str], remotes: list[str] | None = None) -> list[str]:
-        """The newest commits at or below `commits` that one of `remotes` has, the latest first.
-
-        By default, any remote will do.
-        """
-        known = ["--remotes"] if remotes is None else []
-        for remote in remotes or ():
-            # The branches of a remote named `origin/old` are not origin's.
-            nested = (each for each in self._remotes if each.startswith(f"{remote}/"))
-            known += (*(f"--exclude={each}/*" for each in nested), f"--remotes={remote}/*")
-        found: dict[str, None] = {}
-        for commit in commits:
-            listing = self.run("rev-list", "--topo-order", "--boundary", commit, "--not", *known)
-            edges = [line[1:] for line in listing.split() if line.startswith("-")]
-            found |= dict.fromkeys(edges if listing else [commit])
-        newest = self.run("merge-base", "--independent", *found) if len(found) > 1 else found
-        return [each for each in found if each in newest]
-
-    @cached_property
-    def _remotes(self) -> list[str]:
-        return self.run("remote").split()
-
-    def remotes_called(self, name: str) -> list[str]:
-        """Returns the remote of that name, or those at that address."""
-        if name in self._remotes:
-            return [name]
-
-        def plain(address: str) -> str:
-            return address.rstrip("/").removesuffix(".git")
-
-        urls = {each: self.ask("remote", "get-url", "--", each) or "" for each in self._remotes}
-        address = plain(self.ask("ls-remote", "--get-url", "--", name) or name)
-        return [each for each, url in urls.items() if plain(url) == address]
-
-    def fetched_remotes(self) -> list[str]:
-        """Returns the remotes of which this clone has seen a branch."""
-        refs = self.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/remotes").split()
-        # A remote's name may hold a slash, and its branches may outlast its settings.
-        longest_first = sorted(self._remotes, key=len, reverse=True)
-        return sorted(
-            {
-                next((each for each in longest_first if ref.startswith(f"{each}/")), None)
-                or ref.partition("/")[0]
-                for ref in refs
-            }
-        )
-
-    def trunk_tips(self) -> list[str]:
-        """Where each remote's default branch was last seen."""
-        names = (f"refs/remotes/*/{name}" for name in ("HEAD", *self.trunk_names()))
-        return self.run("for-each-ref", "--format=%(objectname)", *names).split()
-
-    def trunk_names(self) -> set[str]:
-        """What a default branch may be called."""
-        heads = self.run("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
-        names = {"main", "master", *heads.split()}
-        # Only a clone learns the remote's HEAD. A remote that was added by hand may have none.
-        if len(heads.split()) < max(1, len(self._remotes)):
-            names |= {"trunk", self.ask("config", "init.defaultBranch") or "trunk"}
-        return names
-
-    def branch_tips(self) -> list[str]:
-        """Of the local branches, the latest first."""
-        options = ("--sort=-committerdate", "--format=%(objectname)")
-        return list(dict.fromkeys(self.run("for-each-ref", *options, "refs/heads").split()))
-
-    def merges_by_union(self, path: str) -> bool:
-        return self.run("check-attr", "-z", "merge", "--", path).split("\0")[2] == "union"
+    def branch(self) -> str | None:
+        """Returns the ref that HEAD is on, or None if it is detached."""
+        return self.ask("symbolic-ref", "-q", "HEAD")
 
     def other_parents(self) -> list[str]:
         """Those beside HEAD of the merge that is being committed."""
-        # A merge without conflicts names them only here, and has written no MERGE_HEAD yet.
-        named = [
-            name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")
-        ]
+        named = list(self.hook.merged)
         with suppress(OSError):
             named += (self.git_dir / "MERGE_HEAD").read_text().split()
         return list(dict.fromkeys(filter(None, map(self.commit_id, named))))
-
-    def history(self, paths: list[str], most: int) -> list[tuple[str, str, str]]:
-        """Id, date and subject of the mainline commits that touch `paths`, newest first."""
-        listing = self.run(
-            "--literal-pathspecs",
-            "log",
-            "--first-parent",
-            "--no-show-signature",
-            f"--max-count={most}",
-            "--format=%H %cs %s",
-            "HEAD",
-            "--",
-            *(path or "." for path in paths),
-        )
-        rows = (line.split(" ", 2) for line in listing.split("\n") if line)
-        return [(commit, date, subject) for commit, date, subject in rows]
 
     def is_tracked(self, path: str) -> bool:
         # Case is ignored because some file systems would open `.ENV` as `.env`.

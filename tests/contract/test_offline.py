@@ -1,6 +1,7 @@
 """An offline run loads no slow module and starts no thread. The hook's speed rests on that."""
 
 import json
+import os
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -9,7 +10,7 @@ import pytest
 
 from tests.support.project import SYSTEM
 
-SLOW_MODULES = {"openai", "httpx2", "asyncio", "jinja2"}
+SLOW_MODULES = {"openai", "httpx2", "asyncio", "jinja2", "git"}
 NOT_FOR_A_PLAIN_REPLAY = [
     *("diskcache", "dotenv", "jsonschema", "markdown_it", "regex", "tree_sitter"),
     *(f"promptreg.extensions.{name}" for name in ("importers", "apps.host", "diagnosis.blame")),
@@ -63,6 +64,24 @@ def test_a_plain_replay_loads_no_feature_that_it_does_not_use(shop, server, has_
     assert unused.intersection(seen["modules"]) == set()
     assert all(map(find_spec, NOT_FOR_A_PLAIN_REPLAY))  # or a rename would empty the list
     assert seen["programs"] == ["git"] * 4
+
+
+def test_no_commit_that_the_recordings_answer_imports_gitpython(shop):
+    shop.run("record")
+    shop.save().write("README.md", "Unrelated.\n")
+    shop.git("add", "-A")
+    os.environ.update(GIT_INDEX_FILE=".git/index", GIT_EXEC_PATH=shop.git("--exec-path"))
+    first, second = (set(watch(shop, "promptreg hook")["modules"]) for _ in range(2))
+    assert "promptreg.gate.check" in first and "git" not in first
+    early_exit = ("", ".cli", ".snapshot", ".snapshot.early_exit", ".version")
+    ours = {name for name in second if name.startswith(("promptreg", "git"))}
+    assert ours == {f"promptreg{name}" for name in early_exit}
+
+    shop.write(SYSTEM, "Be brief.\n")
+    shop.run("record")
+    shop.git("add", "-A")
+    assert "git" not in watch(shop, "promptreg hook --offline")["modules"]
+    assert "git" in watch(shop, "promptreg install")["modules"]
 
 
 def test_the_watcher_sees_imports_and_threads(project):

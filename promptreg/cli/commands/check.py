@@ -1,4 +1,3 @@
-import os
 from argparse import ArgumentParser, Namespace
 
 from promptreg import extension_table
@@ -25,8 +24,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.models:
         return emit(extension_table.load(extension_table.CHECK_MODEL)(arguments), arguments)
-    result = run_gate(flags.scope_from(arguments), flags.options_from(arguments))
-    # git sets the variable for a commit's hooks, and a user's own hook may run this command.
-    if result.untouched and arguments.format == "text" and "GIT_INDEX_FILE" not in os.environ:
+    scope = flags.scope_from(arguments)
+    result = run_gate(scope, flags.options_from(arguments))
+    in_own_hook = scope.target.repository.hook.is_commit
+    if result.untouched and arguments.format == "text" and not in_own_hook:
         say("No case ran, because nothing that promptreg reads has changed.")
     return emit(result, arguments)

@@ -1,3 +1,5 @@
+"""`promptreg hook`: finds what is being committed or pushed, and checks each project in it."""
+
 import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
@@ -73,10 +75,10 @@ def _parsed(call: list[str], given: Namespace) -> Namespace:
 
 def _mind_former_script(repository: Repository, arguments: Namespace) -> None:
     """Asks for an upgrade of an earlier release's script, which can let a break through."""
-    if "GIT_EXEC_PATH" not in os.environ:
+    if not repository.hook.is_under_git:
         return
     folder = repository.hooks_folder()
-    scripts = (husky.script_beside(hook_files.place_of(folder / name)) for name in hook_files.HOOKS)
+    scripts = (husky.script_of(folder / name) for name in hook_files.HOOKS)
     if any(map(hook_script.is_former, scripts)):
         print("promptreg: these hooks are out of date. Run `promptreg install`.", file=sys.stderr)
         # Nothing tells which clone allowed it.

@@ -19,13 +19,11 @@ PYTHON_SETTING = "promptreg.python"
 
 def is_committed_with(repository: Repository, folder: Path) -> bool:
     """Whether the folder is a part of the work tree, so that each clone has a copy of its own."""
-    listing = repository.run("worktree", "list", "--porcelain")
-    trees = [repository.root, *map(Path, re.findall(r"^worktree (.*)", listing, re.M))]
+    trees = [repository.root, *repository.history.work_trees()]
     tree = next((each for each in trees if _holds(each, folder)), None)
     if tree is None or _holds(repository.common_dir, folder):
         return False
-    found = repository.ask("config", "--show-scope", "--type=path", "core.hooksPath") or ""
-    scope, _, setting = found.partition("\t")
+    scope, setting = repository.history.hooks_path()
     if not os.path.isabs(setting):
         return True
     # Other clones can name the same place, unless it is plainly this repository's.
@@ -45,16 +43,11 @@ def _holds(outer: Path, inner: Path) -> bool:
 
 def installed_projects(repository: Repository, name: str) -> list[list[str]]:
     """Returns the flags of each project that this clone has installed the hook for."""
-    commands = repository.ask("config", "--local", "--get-all", f"promptreg.{name}")
-    return [flags_of(each) for each in commands.split("\n")] if commands else []
+    return list(map(flags_of, repository.history.setting(f"promptreg.{name}")))
 
 
 def set_projects(repository: Repository, name: str, projects: Iterable[list[str]]) -> None:
-    setting, commands = f"promptreg.{name}", list(map(command_of, projects))
-    for at, command in enumerate(commands):
-        repository.run("config", "--local", "--add" if at else "--replace-all", setting, command)
-    if not commands and repository.ask("config", "--local", setting) is not None:
-        repository.run("config", "--local", "--unset-all", setting)
+    repository.history.set_setting(f"promptreg.{name}", list(map(command_of, projects)))
 
 
 def kept_copy(hook: Path) -> Path:

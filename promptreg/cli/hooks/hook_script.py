@@ -40,12 +40,16 @@ class Script(NamedTuple):
     # The flags of each project, if the script lists them itself.
     projects: Sequence[list[str]] = ()
 
+    @property
+    def own_lines(self) -> str:
+        return self.above + self.inside + self.below
+
     def without_block(self) -> bytes:
-        return os.fsencode(self.above + self.inside + self.below)
+        return os.fsencode(self.own_lines)
 
     @property
     def has_own_lines(self) -> bool:
-        return bool(split_shebang(self.above + self.inside + self.below)[1].strip())
+        return bool(split_shebang(self.own_lines)[1].strip())
 
 
 def split_shebang(text: str) -> tuple[str, str]:
@@ -98,6 +102,11 @@ def flags_of(command: str) -> list[str]:
         return shlex.split(command)[1:]
     except ValueError:
         raise UsageError(f"The installed command `{command}` has an open quote.") from None
+
+
+def config_of(flags: list[str]) -> str | None:
+    """Returns the configuration that a project's flags name. `install` puts it first."""
+    return flags[1] if flags[:1] == ["--config"] else None
 
 
 def read(path: Path, name: str) -> Script:

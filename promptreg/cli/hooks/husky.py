@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from promptreg.cli.hooks import hook_script
-from promptreg.cli.hooks.hook_files import kept_copy
+from promptreg.cli.hooks.hook_files import kept_copy, place_of
 from promptreg.cli.hooks.hook_script import Script, split_shebang
 from promptreg.snapshot.repository import Repository
 
@@ -25,8 +25,9 @@ def scripts_folder(repository: Repository) -> Path | None:
     return usual if usual.is_dir() and hooks == repository.common_dir / "hooks" else None
 
 
-def script_beside(hook: Path) -> Path:
-    """Returns the script that a hook of husky's runs, or any other hook itself."""
+def script_of(hook: Path) -> Path:
+    """Returns the script that would start promptreg: the hook, or one that its runner starts."""
+    hook = place_of(hook)
     is_husky = _is_generated(hook.parent) and not hook_script.is_ours(hook)
     return hook.parent.parent / hook.name if is_husky else hook
 
@@ -37,11 +38,11 @@ def read(folder: Path, name: str) -> Script:
     It takes in what a plain install has left in the folder that husky generates.
     """
     script = hook_script.read(folder / name, name)
-    shebang, rest = split_shebang(script.above + script.inside + script.below)
+    shebang, rest = split_shebang(script.own_lines)
     projects = list(script.projects)
     if hook_script.is_ours(generated := folder / "_" / name):
         left = hook_script.read(generated, name)
-        rest = split_shebang(left.above + left.inside + left.below)[1] + rest
+        rest = split_shebang(left.own_lines)[1] + rest
         projects[:0] = left.projects
     return Script(above=shebang, below=rest, projects=projects)
 

@@ -1,3 +1,5 @@
+"""`promptreg install`: writes the hook scripts, and adds this project to those that they guard."""
+
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -39,7 +41,7 @@ class _Entries:
     def joined_with(self, earlier: Iterable[list[str]]) -> list[list[str]]:
         projects: Projects = {}
         for options in earlier:
-            config = options[1] if options[:1] == ["--config"] else find_config(self._snapshot, "")
+            config = hook_script.config_of(options) or find_config(self._snapshot, "")
             is_here = config in self._added or has_prompts(self._snapshot, config)
             if not is_here and config not in self.absent:
                 self.absent.append(config)
@@ -50,13 +52,21 @@ class _Entries:
 
     def _is_on_a_branch(self, config: str) -> bool:
         repository = self._snapshot.repository
-        tips = (states.commit(repository, tip) for tip in repository.branch_tips())
+        tips = (states.commit(repository, tip) for tip in repository.history.branch_tips())
         # A file that was left behind without its prompts would stop every commit here.
         return not self._snapshot.exists(config) and any(has_prompts(tip, config) for tip in tips)
 
 
-def configure(parser: ArgumentParser) -> None:
+def add_hook_flag(parser: ArgumentParser) -> None:
     parser.add_argument("--hook", action="append", choices=HOOKS, help="default: all three")
+
+
+def chosen_hooks(arguments: Namespace) -> list[str]:
+    return list(dict.fromkeys(arguments.hook or HOOKS))
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_hook_flag(parser)
     flags.add_config(parser)
     parser.add_argument("--offline", action="store_true", help="the hooks use stored replies only")
     flags.add_allow_code(parser)
@@ -71,7 +81,7 @@ def run(arguments: Namespace) -> int:
         raise UsageError(f"A hook cannot name {config!r}, which holds a line break. Rename it.")
     options = ["--config", config] if arguments.config or "/" in config else []
     options += (flag for name, flag in _PASSED_ON.items() if getattr(arguments, name))
-    names = list(dict.fromkeys(arguments.hook or HOOKS))
+    names = chosen_hooks(arguments)
     entries = _Entries(snapshot, config, options)
     if not husky.is_active(repository):
         if lefthook.is_used(repository):
@@ -105,7 +115,7 @@ def _keep_union_merges(snapshot: Snapshot, path: str, absent: list[str]) -> None
         return
 
     def has_line(config: Config) -> bool:
-        return repository.merges_by_union(f"{config.recordings}/v1.jsonl")
+        return repository.history.merges_by_union(f"{config.recordings}/v1.jsonl")
 
     config = load_prompts(snapshot, path).config
     former = {*absent, former_config(snapshot, path, head)} - {path}
@@ -157,7 +167,7 @@ def _register(
     withheld = ["--allow-code"] if hook_files.is_shared(repository, folder) else []
     earlier = [[flag for flag in each if flag not in withheld] for each in script.projects]
     projects = entries.joined_with([*hook_files.installed_projects(repository, name), *earlier])
-    repository.run("config", "--local", hook_files.PYTHON_SETTING, sys.executable)
+    repository.history.set_setting(hook_files.PYTHON_SETTING, [sys.executable])
     if hook_files.is_committed_with(repository, folder):
         return projects
     hook_files.set_projects(repository, name, projects)

@@ -2,12 +2,12 @@
 
 import glob
 import json
-import os
 import shlex
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from promptreg.cli.hooks.hook_script import config_of
 from promptreg.snapshot.repository import Repository
 
 _CONFIG_NAMES = [
@@ -19,7 +19,7 @@ _CONFIG_NAMES = [
 
 
 def configs(repository: Repository) -> list[Path]:
-    names = filter(None, (os.environ.get("LEFTHOOK_CONFIG"), *_CONFIG_NAMES))
+    names = filter(None, (repository.hook.lefthook_config, *_CONFIG_NAMES))
     return [path for name in names if (path := repository.root / name).is_file()]
 
 
@@ -30,7 +30,7 @@ def is_used(repository: Repository) -> bool:
 
 def entry(config: str, hooks: list[str], options: list[str]) -> str:
     """lefthook skips a command when it sees no staged or pushed file, unless it uses {files}."""
-    project = PurePosixPath(options[1]).parent.parts if options[:1] == ["--config"] else ()
+    project = PurePosixPath(config_of(options) or "").parent.parts
     command = shlex.join(["promptreg", "hook", *options])
     lines = []
     for hook in hooks:

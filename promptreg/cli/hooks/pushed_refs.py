@@ -7,7 +7,7 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 
-from promptreg.cli.hooks import hook_files, hook_script, husky, lefthook
+from promptreg.cli.hooks import hook_script, husky, lefthook
 from promptreg.errors import PromptregError, UsageError
 from promptreg.gate.project.scope import Scope, is_commit_id, of_range
 from promptreg.snapshot.repository import Repository
@@ -33,8 +33,7 @@ def pushed_scopes(
 ) -> Iterator[Scope]:
     """Yields a scope for each pushed commit."""
     # Of a ref's name, all that matters is whether it is the default branch's.
-    trunks = {f"refs/heads/{name}" for name in repository.trunk_names()} if updates[1:] else set()
-    distinct = {(new, ref in trunks, old): ref for new, ref, old in updates}
+    distinct = {(new, repository.history.is_trunk(ref), old): ref for new, ref, old in updates}
     return (
         of_range(repository, remote_id, local_id, pushing=True, ref=ref, remote=remote)
         for (local_id, _, remote_id), ref in distinct.items()
@@ -44,9 +43,8 @@ def pushed_scopes(
 
 def _has_a_commit(repository: Repository, local_id: str) -> bool:
     """A deletion has none, and neither has a tag of a blob or a tree."""
-    if not is_commit_id(local_id):
-        return False
-    return repository.ask("cat-file", "-t", local_id + "^{}") not in ("blob", "tree")
+    kind = repository.history.object_type
+    return is_commit_id(local_id) and kind(local_id) not in ("blob", "tree")
 
 
 def read_updates(
@@ -58,11 +56,12 @@ def read_updates(
         if not (updates := _parse(sys.stdin.buffer.read().split(b"\n"), is_push=True)):
             _require_first_reader(repository)
         return updates
+    hook = repository.hook
     # A commit has no lines, and pre-commit turns them into variables.
-    told_otherwise = any(map(os.environ.get, ("GIT_INDEX_FILE", "PRE_COMMIT")))
+    told_otherwise = hook.is_commit or hook.is_under_pre_commit
     if told_otherwise and not git_arguments:
         return None
-    under_git = "GIT_EXEC_PATH" in os.environ and "GIT_PREFIX" in os.environ
+    under_git = hook.is_under_git and hook.user_folder is not None
     updates = _parse(_lines(_WAIT_FOR_GIT if under_git else _WAIT_OTHERWISE), is_push=under_git)
     if updates:
         return updates
@@ -102,7 +101,7 @@ def _without_lines(repository: Repository, *, is_push: bool, is_empty: bool) -> 
 
 def _require_first_reader(repository: Repository) -> None:
     """Stops the push if the input may be empty only because an earlier command has read it."""
-    script = husky.script_beside(hook_files.place_of(repository.hooks_folder() / "pre-push"))
+    script = husky.script_of(repository.hooks_folder() / "pre-push")
     above, *ours = _TAKES_INPUT.split(hook_script.text_of(script), maxsplit=1)
     for number, line in enumerate(above.split("\n") if ours else (), 1):
         if not _READS_NOTHING.fullmatch(line.strip()):

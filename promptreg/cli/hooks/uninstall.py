@@ -1,3 +1,5 @@
+"""`promptreg uninstall`: takes promptreg out of the hooks, and leaves the user's own lines."""
+
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
@@ -7,21 +9,21 @@ from promptreg.cli import flags
 from promptreg.cli.hooks import hook_files, hook_script, husky, lefthook
 from promptreg.cli.hooks.hook_files import HOOKS, is_from_runner, kept_copy, legacy_copy
 from promptreg.cli.hooks.hook_script import Script, is_ours
-from promptreg.cli.hooks.install import write_plain
+from promptreg.cli.hooks.install import add_hook_flag, chosen_hooks, write_plain
 from promptreg.cli.output import say
 from promptreg.disk import write_file
 from promptreg.snapshot.repository import Repository
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--hook", action="append", choices=HOOKS, help="default: all three")
+    add_hook_flag(parser)
     parser.add_argument(
         "--shared", action="store_true", help="also remove scripts that other clones may use"
     )
 
 
 def run(arguments: Namespace) -> int:
-    repository, names = flags.repository_here(), list(dict.fromkeys(arguments.hook or HOOKS))
+    repository, names = flags.repository_here(), chosen_hooks(arguments)
     folder, scripts = repository.hooks_folder(), husky.scripts_folder(repository)
     serves_others = hook_files.is_shared(repository, folder) and not arguments.shared
     done: list[str] = []
@@ -39,7 +41,7 @@ def run(arguments: Namespace) -> int:
             "which `promptreg install` is run. `promptreg uninstall --shared` removes them for all."
         )
     if not any(_is_installed(repository, scripts or folder, name) for name in HOOKS):
-        repository.ask("config", "--local", "--unset", hook_files.PYTHON_SETTING)
+        repository.history.set_setting(hook_files.PYTHON_SETTING, [])
     say(*done or [f"No promptreg hook is installed in {os.path.relpath(scripts or folder)}."])
     for config in lefthook.configs(repository):
         if b"promptreg hook" in config.read_bytes():

@@ -47,7 +47,7 @@ def _merge(repository: Repository, *commits: str | None) -> Iterator[Merge]:
 def in_progress(repository: Repository) -> Iterator[Merge]:
     """A merge, or the commit that a rebase or a cherry-pick has stopped at."""
     for other in repository.other_parents():
-        yield from _merge(repository, repository.merge_base("HEAD", other), "HEAD", other)
+        yield from _merge(repository, repository.history.merge_base("HEAD", other), "HEAD", other)
     git_folder = repository.git_dir
     # REBASE_HEAD can outlive its rebase.
     rebasing = any((git_folder / name).is_dir() for name in ("rebase-merge", "rebase-apply"))
@@ -61,11 +61,9 @@ def settled_by_history(snapshot: Snapshot, file: Recordings) -> Recordings:
     if not file.disputed_cases:
         return file
     repository = snapshot.repository
-    options = ("--merges", "--full-history", f"--max-count={_MOST_PAST_MERGES}")
-    listing = repository.ask("rev-list", *options, "HEAD", "--", f":(literal){file.path}") or ""
-    for commit in listing.split():
+    for commit in repository.history.merges(file.path, _MOST_PAST_MERGES):
         ours, theirs = (f"{commit}^{number}" for number in (1, 2))
-        for merge in _merge(repository, repository.merge_base(ours, theirs), ours, theirs):
+        for merge in _merge(repository, repository.history.merge_base(ours, theirs), ours, theirs):
             disputed = file.disputed_cases
             settled = merge.sides(snapshot, file).settle(
                 line for line in file.lines if line.case in disputed

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 from promptreg import shell
 from promptreg.errors import UsageError
 from promptreg.snapshot import states
+from promptreg.snapshot.history import History
 from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot
 
@@ -46,7 +47,7 @@ class Scope:
 def _other_bases(
     repository: Repository, base: str, commits: Iterable[str], replaced: str | None = None
 ) -> tuple[OtherBase, ...]:
-    forks = {each: repository.merge_base(base, each) for each in commits}
+    forks = {each: repository.history.merge_base(base, each) for each in commits}
     return tuple(
         OtherBase(
             states.commit(repository, each),
@@ -94,7 +95,8 @@ def requested(
     if commit_id:
         # A branch that has merged the default branch does not answer for what that brought.
         tip = repository.require_commit(rev or "HEAD")
-        merged = {repository.merge_base(each, tip) or tip for each in repository.trunk_tips()}
+        history = repository.history
+        merged = {history.merge_base(each, tip) or tip for each in history.trunk_tips()}
         others = () if tip in merged else _other_bases(repository, commit_id, sorted(merged))
         return Scope(target, states.commit(repository, commit_id), changed, others=others)
     why = f"the base was not fetched. Run `{what_to_fetch}`, or clone the full history"
@@ -108,7 +110,7 @@ def _named_by_ci(repository: Repository, tip: str) -> tuple[str | None, str] | N
     if branch := environment.get("GITHUB_BASE_REF"):
         for name in (f"origin/{branch}", _dig(event, "pull_request", "base", "sha")):
             found = repository.commit_id(name) if name else None
-            if found and (fork_point := repository.merge_base(found, tip)):
+            if found and (fork_point := repository.history.merge_base(found, tip)):
                 return fork_point, ""
         return None, f"git fetch --unshallow origin {shell.word(branch)}"
     for name in (
@@ -149,44 +151,38 @@ def of_range(
     tip = repository.require_commit(end)
     if pushing:
         start = start if start and is_commit_id(start) else None
-        return _of_push(repository, start, tip, ref, _accepted_by(repository, remote, tip))
+        return _of_push(repository, start, tip, ref, _accepted_by(repository.history, remote, tip))
     known = repository.require_commit(start) if start else None
-    fork = known and (repository.merge_base(known, tip) or known)
+    fork = known and (repository.history.merge_base(known, tip) or known)
     base = states.commit(repository, fork) if fork else None
     return Scope(states.commit(repository, tip), base, True)
 
 
-def _is_trunk(repository: Repository, ref: str) -> bool:
-    """Whether `ref` is a default branch. One that the hook was not told may be, so it counts."""
-    ref = ref or os.getenv("PROMPTREG_PUSHED_REF") or os.getenv("PRE_COMMIT_REMOTE_BRANCH", "")
-    return not ref or ref.removeprefix("refs/heads/") in repository.trunk_names()
-
-
-def _accepted_by(repository: Repository, remote: str | None, tip: str) -> list[str]:
+def _accepted_by(history: History, remote: str | None, tip: str) -> list[str]:
     """Returns the newest commits at or below `tip` that the remote being pushed to has.
 
     Another remote may have taken a commit unchecked. So if the hook was not told which remote it
     is, only what they all have counts.
     """
     if remote:
-        return repository.pushed_ancestors([tip], repository.remotes_called(remote))
-    fetched = repository.fetched_remotes()
+        return history.pushed_ancestors([tip], history.remotes_called(remote))
+    fetched = history.fetched_remotes()
     accepted = [tip] if fetched else []
     for each in fetched:
-        accepted = repository.pushed_ancestors(accepted, [each])
+        accepted = history.pushed_ancestors(accepted, [each])
     return accepted
 
 
 def _of_push(
     repository: Repository, remote: str | None, tip: str, ref: str, accepted: list[str]
 ) -> Scope:
-    target = states.commit(repository, tip)
+    target, history = states.commit(repository, tip), repository.history
     remote_tip = repository.commit_id(remote) if remote else None
-    onto_trunk = bool(remote_tip and _is_trunk(repository, ref))
+    onto_trunk = bool(remote_tip and history.is_trunk(ref or repository.hook.pushed_ref))
     replaced = None
     if remote_tip:
-        accepted = [each for each in accepted if repository.merge_base(each, remote_tip) != each]
-        is_forced = repository.merge_base(remote_tip, tip) != remote_tip
+        accepted = [each for each in accepted if history.merge_base(each, remote_tip) != each]
+        is_forced = history.merge_base(remote_tip, tip) != remote_tip
         # A rebased branch is first compared with what it now stands on.
         replaced = remote_tip if is_forced and not onto_trunk else None
         accepted.insert(len(accepted) if replaced else 0, remote_tip)
@@ -206,19 +202,19 @@ def _of_push(
 
 def _of_commit(repository: Repository) -> Scope:
     parents = repository.other_parents()
-    pushed = (each for parent in parents for each in repository.pushed_ancestors([parent]))
+    pushed = (each for parent in parents for each in repository.history.pushed_ancestors([parent]))
     others = _other_bases(repository, "HEAD", pushed)
     return Scope(states.index(repository), states.head(repository), True, "commit", others=others)
 
 
 def of_hook(repository: Repository) -> Scope | None:
     """The commit or push that started the hook, if one did."""
-    environment = os.environ
-    if environment.get("GIT_INDEX_FILE"):
+    hook = repository.hook
+    if hook.is_commit:
         return _of_commit(repository)
-    # Pushing a root commit, pre-commit names only the branch.
-    end = environment.get("PRE_COMMIT_TO_REF") or environment.get("PRE_COMMIT_LOCAL_BRANCH")
-    if not end:
+    if not hook.range_end:
         return None
-    start, remote = map(environment.get, ("PRE_COMMIT_FROM_REF", "PRE_COMMIT_REMOTE_NAME"))
-    return of_range(repository, start, end, pushing=remote is not None, remote=remote)
+    pushing = hook.remote is not None
+    return of_range(
+        repository, hook.range_start, hook.range_end, pushing=pushing, remote=hook.remote
+    )

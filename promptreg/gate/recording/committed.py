@@ -54,10 +54,8 @@ class Committed:
 
         One that this clone made stays so when it is pushed, since that may have been unchecked.
         """
-        identity = self._repository.ask("var", "GIT_COMMITTER_IDENT") or ""
-        user = identity.rpartition("<")[2].partition(">")[0] or None
-        reflog = ("log", "-g", "--no-show-signature", "--format=%H %gs", "HEAD", "--branches", "--")
-        made_here = set(_MADE_HERE.findall(self._repository.ask(*reflog) or ""))
+        history = self._repository.history
+        user, made_here = history.user_email(), set(_MADE_HERE.findall(history.reflog()))
         yield from dict.fromkeys(self._log(user, made_here, "--remotes", "FETCH_HEAD"))
         yield from dict.fromkeys(self._log(user, None, "--all", "--reflog", "--not", "--remotes"))
 
@@ -65,27 +63,6 @@ class Committed:
         self, user: str | None, own: set[str] | None, *revisions: str
     ) -> Iterator[tuple[str, int]]:
         """With `own`, no other commit counts as the user's."""
-        commits = self._repository.ask(
-            "rev-list",
-            "--ignore-missing",
-            "--full-history",
-            f"--max-count={_MOST_COMMITS}",
-            *revisions,
-            "--",
-            *self._paths,
-        )
-        if not commits:
-            return
-        shown = ("--raw", "--no-abbrev", "--no-renames", "--no-show-signature", "--no-color")
-        walk = ("--no-walk=unsorted", "--root", "--diff-merges=first-parent", "--no-follow")
-        listing = self._repository.ask(
-            "log", *shown, *walk, "--format=%H %at %ae", *commits.split(), "--", *self._paths
-        )
-        since = _OF_ANOTHER
-        for row in filter(None, (listing or "").split("\n")):
-            if not row.startswith(":"):
-                commit, date, author = row.split(" ", 2)
-                is_own = author == user and (own is None or commit in own)
-                since = int(date) if is_own and date.isdecimal() else _OF_ANOTHER
-            elif (blob_id := row.split()[3]).strip("0"):
-                yield blob_id, since
+        for blob in self._repository.history.written_blobs(revisions, self._paths, _MOST_COMMITS):
+            is_own = blob.author == user and (own is None or blob.commit in own)
+            yield blob.blob_id, blob.time if is_own and blob.time else _OF_ANOTHER

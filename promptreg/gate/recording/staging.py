@@ -12,27 +12,20 @@ _SECONDS_A_COMMIT_MAY_TAKE = 3600
 
 def can_stage(index: Snapshot, paths: list[str]) -> bool:
     """To be asked before the files are rewritten."""
+    repository, hook = index.repository, index.repository.hook
     # After `git commit FILE` the real index would undo it, and a clean merge has its tree already.
-    if "next-index" in os.environ.get("GIT_INDEX_FILE", "") or any(
-        name.startswith("GITHEAD_") for name in os.environ
-    ):
+    if hook.commits_named_files or hook.merged:
         return False
-    repository = index.repository
     unstaged = WorkTree(repository).changed_from(index, paths)
     is_linked = any(
         (repository.root / path).resolve() != repository.root.resolve() / path for path in paths
     )
-    return not (
-        unstaged or is_linked or any(map(repository.is_ignored, paths)) or _is_stashed(paths)
-    )
+    is_stashed = hook.is_under_pre_commit and _is_stashed(Path(hook.pre_commit_home), paths)
+    return not (unstaged or is_linked or is_stashed or any(map(repository.is_ignored, paths)))
 
 
-def _is_stashed(paths: list[str]) -> bool:
+def _is_stashed(home: Path, paths: list[str]) -> bool:
     """pre-commit hides unstaged edits in a patch, which it cannot apply to a staged rewrite."""
-    if not os.environ.get("PRE_COMMIT"):
-        return False
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    home = Path(os.environ.get("PRE_COMMIT_HOME") or caches / "pre-commit")
     since = time.time() - _SECONDS_A_COMMIT_MAY_TAKE
     recent = (each for each in home.glob("patch*-*") if each.stat().st_mtime > since)
     patches = [each.read_bytes() for each in recent if _may_be_running(each.name.split("-")[1])]

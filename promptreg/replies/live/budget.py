@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from promptreg.errors import raise_if_broken_install
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis.payloads import Usage
 from promptreg.replies.providers import PROVIDERS
@@ -80,8 +79,7 @@ class Budget:
                 model,
                 provider_id=provider.price_list if provider else None,
             )
-        except LookupError as error:
-            raise_if_broken_install(error)
+        except LookupError:
             self._unpriced.add((endpoint, model))
             return None
         return float(calculation.total_price)

@@ -30,7 +30,7 @@ class Checkout:
 
     def _head(self) -> tuple[str | None, str | None]:
         repository = self._target.repository
-        return repository.ask("symbolic-ref", "-q", "HEAD"), repository.commit_id("HEAD")
+        return repository.branch(), repository.commit_id("HEAD")
 
     def note(self, paths: Iterable[str]) -> None:
         """Of the files that may be written, before any line is taken from them."""

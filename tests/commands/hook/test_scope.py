@@ -132,7 +132,7 @@ def test_an_event_that_cannot_be_read_names_no_base(repository, file):
     row("amended, with no remote", start="left", end="right", pushing=True, base="left"),
 )
 def test_the_base_of_a_range(repository, start, end, pushing, base):
-    scope = of_range(repository, start, end, pushing=pushing)
+    scope = of_range(repository, start, end, pushing=pushing, ref="refs/heads/topic")
     assert name_of(scope.base) == base
 
 
@@ -148,10 +148,17 @@ def test_the_base_of_a_range(repository, start, end, pushing, base):
 )
 def test_what_started_the_hook(repository, variables, target, occasion):
     os.environ |= variables
-    scope = of_hook(repository)
+    scope = of_hook(Repository(repository.root))
     assert name_of(scope.target) == target
     assert scope.occasion == occasion
     assert scope.only_changed
+
+
+@pytest.mark.parametrize("ref, is_trunk", [("refs/heads/topic", False), ("main", True), ("", True)])
+def test_a_push_to_an_unnamed_ref_is_held_to_the_rules_of_a_default_branch(
+    repository, ref, is_trunk
+):
+    assert of_range(repository, "side", "head", pushing=True, ref=ref).onto_trunk == is_trunk
 
 
 def test_the_advised_fetch_quotes_the_branch(repository):

@@ -175,7 +175,7 @@ class Contents:
     def _add_git_directory(self) -> None:
         """It borrows the checkout's objects, so that git answers as it would there."""
         snapshot, repository = self._snapshot, self._snapshot.repository
-        branch = repository.ask("symbolic-ref", "-q", "HEAD")
+        branch = repository.branch()
         head = f"ref: {branch}" if branch else repository.commit_id("HEAD")
         config = "[core]\nbare = false\nrepositoryformatversion = "
         is_usual = repository.hash_name == "sha1"
