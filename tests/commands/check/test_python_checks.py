@@ -78,7 +78,7 @@ def hang(reply, case):
 
 def with_function(project, server, code, name, cases):
     project.set_up(server, many(cases, severity="low", checks=[{"python": f"own.py:{name}"}]))
-    return project.write_all({"tests/fixtures/own.py": code, "promptreg.yaml": {"timeout": 20}})
+    project.write_all({"tests/fixtures/own.py": code, "promptreg.yaml": {"timeout": 20}})
 
 
 def test_the_checks_of_two_cases_overlap_on_live_replies_and_on_stored_ones(project, server):
@@ -87,6 +87,12 @@ def test_the_checks_of_two_cases_overlap_on_live_replies_and_on_stored_ones(proj
         report = project.check("--allow-code", *flags)
         assert report.by_id("outcome") == {"t0": "pass", "t1": "pass"}
         assert project.sh("rm -r met").code == 0
+
+
+def test_two_checks_of_one_case_overlap(project, server):
+    with_function(project, server, MEET + "again = meet\n", "meet", 1)
+    project.write(CASES, many(1, checks=[{"python": "own.py:meet"}, {"python": "own.py:again"}]))
+    assert project.check("--allow-code").by_id("outcome") == {"t0": "pass"}
 
 
 def test_a_concurrency_of_one_runs_them_in_turn(project, server):
