@@ -1,4 +1,4 @@
-"""How two replies differ: by how much, in which words, and the few words that show it."""
+"""Whether two replies differ, by how much, in which words, and the few words that show it."""
 
 import re
 from collections import Counter
@@ -8,7 +8,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from promptreg.checks.json_spans import Range
+from promptreg.gate.verdict.result import CaseResult
+from promptreg.report import steps_text
 from promptreg.report.alignment import WORD, common
+from promptreg.report.escaping import flat
 from promptreg.sequences import shared_start
 from promptreg.wording import shorten
 
@@ -40,8 +43,20 @@ class Excerpts(NamedTuple):
     has_more: bool = False
 
 
-def flat(text: str) -> str:
-    return " ".join(text.split())
+def answers(case: CaseResult) -> tuple[str, str]:
+    """The base's and the target's. A conversation may reach the same last reply another way."""
+    if case.parting and case.reply == case.base_reply:
+        (_, was), (_, now) = steps_text.sides(case.parting)
+        return was, now
+    return case.base_reply or "", case.reply or ""
+
+
+def has_changed(case: CaseResult) -> bool | None:
+    """None if either answer is unknown. White space alone is no change."""
+    if case.reply is None or case.base_reply is None:
+        return None
+    was, now = answers(case)
+    return was != now and flat(was) != flat(now)
 
 
 def distance(was: str, now: str) -> float:

@@ -18,8 +18,12 @@ def visible(text: str) -> str:
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def flat(text: str) -> str:
+    return " ".join(text.split())
+
+
 def one_line(text: str) -> str:
-    return " ".join(visible(text).split())
+    return flat(visible(text))
 
 
 def inert(output: str) -> str:

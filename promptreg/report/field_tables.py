@@ -63,9 +63,3 @@ def mistakes_table(field: FieldResult) -> Table:
     if rest := sum(each.count for each in mistakes[_MOST_MISTAKES:]):
         rows.append(["(others)", "", str(rest)])
     return [[f"{field.field}: expected", "found", "cases"], *rows] if rows else []
-
-
-def field_tables(fields: Sequence[FieldResult]) -> list[Table]:
-    """All that there is to show of one version's fields."""
-    confusions = (confusion_table(each) for each in fields if each.confusion)
-    return [accuracy_table(fields), *filter(None, confusions)] if fields else []

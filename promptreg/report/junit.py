@@ -5,6 +5,7 @@ from typing import NamedTuple
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.model_result import ModelResult
 from promptreg.gate.verdict.result import CaseResult, Result
+from promptreg.lint.linter import Finding
 from promptreg.report import phrases, steps_text
 from promptreg.report.escaping import markup, one_line
 from promptreg.report.field_tables import accuracy_table
@@ -54,13 +55,18 @@ def _of_field(field: FieldResult, scope: str) -> _Test:
     return _Test(field.field, element, summary, "\n".join([summary, *confusion]))
 
 
+def _of_finding(finding: Finding) -> _Test:
+    name = f"{finding.file}:{finding.line} {finding.rule}"
+    element = "failure" if finding.level == "error" else "skipped"
+    details = f"{finding.source_line}\n{finding.remedy}"
+    return _Test(name, element, finding.message, details, finding.file, finding.line)
+
+
 def _suites(result: Result) -> dict[str, list[_Test]]:
-    suites = {
-        version.label: [
-            _of_case(case) for case in result.cases_of(version) if case.change != "removed"
-        ]
-        for version in result.versions
-    }
+    suites = {}
+    for version in result.versions:
+        cases = (case for case in result.cases_of(version) if case.change != "removed")
+        suites[version.label] = list(map(_of_case, cases))
     for version in result.versions:
         if fields := result.fields_of(version):
             scope = phrases.accuracy_scope(version, result)
@@ -68,17 +74,7 @@ def _suites(result: Result) -> dict[str, list[_Test]]:
     if result.models:
         suites["models"] = [*map(_of_model, result.models, phrases.model_summaries(result))]
     if result.lint:
-        suites["lint"] = [
-            _Test(
-                f"{each.file}:{each.line} {each.rule}",
-                "failure" if each.level == "error" else "skipped",
-                each.message,
-                f"{each.source_line}\n{each.remedy}",
-                each.file,
-                each.line,
-            )
-            for each in result.lint
-        ]
+        suites["lint"] = list(map(_of_finding, result.lint))
     # A score rule or incomplete recordings can block with no case to show for it.
     wanted = {"blocked": "failure", "error": "error"}.get(result.result)
     if wanted and not any(test.element == wanted for tests in suites.values() for test in tests):

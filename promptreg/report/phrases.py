@@ -1,11 +1,12 @@
 """Wording and order that every format shares."""
 
 from promptreg.checks.case import SEVERITIES
-from promptreg.gate.verdict.result import CaseResult, Report, Result, Tally, VersionResult
+from promptreg.gate.verdict.result import CaseResult, Report, Result, VersionResult
 from promptreg.parsing.attachment import Attachment
 from promptreg.replies.live.budget import Estimate
 from promptreg.wording import dollars, plural
 
+PASSED = "Passed."
 # Worst first.
 LABELS = (
     "REGRESSED",
@@ -39,6 +40,12 @@ def label(case: CaseResult) -> str:
     return "WARNING" if case.warnings else "NEW" if case.change == "new" else "PASSED"
 
 
+def is_old_failure(case: CaseResult) -> bool:
+    """Whether it fails as before or with an excuse, and there is nothing new to tell of it."""
+    is_known = case.change == "unchanged" or label(case) == "KNOWN"
+    return case.outcome == "fail" and is_known and not (case.blocking or case.warnings)
+
+
 def worst_first(cases: list[CaseResult]) -> list[CaseResult]:
     return sorted(
         cases,
@@ -60,7 +67,9 @@ def score(version: VersionResult, result: Result) -> str:
     tally = version.tally
     skipped = f", {tally.skipped} skipped" if tally.skipped else ""
     if tally.errors:
-        return counts(tally) + skipped
+        failed = f", {tally.failed} failed" if tally.failed else ""
+        errors = plural(tally.errors, "error")
+        return f"{tally.passed} passed{failed}, {errors} of {tally.ran}{skipped}"
     now = f"{tally.passed}/{tally.ran}{skipped}"
     cases = result.cases_of(version)
     ran = [case for case in cases if case.outcome != "skip"]
@@ -87,28 +96,17 @@ def accuracy_scope(version: VersionResult, result: Result) -> str:
     return f"Accuracy covers only {ran} of the {version.expecting} cases with an expected answer."
 
 
-def counts(tally: Tally) -> str:
-    parts = [f"{tally.passed} passed"]
-    parts += [f"{tally.failed} failed"] if tally.failed else []
-    parts += [plural(tally.errors, "error")] if tally.errors else []
-    return f"{', '.join(parts)} of {tally.ran}"
-
-
 def verdict(report: Report) -> str:
     if report.blocks:
         return f"Blocked: {'; '.join(report.blocks)}."
     if report.errors:
         return "Could not check."
-    return no_verdict(report) or "Passed."
-
-
-def no_verdict(report: Report) -> str:
-    """What to say of a run that nothing blocks, if it has not passed either."""
-    if not isinstance(report, Result):
-        return ""
-    if any(model.result == "undecided" for model in report.models):
-        return "Undecided, since only some cases ran."
-    return "Nothing was checked." if report.lacks_project else ""
+    if isinstance(report, Result):
+        if any(model.result == "undecided" for model in report.models):
+            return "Undecided, since only some cases ran."
+        if report.lacks_project:
+            return "Nothing was checked."
+    return PASSED
 
 
 def _tokens(count: int) -> str:

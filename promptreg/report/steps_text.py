@@ -1,6 +1,7 @@
 """The words for a run's steps, which every format shares."""
 
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from promptreg.gate.verdict.result import CaseResult
@@ -45,13 +46,17 @@ def sides(parting: Parting) -> tuple[tuple[str, str], tuple[str, str]]:
     return ("was", was), ("now", now)
 
 
-def as_text(case: CaseResult, most: int | None = None) -> str:
+def holds_replies(case: CaseResult) -> bool:
+    """Whether the steps show both sides' last replies, which may answer different questions."""
+    return bool(case.parting and case.steps and case.steps[-1].reply == case.reply)
+
+
+def as_text(case: CaseResult, most: int = sys.maxsize) -> str:
     """The steps and the parting, with up to `most` characters of each message."""
-    cut: Callable[[str], str] = (lambda text: shorten(text, most)) if most else str
-    lines = [_hanging(row.label, cut(row.text)) for row in rows(case.steps)]
+    lines = [_hanging(row.label, shorten(row.text, most)) for row in rows(case.steps)]
     if case.parting:
         lines.append(where_they_part(case.parting))
-        lines += (_hanging(f"{name}: ", cut(text)) for name, text in sides(case.parting))
+        lines += (_hanging(f"{name}: ", shorten(text, most)) for name, text in sides(case.parting))
     return "\n".join(lines)
 
 

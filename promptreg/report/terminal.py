@@ -26,54 +26,42 @@ class Page:
     def _paint(self, text: str, colour: str) -> str:
         return f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m" if self.colour and colour and text else text
 
+    def _hang(self, lines: list[str], label: str, label_colour: str, colour: str = "") -> None:
+        """Adds the first line after the label, and the others beneath that line."""
+        for line in lines:
+            lead, text = (visible(label), line) if visible(label).strip() else ("", label + line)
+            text = inert(text.replace(_GLUE, " ").rstrip())
+            self._lines.append(self._paint(inert(lead), label_colour) + self._paint(text, colour))
+            label = " " * len(label)
+
     def line(self, text: str, colour: str = "", *, label: str = "", label_colour: str = "") -> None:
         """One line that is never wrapped."""
-        self._add(visible(label), visible(text).replace("\n", "\\n"), colour, label_colour)
-
-    def _add(self, label: str, text: str, colour: str, label_colour: str) -> None:
-        if not label.strip():
-            label, text = "", label + text
-        self._lines.append(
-            self._paint(inert(label), label_colour) + self._paint(inert(text.rstrip()), colour)
-        )
+        self._hang([visible(text).replace("\n", "\\n")], label, label_colour, colour)
 
     def prose(
         self, text: str, colour: str = "", *, label: str = "", label_colour: str = ""
     ) -> None:
         text, commands = shell.COMMAND.subn(_glued, one_line(text))
         glued = re.sub(r"`[^`]{1,70}`", _glued, text)
-        self._wrapped([glued], colour, label, label_colour, cuts=not commands)
+        self._hang(self._wrap(glued, label, cuts=not commands), label, label_colour, colour)
 
-    def block(
-        self, text: str, colour: str = "", *, label: str = "", label_colour: str = ""
-    ) -> None:
-        """Text whose own line breaks are kept."""
-        self._wrapped(visible(text).strip("\n").split("\n"), colour, label, label_colour)
+    def fact(self, label: str, text: str) -> None:
+        """Prose after a faint label."""
+        self.prose(text, label=label, label_colour="dim")
 
-    def _wrapped(
-        self,
-        paragraphs: list[str],
-        colour: str,
-        label: str,
-        label_colour: str,
-        *,
-        cuts: bool = True,
-    ) -> None:
+    def block(self, label: str, text: str, colour: str = "") -> None:
+        """Text whose own line breaks are kept. The label has its colour, or else is faint."""
+        paragraphs = visible(text).strip("\n").split("\n")
+        lines = [line for each in paragraphs for line in self._wrap(each, label)]
+        self._hang(lines, label, colour or "dim", colour)
+
+    def _wrap(self, paragraph: str, label: str, *, cuts: bool = True) -> list[str]:
         """Without `cuts`, a word that is longer than a line stays whole."""
         room = max(self.width - len(label), 20)
-        for paragraph in paragraphs:
-            # textwrap is quadratic in the length of a word.
-            pieces = (paragraph[at : at + 20_000] for at in range(0, len(paragraph), 20_000))
-            lines = [
-                line
-                for piece in pieces
-                for line in textwrap.wrap(
-                    piece, room, break_on_hyphens=False, break_long_words=cuts
-                )
-            ]
-            for line in lines or [""]:
-                self._add(visible(label), line.replace(_GLUE, " "), colour, label_colour)
-                label = " " * len(label)
+        wrapper = textwrap.TextWrapper(room, break_on_hyphens=False, break_long_words=cuts)
+        # textwrap is quadratic in the length of a word.
+        pieces = (paragraph[at : at + 20_000] for at in range(0, len(paragraph), 20_000))
+        return [line for piece in pieces for line in wrapper.wrap(piece)] or [""]
 
     def gap(self) -> None:
         if self._lines and self._lines[-1]:

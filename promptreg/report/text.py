@@ -8,7 +8,7 @@ from promptreg.gate.verdict.steps import INSTRUCTING, Parting, Step
 from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
 from promptreg.report import field_tables, phrases, steps_text
-from promptreg.report.escaping import one_line
+from promptreg.report.escaping import flat, one_line
 from promptreg.report.terminal import Page
 from promptreg.sequences import shared_start
 from promptreg.wording import plural, shorten, some
@@ -29,10 +29,8 @@ def show_result(page: Page, result: Result) -> None:
         page.gap()
         calls = f", {plural(result.spent.calls, 'call')}" if len(versions) == 1 else ""
         inactive = "" if version.active else " (not active)"
-        page.prose(
-            f"{phrases.title(version)}{inactive}: {plural(version.tally.total, 'case')}{calls}",
-            "bold",
-        )
+        total = plural(version.tally.total, "case")
+        page.prose(f"{phrases.title(version)}{inactive}: {total}{calls}", "bold")
         page.gap()
         cases = result.cases_of(version)
         _show_cases(page, cases)
@@ -83,17 +81,13 @@ def _show_cases(page: Page, cases: list[CaseResult]) -> None:
     shown = 0
     for case in phrases.worst_first(cases):
         name = phrases.label(case)
-        is_old_failure = (
-            case.outcome == "fail"
-            and not (case.blocking or case.warnings)
-            and (case.change == "unchanged" or name == "KNOWN")
-        )
+        is_news = (case.outcome == "fail" or case.warnings) and not phrases.is_old_failure(case)
         most = _MOST_IN_DETAIL if case.unreliable else _MOST_BY_NAME
         if page.verbose:
             show_case(page, case, replies=True)
         elif name == "ERROR":
             by_error.setdefault(case.reasons, []).append(case.id)
-        elif (case.outcome == "fail" or case.warnings) and not is_old_failure and shown < most:
+        elif is_news and shown < most:
             show_case(page, case, replies=case.outcome == "fail" and shown < _MOST_IN_DETAIL)
             shown += 1
         elif name not in ("PASSED", "SKIPPED"):
@@ -165,27 +159,23 @@ def show_case(page: Page, case: CaseResult, *, replies: bool) -> None:
         for line in lines.splitlines():
             page.line(shorten(line.expandtabs(2), 300), "dim", label="  | ")
     if page.verbose:
-        page.block(case.input, label="  in   ", label_colour="dim")
+        page.block("  in   ", case.input)
         show_attachments(page, case.attachments)
     for change in phrases.attachment_changes(case):
-        page.prose(change, label="  file ", label_colour="dim")
+        page.fact("  file ", change)
     if replies:
         _show_run(page, case)
     for reason in case.judge_reasons if page.verbose or replies else ():
-        page.prose(
-            reason if page.verbose else shorten(reason, 300), label="  judge ", label_colour="dim"
-        )
+        page.fact("  judge ", reason if page.verbose else shorten(reason, 300))
 
 
 def show_attachments(page: Page, attachments: Sequence[Attachment]) -> None:
     for each in attachments:
-        page.prose(phrases.attachment(each), label="  file ", label_colour="dim")
+        page.fact("  file ", phrases.attachment(each))
 
 
 def _show_run(page: Page, case: CaseResult) -> None:
-    # Past the parting, the last replies may answer different questions.
-    ends_in_steps = bool(case.steps and case.steps[-1].reply == case.reply)
-    is_told_below = case.parting is not None and ends_in_steps
+    is_told_below = steps_text.holds_replies(case)
     if not is_told_below:
         show_replies(page, ("was", case.base_reply), ("now", case.reply))
     show_steps(page, case.steps, whole=page.verbose)
@@ -197,12 +187,10 @@ def show_steps(page: Page, steps: Sequence[Step], *, whole: bool) -> None:
     """Without `whole`, a long message is cut."""
     for label, text, role in steps_text.rows(steps):
         if whole:
-            page.block(text, label="  " + label, label_colour="dim")
+            page.block("  " + label, text)
         else:
             room = max(page.width - len(label) - 2, 20) * (1 if role in INSTRUCTING else 3)
-            page.prose(
-                shorten(one_line(text), room) or '""', label="  " + label, label_colour="dim"
-            )
+            page.fact("  " + label, shorten(one_line(text), room) or '""')
 
 
 def show_parting(page: Page, parting: Parting, shown: tuple[str | None, ...] = ()) -> None:
@@ -218,29 +206,22 @@ def show_replies(page: Page, old: tuple[str, str | None], new: tuple[str, str | 
     replies = [(name, text) for name, text in (old, new) if text is not None]
     if len(replies) == 2 and old[1] == new[1]:
         del replies[0]
-    flat = [" ".join(text.split()) for _, text in replies]
-    room = 2 * (page.width - width - 8)
-    shared = shared_start(flat[0], flat[1]) if len(flat) == 2 else 0
-    start = (
-        flat[0].rfind(" ", 0, shared - 20) + 1
-        if shared > room // 2 and max(map(len, flat)) > room
-        else 0
-    )
-    for (name, text), line in zip(replies, flat, strict=True):
+    lines = [flat(text) for _, text in replies]
+    room, start = 2 * (page.width - width - 8), 0
+    shared = shared_start(lines[0], lines[1]) if len(lines) == 2 else 0
+    if shared > room // 2 and max(map(len, lines)) > room:
+        start = lines[0].rfind(" ", 0, shared - 20) + 1
+    for (name, text), line in zip(replies, lines, strict=True):
         label = "  " + name.ljust(width)
         if page.verbose:
-            page.block(text, label=label, label_colour="dim")
+            page.block(label, text)
         else:
-            page.prose(
-                "..." * bool(start) + shorten(line[start:], room), label=label, label_colour="dim"
-            )
+            page.fact(label, "..." * bool(start) + shorten(line[start:], room))
 
 
 def _show_sums(page: Page, result: Result) -> None:
-    for name, tallies in (
-        ("severity", result.tally_by("severity")),
-        ("category", result.tally_by("category")),
-    ):
+    for name in ("severity", "category"):
+        tallies = result.tally_by(name)
         if len(tallies) > 1 or (page.verbose and any(tallies)):
             sums = [f"{key or '(none)'} {each.passed}/{each.ran}" for key, each in tallies.items()]
             if name == "severity":
@@ -254,7 +235,7 @@ def show_ending(
     lead: str = "",
     *,
     errors_shown: bool = False,
-    passed: str = "Passed.",
+    passed: str = phrases.PASSED,
     failed: str = "",
 ) -> None:
     page.gap()
@@ -267,11 +248,11 @@ def show_ending(
     for note in (*report.notes, *filter(None, [phrases.spending(report)])):
         page.prose(note, "dim")
     if report.plan is None:
-        ending, colour = passed, "green"
+        ending, colour = phrases.verdict(report), "yellow"
         if report.result != "passed":
-            ending, colour = failed or phrases.verdict(report), "red"
-        elif phrases.no_verdict(report):
-            ending, colour = phrases.verdict(report), "yellow"
+            ending, colour = failed or ending, "red"
+        elif ending == phrases.PASSED:
+            ending, colour = passed, "green"
         if text := f"{lead} {ending}".strip():
             page.prose(text, colour)
     for advice in report.advice:

@@ -52,12 +52,7 @@ def _show_cause(page: Page, cause: Cause) -> None:
         page.line(f"{change.file}:{change.line}", "bold")
         for sign, text, colour in (("- ", change.before, "red"), ("+ ", change.after, "green")):
             if text:
-                page.block(
-                    text if text.strip() else "(an empty line)",
-                    colour,
-                    label=sign,
-                    label_colour=colour,
-                )
+                page.block(sign, text if text.strip() else "(an empty line)", colour)
     for case in cause.cases if page.verbose else cause.cases[:3]:
         page.gap()
         page.prose("; ".join(case.reasons), label=f"{shorten(case.id, 30)}: ", label_colour="bold")
@@ -116,7 +111,7 @@ def show_calibration(page: Page, report: Calibration) -> None:
             )
             for label, text in (("  text   ", each.text), ("  judge  ", each.reason)):
                 shown = text if page.verbose else shorten(text, 160)
-                page.prose(shown, label=label, label_colour="dim")
+                page.fact(label, shown)
     tally = _calls(report.spent.calls)
     if report.accuracy is not None:
         tally = f"accuracy {report.accuracy:.0%} of {len(report.examples)}, {tally}"
@@ -160,14 +155,14 @@ def show_inspection(page: Page, report: Inspection) -> None:
             page.gap()
             page.line(case.endpoint, label="request to ", label_colour="dim")
             for name, text in _request_parts(case.request):
-                page.block(text, label=f"  {name}: ".ljust(13), label_colour="dim")
+                page.block(f"  {name}: ".ljust(13), text)
             show_attachments(page, case.attachments)
             page.line(case.key, label="key ", label_colour="dim")
         if case.stored:
             page.gap()
-            page.prose(case.stored, label="reply ", label_colour="dim")
+            page.fact("reply ", case.stored)
             if case.reply is not None:
-                page.block(case.reply, label="  ")
+                page.block("  ", case.reply)
             if case.steps:
                 page.gap()
                 show_steps(page, case.steps, whole=True)
@@ -181,10 +176,10 @@ def show_inspection(page: Page, report: Inspection) -> None:
                 page.prose(detail, label=" " * 9)
         if case.standard_error:
             page.gap()
-            page.block(case.standard_error, label="standard error ", label_colour="dim")
+            page.block("standard error ", case.standard_error)
         if case.outcome:
             page.gap()
-            page.prose(case.outcome, label="outcome ", label_colour="dim")
+            page.fact("outcome ", case.outcome)
     # No commit is at stake here, so nothing is said to be blocked.
     faults = "; ".join(report.blocks)
     failed = f"{faults}." if report.cases else f"Could not check: {faults}."

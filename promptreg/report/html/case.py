@@ -9,7 +9,7 @@ from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
 from promptreg.report import phrases, steps_text
-from promptreg.report.answers import has_changed
+from promptreg.report.differences import has_changed
 from promptreg.report.escaping import one_line, visible
 from promptreg.report.html import runs
 from promptreg.report.html.findings import Finding, findings, marks_of
@@ -93,8 +93,7 @@ def _facets(case: CaseResult, version: str) -> dict[str, list[str]]:
 
 
 def _replies(case: CaseResult, base_marks: Marks, marks: Marks) -> Comparison:
-    if case.parting and case.steps and case.steps[-1].reply == case.reply:
-        # Past the parting, the last replies may answer different questions. The steps show both.
+    if steps_text.holds_replies(case):
         return Comparison(None, None)
     return compare(case.base_reply, case.reply, base_marks, marks)
 

@@ -61,7 +61,6 @@ def render(result: Result) -> str:
         result,
         phrases.plan(result) or phrases.verdict(result),
         versions=[] if is_dry_run else [_version(each, result) for each in result.versions],
-        models=result.model_table,
         counts={status: counts[status] for status in STATUSES if counts[status]},
         cards=cards,
         filters=_filters(cards),

@@ -145,15 +145,10 @@ def _grouped(drawn: list[_Drawn], marks: Marks) -> Samples:
     numbers: dict[_Drawn, list[int]] = {}
     for number, each in enumerate(drawn, 1):
         numbers.setdefault(each, []).append(number)
-    groups = [
-        SampleGroup(
-            _title(own),
-            status,
-            None if reply is None else spans(reply, marks.get(reply, ())),
-            reasons,
-        )
-        for (status, reply, reasons), own in numbers.items()
-    ]
+    groups = []
+    for (status, reply, reasons), own in numbers.items():
+        shown = None if reply is None else spans(reply, marks.get(reply, ()))
+        groups.append(SampleGroup(_title(own), status, shown, reasons))
     return Samples(sum(each.status == "passed" for each in drawn), len(drawn), groups)
 
 

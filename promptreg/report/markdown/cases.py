@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.report import phrases, steps_text
-from promptreg.report.answers import answers, has_changed
-from promptreg.report.differences import distance, excerpts, flat
+from promptreg.report.differences import answers, distance, excerpts, has_changed
+from promptreg.report.escaping import flat
 from promptreg.report.markdown.blocks import code, diff_block, folded
 from promptreg.report.markdown.sections import MOST_ENTRIES, Section
 from promptreg.wording import plural, shorten, some
@@ -71,8 +71,7 @@ def _group_of(case: CaseResult) -> Group | None:
     if group := _BY_LABEL.get(phrases.label(case)):
         return group
     if case.outcome == "fail":
-        is_old = case.change == "unchanged" or case.excuse
-        return AS_BEFORE if is_old and not (case.blocking or case.warnings) else FAILING
+        return AS_BEFORE if phrases.is_old_failure(case) else FAILING
     return CHANGED if has_changed(case) else None
 
 

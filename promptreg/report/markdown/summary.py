@@ -1,6 +1,7 @@
 """The summary for a pull request or a job: the verdict, and how behaviour changed."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from promptreg.gate.verdict.result import Result, VersionResult
 from promptreg.lint.linter import Finding
@@ -29,8 +30,9 @@ _COUNTED = (
 
 
 def render(result: Result) -> str:
-    groups = cases.grouped(result) if result.plan is None else {}
-    versions = result.versions if result.plan is None else []
+    if result.plan is not None:  # no case has run
+        result = replace(result, cases=[], versions=[])
+    groups, versions = cases.grouped(result), result.versions
 
     def of(*wanted: cases.Group) -> list[Section]:
         return [cases.section(group, groups, result) for group in wanted]
@@ -46,7 +48,7 @@ def render(result: Result) -> str:
         *of(cases.FAILING),
         cases.steps(cases.FAILING, groups),
         *of(cases.UNCHECKED, cases.FIXED, cases.UNRELIABLE, cases.FLAKY),
-        _accuracy(result, versions),
+        _accuracy(result),
         _list("### Warnings\n\n", map(message, result.warnings), "warning"),
         *of(cases.CHANGED, cases.WARNED, cases.SKIPPED, cases.REMOVED, cases.NEW, cases.AS_BEFORE),
         _lint(result.lint),
@@ -59,14 +61,11 @@ def render(result: Result) -> str:
 
 
 def _opening(result: Result, groups: cases.Groups) -> str:
-    verdict = f"Blocked: {result.blocks[0]}." if result.blocks else phrases.verdict(result)
+    headline = phrases.plan(result) or phrases.verdict(replace(result, blocks=result.blocks[:1]))
     counts = [f"{len(groups[each])} {each.title.lower()}" for each in _COUNTED if each in groups]
     counts += [plural(len(result.warnings), "warning")] if result.warnings else []
-    sentences = [_why_it_passed(result), ", ".join(counts) + "." if counts else ""]
-    lead = " ".join(filter(None, sentences))
-    return f"## promptreg: {message(phrases.plan(result) or verdict)}\n\n" + (
-        lead and lead + "\n\n"
-    )
+    lead = " ".join(filter(None, [_why_it_passed(result), ", ".join(counts) + "." * bool(counts)]))
+    return f"## promptreg: {message(headline)}\n\n" + (lead and lead + "\n\n")
 
 
 def _why_it_passed(result: Result) -> str:
@@ -119,13 +118,13 @@ def _table(table: Table) -> str:
     return header + "".join(rows) + "\n"
 
 
-def _accuracy(result: Result, versions: list[VersionResult]) -> Section:
+def _accuracy(result: Result) -> Section:
     """Every version's accuracy comes before any table of confused labels."""
     accuracy: list[str] = []
     confusion: list[str] = []
-    for version in _changed_first(versions):
+    for version in _changed_first(result.versions):
         fields = sorted(result.fields_of(version), key=lambda each: not each.blocking)
-        lead = f"In {code(version.label)}:\n\n" if len(versions) > 1 else ""
+        lead = f"In {code(version.label)}:\n\n" if len(result.versions) > 1 else ""
         scope = phrases.accuracy_scope(version, result)
         for start in range(0, len(fields), _MOST_FIELDS):
             table = _table(accuracy_table(fields[start : start + _MOST_FIELDS]))
@@ -158,7 +157,7 @@ def _prompt_diffs(versions: list[VersionResult]) -> Section:
 
 def _attachments(result: Result) -> Section:
     ids: dict[str, dict[str, None]] = {}
-    for case in result.cases if result.plan is None else ():
+    for case in result.cases:
         for change in phrases.attachment_changes(case):
             ids.setdefault(change, {})[case.id] = None
     items = (f"{code(change)}, in {code(some([*own]))}" for change, own in ids.items())
@@ -174,7 +173,7 @@ def _notes(result: Result) -> Iterable[str]:
     yield from map(message, filter(None, (*result.notes, phrases.spending(result))))
     passing = [case for case in result.cases if case.outcome == "pass" and case.change != "new"]
     unknown = sum(case.base_reply is None for case in passing)
-    if unknown and result.plan is None and any(each.diff for each in result.versions):
+    if unknown and any(each.diff for each in result.versions):
         yield f"The base's reply to {plural(unknown, 'passing case')} is unknown."
     yield from _advice(result.advice)
 
