@@ -10,6 +10,7 @@ from promptreg import limits
 from promptreg.extensions.importers.promptfoo.sources import NoEqual, Sources, is_file
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Source
+from promptreg.parsing.js_conversions import to_string
 from promptreg.parsing.reader import extension
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.allowance import Allowance, substituted
@@ -27,8 +28,8 @@ def is_simple(template: str) -> bool:
 
 def js_text(value: Any) -> str:
     """A value as JavaScript would print it."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
+    if isinstance(value, int | float):
+        return to_string(value)
     if isinstance(value, list):
         return ",".join(map(js_text, value))
     return "" if value is None else as_text(value)

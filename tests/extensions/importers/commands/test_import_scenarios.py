@@ -123,3 +123,13 @@ def test_tools_and_a_format_reach_the_responses_api(project, server):
     assert call.body["tools"][0]["name"] == "f"
     assert call.body["text"] == {"format": {"type": "json_object"}}
     assert call.body["reasoning"] == {"effort": "low"}
+
+
+@pytest.mark.parametrize(
+    ("number", "printed"), [(2.0, "2"), (1e-5, "0.00001"), (1e-7, "1e-7"), (1e21, "1e+21")]
+)
+def test_a_number_in_a_check_is_printed_as_javascript_prints_it(project, number, printed):
+    test = {"vars": {"x": "a", "word": number}, "assert": [HELLO]}
+    project.write("more.json", [test])
+    imported(project, tests="file://more.json")
+    assert written(project)[0]["checks"][0]["contains"] == printed

@@ -22,6 +22,8 @@ def file(head="", body="Hi"):
         expected=[("system", "\nA\n"), ("assistant", "B")],
     ),
     row("json", body="{{json map}}", expected=[("user", '{"a":["é",1]}')]),
+    row("json's numbers", body="{{json small}}", expected=[("user", "[0.00001,1e-7,1e+21]")]),
+    row("json's indent", body="{{json one indent=1}}", expected=[("user", '{\n "a": []\n}')]),
     row("ifEquals", body='{{#ifEquals n "1"}}a{{else}}b{{/ifEquals}}', expected=[("user", "b")]),
     row("unlessEquals", body="{{#unlessEquals n 2}}a{{/unlessEquals}}", expected=[("user", "a")]),
     row("a partial", body='{{> tone how="dry"}}!', expected=[("user", "Be dry!")]),
@@ -32,7 +34,8 @@ def file(head="", body="Hi"):
 def test_messages(tmp_path, body, expected):
     files = file("input:\n default: {d: D}\n schema:\n  o?: string", body)
     prompt = prompt_in(tmp_path, files | {"_tone.prompt": "Be {{how}}"})
-    assert turns(prompt.render({"q": "<é>", "n": 1, "map": {"a": ["é", 1.0]}})) == expected
+    data = {"map": {"a": ["é", 1.0]}, "small": [1e-5, 1e-7, 1e21], "one": {"a": []}}
+    assert turns(prompt.render({"q": "<é>", "n": 1, **data})) == expected
 
 
 @table(
