@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from promptreg.replies import thinking
-from promptreg.replies.apis.response_calls import read_calls
+from promptreg.replies.apis.responses import read_calls
 from promptreg.replies.messages import Message, assistant_message, calls_in, is_among, text_of
 from promptreg.replies.reply import Reply, ToolCall
 from promptreg.replies.request import Request

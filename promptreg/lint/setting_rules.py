@@ -8,7 +8,7 @@ from promptreg.checks.kinds.tools import NO_TOOL_CALL, tools_named
 from promptreg.lint.scope import active_prompts
 from promptreg.parsing.findings import Fault, Level, Place
 from promptreg.prompts.version import Version
-from promptreg.replies.apis.response_calls import names_tool
+from promptreg.replies.apis.responses import names_tool
 from promptreg.replies.apis.table import FORMATS
 from promptreg.replies.messages import Tool
 from promptreg.replies.providers import provider_at

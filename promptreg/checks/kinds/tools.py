@@ -14,7 +14,7 @@ from promptreg.parsing.field_types import Flag, Json, Many, Shorthand, wrong_val
 from promptreg.parsing.findings import Fault, Invalid, Place
 from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import is_null, parse_number
-from promptreg.replies.apis.response_calls import names_tool
+from promptreg.replies.apis.responses import names_tool
 from promptreg.replies.reply import ToolCall
 from promptreg.wording import quote, shorten
 

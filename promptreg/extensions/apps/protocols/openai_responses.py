@@ -7,7 +7,6 @@ from promptreg.extensions.apps.protocols.responses_events import write_events
 from promptreg.extensions.apps.protocols.responses_history import ITEM_PREFIXES
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis import responses
-from promptreg.replies.apis.response_calls import read_calls
 from promptreg.replies.reply import NoReply
 
 # The provider repeats these from the request. They would put the prompt in every recorded line,
@@ -37,7 +36,7 @@ def _read_reply(payload: Json) -> Json:
     if any(item["type"] == "image_generation_call" for item in items):
         raise NoReply(f"the model answered with an image. {NO_MEDIA}")
     # The application answers its calls itself, so those of built-in tools need not stand apart.
-    return fields | {"tool_calls": read_calls(items), "built_in_calls": []}
+    return fields | {"tool_calls": responses.read_calls(items), "built_in_calls": []}
 
 
 def _make_stable(payload: Json, ids: NewIds) -> None:

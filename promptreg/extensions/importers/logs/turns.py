@@ -6,7 +6,6 @@ from typing import Any
 from promptreg.extensions.apis import anthropic
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis import chat, responses
-from promptreg.replies.apis.response_calls import OWN_KINDS, read_calls
 from promptreg.replies.apis.table import reply_from
 from promptreg.replies.messages import assistant_message
 
@@ -46,11 +45,11 @@ def _fields(items: list[Json], holders: list[Json]) -> Json:
         waiting = (
             each
             for each in items
-            if each["type"] in (*OWN_KINDS, "mcp_approval_request")
+            if each["type"] in (*responses.OWN_KINDS, "mcp_approval_request")
             or ("call_id" in each and each["call_id"] not in answered)
         )
         text = responses.read_text([_as_sent(each) for each in items if "role" in each])
-        return {"text": text, "tool_calls": read_calls(waiting)}
+        return {"text": text, "tool_calls": responses.read_calls(waiting)}
     return chat.read_message(items[0]) if any("choices" in each for each in holders) else {}
 
 
