@@ -81,6 +81,10 @@ def dispatch(arguments: list[str]) -> int:
         parser.print_help(sys.stderr)
         return 2
     try:
+        if getattr(options, "report", None):
+            from promptreg.cli.report_paths import refuse_overwriting
+
+            refuse_overwriting(options)
         return int(options.run(options))
     except PromptregError as error:
         return _complain(str(error), error.exit_code)
