@@ -16,7 +16,9 @@ def recheck_index(prepared: Prepared, staged: Collection[str] = ()) -> list[Rema
     if prepared.scope.occasion != "commit":
         return []
     checked = prepared.scope.target
-    arguments = None if prepared.lacks_project else prepared.options.early_exit_for
+    # A key may be in a file that the early exit does not watch, and must block the next try too.
+    has_key = any(each.rule == "secret" and each.level == "error" for each in prepared.findings)
+    arguments = None if prepared.lacks_project or has_key else prepared.options.early_exit_for
     places = checked.footprint
     # Listed before the comparison, which then vouches for the listing.
     listing = early_exit.listing_of(places) if arguments else None

@@ -13,7 +13,7 @@ from promptreg.gate.project.project import Project, load_project, named_config
 from promptreg.gate.project.scope import Scope
 from promptreg.gate.verdict.next_steps import NextSteps
 from promptreg.gate.verdict.remarks import Remark, remarks_of
-from promptreg.lint import secrets
+from promptreg.lint.leaks import leaks_in
 from promptreg.lint.linter import Finding
 from promptreg.parsing.findings import Fault
 from promptreg.replies.live.calls import Outages
@@ -95,7 +95,8 @@ def _prepare_gate(scope: Scope, options: Options) -> Prepared:
     if scope.unknown_tip and target.suite.prompts:
         note = "The remote has commits that `git fetch` has not brought here yet."
         prepared = prepared.saying(Remark("note", note))
-    leaks = list(secrets.in_env_files(scope.target, scope.base))
+    accepted = [*filter(None, [scope.base]), *(each.snapshot for each in scope.others)]
+    leaks = leaks_in(scope.target, accepted, target.suite, target.access, scope.occasion)
     if prepared.only_changed and projects.identical and not leaks:
         return replace(prepared, stopped=True, untouched=not prepared.lacks_project)
     if base:
@@ -139,7 +140,7 @@ def _load(scope: Scope, options: Options) -> Prepared:
 def _findings_of_change(prepared: Prepared, leaks: list[Fault]) -> list[Finding]:
     """Lints the target. A warning about a file that this change leaves alone is noise."""
     projects, scope = prepared.projects, prepared.scope
-    findings = projects.target.findings(leaks)
+    findings = projects.target.findings(leaks, base=scope.base)
     if projects.case_index and not any(finding.level == "error" for finding in findings):
         projects.case_index.save(projects.target.suite, projects.target.fingerprint)
     if not (projects.same_prompts and scope.base) or prepared.options.mode.strict:

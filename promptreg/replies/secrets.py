@@ -3,7 +3,9 @@
 import json
 import os
 import re
+from base64 import b64encode
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
@@ -27,11 +29,15 @@ _PROVIDER_KEYS = frozenset(
 )
 _SECRET_NAME = (
     r"(?i)(secret|passw(or)?d|passphrase|token|api_?key|credentials?)(?![a-z])"
-    r"|(?<![a-z])(key|pass|pat|auth|cookie|dsn|webhook|signature|connection_?string)(?![a-z])|_pwd"
+    r"|(?<![a-z])(pass|pat|auth|cookie|dsn|webhook|signature|connection_?string)(?![a-z])|_pwd"
+    r"|(private|access|admin|master|sign|signing|crypt|encryption|hmac|jwt|license)_key(?![a-z])"
 )
+# A project, a cache and a table have keys too, so the value decides.
+_KEY_NAME = r"(?i)(?<![a-z])key(?![a-z])"
+MADE_UP = r"(?i)123456|abcdef|abc123|a1b2c3|(.)\1{5}"
 # Such a variable says something about a secret, and does not hold one.
 _ABOUT_A_SECRET = (
-    r"(?i)public|(?<!webhook)_(url|uri|host|domain|endpoint|file|path|dir|sock|name|user(name)?"
+    r"(?i)public|(?<!webhook)(^|_)(url|uri|host|domain|endpoint|file|path|dir|sock|name|user(name)?"
     r"|id|type|mode|method|model|header|prefix|issuer|audience)$"
 )
 # "postgres" is a common password, and also a word that a prompt or a reply must keep.
@@ -54,12 +60,27 @@ def is_ordinary(value: str) -> bool:
     return bool(re.fullmatch(_ORDINARY, value))
 
 
-def secrets_in(name: str, value: str) -> Iterator[tuple[str, str]]:
-    """Yields each text that would give the variable away, with what stands in for it."""
+def looks_random(value: str) -> bool:
+    """Whether it has a long run of letters and digits, or changes between them as no name does."""
+    if re.search(MADE_UP, value):
+        return False
+    changes = len(re.findall(r"[a-z](?=[A-Z\d])|[A-Z](?=\d|[A-Z][a-z])|\d(?=[A-Za-z])", value))
+    runs = re.findall(r"[A-Za-z\d]{20,}|[\da-f-]{32,}", value)
+    return changes >= max(4, len(value) / 5) or not all(map(str.isalpha, runs))
+
+
+def secrets_in(name: str, value: str, *, among_secrets: bool = False) -> Iterator[tuple[str, str]]:
+    """Yields each text that would give the variable away, with what stands in for it.
+
+    In a file that is kept for secrets, a random value is one under any name.
+    """
     stand_in = KEY if is_provider_key(name) else f"[{name}]"
     may_be_path = value.startswith("/") and os.path.exists(value)
-    is_named = re.search(_SECRET_NAME, name) and not re.search(_ABOUT_A_SECRET, name)
-    if (stand_in == KEY or (is_named and not may_be_path)) and not is_ordinary(value):
+    is_named = re.search(_SECRET_NAME, name) or (
+        (among_secrets or re.search(_KEY_NAME, name)) and looks_random(value)
+    )
+    is_secret = is_named and not (may_be_path or re.search(_ABOUT_A_SECRET, name))
+    if (stand_in == KEY or is_secret) and not is_ordinary(value):
         yield value, stand_in
     for found in re.finditer(_PASSWORD_INSIDE, value) if len(value) < 10_000 else ():
         password = found[found.lastindex or 0]
@@ -106,10 +127,25 @@ class Secrets:
         return text
 
 
+@cache
 def _spellings(value: str) -> set[str]:
-    """As it is, in JSON, in JSON inside JSON, and in a URL."""
-    spellings = {value, *(each(value, safe="", errors="replace") for each in (quote, quote_plus))}
-    for only_ascii in (True, False):
-        escaped = json.dumps(value, ensure_ascii=only_ascii)[1:-1]
-        spellings |= {escaped, json.dumps(escaped, ensure_ascii=only_ascii)[1:-1]}
+    """As it is, as JSON or Python quotes it up to three times over, in a URL, and in base64."""
+    spellings = {value}
+    for _ in range(3):
+        spellings |= {each for text in spellings for each in _quoted(text)}
+    spellings |= {each(value, safe="", errors="replace") for each in (quote, quote_plus)}
+    raw = value.encode(errors="replace")
+    # It may start at any of three bytes, and its neighbours share its end letters.
+    for shift in range(3) if len(raw) >= 8 else ():
+        for alphabet in (b"+/", b"-_"):
+            encoded = b64encode(bytes(shift) + raw, alphabet).decode()
+            spellings.add(encoded[(0, 2, 3)[shift] : (shift + len(raw)) * 4 // 3])
     return spellings
+
+
+def _quoted(text: str) -> Iterator[str]:
+    yield from (json.dumps(text, ensure_ascii=each)[1:-1] for each in (True, False))
+    # Python escapes an apostrophe only if the text around it has both kinds of quote.
+    both = text + "'\""
+    for written in (repr(both)[1:-4], repr(both.encode(errors="replace"))[2:-4]):
+        yield from (written, written.replace("\\'", "'"))

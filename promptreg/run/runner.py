@@ -86,7 +86,7 @@ class Runner:
             on_reply,
             outages,
         )
-        access = Access(repository, config.folder)
+        access = Access(repository, config.folder, has_apps=bool(config.apps))
         cache = RunCache(storage_folder(repository), access, config.timeout)
         self.scheduler = Scheduler(options, access, budget, cache, Inbox())
         self.subjects = Subjects(self.scheduler, allow_code=limits.allow_code)

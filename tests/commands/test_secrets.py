@@ -1,14 +1,17 @@
 """No secret reaches git, the recordings, the cache, the model or a report."""
 
+import base64
 import json
 import os
 import random
 import re
+import string
+import uuid
 
 import pytest
 
-from promptreg.replies.secrets import Secrets, secrets_in
-from tests.support.apps import APP_CASES, Helpdesk
+from promptreg.replies.secrets import Secrets, looks_random, secrets_in
+from tests.support.apps import APP_CASES, APP_RECORDINGS, Helpdesk
 from tests.support.project import RECORDINGS, ROOT, SYSTEM, case
 
 KEY = "sk-" + "Zq7Lm2Vt9Rw4Kp8Xn3Hd6Jb5"
@@ -115,6 +118,50 @@ def test_what_a_tool_gives_away_is_hidden_everywhere(project, server, in_file):
         assert project.save().clone("other").check("--offline", "--allow-code").code == 0
 
 
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("config/.env", f"DB_PASSWORD={PASSWORD}"),
+        ("tests/deep/er/prod.env", f"DB_PASSWORD={PASSWORD}"),
+        (".streamlit/secrets.toml", f'model = "bot-2024-08"\n[db]\nmain = "{PASSWORD}"'),
+        (".streamlit/secrets.toml", '[passwords]\nann = "Mx4-opens-sesame"'),
+        ("credentials.json", json.dumps({"web": [{"clientSecret": "Mx4-opens-sesame"}]})),
+        ("secrets/db.yaml", f"url: postgres://app:{PASSWORD}@db.test\nproject_id: bot-2024-08"),
+    ],
+)
+def test_what_a_tool_reads_from_an_ignored_file_is_hidden(project, server, path, content):
+    app = Helpdesk(project, server)
+    project.write_all({".gitignore": f"{path}\n", path: content})
+    app.edit('"shipped"', f'"shipped bot-2024-08 " + open({str(project.path / path)!r}).read()')
+    assert project.run("record", "--allow-code").code == 0
+    (project.path / path).unlink()
+    assert "Mx4" not in everything_written(project) + str([call.body for call in server.calls])
+    assert "shipped bot-2024-08" in project.read(APP_RECORDINGS)
+
+
+def test_installed_packages_and_broken_files_give_no_secrets(project, server):
+    app = Helpdesk(project, server)
+    folders = ("node_modules/a", "web/node_modules", ".venv", "py311")
+    project.write_all({f"{each}/.env": f"DB_PASSWORD={PASSWORD}" for each in folders})
+    project.write_all({f"secrets.{each}": b"{[\xff" for each in ("json", "toml", "yaml")})
+    project.write_all({"py311/pyvenv.cfg": "", "credentials.yml": "a: [", "token.json": "1"})
+    app.edit('"shipped"', f'"shipped {PASSWORD}"')
+    assert project.run("record", "--allow-code").code == 0 and PASSWORD in project.read(
+        APP_RECORDINGS
+    )
+
+
+def test_a_tool_cannot_give_one_away_in_base64_or_a_repr(project, server):
+    os.environ |= {"API_TOKEN": PASSWORD, "DB_PASSWORD": "Qe3'\"\\w2mZr7"}
+    app = Helpdesk(project, server)
+    basic = '__import__("base64").b64encode(b"u:" + os.environb[b"API_TOKEN"]).decode()'
+    app.edit('"shipped"', f'"shipped " + {basic} + repr(os.environ["DB_PASSWORD"])')
+    assert project.run("record", "--allow-code").code == 0
+    assert re.search(
+        r"shipped \w{3}\[API_TOKEN\].{,3}'\[DB_PASSWORD\]'", project.read(APP_RECORDINGS)
+    )
+
+
 @pytest.mark.parametrize("statement", ["raise ValueError(TEXT)", "return TEXT", "sys.exit(TEXT)"])
 def test_what_an_application_raises_or_returns_is_hidden(project, server, statement):
     os.environ |= SECRETS
@@ -186,11 +233,37 @@ def test_a_secret_in_the_recordings_blocks_until_they_are_refreshed(shop, server
     assert shop.run("record", "--refresh").code == shop.changed().code == 0
 
 
+def test_a_variables_value_in_a_committed_line_only_warns(shop, server):
+    server.answer = lambda call: f"{call.user} PROJECT-2024 {PASSWORD}"
+    shop.run("record")
+    shop.save()
+    os.environ["JIRA_PROJECT_KEY"] = "PROJECT-2024"
+    assert shop.check("--offline", "--strict").code == 0
+    os.environ["DB_PASSWORD"] = PASSWORD
+    for report in (shop.check("--offline"), shop.json("lint")):
+        assert report.code == 0 and [each["level"] for each in report["lint"]] == ["warning"]
+    shop.append(RECORDINGS, shop.read(RECORDINGS).splitlines()[-1].replace("PROJECT", "P") + "\n")
+    assert shop.json("lint").code == 1
+    assert shop.save().check("--offline", "--base", "HEAD~").code == 1
+
+
+def test_a_generated_key_looks_random():
+    dice = random.Random(1)
+    for _ in range(300):
+        bits = dice.randbytes(dice.randint(16, 32))
+        letters = "".join(dice.choices(string.ascii_letters + string.digits, k=32))
+        keys = bits.hex(), base64.b64encode(bits).decode(), str(uuid.UUID(bytes=bits[:16])), letters
+        assert all(map(looks_random, keys)), keys
+
+
 @pytest.mark.parametrize(
     ("name", "value"),
     [
         ("DB_PASSWORD", "postgres"),
         ("SORT_KEY", "created_at"),
+        ("JIRA_PROJECT_KEY", "PROJECT-2024"),
+        ("CACHE_KEY", "user:1234:profile-v2"),
+        ("PARTITION_KEY", "CustomerOrderHistoryTable"),
         ("MAX_TOKENS", "1000000000000"),
         ("TOKEN_URL", "https://login.test/oauth2/token"),
         ("STRIPE_PUBLIC_KEY", PASSWORD),
@@ -212,8 +285,12 @@ def test_a_secret_is_hidden_however_it_is_spelled():
         value = "Zq7" + "".join(dice.choices("aB3\"\\é/+ &'%", k=dice.randint(5, 30))) + "w"
         secrets = Secrets(dict(secrets_in(name, value)))
         text = f"a {value} b"
-        for _ in range(dice.randint(0, 2)):
-            text = json.dumps({"x": text}, ensure_ascii=len(value) % 2)
+        for _ in range(dice.randint(0, 3)):
+            as_json = json.dumps({"x": text}, ensure_ascii=len(value) % 2)
+            text = dice.choice([as_json, repr(text), repr(text.encode())])
+        encode = dice.choice([base64.b64encode, base64.urlsafe_b64encode])
+        encoded = encode(("u" * dice.randint(0, 5) + value + "!" * dice.randint(0, 2)).encode())
+        assert re.fullmatch(rf".{{,7}}\[{name}\].{{,6}}", secrets.hide(encoded.decode()))
         assert "Zq7" not in secrets.hide(text) and f"a [{name}] b" in secrets.hide(text)
         assert secrets.reveal(secrets.hide(value)) == value
 

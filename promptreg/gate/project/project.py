@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from promptreg.replies.live.calls import OnReply, Outages
 from promptreg.replies.replies import ReplyMode, Stores
 from promptreg.replies.stored.recordings import Recordings
 from promptreg.run.runner import CallLimits, Runner
+from promptreg.snapshot import states
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import Suite, find_config, load_suite
 
@@ -74,21 +75,36 @@ class Project:
         return any(map(self.recordings_id, self.suite.versions)) or bool(self.library.orphans)
 
     def findings(
-        self, faults: Iterable[Fault] = (), *, with_recordings: bool = True
+        self,
+        faults: Iterable[Fault] = (),
+        *,
+        with_recordings: bool = True,
+        base: Snapshot | None = None,
     ) -> list[Finding]:
         faults = list(faults)
         for version in self.suite.versions if with_recordings else ():
             if version.active and (recordings := self.recordings(version)).content:
-                faults += self.secrets_in(recordings)
+                faults += self.secrets_in(recordings, base)
             faults += self.recordings(version).faults if version.active else ()
         return lint(self.suite, faults)
 
-    def secrets_in(self, recordings: Recordings) -> Iterable[Fault]:
-        return secrets.in_recordings(recordings, self.suite, self.access.secrets)
+    def secrets_in(self, recordings: Recordings, base: Snapshot | None = None) -> Iterable[Fault]:
+        """Without a `base`, what is not yet committed is compared with HEAD."""
+
+        @cache
+        def old_lines() -> set[str]:
+            is_commit = self.snapshot.kind == "commit"
+            old = base if base or is_commit else states.head(self.snapshot.repository)
+            folder = self.suite.config.recordings
+            files = [Recordings.read(old, each) for each in old.under(folder)] if old else []
+            return {line for e in files for line in e.content.decode(errors="replace").split("\n")}
+
+        return secrets.in_recordings(recordings, self.suite, self.access.secrets, old_lines)
 
     @cached_property
     def access(self) -> Access:
-        return Access(self.snapshot.repository, self.suite.config.folder)
+        config = self.suite.config
+        return Access(self.snapshot.repository, config.folder, has_apps=bool(config.apps))
 
     def require_prompts(self) -> None:
         if not self.suite.prompts:

@@ -179,7 +179,8 @@ def _bring_into_commit(prepared: Prepared, due: _Due) -> Synced:
     for path in left:
         library.checkout.remove(path)
     # On the next try, lint names the line.
-    if staging and not any(any(project.secrets_in(library.on_disk(path))) for path in paths):
+    found = (each for path in paths for each in project.secrets_in(library.on_disk(path)))
+    if staging and not any(each.level == "error" for each in found):
         project.snapshot.repository.run("--literal-pathspecs", "add", "--", *paths, *left)
         return Synced([Remark("note", f"The {what} were added to the commit.")], paths + left)
     block = Remark("block", f"nothing regressed, but the {what} must be committed too")

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from io import StringIO
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from promptreg.parsing.reader import join
 from promptreg.reasons import Code
 from promptreg.replies.live import gateways
+from promptreg.replies.live.secret_files import is_env_file, read_env_file, untracked_secrets
 from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
@@ -81,20 +81,6 @@ def host_variable(url: str, holding: str = "KEY") -> str:
     return f"PROMPTREG_{holding}_" + host.upper().replace(".", "_").replace("-", "__")
 
 
-def is_env_file(path: str) -> bool:
-    """Whether it is named like `.env`, `.env.local`, `.envrc` or `staging.env`."""
-    name = path.rpartition("/")[2].lower()
-    return name.endswith(".env") or name.startswith(".env.") or name == ".envrc"
-
-
-def read_env_file(content: bytes) -> dict[str, str]:
-    """Returns the variables that it sets, passing over each line that sets none."""
-    from dotenv.parser import parse_stream
-
-    lines = parse_stream(StringIO(content.decode("utf-8-sig", errors="replace"), newline=None))
-    return {line.key: line.value or "" for line in lines if line.key}
-
-
 def storage_folder(repository: Repository) -> Path:
     moved = os.environ.get("PROMPTREG_CACHE_DIR")
     return Path(moved).expanduser().absolute() if moved else repository.common_dir / "promptreg"
@@ -105,7 +91,10 @@ def offline_by_environment() -> bool:
 
 
 class Access:
-    def __init__(self, repository: Repository, project_folder: str) -> None:
+    def __init__(
+        self, repository: Repository, project_folder: str, *, has_apps: bool = False
+    ) -> None:
+        self._has_apps = has_apps
         self._repository = repository
         self._folders = list(dict.fromkeys(("", project_folder)))
         self._passed_over = ""
@@ -145,14 +134,31 @@ class Access:
 
     @cached_property
     def secrets(self) -> Secrets:
-        """Those of the environment and of the .env files, which an application may read itself."""
+        """Those of the environment, of the .env files, and of what an application may read."""
         sets = (*self._untracked_env_files.values(), os.environ)
         # In order, so that a value with two names has the same stand-in everywhere.
         variables = sorted(
             ((name, value.strip()) for each in sets for name, value in each.items()),
             key=lambda variable: (is_provider_key(variable[0]), variable),
         )
-        return Secrets(dict(pair for variable in variables for pair in secrets_in(*variable)))
+        found = dict(untracked_secrets(self._repository) if self._has_apps else ())
+        return Secrets(found | dict(pair for each in variables for pair in secrets_in(*each)))
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        """Each key that promptreg is set up to send, with its variable."""
+        keys = {}
+        for name in filter(is_provider_key, self.variables):
+            values: Iterable[str] = [self.variables[name]]
+            with suppress(gateways.BadVariable):
+                if "_HEADERS" in name:
+                    headers = gateways.read_headers(self.variables, name)
+                    values = gateways.Additions(headers).spellings(only_credentials=True)
+                elif "_QUERY_" in name:
+                    query = gateways.read_query(self.variables, name)
+                    values = gateways.Additions((), query).spellings(only_credentials=True)
+            keys |= dict.fromkeys(values, name)
+        return keys
 
     def route(self, endpoint: str) -> Route:
         if endpoint not in self._routes:
