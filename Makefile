@@ -34,6 +34,7 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict promptreg
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/check_layout.py
 
 # The real husky and lefthook. This needs npm.
 test-runners: $(READY) $(RUNNERS)

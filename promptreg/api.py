@@ -2,12 +2,12 @@
 
 import copy
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from promptreg import limits
+from promptreg import extension_table, limits
 from promptreg.errors import PromptregError, UsageError
 from promptreg.gate.check import run_gate
 from promptreg.gate.project.options import Filters, Mode, Options
@@ -19,7 +19,7 @@ from promptreg.parsing.reader import Reader
 from promptreg.prompts.folder import read_version
 from promptreg.prompts.folder_layout import find_versions, is_version_folder
 from promptreg.prompts.templates.errors import TemplateError
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion
 from promptreg.run.runner import CallLimits
 from promptreg.snapshot.files import Folder
 from promptreg.snapshot.repository import Repository
@@ -44,7 +44,7 @@ Model = str | Mapping[str, Any]
 
 @dataclass(frozen=True)
 class LoadedPrompt:
-    _version: Version = field(repr=False)
+    _version: PromptVersion = field(repr=False)
     path: str
 
     @property
@@ -154,8 +154,7 @@ def check(
         )
     repository = Repository(Path(path))
     if models := _models(model, provider, base_url):
-        from promptreg.extensions.diagnosis.models.check import compare_models
-
+        compare_models: Callable[..., Result] = extension_table.load(extension_table.COMPARE_MODELS)
         target = target_of(repository, staged=staged, rev=rev)
         return compare_models(target, models, options, has_base=bool(base or changed))
     return run_gate(

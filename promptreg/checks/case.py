@@ -8,6 +8,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from promptreg.checks.outcome import BADNESS, CheckError, Mismatch, Outcome, unreadable
 from promptreg.checks.transcript import Call, Transcript
+from promptreg.identity import identified
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import FieldType, Json
 from promptreg.parsing.findings import Fault, Place
@@ -30,6 +31,7 @@ class Need(Enum):
     CODE = auto()
 
 
+@identified("CheckKind", by="name")
 @dataclass(frozen=True, eq=False, repr=False)
 class CheckKind(Generic[V]):
     name: str
@@ -62,6 +64,10 @@ class CheckKind(Generic[V]):
         return self.name
 
 
+@identified(
+    "Check",
+    by="kind value at section every soft case_sensitive fences trim min target within after",
+)
 @dataclass(frozen=True)
 class Check(Generic[V]):
     kind: CheckKind[V]
@@ -151,6 +157,7 @@ def keys_in(value: Any) -> Iterator[str]:
 DEFAULT_MAX_STEPS = 8
 
 
+@identified("ToolResult", by="name result arguments")
 @dataclass(frozen=True)
 class ToolResult:
     place: Place = field(repr=False, compare=False)
@@ -163,6 +170,7 @@ class ToolResult:
         return [self.name, self.arguments, self.result]
 
 
+@identified("Turn", by="input checks tool_results written_checks")
 @dataclass(frozen=True)
 class Turn:
     """An entry of `then`."""
@@ -180,6 +188,12 @@ SEVERITIES = ("critical", "high", "medium", "low")
 EXPECTED_KEY = "expected"
 
 
+@identified(
+    "Case",
+    by="id vars checks history severity category tags rationale known_failure skip samples "
+    "min_pass allow_truncated allow_no_call written_checks check_variables damaged tool_results "
+    "max_steps then attachments",
+)
 @dataclass(frozen=True)
 class Case:
     id: str

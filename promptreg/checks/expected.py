@@ -5,6 +5,7 @@ from typing import Any
 
 from promptreg.checks import comparison, json_values
 from promptreg.checks.json_values import is_number
+from promptreg.identity import identity_of
 from promptreg.parsing.field_types import Data, FileText
 from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import Reader
@@ -24,13 +25,15 @@ class Filled(str):
         text.value = value
         return text
 
-    def __repr__(self) -> str:
-        """The gate finds an edited check by its repr, and 5 does not match all that "5" does."""
-        return repr(self.value)
+    @property
+    def identity(self) -> str:
+        """That of the value, since 5 does not match all that "5" does."""
+        return identity_of(self.value)
 
 
 class _ExpectedAmount(Amount):
-    def __repr__(self) -> str:
+    @property
+    def identity(self) -> str:
         """Without quotes, so that the gate notices when they are added."""
         return str(self)
 
@@ -47,6 +50,10 @@ class _SpeltFloat(float):
         return number
 
     def __repr__(self) -> str:
+        return self.spelling
+
+    @property
+    def identity(self) -> str:
         return self.spelling
 
 

@@ -28,8 +28,9 @@ class DateCell(str):
 
     day: str
 
-    def __repr__(self) -> str:
-        """Other rows settle which day it is, and the gate finds an edited check by its repr."""
+    @property
+    def identity(self) -> str:
+        """With the day, since other rows settle which it is."""
         return f"{str(self)!r} ({self.day})"
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from promptreg.checks.case import AnyCheck, Case, Need
 from promptreg.checks.outcome import CheckError
+from promptreg.identity import identity_of
 from promptreg.lint.scope import active_pairs, checks_to_run, warning
 from promptreg.parsing.findings import Fault, Place
 from promptreg.replies.providers import DEFAULT_MODEL
@@ -98,12 +99,19 @@ def duplicate_request(suite: Suite) -> Iterator[Fault]:
         for case in cases if names else ():
             files = [each.sha256 for each in case.attachments]
             asked = [*map(case.vars.get, names), case.history, case.sequel, files]
-            alike.setdefault(repr(asked), []).append(case)
+            alike.setdefault(identity_of(asked), []).append(case)
         for group in (group for group in alike.values() if len(group) > 1):
             seen: dict[str, Case] = {}
             for case in group:
-                demands = (sorted(map(repr, case.checks)), case.then, case.samples, case.min_pass)
-                first = seen.setdefault(repr((demands, case.needs(Need.CODE) and case.vars)), case)
+                demands = (
+                    sorted(map(identity_of, case.checks)),
+                    case.then,
+                    case.samples,
+                    case.min_pass,
+                )
+                first = seen.setdefault(
+                    identity_of((demands, case.needs(Need.CODE) and case.vars)), case
+                )
                 if first.id != case.id:
                     message = f"the same request and checks as `{first.id}`"
                     remedy = "Remove one, or use `samples` to ask several times."

@@ -35,7 +35,8 @@ _IN_QUOTES = (
 def _written_checks(suite: Suite) -> Iterator[tuple[Case, AnyCheck, bool]]:
     """Each with whether its prompt writes placeholders in single braces."""
     for prompt in suite.prompts.values():
-        templates = (t for version in prompt.versions if version.active for t in version.templates)
+        active = (version.as_prompt for version in prompt.versions if version.active)
+        templates = (t for each in active if each for t in each.templates)
         single = any(template.style in ("single", "format") for template in templates)
         cases = (case for case in prompt.cases if not case.skip and not case.damaged)
         for case in (turn for each in cases for turn in each.turns):

@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 
 from promptreg.identity import identified
 from promptreg.parsing.findings import Invalid, Place
+from promptreg.unreported import UNREPORTED
 
 PDF = "application/pdf"
 # The first bytes decide, since a saved image's name often says another type than it has.
@@ -29,7 +30,7 @@ class Attachment:
     media_type: str
     size: int
     sha256: str
-    content: bytes = field(repr=False, compare=False)
+    content: bytes = field(repr=False, metadata=UNREPORTED, compare=False)
 
     @property
     def is_image(self) -> bool:

@@ -70,10 +70,6 @@ class Config:
         return posixpath.dirname(self.place.file)
 
     @property
-    def apps(self) -> Json:
-        return self.declared.get("apps", {})
-
-    @property
     def sections(self) -> list[extension_table.Section]:
         """The rows of the extensions that it uses."""
         return [extension_table.SECTIONS[key] for key in self.declared]

@@ -16,6 +16,7 @@ from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.project.scope import Scope
 from promptreg.gate.verdict.result import Report
+from promptreg.identity import same
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
 from promptreg.replies.reply import NoReply, Reply
@@ -131,7 +132,7 @@ def _is_edited(version: Version, target: Project, base: Project) -> bool:
         return False
     if before.content != version.content:
         return True
-    return version.active and repr(target.cases(version)) != repr(base.cases(before))
+    return version.active and not same(target.cases(version), base.cases(before))
 
 
 class _CauseSearch:

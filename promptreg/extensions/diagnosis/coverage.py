@@ -18,6 +18,7 @@ from promptreg.run.runner import Runner
 from promptreg.run.settling import appeal, can_appeal, settle
 from promptreg.run.subject import fingerprint
 from promptreg.snapshot.snapshot import Snapshot
+from promptreg.unreported import UNREPORTED
 from promptreg.wording import some
 
 
@@ -49,8 +50,8 @@ class VersionCoverage:
     files: dict[str, str]
     instructions: list[Instruction]
     # The ids of the cases that fail or are flaky, for the page.
-    left_out: list[str] = field(default_factory=list, repr=False)
-    lines: list[PromptLine] = field(default_factory=list, repr=False)
+    left_out: list[str] = field(default_factory=list, repr=False, metadata=UNREPORTED)
+    lines: list[PromptLine] = field(default_factory=list, repr=False, metadata=UNREPORTED)
 
     @property
     def guarded(self) -> int:

@@ -21,6 +21,7 @@ from promptreg.run.runner import Runner
 from promptreg.run.settling import settle
 from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository
+from promptreg.unreported import UNREPORTED
 
 _Runs = list[tuple[Case, CaseRun]]
 
@@ -41,8 +42,8 @@ class Point:
     # Its errors are the cases that the commit's recordings cannot settle.
     tally: Tally
     # The ids of its cases, from which a page tells what each commit changed.
-    passing: tuple[str, ...] = field(default=(), repr=False)
-    failing: dict[str, Failure] = field(default_factory=dict, repr=False)
+    passing: tuple[str, ...] = field(default=(), repr=False, metadata=UNREPORTED)
+    failing: dict[str, Failure] = field(default_factory=dict, repr=False, metadata=UNREPORTED)
 
     @property
     def score(self) -> float | None:

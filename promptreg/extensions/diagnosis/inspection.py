@@ -8,7 +8,6 @@ from promptreg.checks.kinds import tools
 from promptreg.checks.kinds.python import PythonFunction
 from promptreg.checks.transcript import Transcript
 from promptreg.errors import PromptregError, UsageError
-from promptreg.extensions.apps.app import App
 from promptreg.extensions.diagnosis.in_head import case_in_head
 from promptreg.extensions.diagnosis.starting import load_linted
 from promptreg.gate.plan.changes import inputs
@@ -29,7 +28,7 @@ from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
 from promptreg.prompts.diff import changed_parts
 from promptreg.prompts.templates.errors import TemplateError
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion, Version
 from promptreg.reasons import Code
 from promptreg.replies.replies import ReplyMode
 from promptreg.replies.reply import Reply
@@ -104,7 +103,7 @@ def _inspect(
     shown = Inspected(
         version.path, case.id, case.severity, str(case.place), attachments=case.attachments
     )
-    request = None if isinstance(version, App) else _first_request(version, case)
+    request = _first_request(version.as_prompt, case) if version.as_prompt else None
     if request:
         shown.endpoint, shown.request, shown.key = request.endpoint, request.body, request.key
     mode = ReplyMode.STORED if text is None else ReplyMode.LIVE
@@ -137,12 +136,12 @@ def _inspect(
 def _for_text(job: Job) -> Case:
     """Where tools are answered, the text is only the last reply and says nothing of the calls."""
     case = job.case.turns[0]
-    if not (isinstance(job.version, App) or case.tool_results):
+    if not (job.version.runs_code or case.tool_results):
         return case
     return replace(case, checks=tuple(each for each in case.checks if each.kind not in tools.KINDS))
 
 
-def _first_request(version: Version, case: Case) -> Request:
+def _first_request(version: PromptVersion, case: Case) -> Request:
     try:
         return PromptSubject(version).request(case)
     except TemplateError as error:

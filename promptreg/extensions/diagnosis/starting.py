@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable
 
 from promptreg.errors import UsageError
-from promptreg.extensions.apps.app import App
 from promptreg.gate.prepare import prepare
 from promptreg.gate.project.loading import Projects
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.project.scope import Scope
 from promptreg.gate.verdict.result import Report
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion, Version
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import some
 
@@ -34,12 +33,12 @@ def without_apps(
     *,
     cause: str = "An application's code writes its prompts, so this command",
     remedy: str = "Declare a prompt under `sources` to study its lines.",
-) -> list[Version]:
+) -> list[PromptVersion]:
     """Leaves out the applications with a note, and raises if that is all of them."""
     chosen = list(versions)
-    if apps := [version.address for version in chosen if isinstance(version, App)]:
+    if apps := [version.address for version in chosen if not version.as_prompt]:
         why = f"{cause} leaves out {some(apps)}."
         if len(apps) == len(chosen):
             raise UsageError(f"{why} {remedy}")
         note(why)
-    return [version for version in chosen if not isinstance(version, App)]
+    return [version.as_prompt for version in chosen if version.as_prompt]

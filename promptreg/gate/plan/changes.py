@@ -9,6 +9,7 @@ from promptreg.checks.case import Case, Check, Need
 from promptreg.checks.kinds.python import PythonFunction
 from promptreg.gate.plan.pairs import CasePair, ProjectVersion
 from promptreg.gate.project.project import Project
+from promptreg.identity import identity_of, same
 from promptreg.parsing.field_types import FileText
 from promptreg.prompts.version import Version
 from promptreg.run.subject import fingerprint
@@ -30,13 +31,15 @@ def canonical(value: Any, *, as_written: bool = False) -> Any:
 def inputs(case: Case, *, as_written: bool = False) -> str:
     """Text, since == would take 1 for true."""
     files = [each.name if as_written else each.sha256 for each in case.attachments]
-    return repr(canonical((case.vars, case.history, case.sequel, files), as_written=as_written))
+    return identity_of(
+        canonical((case.vars, case.history, case.sequel, files), as_written=as_written)
+    )
 
 
 def expectations(case: Case, *, as_written: bool = False) -> str:
     turns = (turn.written_checks if as_written else turn.checks for turn in case.turns)
-    checks = [sorted(map(repr, canonical(each, as_written=as_written))) for each in turns]
-    return repr((checks, allowances(case)))
+    checks = [sorted(map(identity_of, canonical(each, as_written=as_written))) for each in turns]
+    return identity_of((checks, allowances(case)))
 
 
 def allowances(case: Case) -> tuple[object, ...]:
@@ -53,7 +56,7 @@ def _labels(case: Case) -> tuple[object, ...]:
 
 
 def _same_expectations(case: Case, base_case: Case) -> bool:
-    exact = (repr((c.checks, c.then, allowances(c))) for c in (case, base_case))
+    exact = (identity_of((c.checks, c.then, allowances(c))) for c in (case, base_case))
     return len(set(exact)) == 1 or expectations(case) == expectations(base_case)
 
 
@@ -102,13 +105,13 @@ class Changes:
         self._affects_all = (
             _policy(target) != _policy(base)
             or now.active != before.active
-            or repr(now.schema) != repr(before.schema)
+            or not same(now.schema, before.schema)
         )
         graders = {
             Need.JUDGE: (target.config.judge, base.config.judge),
             Need.EMBEDDINGS: (target.config.embeddings, base.config.embeddings),
         }
-        self._graders = [need for need, (new, old) in graders.items() if repr(new) != repr(old)]
+        self._graders = [need for need, (new, old) in graders.items() if not same(new, old)]
         self._edited = now.content != before.content
         self._keys, self._rerecorded = replies_changed(now, before, target.project, base.project)
 
@@ -119,8 +122,8 @@ class Changes:
             return CasePair(case, case, True, self._affects(case, case, same_inputs=True))
         if _labels(case) != _labels(base_case):
             return CasePair(case, base_case)
-        # As text, since the order of a value's own keys is no edit, but does reach the model.
-        same_inputs = repr(raw_inputs(case)) == repr(raw_inputs(base_case))
+        # Exactly, since the order of a value's own keys is no edit, but does reach the model.
+        same_inputs = same(raw_inputs(case), raw_inputs(base_case))
         same_checks = _same_expectations(case, base_case)
         unedited = partial(_is_unedited, case=case, base_case=base_case, base_version=self._before)
         asks_same = same_inputs or unedited(inputs)
@@ -136,7 +139,7 @@ class Changes:
             return True
         if not same_inputs and case.needs(Need.CODE):
             return True
-        if not same_inputs and repr(case.sequel) != repr(base_case.sequel):
+        if not same_inputs and not same(case.sequel, base_case.sequel):
             return True  # the fingerprint is of the first request alone
         if same_inputs and not self._edited:
             return bool(self._keys) and self._fingerprint(case) in self._keys

@@ -8,6 +8,7 @@ from promptreg.checks.case import EXPECTED_KEY, AnyCheck, Case
 from promptreg.checks.expected_fields import holds_objects
 from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.gate.plan.changes import allowances, canonical
+from promptreg.identity import identity_of
 
 
 def with_shared_checks(case: Case, base_case: Case) -> tuple[Case, Case] | None:
@@ -45,7 +46,7 @@ def _with_checks(case: Case, by_turn: list[tuple[AnyCheck, ...]]) -> Case:
 
 
 def _spelled(value: Any) -> str:
-    return repr(canonical(value))
+    return identity_of(canonical(value))
 
 
 def _shared_fields(now: Any, before: Any) -> dict[str, Any]:

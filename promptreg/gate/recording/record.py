@@ -7,7 +7,6 @@ from functools import cache, partial
 from itertools import count
 
 from promptreg.checks.case import Case
-from promptreg.extensions.apps.app import App
 from promptreg.gate.compare.compare import Extent, compare
 from promptreg.gate.plan.pairs import VersionPair
 from promptreg.gate.plan.plan import counterpart, is_edited, pair_with
@@ -134,8 +133,8 @@ def _requests_of(
     version: Version, case: Case, run: CaseRun, sample: int, scheduler: Scheduler
 ) -> list[Request]:
     """Of an application, only those of the sample that it ran are known."""
-    if not isinstance(version, App):
-        return PromptSubject(version).cached_requests(case, sample, scheduler)
+    if prompt := version.as_prompt:
+        return PromptSubject(prompt).cached_requests(case, sample, scheduler)
     asked = (request for request, _ in run.transcript.calls) if run.transcript else ()
     return [replace(each, sample=sample) for each in asked if each.role == "model"]
 

@@ -104,8 +104,9 @@ def _case_blocks(versions: Sequence[ComparedVersion]) -> Iterator[Remark]:
 def _cause(blocking: ComparedCase, must_pass: tuple[str, ...]) -> tuple[str, str]:
     """What to call the case, and what it did."""
     base_run = blocking.base_run
-    failed_before = base_run and base_run.outcome == "fail"
-    is_old = failed_before and blocking.change == "unchanged" and blocking.pair.unchanged
+    is_old = blocking.pair.unchanged and decision.is_old_failure(
+        blocking.run.outcome, blocking.change
+    )
     if blocking.case.severity not in must_pass:
         was_broken = is_old and base_run and base_run.breaks_schema
         return "case", "broke schema.json" + (_AS_BEFORE if was_broken else "")

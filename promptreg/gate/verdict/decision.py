@@ -63,6 +63,11 @@ def drift_of(now: Standing, base: Standing | None) -> int:
     return (now.wrong_fields > base.wrong_fields) - (now.wrong_fields < base.wrong_fields)
 
 
+def is_old_failure(outcome: str, change: Change | None, excuse: str = "") -> bool:
+    """Whether a case fails through no doing of this change: as in the base, or with an excuse."""
+    return outcome == "fail" and (change == "unchanged" or bool(excuse))
+
+
 def rule_on(now: Standing, base: Standing | None, rules: Rules) -> Ruling:
     if now.unreliable:
         return Ruling(excuse=UNRELIABLE)

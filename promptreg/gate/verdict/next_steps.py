@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from promptreg import shell
-from promptreg.extensions.apps.app import App
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.project.scope import Scope
@@ -161,7 +160,8 @@ class NextSteps:
     ) -> Iterator[str]:
         # The certain regressions first.
         blocking = sorted(blocking, key=lambda case: not case.base_samples)
-        first, apps = blocking[0], self._target.suite.config.apps
+        first = blocking[0]
+        apps = {each.prompt for each in self._target.suite.versions if each.runs_code}
         regressed = [case for case in blocking if case.change == "regressed"]
         edited = {(each.prompt, each.version) for each in versions if each.diff}
         edited -= {(name, "") for name in apps}
@@ -224,7 +224,7 @@ class NextSteps:
         if index.kind != "index" or self._stages_by_itself:
             return []
         suite = self._target.suite
-        code = (path for each in suite.versions if isinstance(each, App) for path in each.watched)
+        code = (path for each in suite.versions for path in each.code_files)
         return WorkTree(index.repository).changed_from(index, {*suite.reader.sources, *code})
 
     def about_unstaged(self) -> list[str]:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from promptreg.checks.outcome import Status
-from promptreg.gate.verdict.decision import Change
+from promptreg.gate.verdict.decision import Change, is_old_failure
 from promptreg.gate.verdict.evidence import Evidence
 from promptreg.gate.verdict.field_result import CaseField, FieldResult
 from promptreg.gate.verdict.model_result import ModelResult
@@ -18,6 +18,7 @@ from promptreg.parsing.findings import Place
 from promptreg.replies.live.budget import Budget, Estimate
 from promptreg.run.case_run import CaseOutcome
 from promptreg.run.runner import Account
+from promptreg.unreported import UNREPORTED
 
 EXIT_CODES = {"passed": 0, "blocked": 1, "error": 3}
 
@@ -39,7 +40,7 @@ class CaseResult:
     severity: str
     outcome: CaseOutcome
     change: Change | None
-    place: Place = field(repr=False, compare=False)
+    place: Place = field(repr=False, metadata=UNREPORTED, compare=False)
     blocking: bool = False
     flaky: bool = False
     input: str = ""
@@ -70,7 +71,9 @@ class CaseResult:
     parting: Parting | None = field(default=None, kw_only=True)
     attachments: tuple[Attachment, ...] = field(default=(), kw_only=True)
     # For the HTML page. None for a removed case.
-    evidence: Evidence | None = field(default=None, kw_only=True, repr=False, compare=False)
+    evidence: Evidence | None = field(
+        default=None, kw_only=True, repr=False, metadata=UNREPORTED, compare=False
+    )
 
     @property
     def file(self) -> str:
@@ -79,6 +82,10 @@ class CaseResult:
     @property
     def line(self) -> int:
         return self.place.position[0]
+
+    @property
+    def is_old_failure(self) -> bool:
+        return is_old_failure(self.outcome, self.change, self.excuse)
 
 
 @dataclass(frozen=True)
@@ -135,7 +142,7 @@ class VersionResult:
     # How many of its prompt's cases are not in the run, being unaffected or filtered out.
     left_out: int = field(default=0, kw_only=True)
     # How many of its prompt's cases have `expected`, whether they ran or not.
-    expecting: int = field(default=0, kw_only=True, repr=False)
+    expecting: int = field(default=0, kw_only=True, repr=False, metadata=UNREPORTED)
 
     @property
     def label(self) -> str:
@@ -157,7 +164,7 @@ class Report:
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     advice: list[str] = field(default_factory=list)
-    spent: Budget = field(default_factory=lambda: Budget(0), repr=False)
+    spent: Budget = field(default_factory=lambda: Budget(0), repr=False, metadata=UNREPORTED)
     # Set by a dry run.
     plan: Estimate | None = None
 
@@ -202,11 +209,11 @@ class Result(Report):
     # Nothing that promptreg reads has changed.
     untouched: bool = False
     # The hook found no prompt, though the repository may have one. It must say so every time.
-    lacks_project: bool = field(default=False, repr=False)
+    lacks_project: bool = field(default=False, repr=False, metadata=UNREPORTED)
     # With --model: `models` as rows of text, the header first.
-    model_table: list[list[str]] = field(default_factory=list, repr=False)
+    model_table: list[list[str]] = field(default_factory=list, repr=False, metadata=UNREPORTED)
     # Each case's pass rate was asked for.
-    shows_rates: bool = field(default=False, repr=False)
+    shows_rates: bool = field(default=False, repr=False, metadata=UNREPORTED)
 
     @property
     def summary(self) -> Summary:

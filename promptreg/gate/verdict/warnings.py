@@ -10,6 +10,7 @@ from promptreg.gate.plan.renames import former_prompt
 from promptreg.gate.project.project import Project
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, wrong_fields
 from promptreg.gate.verdict.weakening import weakened_parts
+from promptreg.identity import identity_of
 from promptreg.run.case_run import CaseRun
 from promptreg.suite.config import Config
 from promptreg.suite.score_policy import ScorePolicy
@@ -232,7 +233,7 @@ def _other_wrong_fields(case: Case, run: CaseRun, base_run: CaseRun) -> Iterator
 
 def _failing(run: CaseRun) -> dict[str, str]:
     return {
-        repr((each.kind, field, each.check)): reason
+        identity_of((each.kind, field, each.check)): reason
         for each in run.results("fail")
         for field, reason in each.faults()
     }

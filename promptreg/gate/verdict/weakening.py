@@ -9,6 +9,7 @@ from promptreg.checks.case import AnyCheck, Case
 from promptreg.checks.comparison import fold, is_only_marks
 from promptreg.checks.expected_fields import field_values
 from promptreg.gate.plan.changes import canonical
+from promptreg.identity import identity_of, same
 from promptreg.parsing.field_types import Json
 
 # Each item of such a check's list is a demand of its own.
@@ -58,7 +59,7 @@ def _demands(checks: Iterable[AnyCheck]) -> Iterator[AnyCheck]:
 def _implies(new: AnyCheck, old: AnyCheck) -> bool:
     if new.kind is not old.kind or not _keeps_options(new, old):
         return False
-    if repr(canonical(new.value)) == repr(canonical(old.value)):
+    if same(canonical(new.value), canonical(old.value)):
         return True
     rule = _VALUE_RULES.get(old.kind.name)
     return rule is not None and rule(_folded(old, new.value), _folded(old, old.value))
@@ -95,7 +96,7 @@ def _within_bounds(new: Json, old: Json) -> bool:
 
 
 def _no_new_option(new: tuple[Any, ...], old: tuple[Any, ...]) -> bool:
-    return set(map(repr, new)) <= set(map(repr, old))
+    return set(map(identity_of, new)) <= set(map(identity_of, old))
 
 
 _VALUE_RULES: dict[str, Callable[[Any, Any], bool]] = {

@@ -7,6 +7,7 @@ from typing import Any
 from promptreg.gate.verdict.result import Report, Result, Tally
 from promptreg.parsing.field_types import Json
 from promptreg.replies.live.budget import Estimate
+from promptreg.unreported import UNREPORTED
 
 FORMAT = 1
 # The properties that are reported beside a type's fields.
@@ -23,7 +24,8 @@ OPTIONAL = ("item", "base_item")
 
 
 def reported_names(kind: Any) -> list[str]:
-    return [each.name for each in fields(kind) if each.repr] + list(DERIVED.get(kind.__name__, ()))
+    own = (each.name for each in fields(kind) if each.metadata != UNREPORTED)
+    return [*own, *DERIVED.get(kind.__name__, ())]
 
 
 def plain(value: Any) -> Any:
