@@ -128,7 +128,7 @@ def holds(relation: Relation, text: str, wanted: str, *, exact: bool, trim: bool
     # The parser is slow, so it is asked only if leaving out every mark would find the text.
     if ("*" not in text and "_" not in text) or not _has_words(unmarked(folded), unmarked(sought)):
         return False
-    from promptreg.checks.markdown import without_emphasis
+    from promptreg.checks.emphasis import without_emphasis
 
     folded = fold(without_emphasis(text))
     return relation(folded.strip() if trim else folded, sought)

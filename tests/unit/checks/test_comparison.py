@@ -141,7 +141,7 @@ def test_patterns_and_json_stay_exact(check, reply):
 
 
 def test_random_texts_equal_themselves_and_lose_only_marks():
-    from promptreg.checks.markdown import without_emphasis
+    from promptreg.checks.emphasis import without_emphasis
 
     chance = random.Random(1)
     pieces = [

@@ -4,9 +4,9 @@ import re
 from typing import Any, NamedTuple
 
 from promptreg.checks import json_values
+from promptreg.checks.emphasis import without_emphasis
 from promptreg.checks.expected_fields import compare_fields, is_right
 from promptreg.checks.kinds.expected import field_equals
-from promptreg.checks.markdown import without_emphasis
 from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.extensions.importers.logs.exchanges import LoggedReply
 from promptreg.prompts.version import Version
