@@ -9,11 +9,12 @@ VERSION = "0.1.0"
 def installation_stamp() -> str:
     """Changes with any upgrade. The release number would not: pre-commit installs by commit."""
     folders, facts = [os.path.dirname(__file__)], []
+    # Unsorted, since a folder that is listed in another order costs no more than one full run.
     for folder in folders:
         for entry in os.scandir(folder):
             if entry.name.endswith(".py"):
                 status = entry.stat()
-                facts.append((entry.path, status.st_size, status.st_mtime_ns))
+                facts.append(f"{entry.path} {status.st_size} {status.st_mtime_ns}")
             elif entry.name not in ("__pycache__", "shipped") and entry.is_dir():
                 folders.append(entry.path)
-    return f"{VERSION}-{zlib.crc32(ascii(sorted(facts)).encode()):08x}"
+    return f"{VERSION}-{zlib.crc32(os.fsencode(' '.join(facts))):08x}"
