@@ -141,8 +141,6 @@ def _findings_of_change(prepared: Prepared, leaks: list[Fault]) -> list[Finding]
     """Lints the target. A warning about a file that this change leaves alone is noise."""
     projects, scope = prepared.projects, prepared.scope
     findings = projects.target.findings(leaks, base=scope.base)
-    if projects.case_index and not any(finding.level == "error" for finding in findings):
-        projects.case_index.save(projects.target.suite, projects.target.fingerprint)
     if not (projects.same_prompts and scope.base) or prepared.options.mode.strict:
         return findings
     old, new = scope.base.content_id, scope.target.content_id
@@ -176,7 +174,7 @@ def require_cases(target: Project, filters: Filters) -> None:
             hint = did_you_mean(wanted, (case.id for case in cases))
             raise UsageError(f"No case matches `{wanted}`. {hint}".strip())
     selected = [case for prompt in prompts for case in filters.select(prompt.cases)]
-    if any(prompt.unread for prompt in prompts) or any(not case.skip for case in selected):
+    if any(not case.skip for case in selected):
         return
     if not prompts:
         raise UsageError("No version is active, so nothing would be checked. Correct `active`.")

@@ -22,7 +22,6 @@ class Projects:
     identical: bool = False
     # Only cases or recordings differ.
     same_prompts: bool = False
-    case_index: None = None
     others: tuple[OtherProject, ...] = ()
 
 

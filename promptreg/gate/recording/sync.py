@@ -181,7 +181,7 @@ def _bring_into_commit(prepared: Prepared, due: _Due) -> Synced:
     # On the next try, lint names the line.
     found = (each for path in paths for each in project.secrets_in(library.on_disk(path)))
     if staging and not any(each.level == "error" for each in found):
-        project.snapshot.repository.run("--literal-pathspecs", "add", "--", *paths, *left)
+        project.snapshot.repository.history.stage(paths + left)
         return Synced([Remark("note", f"The {what} were added to the commit.")], paths + left)
     block = Remark("block", f"nothing regressed, but the {what} must be committed too")
     advice = prepared.next_steps.after_rewrite([version for version, _ in due])
