@@ -97,8 +97,7 @@ def options_from(arguments: Namespace) -> Options:
     filters = Filters(*(given.get(name, ()) for name in names))
     given["progress"] = Progress(is_under_pre_commit=HookContext.read().is_under_pre_commit)
     calls, mode = (
-        {name: given[name] for name in kind.__dataclass_fields__ if name in given}
-        for kind in (CallLimits, Mode)
+        {name: given[name] for name in kind._fields if name in given} for kind in (CallLimits, Mode)
     )
     return Options(given.get("config"), filters, CallLimits(**calls), Mode(**mode))
 

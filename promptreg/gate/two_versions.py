@@ -21,7 +21,7 @@ from promptreg.snapshot.snapshot import Snapshot
 def compare_versions(snapshot: Snapshot, first: str, second: str, options: Options) -> Result:
     """Judges `second` as if it replaced `first`."""
     # Which cases are required depends on the two versions, so that comes after.
-    lint_only = replace(options, mode=replace(options.mode, lint_only=True))
+    lint_only = replace(options, mode=options.mode._replace(lint_only=True))
     prepared = prepare(Scope(snapshot, None), lint_only, "compare")
     if texts_of("block", prepared.remarks):
         return decide(prepared, Assessment(base=snapshot.label))
@@ -37,7 +37,7 @@ def _pair(project: Project, first: str, second: str, filters: Filters) -> Versio
     before, after = project.suite.version(first), project.suite.version(second)
     if before.prompt != after.prompt:
         raise UsageError(f"{first} and {second} are different prompts, so they share no cases.")
-    require_cases(project, replace(filters, prompts=[after.address]))
+    require_cases(project, filters._replace(prompts=[after.address]))
     pair = pair_versions(after, before, project, project, filters)
     assert pair.base
     if not any(fingerprint(before, each.case) for each in pair.cases if not each.case.skip):

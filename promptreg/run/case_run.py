@@ -1,7 +1,6 @@
 """The samples that were drawn of one case on one version, and what they come to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from promptreg.checks.grading import SCHEMA, CheckResult
@@ -63,8 +62,7 @@ class Appeal(NamedTuple):
         return f"{self.base_passes} of {len(self.base)}"
 
 
-@dataclass(frozen=True)
-class CaseRun:
+class CaseRun(NamedTuple):
     outcome: CaseOutcome
     samples: tuple[Sample, ...] = ()
     flaky: bool = False

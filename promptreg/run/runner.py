@@ -1,7 +1,7 @@
 """Runs cases. Every command that needs replies builds one Runner."""
 
 from collections.abc import Awaitable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Self, TypeVar
 
@@ -31,8 +31,7 @@ T = TypeVar("T")
 _FORBIDDING = ("not_contains", "not_regex", "none_of", "python")
 
 
-@dataclass(frozen=True)
-class CallLimits:
+class CallLimits(NamedTuple):
     """None leaves a limit as promptreg.yaml has it."""
 
     offline: bool = False
@@ -203,7 +202,7 @@ class Runner:
         samples = tuple(held if sample is deciding else sample for sample in run.samples)
         if held.status in ("fail", "error"):
             return CaseRun("fail" if held.status == "fail" else "error", samples)
-        return replace(run, samples=samples)
+        return run._replace(samples=samples)
 
 
 def _badness(sample: Sample) -> tuple[object, ...]:

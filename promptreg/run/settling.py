@@ -72,7 +72,7 @@ async def _appeal(
         return run.standing_despite(confirmed.first_error)
     if confirmed.outcome == "pass":
         # The appeal is noted all the same, or a replay would stop at the first sample.
-        return replace(confirmed, appeal=Appeal("flaky", as_lines([await runner.sample(base, 0)])))
+        return confirmed._replace(appeal=Appeal("flaky", as_lines([await runner.sample(base, 0)])))
     decided, now, before = await runner.draw(rule, job, base)
     if decided.outcome == "error":
         return confirmed.standing_despite(CaseRun("error", (*before, *now)).first_error)
@@ -99,4 +99,4 @@ async def measure(runner: Runner, job: Job, run: CaseRun, count: int) -> CaseRun
     samples = tuple(await runner.first_samples(job, count))
     if any(sample.status == "error" for sample in samples) and run.outcome != "fail":
         return CaseRun("error", samples)
-    return replace(run, measured=tuple(each for each in samples if each.status != "error"))
+    return run._replace(measured=tuple(each for each in samples if each.status != "error"))

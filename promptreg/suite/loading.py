@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from promptreg import extension_table, limits
 from promptreg.checks.case import Case
@@ -17,8 +18,7 @@ from promptreg.suite.fixtures import CaseFile, find_case_files
 from promptreg.wording import did_you_mean, plural, some
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(NamedTuple):
     name: str
     versions: tuple[Version, ...]
     cases: tuple[Case, ...] = ()
@@ -132,7 +132,7 @@ def load_cases(suite: Suite, known: Mapping[str, Sequence[Case]] | None = None) 
             own = (case for name in cases if name in names for case in cases[name])
             extension_table.load(row)(own, reader)
     prompts = {
-        name: replace(prompt, cases=tuple(cases[name]), damaged=name in damaged)
+        name: prompt._replace(cases=tuple(cases[name]), damaged=name in damaged)
         for name, prompt in suite.prompts.items()
     }
     return replace(suite, prompts=prompts)

@@ -100,7 +100,7 @@ def _scopes(
         return [flags.scope_from(arguments, repository)]
     if arguments.base:
         return (
-            replace(each, base=revision(repository, arguments.base), others=()) for each in scopes
+            each._replace(base=revision(repository, arguments.base), others=()) for each in scopes
         )
     return scopes
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.errors import UsageError
@@ -12,8 +13,7 @@ from promptreg.replies.replies import ReplyMode
 from promptreg.run.runner import CallLimits
 
 
-@dataclass(frozen=True)
-class Filters:
+class Filters(NamedTuple):
     """A case must meet every filter that is given, by any one of its values."""
 
     prompts: Sequence[str] = ()
@@ -69,8 +69,7 @@ def _meets(wanted: Sequence[str], found: Sequence[str]) -> bool:
     return not wanted or bool({*map(str.casefold, wanted)} & {*map(str.casefold, found)})
 
 
-@dataclass(frozen=True)
-class Mode:
+class Mode(NamedTuple):
     refresh: bool = False
     strict: bool = False
     lint_only: bool = False

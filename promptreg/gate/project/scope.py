@@ -7,7 +7,6 @@ remote's tip, and whatever it takes in from commits that are already pushed.
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -29,8 +28,7 @@ class OtherBase(NamedTuple):
     replaced: bool = False
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     target: Snapshot
     base: Snapshot | None
     only_changed: bool = False

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from promptreg.reasons import Code, Reason
 from promptreg.replies.live.access import Access
@@ -33,8 +33,7 @@ _SECONDS_BETWEEN_CLAIMS = 0.05
 _MOST_CHORES = min(8, 2 * (os.cpu_count() or 1))
 
 
-@dataclass(frozen=True)
-class CallOptions:
+class CallOptions(NamedTuple):
     concurrency: int
     timeout: float
     offline: bool = False
