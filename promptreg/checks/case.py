@@ -118,14 +118,6 @@ class Check(Generic[V]):
         }
         return {self.kind.name: [each.as_data() for each in self.members] or self.value, **given}
 
-    def with_texts(self, change: Callable[[str], str]) -> "Check[V]":
-        """This check with `change` applied to each of its literal texts."""
-        if self.members:
-            return replace(self, value=cast(V, tuple(m.with_texts(change) for m in self.members)))
-        if not self.kind.literal or "{{" not in repr(self.value):
-            return self
-        return replace(self, value=map_texts(self.value, change))
-
 
 AnyCheck = Check[Any]
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from promptreg.checks import comparison, json_spans, json_values, patterns
 from promptreg.checks.case import EXPECTED_KEY, AnyCheck
-from promptreg.checks.expected_fields import wrong_paths
+from promptreg.checks.expected import wrong_paths
 from promptreg.checks.json_spans import Range
 from promptreg.checks.kinds import measures, regex, structure, text
 from promptreg.checks.kinds.expected import field_equals

@@ -1,13 +1,22 @@
-"""Field names and dates under `expected` that a spreadsheet, or its user, has spelt anew."""
+"""Numbers, dates and field names under `expected`, as a spreadsheet or its user spells them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 from promptreg.checks.transcript import Transcript
-from promptreg.parsing.scalars import as_text
+from promptreg.parsing.scalars import as_text, parse_number, spells_number
 
+# 1,234.50 and 1.234,50, and the same with spaces. 1,234 could be either.
+_GROUPED = r"[-+]?[0-9]{1,3}(?:([,.' \xa0\u202f])[0-9]{3})(?:\1[0-9]{3})*"
+_FRACTION = r"(.*[0-9])([.,])([0-9]+)"
+_EITHER = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+# How a spreadsheet saves a number that is too long for its column.
+_ROUNDED = re.compile(r"-?[0-9][.,][0-9]+E\+1[1-9]")
+# Full-width digits and signs, and the minus sign.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF1A)} | {0x2212: ord("-")}
 _MIDNIGHT = r"(?:[ T](?:0?0:00(?::00)?|12:00(?::00)? AM))?"
 _IN_DIGITS = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2(?:\d\d)?\d\d{_MIDNIGHT}")
 _DATE = re.compile(rf"((?:\w+, )?\w+[-/. ]+\w+[-/., ]+\d+){_MIDNIGHT}|[2-6]\d{{4}}")
@@ -15,6 +24,63 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _ASKS_FOR_ISO = r'(?i)YYYY-MM-DD|\bISO[ -]?(?:8601|date|format)|"format": "date"'
 _CLEAR = ("%Y %m %d", "%d %b %Y", "%d %b %y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%A %B %d %Y")
 _ORDERS = ("%d %m", "%m %d")
+
+
+def number_in(cell: str) -> float | None:
+    """None if it is no number, or could be either of two."""
+    text = _bare(cell)
+    if re.fullmatch(_EITHER, text):
+        return None
+    if spells_number(text):
+        return parse_number(text)
+    grouped = re.fullmatch(_GROUPED, text)
+    if grouped and (grouped[1] not in ",." or text.count(grouped[1]) > 1):
+        return float(text.replace(grouped[1], ""))
+    parts = re.fullmatch(_FRACTION, text)
+    if parts is None:
+        return None
+    whole, point, fraction = parts.groups()
+    if (grouped := re.fullmatch(_GROUPED, whole)) and grouped[1] != point:
+        whole = whole.replace(grouped[1], "")
+    return float(f"{whole}.{fraction}") if re.fullmatch(r"[-+]?[0-9]+", whole) else None
+
+
+def _bare(cell: str) -> str:
+    """Without a currency's sign, and with a minus in place of an accountant's brackets."""
+    text = _without_currency(cell.translate(_NARROW))
+    if text.startswith(("(", "-")) and text.startswith("(") == text.endswith(")"):
+        return "-" + _without_currency(text[1:].removesuffix(")"))
+    return text
+
+
+def _without_currency(text: str) -> str:
+    signs = "".join(each for each in set(text) if unicodedata.category(each) == "Sc")
+    return text.strip().strip(signs).strip()
+
+
+def has_decimal_comma(cell: str) -> bool:
+    return bool(re.search(r"^[^,]*,[0-9]+$", _bare(cell))) and number_in(cell) is not None
+
+
+def could_be_either(cell: str) -> bool:
+    return bool(re.fullmatch(_EITHER, _bare(cell)))
+
+
+def is_rounded(cell: str) -> bool:
+    return bool(_ROUNDED.fullmatch(cell))
+
+
+def number_doubt(cell: str, found: float | None = None) -> str:
+    """Why the cell may be at fault, not the number that was `found`. Empty if it is clear."""
+    if is_rounded(cell):
+        return "a spreadsheet has rounded it, so write all of its digits"
+    if could_be_either(cell):
+        # With a point it is a number of JSON, and is doubted only if the other reading fits.
+        is_plain = spells_number(cell) and int(cell.replace(".", "")) != found
+        return "" if is_plain else "its separator could be a decimal point, so write it without one"
+    if cell.endswith("%") and (percent := number_in(cell[:-1])) is not None:
+        return f"it could mean {percent:g} or {percent / 100:g}, so write the one that is meant"
+    return "" if number_in(cell) is not None else "write a number in digits, with a decimal point"
 
 
 class AnyCase(str):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import Any
 
-from promptreg.checks import cell_numbers
+from promptreg.checks import sheet_spellings
 from promptreg.checks.case import EXPECTED_KEY, Case
-from promptreg.checks.expected_fields import FieldPath
+from promptreg.checks.expected import FieldPath
 from promptreg.lint.scope import active_pairs, warning
 from promptreg.parsing.findings import Fault
 from promptreg.suite.loading import Suite
@@ -30,7 +30,7 @@ def expected_number(suite: Suite) -> Iterator[Fault]:
         with_commas = {
             case.place.file
             for case, _, cell in cells
-            if "," in cell and cell_numbers.has_decimal_comma(cell)
+            if "," in cell and sheet_spellings.has_decimal_comma(cell)
         }
         for case, path, cell in cells:
             if doubt := _doubt(cell, types_at(path), case.place.file in with_commas):
@@ -54,12 +54,12 @@ def _texts(expected: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
 
 
 def _doubt(cell: str, types: set[str], beside_commas: bool) -> str:
-    if "E+" in cell and cell_numbers.is_rounded(cell):
-        return cell_numbers.doubt_about(cell)
-    if beside_commas and "." in cell and cell_numbers.could_be_either(cell):
+    if "E+" in cell and sheet_spellings.is_rounded(cell):
+        return sheet_spellings.number_doubt(cell)
+    if beside_commas and "." in cell and sheet_spellings.could_be_either(cell):
         return "" if "string" in types else _BESIDE_COMMAS
     is_number = types & _NUMBERS and types <= {*_NUMBERS, "null"}
-    return cell_numbers.doubt_about(cell) if is_number and cell.lower() != "null" else ""
+    return sheet_spellings.number_doubt(cell) if is_number and cell.lower() != "null" else ""
 
 
 def _types(part: Any, path: FieldPath, root: Any, depth: int = 0) -> set[str]:

@@ -13,12 +13,12 @@ from promptreg.lint import (
     setting_rules,
     variable_rules,
 )
+from promptreg.lint.case_rules import unknown_policy_names
 from promptreg.lint.contradictions import contradictory_checks
 from promptreg.lint.excerpts import Excerpts
 from promptreg.lint.expected_numbers import expected_number
 from promptreg.lint.misread_checks import misread_checks, yaml_slips
 from promptreg.lint.pattern_rules import check_pattern
-from promptreg.lint.policy_rules import unknown_policy_names
 from promptreg.lint.schema_uses import schemas
 from promptreg.parsing.findings import Fault, Level
 from promptreg.parsing.reader import join

@@ -1,0 +1,1 @@
+"""Loads the configuration and the cases. Start at `loading.py`."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice, zip_longest
 from typing import Any
 
-from promptreg.checks.expected_fields import FieldPath
+from promptreg.checks.expected import FieldPath
 from promptreg.checks.sheet_spellings import date_cells
 from promptreg.checks.table import COLUMN_KINDS
 from promptreg.parsing.csv_reader import Row, read_rows

@@ -1,14 +1,16 @@
 """promptreg.yaml."""
 
 import posixpath
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from promptreg import extension_table, limits
 from promptreg.checks.case import SEVERITIES
 from promptreg.checks.grading import ONE_STRIKE
 from promptreg.parsing.field_types import (
     Choice,
+    Fields,
     FieldType,
     Flag,
     Json,
@@ -31,7 +33,29 @@ from promptreg.replies.settings import (
     read_layer,
     settings_record,
 )
-from promptreg.suite.score_policy import SCORE_FIELDS, ScorePolicy
+
+SCORE_FIELDS: Fields = {
+    "max_score_drop": (Number(0, 1), "The share of cases that may be lost. Default: 0.1."),
+    "min_score": (Number(0, 1), "A floor on each active version's pass rate. Default: 0."),
+    "min_accuracy": (Named(Number(0, 1)), "A floor on the accuracy of each field of `expected`."),
+}
+
+
+class ScorePolicy(NamedTuple):
+    max_score_drop: float
+    min_score: float
+    min_accuracy: Mapping[str, float]
+
+    def floor_of(self, field: str) -> float | None:
+        """A header in capitals gives its field a name in small letters."""
+        in_small = {name.lower(): floor for name, floor in self.min_accuracy.items()}
+        return self.min_accuracy.get(field, in_small.get(field))
+
+    @property
+    def has_floor(self) -> bool:
+        """A floor cannot be held against a part of the cases, so all of them must run."""
+        return bool(self.min_score or any(self.min_accuracy.values()))
+
 
 CONFIG_NAMES = ("promptreg.yaml", "promptreg.yml")
 

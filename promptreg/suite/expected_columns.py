@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from promptreg.checks.case import EXPECTED_KEY
-from promptreg.checks.expected_fields import FieldPath
+from promptreg.checks.expected import FieldPath
 from promptreg.checks.sheet_spellings import AnyCase
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Invalid, Place

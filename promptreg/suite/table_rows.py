@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from promptreg.checks.expected_fields import FieldPath
+from promptreg.checks.expected import FieldPath
 from promptreg.checks.table import COLUMN_KINDS
 from promptreg.parsing.csv_reader import Row
 from promptreg.parsing.findings import Fault, Level, Source

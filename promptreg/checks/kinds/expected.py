@@ -6,8 +6,14 @@ from typing import Any
 
 from promptreg.checks import json_values
 from promptreg.checks.case import EXPECTED_KEY, AnyCheck, Check, CheckKind, Context
-from promptreg.checks.expected import Expected, parse_expected
-from promptreg.checks.expected_fields import LABEL, compare_fields, field_values, is_right
+from promptreg.checks.expected import (
+    LABEL,
+    Expected,
+    compare_fields,
+    field_values,
+    is_right,
+    parse_expected,
+)
 from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.checks.kinds.text import equals, is_equal
 from promptreg.checks.outcome import CheckError, FieldOutcome, Mismatch, Outcome

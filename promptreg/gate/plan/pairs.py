@@ -9,8 +9,7 @@ from promptreg.gate.project.project import Project
 from promptreg.prompts.version import Version
 from promptreg.replies.replies import ReplyMode, Stores
 from promptreg.run.job import Job
-from promptreg.suite.config import Config
-from promptreg.suite.score_policy import ScorePolicy
+from promptreg.suite.config import Config, ScorePolicy
 
 
 class ProjectVersion(NamedTuple):

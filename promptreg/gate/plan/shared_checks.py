@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from promptreg.checks.case import EXPECTED_KEY, AnyCheck, Case
-from promptreg.checks.expected_fields import holds_objects
+from promptreg.checks.expected import holds_objects
 from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.gate.plan.changes import allowances, canonical
 from promptreg.identity import identity_of

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from promptreg.checks.comparison import fold
-from promptreg.checks.expected_fields import LABEL, field_values, holds_objects
+from promptreg.checks.expected import LABEL, field_values, holds_objects
 from promptreg.checks.outcome import FieldOutcome
 from promptreg.gate.verdict import decision
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from promptreg.checks import cell_numbers, json_values
+from promptreg.checks import json_values, sheet_spellings
 from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.checks.transcript import Transcript
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
@@ -79,7 +79,11 @@ def _type_spelt(text: Any, value: Any) -> str:
         return ""
     if isinstance(value, bool):
         return "boolean" if text.lower() in ("true", "false") else ""
-    return "number" if json_values.is_number(value) and cell_numbers.read(text) is not None else ""
+    return (
+        "number"
+        if json_values.is_number(value) and sheet_spellings.number_in(text) is not None
+        else ""
+    )
 
 
 def _named(path: str) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
-from promptreg.checks.expected_fields import field_values
+from promptreg.checks.expected import field_values
 from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair
 from promptreg.gate.verdict import decision
 from promptreg.gate.verdict.decision import Change, Rules, Ruling, Standing

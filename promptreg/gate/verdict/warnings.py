@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from promptreg.checks.case import Case
-from promptreg.checks.expected_fields import field_values
+from promptreg.checks.expected import field_values
 from promptreg.gate.plan.changes import expectations, inputs
 from promptreg.gate.plan.pairs import VersionPair
 from promptreg.gate.plan.renames import former_prompt
@@ -12,8 +12,7 @@ from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, wrong
 from promptreg.gate.verdict.weakening import weakened_parts
 from promptreg.identity import identity_of
 from promptreg.run.case_run import CaseRun
-from promptreg.suite.config import Config
-from promptreg.suite.score_policy import ScorePolicy
+from promptreg.suite.config import Config, ScorePolicy
 from promptreg.wording import plural, some
 
 _WEAKENED = "with a check weakened, replaced or removed"

@@ -7,7 +7,7 @@ from typing import Any
 
 from promptreg.checks.case import AnyCheck, Case
 from promptreg.checks.comparison import fold, is_only_marks
-from promptreg.checks.expected_fields import field_values
+from promptreg.checks.expected import field_values
 from promptreg.gate.plan.changes import canonical
 from promptreg.identity import identity_of, same
 from promptreg.parsing.field_types import Json

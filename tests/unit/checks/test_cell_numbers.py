@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from promptreg.checks import cell_numbers
+from promptreg.checks import sheet_spellings
 
 
 @pytest.mark.parametrize(
@@ -20,12 +20,14 @@ from promptreg.checks import cell_numbers
     ],
 )
 def test_a_cell_is_a_number_only_if_it_has_one_reading(cell, number):
-    assert cell_numbers.read(cell) == number
+    assert sheet_spellings.number_in(cell) == number
 
 
 def test_any_cell_is_read_or_doubted():
     chance = random.Random(0)
     for _ in range(3000):
         cell = "".join(chance.choices("0011223,.$()-+% E", k=chance.randrange(8)))
-        is_clear = cell_numbers.read(cell) is not None or cell_numbers.could_be_either(cell)
-        assert cell_numbers.doubt_about(cell, 1) or is_clear
+        is_clear = sheet_spellings.number_in(cell) is not None or sheet_spellings.could_be_either(
+            cell
+        )
+        assert sheet_spellings.number_doubt(cell, 1) or is_clear

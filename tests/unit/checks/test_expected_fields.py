@@ -3,7 +3,7 @@
 import copy
 import random
 
-from promptreg.checks.expected_fields import compare_fields, field_values
+from promptreg.checks.expected import compare_fields, field_values
 from promptreg.checks.kinds.expected import field_equals
 
 LEAVES = (0, 1, 1.5, True, False, None, "", "a", "007", "1,204", "null", [], [1, "b"], {})

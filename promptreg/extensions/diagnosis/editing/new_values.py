@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from promptreg.checks import json_values
-from promptreg.checks.case import EXPECTED_KEY, AnyCheck, Case, texts_in
+from promptreg.checks.case import EXPECTED_KEY, AnyCheck, Case, map_texts, texts_in
 from promptreg.checks.expected import matches
 from promptreg.checks.grading import WHOLE_REPLY, CheckResult
 from promptreg.checks.kinds.text import is_equal
@@ -43,7 +43,7 @@ def edit_to_match(case: Case, runs: Sequence[CaseRun], reader: Reader) -> CaseEd
         value = _agreed_value(check, runs, turn)
         for place, part in _differences(check.value_place, check.value, value):
             _require_no_placeholder(place, document)
-            changes.append(Change(place, replace(check, value=part).with_texts(escape).value))
+            changes.append(Change(place, map_texts(part, escape)))
         return replace(check, value=value)
 
     checks = tuple(matching(check, 0) for check in case.checks)

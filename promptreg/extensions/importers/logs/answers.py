@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from promptreg.checks import json_values
 from promptreg.checks.emphasis import without_emphasis
-from promptreg.checks.expected_fields import compare_fields, is_right
+from promptreg.checks.expected import compare_fields, is_right
 from promptreg.checks.kinds.expected import field_equals
 from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.extensions.importers.logs.exchanges import LoggedReply

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from promptreg.checks.case import map_texts
 from promptreg.checks.json_values import same
 from promptreg.checks.placeholders import escape
 from promptreg.extensions.diagnosis.editing.changes import Change, changed
@@ -74,7 +75,7 @@ def test_random_values_load_back(tmp_path, name, line_end):
     for _ in range(60):
         value = random_text(rng) + "." if name.startswith("cells") else random_value(rng)
         reason = f"a{random_text(rng)}z"
-        check = replace(case.checks[0], value=value).with_texts(escape)
+        check = replace(case.checks[0], value=map_texts(value, escape))
         changes = [
             Change(check.value_place, check.value),
             Change(case.place.child("known_failure"), reason),
