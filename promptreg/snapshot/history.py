@@ -230,8 +230,6 @@ class History:
         """Adds the files to the index, which in a hook is the one that GIT_INDEX_FILE names."""
         self._run("add", "--", *_literal(paths))
 
-    __call__ = mainline
-
 
 def _literal(paths: Iterable[str]) -> list[str]:
     return [f":(literal){path or '.'}" for path in paths]

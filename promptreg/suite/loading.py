@@ -24,9 +24,6 @@ class Prompt(NamedTuple):
     cases: tuple[Case, ...] = ()
     # Some case did not load, so nothing can be said of the cases as a whole.
     damaged: bool = False
-    unread: int = 0
-    unread_expecting: int = 0
-    unread_ids: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ def history(repository: Repository, options: Options, most: int) -> History:
     newest.suite.reader.listing(newest.suite.config.recordings)
     report = History(target="HEAD")
     with newest.runner(options.limits) as runner:
-        for commit, date, subject in repository.history(head.footprint, most):
+        for commit, date, subject in repository.history.mainline(head.footprint, most):
             project = load_project(states.commit(repository, commit), path)
             if project.suite.loads:
                 report.points += (

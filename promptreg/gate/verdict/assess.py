@@ -254,6 +254,6 @@ def _version_result(pair: VersionPair, cases: list[CaseResult]) -> VersionResult
         Tally.of(cases),
         before.count("pass") if before and {*before} <= {"pass", "fail"} else None,
         prompt_diff(pair.base.version, version) if pair.base else "",
-        left_out=len(prompt.cases) + prompt.unread - len(cases),
-        expecting=prompt.unread_expecting + sum(each.expected is not None for each in prompt.cases),
+        left_out=len(prompt.cases) - len(cases),
+        expecting=sum(each.expected is not None for each in prompt.cases),
     )

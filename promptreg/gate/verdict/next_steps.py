@@ -1,6 +1,5 @@
 """The next step after a run that did not pass. Each command is one that ends the trouble."""
 
-import os
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -34,14 +33,12 @@ def _how_to_accept_losses(versions: list[ComparedVersion]) -> str:
 class NextSteps:
     def __init__(self, scope: Scope, target: Project, options: Options) -> None:
         self._scope, self._target, self._options = scope, target, options
-        # git runs hooks at the top, and says in GIT_PREFIX where the user is.
-        start_folder = scope.target.repository.start_folder
-        self._user_folder = os.environ.get(
-            "GIT_PREFIX", start_folder if scope.occasion == "other" else ""
-        )
-        index = os.environ.get("GIT_INDEX_FILE", "") if scope.occasion == "commit" else ""
-        self._commits_named_files = "next-index" in index
-        self._stages_by_itself = index.endswith(".lock")
+        repository = scope.target.repository
+        self._hook = hook = repository.hook
+        otherwise = repository.start_folder if scope.occasion == "other" else ""
+        self._user_folder = otherwise if hook.user_folder is None else hook.user_folder
+        self._commits_named_files = scope.occasion == "commit" and hook.commits_named_files
+        self._stages_by_itself = scope.occasion == "commit" and hook.stages_by_itself
 
     def _paths(self, paths: Iterable[str]) -> str:
         relative = (posixpath.relpath(path, self._user_folder or ".") for path in paths)
@@ -69,7 +66,7 @@ class NextSteps:
         prompts = self._target.suite.prompts
         names = [e.address for e in prompts[prompt].versions if e.name == version and not e.active]
         others = (each for name, each in prompts.items() if name != prompt)
-        if any(case_id in {*(case.id for case in e.cases), *e.unread_ids} for e in others):
+        if any(case.id == case_id for each in others for case in each.cases):
             names.append(prompt)
         which = shell.flag("--prompt", names[0]) if names else []
         return self.command("accept", *which, *how, case_id=case_id)
@@ -105,7 +102,7 @@ class NextSteps:
         if self._commits_named_files:
             command += f" && git commit {self._paths(dict.fromkeys(self._committed() + files))}"
         advice = ["Stage the recordings and commit again, which makes no call:", f"  {command}"]
-        if os.environ.get("PRE_COMMIT"):
+        if self._hook.is_under_pre_commit:
             # A runner undoes a hook's edits when they clash with the unstaged ones that it hid.
             record = self._record(versions)
             advice.append(f"If the runner says that it rolled back fixes, run `{record}` first.")
