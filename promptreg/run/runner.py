@@ -85,7 +85,7 @@ class Runner:
             on_reply,
             outages,
         )
-        access = Access(repository, config.folder, has_apps=bool(config.apps))
+        access = Access(repository, config.folder, has_apps="apps" in config.declared)
         cache = RunCache(storage_folder(repository), access, config.timeout)
         self.scheduler = Scheduler(options, access, budget, cache, Inbox())
         self.subjects = Subjects(self.scheduler, allow_code=limits.allow_code)

@@ -104,7 +104,7 @@ class Project:
     @cached_property
     def access(self) -> Access:
         config = self.suite.config
-        return Access(self.snapshot.repository, config.folder, has_apps=bool(config.apps))
+        return Access(self.snapshot.repository, config.folder, has_apps="apps" in config.declared)
 
     def require_prompts(self) -> None:
         if not self.suite.prompts:
