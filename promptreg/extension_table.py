@@ -58,6 +58,8 @@ class Section(NamedTuple):
     lint_rules: tuple[tuple[str, str], ...] = ()
     # Given the suite, it returns what picks the part of a line that a finding may show.
     excerpts: str = ""
+    # As `Version.runs_code`, for what is set up before any version is known.
+    runs_code: bool = False
 
 
 SECTIONS = {
@@ -76,6 +78,7 @@ SECTIONS = {
         f"{_APPS}.declaration:APPS",
         f"{_APPS}.loading:read_apps",
         check_cases=f"{_APPS}.loading:refuse_prompt_fields",
+        runs_code=True,
     ),
 }
 

@@ -94,6 +94,14 @@ class Config:
         return posixpath.dirname(self.place.file)
 
     @property
+    def runs_code(self) -> bool:
+        return any(section.runs_code for section in self.sections)
+
+    @property
+    def apps(self) -> bool:
+        return self.runs_code
+
+    @property
     def sections(self) -> list[extension_table.Section]:
         """The rows of the extensions that it uses."""
         return [extension_table.SECTIONS[key] for key in self.declared]
