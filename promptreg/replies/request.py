@@ -4,14 +4,12 @@ import hashlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from promptreg.parsing.field_types import Json
+from promptreg.replies.apis.payloads import Usage
 from promptreg.replies.messages import Message
 from promptreg.replies.reply import NoReply, Reply
-
-if TYPE_CHECKING:
-    from promptreg.replies.relay import Relay
 
 _ENCODE = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -36,6 +34,37 @@ def key_bytes(endpoint: str, body: Json, sample: int) -> bytes:
     return _ENCODE([endpoint.rstrip("/"), _canonical(body), sample]).encode()
 
 
+class Relay(NamedTuple):
+    """How a request that an application wrote is passed on, and how its answer is read."""
+
+    path: str
+    # As it is sent. Unlike Request.body, it need not name the model.
+    body: Json
+    # Those that change the answer.
+    headers: tuple[tuple[str, str], ...]
+    # How often the same run has made this request before.
+    occurrence: int
+    # Given the payload and the request's key. Raises NoReply.
+    read_reply: Callable[[Any, str], Reply]
+    read_usage: Callable[[Any], Usage | None]
+    # Empty for a bearer token.
+    key_header: str = ""
+    # The end of the provider's address that leads to its imitation of OpenAI's API.
+    compatibility_path: str = ""
+    method: str = "POST"
+    # The provider charges nothing for it.
+    is_free: bool = False
+
+    def identity(self, keyed: Json) -> Json:
+        """What stands for the body in the key. It has no `model`, so it equals no prompt's."""
+        return {
+            "path": self.path,
+            "headers": dict(self.headers),
+            "body": keyed,
+            "occurrence": self.occurrence,
+        }
+
+
 @dataclass
 class Request:
     endpoint: str
@@ -48,7 +77,7 @@ class Request:
     # What the body was written from, in no API's format.
     messages: Sequence[Message] = ()
     # Set if an application wrote the request.
-    relay: "Relay | None" = None
+    relay: Relay | None = None
     # The body as the key sees it, with masked text replaced. By default, the body itself.
     keyed: Json = field(default_factory=dict)
     key: str = field(init=False)

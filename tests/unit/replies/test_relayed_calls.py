@@ -9,9 +9,8 @@ import pytest
 from promptreg.replies.live.access import Route
 from promptreg.replies.live.client import Client
 from promptreg.replies.live.gateways import Additions
-from promptreg.replies.relay import Relay
 from promptreg.replies.reply import Reply
-from promptreg.replies.request import Request
+from promptreg.replies.request import Relay, Request
 from tests.support.provider_answers import (
     ANTHROPIC_NO_CREDIT,
     GEMINI_BAD_KEY,

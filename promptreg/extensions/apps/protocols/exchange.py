@@ -14,9 +14,8 @@ from promptreg.extensions.apps.protocols.keyed import Mask, keyed_body, masked
 from promptreg.extensions.apps.protocols.responses_history import History
 from promptreg.extensions.apps.protocols.routing import Target
 from promptreg.parsing.field_types import Json
-from promptreg.replies.relay import Relay
 from promptreg.replies.reply import NoReply, Reply
-from promptreg.replies.request import Request
+from promptreg.replies.request import Relay, Request
 from promptreg.replies.secrets import Secrets
 
 _JSON = "application/json"
