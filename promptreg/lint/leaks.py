@@ -14,7 +14,7 @@ from promptreg.replies.live.access import Access
 from promptreg.replies.live.secret_files import is_env_file, read_env_file
 from promptreg.replies.secrets import MADE_UP, is_ordinary, is_provider_key, looks_random
 from promptreg.snapshot.files import UnreadableFile
-from promptreg.snapshot.snapshot import LINK, SUBMODULE, Snapshot
+from promptreg.snapshot.snapshot import LINK, SUBMODULE, UNMERGED, Snapshot
 from promptreg.snapshot.states import Commit
 from promptreg.suite.fixtures import matches
 from promptreg.suite.loading import Suite
@@ -46,14 +46,15 @@ def leaks_in(
 
     Only a hook looks in every file for the key in use, and a push looks in every commit.
     """
-    search = _Search(access, accepted)
+    search = _Search(access, accepted, suite)
     if occasion == "push" and isinstance(target, Commit):
         return _in_commits(target, accepted, suite, search)
-    paths = [path for path in target.entries if occasion == "commit" or is_env_file(path)]
+    old = accepted[0].entries if accepted else {}
+    changed = [path for path, entry in target.entries.items() if entry != old.get(path)]
     leaks = [
         leak
-        for path in target.changed_from(next(iter(accepted), None), paths)
-        if is_env_file(path) or search.keys_in_use
+        for path in changed
+        if is_env_file(path) or (occasion == "commit" and search.keys_in_use)
         if target.kind != "work tree" or target.repository.is_tracked(path)
         for leak in search.new_in(path, _content(target, path))
     ]
@@ -64,8 +65,9 @@ def leaks_in(
 
 
 class _Search:
-    def __init__(self, access: Access, accepted: Sequence[Snapshot]) -> None:
-        self._access, self._accepted = access, accepted
+    def __init__(self, access: Access, accepted: Sequence[Snapshot], suite: Suite) -> None:
+        self._access, self._accepted, self._suite = access, accepted, suite
+        self._last_lines: dict[str, set[bytes]] = {}
         self._seen: set[tuple[str, str]] = set()
 
     @cached_property
@@ -79,10 +81,7 @@ class _Search:
 
     def new_in(self, path: str, content: bytes, *, is_read: bool = False) -> Iterator[_Leak]:
         """Yields each key once for a path. `is_read` is for a file that the lint rule covers."""
-        found = {}
-        if is_read:
-            keys = secrets.keys_in(content.decode(errors="replace"), is_settings="/model." in path)
-            found = dict.fromkeys(keys.values(), "an API key")
+        found = dict.fromkeys(self._in_suite_file(path, content) if is_read else (), "an API key")
         if is_env_file(path):
             found |= self._in_env_file(path, content)
         found |= {
@@ -93,9 +92,21 @@ class _Search:
                 self._seen.add((path, key))
                 written = os.fsencode(key)
                 if not any(written in _content(each, path) for each in self._accepted):
-                    yield _Leak(
-                        path, content.count(b"\n", 0, max(content.find(written), 0)) + 1, what
-                    )
+                    above = content[: max(content.find(written), 0)]
+                    yield _Leak(path, above.count(b"\n") + 1, what)
+
+    def _in_suite_file(self, path: str, content: bytes) -> Iterator[str]:
+        """Searches only the new lines, since the recordings are large and change little."""
+        lines = set(content.split(b"\n"))
+        text = b"\n".join(sorted(lines - self._last_lines.get(path, set()))).decode(
+            errors="replace"
+        )
+        self._last_lines[path] = lines
+        sources, is_settings = self._suite.reader.sources, path == self._suite.config.place.file
+        for key in secrets.keys_in(text, is_settings=is_settings or "/model." in path).values():
+            # One that a prompt or a case still states is left to the finding there.
+            if path in sources or not any(key in each.text for each in sources.values()):
+                yield key
 
     def _in_env_file(self, path: str, content: bytes) -> dict[str, str]:
         text = re.sub(_PUBLISHED, "", content.decode(errors="replace"))
@@ -123,10 +134,14 @@ def _may_be_key(value: str) -> bool:
 
 
 def _content(snapshot: Snapshot, path: str) -> bytes:
-    """A link holds no key, wherever it leads."""
+    """Reads a blob past the snapshot, or the early exit would watch the file from then on."""
+    mode, blob_id = snapshot.entries.get(path, (LINK, ""))
+    if mode in (LINK, SUBMODULE, UNMERGED):
+        return b""
+    if snapshot.kind != "work tree":
+        return snapshot.repository.read_blob(blob_id, limits.RECORDINGS_BYTES) or b""
     with suppress(UnreadableFile):
-        if snapshot.entries.get(path, (LINK,))[0] != LINK:
-            return snapshot.read(path, limits.RECORDINGS_BYTES)
+        return snapshot.read(path)
     return b""
 
 
@@ -135,10 +150,13 @@ def _in_commits(
 ) -> list[Fault]:
     config, repository = suite.config, tip.repository
     places = (config.prompts, config.recordings, *config.fixtures)
+    recordings = set(map(suite.recordings_path, suite.versions))
 
     @cache
     def is_read(path: str) -> bool:
-        return path in suite.reader.sources or any(matches(each, path) for each in places if each)
+        if path in tip.entries:
+            return path in suite.reader.sources or path in recordings
+        return any(matches(each, path) for each in places if each)
 
     parents, files = _outgoing(tip, [each.id for each in accepted if isinstance(each, Commit)])
     wanted = [

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.support.project import SYSTEM, Project
+from tests.support.project import CASES, RECORDINGS, SYSTEM, Project, case
 
 KEY = "Zq7Lm2Vt9R" + "w4Kp8Xn3Hd6Jb5"
 VENDOR_KEY = "sk-proj-" + KEY + "Tc1Fy0Gs7Ue2"
@@ -98,6 +98,23 @@ def test_a_commit_that_is_checked_is_searched_for_the_key_in_use(shop, remote, l
     for _ in range(2):
         commit = shop.commit()
         assert commit.code and commit.says("notes.txt:2") and KEY not in commit.output
+
+
+def test_searching_a_file_does_not_make_later_commits_of_it_slow(shop, remote):
+    os.environ["ANTHROPIC_API_KEY"] = KEY
+    for text in "ab":
+        shop.write("notes.txt", text)
+        commit = shop.commit(PYTHONPROFILEIMPORTTIME="1")
+        assert commit.code == 0 and commit.says("promptreg.gate") == (text == "a")
+
+
+def test_a_push_allows_a_key_that_lint_allows(shop, remote):
+    shop.write("promptreg.yaml", {"lint": {"ignore": [{"rule": "secret", "path": CASES}]}})
+    shop.write_all(
+        {CASES: [case("a", input=f"a {VENDOR_KEY}")], "tests/fixtures/a.py": "hf_" + KEY * 2}
+    )
+    assert shop.run("record").code == 0 and VENDOR_KEY in shop.read(RECORDINGS)
+    assert shop.commit().code == shop.sh("git push").code == 0
 
 
 @pytest.mark.parametrize("key", ["sk-1234", "sk-no-key-required", "not-a-real-api-key"])

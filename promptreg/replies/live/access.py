@@ -147,7 +147,7 @@ class Access:
     @cached_property
     def keys(self) -> dict[str, str]:
         """Each key that promptreg is set up to send, with its variable."""
-        keys = {}
+        keys: dict[str, str] = {}
         for name in filter(is_provider_key, self.variables):
             values: Iterable[str] = [self.variables[name]]
             with suppress(gateways.BadVariable):
