@@ -5,6 +5,7 @@ identity of a prompt names an entry in the cache, so its spelling is permanent.
 """
 
 from collections.abc import Callable
+from dataclasses import is_dataclass
 from typing import Any, TypeVar
 
 T = TypeVar("T", bound=type)
@@ -42,6 +43,8 @@ def identity_of(value: Any) -> str:
         return f"({', '.join(map(identity_of, value))}{',' * (len(value) == 1)})"
     if isinstance(value, set | frozenset):
         return f"set({', '.join(sorted(map(identity_of, value)))})"
+    if is_dataclass(value):
+        raise TypeError(f"{kind.__name__} does not declare its identity")
     return value.identity if hasattr(value, "identity") else repr(value)
 
 

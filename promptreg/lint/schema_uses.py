@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from promptreg.checks.kinds.structure import SCHEMA
-from promptreg.lint.scope import active_pairs, checks_to_run
+from promptreg.lint.scope import active_prompts, checks_to_run
 from promptreg.parsing.findings import Fault, Place
 from promptreg.prompts.version import PromptVersion
 from promptreg.replies.providers import provider_at
@@ -33,7 +33,7 @@ def schemas(suite: Suite) -> Iterator[Fault]:
             if written not in found:
                 found[written] = _faults(check.value, check.value_place, must_constrain=True)
             yield from (replace(fault, case=case.id) for fault in found[written])
-    for version, cases in active_pairs(suite):
+    for version, cases in active_prompts(suite):
         if version.path in sound and any(check.at for case in cases for check in case.all_checks):
             from promptreg.lint.path_rule import check_path_impossible
 

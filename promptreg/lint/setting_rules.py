@@ -7,7 +7,7 @@ from promptreg.checks.case import Case
 from promptreg.checks.kinds.tools import NO_TOOL_CALL, tools_named
 from promptreg.lint.scope import active_prompts
 from promptreg.parsing.findings import Fault, Level, Place
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion
 from promptreg.replies.apis.responses import names_tool
 from promptreg.replies.apis.table import FORMATS
 from promptreg.replies.messages import Tool
@@ -20,7 +20,7 @@ _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 def _all_settings(suite: Suite) -> Iterator[Settings]:
-    yield from (version.settings for version in suite.versions)
+    yield from (version.settings for version in suite.prompt_versions)
     yield from filter(None, (suite.config.judge, suite.config.embeddings))
 
 
@@ -41,7 +41,7 @@ def setting_range(suite: Suite) -> Iterator[Fault]:
             if name in settings.values and provider.openai_rules:
                 message = f"the {settings.api} API has no `{name}`"
                 yield Fault("setting-range", settings.places[name], message, instead)
-    for version in suite.versions:
+    for version in suite.prompt_versions:
         mode = version.settings.structured_output
         if mode in ("schema", "strict") and not version.schema and not version.damaged:
             place = version.settings.places["structured_output"]
@@ -72,7 +72,7 @@ def _tool_faults(tool: Tool, earlier: set[str]) -> Iterator[Fault]:
         yield Fault("tool-invalid", place.key("input_schema"), message, "Name it `parameters`.")
 
 
-def _undeclared(name: object, version: Version) -> tuple[str, str] | None:
+def _undeclared(name: object, version: PromptVersion) -> tuple[str, str] | None:
     names = [tool.name for tool in version.tools]
     # An MCP server names its own tools.
     is_open = "tools" in version.settings.parameters or "mcp" in names
@@ -83,7 +83,7 @@ def _undeclared(name: object, version: Version) -> tuple[str, str] | None:
 
 
 def tool_invalid(suite: Suite) -> Iterator[Fault]:
-    for version in suite.versions:
+    for version in suite.prompt_versions:
         earlier: set[str] = set()
         for tool in version.tools:
             yield from _tool_faults(tool, earlier)
@@ -104,7 +104,7 @@ def tool_invalid(suite: Suite) -> Iterator[Fault]:
             yield from _undeclared_in(case, version)
 
 
-def _undeclared_in(case: Case, version: Version) -> Iterator[Fault]:
+def _undeclared_in(case: Case, version: PromptVersion) -> Iterator[Fault]:
     """It only warns of a tool that the case does without, since the prompt may have dropped it."""
     named: list[tuple[str, Place, Level]] = []
     for outer in case.all_checks:

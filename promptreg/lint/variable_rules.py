@@ -223,7 +223,9 @@ def _unused_in(prompt: Prompt) -> Iterator[Fault]:
         for name in sorted(_supplied(case) - used):
             if (name, lacking) not in explained:
                 explained[name, lacking] = bool(nearest(name, lacking)) or any(
-                    _other_spelling(name, version) for version in prompt.versions if version.active
+                    _other_spelling(name, each.as_prompt)
+                    for each in prompt.versions
+                    if each.active and each.as_prompt
                 )
             if explained[name, lacking] or (case.place.file, name) in in_checks:
                 continue

@@ -1,13 +1,16 @@
-"""One version of a named prompt."""
+"""What cases are run on: one version of a named prompt, or what an extension puts beside it."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
+from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.findings import Place, Source
 from promptreg.parsing.reader import Reader
 from promptreg.prompts.prompt_template import PromptTemplate
+from promptreg.replies.messages import Message, ReplySchema
 
 DEFAULT_PROMPT = "default"
 
@@ -25,13 +28,17 @@ def can_name_prompt(name: str, place: Place, reader: Reader) -> bool:
     return False
 
 
-@dataclass(frozen=True)
-class Version(PromptTemplate):
-    kind: ClassVar[str] = "prompt"
-    runs_code: ClassVar[bool] = False
-    _: KW_ONLY
+@dataclass(frozen=True, kw_only=True)
+class Version(ABC):
+    """All that the core asks of one. Only `as_prompt` leads to templates, settings and tools."""
+
+    # Unless it is a prompt, its row in `extension_table.SUBJECTS`.
+    kind: ClassVar[str]
+    # The user's code makes its requests, so they and its variables are known only as it runs.
+    runs_code: ClassVar[bool]
+
     prompt: str
-    # Empty for a prompt under `sources`, whose history is git's.
+    # Empty for what the configuration declares, whose history is git's.
     name: str
     path: str
     active: bool = False
@@ -48,27 +55,68 @@ class Version(PromptTemplate):
     def number(self) -> tuple[int, ...]:
         return version_number(self.name) if self.name else ()
 
-    @property
-    def place(self) -> Place:
-        return self.templates[0].place_at(0) if self.templates else Source(self.path).start
-
     def is_named(self, name: str) -> bool:
         return name in (self.address, f"{self.prompt}/{self.name}", self.path)
 
     @property
+    @abstractmethod
+    def place(self) -> Place: ...
+
+    @property
+    @abstractmethod
+    def content(self) -> str:
+        """Equal for two versions that send and demand the same."""
+
+    @property
+    @abstractmethod
+    def endpoint(self) -> str:
+        """The provider or address under which the cache keeps its appeals."""
+
+    @abstractmethod
+    def render(
+        self,
+        variables: Mapping[str, Any],
+        history: Sequence[Message] = (),
+        attachments: Sequence[Attachment] = (),
+    ) -> list[Message]:
+        """The messages that a judge is shown as the request. Raises TemplateError."""
+
+    @property
     def as_prompt(self) -> "PromptVersion | None":
-        return None if self.runs_code else self
+        return None
+
+    @property
+    def variables(self) -> frozenset[str]:
+        """Those that it is known to read."""
+        return frozenset()
+
+    @property
+    def schema(self) -> ReplySchema | None:
+        return None
+
+    @property
+    def code_files(self) -> Iterable[str]:
+        """The files that count towards its content, though loading it reads none of them."""
+        return ()
+
+    def changed_files(self, before: "Version") -> list[tuple[str, str, str]] | None:
+        """For a diff of code: each part's name, with its old and its new text."""
+        return None
+
+
+@dataclass(frozen=True)
+class PromptVersion(PromptTemplate, Version):
+    kind = "prompt"
+    runs_code = False
+
+    @property
+    def place(self) -> Place:
+        return self.templates[0].place_at(0) if self.templates else Source(self.path).start
 
     @property
     def endpoint(self) -> str:
         return self.settings.endpoint
 
     @property
-    def code_files(self) -> Iterable[str]:
-        return ()
-
-    def changed_files(self, before: "Version") -> list[tuple[str, str, str]] | None:
-        return None
-
-
-PromptVersion = Version
+    def as_prompt(self) -> "PromptVersion":
+        return self

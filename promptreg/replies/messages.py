@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
 
+from promptreg.identity import identified
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Place
@@ -35,6 +36,7 @@ def text_of(message: Message) -> str:
     return "\n".join(part.get("text") or f"[{part.get('type')}]" for part in content)
 
 
+@identified("ReplySchema", by="body wrapper")
 @dataclass(frozen=True)
 class ReplySchema:
     body: Any
@@ -48,6 +50,7 @@ class ReplySchema:
         return json.dumps(self.body)
 
 
+@identified("Tool", by="written")
 @dataclass(frozen=True)
 class Tool:
     written: Json

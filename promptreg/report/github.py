@@ -43,7 +43,7 @@ def render(result: Result) -> str:
         for case in phrases.worst_first(result.cases)
         if case.blocking
         or case.warnings
-        or (case.outcome == "fail" and case.change != "unchanged" and not case.excuse)
+        or (case.outcome == "fail" and not (case.is_old_failure or case.excuse))
     ]
     for case in notable[:_MOST]:
         replies = (("was", case.base_reply), ("now", case.reply))

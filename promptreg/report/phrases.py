@@ -40,10 +40,9 @@ def label(case: CaseResult) -> str:
     return "WARNING" if case.warnings else "NEW" if case.change == "new" else "PASSED"
 
 
-def is_old_failure(case: CaseResult) -> bool:
-    """Whether it fails as before or with an excuse, and there is nothing new to tell of it."""
-    is_known = case.change == "unchanged" or label(case) == "KNOWN"
-    return case.outcome == "fail" and is_known and not (case.blocking or case.warnings)
+def fails_without_news(case: CaseResult) -> bool:
+    """Whether it is an old failure that neither blocks nor warns."""
+    return case.is_old_failure and not (case.blocking or case.warnings)
 
 
 def worst_first(cases: list[CaseResult]) -> list[CaseResult]:

@@ -81,7 +81,7 @@ def _show_cases(page: Page, cases: list[CaseResult]) -> None:
     shown = 0
     for case in phrases.worst_first(cases):
         name = phrases.label(case)
-        is_news = (case.outcome == "fail" or case.warnings) and not phrases.is_old_failure(case)
+        is_news = (case.outcome == "fail" or case.warnings) and not phrases.fails_without_news(case)
         most = _MOST_IN_DETAIL if case.unreliable else _MOST_BY_NAME
         if page.verbose:
             show_case(page, case, replies=True)

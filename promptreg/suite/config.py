@@ -98,10 +98,6 @@ class Config:
         return any(section.runs_code for section in self.sections)
 
     @property
-    def apps(self) -> bool:
-        return self.runs_code
-
-    @property
     def sections(self) -> list[extension_table.Section]:
         """The rows of the extensions that it uses."""
         return [extension_table.SECTIONS[key] for key in self.declared]

@@ -1,7 +1,7 @@
 """No field is left out of what the gate takes for a change, unless it is listed here."""
 
 import random
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cache
 from importlib import import_module
 
@@ -92,6 +92,15 @@ def test_each_field_of_a_case_reruns_it_or_is_listed(name):
     edited = replace(case, **{name: other_value(case, name)})
     affected = Changes(pair.target, pair.base).pair(edited, case).affected
     assert affected == (name not in NOT_FOR_THE_GATE)
+
+
+def test_a_record_that_declares_no_identity_is_refused():
+    @dataclass
+    class Undeclared:
+        value: int
+
+    with pytest.raises(TypeError, match="Undeclared"):
+        identity_of([Undeclared(1)])
 
 
 def test_a_debugging_string_has_no_part(monkeypatch):

@@ -1,4 +1,4 @@
-"""An application under `apps`. It stands where a prompt's version does, and has no templates."""
+"""An application under `apps`. It is a version beside the prompts, and has no templates."""
 
 import hashlib
 import json
@@ -52,10 +52,10 @@ class App(Version):
     def place(self) -> Place:
         return self.declaration.place
 
-    @cached_property
-    def variables(self) -> frozenset[str]:
-        """Only its code knows which it reads."""
-        return frozenset()
+    @property
+    def endpoint(self) -> str:
+        """Its code picks a provider for each request, so this one only names its appeals."""
+        return "openai"
 
     @cached_property
     def content(self) -> str:

@@ -9,7 +9,6 @@ from promptreg.checks.case import Case
 from promptreg.extensions.apps.app import App, AppDeclaration
 from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.version import can_name_prompt
-from promptreg.replies.settings import Settings
 from promptreg.snapshot.files import UnreadableFile
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.config import Config
@@ -34,7 +33,6 @@ def read_apps(config: Config, prompts: Container[str], reader: Reader) -> Iterat
         paths = {*_named(declaration, config, reader), *_entry_points(declaration, config, reader)}
         files = reader.files
         yield App(
-            Settings({}, {}),
             prompt=name,
             name="",
             path=name,

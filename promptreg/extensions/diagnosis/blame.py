@@ -7,7 +7,7 @@ from promptreg.errors import UsageError
 from promptreg.extensions.diagnosis.edits import Difference, Edit
 from promptreg.extensions.diagnosis.probe import Probe, require_answer
 from promptreg.extensions.diagnosis.search import Edits, Search
-from promptreg.extensions.diagnosis.starting import load_with_base, without_apps
+from promptreg.extensions.diagnosis.starting import load_with_base, prompt_of, without_apps
 from promptreg.gate.compare.compare_case import compare_case
 from promptreg.gate.plan.changes import expectations, inputs
 from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair
@@ -103,12 +103,12 @@ def _edited_versions(
     target: Project, base: Project | None, options: Options, report: Blame
 ) -> list[VersionPair]:
     filters = options.filters
-    versions = [
+    chosen = [
         version
         for version in filter(filters.takes_version, target.suite.versions)
         if filters.select(target.cases(version))
     ]
-    versions = without_apps(versions, report.notes.append)
+    versions = without_apps(chosen, report.notes.append)
     pairs = [
         pair_with(version, target, base, filters)
         for version in versions
@@ -145,7 +145,7 @@ class _CauseSearch:
         self._pairs = [each for each in pair.cases if named or not each.case.skip]
         # The base's prompt is graded as the target's is, so that only the prompt differs.
         self._target, self._base = pair.target, pair.base._replace(project=pair.target.project)
-        self.difference = Difference(pair.base.version, pair.version)
+        self.difference = Difference(prompt_of(pair.base), prompt_of(pair.target))
         self._causes: dict[Edits, Cause] = {}
 
     def _runs(self, version: ProjectVersion, cases: list[Case]) -> list[CaseRun]:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.extensions.diagnosis.instructions import instructions_in
-from promptreg.extensions.diagnosis.starting import load_linted, without_apps
+from promptreg.extensions.diagnosis.starting import load_linted, prompt_of, without_apps
 from promptreg.gate.plan.pairs import ProjectVersion
 from promptreg.gate.project.options import Options
 from promptreg.gate.verdict.result import Report
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion
 from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner
 from promptreg.run.settling import appeal, can_appeal, settle
@@ -96,7 +96,9 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
     return report
 
 
-def _take_apart(version: Version) -> tuple[list[tuple[Instruction, Version]], list[PromptLine]]:
+def _take_apart(
+    version: PromptVersion,
+) -> tuple[list[tuple[Instruction, PromptVersion]], list[PromptLine]]:
     """Each instruction with the version that lacks it, and the prompt's lines."""
     removals, shown = [], []
     for name, template in version.texts.items():
@@ -153,7 +155,7 @@ def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: 
         shared = [sum(1 / frequency[word] for word in sorted(own & each)) for each in words]
         return [guards[number] for number in sorted(range(len(guards)), key=lambda n: -shared[n])]
 
-    async def look_for_guard(instruction: Instruction, without: Version) -> list[str]:
+    async def look_for_guard(instruction: Instruction, without: PromptVersion) -> list[str]:
         """Tries the cases in turn until one misses the instruction. Returns the errors."""
         errors = []
         for case, before in likeliest_first(instruction.text):
@@ -174,7 +176,7 @@ def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: 
         return errors
 
     version, all_answered = target.version, all(run.outcome != "error" for run in runs)
-    removals, lines = _take_apart(version)
+    removals, lines = _take_apart(prompt_of(target))
     for errors in runner.run(look_for_guard(*removal) for removal in removals):
         report.errors += errors
     instructions = [each for each, _ in removals]

@@ -12,7 +12,7 @@ from promptreg.parsing.findings import Place, Source
 from promptreg.prompts.diff import message_names
 from promptreg.prompts.prompt_template import MessageTemplate
 from promptreg.prompts.templates.template import Template
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion
 from promptreg.replies.settings import TEMPLATE_SETTINGS, Settings
 
 _LONG_LINE = 120
@@ -79,7 +79,7 @@ def _filling(settings: Settings) -> list[object]:
 
 
 class Difference:
-    def __init__(self, base: Version, target: Version) -> None:
+    def __init__(self, base: PromptVersion, target: PromptVersion) -> None:
         self._base, self._target = base, target
         self.edits: list[Edit] = []
         old, new = base.texts, target.texts
@@ -193,7 +193,7 @@ class Difference:
                 slots.append(self._slot(old, new, either.place, before, after))
         return slots
 
-    def mixture(self, chosen: Collection[int]) -> Version:
+    def mixture(self, chosen: Collection[int]) -> PromptVersion:
         """The base with only the chosen edits made."""
 
         def pick(slots: list[_Slot]) -> list[Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from promptreg.errors import UsageError
+from promptreg.gate.plan.pairs import ProjectVersion
 from promptreg.gate.prepare import prepare
 from promptreg.gate.project.loading import Projects
 from promptreg.gate.project.options import Options
@@ -10,6 +11,7 @@ from promptreg.gate.project.project import Project
 from promptreg.gate.project.scope import Scope
 from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import PromptVersion, Version
+from promptreg.replies.settings import Settings
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import some
 
@@ -42,3 +44,11 @@ def without_apps(
             raise UsageError(f"{why} {remedy}")
         note(why)
     return [version.as_prompt for version in chosen if version.as_prompt]
+
+
+def prompt_of(side: ProjectVersion) -> PromptVersion:
+    """Its prompt. An application, as the base of a prompt that took its name, is an empty one."""
+    version = side.version
+    return version.as_prompt or PromptVersion(
+        Settings({}, {}), prompt=version.prompt, name=version.name, path=version.path
+    )

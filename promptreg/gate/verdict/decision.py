@@ -65,7 +65,7 @@ def drift_of(now: Standing, base: Standing | None) -> int:
 
 def is_old_failure(outcome: str, change: Change | None, excuse: str = "") -> bool:
     """Whether a case fails through no doing of this change: as in the base, or with an excuse."""
-    return outcome == "fail" and (change == "unchanged" or bool(excuse))
+    return outcome == "fail" and (change != "regressed" if excuse else change == "unchanged")
 
 
 def rule_on(now: Standing, base: Standing | None, rules: Rules) -> Ruling:

@@ -53,7 +53,7 @@ class Details(NamedTuple):
 def status_of(case: CaseResult) -> str:
     """An old failure is not this change's doing, so it is counted apart."""
     label = phrases.label(case).lower()
-    return STILL_FAILING if label == "failed" and case.base_outcome == "fail" else label
+    return STILL_FAILING if label == "failed" and case.is_old_failure else label
 
 
 def tone_of(status: str) -> str:

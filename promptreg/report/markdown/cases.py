@@ -71,7 +71,7 @@ def _group_of(case: CaseResult) -> Group | None:
     if group := _BY_LABEL.get(phrases.label(case)):
         return group
     if case.outcome == "fail":
-        return AS_BEFORE if phrases.is_old_failure(case) else FAILING
+        return AS_BEFORE if phrases.fails_without_news(case) else FAILING
     return CHANGED if has_changed(case) else None
 
 

@@ -2,8 +2,10 @@
 
 import random
 
+import pytest
+
 from promptreg.gate.verdict import decision
-from promptreg.gate.verdict.decision import Rules, Standing
+from promptreg.gate.verdict.decision import Rules, Standing, is_old_failure
 
 
 def random_standing(rng, outcomes):
@@ -36,3 +38,17 @@ def test_properties_of_the_ruling():
             for outcome, broken in (("pass", False), ("fail", False), ("fail", True)):
                 known = base._replace(outcome=outcome, breaks_schema=broken)
                 assert decision.rule_on(now, known, rules).blocking == ruling.blocking
+
+
+@pytest.mark.parametrize(
+    ("outcome", "change", "excuse", "is_old"),
+    [
+        ("fail", "unchanged", "", True),
+        ("fail", "new", "known failure", True),
+        ("fail", None, "", False),
+        ("fail", "regressed", "known failure", False),
+        ("pass", "unchanged", "", False),
+    ],
+)
+def test_what_an_old_failure_is(outcome, change, excuse, is_old):
+    assert is_old_failure(outcome, change, excuse) is is_old

@@ -5,21 +5,21 @@ from typing import NamedTuple
 
 from promptreg.lint.model_rules import OTHER_TOKEN_LIMIT, unsupported_settings
 from promptreg.parsing.field_types import Json
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion
 from promptreg.replies.settings import TOKEN_LIMITS, Settings, overlay
 
 _TOKEN_LIMIT_OF_API = {"chat": "max_completion_tokens", "responses": "max_output_tokens"}
 
 
 class Adapted(NamedTuple):
-    version: Version
+    version: PromptVersion
     # What was changed without being asked for, and why.
     notes: list[str]
     # What the model is known not to take, and is sent all the same.
     warnings: list[str]
 
 
-def on_model(version: Version, layer: Settings) -> Adapted:
+def on_model(version: PromptVersion, layer: Settings) -> Adapted:
     """What `layer` sets is always sent, since the facts about a model may be out of date."""
     settings = overlay([version.settings, layer])
     notes, warnings = [], []

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from promptreg.extensions.diagnosis.models.planning import Trial, base_of
+from promptreg.extensions.diagnosis.starting import prompt_of
 from promptreg.gate.plan.pairs import VersionPair
 from promptreg.reasons import Reason
 from promptreg.replies.live.access import Access
@@ -25,8 +26,8 @@ class Availability:
     def __init__(self, access: Access, limits: CallLimits, trials: Sequence[Trial]) -> None:
         self._access = access
         pairs = [pair for trial in trials for pair in trial.pairs]
-        self._candidates = {_model(pair.version.settings) for pair in pairs}
-        self._present = {_model(base_of(pair).version.settings) for pair in pairs}
+        self._candidates = {_model(prompt_of(pair.target).settings) for pair in pairs}
+        self._present = {_model(prompt_of(base_of(pair)).settings) for pair in pairs}
         # The scheduler notes each model's answers here.
         self.outages = {model: Outage() for model in sorted(self._candidates | self._present)}
         # What a dry run found would stop a real one.
@@ -61,7 +62,7 @@ class Availability:
         base = base_of(pair)
         # Nor is the base paid for when there is nothing to compare it with.
         is_futile = all(self.outages[model].reason for model in self._candidates)
-        if not (is_futile or self.why_gone(base.version.settings)):
+        if not (is_futile or self.why_gone(prompt_of(base).settings)):
             return pair
         return replace(pair, base=base.in_mode(ReplyMode.STORED))
 

@@ -11,6 +11,7 @@ from promptreg.extensions.diagnosis.models.planning import Trial, base_of, plan_
 from promptreg.extensions.diagnosis.models.running import Ran, estimate_trials, run_trials
 from promptreg.extensions.diagnosis.models.table import model_table
 from promptreg.extensions.diagnosis.models.usage import usage_of
+from promptreg.extensions.diagnosis.starting import prompt_of
 from promptreg.gate.compare.compare import Extent
 from promptreg.gate.decide import decide
 from promptreg.gate.prepare import prepare
@@ -61,13 +62,13 @@ def compare_models(
 
 def _blank_columns(trials: Sequence[Trial]) -> list[ModelResult]:
     """The present model first. It may be several, where prompts differ."""
-    present = [base_of(pair).version.settings for pair in trials[0].pairs]
+    present = [prompt_of(base_of(pair)).settings for pair in trials[0].pairs]
     name = _listed(each.model for each in present)
     if any(trial.name == name for trial in trials):
         name += " as it is"
     base = ModelResult(name=name, endpoint=_listed(each.endpoint for each in present), is_base=True)
     return [base] + [
-        ModelResult(name=name, endpoint=_listed(pair.version.settings.endpoint for pair in pairs))
+        ModelResult(name=name, endpoint=_listed(pair.version.endpoint for pair in pairs))
         for name, pairs in trials
     ]
 

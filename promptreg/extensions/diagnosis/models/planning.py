@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from promptreg.errors import UsageError
 from promptreg.extensions.diagnosis.models.adapting import on_model
 from promptreg.extensions.diagnosis.models.candidates import Candidate, read_candidates
-from promptreg.extensions.diagnosis.starting import without_apps
+from promptreg.extensions.diagnosis.starting import prompt_of, without_apps
 from promptreg.gate.plan.pairs import ProjectVersion, VersionPair
 from promptreg.gate.plan.plan import pair_versions
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.verdict.remarks import Remark, remarks_of
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion
 from promptreg.wording import some
 
 
@@ -38,7 +38,9 @@ def plan_trials(
     trials = []
     for candidate in read_candidates(models, project.snapshot, present):
         pairs = [_pair(project, version, candidate, options, remarks) for version in versions]
-        if any(pair.version.settings != base_of(pair).version.settings for pair in pairs):
+        if any(
+            prompt_of(pair.target).settings != prompt_of(base_of(pair)).settings for pair in pairs
+        ):
             trials.append(Trial(candidate.name, pairs))
         else:
             note = f"{candidate.name} is the present model, so it is only the base."
@@ -51,7 +53,7 @@ def plan_trials(
     return trials
 
 
-def _versions(project: Project, options: Options, remarks: list[Remark]) -> list[Version]:
+def _versions(project: Project, options: Options, remarks: list[Remark]) -> list[PromptVersion]:
     filters, prompts = options.filters, project.suite.prompts
     chosen = [
         version
@@ -69,7 +71,7 @@ def _versions(project: Project, options: Options, remarks: list[Remark]) -> list
 
 def _pair(
     project: Project,
-    version: Version,
+    version: PromptVersion,
     candidate: Candidate,
     options: Options,
     remarks: list[Remark],

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from promptreg.checks.case import Need
 from promptreg.extensions.diagnosis.models.availability import Availability
 from promptreg.extensions.diagnosis.models.planning import Trial, base_of
+from promptreg.extensions.diagnosis.starting import prompt_of
 from promptreg.gate.verdict.compared import ComparedVersion
 from promptreg.gate.verdict.model_result import ModelResult
 from promptreg.reasons import Code
@@ -17,7 +18,7 @@ from promptreg.wording import plural, some
 
 def about_present(present: Sequence[ComparedVersion], availability: Availability) -> Iterator[str]:
     for compared in present:
-        settings = compared.pair.version.settings
+        settings = prompt_of(compared.pair.target).settings
         if why := availability.why_gone(settings):
             yield f"{settings.model} could not be asked, so its stored replies are the base: {why}."
 
@@ -47,9 +48,9 @@ def about_judge(trials: Sequence[Trial]) -> Iterator[str]:
             if not (judge and any(each.case.needs(Need.JUDGE) for each in pair.cases)):
                 continue
             yield f"The judge is {judge.model} for every model."
-            if judge.model == pair.version.settings.model:
+            if judge.model == prompt_of(pair.target).settings.model:
                 yield f"{judge.model} judges its own replies, and may favour them."
-            elif judge.model == base_of(pair).version.settings.model:
+            elif judge.model == prompt_of(base_of(pair)).settings.model:
                 yield "To change the judge too, edit `judge` and run `promptreg calibrate`."
 
 
@@ -62,7 +63,10 @@ def after_filter(model: ModelResult) -> str:
 
 def after_trouble(name: str, versions: Sequence[ComparedVersion]) -> Iterator[str]:
     for compared in versions:
-        settings, before = compared.pair.version.settings, base_of(compared.pair).version.settings
+        settings, before = (
+            prompt_of(compared.pair.target).settings,
+            prompt_of(base_of(compared.pair)).settings,
+        )
         runs = [each.run for each in compared.cases]
         errors = {run.first_error for run in runs if run.outcome == "error"}
         codes = {error.code for error in errors}
@@ -101,7 +105,10 @@ def how_to_move(trial: Trial) -> list[str]:
     """The very settings that were tried, so that recording them finds the cached replies."""
     by_edit: dict[str, list[str]] = {}
     for pair in trial.pairs:
-        now, before = pair.version.settings.values, base_of(pair).version.settings.values
+        now, before = (
+            prompt_of(pair.target).settings.values,
+            prompt_of(base_of(pair)).settings.values,
+        )
         changed = [name for name in now if now[name] != before.get(name)]
         steps = [f"set `{name}: {json.dumps(now[name], ensure_ascii=False)}`" for name in changed]
         steps += (f"remove `{name}`" for name in before if name not in now)

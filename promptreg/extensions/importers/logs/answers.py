@@ -9,7 +9,7 @@ from promptreg.checks.expected import compare_fields, is_right
 from promptreg.checks.kinds.expected import field_equals
 from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.extensions.importers.logs.exchanges import LoggedReply
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion
 from promptreg.replies.messages import text_of
 from promptreg.replies.thinking import asked_for, without_thinking
 
@@ -35,7 +35,7 @@ class Answer(NamedTuple):
         return self.expected is not None, bool(self.tool), not self.fault
 
 
-def answer_of(reply: LoggedReply, version: Version) -> Answer:
+def answer_of(reply: LoggedReply, version: PromptVersion) -> Answer:
     message = reply.message
     if reply.fault or message is None:
         return Answer(fault=reply.fault or NO_LABEL)

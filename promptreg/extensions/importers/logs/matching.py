@@ -11,7 +11,7 @@ from typing import NamedTuple
 from promptreg.extensions.importers.logs.patterns import MessagePattern, Pattern, patterns_of
 from promptreg.parsing.field_types import Json
 from promptreg.prompts.templates.errors import TemplateError
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion
 from promptreg.replies.messages import Message, text_of
 
 _SYSTEM_ROLES = ("system", "developer")
@@ -22,13 +22,13 @@ _TELLING_WORDING = 20
 
 
 class Match(NamedTuple):
-    version: Version
+    version: PromptVersion
     variables: Json
     history: list[Message]
 
 
 class Matcher:
-    def __init__(self, version: Version) -> None:
+    def __init__(self, version: PromptVersion) -> None:
         self.version = version
         self._patterns = patterns_of(version)
 

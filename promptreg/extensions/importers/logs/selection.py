@@ -48,7 +48,7 @@ class Conflict(NamedTuple):
 class Selection:
     def __init__(self, suite: Suite, options: LogOptions) -> None:
         self._prompts, self._options = suite.prompts, options
-        self._matchers = [Matcher(each) for each in reversed(list(suite.versions))]
+        self._matchers = [Matcher(each) for each in reversed(list(suite.prompt_versions))]
         cases = [(prompt, case) for prompt in suite.prompts.values() for case in prompt.cases]
         self._ids = {case.id for _, case in cases}
         self._seen: dict[str, Case | Draft] = {}

@@ -6,7 +6,7 @@ from promptreg.extensions.diagnosis.edits import Difference
 from promptreg.parsing.findings import Source
 from promptreg.prompts.prompt_template import MessageTemplate
 from promptreg.prompts.templates.template import Template
-from promptreg.prompts.version import Version
+from promptreg.prompts.version import PromptVersion
 from promptreg.replies.settings import Settings
 
 
@@ -30,7 +30,7 @@ def test_all_edits_give_the_target_and_none_the_base():
             for role, text in texts.items()
             if text.strip()
         )
-        return Version(Settings({}, {}), messages, prompt="p", name="v1", path="v1")
+        return PromptVersion(Settings({}, {}), messages, prompt="p", name="v1", path="v1")
 
     for _ in range(500):
         base, target = version(), version()
