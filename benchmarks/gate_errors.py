@@ -17,9 +17,9 @@ from promptreg.replies.reply import Reply
 from promptreg.replies.stored.cache import Cache
 from promptreg.run.case_run import Sample
 from promptreg.run.sampling import Confirm, Draw
-from tests.support.project import CASES, ROOT, SYSTEM, Project, case
+from tests.support.project import CASES, SYSTEM, Project, case
 
-MEASURED = ROOT.parent / "shared/data/repeatability/gpt-4o.json"
+MEASURED = Path(__file__).with_name("gpt-4o.json")  # it credits its source
 
 
 def noisy(rng):
@@ -29,9 +29,6 @@ def noisy(rng):
 
 def populations():
     """Each draws the pass rate of one case."""
-    if not MEASURED.is_file():
-        print("GPT-4o's pass rates are left out: ../shared/data/repeatability is absent.")
-        return {"noisy": noisy}
     shares = json.loads(MEASURED.read_text())["share_by_pass_rate"]
     rates, weights = list(map(float, shares)), list(shares.values())
     return {"gpt-4o": lambda rng: rng.choices(rates, weights)[0], "noisy": noisy}
