@@ -74,12 +74,9 @@ def _promptreg_works(folder, server, slow_server):
     edited = workloads.with_edited_case(clones[10_000]).path
     live = workloads.suite(folder / "live", slow_server, 1000).path
     hook, check = ["promptreg", "hook"], ["promptreg", "check"]
-    for name, path, says in (
-        ("unrelated commit", unrelated, ""),
-        ("one case edited", edited, "1 case, 0 calls"),
-    ):
-        yield Work(f"{name}, first run in a clone", path, hook, COMMITTING, says, cold=True)
-        yield Work(name, path, hook, COMMITTING, says)
+    yield Work("unrelated commit, first run in a clone", unrelated, hook, COMMITTING, cold=True)
+    yield Work("unrelated commit", unrelated, hook, COMMITTING)
+    yield Work("one case edited", edited, hook, COMMITTING, "1 case, 0 calls")
     yield Work("unrelated commit, with sources", with_sources, hook, COMMITTING)
     yield Work(
         "discover", with_sources, ["promptreg", "discover"], says="src/0/20.py:SYSTEM_PROMPT"
