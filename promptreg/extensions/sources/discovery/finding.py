@@ -22,6 +22,7 @@ from promptreg.prompts.templates.loading import finished, style_of_file
 from promptreg.prompts.templates.template import Habits, Template
 from promptreg.replies.settings import Settings
 from promptreg.snapshot.files import Files
+from promptreg.unreported import UNREPORTED
 
 _TOP = Source("promptreg.yaml").start
 
@@ -35,14 +36,16 @@ class Found:
     template: str
     variables: tuple[str, ...]
     text: str
-    points: int = field(repr=False)
+    points: int = field(repr=False, metadata=UNREPORTED)
     # Each file and line that its text is made from.
-    made_from: frozenset[tuple[str, int]] = field(repr=False)
+    made_from: frozenset[tuple[str, int]] = field(repr=False, metadata=UNREPORTED)
     # Those that a prompt file has, or that stand beside its key in a data file.
-    settings: dict[str, Setting] = field(default_factory=dict, repr=False, compare=False)
-    jinja: JinjaOptions | None = field(default=None, repr=False, compare=False)
+    settings: dict[str, Setting] = field(
+        default_factory=dict, repr=False, metadata=UNREPORTED, compare=False
+    )
+    jinja: JinjaOptions | None = field(default=None, repr=False, metadata=UNREPORTED, compare=False)
     # The code shows that it is sent as it stands.
-    is_unfilled: bool = field(default=False, repr=False)
+    is_unfilled: bool = field(default=False, repr=False, metadata=UNREPORTED)
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class LeftOut:
 class Discovery:
     prompts: list[Found] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
-    code: list[Facts] = field(default_factory=list, repr=False)
+    code: list[Facts] = field(default_factory=list, repr=False, metadata=UNREPORTED)
 
 
 def discover(files: Files, paths: Iterable[str]) -> Discovery:
