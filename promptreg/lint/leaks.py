@@ -192,9 +192,7 @@ def _outgoing(
     tip: Commit, accepted: list[str]
 ) -> tuple[dict[str, list[str]], dict[tuple[str, str], str]]:
     """Returns each commit's parents, and the first commit of each path and blob, oldest first."""
-    shown = ("-z", "--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--format=%H %P")
-    plain = ("--no-show-signature", "--no-color", "--topo-order", "--reverse")
-    listing = tip.repository.run("log", *shown, *plain, tip.id, "--not", *accepted, "--")
+    listing = tip.repository.history.raw_log(tip.id, accepted)
     parents: dict[str, list[str]] = {}
     files: dict[tuple[str, str], str] = {}
     fields, commit = iter(listing.split("\0")), ""

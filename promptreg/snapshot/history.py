@@ -119,6 +119,15 @@ class History:
             elif (blob_id := row.split()[3]).strip("0"):
                 yield WrittenBlob(blob_id, commit, author, int(time) if time.isdecimal() else None)
 
+    def raw_log(self, tip: str, accepted: Sequence[str]) -> str:
+        """Returns the commits of `tip` that none of `accepted` has, oldest first.
+
+        Each is its id and its parents', and then git's raw diff. A NUL ends each field.
+        """
+        shown = ("-z", "--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--format=%H %P")
+        plain = ("--no-show-signature", "--no-color", "--topo-order", "--reverse")
+        return self._run("log", *shown, *plain, tip, "--not", *accepted, "--")
+
     def reflog(self) -> str:
         """Returns the moves of HEAD and of the branches, one a line: the commit, and then why."""
         shown = ("--no-show-signature", "--format=%H %gs")
