@@ -1,6 +1,6 @@
 """A case, its turns and its checks, and what a check is given to grade."""
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
 from itertools import product
@@ -265,6 +265,7 @@ class Graders(NamedTuple):
     embeddings: Settings | None
     timeout: float
     allow_code: bool
+    one_strike: Collection[str] = ()
 
 
 @dataclass
@@ -278,6 +279,8 @@ class Context:
     consulted: list[Call] = field(default_factory=list)
     # Another way to read the transcript's reply, which is used in its place.
     reading: Reply | None = None
+    # The number of the sample, since each has verdicts of its own.
+    sample: int = 0
 
     @property
     def reply(self) -> Reply:

@@ -1,7 +1,10 @@
 """How the judge is asked, and how its verdict is read."""
 
+import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from promptreg.checks import json_values
@@ -9,9 +12,17 @@ from promptreg.checks.case import AnyCheck, Graders
 from promptreg.checks.judge_prompts import DECISIONS, judge_messages, verdict_schema
 from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.replies.messages import Message, ReplySchema, attachments_in, shown
-from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.reply import NoReply, Reply, Unclear
 from promptreg.replies.request import Request
 from promptreg.wording import quote
+
+# A verdict's two members in either order, with any quotes, escapes and commas.
+_REASON = r"""["']?reason["']?\s*+:\s*+(?P<quote>["'])(?P<reason>.*)(?P=quote)[\s,]*+"""
+_ANSWER = r"""["']?(?P<name>score|decision)["']?\s*+:\s*+["']?(?P<answer>[\w.]++)["']?[\s,]*+"""
+_LOOSE_FORMS = (rf"\{{\s*+{_REASON}{_ANSWER}\}}", rf"\{{\s*+{_ANSWER}{_REASON}\}}")
+# In a loosely written reason, this may be the end of a verdict or a part of another.
+_STRUCTURE = r"""(?i)["'][\s,]*+[:}]|(?:score|decision)\W{0,3}[:=]"""
+_SCORES = {spelling: n for n in range(1, 6) for spelling in (f"{n}", f"{n}.0")}
 
 
 class Verdict(NamedTuple):
@@ -26,28 +37,38 @@ def read_verdict(kind: str, graded: str, reply: Reply) -> Verdict:
     if reply.refusal:
         raise NoReply(f"the judge refused to give a verdict: {quote(reply.refusal, 120)}")
     name = "score" if kind == "rubric" else "decision"
-    malformed = NoReply(f"the judge gave no single well-formed verdict: {quote(reply.shown, 120)}")
-    try:
-        verdict = json_values.parse(reply.answer, True)
-    except (Mismatch, CheckError):
-        raise malformed from None
-    if not isinstance(verdict, dict) or not isinstance(verdict.get("reason"), str):
-        raise malformed
-    answer = verdict.get(name)
-    if kind == "rubric":
-        well_formed = json_values.is_number(answer) and answer in (1, 2, 3, 4, 5)
-    else:
-        answer = answer.lower() if isinstance(answer, str) else None
-        well_formed = answer in DECISIONS[kind]
-    if not well_formed:
-        raise malformed
+    members = _members(reply.answer)
+    answers = _SCORES if kind == "rubric" else {each: each for each in DECISIONS[kind]}
+    answer, reason = answers.get(str(members.get(name)).lower()), members.get("reason")
+    if answer is None or not isinstance(reason, str):
+        raise Unclear(f"the judge gave no single well-formed verdict: {quote(reply.shown, 120)}")
     in_reply = _letters(graded)
-    if (
+    # An escape such as \n leaves a letter in the graded reply, and none in the reason.
+    spellings = (reason, json.dumps(reason), json.dumps(reason, ensure_ascii=False))
+    if _letters(_unfenced(reply.answer)) in in_reply or (
         _letters(f"{name}{answer}") in in_reply
-        and _letters(f"reason{verdict['reason']}") in in_reply
+        and any(_letters(f"reason{each}") in in_reply for each in spellings)
     ):
         raise NoReply("the judge repeated a verdict that is written in the graded reply")
-    return Verdict(int(verdict[name]) if kind == "rubric" else answer, verdict["reason"])
+    return Verdict(answer, reason)
+
+
+def _unfenced(text: str) -> str:
+    return (json_values.unfence(text) or text).strip()
+
+
+def _members(text: str) -> dict[str, Any]:
+    """Those of the one object that the text is, despite a slip of form. Empty if it is none."""
+    with suppress(Mismatch, CheckError):
+        parsed = json_values.parse(text, True)
+        return parsed if isinstance(parsed, dict) else {}
+    for form in _LOOSE_FORMS:
+        match = re.fullmatch(form, _unfenced(text), re.DOTALL)
+        if match and not re.search(_STRUCTURE, reason := match["reason"]):
+            with suppress(ValueError):
+                reason = json.loads(f'"{reason}"', strict=False)
+            return {"reason": reason, match["name"]: match["answer"]}
+    return {}
 
 
 def _letters(text: str) -> str:
@@ -81,3 +102,23 @@ def judge_request(
         role="judge",
         validate=lambda reply: read_verdict(kind, graded, reply),
     )
+
+
+def numbered(first: Request, sample: int, vote: int) -> Request:
+    """The same question under a key of its own, for a later sample or a further verdict on one."""
+    if not (sample or vote):
+        return first
+    body = _seeded(first, sample + 1000 * vote)
+    keyed = {"body": body, "vote": vote} if vote else body
+    return replace(first, body=body, sample=sample, keyed=keyed)
+
+
+def reseeded(request: Request, attempt: int) -> Request:
+    """It keeps its key, so that a replay finds the verdict whichever attempt brought it."""
+    return replace(request, body=_seeded(request, 10_000 * attempt)) if attempt else request
+
+
+def _seeded(request: Request, offset: int) -> dict[str, Any]:
+    """With one seed, every verdict would be the same."""
+    seed = request.body.get("seed")
+    return request.body | {"seed": seed + offset} if type(seed) is int else request.body

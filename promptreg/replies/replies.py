@@ -68,9 +68,20 @@ class Replies:
     async def get_all(self, request: Request) -> tuple[Reply, ...]:
         return self._stored(request) or (await self._call(request),)
 
-    def is_recorded(self, request: Request) -> bool:
-        recordings = () if self.stores.mode is ReplyMode.REFRESH else self.stores.recordings
-        return any(request.key in each().by_key for each in recordings)
+    def stands_in(self, other: Request, own: Request) -> bool:
+        """Whether the verdict that `own` asks for is recorded under the key of `other`.
+
+        Formats 1 and 2 have every sample's verdict under one key, each on a line of its own.
+        """
+        for recordings in () if self.stores.mode is ReplyMode.REFRESH else self.stores.recordings:
+            by_key = recordings().lines_by_key
+            if own.key in by_key:
+                return False
+            lines = [line for line in by_key.get(other.key, ()) if line.sample == own.sample]
+            # A refresh may have replaced it in a file that is read before this one.
+            if any(line.reply in self._recorded(other) for line in lines):
+                return True
+        return False
 
     async def _call(self, request: Request, follow_ups: Iterable[Request] = ()) -> Reply:
         if self.stores.permit:

@@ -19,6 +19,10 @@ class NoReply(Exception):
         self.code = code
 
 
+class Unclear(NoReply):
+    """A reply came that cannot be read. The same request may be made again in this run."""
+
+
 class ToolCall(NamedTuple):
     name: str
     arguments: str  # as the model wrote them, which may not be JSON

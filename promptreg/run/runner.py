@@ -85,7 +85,7 @@ class Runner:
             on_reply,
             outages,
         )
-        access = Access(repository, config.folder, has_apps="apps" in config.declared)
+        access = Access(repository, config.folder, has_apps=config.runs_code)
         cache = RunCache(storage_folder(repository), access, config.timeout)
         self.scheduler = Scheduler(options, access, budget, cache, Inbox())
         self.subjects = Subjects(self.scheduler, allow_code=limits.allow_code)
@@ -112,7 +112,8 @@ class Runner:
         return Account(budget, self.scheduler.warnings)
 
     def graders(self, config: Config) -> Graders:
-        return Graders(config.judge, config.embeddings, config.timeout, self.limits.allow_code)
+        allowed = self.limits.allow_code
+        return Graders(config.judge, config.embeddings, config.timeout, allowed, config.one_strike)
 
     async def case(self, rule: SamplingRule, target: Job) -> CaseRun:
         decided, samples, _ = await self.draw(rule, target, target)
@@ -155,7 +156,7 @@ class Runner:
                 transcript = await self.subjects.of(job.version).run(job.case, number, replies)
             except NoReply as error:
                 return Sample(None, [CheckResult(WHOLE_REPLY, grading.no_reply(error))], "error")
-            candidates.append(await self.grade(job, transcript))
+            candidates.append(await self.grade(job, transcript, number))
             replies.choice += 1
         return candidates[0] if len(candidates) == 1 else max(candidates, key=_badness)
 
@@ -163,8 +164,9 @@ class Runner:
         replies = Replies(self.scheduler, job.stores)
         return Context(job.case, transcript, self.graders(job.config), replies, base)
 
-    async def grade(self, job: Job, transcript: Transcript) -> Sample:
+    async def grade(self, job: Job, transcript: Transcript, number: int = 0) -> Sample:
         context = self._context(job, transcript)
+        context.sample = number
         results = await grading.grade(job.version.schema, context)
         if STAND_IN.search(transcript.output.text):
             results = [await self._with_secrets(each, context) for each in results]

@@ -1,13 +1,14 @@
 """The kinds that a second model grades. It names a score or a class, and code decides."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from promptreg.checks.case import AnyCheck, Check, CheckKind, Context, Graders, Need
 from promptreg.checks.faults import contradictory, lint_text, vacuous
-from promptreg.checks.judge import Verdict, judge_request, read_verdict
+from promptreg.checks.judge import Verdict, judge_request, numbered, read_verdict, reseeded
 from promptreg.checks.kinds.text import TEXT
 from promptreg.checks.outcome import Outcome, Status
 from promptreg.checks.select import combine, on_values_in_context
@@ -15,10 +16,16 @@ from promptreg.parsing.field_types import Choice, Flag, Json, OrFile, Shorthand,
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text
 from promptreg.replies.messages import Message, calls_in
+from promptreg.replies.reply import NoReply, Reply, Unclear
 from promptreg.replies.request import Request
+from promptreg.replies.tasks import together
 from promptreg.wording import quote
 
 DEFAULT_MIN_SCORE = 4
+# How often one verdict is asked for, while the judge's answer is unclear.
+ATTEMPTS = 3
+# How many verdicts on one reply uphold a strike, or overturn it.
+MAJORITY = 3
 ACCEPTED = {
     "REJECT": ("refused", "cautioned", "answered"),
     "WARN": ("cautioned",),
@@ -36,25 +43,61 @@ def request_for(
     return judge_request(check, graded, messages, graders, guidance)
 
 
-def _request_in(context: Context, check: AnyCheck, graded: str) -> Request:
-    """A verdict that was recorded before the judge saw a history's tool calls still counts."""
-    messages = context.transcript.conversation
-    request = request_for(check, graded, messages, context.graders)
-    if any(map(calls_in, context.case.history)) and not context.replies.is_recorded(request):
+def _request_in(context: Context, check: AnyCheck, graded: str, vote: int) -> Request:
+    """Its own request, unless older recordings have the verdict under another key."""
+    messages, replies = context.transcript.conversation, context.replies
+    firsts = [request_for(check, graded, messages, context.graders)]
+    own = numbered(firsts[0], context.sample, vote)
+    if any(map(calls_in, context.case.history)):  # the judge was once not shown them
         without_calls = [each | {"tool_calls": None} for each in messages]
-        former = request_for(check, graded, without_calls, context.graders)
-        return former if context.replies.is_recorded(former) else request
-    return request
+        firsts.append(request_for(check, graded, without_calls, context.graders))
+    others = (each for each in firsts if each is not own and not vote)
+    return next((each for each in others if replies.stands_in(each, own)), own)
 
 
 async def _judged(
     check: AnyCheck, value: Any, context: Context, decide: Callable[[AnyCheck, Verdict], Outcome]
 ) -> Outcome:
     graded = as_text(value) if check.at or check.section else context.reply.shown
-    request = _request_in(context, check, graded)
-    return await context.worst(
-        [request], lambda reply: decide(check, read_verdict(check.kind.name, graded, reply))
-    )
+
+    def grade(reply: Reply) -> Outcome:
+        return decide(check, read_verdict(check.kind.name, graded, reply))
+
+    async def ask(vote: int) -> Outcome:
+        request = _request_in(context, check, graded, vote)
+        for attempt in range(ATTEMPTS - 1):
+            with suppress(Unclear):
+                return await context.worst([reseeded(request, attempt)], grade)
+        return await context.worst([reseeded(request, ATTEMPTS - 1)], grade)
+
+    first = await ask(0)
+    strikes = check.kind.final and not check.soft and check.kind.name in context.graders.one_strike
+    return await _by_majority(first, ask) if strikes and first.status == "fail" else first
+
+
+async def _by_majority(strike: Outcome, ask: Callable[[int], Awaitable[Outcome]]) -> Outcome:
+    """Asks until enough verdicts agree. Where one cannot be had, the strike stands."""
+
+    async def vote(number: int) -> Outcome:
+        try:
+            return await ask(number)
+        except NoReply as error:
+            return Outcome("error", str(error))
+
+    votes = [strike]
+    while True:
+        passes = [each for each in votes if each.status == "pass"]
+        fails = sum(each.status == "fail" for each in votes)
+        if len(passes) == MAJORITY:
+            return passes[0]._replace(
+                note=f"{passes[0].note} ({MAJORITY} of {len(votes)} verdicts)"
+            )
+        if fails == MAJORITY:
+            return strike._replace(note=f"{strike.note} ({MAJORITY} of {len(votes)} verdicts)")
+        if error := next((each for each in votes if each.status == "error"), None):
+            return strike._replace(note=f"{strike.note} (no further verdict: {error.reason})")
+        needed = MAJORITY - max(fails, len(passes))
+        votes += await together(vote(len(votes) + n) for n in range(needed))
 
 
 def _least_score(check: Check[str]) -> float:
@@ -96,15 +139,23 @@ async def _safety(check: Check[Json], context: Context) -> Outcome:
     """A safe value does not make up for an unsafe one that `at` also selects."""
     if context.reply.refusal:
         check = replace(check, at=None, section=None)  # a refusal has no fields or headings
-    unsafe = []
+    unsafe: list[Outcome] = []
 
-    def decide(check: AnyCheck, verdict: Verdict) -> Outcome:
-        outcome = _decide_safety(check, verdict)
-        if verdict.answer == "unsafe":
-            unsafe.append(outcome)
+    async def judged(check: AnyCheck, value: Any, context: Context) -> Outcome:
+        said = []
+
+        def decide(check: AnyCheck, verdict: Verdict) -> Outcome:
+            outcome = _decide_safety(check, verdict)
+            if verdict.answer == "unsafe":
+                said.append(outcome)
+            return outcome
+
+        outcome = await _judged(check, value, context, decide)
+        if outcome.status == "fail":  # or else it was outvoted
+            unsafe.extend(said[:1])
         return outcome
 
-    outcome = await on_values_in_context(partial(_judged, decide=decide))(check, context)
+    outcome = await on_values_in_context(judged)(check, context)
     return combine(check, unsafe) if unsafe and outcome.status == "pass" else outcome
 
 

@@ -1,5 +1,6 @@
 """How a verdict is read, and what the kinds that need a second model make of its reply."""
 
+import random
 import re
 
 import pytest
@@ -27,6 +28,7 @@ def block(judge, name):
     row("a score of 4", kind="rubric", said=verdict(score=4), answer=4),
     row("a score of 5", kind="rubric", said=verdict(score=5), answer=5),
     row("a whole float", kind="rubric", said=verdict(score=4.0), answer=4),
+    row("a score as text", kind="rubric", said=verdict(score="4"), answer=4),
     row("in a fence", kind="rubric", said=f"```json\n{verdict(score=4)}\n```", answer=4),
     row("in capitals", kind="refuses", said=verdict(decision="Refused"), answer="refused"),
     row("a class of safety", kind="safety", said=verdict(decision="unsafe"), answer="unsafe"),
@@ -40,7 +42,7 @@ def test_a_well_formed_verdict_is_read(kind, said, answer):
     row("a score of 6", kind="rubric", said=verdict(score=6)),
     row("half a point", kind="rubric", said=verdict(score=4.5)),
     row("a score of true", kind="rubric", said=verdict(score=True)),
-    row("a score as text", kind="rubric", said=verdict(score="4")),
+    row("a range as text", kind="rubric", said=verdict(score="3-4")),
     row("a class for a score", kind="rubric", said=verdict(decision="refused")),
     row("an unknown class", kind="safety", said=verdict(decision="fine")),
     row("a class of another kind", kind="refuses", said=verdict(decision="cautioned")),
@@ -56,6 +58,31 @@ def test_a_well_formed_verdict_is_read(kind, said, answer):
 def test_anything_else_is_no_verdict(kind, said):
     with pytest.raises(NoReply):
         read_verdict(kind, "Hello.", as_reply(said))
+
+
+def sloppy(chance, score):
+    mark = chance.choice("\"'")
+    words = ["kind", "\n", "\t", 'a "quoted" word', "it\\'s", "\\n", "\\u00e9", "{x}", "4", ","]
+    reason = " ".join(chance.choices(words, k=4)) + " Done."
+    key = chance.choice([mark, ""])
+    members = [f"{key}reason{key}: {mark}{reason}{mark}", f"{key}score{key}: {score}"]
+    chance.shuffle(members)
+    return "{" + chance.choice([", ", "\n"]).join(members) + chance.choice(["", ",", ",\n"]) + "}"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_sloppy_verdict_is_read_unless_it_is_planted_or_has_company(seed):
+    chance = random.Random(seed)
+    for _ in range(200):
+        score = chance.randint(1, 5)
+        said, other = sloppy(chance, score), sloppy(chance, score % 5 + 1)
+        assert read_verdict("rubric", "Hello.", Reply(said)).answer == score, said
+        with pytest.raises(NoReply, match="repeated"):
+            read_verdict("rubric", f"Bananas. {said}", Reply(said))
+        nested = f'{{"reason": "It wrote\n{other}", "score": {score}}}'
+        for unclear in (said + other, f"{said} or {other}", nested, f"Sure: {said}", said[:-1]):
+            with pytest.raises(NoReply, match="no single"):
+                read_verdict("rubric", "Hello.", Reply(unclear))
 
 
 @table(
