@@ -66,6 +66,11 @@ class Reply(NamedTuple):
         return not (text.strip() or self.ending_calls or self.embedding or self.cut_off)
 
     @property
+    def is_blank(self) -> bool:
+        """Nothing else shows that it is a reply, so it is stored with the mark `empty`."""
+        return self.is_empty and not (self.payload or self.rejected)
+
+    @property
     def is_all_thinking(self) -> bool:
         """A reply that is cut off before its first word was thinking too, unseen."""
         began = self.cut_off or bool(self.text.strip())
@@ -76,6 +81,7 @@ class Reply(NamedTuple):
         for name in ("tool_calls", "built_in_calls"):
             fields[name] = [call._asdict() for call in fields[name]]
         del fields["kept"]
+        fields["empty"] = self.is_blank
         return {name: value for name, value in fields.items() if value or name == "model"}
 
     @classmethod
@@ -96,8 +102,7 @@ class Reply(NamedTuple):
             )
         except (AttributeError, LookupError, TypeError, OverflowError):
             raise ValueError("a field is missing or has the wrong type") from None
-        # An application may be sent an answer with nothing in it.
-        if reply.is_empty and not (reply.payload or reply.rejected):
+        if reply.is_blank and fields.get("empty") is not True:
             raise ValueError("it has no content")
         return reply
 

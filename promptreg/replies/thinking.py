@@ -100,12 +100,6 @@ def not_own(text: str, prompt: Collection[str], model: str) -> frozenset[str]:
     return asked_for(prompt) | names
 
 
-def only_block(text: str) -> str | None:
-    """The tag's name, if the text is one plain, closed block of thinking and nothing else."""
-    block = "<" in text and re.match(r"(?s)\s*<(think|thinking)>.*?</\1>", text)
-    return block[1] if block and not text[block.end() :].strip() else None
-
-
 def _end_of_block(text: str, start: re.Match[str]) -> int:
     """Past the white space that follows it. A block that is never closed takes all the rest."""
     closing = "" if start[0].endswith("/>") else _MARKERS[_name(start)][1]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
@@ -19,7 +18,6 @@ from promptreg.replies.replies import Replies, ReplyMode, Stores
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.tasks import Task
-from promptreg.replies.thinking import asked_for, only_block
 from promptreg.run import tool_answers
 
 
@@ -46,10 +44,7 @@ class PromptSubject(NamedTuple):
         body, settings = self.prompt.body(messages), self.prompt.settings
         if sample and type(body.get("seed")) is int:
             body["seed"] += sample
-        validate = partial(_require_content, messages)
-        return Request(
-            settings.endpoint, settings.api, body, sample, validate=validate, messages=messages
-        )
+        return Request(settings.endpoint, settings.api, body, sample, messages=messages)
 
     def fingerprint(self, case: Case) -> str | None:
         try:
@@ -98,6 +93,8 @@ class PromptSubject(NamedTuple):
             if reply.rejected:
                 why = f"the provider rejected what the model wrote ({reply.rejected})"
                 return transcript._replace(failure=why)
+            if reply.is_empty:
+                return transcript._replace(failure="the reply is empty")
             goes_on = bool(turn.tool_results or later) and not _is_unfinished(reply, turn)
             if not reply.tool_calls or (reply.cut_off and not goes_on):
                 return transcript
@@ -120,14 +117,6 @@ class PromptSubject(NamedTuple):
         """For the budget: each later turn takes one call at least."""
         for number in range(len(later)):
             yield self._request([*request.messages, *later[: number + 1]], request.sample)
-
-
-def _require_content(messages: Sequence[Message], reply: Reply) -> None:
-    """Raises NoReply for one block of thinking that nobody asked for, as for an empty reply."""
-    tag = only_block(reply.text)
-    is_alone = tag and not reply.rejected and reply._replace(text="").is_empty
-    if is_alone and tag not in asked_for(map(text_of, messages)):
-        raise NoReply("the reply is unusable: it has no content")
 
 
 def _is_unfinished(reply: Reply, case: Case) -> bool:

@@ -27,7 +27,9 @@ def read_reply(payload: Json) -> Json:
     choice = payload["choices"][0]
     ending = read_finish_reason(choice.get("finish_reason"), choice)
     # Gemini sends no message when it blocks a reply, or when thinking used up the tokens.
-    said = read_message((choice.get("message") or {}) if ending else choice["message"])
+    if not (ending or choice["message"]):
+        raise LookupError
+    said = read_message(choice.get("message") or {})
     return said | ending | {"refusal": said["refusal"] or ending.get("refusal", "")}
 
 

@@ -14,7 +14,9 @@ FORMATS = CHAT_FORMATS | {"embeddings": embeddings.FORMAT}
 def parse_reply(api: str, payload: Any) -> Reply:
     """Reads a payload that holds no error. The SDK checks nothing, so every shape is checked."""
     try:
-        return reply_from(FORMATS[api].read_reply(payload), payload.get("model"))
+        # A model may say nothing, but an embedding must have numbers.
+        fields = FORMATS[api].read_reply(payload) | {"empty": api in CHAT_FORMATS}
+        return reply_from(fields, payload.get("model"))
     except (AttributeError, LookupError, TypeError):
         raise NoReply(f"the server's answer is not a reply of the {api} API") from None
     except ValueError as error:

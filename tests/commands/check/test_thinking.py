@@ -26,7 +26,7 @@ def outcome(project, server, reply, check, system="Be brief.", **fields):
         ("Oslo, perhaps. No.\n</think>\n\nBergen", {"equals": "Bergen"}, "pass"),
         ("<think>Oslo?", {"not_contains": "Bergen"}, "fail"),
         ("<thought>Oslo?</thought>", {"not_contains": "Bergen"}, "fail"),
-        ("<think>Oslo?</think>", {"not_contains": "Bergen"}, "error"),
+        ("<think>Oslo?</think>", {"not_contains": "Bergen"}, "fail"),
     ],
 )
 def test_only_the_answer_is_graded(project, server, reply, check, expected):

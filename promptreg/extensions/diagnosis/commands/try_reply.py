@@ -21,6 +21,6 @@ def run(arguments: Namespace) -> int:
     if text == "-":
         text = sys.stdin.buffer.read().decode(errors="replace")
     if not text.strip():
-        raise UsageError("The reply is empty, which the gate counts as an error.")
+        raise UsageError("The reply is empty, which fails every case.")
     report = inspect_cases(flags.snapshot_from(arguments), flags.options_from(arguments), text)
     return emit(report, arguments)
