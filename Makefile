@@ -76,6 +76,7 @@ test-histories: $(READY)
 
 bench: $(READY) $(LIBRARIES)
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.commit
 	$(BIN)/python -m benchmarks.log_memory
 	$(BIN)/python -m benchmarks.import_memory
 	$(BIN)/python -m benchmarks.report_size

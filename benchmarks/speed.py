@@ -106,15 +106,11 @@ def _application_works(folder):
 
 
 def _promptfoo_works(folder, server):
-    quiet = {f"PROMPTFOO_DISABLE_{name}": "1" for name in ("TELEMETRY", "UPDATE", "SHARING")}
-    # promptfoo posts one event even after the opt-out; a proxy on loopback keeps it here.
-    proxy = dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY"), server.url.removesuffix("/v1"))
-    home = {"PROMPTFOO_CONFIG_DIR": str(folder / "promptfoo-home"), "OPENAI_API_KEY": "none"}
     command = ["promptfoo", "eval", "--no-table", "--no-progress-bar", "--no-write"]
     for size in (100, 1000):
-        path = workloads.for_promptfoo(folder / f"promptfoo-{size}", server, size).path
+        path = workloads.for_promptfoo(folder / f"promptfoo-{size}", server, range(size)).path
         name, says = f"promptfoo, {size:,} cached cases", f"{size:,} passed"
-        yield Work(name, path, command, quiet | proxy | home, says)
+        yield Work(name, path, command, workloads.promptfoo_environment(folder, server), says)
 
 
 def _print_table(works):

@@ -25,7 +25,7 @@ def _question(number):
     return f"Where is order {number}?"
 
 
-def _case(number):
+def case(number):
     checks = [{"contains": f"order {number}"}, {"not_contains": "as an AI"}]
     return {"id": f"case-{number}", "input": _question(number), "checks": checks}
 
@@ -38,7 +38,7 @@ def suite(path, server, cases):
     project.write("prompt/v1/model.yaml", {"model": "gpt-4o-mini", "base_url": server.url})
     project.write("promptreg.yaml", {"max_calls": cases, "concurrency": 16})
     for first in range(0, cases, CASES_A_FILE):
-        group = [_case(number) for number in range(first, first + CASES_A_FILE)]
+        group = [case(number) for number in range(first, first + CASES_A_FILE)]
         project.write(f"tests/fixtures/{first // CASES_A_FILE:03}.yaml", group)
     return project.save()
 
@@ -106,7 +106,7 @@ def with_sources(project):
     config = yaml.safe_load(project.read("promptreg.yaml"))
     sources = {"app": source | {"settings": {"model": "bot"}}}
     project.write("promptreg.yaml", config | {"sources": sources})
-    project.write("tests/fixtures/app/cases.yaml", [_case(0)])
+    project.write("tests/fixtures/app/cases.yaml", [case(0)])
     project.save().append("src/0/1.py", "changed = True\n")
     project.git("add", "src/0/1.py")
     return project
@@ -121,11 +121,22 @@ def with_edited_case(project, file="tests/fixtures/050.yaml"):
     return project
 
 
-def for_promptfoo(path, server, cases):
+def promptfoo_environment(folder, server):
+    quiet = {f"PROMPTFOO_DISABLE_{name}": "1" for name in ("TELEMETRY", "UPDATE", "SHARING")}
+    # promptfoo posts one event even after the opt-out; a proxy on loopback keeps it here.
+    proxy = dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY"), server.url.removesuffix("/v1"))
+    home = {"PROMPTFOO_CONFIG_DIR": str(folder / "promptfoo-home"), "OPENAI_API_KEY": "none"}
+    return quiet | proxy | home
+
+
+def chat(instructions):
+    return [{"role": "system", "content": instructions}, {"role": "user", "content": "{{q}}"}]
+
+
+def for_promptfoo(path, server, numbers):
     """The same prompt, schema and checks."""
     project = Project(path)
-    messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": "{{q}}"}]
-    project.write("chat.json", messages)
+    project.write("chat.json", chat(INSTRUCTIONS))
     provider = {"id": "openai:chat:gpt-4o-mini", "config": {"apiBaseUrl": server.url}}
     tests = [
         {
@@ -135,7 +146,7 @@ def for_promptfoo(path, server, cases):
                 {"type": "not-icontains", "value": "as an AI"},
             ],
         }
-        for number in range(cases)
+        for number in numbers
     ]
     config = {
         "prompts": ["file://chat.json"],
