@@ -52,7 +52,7 @@ class Host:
             self._opened.callback(worker.close)
             return worker
 
-        most = self._scheduler.options.concurrency
+        most = self._scheduler.options.most_processes
         # A function's import is paid once for each worker, and a command's for each case.
         return Pool(make_worker, 1 if declaration.call else min(most, os.cpu_count() or 1), most)
 

@@ -52,6 +52,8 @@ class Budget:
     _unpriced: set[tuple[str, str]] = field(default_factory=set)
     # The least cost of each call that was admitted and has not been charged, by key.
     _reserved: dict[str, float] = field(default_factory=dict)
+    # The most cost of each call that is under way, by key.
+    _under_way: dict[str, float] = field(default_factory=dict)
 
     def price(self, request: Request, usage: Usage) -> float | None:
         endpoint, asked = request.endpoint, request.body["model"]
@@ -123,6 +125,18 @@ class Budget:
         for key in keys:
             self._reserved.pop(key, None)
 
+    def begin(self, request: Request) -> None:
+        if self.max_cost is not None:
+            self._under_way[request.key] = self.estimate([request]).most_cost or 0
+
+    @property
+    def is_committed(self) -> bool:
+        """Whether the calls under way may use up `max_cost`, each at the average or more."""
+        spent = self.cost or 0
+        average = spent / max(1, self.calls)
+        expected = sum(max(each, average) for each in self._under_way.values())
+        return self.max_cost is not None and 0 < spent + expected >= self.max_cost
+
     @property
     def exhausted(self) -> str:
         if self.max_cost is None or not self.cost or self.cost < self.max_cost:
@@ -137,6 +151,7 @@ class Budget:
 
     def charge(self, request: Request, usage: Usage | None, *, answered: bool) -> None:
         self.calls += 1
+        self._under_way.pop(request.key, None)
         if usage:
             self.input_tokens += usage.input_tokens
             self.output_tokens += usage.output_tokens

@@ -30,11 +30,15 @@ class Answer(NamedTuple):
 class TryAgain(Exception):
     """An attempt failed in a way that may pass."""
 
-    def __init__(self, problem: str, pause: float = 0, *, connected: bool = True) -> None:
+    def __init__(
+        self, problem: str, pause: float = 0, *, connected: bool = True, busy: bool = False
+    ) -> None:
         super().__init__(problem)
         # The seconds that the server asks us to wait.
         self.pause = pause
         self.connected = connected
+        # Too many requests at once may be the cause.
+        self.busy = busy
 
 
 @dataclass
@@ -46,6 +50,10 @@ class Outage:
     # One call that brings no reply is enough, as where stored replies can stand in.
     at_first_failure: bool = False
     _give_ups: int = 0
+
+    @property
+    def is_suspected(self) -> bool:
+        return self._give_ups > 0
 
     def note(self, answer: Answer) -> None:
         self._give_ups = self._give_ups + 1 if answer.gave_up else 0

@@ -3,14 +3,16 @@
 import asyncio
 import random
 import threading
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 from promptreg import limits
 from promptreg.replies.apis.table import FORMATS
 from promptreg.replies.live.access import Route
 from promptreg.replies.live.calls import Answer, Progress, TryAgain
+from promptreg.replies.live.pace import Pace
 from promptreg.replies.live.reading import read_response
 from promptreg.replies.live.transport import ReplyTooLarge, Transport, Unreachable
 from promptreg.replies.messages import as_sent
@@ -24,25 +26,53 @@ _FIRST_BACKOFF = 0.25
 _LONGEST_BACKOFF = 8
 # Most rate limits are by the minute.
 _LONGEST_PAUSE = 120
+# A server whose backlog is full ignores a connection, and the system retries ever more slowly.
+_SECONDS_TO_CONNECT = 3
+_OPEN_FILES = 1024
 
 
-@dataclass
 class _Retries:
-    """Those of one call. A pause that the server asks for does not come out of `timeout`."""
+    """Those of one call. Its `timeout` runs from the server's last answer to any call.
 
-    timeout: float
-    deadline: float
-    _failures: int = 0
-    # The sum of the pauses since the server last answered any call.
-    _paused: float = 0
+    A pause that the server asks for does not come out of it.
+    """
 
-    def after(self, failure: TryAgain, now: float, *, others_answered: bool) -> float | Answer:
+    def __init__(self, timeout: float, pace: Pace, now: float) -> None:
+        self.timeout, self._pace = timeout, pace
+        self._deadline = now + timeout
+        self._answers = pace.answers
+        self._failures = self._excused = self._time_outs = 0
+        # The sum of the pauses since the server last answered any call.
+        self._paused = 0.0
+
+    @property
+    def deadline(self) -> float:
+        return max(self._deadline, self._pace.answered_at + self.timeout)
+
+    def _others_answered(self) -> bool:
+        """Since this was last asked."""
+        before, self._answers = self._answers, self._pace.answers
+        return self._answers > before
+
+    def outlives_time_out(self, now: float) -> bool:
+        """Whether our other calls may be to blame, so that it is worth sending again."""
+        self._time_outs += 1
+        if not self._others_answered():
+            if self._time_outs > 1 or self._pace.calls == 1:
+                return False
+            self._pace.start_over()
+        self._deadline = now + self.timeout
+        return True
+
+    def after(self, failure: TryAgain, now: float, *, in_company: bool) -> float | Answer:
         """The seconds until the next attempt, or the answer with which the call ends."""
+        others_answered = self._others_answered()
         self._failures += 1
+        self._excused += failure.busy and (in_company or others_answered)
         self._paused = failure.pause + (0 if others_answered else self._paused)
-        self.deadline += failure.pause
-        backoff = min(_FIRST_BACKOFF * 2 ** (self._failures - 1), _LONGEST_BACKOFF)
-        wait: float = max(failure.pause, backoff * random.uniform(0.5, 1))
+        self._deadline = self.deadline + failure.pause
+        backoff = min(_FIRST_BACKOFF * 2 ** min(self._failures - 1, _ATTEMPTS), _LONGEST_BACKOFF)
+        wait: float = max(failure.pause, min(backoff, self.timeout / 2) * random.uniform(0.5, 1))
         longest = max(_LONGEST_PAUSE, self.timeout)
         asked = f" (it asks to wait {failure.pause:.0f} s)" if failure.pause > 1 else ""
         given_up = Answer(problem=f"{failure}{asked}", ends_run=not failure.connected, gave_up=True)
@@ -51,18 +81,30 @@ class _Retries:
         if self._paused > 2 * longest:
             # The limit does not lift, and every other call would wait as long.
             return given_up._replace(ends_run=True)
-        attempts = _ATTEMPTS if failure.connected else _ATTEMPTS_TO_CONNECT
+        attempts = self._excused + (_ATTEMPTS if failure.connected else _ATTEMPTS_TO_CONNECT)
         return given_up if self._failures >= attempts or now + wait >= self.deadline else wait
+
+
+def _allow_open_files() -> None:
+    """Each call has a connection, which is kept for the next, and macOS allows only 256 files."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _OPEN_FILES:
+            wanted = _OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 class Client:
     """Runs calls on an event loop in a thread of its own, so that callers need none."""
 
-    def __init__(self, timeout: float, progress: Progress | None = None) -> None:
+    def __init__(self, timeout: float, progress: Progress | None = None, ceiling: int = 1) -> None:
+        _allow_open_files()
         self._timeout = timeout
         self._progress = progress
         self._transports: dict[Route, Transport] = {}
-        self._answered: Counter[Route] = Counter()
+        self._paces: defaultdict[str, Pace] = defaultdict(lambda: Pace(ceiling))
         self._announced_until = 0.0
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -99,47 +141,69 @@ class Client:
     async def _call(
         self, request: Request, route: Route, deliver: Callable[[Answer], None]
     ) -> None:
+        pace = self._paces[route.host]
+        pace.calls += 1
         try:
-            answer = await self._call_until_deadline(request, route)
+            answer = await self._call_until_deadline(request, route, pace)
         except (Exception, SystemExit) as error:  # an exit would stop the loop, and hang the run
             answer = Answer(crash=error)
+        pace.calls -= 1
         problem = shorten(route.problem_without_secrets(answer.problem), 500)
         if problem and request.role in _GRADERS:
             problem = f"the call to the {_GRADERS[request.role]} failed: {problem}"
         deliver(answer._replace(problem=problem))
 
-    async def _call_until_deadline(self, request: Request, route: Route) -> Answer:
-        retries = _Retries(self._timeout, self._loop.time() + self._timeout)
-        answered = self._answered[route]
+    async def _call_until_deadline(self, request: Request, route: Route, pace: Pace) -> Answer:
+        retries = _Retries(self._timeout, pace, self._loop.time())
+        in_company = False
         while True:
             try:
-                async with asyncio.timeout_at(retries.deadline):
-                    return await self._attempt(request, route)
+                async with self._until_deadline(retries), pace.turn() as in_company:
+                    return await self._attempt(request, route, in_company=in_company)
             except TimeoutError:
-                problem = f"{route.host} gave no reply within {self._timeout:g} s (`timeout`)"
-                return Answer(problem=problem, gave_up=True)
+                if not retries.outlives_time_out(self._loop.time()):
+                    problem = f"{route.host} gave no reply within {self._timeout:g} s (`timeout`)"
+                    return Answer(problem=problem, gave_up=True)
             except TryAgain as failure:
-                before, answered = answered, self._answered[route]
-                wait = retries.after(failure, self._loop.time(), others_answered=answered > before)
+                wait = retries.after(failure, self._loop.time(), in_company=in_company)
                 if isinstance(wait, Answer):
                     return wait
                 self._announce(route, failure.pause)
-            await asyncio.sleep(wait)
+                await asyncio.sleep(wait)
 
-    async def _attempt(self, request: Request, route: Route) -> Answer:
+    @asynccontextmanager
+    async def _until_deadline(self, retries: _Retries) -> AsyncIterator[None]:
+        """Like `asyncio.timeout_at`, for a deadline that may move on."""
+        timer: asyncio.TimerHandle
+
+        def look() -> None:
+            nonlocal timer
+            if retries.deadline > self._loop.time():
+                timer = self._loop.call_at(retries.deadline, look)
+            else:
+                limit.reschedule(0)
+
+        async with asyncio.timeout(None) as limit:
+            timer = self._loop.call_at(retries.deadline, look)
+            try:
+                yield
+            finally:
+                timer.cancel()
+
+    async def _attempt(self, request: Request, route: Route, *, in_company: bool) -> Answer:
         if relay := request.relay:
             path, body = relay.path, None if relay.method == "GET" else relay.body
         else:
             path, body = FORMATS[request.api].path, as_sent(request.body)
         started = self._loop.time()
         try:
-            response = await self._transports[route].send(path, body)
+            patience = _SECONDS_TO_CONNECT if in_company else None
+            response = await self._transports[route].send(path, body, patience)
         except Unreachable as error:
             return Answer(problem=str(error), ends_run=True)
         except ReplyTooLarge:
             return Answer(problem=f"the reply is over {limits.REPLY_BYTES // limits.MIB} MiB")
         answer = read_response(response, request, route)
-        self._answered[route] += 1
         return answer._replace(seconds=self._loop.time() - started)
 
     def _announce(self, route: Route, pause: float) -> None:

@@ -86,7 +86,9 @@ def _read_error(
         return Answer(problem=f"{problem.rstrip('.')}. {remedy}".rstrip(), ends_run=True)
     may_pass = (status in (408, 409, 429) or status >= 500) and not error.is_too_large
     if may_pass and response.headers.get("x-should-retry") != "false":
-        raise TryAgain(problem, _pause_in(response.headers) or error.pause)
+        raise TryAgain(
+            problem, _pause_in(response.headers) or error.pause, busy=status in (429, 503)
+        )
     words = (error.details.get("param"), *problem.replace("'", " ").split())
     if "max_tokens" in words and "support" in problem:
         where = "Under `judge`" if request.role == "judge" else "In model.yaml"

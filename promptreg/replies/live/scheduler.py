@@ -1,4 +1,4 @@
-"""Makes a run's live calls: each request once, within the budget, and a few at a time.
+"""Makes a run's live calls: each request once, within the budget, and many at a time.
 
 It waits in one place, for the next thing in its inbox: an answer, the end of a chore, or a
 request from an application. Each resumes some coroutines, and what they then ask for is a group.
@@ -29,12 +29,15 @@ T = TypeVar("T")
 _OFFLINE = Reason(Code.OFFLINE, "no cached reply for this request, and the run is offline")
 # Another run cannot post to the inbox, so its claims are tried again this often.
 _SECONDS_BETWEEN_CLAIMS = 0.05
+# The client's thread has the processor for this long, to get the first calls out.
+_SECONDS_TO_SEND = 0.3
 # A chore's time limit is by the clock, so it must not get too small a share of a processor.
 _MOST_CHORES = min(8, 2 * (os.cpu_count() or 1))
+_DEFAULT_CALLS, _DEFAULT_PROCESSES = 64, 8
 
 
 class CallOptions(NamedTuple):
-    concurrency: int
+    concurrency: int | None
     timeout: float
     offline: bool = False
     dry_run: bool = False
@@ -43,6 +46,14 @@ class CallOptions(NamedTuple):
     progress: Progress | None = None
     on_reply: OnReply | None = None
     outages: Outages | None = None
+
+    @property
+    def most_calls(self) -> int:
+        return self.concurrency or _DEFAULT_CALLS
+
+    @property
+    def most_processes(self) -> int:
+        return self.concurrency or _DEFAULT_PROCESSES
 
 
 @dataclass
@@ -72,7 +83,7 @@ class _Group:
 def new_client(options: CallOptions) -> "Client":
     from promptreg.replies.live.client import Client
 
-    return Client(options.timeout, options.progress)
+    return Client(options.timeout, options.progress, options.most_calls)
 
 
 class Scheduler:
@@ -94,7 +105,8 @@ class Scheduler:
         self._warnings: list[str] = []
         self._connect = connect
         self._client: Client | None = None
-        self._chores = Chores(inbox, min(options.concurrency, _MOST_CHORES))
+        self._first_sent: Request | None = None
+        self._chores = Chores(inbox, min(options.most_processes, _MOST_CHORES))
         self._calls: dict[str, _Call] = {}
         # A call is in a group, then admitted by the budget, then running.
         self._group = _Group()
@@ -174,16 +186,33 @@ class Scheduler:
         elif (group.calls or group.stand_ins) and not group.chores:
             self._group = _Group()
             self._admit(group)
-        elif self._admitted and (self._stopped or self._running < self.options.concurrency):
+        elif self._admitted and (self._stopped or self._has_room(self._admitted[0])):
             self._send(self._admitted.popleft())
         elif self._unfinished or self.inbox.expected:
             self._show_progress(self._unfinished)
-            self.inbox.take(_SECONDS_BETWEEN_CLAIMS if self._waiting else None)
-            self._admitted.extendleft(reversed(self._waiting))
-            self._waiting.clear()
+            self._wait()
         else:
             return False
         return True
+
+    def _wait(self) -> None:
+        if first := self._first_sent:
+            # The price list is slow to load, which costs nothing while the model is at work.
+            self._first_sent = None
+            self.inbox.take(_SECONDS_TO_SEND)
+            self.budget.estimate([first])
+        else:
+            self.inbox.take(_SECONDS_BETWEEN_CLAIMS if self._waiting else None)
+        self._admitted.extendleft(reversed(self._waiting))
+        self._waiting.clear()
+
+    def _has_room(self, call: _Call) -> bool:
+        """A call also waits for those under way if they may be about to end the run."""
+        return not self._running or not (
+            self._running >= self.options.most_calls
+            or self.budget.is_committed
+            or self._outage_of(call.request).is_suspected
+        )
 
     @property
     def _unfinished(self) -> int:
@@ -248,9 +277,11 @@ class Scheduler:
             keep = partial(self._keep_if_usable, call.request, answer)
             self.inbox.post(partial(self._deliver, call, answer), if_interrupted=keep)
 
-        self._client = self._client or self._connect(self.options)
+        if self._client is None:
+            self._client, self._first_sent = self._connect(self.options), call.request
         self._client.start(call.request, self.access.route(call.request.endpoint), post)
         self._running += 1
+        self.budget.begin(call.request)
 
     def _release(self, call: _Call) -> None:
         self.budget.release([call.request.key])

@@ -89,15 +89,20 @@ class Transport:
     async def close(self) -> None:
         await self._sdk.close()
 
-    async def send(self, path: str, body: Json | None) -> httpx2.Response:
+    async def send(
+        self, path: str, body: Json | None, seconds_to_connect: float | None
+    ) -> httpx2.Response:
         """A response of any status, to a GET if there is no body.
 
         Raises TryAgain, Unreachable or ReplyTooLarge.
         """
+        options: openai.RequestOptions = {
+            "timeout": httpx2.Timeout(None, connect=seconds_to_connect)
+        }
         try:
             if body is None:
-                return await self._sdk.get(path, cast_to=httpx2.Response)
-            return await self._sdk.post(path, body=body, cast_to=httpx2.Response)
+                return await self._sdk.get(path, cast_to=httpx2.Response, options=options)
+            return await self._sdk.post(path, body=body, cast_to=httpx2.Response, options=options)
         except openai.APIStatusError as error:
             return error.response
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
@@ -115,11 +120,15 @@ def _explain(error: BaseException | None, route: Route) -> Exception:
             f"the certificate of {route.host} is not trusted ({rejection}). If a private CA "
             "signed it, set SSL_CERT_FILE to a file with that CA's certificate."
         )
+    if isinstance(error, httpx2.ConnectTimeout):
+        return TryAgain(f"{route.host} did not take the connection in time", busy=True)
     if not isinstance(error, httpx2.ConnectError | httpx2.ProxyError):
-        return TryAgain(f"{route.host} dropped the connection")
+        return TryAgain(f"{route.host} dropped the connection", busy=True)
     variable, _ = _proxy(route)
     remedy = f"Check the proxy in {variable}." if variable else "Is the server running?"
-    return TryAgain(f"cannot connect to {route.host} ({error}). {remedy}", connected=False)
+    return TryAgain(
+        f"cannot connect to {route.host} ({error}). {remedy}", connected=False, busy=True
+    )
 
 
 def _certificate_error(error: BaseException | None) -> str:

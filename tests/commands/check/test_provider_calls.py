@@ -13,7 +13,7 @@ from tests.support.server import Response, Server, chat, failure, in_turn, shop_
 
 def test_dead_server_is_one_message(project):
     with Server() as gone:
-        project.set_up(gone, many(30))
+        project.set_up(gone, many(30), concurrency=8)
     report = project.check()
     assert report.code == 3
     assert len(report["errors"]) == 1
@@ -91,7 +91,7 @@ def test_the_deadline_covers_the_whole_call_and_ends_the_run(project, server, tr
             handler.wfile.write(b" " * trickles)
 
     server.answer = lambda call: slow
-    report = project.set_up(server, many(100), timeout=0.5).check()
+    report = project.set_up(server, many(100), timeout=0.5, concurrency=8).check()
     assert report.code == 3
     assert report["errors"] == [f"{server.url[7:-3]} gave no reply within 0.5 s (`timeout`)"]
     assert len(server.calls) < 20
