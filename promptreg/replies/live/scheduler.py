@@ -18,7 +18,7 @@ from promptreg.replies.live.budget import Budget
 from promptreg.replies.live.calls import Answer, OnReply, Outage, Outages, Progress
 from promptreg.replies.live.inbox import Chore, Chores, Inbox
 from promptreg.replies.live.run_cache import RunCache
-from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.reply import NoReply, Reply, Unclear
 from promptreg.replies.request import Request
 from promptreg.replies.tasks import Future, Task, together
 
@@ -293,6 +293,8 @@ class Scheduler:
             reply = self._keep(call.request, answer)
         except NoReply as error:
             self._release(call)
+            if isinstance(error, Unclear):  # so that it can be made again
+                del self._calls[call.request.key]
             call.reply.fail(error)
         else:
             self._release(call)

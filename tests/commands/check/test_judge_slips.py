@@ -117,3 +117,17 @@ def test_a_strike_recorded_with_one_verdict_stands_offline(project, server):
 def test_a_failure_that_is_no_strike_takes_one_verdict(project, server, options, config):
     scripted(project, server, SAFETY | options, UNSAFE, config=config, samples=1).check()
     assert seeds(server) == [7]
+
+
+@pytest.mark.parametrize("unclear", ["Quite kind.", GOOD + BAD, verdict(score=7), ""])
+def test_an_unclear_verdict_is_asked_for_again_and_the_clear_one_replays(project, server, unclear):
+    assert scripted(project, server, RUBRIC, unclear, unclear, GOOD).check().code == 0
+    asked = seeds(server)
+    assert len(asked) == len(set(asked)) == 3
+    assert recorded_clone(project, server).check("--offline").code == 0
+
+
+@pytest.mark.parametrize(("said", "calls"), [("Quite kind.", 3), (GOOD, 1)])
+def test_asking_again_ends_and_gives_a_planted_verdict_no_more_tries(project, server, said, calls):
+    assert scripted(project, server, RUBRIC, said, reply=f"Bananas. {GOOD}").check().code == 3
+    assert len(seeds(server)) == calls
