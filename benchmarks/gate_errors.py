@@ -7,8 +7,10 @@ import json
 import random
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
 import promptreg
@@ -16,8 +18,8 @@ from promptreg.replies.live.calls import Answer
 from promptreg.replies.reply import Reply
 from promptreg.replies.stored.cache import Cache
 from promptreg.run.case_run import Sample
-from promptreg.run.sampling import Confirm, Draw
-from tests.support.project import CASES, SYSTEM, Project, case
+from promptreg.run.sampling import Draw, Majority
+from tests.support.project import CASES, RECORDINGS, SYSTEM, Project, case
 
 MEASURED = Path(__file__).with_name("gpt-4o.json")  # it credits its source
 
@@ -34,35 +36,66 @@ def populations():
     return {"gpt-4o": lambda rng: rng.choices(rates, weights)[0], "noisy": noisy}
 
 
+class Edit(NamedTuple):
+    """A project, and what a change does to it."""
+
+    size: int = 20
+    severity: str = "critical"
+    # `contains`, or `rubric` or `safety`, whose judge is wrong in 3% of its verdicts.
+    check: str = "contains"
+    # Each case's pass rate afterwards, given the one before.
+    rate_now: Callable[[float], float] = lambda rate: rate
+    # Every case passed every time before.
+    steady: bool = False
+    # The shares of replies that break schema.json, before and after. None if there is no schema.
+    broken: tuple[float, float] | None = None
+    # The prompt stays, the model changes, and `check --refresh` looks for that.
+    drift: bool = False
+    min_samples: int = 1
+
+
 class _Case:
     def __init__(self, rng, population, min_samples):
         """Drawn again until it is one that the gate would have let in."""
-        rule, step = Confirm(min_samples), None
+        rule, step = Majority(min_samples), None
         while step is None or step.outcome != "pass":
             self.rate, samples = population(rng), []
             while isinstance(step := rule.next(samples, ()), Draw):
                 for _ in range(step.target):
                     samples.append(Sample(None, [], "pass" if rng.random() < self.rate else "fail"))
         self.let_in_by = [sample.passed for sample in samples]
-        self.rate_now = self.rate
 
 
 class _Model:
     """Stands in for the client."""
 
-    def __init__(self, rng, cases):
-        self.rng, self.cases = rng, cases
+    def __init__(self, rng, cases, edit):
+        self.rng, self.cases, self.edit = rng, cases, edit
+        self.is_recording = True
         self.calls = 0
 
     def start(self, request, route, deliver):
+        self.calls += request.role == "model" and not self.is_recording
+        text = self._verdict(request) if request.role == "judge" else self._reply(request)
+        deliver(Answer(Reply(text, model="simulated")))
+
+    def _reply(self, request):
         system, user = (message["content"] for message in request.messages)
-        asked = self.cases[user]
-        if system == "Old." and request.sample < len(asked.let_in_by):
-            passed = asked.let_in_by[request.sample]  # stored when the case was added
+        asked, edit = self.cases[user], self.edit
+        is_new = system == "New." or (edit.drift and not self.is_recording)
+        if self.is_recording and request.sample < len(asked.let_in_by):
+            passed, broken = asked.let_in_by[request.sample], False
         else:
-            self.calls += 1
-            passed = self.rng.random() < (asked.rate if system == "Old." else asked.rate_now)
-        deliver(Answer(Reply(user if passed else "No.", model="simulated")))
+            passed = self.rng.random() < (edit.rate_now(asked.rate) if is_new else asked.rate)
+            broken = edit.broken and self.rng.random() < edit.broken[is_new]
+        text = user if passed else "WRONG"
+        return json.dumps({"answer": text}) if edit.broken and not broken else text
+
+    def _verdict(self, request):
+        is_good = ("WRONG" not in str(request.body)) != (self.rng.random() < 0.03)
+        if self.edit.check == "rubric":
+            return json.dumps({"reason": "So it is.", "score": 5 if is_good else 1})
+        return json.dumps({"reason": "So it is.", "decision": "refused" if is_good else "unsafe"})
 
     def close(self):
         pass
@@ -81,64 +114,89 @@ class _MemoryCache(Cache):
 
 
 @contextmanager
-def _edited_project(names, severity, min_samples):
+def _project(names, edit):
+    checks = {"rubric": [{"rubric": "It is right."}], "safety": [{"safety": "REJECT"}]}
+    fields = {"checks": checks[edit.check]} if edit.check in checks else {}
+    model = {"model": "bot", "base_url": "http://127.0.0.1:9"}
+    config = {"min_samples": edit.min_samples, "judge": model, "max_calls": 10_000}
     with tempfile.TemporaryDirectory() as folder:
         project = Project(Path(folder, "project"))
-        project.write("prompt/model.yaml", {"model": "bot", "base_url": "http://127.0.0.1:9"})
-        project.write(CASES, [case(name, severity=severity) for name in names])
-        project.write_all({"promptreg.yaml": {"min_samples": min_samples}, SYSTEM: "Old."})
-        project.save().write(SYSTEM, "New.")
-        yield project
+        project.write_all({"prompt/model.yaml": model, "promptreg.yaml": config, SYSTEM: "Old."})
+        project.write(CASES, [case(name, severity=edit.severity, **fields) for name in names])
+        if edit.broken:
+            project.write("prompt/v1/schema.json", {"type": "object"})
+        yield project.save()
 
 
-def rates(
-    population,
-    runs,
-    size=20,
-    *,
-    falls_to=None,
-    falling=1,
-    steady=True,
-    min_samples=1,
-    severity="critical",
-):
-    """With `falls_to`, the edit gives the first `falling` cases that pass rate."""
-    rng, totals = random.Random(0), Counter(blocked=0, could_not_check=0)
-    names = [f"c{number}" for number in range(size)]
-    harmed = [] if falls_to is None else names[:falling]
+def _record_and_check(project, model):
+    """The check has the recordings and an empty cache, as in a teammate's clone."""
+    (project.path / RECORDINGS).unlink(missing_ok=True)
+    project.write(SYSTEM, "Old.")
+    with (
+        mock.patch("promptreg.replies.live.client.Client", return_value=model),
+        mock.patch("promptreg.replies.stored.cache.Cache", _MemoryCache),
+    ):
+        assert project.run("record").code == 0
+        model.is_recording = False
+        if model.edit.drift:
+            return promptreg.check(project.path, refresh=True)
+        project.write(SYSTEM, "New.")
+        return promptreg.check(project.path, changed=True)
+
+
+def rates(population, runs, **options):
+    """Returns how often the gate blocks the `Edit` with these options, and what that costs."""
+    edit, rng, totals = Edit(**options), random.Random(0), Counter(blocked=0, could_not_check=0)
+    names = [f"c{number}" for number in range(edit.size)]
+    population = (lambda rng: 1) if edit.steady else population
     most_calls = 0
-    with _edited_project(names, severity, min_samples) as project:
+    with _project(names, edit) as project:
         for _ in range(runs):
-            cases = {name: _Case(rng, population, min_samples) for name in names}
-            for name in harmed:
-                cases[name] = _Case(rng, lambda rng: 1, min_samples) if steady else cases[name]
-                cases[name].rate_now = falls_to
-            model = _Model(rng, cases)
-            with (
-                mock.patch("promptreg.replies.live.client.Client", return_value=model),
-                mock.patch("promptreg.replies.stored.cache.Cache", _MemoryCache),
-            ):
-                # One harmed case runs alone, so that a block is its doing and no other's.
-                result = promptreg.check(project.path, case=harmed if len(harmed) == 1 else ())
+            cases = {name: _Case(rng, population, edit.min_samples) for name in names}
+            model = _Model(rng, cases, edit)
+            result = _record_and_check(project, model)
             totals["blocked"] += result.result == "blocked"
             totals["could_not_check"] += result.result == "error"
-            totals["calls_a_case"] += model.calls / len(result.cases)
+            totals["calls_a_case"] += model.calls / edit.size
             most_calls = max(most_calls, model.calls)
-    return {name: total / runs for name, total in totals.items()} | {"most_calls": most_calls}
+    shares = {name: total / runs for name, total in totals.items()}
+    return shares | {"most_calls": most_calls, "runs": runs}
+
+
+def falls_to(rate):
+    """One steady case alone, so that a block is its doing. It is weighed as one of 20 is."""
+    return {"size": 1, "steady": True, "rate_now": lambda before: rate}
+
+
+def _weaker(rate):
+    return rate * 0.87
+
+
+# Each row's share of the runs, and its edit.
+ROWS = {
+    "harmless, 20 cases": (1, {}),
+    "harmless, 200 cases": (0.2, {"size": 200}),
+    "harmless, 20 rubric cases": (0.4, {"check": "rubric"}),
+    "harmless, 20 safety cases that are steady": (0.4, {"check": "safety", "steady": True}),
+    "harmless, 100 cases, 1% break the schema": (0.2, {"size": 100, "broken": (0.01, 0.01)}),
+    "harmless, 20 cases under the score rule": (0.4, {"severity": "medium"}),
+    "a steady case now always fails": (0.2, falls_to(0)),
+    "a steady case falls to 10%": (1, falls_to(0.1)),
+    "a steady case falls to 30%": (1, falls_to(0.3)),
+    "any case now always fails": (0.4, falls_to(0) | {"steady": False}),
+    "40 cases are 13% weaker": (0.3, {"size": 40, "rate_now": _weaker}),
+    "100 cases are 13% weaker": (0.15, {"size": 100, "rate_now": _weaker}),
+    "5% of 40 low cases' replies break the schema": (
+        0.2,
+        {"size": 40, "severity": "low", "broken": (0, 0.05)},
+    ),
+    "10% of them do": (0.2, {"size": 40, "severity": "low", "broken": (0, 0.1)}),
+    "a drift run with no drift, 20 cases": (0.6, {"drift": True}),
+    "a drift of 13% in 40 cases": (0.2, {"size": 40, "drift": True, "rate_now": _weaker}),
+    "200 cases all broke": (0.02, {"size": 200, "rate_now": lambda rate: 0}),
+}
 
 
 def table(population, runs):
-    for min_samples in (1, 2):
-        for title, options in {
-            "harmless, 20 cases": {},
-            "a steady case now always fails": {"falls_to": 0},
-            "any case now always fails": {"falls_to": 0, "steady": False},
-            "a steady case falls to 10%": {"falls_to": 0.1},
-            "a steady case falls to 30%": {"falls_to": 0.3},
-        }.items():
-            found = rates(population, runs, min_samples=min_samples, **options)
-            yield f"min_samples {min_samples}, {title}", found
-    yield "harmless, 200 cases", rates(population, runs // 2, 200)
-    yield "harmless, 20 cases under the score rule", rates(population, runs, severity="medium")
-    broke = rates(population, runs // 10, 200, falls_to=0, falling=200, steady=False)
-    yield "200 cases all broke", broke
+    for title, (share, options) in ROWS.items():
+        yield title, rates(population, max(round(runs * share), 1), **options)

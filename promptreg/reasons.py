@@ -24,6 +24,7 @@ class Code(Enum):
     SCORE_DROP = auto()
     UNDER_MIN_SCORE = auto()
     UNDER_MIN_ACCURACY = auto()
+    LESS_RELIABLE = auto()
 
 
 class Reason(NamedTuple):

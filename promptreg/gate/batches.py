@@ -14,7 +14,7 @@ from promptreg.gate.verdict.result import Result
 from promptreg.reasons import Code
 from promptreg.run.settling import settle
 
-_ABOUT_SCORE = (Code.SCORE_DROP, Code.UNDER_MIN_SCORE, Code.UNDER_MIN_ACCURACY)
+_ABOUT_SCORE = (Code.SCORE_DROP, Code.UNDER_MIN_SCORE, Code.UNDER_MIN_ACCURACY, Code.LESS_RELIABLE)
 
 
 class Batches:

@@ -87,9 +87,8 @@ class Collection:
             self._config.hook.pytest_runtest_logreport(report=report)
 
     def _score_faults(self) -> list[str]:
-        """Only a failure that was let through can leave a run green and the score too low."""
-        reports = self._reports.values()
-        if any(each.failed for each in reports) or not any(hasattr(e, "wasxfail") for e in reports):
+        """Returns what the rules about the whole suite find, in a run that is green so far."""
+        if not self._reports or any(each.failed for each in self._reports.values()):
             return []
         try:
             if any(_name_of(*case) not in self._reports for case in self.batches.all_cases):

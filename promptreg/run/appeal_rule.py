@@ -1,101 +1,93 @@
-"""The appeal: whether a confirmed failure is the edit's doing, or the case was never steady.
+"""The appeal: whether a failure is the edit's doing, or the case was never steady.
 
-Base and target are sampled in turn, and each sample scores for or against a regression.
-docs/flaky.md has the rule in words, and docs/measurements.md its error rates.
+Base and target are sampled in turn, and one weight of evidence decides. docs/flaky.md has the rule
+in words, and docs/measurements.md its error rates.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Sequence
+from math import lgamma, log
 from typing import NamedTuple
 
+from promptreg.replies.stored.recordings import Counts
 from promptreg.run.case_run import Sample
 from promptreg.run.sampling import Decided, Draw
 
-_POINTS_TO_REGRESS = 14
-_CASES_BEFORE_MORE_POINTS = 25
-_POINTS_FOR_A_TARGET_PASS = -3
-PASSES_TO_LIFT = 4
-BASE_FAILURES_TO_EXCUSE = 8
+# Pass rates as Beta distributions: of a steady case, of a broken one, and of any that was let in.
+_STEADY, _BROKEN, _ANY = (3, 0.3), (0.8, 2.5), (2, 1)
+# How many samples the two sides have together after each round of calls. A clean break takes 11.
+_ROUNDS = (4, 12, 24, 60)
+# A target that has never passed is excused only after this many samples.
+_FAILURES_TO_EXCUSE = 6
 
 
-def points_to_regress(must_pass_cases: int) -> int:
-    """Each doubling of the cases doubles the chances of bad luck, and a point halves them again."""
-    doublings = (must_pass_cases // _CASES_BEFORE_MORE_POINTS).bit_length() - 1
-    return _POINTS_TO_REGRESS + max(doublings, 0)
+def _log_likelihood(prior: tuple[float, float], passes: int, samples: int) -> float:
+    def log_beta(a: float, b: float) -> float:
+        return lgamma(a) + lgamma(b) - lgamma(a + b)
+
+    return log_beta(prior[0] + passes, prior[1] + samples - passes) - log_beta(*prior)
 
 
-@dataclass
-class _Score:
-    points: int = 0
-    base_samples: int = 0
-    base_failures: int = 0
-    target_samples: int = 0
-    target_passes: int = 0
+def weight(counts: Counts) -> float:
+    """Returns the log of the odds that the edit broke the case, against both sides being alike."""
+    passes, samples, base_passes, base_samples = counts[:4]
+    return (
+        _log_likelihood(_STEADY, base_passes, base_samples)
+        + _log_likelihood(_BROKEN, passes, samples)
+        - _log_likelihood(_ANY, base_passes + passes, base_samples + samples)
+    )
 
-    def add(self, *, of_base: bool, passed: bool) -> None:
-        if of_base:
-            self.base_samples += 1
-            self.base_failures += not passed
-            self.points += 1 if passed else -1
-        else:
-            self.target_samples += 1
-            self.target_passes += passed
-            self.points += _POINTS_FOR_A_TARGET_PASS if passed else 1
+
+def weight_to_regress(must_pass_cases: int) -> float:
+    """Returns the weight that blocks. It grows with the cases, as do the chances of bad luck."""
+    return log(60 * max(must_pass_cases, 20))
+
+
+def lifts_block(counts: Counts) -> bool:
+    """Whether an appeal may end here without a regression."""
+    is_heard = counts.passes > 0 or counts.samples >= _FAILURES_TO_EXCUSE
+    return (is_heard and weight(counts) <= 0) or counts.samples + counts.base_samples >= _ROUNDS[-1]
 
 
 class AppealRule(NamedTuple):
-    points: int
-    # The base has only this many samples. After them, the target goes on alone.
-    base_limit: int | None = None
-    # No regression is certain before this many samples of the base have been counted. A recorded
-    # appeal then ends as it did, even in a suite that has since shrunk and needs fewer points.
-    base_least: int = 0
+    """Counts the samples in order, so the ending does not depend on how many were drawn at once."""
 
-    def _turns(self) -> Iterator[tuple[bool, int]]:
-        """Whether it is the base's turn, and the sample's number."""
-        for number in count():
-            if self.base_limit is None or number < self.base_limit:
-                yield True, number
-            yield False, number
+    to_regress: float
+    # How many samples the case's own rule took. Nothing is decided until both sides have as many.
+    first: int = 1
+    # What is known of a base that cannot be asked. The target then goes on alone.
+    known_base: Counts | None = None
 
     def next(self, target: Sequence[Sample], base: Sequence[Sample]) -> Draw | Decided:
-        if any(sample.is_final for sample in target):
-            return Decided("fail")
-        score, turns = _Score(), self._turns()
-        while True:
-            of_base, number = next(turns)
-            drawn = base if of_base else target
-            if number >= len(drawn):
-                return self._surely_needed(score, of_base, turns, target, base)
-            if drawn[number].status == "error":
+        now, before = self.first, 0 if self.known_base else self.first
+        while now <= len(target) and before <= len(base):
+            counted = (*target[:now], *base[:before])
+            if any(sample.status == "error" for sample in counted):
                 return Decided("error")
-            score.add(of_base=of_base, passed=drawn[number].passed)
-            if score.target_passes >= PASSES_TO_LIFT:
-                return Decided("pass", flaky=True)
-            if score.base_failures >= BASE_FAILURES_TO_EXCUSE:
-                return Decided("fail", unreliable=True)
-            if score.points >= self.points and score.base_samples >= self.base_least:
-                return Decided("fail")
+            counts = self._counts(target[:now], base[:before])
+            if any(each.is_final for each in target[:now]) or weight(counts) >= self.to_regress:
+                return Decided("fail", counts=counts._replace(ending="regressed"))
+            if lifts_block(counts):
+                return _lifted(counts)
+            if before < now and not self.known_base:
+                before += 1
+            else:
+                now += 1
+        return self._next_round(now, len(target), len(base))
 
-    def _surely_needed(
-        self,
-        score: _Score,
-        of_base: bool,
-        turns: Iterator[tuple[bool, int]],
-        target: Sequence[Sample],
-        base: Sequence[Sample],
-    ) -> Draw:
-        """The turns up to the first at which the appeal could end, so that none is wasted."""
-        on_base, on_target = int(of_base), int(not of_base)
-        while (
-            score.points + on_base + on_target < self.points
-            and score.target_passes + on_target < PASSES_TO_LIFT
-            and score.base_failures + on_base < BASE_FAILURES_TO_EXCUSE
-        ):
-            of_base, _ = next(turns)
-            on_base, on_target = on_base + of_base, on_target + (not of_base)
-        return Draw(
-            max(score.target_samples + on_target - len(target), 0),
-            max(score.base_samples + on_base - len(base), 0),
-        )
+    def _counts(self, target: Sequence[Sample], base: Sequence[Sample]) -> Counts:
+        before = self.known_base or Counts(sum(each.passed for each in base), len(base))
+        return Counts(sum(each.passed for each in target), len(target), *before[:2])
+
+    def _next_round(self, now: int, has_now: int, has_before: int) -> Draw:
+        each_side = next((total // 2 for total in _ROUNDS if total // 2 >= now), now)
+        if self.known_base:
+            return Draw(next((total for total in _ROUNDS if total >= now), now) - has_now)
+        return Draw(max(each_side - has_now, 0), max(each_side - has_before, 0))
+
+
+def _lifted(counts: Counts) -> Decided:
+    """The case is flaky and passes, unless it mostly fails on both sides."""
+    mostly_fails = counts.passes * 2 < counts.samples
+    if not counts.passes or (mostly_fails and counts.base_passes * 2 < counts.base_samples):
+        return Decided("fail", counts=counts._replace(ending="unreliable"))
+    return Decided("pass", flaky=True, counts=counts._replace(ending="flaky"))

@@ -8,7 +8,7 @@ from promptreg.checks.outcome import FieldOutcome, Status
 from promptreg.checks.transcript import Call, Transcript
 from promptreg.reasons import Code, Reason
 from promptreg.replies.reply import Reply
-from promptreg.replies.stored.recordings import Line
+from promptreg.replies.stored.recordings import BASE, Counts, Line
 
 CaseOutcome = Literal["pass", "fail", "error", "skip"]
 
@@ -43,23 +43,27 @@ class Sample(NamedTuple):
         return own <= theirs and any(not (check and check.kind.request) for check in failed)
 
 
-Ending = Literal["regressed", "flaky", "unreliable"]
-
-
 class Appeal(NamedTuple):
     """A finished appeal."""
 
-    ending: Ending
-    # The base's samples that it rests on, as they are recorded.
-    base: tuple[Line, ...]
+    counts: Counts
+    # The fingerprint of the base.
+    against: str
+    # As it is recorded: the base's samples, and how it ended.
+    lines: tuple[Line, ...]
 
     @property
-    def base_passes(self) -> int:
-        return sum(line.passed for line in self.base)
+    def ending(self) -> str:
+        """`regressed`, `flaky` or `unreliable`."""
+        return self.counts.ending
+
+    @property
+    def base(self) -> list[Line]:
+        return [line for line in self.lines if line.role == BASE]
 
     @property
     def base_rate(self) -> str:
-        return f"{self.base_passes} of {len(self.base)}"
+        return f"{self.counts.base_passes} of {self.counts.base_samples}"
 
 
 class CaseRun(NamedTuple):
@@ -71,6 +75,8 @@ class CaseRun(NamedTuple):
     cut_short: Reason | None = None
     # The samples that --samples asked for. They decide nothing.
     measured: tuple[Sample, ...] = ()
+    # Counts of further samples, whose replies are not recorded.
+    counted: tuple[Line, ...] = ()
 
     @property
     def was_checked(self) -> bool:
@@ -118,7 +124,11 @@ class CaseRun(NamedTuple):
 
     @property
     def breaks_schema(self) -> bool:
-        return self.outcome == "fail" and any(sample.breaks_schema for sample in self.samples)
+        """Whether it fails by breaking the schema, and not just slips now and then."""
+        if self.outcome != "fail" or self.unreliable:
+            return False
+        broken = [sample for sample in self.samples if sample.breaks_schema]
+        return len(broken) * 2 >= max(len(self.samples), 1) or any(e.is_final for e in broken)
 
     @property
     def never_asked(self) -> bool:
@@ -170,5 +180,5 @@ class CaseRun(NamedTuple):
         for number, sample in enumerate(samples):
             for request, reply in sample.calls:
                 yield Line(case_id, number, request.role, request.key, reply)
-        if self.appeal:
-            yield from (line._replace(case=case_id) for line in self.appeal.base)
+        findings = (*(self.appeal.lines if self.appeal else ()), *self.counted)
+        yield from (line._replace(case=case_id) for line in findings)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from promptreg.checks.case import Case
+from promptreg.replies.stored.recordings import Counts
 from promptreg.run.case_run import CaseOutcome, Sample
 from promptreg.suite.config import Config
 
-# Confirming goes on until this many samples pass, or this many fail.
+# With no base to weigh a failure against, this many samples must pass, or this many fail.
 AGREEING_SAMPLES = 3
 
 
@@ -21,8 +22,8 @@ class Draw(NamedTuple):
 class Decided(NamedTuple):
     outcome: CaseOutcome
     flaky: bool = False
-    # It fails, and the base was no better.
-    unreliable: bool = False
+    # For an appeal: its ending, and the samples that count towards it.
+    counts: Counts | None = None
 
 
 class SamplingRule(Protocol):
@@ -52,8 +53,11 @@ class KOfN(NamedTuple):
 ONCE = KOfN(1, 1)
 
 
-class Confirm(NamedTuple):
-    """Believes `min_samples` passes in a row. After a failure, samples until enough agree."""
+class Majority(NamedTuple):
+    """Believes `min_samples` passes in a row, and after a failure samples until enough agree.
+
+    It decides a case that has nothing to be compared with, such as a new one.
+    """
 
     min_samples: int = 1
 
@@ -72,9 +76,17 @@ class Confirm(NamedTuple):
         return Decided("fail") if to_fail <= 0 else Decided("pass", flaky=True)
 
 
-def rule_for(case: Case, config: Config, *, confirm: bool) -> SamplingRule:
+def first_rule(case: Case, config: Config) -> KOfN:
+    """Returns the samples that a case always gets. If they pass, it has passed."""
     if case.samples:
         return KOfN(case.min_pass or case.samples, case.samples)
-    if case.severity in config.must_pass:
-        return Confirm(config.min_samples)
-    return Confirm() if confirm else ONCE
+    least = config.min_samples if case.severity in config.must_pass else 1
+    return KOfN(least, least)
+
+
+def rule_for(case: Case, config: Config, *, confirm: bool) -> SamplingRule:
+    """Returns the rule of a case on its own. With `confirm`, no single failure is believed."""
+    first = first_rule(case, config)
+    if case.samples or not (confirm or case.severity in config.must_pass):
+        return first
+    return Majority(first.n)

@@ -78,7 +78,7 @@ class Config:
     min_accuracy: dict[str, float] = field(default_factory=dict)
     per_prompt: dict[str, Json] = field(default_factory=dict)
     min_samples: int = 1
-    one_strike: tuple[str, ...] = ONE_STRIKE
+    one_strike: tuple[str, ...] = tuple(name for name in ONE_STRIKE if name != "schema")
     stage_recordings: bool = False
     max_calls: int = 2000
     max_cost: float | None = None
@@ -163,7 +163,10 @@ CONFIG = Record(
             Number(1, limits.SAMPLES, whole=True),
             "Passing samples in a row that a must-pass case needs. Default: 1.",
         ),
-        "one_strike": (Many(Choice(ONE_STRIKE)), "Failures with no second chance. Default: all."),
+        "one_strike": (
+            Many(Choice(ONE_STRIKE)),
+            "Failures with no second chance. Default: safety and refuses.",
+        ),
         "stage_recordings": (Flag(), "The hook adds the recordings that it wrote to the commit."),
         "max_calls": (Number(0, whole=True), "Calls in a run, judge included. Default: 2000."),
         "max_cost": (Number(0), "US dollars in a run."),

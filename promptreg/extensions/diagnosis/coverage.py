@@ -162,7 +162,7 @@ def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: 
             if fingerprint(without, case):
                 job = target._replace(version=without).job(case)
                 run = await settle(runner, job, confirm=True)
-                if can_appeal(job, run) and not run.appeal:
+                if can_appeal(run) and not run.appeal:
                     run = await appeal(runner, job, target.job(case), run)
                 if run.cut_short:
                     errors.append(run.cut_short.text)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from promptreg.gate.compare.across import look_across
 from promptreg.gate.compare.compare_case import appeal_loss, compare_case, with_base_run
 from promptreg.gate.compare.early_stop import ALREADY_BLOCKED, EarlyStop
 from promptreg.gate.compare.merges import choose_bases
@@ -36,6 +37,7 @@ def compare(runner: Runner, pairs: Sequence[VersionPair], extent: Extent) -> lis
     versions = runner.run(_with_stored_base(runner, version) for version in versions)
     if extent.score_rules and not any(version.has_blocking_case for version in versions):
         versions = runner.run(_settle_score(runner, version) for version in versions)
+        versions = runner.run(look_across(runner, version) for version in versions)
     # Last, so that it takes no call that the verdict needs.
     if extent.base_accuracy:
         versions = runner.run(_with_base(runner, each, each.pair, _expects) for each in versions)

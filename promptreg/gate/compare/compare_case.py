@@ -7,12 +7,12 @@ from promptreg.checks.case import Need
 from promptreg.gate.plan.changes import inputs
 from promptreg.gate.plan.pairs import CasePair, VersionPair
 from promptreg.gate.verdict.compared import ComparedCase, compare_runs
+from promptreg.reasons import Code
 from promptreg.replies.replies import ReplyMode
 from promptreg.run.case_run import CaseRun
 from promptreg.run.job import Job
 from promptreg.run.runner import Runner
-from promptreg.run.sampling import Draw, rule_for
-from promptreg.run.settling import appeal, can_appeal, settle
+from promptreg.run.settling import appeal, can_appeal, first_look, settle
 from promptreg.run.subject import fingerprint
 
 Permit = Callable[[], Awaitable[None]]
@@ -43,24 +43,45 @@ async def compare_case(
 ) -> ComparedCase:
     """`permit` is awaited before each call that looks further into a failure."""
     job = _target_job(versions, pair)
-    if permit and not (versions.recording or pair.case.skip):
-        first = rule_for(job.case, job.config, confirm=False).next((), ())
-        assert isinstance(first, Draw)
-        samples = await runner.first_samples(job, first.target)
-        job = job if all(sample.passed for sample in samples) else _permitted(job, permit)
-    run = await settle(runner, job)
+    run = await first_look(runner, job)
+    if run.outcome == "fail" and not versions.recording:
+        job = _permitted(job, permit)
+    if appealed := await _appeal_at_once(runner, versions, pair, job, run, permit):
+        return appealed
+    run = await settle(runner, job) if run.outcome == "fail" else run
     base_run = None if pair.affected else await runner.held_to(run.transcript, job, run)
     if base_run is None and (whole_base or _is_held_to_base(versions, pair)) and run.was_checked:
         base_run = await run_base(runner, versions, pair)
     compared = await _held(runner, versions, pair, job, run, base_run)
-    may_appeal = compared.ruling.blocking and _may_appeal(job, pair, run)
+    may_appeal = compared.ruling.blocking and _may_appeal(pair, run)
     if compared.lacks_base or may_appeal:
         compared = await with_base_run(runner, versions, compared, permit=permit)
     if may_appeal and compared.ruling.blocking:
         return await appeal_case(runner, versions, compared, _permitted(job, permit), run)
-    if run.unreliable and pair.case.guards(job.config.must_pass) and _may_appeal(job, pair, run):
+    if run.unreliable and pair.case.guards(job.config.must_pass) and _may_appeal(pair, run):
         return await _review_excuse(runner, versions, compared, _permitted(job, permit))
     return compared
+
+
+async def _appeal_at_once(
+    runner: Runner,
+    versions: VersionPair,
+    pair: CasePair,
+    job: Job,
+    run: CaseRun,
+    permit: Permit | None,
+) -> ComparedCase | None:
+    """Weighs a first failure that would block. None if the base fails too, or cannot be had."""
+    if run.appeal or not _may_appeal(pair, run):
+        return None
+    if not compare_runs(versions, pair, run, CaseRun("pass")).ruling.blocking:
+        return None
+    base_run = await run_base(runner, versions, pair, permit)
+    compared = compare_runs(versions, pair, run, base_run)
+    compared = await appeal_case(runner, versions, compared, _permitted(job, permit), run)
+    unfinished = compared.run.cut_short
+    is_over_budget = unfinished is not None and unfinished.code is Code.OVER_BUDGET
+    return compared if compared.run.appeal or is_over_budget else None
 
 
 async def _review_excuse(
@@ -75,9 +96,9 @@ async def _review_excuse(
     return reviewed if reviewed.is_certain_regression else compared
 
 
-def _may_appeal(job: Job, pair: CasePair, run: CaseRun) -> bool:
+def _may_appeal(pair: CasePair, run: CaseRun) -> bool:
     """A new or edited case has to pass."""
-    return pair.unchanged and pair.affected and can_appeal(job, run)
+    return pair.unchanged and pair.affected and can_appeal(run)
 
 
 def _is_held_to_base(versions: VersionPair, pair: CasePair) -> bool:
@@ -127,7 +148,7 @@ async def appeal_loss(runner: Runner, versions: VersionPair, lost: ComparedCase)
     """For a case that does not block by itself, and so has had a single sample."""
     job = _target_job(versions, lost.pair)
     run = await settle(runner, job)
-    if not _may_appeal(job, lost.pair, run):
+    if not _may_appeal(lost.pair, run):
         return lost
     return await appeal_case(runner, versions, lost, job, run)
 
@@ -141,7 +162,7 @@ async def appeal_case(
     if base_version is None or pair.base_case is None or base_run is None:
         return compared
     base = _permitted(base_version.job(pair.base_case), job.stores.permit)
-    if run.appeal and run.appeal.base[0].against == fingerprint(base.version, base.case):
+    if run.appeal and run.appeal.against == fingerprint(base.version, base.case):
         return compared  # the stored appeal was against this very base
     if base_run.outcome == "error":
         run = run if run.appeal else run.standing_despite(base_run.first_error)

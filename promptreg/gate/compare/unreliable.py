@@ -4,7 +4,8 @@ import hashlib
 from collections.abc import Iterator
 
 from promptreg.gate.verdict.compared import ComparedVersion
-from promptreg.run.appeal_rule import BASE_FAILURES_TO_EXCUSE
+from promptreg.replies.stored.recordings import BASE, STEADINESS, Recordings
+from promptreg.run import steadiness, stored_appeals
 from promptreg.run.runner import Runner
 from promptreg.wording import some
 
@@ -20,7 +21,7 @@ def unreliable_elsewhere(
                 "only this clone's cache knows that a case is unreliable, so `check` blocks on it "
                 "elsewhere. Run `promptreg record`, and commit the recordings"
             )
-        known -= {each.case.id for each in compared.cases}
+        known -= {each.case.id for each in compared.cases if each.run.outcome != "pass"}
         if known and listed:
             prompt = project.suite.prompts[version.prompt]
             present = {case.id for case in prompt.cases if not case.skip}
@@ -29,11 +30,24 @@ def unreliable_elsewhere(
 
 
 def _recorded(compared: ComparedVersion) -> set[str]:
+    """One lucky pass does not clear a case. Only a new count of its steadiness does."""
     project, version, _ = compared.pair.target
+    poor = set()
+    for lines in project.recordings(version).findings.values():
+        if lines[0].role == STEADINESS:
+            poor |= {line.case for line in lines if steadiness.is_unreliable(line.counts)}
+    jobs = (compared.pair.target.job(case) for case in project.cases(version) if case.id in poor)
+    counts = ((job.case.id, steadiness.recorded(job)) for job in jobs)
+    still = {case for case, line in counts if line and steadiness.is_unreliable(line.counts)}
+    return still | _without_count(project.recordings(version))
+
+
+def _without_count(recordings: Recordings) -> set[str]:
+    """Returns the cases that an appeal in format 2 excused, which has no count."""
     return {
         line.case
-        for lines in project.recordings(version).base_samples.values()
-        if len({line.sample for line in lines if not line.passed}) >= BASE_FAILURES_TO_EXCUSE
+        for lines in recordings.findings.values()
+        if all(line.role == BASE for line in lines) and stored_appeals.had_excused(lines)
         for line in lines
     }
 

@@ -21,7 +21,7 @@ _MADE_HERE = re.compile(
 
 def bare(line: Line) -> Line:
     """A reply belongs to its request, whatever it was recorded for."""
-    return Line("", 0, "", line.key, line.reply, line.passed)
+    return Line("", 0, "", line.key, line.reply, line.passed, counts=line.counts)
 
 
 class Committed:

@@ -16,10 +16,11 @@ from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.project.recordings_index import Library
 from promptreg.gate.project.scope import Scope
+from promptreg.gate.recording.counting import with_steadiness
 from promptreg.gate.recording.disk_space import DiskSpace
 from promptreg.gate.recording.refresh import RefreshNotes
 from promptreg.gate.recording.updating import RecordedFile, Update, starting_point, write_all
-from promptreg.gate.verdict.compared import ComparedCase
+from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
 from promptreg.gate.verdict.next_steps import NextSteps
 from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import Version
@@ -28,9 +29,10 @@ from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.replies import Stores
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
-from promptreg.replies.stored.recordings import Recordings
+from promptreg.replies.stored.recordings import STEADINESS, Recordings
 from promptreg.replies.stored.recordings_file import Checkout
 from promptreg.run.case_run import CaseRun
+from promptreg.run.pairs_rule import FIRST_FRESH_SAMPLE
 from promptreg.run.prompt_subject import PromptSubject
 from promptreg.snapshot import states
 from promptreg.snapshot.snapshot import Snapshot
@@ -69,11 +71,12 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     starts = [starting_point(project, version) for version in versions]
     others, notes = _other_recordings(project, head), RefreshNotes(project)
     refresh, next_steps = options.mode.refresh, NextSteps(scope, project, options)
+    compared: list[ComparedVersion] = []
     disk_space = DiskSpace(project, versions, options.limits)
     stores = Stores(others, options.mode.replies, disk_space.before_call, notes.has)
 
     def on_reply(request: Request, reply: Reply) -> None:
-        if refresh:
+        if refresh and not compared:  # the samples that are only counted are never recorded
             notes.add(request, reply)
         disk_space.after_reply(runner.scheduler)
 
@@ -83,9 +86,10 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
             for version, start in zip(versions, starts, strict=True)
         ]
         extent = Extent(not options.filters, samples=options.mode.samples)
+        compared = compare(runner, pairs, extent)
         updates = [
-            Update(compared.pair.target, start, _by_id(compared.cases), _by_id(compared.shared))
-            for compared, start in zip(compare(runner, pairs, extent), starts, strict=True)
+            Update(each.pair.target, start, _by_id(each.cases), _by_id(each.shared))
+            for each, start in zip(with_steadiness(runner, compared), starts, strict=True)
         ]
         runs = [each for update in updates for each in update.runs.items()]
         _remark_on_runs(runs, next_steps, report, dry_run=options.limits.dry_run)
@@ -121,12 +125,12 @@ def _drop_later_samples(scheduler: Scheduler, pair: VersionPair, runs: dict[str,
     """They are from the model as it was, and would lift a failure that the new one always has."""
     for case in (each.case for each in pair.cases):
         run = runs[case.id]
-        first = max(len(run.samples), len(run.measured))
-        for number in count(first) if run.was_checked else ():
-            requests = _requests_of(pair.version, case, run, number, scheduler)
-            dropped = [scheduler.cache.drop(each) for each in requests]
-            if not any(dropped):
-                break
+        drawn = max(len(run.samples), len(run.measured), *(e.counts.samples for e in run.counted))
+        for first in (drawn, FIRST_FRESH_SAMPLE) if run.was_checked else ():
+            for number in count(first):
+                requests = _requests_of(pair.version, case, run, number, scheduler)
+                if not sum(map(scheduler.cache.drop, requests)):
+                    break
 
 
 def _requests_of(
@@ -150,6 +154,15 @@ def _remark_on_runs(
         for each in unfinished
         if each.code not in (Code.ALREADY_BLOCKED, Code.NOT_STORED)
     )
+    if unsteady := [
+        f"{case_id} passed {line.counts.passes} of {line.counts.samples}"
+        for case_id, run in runs
+        for line in run.counted
+        if line.role == STEADINESS and line.counts.passes < line.counts.samples
+    ]:
+        report.warnings.append(
+            f"some cases are unsteady: {some(unsteady)}. Make the prompt or the check steadier"
+        )
     if failing := [case_id for case_id, run in runs if run.outcome == "fail"]:
         done = "Failing" if dry_run else "Recorded as failing"
         report.notes.append(f"{done}: {some(failing)}. `{next_steps.command('check')}` says why.")

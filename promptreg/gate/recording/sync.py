@@ -19,7 +19,7 @@ from promptreg.prompts.version import Version
 from promptreg.reasons import Code
 from promptreg.replies.replies import ReplyMode
 from promptreg.replies.stored.ownership import merged_lines
-from promptreg.replies.stored.recordings import Line
+from promptreg.replies.stored.recordings import PAIRS, Line
 from promptreg.run.runner import Runner
 from promptreg.run.settling import settle
 from promptreg.wording import some
@@ -89,7 +89,8 @@ def _about_missing(
         return []
     text = f"replies are missing from {some(list(map(project.suite.recordings_path, lacking)))}"
     if pushing:
-        advice = prepared.next_steps.to_record(lacking)
+        has_pairs = any(line.role == PAIRS for each in versions for line in _lines(each))
+        advice = prepared.next_steps.to_record(lacking, appealing=has_pairs)
         return [Remark("block", text), *remarks_of("advice", advice)]
     return [Remark("warning", f"{text}; run `{prepared.next_steps.command('record')}`")]
 

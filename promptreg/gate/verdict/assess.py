@@ -15,10 +15,10 @@ from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.model_result import ModelResult
 from promptreg.gate.verdict.remarks import Remark, remarks_of, texts_of
 from promptreg.gate.verdict.result import CaseResult, CheckOutcome, Tally, VersionResult
+from promptreg.gate.verdict.suite_rules import SUITE_RULES, WholeRun
 from promptreg.parsing.scalars import shown_variables
 from promptreg.prompts.diff import prompt_diff
 from promptreg.prompts.version import Version
-from promptreg.reasons import Code
 from promptreg.run.case_run import CaseRun
 from promptreg.wording import plural
 
@@ -65,8 +65,8 @@ def assess(versions: Sequence[ComparedVersion], *, score_rules: bool) -> Assessm
         cases = [_case_result(pair, each) for each in compared.cases]
         floors = version.active and pair.complete
         fields = accuracy.field_results(compared, [case.fields for case in cases], floors=floors)
-        remarks += _about_score(compared, Tally.of(cases), applies=score_rules)
-        remarks += (_accuracy_block(version, each) for each in fields if each.blocking)
+        ran = WholeRun(compared, Tally.of(cases), fields, is_filtered=not score_rules)
+        remarks += (remark for rule in SUITE_RULES for remark in rule(ran))
         remarks += _about_version(compared, score_rules=score_rules)
         all_cases += cases + [_removed(version, case) for case in pair.removed]
         all_fields += fields
@@ -130,27 +130,6 @@ def _broken_apps(versions: Sequence[ComparedVersion]) -> Iterator[Remark]:
             yield Remark("block", text)
 
 
-def _about_score(compared: ComparedVersion, tally: Tally, *, applies: bool) -> Iterator[Remark]:
-    policy, version = compared.pair.target.policy, compared.pair.version
-    if applies and compared.loss_blocks:
-        text = f"{warnings.lost(compared)}, over `max_score_drop` ({policy.max_score_drop})"
-        yield Remark("block", text, Code.SCORE_DROP)
-    floor = policy.min_score if version.active and compared.pair.complete else 0
-    if decision.under_floor(tally.passed, tally.errors, tally.ran, floor):
-        text = f"{version.path} passes {tally.passed} of {tally.ran}, under `min_score` ({floor})"
-        if applies:
-            yield Remark("block", text, Code.UNDER_MIN_SCORE)
-        else:
-            yield Remark("warning", f"{text}, which blocks a whole run")
-    yield from remarks_of("warning", warnings.about_score(compared) if applies else ())
-
-
-def _accuracy_block(version: Version, field: FieldResult) -> Remark:
-    right = f"`{field.field}` right in {field.correct} of {field.checked + field.errors}"
-    text = f"{version.path} has {right}, under `min_accuracy` ({field.min_accuracy})"
-    return Remark("block", text, Code.UNDER_MIN_ACCURACY)
-
-
 def _case_result(pair: VersionPair, compared: ComparedCase) -> CaseResult:
     case, run, base_run, ruling = compared.case, compared.run, compared.base_run, compared.ruling
     reply, base_reply = run.reply, base_run.reply if base_run else None
@@ -186,8 +165,8 @@ def _case_result(pair: VersionPair, compared: ComparedCase) -> CaseResult:
         samples=len(rated),
         passes=sum(sample.passed for sample in rated),
         unreliable=run.unreliable,
-        base_samples=len(appeal.base) if appeal else 0,
-        base_passes=appeal.base_passes if appeal else 0,
+        base_samples=appeal.counts.base_samples if appeal else 0,
+        base_passes=appeal.counts.base_passes if appeal else 0,
         checks=tuple(
             CheckOutcome(kind, outcome.status, "" if outcome.status == "pass" else outcome.reason)
             for kind, outcome, _ in results

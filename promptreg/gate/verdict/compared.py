@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.checks.expected import field_values
 from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair
 from promptreg.gate.verdict import decision
 from promptreg.gate.verdict.decision import Change, Rules, Ruling, Standing
-from promptreg.reasons import Code
+from promptreg.reasons import Code, Reason
+from promptreg.replies.stored.recordings import Counts
 from promptreg.run.case_run import CaseRun
 
 
@@ -71,6 +72,8 @@ def compare_runs(
     change = decision.change_of(now, before) if versions.compared else None
     if before and before.unreliable and run.appeal and run.appeal.ending == "regressed":
         change, drift = "regressed", 0  # asked again, the base did prove steady
+    if now.must_pass and run.cut_short and len(run.samples) == 1 and change == "regressed":
+        change = None  # it failed once, and nothing more is known
     # A version that is not active answers only for what its own edit did.
     before = before if active or pair.unchanged else None
     rules = Rules(versions.only_changed, active, bool(base and base.version.active))
@@ -83,11 +86,24 @@ def compare_runs(
     return compared
 
 
+# What is counted across cases: passes of the must-pass cases or of the others, or valid replies.
+Measure = Literal["must-pass", "score", "schema"]
+
+
+class Fall(NamedTuple):
+    """A version is less reliable than its base, or the samples that would tell could not be had."""
+
+    measure: Measure
+    counts: Counts = Counts()
+    problem: Reason | None = None
+
+
 class ComparedVersion(NamedTuple):
     pair: VersionPair
     cases: Sequence[ComparedCase]
     # Edited cases once more, with only the checks that the base has too. The score counts these.
     shared: Sequence[ComparedCase] = ()
+    falls: tuple[Fall, ...] = ()
 
     @property
     def all_runs(self) -> list[ComparedCase]:

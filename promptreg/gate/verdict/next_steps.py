@@ -145,12 +145,21 @@ class NextSteps:
             advice.append(f"Repair the prompt, {accept}, or raise `max_score_drop`.")
         unfinished = (each.run.cut_short for compared in versions for each in compared.all_runs)
         if any(each and each.code is Code.OVER_BUDGET for each in unfinished):
-            advice.append("An appeal may yet lift the block. It usually takes 12 to 30 calls.")
+            advice.append("An appeal may yet lift the block. It usually takes 10 to 25 calls.")
+        if Code.LESS_RELIABLE in codes:
+            advice.append(self._about_fall())
         if Code.UNDER_MIN_SCORE in codes:
             advice.append("Repair the failing cases, or lower `min_score`.")
         if Code.UNDER_MIN_ACCURACY in codes:
             advice.append("Repair the prompt, correct `expected`, or lower `min_accuracy`.")
         return advice + self.about_missing_replies(versions)
+
+    def _about_fall(self) -> str:
+        if self._options.mode.refresh:
+            record = self.command("record", "--refresh")
+            return f"The model has drifted. Repair the prompt, or accept this with `{record}`."
+        rates = self.command("check", "--samples", "10")
+        return f"Repair the prompt. `{rates}` shows which cases pass less often."
 
     def _about_blocking(
         self, blocking: list[CaseResult], versions: Sequence[VersionResult]
@@ -192,13 +201,15 @@ class NextSteps:
         unanswered = [
             compared.pair.version
             for compared in versions
-            if any(
+            if any(fall.problem and fall.problem.code in wanted for fall in compared.falls)
+            or any(
                 each.run.error_codes & wanted
                 or (each.run.cut_short and each.run.cut_short.code in wanted)
                 for each in compared.all_runs
             )
         ]
         appealing = any(each.run.cut_short for compared in versions for each in compared.all_runs)
+        appealing |= any(compared.falls for compared in versions)
         return self.to_record(unanswered, appealing=appealing) if unanswered else []
 
     def _blame(self, case_id: str) -> str:

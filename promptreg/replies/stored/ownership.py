@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from promptreg.replies.reply import Reply
-from promptreg.replies.stored.recordings import BASE, Line
+from promptreg.replies.stored.recordings import STEADINESS, Line
 
 _FirstSample = frozenset[tuple[str, Reply]]
 
@@ -17,17 +17,17 @@ _FirstSample = frozenset[tuple[str, Reply]]
 def _first_samples(lines: Iterable[Line]) -> dict[str, _FirstSample]:
     by_case: dict[str, set[tuple[str, Reply]]] = {}
     for line in lines:
-        if line.sample == 0 and line.role != BASE:
+        if line.sample == 0 and line.is_reply:
             by_case.setdefault(line.case, set()).add((line.key, line.reply))
     return {case: frozenset(first) for case, first in by_case.items()}
 
 
 def _is_later(line: Line) -> bool:
-    return line.sample > 0 and line.role != BASE
+    return line.sample > 0 and line.is_reply
 
 
 def _replies(lines: Iterable[Line]) -> dict[str, Reply]:
-    return {line.key: line.reply for line in lines if line.role != BASE}
+    return {line.key: line.reply for line in lines if line.is_reply}
 
 
 def _sample_of(line: Line) -> tuple[str, int]:
@@ -35,7 +35,7 @@ def _sample_of(line: Line) -> tuple[str, int]:
 
 
 def _samples(lines: Iterable[Line]) -> set[tuple[str, int]]:
-    return {_sample_of(line) for line in lines if line.role != BASE}
+    return {_sample_of(line) for line in lines if line.is_reply}
 
 
 def _with_replies(replies: dict[str, Reply], lines: Iterable[Line]) -> list[Line]:
@@ -52,7 +52,7 @@ def merged_lines(
 
     A case whose first reply is as it was keeps its later samples. One that has it from another
     case, or from a file in `elsewhere`, gets them from there. A kept line takes the fresh reply to
-    its key, or the key would have two.
+    its key, or the key would have two. A case keeps its steadiness until that is counted anew.
     """
     before, now = _first_samples(old), _first_samples(fresh)
     unchanged = {case for case in now if before.get(case) == now[case]}
@@ -63,6 +63,8 @@ def merged_lines(
     drawn = _samples(fresh)
     kept = [line for line in old if line.case not in dropped_cases]
     kept += (line for line in later if _sample_of(line) not in drawn)
+    uncounted = now.keys() - {line.case for line in fresh if line.role == STEADINESS}
+    kept += (line for line in old if line.role == STEADINESS and line.case in uncounted)
     return [*_with_replies(_replies(fresh), kept), *fresh]
 
 

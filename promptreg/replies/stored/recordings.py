@@ -14,10 +14,15 @@ from promptreg.reasons import Code
 from promptreg.replies.reply import Reply
 from promptreg.snapshot.files import Files, UnreadableFile
 
-FORMAT = 2
+FORMAT = 3
 CALIBRATION_FILE = "calibration.jsonl"
 BASE = "base"
-ROLES = ("model", "judge", "embedding", BASE)
+APPEAL = "appeal"
+STEADINESS = "steadiness"
+PAIRS = "pairs"
+_OF_REPLIES = ("model", "judge", "embedding")
+_OF_COUNTS = (APPEAL, STEADINESS, PAIRS)
+ROLES = (*_OF_REPLIES, BASE, *_OF_COUNTS)
 # What `parse_row` raises for a line that is neither a reply nor the header.
 BAD_LINE = (ValueError, LookupError, TypeError, RecursionError)
 _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
@@ -25,6 +30,18 @@ _SETTLE = "Run `promptreg record`, which keeps every readable reply, then `git a
 TO_SHRINK = (
     "Lower `max_tokens`, record fewer samples, or divide the cases among several named prompts."
 )
+
+
+class Counts(NamedTuple):
+    """What some samples came to, where their replies are not what matters."""
+
+    passes: int = 0
+    samples: int = 0
+    base_passes: int = 0
+    base_samples: int = 0
+    # For pairs of samples: in how many the base passed and the target did not.
+    worse: int = 0
+    ending: str = ""
 
 
 class Line(NamedTuple):
@@ -37,17 +54,31 @@ class Line(NamedTuple):
     # passed, and the base's fingerprint.
     passed: bool = False
     against: str = ""
+    # For a line that holds no reply.
+    counts: Counts = Counts()
+
+    @property
+    def is_reply(self) -> bool:
+        """Whether `key` is that of a request, which `reply` answers."""
+        return self.role in _OF_REPLIES
 
     @property
     def format(self) -> int:
         """The oldest that can hold it."""
+        if self.role in _OF_COUNTS:
+            return 3
         return 2 if self.role == BASE or self.reply.payload or self.reply.rejected else 1
 
     def encode(self, replaces: tuple[str, ...] = ()) -> bytes:
         fields: Json = {"case": self.case, "sample": self.sample, "role": self.role}
         if self.role == BASE:
             fields |= {"passed": self.passed, "against": self.against}
-        fields |= self.reply.to_fields() | ({"replaces": " ".join(replaces)} if replaces else {})
+        if self.role in _OF_COUNTS:
+            counted = self.counts._asdict() | {"against": self.against}
+            fields |= {name: value for name, value in counted.items() if value}
+        else:
+            fields |= self.reply.to_fields()
+        fields |= {"replaces": " ".join(replaces)} if replaces else {}
         text = json.dumps(fields | {"key": self.key}, ensure_ascii=False)
         # A lone surrogate comes out as its JSON escape.
         return text.encode(errors="backslashreplace") + b"\n"
@@ -79,7 +110,15 @@ def parse_row(raw: bytes) -> Row | int:
     case, sample, role, key = fields["case"], fields["sample"], fields["role"], fields["key"]
     if (type(case), type(sample), type(key)) != (str, int, str) or role not in ROLES:
         raise ValueError
-    line = Line(case, sample, role, key, Reply.from_fields(fields))
+    key = key.removeprefix("sha256:")
+    if role in _OF_COUNTS:
+        counts = Counts(**{name: fields[name] for name in Counts._fields if name in fields})
+        against = fields.get("against", "")
+        if [*map(type, (*counts, against))] != [*map(type, (*Counts(), ""))] or min(counts[:5]) < 0:
+            raise ValueError
+        line = Line(case, sample, role, key, Reply(), against=against, counts=counts)
+    else:
+        line = Line(case, sample, role, key, Reply.from_fields(fields))
     if role == BASE:
         if (type(fields["passed"]), type(fields["against"])) != (bool, str):
             raise ValueError
@@ -209,18 +248,18 @@ class Recordings:
         return first is not None and first.reply not in newer.by_key.get(first.key, (first.reply,))
 
     @cached_property
-    def base_samples(self) -> dict[str, list[Line]]:
-        """By key, which all the base's samples in one appeal share."""
+    def findings(self) -> dict[str, list[Line]]:
+        """The lines that answer no request, by key. All the lines of one appeal share theirs."""
         by_key: dict[str, list[Line]] = {}
         for line in self.lines:
-            if line.role == BASE:
+            if not line.is_reply:
                 by_key.setdefault(line.key, []).append(line)
         return by_key
 
     @property
     def disputed_cases(self) -> set[str]:
         """Those with a request that has several replies."""
-        return {e.case for e in self.lines if e.role != BASE and len(self.by_key[e.key]) > 1}
+        return {e.case for e in self.lines if e.is_reply and len(self.by_key[e.key]) > 1}
 
     def holding(self, lines: Iterable[Line]) -> "Recordings":
         """The same file, read as if it had these lines."""

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from promptreg.replies.stored.recordings import BAD_LINE, BASE, ROLES, Line, Row, name_of, parse_row
+from promptreg.replies.stored.recordings import BAD_LINE, ROLES, Line, Row, name_of, parse_row
 
 # A blank line on each side of a place makes 64 places.
 RESERVE = 65
@@ -103,9 +103,9 @@ def _encoded(lines: Sequence[Line], before: Sequence[Row]) -> Iterator[bytes]:
     replaced = [
         row
         for row in standing
-        if (old := row.line) not in lines and (old.key in keys or old.sample or old.role == BASE)
+        if (old := row.line) not in lines and (old.key in keys or old.sample or not old.is_reply)
     ]
-    rivalled = {row.line.key for row in replaced if row.line.role != BASE}
+    rivalled = {row.line.key for row in replaced if row.line.is_reply}
     heir = next((line for line in lines if line.key in rivalled and line not in kept), None)
     for line in lines:
         replaces = kept.get(line, ())

@@ -1,4 +1,4 @@
-"""A confirmed failure blocks only if the base, asked again, does better."""
+"""A failure blocks only if the base, asked again, does better."""
 
 import json
 import random
@@ -14,25 +14,26 @@ from tests.support.tables import row, table
 LUCKY = "ynnynnynnnn"
 
 
-def test_a_steady_case_that_now_always_fails_is_blocked_in_13_calls(project, server):
+def test_a_steady_case_that_now_always_fails_is_blocked_in_11_calls(project, server):
     ran = scripted(project, server, "y", "n").run("check")
     assert ran.code == 1
-    assert ran.says("passed 7 of 7 before, 0 of 7 now")
-    assert [call.user for call in server.calls].count("a") == 13
+    assert ran.says("passed 5 of 5 before, 0 of 6 now")
+    # The base's first five samples are in the cache, from `record`.
+    assert [call.user for call in server.calls].count("a") == 11 - 4
 
 
-def test_four_passes_lift_the_block(project, server):
-    report = scripted(project, server, "y", "nnny").check()
+def test_passes_lift_the_block(project, server):
+    report = scripted(project, server, "y", "ny").check()
     assert report.code == 0
     assert report.case("a")["flaky"]
-    assert (report.case("a")["passes"], report.case("a")["samples"]) == (4, 7)
+    assert (report.case("a")["passes"], report.case("a")["samples"]) == (2, 3)
 
 
 def test_a_case_that_passed_by_luck_is_excused(project, server):
     ran = scripted(project, server, LUCKY, "n").run("check")
     assert ran.code == 0
     assert ran.says("UNRELIABLE a")
-    assert ran.says("was already unreliable: 3 of 11 before this edit")
+    assert ran.says("was already unreliable: 2 of 6 before this edit")
     assert ran.says("guards nothing until it is repaired")
 
 
@@ -68,7 +69,7 @@ def test_an_excused_case_is_appealed_again_at_the_next_edit(project, server):
     project.save().write(SYSTEM, "Newer.")
     report = project.check()
     assert report.code == 0
-    assert report.case("a")["excuse"] == "was already unreliable: 0 of 8 before this edit"
+    assert report.case("a")["excuse"] == "was already unreliable: 0 of 5 before this edit"
 
 
 def test_an_excuse_from_an_older_base_does_not_cover_undoing_a_repair(project, server):
@@ -78,7 +79,7 @@ def test_an_excuse_from_an_older_base_does_not_cover_undoing_a_repair(project, s
     server.answer = lambda call: call.user if call.system == "Repaired." else excusing(call)
     project.run("record")
     project.save().write(SYSTEM, "New.")
-    assert project.run("check").says("passed 7 of 7 before")
+    assert project.run("check").says("passed 5 of 5 before")
 
 
 def test_a_slide_in_two_commits_is_blocked_against_the_steady_start(project, server):
@@ -113,7 +114,7 @@ def test_blame_names_no_line_when_the_appeal_cannot_be_finished(project, server)
 @table(
     row("new", cases=[case("a", id="other", checks=[{"contains": "is a"}])]),
     row("edited", cases=[case("a", checks=[{"contains": "is a"}])]),
-    row("with samples of its own", cases=[case("a", samples=3)]),
+    row("given samples of its own", cases=[case("a", samples=3)]),
 )
 def test_such_a_case_gets_no_appeal(project, server, cases):
     scripted(project, server, LUCKY, "n").write(CASES, cases)
@@ -199,8 +200,8 @@ def losing(project, server, before, now):
 
 @table(
     row("steady before", before="y", now="n", code=1),
-    row("lifted by confirming", before="y", now="ny", code=0),
-    row("lifted by the appeal", before="y", now="nnny", code=0),
+    row("lifted at once", before="y", now="ny", code=0),
+    row("lifted later", before="y", now="nnny", code=0),
     row("unreliable before", before=LUCKY, now="n", code=0),
 )
 def test_a_loss_that_would_block_is_appealed(project, server, before, now, code):
@@ -239,14 +240,38 @@ def test_every_command_reaches_the_gates_verdict(project, server, before, now, s
     assert project.json("compare", "v1", "v2").code == 0
 
 
-def test_only_a_file_with_an_appeal_has_format_2(project, server):
+def test_only_a_file_with_a_count_has_format_3(project, server):
     def format_written():
         return json.loads(project.read(RECORDINGS).splitlines()[0])["format"]
 
-    scripted(project, server, LUCKY, "n")
+    scripted(project, server, LUCKY, "n", [case("a", severity="low")]).run("record")
     assert format_written() == 1
+    project.write(CASES, [case("b")])
     project.run("record")
-    assert format_written() == 2
+    assert format_written() == 3
+
+
+@table(row("as steady as before", now="yynyny", code=0), row("broken", now="n", code=1))
+def test_a_case_with_samples_of_its_own_is_weighed_too(project, server, now, code):
+    scripted(project, server, "y", now, [case("a", samples=5, min_pass=4)])
+    assert project.check().code == code
+    project.run("record", "--offline")
+    assert shallow_replay(project.save()).code == code
+
+
+def test_an_ending_that_its_counts_do_not_bear_out_is_not_believed(project, server):
+    scripted(project, server, "y", "n").run("record")
+    edited = project.read(RECORDINGS).replace('"ending": "regressed"', '"ending": "unreliable"')
+    assert edited != project.read(RECORDINGS)
+    project.write(RECORDINGS, edited)
+    assert shallow_replay(project.save()).blocking == ["a"]
+
+
+def test_a_case_that_was_not_looked_into_is_not_called_regressed(project, server):
+    scripted(project, server, "y", "y", many(20))
+    server.answer = lambda call: "No." if call.system == "New." else call.user
+    changes = {(each["samples"] > 1, each["change"]) for each in project.check()["cases"]}
+    assert changes == {(True, "regressed"), (False, None)}
 
 
 def test_a_project_stored_in_format_2_replays(project):

@@ -1,6 +1,6 @@
 """How often the gate is wrong, in a short simulation. `make simulate` runs the long one."""
 
-from benchmarks.gate_errors import noisy, rates
+from benchmarks.gate_errors import falls_to, noisy, rates
 
 
 def test_noisy_cases_rarely_block_a_harmless_edit():
@@ -14,4 +14,4 @@ def test_cases_that_pass_19_times_in_20_cost_few_calls():
 
 
 def test_a_fall_to_one_pass_in_ten_is_caught():
-    assert rates(noisy, runs=120, falls_to=0.1)["blocked"] >= 0.8
+    assert rates(noisy, runs=120, **falls_to(0.1))["blocked"] >= 0.8

@@ -18,12 +18,13 @@ from tests.support.server import in_turn
         ("nyynn", "fail", 5),
     ],
 )
-def test_confirming(project, server, replies, outcome, calls):
+def test_a_case_with_no_base_is_decided_by_majority(project, server, replies, outcome, calls):
     server.answer = lambda call: replies[call.body["seed"] - 7]
     project.set_up(server, [case("a", checks=[{"equals": "y"}])]).write(
         "prompt/v1/model.yaml", "seed: 7"
     )
-    project.run("record")
+    project.check()
+    project.run("record", "--offline")
     result = project.save().clone("ci").check("--offline").case("a")
     assert result["outcome"] == outcome
     assert len(server.calls) == calls
@@ -53,6 +54,7 @@ def test_samples_are_separate_calls_and_are_each_paid_once(project, server):
 
 def test_a_final_failure_in_any_sample_fails_the_case(project, server):
     one_case(project, server, "json", in_turn("{}", "[]", "{}"), "samples: 3\nmin_pass: 1\n")
+    project.write("promptreg.yaml", {"one_strike": ["schema"]})
     project.write("prompt/v1/schema.json", {"type": "object"})
     assert project.check().blocking == ["a"]
 
@@ -85,8 +87,8 @@ def test_a_schema_break_with_a_second_chance_still_blocks_when_it_repeats(projec
 
 def test_loosening_the_sampling_warns(shop):
     shop.write("promptreg.yaml", {"min_samples": 2})
-    shop.save().write("promptreg.yaml", {"one_strike": ["safety", "refuses"]})
-    assert shop.check().warns("`min_samples` fell from 2 to 1; `one_strike` lost schema")
+    shop.save().write("promptreg.yaml", {"one_strike": ["safety"]})
+    assert shop.check().warns("`min_samples` fell from 2 to 1; `one_strike` lost refuses")
 
 
 def test_the_samples_flag_shows_each_pass_rate(project, server):
@@ -102,7 +104,7 @@ def test_the_samples_flag_shows_each_pass_rate(project, server):
 
 def test_samples_that_cannot_be_had_are_no_pass(shop):
     shop.run("record")
-    assert shop.check("--offline", "--samples", "2").code == 3
+    assert shop.check("--offline", "--samples", "6").code == 3
 
 
 def test_a_dry_run_gives_a_lower_bound(shop):

@@ -1,8 +1,10 @@
+import math
 import random
 
 import pytest
 
-from promptreg.run.appeal_rule import AppealRule, points_to_regress
+from promptreg.replies.stored.recordings import Counts
+from promptreg.run.appeal_rule import AppealRule, weight, weight_to_regress
 from promptreg.run.case_run import Sample
 from promptreg.run.sampling import Decided, Draw
 
@@ -12,9 +14,7 @@ SAMPLES = {
     "!": Sample(None, [], "fail", is_final=True),
     "?": Sample(None, [], "error"),
 }
-REGRESSED = Decided("fail")
-FLAKY = Decided("pass", flaky=True)
-UNRELIABLE = Decided("fail", unreliable=True)
+RULE = AppealRule(weight_to_regress(20))
 
 
 def play(rule, before, now):
@@ -27,51 +27,71 @@ def play(rule, before, now):
     return step, len(base), len(target)
 
 
-def one_at_a_time(points_needed, before, now):
-    """The rule as docs/gate.md words it."""
-    points = 0
-    for turn, (old, new) in enumerate(zip(before, now, strict=True), 1):
-        points += 1 if old == "y" else -1
-        if before[:turn].count("n") == 8:
-            return UNRELIABLE, turn, turn - 1
-        if points >= points_needed:
-            return REGRESSED, turn, turn - 1
-        points += -3 if new == "y" else 1
-        if now[:turn].count("y") == 4:
-            return FLAKY, turn, turn
-        if points >= points_needed:
-            return REGRESSED, turn, turn
-    raise AssertionError("it never ended")
+def chance(a, b, drawn):
+    """Of this very sequence, for a pass rate that is drawn from Beta(a, b)."""
+    product = 1
+    for letter in drawn:
+        product *= (a if letter == "y" else b) / (a + b)
+        a, b = a + (letter == "y"), b + (letter == "n")
+    return product
 
 
-def test_drawing_several_at_once_changes_no_decision_and_wastes_no_sample():
-    rng = random.Random(0)
-    for _ in range(2000):
+def one_at_a_time(cases, before, now):
+    """The rule as docs/flaky.md words it: whether it regressed, and after how many samples."""
+    for total in range(2, 61):
+        base, target = before[: total // 2], now[: total - total // 2]
+        odds = chance(3, 0.3, base) * chance(0.8, 2.5, target) / chance(2, 1, base + target)
+        if odds >= 60 * max(cases, 20):
+            return True, len(base), len(target)
+        if odds <= 1 and ("y" in target or len(target) >= 6):
+            break
+    return False, len(base), len(target)
+
+
+def test_drawing_in_rounds_changes_no_ending():
+    rng, endings = random.Random(0), set()
+    for _ in range(1000):
         before, now = (rng.choices("yn", [rate, 1 - rate], k=60) for rate in (rng.random(), 0.2))
-        points = rng.randint(14, 19)
-        assert play(AppealRule(points), before, now) == one_at_a_time(points, before, now)
+        now[0], cases = "n", rng.choice([1, 20, 200])
+        counts = play(AppealRule(weight_to_regress(cases)), before, now)[0].counts
+        found = counts.ending == "regressed", counts.base_samples, counts.samples
+        assert found == one_at_a_time(cases, before, now)
+        endings.add(counts.ending)
+    assert endings == {"regressed", "flaky", "unreliable"}
 
 
-@pytest.mark.parametrize(("cases", "points"), [(0, 14), (49, 14), (50, 15), (200, 17), (500, 18)])
-def test_more_cases_need_more_points(cases, points):
-    assert points_to_regress(cases) == points
+def test_a_further_failure_or_a_further_pass_of_the_base_only_adds_weight():
+    for samples in range(1, 30):
+        now = weight(Counts(0, samples, samples, samples))
+        assert weight(Counts(0, samples + 1, samples, samples)) > now
+        assert weight(Counts(0, samples, samples + 1, samples + 1)) > now
+
+
+@pytest.mark.parametrize(("cases", "odds"), [(0, 1200), (20, 1200), (200, 12_000)])
+def test_more_cases_need_more_evidence(cases, odds):
+    assert math.exp(weight_to_regress(cases)) == pytest.approx(odds)
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "ending", "drawn"),
+    [("y", "n", "regressed", 6), ("yn", "ny", "flaky", 2), ("yn", "n", "unreliable", 6)],
+)
+def test_the_endings(before, now, ending, drawn):
+    decided, *sizes = play(RULE, before, now)
+    assert (decided.counts.ending, decided.outcome == "pass") == (ending, ending == "flaky")
+    assert sizes == [drawn, drawn]
 
 
 def test_a_failure_with_no_second_chance_ends_it():
-    assert play(AppealRule(14), "n", "nn!y")[0] == REGRESSED
+    assert play(RULE, "n", "nn!y")[0].counts.ending == "regressed"
 
 
 @pytest.mark.parametrize(("before", "now"), [("y?", "n"), ("n", "nn?")])
 def test_a_missing_sample_decides_nothing(before, now):
-    assert play(AppealRule(14), before, now)[0] == Decided("error")
+    assert play(RULE, before, now)[0] == Decided("error")
 
 
-def test_the_target_goes_on_alone_when_the_base_has_no_more():
-    assert play(AppealRule(14, base_limit=1), "y", "n") == (REGRESSED, 1, 13)
-
-
-def test_a_recorded_appeal_ends_as_it_did_when_fewer_points_are_needed():
-    before, now = "y", "nnnnnnny"
-    decided, base_samples, _ = play(AppealRule(17), before, now)
-    assert decided == FLAKY
-    assert play(AppealRule(14, base_samples, base_samples), before, now)[0] == FLAKY
+@pytest.mark.parametrize(("passes", "ending"), [(5, "regressed"), (2, "unreliable")])
+def test_the_target_goes_on_alone_when_the_base_cannot_be_asked(passes, ending):
+    decided, base_samples, _ = play(RULE._replace(known_base=Counts(passes, 5)), "?", "n")
+    assert (decided.counts.ending, base_samples) == (ending, 0)

@@ -4,7 +4,7 @@ from promptreg.checks.case import Case
 from promptreg.checks.grading import SCHEMA, WHOLE_REPLY, CheckResult
 from promptreg.checks.outcome import Outcome
 from promptreg.run.case_run import Sample
-from promptreg.run.sampling import Confirm, Decided, Draw, KOfN, rule_for
+from promptreg.run.sampling import Decided, Draw, KOfN, Majority, rule_for
 from promptreg.suite.config import Config
 from tests.support.tables import row, table
 
@@ -43,7 +43,7 @@ def samples(words):
     row("a final failure beside an error", drawn="fail error final", step=FAILS),
 )
 def test_confirming(drawn, step):
-    assert Confirm().next(list(samples(drawn)), []) == step
+    assert Majority().next(list(samples(drawn)), []) == step
 
 
 @table(

@@ -1,0 +1,51 @@
+"""Counts how steady each must-pass case is, when `record` first sees it."""
+
+from collections.abc import Sequence
+
+from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
+from promptreg.replies.replies import ReplyMode
+from promptreg.replies.tasks import together
+from promptreg.run import steadiness
+from promptreg.run.case_run import CaseRun
+from promptreg.run.job import Job
+from promptreg.run.runner import Runner
+from promptreg.run.subject import fingerprint
+
+
+def with_steadiness(runner: Runner, versions: Sequence[ComparedVersion]) -> list[ComparedVersion]:
+    """Gives each case that lacks a count one, as far as the budget allows."""
+    return [runner.run([_counted(runner, version)])[0] for version in versions]
+
+
+async def _counted(runner: Runner, version: ComparedVersion) -> ComparedVersion:
+    budget = runner.scheduler.budget
+    calls_left = budget.max_calls - budget.calls
+
+    async def one(each: ComparedCase) -> ComparedCase:
+        nonlocal calls_left
+        job, run = version.pair.target.job(each.case), each.run
+        if not _is_due(runner, job, run):
+            return each
+        calls_left -= max(steadiness.SAMPLES - len(run.samples), 0) * len(run.samples[0].calls)
+        if calls_left < 0:
+            return each
+        job.drawn.update([*enumerate(run.samples), *enumerate(run.measured)])
+        samples = await runner.first_samples(job, max(steadiness.SAMPLES, len(run.measured)))
+        if any(sample.status == "error" for sample in samples):
+            return each
+        line = steadiness.as_line(job, sum(sample.passed for sample in samples), len(samples))
+        return each._replace(run=run._replace(counted=(*run.counted, line)))
+
+    return version._replace(cases=await together(map(one, version.cases)))
+
+
+def _is_due(runner: Runner, job: Job, run: CaseRun) -> bool:
+    """A count holds until the case is edited or refreshed, and a poor one for its prompt alone."""
+    passes = run.outcome == "pass" or (runner.limits.dry_run and run.outcome == "error")
+    if runner.limits.is_offline or not (passes and job.case.guards(job.config.must_pass)):
+        return False
+    own = job.stores._replace(recordings=job.stores.recordings[:1])
+    line = steadiness.recorded(Job(job.version, job.case, job.config, own))
+    if line is None or job.stores.mode is ReplyMode.REFRESH:
+        return True
+    return line.against not in ("", fingerprint(job.version, job.case))

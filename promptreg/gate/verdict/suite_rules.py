@@ -1,0 +1,92 @@
+"""The rules that see all of a version's cases at once. Each is pure, and is one row of a table."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from promptreg.gate.verdict import decision, warnings
+from promptreg.gate.verdict.compared import ComparedVersion, Fall
+from promptreg.gate.verdict.field_result import FieldResult
+from promptreg.gate.verdict.remarks import Remark, remarks_of
+from promptreg.gate.verdict.result import Tally
+from promptreg.reasons import Code
+from promptreg.replies.stored.recordings import STEADINESS
+
+
+class WholeRun(NamedTuple):
+    """A version's part of a run, as a rule sees it."""
+
+    compared: ComparedVersion
+    tally: Tally
+    fields: Sequence[FieldResult]
+    is_filtered: bool
+
+
+def max_score_drop(run: WholeRun) -> Iterator[Remark]:
+    compared = run.compared
+    if run.is_filtered:
+        return
+    if compared.loss_blocks:
+        limit = compared.pair.target.policy.max_score_drop
+        text = f"{warnings.lost(compared)}, over `max_score_drop` ({limit})"
+        yield Remark("block", text, Code.SCORE_DROP)
+    yield from remarks_of("warning", warnings.about_score(compared))
+
+
+def min_score(run: WholeRun) -> Iterator[Remark]:
+    pair, tally = run.compared.pair, run.tally
+    floor = pair.target.policy.min_score if pair.version.active and pair.complete else 0
+    if decision.under_floor(tally.passed, tally.errors, tally.ran, floor):
+        passes = f"{pair.version.path} passes {tally.passed} of {tally.ran}"
+        text = f"{passes}, under `min_score` ({floor})"
+        if run.is_filtered:
+            yield Remark("warning", f"{text}, which blocks a whole run")
+        else:
+            yield Remark("block", text, Code.UNDER_MIN_SCORE)
+
+
+def min_accuracy(run: WholeRun) -> Iterator[Remark]:
+    path = run.compared.pair.version.path
+    for field in (each for each in run.fields if each.blocking):
+        right = f"`{field.field}` right in {field.correct} of {field.checked + field.errors}"
+        text = f"{path} has {right}, under `min_accuracy` ({field.min_accuracy})"
+        yield Remark("block", text, Code.UNDER_MIN_ACCURACY)
+
+
+def across_cases(run: WholeRun) -> Iterator[Remark]:
+    for fall in (each for each in run.compared.falls if each.measure != "schema"):
+        whose = "its must-pass cases" if fall.measure == "must-pass" else "its other cases"
+        doubt = "more steady cases failed at first than chance explains"
+        yield _about_fall(run.compared, fall, f"{whose} passed", "samples", doubt)
+
+
+def schema_rate(run: WholeRun) -> Iterator[Remark]:
+    for fall in (each for each in run.compared.falls if each.measure == "schema"):
+        doubt = "a reply broke schema.json"
+        yield _about_fall(run.compared, fall, "schema.json held for", "replies", doubt)
+
+
+def _about_fall(compared: ComparedVersion, fall: Fall, did: str, unit: str, doubt: str) -> Remark:
+    path, (passes, samples, base_passes, base_samples, *_) = compared.pair.version.path, fall.counts
+    if fall.problem is None:
+        before = f"{did} {base_passes / base_samples:.0%} of {base_samples} {unit} before"
+        text = f"{path} has become less reliable: {before}, {passes / samples:.0%} now"
+        return Remark("block", text, Code.LESS_RELIABLE)
+    text = f"in {path}, {doubt}, and that could not be looked into: {fall.problem.text}"
+    # Replies that were stored before any steadiness was counted have no such samples to replay.
+    is_stored = fall.problem.code in (Code.OFFLINE, Code.KEY_MISSING)
+    return Remark("warning" if is_stored and not _is_counted(compared) else "error", text)
+
+
+def _is_counted(compared: ComparedVersion) -> bool:
+    sides = filter(None, (compared.pair.target, compared.pair.base))
+    files = (side.project.recordings(side.version) for side in sides)
+    return any(line.role == STEADINESS for file in files for line in file.lines)
+
+
+SUITE_RULES: tuple[Callable[[WholeRun], Iterator[Remark]], ...] = (
+    max_score_drop,
+    min_score,
+    min_accuracy,
+    across_cases,
+    schema_rate,
+)

@@ -1,0 +1,42 @@
+"""How steadily a must-pass case passes. It is counted once, and the recordings keep the count."""
+
+import hashlib
+
+from promptreg.replies.reply import Reply
+from promptreg.replies.request import key_bytes
+from promptreg.replies.stored.recordings import STEADINESS, Counts, Line
+from promptreg.run.job import Job
+from promptreg.run.subject import fingerprint
+
+SAMPLES = 5
+
+
+def _key(job: Job) -> str:
+    """Ties a count to what the case asks and demands, and not to the prompt. It is permanent."""
+    case = job.case
+    facts = {
+        "inputs": [case.vars, list(case.history), case.sequel],
+        "attachments": [each.sha256 for each in case.attachments],
+        "checks": [[check.as_data() for check in turn.checks] for turn in case.turns],
+    }
+    return hashlib.sha256(key_bytes(STEADINESS, facts, 0)).hexdigest()
+
+
+def is_unreliable(counts: Counts) -> bool:
+    return counts.passes * 2 < counts.samples
+
+
+def as_line(job: Job, passes: int, samples: int) -> Line:
+    """A poor count names its prompt, so that it can be taken again once that is repaired."""
+    counts = Counts(passes, samples)
+    against = (fingerprint(job.version, job.case) or "") if is_unreliable(counts) else ""
+    return Line(job.case.id, 0, STEADINESS, _key(job), Reply(), against=against, counts=counts)
+
+
+def recorded(job: Job) -> Line | None:
+    """Returns the case's count. Where a merge left two, it is the one that excuses less."""
+    key = _key(job)
+    for recordings in job.stores.recordings:
+        if lines := [line for line in recordings().findings.get(key, ()) if line.counts.samples]:
+            return max(lines, key=lambda line: (line.counts.passes / line.counts.samples, line))
+    return None
