@@ -82,7 +82,7 @@ class Config:
     stage_recordings: bool = False
     max_calls: int = 2000
     max_cost: float | None = None
-    concurrency: int = 8
+    concurrency: int | None = None
     timeout: float = 60
     judge: Settings | None = None
     embeddings: Settings | None = None
@@ -170,7 +170,7 @@ CONFIG = Record(
         "stage_recordings": (Flag(), "The hook adds the recordings that it wrote to the commit."),
         "max_calls": (Number(0, whole=True), "Calls in a run, judge included. Default: 2000."),
         "max_cost": (Number(0), "US dollars in a run."),
-        "concurrency": (Number(1, 256, whole=True), "Calls at once. Default: 8."),
+        "concurrency": (Number(1, 256, whole=True), "The most calls at once. Default: 64."),
         "timeout": (Number(0.01, 86400), "Seconds for a whole call. Default: 60."),
         "judge": (
             _Model(prompt=(OrFile(Text()), "Your own instructions to the judge.")),
