@@ -65,7 +65,7 @@ class Line(NamedTuple):
     @property
     def format(self) -> int:
         """The oldest that can hold it."""
-        if self.role in _OF_COUNTS:
+        if self.role in _OF_COUNTS or self.reply.is_blank:
             return 3
         return 2 if self.role == BASE or self.reply.payload or self.reply.rejected else 1
 
