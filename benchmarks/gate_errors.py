@@ -14,7 +14,7 @@ from typing import NamedTuple
 from unittest import mock
 
 import promptreg
-from promptreg.replies.live.calls import Answer
+from promptreg.replies.live.calls import CallResult
 from promptreg.replies.reply import Reply
 from promptreg.replies.stored.cache import Cache
 from promptreg.run.case_run import Sample
@@ -77,7 +77,7 @@ class _Model:
     def start(self, request, route, deliver):
         self.calls += request.role == "model" and not self.is_recording
         text = self._verdict(request) if request.role == "judge" else self._reply(request)
-        deliver(Answer(Reply(text, model="simulated")))
+        deliver(CallResult(Reply(text, model="simulated")))
 
     def _reply(self, request):
         system, user = (message["content"] for message in request.messages)

@@ -44,7 +44,7 @@ CHECK_MODEL = f"{_DIAGNOSIS}.models.command:run"
 COMPARE_MODELS = f"{_DIAGNOSIS}.models.check:compare_models"
 
 
-class Section(NamedTuple):
+class ConfigSection(NamedTuple):
     """A key of promptreg.yaml that declares versions by name. Unused, it imports nothing."""
 
     summary: str
@@ -63,7 +63,7 @@ class Section(NamedTuple):
 
 
 SECTIONS = {
-    "sources": Section(
+    "sources": ConfigSection(
         "Prompts that are read where the application keeps them, by name.",
         f"{_SOURCES}.declaration:SOURCES",
         f"{_SOURCES}.declared:read_versions",
@@ -73,7 +73,7 @@ SECTIONS = {
         ),
         excerpts=f"{_SOURCES}.excerpts:PromptLines",
     ),
-    "apps": Section(
+    "apps": ConfigSection(
         "Applications whose own code is run, by name.",
         f"{_APPS}.declaration:APPS",
         f"{_APPS}.loading:read_apps",

@@ -238,7 +238,7 @@ class Case:
         return sum((turn.checks for turn in self.then), self.checks) if self.then else self.checks
 
     @property
-    def sequel(self) -> list[Any]:
+    def later_inputs(self) -> list[Any]:
         """All that steers a run after its first request, as data. Empty if there is only that."""
         if not (self.tool_results or self.then):
             return []

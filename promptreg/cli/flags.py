@@ -7,7 +7,7 @@ from pathlib import Path
 
 from promptreg import limits
 from promptreg.checks.case import SEVERITIES
-from promptreg.cli.progress import Progress
+from promptreg.cli.progress import ProgressLine
 from promptreg.gate.project.options import Filters, Mode, Options, parse_shard
 from promptreg.gate.project.scope import Scope, requested, target_of
 from promptreg.run.runner import CallLimits
@@ -95,7 +95,7 @@ def options_from(arguments: Namespace) -> Options:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     names = ("prompt", "case", "category", "severity", "tag", "shard")
     filters = Filters(*(given.get(name, ()) for name in names))
-    given["progress"] = Progress(is_under_pre_commit=HookContext.read().is_under_pre_commit)
+    given["progress"] = ProgressLine(is_under_pre_commit=HookContext.read().is_under_pre_commit)
     calls, mode = (
         {name: given[name] for name in kind._fields if name in given} for kind in (CallLimits, Mode)
     )

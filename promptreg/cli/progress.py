@@ -7,7 +7,7 @@ from contextlib import suppress
 _SECONDS_BETWEEN_LOG_LINES = 15
 
 
-class Progress:
+class ProgressLine:
     def __init__(self, *, is_under_pre_commit: bool) -> None:
         self._is_under_pre_commit = is_under_pre_commit
         self._last_logged = time.monotonic()

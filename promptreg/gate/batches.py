@@ -12,7 +12,7 @@ from promptreg.gate.project.scope import Scope
 from promptreg.gate.verdict.assess import assess
 from promptreg.gate.verdict.result import Result
 from promptreg.reasons import Code
-from promptreg.run.settling import settle
+from promptreg.run.case_outcome import run_case
 
 _ABOUT_SCORE = (Code.SCORE_DROP, Code.UNDER_MIN_SCORE, Code.UNDER_MIN_ACCURACY, Code.LESS_RELIABLE)
 
@@ -64,6 +64,6 @@ class Batches:
         if address not in self._never_starts:
             (pair,) = (each for each in self.pairs if each.version.address == address)
             jobs = (pair.target.job(each.case) for each in pair.cases if not each.case.skip)
-            runs = (self.runner.run([settle(self.runner, job)])[0] for job in jobs)
+            runs = (self.runner.run([run_case(self.runner, job)])[0] for job in jobs)
             self._never_starts[address] = pair.complete and all(run.never_asked for run in runs)
         return self._never_starts[address]

@@ -66,7 +66,7 @@ def _assess_run(runner: Runner, prepared: Prepared, compared: list[ComparedVersi
         assessed = assessed.saying(_about_base(runner, prepared, compared))
     if not assessed.cases:
         assessed = assessed.saying([Remark("note", "No case is affected.")])
-    edited = prepared.target.library.own_calls.complaints
+    edited = prepared.target.recordings_index.own_calls.complaints
     if edited:
         advice = next_steps.about_edited_replies(versions)
     else:

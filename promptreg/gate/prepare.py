@@ -100,11 +100,11 @@ def _prepare_gate(scope: Scope, options: Options) -> Prepared:
     if prepared.only_changed and projects.identical and not leaks:
         return replace(prepared, stopped=True, untouched=not prepared.lacks_project)
     if base:
-        target.library.follow(base.suite)
+        target.recordings_index.follow(base.suite)
     if checkout:
-        target.library.prepare_to_write(checkout)
+        target.recordings_index.prepare_to_write(checkout)
     if scope.occasion == "push" or (scope.base and scope.base.label == "HEAD"):
-        target.library.own_calls.accept_base_of(scope)
+        target.recordings_index.own_calls.accept_base_of(scope)
     prepared = _after_lint(prepared, _findings_of_change(prepared, leaks))
     if prepared.stopped:
         advice = remarks_of("advice", prepared.next_steps.about_unstaged())

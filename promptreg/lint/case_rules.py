@@ -100,7 +100,7 @@ def duplicate_request(suite: Suite) -> Iterator[Fault]:
         alike: dict[str, list[Case]] = {}
         for case in cases if names else ():
             files = [each.sha256 for each in case.attachments]
-            asked = [*map(case.vars.get, names), case.history, case.sequel, files]
+            asked = [*map(case.vars.get, names), case.history, case.later_inputs, files]
             alike.setdefault(identity_of(asked), []).append(case)
         for group in (group for group in alike.values() if len(group) > 1):
             seen: dict[str, Case] = {}

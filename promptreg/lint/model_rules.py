@@ -10,7 +10,7 @@ from promptreg.parsing.findings import Fault, Place
 from promptreg.replies.messages import Tool
 from promptreg.replies.providers import (
     DEFAULT_MODEL,
-    Unsupported,
+    UnsupportedSettings,
     has_effort_none,
     needs_responses,
     provider_at,
@@ -100,7 +100,7 @@ def _stops_reasoning(settings: Settings) -> bool:
     return _effort(settings) == "none" and has_effort_none(settings.model)
 
 
-def _applies(row: Unsupported, settings: Settings) -> bool:
+def _applies(row: UnsupportedSettings, settings: Settings) -> bool:
     holds = {
         "always": True,
         "effort is set": _effort(settings) not in (None, "none"),
@@ -110,7 +110,7 @@ def _applies(row: Unsupported, settings: Settings) -> bool:
     return holds[row.when] and bool(re.match(row.models, settings.model, re.IGNORECASE))
 
 
-def _remedy(name: str, row: Unsupported, settings: Settings) -> str:
+def _remedy(name: str, row: UnsupportedSettings, settings: Settings) -> str:
     if name in OTHER_TOKEN_LIMIT:
         return f"Use `{OTHER_TOKEN_LIMIT[name]}`."
     if row.when == "with temperature":

@@ -9,14 +9,14 @@ from promptreg import limits
 from promptreg.parsing.findings import Invalid, Source
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: list[str]
 
 
 def read_rows(
     source: Source, delimiter: str, *, padded: bool = False, strict: bool = False
-) -> Iterator[Row]:
+) -> Iterator[TableRow]:
     """Unless `strict`, an open quote swallows the rows below it without a sign."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
     lines = io.StringIO(source.text, newline=None)
@@ -25,7 +25,7 @@ def read_rows(
     try:
         for cells in table:
             if any(cell.strip() for cell in cells):
-                yield Row(line, cells)
+                yield TableRow(line, cells)
             line = table.line_num + 1
     except csv.Error:
         raise Invalid(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from promptreg.parsing.findings import Place, Source
-from promptreg.prompts.templates.template import Habits, Template
+from promptreg.prompts.templates.template import RenderOptions, Template
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class DataText:
     constant: str
     place: Place
 
-    def template(self, style: str, habits: Habits) -> Template:
+    def template(self, style: str, habits: RenderOptions) -> Template:
         source, spans, offset = self.place.source, [], 0
         for line, place in placed_lines(self.constant, source, self.place.position[0]):
             spans.append((offset, place))

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 DEFAULT_MODEL = "gpt-6-luna"
 
 
-class Unsupported(NamedTuple):
+class UnsupportedSettings(NamedTuple):
     models: str  # a pattern for the start of their names
     # "tools" stands for function tools in the chat API.
     settings: tuple[str, ...]
@@ -33,7 +33,7 @@ class Provider(NamedTuple):
     openai_rules: bool = False
     # It refuses JSON mode unless a message has the word "JSON".
     needs_json_word: bool = False
-    unsupported: tuple[Unsupported, ...] = ()
+    unsupported: tuple[UnsupportedSettings, ...] = ()
     # What each of the model's tool calls must carry when a later request repeats it.
     call_extras: dict[str, object] | None = None
     # Its own API reads PDFs, but the one that it offers for OpenAI's clients does not.
@@ -47,13 +47,13 @@ _PENALTIES = ("presence_penalty", "frequency_penalty")
 _FIRST_REASONERS = r"o[1-9](?![0-9a-z])|gpt-5(?![.0-9]|-chat)"
 _WITHOUT_EFFORT_NONE = rf"{_FIRST_REASONERS}|gpt-[\d.]+-(astra|rosalind|pro\b)|gpt-6\.[1-9]-sol"
 _OPENAI_UNSUPPORTED = (
-    Unsupported(_FIRST_REASONERS, (*_SAMPLING, "max_tokens")),
-    Unsupported(r"gpt-5\.[1-9]|gpt-6", ("max_tokens",)),
-    Unsupported(r"gpt-5\.[1-4]", _SAMPLING, "effort is set"),
-    Unsupported(r"gpt-5\.[5-9]|gpt-6", _SAMPLING, "effort is not none"),
-    Unsupported(r"gpt-5\.[45]", ("tools",), "effort is set"),
-    Unsupported(r"gpt-5\.[6-9]|gpt-6", ("tools",), "effort is not none"),
-    Unsupported(r"gpt-6-luna|gpt-6\.3-astra", ("stop",)),
+    UnsupportedSettings(_FIRST_REASONERS, (*_SAMPLING, "max_tokens")),
+    UnsupportedSettings(r"gpt-5\.[1-9]|gpt-6", ("max_tokens",)),
+    UnsupportedSettings(r"gpt-5\.[1-4]", _SAMPLING, "effort is set"),
+    UnsupportedSettings(r"gpt-5\.[5-9]|gpt-6", _SAMPLING, "effort is not none"),
+    UnsupportedSettings(r"gpt-5\.[45]", ("tools",), "effort is set"),
+    UnsupportedSettings(r"gpt-5\.[6-9]|gpt-6", ("tools",), "effort is not none"),
+    UnsupportedSettings(r"gpt-6-luna|gpt-6\.3-astra", ("stop",)),
 )
 NOT_IN_OPENAI_STRICT_SCHEMAS = frozenset(
     ("allOf", "oneOf", "not", "if", "dependentRequired", "dependentSchemas")
@@ -91,9 +91,11 @@ PROVIDERS = {
         drops_pdfs=True,
         highest_temperature=1,
         unsupported=(
-            Unsupported(r"claude-(opus-4-[7-9]|(opus|sonnet|haiku)-5|fable|mythos)", _SAMPLING),
-            Unsupported("", ("top_p",), "with temperature"),
-            Unsupported(
+            UnsupportedSettings(
+                r"claude-(opus-4-[7-9]|(opus|sonnet|haiku)-5|fable|mythos)", _SAMPLING
+            ),
+            UnsupportedSettings("", ("top_p",), "with temperature"),
+            UnsupportedSettings(
                 "", ("seed", "response_format", "structured_output", "logit_bias"), verb="ignores"
             ),
         ),
@@ -110,7 +112,9 @@ PROVIDERS = {
         },
         highest_temperature=2,
         unsupported=(
-            Unsupported("", ("seed", "store", "metadata", "logit_bias", "frequency_penalty")),
+            UnsupportedSettings(
+                "", ("seed", "store", "metadata", "logit_bias", "frequency_penalty")
+            ),
         ),
     ),
     "openrouter": Provider(
@@ -127,7 +131,7 @@ PROVIDERS = {
         "https://api.mistral.ai/v1",
         "MISTRAL_API_KEY",
         "mistral",
-        unsupported=(Unsupported("", ("max_completion_tokens",)),),
+        unsupported=(UnsupportedSettings("", ("max_completion_tokens",)),),
     ),
     "deepseek": Provider(
         "https://api.deepseek.com",
@@ -142,13 +146,15 @@ PROVIDERS = {
         "XAI_API_KEY",
         "x-ai",
         model_family="grok",
-        unsupported=(Unsupported("grok-4", _PENALTIES),),
+        unsupported=(UnsupportedSettings("grok-4", _PENALTIES),),
     ),
     "ollama": Provider(
         "http://localhost:11434/v1",
         "",
         "",
-        unsupported=(Unsupported("", ("max_completion_tokens", "tool_choice"), verb="ignores"),),
+        unsupported=(
+            UnsupportedSettings("", ("max_completion_tokens", "tool_choice"), verb="ignores"),
+        ),
     ),
 }
 

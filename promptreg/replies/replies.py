@@ -51,7 +51,7 @@ class Replies:
     scheduler: Scheduler
     stores: Stores
     # The calls that grading a reply to this request will take, for the budget.
-    foresee: Callable[[Request], Iterable[Request]] = lambda request: ()
+    predict_calls: Callable[[Request], Iterable[Request]] = lambda request: ()
     # A merge can leave several replies under one key. `get` takes this one of them, and counts
     # in `choices` how many there were.
     choice: int = 0
@@ -61,7 +61,7 @@ class Replies:
         """`later` holds stand-ins for the calls that the asker will go on to make."""
         found = self._stored(request)
         if not found:
-            return await self._call(request, chain(self.foresee(request), later))
+            return await self._call(request, chain(self.predict_calls(request), later))
         self.choices = max(self.choices, len(found))
         return found[min(self.choice, len(found) - 1)]
 

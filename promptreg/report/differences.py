@@ -36,7 +36,7 @@ class Differences(NamedTuple):
     note: str = ""
 
 
-class Excerpts(NamedTuple):
+class DifferingWords(NamedTuple):
     was: str
     now: str
     # There are differences that these two texts do not show.
@@ -90,20 +90,20 @@ def differences(was: str, now: str) -> Differences:
     return Differences(_ranges(old, removed), _ranges(new, added))
 
 
-def excerpts(was: str, now: str) -> Excerpts:
+def excerpts(was: str, now: str) -> DifferingWords:
     """Both texts on one line. Long ones keep only the first places at which they differ."""
     was, now = flat(was), flat(now)
     if max(len(was), len(now)) <= _SHORT:
-        return Excerpts(was, now)
+        return DifferingWords(was, now)
     old, new, changes = _changes(was, now)
     if not changes:  # only a space has come or gone
         start = max(shared_start(was, now) - _SHORT // 2, 0)
         was, now = ("... " * (start > 0) + shorten(text[start:], _SHORT) for text in (was, now))
-        return Excerpts(was, now)
+        return DifferingWords(was, now)
     places = _joined(changes)
     removed, added = zip(*places[:_MOST_PLACES], strict=True)
     has_more = len(places) > _MOST_PLACES
-    return Excerpts(_excerpt(was, old, removed), _excerpt(now, new, added), has_more)
+    return DifferingWords(_excerpt(was, old, removed), _excerpt(now, new, added), has_more)
 
 
 def _joined(changes: list[_Change]) -> list[_Change]:

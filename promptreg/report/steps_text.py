@@ -11,21 +11,21 @@ from promptreg.wording import plural, shorten
 _ABSENT = "(no such step)"
 
 
-class Row(NamedTuple):
+class StepRow(NamedTuple):
     # The step's number on its first row, and the speaker.
     label: str
     text: str
     role: str
 
 
-def rows(steps: Sequence[Step]) -> Iterator[Row]:
+def rows(steps: Sequence[Step]) -> Iterator[StepRow]:
     width = len(str(len(steps)))
     for number, step in enumerate(steps, 1):
         said = [(each.role, each.text) for each in step.sent]
         said.append(("model", step.reply + " [cut off]" * step.cut_off))
         for at, (role, text) in enumerate(said):
             lead = " " * (5 + width) if at else f"step {number:>{width}}"
-            yield Row(f"{lead} {role:<6} ", text, role)
+            yield StepRow(f"{lead} {role:<6} ", text, role)
 
 
 def where_they_part(parting: Parting) -> str:

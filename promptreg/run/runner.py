@@ -148,8 +148,8 @@ class Runner:
 
     async def _worst_sample(self, job: Job, number: int) -> Sample:
         """There is more than one candidate only where a merge left several replies."""
-        foresee = partial(grading.follow_ups, job.case, self.graders(job.config))
-        replies = Replies(self.scheduler, job.stores, foresee)
+        predict_calls = partial(grading.follow_ups, job.case, self.graders(job.config))
+        replies = Replies(self.scheduler, job.stores, predict_calls)
         candidates = []
         while replies.choice < replies.choices:
             try:
@@ -189,7 +189,7 @@ class Runner:
         why = f"`{check.kind.name}` fails on the secret that is hidden in the reply"
         return result._replace(outcome=Outcome("warn" if check.soft else "fail", why))
 
-    async def held_to(self, base: Transcript | None, job: Job, run: CaseRun) -> CaseRun:
+    async def grade_against_base(self, base: Transcript | None, job: Job, run: CaseRun) -> CaseRun:
         """`run`, with the checks that need the base applied to its deciding sample.
 
         They come after sampling, which must depend on the target alone so that it can be recorded.

@@ -15,7 +15,7 @@ def _key(job: Job) -> str:
     """Ties a count to what the case asks and demands, and not to the prompt. It is permanent."""
     case = job.case
     facts = {
-        "inputs": [case.vars, list(case.history), case.sequel],
+        "inputs": [case.vars, list(case.history), case.later_inputs],
         "attachments": [each.sha256 for each in case.attachments],
         "checks": [[check.as_data() for check in turn.checks] for turn in case.turns],
     }

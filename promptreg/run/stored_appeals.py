@@ -27,8 +27,8 @@ def appeal_key(job: Job) -> str:
         "allow_truncated": case.allow_truncated,
         "graders": [each.values for need, each in graders.items() if each and case.needs(need)],
     }
-    if case.sequel:
-        facts["sequel"] = case.sequel
+    if case.later_inputs:
+        facts["sequel"] = case.later_inputs
         facts["later_checks"] = [[each.as_data() for each in turn.checks] for turn in case.then]
     return hashlib.sha256(key_bytes("appeal", facts, 0)).hexdigest()
 

@@ -9,7 +9,7 @@ from typing import Any
 from promptreg.checks.expected import FieldPath
 from promptreg.checks.sheet_spellings import date_cells
 from promptreg.checks.table import COLUMN_KINDS
-from promptreg.parsing.csv_reader import Row, read_rows
+from promptreg.parsing.csv_reader import TableRow, read_rows
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Invalid, Place, Positions, Source
 from promptreg.parsing.reader import Reader
@@ -57,7 +57,7 @@ def known_name(header: str) -> str | None:
     return unnumbered if unnumbered in COLUMN_KINDS else None
 
 
-def find_header(source: Source) -> tuple[str, Row]:
+def find_header(source: Source) -> tuple[str, TableRow]:
     """The separator and the row that name the most known columns."""
     candidates = [
         (delimiter, row)
@@ -65,7 +65,7 @@ def find_header(source: Source) -> tuple[str, Row]:
         for row in islice(read_rows(source, delimiter), _TITLE_ROWS)
     ]
 
-    def known_columns(candidate: tuple[str, Row]) -> tuple[float, int]:
+    def known_columns(candidate: tuple[str, TableRow]) -> tuple[float, int]:
         row = candidate[1]
         known = len({known_name(cell) for cell in row.cells} - {None})
         # A title may well read "Expected", so such a column counts only where no other does.
@@ -118,16 +118,18 @@ def read_csv(
     return cases, located.start
 
 
-def _repeats(header: Row, row: Row) -> bool:
+def _repeats(header: TableRow, row: TableRow) -> bool:
     pairs = zip_longest(header.cells, row.cells, fillvalue="")
     return all(one.strip().lower() == other.strip().lower() for one, other in pairs)
 
 
-def _cells_at(number: int, rows: list[Row]) -> Iterator[str]:
+def _cells_at(number: int, rows: list[TableRow]) -> Iterator[str]:
     return (row.cells[number] for row in rows if number < len(row.cells))
 
 
-def _read_down(columns: list[Column], header: Row, rows: list[Row], used: Collection[str]) -> None:
+def _read_down(
+    columns: list[Column], header: TableRow, rows: list[TableRow], used: Collection[str]
+) -> None:
     """Replaces each cell whose meaning depends on the rest of its column."""
     for at, column in enumerate(columns):
         is_variable = column in [f"vars.{name}" for name in used]
@@ -163,7 +165,9 @@ def _bracketed(cell: str, *, lone: bool = False) -> list[str]:
     return list(map(str, items)) if is_list else []
 
 
-def _columns(header: Row, used: dict[str, str], source: Source, reader: Reader) -> list[Column]:
+def _columns(
+    header: TableRow, used: dict[str, str], source: Source, reader: Reader
+) -> list[Column]:
     columns: list[Column] = []
     # A placeholder takes the column of its name, unless it has one named `vars.NAME`.
     taken = {name for name in used if f"vars.{name}" not in map(_fold, header.cells)}
@@ -197,7 +201,7 @@ def _typo_remedy(name: str) -> str | None:
 
 
 def _case(
-    row: Row, columns: list[Column], dates: Mapping[str, str], source: Source, delimiter: str
+    row: TableRow, columns: list[Column], dates: Mapping[str, str], source: Source, delimiter: str
 ) -> Json:
     place = source.at_line(row.line)
     fields: Json = {}
@@ -236,7 +240,7 @@ def _case(
     return fields
 
 
-def _slips_in(row: Row, columns: list[Column], source: Source) -> Iterator[Fault]:
+def _slips_in(row: TableRow, columns: list[Column], source: Source) -> Iterator[Fault]:
     for column, cell in zip(columns, row.cells, strict=False):
         if column in _STRUCTURED and cell.strip():
             within = ("checks", str(column)) if column in COLUMN_KINDS else (str(column),)

@@ -98,7 +98,7 @@ class Config:
         return any(section.runs_code for section in self.sections)
 
     @property
-    def sections(self) -> list[extension_table.Section]:
+    def sections(self) -> list[extension_table.ConfigSection]:
         """The rows of the extensions that it uses."""
         return [extension_table.SECTIONS[key] for key in self.declared]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from promptreg.checks.expected import FieldPath
 from promptreg.checks.table import COLUMN_KINDS
-from promptreg.parsing.csv_reader import Row
+from promptreg.parsing.csv_reader import TableRow
 from promptreg.parsing.findings import Fault, Level, Source
 from promptreg.suite.case_format import SHEET_ERROR, is_mark
 from promptreg.wording import quote
@@ -36,10 +36,10 @@ class Rows:
             if at in self._sent or column in COLUMN_KINDS or isinstance(column, tuple)
         ]
 
-    def _cell(self, row: Row, column: str) -> str:
+    def _cell(self, row: TableRow, column: str) -> str:
         return _at(row, self._columns.index(column)) if column in self._columns else ""
 
-    def is_no_case(self, row: Row) -> bool:
+    def is_no_case(self, row: TableRow) -> bool:
         """A ruled line, or a word such as Total and then figures, with no id or an empty input."""
         label, *rest = filter(None, map(str.strip, row.cells))
         if label.lstrip(":").startswith(("--", "==")):
@@ -48,7 +48,7 @@ class Rows:
             return False
         return not (self._cell(row, "id") and all(_at(row, at) for at in self._sent))
 
-    def faults(self, rows: Sequence[Row]) -> Iterator[Fault]:
+    def faults(self, rows: Sequence[TableRow]) -> Iterator[Fault]:
         rows = [row for row in rows if not is_mark(self._cell(row, "skip"))]
         without_input = list(filter(self._asks_nothing, rows))
         # One such row may test an empty input. Merged cells leave several, with other checks.
@@ -64,7 +64,7 @@ class Rows:
             for row in rows:
                 yield from self._damaged_cells(row)
 
-    def _damaged_cells(self, row: Row) -> Iterator[Fault]:
+    def _damaged_cells(self, row: TableRow) -> Iterator[Fault]:
         for at in self._tested:
             cell, column = _at(row, at), self._columns[at]
             if cell.startswith("#") and re.fullmatch(SHEET_ERROR, cell):
@@ -76,13 +76,13 @@ class Rows:
                 forbids = column in ("not_contains", "not_regex")
                 yield self._fault(row, message, remedy, "error" if forbids else "warning")
 
-    def _asks_nothing(self, row: Row) -> bool:
+    def _asks_nothing(self, row: TableRow) -> bool:
         if not self._sent or any(_at(row, at) for at in self._sent):
             return False
         name = self._cell(row, "id")
         return bool(name) and not re.search("(?i)empty|blank|space|no.?input", name)
 
-    def above_header(self, row: Row) -> Iterator[Fault]:
+    def above_header(self, row: TableRow) -> Iterator[Fault]:
         """Sorting a table can move its header down among the cases."""
         name = self._cell(row, "id")
         is_id = re.fullmatch(r"[\w.-]+", name) and not (name.isalpha() and name[0].isupper())
@@ -91,9 +91,9 @@ class Rows:
             message = "this row looks like a case, but it is above the header, so it is not read"
             yield self._fault(row, message, "Move the header above it, or delete the row.")
 
-    def _fault(self, row: Row, message: str, remedy: str, level: Level = "error") -> Fault:
+    def _fault(self, row: TableRow, message: str, remedy: str, level: Level = "error") -> Fault:
         return Fault("spreadsheet", self._source.at_line(row.line), message, remedy, level)
 
 
-def _at(row: Row, number: int) -> str:
+def _at(row: TableRow, number: int) -> str:
     return row.cells[number].strip() if number < len(row.cells) else ""

@@ -160,7 +160,9 @@ def test_any_added_lines_are_told_from_ours(tmp_path, seed):
     for _ in range(100):
         name, husky = draw.choice(HOOKS), draw.random() < 0.3
         listed = draw.choice([[], [[]], [["--config", "a b/it's.yaml"], ["--strict"]]])
-        current = hook_script.with_block(hook_script.Script(), name, listed, husky=husky).decode()
+        current = hook_script.with_block(
+            hook_script.HookScript(), name, listed, husky=husky
+        ).decode()
         is_former = draw.random() < 0.5
         text = (
             former_script(name, husky=husky).removeprefix("#!/bin/sh\n") if is_former else current

@@ -7,7 +7,7 @@ import pytest
 from promptreg.extensions.sources.python.extract import extract
 from promptreg.parsing.findings import Invalid, Source
 from promptreg.parsing.reader import Reader
-from promptreg.prompts.templates.template import Habits
+from promptreg.prompts.templates.template import RenderOptions
 from promptreg.snapshot.files import Files, UnreadableFile
 
 MAIN = "app/main.py"
@@ -39,7 +39,7 @@ def read(code, names="X", others=None):
 
 
 def printed(text, /, **variables):
-    return text.template("none", Habits(native=True)).render(variables)
+    return text.template("none", RenderOptions(native=True)).render(variables)
 
 
 def refusal(code, names="X", others=None):

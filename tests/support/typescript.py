@@ -1,10 +1,10 @@
 """Reading TypeScript from files that are only in memory."""
 
-from promptreg.extensions.sources.text import Text
+from promptreg.extensions.sources.text import SourceText
 from promptreg.extensions.sources.typescript.extract import extract
 from promptreg.parsing.findings import Source
 from promptreg.parsing.reader import Reader
-from promptreg.prompts.templates.template import Habits
+from promptreg.prompts.templates.template import RenderOptions
 from tests.support.python_code import InMemory
 
 
@@ -16,8 +16,8 @@ def read(files, name="P"):
 
 
 def filled(value, **variables):
-    if isinstance(value, Text):
-        return value.template("none", Habits()).render(variables)
+    if isinstance(value, SourceText):
+        return value.template("none", RenderOptions()).render(variables)
     if isinstance(value, dict):
         return {key: filled(item, **variables) for key, item in value.items()}
     return [filled(item, **variables) for item in value] if isinstance(value, list) else value

@@ -6,7 +6,7 @@ import pytest
 
 from promptreg.report.differences import differences
 from promptreg.report.html.marks import Mark, Span, spans
-from promptreg.report.html.store import Store
+from promptreg.report.html.store import LongValues
 
 
 def changed(before, after):
@@ -64,7 +64,7 @@ def test_a_broken_check_wins_over_a_change():
 
 
 def test_pieces_add_up_to_the_text():
-    draw, store = random.Random(0), Store()
+    draw, store = random.Random(0), LongValues()
     parts = ["x" * 700, "A line.\n" * 100, "x" * 1500, "short. ", "\\n", "\n"]
     for _ in range(300):
         store.enter_case({"a": draw.choice(parts), "b": [draw.choice(parts)]})

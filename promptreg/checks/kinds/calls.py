@@ -9,11 +9,11 @@ from promptreg.checks.bounds import bounded, bounds_type, lint_bounds
 from promptreg.checks.case import Check, CheckKind, Context
 from promptreg.checks.outcome import PASS, Outcome, failure
 from promptreg.parsing.field_types import Json, Number
-from promptreg.replies.live.calls import Answer
+from promptreg.replies.live.calls import CallResult
 from promptreg.replies.request import Request
 
 
-def _live_calls(context: Context) -> list[tuple[Request, Answer]]:
+def _live_calls(context: Context) -> list[tuple[Request, CallResult]]:
     """The calls that led to the reply, or none if one of them was stored."""
     answers, calls = context.replies.scheduler.answers, context.transcript.calls
     live = [

@@ -30,7 +30,7 @@ _OPTIONAL = re.compile(
 )
 
 
-class Script(NamedTuple):
+class HookScript(NamedTuple):
     """What a script holds beside promptreg's own lines."""
 
     above: str = ""
@@ -71,7 +71,7 @@ def is_former(path: Path) -> bool:
 
 
 def with_block(
-    script: Script,
+    script: HookScript,
     name: str,
     listed: Sequence[list[str]],
     *,
@@ -109,11 +109,11 @@ def config_of(flags: list[str]) -> str | None:
     return flags[1] if flags[:1] == ["--config"] else None
 
 
-def read(path: Path, name: str) -> Script:
+def read(path: Path, name: str) -> HookScript:
     """Takes a script apart. One that is not ours is all `below`."""
     text = text_of(path)
     if not is_ours(path):
-        return Script(below=text)
+        return HookScript(below=text)
     shown, lines = os.path.relpath(path), re.findall(r".*\n|.+", text)
     first, last = 0, len(lines)
     if _FORMER_MARK not in text:
@@ -140,7 +140,7 @@ def read(path: Path, name: str) -> Script:
     if "()" not in among:
         # These lines leave our functions, and bash takes no `return` outside one.
         among = re.sub(r"\|\| *return\b", "|| exit", among)
-    return Script("".join(above), among, "".join(below + lines[last:]), listed_projects(span))
+    return HookScript("".join(above), among, "".join(below + lines[last:]), listed_projects(span))
 
 
 def _is_command(line: str) -> bool:
@@ -161,7 +161,7 @@ def _lines_of(text: str, name: str) -> list[str]:
     if _FORMER_FUNCTION in text:
         written = _template(f"former/{_template_name(name, husky)}")
     else:
-        written = os.fsdecode(with_block(Script(), name, (), husky=husky))
+        written = os.fsdecode(with_block(HookScript(), name, (), husky=husky))
     return [_stem(line) for line in written.splitlines() if "_PUSHED_REF=" not in line]
 
 

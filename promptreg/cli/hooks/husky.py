@@ -4,7 +4,7 @@ from pathlib import Path
 
 from promptreg.cli.hooks import hook_script
 from promptreg.cli.hooks.hook_files import kept_copy, place_of
-from promptreg.cli.hooks.hook_script import Script, split_shebang
+from promptreg.cli.hooks.hook_script import HookScript, split_shebang
 from promptreg.snapshot.repository import Repository
 
 
@@ -32,7 +32,7 @@ def script_of(hook: Path) -> Path:
     return hook.parent.parent / hook.name if is_husky else hook
 
 
-def read(folder: Path, name: str) -> Script:
+def read(folder: Path, name: str) -> HookScript:
     """Reads a script, with the user's lines all below, where no `exit` gets in the block's way.
 
     It takes in what a plain install has left in the folder that husky generates.
@@ -44,7 +44,7 @@ def read(folder: Path, name: str) -> Script:
         left = hook_script.read(generated, name)
         rest = split_shebang(left.own_lines)[1] + rest
         projects[:0] = left.projects
-    return Script(above=shebang, below=rest, projects=projects)
+    return HookScript(above=shebang, below=rest, projects=projects)
 
 
 def restore_generated(hook: Path) -> None:

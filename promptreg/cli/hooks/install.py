@@ -9,7 +9,7 @@ from pathlib import Path
 from promptreg.cli import flags
 from promptreg.cli.hooks import hook_files, hook_script, husky, lefthook
 from promptreg.cli.hooks.hook_files import HOOKS, is_from_runner, kept_copy
-from promptreg.cli.hooks.hook_script import Script, is_ours
+from promptreg.cli.hooks.hook_script import HookScript, is_ours
 from promptreg.cli.output import say
 from promptreg.cli.setup.scaffold import merge_recordings_by_union
 from promptreg.disk import write_file
@@ -131,7 +131,7 @@ def _install_plain(repository: Repository, names: list[str], entries: _Entries) 
         if os.path.lexists(kept_copy(hook)):
             raise UsageError(f"Both {hook} and {kept_copy(hook)} exist. Merge them into the first.")
     scripts = {
-        name: hook_script.read(hook, name) if is_ours(hook) else Script(above="#!/bin/sh\n")
+        name: hook_script.read(hook, name) if is_ours(hook) else HookScript(above="#!/bin/sh\n")
         for name, hook in hooks.items()
     }
     for name, hook in hooks.items():
@@ -149,7 +149,9 @@ def _install_plain(repository: Repository, names: list[str], entries: _Entries) 
         say("If .pre-commit-config.yaml runs promptreg too, it now runs twice. Keep one of them.")
 
 
-def write_plain(hook: Path, name: str, script: Script, listed: Sequence[list[str]] = ()) -> None:
+def write_plain(
+    hook: Path, name: str, script: HookScript, listed: Sequence[list[str]] = ()
+) -> None:
     """Writes a hook that git runs itself, with the user's lines where they were."""
     if hook.is_symlink() and hook.resolve().name in {*HOOKS} - {name}:
         hook.unlink()  # one file cannot be two hooks, since each names its own setting
@@ -160,7 +162,7 @@ def write_plain(hook: Path, name: str, script: Script, listed: Sequence[list[str
 
 
 def _register(
-    repository: Repository, folder: Path, name: str, script: Script, entries: _Entries
+    repository: Repository, folder: Path, name: str, script: HookScript, entries: _Entries
 ) -> list[list[str]]:
     """Adds the project to the hook's. Returns them all if the script has to list them itself."""
     # Those that a shared script lists may be another clone's, and so may their --allow-code.

@@ -8,7 +8,7 @@ from pathlib import Path
 from promptreg.cli import flags
 from promptreg.cli.hooks import hook_files, hook_script, husky, lefthook
 from promptreg.cli.hooks.hook_files import HOOKS, is_from_runner, kept_copy, legacy_copy
-from promptreg.cli.hooks.hook_script import Script, is_ours
+from promptreg.cli.hooks.hook_script import HookScript, is_ours
 from promptreg.cli.hooks.install import add_hook_flag, chosen_hooks, write_plain
 from promptreg.cli.output import say
 from promptreg.disk import write_file
@@ -79,7 +79,7 @@ def _remove_plain(folder: Path, names: Sequence[str], *, serves_others: bool) ->
             yield from _remove(hook, name, script)
 
 
-def _remove(hook: Path, name: str, script: Script) -> Iterator[str]:
+def _remove(hook: Path, name: str, script: HookScript) -> Iterator[str]:
     kept, shown = kept_copy(hook), os.path.relpath(hook)
     if is_from_runner(kept) and is_from_runner(hook.with_name(name)):
         kept.unlink()  # the runner has installed itself again

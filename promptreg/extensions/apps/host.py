@@ -9,7 +9,7 @@ from promptreg.extensions.apps.export.export import Export
 from promptreg.extensions.apps.paths import Paths
 from promptreg.extensions.apps.pool import Pool
 from promptreg.extensions.apps.proxy import Listener, Proxy
-from promptreg.extensions.apps.workers import CommandWorker, FunctionWorker, Site, Worker
+from promptreg.extensions.apps.workers import CommandWorker, FunctionWorker, Worker, WorkerSite
 from promptreg.replies.live.scheduler import Scheduler
 from promptreg.snapshot.snapshot import Snapshot
 
@@ -43,7 +43,7 @@ class Host:
             variables = environment.environment_for(app, checkout, export.root, secrets)
             variables |= environment.addresses(self._proxy.address_for(listener))
             paths = Paths(checkout, export.root)
-            site = Site(export, export.root / app.folder, paths, variables, is_alone)
+            site = WorkerSite(export, export.root / app.folder, paths, variables, is_alone)
             worker = (
                 FunctionWorker(python, declaration.call, site)
                 if declaration.call

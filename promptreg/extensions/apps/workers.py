@@ -40,7 +40,7 @@ class Ending(NamedTuple):
     was_disturbed: bool = False
 
 
-class Site(NamedTuple):
+class WorkerSite(NamedTuple):
     """Where a worker runs."""
 
     export: Export
@@ -52,7 +52,7 @@ class Site(NamedTuple):
 
 
 class Worker(ABC):
-    def __init__(self, command: Sequence[str], site: Site) -> None:
+    def __init__(self, command: Sequence[str], site: WorkerSite) -> None:
         self._command = command
         self.export, self._folder, self.paths, environment, self._is_alone = site
         self._read_log = tempfile.NamedTemporaryFile(prefix="promptreg-")  # noqa: SIM115
@@ -139,7 +139,7 @@ def _exit_of(child: Child) -> str:
 
 
 class CommandWorker(Worker):
-    def __init__(self, command: str, site: Site) -> None:
+    def __init__(self, command: str, site: WorkerSite) -> None:
         super().__init__(("/bin/sh", "-c", command), site)
 
     def _run(self, variables: Json, clock: Clock) -> Ending:
@@ -171,7 +171,7 @@ def _fitting_json(variables: Json) -> str:
 class FunctionWorker(Worker):
     """It speaks to in_child/promptreg_worker.py in lines of JSON."""
 
-    def __init__(self, python: str, call: str, site: Site) -> None:
+    def __init__(self, python: str, call: str, site: WorkerSite) -> None:
         script = str(IN_CHILD / "promptreg_worker.py")
         super().__init__((python, script, call), site)
 

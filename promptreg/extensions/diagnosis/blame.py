@@ -20,9 +20,9 @@ from promptreg.identity import same
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
 from promptreg.replies.reply import NoReply, Reply
+from promptreg.run.case_outcome import run_case
 from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner
-from promptreg.run.settling import settle
 from promptreg.run.subject import fingerprint
 
 
@@ -149,16 +149,16 @@ class _CauseSearch:
         self._causes: dict[Edits, Cause] = {}
 
     def _runs(self, version: ProjectVersion, cases: list[Case]) -> list[CaseRun]:
-        return self._runner.run(settle(self._runner, version.job(case)) for case in cases)
+        return self._runner.run(run_case(self._runner, version.job(case)) for case in cases)
 
     async def _as_the_gate(self, pair: CasePair) -> CaseRun:
         """With its appeal, so that no line is blamed for what the gate calls bad luck."""
         if pair.case.needs(Need.BASE):
-            return await settle(self._runner, self._target.job(pair.case))
+            return await run_case(self._runner, self._target.job(pair.case))
         return (await compare_case(self._runner, self._versions, pair)).run
 
     def _held_to(self, before: CaseRun, case: Case, run: CaseRun) -> CaseRun:
-        held = self._runner.held_to(before.transcript, self._target.job(case), run)
+        held = self._runner.grade_against_base(before.transcript, self._target.job(case), run)
         return self._runner.run([held])[0]
 
     def run(self, report: Blame) -> list[NoReply]:

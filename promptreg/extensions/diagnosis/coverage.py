@@ -13,9 +13,9 @@ from promptreg.gate.plan.pairs import ProjectVersion
 from promptreg.gate.project.options import Options
 from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import PromptVersion
+from promptreg.run.case_outcome import appeal, can_appeal, run_case
 from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner
-from promptreg.run.settling import appeal, can_appeal, settle
 from promptreg.run.subject import fingerprint
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.unreported import UNREPORTED
@@ -133,7 +133,7 @@ def _words(text: str) -> set[str]:
 
 
 def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: Coverage) -> None:
-    runs = runner.run(settle(runner, target.job(case), confirm=True) for case in cases)
+    runs = runner.run(run_case(runner, target.job(case), confirm=True) for case in cases)
     report.errors += (reason for run in runs if run.outcome == "error" for reason in run.reasons)
     usable = ("pass", "error") if runner.limits.dry_run else ("pass",)
     ran = list(zip(cases, runs, strict=True))
@@ -143,7 +143,7 @@ def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: 
         report.notes.append(f"Failing or flaky, so guarding nothing: {some(left_out)}.")
     words = [
         _words(
-            f"{case.vars} {case.sequel or ''} {[check.value for check in case.all_checks]} "
+            f"{case.vars} {case.later_inputs or ''} {[check.value for check in case.all_checks]} "
             f"{run.reply.shown if run.reply else ''}"
         )
         for case, run in guards
@@ -161,13 +161,13 @@ def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: 
         for case, before in likeliest_first(instruction.text):
             if fingerprint(without, case):
                 job = target._replace(version=without).job(case)
-                run = await settle(runner, job, confirm=True)
+                run = await run_case(runner, job, confirm=True)
                 if can_appeal(run) and not run.appeal:
                     run = await appeal(runner, job, target.job(case), run)
                 if run.cut_short:
                     errors.append(run.cut_short.text)
                     continue
-                run = await runner.held_to(before.transcript, job, run)
+                run = await runner.grade_against_base(before.transcript, job, run)
                 if run.outcome == "fail" and not run.unreliable:
                     instruction.guarded_by = case.id
                     return []

@@ -16,9 +16,9 @@ from promptreg.gate.verdict.result import Report, Tally
 from promptreg.prompts.version import Version
 from promptreg.replies.replies import ReplyMode
 from promptreg.replies.stored.recordings import parse_row
+from promptreg.run.case_outcome import run_case
 from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner
-from promptreg.run.settling import settle
 from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository
 from promptreg.unreported import UNREPORTED
@@ -51,13 +51,13 @@ class Point:
 
 
 @dataclass(kw_only=True)
-class History(Report):
+class ScoreHistory(Report):
     """The points are newest first."""
 
     points: list[Point] = field(default_factory=list)
 
 
-def history(repository: Repository, options: Options, most: int) -> History:
+def history(repository: Repository, options: Options, most: int) -> ScoreHistory:
     head = states.head(repository)
     if head is None:
         raise UsageError("There is no commit yet, so there is no history.")
@@ -65,7 +65,7 @@ def history(repository: Repository, options: Options, most: int) -> History:
     newest = load_project(head, path)
     newest.require_prompts()
     newest.suite.reader.listing(newest.suite.config.recordings)
-    report = History(target="HEAD")
+    report = ScoreHistory(target="HEAD")
     with newest.runner(options.limits) as runner:
         for commit, date, subject in repository.history.mainline(head.footprint, most):
             project = load_project(states.commit(repository, commit), path)
@@ -113,5 +113,5 @@ def _runs(project: Project, runner: Runner, options: Options) -> Iterator[tuple[
         cases = filters.select(project.cases(version))
         if cases and version.active:
             recorded = ProjectVersion.of(project, version, ReplyMode.RECORDED)
-            runs = runner.run(settle(runner, recorded.job(case)) for case in cases)
+            runs = runner.run(run_case(runner, recorded.job(case)) for case in cases)
             yield version, list(zip(cases, runs, strict=True))

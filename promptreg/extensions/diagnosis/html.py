@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from promptreg.extensions.diagnosis.coverage import Coverage, VersionCoverage
-from promptreg.extensions.diagnosis.history import History, Point
+from promptreg.extensions.diagnosis.history import Point, ScoreHistory
 from promptreg.report import phrases
 from promptreg.report.html.page import page
 
@@ -74,7 +74,7 @@ def _shaded(version: VersionCoverage) -> dict[str, list[_Line]]:
     return files
 
 
-def render_history(report: History) -> str:
+def render_history(report: ScoreHistory) -> str:
     prompts = []
     for name in sorted({point.prompt for point in report.points}):
         entries = list(_entries([each for each in report.points[::-1] if each.prompt == name]))

@@ -33,11 +33,11 @@ from promptreg.reasons import Code
 from promptreg.replies.replies import ReplyMode
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
+from promptreg.run.case_outcome import run_case
 from promptreg.run.case_run import CaseRun
 from promptreg.run.job import Job
 from promptreg.run.prompt_subject import PromptSubject
 from promptreg.run.runner import Runner
-from promptreg.run.settling import settle
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import plural, quote
 
@@ -115,10 +115,10 @@ def _inspect(
         shown.reply, shown.checks = text, _checks(case, sample.results)
         return shown
 
-    (run,) = runner.run([settle(runner, job)])
+    (run,) = runner.run([run_case(runner, job)])
     if request:
         shown.stored = _stored_or_why_not(project, runner, version, case, request)
-        if case.sequel and not run.reply and _where_stored(project, runner, version, request):
+        if case.later_inputs and not run.reply and _where_stored(project, runner, version, request):
             shown.stored += ", but a later step has no stored reply"
     else:
         _describe_application(shown, project, runner, version, run)
@@ -126,7 +126,7 @@ def _inspect(
     if run.reply and (deciding := run.deciding_sample):
         sample = deciding if deciding.transcript else run.samples[0]
         shown.reply, shown.outcome, graded = run.reply.shown, run.outcome, sample.results
-        if case.sequel or tells_more(run.transcript):
+        if case.later_inputs or tells_more(run.transcript):
             shown.steps = steps_of(run.transcript)
             shown.parting = parting(_run_in_head(project, runner, version, case), run.transcript)
     shown.checks = _checks(case, graded)
@@ -199,7 +199,7 @@ def _run_in_head(
     project: Project, runner: Runner, version: Version, case: Case
 ) -> Transcript | None:
     job = _job_in_head(project, version, case)
-    return runner.run([settle(runner, job)])[0].transcript if job else None
+    return runner.run([run_case(runner, job)])[0].transcript if job else None
 
 
 def _where_stored(project: Project, runner: Runner, version: Version, request: Request) -> str:

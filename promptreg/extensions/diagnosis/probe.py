@@ -39,7 +39,9 @@ class Probe:
         samples = (await self.runner.sample(job, number),)
         decided = ONCE.next(samples, ())
         assert isinstance(decided, Decided)
-        return await self.runner.held_to(self.base, job, CaseRun(decided.outcome, samples))
+        return await self.runner.grade_against_base(
+            self.base, job, CaseRun(decided.outcome, samples)
+        )
 
     def passes(self, edits: Edits, count: int) -> list[bool] | None:
         runs = self.runs(edits, count)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from promptreg.extensions.diagnosis.blame import Blame, Cause
 from promptreg.extensions.diagnosis.calibration import Calibration
 from promptreg.extensions.diagnosis.coverage import Coverage
-from promptreg.extensions.diagnosis.history import History
+from promptreg.extensions.diagnosis.history import ScoreHistory
 from promptreg.extensions.diagnosis.inspection import Inspection
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
@@ -118,7 +118,7 @@ def show_calibration(page: Page, report: Calibration) -> None:
     show_ending(page, report, tally)
 
 
-def show_history(page: Page, report: History) -> None:
+def show_history(page: Page, report: ScoreHistory) -> None:
     for prompt in sorted({point.prompt for point in report.points}):
         page.gap()
         page.line(f"prompt {prompt}", "bold")

@@ -12,7 +12,7 @@ from promptreg.extensions.sources.declaration import (
 )
 from promptreg.extensions.sources.prompt_files.table import read_prompt_file
 from promptreg.extensions.sources.references import resolve
-from promptreg.extensions.sources.text import Text, as_data, joined, literal
+from promptreg.extensions.sources.text import SourceText, as_data, joined, literal
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import DATA_EXTENSIONS, Reader, extension
 from promptreg.prompts.parts import read_messages, read_schema, read_tools
@@ -62,7 +62,7 @@ def _read_version(name: str, declaration: Declaration, reader: Reader) -> Prompt
 
     def turns(reference: Reference) -> tuple[MessageTemplate, ...]:
         value = resolve(reference, reader, as_data=True)
-        return read_messages(value, reference.place, Text, as_template)
+        return read_messages(value, reference.place, SourceText, as_template)
 
     messages = (
         *prompt.messages,
@@ -130,11 +130,11 @@ def _data(reference: Reference, reader: Reader) -> tuple[Any, Place]:
     return as_data(resolve(reference, reader, as_data=True), reference.place), reference.place
 
 
-def _text(references: tuple[Reference, ...], reader: Reader) -> Text:
+def _text(references: tuple[Reference, ...], reader: Reader) -> SourceText:
     parts = []
     for reference in references:
         value = resolve(reference, reader)
-        if not isinstance(value, Text):
+        if not isinstance(value, SourceText):
             message = f"{reference.file}:{reference.names} is not a text"
             remedy = "Name a text within it. A list of {role, content} goes under `messages`."
             raise Invalid("wrong-type", reference.place, message, remedy)
@@ -152,7 +152,7 @@ def _text(references: tuple[Reference, ...], reader: Reader) -> Text:
 
 
 def _as_template(
-    settings: Settings, reader: Reader, text: Text, style: str | None = None
+    settings: Settings, reader: Reader, text: SourceText, style: str | None = None
 ) -> Template:
     # An f-string has been filled already, and is filled again only if the settings say so.
     otherwise = settings.template if text.constant is not None else "none"

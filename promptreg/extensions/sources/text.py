@@ -9,22 +9,28 @@ from promptreg import limits
 from promptreg.identity import identity_of
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.prompts.data_text import placed_lines
-from promptreg.prompts.templates.template import Field, Habits, Step, Template, marker_pattern
+from promptreg.prompts.templates.template import (
+    FieldStep,
+    RenderOptions,
+    Template,
+    TemplateField,
+    marker_pattern,
+)
 
 
 class Piece(NamedTuple):
     """Literal text from one line of a file, or a field."""
 
-    content: str | Field
+    content: str | TemplateField
     place: Place
 
 
 @dataclass(frozen=True)
-class Text:
+class SourceText:
     pieces: tuple[Piece, ...]
     place: Place
     # What is still to be done to the whole, once its fields are filled.
-    steps: tuple[Step, ...] = ()
+    steps: tuple[FieldStep, ...] = ()
     # The style of template that the code shows it to be, as by handing it to a template class.
     style: str | None = None
 
@@ -35,19 +41,19 @@ class Text:
         literals = [content for content in contents if isinstance(content, str)]
         return "".join(literals) if len(literals) == len(contents) else None
 
-    def applied(self, identity: str, change: Callable[[str], str]) -> "Text":
+    def applied(self, identity: str, change: Callable[[str], str]) -> "SourceText":
         """After `change`, such as `dedent`. With fields, that must wait for their values."""
         if self.constant is None:
-            return replace(self, steps=(*self.steps, Step(identity, change)))
+            return replace(self, steps=(*self.steps, FieldStep(identity, change)))
         return replace(self, pieces=_realigned(change(self.constant), self.pieces, self.place))
 
-    def template(self, style: str, habits: Habits) -> Template:
+    def template(self, style: str, habits: RenderOptions) -> Template:
         pieces = _with_unique_markers(self.pieces)
         spans, offset = [], 0
         for piece in pieces:
             spans.append((offset, piece.place))
             offset += len(_shown(piece))
-        fields = dict.fromkeys(each for each, _ in pieces if isinstance(each, Field))
+        fields = dict.fromkeys(each for each, _ in pieces if isinstance(each, TemplateField))
         text = "".join(map(_shown, pieces))
         source = self.place.source
         return Template(text, style, source, habits, {}, tuple(fields), self.steps, tuple(spans))
@@ -87,30 +93,30 @@ def lines_of(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
-def literal(text: str, place: Place) -> Text:
+def literal(text: str, place: Place) -> SourceText:
     """All of it written at one place."""
-    return Text((Piece(text, place),) if text else (), place)
+    return SourceText((Piece(text, place),) if text else (), place)
 
 
-def located(text: str, source: Source, first_line: int) -> Text:
+def located(text: str, source: Source, first_line: int) -> SourceText:
     """A text that is written from `first_line` on, perhaps indented, folded or escaped."""
     pieces = tuple(Piece(*each) for each in placed_lines(text, source, first_line))
-    return Text(pieces, source.at_line(first_line))
+    return SourceText(pieces, source.at_line(first_line))
 
 
-def joined(parts: Iterable[Text], place: Place) -> Text:
+def joined(parts: Iterable[SourceText], place: Place) -> SourceText:
     pieces = tuple(piece for part in parts for piece in _pieces_within(part))
     if (
         len(pieces) > limits.YAML_NODES
         or sum(len(_shown(each)) for each in pieces) > limits.FILE_BYTES
     ):
         raise Invalid("parse-error", place, "the text is larger than 16 MiB", "Shorten it.")
-    return Text(pieces, place)
+    return SourceText(pieces, place)
 
 
 def as_data(value: Value, place: Place) -> Any:
     """Plain JSON data, for a setting, a schema or tools."""
-    if isinstance(value, Text):
+    if isinstance(value, SourceText):
         if value.constant is None:
             raise dynamic(value.place, "this text depends on a variable")
         return value.constant
@@ -137,13 +143,13 @@ def _shown(piece: Piece) -> str:
     return piece.content if isinstance(piece.content, str) else piece.content.marker
 
 
-def _pieces_within(part: Text) -> tuple[Piece, ...]:
+def _pieces_within(part: SourceText) -> tuple[Piece, ...]:
     """Its steps apply to it alone, so a part that has some becomes one field."""
     if not part.steps:
         return part.pieces
-    inner = part.template("none", Habits())
+    inner = part.template("none", RenderOptions())
     unguarded = tuple(each for field in inner.fields for each in field.unguarded)
-    field = Field(
+    field = TemplateField(
         inner.text, tuple(inner.placeholders), identity_of(inner), inner.render, unguarded
     )
     return (Piece(field, part.place),)
@@ -151,7 +157,7 @@ def _pieces_within(part: Text) -> tuple[Piece, ...]:
 
 def _with_unique_markers(pieces: tuple[Piece, ...]) -> list[Piece]:
     """Fields are found by their markers. These are numbered if one could be found out of place."""
-    fields = list(dict.fromkeys(each for each, _ in pieces if isinstance(each, Field)))
+    fields = list(dict.fromkeys(each for each, _ in pieces if isinstance(each, TemplateField)))
     if _markers_are_clear(pieces, fields):
         return list(pieces)
     text, opening = "".join(map(_shown, pieces)), "{#"
@@ -164,14 +170,14 @@ def _with_unique_markers(pieces: tuple[Piece, ...]) -> list[Piece]:
     return [Piece(each if isinstance(each, str) else numbered[each], at) for each, at in pieces]
 
 
-def _markers_are_clear(pieces: tuple[Piece, ...], fields: list[Field]) -> bool:
+def _markers_are_clear(pieces: tuple[Piece, ...], fields: list[TemplateField]) -> bool:
     """A search of the text finds each field where it stands, and nothing else."""
     if len({each.marker for each in fields}) < len(fields):
         return False
     spans, offset = [], 0
     for piece in pieces:
         end = offset + len(_shown(piece))
-        if isinstance(piece.content, Field):
+        if isinstance(piece.content, TemplateField):
             spans.append((offset, end))
         offset = end
     found = marker_pattern(fields).finditer("".join(map(_shown, pieces)))
@@ -202,7 +208,7 @@ def _realigned(text: str, old: tuple[Piece, ...], place: Place) -> tuple[Piece, 
 class Cursor:
     """Goes through a constant text from its start."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: SourceText) -> None:
         self._ahead = [each for each in reversed(text.pieces) if each.content]
         self._offset, self._end = 0, text.place
 
@@ -210,7 +216,7 @@ class Cursor:
     def place(self) -> Place:
         return self._ahead[-1].place if self._ahead else self._end
 
-    def take(self, count: int) -> Text:
+    def take(self, count: int) -> SourceText:
         pieces, start = [], self.place
         while count and self._ahead:
             content = str(self._ahead[-1].content)
@@ -220,4 +226,4 @@ class Cursor:
             if self._offset == len(content):
                 self._ahead.pop()
                 self._offset = 0
-        return Text(tuple(pieces), start)
+        return SourceText(tuple(pieces), start)

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import cache
 from unicodedata import east_asian_width
 
-from promptreg.extensions.sources.text import Piece, Text, Value
+from promptreg.extensions.sources.text import Piece, SourceText, Value
 from promptreg.parsing.findings import Place
-from promptreg.prompts.templates.template import Field
+from promptreg.prompts.templates.template import TemplateField
 
 
 def is_prose(text: str) -> bool:
@@ -22,10 +22,10 @@ def with_unguarded(value: Value, wording_of: Callable[[str], Iterable[Place]]) -
     places = cache(lambda name: tuple(dict.fromkeys(wording_of(name))))
 
     def marked(item: Value) -> Value:
-        if isinstance(item, Field):
+        if isinstance(item, TemplateField):
             found = tuple((name, place) for name in item.names for place in places(name))
             return replace(item, unguarded=found)
-        if isinstance(item, Text):
+        if isinstance(item, SourceText):
             return replace(item, pieces=tuple(Piece(marked(each), at) for each, at in item.pieces))
         if isinstance(item, dict):
             return {key: marked(each) for key, each in item.items()}

@@ -15,8 +15,8 @@ from promptreg.gate.verdict import decision
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, compare_runs
 from promptreg.reasons import Code
 from promptreg.replies.tasks import together
+from promptreg.run.case_outcome import measure
 from promptreg.run.runner import Runner
-from promptreg.run.settling import measure
 
 
 class Extent(NamedTuple):
@@ -36,7 +36,7 @@ def compare(runner: Runner, pairs: Sequence[VersionPair], extent: Extent) -> lis
     # Only now, so that the base finds the replies that the target has just paid for.
     versions = runner.run(_with_stored_base(runner, version) for version in versions)
     if extent.score_rules and not any(version.has_blocking_case for version in versions):
-        versions = runner.run(_settle_score(runner, version) for version in versions)
+        versions = runner.run(_run_for_score(runner, version) for version in versions)
         versions = runner.run(look_across(runner, version) for version in versions)
     # Last, so that it takes no call that the verdict needs.
     if extent.base_accuracy:
@@ -105,10 +105,10 @@ def _expects(compared: ComparedCase) -> bool:
     return base_case is not None and base_case.expected is not None
 
 
-async def _settle_score(runner: Runner, version: ComparedVersion) -> ComparedVersion:
+async def _run_for_score(runner: Runner, version: ComparedVersion) -> ComparedVersion:
     """Runs what `max_score_drop` still needs: shared checks, the base, and appeals."""
     shared = await together(compare_case(runner, version.pair, e) for e in _shared_pairs(version))
-    pair = replace(version.pair, held=version.pair.held + len(shared))
+    pair = replace(version.pair, unchanged_count=version.pair.unchanged_count + len(shared))
     own = len(version.cases)
     version = ComparedVersion(pair, [*version.cases, *shared])
     if shared:

@@ -9,10 +9,10 @@ from promptreg.gate.plan.pairs import CasePair, VersionPair
 from promptreg.gate.verdict.compared import ComparedCase, compare_runs
 from promptreg.reasons import Code
 from promptreg.replies.replies import ReplyMode
+from promptreg.run.case_outcome import appeal, can_appeal, first_look, run_case
 from promptreg.run.case_run import CaseRun
 from promptreg.run.job import Job
 from promptreg.run.runner import Runner
-from promptreg.run.settling import appeal, can_appeal, first_look, settle
 from promptreg.run.subject import fingerprint
 
 Permit = Callable[[], Awaitable[None]]
@@ -48,11 +48,11 @@ async def compare_case(
         job = _permitted(job, permit)
     if appealed := await _appeal_at_once(runner, versions, pair, job, run, permit):
         return appealed
-    run = await settle(runner, job) if run.outcome == "fail" else run
-    base_run = None if pair.affected else await runner.held_to(run.transcript, job, run)
-    if base_run is None and (whole_base or _is_held_to_base(versions, pair)) and run.was_checked:
+    run = await run_case(runner, job) if run.outcome == "fail" else run
+    base_run = None if pair.affected else await runner.grade_against_base(run.transcript, job, run)
+    if base_run is None and (whole_base or _needs_base_reply(versions, pair)) and run.was_checked:
         base_run = await run_base(runner, versions, pair)
-    compared = await _held(runner, versions, pair, job, run, base_run)
+    compared = await _compared(runner, versions, pair, job, run, base_run)
     may_appeal = compared.ruling.blocking and _may_appeal(pair, run)
     if compared.lacks_base or may_appeal:
         compared = await with_base_run(runner, versions, compared, permit=permit)
@@ -101,14 +101,14 @@ def _may_appeal(pair: CasePair, run: CaseRun) -> bool:
     return pair.unchanged and pair.affected and can_appeal(run)
 
 
-def _is_held_to_base(versions: VersionPair, pair: CasePair) -> bool:
+def _needs_base_reply(versions: VersionPair, pair: CasePair) -> bool:
     case, base_case = pair.case, pair.base_case
     if versions.recording or base_case is None or base_case.skip or not case.needs(Need.BASE):
         return False
     return inputs(base_case) == inputs(case)
 
 
-async def _held(
+async def _compared(
     runner: Runner,
     versions: VersionPair,
     pair: CasePair,
@@ -117,8 +117,8 @@ async def _held(
     base_run: CaseRun | None,
 ) -> ComparedCase:
     if pair.case.needs(Need.BASE):
-        reference = base_run if _is_held_to_base(versions, pair) else run
-        run = await runner.held_to(reference.transcript if reference else None, job, run)
+        reference = base_run if _needs_base_reply(versions, pair) else run
+        run = await runner.grade_against_base(reference.transcript if reference else None, job, run)
     return compare_runs(versions, pair, run, base_run)
 
 
@@ -130,8 +130,8 @@ async def run_base(
         return None
     base = base if versions.asks_base else base.stored_only()
     job = _permitted(base.job(pair.base_case), permit)
-    run = await settle(runner, job)
-    return await runner.held_to(run.transcript, job, run)
+    run = await run_case(runner, job)
+    return await runner.grade_against_base(run.transcript, job, run)
 
 
 async def with_base_run(
@@ -147,7 +147,7 @@ async def with_base_run(
 async def appeal_loss(runner: Runner, versions: VersionPair, lost: ComparedCase) -> ComparedCase:
     """For a case that does not block by itself, and so has had a single sample."""
     job = _target_job(versions, lost.pair)
-    run = await settle(runner, job)
+    run = await run_case(runner, job)
     if not _may_appeal(lost.pair, run):
         return lost
     return await appeal_case(runner, versions, lost, job, run)
@@ -172,7 +172,7 @@ async def appeal_case(
             own = base_version.project.stores(base.version, ReplyMode.RECORDED)
             base = replace(base, stores=own)
         run = await appeal(runner, job, base, run)
-    return await _held(runner, versions, pair, job, run, base_run)
+    return await _compared(runner, versions, pair, job, run, base_run)
 
 
 def _replaces_replies(run: CaseRun, base_run: CaseRun) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from promptreg.gate.compare.compare_case import run_base
-from promptreg.gate.plan.pairs import CasePair, VersionPair, count_held
+from promptreg.gate.plan.pairs import CasePair, VersionPair, count_unchanged
 from promptreg.replies.tasks import together
 from promptreg.run.runner import Runner
 
@@ -57,7 +57,7 @@ def join(pair: VersionPair, others: Sequence[OtherPair], *, onto_trunk: bool) ->
         pair,
         cases=cases,
         removed=[case for case in pair.removed if case.id not in removed_by_others],
-        held=count_held(cases),
+        unchanged_count=count_unchanged(cases),
         rivals=contested,
     )
 
@@ -67,7 +67,11 @@ async def choose_bases(runner: Runner, versions: VersionPair) -> VersionPair:
         return versions
     cases = await together(_choose(runner, versions, each) for each in versions.cases)
     return replace(
-        versions, cases=cases, held=versions.held + count_held(cases) - count_held(versions.cases)
+        versions,
+        cases=cases,
+        unchanged_count=versions.unchanged_count
+        + count_unchanged(cases)
+        - count_unchanged(versions.cases),
     )
 
 

@@ -32,7 +32,7 @@ def inputs(case: Case, *, as_written: bool = False) -> str:
     """Text, since == would take 1 for true."""
     files = [each.name if as_written else each.sha256 for each in case.attachments]
     return identity_of(
-        canonical((case.vars, case.history, case.sequel, files), as_written=as_written)
+        canonical((case.vars, case.history, case.later_inputs, files), as_written=as_written)
     )
 
 
@@ -47,7 +47,7 @@ def allowances(case: Case) -> tuple[object, ...]:
 
 
 def raw_inputs(case: Case) -> tuple[object, ...]:
-    return case.vars, case.history, case.sequel, case.attachments
+    return case.vars, case.history, case.later_inputs, case.attachments
 
 
 def _labels(case: Case) -> tuple[object, ...]:
@@ -139,7 +139,7 @@ class Changes:
             return True
         if not same_inputs and case.needs(Need.CODE):
             return True
-        if not same_inputs and not same(case.sequel, base_case.sequel):
+        if not same_inputs and not same(case.later_inputs, base_case.later_inputs):
             return True  # the fingerprint is of the first request alone
         if same_inputs and not self._edited:
             return bool(self._keys) and self._fingerprint(case) in self._keys

@@ -58,8 +58,8 @@ class CasePair(NamedTuple):
     checks_edited: bool = False
 
 
-def count_held(cases: Iterable[CasePair]) -> int:
-    """For `VersionPair.held`."""
+def count_unchanged(cases: Iterable[CasePair]) -> int:
+    """For `VersionPair.unchanged_count`."""
     return sum(each.unchanged and not each.case.skip for each in cases)
 
 
@@ -75,7 +75,7 @@ class VersionPair:
     only_changed: bool = False
     removed: Sequence[Case] = ()
     # How many cases base and target hold unchanged, whether they run or not.
-    held: int = 0
+    unchanged_count: int = 0
     # Every case of the version runs, so its pass rate means something.
     complete: bool = True
     # Without this, the base's outcome is only ever taken from stored replies.

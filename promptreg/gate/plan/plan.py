@@ -6,7 +6,7 @@ from dataclasses import replace
 from promptreg.checks.case import Case
 from promptreg.gate.compare.merges import OtherPair, join
 from promptreg.gate.plan.changes import Changes
-from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair, count_held
+from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair, count_unchanged
 from promptreg.gate.plan.renames import former_cases, former_prompt
 from promptreg.gate.project.options import Filters
 from promptreg.gate.project.project import OtherProject, Project
@@ -105,7 +105,7 @@ def against_stored_replies(pair: VersionPair) -> VersionPair:
         cases=[CasePair(each.case, each.case, unchanged=True) for each in pair.cases],
         against="its stored replies",
         compared=True,
-        held=sum(not each.case.skip for each in pair.cases),
+        unchanged_count=sum(not each.case.skip for each in pair.cases),
     )
 
 
@@ -146,6 +146,6 @@ def pair_versions(
         against=against,
         compared=True,
         removed=removed if version.active and not filters.on_cases else (),
-        held=count_held(pairs),
+        unchanged_count=count_unchanged(pairs),
         complete=complete,
     )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.errors import UsageError
-from promptreg.gate.project.recordings_index import Library
+from promptreg.gate.project.recordings_index import RecordingsIndex
 from promptreg.lint import secrets
 from promptreg.lint.linter import Finding, lint
 from promptreg.parsing.findings import Fault
@@ -31,14 +31,14 @@ class Project:
     suite: Suite
 
     @cached_property
-    def library(self) -> Library:
-        return Library(self.snapshot, self.suite)
+    def recordings_index(self) -> RecordingsIndex:
+        return RecordingsIndex(self.snapshot, self.suite)
 
     def cases(self, version: Version) -> Sequence[Case]:
         return self.suite.prompts[version.prompt].cases
 
     def recordings(self, version: Version) -> Recordings:
-        return self.library.settled(self.suite.recordings_path(version))
+        return self.recordings_index.after_merge(self.suite.recordings_path(version))
 
     @cached_property
     def must_pass_counts(self) -> dict[str, int]:
@@ -51,8 +51,8 @@ class Project:
 
     def stores(self, version: Version, mode: ReplyMode = ReplyMode.LIVE) -> Stores:
         """As RECORDED, only the version's own file counts."""
-        fallbacks = [] if mode is ReplyMode.RECORDED else self.library.fallbacks(version)
-        own = partial(self.library.settled, self.suite.recordings_path(version))
+        fallbacks = [] if mode is ReplyMode.RECORDED else self.recordings_index.fallbacks(version)
+        own = partial(self.recordings_index.after_merge, self.suite.recordings_path(version))
         return Stores([own, *fallbacks], mode)
 
     def runner(
@@ -72,7 +72,9 @@ class Project:
     @property
     def keeps_recordings(self) -> bool:
         """Also when all that it has is under a name from before a rename."""
-        return any(map(self.recordings_id, self.suite.versions)) or bool(self.library.orphans)
+        return any(map(self.recordings_id, self.suite.versions)) or bool(
+            self.recordings_index.orphans
+        )
 
     def findings(
         self,

@@ -16,7 +16,7 @@ from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import Suite
 
 
-class Library:
+class RecordingsIndex:
     # What writes the files. Only `prepare_to_write` sets it.
     checkout: Checkout
 
@@ -49,13 +49,13 @@ class Library:
         file.witness = self.own_calls
         return file
 
-    def settled(self, path: str) -> Recordings:
+    def after_merge(self, path: str) -> Recordings:
         """As stored, but during a merge without the replies that one side did away with."""
         if path not in self._settled:
             file = self.stored(path)
             for merge in self.merges if file.lines else ():
                 if not merge.took_one_side(self._snapshot, path):
-                    file = file.holding(merge.sides(self._snapshot, file).settle(file.lines))
+                    file = file.holding(merge.sides(self._snapshot, file).merged(file.lines))
             self._settled[path] = file
         return self._settled[path]
 
@@ -67,7 +67,7 @@ class Library:
     def current(self, version: Version) -> Recordings:
         """What the version's next file starts from."""
         path = self._suite.recordings_path(version)
-        return self.settled(self.moves.get(path, path))
+        return self.after_merge(self.moves.get(path, path))
 
     def fallbacks(self, version: Version) -> list[Callable[[], Recordings]]:
         """Where a paid reply may be that the version's own file lacks."""

@@ -65,7 +65,7 @@ def settled_by_history(snapshot: Snapshot, file: Recordings) -> Recordings:
         ours, theirs = (f"{commit}^{number}" for number in (1, 2))
         for merge in _merge(repository, repository.history.merge_base(ours, theirs), ours, theirs):
             disputed = file.disputed_cases
-            settled = merge.sides(snapshot, file).settle(
+            settled = merge.sides(snapshot, file).merged(
                 line for line in file.lines if line.case in disputed
             )
             file = file.holding([*(e for e in file.lines if e.case not in disputed), *settled])

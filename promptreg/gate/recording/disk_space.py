@@ -14,7 +14,7 @@ class DiskSpace:
     def __init__(self, project: Project, versions: list[Version], limits: CallLimits) -> None:
         self._root = project.snapshot.repository.root
         self._sizes = {
-            project.suite.recordings_path(each): len(project.library.current(each).content)
+            project.suite.recordings_path(each): len(project.recordings_index.current(each).content)
             for each in versions
         }
         self._is_checked = limits.is_offline or limits.dry_run

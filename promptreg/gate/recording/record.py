@@ -14,7 +14,7 @@ from promptreg.gate.prepare import prepare
 from promptreg.gate.project.moves import former_config, load_former
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
-from promptreg.gate.project.recordings_index import Library
+from promptreg.gate.project.recordings_index import RecordingsIndex
 from promptreg.gate.project.scope import Scope
 from promptreg.gate.recording.counting import with_steadiness
 from promptreg.gate.recording.disk_space import DiskSpace
@@ -61,9 +61,9 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     )
     base = _loaded_base(scope, project)
     if earlier := base or before:
-        project.library.follow(earlier.suite)
-    project.library.prepare_to_write(checkout)
-    own_calls = project.library.own_calls
+        project.recordings_index.follow(earlier.suite)
+    project.recordings_index.prepare_to_write(checkout)
+    own_calls = project.recordings_index.own_calls
     own_calls.restores = True
     if asks_base:
         own_calls.accept_base_of(scope)
@@ -222,10 +222,10 @@ def _to_record(project: Project, before: Project | None, options: Options) -> li
 def _other_recordings(project: Project, head: Snapshot | None) -> list[Callable[[], Recordings]]:
     """Wherever else a paid reply may be: other versions, the disk, and both sides of a merge."""
     suite = project.suite
-    sides = [*filter(None, [head]), *(merge.theirs for merge in project.library.merges)]
-    paths = {*project.library.files, *map(suite.recordings_path, suite.versions)}
+    sides = [*filter(None, [head]), *(merge.theirs for merge in project.recordings_index.merges)]
+    paths = {*project.recordings_index.files, *map(suite.recordings_path, suite.versions)}
     for side in sides:
-        paths.update(Library(side, suite).files)
-    readers: list[Callable[[str], Recordings]] = [project.library.on_disk]
+        paths.update(RecordingsIndex(side, suite).files)
+    readers: list[Callable[[str], Recordings]] = [project.recordings_index.on_disk]
     readers += (partial(Recordings.read, side) for side in sides)
     return [cache(partial(read, path)) for read in readers for path in sorted(paths)]

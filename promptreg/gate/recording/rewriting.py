@@ -13,14 +13,17 @@ def unstaged_lines(project: Project, version: Version) -> set[Line]:
     """To be asked before any file is written."""
     if project.snapshot.kind != "index":
         return set()
-    library = project.library
+    recordings_index = project.recordings_index
     path = project.suite.recordings_path(version)
     lines: set[Line] = set()
-    for each in {path, library.moves.get(path, path)}:
-        on_disk, staged = library.on_disk(each), library.stored(each)
+    for each in {path, recordings_index.moves.get(path, path)}:
+        on_disk, staged = recordings_index.on_disk(each), recordings_index.stored(each)
         on_disk.require_readable()
         if staged.lines or not staged.faults:  # the index holds no one version of a conflict
-            lines |= {*on_disk.lines} - {*staged.lines, *library.own_calls.doubted.get(each, ())}
+            lines |= {*on_disk.lines} - {
+                *staged.lines,
+                *recordings_index.own_calls.doubted.get(each, ()),
+            }
     return lines
 
 
@@ -32,14 +35,16 @@ def rewrite(
     if unstaged:
         lines = with_unstaged(lines, unstaged, other_requests=_has_unstaged_sources(project))
     # A renamed file keeps its layout, so that git carries other branches' edits over to it.
-    library = project.library
-    layout = library.current(version).content if path in library.moves else b""
-    if path in library.own_calls.doubted and not layout:
-        layout = library.own_calls.restored(library.on_disk(path))
-    return set(lines), library.checkout.save(path, lines, layout)
+    recordings_index = project.recordings_index
+    layout = recordings_index.current(version).content if path in recordings_index.moves else b""
+    if path in recordings_index.own_calls.doubted and not layout:
+        layout = recordings_index.own_calls.restored(recordings_index.on_disk(path))
+    return set(lines), recordings_index.checkout.save(path, lines, layout)
 
 
 def _has_unstaged_sources(project: Project) -> bool:
     index, suite = project.snapshot, project.suite
     changed = WorkTree(index.repository).changed_from(index, index.consulted)
-    return bool({*changed} - {*project.library.files, *map(suite.recordings_path, suite.versions)})
+    return bool(
+        {*changed} - {*project.recordings_index.files, *map(suite.recordings_path, suite.versions)}
+    )

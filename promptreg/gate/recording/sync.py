@@ -20,8 +20,8 @@ from promptreg.reasons import Code
 from promptreg.replies.replies import ReplyMode
 from promptreg.replies.stored.ownership import merged_lines
 from promptreg.replies.stored.recordings import PAIRS, Line
+from promptreg.run.case_outcome import run_case
 from promptreg.run.runner import Runner
-from promptreg.run.settling import settle
 from promptreg.wording import some
 
 # The versions whose files must be written, each with its lines.
@@ -106,7 +106,7 @@ def _moved_away(target: Project, base: Project) -> list[str]:
 
 def _renamed(project: Project, *, but: list[Version]) -> list[Version]:
     """Their files are still under the old name. One that is not active has not run."""
-    paths = project.library.moves.keys() - set(map(project.suite.recordings_path, but))
+    paths = project.recordings_index.moves.keys() - set(map(project.suite.recordings_path, but))
     return [each for each in project.suite.versions if project.suite.recordings_path(each) in paths]
 
 
@@ -129,7 +129,7 @@ def _replays(runner: Runner, target: ProjectVersion) -> bool:
     project, version, _ = target
     alone = ProjectVersion.of(project, version, ReplyMode.RECORDED)
     cases = project.cases(version) if version.active else ()
-    runs = runner.run(settle(runner, alone.job(case)) for case in cases)
+    runs = runner.run(run_case(runner, alone.job(case)) for case in cases)
     return not any(Code.NOT_STORED in run.error_codes for run in runs)
 
 
@@ -158,29 +158,31 @@ def _first_lines(runner: Runner, project: Project, versions: list[ComparedVersio
 def _all_due(project: Project, versions: list[ComparedVersion]) -> _Due:
     due = [(each.pair.version, lines) for each in versions if (lines := _due(each)) is not None]
     renamed = _renamed(project, but=[version for version, _ in due])
-    return due + [(version, project.library.current(version).lines) for version in renamed]
+    return due + [(version, project.recordings_index.current(version).lines) for version in renamed]
 
 
 def _bring_into_commit(prepared: Prepared, due: _Due) -> Synced:
-    project, library = prepared.target, prepared.target.library
+    project, recordings_index = prepared.target, prepared.target.recordings_index
     if not due:
         return Synced()
-    library.checkout.require_same_head()
+    recordings_index.checkout.require_same_head()
     paths = [project.suite.recordings_path(version) for version, _ in due]
-    left = [path for path in library.orphans if path in library.moves.values()]
+    left = [path for path in recordings_index.orphans if path in recordings_index.moves.values()]
     staging = project.suite.config.stage_recordings and can_stage(project.snapshot, paths + left)
     unstaged = [unstaged_lines(project, version) for version, _ in due]
     has_new = any(
-        line.key not in library.current(version).by_key for version, lines in due for line in lines
+        line.key not in recordings_index.current(version).by_key
+        for version, lines in due
+        for line in lines
     )
     what = f"{'new replies' if has_new else 'updated recordings'} in {some(paths)}"
     for (version, lines), on_disk in zip(due, unstaged, strict=True):
         project.recordings(version).require_readable()
         rewrite(project, version, lines, on_disk)
     for path in left:
-        library.checkout.remove(path)
+        recordings_index.checkout.remove(path)
     # On the next try, lint names the line.
-    found = (each for path in paths for each in project.secrets_in(library.on_disk(path)))
+    found = (each for path in paths for each in project.secrets_in(recordings_index.on_disk(path)))
     if staging and not any(each.level == "error" for each in found):
         project.snapshot.repository.history.stage(paths + left)
         return Synced([Remark("note", f"The {what} were added to the commit.")], paths + left)
@@ -192,8 +194,8 @@ def _bring_into_commit(prepared: Prepared, due: _Due) -> Synced:
 def _due(compared: ComparedVersion) -> list[Line] | None:
     """The lines that the version's file must have, or None if the staged ones will do."""
     project, version, stores = compared.pair.target
-    staged = project.library.stored(project.suite.recordings_path(version))
-    old, fresh = project.library.current(version), _lines(compared)
+    staged = project.recordings_index.stored(project.suite.recordings_path(version))
+    old, fresh = project.recordings_index.current(version), _lines(compared)
     # Each case gets lines of its own, so that dropping one case's never robs another.
     lacking = {(e.case, e.key) for e in fresh} - {(e.case, e.key) for e in staged.lines}
     if old is staged and not (lacking or staged.replaced):

@@ -54,19 +54,19 @@ class Update(NamedTuple):
 def starting_point(project: Project, version: Version) -> Recordings:
     """The version's lines, with every merge settled. Raises if its file must not be replaced."""
     snapshot = project.snapshot
-    on_disk = project.library.on_disk(project.suite.recordings_path(version))
+    on_disk = project.recordings_index.on_disk(project.suite.recordings_path(version))
     project.recordings(version).require_readable()
     on_disk.require_readable()
-    file = project.library.current(version)
+    file = project.recordings_index.current(version)
     if file.faults and not file.lines:
         file = on_disk  # the index holds no one version of a file in conflict
     # For now, since a merge that accounts for one also tells whose later samples are whose.
     replaced = {*file.replaced} - {*file.lines}
     file = file.holding([*file.lines, *replaced])
     # Also where the conflict was resolved by taking one side's file, which loses the other's.
-    for merge in project.library.merges:
+    for merge in project.recordings_index.merges:
         sides = merge.sides(snapshot, file)
-        lines = sides.settle(file.lines)
+        lines = sides.merged(file.lines)
         file = file.holding([*lines, *sides.added_samples(lines)])
     file = settled_by_history(snapshot, file)
     return file.holding(without_replaced(file.lines, replaced))
@@ -76,11 +76,11 @@ def write_all(
     project: Project, updates: list[Update], options: Options, report: Report
 ) -> list[RecordedFile]:
     """A file that cannot be written is an error in `report`, and does not hold up the others."""
-    library, path_of = project.library, project.suite.recordings_path
+    recordings_index, path_of = project.recordings_index, project.suite.recordings_path
     due = {each.path: each.lines(options) for each in updates}
     for version in filter(options.filters.takes_version, project.suite.versions):
-        if path_of(version) in library.moves:
-            due.setdefault(path_of(version), library.current(version).lines)
+        if path_of(version) in recordings_index.moves:
+            due.setdefault(path_of(version), recordings_index.current(version).lines)
     versions = [version for version in project.suite.versions if path_of(version) in due]
     refreshed = {e.key for each in updates for e in each.fresh if options.mode.refresh}
     unstaged = [unstaged_lines(project, version) for version in versions]
@@ -90,7 +90,7 @@ def write_all(
     files = []
     for version, on_disk in zip(versions, unstaged, strict=True):
         path = path_of(version)
-        old = {*library.stored(path).lines}
+        old = {*recordings_index.stored(path).lines}
         try:
             kept = [line for line in on_disk if line.key not in refreshed]
             lines, changed = rewrite(project, version, due[path], kept)
@@ -107,12 +107,12 @@ def _drop_orphans(
     project: Project, written: list[RecordedFile], *, whole: bool
 ) -> list[RecordedFile]:
     """After a part of the work, only those whose lines have moved to every new name."""
-    library, done = project.library, {file.path for file in written}
-    waiting = {old for new, old in library.moves.items() if new not in done}
+    recordings_index, done = project.recordings_index, {file.path for file in written}
+    waiting = {old for new, old in recordings_index.moves.items() if new not in done}
     dropped = []
-    for path in library.orphans:
-        is_spent = whole or (path in library.moves.values() and path not in waiting)
+    for path in recordings_index.orphans:
+        is_spent = whole or (path in recordings_index.moves.values() and path not in waiting)
         if is_spent and Folder(project.snapshot.repository.root).exists(path):
-            library.checkout.remove(path)
-            dropped.append(RecordedFile(path, 0, 0, len(library.stored(path).lines), True))
+            recordings_index.checkout.remove(path)
+            dropped.append(RecordedFile(path, 0, 0, len(recordings_index.stored(path).lines), True))
     return dropped

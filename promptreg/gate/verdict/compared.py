@@ -115,9 +115,9 @@ class ComparedVersion(NamedTuple):
 
     @property
     def loss(self) -> int:
-        held = [each for each in self.all_runs if each.pair.unchanged]
-        changes = (each.change for each in held if not each.drift)
-        return decision.net_loss(changes, (each.drift for each in held))
+        unchanged = [each for each in self.all_runs if each.pair.unchanged]
+        changes = (each.change for each in unchanged if not each.drift)
+        return decision.net_loss(changes, (each.drift for each in unchanged))
 
     @property
     def without_base(self) -> list[ComparedCase]:
@@ -132,12 +132,12 @@ class ComparedVersion(NamedTuple):
     def score_may_block(self) -> bool:
         worst_loss = self.loss + sum(each.run.outcome == "fail" for each in self.without_base)
         limit = self.pair.target.policy.max_score_drop
-        return decision.loss_blocks(worst_loss, self.pair.held, limit)
+        return decision.loss_blocks(worst_loss, self.pair.unchanged_count, limit)
 
     @property
     def scored(self) -> int:
         """The number of cases that the loss is a share of."""
-        return self.pair.held - (len(self.without_base) if self.score_may_block else 0)
+        return self.pair.unchanged_count - (len(self.without_base) if self.score_may_block else 0)
 
     @property
     def loss_blocks(self) -> bool:

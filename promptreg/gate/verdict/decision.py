@@ -107,13 +107,13 @@ def net_loss(changes: Iterable[Change | None], drifts: Iterable[int] = ()) -> in
     return whole + max(sum(drifts), 0)
 
 
-def allowed_loss(held: int, max_score_drop: float) -> int:
-    """`held` counts the cases that base and target hold unchanged. One loss alone only warns."""
-    return max(int(_exactly(max_score_drop) * held), 1) if max_score_drop else 0
+def allowed_loss(unchanged_count: int, max_score_drop: float) -> int:
+    """Returns how many of the unchanged cases may be lost. One loss alone only warns."""
+    return max(int(_exactly(max_score_drop) * unchanged_count), 1) if max_score_drop else 0
 
 
-def loss_blocks(loss: int, held: int, max_score_drop: float) -> bool:
-    return loss > 0 and loss > allowed_loss(held, max_score_drop)
+def loss_blocks(loss: int, unchanged_count: int, max_score_drop: float) -> bool:
+    return loss > 0 and loss > allowed_loss(unchanged_count, max_score_drop)
 
 
 def under_floor(passed: int, errors: int, total: int, min_score: float) -> bool:

@@ -74,7 +74,7 @@ class NextSteps:
     def _record(self, versions: list[Version], *, appealing: bool = False) -> str:
         words = ["--staged"] if self._scope.target.kind == "index" else []
         # Only the base can tell `record` what a committed rename was.
-        renamed = self._scope.target.kind == "commit" and self._target.library.moves
+        renamed = self._scope.target.kind == "commit" and self._target.recordings_index.moves
         if (base := self._scope.base) and (appealing or renamed):
             words += ("--base", base.label)
         if not all(version.active for version in versions):
@@ -91,10 +91,10 @@ class NextSteps:
 
     def _files(self, versions: list[Version]) -> list[str]:
         """With those that a rename leaves behind, whose removal must be staged too."""
-        library = self._target.library
+        recordings_index = self._target.recordings_index
         files = [self._target.suite.recordings_path(version) for version in versions]
-        left = {library.moves.get(path) for path in files}
-        return files + [path for path in library.orphans if path in left]
+        left = {recordings_index.moves.get(path) for path in files}
+        return files + [path for path in recordings_index.orphans if path in left]
 
     def after_rewrite(self, versions: list[Version]) -> list[str]:
         files = self._files(versions)

@@ -178,7 +178,11 @@ def _changed_length(compared: ComparedVersion) -> Iterator[str]:
     ]
     before, now = sum(size for size, _ in sizes), sum(size for _, size in sizes)
     # A few cases, such as the failing ones, would not speak for the version.
-    if before and len(sizes) >= 0.9 * compared.pair.held and abs(now - before) * 2 >= before:
+    if (
+        before
+        and len(sizes) >= 0.9 * compared.pair.unchanged_count
+        and abs(now - before) * 2 >= before
+    ):
         path, verb = compared.pair.version.path, "grew" if now > before else "shrank"
         yield (
             f"the replies of {path} {verb} by {abs(now - before) / before:.0%}, "

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from promptreg.parsing.findings import Invalid
 from promptreg.parsing.reader import Reader, extension, join
 from promptreg.prompts.templates.errors import TemplateError, TooMuch
-from promptreg.prompts.templates.template import Habits, Template, style_named
+from promptreg.prompts.templates.template import RenderOptions, Template, style_named
 from promptreg.replies.settings import Settings
 
 _STYLES_BY_EXTENSION = {
@@ -21,12 +21,12 @@ def style_of_file(path: str) -> str | None:
     return _STYLES_BY_EXTENSION.get(extension(path))
 
 
-def habits_of(settings: Settings, style: str, *, native: bool) -> Habits:
+def habits_of(settings: Settings, style: str, *, native: bool) -> RenderOptions:
     options = dict(settings.values.get("jinja", {})) if style == "jinja" else {}
     strip = settings.values.get("strip", False)
     if (root := options.pop("root", None)) is not None:
         root = join(posixpath.dirname(settings.places["jinja"].file), root)
-    return Habits(native, strip, options=tuple(sorted(options.items())), root=root)
+    return RenderOptions(native, strip, options=tuple(sorted(options.items())), root=root)
 
 
 def finished(template: Template, reader: Reader) -> Template:

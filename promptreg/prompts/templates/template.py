@@ -50,7 +50,7 @@ Variables = Mapping[str, Any]
 
 
 @identified("Habits", by="native strip lenient options root")
-class Habits(NamedTuple):
+class RenderOptions(NamedTuple):
     """How the application's own loader treats a template."""
 
     # It has its library's own defaults, and prints values as that would. Otherwise it is in a
@@ -67,7 +67,7 @@ class Habits(NamedTuple):
 
 @identified("Field", by="marker names identity")
 @dataclass(frozen=True)
-class Field:
+class TemplateField:
     """What an f-string or a template literal computes from the case's variables."""
 
     # It stands for the field in the template's text, and is as the source has it.
@@ -81,14 +81,14 @@ class Field:
     unguarded: tuple[tuple[str, Place], ...] = field(default=(), repr=False, compare=False)
 
 
-def marker_pattern(fields: Iterable[Field]) -> re.Pattern[str]:
+def marker_pattern(fields: Iterable[TemplateField]) -> re.Pattern[str]:
     markers = sorted((each.marker for each in fields), key=len, reverse=True)
     return re.compile("|".join(map(re.escape, markers)) or "(?!)")
 
 
 @identified("Step", by="identity")
 @dataclass(frozen=True)
-class Step:
+class FieldStep:
     """What the code does to a text once its fields are filled, such as `dedent`."""
 
     identity: str
@@ -101,11 +101,11 @@ class Template:
     text: str
     style: str
     source: Source = field(repr=False, compare=False)
-    habits: Habits = field(default=Habits())
+    habits: RenderOptions = field(default=RenderOptions())
     # The templates that it pulls in, at any depth, by the name that it uses for them.
     includes: Mapping[str, "Template"] = field(default_factory=dict)
-    fields: tuple[Field, ...] = ()
-    steps: tuple[Step, ...] = ()
+    fields: tuple[TemplateField, ...] = ()
+    steps: tuple[FieldStep, ...] = ()
     # Where the text from each offset on is written. Empty if the text is the whole file.
     spans: tuple[tuple[int, Place], ...] = field(default=(), repr=False, compare=False)
 

@@ -12,7 +12,7 @@ from promptreg.replies.request import Request
 _GIVE_UPS_THAT_END_A_RUN = 5
 
 
-class Answer(NamedTuple):
+class CallResult(NamedTuple):
     reply: Reply | None = None
     usage: Usage | None = None
     problem: str = ""
@@ -55,7 +55,7 @@ class Outage:
     def is_suspected(self) -> bool:
         return self._give_ups > 0
 
-    def note(self, answer: Answer) -> None:
+    def note(self, answer: CallResult) -> None:
         self._give_ups = self._give_ups + 1 if answer.gave_up else 0
         failed = self.at_first_failure and answer.reply is None
         if failed or answer.ends_run or self._give_ups >= _GIVE_UPS_THAT_END_A_RUN:

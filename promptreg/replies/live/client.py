@@ -11,7 +11,7 @@ from dataclasses import replace
 from promptreg import limits
 from promptreg.replies.apis.table import FORMATS
 from promptreg.replies.live.access import Route
-from promptreg.replies.live.calls import Answer, Progress, TryAgain
+from promptreg.replies.live.calls import CallResult, Progress, TryAgain
 from promptreg.replies.live.pace import Pace
 from promptreg.replies.live.reading import read_response
 from promptreg.replies.live.transport import ReplyTooLarge, Transport, Unreachable
@@ -64,7 +64,7 @@ class _Retries:
         self._deadline = now + self.timeout
         return True
 
-    def after(self, failure: TryAgain, now: float, *, in_company: bool) -> float | Answer:
+    def after(self, failure: TryAgain, now: float, *, in_company: bool) -> float | CallResult:
         """The seconds until the next attempt, or the answer with which the call ends."""
         others_answered = self._others_answered()
         self._failures += 1
@@ -75,7 +75,9 @@ class _Retries:
         wait: float = max(failure.pause, min(backoff, self.timeout / 2) * random.uniform(0.5, 1))
         longest = max(_LONGEST_PAUSE, self.timeout)
         asked = f" (it asks to wait {failure.pause:.0f} s)" if failure.pause > 1 else ""
-        given_up = Answer(problem=f"{failure}{asked}", ends_run=not failure.connected, gave_up=True)
+        given_up = CallResult(
+            problem=f"{failure}{asked}", ends_run=not failure.connected, gave_up=True
+        )
         if failure.pause > longest:
             return given_up
         if self._paused > 2 * longest:
@@ -110,7 +112,7 @@ class Client:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
 
-    def start(self, request: Request, route: Route, deliver: Callable[[Answer], None]) -> None:
+    def start(self, request: Request, route: Route, deliver: Callable[[CallResult], None]) -> None:
         """Begins the call. `deliver` gets its answer, in either thread."""
         if relay := request.relay:
             url = route.url.removesuffix(relay.compatibility_path)
@@ -119,7 +121,7 @@ class Client:
             if route not in self._transports:
                 self._transports[route] = Transport(route)
         except Unreachable as error:
-            deliver(Answer(problem=str(error), ends_run=True))
+            deliver(CallResult(problem=str(error), ends_run=True))
         else:
             asyncio.run_coroutine_threadsafe(self._call(request, route, deliver), self._loop)
 
@@ -139,21 +141,21 @@ class Client:
         await self._loop.shutdown_asyncgens()
 
     async def _call(
-        self, request: Request, route: Route, deliver: Callable[[Answer], None]
+        self, request: Request, route: Route, deliver: Callable[[CallResult], None]
     ) -> None:
         pace = self._paces[route.host]
         pace.calls += 1
         try:
             answer = await self._call_until_deadline(request, route, pace)
         except (Exception, SystemExit) as error:  # an exit would stop the loop, and hang the run
-            answer = Answer(crash=error)
+            answer = CallResult(crash=error)
         pace.calls -= 1
         problem = shorten(route.problem_without_secrets(answer.problem), 500)
         if problem and request.role in _GRADERS:
             problem = f"the call to the {_GRADERS[request.role]} failed: {problem}"
         deliver(answer._replace(problem=problem))
 
-    async def _call_until_deadline(self, request: Request, route: Route, pace: Pace) -> Answer:
+    async def _call_until_deadline(self, request: Request, route: Route, pace: Pace) -> CallResult:
         retries = _Retries(self._timeout, pace, self._loop.time())
         in_company = False
         while True:
@@ -163,10 +165,10 @@ class Client:
             except TimeoutError:
                 if not retries.outlives_time_out(self._loop.time()):
                     problem = f"{route.host} gave no reply within {self._timeout:g} s (`timeout`)"
-                    return Answer(problem=problem, gave_up=True)
+                    return CallResult(problem=problem, gave_up=True)
             except TryAgain as failure:
                 wait = retries.after(failure, self._loop.time(), in_company=in_company)
-                if isinstance(wait, Answer):
+                if isinstance(wait, CallResult):
                     return wait
                 self._announce(route, failure.pause)
                 await asyncio.sleep(wait)
@@ -190,7 +192,7 @@ class Client:
             finally:
                 timer.cancel()
 
-    async def _attempt(self, request: Request, route: Route, *, in_company: bool) -> Answer:
+    async def _attempt(self, request: Request, route: Route, *, in_company: bool) -> CallResult:
         if relay := request.relay:
             path, body = relay.path, None if relay.method == "GET" else relay.body
         else:
@@ -200,9 +202,9 @@ class Client:
             patience = _SECONDS_TO_CONNECT if in_company else None
             response = await self._transports[route].send(path, body, patience)
         except Unreachable as error:
-            return Answer(problem=str(error), ends_run=True)
+            return CallResult(problem=str(error), ends_run=True)
         except ReplyTooLarge:
-            return Answer(problem=f"the reply is over {limits.REPLY_BYTES // limits.MIB} MiB")
+            return CallResult(problem=f"the reply is over {limits.REPLY_BYTES // limits.MIB} MiB")
         answer = read_response(response, request, route)
         return answer._replace(seconds=self._loop.time() - started)
 

@@ -15,22 +15,22 @@ from promptreg.replies.apis.payloads import Usage, error_details, parse_usage
 from promptreg.replies.apis.server_errors import ServerError
 from promptreg.replies.apis.table import parse_reply, partial_text
 from promptreg.replies.live.access import Route
-from promptreg.replies.live.calls import Answer, TryAgain
+from promptreg.replies.live.calls import CallResult, TryAgain
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 
 
-def read_response(response: httpx2.Response, request: Request, route: Route) -> Answer:
+def read_response(response: httpx2.Response, request: Request, route: Route) -> CallResult:
     """Raises TryAgain."""
     status, payload = response.status_code, _json_or_none(response)
     if 300 <= status < 400:
         problem = f"redirects ({status}), which is never followed. Use the new address."
-        return Answer(problem=f"{route.host} {problem}", ends_run=True)
+        return CallResult(problem=f"{route.host} {problem}", ends_run=True)
     if status >= 400:
         answer = _read_error(ServerError(error_details(payload), status), response, request, route)
     elif payload is None:
         problem = f"{route.host} answered with something other than JSON. Check the address."
-        return Answer(problem=problem, gave_up=True)
+        return CallResult(problem=problem, gave_up=True)
     else:
         error = ServerError.inside(payload)
         if error:
@@ -53,37 +53,37 @@ def _json_or_none(response: httpx2.Response) -> Any:
         return None
 
 
-def _read_reply(payload: Any, request: Request) -> Answer:
+def _read_reply(payload: Any, request: Request) -> CallResult:
     try:
         if request.relay is None:
-            return Answer(parse_reply(request.api, payload))
-        return Answer(request.relay.read_reply(payload, request.key))
+            return CallResult(parse_reply(request.api, payload))
+        return CallResult(request.relay.read_reply(payload, request.key))
     except Interrupted as error:
         raise TryAgain(str(error)) from None
     except NoReply as error:
-        return Answer(problem=str(error))
+        return CallResult(problem=str(error))
 
 
 def _read_error(
     error: ServerError, response: httpx2.Response, request: Request, route: Route
-) -> Answer:
+) -> CallResult:
     # A judge's call has no use for such a reply, and an application needs the provider's payload.
     if request.role == "model" and request.relay is None:
         if error.safety_block:
             text = partial_text(request.api, _json_or_none(response))
-            return Answer(Reply(text, safety_refusal(error.safety_block)), Usage(0, 0))
+            return CallResult(Reply(text, safety_refusal(error.safety_block)), Usage(0, 0))
         if error.bad_output:
-            return Answer(Reply(error.failed_generation, rejected=error.bad_output))
+            return CallResult(Reply(error.failed_generation, rejected=error.bad_output))
     status = error.status or 0
     answered = f"{route.host} answered {status}" if status else "the server answered with an error"
     problem = f"{answered}: {error.message}"
     code = Code.REJECTED if status in (400, 422) else Code.CALL_FAILED
     if error.safety_block or error.bad_output:
-        return Answer(problem=problem, code=code)
+        return CallResult(problem=problem, code=code)
     if error.is_out_of_quota or status == 501:
-        return Answer(problem=problem, ends_run=True)
+        return CallResult(problem=problem, ends_run=True)
     if (remedy := _remedy_for_every_call(error, response, route)) is not None:
-        return Answer(problem=f"{problem.rstrip('.')}. {remedy}".rstrip(), ends_run=True)
+        return CallResult(problem=f"{problem.rstrip('.')}. {remedy}".rstrip(), ends_run=True)
     may_pass = (status in (408, 409, 429) or status >= 500) and not error.is_too_large
     if may_pass and response.headers.get("x-should-retry") != "false":
         raise TryAgain(
@@ -93,7 +93,7 @@ def _read_error(
     if "max_tokens" in words and "support" in problem:
         where = "Under `judge`" if request.role == "judge" else "In model.yaml"
         problem += f" {where}, replace `max_tokens` with `max_completion_tokens`."
-    return Answer(problem=problem, code=code)
+    return CallResult(problem=problem, code=code)
 
 
 def _remedy_for_every_call(

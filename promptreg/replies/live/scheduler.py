@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from promptreg.reasons import Code, Reason
 from promptreg.replies.live.access import Access
 from promptreg.replies.live.budget import Budget
-from promptreg.replies.live.calls import Answer, OnReply, Outage, Outages, Progress
+from promptreg.replies.live.calls import CallResult, OnReply, Outage, Outages, Progress
 from promptreg.replies.live.inbox import Chore, Chores, Inbox
 from promptreg.replies.live.run_cache import RunCache
 from promptreg.replies.reply import NoReply, Reply, Unclear
@@ -101,7 +101,7 @@ class Scheduler:
         self.cache, self.inbox = cache, inbox
         # What a dry run would have sent, and what the live calls brought, by key.
         self.planned: dict[str, Request] = {}
-        self.answers: dict[str, Answer] = {}
+        self.answers: dict[str, CallResult] = {}
         self._warnings: list[str] = []
         self._connect = connect
         self._client: Client | None = None
@@ -273,7 +273,7 @@ class Scheduler:
             self._start(call)
 
     def _start(self, call: _Call) -> None:
-        def post(answer: Answer) -> None:
+        def post(answer: CallResult) -> None:
             keep = partial(self._keep_if_usable, call.request, answer)
             self.inbox.post(partial(self._deliver, call, answer), if_interrupted=keep)
 
@@ -288,7 +288,7 @@ class Scheduler:
         self._group.stand_ins += call.follow_ups
         self.cache.release(call.request)
 
-    def _deliver(self, call: _Call, answer: Answer) -> None:
+    def _deliver(self, call: _Call, answer: CallResult) -> None:
         try:
             reply = self._keep(call.request, answer)
         except NoReply as error:
@@ -300,11 +300,11 @@ class Scheduler:
             self._release(call)
             call.reply.set(reply)
 
-    def _keep_if_usable(self, request: Request, answer: Answer) -> None:
+    def _keep_if_usable(self, request: Request, answer: CallResult) -> None:
         with suppress(NoReply):
             self._keep(request, answer)
 
-    def _keep(self, request: Request, answer: Answer) -> Reply:
+    def _keep(self, request: Request, answer: CallResult) -> Reply:
         """Counts the call and stores its reply. Raises NoReply if that is unusable."""
         self._running -= 1
         if answer.crash:

@@ -96,7 +96,7 @@ class Sides(NamedTuple):
     ours: frozenset[Line]
     theirs: frozenset[Line]
 
-    def settle(self, lines: Iterable[Line]) -> list[Line]:
+    def merged(self, lines: Iterable[Line]) -> list[Line]:
         """Without what one side replaced or deleted, however the merge brought it back."""
         gone = self.base - (self.ours & self.theirs)
         successors: dict[tuple[str, Reply], Reply] = {}

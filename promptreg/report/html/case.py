@@ -12,7 +12,7 @@ from promptreg.report import phrases, steps_text
 from promptreg.report.differences import has_changed
 from promptreg.report.escaping import one_line, visible
 from promptreg.report.html import runs
-from promptreg.report.html.findings import Finding, findings, marks_of
+from promptreg.report.html.findings import Explanation, findings, marks_of
 from promptreg.report.html.marks import Comparison, Marks, compare
 
 STILL_FAILING = "still failing"
@@ -37,9 +37,9 @@ class Card(NamedTuple):
 
 
 class Details(NamedTuple):
-    reasons: list[Finding]
-    warnings: list[Finding]
-    base_reasons: list[Finding]
+    reasons: list[Explanation]
+    warnings: list[Explanation]
+    base_reasons: list[Explanation]
     rationale: str
     variables: Json
     inputs: dict[str, str]

@@ -18,7 +18,7 @@ from promptreg.run.case_run import Sample
 from promptreg.wording import quote, some
 
 
-class Finding(NamedTuple):
+class Explanation(NamedTuple):
     # Every second part is a regular expression.
     parts: list[str]
     # The check's kind, if a check gave the reason.
@@ -113,7 +113,7 @@ def marks_of(side: Side | None, other: Side | None) -> Marks:
 
 def findings(
     reasons: Sequence[str], side: Side | None, other: Side | None, other_name: str
-) -> list[Finding]:
+) -> list[Explanation]:
     """A reason may go on to say in how many samples it was given."""
     samples = side.run.samples if side else ()
     given = [
@@ -126,13 +126,13 @@ def findings(
     for reason in reasons:
         fitting = [each for each in given if reason.startswith(each[0])]
         if side is None or not fitting:
-            explained.append(Finding([reason]))
+            explained.append(Explanation([reason]))
             continue
         _, sample, result = max(fitting, key=lambda each: len(each[0]))
         kind = "" if result.kind in (WHOLE_REPLY, EXPECTED_KEY) else result.kind
         patterns = locating.patterns_of(result.check) if result.check else []
         matched = _matched(side, sample, result, other, other_name) if patterns else ""
-        explained.append(Finding(_split_at(patterns, reason), kind, matched))
+        explained.append(Explanation(_split_at(patterns, reason), kind, matched))
     return explained
 
 

@@ -15,7 +15,7 @@ from promptreg.report.html.attachments import Figures
 from promptreg.report.html.case import STATUSES, Card
 from promptreg.report.html.marks import Span
 from promptreg.report.html.page import page
-from promptreg.report.html.store import LONG, Store
+from promptreg.report.html.store import LONG, LongValues
 
 # The filters in the page's order, by the name that each has in the URL.
 _FILTERS = {
@@ -67,7 +67,7 @@ def render(result: Result) -> str:
         filter_labels=_FILTERS,
         details=case.details,
         tone=case.tone_of,
-        store=Store(),
+        store=LongValues(),
         figures=Figures(),
         long=LONG,
     )

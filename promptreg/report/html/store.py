@@ -23,7 +23,7 @@ class Stored(NamedTuple):
     is_first: bool
 
 
-class Store:
+class LongValues:
     def __init__(self) -> None:
         self._ids: dict[Hashable, str] = {}
         self._known: set[str] = set()

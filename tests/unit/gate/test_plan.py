@@ -85,13 +85,18 @@ def test_whether_the_pass_rate_is_of_all_cases(edit, filters, complete):
 
 
 @table(
-    row("those that do not run too", base={}, edit={}, held=2),
-    row("not an edited one", base={}, edit=cases(input="z"), held=1),
-    row("not a skipped one", base=cases(skip="later"), edit=EDIT, held=1),
-    row("none without a base", base=V2 | {SYSTEM: None}, edit=EDIT | config(active="all"), held=0),
+    row("those that do not run too", base={}, edit={}, unchanged_count=2),
+    row("not an edited one", base={}, edit=cases(input="z"), unchanged_count=1),
+    row("not a skipped one", base=cases(skip="later"), edit=EDIT, unchanged_count=1),
+    row(
+        "none without a base",
+        base=V2 | {SYSTEM: None},
+        edit=EDIT | config(active="all"),
+        unchanged_count=0,
+    ),
 )
-def test_how_many_cases_a_loss_is_a_share_of(base, edit, held):
-    assert planned(base, edit)[0].held == held
+def test_how_many_cases_a_loss_is_a_share_of(base, edit, unchanged_count):
+    assert planned(base, edit)[0].unchanged_count == unchanged_count
 
 
 @table(
@@ -114,7 +119,7 @@ def test_an_inactive_version_runs_only_the_cases_that_it_can_render():
 
 def test_drift_is_a_share_of_the_cases_that_are_not_skipped():
     (pair,) = planned(cases(skip="later"), {}, only_changed=False)
-    assert against_stored_replies(pair).held == 1
+    assert against_stored_replies(pair).unchanged_count == 1
 
 
 def test_min_score_does_not_widen_the_run_of_an_inactive_version():

@@ -76,15 +76,15 @@ def test_whether_the_base_must_be_asked(now, base, rules, needed):
 
 
 @table(
-    row("none", loss=0, held=5, limit=0, blocks=False),
-    row("one case", loss=1, held=5, limit=0.1, blocks=False),
-    row("one case, with a limit of 0", loss=1, held=5, limit=0, blocks=True),
-    row("two cases", loss=2, held=5, limit=0.1, blocks=True),
-    row("at the limit", loss=29, held=100, limit=0.29, blocks=False),
-    row("over the limit", loss=30, held=100, limit=0.29, blocks=True),
+    row("none", loss=0, unchanged_count=5, limit=0, blocks=False),
+    row("one case", loss=1, unchanged_count=5, limit=0.1, blocks=False),
+    row("one case, with a limit of 0", loss=1, unchanged_count=5, limit=0, blocks=True),
+    row("two cases", loss=2, unchanged_count=5, limit=0.1, blocks=True),
+    row("at the limit", loss=29, unchanged_count=100, limit=0.29, blocks=False),
+    row("over the limit", loss=30, unchanged_count=100, limit=0.29, blocks=True),
 )
-def test_loss(loss, held, limit, blocks):
-    assert decision.loss_blocks(loss, held, limit) == blocks
+def test_loss(loss, unchanged_count, limit, blocks):
+    assert decision.loss_blocks(loss, unchanged_count, limit) == blocks
 
 
 @table(

@@ -8,7 +8,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from promptreg.parsing.findings import Source
 from promptreg.prompts.templates.errors import TemplateError
-from promptreg.prompts.templates.template import Habits, Template
+from promptreg.prompts.templates.template import RenderOptions, Template
 
 VARIABLES = {
     "text": "a <b>b</b>\n\tc %s {}",
@@ -53,7 +53,7 @@ def expression(chance, depth):
 def test_random_expressions_print_what_jinja_prints(autoescape):
     chance, compared = random.Random(autoescape), 0
     plain = ImmutableSandboxedEnvironment(autoescape=autoescape)
-    habits = Habits(native=True, lenient=True, options=(("autoescape", autoescape),))
+    habits = RenderOptions(native=True, lenient=True, options=(("autoescape", autoescape),))
     for _ in range(1_000):
         text = chance.choice(FRAMES).replace("X", expression(chance, chance.choice([1, 1, 2])))
         try:

@@ -9,7 +9,7 @@ import pytest
 from promptreg.reasons import Code
 from promptreg.replies.live.access import Route
 from promptreg.replies.live.budget import Budget
-from promptreg.replies.live.calls import Answer
+from promptreg.replies.live.calls import CallResult
 from promptreg.replies.live.inbox import Inbox
 from promptreg.replies.live.run_cache import RunCache
 from promptreg.replies.live.scheduler import CallOptions, Scheduler
@@ -47,8 +47,8 @@ class Client(Inbox):
         text, deliver = call = min(self.running, key=lambda each: each[0] == "slow")
         self.running.remove(call)
         self.answered.append(text)
-        failed = Answer(problem="401", ends_run=True)
-        deliver(failed if text == "bad key" else Answer(Reply(text.upper())))
+        failed = CallResult(problem="401", ends_run=True)
+        deliver(failed if text == "bad key" else CallResult(Reply(text.upper())))
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from promptreg.extensions.apps.protocols import routing, stored
 from promptreg.extensions.apps.protocols.api import WRONG_SHAPE, Unsupported
 from promptreg.extensions.apps.protocols.keyed import Mask, keyed_body, masked
-from promptreg.extensions.apps.protocols.responses_history import History
+from promptreg.extensions.apps.protocols.responses_history import ResponsesHistory
 from promptreg.extensions.apps.protocols.routing import Target
 from promptreg.parsing.field_types import Json
 from promptreg.replies.reply import NoReply, Reply
@@ -46,7 +46,7 @@ class Exchange:
         self._upstream = upstream
         self._masks = masks
         self._sample = sample
-        self._history = History()
+        self._history = ResponsesHistory()
         self._times_asked: Counter[str] = Counter()
         self._lock = threading.Lock()
 

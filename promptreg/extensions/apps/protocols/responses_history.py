@@ -13,7 +13,7 @@ ITEM_PREFIXES = {
 _REMEDY = "Make that response in the same run, with `store` on, or send its items in `input`."
 
 
-class History:
+class ResponsesHistory:
     def __init__(self) -> None:
         # By a response's id, the whole conversation up to its end.
         self._conversations: dict[str, list[Json]] = {}

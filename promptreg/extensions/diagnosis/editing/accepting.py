@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from promptreg import shell
 from promptreg.checks.case import Case, Need
 from promptreg.errors import UsageError
-from promptreg.extensions.diagnosis.editing.case_file import CaseEdit, Draft, draft, write
-from promptreg.extensions.diagnosis.editing.changes import Change
+from promptreg.extensions.diagnosis.editing.case_file import CaseEdit, EditedFile, draft, write
+from promptreg.extensions.diagnosis.editing.changes import ValueChange
 from promptreg.extensions.diagnosis.editing.new_values import edit_to_match
 from promptreg.extensions.diagnosis.editing.refusal import Refusal
 from promptreg.extensions.diagnosis.in_head import case_in_head
@@ -20,10 +20,10 @@ from promptreg.gate.project.scope import Scope
 from promptreg.gate.verdict.next_steps import NextSteps
 from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import Version
+from promptreg.run.case_outcome import run_case
 from promptreg.run.case_run import CaseRun
 from promptreg.run.job import Job
 from promptreg.run.runner import Runner
-from promptreg.run.settling import settle
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_format import CASE
 from promptreg.wording import did_you_mean, quote, some
@@ -33,7 +33,7 @@ _MARK = "known_failure"
 
 @dataclass(kw_only=True)
 class Acceptance(Report):
-    draft: Draft | None = None
+    draft: EditedFile | None = None
     # What came of it, in a sentence.
     conclusion: str = ""
 
@@ -88,7 +88,7 @@ def _mark(project: Project, options: Options, case: Case, why: str, report: Acce
         report.conclusion = f"{case.id} already has this `{_MARK}`, so nothing was changed."
         report.advice = ["If the case still blocks, stage its file, or else give it a new text."]
         return
-    change = Change(place, reason, override=True)
+    change = ValueChange(place, reason, override=True)
     edit = CaseEdit(case, [change], replace(case, known_failure=reason))
     report.conclusion = f"{case.id} is now a known failure. It still runs, and does not block."
     _carry_out(project, options, edit, report)
@@ -117,11 +117,11 @@ def _update(
 
 async def _run(runner: Runner, project: Project, version: Version, case: Case) -> CaseRun:
     job = ProjectVersion.of(project, version).job(case)
-    run = await settle(runner, job)
+    run = await run_case(runner, job)
     # Without the base, a case that `same_as_base` blocks would seem to pass.
     base_job = _job_in_head(project, version, case) if case.needs(Need.BASE) else None
-    reference = await settle(runner, base_job) if base_job else run
-    return await runner.held_to(reference.transcript, job, run)
+    reference = await run_case(runner, base_job) if base_job else run
+    return await runner.grade_against_base(reference.transcript, job, run)
 
 
 def _job_in_head(project: Project, version: Version, case: Case) -> Job | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from promptreg.checks.case import Case
 from promptreg.disk import ChangedMeanwhile, update_file
 from promptreg.errors import PromptregError
-from promptreg.extensions.diagnosis.editing.changes import Change, changed
+from promptreg.extensions.diagnosis.editing.changes import ValueChange, changed
 from promptreg.extensions.diagnosis.editing.proof import prove
 from promptreg.extensions.diagnosis.editing.refusal import Refusal
 from promptreg.extensions.diagnosis.editing.splices import as_loaded
@@ -17,19 +17,19 @@ from promptreg.suite.loading import Suite
 
 class CaseEdit(NamedTuple):
     case: Case
-    changes: Sequence[Change]
+    changes: Sequence[ValueChange]
     # The case as it must load afterwards.
     intended: Case
 
 
-class Draft(NamedTuple):
+class EditedFile(NamedTuple):
     # Where any symbolic links lead, from the top of the work tree.
     path: str
     before: str
     after: str
 
 
-def draft(root: Path, suite: Suite, edit: CaseEdit) -> Draft:
+def draft(root: Path, suite: Suite, edit: CaseEdit) -> EditedFile:
     """The file's new text, proved and not yet written. `suite` must have no lint error."""
     name, root = edit.case.place.file, root.resolve()
     file = (root / name).resolve()
@@ -45,10 +45,10 @@ def draft(root: Path, suite: Suite, edit: CaseEdit) -> Draft:
     content = after.encode(errors="surrogatepass")
     names = [path for path in suite.reader.sources if (root / path).resolve() == file]
     prove(suite, dict.fromkeys(names, content), edit.case, edit.intended)
-    return Draft(file.relative_to(root).as_posix(), before, after)
+    return EditedFile(file.relative_to(root).as_posix(), before, after)
 
 
-def write(root: Path, new: Draft) -> None:
+def write(root: Path, new: EditedFile) -> None:
     """Refuses if the file is no longer the one that the draft was made from."""
     file = root / new.path
     if not os.access(file, os.W_OK):

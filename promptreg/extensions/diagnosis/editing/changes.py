@@ -11,7 +11,7 @@ from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import extension
 
 
-class Change(NamedTuple):
+class ValueChange(NamedTuple):
     # The last step may name a key that the case does not have yet.
     place: Place
     # Plain JSON data, to be written as it is. A table's cell holds it as text.
@@ -20,14 +20,14 @@ class Change(NamedTuple):
     override: bool = False
 
 
-def changed(stored: str, changes: Iterable[Change]) -> str:
+def changed(stored: str, changes: Iterable[ValueChange]) -> str:
     """`stored` is the file's text with its byte-order mark and line ends. One case may change."""
     for change in changes:
         stored = spliced_as_stored(stored, _splices(as_loaded(stored), change))
     return stored
 
 
-def _splices(text: str, change: Change) -> list[Splice]:
+def _splices(text: str, change: ValueChange) -> list[Splice]:
     place, value, override = change
     match extension(place.file):
         case ".csv" | ".tsv":

@@ -14,7 +14,7 @@ from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.checks.placeholders import escape, placeholders
 from promptreg.checks.select import select
 from promptreg.extensions.diagnosis.editing.case_file import CaseEdit
-from promptreg.extensions.diagnosis.editing.changes import Change
+from promptreg.extensions.diagnosis.editing.changes import ValueChange
 from promptreg.extensions.diagnosis.editing.refusal import Refusal
 from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import Reader
@@ -34,7 +34,7 @@ def edit_to_match(case: Case, runs: Sequence[CaseRun], reader: Reader) -> CaseEd
     failed = {id(failure.check) for failure in failures}
     # A reader of its own, since reading a table again would repeat its warnings.
     document = parse_case_file(case.place.file, (), Reader(reader.files))[0]
-    changes: list[Change] = []
+    changes: list[ValueChange] = []
 
     def matching(check: AnyCheck, turn: int) -> AnyCheck:
         if id(check) not in failed:
@@ -43,7 +43,7 @@ def edit_to_match(case: Case, runs: Sequence[CaseRun], reader: Reader) -> CaseEd
         value = _agreed_value(check, runs, turn)
         for place, part in _differences(check.value_place, check.value, value):
             _require_no_placeholder(place, document)
-            changes.append(Change(place, map_texts(part, escape)))
+            changes.append(ValueChange(place, map_texts(part, escape)))
         return replace(check, value=value)
 
     checks = tuple(matching(check, 0) for check in case.checks)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from promptreg.checks.table import COLUMN_KINDS
 from promptreg.extensions.diagnosis.editing.splices import LINE_END, Splice, spliced
 from promptreg.extensions.diagnosis.editing.yaml_editor import set_in_yaml
-from promptreg.parsing.csv_reader import Row, read_rows
+from promptreg.parsing.csv_reader import TableRow, read_rows
 from promptreg.parsing.findings import Pointer, Source
 from promptreg.parsing.scalars import as_text
 from promptreg.parsing.yaml_reader import read_yaml
@@ -23,7 +23,7 @@ class _Table(NamedTuple):
     padding: str
     line_starts: list[int]
 
-    def spans(self, row: Row) -> Iterator[tuple[int, int]]:
+    def spans(self, row: TableRow) -> Iterator[tuple[int, int]]:
         """Of each cell, with its quotes and without its padding."""
         skipped = " *" if self.padding else ""
         cell = re.compile(rf"{skipped}({_QUOTED}|[^{re.escape(self.delimiter)}\r\n]*)")
@@ -34,7 +34,7 @@ class _Table(NamedTuple):
             yield found.span(1)
             offset = found.end() + 1
 
-    def set_cell(self, row: Row, number: int, content: str) -> Splice:
+    def set_cell(self, row: TableRow, number: int, content: str) -> Splice:
         """A short row is filled up with empty cells."""
         spans = list(self.spans(row))
         start, end = spans[min(number, len(spans) - 1)]
@@ -73,7 +73,7 @@ def set_in_table(text: str, line: int, pointer: Pointer, value: Any) -> list[Spl
 
 
 def _set_in_check(
-    table: _Table, row: Row, columns: list[str | None], pointer: Pointer, value: Any
+    table: _Table, row: TableRow, columns: list[str | None], pointer: Pointer, value: Any
 ) -> Splice:
     """A row's checks are those in columns of their own, then those in the `checks` column."""
     cells = enumerate(zip(columns, row.cells, strict=False))

@@ -3,7 +3,7 @@
 import difflib
 
 from promptreg.extensions.diagnosis.editing.accepting import Acceptance
-from promptreg.extensions.diagnosis.editing.case_file import Draft
+from promptreg.extensions.diagnosis.editing.case_file import EditedFile
 from promptreg.extensions.diagnosis.editing.splices import LINE_END, as_loaded
 from promptreg.report.terminal import Page
 from promptreg.report.text import show_ending, show_findings
@@ -22,7 +22,7 @@ def show_acceptance(page: Page, report: Acceptance) -> None:
     show_ending(page, report, passed=report.conclusion)
 
 
-def _show_diff(page: Page, draft: Draft) -> None:
+def _show_diff(page: Page, draft: EditedFile) -> None:
     before, after = (
         LINE_END.split(as_loaded(text).rstrip("\r\n")) for text in (draft.before, draft.after)
     )

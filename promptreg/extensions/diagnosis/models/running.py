@@ -11,8 +11,8 @@ from promptreg.gate.plan.pairs import CasePair, VersionPair
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, compare_runs
 from promptreg.replies.live.budget import Estimate
 from promptreg.replies.tasks import together
+from promptreg.run.case_outcome import run_case
 from promptreg.run.runner import Runner
-from promptreg.run.settling import settle
 
 
 class Ran(NamedTuple):
@@ -55,7 +55,7 @@ def _compared(
 
 
 async def _on_candidate(runner: Runner, pair: VersionPair) -> None:
-    await together(settle(runner, pair.target.job(each.case)) for each in pair.cases)
+    await together(run_case(runner, pair.target.job(each.case)) for each in pair.cases)
 
 
 async def _on_present(runner: Runner, pair: VersionPair) -> ComparedVersion:

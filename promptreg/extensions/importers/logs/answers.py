@@ -20,7 +20,7 @@ _LONGEST_MARKED_LABEL = 80
 NO_LABEL = "no label or JSON object was logged"
 
 
-class Answer(NamedTuple):
+class LoggedAnswer(NamedTuple):
     # A label or a JSON object. Prose is never the same twice, so it gives None.
     expected: Any = None
     is_fenced: bool = False
@@ -35,17 +35,21 @@ class Answer(NamedTuple):
         return self.expected is not None, bool(self.tool), not self.fault
 
 
-def answer_of(reply: LoggedReply, version: PromptVersion) -> Answer:
+def answer_of(reply: LoggedReply, version: PromptVersion) -> LoggedAnswer:
     message = reply.message
     if reply.fault or message is None:
-        return Answer(fault=reply.fault or NO_LABEL)
+        return LoggedAnswer(fault=reply.fault or NO_LABEL)
     if "tool_calls" in message:
         called = [call["function"]["name"] for call in message["tool_calls"]]
-        return Answer(tool=next((tool.name for tool in version.tools if tool.name in called), ""))
+        return LoggedAnswer(
+            tool=next((tool.name for tool in version.tools if tool.name in called), "")
+        )
     kept = asked_for(template.text for template in version.templates)
     text = without_thinking(text_of(message), kept).strip()
     expected = _expected(text)
-    return Answer(expected, isinstance(expected, dict) and json_values.unfence(text) is not None)
+    return LoggedAnswer(
+        expected, isinstance(expected, dict) and json_values.unfence(text) is not None
+    )
 
 
 def _expected(text: str) -> Any:

@@ -2,24 +2,24 @@
 
 from hashlib import sha256
 
-from promptreg.extensions.importers.logs.drafts import Draft
+from promptreg.extensions.importers.logs.drafts import CaseDraft
 
 SHARED_ID = "two requests have its `custom_id`; give each batch's results right after its requests"
 # Past this, a duplicate's result is not waited for. That bounds the memory.
 _MOST_WAITING = 100_000
 
 
-class Batches:
+class BatchFiles:
     def __init__(self) -> None:
         # None where two requests wait under one id, so that a result could be either's.
-        self._waiting: dict[bytes, Draft | None] = {}
+        self._waiting: dict[bytes, CaseDraft | None] = {}
         # Those whose result was a failure, for which a later file may have a retry.
-        self._failed: dict[bytes, Draft] = {}
+        self._failed: dict[bytes, CaseDraft] = {}
 
     def __bool__(self) -> bool:
         return bool(self._waiting or self._failed)
 
-    def ask(self, custom_id: str, draft: Draft | None, *, is_new: bool = False) -> None:
+    def ask(self, custom_id: str, draft: CaseDraft | None, *, is_new: bool = False) -> None:
         """Every request must be told, with None if it makes no case."""
         key = _key(custom_id)
         self._failed.pop(key, None)
@@ -31,7 +31,7 @@ class Batches:
         elif draft and (is_new or len(self._waiting) + len(self._failed) < _MOST_WAITING):
             self._waiting[key] = draft
 
-    def answered(self, custom_id: str, *, has_failed: bool) -> Draft | None:
+    def answered(self, custom_id: str, *, has_failed: bool) -> CaseDraft | None:
         key = _key(custom_id)
         draft = self._waiting.pop(key, None) or self._failed.pop(key, None)
         if draft and has_failed:

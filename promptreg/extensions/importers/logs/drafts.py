@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from promptreg.extensions.importers.logs.answers import NO_LABEL, Answer
+from promptreg.extensions.importers.logs.answers import NO_LABEL, LoggedAnswer
 from promptreg.extensions.importers.logs.matching import Match
 from promptreg.parsing.field_types import Json
 
@@ -25,10 +25,10 @@ class LogOptions(NamedTuple):
 
 
 @dataclass
-class Draft:
+class CaseDraft:
     id: str
     match: Match
-    answer: Answer
+    answer: LoggedAnswer
     # The log has another label or object for the same request, so neither is expected.
     is_disputed: bool = False
 

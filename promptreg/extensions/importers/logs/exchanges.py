@@ -25,7 +25,7 @@ class LoggedReply(NamedTuple):
     fault: str = ""
 
 
-class Exchange(NamedTuple):
+class LoggedExchange(NamedTuple):
     """As it was logged. A line of a batch's results has a reply and no request."""
 
     request: Json | None
@@ -69,7 +69,7 @@ class Exchange(NamedTuple):
         return LoggedReply(message, fault)
 
 
-def exchanges_in(value: Any, around: tuple[Json, ...] = ()) -> Iterator[Exchange]:
+def exchanges_in(value: Any, around: tuple[Json, ...] = ()) -> Iterator[LoggedExchange]:
     """`around` are the objects that hold `value`, as an export or a queue wraps its records."""
     for record in value if isinstance(value, list) else [value]:
         if isinstance(record, list):
@@ -78,7 +78,7 @@ def exchanges_in(value: Any, around: tuple[Json, ...] = ()) -> Iterator[Exchange
             yield from _exchanges_of(record, around)
 
 
-def _exchanges_of(record: Json, around: tuple[Json, ...]) -> Iterator[Exchange]:
+def _exchanges_of(record: Json, around: tuple[Json, ...]) -> Iterator[LoggedExchange]:
     custom_id = str(record.get("custom_id") or "")
     # Langfuse sends a call's request and its reply in two events.
     body = record.get("body")
@@ -86,12 +86,12 @@ def _exchanges_of(record: Json, around: tuple[Json, ...]) -> Iterator[Exchange]:
         custom_id = f"generation {body['id']}" if "id" in body else ""
     if found := _request_in(record):
         request, response, wrappers = found
-        yield Exchange(request, response, (*around, *wrappers), custom_id)
+        yield LoggedExchange(request, response, (*around, *wrappers), custom_id)
     elif custom_id:
         holder = body if isinstance(body, dict) and "custom_id" not in record else record
-        yield Exchange(None, first(holder, *_REPLY_KEYS), (*around, holder), custom_id)
+        yield LoggedExchange(None, first(holder, *_REPLY_KEYS), (*around, holder), custom_id)
     elif calls := list(spans.calls_in(record)):
-        yield from (Exchange(request, reply, (*around, end)) for request, reply, end in calls)
+        yield from (LoggedExchange(request, reply, (*around, end)) for request, reply, end in calls)
     elif not spans.is_telemetry(record):
         # Only what it says of itself is kept: its other members may be about other records.
         own = {key: each for key, each in record.items() if not isinstance(each, list)}

@@ -15,14 +15,14 @@ from promptreg.errors import UsageError
 _TOO_LONG = f"longer than {limits.FILE_BYTES // limits.MIB} MiB"
 
 
-class Line(NamedTuple):
+class LogLine(NamedTuple):
     number: int
     value: Any = None
     # Why it has no value.
     fault: str = ""
 
 
-def read_lines(path: str) -> Iterator[Line]:
+def read_lines(path: str) -> Iterator[LogLine]:
     """`-` is standard input."""
     try:
         with io.TextIOWrapper(_opened(path), "utf-8-sig", errors="surrogateescape") as stream:
@@ -39,7 +39,7 @@ def _opened(path: str) -> Any:
     return gzip.open(path) if path.lower().endswith(".gz") else open(path, "rb")
 
 
-def _lines(stream: IO[str], path: str) -> Iterator[Line]:
+def _lines(stream: IO[str], path: str) -> Iterator[LogLine]:
     for number in count(1):
         text = stream.readline(limits.FILE_BYTES + 1)
         if not text:
@@ -49,17 +49,17 @@ def _lines(stream: IO[str], path: str) -> Iterator[Line]:
         if len(text) > limits.FILE_BYTES:
             while text and not text.endswith("\n"):
                 text = stream.readline(limits.MIB)
-            yield Line(number, fault=_TOO_LONG)
+            yield LogLine(number, fault=_TOO_LONG)
         elif not text.isspace():
             yield _parsed(number, text)
 
 
-def _parsed(number: int, text: str) -> Line:
+def _parsed(number: int, text: str) -> LogLine:
     try:
         text.encode()
         # Files that were joined keep their byte order marks.
-        return Line(number, json.loads(text.lstrip("\ufeff")))
+        return LogLine(number, json.loads(text.lstrip("\ufeff")))
     except UnicodeEncodeError:
-        return Line(number, fault="not UTF-8")
+        return LogLine(number, fault="not UTF-8")
     except (ValueError, RecursionError):
-        return Line(number, fault="not a whole JSON value")
+        return LogLine(number, fault="not a whole JSON value")

@@ -8,7 +8,11 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from promptreg.extensions.importers.logs.patterns import MessagePattern, Pattern, patterns_of
+from promptreg.extensions.importers.logs.patterns import (
+    MessagePattern,
+    TemplatePattern,
+    patterns_of,
+)
 from promptreg.parsing.field_types import Json
 from promptreg.prompts.templates.errors import TemplateError
 from promptreg.prompts.version import PromptVersion
@@ -82,7 +86,7 @@ def _system_count(messages: Sequence[Message]) -> int:
     return len(list(takewhile(lambda message: message["role"] in _SYSTEM_ROLES, messages)))
 
 
-def _without_system(pattern: Pattern) -> Pattern | None:
+def _without_system(pattern: TemplatePattern) -> TemplatePattern | None:
     """None if only the system prompt holds one of the values."""
     count = len(list(takewhile(lambda each: each.role in _SYSTEM_ROLES, pattern.messages)))
     system, rest = pattern.messages[:count], pattern.messages[count:]
@@ -90,7 +94,7 @@ def _without_system(pattern: Pattern) -> Pattern | None:
     if any(marker not in held for each in system for marker in each.pieces[1::2]):
         return None
     at = None if pattern.history_at is None else max(pattern.history_at - count, 0)
-    return Pattern(pattern.variables, rest, at)
+    return TemplatePattern(pattern.variables, rest, at)
 
 
 @lru_cache(maxsize=16)

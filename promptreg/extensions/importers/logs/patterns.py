@@ -32,7 +32,7 @@ class MessagePattern(NamedTuple):
         return "".join(self.pieces[::2]).strip()
 
 
-class Pattern(NamedTuple):
+class TemplatePattern(NamedTuple):
     # With markers for values.
     variables: Json
     messages: tuple[MessagePattern, ...]
@@ -55,21 +55,21 @@ class Pattern(NamedTuple):
         return {name: fill(value) for name, value in self.variables.items()}
 
 
-def patterns_of(prompt: PromptTemplate) -> list[Pattern]:
+def patterns_of(prompt: PromptTemplate) -> list[TemplatePattern]:
     """Those with the most wording come first, since the others may fit the same messages."""
     markers = (f"{_EDGE}{number:06}{_EDGE}" for number in count())
     source = "\n".join(template.text for template in prompt.texts.values())
     names = sorted(prompt.variables)
     has_logic = any(each.style not in ("double", "single") for each in prompt.templates)
     options = [_values(name, source, markers) if has_logic else [next(markers)] for name in names]
-    patterns: dict[object, Pattern] = {}
+    patterns: dict[object, TemplatePattern] = {}
     for values in islice(product(*options), _MOST_RENDERINGS):
         if pattern := _rendered(prompt, dict(zip(names, values, strict=True))):
             patterns.setdefault(pattern.messages, pattern)
     return sorted(patterns.values(), key=_wording_size, reverse=True)
 
 
-def _wording_size(pattern: Pattern) -> int:
+def _wording_size(pattern: TemplatePattern) -> int:
     return sum(len("".join(message.pieces[::2])) for message in pattern.messages)
 
 
@@ -93,7 +93,7 @@ def _value(name: str, source: str, markers: Iterator[str]) -> Any:
     return {key: _value(f"{name}.{key}", source, markers) for key in dict.fromkeys(members)}
 
 
-def _rendered(prompt: PromptTemplate, variables: Json) -> Pattern | None:
+def _rendered(prompt: PromptTemplate, variables: Json) -> TemplatePattern | None:
     history: Message = {"role": "assistant", "content": _HISTORY}
     try:
         messages = prompt.render(variables, [history])
@@ -105,4 +105,4 @@ def _rendered(prompt: PromptTemplate, variables: Json) -> Pattern | None:
         for message, text in zip(messages, texts, strict=True)
         if text != _HISTORY
     )
-    return Pattern(variables, own, texts.index(_HISTORY) if _HISTORY in texts else None)
+    return TemplatePattern(variables, own, texts.index(_HISTORY) if _HISTORY in texts else None)

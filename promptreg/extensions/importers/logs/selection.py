@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from promptreg import limits
 from promptreg.checks.case import Case
-from promptreg.extensions.importers.logs.answers import NO_LABEL, Answer, answer_of, meets
-from promptreg.extensions.importers.logs.batches import Batches
-from promptreg.extensions.importers.logs.drafts import Draft, LogOptions
-from promptreg.extensions.importers.logs.exchanges import Exchange, exchanges_in
-from promptreg.extensions.importers.logs.lines import Line, read_lines
+from promptreg.extensions.importers.logs.answers import NO_LABEL, LoggedAnswer, answer_of, meets
+from promptreg.extensions.importers.logs.batches import BatchFiles
+from promptreg.extensions.importers.logs.drafts import CaseDraft, LogOptions
+from promptreg.extensions.importers.logs.exchanges import LoggedExchange, exchanges_in
+from promptreg.extensions.importers.logs.lines import LogLine, read_lines
 from promptreg.extensions.importers.logs.matching import Match, Matcher
 from promptreg.extensions.importers.logs.messages import Unusable, chat_messages
 from promptreg.parsing.field_types import Json
@@ -51,16 +51,16 @@ class Selection:
         self._matchers = [Matcher(each) for each in reversed(list(suite.prompt_versions))]
         cases = [(prompt, case) for prompt in suite.prompts.values() for case in prompt.cases]
         self._ids = {case.id for _, case in cases}
-        self._seen: dict[str, Case | Draft] = {}
+        self._seen: dict[str, Case | CaseDraft] = {}
         for prompt, case in (each for each in cases if not each[1].attachments):
             with suppress(Unusable):
                 self._seen[_digest(prompt, case.vars, chat_messages(list(case.history)))] = case
         self._room = min(MOST_CASES, limits.CASES - len(cases))
         self._bytes = 0
-        self._batches = Batches()
+        self._batches = BatchFiles()
         # The ids of the drafts whose call went wrong, which a retry may follow.
         self._unanswered: set[str] = set()
-        self.drafts: list[Draft] = []
+        self.drafts: list[CaseDraft] = []
         self.skipped: dict[str, Skipped] = {}
         self.duplicates = 0
         self.conflicts: dict[str, Conflict] = {}
@@ -81,7 +81,7 @@ class Selection:
                 return
             self._take_line(line, f"{path}:{line.number}")
 
-    def _take_line(self, line: Line, place: str) -> None:
+    def _take_line(self, line: LogLine, place: str) -> None:
         try:
             exchanges = list(exchanges_in(line.value))
         except (RecursionError, ValueError):
@@ -100,7 +100,7 @@ class Selection:
         if not self._is_done:
             self.skipped.setdefault(reason, Skipped(place)).count += 1
 
-    def _take(self, exchange: Exchange, place: str) -> None:
+    def _take(self, exchange: LoggedExchange, place: str) -> None:
         if exchange.request is None:
             reply = exchange.reply()
             if draft := self._batches.answered(exchange.custom_id, has_failed=bool(reply.fault)):
@@ -114,7 +114,7 @@ class Selection:
             if exchange.custom_id and self._options.expect and exchange.response is None:
                 self._batches.ask(exchange.custom_id, draft, is_new=len(self.drafts) > count)
 
-    def _draft_for(self, exchange: Exchange, place: str) -> Draft | None:
+    def _draft_for(self, exchange: LoggedExchange, place: str) -> CaseDraft | None:
         """A new one, or the one that it duplicates."""
         messages, reply = exchange.conversation()
         if any(isinstance(message.get("content"), list) for message in messages):
@@ -128,7 +128,7 @@ class Selection:
             answer = answer._replace(expected=None)
         if known := self._seen.get(digest):
             self.duplicates += not self._is_done
-            if isinstance(known, Draft):
+            if isinstance(known, CaseDraft):
                 self._add_reply(known, answer, place)
                 return known
             self._disputes(known.id, known.expected, answer.expected, place)
@@ -138,7 +138,7 @@ class Selection:
         size = _size([match.variables, match.history, answer.expected])
         if size > MOST_BYTES:
             raise Unusable(f"the case would be over {MOST_BYTES // limits.MIB} MiB")
-        draft = self._seen[digest] = Draft(self._free_id(digest), match, answer)
+        draft = self._seen[digest] = CaseDraft(self._free_id(digest), match, answer)
         self._bytes += size
         self.drafts.append(draft)
         self.with_other_system += not is_whole
@@ -146,7 +146,7 @@ class Selection:
             self._unanswered.add(draft.id)
         return draft
 
-    def _add_reply(self, draft: Draft, answer: Answer, place: str) -> None:
+    def _add_reply(self, draft: CaseDraft, answer: LoggedAnswer, place: str) -> None:
         """Takes in another reply to the draft's request."""
         held = draft.answer
         if self._disputes(draft.id, held.expected, answer.expected, place):
@@ -154,7 +154,7 @@ class Selection:
         elif answer.usefulness > held.usefulness or held.fault == NO_LABEL:
             size = 0 if answer.expected is None else _size(answer.expected)
             if self._bytes + size > 2 * MOST_BYTES:
-                answer, size = Answer(fault="the logged replies are too large for one run"), 0
+                answer, size = LoggedAnswer(fault="the logged replies are too large for one run"), 0
             draft.answer = answer
             self._bytes += size
         if not draft.answer.fault:

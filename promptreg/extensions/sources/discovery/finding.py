@@ -11,15 +11,15 @@ from promptreg.extensions.sources.declaration import Reference
 from promptreg.extensions.sources.discovery import likelihood
 from promptreg.extensions.sources.discovery.facts import Facts, Setting, names_file, setting_named
 from promptreg.extensions.sources.discovery.jinja_options import JinjaOptions, jinja_options
-from promptreg.extensions.sources.discovery.scan import Candidate, is_prompt_file, scan
+from promptreg.extensions.sources.discovery.scan import LikelyPrompt, is_prompt_file, scan
 from promptreg.extensions.sources.prompt_files.table import read_prompt_file
 from promptreg.extensions.sources.references import CODE, DATA, resolve
-from promptreg.extensions.sources.text import Text
+from promptreg.extensions.sources.text import SourceText
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, extension
 from promptreg.prompts.parts import read_messages
 from promptreg.prompts.templates.loading import finished, style_of_file
-from promptreg.prompts.templates.template import Habits, Template
+from promptreg.prompts.templates.template import RenderOptions, Template
 from promptreg.replies.settings import Settings
 from promptreg.snapshot.files import Files
 from promptreg.unreported import UNREPORTED
@@ -103,7 +103,7 @@ class _Uses:
         # One use that fills it outweighs any that do not.
         self._styles = dict(sorted(styles, key=lambda pair: pair[1] != "none"))
 
-    def of(self, candidate: Candidate) -> tuple[str | None, str | None]:
+    def of(self, candidate: LikelyPrompt) -> tuple[str | None, str | None]:
         """Its role and its style, where the code tells."""
         own, name = self._by_path.get(candidate.path), candidate.names.rpartition(".")[2]
         if not candidate.names:
@@ -116,21 +116,21 @@ class _Uses:
             return own.roles.get(name), own.styles.get(name)
         return own.roles.get(name) or self._roles.get(name), self._styles.get(name)
 
-    def is_unfilled(self, candidate: Candidate) -> bool:
+    def is_unfilled(self, candidate: LikelyPrompt) -> bool:
         if extension(candidate.path) in DATA:
             return self._styles.get(candidate.names.rpartition(".")[2]) == "none"
         return self.of(candidate)[1] == "none"
 
 
-def _ref(candidate: Candidate) -> str:
+def _ref(candidate: LikelyPrompt) -> str:
     return f"{candidate.path}:{candidate.names}" if candidate.names else candidate.path
 
 
-def _name(candidate: Candidate) -> str:
+def _name(candidate: LikelyPrompt) -> str:
     return candidate.names or posixpath.basename(candidate.path)
 
 
-def _read(candidate: Candidate, uses: _Uses, reader: Reader) -> Found | None:
+def _read(candidate: LikelyPrompt, uses: _Uses, reader: Reader) -> Found | None:
     reference = Reference(candidate.path, candidate.names, _TOP)
     if is_prompt_file(candidate.path):
         prompt = read_prompt_file(Settings({}, {}), reader, reference)
@@ -138,18 +138,18 @@ def _read(candidate: Candidate, uses: _Uses, reader: Reader) -> Found | None:
         return replace(_found(candidate, "file", prompt.templates, 10), settings=own)
     role, used_as = uses.of(candidate)
     value = resolve(reference, reader, as_data=True)
-    texts = [value] if isinstance(value, Text) else _contents(value)
+    texts = [value] if isinstance(value, SourceText) else _contents(value)
     if not texts:
         return None
-    written = "\n\n".join(each.template("none", Habits()).text for each in texts)
+    written = "\n\n".join(each.template("none", RenderOptions()).text for each in texts)
     style = style_of_file(candidate.path) or texts[0].style or _style(texts, used_as, written)
     jinja = jinja_options(candidate.path, candidate.names, uses.code) if style == "jinja" else None
-    habits = Habits(native=True)
+    habits = RenderOptions(native=True)
     if jinja:
         habits = habits._replace(options=tuple(sorted(jinja.options.items())), root=jinja.root)
     templates = [finished(each.template(style, habits), reader) for each in texts]
     has_variables = any(each.placeholders for each in templates)
-    if not isinstance(value, Text):
+    if not isinstance(value, SourceText):
         role = "messages"
     points = likelihood.points(
         candidate.path,
@@ -167,7 +167,7 @@ def _read(candidate: Candidate, uses: _Uses, reader: Reader) -> Found | None:
     )
 
 
-def _beside(candidate: Candidate, reader: Reader) -> dict[str, Setting]:
+def _beside(candidate: LikelyPrompt, reader: Reader) -> dict[str, Setting]:
     """The settings among the keys next to its own, in a data file."""
     if extension(candidate.path) not in DATA or not candidate.names:
         return {}
@@ -178,35 +178,35 @@ def _beside(candidate: Candidate, reader: Reader) -> dict[str, Setting]:
         return {}
     settings = {}
     for key, value in siblings.items() if isinstance(siblings, dict) else ():
-        plain = value.constant if isinstance(value, Text) else value
+        plain = value.constant if isinstance(value, SourceText) else value
         setting = Setting(plain, f"{candidate.path}:{parent}{dot}{key}")
         if (name := setting_named(key)) and setting.fits(name):
             settings[name] = setting
     return settings
 
 
-def _contents(value: object) -> list[Text]:
+def _contents(value: object) -> list[SourceText]:
     """Of a list of messages. Empty for anything else."""
-    texts: list[Text] = []
+    texts: list[SourceText] = []
 
-    def note(text: Text) -> Template:
+    def note(text: SourceText) -> Template:
         texts.append(text)
-        return text.template("none", Habits())
+        return text.template("none", RenderOptions())
 
     try:
-        read_messages(value, _TOP, Text, note)
+        read_messages(value, _TOP, SourceText, note)
     except Invalid:
         return []
     return texts
 
 
-def _style(texts: list[Text], used_as: str | None, written: str) -> str:
+def _style(texts: list[SourceText], used_as: str | None, written: str) -> str:
     if used_as:
         return used_as
     return "none" if any(each.constant is None for each in texts) else likelihood.style_of(written)
 
 
-def _found(candidate: Candidate, role: str, templates: list[Template], points: int) -> Found:
+def _found(candidate: LikelyPrompt, role: str, templates: list[Template], points: int) -> Found:
     places: list[Place] = [place for each in templates for _, place in each.spans]
     places += (t.source.start for each in templates for t in each.includes.values())
     return Found(
@@ -228,7 +228,9 @@ def _variables(templates: list[Template]) -> tuple[str, ...]:
     return tuple(sorted(names, key=lambda name: (0, int(name)) if name.isdecimal() else (1, 0)))
 
 
-def _left_out(candidate: Candidate, error: Invalid, uses: _Uses, reader: Reader) -> list[LeftOut]:
+def _left_out(
+    candidate: LikelyPrompt, error: Invalid, uses: _Uses, reader: Reader
+) -> list[LeftOut]:
     """Judged by its name, and by the lines that it starts on."""
     source = reader.sources.get(candidate.path)
     start = " ".join(source.lines[candidate.line - 1 : candidate.line + 5]) if source else ""

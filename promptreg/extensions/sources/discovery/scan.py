@@ -28,7 +28,7 @@ _SIGNS_OF_USE = (b"prompts", b"get_template", b"completions.create", b"messages.
 _MODEL_NAME = re.compile(rb"gpt|claude|gemini|llama|mistral|openai|anthropic|jinja|llm")
 
 
-class Candidate(NamedTuple):
+class LikelyPrompt(NamedTuple):
     """Something that may be a prompt."""
 
     path: str
@@ -38,7 +38,7 @@ class Candidate(NamedTuple):
 
 @dataclass
 class Scan:
-    candidates: list[Candidate] = field(default_factory=list)
+    candidates: list[LikelyPrompt] = field(default_factory=list)
     code: list[Facts] = field(default_factory=list)
 
 
@@ -56,7 +56,7 @@ def scan(files: Files, paths: Iterable[str]) -> Scan:
         if not is_readable or is_elsewhere(path):
             continue
         if is_prompt_file(path):
-            found.candidates.append(Candidate(path, "", 1))
+            found.candidates.append(LikelyPrompt(path, "", 1))
             continue
         try:
             content = files.read(path, _MOST_BYTES)
@@ -66,7 +66,7 @@ def scan(files: Files, paths: Iterable[str]) -> Scan:
         is_likely = "prompt" in path.lower() or _holds(lowered, _SIGNS, _NAMED_TEXT)
         if is_text:
             if has_hint(path) or lowered.lstrip().startswith(b"you are "):
-                found.candidates.append(Candidate(path, "", 1))
+                found.candidates.append(LikelyPrompt(path, "", 1))
         elif kind in DATA:
             found.candidates += _keys(path, files) if is_likely else ()
         elif (
@@ -77,7 +77,7 @@ def scan(files: Files, paths: Iterable[str]) -> Scan:
             facts = _facts(path, content.decode("utf-8-sig", errors="replace"))
             found.code.append(facts)
             found.candidates += (
-                Candidate(path, names, line) for names, line in facts.named.items()
+                LikelyPrompt(path, names, line) for names, line in facts.named.items()
             )
     return found
 
@@ -94,7 +94,7 @@ def _facts(path: str, code: str) -> Facts:
     return facts_of(path, code)
 
 
-def _keys(path: str, files: Files) -> list[Candidate]:
+def _keys(path: str, files: Files) -> list[LikelyPrompt]:
     from promptreg.extensions.sources.data_key import first_line, parse
 
     reader = Reader(files)
@@ -104,7 +104,7 @@ def _keys(path: str, files: Files) -> list[Candidate]:
     except Invalid:
         return []
     return [
-        Candidate(path, ".".join(keys), first_line(place.child(*keys)))
+        LikelyPrompt(path, ".".join(keys), first_line(place.child(*keys)))
         for keys in _texts_in(data, ())
     ]
 

@@ -6,20 +6,20 @@ from promptreg.extensions.sources.python import classes, imports, paths
 from promptreg.extensions.sources.python.lookups import key_of
 from promptreg.extensions.sources.python.values import (
     Definition,
-    External,
     Instance,
     Member,
     Package,
-    Site,
+    PythonExternal,
+    PythonSite,
 )
 from promptreg.extensions.sources.text import Value, literal
 from promptreg.parsing.findings import Place
 
 
-def attribute(value: Value, name: str, place: Place, site: Site) -> Value:
+def attribute(value: Value, name: str, place: Place, site: PythonSite) -> Value:
     match value, name:
-        case External(), _:
-            return External(f"{value.name}.{name}")
+        case PythonExternal(), _:
+            return PythonExternal(f"{value.name}.{name}")
         case Package(), _:
             return imports.member(value, name, place, site)
         case Definition(scope), _ if isinstance(scope.node, ast.ClassDef):

@@ -16,15 +16,15 @@ from promptreg.extensions.sources.python.formatting import dollar_names, format_
 from promptreg.extensions.sources.python.paths import FilePath, OpenFile
 from promptreg.extensions.sources.python.values import (
     Definition,
-    External,
-    Site,
-    Variable,
+    PythonExternal,
+    PythonSite,
+    PythonVariable,
     Wrapped,
     known,
     plain,
     spelled,
 )
-from promptreg.extensions.sources.text import Text, Value, dynamic
+from promptreg.extensions.sources.text import SourceText, Value, dynamic
 from promptreg.parsing.findings import Invalid, Place
 
 _Named = dict[str, Value]
@@ -40,7 +40,7 @@ _JSON_OPTIONS = {"indent", "ensure_ascii", "sort_keys", "separators", "allow_nan
 _DEFAULTED = {"dataclasses.field", "pydantic.Field", "pydantic.fields.Field"}
 
 
-def call(node: ast.Call, site: Site) -> Value:
+def call(node: ast.Call, site: PythonSite) -> Value:
     place, callee = site.place(node), node.func
     receiver = site.value(callee.value) if isinstance(callee, ast.Attribute) else None
     listed, named = items_of(node.args, site), _keywords(node, site)
@@ -48,7 +48,7 @@ def call(node: ast.Call, site: Site) -> Value:
         result = _function(site.value(callee), listed, named, site, place)
     elif isinstance(receiver, FilePath | OpenFile):
         result = _file_method(callee.attr, receiver, listed, named, site, place)
-    elif isinstance(receiver, Text | Variable | Wrapped | dict):
+    elif isinstance(receiver, SourceText | PythonVariable | Wrapped | dict):
         result = _method(callee.attr, receiver, listed, named, place)
     else:
         function = attribute(receiver, callee.attr, place, site)
@@ -58,7 +58,7 @@ def call(node: ast.Call, site: Site) -> Value:
     return result
 
 
-def _keywords(node: ast.Call, site: Site) -> _Named:
+def _keywords(node: ast.Call, site: PythonSite) -> _Named:
     named = {}
     for each in node.keywords:
         if each.arg:
@@ -70,7 +70,7 @@ def _keywords(node: ast.Call, site: Site) -> _Named:
     return named
 
 
-def _fixed_text(function: Definition, site: Site) -> Value:
+def _fixed_text(function: Definition, site: PythonSite) -> Value:
     """A text without fields is the same whatever the arguments are."""
     scope, calls = function.scope, site.run.calls
     if not isinstance(scope.node, ast.FunctionDef) or len(scope.exits) != 1 or scope in calls:
@@ -86,13 +86,15 @@ def _fixed_text(function: Definition, site: Site) -> Value:
         return _UNKNOWN
     finally:
         calls.pop()
-    return text if isinstance(text, Text) and text.constant is not None else _UNKNOWN
+    return text if isinstance(text, SourceText) and text.constant is not None else _UNKNOWN
 
 
-def _function(callee: Value, listed: list[Value], named: _Named, site: Site, place: Place) -> Value:
+def _function(
+    callee: Value, listed: list[Value], named: _Named, site: PythonSite, place: Place
+) -> Value:
     if isinstance(callee, Definition):
         return _fixed_text(callee, site)
-    if not isinstance(callee, External):
+    if not isinstance(callee, PythonExternal):
         return _UNKNOWN
     name = callee.name
     if not named and (path := paths.function(name, listed, place)):
@@ -100,7 +102,7 @@ def _function(callee: Value, listed: list[Value], named: _Named, site: Site, pla
     match listed:
         case [text] if name in _RESHAPING and not named:
             return strings.changed(name, _RESHAPING[name], text, [], place)
-        case [Text() as text] if name == "str" and not named:
+        case [SourceText() as text] if name == "str" and not named:
             return text
         case [list() | tuple() as items] if name in ("list", "tuple") and not named:
             return _PURE[name](items)
@@ -145,7 +147,7 @@ def _method(name: str, receiver: Value, listed: list[Value], named: _Named, plac
             return known([*found, *fallback, None][0])
         case dict(), _, _:
             return _UNKNOWN
-        case Variable(), "get", _:
+        case PythonVariable(), "get", _:
             return computed(name, dict.get, [receiver, *listed], place)
         case _, "join", [items]:
             return strings.join(receiver, known(items), place)
@@ -171,7 +173,12 @@ def _filled(name: str, held: Wrapped, listed: list[Value], named: _Named, place:
 
 
 def _file_method(
-    name: str, file: FilePath | OpenFile, listed: list[Value], named: _Named, site: Site, at: Place
+    name: str,
+    file: FilePath | OpenFile,
+    listed: list[Value],
+    named: _Named,
+    site: PythonSite,
+    at: Place,
 ) -> Value:
     if isinstance(file, OpenFile):
         return paths.read(file, at, site.run.reader) if name == "read" and not listed else _UNKNOWN

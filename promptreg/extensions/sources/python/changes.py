@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from promptreg.extensions.sources.python.scopes import Function, Scope, parameters
+from promptreg.extensions.sources.python.scopes import Function, PythonScope, parameters
 
 _CHANGING_METHODS = {
     *("append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse"),
@@ -17,30 +17,30 @@ _PAIRING = {"items", "enumerate", "zip"}
 _DEEPEST = 6
 
 # A name in its scope, or an attribute of any object.
-Holder = tuple[Scope | None, str]
+Holder = tuple[PythonScope | None, str]
 
 
-class Store(NamedTuple):
+class PythonStore(NamedTuple):
     """An attribute being set."""
 
     owner: ast.expr
     node: ast.AST
-    scope: Scope
+    scope: PythonScope
 
 
-class Changes:
-    def __init__(self, module: Scope) -> None:
+class PythonChanges:
+    def __init__(self, module: PythonScope) -> None:
         # Where the list or dict that each holds is changed in place.
         self.mutated: dict[Holder, ast.AST] = {}
         # Where each is bound through `global` or `nonlocal`.
         self.rebound: dict[Holder, ast.AST] = {}
         # By the attribute's name, which is `*` if it is computed.
-        self.stores: dict[str, list[Store]] = {}
+        self.stores: dict[str, list[PythonStore]] = {}
         # Each change, as an expression and how deep within its value the change is made.
-        self._found: list[tuple[ast.expr, Scope, int, ast.AST]] = []
+        self._found: list[tuple[ast.expr, PythonScope, int, ast.AST]] = []
         # The expressions that each takes its value from, and how deep within them.
-        self._shares: dict[Holder, list[tuple[ast.expr, Scope, int]]] = {}
-        self._functions: dict[str, list[Scope]] = {}
+        self._shares: dict[Holder, list[tuple[ast.expr, PythonScope, int]]] = {}
+        self._functions: dict[str, list[PythonScope]] = {}
         for scope in module.walk():
             if isinstance(scope.node, Function):
                 self._functions.setdefault(scope.node.name, []).append(scope)
@@ -62,12 +62,12 @@ class Changes:
                     for value, there, deeper in self._shares.get(holder, ()):
                         self._found.append((value, there, depth + deeper, node))
 
-    def _note(self, node: ast.AST, scope: Scope) -> None:
+    def _note(self, node: ast.AST, scope: PythonScope) -> None:
         match node:
             case ast.Subscript(ctx=ast.Store() | ast.Del()):
                 self._mutate(node.value, node, scope)
             case ast.Attribute(ctx=ast.Store() | ast.Del()):
-                self.stores.setdefault(node.attr, []).append(Store(node.value, node, scope))
+                self.stores.setdefault(node.attr, []).append(PythonStore(node.value, node, scope))
                 self._mutate(node.value, node, scope)
             case ast.AugAssign() if not isinstance(node.value, ast.Constant | ast.JoinedStr):
                 self._mutate(node.target, node, scope)
@@ -82,7 +82,7 @@ class Changes:
             case ast.Call():
                 self._note_call(node, scope)
 
-    def _note_call(self, call: ast.Call, scope: Scope) -> None:
+    def _note_call(self, call: ast.Call, scope: PythonScope) -> None:
         name = _last_name(call.func)
         if isinstance(call.func, ast.Attribute) and name in _CHANGING_METHODS:
             self._mutate(call.func.value, call, scope)
@@ -90,7 +90,7 @@ class Changes:
             self._mutate(call.args[0], call, scope)
         elif name in ("setattr", "delattr") and len(call.args) > 1:
             key = str(call.args[1].value) if isinstance(call.args[1], ast.Constant) else "*"
-            self.stores.setdefault(key, []).append(Store(call.args[0], call, scope))
+            self.stores.setdefault(key, []).append(PythonStore(call.args[0], call, scope))
         elif name == "exec" and isinstance(call.func, ast.Name) and len(call.args) == 1:
             self.rebound[scope, "*"] = call
         for function in self._functions.get(name, ()):
@@ -101,14 +101,14 @@ class Changes:
             for parameter, value in (*zip(names, call.args, strict=False), *named):
                 self._shares.setdefault((function, parameter), []).append((value, scope, 0))
 
-    def _mutate(self, changed: ast.expr, node: ast.AST, scope: Scope) -> None:
+    def _mutate(self, changed: ast.expr, node: ast.AST, scope: PythonScope) -> None:
         self._found.append((changed, scope, 0, node))
         if isinstance(changed, ast.Call) and _last_name(changed.func) in ("globals", "vars"):
             key = getattr(node, "slice", None)
             name = str(key.value) if isinstance(key, ast.Constant) else "*"
             self.rebound[scope.top, name] = node
 
-    def _share(self, target: ast.expr, value: ast.expr, scope: Scope, depth: int = 0) -> None:
+    def _share(self, target: ast.expr, value: ast.expr, scope: PythonScope, depth: int = 0) -> None:
         if isinstance(target, ast.Tuple | ast.List):
             for each in target.elts:
                 self._share(each, value, scope, depth + 1)
@@ -121,7 +121,7 @@ def _last_name(node: ast.expr) -> str:
     return getattr(node, "id", None) or getattr(node, "attr", "")
 
 
-def _holders(expression: ast.expr, scope: Scope, start: int) -> Iterator[tuple[Holder, int]]:
+def _holders(expression: ast.expr, scope: PythonScope, start: int) -> Iterator[tuple[Holder, int]]:
     """Those that a change at the depth `start` within `expression` may reach, and how deep."""
     pending = [(expression, start)]
     for node, depth in pending:

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from promptreg.extensions.sources.python.lookups import key_of
 from promptreg.extensions.sources.python.names import value_of
-from promptreg.extensions.sources.python.scopes import Function, Scope
+from promptreg.extensions.sources.python.scopes import Function, PythonScope
 from promptreg.extensions.sources.python.values import (
     Definition,
-    External,
     Instance,
     Member,
-    Site,
-    Variable,
+    PythonExternal,
+    PythonSite,
+    PythonVariable,
     spelled,
 )
 from promptreg.extensions.sources.text import Value, dynamic, unresolved
@@ -30,24 +30,24 @@ _HARMLESS = {
     *(f"typing{kind}.{name}" for kind in ("", "_extensions") for name in ("final", "override")),
 }
 
-Ancestor = Scope | External
+Ancestor = PythonScope | PythonExternal
 
 
-def require_undecorated(scope: Scope, site: Site) -> None:
+def require_undecorated(scope: PythonScope, site: PythonSite) -> None:
     assert scope.parent
     outside = site.at(scope.parent, scope.defined)
     for node in getattr(scope.node, "decorator_list", ()):
         value = outside.value_or_refusal(node.func if isinstance(node, ast.Call) else node)
-        if not (isinstance(value, External) and value.name in _HARMLESS):
+        if not (isinstance(value, PythonExternal) and value.name in _HARMLESS):
             raise dynamic(scope.place(node), f"`@{spelled(node)}` may change the text")
 
 
-def class_attribute(scope: Scope, name: str, place: Place, site: Site) -> Value:
+def class_attribute(scope: PythonScope, name: str, place: Place, site: PythonSite) -> Value:
     ancestors = _ancestors(scope, site)
     own = _in_repository(ancestors)
     stores = _stores(name, own, site)
     for each in ancestors:
-        if isinstance(each, External):
+        if isinstance(each, PythonExternal):
             if each.name not in _BARE and any(name in other.bindings for other in own):
                 raise dynamic(place, f"`{name}` may be inherited from `{each.name}`")
             continue
@@ -67,7 +67,7 @@ def class_attribute(scope: Scope, name: str, place: Place, site: Site) -> Value:
     raise unresolved(place, f"there is no `{name}` in the class `{_name(scope)}`", remedy)
 
 
-def instance_attribute(instance: Instance, name: str, place: Place, site: Site) -> Value:
+def instance_attribute(instance: Instance, name: str, place: Place, site: PythonSite) -> Value:
     """What differs from one object to the next is a key of the case's variable `self`."""
     own = _in_repository(_ancestors(instance.scope, site))
     written = next((each for each in own if name in each.bindings), None)
@@ -75,7 +75,7 @@ def instance_attribute(instance: Instance, name: str, place: Place, site: Site) 
     if not (written and _is_field(name, written, site)):
         try:
             value = class_attribute(instance.scope, name, place, site)
-            if not isinstance(value, Variable):
+            if not isinstance(value, PythonVariable):
                 return value
         except Invalid as error:
             if written or error.fault.rule not in ("source-dynamic", "source-unresolved"):
@@ -87,28 +87,28 @@ def instance_attribute(instance: Instance, name: str, place: Place, site: Site) 
     return key_of(replace(instance.variable, why=why), name, place)
 
 
-def _is_field(name: str, scope: Scope, site: Site) -> bool:
+def _is_field(name: str, scope: PythonScope, site: PythonSite) -> bool:
     """An annotated attribute of a dataclass or a model is only a default."""
     statement = scope.bindings[name][0].statement
     if not isinstance(statement, ast.AnnAssign) or "ClassVar" in spelled(statement.annotation):
         return False
     return any(
         each.name not in _BARE
-        if isinstance(each, External)
+        if isinstance(each, PythonExternal)
         else getattr(each.node, "decorator_list", None)
         for each in _ancestors(scope, site)
     )
 
 
-def _defined(name: str, scope: Scope, ancestors: list[Ancestor], site: Site) -> Value:
+def _defined(name: str, scope: PythonScope, ancestors: list[Ancestor], site: PythonSite) -> Value:
     value, heir = value_of(name, site.at(scope)), ancestors[0]
-    assert isinstance(heir, Scope)
+    assert isinstance(heir, PythonScope)
     if isinstance(value, Definition):
         return replace(value, owner=heir) if isinstance(value.scope.node, Function) else value
     own = _in_repository(ancestors)
     for each in own[: own.index(scope) + 1]:
         require_undecorated(each, site)
-    is_enum = any(isinstance(each, External) and each.name in _ENUMS for each in ancestors)
+    is_enum = any(isinstance(each, PythonExternal) and each.name in _ENUMS for each in ancestors)
     hooks = ("__new__", "__init__", "__str__", "__format__") if is_enum else ("__init_subclass__",)
     for each in own if is_enum else own[1:]:
         for hook in each.bindings.keys() & hooks:
@@ -118,7 +118,7 @@ def _defined(name: str, scope: Scope, ancestors: list[Ancestor], site: Site) -> 
     return Member(name, value) if is_enum and not isinstance(value, Member) else value
 
 
-def _stores(name: str, ancestors: list[Scope], site: Site) -> list[Place]:
+def _stores(name: str, ancestors: list[PythonScope], site: PythonSite) -> list[Place]:
     """Where the attribute may be set, in the modules that are in view."""
     found = []
     names = {"self", "cls", *map(_name, ancestors)}
@@ -133,15 +133,15 @@ def _stores(name: str, ancestors: list[Scope], site: Site) -> list[Place]:
     return found
 
 
-def _in_repository(ancestors: list[Ancestor]) -> list[Scope]:
-    return [each for each in ancestors if isinstance(each, Scope)]
+def _in_repository(ancestors: list[Ancestor]) -> list[PythonScope]:
+    return [each for each in ancestors if isinstance(each, PythonScope)]
 
 
-def _name(scope: Scope) -> str:
+def _name(scope: PythonScope) -> str:
     return getattr(scope.node, "name", "")
 
 
-def _ancestors(scope: Scope, site: Site) -> list[Ancestor]:
+def _ancestors(scope: PythonScope, site: PythonSite) -> list[Ancestor]:
     """In Python's order of resolution, from the class itself."""
     if scope in site.run.known:
         return list(site.run.known[scope])
@@ -152,8 +152,10 @@ def _ancestors(scope: Scope, site: Site) -> list[Ancestor]:
         base = outside.value_or_refusal(node.value if isinstance(node, ast.Subscript) else node)
         if isinstance(base, Definition) and isinstance(base.scope.node, ast.ClassDef):
             lines.append(_ancestors(base.scope, site))
-        elif base != External("object"):
-            lines.append([base if isinstance(base, External) else External(spelled(node))])
+        elif base != PythonExternal("object"):
+            lines.append(
+                [base if isinstance(base, PythonExternal) else PythonExternal(spelled(node))]
+            )
     lines.append([line[0] for line in lines])
     order: list[Ancestor] = [scope]
     while lines := [line for line in lines if line]:

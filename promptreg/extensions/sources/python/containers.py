@@ -7,8 +7,8 @@ from typing import Any
 from promptreg.extensions.sources.python.fields import computed, variable
 from promptreg.extensions.sources.python.values import (
     MOST,
-    Site,
-    Variable,
+    PythonSite,
+    PythonVariable,
     placed,
     plain,
     too_large,
@@ -17,7 +17,7 @@ from promptreg.extensions.sources.text import Value
 from promptreg.prompts.templates.template import Variables
 
 
-def items_of(nodes: list[ast.expr], site: Site) -> list[Value]:
+def items_of(nodes: list[ast.expr], site: PythonSite) -> list[Value]:
     items = []
     for node in nodes:
         if not isinstance(node, ast.Starred):
@@ -31,7 +31,7 @@ def items_of(nodes: list[ast.expr], site: Site) -> list[Value]:
     return items
 
 
-def dict_of(node: ast.Dict, site: Site) -> dict[Any, Value]:
+def dict_of(node: ast.Dict, site: PythonSite) -> dict[Any, Value]:
     entries = {}
     for key, value in zip(node.keys, node.values, strict=True):
         if key and isinstance(name := plain(site.value(key), site.place(key)), str | int):
@@ -43,7 +43,7 @@ def dict_of(node: ast.Dict, site: Site) -> dict[Any, Value]:
     return entries
 
 
-def comprehension(node: ast.ListComp | ast.GeneratorExp, site: Site) -> Value:
+def comprehension(node: ast.ListComp | ast.GeneratorExp, site: PythonSite) -> Value:
     """With one `for`, one name and no `if`."""
     loop, place = node.generators[0], site.place(node)
     if len(node.generators) > 1 or loop.ifs or not isinstance(loop.target, ast.Name):
@@ -61,10 +61,10 @@ def comprehension(node: ast.ListComp | ast.GeneratorExp, site: Site) -> Value:
         items = placed(list(items), place)
     if isinstance(items, list | tuple):
         return [element(each) for each in items]
-    if not isinstance(items, Variable):
+    if not isinstance(items, PythonVariable):
         raise site.refusal(loop.iter)
     each = computed("each", lambda value: value, [element(variable(name, items.why))], place)
-    if not isinstance(each, Variable):
+    if not isinstance(each, PythonVariable):
         raise site.refusal(node)
 
     def compute(values: Variables) -> list[Any]:

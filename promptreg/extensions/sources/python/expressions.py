@@ -15,13 +15,13 @@ from promptreg.extensions.sources.python.formatting import percent
 from promptreg.extensions.sources.python.names import look_up
 from promptreg.extensions.sources.python.values import (
     MOST,
-    Site,
-    Variable,
+    PythonSite,
+    PythonVariable,
     is_scalar,
     spelled,
     too_large,
 )
-from promptreg.extensions.sources.text import Text, Value, literal, number_at
+from promptreg.extensions.sources.text import SourceText, Value, literal, number_at
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Sub: operator.sub,
@@ -32,12 +32,12 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
 }
 
 
-def evaluate(node: ast.expr, site: Site) -> Value:
+def evaluate(node: ast.expr, site: PythonSite) -> Value:
     value = _evaluate(node, site)
-    return replace(value, spelling=spelled(node)) if isinstance(value, Variable) else value
+    return replace(value, spelling=spelled(node)) if isinstance(value, PythonVariable) else value
 
 
-def _evaluate(node: ast.expr, site: Site) -> Value:
+def _evaluate(node: ast.expr, site: PythonSite) -> Value:
     match node:
         case ast.Constant(value=str()):
             return literals.string(node, site)
@@ -70,7 +70,7 @@ def _evaluate(node: ast.expr, site: Site) -> Value:
     raise site.refusal(node)
 
 
-def _subscript(node: ast.Subscript, site: Site) -> Value:
+def _subscript(node: ast.Subscript, site: PythonSite) -> Value:
     holder, index, place = site.value(node.value), node.slice, site.place(node)
     if isinstance(index, ast.Slice):
         bounds = [each and site.value(each) for each in (index.lower, index.upper, index.step)]
@@ -81,7 +81,7 @@ def _subscript(node: ast.Subscript, site: Site) -> Value:
     return lookups.item(holder, key, place)
 
 
-def _chain(node: ast.BinOp, site: Site) -> Value:
+def _chain(node: ast.BinOp, site: PythonSite) -> Value:
     """From the left and with no recursion, since a text may be hundreds of lines joined by `+`."""
     links = [node]
     while isinstance(links[-1].left, ast.BinOp):
@@ -92,19 +92,29 @@ def _chain(node: ast.BinOp, site: Site) -> Value:
     return value
 
 
-def _operate(node: ast.BinOp, left: Value, right: Value, site: Site) -> Value:
+def _operate(node: ast.BinOp, left: Value, right: Value, site: PythonSite) -> Value:
     place = site.place(node)
     match left, node.op, right:
         case paths.FilePath(is_text=False), ast.Div(), _:
             return paths.below(left, [right], place)
-        case paths.FilePath(is_text=True), ast.Add(), Text(constant=str(rest)) if rest[:1] == "/":
+        case paths.FilePath(is_text=True), ast.Add(), SourceText(constant=str(rest)) if (
+            rest[:1] == "/"
+        ):
             return paths.below(left, [literal(rest[1:], place)], place)
-        case (Text(), ast.Add(), Text() | Variable()) | (Variable(), ast.Add(), Text()):
+        case (SourceText(), ast.Add(), SourceText() | PythonVariable()) | (
+            PythonVariable(),
+            ast.Add(),
+            SourceText(),
+        ):
             parts = as_text(left, place), as_text(right, site.place(node.right))
             return strings.concatenated(parts, parts[0].place)
-        case (Text() as text, ast.Mult(), int(times)) | (int(times), ast.Mult(), Text() as text):
+        case (SourceText() as text, ast.Mult(), int(times)) | (
+            int(times),
+            ast.Mult(),
+            SourceText() as text,
+        ):
             return strings.repeated(text, times, place)
-        case Text(), ast.Mod(), _:
+        case SourceText(), ast.Mod(), _:
             return percent(left, right, place)
         case (list(), ast.Add(), list()) | (tuple(), ast.Add(), tuple()):
             if len(left) + len(right) > MOST:
@@ -112,11 +122,19 @@ def _operate(node: ast.BinOp, left: Value, right: Value, site: Site) -> Value:
             return left + right
         case dict(), ast.BitOr(), dict():
             return left | right
-        case ((Variable() | int() | float()), ast.Add(), (Variable() | int() | float())):
+        case (
+            (PythonVariable() | int() | float()),
+            ast.Add(),
+            (PythonVariable() | int() | float()),
+        ):
             return computed("+", operator.add, [left, right], place)
-    if isinstance(left, Variable) and left.is_written:
+    if isinstance(left, PythonVariable) and left.is_written:
         raise left.why
-    if type(node.op) not in _ARITHMETIC or isinstance(left, Text) or isinstance(right, Text):
+    if (
+        type(node.op) not in _ARITHMETIC
+        or isinstance(left, SourceText)
+        or isinstance(right, SourceText)
+    ):
         raise site.refusal(node)
     return computed(type(node.op).__name__, _on_numbers(type(node.op)), [left, right], place)
 

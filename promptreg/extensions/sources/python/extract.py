@@ -14,19 +14,19 @@ from promptreg.extensions.sources.python.names import is_bound, value_of
 from promptreg.extensions.sources.python.unguarded import wording_of
 from promptreg.extensions.sources.python.values import (
     Definition,
-    External,
     Member,
     Package,
+    PythonExternal,
+    PythonSite,
+    PythonVariable,
     Run,
-    Site,
-    Variable,
     Wrapped,
     is_scalar,
     known,
     leaves,
 )
 from promptreg.extensions.sources.text import (
-    Text,
+    SourceText,
     Value,
     dynamic,
     literal,
@@ -40,7 +40,7 @@ from promptreg.wording import did_you_mean
 
 
 def extract(source: Source, names: str, wanted_at: Place, reader: Reader) -> Value:
-    site = Site(Run(reader, evaluate), module_of(source, reader).scope)
+    site = PythonSite(Run(reader, evaluate), module_of(source, reader).scope)
     first, *rest = names.split(".")
     try:
         value, place = _named(first, site, source.path, wanted_at)
@@ -54,7 +54,7 @@ def extract(source: Source, names: str, wanted_at: Place, reader: Reader) -> Val
         raise Invalid("parse-error", source.start, message, "Simplify it.") from None
 
 
-def _named(name: str, site: Site, where: str, wanted_at: Place) -> tuple[Value, Place]:
+def _named(name: str, site: PythonSite, where: str, wanted_at: Place) -> tuple[Value, Place]:
     bindings = site.scope.bindings
     if not is_bound(name, site):
         remedy = did_you_mean(name, bindings, "Correct the reference.")
@@ -64,7 +64,7 @@ def _named(name: str, site: Site, where: str, wanted_at: Place) -> tuple[Value, 
 
 
 def _within(
-    value: Value, rest: list[str], place: Place, wanted_at: Place, site: Site
+    value: Value, rest: list[str], place: Place, wanted_at: Place, site: PythonSite
 ) -> tuple[Value, Place]:
     """Takes from `rest` the names that it uses."""
     if isinstance(value, dict | list | tuple):
@@ -83,12 +83,12 @@ def _within(
         return _named(name, inside, f"the function at {inside.place(value.scope.node)}", wanted_at)
     if isinstance(value, Definition | Package) or (isinstance(value, Member) and name == "value"):
         return attribute(value, name, wanted_at, site), place
-    if isinstance(value, Variable | External):
+    if isinstance(value, PythonVariable | PythonExternal):
         _finished(value, place, wanted_at)
     raise unresolved(wanted_at, f"the value at {place} has no `{name}`", "Shorten the reference.")
 
 
-def _returned(function: Definition, site: Site) -> tuple[Value, Place]:
+def _returned(function: Definition, site: PythonSite) -> tuple[Value, Place]:
     scope = function.scope
     classes.require_undecorated(scope, site)
     exits = [each for each in scope.exits[:-1] if not _is_empty(each[0])] + scope.exits[-1:]
@@ -109,7 +109,7 @@ def _is_empty(node: ast.AST) -> bool:
 
 
 def _finished(value: Value, place: Place, wanted_at: Place) -> Value:
-    if isinstance(value, Variable):
+    if isinstance(value, PythonVariable):
         raise value.why
     if isinstance(value, Definition | Package):
         remedy = "Name a text within it, as in `Class.NAME`."
@@ -131,16 +131,16 @@ def _exported(value: Value, place: Place) -> Value:
             return {"role": literal(role, place), "content": _text_of(value, place)}
         case Wrapped():
             return _text_of(value, place)
-        case Variable():
+        case PythonVariable():
             return as_text(value, place)
-        case External():
+        case PythonExternal():
             raise dynamic(place, f"this uses `{value.name}` from outside the repository")
-    if not (isinstance(value, Text) or is_scalar(value)):
+    if not (isinstance(value, SourceText) or is_scalar(value)):
         raise dynamic(place, "this is an object, and not a text or plain data")
     return without_place(value)
 
 
-def _text_of(wrapped: Wrapped, place: Place) -> Text:
+def _text_of(wrapped: Wrapped, place: Place) -> SourceText:
     text = wrapped.text
     if text.style != libraries.DOLLAR:
         return text

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from promptreg.extensions.sources.python.values import (
-    Variable,
+    PythonVariable,
     is_scalar,
     known,
     leaves,
@@ -15,24 +15,24 @@ from promptreg.extensions.sources.python.values import (
     plain,
     require_size,
 )
-from promptreg.extensions.sources.text import Piece, Text, Value, dynamic, place_of_number
+from promptreg.extensions.sources.text import Piece, SourceText, Value, dynamic, place_of_number
 from promptreg.identity import identity_of
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.prompts.templates.errors import TemplateError
-from promptreg.prompts.templates.template import Field, Habits, Variables
+from promptreg.prompts.templates.template import RenderOptions, TemplateField, Variables
 
 FAILURES = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _CONVERSIONS: dict[str, Callable[[Any], Any]] = {"r": repr, "s": str, "a": ascii}
 
 
-def variable(name: str, why: Invalid, *, is_written: bool = False) -> Variable:
-    return Variable((name,), name, lambda variables: variables[name], name, why, is_written)
+def variable(name: str, why: Invalid, *, is_written: bool = False) -> PythonVariable:
+    return PythonVariable((name,), name, lambda variables: variables[name], name, why, is_written)
 
 
 def computed(label: str, function: Callable[..., Any], operands: list[Value], at: Place) -> Value:
     """`function` of the operands: now if they are constant, and otherwise for each case."""
     parts = [_as_variable(known(each), at) for each in leaves(operands, at)]
-    variables = [each for each in parts if isinstance(each, Variable)]
+    variables = [each for each in parts if isinstance(each, PythonVariable)]
     if not variables:
         try:
             # What is printed of a number is placed where the number is written.
@@ -44,10 +44,12 @@ def computed(label: str, function: Callable[..., Any], operands: list[Value], at
 
     def compute(values: Variables) -> Any:
         return function(
-            *mapped(held, lambda v: v.compute(values) if isinstance(v, Variable) else v)
+            *mapped(held, lambda v: v.compute(values) if isinstance(v, PythonVariable) else v)
         )
 
-    shown = mapped(held, lambda each: {0: each.identity} if isinstance(each, Variable) else each)
+    shown = mapped(
+        held, lambda each: {0: each.identity} if isinstance(each, PythonVariable) else each
+    )
     identity = f"{label}{shown}"
     require_size(len(identity), at)
     return replace(
@@ -61,22 +63,24 @@ def computed(label: str, function: Callable[..., Any], operands: list[Value], at
 
 def _as_variable(value: Value, place: Place) -> Any:
     """A Variable, or else a constant as Python holds it."""
-    if isinstance(value, Variable) or is_scalar(value):
+    if isinstance(value, PythonVariable) or is_scalar(value):
         return value
-    if not isinstance(value, Text) or value.constant is not None:
+    if not isinstance(value, SourceText) or value.constant is not None:
         return plain(value, place)
-    template = value.template("none", Habits())
+    template = value.template("none", RenderOptions())
     identity = identity_of((template.text, template.fields, template.steps))
     why = dynamic(place, "this text depends on a variable")
-    return Variable(tuple(template.placeholders), identity, template.render, template.text, why)
+    return PythonVariable(
+        tuple(template.placeholders), identity, template.render, template.text, why
+    )
 
 
-def as_text(value: Value, place: Place, marker: str = "") -> Text:
+def as_text(value: Value, place: Place, marker: str = "") -> SourceText:
     """What must be a text already, as an operand of `+` must."""
     value = known(value)
-    if isinstance(value, Text):
+    if isinstance(value, SourceText):
         return replace(value, style=None)
-    if not isinstance(value, Variable):
+    if not isinstance(value, PythonVariable):
         raise dynamic(place, "this makes a text of something that is not one")
     if value.is_written and not marker:
         raise value.why
@@ -91,12 +95,14 @@ def as_text(value: Value, place: Place, marker: str = "") -> Text:
             raise TemplateError(f"{marker} must be a text, and is {type(text).__name__}")
         return text
 
-    return Text((Piece(Field(marker, value.names, value.identity, render), place),), place)
+    return SourceText(
+        (Piece(TemplateField(marker, value.names, value.identity, render), place),), place
+    )
 
 
-def formatted(value: Value, conversion: str, spec: Text, place: Place) -> Value:
+def formatted(value: Value, conversion: str, spec: SourceText, place: Place) -> Value:
     """A field of an f-string or of `format`."""
-    if isinstance(value, Text) and conversion in ("", "s") and spec.constant == "":
+    if isinstance(value, SourceText) and conversion in ("", "s") and spec.constant == "":
         return value
 
     def show(item: Any, spec: str) -> str:

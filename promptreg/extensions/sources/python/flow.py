@@ -3,12 +3,12 @@
 import ast
 
 from promptreg.extensions.sources.python import imports
-from promptreg.extensions.sources.python.scopes import Binding, Block, Moment
-from promptreg.extensions.sources.python.values import Site
+from promptreg.extensions.sources.python.scopes import Moment, PythonBinding, PythonBlock
+from promptreg.extensions.sources.python.values import PythonSite
 from promptreg.extensions.sources.text import dynamic
 
 
-def _all(name: str, site: Site) -> list[Binding]:
+def _all(name: str, site: PythonSite) -> list[PythonBinding]:
     own = site.scope.bindings.get(name, [])
     stars = [
         each for each in site.scope.bindings.get("*", ()) if imports.may_bind(name, each, site)
@@ -18,16 +18,16 @@ def _all(name: str, site: Site) -> list[Binding]:
     return sorted([*own, *stars], key=lambda each: each.moment.rank) if stars else own
 
 
-def earlier_bindings(name: str, site: Site) -> list[Binding]:
+def earlier_bindings(name: str, site: PythonSite) -> list[PythonBinding]:
     now = site.moment
     return [each for each in _all(name, site) if not now or each.moment.rank < now.rank]
 
 
-def deciding_bindings(name: str, site: Site) -> list[Binding]:
+def deciding_bindings(name: str, site: PythonSite) -> list[PythonBinding]:
     """The binding that gives the value, and then those that build on it."""
     now, earlier = site.moment or Moment(0), earlier_bindings(name, site)
     loops = {block.statement for block in now.blocks if block.is_loop}
-    deciding: list[Binding] = []
+    deciding: list[PythonBinding] = []
     for each in reversed(earlier):
         deciding.append(each)
         if any(_may_be_skipped(block, earlier, site) for block in each.moment.blocks):
@@ -48,7 +48,7 @@ def deciding_bindings(name: str, site: Site) -> list[Binding]:
     return deciding[::-1]
 
 
-def _may_be_skipped(block: Block, bindings: list[Binding], site: Site) -> bool:
+def _may_be_skipped(block: PythonBlock, bindings: list[PythonBinding], site: PythonSite) -> bool:
     if site.moment and block in site.moment.blocks:
         return False
     # If a `try` holds the only value that a name can have, that is its value.
@@ -56,14 +56,14 @@ def _may_be_skipped(block: Block, bindings: list[Binding], site: Site) -> bool:
     return not (block.is_attempt and is_whole and all(block in b.moment.blocks for b in bindings))
 
 
-def _builds_on(name: str, binding: Binding) -> bool:
+def _builds_on(name: str, binding: PythonBinding) -> bool:
     statement = binding.statement
     if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
         return any(getattr(each, "id", None) == name for each in ast.walk(statement.value))
     return isinstance(statement, ast.AugAssign)
 
 
-def writes_text(binding: Binding) -> bool:
+def writes_text(binding: PythonBinding) -> bool:
     """What a loop adds is taken to be the case's data, such as a list of documents."""
     statement, in_loop = binding.statement, any(each.is_loop for each in binding.moment.blocks)
     is_assignment = isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign)

@@ -7,20 +7,22 @@ from itertools import count
 from promptreg.extensions.sources.python.fields import as_text, computed, formatted, require_short
 from promptreg.extensions.sources.python.lookups import item, key_of
 from promptreg.extensions.sources.python.strings import concatenated, moved
-from promptreg.extensions.sources.python.values import Variable, known
-from promptreg.extensions.sources.text import Cursor, Text, Value, dynamic, literal
+from promptreg.extensions.sources.python.values import PythonVariable, known
+from promptreg.extensions.sources.text import Cursor, SourceText, Value, dynamic, literal
 from promptreg.parsing.findings import Place
 
 
 def _constant(template: Value, place: Place) -> str:
-    if isinstance(template, Variable):
+    if isinstance(template, PythonVariable):
         raise template.why
-    if not isinstance(template, Text) or template.constant is None:
+    if not isinstance(template, SourceText) or template.constant is None:
         raise dynamic(place, "this fills a template that is not a constant")
     return template.constant
 
 
-def format_call(template: Value, listed: list[Value], named: dict[str, Value], at: Place) -> Text:
+def format_call(
+    template: Value, listed: list[Value], named: dict[str, Value], at: Place
+) -> SourceText:
     _constant(template, at)
     arguments = {str(number): each for number, each in enumerate(listed)} | named
     try:
@@ -29,7 +31,9 @@ def format_call(template: Value, listed: list[Value], named: dict[str, Value], a
         raise dynamic(at, f"`format` fails here ({error})") from None
 
 
-def _filled(template: Text, arguments: dict[str, Value], numbers: Iterator[int], at: Place) -> Text:
+def _filled(
+    template: SourceText, arguments: dict[str, Value], numbers: Iterator[int], at: Place
+) -> SourceText:
     cursor, parts, text, offset = Cursor(template), [], template.constant or "", 0
     for written, reference, spec, conversion in string.Formatter().parse(text):
         parts.append(cursor.take(len(written)))
@@ -44,7 +48,7 @@ def _filled(template: Text, arguments: dict[str, Value], numbers: Iterator[int],
         marker, place, offset = text[offset:end], cursor.place, end
         cursor.take(len(marker))
         value = _argument(reference, arguments, numbers, at)
-        if isinstance(value, Variable) and not reference:
+        if isinstance(value, PythonVariable) and not reference:
             marker = f"{{{value.spelling}{marker[1:]}"
         filled_spec = literal(spec or "", place)
         if "{" in (spec or ""):
@@ -71,7 +75,7 @@ def _argument(
     return value
 
 
-def percent(template: Text, given: Value, place: Place) -> Text:
+def percent(template: SourceText, given: Value, place: Place) -> SourceText:
     text, cursor, parts, at = _constant(template, place), Cursor(template), [], 0
     listed, by_key = list(given) if isinstance(given, tuple) else [given], False
     while (start := text.find("%", at)) >= 0:
@@ -92,9 +96,9 @@ def percent(template: Text, given: Value, place: Place) -> Text:
             value = known(listed.pop(0))
         else:
             raise dynamic(place, "`%` is given too few values here")
-        if not (isinstance(value, Text) and spec == "%s"):
+        if not (isinstance(value, SourceText) and spec == "%s"):
             value = computed("%", _percent, [literal(spec, here), value], here)
-        if isinstance(value, Variable) and not by_key:
+        if isinstance(value, PythonVariable) and not by_key:
             marker = f"{{{value.spelling}}}"
         parts.append(as_text(value, here, marker))
     if listed and not by_key:
@@ -107,11 +111,11 @@ def _percent(spec: str, value: object) -> str:
     return spec % (value,)
 
 
-def dollar_names(template: Text, place: Place) -> list[str]:
+def dollar_names(template: SourceText, place: Place) -> list[str]:
     return string.Template(_constant(template, place)).get_identifiers()
 
 
-def substituted(template: Text, named: dict[str, Value], place: Place) -> Text:
+def substituted(template: SourceText, named: dict[str, Value], place: Place) -> SourceText:
     """As `safe_substitute`, which leaves alone what it has no value for."""
     text, cursor, parts, at = _constant(template, place), Cursor(template), [], 0
     for match in string.Template.pattern.finditer(text):

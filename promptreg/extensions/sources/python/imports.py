@@ -8,15 +8,15 @@ from promptreg.extensions.sources.python.modules import (
     relative_stem,
     roots_holding,
 )
-from promptreg.extensions.sources.python.scopes import Binding, Scope
-from promptreg.extensions.sources.python.values import External, Package, Site, plain
+from promptreg.extensions.sources.python.scopes import PythonBinding, PythonScope
+from promptreg.extensions.sources.python.values import Package, PythonExternal, PythonSite, plain
 from promptreg.extensions.sources.text import Value, dynamic, unresolved
 from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import join
 from promptreg.wording import did_you_mean
 
 
-def imported(name: str, binding: Binding, site: Site) -> Value:
+def imported(name: str, binding: PythonBinding, site: PythonSite) -> Value:
     alias, statement, _ = binding
     assert isinstance(alias, ast.alias)
     place = site.place(alias)
@@ -27,13 +27,13 @@ def imported(name: str, binding: Binding, site: Site) -> Value:
             return member(module, wanted, place, site)
         if alias.name == "*":
             raise dynamic(place, f"`{name}` may come from this import")
-        return External(f"{module.name}.{wanted}")
+        return PythonExternal(f"{module.name}.{wanted}")
     dotted = alias.name if alias.asname else name
     root = _root([alias.name], place, site)
-    return External(dotted) if root is None else Package(join(root, dotted.replace(".", "/")))
+    return PythonExternal(dotted) if root is None else Package(join(root, dotted.replace(".", "/")))
 
 
-def member(package: Package, name: str, place: Place, site: Site) -> Value:
+def member(package: Package, name: str, place: Place, site: PythonSite) -> Value:
     scope, stem = _scope_of(package, place, site), join(package.stem, name)
     # In a package's own __init__.py, `from . import x` means the module x.
     is_own = scope is site.scope and site.moment is not None
@@ -56,7 +56,9 @@ def member(package: Package, name: str, place: Place, site: Site) -> Value:
     raise unresolved(place, f"there is no `{name}` in {where}", remedy)
 
 
-def may_bind(name: str, star: Binding, site: Site, seen: frozenset[Scope] = frozenset()) -> bool:
+def may_bind(
+    name: str, star: PythonBinding, site: PythonSite, seen: frozenset[PythonScope] = frozenset()
+) -> bool:
     """Whether a `from module import *` may bring the name."""
     assert isinstance(star.statement, ast.ImportFrom)
     module = _source_of(star.statement, "", site)
@@ -73,10 +75,10 @@ def may_bind(name: str, star: Binding, site: Site, seen: frozenset[Scope] = froz
     return not name.startswith("_") and _has(name, there, seen | {scope})
 
 
-def are_alike(one: Binding, other: Binding) -> bool:
+def are_alike(one: PythonBinding, other: PythonBinding) -> bool:
     """As `import a.b` and `import a.c` are, or one import written twice."""
 
-    def origin(binding: Binding) -> object:
+    def origin(binding: PythonBinding) -> object:
         alias, statement, _ = binding
         if not isinstance(alias, ast.alias):
             return alias
@@ -87,7 +89,7 @@ def are_alike(one: Binding, other: Binding) -> bool:
     return origin(one) == origin(other)
 
 
-def _has(name: str, site: Site, seen: frozenset[Scope] = frozenset()) -> bool:
+def _has(name: str, site: PythonSite, seen: frozenset[PythonScope] = frozenset()) -> bool:
     now, bindings = site.moment, site.scope.bindings
     if any(not now or each.moment.rank < now.rank for each in bindings.get(name, ())):
         return True
@@ -95,13 +97,13 @@ def _has(name: str, site: Site, seen: frozenset[Scope] = frozenset()) -> bool:
     return any(may_bind(name, each, site, seen) for each in stars)
 
 
-def _scope_of(package: Package, place: Place, site: Site) -> Scope | None:
+def _scope_of(package: Package, place: Place, site: PythonSite) -> PythonScope | None:
     reader = site.run.reader
     path = file_of(package.stem, reader)
     return module_of(reader.text(path, place), reader).scope if path else None
 
 
-def _source_of(statement: ast.ImportFrom, name: str, site: Site) -> Package | External:
+def _source_of(statement: ast.ImportFrom, name: str, site: PythonSite) -> Package | PythonExternal:
     dotted, place = statement.module or "", site.place(statement)
     if statement.level:
         stem = relative_stem(place.file, statement.level, dotted)
@@ -110,10 +112,10 @@ def _source_of(statement: ast.ImportFrom, name: str, site: Site) -> Package | Ex
         return Package(stem)
     # A folder with no __init__.py shows itself only by the module within it.
     root = _root([dotted, f"{dotted}.{name}"] if name else [dotted], place, site)
-    return External(dotted) if root is None else Package(join(root, dotted.replace(".", "/")))
+    return PythonExternal(dotted) if root is None else Package(join(root, dotted.replace(".", "/")))
 
 
-def _root(candidates: list[str], place: Place, site: Site) -> str | None:
+def _root(candidates: list[str], place: Place, site: PythonSite) -> str | None:
     for dotted in candidates:
         roots = roots_holding(place.file, dotted, site.run.reader)
         if len(roots) > 1:

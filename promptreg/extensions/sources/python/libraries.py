@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from promptreg.extensions.sources.python.fields import as_text
 from promptreg.extensions.sources.python.values import Wrapped, known, plain
-from promptreg.extensions.sources.text import LANGCHAIN_ROLES, Text, Value, dynamic, literal
+from promptreg.extensions.sources.text import LANGCHAIN_ROLES, SourceText, Value, dynamic, literal
 from promptreg.parsing.findings import Place
 
 # `string.Template` has no style of its own, so its placeholders become fields.
@@ -52,8 +52,8 @@ def construct(name: str, listed: list[Value], named: dict[str, Value], place: Pl
     return Wrapped(_styled(given[0], style, place), "user" if kind[:4] == "Chat" else role)
 
 
-def _styled(value: Value, style: str, place: Place) -> Text:
-    if style != "none" and not isinstance(value, Text):
+def _styled(value: Value, style: str, place: Place) -> SourceText:
+    if style != "none" and not isinstance(value, SourceText):
         plain(value, place)
     return replace(as_text(value, place), style=style)
 
@@ -83,11 +83,11 @@ def _message(item: Value, style: str, place: Place) -> Value:
     match item:
         case Wrapped(text, str(role)):
             return {"role": literal(role, text.place), "content": text}
-        case Text():
+        case SourceText():
             return {"role": literal("user", item.place), "content": _styled(item, style, place)}
-        case [Text(constant="placeholder"), name]:
+        case [SourceText(constant="placeholder"), name]:
             return _placeholder(plain(name, place), place)
-        case [Text() as role, content] | {"role": Text() as role, "content": content}:
+        case [SourceText() as role, content] | {"role": SourceText() as role, "content": content}:
             return {"role": role, "content": _styled(content, style, place)}
     if item is not _HISTORY:
         raise dynamic(place, "one of these messages is not a role and a text")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from promptreg.extensions.sources.python.fields import as_text, computed, formatted
 from promptreg.extensions.sources.python.strings import concatenated
-from promptreg.extensions.sources.python.values import Site, spelled
-from promptreg.extensions.sources.text import Piece, Text, literal
+from promptreg.extensions.sources.python.values import PythonSite, spelled
+from promptreg.extensions.sources.text import Piece, SourceText, literal
 from promptreg.parsing.findings import Source
 
 _ESCAPE_LENGTHS = {"x": 4, "u": 6, "U": 10, **dict.fromkeys("\\'\"abfnrtv", 2)}
@@ -22,14 +22,14 @@ class _Stretch(NamedTuple):
     field_line: int = 0
 
 
-def string(node: ast.Constant, site: Site) -> Text:
+def string(node: ast.Constant, site: PythonSite) -> SourceText:
     source = site.scope.source
     stretches = [] if node.lineno == node.end_lineno else _scan(node, source)
     lines = stretches[0].lines if stretches else []
     return _on_lines(str(node.value), lines or [node.lineno], source)
 
 
-def f_string(node: ast.JoinedStr, site: Site, *, is_spec: bool = False) -> Text:
+def f_string(node: ast.JoinedStr, site: PythonSite, *, is_spec: bool = False) -> SourceText:
     source = site.scope.source
     fields = [each for each in node.values if isinstance(each, ast.FormattedValue)]
     stretches = [] if is_spec else _scan(node, source)
@@ -52,7 +52,9 @@ def f_string(node: ast.JoinedStr, site: Site, *, is_spec: bool = False) -> Text:
     return concatenated(parts, site.place(node))
 
 
-def _field(node: ast.FormattedValue, marker: str, label: str, line: int, site: Site) -> Text:
+def _field(
+    node: ast.FormattedValue, marker: str, label: str, line: int, site: PythonSite
+) -> SourceText:
     # Before Python 3.12, the lines given for the inside of an f-string cannot be trusted.
     for each in ast.walk(node):
         if isinstance(each, ast.expr):
@@ -72,13 +74,13 @@ def _field(node: ast.FormattedValue, marker: str, label: str, line: int, site: S
     return as_text(value, place, marker)
 
 
-def _on_lines(text: str, lines: list[int], source: Source) -> Text:
+def _on_lines(text: str, lines: list[int], source: Source) -> SourceText:
     pieces, start = [], 0
     for line, run in groupby(lines):
         end = start + len(list(run))
         pieces.append(Piece(text[start : end if end < len(lines) else None], source.at_line(line)))
         start = end
-    return Text(tuple(each for each in pieces if each.content), source.at_line(lines[0]))
+    return SourceText(tuple(each for each in pieces if each.content), source.at_line(lines[0]))
 
 
 def _scan(node: ast.expr, source: Source) -> list[_Stretch]:

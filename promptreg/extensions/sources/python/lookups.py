@@ -3,7 +3,7 @@
 from operator import getitem
 
 from promptreg.extensions.sources.python.fields import computed
-from promptreg.extensions.sources.python.values import Variable, known, plain
+from promptreg.extensions.sources.python.values import PythonVariable, known, plain
 from promptreg.extensions.sources.text import Value, dynamic, literal
 from promptreg.parsing.findings import Place
 
@@ -11,7 +11,7 @@ from promptreg.parsing.findings import Place
 def item(holder: Value, key: Value, place: Place) -> Value:
     if not isinstance(holder, dict | list | tuple):
         return computed("item", getitem, [holder, key], place)
-    if isinstance(key, Variable):
+    if isinstance(key, PythonVariable):
         raise dynamic(place, f"the choice depends on `{key.spelling}`")
     wanted = plain(key, place)
     try:
@@ -28,6 +28,6 @@ def sliced(holder: Value, bounds: list[Value], place: Place) -> Value:
 
 def key_of(holder: Value, name: str, place: Place) -> Value:
     """A case's values are plain data, so an attribute is read as the key of that name."""
-    if not isinstance(holder, Variable) or name.startswith("__"):
+    if not isinstance(holder, PythonVariable) or name.startswith("__"):
         raise dynamic(place, f"this uses the attribute `{name}` of an object")
     return item(holder, literal(name, place), place)

@@ -7,22 +7,22 @@ import warnings
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from promptreg.extensions.sources.python.changes import Changes
-from promptreg.extensions.sources.python.scopes import Scope, scope_of
+from promptreg.extensions.sources.python.changes import PythonChanges
+from promptreg.extensions.sources.python.scopes import PythonScope, scope_of
 from promptreg.parsing.findings import Invalid, Source
 from promptreg.parsing.reader import Reader, conflict_in, join
 from promptreg.snapshot.files import folders_above
 
 
-class Module(NamedTuple):
-    scope: Scope
-    changes: Changes
+class PythonModule(NamedTuple):
+    scope: PythonScope
+    changes: PythonChanges
 
 
-_PARSED: WeakKeyDictionary[Reader, dict[str, Module | Invalid]] = WeakKeyDictionary()
+_PARSED: WeakKeyDictionary[Reader, dict[str, PythonModule | Invalid]] = WeakKeyDictionary()
 
 
-def module_of(source: Source, reader: Reader) -> Module:
+def module_of(source: Source, reader: Reader) -> PythonModule:
     parsed = _PARSED.setdefault(reader, {})
     if source.path not in parsed:
         parsed[source.path] = _parse(source)
@@ -34,13 +34,13 @@ def module_of(source: Source, reader: Reader) -> Module:
     return module
 
 
-def _parse(source: Source) -> Module | Invalid:
+def _parse(source: Source) -> PythonModule | Invalid:
     try:
         with warnings.catch_warnings(action="ignore"):
             # As bytes, so that a declared encoding has the effect that it has in Python.
             tree = ast.parse(source.text.encode())
-        scope = scope_of(tree, Scope(tree, source))
-        return Module(scope, Changes(scope))
+        scope = scope_of(tree, PythonScope(tree, source))
+        return PythonModule(scope, PythonChanges(scope))
     except (SyntaxError, ValueError) as error:
         place = source.at_line(getattr(error, "lineno", None) or 1)
         version = f"{sys.version_info.major}.{sys.version_info.minor}"

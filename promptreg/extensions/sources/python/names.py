@@ -11,13 +11,13 @@ from promptreg.extensions.sources.python.flow import (
     writes_text,
 )
 from promptreg.extensions.sources.python.paths import FilePath, OpenFile
-from promptreg.extensions.sources.python.scopes import Binding, Function, parameters
+from promptreg.extensions.sources.python.scopes import Function, PythonBinding, parameters
 from promptreg.extensions.sources.python.values import (
     Definition,
-    External,
     Instance,
-    Site,
-    Variable,
+    PythonExternal,
+    PythonSite,
+    PythonVariable,
     Wrapped,
     known,
     leaves,
@@ -27,7 +27,7 @@ from promptreg.parsing.findings import Invalid
 from promptreg.wording import did_you_mean
 
 
-def look_up(node: ast.Name, site: Site) -> Value:
+def look_up(node: ast.Name, site: PythonSite) -> Value:
     name, scope = node.id, site.scope
     if name in site.bound:
         return known(site.bound[name])
@@ -48,16 +48,16 @@ def look_up(node: ast.Name, site: Site) -> Value:
     if name == "__file__":
         return FilePath(home.source.path, is_text=True)
     if hasattr(builtins, name):
-        return External(name)
+        return PythonExternal(name)
     remedy = did_you_mean(name, [*home.bindings, *site.scope.bindings], "Define or import it.")
     raise unresolved(site.place(node), f"`{name}` is not defined here", remedy)
 
 
-def is_bound(name: str, site: Site) -> bool:
+def is_bound(name: str, site: PythonSite) -> bool:
     return bool(_rebinding(name, site) or earlier_bindings(name, site))
 
 
-def value_of(name: str, site: Site) -> Value:
+def value_of(name: str, site: PythonSite) -> Value:
     """It must be bound."""
     if node := _rebinding(name, site):
         raise dynamic(site.place(node), f"`{name}` may be given another value here")
@@ -74,13 +74,13 @@ def value_of(name: str, site: Site) -> Value:
     return value
 
 
-def _rebinding(name: str, site: Site) -> ast.AST | None:
+def _rebinding(name: str, site: PythonSite) -> ast.AST | None:
     rebound = site.changes.rebound
     anything = rebound.get((site.scope, "*")) if name in site.scope.bindings else None
     return rebound.get((site.scope, name)) or anything
 
 
-def _bound_by(name: str, binding: Binding, site: Site) -> Value:
+def _bound_by(name: str, binding: PythonBinding, site: PythonSite) -> Value:
     seen, key = site.run.known, (name, binding.target, site.owner)
     if key not in seen:
         # What is found here meanwhile has come round in a circle.
@@ -92,7 +92,7 @@ def _bound_by(name: str, binding: Binding, site: Site) -> Value:
     return known(seen[key])
 
 
-def _evaluate(name: str, binding: Binding, site: Site) -> Value:
+def _evaluate(name: str, binding: PythonBinding, site: PythonSite) -> Value:
     target, statement, _ = binding
     match statement:
         case ast.Assign(targets=targets) if target in targets:
@@ -124,7 +124,7 @@ def _uses(name: str, node: ast.AST) -> int:
     return sum(getattr(each, "id", None) == name for each in ast.walk(node))
 
 
-def _parameter(node: ast.arg, site: Site) -> Value:
+def _parameter(node: ast.arg, site: PythonSite) -> Value:
     value = variable(node.arg, dynamic(site.place(node), f"this uses the parameter `{node.arg}`"))
     function, parent = site.scope.node, site.scope.parent
     assert isinstance(function, Function)
@@ -134,7 +134,7 @@ def _parameter(node: ast.arg, site: Site) -> Value:
     return value
 
 
-def _local(name: str, site: Site) -> Value:
+def _local(name: str, site: PythonSite) -> Value:
     """One that is computed is a variable of the case, under its own name."""
     bindings = site.scope.bindings[name]
     site.run.note_variable(name, name, site.scope)
@@ -146,9 +146,9 @@ def _local(name: str, site: Site) -> Value:
         if error.fault.rule != "source-dynamic":
             raise
         return variable(name, error, is_written=any(map(writes_text, bindings)))
-    if isinstance(value, Variable):
+    if isinstance(value, PythonVariable):
         is_written = value.is_written or any(map(writes_text, bindings))
         return variable(name, value.why, is_written=is_written)
-    if isinstance(value, External) and not isinstance(bindings[0].target, ast.alias):
+    if isinstance(value, PythonExternal) and not isinstance(bindings[0].target, ast.alias):
         return variable(name, site.refusal(bindings[0].target))
     return value

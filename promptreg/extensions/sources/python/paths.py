@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import dataclass, replace
 
 from promptreg.extensions.sources.python.values import Package, plain
-from promptreg.extensions.sources.text import Piece, Text, Value, dynamic
+from promptreg.extensions.sources.text import Piece, SourceText, Value, dynamic
 from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import Reader, join
 from promptreg.snapshot.files import folders_above
@@ -86,7 +86,7 @@ def opened(path: Value, options: dict[str, Value], place: Place) -> OpenFile:
     return OpenFile(as_path(path, place), encoding)
 
 
-def read(file: OpenFile, place: Place, reader: Reader) -> Text:
+def read(file: OpenFile, place: Place, reader: Reader) -> SourceText:
     path = _located(file.path, place, reader)
     source = reader.text(path, place)
     lines = [f"{line}\n" for line in source.lines[:-1]] + source.lines[-1:]
@@ -95,7 +95,7 @@ def read(file: OpenFile, place: Place, reader: Reader) -> Text:
         lines[0] = f"\ufeff{lines[0]}"
     numbered = enumerate((line.replace("\r", "\n") for line in lines), 1)
     pieces = tuple(Piece(line, source.at_line(number)) for number, line in numbered if line)
-    return Text(pieces, source.at_line(1))
+    return SourceText(pieces, source.at_line(1))
 
 
 def _located(path: FilePath, place: Place, reader: Reader) -> str:

@@ -11,7 +11,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
 
-class Block(NamedTuple):
+class PythonBlock(NamedTuple):
     """Statements that may not run, or may run many times."""
 
     statement: ast.AST
@@ -31,10 +31,10 @@ class Moment(NamedTuple):
     """A statement's rank in its scope, and the blocks around it."""
 
     rank: int
-    blocks: tuple[Block, ...] = ()
+    blocks: tuple[PythonBlock, ...] = ()
 
 
-class Binding(NamedTuple):
+class PythonBinding(NamedTuple):
     # A Name, a parameter, an import's alias, a definition, or whatever else binds.
     target: ast.AST
     statement: ast.AST
@@ -42,16 +42,16 @@ class Binding(NamedTuple):
 
 
 @dataclass(eq=False)
-class Scope:
+class PythonScope:
     node: ast.AST
     source: Source
-    parent: "Scope | None" = None
+    parent: "PythonScope | None" = None
     # `self.x` is listed under that spelling, and `from m import *` under `*`.
-    bindings: dict[str, list[Binding]] = field(default_factory=dict)
+    bindings: dict[str, list[PythonBinding]] = field(default_factory=dict)
     # Each name declared `global` or `nonlocal`.
     outer: dict[str, ast.stmt] = field(default_factory=dict)
     exits: list[tuple[ast.AST, Moment]] = field(default_factory=list)
-    children: dict[ast.AST, "Scope"] = field(default_factory=dict)
+    children: dict[ast.AST, "PythonScope"] = field(default_factory=dict)
     # Where the parent defines it.
     defined: Moment = field(default=Moment(0))
     # Its own nodes, without the bodies of the scopes within it.
@@ -62,18 +62,18 @@ class Scope:
         return isinstance(self.node, Function)
 
     @property
-    def top(self) -> "Scope":
+    def top(self) -> "PythonScope":
         return self.parent.top if self.parent else self
 
     def place(self, node: ast.AST) -> Place:
         return self.source.at_line(getattr(node, "lineno", 1))
 
-    def walk(self) -> Iterator["Scope"]:
+    def walk(self) -> Iterator["PythonScope"]:
         yield self
         for child in self.children.values():
             yield from child.walk()
 
-    def home_of(self, name: str) -> "Scope":
+    def home_of(self, name: str) -> "PythonScope":
         """The scope that `name` belongs to when it is used here."""
         if isinstance(self.outer.get(name), ast.Global) or not self.parent:
             return self.top
@@ -82,17 +82,17 @@ class Scope:
         return self.enclosing.home_of(name)
 
     @property
-    def enclosing(self) -> "Scope":
+    def enclosing(self) -> "PythonScope":
         """A class's names cannot be seen from the scopes within it."""
         scope = self.parent or self
         return scope.enclosing if isinstance(scope.node, ast.ClassDef) else scope
 
 
-def scope_of(node: ast.Module | ast.ClassDef | Function, scope: Scope) -> Scope:
+def scope_of(node: ast.Module | ast.ClassDef | Function, scope: PythonScope) -> PythonScope:
     """Fills `scope` with what `node` binds."""
     if isinstance(node, Function):
         for parameter in parameters(node):
-            scope.bindings[parameter.arg] = [Binding(parameter, parameter, Moment(-1))]
+            scope.bindings[parameter.arg] = [PythonBinding(parameter, parameter, Moment(-1))]
     for statement in node.body:
         _read_statement(statement, (), scope)
     return scope
@@ -104,7 +104,9 @@ def parameters(function: Function) -> list[ast.arg]:
     return [each for each in listed if each]
 
 
-def _read_statement(statement: ast.stmt, blocks: tuple[Block, ...], scope: Scope) -> None:
+def _read_statement(
+    statement: ast.stmt, blocks: tuple[PythonBlock, ...], scope: PythonScope
+) -> None:
     moment = Moment(len(scope.nodes), blocks)
     is_definition = isinstance(statement, Function | ast.ClassDef)
     for node in _own_nodes(statement):
@@ -114,14 +116,16 @@ def _read_statement(statement: ast.stmt, blocks: tuple[Block, ...], scope: Scope
         elif isinstance(node, ast.Global | ast.Nonlocal):
             scope.outer |= dict.fromkeys(node.names, node)
         elif name := _name_bound(node, statement):
-            scope.bindings.setdefault(name, []).append(Binding(node, statement, moment))
+            scope.bindings.setdefault(name, []).append(PythonBinding(node, statement, moment))
     if isinstance(statement, Function | ast.ClassDef):
-        child = Scope(statement, scope.source, scope, defined=moment)
+        child = PythonScope(statement, scope.source, scope, defined=moment)
         scope.children[statement] = scope_of(statement, child)
     for part, body in enumerate(() if is_definition else _bodies(statement)):
         runs = isinstance(statement, ast.With | ast.AsyncWith)
         for each in body:
-            _read_statement(each, blocks if runs else (*blocks, Block(statement, part)), scope)
+            _read_statement(
+                each, blocks if runs else (*blocks, PythonBlock(statement, part)), scope
+            )
 
 
 def _bodies(statement: ast.stmt) -> Iterator[list[ast.stmt]]:

@@ -7,15 +7,15 @@ from promptreg import limits
 from promptreg.extensions.sources.python.fields import FAILURES, as_text, computed
 from promptreg.extensions.sources.python.values import (
     MOST,
-    Variable,
+    PythonVariable,
     plain,
     require_size,
     too_large,
 )
-from promptreg.extensions.sources.text import Cursor, Piece, Text, Value, dynamic, joined
+from promptreg.extensions.sources.text import Cursor, Piece, SourceText, Value, dynamic, joined
 from promptreg.parsing.findings import Place
 from promptreg.prompts.templates.errors import TemplateError
-from promptreg.prompts.templates.template import Habits
+from promptreg.prompts.templates.template import RenderOptions
 
 # Each gives a text.
 METHODS = {
@@ -24,24 +24,24 @@ METHODS = {
 }
 
 
-def concatenated(parts: Iterable[Text], place: Place) -> Text:
+def concatenated(parts: Iterable[SourceText], place: Place) -> SourceText:
     parts = [each for each in parts if each.pieces]
     if sum(len(each.pieces) for each in parts) > MOST:
         raise too_large(place)
     return joined(parts, place)
 
 
-def repeated(text: Text, times: int, place: Place) -> Text:
+def repeated(text: SourceText, times: int, place: Place) -> SourceText:
     require_size(len(text.constant or " ") * times, place)
     if len(text.pieces) == 1 and text.constant:
-        return Text((Piece(text.constant * max(times, 0), text.pieces[0].place),), place)
+        return SourceText((Piece(text.constant * max(times, 0), text.pieces[0].place),), place)
     if times > MOST:
         raise too_large(place)
     return concatenated([text] * max(times, 0), place)
 
 
 def join(separator: Value, items: Value, place: Place) -> Value:
-    if not isinstance(separator, Text) or not isinstance(items, list | tuple):
+    if not isinstance(separator, SourceText) or not isinstance(items, list | tuple):
         return computed("join", _join, [separator, items], place)
     parts = [each for item in items for each in (separator, as_text(item, place))]
     return concatenated(parts[1:], place)
@@ -57,11 +57,11 @@ def changed(
     label: str, change: Callable[..., str], text: Value, arguments: list[Value], place: Place
 ) -> Value:
     """`change(text, *arguments)`, keeping the places of the text's lines."""
-    if not isinstance(text, Text) or any(map(_varies, arguments)):
+    if not isinstance(text, SourceText) or any(map(_varies, arguments)):
         value = computed(label, change, [text, *arguments], place)
-        if not isinstance(text, Text):
+        if not isinstance(text, SourceText):
             return value
-        return as_text(value, text.place, text.template("none", Habits()).text or "{}")
+        return as_text(value, text.place, text.template("none", RenderOptions()).text or "{}")
     given = plain(arguments, place)
 
     def apply(content: str) -> str:
@@ -78,10 +78,10 @@ def changed(
 
 
 def method(name: str, text: Value, arguments: list[Value], place: Place) -> Value:
-    if name == "replace" and len(arguments) == 2 and isinstance(text, Text):
+    if name == "replace" and len(arguments) == 2 and isinstance(text, SourceText):
         old, new = arguments
         # The idiom `TEMPLATE.replace("{name}", name)`.
-        if text.constant and isinstance(old, Text) and old.constant and _is_text(new):
+        if text.constant and isinstance(old, SourceText) and old.constant and _is_text(new):
             return _replaced(text, old.constant, as_text(new, place, old.constant), place)
     return changed(
         name, _replace if name == "replace" else getattr(str, name), text, arguments, place
@@ -89,11 +89,13 @@ def method(name: str, text: Value, arguments: list[Value], place: Place) -> Valu
 
 
 def _is_text(value: Value) -> bool:
-    return isinstance(value, Text | Variable)
+    return isinstance(value, SourceText | PythonVariable)
 
 
 def _varies(value: Value) -> bool:
-    return isinstance(value, Variable) or (isinstance(value, Text) and value.constant is None)
+    return isinstance(value, PythonVariable) or (
+        isinstance(value, SourceText) and value.constant is None
+    )
 
 
 def _replace(text: str, old: str, new: str, count: int = -1) -> str:
@@ -102,7 +104,7 @@ def _replace(text: str, old: str, new: str, count: int = -1) -> str:
     return text.replace(old, new, count)
 
 
-def _replaced(text: Text, old: str, new: Text, place: Place) -> Text:
+def _replaced(text: SourceText, old: str, new: SourceText, place: Place) -> SourceText:
     if (text.constant or "").count(old) > MOST:
         raise too_large(place)
     cursor, parts = Cursor(text), []
@@ -112,8 +114,8 @@ def _replaced(text: Text, old: str, new: Text, place: Place) -> Text:
     return concatenated(parts[:-1], text.place)
 
 
-def moved(text: Text, place: Place) -> Text:
+def moved(text: SourceText, place: Place) -> SourceText:
     """A lone field is where the template has it. Written text stays where it was written."""
     if len(text.pieces) == 1 and text.constant is None and not text.steps:
-        return Text((Piece(text.pieces[0].content, place),), place)
+        return SourceText((Piece(text.pieces[0].content, place),), place)
     return text

@@ -3,20 +3,20 @@
 import ast
 from collections.abc import Iterator
 
-from promptreg.extensions.sources.python.scopes import Function, Scope
+from promptreg.extensions.sources.python.scopes import Function, PythonScope
 from promptreg.extensions.sources.python.values import (
     Definition,
     Member,
+    PythonSite,
     Run,
-    Site,
     Wrapped,
     leaves,
 )
-from promptreg.extensions.sources.text import Text, Value
+from promptreg.extensions.sources.text import SourceText, Value
 from promptreg.extensions.sources.unguarded import is_prose
 from promptreg.parsing.findings import Invalid, Place
 
-_Written = tuple[ast.AST | None, Scope]
+_Written = tuple[ast.AST | None, PythonScope]
 
 
 def wording_of(run: Run, variable: str) -> Iterator[Place]:
@@ -29,13 +29,13 @@ def wording_of(run: Run, variable: str) -> Iterator[Place]:
         seen.add(node)
         if is_prose(_literal_text(node)):
             yield scope.place(node)
-        values = _constants(node, Site(own, scope))
+        values = _constants(node, PythonSite(own, scope))
         if values is None:
             pending += _sources(node, scope)
         for value in values or ():
             if isinstance(value, Definition):
                 pending += ((each, value.scope) for each, _ in value.scope.exits)
-            elif isinstance(value, Text) and is_prose(value.constant or ""):
+            elif isinstance(value, SourceText) and is_prose(value.constant or ""):
                 yield next(at for each, at in value.pieces if str(each).strip())
 
 
@@ -45,7 +45,7 @@ def _literal_text(node: ast.AST) -> str:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
 
 
-def _constants(node: ast.AST, site: Site) -> list[Value] | None:
+def _constants(node: ast.AST, site: PythonSite) -> list[Value] | None:
     """The texts and functions that a name stands for, perhaps in another module."""
     if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
         return None
@@ -53,7 +53,9 @@ def _constants(node: ast.AST, site: Site) -> list[Value] | None:
         found = [_unwrapped(each) for each in leaves(site.value(node), site.place(node))]
     except Invalid:
         return None
-    kept = [x for x in found if isinstance(x, Definition) or (isinstance(x, Text) and x.constant)]
+    kept = [
+        x for x in found if isinstance(x, Definition) or (isinstance(x, SourceText) and x.constant)
+    ]
     is_local = isinstance(node, ast.Name) and site.scope.home_of(node.id).is_function
     # A local may have held other values before its last.
     if is_local and not any(isinstance(each, Definition) for each in kept):
@@ -67,7 +69,7 @@ def _unwrapped(value: Value) -> Value:
     return value.value if isinstance(value, Member) else value
 
 
-def _sources(node: ast.AST, scope: Scope) -> list[_Written]:
+def _sources(node: ast.AST, scope: PythonScope) -> list[_Written]:
     """What the value of `node` is made from, without what only chooses it."""
     parts: list[ast.AST | None]
     match node:
@@ -88,7 +90,7 @@ def _sources(node: ast.AST, scope: Scope) -> list[_Written]:
     return [(each, scope) for each in parts]
 
 
-def _given_to(name: str, home: Scope) -> Iterator[_Written]:
+def _given_to(name: str, home: PythonScope) -> Iterator[_Written]:
     for target, statement, _ in home.bindings.get(name, ()):
         if isinstance(target, ast.arg):
             yield _default(target, home), home.parent or home
@@ -120,7 +122,7 @@ def _root(node: ast.expr) -> str | None:
     return getattr(node, "id", None)
 
 
-def _default(parameter: ast.arg, scope: Scope) -> ast.expr | None:
+def _default(parameter: ast.arg, scope: PythonScope) -> ast.expr | None:
     assert isinstance(scope.node, Function)
     given = scope.node.args
     positional = zip([*given.posonlyargs, *given.args][::-1], given.defaults[::-1], strict=False)

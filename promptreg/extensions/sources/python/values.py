@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from promptreg import limits
-from promptreg.extensions.sources.python.changes import Changes
+from promptreg.extensions.sources.python.changes import PythonChanges
 from promptreg.extensions.sources.python.modules import module_of
-from promptreg.extensions.sources.python.scopes import Moment, Scope
-from promptreg.extensions.sources.text import Text, Value, dynamic, literal, without_place
+from promptreg.extensions.sources.python.scopes import Moment, PythonScope
+from promptreg.extensions.sources.text import SourceText, Value, dynamic, literal, without_place
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader
 from promptreg.prompts.templates.template import Variables
@@ -20,7 +20,7 @@ MOST = 100_000
 
 
 @dataclass(frozen=True)
-class Variable:
+class PythonVariable:
     """A variable of the case, or what is computed from some."""
 
     names: tuple[str, ...]
@@ -34,7 +34,7 @@ class Variable:
 
 
 @dataclass(frozen=True)
-class External:
+class PythonExternal:
     """Something from outside the repository, by its dotted name."""
 
     name: str
@@ -51,17 +51,17 @@ class Package:
 class Definition:
     """A class or a function."""
 
-    scope: Scope
+    scope: PythonScope
     # For a method, the class that it was reached through.
-    owner: Scope | None = None
+    owner: PythonScope | None = None
 
 
 @dataclass(frozen=True)
 class Instance:
     """`self` or `cls`."""
 
-    scope: Scope
-    variable: Variable
+    scope: PythonScope
+    variable: PythonVariable
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Member:
 class Wrapped:
     """A text inside an object of a template library."""
 
-    text: Text
+    text: SourceText
     role: str | None = None
 
 
@@ -85,28 +85,28 @@ class Run:
     """The reading of one reference."""
 
     reader: Reader
-    evaluate: Callable[[ast.expr, "Site"], Value]
+    evaluate: Callable[[ast.expr, "PythonSite"], Value]
     known: dict[object, Value] = field(default_factory=dict)
     steps: int = 0
     # The functions whose results are being read.
-    calls: list[Scope] = field(default_factory=list)
+    calls: list[PythonScope] = field(default_factory=list)
     # What each variable of the case stands for: names, each with the scope that binds it.
-    variables: dict[str, list[tuple[str, Scope]]] = field(default_factory=dict)
+    variables: dict[str, list[tuple[str, PythonScope]]] = field(default_factory=dict)
 
-    def note_variable(self, variable: str, name: str, scope: Scope) -> None:
+    def note_variable(self, variable: str, name: str, scope: PythonScope) -> None:
         if not self.calls and (name, scope) not in self.variables.setdefault(variable, []):
             self.variables[variable].append((name, scope))
 
 
 @dataclass(frozen=True)
-class Site:
+class PythonSite:
     """Where an expression stands."""
 
     run: Run
-    scope: Scope
+    scope: PythonScope
     # None once the scope has run to its end.
     moment: Moment | None = None
-    owner: Scope | None = None
+    owner: PythonScope | None = None
     # The targets of the comprehensions around it.
     bound: Mapping[str, Value] = field(default_factory=dict)
 
@@ -128,11 +128,11 @@ class Site:
     def place(self, node: ast.AST) -> Place:
         return self.scope.place(node)
 
-    def at(self, scope: Scope, moment: Moment | None = None) -> "Site":
+    def at(self, scope: PythonScope, moment: Moment | None = None) -> "PythonSite":
         return replace(self, scope=scope, moment=moment, bound={})
 
     @property
-    def changes(self) -> Changes:
+    def changes(self) -> PythonChanges:
         return module_of(self.scope.source, self.run.reader).changes
 
     def refusal(self, node: ast.AST) -> Invalid:
@@ -170,7 +170,7 @@ def leaves(value: Value, place: Place) -> Iterator[Value]:
         if isinstance(each, dict | list | tuple):
             pending += each.values() if isinstance(each, dict) else each
         else:
-            size += len(each.constant or "") if isinstance(each, Text) else 0
+            size += len(each.constant or "") if isinstance(each, SourceText) else 0
             yield each
         if len(pending) > MOST or size > limits.FILE_BYTES:
             raise too_large(place)
@@ -191,12 +191,12 @@ def is_scalar(value: Value) -> bool:
 def plain(value: Value, place: Place) -> Any:
     """As Python itself would hold it. It must be constant."""
     for each in leaves(value, place):
-        if isinstance(known(each), Variable):
+        if isinstance(known(each), PythonVariable):
             raise each.why
-        if not (is_scalar(each) or (isinstance(each, Text) and each.constant is not None)):
+        if not (is_scalar(each) or (isinstance(each, SourceText) and each.constant is not None)):
             raise dynamic(place, "this uses a value that is not a constant")
     return mapped(
-        value, lambda each: each.constant if isinstance(each, Text) else without_place(each)
+        value, lambda each: each.constant if isinstance(each, SourceText) else without_place(each)
     )
 
 

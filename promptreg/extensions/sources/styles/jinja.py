@@ -15,7 +15,7 @@ from promptreg.extensions.sources.styles.jinja_bounds import BoundedEnvironment,
 from promptreg.parsing.scalars import as_text
 from promptreg.prompts.templates.allowance import joined
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
-from promptreg.prompts.templates.template import Habits, Style, Template
+from promptreg.prompts.templates.template import RenderOptions, Style, Template
 
 _UNKNOWN = "_applications_own"
 
@@ -53,7 +53,9 @@ class _Loader(jinja2.BaseLoader):
 
 
 @lru_cache(maxsize=256)
-def _environment(habits: Habits, includes: tuple[tuple[str, str], ...] = ()) -> BoundedEnvironment:
+def _environment(
+    habits: RenderOptions, includes: tuple[tuple[str, str], ...] = ()
+) -> BoundedEnvironment:
     options: dict[str, Any] = {"undefined": _TestableUndefined}
     if not habits.native:
         options = {

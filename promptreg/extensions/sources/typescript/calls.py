@@ -1,11 +1,11 @@
 """The calls whose result is certain."""
 
 from promptreg.extensions.sources.javascript import Node, text_of
-from promptreg.extensions.sources.text import Text, Value, joined, literal
+from promptreg.extensions.sources.text import SourceText, Value, joined, literal
 from promptreg.extensions.sources.typescript import printing, texts
 from promptreg.extensions.sources.typescript.imports import required
 from promptreg.extensions.sources.typescript.mapping import mapped
-from promptreg.extensions.sources.typescript.module import Code
+from promptreg.extensions.sources.typescript.module import TsCode
 from promptreg.extensions.sources.typescript.structures import returned
 from promptreg.extensions.sources.typescript.syntax import (
     child,
@@ -17,9 +17,9 @@ from promptreg.extensions.sources.typescript.syntax import (
 )
 from promptreg.extensions.sources.typescript.template_classes import handed_to_class
 from promptreg.extensions.sources.typescript.values import (
-    External,
-    Function,
-    Variable,
+    TsExternal,
+    TsFunction,
+    TsVariable,
     as_text,
     computed,
     constant_text,
@@ -30,10 +30,10 @@ from promptreg.extensions.sources.typescript.values import (
 _TRIMS = {"trim": (True, True)}
 _TRIMS |= dict.fromkeys(("trimStart", "trimLeft"), (True, False))
 _TRIMS |= dict.fromkeys(("trimEnd", "trimRight"), (False, True))
-_DEDENT = (External("dedent", ()), External("dedent", ("default",)))
+_DEDENT = (TsExternal("dedent", ()), TsExternal("dedent", ("default",)))
 
 
-def call(code: Code, node: Node) -> Value:
+def call(code: TsCode, node: Node) -> Value:
     name = unwrapped(optional(node, "function") or child(node, "constructor"))
     listed = optional(node, "arguments")
     if listed is None:
@@ -43,13 +43,13 @@ def call(code: Code, node: Node) -> Value:
     if name.type != "member_expression":
         return _called(code, node, code.value(name), parts(listed))
     owner, method = code.value(child(name, "object")), child(name, "property")
-    if isinstance(owner, list | Variable) or (isinstance(owner, Text) and not owner.style):
+    if isinstance(owner, list | TsVariable) or (isinstance(owner, SourceText) and not owner.style):
         return _method(code, node, owner, method, parts(listed))
     return _called(code, node, member(code, name, owner, text_of(method)), parts(listed))
 
 
-def _tagged(code: Code, node: Node, tag: Value, written: Node) -> Text:
-    if tag == External("", ("String", "raw")):
+def _tagged(code: TsCode, node: Node, tag: Value, written: Node) -> SourceText:
+    if tag == TsExternal("", ("String", "raw")):
         return texts.string(code, written, raw=True)
     if tag in _DEDENT:
         for each in written.named_children:
@@ -59,16 +59,16 @@ def _tagged(code: Code, node: Node, tag: Value, written: Node) -> Text:
     raise code.unsure(child(node, "function"), "is a tag that may change the text")
 
 
-def _called(code: Code, node: Node, callee: Value, arguments: list[Node]) -> Value:
-    if isinstance(callee, Function) and node.type == "call_expression":
+def _called(code: TsCode, node: Node, callee: Value, arguments: list[Node]) -> Value:
+    if isinstance(callee, TsFunction) and node.type == "call_expression":
         if any(each in code.reading.arguments for each in parameters(callee.node)):
             raise code.unsure(node, "is a call")
         result = returned(callee, early_exits=False)
         # A text without fields is the same whatever the arguments are.
-        is_fixed = isinstance(result, Text) and result.constant is not None
+        is_fixed = isinstance(result, SourceText) and result.constant is not None
         if is_fixed and not has_word(callee.node, "async"):
             return result
-    if not isinstance(callee, External) or not arguments:
+    if not isinstance(callee, TsExternal) or not arguments:
         raise code.unsure(node, "is a call")
     name = ".".join(callee.path) if not callee.package and node.type == "call_expression" else ""
     if name == "JSON.stringify" and len(arguments) <= 3:
@@ -82,14 +82,14 @@ def _called(code: Code, node: Node, callee: Value, arguments: list[Node]) -> Val
     elif len(arguments) == 1 and name == "String":
         return as_text(code, node, code.value(arguments[0]))
     elif len(arguments) == 1 and callee in _DEDENT:
-        if isinstance(text := code.value(arguments[0]), Text) and not text.style:
+        if isinstance(text := code.value(arguments[0]), SourceText) and not text.style:
             return texts.dedented(code, node, text)
     elif (template := handed_to_class(code, node, callee, arguments)) is not None:
         return template
     raise code.unsure(node, "is a call")
 
 
-def _method(code: Code, node: Node, owner: Value, method: Node, arguments: list[Node]) -> Value:
+def _method(code: TsCode, node: Node, owner: Value, method: Node, arguments: list[Node]) -> Value:
     name, count = text_of(method), len(arguments)
     if name == "join" and count <= 1:
         separator = code.value(arguments[0]) if arguments else printing.UNDEFINED
@@ -99,10 +99,10 @@ def _method(code: Code, node: Node, owner: Value, method: Node, arguments: list[
     if name == "map" and count == 1 and isinstance(owner, list):
         return mapped(code, arguments[0], owner)
     if name in _TRIMS and not count:
-        if isinstance(owner, Text):
+        if isinstance(owner, SourceText):
             return texts.trimmed(owner, *_TRIMS[name])
         return computed(code, node, printing.trim, owner, *_TRIMS[name])
-    if isinstance(owner, Text):
+    if isinstance(owner, SourceText):
         if name == "concat":
             others = [as_text(code, each, code.value(each)) for each in arguments]
             return joined([owner, *others], owner.place)
@@ -118,8 +118,8 @@ def _method(code: Code, node: Node, owner: Value, method: Node, arguments: list[
     raise code.unsure(method, "is a call")
 
 
-def _joined(code: Code, node: Node, items: list[Value], separator: Value) -> Text:
-    if isinstance(separator, Variable):
+def _joined(code: TsCode, node: Node, items: list[Value], separator: Value) -> SourceText:
+    if isinstance(separator, TsVariable):
         raise code.unsure(node, "is joined by a variable")
     comma = literal(",", code.place(node))
     between = comma if separator is printing.UNDEFINED else as_text(code, node, separator)
@@ -127,16 +127,16 @@ def _joined(code: Code, node: Node, items: list[Value], separator: Value) -> Tex
     written = parts(owner) if owner.type == "array" else []
     if len(written) != len(items) or any(each.type == "spread_element" for each in written):
         written = [owner] * len(items)
-    result: list[Text] = []
+    result: list[SourceText] = []
     for at, item in zip(written, items, strict=True):
         # In a list, null prints as nothing.
-        text = as_text(code, at, item if isinstance(item, Text) else [item])
+        text = as_text(code, at, item if isinstance(item, SourceText) else [item])
         code.spend(len(text.pieces) + len(between.pieces), node)
         result += [text, _beside(between, text)]
     return joined(result[:-1], code.place(node))
 
 
-def _beside(separator: Text, item: Text) -> Text:
+def _beside(separator: SourceText, item: SourceText) -> SourceText:
     """White space between items is placed with them, so that no line points at the `join`."""
     blank = separator.constant
     if not blank or blank.strip():

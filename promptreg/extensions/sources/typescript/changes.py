@@ -6,7 +6,7 @@ from typing import NamedTuple
 from promptreg.extensions.sources.javascript import Node, text_of
 from promptreg.extensions.sources.text import Value
 from promptreg.extensions.sources.typescript import syntax
-from promptreg.extensions.sources.typescript.module import Code
+from promptreg.extensions.sources.typescript.module import TsCode
 from promptreg.extensions.sources.typescript.syntax import bound_by, child, optional, parts
 from promptreg.extensions.sources.typescript.values import Entries, Later, refusal
 
@@ -20,12 +20,12 @@ _PASSING = syntax.WRAPPERS | {"ternary_expression", "binary_expression", "await_
 Path = tuple[str | None, ...]
 
 
-class Change(NamedTuple):
+class TsChange(NamedTuple):
     path: Path
     node: Node
 
 
-def assignment_to(code: Code, node: Node) -> Node | None:
+def assignment_to(code: TsCode, node: Node) -> Node | None:
     """The expression or loop that writes to `node`."""
     parent = code.scopes.parents[node]
     while parent.type in syntax.WRAPPERS or parent.type.endswith("_pattern"):
@@ -39,11 +39,13 @@ def assignment_to(code: Code, node: Node) -> Node | None:
     )
 
 
-def changes_through(code: Code, uses: Iterable[Node], seen: tuple[Node, ...] = ()) -> list[Change]:
+def changes_through(
+    code: TsCode, uses: Iterable[Node], seen: tuple[Node, ...] = ()
+) -> list[TsChange]:
     return [change for use in uses for change in _changes(code, use, seen)]
 
 
-def _changes(code: Code, node: Node, seen: tuple[Node, ...]) -> Iterator[Change]:
+def _changes(code: TsCode, node: Node, seen: tuple[Node, ...]) -> Iterator[TsChange]:
     """To the value of `node`, followed through whatever comes to hold it."""
     code.spend(5, node)
     parent = code.scopes.parents[node]
@@ -55,7 +57,7 @@ def _changes(code: Code, node: Node, seen: tuple[Node, ...]) -> Iterator[Change]
         if outer.type == "call_expression" and child(outer, "function") == parent:
             yield from _by_method(code, outer, key, seen)
         elif written := assignment_to(code, parent):
-            yield Change((key,), written)
+            yield TsChange((key,), written)
         else:
             yield from _under(key, _changes(code, parent, seen))
     elif kind in ("array", "object", "pair"):
@@ -63,7 +65,7 @@ def _changes(code: Code, node: Node, seen: tuple[Node, ...]) -> Iterator[Change]
         key = text_of(name) if name.type.endswith("property_identifier") else None
         for path, at in _changes(code, outer if kind == "pair" else parent, seen):
             if len(path) > 1 and (key is None or path[0] in (key, None)):
-                yield Change(path[1:], at)
+                yield TsChange(path[1:], at)
     elif kind == "spread_element" and outer.type != "arguments":
         yield from _of_items(_changes(code, outer, seen))
     elif kind == "variable_declarator" and optional(parent, "value") == node:
@@ -78,20 +80,20 @@ def _changes(code: Code, node: Node, seen: tuple[Node, ...]) -> Iterator[Change]
         yield from _by_callee(code, outer, parts(parent).index(node), seen)
 
 
-def _under(key: str | None, changes: Iterable[Change]) -> Iterator[Change]:
-    return (Change((key, *path), node) for path, node in changes)
+def _under(key: str | None, changes: Iterable[TsChange]) -> Iterator[TsChange]:
+    return (TsChange((key, *path), node) for path, node in changes)
 
 
-def _of_items(changes: Iterable[Change]) -> Iterator[Change]:
+def _of_items(changes: Iterable[TsChange]) -> Iterator[TsChange]:
     """A shallow copy shares only its items."""
-    return (Change((None, *path[1:]), node) for path, node in changes if len(path) > 1)
+    return (TsChange((None, *path[1:]), node) for path, node in changes if len(path) > 1)
 
 
 def _by_method(
-    code: Code, call: Node, name: str | None, seen: tuple[Node, ...]
-) -> Iterator[Change]:
+    code: TsCode, call: Node, name: str | None, seen: tuple[Node, ...]
+) -> Iterator[TsChange]:
     if name in _MUTATORS:
-        yield Change((None,), call)
+        yield TsChange((None,), call)
     elif name in _PICKERS:
         yield from _under(None, _changes(code, call, seen))
     elif name in _COPIERS:
@@ -101,28 +103,30 @@ def _by_method(
             yield from _under(None, _by_alias(code, item, seen))
 
 
-def _by_callee(code: Code, call: Node, position: int, seen: tuple[Node, ...]) -> Iterator[Change]:
+def _by_callee(
+    code: TsCode, call: Node, position: int, seen: tuple[Node, ...]
+) -> Iterator[TsChange]:
     callee = child(call, "function")
     owner, _, method = text_of(callee).partition(".")
     if owner in ("Object", "Reflect") and method in _SETTERS and position == 0:
-        yield Change((None,), call)
+        yield TsChange((None,), call)
     elif owner == "Object" and method in ("freeze", "values"):
         yield from _of_items(_changes(code, call, seen))
     for parameter in syntax.parameters(_function(code, callee))[position : position + 1]:
         yield from _by_alias(code, parameter, seen)
 
 
-def _function(code: Code, node: Node) -> Node:
+def _function(code: TsCode, node: Node) -> Node:
     """The function that a name stands for, if it is in this file."""
     binding = code.scopes.binding(node := syntax.unwrapped(node))
     return (optional(binding.declaration, "value") or binding.declaration) if binding else node
 
 
-def _by_field(code: Code, key: str, at: Node, seen: tuple[Node, ...]) -> list[Change]:
+def _by_field(code: TsCode, key: str, at: Node, seen: tuple[Node, ...]) -> list[TsChange]:
     return [] if at in seen else changes_through(code, code.scopes.accesses[key], (*seen, at))
 
 
-def _by_alias(code: Code, pattern: Node, seen: tuple[Node, ...]) -> Iterator[Change]:
+def _by_alias(code: TsCode, pattern: Node, seen: tuple[Node, ...]) -> Iterator[TsChange]:
     if pattern.type == "member_expression":
         yield from _by_field(code, text_of(child(pattern, "property")), pattern, seen)
     for name in bound_by(pattern):
@@ -132,10 +136,10 @@ def _by_alias(code: Code, pattern: Node, seen: tuple[Node, ...]) -> Iterator[Cha
             if name in (pattern, optional(pattern, "pattern")):
                 yield from found
             else:
-                yield from (Change((None, None), each.node) for each in found)
+                yield from (TsChange((None, None), each.node) for each in found)
 
 
-def guarded(code: Code, value: Value, changes: list[Change]) -> Value:
+def guarded(code: TsCode, value: Value, changes: list[TsChange]) -> Value:
     """Refuses the parts of an object or list that the changes may reach."""
     if not changes or not isinstance(value, Entries | list):
         return value
@@ -144,11 +148,11 @@ def guarded(code: Code, value: Value, changes: list[Change]) -> Value:
         reaching = [each for each in changes if key is None or each.path[0] in (key, None)]
         if direct := next((each for each in reaching if len(each.path) == 1), None):
             return refusal(code.unsure(direct.node, "changes the value"))
-        return lambda: guarded(code, item(), [Change(path[1:], at) for path, at in reaching])
+        return lambda: guarded(code, item(), [TsChange(path[1:], at) for path, at in reaching])
 
     if isinstance(value, list):
         after(None, lambda: None)()
-        return [guarded(code, item, [Change(p[1:], at) for p, at in changes]) for item in value]
+        return [guarded(code, item, [TsChange(p[1:], at) for p, at in changes]) for item in value]
     added = (at for path, at in changes if len(path) == 1 and path[0] not in value.items)
     doubt = next((code.unsure(at, "changes the value") for at in added), value.doubt)
     return Entries(

@@ -6,14 +6,14 @@ from promptreg.extensions.sources.javascript import Node, text_of
 from promptreg.extensions.sources.text import Value
 from promptreg.extensions.sources.typescript import syntax
 from promptreg.extensions.sources.typescript.changes import assignment_to, changes_through, guarded
-from promptreg.extensions.sources.typescript.module import Code
+from promptreg.extensions.sources.typescript.module import TsCode
 from promptreg.extensions.sources.typescript.structures import key_of, later
 from promptreg.extensions.sources.typescript.syntax import child, has_word, optional, parts
-from promptreg.extensions.sources.typescript.values import Entries, Variable, variable
+from promptreg.extensions.sources.typescript.values import Entries, TsVariable, variable
 from promptreg.parsing.findings import Invalid
 
 
-def members(code: Code, node: Node, *, static: bool | None = None) -> Entries:
+def members(code: TsCode, node: Node, *, static: bool | None = None) -> Entries:
     """By default those of both kinds, since a reference names either as `Class.NAME`."""
     definitions: dict[str, list[Node]] = {}
     for each in parts(child(node, "body")):
@@ -46,7 +46,7 @@ def _set_by(constructor: Node) -> list[tuple[str, Node]]:
     return found
 
 
-def _member(code: Code, key: str, definitions: list[Node]) -> Value:
+def _member(code: TsCode, key: str, definitions: list[Node]) -> Value:
     given = [x for x in definitions if x.type != "public_field_definition" or optional(x, "value")]
     # Which object a write goes to cannot be told, so any write to this key counts.
     accesses = code.scopes.accesses[key]
@@ -65,12 +65,12 @@ def _member(code: Code, key: str, definitions: list[Node]) -> Value:
         code, optional(definition, "value") or optional(definition, "right") or definition
     )()
     changes = changes_through(code, accesses)
-    if changes and isinstance(value, Variable):
+    if changes and isinstance(value, TsVariable):
         raise code.unsure(changes[0].node, "changes the value")
     return guarded(code, value, changes)
 
 
-def this(code: Code, node: Node) -> Entries:
+def this(code: TsCode, node: Node) -> Entries:
     inner, parents = node, code.scopes.parents
     while (outer := parents.get(inner)) and outer.type != "class_body":
         is_method = inner.type == "method_definition"
@@ -84,5 +84,5 @@ def this(code: Code, node: Node) -> Entries:
     return found
 
 
-def _outside(code: Code, node: Node) -> Invalid:
+def _outside(code: TsCode, node: Node) -> Invalid:
     return code.unsure(code.scopes.parents[node], "depends on how its function is called")

@@ -6,30 +6,30 @@ from promptreg.extensions.sources.javascript import Node
 from promptreg.extensions.sources.text import Value
 from promptreg.extensions.sources.typescript import syntax
 from promptreg.extensions.sources.typescript.changes import assignment_to, changes_through, guarded
-from promptreg.extensions.sources.typescript.module import Code
+from promptreg.extensions.sources.typescript.module import TsCode
 from promptreg.extensions.sources.typescript.structures import later
 from promptreg.extensions.sources.typescript.syntax import child, has_word, parts
 from promptreg.extensions.sources.typescript.values import Entries, Later, is_dynamic, refusal
 from promptreg.parsing.findings import Invalid
 
 
-def _mentions(code: Code) -> list[Node]:
+def _mentions(code: TsCode) -> list[Node]:
     scopes = code.scopes
     bare = [each for each in scopes.mentions["exports"] if not scopes.binding(each)]
     dotted = [each for each in scopes.accesses["exports"] if parts(each)[0].text == b"module"]
     return sorted(bare + dotted, key=lambda each: each.start_byte)
 
 
-def _assigned_by_export(code: Code) -> Node | None:
+def _assigned_by_export(code: TsCode) -> Node | None:
     statements = (each for each in parts(code.module.root) if each.type == "export_statement")
     return next((parts(each)[-1] for each in statements if has_word(each, "=")), None)
 
 
-def is_used(code: Code) -> bool:
+def is_used(code: TsCode) -> bool:
     return bool(_mentions(code) or _assigned_by_export(code))
 
 
-def names(code: Code) -> dict[str, Later]:
+def names(code: TsCode) -> dict[str, Later]:
     """As an `import` sees them."""
     if not is_used(code):
         return {}
@@ -43,11 +43,11 @@ def names(code: Code) -> dict[str, Later]:
     return {"default": whole} | (value.items if isinstance(value, Entries) else {})
 
 
-def exported(code: Code) -> Value:
+def exported(code: TsCode) -> Value:
     return code.once("module.exports", code.module.root, partial(_exported, code))
 
 
-def _exported(code: Code) -> Value:
+def _exported(code: TsCode) -> Value:
     if node := _assigned_by_export(code):
         code.module.require_sound(node)
         return code.value(node)
@@ -75,7 +75,7 @@ def _exported(code: Code) -> Value:
     return guarded(code, value, [each for each in changes if each.node not in plain])
 
 
-def _is_plain(code: Code, write: Node) -> bool:
+def _is_plain(code: TsCode, write: Node) -> bool:
     """An assignment that runs exactly once."""
     statement = code.scopes.parents[write]
     return (

@@ -1,11 +1,11 @@
 """Which locals a case may stand in for: those that hold data, and none of the prompt's wording."""
 
 from promptreg.extensions.sources.javascript import Node, text_of
-from promptreg.extensions.sources.text import Text
+from promptreg.extensions.sources.text import SourceText
 from promptreg.extensions.sources.typescript import syntax
 from promptreg.extensions.sources.typescript.changes import changes_through
-from promptreg.extensions.sources.typescript.module import Code
-from promptreg.extensions.sources.typescript.scopes import Binding
+from promptreg.extensions.sources.typescript.module import TsCode
+from promptreg.extensions.sources.typescript.scopes import TsBinding
 from promptreg.extensions.sources.typescript.structures import later
 from promptreg.extensions.sources.typescript.syntax import child, optional, unwrapped
 from promptreg.parsing.findings import Invalid
@@ -13,7 +13,7 @@ from promptreg.parsing.findings import Invalid
 _EMPTY = ('""', "''", "``", "[]", "{}", "0", "null", "undefined")
 
 
-def is_computed(code: Code, binding: Binding, writes: list[Node]) -> bool:
+def is_computed(code: TsCode, binding: TsBinding, writes: list[Node]) -> bool:
     if binding.declaration.type in syntax.PARAMETERS:
         return False
     start = optional(binding.declaration, "value")
@@ -28,11 +28,11 @@ def is_computed(code: Code, binding: Binding, writes: list[Node]) -> bool:
     )
 
 
-def _holds_wording(code: Code, start: Node) -> bool:
+def _holds_wording(code: TsCode, start: Node) -> bool:
     if is_worded(code, start):
         return True
     try:
-        return isinstance(later(code, start)(), Text | list)
+        return isinstance(later(code, start)(), SourceText | list)
     except Invalid:
         return False
 
@@ -42,7 +42,7 @@ def _given_by(write: Node) -> list[Node | None]:
     return [*syntax.parts(arguments)] if arguments else [optional(write, "right")]
 
 
-def _is_in_loop(code: Code, node: Node, binding: Binding) -> bool:
+def _is_in_loop(code: TsCode, node: Node, binding: TsBinding) -> bool:
     while node != binding.scope.node and node in code.scopes.parents:
         node = code.scopes.parents[node]
         if node.type.startswith(("for_", "while_", "do_")) or node.type == "arrow_function":
@@ -50,7 +50,7 @@ def _is_in_loop(code: Code, node: Node, binding: Binding) -> bool:
     return False
 
 
-def is_worded(code: Code, start: Node | None) -> bool:
+def is_worded(code: TsCode, start: Node | None) -> bool:
     """Whether an expression is built on a literal, or on a constant of the file."""
     pending = [start] if start else []
     while pending:

@@ -16,28 +16,30 @@ from promptreg.extensions.sources.typescript import (
     syntax,
     texts,
 )
-from promptreg.extensions.sources.typescript.module import Code
+from promptreg.extensions.sources.typescript.module import TsCode
 from promptreg.extensions.sources.typescript.syntax import child
-from promptreg.extensions.sources.typescript.values import External, Variable, computed, member
+from promptreg.extensions.sources.typescript.values import TsExternal, TsVariable, computed, member
 
 
-def evaluate(code: Code, node: Node) -> Value:
+def evaluate(code: TsCode, node: Node) -> Value:
     node = syntax.unwrapped(node)
     if node.type in _WORDS:
         return _WORDS[node.type]
     if node.type not in _KINDS:
         raise code.unsure(node)
     value = _KINDS[node.type](code, node)
-    return replace(value, origin=(code, node)) if isinstance(value, External | Variable) else value
+    return (
+        replace(value, origin=(code, node)) if isinstance(value, TsExternal | TsVariable) else value
+    )
 
 
-def _access(code: Code, node: Node) -> Value:
+def _access(code: TsCode, node: Node) -> Value:
     owner = code.value(child(node, "object"))
     if node.type == "member_expression":
         key = literal(text_of(child(node, "property")), code.place(node))
     else:
         key = code.value(child(node, "index"))
-    if isinstance(owner, Variable) and any(x.type == "optional_chain" for x in node.children):
+    if isinstance(owner, TsVariable) and any(x.type == "optional_chain" for x in node.children):
         return computed(code, node, _optional_member, owner, key)
     return member(code, node, owner, key)
 
@@ -48,7 +50,7 @@ def _optional_member(value: Value, key: Value) -> Value:
 
 _WORDS = {"true": True, "false": False, "null": None, "undefined": printing.UNDEFINED}
 _IMPORTS = ("import_specifier", "import_clause", "namespace_import", "import_require_clause")
-_KINDS: dict[str, Callable[[Code, Node], Value]] = {
+_KINDS: dict[str, Callable[[TsCode, Node], Value]] = {
     "string": texts.string,
     "template_string": texts.string,
     "number": operators.number,

@@ -4,20 +4,20 @@ import math
 from functools import partial
 
 from promptreg.extensions.sources.data_key import first_key
-from promptreg.extensions.sources.text import Text, Value, unresolved, without_place
+from promptreg.extensions.sources.text import SourceText, Value, unresolved, without_place
 from promptreg.extensions.sources.typescript import commonjs, imports, printing, syntax
 from promptreg.extensions.sources.typescript.expressions import evaluate
-from promptreg.extensions.sources.typescript.module import Code, Reading, too_deep
+from promptreg.extensions.sources.typescript.module import Reading, TsCode, too_deep
 from promptreg.extensions.sources.typescript.names import bound
-from promptreg.extensions.sources.typescript.scopes import Binding
+from promptreg.extensions.sources.typescript.scopes import TsBinding
 from promptreg.extensions.sources.typescript.structures import returned
 from promptreg.extensions.sources.typescript.unguarded import wording_of
 from promptreg.extensions.sources.typescript.values import (
     Entries,
-    External,
-    Function,
     Later,
-    Variable,
+    TsExternal,
+    TsFunction,
+    TsVariable,
     as_text,
     not_data,
 )
@@ -31,7 +31,7 @@ def extract(source: Source, names: str, wanted_at: Place, reader: Reader) -> Val
     code = Reading(reader, evaluate).code(source)
     try:
         value = _result(_find(code, names, wanted_at))
-        if isinstance(value, Variable):
+        if isinstance(value, TsVariable):
             raise _unknown(code, value)
         return with_unguarded(_plain(code, value), partial(wording_of, code.reading))
     except RecursionError:
@@ -39,10 +39,10 @@ def extract(source: Source, names: str, wanted_at: Place, reader: Reader) -> Val
 
 
 def _result(value: Value) -> Value:
-    return _result(returned(value)) if isinstance(value, Function) else value
+    return _result(returned(value)) if isinstance(value, TsFunction) else value
 
 
-def _find(code: Code, names: str, wanted_at: Place) -> Value:
+def _find(code: TsCode, names: str, wanted_at: Place) -> Value:
     rest, choices = names, _top_level(code, names.partition(".")[0])
     while (key := first_key(rest, choices.items)) is not None:
         value, rest = choices.items[key](), rest[len(key) + 1 :]
@@ -59,7 +59,7 @@ def _find(code: Code, names: str, wanted_at: Place) -> Value:
     raise unresolved(wanted_at, f"{code.module.source.path} has no `{name}`{where}", remedy)
 
 
-def _top_level(code: Code, wanted: str) -> Entries:
+def _top_level(code: TsCode, wanted: str) -> Entries:
     items: dict[str, Later] = {
         name: partial(bound, code, binding) for name, binding in code.scopes.top.bindings.items()
     }
@@ -74,8 +74,8 @@ def _top_level(code: Code, wanted: str) -> Entries:
     return Entries(imports.exports(code) | items)
 
 
-def _inside(code: Code, value: Value, wanted: str) -> Entries:
-    if isinstance(value, Function):
+def _inside(code: TsCode, value: Value, wanted: str) -> Entries:
+    if isinstance(value, TsFunction):
         items = _locals(value)
         try:
             return Entries(items if wanted in items else _returned_keys(value, wanted) | items)
@@ -83,20 +83,20 @@ def _inside(code: Code, value: Value, wanted: str) -> Entries:
             return Entries(items)
     if isinstance(value, list):
         return Entries({str(at): partial(value.__getitem__, at) for at in range(len(value))})
-    if isinstance(value, External | Variable):
+    if isinstance(value, TsExternal | TsVariable):
         raise _unknown(code, value)
     return value if isinstance(value, Entries) else Entries({})
 
 
-def _returned_keys(function: Function, wanted: str) -> dict[str, Later]:
+def _returned_keys(function: TsFunction, wanted: str) -> dict[str, Later]:
     return _inside(function.code, _result(function), wanted).items
 
 
-def _locals(function: Function) -> dict[str, Later]:
+def _locals(function: TsFunction) -> dict[str, Later]:
     """Its own come first, and then those of the functions inside it."""
     code, body = function.code, syntax.child(function.node, "body")
-    own: dict[str, list[Binding]] = {}
-    deeper: dict[str, list[Binding]] = {}
+    own: dict[str, list[TsBinding]] = {}
+    deeper: dict[str, list[TsBinding]] = {}
     for node, binding in code.scopes.declared.items():
         if syntax.contains(body, node):
             is_own = binding.scope.body.node == function.node
@@ -104,26 +104,26 @@ def _locals(function: Function) -> dict[str, Later]:
     return {name: partial(_only, code, found) for name, found in (deeper | own).items()}
 
 
-def _only(code: Code, bindings: list[Binding]) -> Value:
+def _only(code: TsCode, bindings: list[TsBinding]) -> Value:
     if len(bindings) > 1:
         raise code.unsure(bindings[1].node, "is declared in several branches")
     return bound(code, bindings[0])
 
 
-def _unknown(code: Code, value: External | Variable | Function) -> Invalid:
-    if isinstance(value, Function):
+def _unknown(code: TsCode, value: TsExternal | TsVariable | TsFunction) -> Invalid:
+    if isinstance(value, TsFunction):
         return value.code.unsure(value.node, "is a function")
     code, node = value.origin or (code, code.module.root)
-    if isinstance(value, Variable):
+    if isinstance(value, TsVariable):
         return code.unsure(node, "is a variable and not a text")
     return not_data(code, node, value)
 
 
-def _plain(code: Code, value: Value) -> Value:
-    code.spend(10 + (len(value.pieces) if isinstance(value, Text) else 0), code.module.root)
-    if isinstance(value, Variable) and value.origin:
+def _plain(code: TsCode, value: Value) -> Value:
+    code.spend(10 + (len(value.pieces) if isinstance(value, SourceText) else 0), code.module.root)
+    if isinstance(value, TsVariable) and value.origin:
         return as_text(*value.origin, value)
-    if isinstance(value, External | Variable | Function):
+    if isinstance(value, TsExternal | TsVariable | TsFunction):
         raise _unknown(code, value)
     # What is undefined goes as it would in JSON.
     if isinstance(value, Entries):

@@ -8,16 +8,16 @@ from promptreg.extensions.sources.javascript import Node, text_of
 from promptreg.extensions.sources.references import JAVASCRIPT
 from promptreg.extensions.sources.text import Value, unresolved
 from promptreg.extensions.sources.typescript import commonjs, paths, syntax
-from promptreg.extensions.sources.typescript.module import Code
+from promptreg.extensions.sources.typescript.module import TsCode
 from promptreg.extensions.sources.typescript.names import bound
 from promptreg.extensions.sources.typescript.structures import key_of, later
 from promptreg.extensions.sources.typescript.syntax import child, has_word, optional, parts
-from promptreg.extensions.sources.typescript.values import Entries, External, Later, constant_text
+from promptreg.extensions.sources.typescript.values import Entries, Later, TsExternal, constant_text
 from promptreg.parsing.reader import extension
 from promptreg.wording import did_you_mean
 
 
-def imported(code: Code, node: Node) -> Value:
+def imported(code: TsCode, node: Node) -> Value:
     """`node` is the part of an import that declares a name."""
     if node.type == "import_require_clause":
         return required(code, child(node, "source"))
@@ -30,20 +30,20 @@ def imported(code: Code, node: Node) -> Value:
     return _taken(code, child(statement, "source"), name, node)
 
 
-def required(code: Code, specifier: Node) -> Value:
+def required(code: TsCode, specifier: Node) -> Value:
     target = _target(code, specifier)
-    if not isinstance(target, Code):
+    if not isinstance(target, TsCode):
         return target
     return commonjs.exported(target) if commonjs.is_used(target) else _namespace(code, specifier)
 
 
-def _target(code: Code, specifier: Node) -> Value:
+def _target(code: TsCode, specifier: Node) -> Value:
     """A file's code, a JSON file's data, or a package."""
     name, place = constant_text(code, specifier, code.value(specifier)), code.place(specifier)
     reader = code.reading.reader
     path = code.once(("path", name), specifier, lambda: paths.find(name, place, reader))
     if path is None:
-        return External(name, ())
+        return TsExternal(name, ())
     if extension(path) not in (*JAVASCRIPT, ".json"):
         raise code.unsure(specifier, "is loaded by a bundler")
     source = reader.text(path, place)
@@ -58,11 +58,11 @@ def _as_entries(value: Value) -> Value:
     return [_as_entries(each) for each in value] if isinstance(value, list) else value
 
 
-def _namespace(code: Code, specifier: Node) -> Value:
+def _namespace(code: TsCode, specifier: Node) -> Value:
     target = _target(code, specifier)
-    if isinstance(target, External):
+    if isinstance(target, TsExternal):
         return target
-    if isinstance(target, Code):
+    if isinstance(target, TsCode):
         items = exports(target)
     else:
         items = (target.items if isinstance(target, Entries) else {}) | {"default": lambda: target}
@@ -71,43 +71,43 @@ def _namespace(code: Code, specifier: Node) -> Value:
     )
 
 
-def _taken(code: Code, specifier: Node, name: str, at: Node) -> Value:
+def _taken(code: TsCode, specifier: Node, name: str, at: Node) -> Value:
     target = _target(code, specifier)
-    if isinstance(target, External):
-        return External(target.package, (name,))
+    if isinstance(target, TsExternal):
+        return TsExternal(target.package, (name,))
     # Most names are a file's own, and then the files behind its `export *` need not be read.
-    items = own_exports(target) if isinstance(target, Code) else {}
+    items = own_exports(target) if isinstance(target, TsCode) else {}
     if name not in items:
         items = _namespace(code, specifier).items
     if name in items:
         return code.once(at, at, items[name])
-    if isinstance(target, Code) and target.module.root.has_error:
+    if isinstance(target, TsCode) and target.module.root.has_error:
         raise target.module.syntax_error(target.module.root)
     message = f"{text_of(specifier)[1:-1]} does not export `{name}`"
     raise unresolved(code.place(at), message, did_you_mean(name, items, "Correct the import."))
 
 
-def exports(code: Code, seen: set[str] | None = None) -> dict[str, Later]:
+def exports(code: TsCode, seen: set[str] | None = None) -> dict[str, Later]:
     seen = set() if seen is None else seen
     seen.add(code.module.source.path)
     items = commonjs.names(code)
     for statement in parts(code.module.root):
         if statement.type == "export_statement" and has_word(statement, "*"):
             target = _target(code, child(statement, "source"))
-            if isinstance(target, Code) and target.module.source.path not in seen:
+            if isinstance(target, TsCode) and target.module.source.path not in seen:
                 for name, item in exports(target, seen).items():
                     clash = partial(_either, code, statement, items.get(name), item)
                     items |= {} if name == "default" else {name: clash if name in items else item}
     return items | own_exports(code)
 
 
-def _either(code: Code, statement: Node, first: Later | None, second: Later) -> Value:
+def _either(code: TsCode, statement: Node, first: Later | None, second: Later) -> Value:
     if first and first() != second():
         raise code.unsure(statement, "exports a name that another file exports too")
     return second()
 
 
-def namespace_block(code: Code, node: Node) -> Entries:
+def namespace_block(code: TsCode, node: Node) -> Entries:
     """TypeScript's `namespace Name {}`."""
     body = optional(node, "body")
     return Entries(
@@ -115,11 +115,11 @@ def namespace_block(code: Code, node: Node) -> Entries:
     )
 
 
-def own_exports(code: Code) -> dict[str, Later]:
+def own_exports(code: TsCode) -> dict[str, Later]:
     return _own(code, code.module.root)
 
 
-def _own(code: Code, block: Node) -> dict[str, Later]:
+def _own(code: TsCode, block: Node) -> dict[str, Later]:
     statements = [each for each in parts(block) if each.type == "export_statement"]
     found: dict[str, Later] = code.once(
         (block, "exports"), block, lambda: dict(x for each in statements for x in _of(code, each))
@@ -127,7 +127,7 @@ def _own(code: Code, block: Node) -> dict[str, Later]:
     return found
 
 
-def _of(code: Code, statement: Node) -> Iterator[tuple[str, Later]]:
+def _of(code: TsCode, statement: Node) -> Iterator[tuple[str, Later]]:
     def checked(item: Later) -> Later:
         def value() -> Value:
             code.module.require_sound(statement)
@@ -159,7 +159,7 @@ def _declared(declaration: Node) -> list[Node]:
     return [name for each in patterns if each for name in syntax.bound_by(each)]
 
 
-def _specified(code: Code, specifier: Node, source: Node | None) -> Value:
+def _specified(code: TsCode, specifier: Node, source: Node | None) -> Value:
     name = child(specifier, "name")
     if source:
         return _taken(code, source, key_of(code, name), specifier)

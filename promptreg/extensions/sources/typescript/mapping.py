@@ -1,17 +1,17 @@
 """`map` over a constant list."""
 
 from promptreg.extensions.sources.javascript import Node
-from promptreg.extensions.sources.text import Text, Value
+from promptreg.extensions.sources.text import SourceText, Value
 from promptreg.extensions.sources.typescript import syntax
-from promptreg.extensions.sources.typescript.module import Code
+from promptreg.extensions.sources.typescript.module import TsCode
 from promptreg.extensions.sources.typescript.structures import returned
 from promptreg.extensions.sources.typescript.syntax import child, has_word, optional, parts
-from promptreg.extensions.sources.typescript.values import Function, is_scalar
+from promptreg.extensions.sources.typescript.values import TsFunction, is_scalar
 
 
-def mapped(code: Code, callback: Node, items: list[Value]) -> list[Value]:
+def mapped(code: TsCode, callback: Node, items: list[Value]) -> list[Value]:
     function = code.value(callback)
-    if not isinstance(function, Function) or not _is_simple(function.node):
+    if not isinstance(function, TsFunction) or not _is_simple(function.node):
         raise code.unsure(callback, "does more than return a text for an item and its index")
     reading, parameters = code.reading, syntax.parameters(function.node)
     known, arguments, results = reading.known, reading.arguments, []
@@ -24,7 +24,7 @@ def mapped(code: Code, callback: Node, items: list[Value]) -> list[Value]:
     finally:
         reading.known, reading.arguments = known, arguments
     # An object's entries are worked out late, when the item is no longer at hand.
-    if not all(isinstance(each, Text) or is_scalar(each) for each in results):
+    if not all(isinstance(each, SourceText) or is_scalar(each) for each in results):
         raise code.unsure(callback, "does not return a text")
     return results
 

@@ -6,14 +6,14 @@ from weakref import WeakKeyDictionary
 
 from promptreg import limits
 from promptreg.extensions.sources.javascript import Node, parse
-from promptreg.extensions.sources.text import Text, Value, dynamic, unresolved
+from promptreg.extensions.sources.text import SourceText, Value, dynamic, unresolved
 from promptreg.extensions.sources.typescript.scopes import Scopes
 from promptreg.extensions.sources.typescript.syntax import brief
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, conflict_in, extension
 
 
-class Module:
+class TsModule:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.root = parse(source.text, jsx=extension(source.path) not in (".ts", ".mts", ".cts"))
@@ -52,7 +52,7 @@ def _share_a_line(one: Node, other: Node) -> bool:
     return one.end_point[0] == other.start_point[0] or other.end_point[0] == one.start_point[0]
 
 
-_PARSED: WeakKeyDictionary[Reader, dict[Source, Module]] = WeakKeyDictionary()
+_PARSED: WeakKeyDictionary[Reader, dict[Source, TsModule]] = WeakKeyDictionary()
 
 
 @dataclass
@@ -61,27 +61,27 @@ class Reading:
 
     reader: Reader
     # Passed in, because the modules that it is made of need it too.
-    evaluate: Callable[["Code", Node], Value]
+    evaluate: Callable[["TsCode", Node], Value]
     known: dict[Hashable, Value] = field(default_factory=dict)
     begun: set[Hashable] = field(default_factory=set)
     # The declaration that each variable of the case stands for.
-    variables: dict[str, tuple[Module, Node]] = field(default_factory=dict)
+    variables: dict[str, tuple[TsModule, Node]] = field(default_factory=dict)
     # What `map` has given to each parameter.
     arguments: dict[Node, Value] = field(default_factory=dict)
     depth: int = 0
     work: int = 0
 
-    def code(self, source: Source) -> "Code":
+    def code(self, source: Source) -> "TsCode":
         parsed = _PARSED.setdefault(self.reader, {})
         if source not in parsed:
-            parsed[source] = Module(source)
-        return Code(parsed[source], self)
+            parsed[source] = TsModule(source)
+        return TsCode(parsed[source], self)
 
 
-class Code:
+class TsCode:
     """A file as it is being read."""
 
-    def __init__(self, module: Module, reading: Reading) -> None:
+    def __init__(self, module: TsModule, reading: Reading) -> None:
         self.module = module
         self.reading = reading
         self.scopes = module.scopes
@@ -121,7 +121,7 @@ class Code:
 
 
 def _size(value: Value) -> int:
-    if isinstance(value, Text):
+    if isinstance(value, SourceText):
         fields = (each for each, _ in value.pieces if not isinstance(each, str))
         return len(value.pieces) + sum(len(each.identity) for each in fields) // 100
     return len(value) if isinstance(value, list) else 0

@@ -1,19 +1,19 @@
 """What a name stands for at the place where it is used."""
 
 from promptreg.extensions.sources.javascript import Node, text_of
-from promptreg.extensions.sources.text import Text, Value, literal
+from promptreg.extensions.sources.text import SourceText, Value, literal
 from promptreg.extensions.sources.typescript import syntax
 from promptreg.extensions.sources.typescript.changes import assignment_to, changes_through, guarded
 from promptreg.extensions.sources.typescript.computed_locals import is_computed, is_worded
-from promptreg.extensions.sources.typescript.module import Code
+from promptreg.extensions.sources.typescript.module import TsCode
 from promptreg.extensions.sources.typescript.operators import added
-from promptreg.extensions.sources.typescript.scopes import Binding
+from promptreg.extensions.sources.typescript.scopes import TsBinding
 from promptreg.extensions.sources.typescript.structures import key_of, later
 from promptreg.extensions.sources.typescript.syntax import child, contains, optional
 from promptreg.extensions.sources.typescript.values import (
     Entries,
-    External,
-    Variable,
+    TsExternal,
+    TsVariable,
     is_dynamic,
     member,
     variable,
@@ -21,12 +21,12 @@ from promptreg.extensions.sources.typescript.values import (
 from promptreg.parsing.findings import Invalid
 
 
-def named(code: Code, use: Node) -> Value:
+def named(code: TsCode, use: Node) -> Value:
     binding = code.scopes.binding(use)
-    return bound(code, binding, use) if binding else External("", (text_of(use),))
+    return bound(code, binding, use) if binding else TsExternal("", (text_of(use),))
 
 
-def bound(code: Code, binding: Binding, use: Node | None = None) -> Value:
+def bound(code: TsCode, binding: TsBinding, use: Node | None = None) -> Value:
     """With no `use`, its last value."""
     uses = code.once((binding, "uses"), binding.node, lambda: _uses(code, binding))
     if binding.repeated_at:
@@ -43,26 +43,30 @@ def bound(code: Code, binding: Binding, use: Node | None = None) -> Value:
             changes = code.once(
                 (binding, "changes"), binding.node, lambda: changes_through(code, uses)
             )
-            if changes and isinstance(value, Variable):
+            if changes and isinstance(value, TsVariable):
                 raise code.unsure(changes[0].node, "changes the value")
             value = guarded(code, value, changes)
     except Invalid as error:
         if not (may_vary and is_dynamic(error) and is_computed(code, binding, writes)):
             raise
         return variable(code, binding.name, binding.node)
-    if may_vary and isinstance(value, Variable | External) and is_computed(code, binding, writes):
-        is_import = isinstance(value, External) and value.package
+    if (
+        may_vary
+        and isinstance(value, TsVariable | TsExternal)
+        and is_computed(code, binding, writes)
+    ):
+        is_import = isinstance(value, TsExternal) and value.package
         return value if is_import else variable(code, binding.name, binding.node)
     return value
 
 
-def _uses(code: Code, binding: Binding) -> list[Node]:
+def _uses(code: TsCode, binding: TsBinding) -> list[Node]:
     for node in (binding.node, *code.scopes.mentions[binding.name]):
         code.module.require_sound(node)
     return code.scopes.uses(binding)
 
 
-def _assigned(code: Code, binding: Binding, writes: list[Node], use: Node | None) -> Value:
+def _assigned(code: TsCode, binding: TsBinding, writes: list[Node], use: Node | None) -> Value:
     declaration = binding.declaration
     if declaration.type != "variable_declarator":
         if writes:
@@ -90,18 +94,18 @@ def _assigned(code: Code, binding: Binding, writes: list[Node], use: Node | None
     return value
 
 
-def _after(code: Code, write: Node, before: Value) -> Value:
+def _after(code: TsCode, write: Node, before: Value) -> Value:
     def work_out() -> Value:
         right = child(write, "right")
         if write.type == "assignment_expression":
             return code.value(right)
-        code.spend(len(before.pieces) if isinstance(before, Text) else 1, write)
+        code.spend(len(before.pieces) if isinstance(before, SourceText) else 1, write)
         return added(code, [(child(write, "left"), before), (right, code.value(right))])
 
     return code.once(write, write, work_out)
 
 
-def _require_straight(code: Code, binding: Binding, writes: list[Node]) -> None:
+def _require_straight(code: TsCode, binding: TsBinding, writes: list[Node]) -> None:
     """Each write must run exactly once, and build on the value before it."""
     parents = code.scopes.parents
     block = parents[parents[binding.declaration]]
@@ -126,7 +130,7 @@ def _require_straight(code: Code, binding: Binding, writes: list[Node]) -> None:
             raise code.unsure(write, "gives the name another value")
 
 
-def _require_settled(code: Code, binding: Binding, last: Node) -> None:
+def _require_settled(code: TsCode, binding: TsBinding, last: Node) -> None:
     """A function sees the last value only if nothing can call it before then."""
     for node in syntax.below(code.scopes.parents[code.scopes.parents[last]]):
         callee = optional(node, "function") or optional(node, "constructor")
@@ -135,7 +139,7 @@ def _require_settled(code: Code, binding: Binding, last: Node) -> None:
             raise code.unsure(last, "changes a name that a function may have read")
 
 
-def _initial(code: Code, binding: Binding, pattern: Node) -> Value:
+def _initial(code: TsCode, binding: TsBinding, pattern: Node) -> Value:
     """The part of the declaration's value that `pattern` takes."""
     parent = code.scopes.parents[pattern]
     if binding.declaration in (pattern, parent) and binding.declaration in code.reading.arguments:

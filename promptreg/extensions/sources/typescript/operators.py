@@ -4,16 +4,16 @@ import math
 import operator
 
 from promptreg.extensions.sources.javascript import Node, text_of
-from promptreg.extensions.sources.text import Text, Value, joined, number_at
+from promptreg.extensions.sources.text import SourceText, Value, joined, number_at
 from promptreg.extensions.sources.typescript import printing
-from promptreg.extensions.sources.typescript.module import Code
+from promptreg.extensions.sources.typescript.module import TsCode
 from promptreg.extensions.sources.typescript.syntax import child, has_word
 from promptreg.extensions.sources.typescript.values import as_text, computed, is_scalar
 
 _ARITHMETIC = {"-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 
-def number(code: Code, node: Node) -> float:
+def number(code: TsCode, node: Node) -> float:
     written = text_of(node).replace("_", "").lower()
     # A BigInt and an old octal such as 017 have rules of their own.
     if written.endswith("n") or (written[0] == "0" and written[1:2].isdigit()):
@@ -22,7 +22,7 @@ def number(code: Code, node: Node) -> float:
     return number_at(printing.as_double(value), code.place(node))
 
 
-def unary(code: Code, node: Node) -> Value:
+def unary(code: TsCode, node: Node) -> Value:
     if has_word(node, "!"):
         return not _is_true(code, node, code.value(child(node, "argument")))
     if has_word(node, "-", "+") and printing.is_number(
@@ -32,7 +32,7 @@ def unary(code: Code, node: Node) -> Value:
     raise code.unsure(node)
 
 
-def binary(code: Code, node: Node) -> Value:
+def binary(code: TsCode, node: Node) -> Value:
     sign = child(node, "operator").type
     if sign == "+":
         # A long sum leans left, and would be too deep to read by recursion.
@@ -53,10 +53,12 @@ def binary(code: Code, node: Node) -> Value:
     raise code.unsure(node)
 
 
-def added(code: Code, terms: list[tuple[Node, Value]]) -> Value:
+def added(code: TsCode, terms: list[tuple[Node, Value]]) -> Value:
     (node, total), taken = terms[0], 1
     # Until a text is met, `+` may add numbers.
-    while taken < len(terms) and not any(isinstance(x, Text) for x in (total, terms[taken][1])):
+    while taken < len(terms) and not any(
+        isinstance(x, SourceText) for x in (total, terms[taken][1])
+    ):
         node = code.scopes.parents[terms[taken][0]]
         total = computed(code, node, printing.add, total, terms[taken][1])
         taken += 1
@@ -66,13 +68,13 @@ def added(code: Code, terms: list[tuple[Node, Value]]) -> Value:
     return joined(texts, texts[0].place)
 
 
-def ternary(code: Code, node: Node) -> Value:
+def ternary(code: TsCode, node: Node) -> Value:
     holds = _is_true(code, node, code.value(child(node, "condition")))
     return code.value(child(node, "consequence" if holds else "alternative"))
 
 
-def _is_true(code: Code, node: Node, value: Value) -> bool:
-    if isinstance(value, Text) and value.constant is not None and not value.style:
+def _is_true(code: TsCode, node: Node, value: Value) -> bool:
+    if isinstance(value, SourceText) and value.constant is not None and not value.style:
         return bool(value.constant)
     if not is_scalar(value):
         raise code.unsure(node, "is a choice")

@@ -15,13 +15,13 @@ _NAMES = {"identifier", "shorthand_property_identifier", "shorthand_property_ide
 
 
 @dataclass(eq=False)
-class Scope:
+class TsScope:
     node: Node
-    outer: "Scope | None"
-    bindings: dict[str, "Binding"] = field(default_factory=dict)
+    outer: "TsScope | None"
+    bindings: dict[str, "TsBinding"] = field(default_factory=dict)
 
     @property
-    def body(self) -> "Scope":
+    def body(self) -> "TsScope":
         """The function, class or file that it is in."""
         scope = self
         while scope.outer and scope.node.type not in _BODIES:
@@ -30,11 +30,11 @@ class Scope:
 
 
 @dataclass(eq=False)
-class Binding:
+class TsBinding:
     node: Node
     # The declarator, parameter, function, class, import or loop that brings the name in.
     declaration: Node
-    scope: Scope
+    scope: TsScope
     repeated_at: Node | None = None
 
     @property
@@ -48,34 +48,34 @@ class Binding:
 
 class Scopes:
     def __init__(self, root: Node) -> None:
-        self.top = Scope(root, None)
-        self.declared: dict[Node, Binding] = {}
+        self.top = TsScope(root, None)
+        self.declared: dict[Node, TsBinding] = {}
         # tree-sitter finds a parent by walking down from the root, which is slow in a long sum.
         self.parents: dict[Node, Node] = {}
-        self.around: dict[Node, Scope] = {}
+        self.around: dict[Node, TsScope] = {}
         self.mentions: dict[str, list[Node]] = defaultdict(list)
         # Each `something.key`, by key.
         self.accesses: dict[str | None, list[Node]] = defaultdict(list)
         pending = [(root, self.top)]
         while pending:
             node, scope = pending.pop()
-            inner = Scope(node, scope) if node.type in _BLOCKS or node.type in _BODIES else scope
+            inner = TsScope(node, scope) if node.type in _BLOCKS or node.type in _BODIES else scope
             self._note(node, scope, inner)
             for each in reversed(node.named_children):
                 self.parents[each] = node
                 pending.append((each, inner))
 
-    def binding(self, name: Node) -> Binding | None:
+    def binding(self, name: Node) -> TsBinding | None:
         scope, spelled = self.around.get(name), text_of(name)
         while scope and spelled not in scope.bindings:
             scope = scope.outer
         return scope.bindings[spelled] if scope else None
 
-    def uses(self, binding: Binding) -> list[Node]:
+    def uses(self, binding: TsBinding) -> list[Node]:
         named = self.mentions[binding.name]
         return [each for each in named if each != binding.node and self.binding(each) is binding]
 
-    def _note(self, node: Node, scope: Scope, inner: Scope) -> None:
+    def _note(self, node: Node, scope: TsScope, inner: TsScope) -> None:
         kind = node.type
         if kind in _NAMES or kind == "this":
             self.around[node] = scope
@@ -104,12 +104,14 @@ class Scopes:
         if own_name and text_of(own_name) not in inner.bindings:
             self._bind(own_name, node, inner)
 
-    def _bind_all(self, pattern: Node | None, declaration: Node, scope: Scope) -> None:
+    def _bind_all(self, pattern: Node | None, declaration: Node, scope: TsScope) -> None:
         for name in bound_by(pattern) if pattern else ():
             self._bind(name, declaration, scope)
 
-    def _bind(self, name: Node, declaration: Node, scope: Scope) -> None:
+    def _bind(self, name: Node, declaration: Node, scope: TsScope) -> None:
         if earlier := scope.bindings.get(text_of(name)):
             earlier.repeated_at = name
         else:
-            scope.bindings[text_of(name)] = self.declared[name] = Binding(name, declaration, scope)
+            scope.bindings[text_of(name)] = self.declared[name] = TsBinding(
+                name, declaration, scope
+            )

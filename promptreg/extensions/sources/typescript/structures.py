@@ -6,12 +6,12 @@ from promptreg.extensions.sources.javascript import Node, text_of
 from promptreg.extensions.sources.text import Value
 from promptreg.extensions.sources.typescript import printing, syntax
 from promptreg.extensions.sources.typescript.changes import changes_through, guarded
-from promptreg.extensions.sources.typescript.module import Code
+from promptreg.extensions.sources.typescript.module import TsCode
 from promptreg.extensions.sources.typescript.syntax import child, has_word, optional, parts
 from promptreg.extensions.sources.typescript.values import (
     Entries,
-    Function,
     Later,
+    TsFunction,
     as_text,
     constant_text,
     is_dynamic,
@@ -20,18 +20,18 @@ from promptreg.extensions.sources.typescript.values import (
 from promptreg.parsing.findings import Invalid
 
 
-def later(code: Code, node: Node) -> Later:
+def later(code: TsCode, node: Node) -> Later:
     return partial(code.once, node, node, partial(code.value, node))
 
 
-def key_of(code: Code, node: Node) -> str:
+def key_of(code: TsCode, node: Node) -> str:
     if "identifier" in node.type:
         return text_of(node)
     inner = parts(node)[0] if node.type == "computed_property_name" else node
     return constant_text(code, node, as_text(code, inner, code.value(inner)))
 
 
-def array(code: Code, node: Node) -> list[Value]:
+def array(code: TsCode, node: Node) -> list[Value]:
     items: list[Value] = []
     is_open = True
     for each in (each for each in node.children[1:-1] if each.type != "comment"):
@@ -47,7 +47,7 @@ def array(code: Code, node: Node) -> list[Value]:
     return items
 
 
-def entries(code: Code, node: Node) -> Value:
+def entries(code: TsCode, node: Node) -> Value:
     found = Entries({})
     for each in parts(node):
         try:
@@ -61,7 +61,7 @@ def entries(code: Code, node: Node) -> Value:
     return guarded(code, found, changes_through(code, inside))
 
 
-def _entries_of(code: Code, node: Node) -> dict[str, Later]:
+def _entries_of(code: TsCode, node: Node) -> dict[str, Later]:
     if node.type == "spread_element":
         if not isinstance(spread := code.value(parts(node)[0]), Entries):
             raise code.unsure(node)
@@ -72,15 +72,15 @@ def _entries_of(code: Code, node: Node) -> dict[str, Later]:
     return {key: later(code, optional(node, "value") or node)}
 
 
-def function(code: Code, node: Node) -> Value:
+def function(code: TsCode, node: Node) -> Value:
     if has_word(node, "set"):
         raise code.unsure(node)
     if has_word(node, "get"):
-        return returned(Function(code, node), early_exits=False)
-    return Function(code, node)
+        return returned(TsFunction(code, node), early_exits=False)
+    return TsFunction(code, node)
 
 
-def enum(code: Code, node: Node) -> Entries:
+def enum(code: TsCode, node: Node) -> Entries:
     items: dict[str, Later] = {}
     start, distance = None, 0
 
@@ -105,7 +105,7 @@ def enum(code: Code, node: Node) -> Entries:
     return Entries(items, code.unsure(node, "is not plain data"), is_data=False)
 
 
-def returned(function: Function, *, early_exits: bool = True) -> Value:
+def returned(function: TsFunction, *, early_exits: bool = True) -> Value:
     code, node = function.code, function.node
     body = child(node, "body")
     if has_word(node, "*"):
@@ -124,7 +124,7 @@ def returned(function: Function, *, early_exits: bool = True) -> Value:
     return later(code, parts(returns[-1])[0])()
 
 
-def _ends(code: Code, node: Node, body: Node) -> bool:
+def _ends(code: TsCode, node: Node, body: Node) -> bool:
     """Whether it is in nothing but the `else` of early returns."""
     while (node := code.scopes.parents[node]) != body:
         if node.type == "else_clause":

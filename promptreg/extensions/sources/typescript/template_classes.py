@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from promptreg.extensions.sources.javascript import Node
-from promptreg.extensions.sources.text import LANGCHAIN_ROLES, Text, Value, literal
-from promptreg.extensions.sources.typescript.module import Code
-from promptreg.extensions.sources.typescript.values import Entries, External, constant_text
+from promptreg.extensions.sources.text import LANGCHAIN_ROLES, SourceText, Value, literal
+from promptreg.extensions.sources.typescript.module import TsCode
+from promptreg.extensions.sources.typescript.values import Entries, TsExternal, constant_text
 
 _TEMPLATES = {f"{name}MessagePromptTemplate": role for name, role in LANGCHAIN_ROLES.items()}
 _MESSAGES = {f"{name}Message": role for name, role in LANGCHAIN_ROLES.items()}
@@ -13,13 +13,13 @@ _HARMLESS = {"template", "inputVariables", "validateTemplate", "outputParser", "
 
 
 @dataclass(frozen=True)
-class _Turn(Text):
+class _Turn(SourceText):
     """A text whose class gives it a role."""
 
     role: str = ""
 
 
-def handed_to_class(code: Code, node: Node, callee: External, arguments: list[Node]) -> Value:
+def handed_to_class(code: TsCode, node: Node, callee: TsExternal, arguments: list[Node]) -> Value:
     """None if the callee is no such class."""
     path = tuple(each for each in callee.path if each != "default")
     package = callee.package.partition("/")[0]
@@ -48,7 +48,7 @@ def handed_to_class(code: Code, node: Node, callee: External, arguments: list[No
     return [_message(code, node, each) for each in given]
 
 
-def _options(code: Code, node: Node) -> dict[str, Value]:
+def _options(code: TsCode, node: Node) -> dict[str, Value]:
     given = code.value(node)
     if not isinstance(given, Entries) or (items := given.complete()).keys() - _HARMLESS:
         raise code.unsure(node, "changes how the template is filled")
@@ -60,7 +60,7 @@ def _options(code: Code, node: Node) -> dict[str, Value]:
     return {key: item() for key, item in items.items() if key == "template"}
 
 
-def _message(code: Code, node: Node, item: Value) -> list[Value]:
+def _message(code: TsCode, node: Node, item: Value) -> list[Value]:
     if isinstance(item, _Turn):
         return [literal(item.role, item.place), item]
     if isinstance(item, Entries) and item.complete().keys() == {"role", "content"}:
@@ -70,8 +70,10 @@ def _message(code: Code, node: Node, item: Value) -> list[Value]:
     return [item[0], _styled(code, node, item[1], "format")]
 
 
-def _styled(code: Code, node: Node, text: Value, style: str, role: str | None = None) -> Text:
-    if not isinstance(text, Text) or text.style:
+def _styled(
+    code: TsCode, node: Node, text: Value, style: str, role: str | None = None
+) -> SourceText:
+    if not isinstance(text, SourceText) or text.style:
         raise code.unsure(node, "is not a text")
     return (
         _Turn(text.pieces, text.place, text.steps, style, role)

@@ -5,8 +5,8 @@ from functools import partial
 
 from promptreg import limits
 from promptreg.extensions.sources.javascript import Node, unescape
-from promptreg.extensions.sources.text import Cursor, Piece, Text, joined, lines_of
-from promptreg.extensions.sources.typescript.module import Code, too_large
+from promptreg.extensions.sources.text import Cursor, Piece, SourceText, joined, lines_of
+from promptreg.extensions.sources.typescript.module import TsCode, too_large
 from promptreg.extensions.sources.typescript.printing import trim
 from promptreg.extensions.sources.typescript.syntax import parts
 from promptreg.extensions.sources.typescript.values import as_text
@@ -14,7 +14,7 @@ from promptreg.parsing.js_conversions import WHITE_SPACE
 from promptreg.prompts.templates.errors import TemplateError
 
 
-def string(code: Code, node: Node, *, raw: bool = False) -> Text:
+def string(code: TsCode, node: Node, *, raw: bool = False) -> SourceText:
     """A quoted string or a template literal."""
     written, start = node.text or b"", node.start_byte
     texts, offset, line = [], 1, node.start_point[0] + 1
@@ -26,7 +26,7 @@ def string(code: Code, node: Node, *, raw: bool = False) -> Text:
     return joined(texts, code.place(node))
 
 
-def _between(code: Code, node: Node, written: bytes, first_line: int, raw: bool) -> Text:
+def _between(code: TsCode, node: Node, written: bytes, first_line: int, raw: bool) -> SourceText:
     pieces, start = [], code.place(node)
     for number, line in enumerate(lines_of(written.decode()), first_line):
         place = start if number == start.position[0] else start.source.at_line(number)
@@ -38,10 +38,10 @@ def _between(code: Code, node: Node, written: bytes, first_line: int, raw: bool)
         except ValueError:
             raise code.module.syntax_error(node, place) from None
         pieces += [Piece(each, place) for each in lines_of(content)]
-    return Text(tuple(pieces), start)
+    return SourceText(tuple(pieces), start)
 
 
-def trimmed(text: Text, start: bool, end: bool) -> Text:
+def trimmed(text: SourceText, start: bool, end: bool) -> SourceText:
     pieces = list(text.pieces)
     for at in [0] * start + [-1] * end:
         while not text.steps and pieces and isinstance(content := pieces[at].content, str):
@@ -55,12 +55,14 @@ def trimmed(text: Text, start: bool, end: bool) -> Text:
     return replace(text, pieces=tuple(pieces))
 
 
-def repeated(code: Code, node: Node, text: Text, times: int) -> Text:
+def repeated(code: TsCode, node: Node, text: SourceText, times: int) -> SourceText:
     code.spend(min(times, limits.TEMPLATE_STEPS + 1) * max(len(text.pieces), 1), node)
     return joined([text] * times, code.place(node))
 
 
-def replaced(code: Code, node: Node, text: Text, old: str, new: Text, every: bool) -> Text:
+def replaced(
+    code: TsCode, node: Node, text: SourceText, old: str, new: SourceText, every: bool
+) -> SourceText:
     whole, wanted = text.constant, new.constant or ""
     if not old:
         raise code.unsure(node, "replaces an empty text")
@@ -81,7 +83,7 @@ def replaced(code: Code, node: Node, text: Text, old: str, new: Text, every: boo
     return replace(text, pieces=(*pieces, *cursor.take(len(kept[-1])).pieces))
 
 
-def dedented(code: Code, node: Node, text: Text) -> Text:
+def dedented(code: TsCode, node: Node, text: SourceText) -> SourceText:
     """By the package `dedent`."""
     try:
         _dedent("".join(each if isinstance(each, str) else "x" for each, _ in text.pieces))

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from promptreg.extensions.sources.javascript import Node, text_of
-from promptreg.extensions.sources.text import Text, Value
+from promptreg.extensions.sources.text import SourceText, Value
 from promptreg.extensions.sources.typescript import syntax
 from promptreg.extensions.sources.typescript.changes import assignment_to, changes_through
-from promptreg.extensions.sources.typescript.module import Code, Reading
-from promptreg.extensions.sources.typescript.scopes import Binding
+from promptreg.extensions.sources.typescript.module import Reading, TsCode
+from promptreg.extensions.sources.typescript.scopes import TsBinding
 from promptreg.extensions.sources.typescript.syntax import child, optional, parts
-from promptreg.extensions.sources.typescript.values import Entries, Function
+from promptreg.extensions.sources.typescript.values import Entries, TsFunction
 from promptreg.extensions.sources.unguarded import is_prose
 from promptreg.parsing.findings import Invalid, Place
 
@@ -22,7 +22,7 @@ def wording_of(reading: Reading, variable: str) -> Iterator[Place]:
     if variable not in reading.variables:
         return
     module, declaration = reading.variables[variable]
-    start = Code(module, Reading(reading.reader, reading.evaluate))
+    start = TsCode(module, Reading(reading.reader, reading.evaluate))
     binding = start.scopes.declared.get(declaration)
     pending = [(start, each) for each in _given_to(start, binding)] if binding else []
     seen: set[Node] = set()
@@ -36,7 +36,7 @@ def wording_of(reading: Reading, variable: str) -> Iterator[Place]:
         if not values:
             pending += ((code, each) for each in _sources(code, node))
         for value in values:
-            if isinstance(value, Function):
+            if isinstance(value, TsFunction):
                 pending.append((value.code, value.node))
             elif is_prose(value.constant):
                 yield next(at for each, at in value.pieces if each.strip())
@@ -47,7 +47,7 @@ def _literal_text(node: Node) -> str:
     return " ".join(text_of(each) for each in written if each.type == "string_fragment")
 
 
-def _constants(code: Code, node: Node) -> list[Value]:
+def _constants(code: TsCode, node: Node) -> list[Value]:
     """The texts and functions that a name stands for, perhaps in another file."""
     if node.type not in (*_NAMES, *syntax.ACCESSES):
         return []
@@ -66,10 +66,12 @@ def _constants(code: Code, node: Node) -> list[Value]:
                 for item in value.items.values():
                     with suppress(Invalid):
                         found.append(item())
-    return [x for x in found if isinstance(x, Function) or (isinstance(x, Text) and x.constant)]
+    return [
+        x for x in found if isinstance(x, TsFunction) or (isinstance(x, SourceText) and x.constant)
+    ]
 
 
-def _sources(code: Code, node: Node) -> list[Node]:
+def _sources(code: TsCode, node: Node) -> list[Node]:
     """What the value of `node` is made from, without what only chooses it."""
     if node.type in _NAMES:
         binding = code.scopes.binding(node)
@@ -84,7 +86,7 @@ def _sources(code: Code, node: Node) -> list[Node]:
     return [] if syntax.has_word(node, *_COMPARISONS) else parts(node)
 
 
-def _given_to(code: Code, binding: Binding) -> Iterator[Node]:
+def _given_to(code: TsCode, binding: TsBinding) -> Iterator[Node]:
     if binding.declaration.type in syntax.FUNCTIONS:
         yield binding.declaration
     node = binding.node

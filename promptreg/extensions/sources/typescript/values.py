@@ -5,17 +5,24 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from promptreg.extensions.sources.javascript import Node, text_of
-from promptreg.extensions.sources.text import Piece, Text, Value, joined, literal, place_of_number
+from promptreg.extensions.sources.text import (
+    Piece,
+    SourceText,
+    Value,
+    joined,
+    literal,
+    place_of_number,
+)
 from promptreg.extensions.sources.typescript import printing
-from promptreg.extensions.sources.typescript.module import Code
+from promptreg.extensions.sources.typescript.module import TsCode
 from promptreg.identity import identity_of
 from promptreg.parsing.findings import Invalid
 from promptreg.prompts.templates.errors import TemplateError
-from promptreg.prompts.templates.template import Field, Habits, Variables
+from promptreg.prompts.templates.template import RenderOptions, TemplateField, Variables
 
 Later = Callable[[], Value]
 # The expression that last gave a value, for a message or a marker.
-Origin = tuple[Code, Node]
+Origin = tuple[TsCode, Node]
 
 
 @dataclass
@@ -35,13 +42,13 @@ class Entries:
 
 
 @dataclass(frozen=True)
-class Function:
-    code: Code
+class TsFunction:
+    code: TsCode
     node: Node
 
 
 @dataclass(frozen=True)
-class External:
+class TsExternal:
     """A global, whose package is empty, or something from outside the repository."""
 
     package: str
@@ -50,7 +57,7 @@ class External:
 
 
 @dataclass(frozen=True)
-class Variable:
+class TsVariable:
     """Plain data that depends on the case."""
 
     names: tuple[str, ...]
@@ -74,13 +81,13 @@ def is_scalar(value: Value) -> bool:
     return printing.is_nothing(value) or isinstance(value, int | float)
 
 
-def variable(code: Code, name: str, declaration: Node) -> Variable:
+def variable(code: TsCode, name: str, declaration: Node) -> TsVariable:
     if code.reading.variables.setdefault(name, (code.module, declaration))[1] != declaration:
         raise code.unsure(declaration, "is one of two variables with one name")
-    return Variable((name,), name, lambda variables: variables[name])
+    return TsVariable((name,), name, lambda variables: variables[name])
 
 
-def computed(code: Code, node: Node, function: Callable[..., Any], *operands: Value) -> Value:
+def computed(code: TsCode, node: Node, function: Callable[..., Any], *operands: Value) -> Value:
     """`function` of the operands' plain data: now if they are constant, or else for each case."""
     result = _combined(function.__name__, function, [_as_variable(code, node, x) for x in operands])
     if result.names:
@@ -93,24 +100,26 @@ def computed(code: Code, node: Node, function: Callable[..., Any], *operands: Va
     return joined([literal(data, at)], at) if isinstance(data, str) else data
 
 
-def _combined(label: str, function: Callable[..., Any], operands: Sequence[Variable]) -> Variable:
-    return Variable(
+def _combined(
+    label: str, function: Callable[..., Any], operands: Sequence[TsVariable]
+) -> TsVariable:
+    return TsVariable(
         tuple(dict.fromkeys(name for each in operands for name in each.names)),
         f"{label}({', '.join(each.identity for each in operands)})",
         lambda variables: function(*(each.get(variables) for each in operands)),
     )
 
 
-def _as_variable(code: Code, node: Node, value: Value) -> Variable:
-    if isinstance(value, Text) and not value.style:
-        template = value.template("none", Habits())
+def _as_variable(code: TsCode, node: Node, value: Value) -> TsVariable:
+    if isinstance(value, SourceText) and not value.style:
+        template = value.template("none", RenderOptions())
         shown = identity_of((template.text, template.fields, template.steps))
-        value = Variable(tuple(template.placeholders), shown, template.render)
-    code.spend(10 + (len(value.identity) // 20 if isinstance(value, Variable) else 0), node)
-    if isinstance(value, Variable):
+        value = TsVariable(tuple(template.placeholders), shown, template.render)
+    code.spend(10 + (len(value.identity) // 20 if isinstance(value, TsVariable) else 0), node)
+    if isinstance(value, TsVariable):
         return value
     if is_scalar(value):
-        return Variable((), f"<{value!r}>", lambda _: value)
+        return TsVariable((), f"<{value!r}>", lambda _: value)
     if isinstance(value, list):
         return _combined(
             "", lambda *items: list(items), [_as_variable(code, node, x) for x in value]
@@ -122,40 +131,40 @@ def _as_variable(code: Code, node: Node, value: Value) -> Variable:
     raise not_data(code, node, value)
 
 
-def not_data(code: Code, node: Node, value: Value) -> Invalid:
-    if isinstance(value, External):
+def not_data(code: TsCode, node: Node, value: Value) -> Invalid:
+    if isinstance(value, TsExternal):
         return code.unsure(node, f"comes from {value.package or 'outside the file'}")
     return code.unsure(node, "is neither a text nor plain data")
 
 
-def as_text(code: Code, node: Node, value: Value) -> Text:
+def as_text(code: TsCode, node: Node, value: Value) -> SourceText:
     """As `${node}` prints it."""
-    if not isinstance(value, Text) or value.style:
+    if not isinstance(value, SourceText) or value.style:
         value = computed(code, node, printing.printed, value)
-    if isinstance(value, Text):
+    if isinstance(value, SourceText):
         return value
     spelling, get = text_of(node), value.get
     marker = spelling if node.type == "template_substitution" else f"${{{spelling}}}"
-    filled = Field(marker, value.names, f"javascript {value.identity}", get)
-    return Text((Piece(filled, code.place(node)),), code.place(node))
+    filled = TemplateField(marker, value.names, f"javascript {value.identity}", get)
+    return SourceText((Piece(filled, code.place(node)),), code.place(node))
 
 
-def constant_text(code: Code, node: Node, value: Value) -> str:
-    if isinstance(value, Text) and not value.style and value.constant is not None:
+def constant_text(code: TsCode, node: Node, value: Value) -> str:
+    if isinstance(value, SourceText) and not value.style and value.constant is not None:
         return value.constant
     raise code.unsure(node, "is not a plain text")
 
 
-def member(code: Code, node: Node, owner: Value, key: Value) -> Value:
-    name = key.constant if isinstance(key, Text) else key if isinstance(key, str) else None
+def member(code: TsCode, node: Node, owner: Value, key: Value) -> Value:
+    name = key.constant if isinstance(key, SourceText) else key if isinstance(key, str) else None
     name = printing.printed(key) if printing.is_number(key) else name
     if name is None:
         # The case would choose between the application's own texts.
-        if not isinstance(owner, Variable):
+        if not isinstance(owner, TsVariable):
             raise code.unsure(node, "is chosen by a variable")
         return computed(code, node, printing.member, owner, key)
-    if isinstance(owner, External):
-        return External(owner.package, (*owner.path, name))
+    if isinstance(owner, TsExternal):
+        return TsExternal(owner.package, (*owner.path, name))
     if isinstance(owner, Entries):
         if name not in owner.items:
             raise owner.doubt or code.unsure(node, "is not defined where its object is")

@@ -3,14 +3,14 @@
 import pytest
 
 from promptreg.extensions.diagnosis.places import Stretch, place_of_addition, place_of_change
-from promptreg.prompts.templates.template import Habits
+from promptreg.prompts.templates.template import RenderOptions
 from tests.support import python_code, typescript
 
 CHANGES = [("'5-7'", "'9'"), ("'5-7'", "'5'"), ("'5'", "'5-7'"), ("5", "50")]
 
 
 def place(old, new):
-    templates = [each.template("none", Habits()) for each in (old, new)]
+    templates = [each.template("none", RenderOptions()) for each in (old, new)]
     return str(place_of_change(*(Stretch(each, 0, each.text) for each in templates)))
 
 
@@ -51,5 +51,7 @@ def test_a_constant_that_is_emptied():
 
 def test_an_added_item_is_given_in_its_list():
     code = "''.join(f'- {each}' for each in D)"
-    old, new = (python(code, each).template("none", Habits()) for each in (["a"], ["a", "b"]))
+    old, new = (
+        python(code, each).template("none", RenderOptions()) for each in (["a"], ["a", "b"])
+    )
     assert str(place_of_addition(Stretch(new, 3, "- b"), old)) == "app/b.py:1"

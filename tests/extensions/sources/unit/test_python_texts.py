@@ -9,7 +9,7 @@ import pytest
 from promptreg.extensions.sources.text import as_data
 from promptreg.parsing.reader import Reader
 from promptreg.prompts.templates.errors import TemplateError
-from promptreg.prompts.templates.template import Habits
+from promptreg.prompts.templates.template import RenderOptions
 from tests.support.python_code import MAIN, InMemory, printed, read, value_in
 
 CASE = {"q": " Why? ", "n": 3.14159, "docs": ["a", "é"], "user": {"name": "Al"}}
@@ -100,7 +100,7 @@ def test_an_attribute_is_a_key():
 
 def test_a_computed_local_is_a_variable_and_a_written_one_is_text():
     code = "def f(q):\n  found = q.search()\n  head = f'On {q}'\n  return f'{head}: {found}'"
-    assert read(code, "f").template("none", Habits()).text == "On {q}: {found}"
+    assert read(code, "f").template("none", RenderOptions()).text == "On {q}: {found}"
 
 
 def test_a_field_of_a_dataclass_is_a_variable():

@@ -3,14 +3,14 @@
 import pytest
 
 from promptreg.extensions.sources.text import joined
-from promptreg.prompts.templates.template import Habits
+from promptreg.prompts.templates.template import RenderOptions
 from tests.support import python_code, typescript
 
 PROSE = '"Refunds take five days."'
 
 
 def unguarded(text):
-    fields = text.template("none", Habits()).fields
+    fields = text.template("none", RenderOptions()).fields
     return [(name, str(place)) for each in fields for name, place in each.unguarded]
 
 
@@ -77,7 +77,9 @@ def test_wording_outlasts_a_join_and_is_no_part_of_the_fingerprint():
         python_code.read(f"def f(x={each}): return f'{{x}} '.strip()", "f") for each in (PROSE, 1)
     )
     assert unguarded(joined([one], one.place)) == [("x", "app/main.py:1")]
-    assert repr(one.template("none", Habits())) == repr(other.template("none", Habits()))
+    assert repr(one.template("none", RenderOptions())) == repr(
+        other.template("none", RenderOptions())
+    )
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def to_checks(
 ) -> list[Json]:
     """With `parsed`, promptfoo reads the reply as JSON before the code sees it."""
     hazards = Hazards()
-    output = v.Parsed() if parsed else v.Text()
+    output = v.Parsed() if parsed else v.JsText()
     scope: dict[str, v.Value | None] = {"output": output, "context": v.Known({"vars": variables})}
     try:
         result, runs = hazards.attempt(lambda: Statements(hazards).returned(_body(code), scope))
@@ -86,12 +86,12 @@ def _passes(result: v.Value, threshold: float | None, inverse: bool) -> Conditio
     match result:
         case v.Boolean(holds):
             return negated(holds) if inverse else holds
-        case v.Record(entries):
+        case v.JsRecord(entries):
             _require_whole(entries)
             return either_way(entries["pass"], lambda each: _is_exactly(each, not inverse))
         case v.Falsy() if not inverse and (threshold is None or threshold > 0):
             return False
-        case v.Field(path) if path and not inverse:
+        case v.JsField(path) if path and not inverse:
             is_score = all_of(facts.has_type(path, "number"), compare(bound[0], result, bound[1]))
             return any_of(facts.field_equals(path, True), is_score)
         case _ if _is_score(result):
@@ -113,7 +113,7 @@ def _is_score(value: v.Value) -> bool:
 
 def _is_text(value: v.Value) -> bool:
     known = isinstance(value, v.Known) and isinstance(value.value, str)
-    return known or isinstance(value, v.Text | v.Prose)
+    return known or isinstance(value, v.JsText | v.Prose)
 
 
 def _require_whole(entries: dict[str, v.Value]) -> None:

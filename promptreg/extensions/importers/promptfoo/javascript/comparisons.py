@@ -27,7 +27,7 @@ _MOST_COMBINATIONS = 60
 
 
 def either_way(value: v.Value, test: Callable[[v.Value], Condition]) -> Condition:
-    if not isinstance(value, v.Choice):
+    if not isinstance(value, v.JsChoice):
         return test(value)
     return if_else(value.test, either_way(value.then, test), either_way(value.otherwise, test))
 
@@ -38,19 +38,19 @@ def truthy(value: v.Value) -> Condition:
             return holds
         case v.Known(known):
             return isinstance(known, list | dict) or (known is not v.UNDEFINED and bool(known))
-        case v.Choice():
+        case v.JsChoice():
             return either_way(value, truthy)
-        case v.Field(path):
+        case v.JsField(path):
             return facts.is_truthy(path)
         case v.Parsed():
             return negated(facts.fits((), {"enum": [None, False, 0, ""]}))
-        case v.Text():
+        case v.JsText():
             return negated(facts.text_test(value, "equals", ""))
         case v.Matches(text, pattern):
             return facts.text_matches(text, pattern)
-        case v.Amount(text) if text.after[-1] != "length":
+        case v.JsAmount(text) if text.after[-1] != "length":
             return any_of(compare(">", value, v.Known(0)), compare("<", value, v.Known(0)))
-        case v.Count() | v.Amount():
+        case v.Count() | v.JsAmount():
             return compare(">", value, v.Known(0))
         case v.Score():
             return score_is(value, bool)
@@ -62,7 +62,7 @@ def truthy(value: v.Value) -> Condition:
 def compare(operator: str, left: v.Value, right: v.Value) -> Condition:
     if operator.startswith("!"):
         return negated(compare("=" + operator[1:], left, right))
-    if isinstance(left, v.Choice):
+    if isinstance(left, v.JsChoice):
         return either_way(left, lambda each: compare(operator, each, right))
     if isinstance(right, v.Boolean) and isinstance(right.holds, bool):
         return _with_constant(operator, left, right.holds)
@@ -86,22 +86,22 @@ def _with_constant(operator: str, value: v.Value, known: Any) -> Condition:
             return holds if known else negated(holds)
         case v.Count() if is_number:
             return facts.count_is(value, relation, known)
-        case v.Amount() if is_number:
+        case v.JsAmount() if is_number:
             return facts.amount_is(value, relation, known)
         case v.Score() if is_number:
             return score_is(value, lambda score: test(score, known))
-        case v.Text() if is_equality and isinstance(known, str):
+        case v.JsText() if is_equality and isinstance(known, str):
             return facts.text_test(value, "equals", known)
-        case v.Text() | v.Field() if is_number and operator != "===":
+        case v.JsText() | v.JsField() if is_number and operator != "===":
             number = facts.amount_is(as_amount(value, "Number"), relation, known)
-            may_be_null = is_equality and isinstance(value, v.Field)
+            may_be_null = is_equality and isinstance(value, v.JsField)
             return all_of(facts.has_value(value.path or ()), number) if may_be_null else number
-        case v.Field(path) if operator == "===":
+        case v.JsField(path) if operator == "===":
             return facts.field_equals(path, known)
-        case v.Field(path) if is_equality and known in (None, v.UNDEFINED):
+        case v.JsField(path) if is_equality and known in (None, v.UNDEFINED):
             return negated(facts.has_value(path))
-        case v.Field(path) if is_equality and _is_only_a_word(known):
-            return facts.text_test(v.Text(path, ("String",)), "equals", known)
+        case v.JsField(path) if is_equality and _is_only_a_word(known):
+            return facts.text_test(v.JsText(path, ("String",)), "equals", known)
         case v.Matches() if is_equality and known is None:
             return negated(truthy(value))
         case v.TypeName(of) if is_equality and isinstance(known, str):
@@ -115,23 +115,23 @@ def _is_only_a_word(known: Any) -> bool:
     return isinstance(known, str) and known not in words and math.isnan(to_number(known))
 
 
-def as_amount(value: v.Text | v.Field, conversion: str) -> v.Amount:
-    after = value.after if isinstance(value, v.Text) else ()
-    return v.Amount(v.Text(value.path, (*after, conversion)))
+def as_amount(value: v.JsText | v.JsField, conversion: str) -> v.JsAmount:
+    after = value.after if isinstance(value, v.JsText) else ()
+    return v.JsAmount(v.JsText(value.path, (*after, conversion)))
 
 
 def _has_type(value: v.Value, name: str) -> Condition:
     match value:
-        case v.Text():
+        case v.JsText():
             return name == "string"
-        case v.Field(path) if name == "undefined":
+        case v.JsField(path) if name == "undefined":
             return negated(facts.is_present(path))
-        case v.Field(path):
+        case v.JsField(path):
             return name in _TYPES_OF_FIELDS and facts.has_type(path, *_TYPES_OF_FIELDS[name])
         case v.Parsed() if name == "string":
             return any_of(negated(facts.IS_JSON), facts.has_type((), "string"))
         case v.Parsed() if name != "undefined":
-            return _has_type(v.Field(), name)
+            return _has_type(v.JsField(), name)
     raise NoEqual("this use of `typeof`")
 
 

@@ -59,7 +59,7 @@ class Expressions:
             case "array":
                 return self._list(node, scope)
             case "object":
-                return v.Record(dict(self._entry(each, scope) for each in children(node)))
+                return v.JsRecord(dict(self._entry(each, scope) for each in children(node)))
             case "unary_expression":
                 return self._unary(node, scope)
             case "binary_expression":
@@ -74,7 +74,7 @@ class Expressions:
 
     def _name(self, node: Node, scope: Scope) -> v.Value:
         if text_of(node) == "Boolean" and "Boolean" not in scope:
-            return v.Function(lambda given: v.Boolean(truthy(given[0])))
+            return v.JsFunction(lambda given: v.Boolean(truthy(given[0])))
         if (value := scope.get(text_of(node))) is None:
             raise unknown(node)
         return value
@@ -130,7 +130,7 @@ class Expressions:
         if operator in OPERATORS:
             return v.Boolean(compare(operator, left, right))
         match left, right:
-            case v.Known(str(key)), v.Field(path) if operator == "in":
+            case v.Known(str(key)), v.JsField(path) if operator == "in":
                 self._hazards.require(facts.has_type(path, "object", "array"))
                 return v.Boolean(has_key(path, key))
             case (v.Known(str()) | v.Prose(), _) | (_, v.Known(str())) if operator == "+":
@@ -146,7 +146,7 @@ class Expressions:
             "".join(text_of(node).split())
         ):
             self._hazards.require(negated(facts.has_type((), "string")))  # it is parsed twice
-            return call_global("JSON.parse", v.Text(), self._hazards)
+            return call_global("JSON.parse", v.JsText(), self._hazards)
         return self._hazards.branch(
             truthy(self.value(part(node, "condition"), scope)),
             lambda: self.value(part(node, "consequence"), scope),
@@ -182,11 +182,11 @@ class Expressions:
             )
             # Under a name, such a pattern goes on from where its last test ended.
             is_named = part(callee, "object").type != "regex"
-            if isinstance(holder, v.Pattern) and "g" in holder.flags and is_named:
+            if isinstance(holder, v.JsPattern) and "g" in holder.flags and is_named:
                 raise unknown(node)
             return hazards.apply(holder, lambda each: call_method(each, name, given, hazards))
         function = self.value(callee, scope)
-        if not isinstance(function, v.Function):
+        if not isinstance(function, v.JsFunction):
             raise unknown(node)
         return function.call(given)
 

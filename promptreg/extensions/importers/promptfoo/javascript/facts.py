@@ -18,11 +18,11 @@ from promptreg.extensions.importers.promptfoo.javascript.logic import (
 )
 from promptreg.extensions.importers.promptfoo.javascript.values import (
     UNDEFINED,
-    Amount,
     Count,
+    JsAmount,
+    JsPattern,
+    JsText,
     Path,
-    Pattern,
-    Text,
 )
 from promptreg.extensions.importers.promptfoo.js_regex import ANY_CHARACTER, with_flags
 from promptreg.extensions.importers.promptfoo.sources import NoEqual
@@ -91,7 +91,7 @@ def field_equals(path: Path, value: Any) -> Condition:
     return fact(_at(path) | options, *entails)
 
 
-def _on_text(text: Text, check: Json, opposite: Json | None = None) -> Fact:
+def _on_text(text: JsText, check: Json, opposite: Json | None = None) -> Fact:
     # The other conversions begin with this one.
     steps = [step for number, step in enumerate(text.after) if step != "String" or number]
     if "length" in steps or not steps:
@@ -102,7 +102,7 @@ def _on_text(text: Text, check: Json, opposite: Json | None = None) -> Fact:
     return fact(_at(text.path) | check | after, is_present(text.path))
 
 
-def _or_absent(text: Text, found: Fact, test: Callable[[str], bool]) -> Condition:
+def _or_absent(text: JsText, found: Fact, test: Callable[[str], bool]) -> Condition:
     """String() makes the word "undefined" of a field that is absent."""
     printed = text.path is not None and text.after[:1] == ("String",)
     if printed and test(converted("undefined", text.after)):
@@ -110,7 +110,7 @@ def _or_absent(text: Text, found: Fact, test: Callable[[str], bool]) -> Conditio
     return found
 
 
-def text_test(text: Text, method: str, wanted: str) -> Condition:
+def text_test(text: JsText, method: str, wanted: str) -> Condition:
     if not wanted and method != "equals":
         return True
     if re.search("[\ud800-\udfff]", wanted):
@@ -125,7 +125,7 @@ def text_test(text: Text, method: str, wanted: str) -> Condition:
     return _or_absent(text, _on_text(text, check), lambda found: test(found, wanted))
 
 
-def python_pattern(pattern: Pattern) -> str:
+def python_pattern(pattern: JsPattern) -> str:
     written = with_flags(pattern.source, pattern.flags)
     try:
         patterns.compile_pattern(written)
@@ -134,13 +134,13 @@ def python_pattern(pattern: Pattern) -> str:
     return written
 
 
-def text_matches(text: Text, pattern: Pattern) -> Condition:
+def text_matches(text: JsText, pattern: JsPattern) -> Condition:
     written = python_pattern(pattern)
     found = _on_text(text, {"regex": written}, {"not_regex": written})
     return _or_absent(text, found, lambda word: patterns.search(written, word) is not None)
 
 
-def countable(pattern: Pattern) -> str:
+def countable(pattern: JsPattern) -> str:
     """A pattern that `count` finds as often as JavaScript does: no group, and no empty match."""
     bare = re.sub(r"\\[^bB]|\[(?:\\.|[^\]\\])*\]", "x", pattern.source)
     if re.search(r"[($^\\]", bare) or patterns.search(python_pattern(pattern), "") is not None:
@@ -150,7 +150,7 @@ def countable(pattern: Pattern) -> str:
     return python_pattern(pattern)
 
 
-def amount_is(amount: Amount, operator: str, number: float) -> Fact:
+def amount_is(amount: JsAmount, operator: str, number: float) -> Fact:
     return _on_text(amount.of, {"range": dict.fromkeys(_RANGE_BOUNDS[operator], number)})
 
 

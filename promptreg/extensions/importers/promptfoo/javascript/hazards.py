@@ -39,11 +39,11 @@ class Hazards:
         self.require(if_else(test, first_needs, second_needs))
         if isinstance(first, v.Boolean) and isinstance(second, v.Boolean):
             return v.Boolean(if_else(test, first.holds, second.holds))
-        return v.Choice(test, first, second)
+        return v.JsChoice(test, first, second)
 
     def apply(self, value: v.Value, operation: Callable[[v.Value], v.Value]) -> v.Value:
         """To each side of a choice."""
-        if not isinstance(value, v.Choice):
+        if not isinstance(value, v.JsChoice):
             return operation(value)
         return self.branch(
             value.test,

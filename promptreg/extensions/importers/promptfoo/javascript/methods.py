@@ -26,30 +26,30 @@ _OF_TEXT = (*_CONVERSIONS, *_SEARCHES, "match", "split", "substring")
 
 def call_method(value: v.Value, name: str, given: list[v.Value], hazards: Hazards) -> v.Value:
     match value, given:
-        case v.Field(path, False), [v.Known(str(wanted))] if name == "includes":
+        case v.JsField(path, False), [v.Known(str(wanted))] if name == "includes":
             hazards.require(facts.has_type(path, "string", "array"))
             return v.Boolean(_includes(path, wanted))
-        case v.Field(path, False), [v.Known(str(key))] if name == "hasOwnProperty":
+        case v.JsField(path, False), [v.Known(str(key))] if name == "hasOwnProperty":
             hazards.require(facts.has_value(path))
             return v.Boolean(has_key(path, key))
-        case v.Field(path, False), _ if name in _OF_TEXT:
+        case v.JsField(path, False), _ if name in _OF_TEXT:
             hazards.require(facts.has_type(path, "string"))
-            return _of_text(v.Text(path), name, given)
-        case v.Text(), _:
+            return _of_text(v.JsText(path), name, given)
+        case v.JsText(), _:
             return _of_text(value, name, given)
-        case v.Pattern(), [v.Text() as text] if name == "test":
+        case v.JsPattern(), [v.JsText() as text] if name == "test":
             return v.Boolean(facts.text_matches(text, value))
-        case v.Pattern(), [v.Field(path)] if name == "test":
-            return v.Boolean(facts.text_matches(v.Text(path, ("String",)), value))
+        case v.JsPattern(), [v.JsField(path)] if name == "test":
+            return v.Boolean(facts.text_matches(v.JsText(path, ("String",)), value))
         case v.Known(str(text)), [] if name in _CONVERSIONS:
             return v.Known(TO_TEXT[name](text))
         case v.Known(str(text)), [v.Known(str(separator))] if name == "split" and separator:
             return v.Known(text.split(separator))
         case v.Known(list(items)), [item] if name == "includes":
             return v.Boolean(any_of(*(compare("===", item, v.constant(each)) for each in items)))
-        case v.Known(list(items)), [v.Function() as function]:
+        case v.Known(list(items)), [v.JsFunction() as function]:
             return _of_list(items, name, function, hazards)
-        case v.Pieces(without=""), [v.Function() as function] if name == "filter":
+        case v.Pieces(without=""), [v.JsFunction() as function] if name == "filter":
             return replace(value, without=_removed_by(function))
         case v.Known(list()) | v.Filtered(), [v.Known()] if name == "join":
             return v.Prose()
@@ -69,24 +69,24 @@ def _includes(path: v.Path, wanted: str) -> Condition:
     return facts.fits(path, schema | {"contains": {"const": wanted}}, either)
 
 
-def _of_text(text: v.Text, name: str, given: list[v.Value]) -> v.Value:
+def _of_text(text: v.JsText, name: str, given: list[v.Value]) -> v.Value:
     match given:
         case [] if name in _CONVERSIONS:
             return replace(text, after=(*text.after, name))
         case [v.Known(str() | int() | float() as wanted)] if name in _SEARCHES:
             return v.Boolean(facts.text_test(text, name, TO_TEXT["String"](wanted)))
-        case [v.Pattern() as pattern] if name == "match":
+        case [v.JsPattern() as pattern] if name == "match":
             return v.Matches(text, pattern)
         case [v.Known(str(separator))] if name == "split" and separator:
             return v.Pieces(text, separator if separator in (" ", "\n") else re.escape(separator))
-        case [v.Pattern() as pattern] if name == "split":
+        case [v.JsPattern() as pattern] if name == "split":
             return v.Pieces(text, facts.countable(pattern))
         case [v.Known(), v.Known()] if name in ("slice", "substring"):
             return v.Prose()
     raise NoEqual(f"`.{name}()` there")
 
 
-def _of_list(items: list[Any], name: str, function: v.Function, hazards: Hazards) -> v.Value:
+def _of_list(items: list[Any], name: str, function: v.JsFunction, hazards: Hazards) -> v.Value:
     if name == "map":
         results = [function.call([v.constant(item)]) for item in items]
         if all(isinstance(each, v.Known) for each in results):
@@ -105,9 +105,9 @@ def _of_list(items: list[Any], name: str, function: v.Function, hazards: Hazards
     return v.Boolean(any_of(*found) if name == "some" else all_of(*found))
 
 
-def _removed_by(function: v.Function) -> str:
+def _removed_by(function: v.JsFunction) -> str:
     """Gives it a stand-in for a piece, and sees what it asks of that."""
-    piece = v.Text(("a piece",))
+    piece = v.JsText(("a piece",))
     asked = truthy(function.call([piece]))
     for without, text in (("empty", piece), ("blank", replace(piece, after=("trim",)))):
         has_length = compare(">", v.Count(text, "length", {"unit": "utf16"}), v.Known(0))

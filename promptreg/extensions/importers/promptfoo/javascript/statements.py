@@ -15,7 +15,7 @@ from promptreg.extensions.importers.promptfoo.sources import NoEqual
 from promptreg.extensions.sources.javascript import Node, text_of
 
 _DECLARATIONS = ("lexical_declaration", "variable_declaration")
-_ERROR = v.Record({"message": v.Prose()})
+_ERROR = v.JsRecord({"message": v.Prose()})
 
 
 class Statements:
@@ -52,7 +52,7 @@ class Statements:
                 return self.returned(children(body), inner)
             return self._value(body, inner)
 
-        return v.Function(call)
+        return v.JsFunction(call)
 
     def _if(self, node: Node, rest: list[Node], scope: Scope) -> v.Value:
         otherwise = node.child_by_field_name("alternative")

@@ -45,7 +45,7 @@ def literal(node: Node) -> v.Value | None:
         return v.Known(text_between(written[1:-1]))
     if node.type == "regex":
         flags = node.child_by_field_name("flags")
-        return v.Pattern(text_of(part(node, "pattern")), text_of(flags) if flags else "")
+        return v.JsPattern(text_of(part(node, "pattern")), text_of(flags) if flags else "")
     # A leading zero makes it octal.
     number = None if re.match("0[0-9]", written) else parse_number(written.replace("_", ""))
     return None if number is None else v.Known(number)

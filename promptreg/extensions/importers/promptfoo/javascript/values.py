@@ -24,7 +24,7 @@ class Boolean:
 
 
 @dataclass(frozen=True)
-class Field:
+class JsField:
     """A part of the reply's JSON, which may be absent."""
 
     path: Path = ()
@@ -38,7 +38,7 @@ class Parsed:
 
 
 @dataclass(frozen=True)
-class Text:
+class JsText:
     """The reply, or with `path` one of its fields, after some conversions."""
 
     path: Path | None = None
@@ -46,24 +46,24 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Amount:
+class JsAmount:
     """A text or field whose last conversion gives a number, perhaps NaN."""
 
-    of: Text
+    of: JsText
 
 
 @dataclass(frozen=True)
 class Count:
     """What a `length` or `count` check measures, plus `offset`."""
 
-    of: Text
+    of: JsText
     kind: str
     unit: Json
     offset: int = 0
 
 
 @dataclass(frozen=True)
-class Pattern:
+class JsPattern:
     source: str
     flags: str
 
@@ -72,15 +72,15 @@ class Pattern:
 class Matches:
     """What `match` returns: a list, or null."""
 
-    text: Text
-    pattern: Pattern
+    text: JsText
+    pattern: JsPattern
 
 
 @dataclass(frozen=True)
 class Pieces:
     """What `split` returns."""
 
-    text: Text
+    text: JsText
     separator: str
     # What `filter` has removed: nothing, `empty` pieces, or `blank` ones.
     without: str = ""
@@ -107,19 +107,19 @@ class TypeName:
 
 
 @dataclass(frozen=True)
-class Choice:
+class JsChoice:
     test: Condition
     then: "Value"
     otherwise: "Value"
 
 
 @dataclass(frozen=True)
-class Function:
+class JsFunction:
     call: Callable[[list["Value"]], "Value"]
 
 
 @dataclass(frozen=True)
-class Record:
+class JsRecord:
     entries: dict[str, "Value"]
 
 
@@ -134,8 +134,8 @@ class Falsy:
 
 
 Value = (
-    Known | Boolean | Field | Parsed | Text | Amount | Count | Pattern | Matches | Pieces
-    | Filtered | Score | TypeName | Choice | Function | Record | Prose | Falsy
+    Known | Boolean | JsField | Parsed | JsText | JsAmount | Count | JsPattern | Matches | Pieces
+    | Filtered | Score | TypeName | JsChoice | JsFunction | JsRecord | Prose | Falsy
 )  # fmt: skip
 
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from promptreg.extensions.diagnosis.editing.changes import Change, changed
+from promptreg.extensions.diagnosis.editing.changes import ValueChange, changed
 from promptreg.extensions.diagnosis.editing.refusal import Refusal
 from promptreg.parsing.findings import Place, Source
 
 
 def edited(name, text, pointer, value, *, line=1, override=False):
-    return changed(text, [Change(Place(Source(name), pointer, (line, 1)), value, override)])
+    return changed(text, [ValueChange(Place(Source(name), pointer, (line, 1)), value, override)])
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from promptreg.checks.case import map_texts
 from promptreg.checks.json_values import same
 from promptreg.checks.placeholders import escape
-from promptreg.extensions.diagnosis.editing.changes import Change, changed
+from promptreg.extensions.diagnosis.editing.changes import ValueChange, changed
 from promptreg.parsing.reader import Reader
 from promptreg.snapshot.files import Folder
 from promptreg.suite.case_files import read_cases
@@ -77,8 +77,8 @@ def test_random_values_load_back(tmp_path, name, line_end):
         reason = f"a{random_text(rng)}z"
         check = replace(case.checks[0], value=map_texts(value, escape))
         changes = [
-            Change(check.value_place, check.value),
-            Change(case.place.child("known_failure"), reason),
+            ValueChange(check.value_place, check.value),
+            ValueChange(case.place.child("known_failure"), reason),
         ]
         after = changed(before, changes)
         cases = load(tmp_path, name, after)

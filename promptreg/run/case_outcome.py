@@ -31,7 +31,7 @@ async def first_look(runner: Runner, job: Job) -> CaseRun:
     return _appealed(job, stored, found) if found else run
 
 
-async def settle(runner: Runner, job: Job, *, confirm: bool = False) -> CaseRun:
+async def run_case(runner: Runner, job: Job, *, confirm: bool = False) -> CaseRun:
     """Decides a case on its own, with no base to ask.
 
     With `confirm`, a single failure is doubted as a must-pass case's would be.
