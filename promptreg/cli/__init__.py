@@ -1,4 +1,9 @@
-"""The `promptreg` command: one small module for each subcommand."""
+"""The `promptreg` command. Start at `main` here, which tries the early exit, and then dispatch.py.
+
+commands/ has the everyday commands, hooks/ those for git's hooks, and setup/ `init` and `add`. They
+share flags.py and output.py. To add a command, write a module with `configure(parser)` and
+`run(arguments)`, and give it a row in `COMMANDS` in dispatch.py.
+"""
 
 import sys
 

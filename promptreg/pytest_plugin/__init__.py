@@ -1,4 +1,7 @@
-"""`pytest --promptreg`. Without that flag, nothing else is imported and nothing happens."""
+"""`pytest --promptreg`. Without that flag, nothing else is imported and nothing happens.
+
+This module adds the flags. Start at collection.py, which makes a test of each case.
+"""
 
 # Every pytest in the environment loads this module, and pytest 6 lacks the annotations' names.
 from __future__ import annotations

@@ -1,0 +1,5 @@
+"""The commands `check`, `lint`, `record`, `compare`, `cache`, `schema` and `demo`.
+
+Start at check.py. Each module has `configure(parser)`, which adds its flags, and `run(arguments)`,
+which returns the exit code. A new one also needs a row in `COMMANDS` in cli/dispatch.py.
+"""

@@ -1,3 +1,5 @@
+"""`promptreg cache`: shows, prunes or clears the reply cache."""
+
 from argparse import ArgumentParser, Namespace
 
 from promptreg import limits

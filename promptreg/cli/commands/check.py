@@ -1,3 +1,5 @@
+"""`promptreg check`: lints, runs the cases, and compares them with the base."""
+
 from argparse import ArgumentParser, Namespace
 
 from promptreg import extension_table

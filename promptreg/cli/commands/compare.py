@@ -1,3 +1,5 @@
+"""`promptreg compare`: runs two versions on the same cases."""
+
 from argparse import ArgumentParser, Namespace
 
 from promptreg.cli import flags

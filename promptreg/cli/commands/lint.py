@@ -1,3 +1,5 @@
+"""`promptreg lint`: applies the offline rules, and runs no case."""
+
 from argparse import ArgumentParser, Namespace
 
 from promptreg.cli import flags

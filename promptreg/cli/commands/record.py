@@ -1,3 +1,5 @@
+"""`promptreg record`: brings the recordings up to date."""
+
 from argparse import ArgumentParser, Namespace
 
 from promptreg.cli import flags

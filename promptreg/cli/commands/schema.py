@@ -1,3 +1,5 @@
+"""`promptreg schema`: prints the JSON Schema of a file format or of the report."""
+
 import json
 from argparse import ArgumentParser, Namespace
 

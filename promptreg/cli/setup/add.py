@@ -1,3 +1,5 @@
+"""`promptreg add`: turns a real failure into a case."""
+
 import re
 import sys
 from argparse import ArgumentParser, Namespace

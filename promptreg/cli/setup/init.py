@@ -1,3 +1,5 @@
+"""`promptreg init`: creates whichever of a prompt, cases and configuration a project lacks."""
+
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 

@@ -1,3 +1,5 @@
+"""`promptreg accept`: takes a case's new reply as intended, or marks a known failure."""
+
 import sys
 from argparse import ArgumentParser, Namespace
 

@@ -1,3 +1,5 @@
+"""`promptreg blame`: finds which lines of a prompt edit broke a case."""
+
 from argparse import ArgumentParser, Namespace
 
 from promptreg.cli import flags

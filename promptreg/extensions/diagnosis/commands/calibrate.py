@@ -1,3 +1,5 @@
+"""`promptreg calibrate`: tests the judge on the cases' safe and unsafe examples."""
+
 from argparse import ArgumentParser, Namespace
 
 from promptreg.cli import flags

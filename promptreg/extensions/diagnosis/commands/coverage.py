@@ -1,3 +1,5 @@
+"""`promptreg coverage`: finds the instructions that no case would miss."""
+
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from promptreg.cli import flags

@@ -1,3 +1,5 @@
+"""`promptreg log`: shows scores across git history, from recordings."""
+
 from argparse import ArgumentParser, Namespace
 
 from promptreg.cli import flags

@@ -1,3 +1,5 @@
+"""`promptreg show`: prints a case's request, its stored reply and its checks."""
+
 from argparse import ArgumentParser, Namespace
 
 from promptreg.cli import flags

@@ -1,3 +1,5 @@
+"""`promptreg try`: runs a case's checks on a reply that the user gives."""
+
 import sys
 from argparse import ArgumentParser, Namespace
 

@@ -1,3 +1,5 @@
+"""`promptreg import`: converts a promptfoo configuration, and says what it could not convert."""
+
 import os
 import re
 import sys

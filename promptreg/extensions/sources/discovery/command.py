@@ -1,3 +1,5 @@
+"""`promptreg discover`: lists what looks like a prompt in the repository."""
+
 import sys
 from argparse import ArgumentParser, Namespace
 
