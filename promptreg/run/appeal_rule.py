@@ -14,8 +14,9 @@ from promptreg.run.sampling import Decided, Draw
 
 # Pass rates as Beta distributions: of a steady case, of a broken one, and of any that was let in.
 _STEADY, _BROKEN, _ANY = (3, 0.3), (0.8, 2.5), (2, 1)
-# How many samples the two sides have together after each round of calls. A clean break takes 11.
-_ROUNDS = (4, 12, 24, 60)
+# How many samples the two sides have together after each round of calls. One slip is usually
+# cleared by 5, and a clean break takes 11.
+_ROUNDS = (5, 12, 24, 60)
 # A target that has never passed is excused only after this many samples.
 _FAILURES_TO_EXCUSE = 6
 
@@ -72,17 +73,16 @@ class AppealRule(NamedTuple):
                 before += 1
             else:
                 now += 1
-        return self._next_round(now, len(target), len(base))
+        return self._next_round(now, before, len(target), len(base))
 
     def _counts(self, target: Sequence[Sample], base: Sequence[Sample]) -> Counts:
         before = self.known_base or Counts(sum(each.passed for each in base), len(base))
         return Counts(sum(each.passed for each in target), len(target), *before[:2])
 
-    def _next_round(self, now: int, has_now: int, has_before: int) -> Draw:
-        each_side = next((total // 2 for total in _ROUNDS if total // 2 >= now), now)
-        if self.known_base:
-            return Draw(next((total for total in _ROUNDS if total >= now), now) - has_now)
-        return Draw(max(each_side - has_now, 0), max(each_side - has_before, 0))
+    def _next_round(self, now: int, before: int, has_now: int, has_before: int) -> Draw:
+        total = next((total for total in _ROUNDS if total >= now + before), now + before)
+        of_base = 0 if self.known_base else total // 2
+        return Draw(max(total - of_base - has_now, 0), max(of_base - has_before, 0))
 
 
 def _lifted(counts: Counts) -> Decided:

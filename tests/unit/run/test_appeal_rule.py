@@ -74,12 +74,12 @@ def test_more_cases_need_more_evidence(cases, odds):
 
 @pytest.mark.parametrize(
     ("before", "now", "ending", "drawn"),
-    [("y", "n", "regressed", 6), ("yn", "ny", "flaky", 2), ("yn", "n", "unreliable", 6)],
+    [("y", "n", "regressed", 12), ("y", "ny", "flaky", 5), ("yn", "n", "unreliable", 12)],
 )
 def test_the_endings(before, now, ending, drawn):
     decided, *sizes = play(RULE, before, now)
     assert (decided.counts.ending, decided.outcome == "pass") == (ending, ending == "flaky")
-    assert sizes == [drawn, drawn]
+    assert sum(sizes) == drawn
 
 
 def test_a_failure_with_no_second_chance_ends_it():
