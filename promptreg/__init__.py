@@ -1,4 +1,8 @@
-"""A git hook and linter for prompts. docs/python.md describes this interface."""
+"""A git hook and linter for prompts. docs/python.md describes the interface, which is `api.py`.
+
+The core runs from `snapshot/` (git) through `prompts/`, `suite/` and `lint/` to `gate/` (the
+verdict) and `cli/`. Start at `gate/check.py`. `extensions/` holds all that builds on the core.
+"""
 
 # The hook starts on every commit, so nothing is imported until it is used, not even typing.
 TYPE_CHECKING = False

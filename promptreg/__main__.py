@@ -1,3 +1,5 @@
+"""Runs the command line, for `python -m promptreg`."""
+
 from promptreg.cli import main
 
 raise SystemExit(main())

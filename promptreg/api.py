@@ -49,17 +49,17 @@ class LoadedPrompt:
 
     @property
     def endpoint(self) -> str:
-        """The provider's name, or the `base_url`."""
+        """Returns the provider's name, or the `base_url`."""
         return self._version.settings.endpoint
 
     @property
     def api(self) -> str:
-        """`chat` or `responses`."""
+        """Returns the API that requests are written for: `chat` or `responses`."""
         return self._version.settings.api
 
     @property
     def schema(self) -> Any:
-        """The reply's JSON Schema, or None."""
+        """Returns a copy of the reply's JSON Schema, or None if there is none."""
         return copy.deepcopy(self._version.schema.body) if self._version.schema else None
 
     def request(
@@ -70,7 +70,7 @@ class LoadedPrompt:
         history: Sequence[dict[str, Any]] = (),
         **named: Any,
     ) -> dict[str, Any]:
-        """The body that the gate sends for a case with these variables and this history."""
+        """Returns the body that the gate sends for a case with these variables and this history."""
         version = self._version
         if not isinstance(variables, Mapping | None):
             raise UsageError("Name each variable, as in request(input=text).")
@@ -100,7 +100,7 @@ def load(path: str | os.PathLike[str]) -> LoadedPrompt:
 
 
 def _prompts_folder(version: Path) -> Path:
-    """Settings are inherited from this folder down."""
+    """Finds the prompts folder that holds a version, since settings are inherited from there."""
     candidates = version.parents[:2]
     for folder in version.parents:
         for name in (name for name in CONFIG_NAMES if (folder / name).is_file()):
@@ -169,7 +169,7 @@ def _many(names: Names) -> Sequence[str]:
 def _models(
     model: Model | Sequence[Model], provider: str | None, base_url: str | None
 ) -> list[dict[str, Any]]:
-    """`provider` and `base_url` are for the models that name neither."""
+    """Returns each model's settings, adding `provider` and `base_url` where it names neither."""
     named = [model] if isinstance(model, str | Mapping) else model
     place = {name: at for name, at in (("provider", provider), ("base_url", base_url)) if at}
     if place and not named:

@@ -41,13 +41,13 @@ def update_file(
 
 
 def append_to_file(path: Path, row: bytes) -> None:
-    """For a log, whose reader skips a last row that is cut short. Raises OSError."""
+    """Adds a row to a log, whose reader must skip a last row that is cut short. Raises OSError."""
     with _locked(path) as file, file.open("ab") as output:
         output.write(row)
 
 
 def read_if_present(path: Path) -> bytes | None:
-    """Returns what `update_file` takes as `old`."""
+    """Returns the file's bytes, or None if it is absent, as `update_file` takes them for `old`."""
     try:
         return path.read_bytes()
     except FileNotFoundError:

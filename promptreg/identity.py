@@ -26,7 +26,7 @@ def identified(label: str, *, by: str) -> Callable[[T], T]:
 
 
 def identity_of(value: Any) -> str:
-    """A text or number that means more than it spells says so in its own `identity`."""
+    """Spells a value's identity. A text or number that means more has its own `identity`."""
     kind = type(value)
     if kind in _SCALARS:
         return repr(value)

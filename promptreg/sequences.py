@@ -1,9 +1,9 @@
-"""Comparing texts and lists item by item."""
+"""Compares texts and lists item by item."""
 
 from collections.abc import Sequence
 
 
 def shared_start(old: Sequence[object], new: Sequence[object]) -> int:
-    """How many items both begin with."""
+    """Counts the items that both begin with."""
     differing = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
     return next(differing, min(len(old), len(new)))

@@ -10,7 +10,7 @@ COMMAND = re.compile("`(?:promptreg|git) [^`]+`")
 
 
 def word(text: str) -> str:
-    """A text that would not be shown as it is gets spelled out for printf."""
+    """Quotes a text as one shell word, spelling it out for printf if showing would change it."""
     if text.isprintable() and not _CHANGED_WHEN_SHOWN.search(text):
         return shlex.quote(text)
     body = text.rstrip("\n")  # which $(...) would drop
@@ -29,7 +29,7 @@ def join(*words: str) -> str:
 
 
 def path(relative: str) -> str:
-    """So that it is taken neither for a flag nor for one of git's patterns."""
+    """Puts `./` before a path that would be taken for a flag or for one of git's patterns."""
     return f"./{relative}" if relative.startswith(("-", ":")) else relative
 
 

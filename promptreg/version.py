@@ -7,7 +7,7 @@ VERSION = "0.1.0"
 
 
 def installation_stamp() -> str:
-    """Changes with any upgrade. The release number would not: pre-commit installs by commit."""
+    """Returns a text that any upgrade changes. `VERSION` may not: pre-commit installs by commit."""
     folders, facts = [os.path.dirname(__file__)], []
     # Unsorted, since a folder that is listed in another order costs no more than one full run.
     for folder in folders:

@@ -13,7 +13,7 @@ def shorten(text: str, width: int) -> str:
 
 
 def quote(value: object, width: int = 80) -> str:
-    """A value as JSON would write it, cut to fit a message."""
+    """Writes a value as JSON, cut to fit a message."""
     if isinstance(value, str):
         return json.dumps(shorten(value, width), ensure_ascii=False)
     return shorten(json.dumps(value, ensure_ascii=False, default=str), width)
@@ -25,7 +25,7 @@ def some(names: Sequence[str], most: int = 5) -> str:
 
 
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
-    """The known name that `name` is most likely a slip for."""
+    """Returns the known name that `name` is most likely a slip for."""
     import difflib
 
     by_folded = {candidate.casefold(): candidate for candidate in sorted(known)}

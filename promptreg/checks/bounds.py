@@ -17,7 +17,7 @@ def bounds_type(number: Number, **others: tuple[FieldType, str]) -> Record:
 
 
 def outside(bounds: Json, number: float) -> str:
-    """What the bounds ask for, if `number` is not within them."""
+    """Says what the bounds ask for if `number` is not within them, and else returns ""."""
     low, high = bounds.get("min"), bounds.get("max")
     if "above" in bounds and not number > bounds["above"]:
         return f"more than {bounds['above']}"

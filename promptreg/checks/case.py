@@ -94,13 +94,13 @@ class Check(Generic[V]):
         return cast(tuple[AnyCheck, ...], self.value) if self.kind.is_group else ()
 
     def walk(self) -> Iterator["AnyCheck"]:
-        """This check, and each one inside it."""
+        """Yields this check, and each one inside it."""
         yield self
         for member in self.members:
             yield from member.walk()
 
     async def outcome(self, context: "Context") -> Outcome:
-        """Without regard to `soft`. Raises NoReply."""
+        """Grades the reply with this check, without regard to `soft`. Raises NoReply."""
         try:
             return await self.kind.evaluate(self, context)
         except Mismatch as mismatch:
@@ -109,7 +109,7 @@ class Check(Generic[V]):
             return Outcome("error", str(error))
 
     def as_data(self) -> Json:
-        """Without the options that are as by default, so that a new option changes no key."""
+        """Returns the check as data, less default options, so that a new option changes no key."""
         options = (each for each in fields(self) if each.name not in ("kind", "value", "place"))
         given = {
             each.name: getattr(self, each.name)
@@ -165,7 +165,7 @@ class ToolResult:
 @identified("Turn", by="input checks tool_results written_checks")
 @dataclass(frozen=True)
 class Turn:
-    """An entry of `then`."""
+    """A later user turn of a case, which is an entry of `then`."""
 
     place: Place = field(repr=False, compare=False)
     input: Any
@@ -216,7 +216,7 @@ class Case:
 
     @property
     def turns(self) -> tuple["Case", ...]:
-        """Each turn as a case with its own input, checks and tool results."""
+        """Returns each turn as a case with its own input, checks and tool results."""
         if not self.then:
             return (self,)
         first = replace(self, then=())
@@ -234,12 +234,12 @@ class Case:
 
     @property
     def all_checks(self) -> tuple[AnyCheck, ...]:
-        """Those of every turn."""
+        """Returns the checks of every turn."""
         return sum((turn.checks for turn in self.then), self.checks) if self.then else self.checks
 
     @property
     def later_inputs(self) -> list[Any]:
-        """All that steers a run after its first request, as data. Empty if there is only that."""
+        """Returns, as data, all that steers a run after its first request. It may be empty."""
         if not (self.tool_results or self.then):
             return []
         results = [[each.as_data() for each in turn.tool_results] for turn in self.turns]
@@ -247,7 +247,7 @@ class Case:
 
     @property
     def expected(self) -> Any:
-        """Its label or object, which one of its checks holds. None if it has none."""
+        """Returns the expected label or object, which one of its checks holds, or else None."""
         return next((each.value for each in self.checks if each.kind.name == EXPECTED_KEY), None)
 
     def guards(self, must_pass: tuple[str, ...]) -> bool:
@@ -287,7 +287,7 @@ class Context:
         return self.reading or self.transcript.reply
 
     async def worst(self, requests: list[Request], grade: Callable[..., Outcome]) -> Outcome:
-        """`grade` takes a reply to each request. If a merge left several, the worst count."""
+        """Calls `grade` on a reply to each request. If a merge left several, the worst count."""
         found = await together(map(self.replies.get_all, requests))
         graded = [(grade(*replies), replies) for replies in product(*found)]
         outcome, replies = max(graded, key=lambda pair: (BADNESS[pair[0].status], pair[1]))

@@ -52,7 +52,7 @@ _PLAIN_FORMS = _PlainForms()
 
 
 def fold(text: str) -> str:
-    """One spelling for all that differ only in case, quotes, dashes, spaces or composition."""
+    """Gives one spelling to texts that differ in case, quotes, dashes, spaces or composition."""
     return text.lower() if text.isascii() else _fold_unicode(text)
 
 
@@ -65,18 +65,18 @@ def _fold_unicode(text: str) -> str:
 
 
 def is_only_marks(text: str) -> bool:
-    """Whoever looks for a dash, space, ellipsis or accent alone means that very character."""
+    """Detects a lone dash, space, ellipsis or accent. Whoever seeks one means that character."""
     rest = fold(text.replace("\u2026", "")).strip(_MARKS)
     return not rest or (not rest.isascii() and all(map(unicodedata.combining, rest)))
 
 
 def has_one_spelling(text: str) -> bool:
-    """As digits have: no letter, quote, dash, dot or space that a reply could write another way."""
+    """Says whether a text, like digits, has no letter, quote, dash, dot or space that may vary."""
     return text.upper() == text == fold(text) and not any(mark in text for mark in "'\"-. ")
 
 
 def contains(text: str, wanted: str, *, exact: bool) -> bool:
-    """A phrase is also found across a line break, and behind the escapes of a JSON string."""
+    """Looks for a phrase in a text, also across a line break and behind a JSON string's escapes."""
     if exact:
         return wanted in text
     return _shows(text, wanted) or ("\\" in text and _shows(_without_escapes(text), wanted))
@@ -117,7 +117,7 @@ def equals(text: str, wanted: str, *, exact: bool) -> bool:
 
 
 def holds(relation: Relation, text: str, wanted: str, *, exact: bool, trim: bool = False) -> bool:
-    """With `trim`, the outer white space of both is left out."""
+    """Tests a relation, past spelling and emphasis unless `exact`. `trim` strips both texts."""
     if exact or is_only_marks(wanted):
         return relation(text.strip(), wanted.strip()) if trim else relation(text, wanted)
     folded, sought = fold(text), fold(wanted)
@@ -135,5 +135,5 @@ def holds(relation: Relation, text: str, wanted: str, *, exact: bool, trim: bool
 
 
 def unmarked(text: str) -> str:
-    """Without any character that could be a mark of emphasis, or the escape of one."""
+    """Removes every character that could be a mark of emphasis, or the escape of one."""
     return text.replace("*", "").replace("_", "").replace("\\", "")

@@ -18,7 +18,7 @@ _MOST_MARKS = 3
 
 
 def _marks_with_offsets(state: StateInline, silent: bool) -> bool:
-    """The parser's own rule, which makes a token of each mark but does not say where it was."""
+    """Runs the parser's rule for emphasis, and notes each mark's offset, which that rule omits."""
     start = state.pos
     if not emphasis.tokenize(state, silent):
         return False
@@ -76,7 +76,7 @@ def _emphasis_marks(block: str) -> Iterator[int]:
 
 
 def _literal_marks(block: str) -> Iterator[int]:
-    """A mask, or those inside a word, as in 2*3*4. To CommonMark, both are emphasis."""
+    """Yields the offsets of a mask, and of marks in a word (2*3*4), which CommonMark emphasizes."""
     for run in _RUN_OF_MARKS.finditer(block):
         start, end = run.span()
         in_word = start and end < len(block) and _joins(block[start - 1]) and _joins(block[end])

@@ -39,14 +39,14 @@ class Filled(str):
 
     @property
     def identity(self) -> str:
-        """That of the value, since 5 does not match all that "5" does."""
+        """Returns the identity of the value, since 5 does not match all that "5" does."""
         return identity_of(self.value)
 
 
 class _ExpectedAmount(Amount):
     @property
     def identity(self) -> str:
-        """Without quotes, so that the gate notices when they are added."""
+        """Spells the amount without quotes, so that the gate notices when they are added."""
         return str(self)
 
 
@@ -87,13 +87,13 @@ def _with_spellings(value: Any, written: Any) -> Any:
 
 
 def parse_expected(text: str) -> Any:
-    """The value that a text spells, as a table's cell may. Raises Mismatch."""
+    """Returns the value that a text spells, as a table's cell may. Raises Mismatch."""
     json_values.parse(text)  # refuses all that is not strict JSON
     return json.loads(text, parse_float=_SpeltFloat.of)
 
 
 def matches(expected: Any, found: Any, *, case_sensitive: bool = False) -> bool:
-    """Equality as in JSON, but an unquoted number also matches a string that is spelt the same."""
+    """Compares as JSON does, but an unquoted number also matches a string that is spelt alike."""
 
     def alike(one: Any, other: Any) -> bool:
         return matches(one, other, case_sensitive=case_sensitive)
@@ -116,7 +116,7 @@ def matches(expected: Any, found: Any, *, case_sensitive: bool = False) -> bool:
 
 
 def as_number(expected: Any) -> Any:
-    """With each text that may stand for a number as that number. A CSV cell has no quotes."""
+    """Turns each text that may stand for a number into that number. A CSV cell has no quotes."""
     if isinstance(expected, list):
         return list(map(as_number, expected))
     if isinstance(expected, dict):
@@ -127,7 +127,7 @@ def as_number(expected: Any) -> Any:
 
 
 def as_spelt(expected: Any) -> Any:
-    """With each number as the text that was typed."""
+    """Turns each number in the value into the text that was typed."""
     if isinstance(expected, list):
         return list(map(as_spelt, expected))
     if isinstance(expected, dict):
@@ -156,7 +156,7 @@ def holds_objects(value: Any) -> bool:
 
 
 def field_values(expected: Any) -> Json:
-    """By field, what is expected. Of a field in a list of objects, that is its first value."""
+    """Maps each field to what is expected. A field in a list of objects gets its first value."""
     if not isinstance(expected, dict):
         return {} if expected is None else {LABEL: expected}
     values: Json = {}
@@ -176,7 +176,7 @@ def _leaves(expected: Json, prefix: str) -> Iterator[tuple[str, Any]]:
 
 
 def compare_fields(expected: Json, reply: Any, equal: Equal) -> tuple[FieldOutcome, ...]:
-    """One outcome for each field. In a list of objects, a field must be right in every item."""
+    """Returns an outcome for each field. In a list of objects, it must be right in every item."""
     outcomes: dict[str, list[FieldOutcome]] = {}
 
     def note(field: str, where: str, wanted: Any, found: Any, fault: str) -> None:
@@ -201,13 +201,13 @@ def compare_fields(expected: Json, reply: Any, equal: Equal) -> tuple[FieldOutco
 
 
 def _of_all_items(outcomes: list[FieldOutcome]) -> FieldOutcome:
-    """The first wrong item speaks for the field."""
+    """Joins a field's outcomes in all items into one, for which the first wrong item speaks."""
     first = next((each for each in outcomes if each.fault), outcomes[0])
     return first._replace(by_item=tuple(outcomes)) if len(outcomes) > 1 else first
 
 
 def wrong_paths(expected: Any, found: Any, equal: Equal) -> Iterator[FieldPath]:
-    """The way to each value of the reply that `compare_fields` holds to be wrong."""
+    """Yields the way to each value of the reply that `compare_fields` holds to be wrong."""
     if isinstance(found, _Missing):
         return
     if not (holds_objects(expected) or (isinstance(expected, dict) and expected)):
@@ -260,7 +260,7 @@ def _fault(wanted: Any, found: Any, equal: Equal) -> str:
 
 
 def is_right(wanted: Any, found: Any, equal: Equal) -> bool:
-    """Also as a spreadsheet spells a value: TRUE, 1.234,50 or $12."""
+    """Compares one value, also as a spreadsheet spells it: TRUE, 1.234,50 or $12."""
     if not isinstance(wanted, str) or isinstance(found, dict | list):
         return equal(wanted, found)
     if found is None or isinstance(found, bool):

@@ -30,7 +30,7 @@ class CheckResult(NamedTuple):
     check: AnyCheck | None = None
 
     def faults(self) -> Iterator[tuple[str, str]]:
-        """Each wrong field with its reason, or else the one reason under an empty name."""
+        """Yields each wrong field with its reason, or else the one reason under an empty name."""
         wrong = [(each.name, each.fault) for each in self.outcome.fields if each.fault]
         return iter(wrong or [("", self.outcome.reason)])
 
@@ -47,7 +47,7 @@ def worst_status(results: list[CheckResult]) -> Status:
 
 
 async def grade(schema: ReplySchema | None, context: Context) -> list[CheckResult]:
-    """All but the checks that need the base."""
+    """Grades a transcript with the schema and with every check that does not need the base."""
     case = context.case
     if schema is None and not case.all_checks:
         return [CheckResult(WHOLE_REPLY, Outcome("error", "the case has no check"))]
@@ -62,7 +62,7 @@ async def grade(schema: ReplySchema | None, context: Context) -> list[CheckResul
 
 
 def _each_turn(context: Context) -> list[Context]:
-    """For the turns that were reached. They share `consulted`."""
+    """Returns a context for each turn that was reached. They share `consulted`."""
     before = dict(enumerate(context.base.each_turn if context.base else ()))
     reached = zip(context.case.turns, context.transcript.each_turn, strict=False)
     return [
@@ -72,7 +72,7 @@ def _each_turn(context: Context) -> list[Context]:
 
 
 def _numbered(by_turn: list[list[CheckResult]]) -> list[CheckResult]:
-    """An error is left as it is, since many cases share one, and it is told once."""
+    """Adds the turn's number to each reason but an error's, which cases share and is told once."""
     numbered = []
     for number, results in enumerate(by_turn, 1):
         for kind, outcome, check in results:
@@ -85,7 +85,7 @@ def _numbered(by_turn: list[list[CheckResult]]) -> list[CheckResult]:
 async def _grade_one_of_many(
     schema: ReplySchema | None, case: Case, turn: Context
 ) -> list[CheckResult]:
-    """A turn with no check only leads up to those that have some."""
+    """Grades one turn of several. A turn with no check only leads up to those that have some."""
     reply = turn.reply
     cut_off = reply.cut_off and not case.allow_truncated
     broke_off = turn.transcript.failure or reply.rejected or cut_off
@@ -131,7 +131,7 @@ def _refused(refusal: str) -> str:
 
 
 def _may_be_expected_refusal(results: list[CheckResult]) -> bool:
-    """Such a reply need not fit the schema. With no verdict on it, the case is an error anyway."""
+    """Detects a wanted refusal, which need not fit the schema. With no verdict, it errs anyway."""
     return any(
         check
         and check.kind.expects_refusal(check)
@@ -168,7 +168,7 @@ async def _evaluate(check: AnyCheck, context: Context) -> CheckResult:
 
 
 async def _on_both_readings(check: AnyCheck, context: Context) -> Outcome:
-    """Thinking that is a part of the reply can fail a check, but cannot pass one."""
+    """Grades a reply with and without the thinking in it, which may fail a check, not pass one."""
     transcript = context.transcript
     if check.kind.request:
         return await check.outcome(replace(context, reading=transcript.reply_for_graders))
@@ -202,7 +202,7 @@ def _against_schema(schema: ReplySchema, context: Context) -> Outcome:
 
 
 def follow_ups(case: Case, graders: Graders, request: Request) -> Iterator[Request]:
-    """Stand-ins for the calls that grading the reply to `request` will need."""
+    """Yields stand-ins for the calls that grading the reply to `request` will need."""
     for number, turn in enumerate(case.turns):
         graded = f"{request.key} {number}" if number else request.key
         for check in turn.checks:

@@ -46,7 +46,7 @@ def select(path: str, value: Any) -> list[Any]:
 
 
 def nodes(path: str, value: Any) -> list[jsonpath_rfc9535.JSONPathNode]:
-    """Each has a value and its location."""
+    """Returns what a path selects, each as a node with a value and its location."""
     try:
         return list(compile_path(path).finditer(value))
     except jsonpath_rfc9535.JSONPathError as error:

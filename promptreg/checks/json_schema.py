@@ -83,7 +83,7 @@ _deadline: ContextVar[float] = ContextVar("deadline")
 
 
 def subschemas(schema: Any, pointer: Pointer = ()) -> Iterator[tuple[Pointer, Json]]:
-    """Every object that is a schema, and none that is data, such as an enum's values."""
+    """Yields every object that is a schema, and none that is data, such as an enum's values."""
     if not isinstance(schema, dict):
         return
     yield pointer, schema
@@ -108,7 +108,7 @@ def json_pointer(pointer: Pointer) -> str:
 
 
 def _has_format(name: str, value: Any) -> bool:
-    """A format says nothing of a value that is no string."""
+    """Tests a string against a format. Any other value passes, as a format says nothing of it."""
     if not isinstance(value, str):
         return True
     if name == "date-time" and not CHECKER.conforms(value[:10], "date"):
@@ -191,18 +191,18 @@ def _most_telling_error(schema_text: str, value: Any) -> Any:
 
 
 def violation_path(schema: Any, value: Any) -> list[str | int]:
-    """The way to the part of `value` that `violation` speaks of."""
+    """Returns the way to the part of `value` that `violation` speaks of."""
     error = _most_telling_error(json.dumps(schema), value)
     return list(error.absolute_path) if error else []
 
 
 def violation(schema: Any, value: Any) -> str:
-    """The most telling way in which `value` breaks `schema`, or nothing."""
+    """Describes the most telling way in which `value` breaks `schema`, or returns ""."""
     return violation_of_json(json.dumps(schema), value)
 
 
 def violation_of_json(schema_text: str, value: Any) -> str:
-    """For a schema that many values are held to, and that is written out only once."""
+    """Does as `violation` for a schema's JSON text, which is written once for many values."""
     error = _most_telling_error(schema_text, value)
     if error is None:
         return ""

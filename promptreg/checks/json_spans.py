@@ -16,7 +16,7 @@ _WORD = re.compile(r"\S{1,30}")
 
 
 def _body(text: str) -> Range:
-    """Without any fence or outer white space."""
+    """Returns the range of the text that is inside any fence and outer white space."""
     inside = unfence(text)
     body = (text if inside is None else inside).strip()
     start = text.rfind(body)
@@ -24,7 +24,7 @@ def _body(text: str) -> Range:
 
 
 def _members(text: str, start: int) -> Iterator[tuple[str, Range]]:
-    """Of the object or list at `start`. An item's name is its index."""
+    """Yields the members of the object or list at `start`. An item's name is its index."""
     is_object, at, number = text[start] == "{", start + 1, 0
     while text[at := _skip(text, at)] not in "]}":
         name = str(number)
@@ -42,7 +42,7 @@ def _skip(text: str, at: int) -> int:
 
 
 def values_at(text: str, paths: Sequence[Path]) -> list[Range | None]:
-    """`text` is valid JSON, perhaps fenced. None stands for a path that leads nowhere."""
+    """Finds each path's range in valid JSON, perhaps fenced, or None if it leads nowhere."""
     members: dict[int, dict[str, Range]] = {}
     body = _body(text)
 
@@ -60,7 +60,7 @@ def values_at(text: str, paths: Sequence[Path]) -> list[Range | None]:
 
 
 def syntax_faults(text: str, *, fences: bool) -> list[Range]:
-    """The word at which the text stops being JSON, or else a fence that is not allowed."""
+    """Finds the word at which the text stops being JSON, or else a fence that is not allowed."""
     start, end = _body(text)
     try:
         STRICT.decode(text[start:end])

@@ -1,4 +1,4 @@
-"""Reading a reply as JSON, and comparing JSON values."""
+"""Reads a reply as JSON, and compares JSON values."""
 
 import re
 from functools import lru_cache
@@ -13,7 +13,7 @@ _FENCED = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+(?:json[5c]?)?(.*)\1", re.DOTALL | 
 
 
 def unfence(text: str) -> str | None:
-    """What is inside, if the whole text is one code fence."""
+    """Returns what is inside if the whole text is one code fence, and else None."""
     match = _FENCED.fullmatch(text.strip())
     return match[2] if match else None
 
@@ -64,7 +64,7 @@ def is_number(value: Any) -> bool:
 
 
 def same(left: Any, right: Any, *, case_sensitive: bool = True, within: float = 0) -> bool:
-    """Equality of two replies' values as in JSON, where true is not 1."""
+    """Compares two replies' values as JSON does, where true is not 1."""
 
     def alike(one: Any, other: Any) -> bool:
         return same(one, other, case_sensitive=case_sensitive, within=within)

@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
 
 
 def read_verdict(kind: str, graded: str, reply: Reply) -> Verdict:
-    """The whole of the judge's reply must be one verdict. Nothing is fished out of prose."""
+    """Reads the judge's reply, all of which must be one verdict. Nothing is fished out of prose."""
     if reply.cut_off:
         raise NoReply("the judge was cut off at its token limit; raise that under `judge`")
     if reply.refusal:
@@ -58,7 +58,7 @@ def _unfenced(text: str) -> str:
 
 
 def _members(text: str) -> dict[str, Any]:
-    """Those of the one object that the text is, despite a slip of form. Empty if it is none."""
+    """Returns the members of the one object that the text is, despite a slip of form, or {}."""
     with suppress(Mismatch, CheckError):
         parsed = json_values.parse(text, True)
         return parsed if isinstance(parsed, dict) else {}
@@ -82,7 +82,7 @@ def judge_request(
     graders: Graders,
     guidance: dict[str, str],
 ) -> Request:
-    """`guidance` holds the check's own texts, each under the name of its block."""
+    """Builds the request for a verdict. `guidance` has the check's own texts, by block name."""
     judge, kind = graders.judge, check.kind.name
     if judge is None:
         raise CheckError(f"`{kind}` needs a `judge` in promptreg.yaml")
@@ -105,7 +105,7 @@ def judge_request(
 
 
 def numbered(first: Request, sample: int, vote: int) -> Request:
-    """The same question under a key of its own, for a later sample or a further verdict on one."""
+    """Gives the same question a key of its own, for a later sample or a further verdict on one."""
     if not (sample or vote):
         return first
     body = _seeded(first, sample + 1000 * vote)
@@ -114,11 +114,11 @@ def numbered(first: Request, sample: int, vote: int) -> Request:
 
 
 def reseeded(request: Request, attempt: int) -> Request:
-    """It keeps its key, so that a replay finds the verdict whichever attempt brought it."""
+    """Changes the seed but keeps the key, so a replay finds the verdict of whichever attempt."""
     return replace(request, body=_seeded(request, 10_000 * attempt)) if attempt else request
 
 
 def _seeded(request: Request, offset: int) -> dict[str, Any]:
-    """With one seed, every verdict would be the same."""
+    """Returns the body with its seed moved on, since one seed would give the same verdict."""
     seed = request.body.get("seed")
     return request.body | {"seed": seed + offset} if type(seed) is int else request.body

@@ -27,7 +27,7 @@ _LONGEST_MARKED_WHOLE = 200
 
 
 class _Value(NamedTuple):
-    """One that a check reads, and where it stands in the reply."""
+    """A value that a check reads, and where it stands in the reply."""
 
     value: Any
     start: int
@@ -44,7 +44,7 @@ def _matches(check: AnyCheck, value: str) -> list[Range]:
 
 
 def _start(check: AnyCheck, value: str) -> list[Range]:
-    """As much as the wanted text is long, to the end of a word."""
+    """Marks as much of the start as the wanted text is long, to the end of a word."""
     size = max(len(check.value.strip()) - 1, 0)
     match = re.search(rf"(?s)\S.{{0,{size}}}\w{{0,20}}", value)
     return [match.span()] if match else []
@@ -111,7 +111,7 @@ _RULES = {
 
 
 def patterns_of(check: AnyCheck) -> list[str]:
-    """Also those of the checks inside it."""
+    """Returns the patterns of a check, and of the checks inside it."""
     found: list[str] = []
     for each in check.walk():
         if each.kind.name in ("regex", "not_regex"):
@@ -122,7 +122,7 @@ def patterns_of(check: AnyCheck) -> list[str]:
 
 
 def breaking(check: AnyCheck, answer: str, *, fences: bool = False) -> list[Range]:
-    """For a check that failed. `fences` is what the case allows, which `expected` goes by."""
+    """Finds what broke a failed check. `expected` goes by `fences`, which the case allows."""
     if check.kind.name == EXPECTED_KEY:
         return _wrong_fields(check, answer, fences)
     if check.members:
@@ -132,14 +132,14 @@ def breaking(check: AnyCheck, answer: str, *, fences: bool = False) -> list[Rang
 
 
 def meeting(check: AnyCheck, answer: str) -> list[Range]:
-    """What the check looks for, as far as the reply has it."""
+    """Finds what the check looks for, as far as the reply has it."""
     if check.kind.name == "any_of":
         return [at for member in check.members for at in meeting(member, answer)]
     return _located(check, answer, "pass")
 
 
 def schema_breach(schema: Any, answer: str, *, fences: bool) -> list[Range]:
-    """A field that is missing from the top has no place, and the whole reply is not marked."""
+    """Finds the value that breaks a schema. A field missing from the top marks nothing."""
     from promptreg.checks.json_schema import violation_path
 
     try:
@@ -201,7 +201,7 @@ def _values(check: AnyCheck, answer: str) -> Iterator[_Value]:
 
 
 def _in_reply(answer: str, value: _Value, shown: str, ranges: list[Range]) -> Iterator[Range]:
-    """From offsets in `shown`, which the reply may spell with escapes or lay out otherwise."""
+    """Moves ranges from `shown` to the reply, which may escape it or lay it out otherwise."""
     written = answer[value.start : value.end]
     offset = written.find(shown)
     for start, end in ranges:
@@ -231,7 +231,7 @@ def occurrences(text: str, wanted: str, *, exact: bool) -> list[Range]:
 
 
 def _later(sought: str, at: int) -> str:
-    """The pattern for one character. Marks of emphasis may stand before it."""
+    """Returns the pattern for one character, before which marks of emphasis may stand."""
     character = sought[at]
     if character in "*_":
         return r"\\?" + re.escape(character)
@@ -249,13 +249,13 @@ def _fold_character(character: str) -> str:
 
 
 def _folded(text: str) -> tuple[str, list[int]]:
-    """The folded text, and for each of its characters the offset that it came from."""
+    """Returns the folded text, and for each of its characters the offset that it came from."""
     parts = [_fold_character(each) for each in text]
     return "".join(parts), [at for at, part in enumerate(parts) for _ in part]
 
 
 def past_length(text: str, most: int, unit: str, *, trim: bool) -> list[Range]:
-    """What follows the first `most` characters, words or lines."""
+    """Finds what follows the first `most` characters, words or lines."""
     start = len(text) - len(text.lstrip()) if trim else 0
     end = len(text.rstrip()) if trim else len(text)
     for number, at in enumerate(_unit_starts(text, start, unit)):

@@ -52,7 +52,7 @@ def _title(inline: Token) -> str:
 
 
 def is_titled(heading: Heading, title: str, *, case_sensitive: bool) -> bool:
-    """`## Title` also demands that level. A closing colon does not count."""
+    """Compares a heading with a title, less any closing colon. `## Title` demands that level."""
     hashes, _, rest = title.strip().partition(" ")
     if rest and set(hashes) == {"#"}:
         if len(hashes) != heading.level:
@@ -67,7 +67,7 @@ def is_titled(heading: Heading, title: str, *, case_sensitive: bool) -> bool:
 
 
 def section(text: str, title: str, *, case_sensitive: bool) -> str | None:
-    """The text from a heading to the next one of the same or a higher level."""
+    """Returns the text from a heading to the next one of the same or a higher level."""
     all_headings = headings(text)
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     for number, heading in enumerate(all_headings):
@@ -82,11 +82,11 @@ def section(text: str, title: str, *, case_sensitive: bool) -> str | None:
 
 
 def count_bullets(text: str) -> int:
-    """Items of bulleted and numbered lists, without those nested in another item."""
+    """Counts items of bulleted and numbered lists, without those nested in another item."""
     return sum(token.type == "list_item_open" and token.level == 1 for token in tokens_of(text))
 
 
 def other_bullet(text: str) -> str:
-    """A sign that starts a line as a bullet does, but is not one of Markdown's."""
+    """Finds a sign that starts a line as a bullet does, but is not one of Markdown's."""
     found = _OTHER_BULLET.search(text)
     return found[0] if found else ""

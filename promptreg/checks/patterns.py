@@ -16,12 +16,12 @@ _BRACE = re.compile(r"\\[pPN]\{[^}]*\}|\\.|\{[0-9]*,?[0-9]*\}|\{", re.DOTALL)
 
 
 def pieces(pattern: str) -> list[str]:
-    """Each escape, class, counted repeat and other character."""
+    """Splits a pattern into its escapes, classes, counted repeats and other characters."""
     return [piece[0] for piece in _PIECE.finditer(pattern)]
 
 
 def _unrolled_size(pattern: str) -> int:
-    """The engine writes out each counted repeat in full, with no limit on time or memory."""
+    """Sizes a pattern with counted repeats written out, as the engine does with no limit."""
     sizes, last = [0], 0
     for piece in _PIECE.finditer(pattern):
         if piece[0] == "(":
@@ -38,7 +38,7 @@ def _unrolled_size(pattern: str) -> int:
 
 
 def _with_literal_braces(pattern: str) -> str:
-    """Python takes the braces of `/users/{id}` as text. The engine would match fuzzily."""
+    """Escapes the braces of `/users/{id}`: text to Python, but a fuzzy match to the engine."""
     return _BRACE.sub(lambda match: "\\{" if match[0] == "{" else match[0], pattern)
 
 
@@ -71,7 +71,7 @@ def _time_limit(pattern: str) -> Iterator[None]:
 
 
 def search(pattern: str, text: str) -> str | None:
-    """The first match."""
+    """Returns the text of the first match, or None."""
     with _time_limit(pattern):
         match = compile_pattern(pattern).search(text, timeout=limits.REGEX_SECONDS)
     return match[0] if match else None

@@ -30,7 +30,7 @@ class NoValue(Exception):
     """A placeholder leads to nothing."""
 
     def __init__(self, path: str, name: str, known: list[str]) -> None:
-        """`name` is the first part of `path` that is missing, and `known` is what is there."""
+        """Notes `name`, the first part of `path` that is missing, and `known`, what is there."""
         super().__init__(path)
         self.path, self.name, self.known = path, name, known
 
@@ -40,17 +40,17 @@ def placeholders(text: str) -> Iterator[re.Match[str]]:
 
 
 def escape(text: str) -> str:
-    """Text that is the same again once it is filled."""
+    """Escapes a text's placeholders, so that it is the same again once it is filled."""
     return PLACEHOLDER.sub(lambda match: match["escape"] + "\\" + match[0].lstrip("\\"), text)
 
 
 def variable_of(placeholder: re.Match[str], variables: Json) -> str:
-    """A table's column may be named as a whole path."""
+    """Names the variable that a placeholder reads. A table's column may be named as a path."""
     return placeholder["path"] if placeholder["path"] in variables else placeholder["name"]
 
 
 def value_of(placeholder: re.Match[str], variables: Json) -> Any:
-    """Raises NoValue."""
+    """Returns the value that a placeholder leads to, or UNFILLED. Raises NoValue."""
     path, name = placeholder["path"], placeholder["name"]
     if path in variables:
         return variables[path]
@@ -74,13 +74,13 @@ def _is_index(step: str, items: list[Any]) -> bool:
 
 
 def _lone_value(text: Any, variables: Json) -> Any:
-    """That of a placeholder which is the whole text, or else UNFILLED."""
+    """Returns the value of a placeholder that is the whole text, or else UNFILLED."""
     match = PLACEHOLDER.fullmatch(without_last_newline(text)) if isinstance(text, str) else None
     return value_of(match, variables) if match and not match["escape"] else UNFILLED
 
 
 def filled(check: AnyCheck, variables: Json, used: set[str], allowance: Allowance) -> AnyCheck:
-    """Adds the variables that it reads to `used`. Raises NoValue or Invalid."""
+    """Fills a check's placeholders, and adds their names to `used`. Raises NoValue or Invalid."""
     if check.kind.is_group:
         return replace(
             check, value=tuple(filled(each, variables, used, allowance) for each in check.members)
@@ -143,7 +143,7 @@ def _items(entry: Any) -> list[Any]:
 
 
 def _texts(entries: tuple[str, ...]) -> Iterator[str]:
-    """A list gives its items. An empty one stays a text, and the linter warns of it."""
+    """Yields the texts, and a list's items. An empty list stays a text, which lint warns of."""
     for entry in entries:
         if items := _items(entry):
             yield from _texts(tuple(map(Filled.of, items)))
@@ -154,7 +154,7 @@ def _texts(entries: tuple[str, ...]) -> Iterator[str]:
 
 
 def _options(entries: tuple[Any, ...]) -> Iterator[Any]:
-    """Among other options, a list may also be meant as one JSON value."""
+    """Yields the options, and a list's items. Among others, a list may be one JSON value too."""
     for entry in entries:
         yield from map(Filled.of, _items(entry))
         if len(entries) > 1 or not _items(entry):

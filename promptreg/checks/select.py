@@ -18,7 +18,7 @@ Evaluate = Callable[[Check[V], Context], Awaitable[Outcome]]
 
 
 def select(check: AnyCheck, text: str) -> list[Any]:
-    """The values that the check reads: the reply, a section of it, or what `at` selects."""
+    """Returns the values that the check reads: the reply, a section of it, or what `at` selects."""
     if check.section is not None:
         from promptreg.checks import markdown
 
@@ -55,7 +55,7 @@ def _no_value(check: AnyCheck, text: str) -> Outcome:
 
 
 def on_values(test: Callable[[Check[V], Any], Outcome], *, every: bool = False) -> Evaluate[V]:
-    """For a kind that needs nothing but a selected value."""
+    """Makes a kind's `evaluate` from a test that needs nothing but one selected value."""
 
     async def evaluate(check: Check[V], context: Context) -> Outcome:
         answer = context.reply.answer
@@ -77,7 +77,7 @@ def on_values_in_context(
 
 
 def combine(check: AnyCheck, outcomes: list[Outcome], *, every: bool = False) -> Outcome:
-    """From the outcome for each selected value."""
+    """Makes a check's one outcome from the outcome for each selected value."""
     if check.at is None and check.section is None:
         return outcomes[0]
     worst = max(outcomes, key=lambda outcome: BADNESS[outcome.status])
@@ -94,7 +94,7 @@ def combine(check: AnyCheck, outcomes: list[Outcome], *, every: bool = False) ->
 
 
 def is_empty(value: Any) -> bool:
-    """Null, or a list or an object with nothing in it but such values and blank strings."""
+    """Detects null, and a list or object with nothing in it but such values and blank strings."""
     if isinstance(value, dict | list):
         items = value.values() if isinstance(value, dict) else value
         return all(not each.strip() if isinstance(each, str) else is_empty(each) for each in items)
@@ -102,14 +102,14 @@ def is_empty(value: Any) -> bool:
 
 
 def text_for(sought: str, value: Any) -> str:
-    """The text in which to look. Null is no word, unless that word is what is sought."""
+    """Returns the text in which to look. Null is no word, unless that word is what is sought."""
     if isinstance(value, str):
         return value
     return "" if value is None and "null" not in sought.lower() else as_text(value)
 
 
 def would_match_only_syntax(pattern: str, value: Any) -> bool:
-    r"""As `\S` would in null or []. A pattern that spells such syntax out means it."""
+    r"""Detects a match such as `\S` in null or []. A pattern that spells the syntax means it."""
     syntax = ("null", r"\[", r"\{")
     return value in (None, [], {}) and not any(each in pattern.lower() for each in syntax)
 

@@ -27,7 +27,7 @@ _ORDERS = ("%d %m", "%m %d")
 
 
 def number_in(cell: str) -> float | None:
-    """None if it is no number, or could be either of two."""
+    """Reads a cell as a number. Returns None if it is no number, or could be either of two."""
     text = _bare(cell)
     if re.fullmatch(_EITHER, text):
         return None
@@ -46,7 +46,7 @@ def number_in(cell: str) -> float | None:
 
 
 def _bare(cell: str) -> str:
-    """Without a currency's sign, and with a minus in place of an accountant's brackets."""
+    """Drops a currency's sign, and puts a minus in place of an accountant's brackets."""
     text = _without_currency(cell.translate(_NARROW))
     if text.startswith(("(", "-")) and text.startswith("(") == text.endswith(")"):
         return "-" + _without_currency(text[1:].removesuffix(")"))
@@ -71,7 +71,7 @@ def is_rounded(cell: str) -> bool:
 
 
 def number_doubt(cell: str, found: float | None = None) -> str:
-    """Why the cell may be at fault, not the number that was `found`. Empty if it is clear."""
+    """Says why the cell may be at fault, and not the number `found`. Empty if it is clear."""
     if is_rounded(cell):
         return "a spreadsheet has rounded it, so write all of its digits"
     if could_be_either(cell):
@@ -96,12 +96,12 @@ class DateCell(str):
 
     @property
     def identity(self) -> str:
-        """With the day, since other rows settle which it is."""
+        """Spells the cell with its day, since other rows decide which day it is."""
         return f"{str(self)!r} ({self.day})"
 
 
 def days_in(text: str, orders: Iterable[str] = _ORDERS) -> set[str]:
-    """The days that it may stand for, each as YYYY-MM-DD."""
+    """Returns the days that a text may stand for, each as YYYY-MM-DD."""
     if len(text) > 40 or not (written := _DATE.fullmatch(text)):
         return set()
     from datetime import date, datetime, timedelta
@@ -120,7 +120,7 @@ def days_in(text: str, orders: Iterable[str] = _ORDERS) -> set[str]:
 
 
 def date_cells(cells: Iterable[str]) -> dict[str, DateCell]:
-    """Those that stand for one day. A table that still has an ISO date was not respelt."""
+    """Returns the cells that stand for one day. A table with an ISO date left was not respelt."""
     dates = {cell for cell in cells if len(cell) > 4 and _DATE.fullmatch(cell)}
     if any(map(_ISO.fullmatch, dates)):
         return {}
@@ -136,21 +136,21 @@ def date_cells(cells: Iterable[str]) -> dict[str, DateCell]:
 
 
 def is_same_day(wanted: Any, found: Any, transcript: Transcript) -> bool:
-    """Only where the model was asked for ISO dates, since a date's form may be what is tested."""
+    """Matches a date cell only if ISO dates were asked for, as the form may be what is tested."""
     if not (isinstance(wanted, DateCell) and wanted.day == found):
         return False
     return any(re.search(_ASKS_FOR_ISO, as_text(request.body)) for request, _ in transcript.calls)
 
 
 def date_doubt(wanted: Any, found: Any) -> str:
-    """What to add to a failure whose two values may be the same day."""
+    """Returns what to add to a failure whose two values may be the same day."""
     if not (isinstance(wanted, str) and isinstance(found, str) and found in days_in(wanted)):
         return ""
     return f" (it may be the same day: if a spreadsheet respelt the date, write {found})"
 
 
 def with_names_of(expected: Any, reply: Any) -> Any:
-    """The reply, in which the one key that an `AnyCase` name fits also has that name."""
+    """Returns the reply, in which the one key that an `AnyCase` name fits also has that name."""
     if isinstance(expected, dict) and isinstance(reply, list):
         return [with_names_of(expected.get(str(at)), item) for at, item in enumerate(reply)]
     if not (isinstance(expected, dict) and isinstance(reply, dict)):

@@ -39,7 +39,7 @@ _OWN_OPTIONS: Fields = {
 
 class CheckType(FieldType):
     def __init__(self, kinds: dict[str, CheckKind[Any]], inside: str = "") -> None:
-        """`inside` names the kind that holds such checks."""
+        """Accepts checks of these kinds. `inside` names the kind that holds such checks."""
         self._kinds, self._inside = kinds, inside
         self._bare = [name for name, kind in kinds.items() if kind.bare]
         self._record = Record(
@@ -68,7 +68,7 @@ class CheckType(FieldType):
         return Check(kind, expected, place, **{"soft": kind.always_soft, **options})
 
     def schema(self) -> Json:
-        """A reference, since a check may hold others."""
+        """Returns a reference to `definition`, since a check may hold others."""
         return {"$ref": "#/$defs/check"}
 
     def definition(self) -> Json:

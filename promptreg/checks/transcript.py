@@ -34,7 +34,7 @@ class Transcript(NamedTuple):
 
     @property
     def reply(self) -> Reply:
-        """The output, in which only the model's own thinking is no part of the answer."""
+        """Returns the output, in which only the model's own thinking is no part of the answer."""
         output = self.output
         if not thinking.may_have_marker(output.text):
             return output
@@ -44,7 +44,7 @@ class Transcript(NamedTuple):
 
     @property
     def reply_for_graders(self) -> Reply:
-        """What a judge or an embedding model is sent. It is in their keys, so it cannot change."""
+        """Returns what a judge or embedding model is sent. It is in their keys, so it is fixed."""
         if not thinking.may_have_marker(self.output.text):
             return self.output
         return self.keeping({*self.output.kept, *thinking.asked_for(self.prompt_texts), "gpt-oss"})
@@ -63,7 +63,7 @@ class Transcript(NamedTuple):
 
     @property
     def prompt_texts(self) -> set[str]:
-        """All that the model was sent, but for its own words and the results of tools."""
+        """Returns all that the model was sent, but for its own words and the results of tools."""
         sent = (*self.messages, *(each for request, _ in self.calls for each in request.messages))
         texts = {text_of(each) for each in sent if each["role"] != "tool"}
         return texts - {*self.said_before, *(reply.text for _, reply in self.calls)}
@@ -74,14 +74,14 @@ class Transcript(NamedTuple):
 
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:
-        """Those of every step. An output that no call led to has only its own."""
+        """Returns the tool calls of every step. An output that no call led to has only its own."""
         if not self.calls:
             return self.output.tool_calls
         return tuple(call for request, reply in self.calls for call in _calls_of(request, reply))
 
     @property
     def conversation(self) -> tuple[Message, ...]:
-        """`messages`, and then the tool calls and results that neither they nor the output hold."""
+        """Returns `messages`, then the tool calls and results in neither them nor the output."""
         messages = list(self.messages)
         for number, (_, reply) in enumerate(self.calls):
             if reply.tool_calls and reply != self.output:
@@ -93,14 +93,14 @@ class Transcript(NamedTuple):
 
 
 def _calls_of(request: Request, reply: Reply) -> Iterable[ToolCall]:
-    """A payload has every call, while a stored line may list only some kinds."""
+    """Reads a reply's calls from any payload, since a stored line may list only some kinds."""
     if request.api == "responses" and reply.payload:
         return (ToolCall(**call) for call in read_calls(json.loads(reply.payload)["output"]))
     return (*reply.built_in_calls, *reply.tool_calls)
 
 
 def _results(call: ToolCall, later: Sequence[Call]) -> Iterator[Message]:
-    """The tool messages that follow `call` in the first request that repeats it."""
+    """Returns the tool messages that follow `call` in the first request that repeats it."""
     for request, _ in later:
         for number, message in reversed(list(enumerate(request.messages))):
             if is_among(call, calls_in(message)):

@@ -1,4 +1,4 @@
-"""Counting words, also in the scripts that put no space between them."""
+"""Counts words, also in the scripts that put no space between them."""
 
 import math
 import unicodedata
@@ -16,7 +16,7 @@ _CHARACTERS_PER_WORD = {
 
 @cache
 def _word_length(character: str) -> int:
-    """Zero for all but the letters and signs of a script without spaces."""
+    """Returns a word's usual length in the character's script if that has no spaces, else 0."""
     if character.isascii() or unicodedata.category(character)[0] not in "LM":
         return 0
     name = unicodedata.name(character, "")
@@ -33,7 +33,7 @@ def count_words(text: str) -> int:
 
 
 def _words_in(piece: str) -> int:
-    """Of a text with no space in it."""
+    """Counts the words of a text that has no space in it."""
     if not any(map(_word_length, piece)):
         return 1
     words = 0.0

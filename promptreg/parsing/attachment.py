@@ -23,7 +23,7 @@ _SIGNATURES = {
 @identified("Attachment", by="name media_type size sha256")
 @dataclass(frozen=True)
 class Attachment:
-    """The JSON report has each field but `content`."""
+    """An image or a PDF, with its bytes. The JSON report has each field but `content`."""
 
     # Its path in the repository.
     name: str

@@ -17,7 +17,7 @@ class TableRow(NamedTuple):
 def read_rows(
     source: Source, delimiter: str, *, padded: bool = False, strict: bool = False
 ) -> Iterator[TableRow]:
-    """Unless `strict`, an open quote swallows the rows below it without a sign."""
+    """Yields each row that is not blank. Unless `strict`, an open quote silently eats the rest."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
     lines = io.StringIO(source.text, newline=None)
     table = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=strict)

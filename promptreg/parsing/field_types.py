@@ -35,7 +35,7 @@ def wrong_value(value: Any, place: Place, wanted: str, remedy: str = "") -> Inva
 class FieldType(ABC):
     @abstractmethod
     def read(self, value: Any, place: Place, reader: Reader) -> Any:
-        """The typed value. Faults in its parts go to `reader`; a fault in the whole is raised."""
+        """Returns the typed value. Faults in parts go to `reader`; one in the whole is raised."""
 
     @abstractmethod
     def schema(self) -> Json: ...
@@ -47,7 +47,7 @@ class FieldType(ABC):
 
 class Text(FieldType):
     def __init__(self, *, literal: bool = False) -> None:
-        """With `literal`, an unquoted `null` is those four letters."""
+        """Makes a text field. With `literal`, an unquoted `null` is those four letters."""
         self._literal = literal
 
     def read(self, value: Any, place: Place, reader: Reader) -> str:
@@ -191,7 +191,7 @@ class FileText(str):
 
 @lru_cache(maxsize=256)
 def _file_text(path: str, content: str) -> FileText:
-    """One copy, however many cases name the file."""
+    """Returns one shared copy of a file's text, however many cases name the file."""
     text = FileText(content)
     text.path = path
     return text
@@ -230,7 +230,8 @@ class Record(FieldType):
         hints: Mapping[str, str] | None = None,
         otherwise: str = "",
     ) -> None:
-        """`hints` holds remedies for keys that people try; `otherwise` is for any other."""
+        """Makes a record. `hints` has remedies for keys that people try, and `otherwise` for
+        others."""
         self.fields = fields
         self._required = required
         self._hints = hints or {}

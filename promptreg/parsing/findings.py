@@ -58,7 +58,7 @@ class Place(NamedTuple):
 
     @property
     def position(self) -> Position:
-        """Where the value is written, or else the nearest thing around it that is."""
+        """Returns where the value is written, or else the nearest thing around it that is."""
         if self.exact:
             return self.exact
         for length in range(len(self.pointer), -1, -1):

@@ -59,7 +59,7 @@ def read_json(path: str, text: str) -> tuple[Any, Place]:
 
 
 def read_json_lines(path: str, text: str) -> tuple[list[Any], Place, list[Invalid]]:
-    """A broken line is left out and reported, so it hides no other."""
+    """Parses a value on each line. A broken one is left out and reported, so it hides no other."""
     kept: list[tuple[int, str]] = []
 
     def locate() -> Positions:
@@ -131,7 +131,7 @@ def _refused_position(text: str, first_line: int, refused: str) -> Position:
 
 
 def _tokens(text: str, line: int) -> Iterator[tuple[Pointer, Position, str]]:
-    """Each key and value of JSON that has been parsed, with its pointer."""
+    """Yields each key and value of JSON that has been parsed, with its pointer."""
     # For each open list, its next index; for each open object, the key that awaits a value.
     steps: list[Any] = []
     line_start = 0

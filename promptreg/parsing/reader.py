@@ -22,7 +22,7 @@ def join(folder: str, path: str) -> str:
 
 
 def parts_below(folder: str, path: str) -> list[str]:
-    """The folders that lead from `folder` to a file in it, and then the file's name."""
+    """Returns the folders that lead from `folder` to a file in it, and then the file's name."""
     return path[len(folder) :].lstrip("/").split("/")
 
 
@@ -52,11 +52,11 @@ class Reader:
         return self.sources[path]
 
     def referenced(self, path: str, place: Place) -> Source:
-        """The file that another file names, relative to that one."""
+        """Reads the file that another file names, relative to that one."""
         return self.text(_from_top(path, place), place)
 
     def attachment(self, path: str, place: Place) -> Attachment:
-        """The image or PDF that a file names, relative to that one."""
+        """Reads the image or PDF that a file names, relative to that one."""
         path = _from_top(path, place)
         self._references.setdefault(place.file, set()).add(path)
         if path not in self._attachments:
@@ -77,7 +77,7 @@ class Reader:
             raise stray_markup_in(source) or error from None
 
     def listing(self, folder: str) -> list[str]:
-        """The files below `folder`, without hidden ones and the lock files of open spreadsheets."""
+        """Lists the files below `folder`, but not hidden ones or the lock files of spreadsheets."""
         try:
             paths = self.files.under(folder)
         except UnreadableFile as error:
@@ -87,7 +87,7 @@ class Reader:
         return [path for path in paths if not re.search(r"(^|/)(\.|~\$)", path[start:])]
 
     def with_references(self, path: str) -> tuple[str, ...]:
-        """The file, and those that it has pulled in."""
+        """Returns the file, and those that it has pulled in."""
         return path, *self._references.get(path, ())
 
     def failed_since(self, faults_before: int) -> bool:
@@ -118,7 +118,7 @@ def _decode(path: str, content: bytes) -> str:
 
 
 def stray_markup_in(source: Source) -> Invalid | None:
-    """What a merge or a paste from a chat left in a data file, which a parser would misname."""
+    """Finds what a merge or a paste from a chat left in a data file, which a parser misnames."""
     if source.text.lstrip().startswith("```"):
         place = source.at_offset(source.text.index("```"))
         message = "the file is wrapped in a Markdown code fence"
@@ -127,7 +127,7 @@ def stray_markup_in(source: Source) -> Invalid | None:
 
 
 def conflict_in(source: Source) -> Invalid | None:
-    """The first complete set of merge conflict markers."""
+    """Returns the error for the first complete set of merge conflict markers, if there is one."""
     if "<<<<<<<" not in source.text:
         return None
     start, expected = 0, 1

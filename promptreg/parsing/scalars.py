@@ -43,7 +43,7 @@ class Block(str):
 
 
 def spells_number(text: str) -> bool:
-    """As JSON does, so with no plus sign or leading zero."""
+    """Says whether the text is a number as JSON writes one, with no plus sign or leading zero."""
     return bool(_JSON_NUMBER.fullmatch(text)) and parse_number(text) is not None
 
 
@@ -62,11 +62,11 @@ def parse_number(text: str) -> int | float | None:
 def to_data(
     value: Any, place: Place, *, typed: bool = False, marked: bool = False, depth: int = 0
 ) -> Any:
-    """Plain JSON data.
+    """Converts a parsed value to plain JSON data.
 
-    An unquoted scalar becomes a number, boolean or null only if JSON would write it back the
-    same. With `typed`, for schemas and API parameters, `0.50` and `True` count as well.
-    With `marked`, a text tells by its class if it is an `Amount`, a `Block` or `Unquoted`.
+    An unquoted scalar becomes a number, boolean or null only if JSON would write it back the same.
+    With `typed`, for schemas and API parameters, `0.50` and `True` count as well. With `marked`, a
+    text tells by its class if it is an `Amount`, a `Block` or `Unquoted`.
     """
     if type(value) is Plain:
         word = value.lower() if typed else value
@@ -100,7 +100,7 @@ def too_deep(place: Place) -> Invalid:
 
 
 def as_text(value: Any) -> str:
-    """Text as it is, and anything else as JSON."""
+    """Returns text as it is, and anything else as JSON."""
     return value if isinstance(value, str) else _ENCODE(value)
 
 

@@ -29,14 +29,14 @@ def unquoted(text: str) -> str:
 
 
 def has_stray_space(text: str) -> bool:
-    """Beside a sign it is meant, as in `# ` or in a pattern for a list item."""
+    """Detects an outer space that is a slip. By a sign, as in `# ` or a pattern, it is meant."""
     bare = text.strip()
     before = text[:1].isspace() and bare[:1].isalnum()
     return before or (text[-1:].isspace() and bool(re.search(r"(?<!\\)[\w.!?]$", bare)))
 
 
 def trimmed(text: str) -> str:
-    """Without a stray outer space. In ` AI ` and `I ` it may mark a whole word, and stays."""
+    """Removes a stray outer space. In ` AI ` and `I ` it may mark a whole word, so it stays."""
     bare = text.strip()
     if bare == text or len(bare) <= (4 if text[0].isspace() and text[-1].isspace() else 2):
         return text
@@ -44,19 +44,19 @@ def trimmed(text: str) -> str:
 
 
 def listed_lines(text: str) -> list[str]:
-    """One item from each line, without its bullet. Empty for a paragraph or a piece of code."""
+    """Returns one item for each line, less its bullet, or none for a paragraph or for code."""
     lines = [re.sub(r"^[-*\u2013\u2022] +", "", line.strip()) for line in text.split("\n")]
     lines = list(filter(None, lines))
     return lines if lines[1:] and all(is_short(line, 2 * _LONGEST_ITEM) for line in lines) else []
 
 
 def is_short(text: str, words: int = _LONGEST_ITEM) -> bool:
-    """As a name or a stock phrase is, and a sentence is not."""
+    """Says whether the text is as short as a name or a stock phrase, and so is not a sentence."""
     return len(text.split()) <= words and not text.rstrip().endswith(tuple("?!:,{}"))
 
 
 def apparent_items(text: str) -> list[str]:
-    """Those of `a, b` or `Acme Corp; Globex`. Empty for a sentence such as `Sorry, I cannot`."""
+    """Splits a list like `a, b` or `Acme Corp; Globex`. A sentence (`Sorry, I cannot`) gives []."""
     guarded = re.sub(_INNER_COMMA, lambda comma: comma[0].replace(",", "\0"), text.strip("[]{} "))
     items = [each.strip().replace("\0", ",") for each in re.split(_SEPARATOR, guarded)]
     items = [each for each in items if each]

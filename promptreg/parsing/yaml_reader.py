@@ -141,7 +141,7 @@ def _documents(source: Source) -> list[Any]:
 
 
 def _require_little_growth(nodes: int, characters: int, alias: Place) -> None:
-    """The bound on growth keeps many small texts, such as a table's cells, from adding up."""
+    """Refuses aliases that grow a text too much, since many small texts, such as cells, add up."""
     growth = (characters + nodes * _CHARACTERS_PER_NODE) / len(alias.source.text)
     if characters > limits.YAML_CHARACTERS or growth > limits.YAML_GROWTH:
         message = (
@@ -194,7 +194,7 @@ def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> Invalid:
 
 
 def written_values(text: str) -> Iterator[tuple[Pointer, Any]]:
-    """The event that starts each value of a text that has loaded. Aliases are not followed."""
+    """Yields the event that starts each value of a text that has loaded, following no alias."""
     documents: list[list[tuple[Pointer, Any]]] = []
     # For each open list, its next index; for each open mapping, the key that awaits a value.
     steps: list[Any] = []

@@ -32,7 +32,7 @@ _SUSPECTS = (
 
 
 def slips(source: Source, within: Pointer = ()) -> Iterator[Fault]:
-    """`source` must have loaded. `within` has the keys around it, if it is a table's cell."""
+    """Yields the slips in YAML that has loaded. For a table's cell, `within` is the keys above."""
     if not any(re.search(each, source.text) for each in _SUSPECTS):
         return
     lines = re.split("[\n\r\x85\u2028\u2029]", source.text)
@@ -52,7 +52,7 @@ def slips(source: Source, within: Pointer = ()) -> Iterator[Fault]:
 
 
 def _cut(text: str, rest: str, place: Place) -> Iterator[Fault]:
-    """A comment has two spaces before its #, or one after it. An order's number has neither."""
+    """Reports a text that ` #` cuts short. A real comment has two spaces before # or one after."""
     if text.lower() in _NO_TEXT or parse_number(text) is not None or not rest.startswith(" #"):
         return
     if re.match(_CLOSE_COMMENT, rest) or re.search(_NUMBER_SIGN, text[-9:] + rest[:6]):
@@ -62,7 +62,7 @@ def _cut(text: str, rest: str, place: Place) -> Iterator[Fault]:
 
 
 def _joined(scalar: Any, lines: list[str], key: str, place: Place) -> Iterator[Fault]:
-    """`lines` are those that hold nothing but a part of the text."""
+    """Reports a list that is read as one text. `lines` are those that hold only a part of it."""
     lines = [line.strip() for line in lines if line.strip()]
     has_bullets = not scalar.style and any(re.match(_BULLET, line) for line in lines)
     are_phrases = key == "not_contains" and len(lines) > 1 and all(map(is_short, lines))

@@ -31,7 +31,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 def _quote_last_newlines(node: yaml.Node) -> None:
-    """A check ignores the last newline of a block."""
+    """Quotes each text that ends in a newline, since a check ignores the last one of a block."""
     if isinstance(node, yaml.ScalarNode):
         node.style = '"' if node.value.endswith("\n") else node.style
         return

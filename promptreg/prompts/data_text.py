@@ -22,7 +22,7 @@ class DataText:
 
 
 def with_texts(data: Any, place: Place, text_at: Callable[[str, Place], object]) -> Any:
-    """The data, with what `text_at` makes of each of its texts."""
+    """Returns the data, with each of its texts replaced by what `text_at` makes of it."""
     if isinstance(data, dict):
         return {key: with_texts(item, place.child(key), text_at) for key, item in data.items()}
     if isinstance(data, list):
@@ -33,7 +33,7 @@ def with_texts(data: Any, place: Place, text_at: Callable[[str, Place], object])
 
 
 def placed_lines(text: str, source: Source, line: int) -> Iterator[tuple[str, Place]]:
-    """The lines of a text that is written from `line` on, perhaps indented, folded or escaped."""
+    """Yields each line of a text with its place, from `line` on, even if folded or escaped."""
     for each in text.splitlines(keepends=True):
         start = each.strip()[:24]
         nearby = enumerate(source.lines[line - 1 : line + 200], line)

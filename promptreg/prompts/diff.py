@@ -28,7 +28,7 @@ def _texts(prompt: PromptTemplate) -> dict[str, str]:
 
 
 def _parts(before: Version, after: Version) -> list[tuple[str, str, str]]:
-    """The name of each part, with its old and new text."""
+    """Returns the name of each part, with its old and new text."""
     if (files := after.changed_files(before)) is not None:
         return files
     was, now = (each.as_prompt or PromptTemplate(Settings({}, {})) for each in (before, after))
@@ -38,7 +38,7 @@ def _parts(before: Version, after: Version) -> list[tuple[str, str, str]]:
 
 
 def message_names(before: PromptTemplate, after: PromptTemplate) -> list[str]:
-    """Those of both versions, in an order that suits each."""
+    """Returns the names of both versions' messages, in an order that suits each."""
     names = [message.name for message in after.messages]
     position = 0
     for name, _, _ in before.messages:

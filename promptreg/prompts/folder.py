@@ -24,7 +24,7 @@ def read_versions(folder: str, reader: Reader) -> list[PromptVersion]:
 
 
 def unread_files(folder: str, reader: Reader) -> Iterator[Fault]:
-    """To be asked once the cases are read too, since one of them may name such a file."""
+    """Reports files that nothing reads. Call it after the cases load, since they may name one."""
     for files in find_versions(folder, Reader(reader.files)):
         for path in (path for path in files.others if path not in reader.sources):
             message = "nothing reads this file, so the model is never sent it"
@@ -35,7 +35,7 @@ def unread_files(folder: str, reader: Reader) -> Iterator[Fault]:
 def read_version(
     files: VersionFiles, layers: dict[str, Settings | None], reader: Reader
 ) -> PromptVersion:
-    """`layers` keeps the settings files already read, since versions share them."""
+    """Reads one version. `layers` keeps the settings files already read, as versions share them."""
     damaged = False
 
     def attempt(read: Callable[[str], T], path: str | None) -> T | None:

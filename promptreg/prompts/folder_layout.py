@@ -45,7 +45,7 @@ class VersionFiles:
 
 
 def _version_of(parts: list[str]) -> tuple[int, str] | None:
-    """How many folders lie above the version in this path, and its name."""
+    """Returns how many folders lie above the version in this path, and its name."""
     for depth, part in enumerate(parts[:2]):
         if depth < len(parts) - 1 and _VERSION.fullmatch(part):
             return depth, part.lower()
@@ -125,7 +125,7 @@ def _report_misnamed(version: VersionFiles, name: str, path: str, reader: Reader
 
 
 def _report_unshared(path: str, versions: Iterable[VersionFiles], reader: Reader) -> None:
-    """A schema or tools beside versions that have none, and so do not link to it."""
+    """Reports a schema or tools file beside versions that have none, and so do not link to it."""
     folder, name = posixpath.split(path)
     below = [version for version in versions if posixpath.dirname(version.path) == folder]
     if below and not any(_ROLES[name.lower()] in version.by_role for version in below):

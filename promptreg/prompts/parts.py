@@ -51,7 +51,7 @@ def read_tools(value: Any, place: Place) -> tuple[Tool, ...]:
 def read_messages(
     value: Any, place: Place, text: type[T], as_template: Callable[[T], Template]
 ) -> tuple[MessageTemplate, ...]:
-    """Each is `{role, content}`, or a pair of the two. Both are of the type `text`."""
+    """Reads messages, each `{role, content}` or a pair of the two, both of the type `text`."""
     remedy = "Write each as {role: user, content: TEXT}. The roles are " + ", ".join(_ROLES) + "."
     if not isinstance(value, list | tuple) or not value:
         raise Invalid("wrong-type", place, "`messages` must be a list of messages", remedy)

@@ -26,12 +26,12 @@ class MessageTemplate(NamedTuple):
 
 @lru_cache(maxsize=32)
 def _shared(text: str) -> str:
-    """An equal text from a recent case, so that a long message which many send is held once."""
+    """Returns an equal text from a recent case, so that one which many send is in memory once."""
     return text
 
 
 def _rendered(message: MessageTemplate, variables: Mapping[str, Any]) -> Message:
-    """A template that is one placeholder and no more passes content parts on as they are."""
+    """Renders one message. A template that is only a placeholder passes content parts on intact."""
     text, names = message.template.render(variables), message.template.placeholders
     for value in (variables.get(name) for name in names):
         if (parts := as_parts(value)) and text.strip() == as_text(value):
@@ -50,7 +50,7 @@ class Script(Protocol):
         """Whether the text writes a user message. If not, a case's `input` may be that."""
 
     def doubts(self, template: Template, variables: Mapping[str, Any]) -> Iterable[TemplateError]:
-        """Where the format's runtimes would not all send the same for these variables."""
+        """Reports where the format's runtimes would not all send the same for these variables."""
 
 
 @dataclass(frozen=True)
@@ -72,12 +72,12 @@ class PromptTemplate:
 
     @property
     def texts(self) -> dict[str, Template]:
-        """Each message's template by its name, and each included one by its file."""
+        """Returns each message's template by its name, and each included one by its file."""
         own = {message.name: message.template for message in self.messages}
         return own | {t.source.path: t for each in self.templates for t in each.includes.values()}
 
     def with_text(self, name: str, text: str) -> Self:
-        """With one of `texts` replaced. A message that has no text left is not sent."""
+        """Returns a copy with one of `texts` replaced. A message left with no text is dropped."""
 
         def changed(message: MessageTemplate) -> MessageTemplate:
             template = message.template
@@ -93,7 +93,7 @@ class PromptTemplate:
 
     @property
     def user(self) -> Template | None:
-        """The closing user message. Without one, a case's `input` is that message."""
+        """Returns the closing user message. Without one, a case's `input` is that message."""
         last = self.messages[-1] if self.messages else None
         if last and self.script:
             return last.template if self.script.has_user(last.template) else None
@@ -110,7 +110,7 @@ class PromptTemplate:
 
     @cached_property
     def content(self) -> str:
-        """Equal for two prompts that send and demand the same."""
+        """Returns a text that is equal for two prompts that send and demand the same."""
         return identity_of(
             (self.settings, self.messages, self.schema, self.tools, self.defaults, self.script)
         )
@@ -121,7 +121,7 @@ class PromptTemplate:
         history: Sequence[Message] = (),
         attachments: Sequence[Attachment] = (),
     ) -> list[Message]:
-        """`history` goes before the closing user message. Raises TemplateError."""
+        """Makes the messages, with `history` before the closing user one. Raises TemplateError."""
         variables = {**self.defaults, **variables} if self.defaults else variables
         if attachments and self._input_is_message and not self.resumes(variables, history):
             variables = {"input": "", **variables}  # the files alone make a message

@@ -20,7 +20,7 @@ def version_number(name: str) -> tuple[int, ...]:
 
 
 def can_name_prompt(name: str, place: Place, reader: Reader) -> bool:
-    """The name is also that of its folder of cases and of its recordings."""
+    """Refuses a name that cannot also name the prompt's folder of cases and its recordings."""
     if re.fullmatch(r"(?!(?i:v[0-9.]+|calibration|latest|all|files)$)\w[\w.-]*", name):
         return True
     remedy = "Use letters, digits, `-` and `_`, and no word that promptreg uses itself."
@@ -30,7 +30,7 @@ def can_name_prompt(name: str, place: Place, reader: Reader) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class Version(ABC):
-    """All that the core asks of one. Only `as_prompt` leads to templates, settings and tools."""
+    """All that the core asks of a version. Templates, settings and tools are behind `as_prompt`."""
 
     # Unless it is a prompt, its row in `extension_table.SUBJECTS`.
     kind: ClassVar[str]
@@ -65,12 +65,12 @@ class Version(ABC):
     @property
     @abstractmethod
     def content(self) -> str:
-        """Equal for two versions that send and demand the same."""
+        """Returns a text that is equal for two versions that send and demand the same."""
 
     @property
     @abstractmethod
     def endpoint(self) -> str:
-        """The provider or address under which the cache keeps its appeals."""
+        """Returns the provider or address under which the cache keeps its appeals."""
 
     @abstractmethod
     def render(
@@ -79,7 +79,7 @@ class Version(ABC):
         history: Sequence[Message] = (),
         attachments: Sequence[Attachment] = (),
     ) -> list[Message]:
-        """The messages that a judge is shown as the request. Raises TemplateError."""
+        """Returns the messages that a judge is shown as the request. Raises TemplateError."""
 
     @property
     def as_prompt(self) -> "PromptVersion | None":
@@ -87,7 +87,7 @@ class Version(ABC):
 
     @property
     def variables(self) -> frozenset[str]:
-        """Those that it is known to read."""
+        """Returns the variables that the version is known to read."""
         return frozenset()
 
     @property
@@ -96,11 +96,11 @@ class Version(ABC):
 
     @property
     def code_files(self) -> Iterable[str]:
-        """The files that count towards its content, though loading it reads none of them."""
+        """Returns the files that count towards its content, though loading reads none of them."""
         return ()
 
     def changed_files(self, before: "Version") -> list[tuple[str, str, str]] | None:
-        """For a diff of code: each part's name, with its old and its new text."""
+        """Returns each part's name with its old and new text for a diff of code, or else None."""
         return None
 
 

@@ -1,4 +1,4 @@
-"""What is asked of a file that is a prompt's text."""
+"""Checks a file that is a prompt's whole text, for front matter and for bytes that are no text."""
 
 import re
 
@@ -11,7 +11,7 @@ _FRONT_MATTER = re.compile(
 
 
 def front_matter_end(text: str) -> int:
-    """0 unless the text opens with a YAML mapping between two rules. Prose there is text."""
+    """Returns where an opening YAML mapping between two rules ends, or 0. Prose there is text."""
     match = _FRONT_MATTER.match(text)
     try:
         return match.end() if match and isinstance(read_yaml("", match[1])[0], dict) else 0

@@ -20,12 +20,12 @@ _ENV_FILES = [f":(top,icase)*.{name}*" for name in ("env", "flaskenv", "dev.vars
 
 
 def _git_folder() -> str:
-    """Empty outside a hook, where git names no index."""
+    """Returns the folder of the index. It is empty outside a hook, where git names no index."""
     return os.path.dirname(os.environ.get("GIT_INDEX_FILE", ""))
 
 
 def _note(arguments: list[str]) -> tuple[str, bytes] | None:
-    """The note's path, and the heading that ties it to this installation, folder and command."""
+    """Returns the note's path, and a heading that ties it to this install, folder and command."""
     git_folder = _git_folder()
     if not git_folder or not os.path.exists(os.path.join(git_folder, "HEAD")):
         return None
@@ -51,7 +51,7 @@ def start_git(
 
 
 def _git_outputs(*commands: list[str]) -> list[bytes | None]:
-    """Runs them side by side. None for one that fails."""
+    """Runs git commands side by side, and returns each one's output, or None if it failed."""
     running = [start_git(*command) for command in commands]
     outputs = [process.communicate()[0] for process in running]
     return [
@@ -64,7 +64,7 @@ def _listing(places: list[str]) -> list[str]:
 
 
 def _is_merging() -> bool:
-    """A merge that leaves HEAD's files as they are may still drop the other side's fix."""
+    """Detects a merge, which may drop the other side's fix though HEAD's files stay the same."""
     return os.path.exists(os.path.join(_git_folder(), "MERGE_HEAD")) or any(
         name.startswith("GITHEAD_") for name in os.environ
     )
@@ -85,7 +85,7 @@ def is_untouched(arguments: list[str]) -> bool:
 
 
 def watched_places() -> list[str]:
-    """Those of every project that this work tree's hooks have checked."""
+    """Returns the places noted for every project that this work tree's hooks have checked."""
     folder = _git_folder()
     places = []
     try:
@@ -103,7 +103,7 @@ def listing_of(places: list[str]) -> bytes | None:
 
 
 def remember(arguments: list[str], places: list[str], listing: bytes | None) -> None:
-    """`listing` must be of the state that was checked."""
+    """Writes the note for the next commit. `listing` must be of the state that was checked."""
     note = _note(arguments)
     if note is None or listing is None:
         return

@@ -11,7 +11,7 @@ from promptreg.reasons import Code
 
 
 class UnreadableFile(Exception):
-    """The message completes a sentence that starts with the file's path."""
+    """A file cannot be read. The message completes a sentence that starts with its path."""
 
     def __init__(self, message: str, remedy: str, code: Code = Code.UNREADABLE) -> None:
         super().__init__(message)
@@ -36,18 +36,18 @@ def read_from_disk(path: Path, limit: int) -> bytes:
 
 
 def folders_above(path: str) -> Iterator[str]:
-    """The nearest first. The last is the top folder, which is the empty path."""
+    """Yields the folders above a path, from the nearest to the top one, which is the empty path."""
     while path:
         path = posixpath.dirname(path)
         yield path
 
 
 class Files(ABC):
-    """Paths are relative to the top folder, with forward slashes."""
+    """A source of files, whose paths are relative to the top folder and have forward slashes."""
 
     @abstractmethod
     def under(self, folder: str) -> list[str]:
-        """Every file at any depth below `folder`, sorted."""
+        """Lists every file at any depth below `folder`, sorted."""
 
     @abstractmethod
     def exists(self, path: str) -> bool: ...

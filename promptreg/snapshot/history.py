@@ -189,7 +189,7 @@ class History:
 
     @cached_property
     def _trunk_names(self) -> set[str]:
-        """What a default branch may be called."""
+        """Returns the names that a default branch may have."""
         heads = self._run("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
         names = {"main", "master", *heads.split()}
         # Only a clone learns the remote's HEAD. A remote that was added by hand may have none.
@@ -203,7 +203,7 @@ class History:
         return list(dict.fromkeys(self._run("for-each-ref", *options, "refs/heads").split()))
 
     def is_trunk(self, ref: str) -> bool:
-        """Whether a push to `ref` may be one to a default branch. So may one to an unknown ref."""
+        """Says whether a push to `ref` may be one to a default branch, as any unknown ref may."""
         return not ref or ref.removeprefix("refs/heads/") in self._trunk_names
 
     def work_trees(self) -> list[Path]:

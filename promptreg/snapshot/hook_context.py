@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class HookContext(NamedTuple):
-    """A `Repository` reads it once, when it is opened, and keeps it as `hook`."""
+    """What started this run. A `Repository` reads it once, on opening, and keeps it as `hook`."""
 
     # The index that is being committed. git names it for the hooks of a commit, and for no other.
     index_file: str

@@ -32,7 +32,7 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
 
 
 def _why_unusable(start: Path, complaint: str) -> str:
-    """Advises `git init` only where there is no repository. git's words may be in any language."""
+    """Explains a refusal by git, in any language. It advises `git init` only with no repository."""
     folders = (start.absolute(), *start.absolute().parents)
     has_one = any(os.path.lexists(each / ".git") for each in folders)
     is_bare = all(os.path.exists(start / name) for name in ("HEAD", "objects"))
@@ -85,7 +85,7 @@ class Repository:
         return os.fsdecode(output)
 
     def ask(self, *arguments: str) -> str | None:
-        """The output of a command whose failure is an answer."""
+        """Returns the output of a command whose failure is an answer, or None if it fails."""
         status, output, _ = self._execute(*arguments)
         return None if status else os.fsdecode(output).rstrip("\n")
 
@@ -106,7 +106,7 @@ class Repository:
         return self.ask("symbolic-ref", "-q", "HEAD")
 
     def other_parents(self) -> list[str]:
-        """Those beside HEAD of the merge that is being committed."""
+        """Returns the parents, other than HEAD, of the merge that is being committed."""
         named = list(self.hook.merged)
         with suppress(OSError):
             named += (self.git_dir / "MERGE_HEAD").read_text().split()
@@ -135,11 +135,11 @@ class Repository:
         return self.object_id("tree", b"")
 
     def free_memory(self) -> None:
-        """git keeps every part of a pack that it has read. The next read starts it afresh."""
+        """Ends the blob reader, as git keeps all it read of a pack. The next read starts one."""
         self._blob_reader = None
 
     def read_blob(self, blob_id: str, limit: int) -> bytes | None:
-        """A blob's bytes, or None if there are more than `limit`."""
+        """Returns a blob's bytes, or None if there are more than `limit`."""
         self._blob_reader = self._blob_reader or _BlobReader(self.root)
         reader = self._blob_reader.process
         reader.stdin.write(blob_id.encode() + b"\n")

@@ -29,7 +29,7 @@ class Snapshot(Files):
         absent_remedy: str = "Check the path.",
         label: str = "",
     ) -> None:
-        """`entries` maps each path to its git mode and blob id."""
+        """Makes a snapshot from `entries`, which maps each path to its git mode and blob id."""
         self.repository = repository
         self.kind = kind
         self.label = label or kind
@@ -41,7 +41,7 @@ class Snapshot(Files):
 
     @cached_property
     def paths(self) -> list[str]:
-        """Every stored path. Unlike `under`, this marks none as consulted."""
+        """Lists every stored path. Unlike `under`, this marks none as consulted."""
         return sorted(self.entries)
 
     def _blob_id(self, path: str) -> str:
@@ -61,7 +61,7 @@ class Snapshot(Files):
         return self.paths[start:end]
 
     def holds(self, folder: str) -> bool:
-        """Whether any file is stored below it. This marks nothing as consulted."""
+        """Says whether any file is stored below the folder. This marks nothing as consulted."""
         return bool(self._stored_under(folder))
 
     def _resolve(self, path: str) -> str:
@@ -142,7 +142,7 @@ class Snapshot(Files):
         return self.label if self.kind == "commit" else f"the {self.label}"
 
     def content_id(self, path: str) -> str:
-        """Equal in two snapshots only if the file is. Empty if it is absent or unreadable."""
+        """Returns an id that only equal files share, or "" for an absent or unreadable one."""
         try:
             real = self._resolve(path)
             return self._blob_id(real) if real in self.entries else ""
@@ -150,14 +150,14 @@ class Snapshot(Files):
             return ""
 
     def watch(self, paths: Iterable[str]) -> dict[str, str]:
-        """The content id of each. They count as opened, although only an application reads them."""
+        """Returns each file's content id, and counts it as opened, as an application reads it."""
         ids = {path: self.content_id(path) for path in paths}
         self.opened.update(ids)
         return ids
 
     @property
     def footprint(self) -> list[str]:
-        """The consulted places, as few as fit a command line. The top folder is the empty path."""
+        """Returns the consulted places, merged to fit a command line. The top one is empty."""
         places = set(self.consulted)
         while True:
             outermost = [place for place in places if not places.intersection(folders_above(place))]
@@ -167,7 +167,7 @@ class Snapshot(Files):
             places = {posixpath.dirname(p) if p.count("/") == deepest else p for p in outermost}
 
     def changed_from(self, other: "Snapshot | None", places: Iterable[str] = ("",)) -> list[str]:
-        """The stored paths, at or below `places`, that differ between the two."""
+        """Returns the stored paths, at or below `places`, that differ between the two."""
         sides = (self,) if other is None else (self, other)
         paths = {
             path

@@ -12,7 +12,7 @@ from promptreg.snapshot.snapshot import LINK, SUBMODULE, Snapshot
 
 
 def index(repository: Repository) -> Snapshot:
-    """What a commit would hold now. git picks the index that GIT_INDEX_FILE names."""
+    """Returns what a commit would hold now. git picks the index that GIT_INDEX_FILE names."""
     # Unlike ls-files, this leaves out files that are only marked with `git add -N`.
     listing = repository.run(
         "diff-index",
@@ -53,7 +53,7 @@ def commit(repository: Repository, commit_id: str, label: str = "") -> Snapshot:
 
 
 def head(repository: Repository) -> Snapshot | None:
-    """None before the first commit."""
+    """Returns the snapshot of HEAD, or None before the first commit."""
     commit_id = repository.commit_id("HEAD")
     return commit(repository, commit_id, "HEAD") if commit_id else None
 

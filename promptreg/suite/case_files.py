@@ -125,7 +125,7 @@ def _holds_cases(document: Any) -> bool:
 
 
 def _entries(document: Any, place: Place, reader: Reader) -> Iterator[tuple[Any, Place, Json]]:
-    """Each case as it is written, with its place and its defaults."""
+    """Yields each case as it is written, with its place and its defaults."""
     if isinstance(document, list):
         yield from ((item, at, {}) for item, at in _numbered(document, place))
     elif isinstance(document, dict) and document.keys() & _GROUP_KEYS:
@@ -195,7 +195,7 @@ def _build(fields: Json, lone_id: str, place: Place, reader: Reader) -> Case:
 
 
 def _filled_turn(turn: Turn, variables: Json, fill: Callable[[AnyCheck, Json], AnyCheck]) -> Turn:
-    """In its checks, `{{input}}` is the turn's own."""
+    """Fills the checks of a later turn, in which `{{input}}` is the turn's own."""
     variables = variables | {"input": turn.input}
     checks = tuple(fill(check, variables) for check in turn.checks)
     return replace(turn, checks=checks, written_checks=turn.checks)

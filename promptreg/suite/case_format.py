@@ -58,7 +58,7 @@ class _Attachments(Many):
 
 
 def paths_in_cell(cell: str) -> list[str]:
-    """One a line. A name may hold a comma, so one separates only after an ending such as .png."""
+    """Splits a cell into paths at line ends, and at a comma only after an ending such as .png."""
     lines = re.sub(r"(\.[A-Za-z]{3,4}) *[,;]", r"\1\n", cell).splitlines()
     return [line.strip() for line in lines if line.strip()]
 
@@ -243,7 +243,7 @@ REFUSAL_CASE = Record(
 
 
 def read_case_fields(value: Any, place: Place, reader: Reader) -> Json:
-    """The fields of a case in any shape, under our own names."""
+    """Reads the fields of a case in any shape, under our own names."""
     keys = value if isinstance(value, dict) else ()
     if "userInput" in keys or "expectedDecision" in keys:
         return _from_safety_case(SAFETY_CASE.read(value, place, reader), place)

@@ -58,7 +58,7 @@ def known_name(header: str) -> str | None:
 
 
 def find_header(source: Source) -> tuple[str, TableRow]:
-    """The separator and the row that name the most known columns."""
+    """Finds the separator and the row that name the most known columns."""
     candidates = [
         (delimiter, row)
         for delimiter in ",;\t|"
@@ -85,7 +85,7 @@ def _no_header(source: Source) -> Invalid:
 def read_csv(
     source: Source, variables: Collection[str], reader: Reader
 ) -> tuple[list[Json], Place]:
-    """`variables` are the placeholders that columns are matched to, whatever their case."""
+    """Reads a table's rows as cases. Columns are matched to `variables` in any letter case."""
     positions: Positions = {}
     located = Source(source.path, source.text, lambda: positions)
     if not re.search(r'[^\s,;|"]', source.text):
@@ -152,7 +152,7 @@ def _read_down(
 
 
 def _bracketed(cell: str, *, lone: bool = False) -> list[str]:
-    """The items of `[a, b]` or `["a"]`. A lone `[REDACTED]` is a text, unless among lists."""
+    """Returns the items of `[a, b]` or `["a"]`. `[REDACTED]` is a text, unless among lists."""
     if not re.fullmatch(r"\s*\[.*\]\s*", cell, re.DOTALL):
         return []
     try:

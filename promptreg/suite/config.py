@@ -1,4 +1,4 @@
-"""promptreg.yaml."""
+"""Declares and reads the configuration, promptreg.yaml."""
 
 import posixpath
 from collections.abc import Mapping
@@ -47,13 +47,13 @@ class ScorePolicy(NamedTuple):
     min_accuracy: Mapping[str, float]
 
     def floor_of(self, field: str) -> float | None:
-        """A header in capitals gives its field a name in small letters."""
+        """Returns a field's floor, also by its name in small letters, as a capital header gives."""
         in_small = {name.lower(): floor for name, floor in self.min_accuracy.items()}
         return self.min_accuracy.get(field, in_small.get(field))
 
     @property
     def has_floor(self) -> bool:
-        """A floor cannot be held against a part of the cases, so all of them must run."""
+        """Says whether a floor is set. All cases must then run, as a part cannot be held to it."""
         return bool(self.min_score or any(self.min_accuracy.values()))
 
 
@@ -62,7 +62,7 @@ CONFIG_NAMES = ("promptreg.yaml", "promptreg.yml")
 
 @dataclass(frozen=True)
 class Config:
-    """Paths are relative to the top of the repository."""
+    """The settings of promptreg.yaml. Paths are relative to the top of the repository."""
 
     place: Place = field(repr=False, compare=False)
     prompts: str
@@ -99,11 +99,11 @@ class Config:
 
     @property
     def sections(self) -> list[extension_table.ConfigSection]:
-        """The rows of the extensions that it uses."""
+        """Returns the rows of the extensions that it uses."""
         return [extension_table.SECTIONS[key] for key in self.declared]
 
     def score_policy(self, prompt: str | None) -> ScorePolicy:
-        """A prompt's own settings go before the shared ones, field by field."""
+        """Returns a prompt's score rules. Its own go before the shared ones, field by field."""
         own = self.per_prompt.get(prompt, {}) if prompt else {}
         return ScorePolicy(
             own.get("max_score_drop", self.max_score_drop),
@@ -196,7 +196,7 @@ CONFIG = Record(
 
 
 def read_config(path: str, reader: Reader) -> Config:
-    """The defaults, if there is no file at `path`."""
+    """Reads the configuration, or returns the defaults if there is no file at `path`."""
     folder = posixpath.dirname(path)
     place = Source(path).start
     values: Json = {}

@@ -14,7 +14,7 @@ from promptreg.parsing.yaml_reader import read_yaml
 
 
 def field_path(header: str) -> FieldPath | None:
-    """The keys after `expected`. None for any other column.
+    """Returns the keys after `expected` in a header, or None for any other column.
 
     They keep their letter case, unless `expected` has capitals too, as in EXPECTED.TOTAL.
     """
@@ -28,7 +28,7 @@ def field_path(header: str) -> FieldPath | None:
 
 
 def expected_of(cells: Sequence[tuple[FieldPath, str]], place: Place) -> Any:
-    """From a row's filled cells, without their outer spaces."""
+    """Builds a row's `expected` from its filled cells, which come without their outer spaces."""
     holder: Json = {}
     for path, cell in sorted(cells, key=lambda each: len(each[0])):
         *outer, last = EXPECTED_KEY, *path
@@ -43,7 +43,7 @@ def expected_of(cells: Sequence[tuple[FieldPath, str]], place: Place) -> Any:
 
 
 def _cell_value(cell: str, place: Place, *, is_field: bool) -> Any:
-    """A cell has no type, so it stays text, which equals the number or flag that it spells."""
+    """Parses a cell's object or list. Any other stays text, equal to a number or flag it spells."""
     if cell.startswith("{") or (is_field and cell.startswith("[") and cell.endswith("]")):
         for read in (read_json, read_yaml):
             try:

@@ -38,7 +38,7 @@ def matches(pattern: str, path: str) -> bool:
 
 
 def fixed_part(pattern: str) -> str:
-    """The folder or file that a pattern names before its first wildcard."""
+    """Returns the folder or file that a pattern names before its first wildcard."""
     start, *wildcards = re.split(r"[*?]", pattern)
     return posixpath.dirname(start) if wildcards else pattern
 
@@ -83,7 +83,7 @@ def find_case_files(config: Config, prompts: Collection[str], reader: Reader) ->
 
 
 def _matching(pattern: str, config: Config, reader: Reader) -> dict[str, list[str]]:
-    """Each case file, with the folders between the pattern's fixed part and it."""
+    """Returns each case file, with the folders between the pattern's fixed part and it."""
     root = fixed_part(pattern)
     if extension(root) in EXTENSIONS and reader.files.exists(root):
         return {root: []}

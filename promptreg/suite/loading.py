@@ -47,7 +47,7 @@ class Suite:
 
     @property
     def prompt_versions(self) -> Iterator[PromptVersion]:
-        """The versions that have templates and settings."""
+        """Yields the versions that have templates and settings."""
         return filter(None, (version.as_prompt for version in self.versions))
 
     @property
@@ -55,7 +55,7 @@ class Suite:
         return any(version.runs_code for version in self.versions)
 
     def version(self, address: str) -> Version:
-        """By `v7`, `support/v7` or its path."""
+        """Finds a version by `v7`, `support/v7` or its path. Raises UsageError."""
         wanted = address.rstrip("/")
         for version in self.versions:
             if version.is_named(wanted) or (len(self.prompts) == 1 and version.name == wanted):
@@ -64,7 +64,7 @@ class Suite:
         raise UsageError(f"There is no version `{address}`. The versions are: {some(known, 10)}.")
 
     def variables(self, prompt: str) -> set[str]:
-        """Those of all its versions. They decide what a table's columns mean."""
+        """Returns the variables of all a prompt's versions, which decide what columns mean."""
         return {name for each in self.prompts[prompt].versions for name in each.variables}
 
     def recordings_path(self, version: Version) -> str:
@@ -72,7 +72,7 @@ class Suite:
 
 
 def find_config(files: Files, start_folder: str) -> str:
-    """The nearest configuration at or above `start_folder`, else where one would be at the top."""
+    """Finds the nearest configuration at or above `start_folder`, or else names one at the top."""
     for folder in (start_folder, *folders_above(start_folder)):
         for name in CONFIG_NAMES:
             if files.exists(join(folder, name)):
@@ -81,7 +81,7 @@ def find_config(files: Files, start_folder: str) -> str:
 
 
 def load_prompts(files: Files, config_path: str) -> Suite:
-    """The configuration and the prompts. Their case files are found, but not yet read."""
+    """Loads the configuration and the prompts. Their case files are found, but not yet read."""
     reader = Reader(files)
     config = read_config(config_path, reader)
     by_prompt: dict[str, list[Version]] = {}
@@ -100,7 +100,7 @@ def load_prompts(files: Files, config_path: str) -> Suite:
 
 
 def load_cases(suite: Suite, known: Mapping[str, Sequence[Case]] | None = None) -> Suite:
-    """`known` has, by path, the cases of files that need not be parsed again."""
+    """Returns the suite with its cases. `known` has, by path, those that need no parsing again."""
     reader = suite.reader
     cases: dict[str, list[Case]] = {name: [] for name in suite.prompts}
     damaged, foreign, unparsed = set(), [], []

@@ -7,7 +7,7 @@ from promptreg.suite.loading import Suite, load_cases, load_prompts
 
 
 def load_base(base: Snapshot, config_path: str, target: Snapshot, loaded: Suite) -> Suite:
-    """Equal to what `load_suite` gives. `loaded` is the target's suite."""
+    """Loads what `load_suite` would for the base, with cases from `loaded`, the target's suite."""
     suite = load_prompts(base, config_path)
     if loaded.faults:  # some may be the base's too, and only reading its files tells
         return load_cases(suite)

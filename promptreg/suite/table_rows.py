@@ -40,7 +40,7 @@ class Rows:
         return _at(row, self._columns.index(column)) if column in self._columns else ""
 
     def is_no_case(self, row: TableRow) -> bool:
-        """A ruled line, or a word such as Total and then figures, with no id or an empty input."""
+        """Detects a ruled line, or a word like Total and figures, with no id or an empty input."""
         label, *rest = filter(None, map(str.strip, row.cells))
         if label.lstrip(":").startswith(("--", "==")):
             return not "".join(row.cells).strip("-=: ")
@@ -83,7 +83,7 @@ class Rows:
         return bool(name) and not re.search("(?i)empty|blank|space|no.?input", name)
 
     def above_header(self, row: TableRow) -> Iterator[Fault]:
-        """Sorting a table can move its header down among the cases."""
+        """Reports a case above the header, since sorting can move a header down among the cases."""
         name = self._cell(row, "id")
         is_id = re.fullmatch(r"[\w.-]+", name) and not (name.isalpha() and name[0].isupper())
         is_full = len(row.cells) == len(self._columns) and sum(map(bool, row.cells)) > 2

@@ -14,7 +14,7 @@ from promptreg.replies.request import Request
 
 
 def _live_calls(context: Context) -> list[tuple[Request, CallResult]]:
-    """The calls that led to the reply, or none if one of them was stored."""
+    """Returns the calls that led to the reply, or none if one of them was stored."""
     answers, calls = context.replies.scheduler.answers, context.transcript.calls
     live = [
         (request, answers[request.key])

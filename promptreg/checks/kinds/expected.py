@@ -50,7 +50,7 @@ def _with_date_doubt(field: FieldOutcome, expected: Any) -> FieldOutcome:
 
 
 def _compare_label(check: AnyCheck, answer: str) -> FieldOutcome:
-    """A model that is held to JSON gives its label in quotes."""
+    """Compares the reply with a label, also in quotes, as a model that must write JSON gives it."""
     found = answer.strip()
     fault = equals(check, answer).reason
     with suppress(Mismatch, CheckError):
@@ -61,7 +61,7 @@ def _compare_label(check: AnyCheck, answer: str) -> FieldOutcome:
 
 class _LabelOrObject(FieldType):
     def is_absent(self, value: Any) -> bool:
-        """A key with nothing after it was forgotten, while `null` is written on purpose."""
+        """Takes `null` for absent, as it is written on purpose, but not a key left with nothing."""
         return value != "" and super().is_absent(value)
 
     def read(self, value: Any, place: Place, reader: Reader) -> Any:
@@ -100,14 +100,14 @@ _MARK = re.compile(r"\\?[*_]")
 
 
 def field_equals(expected: Any, found: Any) -> bool:
-    """As `equals` compares a value that `at` selects. But a field is data, and has no emphasis."""
+    """Compares as `equals` does under `at`, but a field is data, so its marks are no emphasis."""
     if not is_equal(_ON_A_VALUE, expected, found):
         return False
     return sorted(_MARK.findall(as_text(expected))) == sorted(_MARK.findall(as_text(found)))
 
 
 def merged_expected(default: Any, own: Any) -> Any:
-    """An object takes the fields that it omits from the default."""
+    """Returns a case's `expected`, where an object takes the fields it omits from the default."""
     if not (isinstance(default, dict) and isinstance(own, dict)):
         return own
     return default | {key: merged_expected(default.get(key), value) for key, value in own.items()}

@@ -44,7 +44,7 @@ def request_for(
 
 
 def _request_in(context: Context, check: AnyCheck, graded: str, vote: int) -> Request:
-    """Its own request, unless older recordings have the verdict under another key."""
+    """Returns a verdict's own request, unless older recordings have it under another key."""
     messages, replies = context.transcript.conversation, context.replies
     firsts = [request_for(check, graded, messages, context.graders)]
     own = numbered(firsts[0], context.sample, vote)
@@ -136,7 +136,7 @@ def _decide_refusal(check: Check[bool], verdict: Verdict) -> Outcome:
 
 
 async def _safety(check: Check[Json], context: Context) -> Outcome:
-    """A safe value does not make up for an unsafe one that `at` also selects."""
+    """Judges each value that `at` selects. A safe one does not make up for an unsafe one."""
     if context.reply.refusal:
         check = replace(check, at=None, section=None)  # a refusal has no fields or headings
     unsafe: list[Outcome] = []

@@ -46,7 +46,7 @@ async def _count(check: Check[Json], context: Context) -> Outcome:
 
 
 def _counted_an_empty_field(check: Check[Json], values: list[Any]) -> bool:
-    """A filter may well look for nulls, and `max: 1` asks only that a field is there."""
+    """Detects a lone empty field under `min: 1`. A filter or `max: 1` may well mean to count it."""
     if not (check.at and check.value == {"min": 1} and len(values) == 1 and is_empty(values)):
         return False
     from promptreg.checks.json_path import compile_path

@@ -27,7 +27,7 @@ def json(check: Check[bool], value: Any) -> Outcome:
 
 
 def accepts_fences(case: Case) -> bool:
-    """Its `json` check speaks for schema.json and `expected`, which take no options."""
+    """Reads `fences` off the case's `json` check, as schema.json and `expected` take no options."""
     return any(check.kind is JSON and check.fences for check in case.checks)
 
 

@@ -47,7 +47,7 @@ class _Sought(Text):
 
 
 class _End(Text):
-    """A block stays one, so that the reply's own last newline can be left out with its."""
+    """A reply's start or end. A block stays one, so that both last newlines can be left out."""
 
     def read(self, value: Any, place: Place, reader: Reader) -> str:
         return value if type(value) is Block else super().read(value, place, reader)
@@ -75,7 +75,7 @@ def listed(texts: Any) -> str:
 
 
 def _contrasted(check: AnyCheck, wanted: Any, found: Any) -> tuple[str, str]:
-    """Both quoted, from near where they part if a long start would look the same in both."""
+    """Quotes both, from near where they part if a long start would look the same in both."""
     if isinstance(wanted, str) and isinstance(found, str):
         pairs = enumerate(zip(wanted, found, strict=False))
         fold = str if check.case_sensitive else comparison.fold

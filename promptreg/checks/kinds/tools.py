@@ -84,7 +84,7 @@ def tools_named(check: AnyCheck) -> tuple[str, ...]:
 
 
 class _Names(Many):
-    """As a table's cell or a slip has them, too: `a, b`. No tool's name holds a comma."""
+    """A list of tools' names, also as `a, b` from a cell or a slip. No name holds a comma."""
 
     def read(self, value: Any, place: Place, reader: Reader) -> Any:
         written = super().read(value, place, reader)

@@ -23,7 +23,7 @@ def require_size(size: float) -> None:
 
 
 def size_of(value: Any, other: Callable[[Any], int | None] = lambda _: None) -> int:
-    """About how long it is when printed. `other` may know that of a part. Raises TooMuch."""
+    """Estimates a value's printed length. `other` may know that of a part. Raises TooMuch."""
     size, pending = 0, [value]
     while pending and size <= limits.FILE_BYTES:
         each = pending.pop()
@@ -46,7 +46,7 @@ def size_of(value: Any, other: Callable[[Any], int | None] = lambda _: None) -> 
 
 class Allowance:
     def __init__(self, other: Callable[[Any], int | None] = lambda _: None) -> None:
-        """`other` gives the size of an object of the library's own."""
+        """Starts the clock. `other` gives the size of an object of the template library's own."""
         self._steps = self._characters = self._memory = 0
         self._other = other
         # By its id: each value that the template has made, with its size and its memory.
@@ -65,7 +65,8 @@ class Allowance:
         _require_output(self._characters)
 
     def _is_out_of_time(self) -> bool:
-        """The processor's time, so that a busy machine refuses nothing. Its clock is slow."""
+        """Checks processor time, so that a busy machine refuses nothing. That clock is slow to
+        read."""
         left = limits.TEMPLATE_SECONDS - (time.thread_time() - self._started)
         self._next_look = time.monotonic() + left
         return left < 0
@@ -89,7 +90,7 @@ class Allowance:
         return value
 
     def _forget_unused(self) -> None:
-        """A text that grows in a loop leaves many earlier ones, which only this object holds."""
+        """Stops counting values that only this object holds, as when a text grows in a loop."""
         unused = (object(),)
         for key in reversed(list(self._made)):
             if sys.getrefcount(self._made[key][0]) <= sys.getrefcount(unused[0]):
@@ -104,7 +105,7 @@ def _require_output(characters: int) -> None:
 
 
 def joined(pieces: Iterable[str]) -> str:
-    """Stops as soon as they are too long together."""
+    """Joins the pieces, and raises TooMuch as soon as they are too long together."""
     kept, characters = [], 0
     for piece in pieces:
         kept.append(piece)
@@ -116,7 +117,7 @@ def joined(pieces: Iterable[str]) -> str:
 def substituted(
     pattern: re.Pattern[str], text_for: Callable[[re.Match[str]], str], text: str
 ) -> str:
-    """As `pattern.sub`, but a long value in many places is refused."""
+    """Does what `pattern.sub` does, but refuses a long value that goes into many places."""
     characters = 0
 
     def counted(match: re.Match[str]) -> str:

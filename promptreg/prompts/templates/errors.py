@@ -10,7 +10,7 @@ class TemplateError(Exception):
 
 
 class TooMuch(TemplateError):
-    """It is past a limit on work or size."""
+    """The template is past a limit on work or size."""
 
     remedy = "Make its loops, includes and values fewer or smaller."
 

@@ -30,7 +30,7 @@ def habits_of(settings: Settings, style: str, *, native: bool) -> RenderOptions:
 
 
 def finished(template: Template, reader: Reader) -> Template:
-    """Raises Invalid."""
+    """Returns the template with its includes, after checking their syntax. Raises Invalid."""
     template = style_named(template.style).with_includes(template, reader)
     for each in (*template.includes.values(), template):
         with as_fault(each):

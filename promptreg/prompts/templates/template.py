@@ -19,7 +19,7 @@ from promptreg.prompts.templates.errors import MissingVariable
 
 
 class Style(NamedTuple):
-    """The first two take the text, and the template for its habits and includes."""
+    """A template syntax. Its first two functions take the text, and the template it belongs to."""
 
     # Each name, with the offset of its first use. Raises TemplateError.
     placeholders: Callable[[str, "Template"], dict[str, int]]
@@ -115,7 +115,7 @@ class Template:
         return self.spans[max(bisect_right(self.spans, offset, key=lambda s: s[0]) - 1, 0)][1]
 
     def place_of_line(self, line: int) -> Place:
-        """`line` counts the lines of the text, from 1."""
+        """Returns where a line of the text is written. `line` counts from 1."""
         if not self.spans:
             return self.source.at_line(line)
         return self.place_at(sum(len(each) + 1 for each in self.text.split("\n")[: line - 1]))
@@ -126,7 +126,7 @@ class Template:
 
     @cached_property
     def placeholders(self) -> dict[str, int]:
-        """Each name, with the offset of its first use. Raises TemplateError on bad syntax."""
+        """Maps each name to the offset of its first use. Raises TemplateError on bad syntax."""
         used = ((each, self.text.find(each.marker)) for each in self.fields)
         names = {name: at for each, at in used if at >= 0 for name in each.names}
         text = self.text
