@@ -13,8 +13,8 @@ both = pytest.mark.parametrize("runner", ["plain", PRE_COMMIT])
 def assert_blocked(ran):
     assert ran.code != 0
     assert ran.says("REGRESSED refunds critical tests/fixtures/cases.yaml:1"), ran.output
-    assert ran.says('missing "refunds" in 7 of 7 samples')
-    assert ran.says("passed 7 of 7 before, 0 of 7 now")
+    assert ran.says('missing "refunds" in 6 of 6 samples')
+    assert ran.says("passed 5 of 5 before, 0 of 6 now")
     assert ran.says("was About refunds.")
     assert ran.says("now I cannot help.")
 
