@@ -131,7 +131,8 @@ def _refused(refusal: str) -> str:
 
 
 def _may_be_expected_refusal(results: list[CheckResult]) -> bool:
-    """Detects a wanted refusal, which need not fit the schema. With no verdict, it errs anyway."""
+    """Detects a wanted refusal, which need not fit the schema. A missing verdict counts as one,
+    since the case is then an error anyway."""
     return any(
         check
         and check.kind.expects_refusal(check)

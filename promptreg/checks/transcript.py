@@ -58,7 +58,7 @@ class Transcript(NamedTuple):
         return self.keeping(asked & thinking.PLAIN_TAGS).is_all_thinking
 
     def keeping(self, blocks: Iterable[str]) -> Reply:
-        """The output, with these kinds of thinking, and no others, as a part of its answer."""
+        """Returns the output with these kinds of thinking, and no others, kept in its answer."""
         return self.output._replace(kept=tuple(sorted(blocks)))
 
     @property

@@ -63,7 +63,7 @@ def _same_scope(first: AnyCheck, second: AnyCheck) -> bool:
 
 
 def _required_texts(check: AnyCheck) -> list[tuple[Any, ...]]:
-    """For each requirement, the texts of which the reply must hold one."""
+    """Returns, for each requirement, the texts of which the reply must hold one."""
     if check.kind.name == "contains":
         return [(text,) for text in check.value]
     if check.kind.name == "contains_any":
@@ -152,7 +152,7 @@ def _bare(value: Any) -> Any:
 
 
 def _has_placeholder(value: Any) -> bool:
-    """For something other than text, which may then be of either type."""
+    """Detects a placeholder for something other than text, which may then be of either type."""
     filled = (text for text in texts_in(value) if isinstance(text, Filled))
     return any(type(each.value) not in (str, Unquoted) for each in filled)
 

@@ -44,7 +44,7 @@ def _fault(case: Case, path: FieldPath, cell: str, doubt: str) -> Fault:
 
 
 def _texts(expected: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
-    """Without the fields that are plainly a number."""
+    """Yields each text in `expected` with its path, but no field that is plainly a number."""
     if isinstance(expected, str):
         yield path, expected
     elif isinstance(expected, dict | list):
@@ -63,7 +63,7 @@ def _doubt(cell: str, types: set[str], beside_commas: bool) -> str:
 
 
 def _types(part: Any, path: FieldPath, root: Any, depth: int = 0) -> set[str]:
-    """Those that the schema allows at the path. "any" stands for a part that does not say."""
+    """Returns the types that the schema allows at the path, or "any" where it does not say."""
     if not isinstance(part, dict) or depth > _DEEPEST:
         return {"any"}
     if isinstance(reference := part.get("$ref"), str):

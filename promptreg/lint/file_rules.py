@@ -114,7 +114,7 @@ def ignored_cases(suite: Suite) -> Iterator[Fault]:
 
 
 def _absent_from(snapshot: Snapshot, pattern: str) -> Iterator[str]:
-    """Reading the folders is quicker than asking git, which is left for the rare stray file."""
+    """Yields case files on disk that the snapshot lacks. Reading folders is quicker than git."""
     top, root = snapshot.repository.root, fixed_part(pattern)
     for parent, folders, names in os.walk(top / root):
         folder = join("", os.path.relpath(parent, top))
@@ -137,7 +137,7 @@ def _holds_cases(snapshot: Snapshot, path: str) -> bool:
 
 
 def _fault(path: str, root: str, file: str, line: str, rule: str) -> Fault:
-    """A rule that is about these cases in particular keeps them out on purpose."""
+    """Reports ignored cases. A rule about these in particular is on purpose, so it only warns."""
     is_about_cases = (rule.lstrip("/").rstrip("*/") + "/").startswith(root + "/")
     is_about_cases = (is_about_cases and rule.strip("*/") != root) or file.startswith(root + "/")
     names_files = extension(rule) in EXTENSIONS

@@ -219,5 +219,5 @@ def _removal(leak: _Leak, target: Snapshot) -> str:
 
 
 def _fault(leak: _Leak, message: str, remedy: str) -> Fault:
-    """Its place has no text, so that no report shows the line."""
+    """Reports a leak at a place that has no text, so that no report shows the line."""
     return Fault("secret", Source(leak.path).at_line(leak.line), message, remedy)

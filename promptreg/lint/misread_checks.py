@@ -33,7 +33,7 @@ _IN_QUOTES = (
 
 
 def _written_checks(suite: Suite) -> Iterator[tuple[Case, AnyCheck, bool]]:
-    """Each with whether its prompt writes placeholders in single braces."""
+    """Yields each suspect check with its case, and whether its prompt uses single braces."""
     for prompt in suite.prompts.values():
         active = (version.as_prompt for version in prompt.versions if version.active)
         templates = (t for each in active if each for t in each.templates)
@@ -44,7 +44,7 @@ def _written_checks(suite: Suite) -> Iterator[tuple[Case, AnyCheck, bool]]:
 
 
 def _is_suspect(check: AnyCheck) -> bool:
-    """A quick look, which clears nearly every check of a large suite."""
+    """Takes a quick look at a check, which clears nearly every one of a large suite."""
     if check.at or check.section:
         return True
     if type(check.value) is dict and check.kind.name == "expected":
@@ -118,7 +118,7 @@ def _left_standing(text: str, case: Case, single: bool) -> Iterator[Doubt]:
 
 
 def _typed(check: AnyCheck, case: Case) -> Iterator[tuple[str, str]]:
-    """Its texts that were typed without quotes, each with the placeholder that gives it, if any."""
+    """Yields a check's texts that were typed unquoted, each with any placeholder that gives it."""
     for text in texts_in(check.value) if not check.kind.request else ():
         if isinstance(text, Unquoted | CommaList):
             yield text, ""
@@ -153,7 +153,7 @@ def _lists(check: AnyCheck, case: Case, forbids: bool) -> Iterator[Doubt]:
 
 
 def _quoted_lists(check: AnyCheck, forbids: bool) -> Iterator[Doubt]:
-    """Such as "[a, b]". As the item of a list it is meant, and so is JSON such as "[1, 2]"."""
+    """Reports a list in quotes, like "[a, b]". As a list's item it is meant, and so is "[1, 2]"."""
     place = check.value_place
     if not _needs_each_text(check, forbids) or (*place.pointer, 0) in place.source.positions:
         return
@@ -181,7 +181,7 @@ def _stray_marks(check: AnyCheck, case: Case) -> Iterator[Doubt]:
 
 
 def _not_one_text(check: AnyCheck, case: Case) -> Iterator[Doubt]:
-    """Of the kinds that take texts. The others fail when they are misread, and say why."""
+    """Reports a list or mapping where a kind takes texts. Other kinds fail then, and say why."""
     for text in check.value if check.kind.name in _TAKE_TEXTS else ():
         if "{{" not in text:
             continue

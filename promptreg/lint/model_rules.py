@@ -48,7 +48,7 @@ def _unread_pdfs(suite: Suite) -> Iterator[Fault]:
 def unsupported_settings(
     settings: Settings, tools: tuple[Tool, ...]
 ) -> Iterator[tuple[str, str, Fault]]:
-    """Each one's name, whether the model `refuses` or `ignores` it, and the warning."""
+    """Yields each such setting's name, whether the model `refuses` or `ignores` it, and a fault."""
     subject = f"{settings.model} at {settings.endpoint}"
     unreported = _sent(settings, tools)
     rows = provider_at(settings.endpoint).unsupported
@@ -77,7 +77,7 @@ def _unsupported(settings: Settings, tools: tuple[Tool, ...]) -> Iterator[Fault]
 
 
 def _sent(settings: Settings, tools: tuple[Tool, ...]) -> dict[str, Place]:
-    """Where each setting that a row could name is written."""
+    """Returns where each setting that a row could name is written."""
     places = {
         name: settings.places[name]
         for name, value in settings.values.items()

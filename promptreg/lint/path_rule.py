@@ -47,7 +47,7 @@ def check_path_impossible(version: Version, cases: list[Case]) -> Iterator[Fault
 
 
 def _plain(part: Any, root: Any) -> Json:
-    """The schema, or an empty one where nothing can be said for sure."""
+    """Returns the schema, or an empty one where nothing can be said for sure."""
     if isinstance(part, dict) and part.keys() - {"description", "title"} == {"$ref"}:
         holder, _, name = part["$ref"].removeprefix("#/").partition("/")
         part = root.get(holder, {}).get(name) if holder in ("$defs", "definitions") else None

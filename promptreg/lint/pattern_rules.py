@@ -91,7 +91,7 @@ def _doubts(pattern: str, kind: str) -> tuple[Doubt, ...]:
 
 
 def _slashes(pattern: str, kind: str) -> Iterator[Doubt]:
-    """With no flag it may be a path, and a misread `regex` fails and shows itself."""
+    """Reports a pattern in slashes. An unflagged `regex` may be a path, and else fails visibly."""
     written = re.fullmatch(_IN_SLASHES, pattern)
     if written and (written["flags"] or kind != "regex"):
         flags = "".join(flag for flag in "ims" if flag in written["flags"])

@@ -91,7 +91,7 @@ def schema_faults(schema: Any, place: Place, *, must_constrain: bool) -> list[Fa
 
 
 def _unsatisfiable(part: Any, place: Place) -> Iterator[Fault]:
-    """Follows only what every reply must have: required properties of a fixed type."""
+    """Reports what no reply can fit. It follows only required properties of a fixed type."""
     kind = part.get("type") if isinstance(part, dict) else None
     if not isinstance(kind, str) or kind not in PYTHON_TYPES or "$ref" in part:
         return
@@ -260,7 +260,7 @@ def _open_object(part: Json, pointer: Pointer, root: Place, *, openai: bool) -> 
 def _refused_by_openai(
     part: Json, pointer: Pointer, root: Place
 ) -> Iterator[tuple[Place, str, str]]:
-    """Each with its place and its remedy."""
+    """Yields what OpenAI's strict output refuses in this part, each with its place and remedy."""
     here = root.child(*pointer)
     keywords = sorted(part.keys() & NOT_IN_OPENAI_STRICT_SCHEMAS)
     for keyword in keywords:
@@ -282,7 +282,7 @@ def _refused_by_openai(
 
 
 def _boolean_parts(part: Json) -> Iterator[Pointer]:
-    """`true` and `false` are schemas too, and have no type."""
+    """Yields the parts that are `true` or `false`, which are schemas too, and have no type."""
     if isinstance(part.get("items"), bool):
         yield ("items",)
     for keyword in ("properties", "anyOf", "$defs", "definitions"):

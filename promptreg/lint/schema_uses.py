@@ -47,7 +47,7 @@ def _faults(schema: Any, place: Place, *, must_constrain: bool) -> list[Fault]:
 
 
 def _schemas_of(version: PromptVersion) -> Iterator[tuple[Any, Place, bool]]:
-    """Each schema, and whether it is sent as a strict one."""
+    """Yields each schema of a version with its place, and whether it is sent as a strict one."""
     if schema := version.schema:
         mode = version.settings.structured_output
         strict = mode == "strict" or (mode == "schema" and schema.wrapper.get("strict") is True)

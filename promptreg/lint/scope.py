@@ -17,7 +17,7 @@ def cases_to_run(suite: Suite) -> Iterator[Case]:
 
 
 def checks_to_run(suite: Suite) -> Iterator[tuple[Case, AnyCheck]]:
-    """With those inside other checks."""
+    """Yields each check that will run with its case, and also those inside other checks."""
     return (
         (case, each)
         for case in cases_to_run(suite)
@@ -27,7 +27,7 @@ def checks_to_run(suite: Suite) -> Iterator[tuple[Case, AnyCheck]]:
 
 
 def with_sense(check: AnyCheck, negated: bool = False) -> Iterator[tuple[AnyCheck, bool]]:
-    """It or its members, each with whether it passes when what it looks for is never found."""
+    """Yields a check or its members, each with whether it passes when it finds nothing."""
     if check.kind.is_group:
         for member in check.members:
             yield from with_sense(member, negated != (check.kind.name == "none_of"))
@@ -37,12 +37,12 @@ def with_sense(check: AnyCheck, negated: bool = False) -> Iterator[tuple[AnyChec
 
 
 def misread(rule: str, check: AnyCheck, doubt: Doubt, case: Case, *, disarms: bool) -> Fault:
-    """An error if the case would pass unchecked. Otherwise it fails, and so shows itself."""
+    """Reports a misread check: an error if it would pass unchecked, as else it fails visibly."""
     return Fault(rule, check.value_place, *doubt, "error" if disarms else "warning", case.id)
 
 
 def active_pairs(suite: Suite) -> Iterator[tuple[Version, list[Case]]]:
-    """Each active version that loaded whole, with the cases that did."""
+    """Yields each active version that loaded whole, with the cases that did."""
     for prompt in suite.prompts.values():
         cases = [case for case in prompt.cases if not case.skip and not case.damaged]
         for version in prompt.versions:
@@ -51,12 +51,12 @@ def active_pairs(suite: Suite) -> Iterator[tuple[Version, list[Case]]]:
 
 
 def active_prompts(suite: Suite) -> Iterator[tuple[PromptVersion, list[Case]]]:
-    """Without the applications, whose requests only their code knows."""
+    """Yields `active_pairs` less the applications, whose requests only their code knows."""
     return ((each.as_prompt, cases) for each, cases in active_pairs(suite) if each.as_prompt)
 
 
 def all_templates(suite: Suite) -> Iterator[Template]:
-    """Of every version, with those that are included."""
+    """Yields the templates of every version, with those that are included."""
     return (template for version in suite.prompt_versions for template in version.texts.values())
 
 

@@ -105,7 +105,7 @@ def tool_invalid(suite: Suite) -> Iterator[Fault]:
 
 
 def _undeclared_in(case: Case, version: PromptVersion) -> Iterator[Fault]:
-    """It only warns of a tool that the case does without, since the prompt may have dropped it."""
+    """Reports a case's undeclared tools. One that it does without may be dropped, so only warns."""
     named: list[tuple[str, Place, Level]] = []
     for outer in case.all_checks:
         level: Level = "warning" if outer.kind is NO_TOOL_CALL or outer.members else "error"

@@ -1,4 +1,4 @@
-"""Rules that hold templates against the variables that cases supply."""
+"""Rules that compare templates with the variables that cases supply."""
 
 import re
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ _ONLY_HANDLEBARS = re.compile(r"\{\{(?:[~{]|\s*[#^]\s*(?:[>*]|[^\s{}]+\s+[^\s}])
 
 
 def _unrendered_blocks(template: Template) -> Iterator[tuple[int, str]]:
-    """The offset of each language's first block, and the style that would render it."""
+    """Yields the offset of each language's first block, and the style that would render it."""
     if template.style in ("jinja", "mustache", "handlebars", "none"):
         return
     signs = (_JINJA_START, _MUSTACHE_END, _NEW_DELIMITERS)
@@ -91,7 +91,7 @@ def missing_variable(suite: Suite) -> Iterator[Fault]:
 
 
 def _unrendered(error: TemplateError, template: Template, case: Case) -> Fault:
-    """Raises Invalid if the template is past a limit."""
+    """Turns a template's error into a fault. Raises Invalid if the template is past a limit."""
     place = template.place_of_line(error.line)
     if isinstance(error, TooMuch):
         raise Invalid("parse-error", place, f"{error}, for the case {case.id}", error.remedy)
@@ -125,7 +125,7 @@ def _message_faults(version: PromptVersion, case: Case) -> Iterator[Fault]:
 
 
 def _misspelled(template: Template, version: PromptVersion, case: Case) -> Iterator[Fault]:
-    """Where a name may be left out, a misspelled one prints nothing and fails nothing."""
+    """Warns of a misspelled name that may be left out, since it prints and fails nothing."""
     for name, offset in template.placeholders.items():
         if name in case.vars or name in version.defaults:
             continue
@@ -150,7 +150,7 @@ def _script_faults(version: PromptVersion, case: Case) -> Iterator[Fault]:
 
 
 def _supplied(case: Case) -> set[str]:
-    """The variables that only a template could use."""
+    """Returns the case's variables that only a template could use."""
     return set() if case.needs(Need.CODE) else case.vars.keys() - case.check_variables
 
 

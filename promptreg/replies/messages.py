@@ -46,7 +46,7 @@ class ReplySchema:
 
     @cached_property
     def text(self) -> str:
-        """The body as JSON."""
+        """Returns the body as JSON."""
         return json.dumps(self.body)
 
 
@@ -58,7 +58,7 @@ class Tool:
 
     @property
     def function(self) -> Json | None:
-        """None for a provider's built-in tool."""
+        """Returns the function's definition, or None for a provider's built-in tool."""
         if self.written.get("type", "function") != "function":
             return None
         nested = self.written.get("function")
@@ -104,7 +104,7 @@ def _is_known(item: Json) -> bool:
 
 
 def as_parts(value: Any) -> list[Json] | None:
-    """None unless `value` is a list of content parts and nothing else."""
+    """Returns `value` as content parts, or None unless it is a list of them and nothing else."""
     if not isinstance(value, list):
         return None
     typed = all(isinstance(item, dict) and isinstance(item.get("type"), str) for item in value)
@@ -120,13 +120,13 @@ def user_message(value: Any) -> Message:
 
 
 class _Reference(str):
-    """Its text is part of the key: see docs/stored-formats.md."""
+    """Stands for an attachment by its hash. It is part of the key: see docs/stored-formats.md."""
 
     attachment: Attachment
 
 
 def part_for(attachment: Attachment) -> Json:
-    """In the chat API's shape."""
+    """Makes the content part for an attachment, in the chat API's shape."""
     reference = _Reference(f"data:{attachment.media_type};sha256,{attachment.sha256}")
     reference.attachment = attachment
     if attachment.is_image:
@@ -137,7 +137,7 @@ def part_for(attachment: Attachment) -> Json:
 
 
 def attached(messages: list[Message], attachments: Sequence[Attachment]) -> list[Message]:
-    """With the files after the text of the last user message, or in a new one if there is none."""
+    """Adds the files after the text of the last user message, or in a new one if there is none."""
     if not attachments:
         return messages
     if not any(each["role"] == "user" for each in messages):
@@ -163,7 +163,7 @@ def attachments_in(messages: Iterable[Message]) -> Iterator[Attachment]:
 
 
 def as_sent(body: Any) -> Any:
-    """With each file's bytes in place of its hash."""
+    """Returns the body with each file's bytes in place of its hash."""
     if isinstance(body, dict):
         return {name: as_sent(value) for name, value in body.items()}
     if isinstance(body, list):
@@ -186,13 +186,13 @@ def calls_in(message: Message) -> tuple[ToolCall, ...]:
 
 
 def shown(message: Message) -> str:
-    """Its text, and a line for each call."""
+    """Returns a message's text, and a line for each of its calls."""
     calls = Reply(tool_calls=calls_in(message)).shown
     return "\n".join(filter(None, (text_of(message), calls)))
 
 
 def is_among(call: ToolCall, others: Iterable[ToolCall]) -> bool:
-    """However the JSON of its arguments is laid out."""
+    """Says whether a call is among others, however the JSON of its arguments is laid out."""
     arguments = _parsed(call.arguments)
     return any(each.name == call.name and _parsed(each.arguments) == arguments for each in others)
 
@@ -205,7 +205,7 @@ def _parsed(arguments: str) -> Any:
 
 
 def assistant_message(reply: Reply, earlier: Sequence[Message]) -> Message:
-    """The reply as the next request repeats it. This is part of that request's key.
+    """Writes the reply as the next request repeats it, which is part of that request's key.
 
     So its calls are numbered, where the provider's own ids would differ from run to run. Mistral
     takes only ids of nine letters and digits.

@@ -226,7 +226,7 @@ _SHUTDOWNS = {
 
 
 def provider_at(endpoint: str) -> Provider:
-    """Nothing is known of a server that is named by its address."""
+    """Returns what is known of a provider, which is nothing for one named by its address."""
     return PROVIDERS.get(endpoint) or Provider(endpoint, "", "")
 
 
@@ -241,7 +241,7 @@ def needs_responses(endpoint: str, model: str) -> bool:
 
 
 def shutdown_date(endpoint: str, model: str) -> date | None:
-    """A fine-tune, named `ft:BASE:...`, has its base's date unless `ft:BASE` has one."""
+    """Returns a model's shutdown day. `ft:BASE:...` has that of `ft:BASE`, or else of BASE."""
     names = [model.removeprefix("models/")]
     if model.startswith("ft:"):
         base = model.split(":")[1]
@@ -252,7 +252,7 @@ def shutdown_date(endpoint: str, model: str) -> date | None:
 
 
 def provider_of(model: str, base_url: object = None) -> str | None:
-    """The named provider that an application means by this model and address, if any."""
+    """Returns the named provider that an application means by this model and address, if any."""
     if base_url is not None:
         return next(
             (name for name, each in PROVIDERS.items() if each.url == str(base_url).rstrip("/")),

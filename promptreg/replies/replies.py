@@ -118,7 +118,7 @@ class Replies:
     def _with_own_reply(
         self, request: Request, file: Recordings, found: tuple[Reply, ...]
     ) -> tuple[Reply, ...]:
-        """An edited line competes with the reply that this clone got, and the worse one counts."""
+        """Adds this clone's own reply to a line that seems edited, so that the worse one counts."""
         if not (self.stores.mode.reads_cache and file.witness and file.witness.questions(file)):
             return found
         other = self.scheduler.cache.other_than(found, request)

@@ -47,12 +47,12 @@ class Reply(NamedTuple):
 
     @property
     def answer(self) -> str:
-        """What the checks read."""
+        """Returns what the checks read: the text without its thinking, or else the refusal."""
         return without_thinking(self.text, self.kept) or self.refusal
 
     @property
     def ending_calls(self) -> tuple[ToolCall, ...]:
-        """The calls that stand in for an answer. A built-in tool's do only if no text follows."""
+        """Returns the calls that stand in for an answer: a built-in tool's, only with no text."""
         return self.tool_calls or (() if self.text.strip() else self.built_in_calls)
 
     @property
@@ -67,12 +67,12 @@ class Reply(NamedTuple):
 
     @property
     def is_blank(self) -> bool:
-        """Nothing else shows that it is a reply, so it is stored with the mark `empty`."""
+        """Says whether nothing shows that it is a reply, so that it is stored marked `empty`."""
         return self.is_empty and not (self.payload or self.rejected)
 
     @property
     def is_all_thinking(self) -> bool:
-        """A reply that is cut off before its first word was thinking too, unseen."""
+        """Detects thinking with no answer. A reply cut off before a word was thinking, unseen."""
         began = self.cut_off or bool(self.text.strip())
         return began and not (self.answer.strip() or self.tool_calls)
 
@@ -86,7 +86,7 @@ class Reply(NamedTuple):
 
     @classmethod
     def from_fields(cls, fields: Any) -> "Reply":
-        """Raises ValueError if they are not a reply."""
+        """Reads a reply from its stored fields. Raises ValueError if they are not a reply."""
         try:
             reply = cls(
                 _typed(fields.get("text", ""), str),

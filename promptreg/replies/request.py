@@ -56,7 +56,7 @@ class Relay(NamedTuple):
     is_free: bool = False
 
     def identity(self, keyed: Json) -> Json:
-        """What stands for the body in the key. It has no `model`, so it equals no prompt's."""
+        """Returns what stands for the body in the key. With no `model`, it equals no prompt's."""
         return {
             "path": self.path,
             "headers": dict(self.headers),
@@ -98,5 +98,5 @@ class Request:
 
     @property
     def is_step(self) -> bool:
-        """False for a verdict, an embedding, a token count and a list of models."""
+        """Says whether it is a model's step: no verdict, embedding, token count or model list."""
         return self.role == "model" and not (self.relay and self.relay.is_free)

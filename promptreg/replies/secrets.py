@@ -94,7 +94,7 @@ def secrets_in(name: str, value: str, *, among_secrets: bool = False) -> Iterato
 
 class Secrets:
     def __init__(self, stand_ins: Mapping[str, str]) -> None:
-        """`stand_ins` maps each secret to what replaces it."""
+        """Works out every spelling. `stand_ins` maps each secret to what replaces it."""
         self.stand_ins = stand_ins
         spelled = {each: stand_ins[value] for value in stand_ins for each in _spellings(value)}
         # The longest first, since one may hold another.
@@ -129,7 +129,7 @@ class Secrets:
 
 @cache
 def _spellings(value: str) -> set[str]:
-    """As it is, as JSON or Python quotes it up to three times over, in a URL, and in base64."""
+    """Spells a value as is, quoted by JSON or Python up to three times, in a URL and in base64."""
     spellings = {value}
     for _ in range(3):
         spellings |= {each for text in spellings for each in _quoted(text)}

@@ -124,7 +124,7 @@ class Settings:
 
     @property
     def endpoint(self) -> str:
-        """A provider's name, or a base URL."""
+        """Returns a provider's name, or a base URL."""
         return str(self.values.get("base_url") or self.values.get("provider", "openai"))
 
     @property
@@ -150,13 +150,13 @@ class Settings:
         schema: ReplySchema | None = None,
         tools: Sequence[Tool] = (),
     ) -> Json:
-        """The request's body, with nothing added."""
+        """Writes the request's body, with nothing added."""
         chat = Chat(self.model, self.parameters, messages, self.structured_output, schema, tools)
         return CHAT_FORMATS[self.api].write_request(chat)
 
 
 def read_layer(value: Any, place: Place, reader: Reader, record: Record = SETTINGS) -> Settings:
-    """One file's settings. A null stays, to take back what a folder above has set."""
+    """Reads one file's settings. A null stays, to take back what a folder above has set."""
     values = record.read({} if value is None else value, place, reader)
     if "provider" in values and "base_url" in values:
         message = "`provider` and `base_url` are both set"

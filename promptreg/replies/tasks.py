@@ -30,7 +30,7 @@ class Future(Generic[T]):
         return self._value
 
     def when_done(self, action: Callable[[], None]) -> None:
-        """For a future that is not done yet."""
+        """Has `action` called when the future is done. It must not be done yet."""
         self._waiters.append(action)
 
     def set(self, value: T) -> None:

@@ -41,7 +41,7 @@ _BEFORE_AN_END = r"(?:(?:\A|\n)[ \t]*|[^\w\s])\Z"
 
 
 class _Patterns(NamedTuple):
-    """Each has one group for each of `NAMES`, in that order."""
+    """The opening and closing patterns. Each has one group for each of `NAMES`, in that order."""
 
     opening: re.Pattern[str]
     closing: re.Pattern[str]
@@ -58,12 +58,12 @@ def _name(marker: re.Match[str]) -> str:
 
 
 def may_have_marker(text: str) -> bool:
-    """A quick test that spares most texts the patterns."""
+    """Makes a quick test for a marker, which spares most texts the patterns."""
     return "<" in text or "THINK]" in text or "\u25c1" in text or "assistantfinal" in text
 
 
 def without_thinking(text: str, kept: Collection[str] = ()) -> str:
-    """The answer after any leading thinking. A block that is named in `kept` starts the answer."""
+    """Returns the answer after any leading thinking. A block named in `kept` starts the answer."""
     if not may_have_marker(text):
         return text
     opening, rest = _patterns().opening, text.lstrip()
@@ -79,7 +79,7 @@ def without_thinking(text: str, kept: Collection[str] = ()) -> str:
 
 
 def asked_for(prompt: Iterable[str]) -> frozenset[str]:
-    """The names of the blocks whose tag or token the prompt's texts name."""
+    """Returns the names of the blocks whose tag or token the prompt's texts name."""
     names = set()
     for text in prompt:
         names |= {name.lower() for name in re.findall(_IN_WORDS, text)}
@@ -89,7 +89,7 @@ def asked_for(prompt: Iterable[str]) -> frozenset[str]:
 
 
 def not_own(text: str, prompt: Collection[str], model: str) -> frozenset[str]:
-    """The names of the blocks that in this reply may be other than the model's own thinking."""
+    """Names the blocks that in this reply may be other than the model's own thinking."""
     # Bedrock puts the thinking of gpt-oss in <reasoning> tags.
     names = {"thinking"} if "gpt-oss" in model else {"thinking", "reasoning"}
     for name, pattern in _LOOSELY_NAMED.items():
@@ -101,14 +101,14 @@ def not_own(text: str, prompt: Collection[str], model: str) -> frozenset[str]:
 
 
 def _end_of_block(text: str, start: re.Match[str]) -> int:
-    """Past the white space that follows it. A block that is never closed takes all the rest."""
+    """Returns the offset past a block and its white space. An unclosed one takes all the rest."""
     closing = "" if start[0].endswith("/>") else _MARKERS[_name(start)][1]
     end = re.compile(closing + r"\s*").search(text, start.end())
     return end.end() if end else len(text)
 
 
 def _unopened(text: str, kept: Collection[str]) -> re.Match[str] | None:
-    """The marker that ends thinking whose opening tag the chat template wrote, if there is one."""
+    """Finds the marker that ends thinking whose opening tag the chat template wrote, if any."""
     opening, closing = _patterns()
     ends = [end for end in closing.finditer(text) if _name(end) not in kept and not _is_word(end)]
     if not ends or _is_json(text):
@@ -123,7 +123,7 @@ def _unopened(text: str, kept: Collection[str]) -> re.Match[str] | None:
 
 
 def _around(marker: re.Match[str]) -> tuple[str, str]:
-    """A little of the text before it, and of the text after it."""
+    """Returns a little of the text before a marker, and of the text after it."""
     text, (start, end) = marker.string, marker.span()
     return text[max(start - 20, 0) : start], text[end : end + 20]
 
@@ -150,7 +150,7 @@ def _is_json(text: str) -> bool:
 
 
 def _without_code(text: str) -> str:
-    """With spaces in the place of Markdown's code, so that offsets stay."""
+    """Puts spaces in the place of Markdown's code, so that offsets stay."""
     from markdown_it import MarkdownIt
 
     lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)

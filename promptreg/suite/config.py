@@ -53,7 +53,7 @@ class ScorePolicy(NamedTuple):
 
     @property
     def has_floor(self) -> bool:
-        """Says whether a floor is set. All cases must then run, as a part cannot be held to it."""
+        """Says whether a floor is set. All cases must then run, as a part cannot show it is met."""
         return bool(self.min_score or any(self.min_accuracy.values()))
 
 

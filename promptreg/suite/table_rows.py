@@ -26,7 +26,7 @@ _SIGNS = (SHEET_ERROR, rf"-(?:{_MONTH}|(?<=[a-z]-)\d\d\b(?<=[A-Z].{{5}}))", r"E\
 
 class Rows:
     def __init__(self, source: Source, columns: Sequence[Column], used: Sequence[str]) -> None:
-        """`used` has the variables that a template or a check reads."""
+        """Notes the columns that matter. `used` has the variables that templates or checks read."""
         self._source, self._columns = source, columns
         sent = {"input", "vars", "history", "attachments", *(f"vars.{name}" for name in used)}
         self._sent = [at for at, column in enumerate(columns) if column in sent]

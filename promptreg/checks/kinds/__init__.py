@@ -1,6 +1,6 @@
 """The kinds of check, with one module for each family. Start at `text.py`.
 
-To add a kind, write a function that grades a value, and put a `CheckKind` for it in its family's
-`KINDS`. A new family also needs its name in `checks/table.py`. A row in `checks/locating.py` lets a
-report mark the part of a reply that failed.
+To add a kind, put a `CheckKind` in its family's `KINDS`, describe it in docs/checks.md, and run
+`make schemas`. A new family also needs its name in `checks/table.py`. A row in `checks/locating.py`
+lets a report mark the part of a reply that failed.
 """

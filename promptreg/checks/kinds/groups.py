@@ -48,7 +48,7 @@ def _lint(check: Group) -> Iterator[Fault]:
 
 
 def kinds(others: Iterable[CheckKind[Any]]) -> tuple[CheckKind[Any], ...]:
-    """A member needs only the reply: the budget and the gate look no deeper than a case's list."""
+    """Makes the group kinds. A member may need only the reply: budget and gate look no deeper."""
     members = {kind.name: kind for kind in others if not (kind.needs or kind.always_soft)}
     for name, description, evaluate in (
         ("none_of", "None of these checks holds.", _none_of),

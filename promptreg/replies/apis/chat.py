@@ -23,7 +23,7 @@ def _tool(tool: Tool) -> Json:
 
 
 def read_reply(payload: Json) -> Json:
-    """The fields of a Reply. Raises NoReply if the way it ended makes it unusable."""
+    """Returns the fields of a Reply. Raises NoReply if the way it ended makes it unusable."""
     choice = payload["choices"][0]
     ending = read_finish_reason(choice.get("finish_reason"), choice)
     # Gemini sends no message when it blocks a reply, or when thinking used up the tokens.
@@ -34,7 +34,7 @@ def read_reply(payload: Json) -> Json:
 
 
 def read_message(message: Json) -> Json:
-    """The text, the refusal and the calls of the assistant's message."""
+    """Returns the text, the refusal and the calls of the assistant's message."""
     functions = [_function(call) for call in message.get("tool_calls") or ()]
     if message.get("function_call"):
         functions.append(message["function_call"])

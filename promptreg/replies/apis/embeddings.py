@@ -14,7 +14,7 @@ def _write_request(chat: Chat) -> Json:
 
 
 def read_vectors(payload: Json) -> list[Any]:
-    """One for each text that was sent."""
+    """Returns one vector for each text that was sent."""
     return [item["embedding"] for item in payload["data"]]
 
 

@@ -50,7 +50,7 @@ class Interrupted(NoReply):
 
 
 def read_finish_reason(reason: Any, holder: Json) -> Json:
-    """The fields of a Reply that it sets. `holder` is the object in which it stands."""
+    """Returns the fields of a Reply that a finish reason sets. `holder` is the object it is in."""
     written = "" if reason is None else str(reason)
     # Gemini puts its own word after OpenAI's.
     word = written.lower().removeprefix("content_filter:").strip() or written.lower()
@@ -72,7 +72,7 @@ def safety_refusal(cause: str) -> str:
 
 
 def safety_cause(refusal: str) -> str:
-    """Empty if the refusal is the model's own."""
+    """Returns the cause that a safety block names, or "" if the refusal is the model's own."""
     return refusal[len(_SAFETY_REFUSAL) : -2] if refusal.startswith(_SAFETY_REFUSAL) else ""
 
 

@@ -18,7 +18,7 @@ class Usage(NamedTuple):
     parts: tuple[tuple[str, "Usage"], ...] = ()
 
     def with_cache(self, read: Any, written: Any = 0, for_an_hour: Any = 0) -> "Usage":
-        """Counts that cannot be right are left out."""
+        """Returns the usage with its cached tokens, leaving out counts that cannot be right."""
         read, written, for_an_hour = map(count_or_zero, (read, written, for_an_hour))
         if read + written > self.input_tokens:
             return self
@@ -60,7 +60,7 @@ def _is_count(value: Any) -> TypeGuard[int]:
 
 
 def error_details(payload: Any) -> Json:
-    """Servers put them at the top, under `error`, or in a list."""
+    """Finds an error's details, which servers put at the top, under `error`, or in a list."""
     payload = payload[0] if isinstance(payload, list) and payload else payload
     details = payload.get("error", payload) if isinstance(payload, dict) else payload
     return details if isinstance(details, dict) else {"message": details}

@@ -68,7 +68,7 @@ def _content(message: Message) -> Any:
 
 
 def _part(part: Json, role: str) -> Json:
-    """The chat API's parts have other names here."""
+    """Translates a content part of the chat API, since parts have other names here."""
     kind = part.get("type")
     if kind == "text":
         return part | {"type": "output_text" if role == "assistant" else "input_text"}
@@ -83,7 +83,7 @@ def _part(part: Json, role: str) -> Json:
 
 
 def read_reply(payload: Json) -> Json:
-    """The fields of a Reply. Raises NoReply if the way it ended makes it unusable."""
+    """Returns the fields of a Reply. Raises NoReply if the way it ended makes it unusable."""
     status = payload.get("status") or "completed"
     if status == "incomplete":
         status = (payload.get("incomplete_details") or {}).get("reason") or status
@@ -99,7 +99,7 @@ def read_reply(payload: Json) -> Json:
 
 
 def read_text(items: Sequence[Json]) -> str:
-    """The answer among a reply's items."""
+    """Returns the answer among a reply's items."""
     return _joined(items, "output_text", "text")
 
 
@@ -115,7 +115,7 @@ def _joined(items: Sequence[Json], kind: str, field: str) -> str:
 
 
 def read_calls(items: Iterable[Json]) -> list[Json]:
-    """Each call's name and arguments. A kind that is new to us counts too, by its ending."""
+    """Returns each call's name and arguments. A kind that is new to us counts, by its ending."""
     return [
         read_tool_call({"name": _name(item), "arguments": _arguments(item)})
         for item in items

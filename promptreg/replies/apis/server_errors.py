@@ -62,7 +62,7 @@ class ServerError:
 
     @classmethod
     def inside(cls, payload: Any) -> "ServerError | None":
-        """The error that a 200 holds, at its top or in its choice."""
+        """Returns the error that a 200 holds, at its top or in its choice."""
         top = next(iter(_objects(payload)), {})
         for holder in (top, *_objects(top.get("choices"))[:1]):
             if holder.get("error"):
@@ -71,7 +71,7 @@ class ServerError:
 
     @property
     def status(self) -> int | None:
-        """The one that it was sent as, or else the one that its code stands for."""
+        """Returns the HTTP status that it was sent with, or else the one its code stands for."""
         numbers = (int(code) for code in self._codes if re.fullmatch("[45][0-9][0-9]", code))
         named = (_STATUSES[code] for code in self._codes if code in _STATUSES)
         return self.sent_as or next(numbers, None) or next(named, None)
@@ -82,7 +82,7 @@ class ServerError:
 
     @property
     def safety_block(self) -> str:
-        """The provider's word for its cause. Empty for any other error, recitation included."""
+        """Returns the provider's word for a safety block, or "" for any other, even recitation."""
         filters = self._azure_error.get("content_filter_result")
         is_recitation = "recitation" in " ".join((*self._codes, self.message.lower()))
         if self.status not in (None, 400, 403) or is_recitation or only_protected_material(filters):
@@ -95,7 +95,7 @@ class ServerError:
 
     @property
     def bad_output(self) -> str:
-        """Groq's code for a model that wrote broken JSON or a broken tool call."""
+        """Returns Groq's code for a model that wrote broken JSON or a broken tool call."""
         return self._code_among(_BAD_OUTPUT_CODES)
 
     @property
@@ -115,19 +115,19 @@ class ServerError:
 
     @property
     def is_too_large(self) -> bool:
-        """It comes as a rate limit, but no wait lifts it."""
+        """Detects a request that is too large. That comes as a rate limit, but no wait lifts it."""
         return bool(_TOO_LARGE_MESSAGE.match(self.message.lower()))
 
     @property
     def pause(self) -> float:
-        """The seconds to wait, where the body gives them."""
+        """Returns the seconds to wait, where the body gives them."""
         delays = (_DURATION.fullmatch(str(entry.get("retryDelay"))) for entry in self._entries)
         found = next(filter(None, delays), None) or _PAUSE_IN_MESSAGE.search(self.message.lower())
         return float(found[1]) if found else 0
 
     @cached_property
     def _codes(self) -> list[str]:
-        """Every number and name that it goes by, the most exact first."""
+        """Returns every number and name that it goes by, the most exact first."""
         codes = (
             *(self.details.get(name) for name in ("code", "status", "type")),
             *(self._metadata.get(name) for name in ("error_type", "provider_code")),
@@ -141,22 +141,22 @@ class ServerError:
 
     @property
     def _entries(self) -> list[Json]:
-        """Google's."""
+        """Returns the entries that Google lists under `details`."""
         return _objects(self.details.get("details"))
 
     @property
     def _metadata(self) -> Json:
-        """OpenRouter's."""
+        """Returns what OpenRouter puts under `metadata`."""
         return next(iter(_objects(self.details.get("metadata"))), {})
 
     @property
     def _azure_error(self) -> Json:
-        """A LiteLLM gateway passes it on one level further down."""
+        """Returns Azure's inner error, which a LiteLLM gateway passes on one level further down."""
         holder = next(iter(_objects(self.details.get("provider_specific_fields"))), self.details)
         return next(iter(_objects(holder.get("innererror"))), {})
 
 
 def _objects(value: Any) -> list[Json]:
-    """The value if it is an object, or the objects in it if it is a list."""
+    """Returns the value if it is an object, or the objects in it if it is a list."""
     items = value if isinstance(value, list) else [value]
     return [item for item in items if isinstance(item, dict)]

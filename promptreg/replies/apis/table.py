@@ -24,7 +24,7 @@ def parse_reply(api: str, payload: Any) -> Reply:
 
 
 def reply_from(fields: Json, model: Any) -> Reply:
-    """The Reply of what a reader found. Raises ValueError if it is none."""
+    """Makes a Reply of what a reader found. Raises ValueError if it is none."""
     # White space beside a refusal would be taken for the answer.
     if fields.get("refusal") and not fields.get("text", "").strip():
         fields = fields | {"text": ""}
@@ -32,7 +32,7 @@ def reply_from(fields: Json, model: Any) -> Reply:
 
 
 def partial_text(api: str, payload: Any) -> str:
-    """What the model had written before the error that the payload holds."""
+    """Returns what the model had written before the error that the payload holds."""
     try:
         text = FORMATS[api].read_text(payload)
     except (AttributeError, LookupError, TypeError):

@@ -55,7 +55,7 @@ class Route:
         return str(self._secrets(self.additions.spellings(), shortest=4).hide(problem))
 
     def reply_without_secrets(self, request: Request, reply: Reply) -> Reply:
-        """Hides those that the request does not state, which the project's files put there."""
+        """Hides a reply's secrets, but none that the project's own files put into the request."""
         secrets = self._not_for_replies
         arguments = (call.arguments for call in (*reply.tool_calls, *reply.built_in_calls))
         if not secrets.found_in("\n".join((reply.text, reply.refusal, reply.payload, *arguments))):
@@ -102,7 +102,7 @@ class Access:
 
     @cached_property
     def _untracked_env_files(self) -> dict[str, dict[str, str]]:
-        """What each sets, by its path. `.env.local` and its like are read for their secrets."""
+        """Maps each one's path to what it sets. `.env.local` and its like are read for secrets."""
         root, files = self._repository.root, {}
         for file in (each for folder in self._folders for each in (root / folder).glob(".env*")):
             path = file.relative_to(root).as_posix()
@@ -118,7 +118,7 @@ class Access:
 
     @cached_property
     def variables(self) -> dict[str, str]:
-        """The environment, over what the untracked .env files set."""
+        """Returns the environment, over what the untracked .env files set."""
         variables: dict[str, str] = {}
         for folder in self._folders:
             written = self._untracked_env_files.get(join(folder, ".env"), {})
@@ -146,7 +146,7 @@ class Access:
 
     @cached_property
     def keys(self) -> dict[str, str]:
-        """Each key that promptreg is set up to send, with its variable."""
+        """Returns each key that promptreg is set up to send, with its variable."""
         keys: dict[str, str] = {}
         for name in filter(is_provider_key, self.variables):
             values: Iterable[str] = [self.variables[name]]

@@ -95,7 +95,7 @@ class Budget:
         return Estimate(len(requests), input_tokens, _total(least), _total(most))
 
     def refusal(self, requests: Collection[Request]) -> str:
-        """Why these calls must not be started, if that is known beforehand."""
+        """Says why these calls must not be started, if that is known beforehand."""
         calls = self.calls + len(self._reserved) + len(requests)
         if calls > self.max_calls:
             return (

@@ -70,7 +70,7 @@ OnReply = Callable[[Request, Reply], None]
 
 class Progress(Protocol):
     def __call__(self, done: int, total: int) -> None:
-        """The calls finished, and the calls known of."""
+        """Reports how many calls have finished, and how many are known of."""
 
     def waiting(self, host: str, seconds: float) -> None:
-        """A server has asked for a pause. This is called from the client's thread."""
+        """Reports that a server has asked for a pause. It is called from the client's thread."""

@@ -32,9 +32,10 @@ _OPEN_FILES = 1024
 
 
 class _Retries:
-    """Those of one call. Its `timeout` runs from the server's last answer to any call.
+    """Decides on the retries of one call.
 
-    A pause that the server asks for does not come out of it.
+    Its `timeout` runs from the server's last answer to any call. A pause that the server asks for
+    does not come out of it.
     """
 
     def __init__(self, timeout: float, pace: Pace, now: float) -> None:
@@ -50,7 +51,7 @@ class _Retries:
         return max(self._deadline, self._pace.answered_at + self.timeout)
 
     def _others_answered(self) -> bool:
-        """Since this was last asked."""
+        """Says whether the server has answered another call since this was last asked."""
         before, self._answers = self._answers, self._pace.answers
         return self._answers > before
 
@@ -65,7 +66,7 @@ class _Retries:
         return True
 
     def after(self, failure: TryAgain, now: float, *, in_company: bool) -> float | CallResult:
-        """The seconds until the next attempt, or the answer with which the call ends."""
+        """Returns the seconds until the next attempt, or the answer with which the call ends."""
         others_answered = self._others_answered()
         self._failures += 1
         self._excused += failure.busy and (in_company or others_answered)
@@ -88,7 +89,8 @@ class _Retries:
 
 
 def _allow_open_files() -> None:
-    """Each call has a connection, which is kept for the next, and macOS allows only 256 files."""
+    """Raises the limit on files: each call has a connection, kept for the next, and macOS allows
+    only 256 open files by default."""
     with suppress(ImportError, ValueError, OSError):
         import resource
 
@@ -175,7 +177,7 @@ class Client:
 
     @asynccontextmanager
     async def _until_deadline(self, retries: _Retries) -> AsyncIterator[None]:
-        """Like `asyncio.timeout_at`, for a deadline that may move on."""
+        """Works like `asyncio.timeout_at`, for a deadline that may move on."""
         timer: asyncio.TimerHandle
 
         def look() -> None:
@@ -209,7 +211,7 @@ class Client:
         return answer._replace(seconds=self._loop.time() - started)
 
     def _announce(self, route: Route, pause: float) -> None:
-        """Calls meet a rate limit together, and the user needs to hear of it once."""
+        """Tells the user of a pause only once, since calls meet a rate limit together."""
         now = self._loop.time()
         if self._progress and pause >= max(1, 2 * (self._announced_until - now)):
             self._announced_until = now + pause

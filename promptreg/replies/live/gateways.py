@@ -14,7 +14,7 @@ _OPENAI_HEADERS = {"OPENAI_ORG_ID": "openai-organization", "OPENAI_PROJECT_ID": 
 
 
 class BadVariable(Exception):
-    """Its message names the variable, and never the value."""
+    """A variable for headers or a query is invalid. The message names it, and never its value."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Additions:
     query: Pairs = field(default=(), repr=False)
 
     def spellings(self, *, only_credentials: bool = False) -> Iterator[str]:
-        """Each value, in the ways that a server might quote it."""
+        """Yields each value, in the ways that a server might quote it."""
         for name, value in (*self.headers, *self.query):
             if _NAMES_A_CREDENTIAL.search(name):
                 yield value.rpartition(" ")[2]  # the token without its "Bearer"
@@ -39,7 +39,7 @@ def read_headers(variables: Mapping[str, str], variable: str) -> Pairs:
 
 
 def openai_headers(variables: Mapping[str, str]) -> Pairs:
-    """Those that the SDK would take from the environment, which leaves out .env."""
+    """Returns the headers that the SDK would take from the environment, as it misses .env."""
     lines = [
         (f"{header}: {variables[variable]}", variable)
         for variable, header in _OPENAI_HEADERS.items()

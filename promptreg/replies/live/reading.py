@@ -21,7 +21,7 @@ from promptreg.replies.request import Request
 
 
 def read_response(response: httpx2.Response, request: Request, route: Route) -> CallResult:
-    """Raises TryAgain."""
+    """Returns what came of a call, from the server's response. Raises TryAgain."""
     status, payload = response.status_code, _json_or_none(response)
     if 300 <= status < 400:
         problem = f"redirects ({status}), which is never followed. Use the new address."
@@ -99,7 +99,7 @@ def _read_error(
 def _remedy_for_every_call(
     error: ServerError, response: httpx2.Response, route: Route
 ) -> str | None:
-    """None if the fault may lie with this call alone."""
+    """Returns the remedy for a fault that every call would meet, or None if only this one may."""
     if error.is_bad_key:
         state = "Check" if route.key else "No key was sent: set"
         return f"{state} {route.key_variable}." if route.key_variable else ""

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 class RunCache:
     def __init__(self, folder: Path, access: Access, patience: float) -> None:
-        """`patience` is how many seconds another run may keep this one waiting for a request."""
+        """Opens nothing yet. `patience` is the seconds another run may keep a request waiting."""
         self.warnings: list[str] = []
         self._folder, self._access, self._patience = folder, access, patience
         self._claims: Claims | None = None
@@ -71,7 +71,7 @@ class RunCache:
         return self._claims.take(self._claim_name(request))
 
     def reply_of_another_run(self, request: Request) -> Reply | None:
-        """A run stores its reply before it drops its claim, so look only after taking that."""
+        """Returns the reply another run stored before dropping its claim, so take that first."""
         reply = self.get(request)
         if reply is None or not request.accepts(reply):
             return None

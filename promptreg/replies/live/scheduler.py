@@ -96,7 +96,7 @@ class Scheduler:
         inbox: Inbox,
         connect: Callable[[CallOptions], "Client"] = new_client,
     ) -> None:
-        """`connect` is called for the first live call, since a client is slow to import."""
+        """Sets up a run. `connect` waits for the first live call, as a client is slow to import."""
         self.options, self.access, self.budget = options, access, budget
         self.cache, self.inbox = cache, inbox
         # What a dry run would have sent, and what the live calls brought, by key.
@@ -136,7 +136,7 @@ class Scheduler:
     def call(
         self, request: Request, follow_ups: Iterable[Request] = (), *, fresh: bool = False
     ) -> Awaitable[Reply]:
-        """A live reply, or NoReply. A second asker joins the first one's wait."""
+        """Returns a live reply to await, or its NoReply. A second asker joins the first's wait."""
         call = self._calls.get(request.key)
         if call is None:
             call = self._calls[request.key] = _Call(request, Future(), {})
@@ -149,7 +149,7 @@ class Scheduler:
         return call.reply
 
     async def do(self, chore: Chore[T]) -> T:
-        """Returns its result. Other chores and the calls under way go on meanwhile."""
+        """Runs a chore and returns its result. Other chores and the calls under way go on."""
         result, turn = self._chores.start(chore), Future[None]()
         self._group.chores.append((result, turn))
         result.when_done(partial(self._resume, self._group))
@@ -207,7 +207,7 @@ class Scheduler:
         self._waiting.clear()
 
     def _has_room(self, call: _Call) -> bool:
-        """A call also waits for those under way if they may be about to end the run."""
+        """Says whether a call may start. It also waits for those under way that may end the run."""
         return not self._running or not (
             self._running >= self.options.most_calls
             or self.budget.is_committed
@@ -227,7 +227,10 @@ class Scheduler:
             self.options.progress(self.budget.calls, self.budget.calls + remaining)
 
     def _admit(self, group: _Group) -> None:
-        """The first group holds every case's first call, so a run that is too large makes none."""
+        """Admits a group's calls, or refuses them all.
+
+        The first group holds every case's first call, so a run that is too large makes none.
+        """
         self.budget.release(group.stand_ins)
         if not group.calls:
             return

@@ -53,7 +53,7 @@ def untracked_secrets(repository: Repository) -> Iterator[tuple[str, str]]:
 
 
 def _untracked(repository: Repository) -> Iterator[str]:
-    """Ignored files too. git names a folder with no tracked file, and does not enter it."""
+    """Yields untracked files, ignored ones too. It enters the folders that git only names."""
     for path in repository.run("ls-files", "-z", "--others", "--directory").split("\0"):
         folders = [path] if path.endswith("/") else []
         yield path
@@ -70,7 +70,7 @@ def _untracked(repository: Repository) -> Iterator[str]:
 
 
 def _values(path: str, content: bytes) -> list[tuple[str, str]]:
-    """None from a file that does not parse, since an application gets none from it either."""
+    """Returns a data file's texts by key. One that does not parse has none, for an app either."""
     import tomllib
 
     import yaml

@@ -75,7 +75,7 @@ def _address(request: httpx2.Request, route: Route) -> None:
 
 class Transport:
     def __init__(self, route: Route) -> None:
-        """Raises Unreachable."""
+        """Makes the SDK's client for one route. Raises Unreachable."""
         self._route = route
         # Retries and the deadline are ours: the SDK's time limit is for each read, not the call.
         self._sdk = openai.AsyncOpenAI(
@@ -92,7 +92,7 @@ class Transport:
     async def send(
         self, path: str, body: Json | None, seconds_to_connect: float | None
     ) -> httpx2.Response:
-        """A response of any status, to a GET if there is no body.
+        """Sends a POST, or a GET if there is no body, and returns a response of any status.
 
         Raises TryAgain, Unreachable or ReplyTooLarge.
         """
@@ -168,7 +168,7 @@ def _proxy(route: Route) -> tuple[str, str | None]:
 
 
 def _is_this_machine(host: str) -> bool:
-    """A proxy would take such an address for its own."""
+    """Detects a local address, which must skip a proxy, since that would take it for its own."""
     try:
         address = ipaddress.ip_address(host)
     except ValueError:
@@ -177,7 +177,7 @@ def _is_this_machine(host: str) -> bool:
 
 
 def _trusted_certificates(route: Route) -> ssl.SSLContext | bool:
-    """True stands for the system's own."""
+    """Returns the certificates to trust on a route. True stands for the system's own."""
     if urlsplit(route.url).scheme == "http":
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # never used, so nothing is loaded
     if not route.ca_file:

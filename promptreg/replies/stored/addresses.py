@@ -16,7 +16,7 @@ _LONG_STEP = re.compile(r"(?<=[^/]/)[^/]{20,}")
 
 @lru_cache
 def stored_address(url: str) -> str:
-    """A plain address stays as it is, and so does one that this has returned.
+    """Returns an address without its credentials. A plain or already stored one stays as it is.
 
     A login and a credential in the query are left out, so that a new one finds the same replies.
     The rest of the query may pick a model or be a credential of another name, so a digest stays.

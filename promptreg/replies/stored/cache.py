@@ -60,13 +60,13 @@ class Cache:
         self._was_set_aside = False
 
     def get(self, address: str, key: str) -> Reply | None:
-        """`address` is where the request really goes, so a mock never answers for a provider."""
+        """Looks up a reply by where the request really goes, so no mock answers for a provider."""
         return _reply_in(self.entry(_entry_name(address, key)))
 
     def other_than(
         self, replies: Collection[Reply], address: str, key: str
     ) -> tuple[Reply, float] | None:
-        """The reply and when it came, unless one of `replies` ever came, from any address."""
+        """Returns the reply and its time, unless one of `replies` ever came, from any address."""
         fields = self.entry(_entry_name(address, key))
         reply, stored = _reply_in(fields), fields.get("stored")
         if reply is None or reply in replies or type(stored) is not int:
@@ -76,7 +76,7 @@ class Cache:
         return (reply, stored) if received.isdisjoint(map(_digest, replies)) else None
 
     def measure(self, address: str, key: str) -> Measure | None:
-        """None for an entry that was stored without one."""
+        """Returns what the call took, or None for an entry that was stored without that."""
         fields = self.entry(_entry_name(address, key))
         seconds = fields.get("seconds")
         if type(seconds) is not float or not 0 <= seconds < math.inf:
@@ -100,7 +100,7 @@ class Cache:
         self.set_entry(name, reply.to_fields() | measured | history)
 
     def drop(self, address: str, key: str) -> bool:
-        """Whether there was such a reply."""
+        """Drops a request's reply, and returns whether there was one."""
         name = _entry_name(address, key)
         fields = self.entry(name)
         if had_reply := _reply_in(fields) is not None:
@@ -108,7 +108,7 @@ class Cache:
         return had_reply
 
     def entry(self, name: str) -> Json:
-        """Empty if it is absent or damaged."""
+        """Returns an entry's fields, which are empty if it is absent or damaged."""
         try:
             fields = json.loads(self._use(lambda store: store.get(name, retry=True)) or "{}")
         except (ValueError, TypeError, RecursionError):
@@ -174,7 +174,7 @@ class Cache:
             return None
 
     def _mend(self, error: Exception) -> bool:
-        """Whether damage was the cause, and is gone."""
+        """Tries to repair the database. Returns whether damage was the cause, and is gone."""
         if isinstance(error, UnicodeDecodeError) or str(error).startswith("Could not decode"):
             with suppress(sqlite3.Error):
                 if cache_upkeep.drop_undecodable(self.folder):
@@ -209,7 +209,7 @@ def _digest(reply: Reply) -> str:
 
 
 def _received(fields: Json) -> list[str]:
-    """The digests of an entry's reply, and of those that it held before."""
+    """Returns the digests of an entry's reply, and of those that it held before."""
     reply, earlier = _reply_in(fields), fields.get("earlier")
     digests = list(map(str, earlier)) if isinstance(earlier, list) else []
     return [_digest(reply), *digests] if reply else digests

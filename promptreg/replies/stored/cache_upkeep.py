@@ -19,14 +19,14 @@ def _opened(folder: Path) -> Iterator[sqlite3.Connection]:
 
 
 def compact(folder: Path) -> None:
-    """Leaves no trace of a dropped row in the files."""
+    """Rewrites the database, so that its files keep no trace of a dropped row."""
     with _opened(folder) as database:
         database.execute("VACUUM")
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def take_out_credentials(folder: Path) -> None:
-    """Renames the entries whose names hold one. Each database is gone through once."""
+    """Renames the entries whose names hold a credential. Each database is gone through once."""
     with _opened(folder) as database:
         if database.execute("PRAGMA user_version").fetchone()[0]:
             return
@@ -48,7 +48,7 @@ def take_out_credentials(folder: Path) -> None:
 
 
 def drop_undecodable(folder: Path) -> bool:
-    """Whether there was a row that is not UTF-8."""
+    """Drops the rows that are not UTF-8, and returns whether there was one."""
     with _opened(folder) as database:
         rows = database.execute("SELECT * FROM Cache")
         bad = [row[:1] for row in rows if any("\ufffd" in e for e in row if isinstance(e, str))]
@@ -57,7 +57,7 @@ def drop_undecodable(folder: Path) -> bool:
 
 
 def names_of(folder: Path, key: str) -> list[str]:
-    """Of a request's entries, under every address."""
+    """Returns the names of a request's entries, under every address."""
     with _opened(folder) as database:
         rows = database.execute("SELECT key FROM Cache WHERE key BETWEEN ? AND ?", (key, key + "!"))
         return [name for (name,) in rows]

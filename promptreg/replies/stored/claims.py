@@ -19,7 +19,7 @@ if sys.platform != "win32":
 
 class Claims:
     def __init__(self, folder: Path, patience: float) -> None:
-        """`patience` is how many seconds another run may keep this one waiting for a request."""
+        """Opens nothing yet. `patience` is the seconds another run may keep a request waiting."""
         self._path = folder / "claims.lock"
         self._patience = patience
         self._file: int | None = None
@@ -27,7 +27,7 @@ class Claims:
         self._met_hung_run = False
 
     def take(self, name: str) -> bool:
-        """False while another run has the claim, and is still worth waiting for."""
+        """Takes a claim. Returns False while another run has it, and is still worth waiting for."""
         if self._lock(name):
             self._deadlines.pop(name, None)
             return True
@@ -48,7 +48,7 @@ class Claims:
             self._file = None
 
     def _lock(self, name: str) -> bool:
-        """Also true where there can be no lock."""
+        """Tries to lock a name's byte. Returns True if it did, or if there can be no lock."""
         if sys.platform == "win32":
             return True
         try:
@@ -62,5 +62,5 @@ class Claims:
 
 
 def _offset(name: str) -> int:
-    """Fits any file system's offsets. Two names that share one cost a wait, and nothing more."""
+    """Picks a name's byte, low enough for any file system. A shared one costs only a wait."""
     return int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:4]) >> 2

@@ -64,7 +64,7 @@ class Line(NamedTuple):
 
     @property
     def format(self) -> int:
-        """The oldest that can hold it."""
+        """Returns the oldest format that can hold this line."""
         if self.role in _OF_COUNTS or self.reply.is_blank:
             return 3
         return 2 if self.role == BASE or self.reply.payload or self.reply.rejected else 1
@@ -100,7 +100,7 @@ def name_of(raw: bytes) -> str:
 # The base's file and the target's share most of their lines.
 @lru_cache(maxsize=2**16)
 def parse_row(raw: bytes) -> Row | int:
-    """A recorded reply, or the header's format number."""
+    """Parses one line into a recorded reply, or into the header's format number."""
     fields = json.loads(raw.decode())
     if "format" in fields:
         version = fields["format"]
@@ -209,7 +209,7 @@ class Recordings:
             self.faults.append(Fault(rule, place, message, remedy, stops_loading=True))
 
     def require_readable(self) -> None:
-        """Before it is overwritten."""
+        """Refuses a file that could not be read. Call it before the file is overwritten."""
         if self.unreadable:
             fault = self.faults[0]
             raise PromptregError(
@@ -218,7 +218,7 @@ class Recordings:
 
     @cached_property
     def by_key(self) -> dict[str, tuple[Reply, ...]]:
-        """A key has several replies when a merge brought them together."""
+        """Maps each key to its replies. It has several when a merge brought them together."""
         replies: dict[str, tuple[Reply, ...]] = {}
         for line in self.lines:
             known = replies.get(line.key, ())
@@ -235,7 +235,7 @@ class Recordings:
 
     @cached_property
     def _first_samples(self) -> dict[str, Line]:
-        """For the key of each later sample, the first sample of its case."""
+        """Maps the key of each later sample to the first sample of its case."""
         replies = [line for line in self.lines if line.role == "model"]
         first = {line.case: line for line in replies if line.sample == 0}
         return {
@@ -249,7 +249,7 @@ class Recordings:
 
     @cached_property
     def findings(self) -> dict[str, list[Line]]:
-        """The lines that answer no request, by key. All the lines of one appeal share theirs."""
+        """Returns the lines that answer no request, by key. An appeal's lines all share one."""
         by_key: dict[str, list[Line]] = {}
         for line in self.lines:
             if not line.is_reply:
@@ -258,11 +258,11 @@ class Recordings:
 
     @property
     def disputed_cases(self) -> set[str]:
-        """Those with a request that has several replies."""
+        """Returns the cases with a request that has several replies."""
         return {e.case for e in self.lines if e.is_reply and len(self.by_key[e.key]) > 1}
 
     def holding(self, lines: Iterable[Line]) -> "Recordings":
-        """The same file, read as if it had these lines."""
+        """Returns the same file, read as if it had these lines."""
         other = Recordings(self.path)
         other.content, other.faults, other.unreadable = self.content, self.faults, self.unreadable
         other.witness = self.witness

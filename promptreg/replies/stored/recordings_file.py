@@ -33,13 +33,13 @@ class Checkout:
         return repository.branch(), repository.commit_id("HEAD")
 
     def note(self, paths: Iterable[str]) -> None:
-        """Of the files that may be written, before any line is taken from them."""
+        """Remembers the files that may be written. Call it before any line is taken from them."""
         for path in set(paths):
             with suppress(UnreadableFile):
                 self._found[path] = Folder(self._root).read(path, limits.RECORDINGS_BYTES)
 
     def require_same_head(self) -> None:
-        """A commit on the same branch is let through if it touches nothing that the run read."""
+        """Refuses a moved HEAD, but not a commit on the branch that touches nothing read."""
         branch, commit = self._head()
         if branch == self._branch and commit == self._commit:
             return
@@ -50,7 +50,7 @@ class Checkout:
         raise PromptregError(f"HEAD moved during the run, so nothing was recorded. {_TO_REPEAT}")
 
     def save(self, path: str, lines: Collection[Line], layout: bytes = b"") -> bool:
-        """Whether the file had to change. It is laid out like `layout`, or else as it was."""
+        """Writes the lines, laid out like `layout` or as before. Says if the file had to change."""
         old = Recordings.read(Folder(self._root), path)
         old.require_readable()
         if {*lines} == {*old.lines} and not (old.faults or old.replaced):
