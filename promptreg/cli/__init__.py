@@ -35,7 +35,7 @@ def for_each_project(arguments: list[str]) -> list[list[str]]:
 
 
 def _crashed(error: BaseException) -> int:
-    """Left to Python, it would exit with 1, which means that a case regressed."""
+    """Reports a crash and returns 4. Python would exit with 1, which means a regression."""
     try:
         from promptreg.cli.crash import report
 

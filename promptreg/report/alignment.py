@@ -41,7 +41,7 @@ def _unique_phrases(words: Sequence[str]) -> dict[tuple[str, ...], int]:
 
 
 def _anchors(old: Sequence[str], new: Sequence[str]) -> list[_Pair]:
-    """The longest chain of unique phrases that both texts have in the same order."""
+    """Finds the longest chain of unique phrases that both texts have in the same order."""
     in_new = _unique_phrases(new)
     pairs = [(i, in_new[phrase]) for phrase, i in _unique_phrases(old).items() if phrase in in_new]
     # For each length, the chain of that length which ends earliest in the new text.
@@ -58,7 +58,7 @@ def _anchors(old: Sequence[str], new: Sequence[str]) -> list[_Pair]:
 
 
 def _between(old: Sequence[str], new: Sequence[str], i: int, j: int) -> Iterator[_Pair]:
-    """Of two stretches that start at the words `i` and `j`. A long one is taken in parts."""
+    """Pairs the words of two stretches that start at `i` and `j`, taking a long one in parts."""
     head = shared_start(old, new)
     tail = shared_start(old[head:][::-1], new[head:][::-1])
     yield from ((i + at, j + at) for at in range(head))

@@ -44,7 +44,10 @@ class DifferingWords(NamedTuple):
 
 
 def answers(case: CaseResult) -> tuple[str, str]:
-    """The base's and the target's. A conversation may reach the same last reply another way."""
+    """Returns the base's answer and the target's.
+
+    A conversation may reach the same last reply another way, and then these are where it parts.
+    """
     if case.parting and case.reply == case.base_reply:
         (_, was), (_, now) = steps_text.sides(case.parting)
         return was, now
@@ -52,7 +55,7 @@ def answers(case: CaseResult) -> tuple[str, str]:
 
 
 def has_changed(case: CaseResult) -> bool | None:
-    """None if either answer is unknown. White space alone is no change."""
+    """Whether the answer changed in more than white space, or None if either one is unknown."""
     if case.reply is None or case.base_reply is None:
         return None
     was, now = answers(case)
@@ -60,7 +63,7 @@ def has_changed(case: CaseResult) -> bool | None:
 
 
 def distance(was: str, now: str) -> float:
-    """The share of neighbouring words that only one of the texts has. It takes linear time."""
+    """Returns the share of neighbouring words that only one of the texts has, in linear time."""
     old, new = (Counter(pairwise(["", *WORD.findall(text), ""])) for text in (was, now))
     return 1 - 2 * (old & new).total() / (old.total() + new.total())
 
@@ -79,7 +82,7 @@ def _ranges(words: _Words, stretches: Sequence[range]) -> list[Range]:
 
 @lru_cache(maxsize=64)
 def differences(was: str, now: str) -> Differences:
-    """Where to mark each text."""
+    """Finds the words to mark in each text, or says why none are marked."""
     old, new, changes = _changes(was, now)
     if not changes:
         return Differences([], [], "They differ only in white space." if was != now else "")
@@ -91,7 +94,7 @@ def differences(was: str, now: str) -> Differences:
 
 
 def excerpts(was: str, now: str) -> DifferingWords:
-    """Both texts on one line. Long ones keep only the first places at which they differ."""
+    """Puts each text on one line. Long ones keep only the first places at which they differ."""
     was, now = flat(was), flat(now)
     if max(len(was), len(now)) <= _SHORT:
         return DifferingWords(was, now)

@@ -27,19 +27,19 @@ def one_line(text: str) -> str:
 
 
 def inert(output: str) -> str:
-    """For whole terminal output, after wrapping has decided where lines start."""
+    """Disarms CI runners' commands in whole output, once wrapping has decided where lines start."""
     return _RUNNER_COMMAND.sub(lambda m: "##\\" if m[1] is None else m[1] + "\\::", output)
 
 
 def markup(text: str) -> str:
-    """For XML and HTML, as content or as an attribute's value."""
+    """Escapes text for XML and HTML, as content or as an attribute's value."""
     import html
 
     return html.escape(visible(text)).replace("::", "&#58;:").replace("##", "&#35;#")
 
 
 def markdown(text: str) -> str:
-    """For one line or table cell. Nothing in it becomes a link, a mention or an emoji."""
+    """Escapes text for one line or table cell, so that none becomes a link, mention or emoji."""
     # GitHub and GitLab look for references after they have decoded entities.
     broken = _REFERENCE.sub("\\g<0>\u200b", one_line(text))
     return _MARKDOWN_SYNTAX.sub(_entity, broken).replace("\u200b", "&#8203;")

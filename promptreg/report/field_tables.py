@@ -17,7 +17,7 @@ def share(correct: int, checked: int) -> str:
 
 
 def accuracy_table(fields: Sequence[FieldResult]) -> Table:
-    """The header comes first. A column that would say nothing is left out."""
+    """Lays out each field's accuracy, header first, without columns that would say nothing."""
     columns = {"field": [shorten(each.field, _WIDTH) for each in fields]}
     if any(each.base is not None for each in fields):
         columns["was"] = [share(each.base_correct, each.base_checked) for each in fields]
@@ -38,7 +38,7 @@ def _floor(field: FieldResult) -> str:
 
 
 def confusion_table(field: FieldResult) -> Table:
-    """A row for each expected label, and a column for each that was found."""
+    """Counts cases in a row for each expected label, and a column for each that was found."""
     labels = sorted({each.expected for each in field.confusion})
     if len(labels) > _MOST_LABELS:
         return mistakes_table(field)
@@ -54,7 +54,7 @@ def confusion_table(field: FieldResult) -> Table:
 
 
 def mistakes_table(field: FieldResult) -> Table:
-    """The commonest, for labels that are too many or too long to stand side by side."""
+    """Lists the commonest mistakes, for labels too many or too long to stand side by side."""
     mistakes = [each for each in field.confusion if each.found != each.expected]
     rows = [
         [shorten(each.expected, _WIDTH), shorten(each.found or "(none)", _WIDTH), str(each.count)]

@@ -52,7 +52,7 @@ def holds_replies(case: CaseResult) -> bool:
 
 
 def as_text(case: CaseResult, most: int = sys.maxsize) -> str:
-    """The steps and the parting, with up to `most` characters of each message."""
+    """Writes out the steps and the parting, with up to `most` characters of each message."""
     lines = [_hanging(row.label, shorten(row.text, most)) for row in rows(case.steps)]
     if case.parting:
         lines.append(where_they_part(case.parting))
@@ -61,5 +61,5 @@ def as_text(case: CaseResult, most: int = sys.maxsize) -> str:
 
 
 def _hanging(label: str, text: str) -> str:
-    """Indented, so that no line of a message can pass for a step."""
+    """Indents the text under its label, so that no line of a message can pass for a step."""
     return label + text.strip().replace("\n", "\n" + " " * len(label))

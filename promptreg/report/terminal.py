@@ -35,7 +35,7 @@ class Page:
             label = " " * len(label)
 
     def line(self, text: str, colour: str = "", *, label: str = "", label_colour: str = "") -> None:
-        """One line that is never wrapped."""
+        """Adds one line, which is never wrapped."""
         self._hang([visible(text).replace("\n", "\\n")], label, label_colour, colour)
 
     def prose(
@@ -46,17 +46,17 @@ class Page:
         self._hang(self._wrap(glued, label, cuts=not commands), label, label_colour, colour)
 
     def fact(self, label: str, text: str) -> None:
-        """Prose after a faint label."""
+        """Adds prose after a faint label."""
         self.prose(text, label=label, label_colour="dim")
 
     def block(self, label: str, text: str, colour: str = "") -> None:
-        """Text whose own line breaks are kept. The label has its colour, or else is faint."""
+        """Adds text and keeps its line breaks. The label has its colour, or else is faint."""
         paragraphs = visible(text).strip("\n").split("\n")
         lines = [line for each in paragraphs for line in self._wrap(each, label)]
         self._hang(lines, label, colour or "dim", colour)
 
     def _wrap(self, paragraph: str, label: str, *, cuts: bool = True) -> list[str]:
-        """Without `cuts`, a word that is longer than a line stays whole."""
+        """Wraps a paragraph. Without `cuts`, a word that is longer than a line stays whole."""
         room = max(self.width - len(label), 20)
         wrapper = textwrap.TextWrapper(room, break_on_hyphens=False, break_long_words=cuts)
         # textwrap is quadratic in the length of a word.

@@ -86,7 +86,7 @@ class AppealRule(NamedTuple):
 
 
 def _lifted(counts: Counts) -> Decided:
-    """The case is flaky and passes, unless it mostly fails on both sides."""
+    """Ends an appeal with no regression: a flaky pass, unless it mostly fails on both sides."""
     mostly_fails = counts.passes * 2 < counts.samples
     if not counts.passes or (mostly_fails and counts.base_passes * 2 < counts.base_samples):
         return Decided("fail", counts=counts._replace(ending="unreliable"))

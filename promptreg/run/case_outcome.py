@@ -91,7 +91,7 @@ async def _stored_samples(runner: Runner, job: Job, most: int | None = None) -> 
 
 
 async def measure(runner: Runner, job: Job, run: CaseRun, count: int) -> CaseRun:
-    """`run`, with `count` samples to show a pass rate."""
+    """Returns `run` with `count` samples, to show a pass rate."""
     if run.outcome in ("skip", "error") and not runner.limits.dry_run:
         return run
     samples = tuple(await runner.first_samples(job, count))

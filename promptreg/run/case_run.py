@@ -32,7 +32,7 @@ class Sample(NamedTuple):
         return any(each.kind == SCHEMA and each.outcome.status == "fail" for each in self.results)
 
     def fails_on_replies_of(self, other: "Sample") -> bool:
-        """`other` passed on the same replies, and no grader's chance is in this failure."""
+        """Whether `other` passed on the same replies, and this failure is no grader's chance."""
         if not (self.transcript and other.transcript and other.passed):
             return False
         own, theirs = (
@@ -54,7 +54,7 @@ class Appeal(NamedTuple):
 
     @property
     def ending(self) -> str:
-        """`regressed`, `flaky` or `unreliable`."""
+        """Says how it ended: `regressed`, `flaky` or `unreliable`."""
         return self.counts.ending
 
     @property
@@ -109,7 +109,7 @@ class CaseRun(NamedTuple):
 
     @property
     def fields(self) -> tuple[FieldOutcome, ...]:
-        """Those of `expected`, in the deciding sample. Empty if its reply had none to compare."""
+        """The deciding sample's outcomes for `expected`. Empty if its reply had none to compare."""
         sample = self.deciding_sample
         results = sample.results if sample else ()
         return next((each.outcome.fields for each in results if each.outcome.fields), ())
@@ -132,7 +132,7 @@ class CaseRun(NamedTuple):
 
     @property
     def never_asked(self) -> bool:
-        """An application failed before its first request, as it does where it is not installed."""
+        """Whether an application failed before its first request, as it does if not installed."""
         transcript = self.transcript if self.outcome == "fail" else None
         return bool(transcript and transcript.failure and not transcript.calls)
 
@@ -147,7 +147,7 @@ class CaseRun(NamedTuple):
         return Reason(outcome.code or Code.CALL_FAILED, outcome.reason)
 
     def standing_despite(self, problem: Reason) -> "CaseRun":
-        """A failure, from the samples that could be had."""
+        """Returns a failure that `problem` cut short, from the samples that could be had."""
         samples = tuple(sample for sample in self.samples if sample.status != "error")
         return CaseRun("fail", samples, cut_short=problem)
 
@@ -170,7 +170,7 @@ class CaseRun(NamedTuple):
 
     @property
     def error_output(self) -> list[str]:
-        """The end of a failed application's standard error, as one more reason."""
+        """Returns the end of a failed application's standard error, as one more reason."""
         transcript = self.transcript if self.outcome == "fail" else None
         tail = transcript.standard_error if transcript else ""
         return [f"its standard error ends:\n{tail}"] if tail else []

@@ -22,7 +22,7 @@ from promptreg.run import tool_answers
 
 
 class _CachedReplies(Replies):
-    """It makes no call, and notes what it is asked for."""
+    """Answers from the cache without making a call, and notes what it is asked for."""
 
     def __init__(self, scheduler: Scheduler) -> None:
         super().__init__(scheduler, Stores(mode=ReplyMode.STORED))
@@ -37,7 +37,7 @@ class PromptSubject(NamedTuple):
     prompt: PromptTemplate
 
     def request(self, case: Case, sample: int = 0) -> Request:
-        """The first one. Raises TemplateError."""
+        """Renders the case's first request, or raises TemplateError."""
         return self._request(self.prompt.render(case.vars, case.history, case.attachments), sample)
 
     def _request(self, messages: Sequence[Message], sample: int) -> Request:
@@ -53,7 +53,7 @@ class PromptSubject(NamedTuple):
             return None
 
     def cached_requests(self, case: Case, sample: int, scheduler: Scheduler) -> list[Request]:
-        """Those of one sample, up to the first that the cache lacks."""
+        """Lists one sample's requests, up to the first that the cache lacks."""
         replies = _CachedReplies(scheduler)
         with suppress(NoReply):
             Task(self.run(case, sample, replies)).result()
@@ -84,7 +84,7 @@ class PromptSubject(NamedTuple):
     async def _turn(
         self, turn: Case, request: Request, later: Sequence[Message], replies: Replies
     ) -> Transcript:
-        """Until the model replies in text. `later` holds the user's messages after this turn."""
+        """Runs a turn until the model replies in text. `later` has the user's later messages."""
         calls: list[Call] = []
         while True:
             reply = await replies.get(request, self._stand_ins(request, later))
@@ -114,7 +114,7 @@ class PromptSubject(NamedTuple):
             request = self._request(_answered(request, reply, results), request.sample)
 
     def _stand_ins(self, request: Request, later: Sequence[Message]) -> Iterator[Request]:
-        """For the budget: each later turn takes one call at least."""
+        """Yields a request for each later turn, so that the budget counts one call for each."""
         for number in range(len(later)):
             yield self._request([*request.messages, *later[: number + 1]], request.sample)
 

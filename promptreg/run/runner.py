@@ -32,7 +32,7 @@ _FORBIDDING = ("not_contains", "not_regex", "none_of", "python")
 
 
 class CallLimits(NamedTuple):
-    """None leaves a limit as promptreg.yaml has it."""
+    """What a run may call and spend. None leaves a limit as promptreg.yaml has it."""
 
     offline: bool = False
     dry_run: bool = False
@@ -68,7 +68,7 @@ class Runner:
         on_reply: OnReply | None = None,
         outages: Outages | None = None,
     ) -> None:
-        """Without `store`, live replies are not cached."""
+        """Sets up the budget and the scheduler. Without `store`, live replies are not cached."""
         budget = Budget(
             config.max_calls if limits.max_calls is None else limits.max_calls,
             config.max_cost if limits.max_cost is None else limits.max_cost,
@@ -102,7 +102,7 @@ class Runner:
         self.scheduler.close()
 
     def run(self, work: Iterable[Awaitable[T]]) -> list[T]:
-        """The only call that blocks."""
+        """Runs the coroutines, and returns their results. It is the only call that blocks."""
         return self.scheduler.run(work)
 
     def account(self) -> Account:
@@ -147,7 +147,7 @@ class Runner:
         return job.drawn[number]
 
     async def _worst_sample(self, job: Job, number: int) -> Sample:
-        """There is more than one candidate only where a merge left several replies."""
+        """Draws and grades a sample. Where a merge left several replies, it returns the worst."""
         predict_calls = partial(grading.follow_ups, job.case, self.graders(job.config))
         replies = Replies(self.scheduler, job.stores, predict_calls)
         candidates = []
@@ -190,7 +190,7 @@ class Runner:
         return result._replace(outcome=Outcome("warn" if check.soft else "fail", why))
 
     async def grade_against_base(self, base: Transcript | None, job: Job, run: CaseRun) -> CaseRun:
-        """`run`, with the checks that need the base applied to its deciding sample.
+        """Returns `run` with the checks that need the base applied to its deciding sample.
 
         They come after sampling, which must depend on the target alone so that it can be recorded.
         """
@@ -208,5 +208,5 @@ class Runner:
 
 
 def _badness(sample: Sample) -> tuple[object, ...]:
-    """The reply breaks a tie, so that the order of the recorded lines does not matter."""
+    """Ranks a sample. The reply breaks a tie, so the order of recorded lines does not matter."""
     return BADNESS[sample.status], sample.is_final, sample.transcript and sample.transcript.output

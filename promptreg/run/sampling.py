@@ -31,7 +31,7 @@ class SamplingRule(Protocol):
 
 
 def _settled_by(samples: Sequence[Sample]) -> Decided | None:
-    """By a failure that gets no second chance, or else by an error."""
+    """Decides a case by a failure that gets no second chance, or else by an error, if any."""
     if any(sample.status == "fail" and sample.is_final for sample in samples):
         return Decided("fail")
     return Decided("error") if any(sample.status == "error" for sample in samples) else None

@@ -34,7 +34,10 @@ def appeal_key(job: Job) -> str:
 
 
 def _subject_key(job: Job) -> object:
-    """An edit to an application's code that changes nothing in this case keeps its appeal."""
+    """Identifies what the case was run on, for the appeal's key.
+
+    An edit to an application's code that changes nothing in this case keeps its appeal.
+    """
     first = job.drawn.get(0) if job.version.runs_code else None
     if first and first.transcript:
         keys = sorted(request.key for request, _ in first.transcript.calls)
@@ -43,7 +46,7 @@ def _subject_key(job: Job) -> object:
 
 
 def _kept(transcript: Transcript) -> Reply:
-    """An application may have no output, and a recorded line must have some."""
+    """Returns the reply to store. An application may have no output, and a line must have some."""
     return Reply("[no reply]") if transcript.output.is_empty else transcript.output
 
 
@@ -107,7 +110,7 @@ def save(scheduler: Scheduler, job: Job, lines: Sequence[Line]) -> None:
 
 
 def find(scheduler: Scheduler, job: Job) -> tuple[Line, ...]:
-    """Empty if the case has had no appeal with this request and these checks."""
+    """Returns the stored appeal's lines, or none if this request and these checks have had none."""
     return next(filter(None, map(_in_order, _candidates(scheduler, job))), ())
 
 
@@ -132,7 +135,7 @@ def _candidates(scheduler: Scheduler, job: Job) -> Iterator[Sequence[Line]]:
 
 
 def _cached(scheduler: Scheduler, job: Job, key: str) -> tuple[list[Line], float]:
-    """With the time at which it was stored. A damaged entry is no appeal."""
+    """Reads an appeal from the cache, with the time it was stored. A damaged entry is no appeal."""
     entry = scheduler.cache.store.entry(_name(scheduler, job, key))
     try:
         parsed = [parse_row(each.encode()) for each in entry["lines"]]

@@ -15,14 +15,14 @@ from promptreg.run.prompt_subject import PromptSubject
 
 class Subject(Protocol):
     async def run(self, case: Case, sample: int, replies: Replies) -> Transcript:
-        """Raises NoReply."""
+        """Runs one sample of the case, or raises NoReply."""
 
 
 class Starter(Protocol):
     """Starts the subjects of one kind of version, and keeps them until `close`."""
 
     def subject(self, version: Any) -> Subject:
-        """Raises NoReply."""
+        """Returns the subject that runs this version, or raises NoReply."""
 
     def cannot_be_replayed(self, version: Any) -> bool:
         """Whether two of its runs in a row have made different requests."""
@@ -31,9 +31,10 @@ class Starter(Protocol):
 
 
 def fingerprint(version: Version, case: Case) -> str | None:
-    """Equal for two versions and cases that run the same. None if the case cannot be run.
+    """Returns a hash that is equal for two versions and cases that run the same.
 
-    Recordings hold it as `against`, so its bytes are permanent.
+    It is None if the case cannot be run. Recordings hold it as `against`, so its bytes are
+    permanent.
     """
     if prompt := version.as_prompt:
         return PromptSubject(prompt).fingerprint(case)
@@ -46,7 +47,7 @@ class Subjects:
         self._starters: dict[str, Starter] = {}
 
     def of(self, version: Version) -> Subject:
-        """Raises NoReply."""
+        """Returns the version's subject, loading its starter if need be, or raises NoReply."""
         if prompt := version.as_prompt:
             return PromptSubject(prompt)
         if version.kind not in self._starters:

@@ -14,7 +14,7 @@ from promptreg.replies.request import Request
 
 
 def _offered(request: Request) -> dict[str, Json]:
-    """From the body, since `extra` can offer tools too."""
+    """Returns the offered tools by name. It reads the body, since `extra` can offer tools too."""
     tools = request.body.get("tools")
     written = [each for each in tools if isinstance(each, dict)] if isinstance(tools, list) else []
     functions = (tool.get("function", _flat(tool)) for tool in written)
@@ -26,7 +26,7 @@ def _offered(request: Request) -> dict[str, Json]:
 
 
 def _flat(tool: Json) -> Json:
-    """The chat API nests a custom tool, and the Responses API does not."""
+    """Flattens a custom tool, which the chat API nests and the Responses API does not."""
     custom = tool.get("custom")
     return tool | custom if isinstance(custom, dict) else tool
 
@@ -62,7 +62,7 @@ def _fault_in(arguments: str, schema: Any) -> str:
 
 
 def answer(call: ToolCall, results: Sequence[ToolResult]) -> str:
-    """Raises Mismatch if none fits."""
+    """Returns the first of the case's results that fits the call, or raises Mismatch."""
     for each in results:
         if call_fits(call, each.name, each.arguments):
             return as_text(each.result)

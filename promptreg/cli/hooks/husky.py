@@ -9,7 +9,10 @@ from promptreg.snapshot.repository import Repository
 
 
 def is_active(repository: Repository) -> bool:
-    """husky 9 points git at a folder named `_`, which it writes afresh on each `npm install`."""
+    """Whether git runs husky's hooks.
+
+    husky 9 points git at a folder named `_`, which it writes afresh on each `npm install`.
+    """
     return _is_generated(repository.hooks_folder())
 
 
@@ -18,7 +21,7 @@ def _is_generated(folder: Path) -> bool:
 
 
 def scripts_folder(repository: Repository) -> Path | None:
-    """Also in a fresh clone, where the first `npm install` will turn husky on."""
+    """Finds husky's scripts, even in a fresh clone, where `npm install` has yet to turn it on."""
     hooks, usual = repository.hooks_folder(), repository.root / ".husky"
     if _is_generated(hooks):
         return hooks.parent

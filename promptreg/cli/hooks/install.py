@@ -109,7 +109,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _keep_union_merges(snapshot: Snapshot, path: str, absent: list[str]) -> None:
-    """The line in .gitattributes names a folder, so a move leaves it behind."""
+    """Adds the line to .gitattributes again after a move, since the old one names a folder."""
     repository = snapshot.repository
     if not (head := states.head(repository)):
         return

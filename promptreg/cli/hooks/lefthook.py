@@ -24,12 +24,18 @@ def configs(repository: Repository) -> list[Path]:
 
 
 def is_used(repository: Repository) -> bool:
-    """Its hooks may not be there yet: it writes them on `npm install`, and again on any run."""
+    """Whether lefthook is configured.
+
+    Its hooks may not be there yet: it writes them on `npm install`, and again on any run.
+    """
     return bool(configs(repository))
 
 
 def entry(config: str, hooks: list[str], options: list[str]) -> str:
-    """lefthook skips a command when it sees no staged or pushed file, unless it uses {files}."""
+    """Returns the YAML that makes lefthook run promptreg.
+
+    lefthook skips a command when it sees no staged or pushed file, unless it uses {files}.
+    """
     project = PurePosixPath(config_of(options) or "").parent.parts
     command = shlex.join(["promptreg", "hook", *options])
     lines = []
@@ -49,7 +55,10 @@ def entry(config: str, hooks: list[str], options: list[str]) -> str:
 
 
 def withholds_input(repository: Repository, *, started_us: bool) -> bool:
-    """Only the configuration tells a missing `use_stdin` from a push with nothing to send."""
+    """Whether lefthook keeps git's lines from promptreg on a push.
+
+    Only the configuration tells a missing `use_stdin` from a push with nothing to send.
+    """
     jobs = [job for config in _merged(repository) for job in _jobs(config.get("pre-push"))]
     if ours := [job for job in jobs if "promptreg hook" in str(job.get("run"))]:
         return not all(job.get("use_stdin") for job in ours)

@@ -42,7 +42,7 @@ def pushed_scopes(
 
 
 def _has_a_commit(repository: Repository, local_id: str) -> bool:
-    """A deletion has none, and neither has a tag of a blob or a tree."""
+    """Whether the ref pushes a commit. A deletion does not, nor does a tag of a blob or a tree."""
     kind = repository.history.object_type
     return is_commit_id(local_id) and kind(local_id) not in ("blob", "tree")
 
@@ -76,7 +76,10 @@ def read_updates(
 
 
 def _without_lines(repository: Repository, *, is_push: bool, is_empty: bool) -> list[Update] | None:
-    """Either there is nothing to push, or the lines were lost, or this is no push at all."""
+    """Decides what it means that git's lines are missing.
+
+    Either there is nothing to push, or the lines were lost, or this is no push at all.
+    """
     has_lefthook = lefthook.is_used(repository)
     if has_lefthook and lefthook.withholds_input(repository, started_us=is_push or is_empty):
         raise UsageError(
@@ -112,7 +115,11 @@ def _require_first_reader(repository: Repository) -> None:
 
 
 def _parse(lines: Iterable[bytes], *, is_push: bool) -> list[Update] | None:
-    """Empty if the input ended with no line. None if it is silent, a device or other text."""
+    """Reads git's lines as updates.
+
+    The list is empty if the input ended with no line, and None if it is silent, a device or other
+    text.
+    """
     updates: list[Update] = []
     try:
         for line in filter(bytes.strip, lines):

@@ -16,13 +16,13 @@ _OWN_FIXTURES = "tests/fixtures/promptreg"
 
 
 def own_fixtures(suite: Suite) -> dict[str, str]:
-    """The `fixtures` that `init` must name, if the usual folder holds only other data."""
+    """Returns the `fixtures` that `init` must name, if the usual folder holds only other data."""
     files = _cases_by_file(suite)
     return {"fixtures": _OWN_FIXTURES} if files and not any(files) else {}
 
 
 def own_folders(suite: Suite) -> dict[str, str]:
-    """The `prompts` and `fixtures` that `import` must name in a new promptreg.yaml."""
+    """Returns the `prompts` and `fixtures` that `import` must name in a new promptreg.yaml."""
     config, reader = suite.config, Reader(suite.reader.files)
     files = _cases_by_file(suite)
     # promptfoo's own tests read as cases too, but nothing would check them.
@@ -43,7 +43,7 @@ def _names() -> Iterator[str]:
 
 
 def _cases_by_file(suite: Suite) -> list[Sequence[Case]]:
-    """A file of other data has none."""
+    """Lists the cases of each file of fixtures. A file of other data has none."""
     reader = Reader(suite.reader.files)
     files = find_case_files(suite.config, [DEFAULT_PROMPT], reader)
     return [_cases_in(file.path, reader) for file in files]
@@ -57,7 +57,7 @@ def _cases_in(path: str, reader: Reader) -> Sequence[Case]:
 
 
 def with_folders(suite: Suite, folders: dict[str, str]) -> Suite:
-    """As it would load once those folders, which are still empty, are named."""
+    """Returns the suite as it would load once those folders, which are still empty, are named."""
     config = suite.config
     if "fixtures" in folders:
         config = replace(config, fixtures=(join(config.folder, folders["fixtures"]),))

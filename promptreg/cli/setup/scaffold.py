@@ -39,7 +39,7 @@ def _update(file: Path, old: bytes | None, new: bytes) -> None:
 
 
 def case_path(config: Config, prompt: str, name: str) -> str:
-    """Where a new YAML file of cases would be found."""
+    """Returns a path at which `fixtures` would find a new YAML file of cases."""
     for pattern in config.fixtures:
         folder = fixed_part(pattern)
         owner = "" if prompt == DEFAULT_PROMPT or posixpath.basename(folder) == prompt else prompt
@@ -57,7 +57,7 @@ def case_path(config: Config, prompt: str, name: str) -> str:
 
 
 def merge_recordings_by_union(root: Path, config: Config) -> None:
-    """With this, two branches that both recorded replies merge without a conflict."""
+    """Adds a line to .gitattributes, so that two branches' recordings merge without a conflict."""
     file = root / config.folder / ".gitattributes"
     pattern = posixpath.relpath(config.recordings, config.folder or ".") + "/**/*.jsonl"
     line = (f'"{pattern}"' if " " in pattern else pattern).encode() + b" merge=union"

@@ -20,14 +20,14 @@ class Figure(NamedTuple):
 
 
 class Figures:
-    """The page asks for its worst cases first, so theirs are the files that it has room for."""
+    """Puts attachments on a page while it has room. The worst cases ask first, and so get it."""
 
     def __init__(self) -> None:
         self._room = limits.PAGE_ATTACHMENT_BYTES
         self._held: set[str] = set()
 
     def of(self, case: CaseResult) -> Iterator[Figure]:
-        """Its files, and then those that only the base sent."""
+        """Yields the case's files, and then those that only the base sent."""
         yield from (self._figure(each, "") for each in case.attachments)
         base = case.evidence.base if case.evidence else None
         own = {each.sha256 for each in case.attachments}

@@ -51,7 +51,7 @@ class Details(NamedTuple):
 
 
 def status_of(case: CaseResult) -> str:
-    """An old failure is not this change's doing, so it is counted apart."""
+    """Returns the case's status. An old failure has its own, since this change did not cause it."""
     label = phrases.label(case).lower()
     return STILL_FAILING if label == "failed" and case.is_old_failure else label
 

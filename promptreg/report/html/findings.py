@@ -38,7 +38,7 @@ def faults(sample: Sample) -> list[CheckResult]:
 
 
 def _turns(side: Side, sample: Sample, check: AnyCheck | None) -> Iterator[Transcript]:
-    """Those that the check reads. Without a check, every turn."""
+    """Yields the turns that the check reads, or every turn if there is no check."""
     reached = sample.transcript.each_turn if sample.transcript else ()
     for turn, transcript in zip(side.case.turns, reached, strict=False):
         if check is None or any(check is each for each in turn.checks):
@@ -62,7 +62,7 @@ def _breaking(side: Side, sample: Sample, result: CheckResult) -> Iterator[_Loca
 
 
 def _calls(reply: Reply, names: Sequence[str]) -> Iterator[Range]:
-    """Those of the named tools, or without names all."""
+    """Locates the calls of the named tools in the shown reply, or all calls if none is named."""
     end = len(reply.answer)
     for call in reply.tool_calls:
         written = f"{call.name}({call.arguments})"
@@ -72,7 +72,7 @@ def _calls(reply: Reply, names: Sequence[str]) -> Iterator[Range]:
 
 
 def _meeting(side: Side, check: AnyCheck) -> Iterator[_Located]:
-    """In the reply that is shown for this side, if the check passed there."""
+    """Locates what meets the check in this side's shown reply, if the check passed there."""
     sample = side.run.deciding_sample
     if sample is None:
         return
@@ -92,7 +92,7 @@ def _distinct(samples: Sequence[Sample]) -> list[Sample]:
 
 
 def marks_of(side: Side | None, other: Side | None) -> Marks:
-    """What broke a check on this side, and what meets one that the other side failed."""
+    """Marks what broke a check on this side, and what meets one that the other side failed."""
     if side is None:
         return {}
     found: dict[str, dict[Mark, None]] = {}
@@ -114,7 +114,10 @@ def marks_of(side: Side | None, other: Side | None) -> Marks:
 def findings(
     reasons: Sequence[str], side: Side | None, other: Side | None, other_name: str
 ) -> list[Explanation]:
-    """A reason may go on to say in how many samples it was given."""
+    """Explains each reason by the check that gave it.
+
+    A reason may go on to say in how many samples it was given.
+    """
     samples = side.run.samples if side else ()
     given = [
         (fault, sample, result)

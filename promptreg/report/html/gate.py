@@ -102,7 +102,7 @@ def _diff_line(line: str) -> Span:
 
 
 def _filters(cards: list[Card]) -> dict[str, list[str]]:
-    """Each with its values. One that could hide no case is left out."""
+    """Returns the page's filters with their values, leaving out any that could hide no case."""
     filters = {}
     for name in _FILTERS:
         counts = Counter(value for card in cards for value in card.facets.get(name, ()))

@@ -55,5 +55,5 @@ def _environment(package: str) -> Environment:
 
 
 def _escaped(value: object) -> Markup:
-    """Jinja's own escaping would let control characters and CI runners' commands through."""
+    """Escapes a value, as Jinja would let control characters and CI runners' commands through."""
     return value if isinstance(value, Markup) else Markup(markup(str(value)))

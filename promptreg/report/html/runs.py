@@ -51,7 +51,7 @@ class Samples(NamedTuple):
 
 
 def steps(case: CaseResult, base_marks: Marks, marks: Marks) -> Iterator[ShownStep]:
-    """Up to the parting, the target's run stands for both."""
+    """Yields the case's steps to show. Up to the parting, the target's run stands for both."""
     parting = case.parting if case.parting and case.parting.at != "output" else None
     has_sides = False
     for old, new in _pairs(case) if parting else ((None, at) for at in range(len(case.steps))):
@@ -71,7 +71,7 @@ def steps(case: CaseResult, base_marks: Marks, marks: Marks) -> Iterator[ShownSt
 
 
 def _pairs(case: CaseResult) -> list[Pair]:
-    """As the gate pairs them to find the parting."""
+    """Pairs the base's steps with the target's, as the gate does to find the parting."""
     assert case.evidence and case.evidence.base_run
     base, target = case.evidence.base_run.transcript, case.evidence.target.run.transcript
     assert base and target
@@ -126,7 +126,7 @@ def _drawn(sample: Sample) -> _Drawn:
 
 
 def samples(target: Side, base: Side | None, base_marks: Marks, marks: Marks) -> dict[str, Samples]:
-    """By side. Empty if the replies that are shown anyway are all that there is."""
+    """Groups each side's samples. Returns none if the page shows all the replies anyway."""
     run = target.run
     now = [_drawn(each) for each in max(run.samples, run.measured, key=len)]
     was = [_drawn(each) for each in base.run.samples] if base else []
@@ -153,7 +153,7 @@ def _grouped(drawn: list[_Drawn], marks: Marks) -> Samples:
 
 
 def _title(numbers: list[int]) -> str:
-    """As in "Samples 1, 3 to 7"."""
+    """Names the samples, as in "Samples 1, 3 to 7"."""
     parts: list[str] = []
     for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
         run = [str(number) for _, number in pairs]

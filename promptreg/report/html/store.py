@@ -34,12 +34,12 @@ class LongValues:
         return Stored(self._ids.setdefault(value, f"value-{len(self._ids) + 1}"), is_first)
 
     def enter_case(self, variables: Json) -> None:
-        """Its long variables are cut out of any message that they were filled into."""
+        """Notes a case's long variables, to cut them out of the messages that they went into."""
         long = {each for each in texts_in(variables) if len(each) >= LONG}
         self._variables = sorted(long, key=lambda each: (-len(each), each))
 
     def pieces(self, text: str) -> Iterator[str]:
-        """The text, cut so that what other cases have too is a piece of its own."""
+        """Cuts the text so that what other cases have too is a piece of its own."""
         if len(text) < LONG or text in self._ids:
             yield text
         elif variable := next((v for v in self._variables if v in text and v != text), None):
@@ -52,7 +52,7 @@ class LongValues:
             yield from self._around_known_passages(text)
 
     def _around_known_passages(self, text: str) -> Iterator[str]:
-        """As the fixed parts of a template are, from the second case on."""
+        """Cuts out long passages seen before, such as a template's fixed parts after one case."""
         passages = _PASSAGE.split(text)
         runs = [(known, "".join(run)) for known, run in groupby(passages, self._known.__contains__)]
         self._known.update(passages)

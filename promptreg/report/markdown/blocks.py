@@ -15,7 +15,7 @@ _WIDTH = 100
 
 
 def code(text: str) -> str:
-    """Not for a table's cell, where a `|` would end it."""
+    """Sets text as inline code. It does not suit a table's cell, where a `|` would end it."""
     most = _MOST_OF_A_MESSAGE if shell.COMMAND.fullmatch(f"`{text}`") else _MOST_OF_A_NAME
     text = shorten(one_line(text), most)
     if re.search("[`<]|##", text):
@@ -24,7 +24,7 @@ def code(text: str) -> str:
 
 
 def message(text: str) -> str:
-    """One of our own messages, with its `code` set as such."""
+    """Writes one of our own messages, with its `code` set as such."""
     parts = re.split("`([^`]*[^`\\s][^`]*)`", shorten(one_line(text), _MOST_OF_A_MESSAGE))
     return "".join(code(part) if at % 2 else _prose(part) for at, part in enumerate(parts))
 
@@ -34,7 +34,7 @@ def _prose(text: str) -> str:
 
 
 def diff_block(lines: Iterable[tuple[str, str]]) -> str:
-    """Each line is a mark, such as `+`, and a text."""
+    """Writes a block of diff lines, each from a mark, such as `+`, and a text."""
     body = "\n".join(
         f"{mark} {line}"
         for mark, text in lines
@@ -46,14 +46,14 @@ def diff_block(lines: Iterable[tuple[str, str]]) -> str:
 
 
 def folded(summary: str, name: str, text: str, language: str = "text") -> str:
-    """One line of HTML, so that no line of the text can end the block."""
+    """Folds text under a summary, in one line of HTML, so that no line of it can end the block."""
     label = f"{summary} <code>{markup(shorten(one_line(name), _MOST_OF_A_NAME))}</code>"
     lines = markup(text).replace("\n", "&#10;")
     return f'<details><summary>{label}</summary><pre lang="{language}">{lines}</pre></details>\n\n'
 
 
 def table_lines(table: Sequence[Sequence[str]]) -> tuple[str, list[str]]:
-    """The header with its rule, and the rows."""
+    """Returns a table's header with its rule, and then its rows."""
     header, *rows = (
         "| " + " | ".join(markdown(shorten(cell, _MOST_OF_A_NAME)) for cell in row) + " |\n"
         for row in table

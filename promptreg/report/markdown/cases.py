@@ -57,7 +57,7 @@ Groups = dict[Group, list[CaseResult]]
 
 
 def grouped(result: Result) -> Groups:
-    """Worst first in each group, and the changed answers by how much they changed."""
+    """Groups the cases, worst first. Changed answers are ordered by how much they changed."""
     groups: Groups = {}
     for case in phrases.worst_first(result.cases):
         if group := _group_of(case):
@@ -131,7 +131,7 @@ def _reasons(case: CaseResult) -> list[str]:
 
 
 def steps(group: Group, groups: Groups) -> Section:
-    """Of the group's conversations."""
+    """Makes a section that folds away the steps of each of the group's conversations."""
     cases = [case for case in groups.get(group, ()) if case.steps]
     entries = [
         folded(

@@ -49,7 +49,10 @@ def size(text: str) -> int:
 
 
 def fit(sections: Sequence[Section], room: int = MOST_BYTES) -> str:
-    """Each section has an equal share, and what the small ones leave goes to the large."""
+    """Joins the sections within `room`.
+
+    Each has an equal share, and what the small ones leave goes to the large.
+    """
     shown = [section for section in sections if section.entries]
     texts = [section.within(room) for section in shown]
     smallest_first = sorted(range(len(shown)), key=lambda at: size(texts[at]))
