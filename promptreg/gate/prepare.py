@@ -81,7 +81,7 @@ def prepare(scope: Scope, options: Options, purpose: Purpose = "gate") -> Prepar
 
 
 def _prepare_gate(scope: Scope, options: Options) -> Prepared:
-    """Also stops for a change that touches nothing, or that hides a project from its hook."""
+    """Prepares a run, and stops if the change touches nothing or hides a project from its hook."""
     checkout = Checkout(scope.target) if scope.occasion == "commit" else None
     prepared = _load(scope, options)
     if prepared.stopped:

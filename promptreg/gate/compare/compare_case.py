@@ -19,7 +19,7 @@ Permit = Callable[[], Awaitable[None]]
 
 
 def _permitted(job: Job, permit: Permit | None) -> Job:
-    """The same job, and the same samples."""
+    """Returns the job, with the same samples, and a permit that each further call must await."""
     return replace(job, stores=job.stores._replace(permit=permit)) if permit else job
 
 
@@ -41,7 +41,10 @@ async def compare_case(
     whole_base: bool = False,
     permit: Permit | None = None,
 ) -> ComparedCase:
-    """`permit` is awaited before each call that looks further into a failure."""
+    """Runs a case on the target, and on the base as far as its ruling needs.
+
+    `permit` is awaited before each call that looks further into a failure.
+    """
     job = _target_job(versions, pair)
     run = await first_look(runner, job)
     if run.outcome == "fail" and not versions.recording:
@@ -87,9 +90,10 @@ async def _appeal_at_once(
 async def _review_excuse(
     runner: Runner, versions: VersionPair, excused: ComparedCase, job: Job
 ) -> ComparedCase:
-    """A stored excuse may be from an older base, or from one that only this branch made unsteady.
+    """Asks this base whether a stored excuse still holds.
 
-    So this base is asked too. Where it cannot be, as offline, the excuse holds.
+    The excuse may be from an older base, or from one that only this branch made unsteady. Where
+    this base cannot be asked, as offline, the excuse holds.
     """
     compared = await with_base_run(runner, versions, excused, job.stores.permit)
     reviewed = await appeal_case(runner, versions, compared, job, excused.run)
@@ -97,7 +101,7 @@ async def _review_excuse(
 
 
 def _may_appeal(pair: CasePair, run: CaseRun) -> bool:
-    """A new or edited case has to pass."""
+    """Whether the failure may be appealed. A new or edited case may not: it has to pass."""
     return pair.unchanged and pair.affected and can_appeal(run)
 
 
@@ -145,7 +149,7 @@ async def with_base_run(
 
 
 async def appeal_loss(runner: Runner, versions: VersionPair, lost: ComparedCase) -> ComparedCase:
-    """For a case that does not block by itself, and so has had a single sample."""
+    """Appeals a lost case that does not block by itself, and so has had a single sample."""
     job = _target_job(versions, lost.pair)
     run = await run_case(runner, job)
     if not _may_appeal(lost.pair, run):
@@ -156,7 +160,7 @@ async def appeal_loss(runner: Runner, versions: VersionPair, lost: ComparedCase)
 async def appeal_case(
     runner: Runner, versions: VersionPair, compared: ComparedCase, job: Job, run: CaseRun
 ) -> ComparedCase:
-    """`run` is the target's, before any check against the base."""
+    """Appeals a failure against the base. `run` is the target's, before checks against the base."""
     pair, base_run = compared.pair, compared.base_run
     base_version = versions.base_of(pair)
     if base_version is None or pair.base_case is None or base_run is None:

@@ -12,7 +12,7 @@ _CASES_AT_ONCE = 8
 
 
 class EarlyStop:
-    """A case needs a turn for any call after its first samples. Stored replies need none."""
+    """Gives cases turns for any call after their first samples. Stored replies need none."""
 
     def __init__(self) -> None:
         self._turns: dict[str, Future[None]] = {}
@@ -21,7 +21,10 @@ class EarlyStop:
         self._stopped = self._granting = False
 
     async def take_turn(self, case_id: str) -> None:
-        """Raises NoReply if the version is blocked first. A case that has its turn may finish."""
+        """Waits for the case's turn.
+
+        Raises NoReply if the version is blocked first. A case that has its turn may finish.
+        """
         if case_id not in self._turns:
             self._turns[case_id] = Future()
             self._waiting.append(self._turns[case_id])

@@ -30,7 +30,10 @@ def unreliable_elsewhere(
 
 
 def _recorded(compared: ComparedVersion) -> set[str]:
-    """One lucky pass does not clear a case. Only a new count of its steadiness does."""
+    """Returns the cases that the recordings show to be unreliable.
+
+    One lucky pass does not clear a case. Only a new count of its steadiness does.
+    """
     project, version, _ = compared.pair.target
     poor = set()
     for lines in project.recordings(version).findings.values():
@@ -53,7 +56,7 @@ def _without_count(recordings: Recordings) -> set[str]:
 
 
 def _cached(runner: Runner, compared: ComparedVersion) -> set[str]:
-    """Also brings the cache's list up to date with this run."""
+    """Returns the cases that the cache lists as unreliable, after updating it with this run."""
     version, cache = compared.pair.version, runner.scheduler.cache.store
     name = (
         f"unreliable {hashlib.sha256(ascii((version.path, version.content)).encode()).hexdigest()}"

@@ -24,7 +24,7 @@ def has_prompts(snapshot: Snapshot, path: str) -> bool:
 
 
 def _configs(snapshot: Snapshot, like: str) -> set[str]:
-    """Where a project may be. The one at the top needs no file."""
+    """Lists the configurations that a project may have. The one at the top needs no file."""
     names = (*CONFIG_NAMES, posixpath.basename(like))
     likely = (path for path in snapshot.entries if path.endswith(names))
     found = {path for path in likely if posixpath.basename(path) in names}
@@ -32,7 +32,7 @@ def _configs(snapshot: Snapshot, like: str) -> set[str]:
 
 
 def former_config(target: Snapshot, path: str, base: Snapshot) -> str:
-    """Where `base` has the project that `target` has at `path`."""
+    """Finds where `base` has the project that `target` has at `path`."""
     elsewhere = _configs(base, path) - {path}
     if not elsewhere or has_prompts(base, path) or not has_prompts(target, path):
         return path
@@ -57,7 +57,7 @@ def load_former(project: Project, base: Snapshot) -> Project:
 
 
 def _identifying_marks(snapshot: Snapshot, suite: Suite) -> set[str]:
-    """What tells apart several projects that moved at once."""
+    """Returns the folder's name and the files' ids, to tell apart projects that moved at once."""
     files = (*suite.reader.sources, *(file.path for file in suite.case_files))
     return {posixpath.basename(suite.config.folder), *map(snapshot.content_id, files)} - {""}
 
@@ -80,7 +80,7 @@ def is_left_to_others(
 
 
 def stopped_move(target: Project, base: Project) -> Move | None:
-    """For a change that moves every prompt away. Deleting them is allowed, and warns."""
+    """Finds a move of every prompt out of the hook's sight. Deleting them is allowed, and warns."""
     if target.suite.prompts or not base.suite.prompts:
         return None
     files = {
@@ -102,7 +102,7 @@ def stopped_move(target: Project, base: Project) -> Move | None:
 
 
 def unguarded_project(target: Project) -> str:
-    """For a hook that finds no prompt: a warning, if the repository has one somewhere else."""
+    """Returns a warning if the hook finds no prompt, but the repository has one somewhere else."""
     if target.suite.prompts:
         return ""
     own = target.suite.config.place.file

@@ -14,7 +14,7 @@ from promptreg.run.runner import CallLimits
 
 
 class Filters(NamedTuple):
-    """A case must meet every filter that is given, by any one of its values."""
+    """Selects cases. A case must meet every filter that is given, by any one of its values."""
 
     prompts: Sequence[str] = ()
     cases: Sequence[str] = ()
@@ -37,7 +37,7 @@ class Filters(NamedTuple):
         return not self.prompts or version.prompt in self.prompts or self.names(version)
 
     def runs(self, version: Version) -> bool:
-        """A version that is not active runs only when it is named."""
+        """Whether the version runs. One that is not active runs only when it is named."""
         return self.takes_version(version) and (version.active or self.names(version))
 
     def takes(self, case: Case) -> bool:

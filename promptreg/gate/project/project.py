@@ -42,7 +42,7 @@ class Project:
 
     @cached_property
     def must_pass_counts(self) -> dict[str, int]:
-        """By prompt."""
+        """Counts the must-pass cases of each prompt."""
         must_pass = self.suite.config.must_pass
         return {
             name: sum(case.guards(must_pass) for case in prompt.cases)
@@ -50,7 +50,7 @@ class Project:
         }
 
     def stores(self, version: Version, mode: ReplyMode = ReplyMode.LIVE) -> Stores:
-        """As RECORDED, only the version's own file counts."""
+        """Returns where a version's replies come from. As RECORDED, only its own file counts."""
         fallbacks = [] if mode is ReplyMode.RECORDED else self.recordings_index.fallbacks(version)
         own = partial(self.recordings_index.after_merge, self.suite.recordings_path(version))
         return Stores([own, *fallbacks], mode)
@@ -71,7 +71,7 @@ class Project:
 
     @property
     def keeps_recordings(self) -> bool:
-        """Also when all that it has is under a name from before a rename."""
+        """Whether it has recordings, even if only under a name from before a rename."""
         return any(map(self.recordings_id, self.suite.versions)) or bool(
             self.recordings_index.orphans
         )
@@ -91,7 +91,10 @@ class Project:
         return lint(self.suite, faults)
 
     def secrets_in(self, recordings: Recordings, base: Snapshot | None = None) -> Iterable[Fault]:
-        """Without a `base`, what is not yet committed is compared with HEAD."""
+        """Finds secrets in the recordings.
+
+        Without a `base`, what is not yet committed is compared with HEAD.
+        """
 
         @cache
         def old_lines() -> set[str]:
@@ -127,7 +130,7 @@ class OtherProject(NamedTuple):
 
 
 def named_config(snapshot: Snapshot, named: str) -> str | None:
-    """`named` is a file or its folder, relative to where the command was started."""
+    """Finds a configuration by its file or folder, relative to where the command was started."""
     repository = snapshot.repository
     start = repository.root / repository.start_folder
     path = join("", os.path.relpath(Path(start, named).resolve(), repository.root.resolve()))

@@ -32,7 +32,7 @@ class RecordingsIndex:
         self._former_paths = set(map(earlier.recordings_path, earlier.versions))
 
     def prepare_to_write(self, checkout: Checkout) -> None:
-        """After `follow`, and before any reply is asked for."""
+        """Notes the files on the disk. Call it after `follow`, and before asking for any reply."""
         checkout.note([*self.files, *map(self._suite.recordings_path, self._suite.versions)])
         self.checkout = checkout
 
@@ -50,7 +50,7 @@ class RecordingsIndex:
         return file
 
     def after_merge(self, path: str) -> Recordings:
-        """As stored, but during a merge without the replies that one side did away with."""
+        """Returns the stored file, less any replies that one side of a merge did away with."""
         if path not in self._settled:
             file = self.stored(path)
             for merge in self.merges if file.lines else ():
@@ -65,12 +65,12 @@ class RecordingsIndex:
         return [] if is_past else list(merges.in_progress(self._snapshot.repository))
 
     def current(self, version: Version) -> Recordings:
-        """What the version's next file starts from."""
+        """Returns the recordings that the version's next file starts from."""
         path = self._suite.recordings_path(version)
         return self.after_merge(self.moves.get(path, path))
 
     def fallbacks(self, version: Version) -> list[Callable[[], Recordings]]:
-        """Where a paid reply may be that the version's own file lacks."""
+        """Lists the places that may have a paid reply which the version's own file lacks."""
         path = self._suite.recordings_path(version)
         fallbacks: list[Callable[[], Recordings]] = [partial(self.current, version)]
         if self._snapshot.kind == "index":
@@ -95,12 +95,15 @@ class RecordingsIndex:
         return [path for path in ours if self.stored(path).lines and not self.stored(path).faults]
 
     def _is_ours(self, path: str) -> bool:
-        """Not in a subfolder, where another configuration may keep its recordings."""
+        """Whether the file is ours. One in a subfolder may be another configuration's."""
         owner = posixpath.dirname(path[len(self._suite.config.recordings) :].lstrip("/"))
         return path in self._former_paths or not owner or owner in self._suite.prompts
 
     def _keys(self, version: Version, cases: Sequence[Case]) -> set[str | None]:
-        """An application's requests are not known until it runs, so its cases' ids stand in."""
+        """Returns the keys of the cases' requests.
+
+        An application's requests are not known until it runs, so its cases' ids stand in.
+        """
         if not version.runs_code:
             return {fingerprint(version, case) for case in cases}
         ids = {case.id for case in cases}
@@ -108,7 +111,7 @@ class RecordingsIndex:
 
     @cached_property
     def moves(self) -> dict[str, str]:
-        """For each renamed version's path, the file that answers most of its requests."""
+        """Maps each renamed version's path to the file that answers most of its requests."""
         if not self.orphans:
             return {}
         prompts = self._suite.prompts

@@ -39,13 +39,13 @@ def _lines_in(side: Snapshot, merged: Snapshot, file: Recordings) -> frozenset[L
 
 
 def _merge(repository: Repository, *commits: str | None) -> Iterator[Merge]:
-    """Nothing if a commit is missing, as the base is between unrelated histories."""
+    """Yields the merge, unless a commit is missing, as the base is between unrelated histories."""
     if all(commits):
         yield Merge(*(states.commit(repository, each) for each in filter(None, commits)))
 
 
 def in_progress(repository: Repository) -> Iterator[Merge]:
-    """A merge, or the commit that a rebase or a cherry-pick has stopped at."""
+    """Yields the merge under way, or the commit that a rebase or a cherry-pick has stopped at."""
     for other in repository.other_parents():
         yield from _merge(repository, repository.history.merge_base("HEAD", other), "HEAD", other)
     git_folder = repository.git_dir
@@ -57,7 +57,7 @@ def in_progress(repository: Repository) -> Iterator[Merge]:
 
 
 def settled_by_history(snapshot: Snapshot, file: Recordings) -> Recordings:
-    """For rival replies that a merge left behind because no hook saw it."""
+    """Chooses by history among rival replies that a merge left behind because no hook saw it."""
     if not file.disputed_cases:
         return file
     repository = snapshot.repository

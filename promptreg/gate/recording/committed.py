@@ -20,7 +20,7 @@ _MADE_HERE = re.compile(
 
 
 def bare(line: Line) -> Line:
-    """A reply belongs to its request, whatever it was recorded for."""
+    """Strips a line of what it was recorded for, since a reply belongs to its request."""
     return Line("", 0, "", line.key, line.reply, line.passed, counts=line.counts)
 
 
@@ -50,7 +50,7 @@ class Committed:
                         self._since[line] = min(since, self._since.get(line, since))
 
     def _versions(self) -> Iterator[tuple[str, int]]:
-        """Each blob, with the date of its commit if that is the user's own.
+        """Yields each blob, with the date of its commit if that is the user's own.
 
         One that this clone made stays so when it is pushed, since that may have been unchecked.
         """
@@ -62,7 +62,7 @@ class Committed:
     def _log(
         self, user: str | None, own: set[str] | None, *revisions: str
     ) -> Iterator[tuple[str, int]]:
-        """With `own`, no other commit counts as the user's."""
+        """Yields the blobs of those revisions. With `own`, no other commit counts as the user's."""
         for blob in self._repository.history.written_blobs(revisions, self._paths, _MOST_COMMITS):
             is_own = blob.author == user and (own is None or blob.commit in own)
             yield blob.blob_id, blob.time if is_own and blob.time else _OF_ANOTHER

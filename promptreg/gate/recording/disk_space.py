@@ -20,13 +20,16 @@ class DiskSpace:
         self._is_checked = limits.is_offline or limits.dry_run
 
     async def before_call(self) -> None:
-        """A run that needs no call needs no room to spare."""
+        """Requires room before the first call. A run that needs no call needs no room to spare."""
         if not self._is_checked:
             self._require()
             self._is_checked = True
 
     def after_reply(self, scheduler: Scheduler) -> None:
-        """While the cache takes the replies, a disk that fills up loses none of them."""
+        """Checks for room now and then, once there is a warning.
+
+        While the cache takes the replies, a disk that fills up loses none of them.
+        """
         if scheduler.warnings and scheduler.budget.calls % _CALLS_BETWEEN_CHECKS == 0:
             self._require()
 

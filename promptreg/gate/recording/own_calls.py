@@ -44,7 +44,7 @@ class OwnCalls:
         return [merge.theirs for merge in recordings_merges.in_progress(self._target.repository)]
 
     def questions(self, file: Recordings) -> bool:
-        """False for nearly every file, and then the cache is not even opened."""
+        """Whether the file's lines need checking. Few do, and otherwise the cache is not opened."""
         if file not in self._is_new:
             has_cache = (storage_folder(self._target.repository) / "cache.db").exists()
             self._is_new[file] = has_cache and not self._is_accepted(file)
@@ -57,7 +57,10 @@ class OwnCalls:
         return any(each.content_id(file.path) == own for each in self._accepted)
 
     def doubts(self, file: Recordings, pairs: Sequence[tuple[Line, Line]], called: float) -> bool:
-        """Each pair is a line of `file`, and what this clone got in its place at `called`."""
+        """Notes the lines that nothing vouches for, and says whether there are any.
+
+        Each pair is a line of `file`, and what this clone got in its place at `called`.
+        """
         doubted = {
             line: own
             for line, own in pairs
@@ -76,14 +79,17 @@ class OwnCalls:
         )
 
     def _is_refresh(self, file: Recordings, line: Line) -> bool:
-        """As when it came in a patch. It counts if this clone's own reply is an older one."""
+        """Whether the line's case was refreshed, as when the refresh came in a patch.
+
+        That counts if this clone's own reply is an older one.
+        """
         if file not in self._refreshed:
             names = self._known(file.path)[1]
             self._refreshed[file] = {e.line.case for e in file.rows if names & {*e.replaces}}
         return line.case in self._refreshed[file]
 
     def _known(self, path: str) -> tuple[set[Line], set[str]]:
-        """The lines of the accepted states, and their names."""
+        """Returns the lines of the accepted states, and their names."""
         if path not in self._in_bases:
             files = (Recordings.read(each, path) for each in (*self._accepted, *self._merged))
             rows = [row for file in files for row in file.rows]
@@ -91,7 +97,7 @@ class OwnCalls:
         return self._in_bases[path]
 
     def restored(self, file: Recordings) -> bytes:
-        """Its content from before the edits."""
+        """Returns the file's content from before the edits."""
         doubted = self.doubted.get(file.path, {})
         real = {e.raw: doubted[e.line].encode(e.replaces) for e in file.rows if e.line in doubted}
         return b"".join(real.get(raw, raw + b"\n") for raw in file.content.split(b"\n"))[:-1]

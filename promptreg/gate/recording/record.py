@@ -46,7 +46,10 @@ class Recorded(Report):
 
 
 def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Recorded:
-    """The base serves only the appeals, whose samples a replay needs too."""
+    """Runs the cases and writes their recordings.
+
+    The base serves only the appeals, whose samples a replay needs too.
+    """
     snapshot, repository = scope.target, scope.target.repository
     checkout = Checkout(snapshot)
     prepared = prepare(Scope(snapshot, None), options, "record")
@@ -122,7 +125,10 @@ def _by_id(cases: Sequence[ComparedCase]) -> dict[str, CaseRun]:
 
 
 def _drop_later_samples(scheduler: Scheduler, pair: VersionPair, runs: dict[str, CaseRun]) -> None:
-    """They are from the model as it was, and would lift a failure that the new one always has."""
+    """Drops from the cache the samples after those that this run drew.
+
+    They are from the model as it was, and would lift a failure that the new one always has.
+    """
     for case in (each.case for each in pair.cases):
         run = runs[case.id]
         drawn = max(len(run.samples), len(run.measured), *(e.counts.samples for e in run.counted))
@@ -136,7 +142,7 @@ def _drop_later_samples(scheduler: Scheduler, pair: VersionPair, runs: dict[str,
 def _requests_of(
     version: Version, case: Case, run: CaseRun, sample: int, scheduler: Scheduler
 ) -> list[Request]:
-    """Of an application, only those of the sample that it ran are known."""
+    """Lists a sample's requests. Of an application, only those of the sample it ran are known."""
     if prompt := version.as_prompt:
         return PromptSubject(prompt).cached_requests(case, sample, scheduler)
     asked = (request for request, _ in run.transcript.calls) if run.transcript else ()
@@ -210,7 +216,7 @@ def _pair(
 
 
 def _to_record(project: Project, before: Project | None, options: Options) -> list[Version]:
-    """A version that is not active keeps its file as it is, until it is edited or named."""
+    """Picks the versions to record. An inactive one keeps its file until it is edited or named."""
     return [
         version
         for version in filter(options.filters.takes_version, project.suite.versions)
@@ -220,7 +226,7 @@ def _to_record(project: Project, before: Project | None, options: Options) -> li
 
 
 def _other_recordings(project: Project, head: Snapshot | None) -> list[Callable[[], Recordings]]:
-    """Wherever else a paid reply may be: other versions, the disk, and both sides of a merge."""
+    """Lists where else a paid reply may be: other versions, the disk, and both sides of a merge."""
     suite = project.suite
     sides = [*filter(None, [head]), *(merge.theirs for merge in project.recordings_index.merges)]
     paths = {*project.recordings_index.files, *map(suite.recordings_path, suite.versions)}

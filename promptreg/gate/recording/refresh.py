@@ -18,7 +18,7 @@ def _digest(reply: Reply) -> str:
 
 
 class RefreshNotes:
-    """They only save calls, so a fault in their file ends no run."""
+    """Notes of what a refresh paid for. They only save calls, so a fault in them ends no run."""
 
     def __init__(self, project: Project) -> None:
         repository = project.snapshot.repository

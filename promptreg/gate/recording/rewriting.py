@@ -10,7 +10,7 @@ from promptreg.snapshot.states import WorkTree
 
 
 def unstaged_lines(project: Project, version: Version) -> set[Line]:
-    """To be asked before any file is written."""
+    """Returns the lines that are on the disk but not staged. Call it before any file is written."""
     if project.snapshot.kind != "index":
         return set()
     recordings_index = project.recordings_index
@@ -30,7 +30,7 @@ def unstaged_lines(project: Project, version: Version) -> set[Line]:
 def rewrite(
     project: Project, version: Version, lines: Collection[Line], unstaged: Collection[Line]
 ) -> tuple[set[Line], bool]:
-    """The lines that the file now has, and whether it changed."""
+    """Writes the version's file, and returns the lines that it now has and whether it changed."""
     path = project.suite.recordings_path(version)
     if unstaged:
         lines = with_unstaged(lines, unstaged, other_requests=_has_unstaged_sources(project))

@@ -11,7 +11,7 @@ _SECONDS_A_COMMIT_MAY_TAKE = 3600
 
 
 def can_stage(index: Snapshot, paths: list[str]) -> bool:
-    """To be asked before the files are rewritten."""
+    """Whether it is safe to add these files to the commit. Call it before they are rewritten."""
     repository, hook = index.repository, index.repository.hook
     # After `git commit FILE` the real index would undo it, and a clean merge has its tree already.
     if hook.commits_named_files or hook.merged:
@@ -25,7 +25,10 @@ def can_stage(index: Snapshot, paths: list[str]) -> bool:
 
 
 def _is_stashed(home: Path, paths: list[str]) -> bool:
-    """pre-commit hides unstaged edits in a patch, which it cannot apply to a staged rewrite."""
+    """Whether pre-commit has put aside an edit to one of these files.
+
+    pre-commit hides unstaged edits in a patch, which it cannot apply to a staged rewrite.
+    """
     since = time.time() - _SECONDS_A_COMMIT_MAY_TAKE
     recent = (each for each in home.glob("patch*-*") if each.stat().st_mtime > since)
     patches = [each.read_bytes() for each in recent if _may_be_running(each.name.split("-")[1])]
@@ -34,7 +37,7 @@ def _is_stashed(home: Path, paths: list[str]) -> bool:
 
 
 def _may_be_running(process_id: str) -> bool:
-    """A patch is named for the process that made it, and is left behind when that ends."""
+    """Whether the process that a patch is named for may be alive. A patch outlives its process."""
     if os.name != "posix" or not process_id.isdecimal():
         return True
     try:

@@ -52,7 +52,7 @@ class Update(NamedTuple):
 
 
 def starting_point(project: Project, version: Version) -> Recordings:
-    """The version's lines, with every merge settled. Raises if its file must not be replaced."""
+    """Returns the version's lines with merges resolved. Raises if its file must not be replaced."""
     snapshot = project.snapshot
     on_disk = project.recordings_index.on_disk(project.suite.recordings_path(version))
     project.recordings(version).require_readable()
@@ -75,7 +75,7 @@ def starting_point(project: Project, version: Version) -> Recordings:
 def write_all(
     project: Project, updates: list[Update], options: Options, report: Report
 ) -> list[RecordedFile]:
-    """A file that cannot be written is an error in `report`, and does not hold up the others."""
+    """Writes each file. One that fails is an error in `report`, and does not hold up the others."""
     recordings_index, path_of = project.recordings_index, project.suite.recordings_path
     due = {each.path: each.lines(options) for each in updates}
     for version in filter(options.filters.takes_version, project.suite.versions):
@@ -106,7 +106,10 @@ def write_all(
 def _drop_orphans(
     project: Project, written: list[RecordedFile], *, whole: bool
 ) -> list[RecordedFile]:
-    """After a part of the work, only those whose lines have moved to every new name."""
+    """Removes the files of versions that are gone.
+
+    After a part of the work, it removes only those whose lines have moved to every new name.
+    """
     recordings_index, done = project.recordings_index, {file.path for file in written}
     waiting = {old for new, old in recordings_index.moves.items() if new not in done}
     dropped = []

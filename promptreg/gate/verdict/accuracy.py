@@ -20,7 +20,10 @@ _LABEL_WIDTH = 60
 
 
 def _outcomes(expected: dict[str, Any], run: CaseRun | None) -> dict[str, FieldOutcome]:
-    """A reply that fails as a whole, as when it is no JSON, has every field wrong."""
+    """Returns each field's outcome.
+
+    A reply that fails as a whole, as when it is no JSON, has every field wrong.
+    """
     if run is None or not run.was_checked:
         return {}
     if not run.fields:
@@ -30,7 +33,7 @@ def _outcomes(expected: dict[str, Any], run: CaseRun | None) -> dict[str, FieldO
 
 
 def _with_its_items(field: FieldOutcome, wrong: list[FieldOutcome]) -> FieldOutcome:
-    """A list of objects is wrong if one of its items is, whatever its length."""
+    """Marks a list of objects as wrong if one of its items is, whatever its length."""
     if field.fault or not holds_objects(field.expected):
         return field
     for each in field.by_item or (field,):
@@ -54,7 +57,10 @@ def case_fields(compared: ComparedCase) -> tuple[CaseField, ...]:
 def _case_field(
     name: str, expected: Any, now: FieldOutcome | None, before: FieldOutcome | None
 ) -> CaseField:
-    """Of a list of objects, both sides show the item that is wrong now, or else was wrong."""
+    """Puts a field's outcome beside the base's.
+
+    Of a list of objects, both sides show the item that is wrong now, or else was wrong.
+    """
     if now and before:
         now = now if now.fault else _at_item_of(before, now)
         before = _at_item_of(now, before)
@@ -69,7 +75,7 @@ def _case_field(
 
 
 def _at_item_of(other: FieldOutcome, field: FieldOutcome) -> FieldOutcome:
-    """The field's outcome in the other's item, unless that would hide that the field is wrong."""
+    """Returns the field's outcome in the other's item, unless that would hide that it is wrong."""
     same = (each for each in field.by_item if each.path == other.path)
     return next((each for each in same if bool(each.fault) == bool(field.fault)), field)
 
@@ -87,7 +93,10 @@ def _item(field: FieldOutcome | None) -> str:
 def field_results(
     compared: ComparedVersion, by_case: Sequence[Sequence[CaseField]], *, floors: bool
 ) -> list[FieldResult]:
-    """`by_case` has the fields of each of the version's cases. Without `floors`, none blocks."""
+    """Works out each field's accuracy.
+
+    `by_case` has the fields of each of the version's cases. Without `floors`, none blocks.
+    """
     by_name: dict[str, list[CaseField]] = {}
     # The fields whose accuracy in the base would be of only some of its cases.
     partial: set[str] = set()
@@ -133,7 +142,7 @@ def _folded(label: str) -> str:
 
 
 def _confusion(fields: list[CaseField]) -> tuple[Confusion, ...]:
-    """Each label is spelled as the first case that expects it does."""
+    """Counts found labels against expected ones, each spelled as in the first case to expect it."""
     labels: dict[str, str] = {}
     for text in dict.fromkeys(each.expected for each in fields):
         labels.setdefault(_folded(text), text.strip())

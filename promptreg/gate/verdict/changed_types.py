@@ -19,7 +19,7 @@ _MOST_WARNINGS = 10
 
 
 def changed_types(compared: ComparedVersion) -> Iterator[str]:
-    """One warning for each field, which names its cases."""
+    """Yields one warning for each field whose type changed, which names its cases."""
     by_change: dict[str, dict[str, None]] = {}
     for each in compared.cases:
         for text in _in_case(each):
@@ -74,7 +74,7 @@ def _differences(old: Any, new: Any, path: str) -> Iterator[_Change]:
 
 
 def _type_spelt(text: Any, value: Any) -> str:
-    """The type of `value`, if `text` is a string that spells a value of that type."""
+    """Names the type of `value`, if `text` is a string that spells a value of that type."""
     if not isinstance(text, str):
         return ""
     if isinstance(value, bool):

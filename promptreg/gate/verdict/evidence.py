@@ -18,7 +18,10 @@ class Side(NamedTuple):
 
 
 class Evidence:
-    """It only points at what the run already holds, so a report that ignores it loses no time."""
+    """The runs behind a result.
+
+    It only points at them, so a report that ignores it loses no time.
+    """
 
     __slots__ = ("_base_schema", "_compared", "_schema")
 
@@ -42,12 +45,12 @@ class Evidence:
 
     @property
     def base(self) -> Side | None:
-        """None if the base did not run, or if nothing that bears on the case has changed."""
+        """The base's side, or None if it did not run or nothing that bears on the case changed."""
         run, pair = self._compared.base_run, self._compared.pair
         if run is None or pair.base_case is None or not pair.affected:
             return None
         return Side(run, pair.base_case, self._base_schema)
 
     def __deepcopy__(self, memo: object) -> "Evidence":
-        """Nothing in it changes, so `dataclasses.asdict` of a result need not copy every call."""
+        """Returns itself, as it never changes, so `dataclasses.asdict` need not copy every call."""
         return self

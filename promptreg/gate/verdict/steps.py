@@ -88,7 +88,7 @@ def _text(message: Message) -> str:
 
 
 def _repeated(messages: Sequence[Message], request: Request, reply: Reply) -> int:
-    """How many of `messages` repeat that request and its reply."""
+    """Counts how many of `messages` repeat that request and its reply."""
     shared = shared_start(messages, request.messages)
     if shared < len(request.messages):
         return shared
@@ -96,7 +96,7 @@ def _repeated(messages: Sequence[Message], request: Request, reply: Reply) -> in
 
 
 def _echoes(message: Message, reply: Reply) -> bool:
-    """An application may have altered what the model said, and then both are shown."""
+    """Whether the message repeats the reply. If an application altered it, both are shown."""
     texts = ("", reply.text.strip(), reply.answer.strip())
     return (
         message["role"] == "assistant"
@@ -106,7 +106,7 @@ def _echoes(message: Message, reply: Reply) -> bool:
 
 
 def parting(base: Transcript | None, target: Transcript | None) -> Parting | None:
-    """None if they are alike, or one is unknown.
+    """Finds where two runs first differ, or None if they are alike or one is unknown.
 
     The first request and the instructions are what an edit changes, so they do not count.
     """
@@ -132,7 +132,7 @@ def parting(base: Transcript | None, target: Transcript | None) -> Parting | Non
 
 
 def paired(base: Transcript, target: Transcript) -> list[Pair]:
-    """Each call's index beside that of its counterpart in the same turn, earliest first."""
+    """Pairs each call's index with that of its counterpart in the same turn, earliest first."""
     pairs: list[Pair] = []
     old_start = new_start = 0
     for old_turn, new_turn in zip_longest(base.each_turn, target.each_turn):

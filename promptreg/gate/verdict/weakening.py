@@ -18,7 +18,7 @@ _FLOORS, _CEILINGS = ("min", "above"), ("max", "below")
 
 
 def weakened_parts(case: Case, before: Case) -> list[str]:
-    """The names of the settings and the kinds of check that demand less. Empty if none does."""
+    """Names the settings and the kinds of check that demand less than before, if any do."""
     allowances = ("allow_truncated", "allow_no_call")
     names = [name for name in allowances if getattr(case, name) > getattr(before, name)]
     if _samples_less(case, before):
@@ -41,7 +41,7 @@ def _samples_less(case: Case, before: Case) -> bool:
 
 
 def _passes(case: Case) -> tuple[int, int]:
-    """How many samples must pass, and how many may fail."""
+    """Returns how many samples must pass, and how many may fail."""
     samples = case.samples or 1
     needed = case.min_pass or samples
     return needed, samples - needed
