@@ -251,7 +251,7 @@ class Case:
         return next((each.value for each in self.checks if each.kind.name == EXPECTED_KEY), None)
 
     def guards(self, must_pass: tuple[str, ...]) -> bool:
-        """Whether its failure would block a commit."""
+        """Says whether its failure would block a commit."""
         return self.severity in must_pass and not self.skip and not self.known_failure
 
     def needs(self, need: Need) -> bool:

@@ -85,7 +85,7 @@ def _literal_marks(block: str) -> Iterator[int]:
 
 
 def _joins(character: str) -> bool:
-    """Whether it is one word with a letter beside it. Korean adds its particles with no space."""
+    """Says whether it is one word with a letter beside it. Korean adds particles with no space."""
     if is_unspaced(character) or unicodedata.name(character, "").startswith("HANGUL"):
         return False
     return unicodedata.category(character)[0] in "LMN"

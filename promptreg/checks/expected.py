@@ -138,7 +138,7 @@ def as_spelt(expected: Any) -> Any:
 
 
 def ends_by_accident(value: Any) -> bool:
-    """Whether it is a YAML block or a file's text, which end with a newline unasked."""
+    """Says whether it is a YAML block or a file's text, which end with a newline unasked."""
     return isinstance(value, Block | FileText) and value.endswith("\n") and not value.isspace()
 
 

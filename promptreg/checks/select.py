@@ -35,7 +35,7 @@ def select(check: AnyCheck, text: str) -> list[Any]:
 
 
 def lacks_field(check: AnyCheck, text: str) -> bool:
-    """Whether the reply lacks what `at` names. A search that finds nothing lacks nothing."""
+    """Says whether the reply lacks what `at` names. A search that finds nothing lacks nothing."""
     from jsonpath_rfc9535.segments import JSONPathChildSegment
     from jsonpath_rfc9535.selectors import IndexSelector, NameSelector
 

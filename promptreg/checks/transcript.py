@@ -51,7 +51,7 @@ class Transcript(NamedTuple):
 
     @property
     def is_all_thinking(self) -> bool:
-        """Whether there is no answer. A lone block is one if the prompt names its plain tag."""
+        """Detects a missing answer. A lone block is an answer if the prompt names its plain tag."""
         if not self.keeping(()).is_all_thinking:
             return False
         asked = thinking.asked_for(self.prompt_texts)

@@ -72,7 +72,7 @@ class _Search:
 
     @cached_property
     def keys_in_use(self) -> dict[str, str]:
-        """Leaves out a local server's, such as `sk-1234`, which any file may mention."""
+        """Returns the keys in use, less a local server's like `sk-1234`, which any file may say."""
         return {
             key: name
             for key, name in self._access.keys.items()

@@ -115,6 +115,6 @@ def _anchor(sign: str, place: str, pattern: str) -> Doubt:
 
 
 def _holds_anywhere(pattern: str, pieces: list[str]) -> bool:
-    """Whether a match of the empty text is also one at the start or the end of any other."""
+    """Says whether a match of the empty text is also one at the start or the end of any other."""
     is_enclosed = {"^", r"\A"} & {*pieces} and {"$", r"\Z", r"\z"} & {*pieces}
     return not (is_enclosed or re.search(_LOOKS_AROUND, pattern))

@@ -41,7 +41,7 @@ class FieldType(ABC):
     def schema(self) -> Json: ...
 
     def is_absent(self, value: Any) -> bool:
-        """Whether a key with this value counts as left out."""
+        """Says whether a key with this value counts as left out."""
         return is_null(value)
 
 

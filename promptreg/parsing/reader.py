@@ -91,7 +91,7 @@ class Reader:
         return path, *self._references.get(path, ())
 
     def failed_since(self, faults_before: int) -> bool:
-        """Whether something did not load after there were that many faults."""
+        """Says whether something did not load after there were that many faults."""
         return any(fault.stops_loading for fault in self.faults[faults_before:])
 
     def refuse(self, rule: str, place: Place, message: str, remedy: str) -> None:

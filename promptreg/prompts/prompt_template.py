@@ -47,7 +47,7 @@ class Script(Protocol):
     ) -> list[Message]: ...
 
     def has_user(self, template: Template) -> bool:
-        """Whether the text writes a user message. If not, a case's `input` may be that."""
+        """Says whether the text writes a user message. If not, a case's `input` may be that."""
 
     def doubts(self, template: Template, variables: Mapping[str, Any]) -> Iterable[TemplateError]:
         """Reports where the format's runtimes would not all send the same for these variables."""
@@ -142,7 +142,7 @@ class PromptTemplate:
         return messages
 
     def resumes(self, variables: Mapping[str, Any], history: Sequence[Message]) -> bool:
-        """Whether the model goes on from a tool's result, since the case gives no user message."""
+        """Says whether the model goes on from a tool's result, as the case has no user message."""
         if self.script or not history or history[-1].get("role") != "tool":
             return False
         if self.user is None:

@@ -231,7 +231,7 @@ def provider_at(endpoint: str) -> Provider:
 
 
 def has_effort_none(model: str) -> bool:
-    """Whether one of OpenAI's reasoning models can be told not to reason."""
+    """Says whether one of OpenAI's reasoning models can be told not to reason."""
     return not re.match(_WITHOUT_EFFORT_NONE, model, re.IGNORECASE)
 
 

@@ -58,7 +58,7 @@ class Replies:
     choices: int = 1
 
     async def get(self, request: Request, later: Iterable[Request] = ()) -> Reply:
-        """`later` holds stand-ins for the calls that the asker will go on to make."""
+        """Returns a request's reply. `later` has stand-ins for the asker's further calls."""
         found = self._stored(request)
         if not found:
             return await self._call(request, chain(self.predict_calls(request), later))
@@ -69,7 +69,7 @@ class Replies:
         return self._stored(request) or (await self._call(request),)
 
     def stands_in(self, other: Request, own: Request) -> bool:
-        """Whether the verdict that `own` asks for is recorded under the key of `other`.
+        """Says whether the verdict that `own` asks for is recorded under the key of `other`.
 
         Formats 1 and 2 have every sample's verdict under one key, each on a line of its own.
         """
@@ -90,7 +90,7 @@ class Replies:
         return await self.scheduler.call(request, follow_ups, fresh=fresh)
 
     def _stored(self, request: Request) -> tuple[Reply, ...]:
-        """Raises NoReply if there is none, and none may be asked for."""
+        """Returns the stored replies. Raises NoReply if there is none, and no call may be made."""
         mode = self.stores.mode
         if mode is ReplyMode.REFRESH:
             is_refreshed = self.stores.is_refreshed

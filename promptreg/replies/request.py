@@ -88,7 +88,7 @@ class Request:
         self.key = hashlib.sha256(key_bytes(self.endpoint, identity, self.sample)).hexdigest()
 
     def accepts(self, reply: Reply) -> bool:
-        """Whether a stored reply can be used."""
+        """Says whether a stored reply can be used."""
         try:
             if self.validate:
                 self.validate(reply)

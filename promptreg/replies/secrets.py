@@ -50,18 +50,18 @@ _PASSWORD_INSIDE = (
 
 
 def is_provider_key(name: str) -> bool:
-    """Whether the variable holds what promptreg itself sends to a provider or a gateway."""
+    """Says whether the variable holds what promptreg itself sends to a provider or a gateway."""
     prefixes = ("PROMPTREG_KEY_", "PROMPTREG_HEADERS_", "PROMPTREG_QUERY_")
     return name in _PROVIDER_KEYS or name.startswith(prefixes)
 
 
 def is_ordinary(value: str) -> bool:
-    """Whether it may as well be a word or a number, which hiding it would spoil."""
+    """Says whether it may as well be a word or a number, which hiding it would spoil."""
     return bool(re.fullmatch(_ORDINARY, value))
 
 
 def looks_random(value: str) -> bool:
-    """Whether it has a long run of letters and digits, or changes between them as no name does."""
+    """Detects a long run of letters and digits, or more changes between them than a name has."""
     if re.search(MADE_UP, value):
         return False
     changes = len(re.findall(r"[a-z](?=[A-Z\d])|[A-Z](?=\d|[A-Z][a-z])|\d(?=[A-Za-z])", value))

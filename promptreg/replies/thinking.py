@@ -129,13 +129,13 @@ def _around(marker: re.Match[str]) -> tuple[str, str]:
 
 
 def _is_word(marker: re.Match[str]) -> bool:
-    """Whether a sentence speaks of it, as in "It ends with the </think> tag."."""
+    """Says whether a sentence speaks of it, as in "It ends with the </think> tag."."""
     before, after = _around(marker)
     return bool(re.search(_BEFORE_A_WORD, before)) and not re.match(r"\s*\n\s*\S", after)
 
 
 def _surely_ends(marker: re.Match[str]) -> bool:
-    """Whether it starts a line, or comes straight after a sign or the last word of a line."""
+    """Says whether it starts a line, or comes straight after a sign or the last word of a line."""
     before, after = _around(marker)
     ends_line = after.startswith(("\r", "\n")) and not before.endswith(" ")
     return ends_line or bool(re.search(_BEFORE_AN_END, before))

@@ -54,10 +54,10 @@ class HookContext(NamedTuple):
 
     @property
     def commits_named_files(self) -> bool:
-        """Whether this is `git commit FILE`, which commits an index that it then throws away."""
+        """Detects `git commit FILE`, which commits an index that it then throws away."""
         return os.path.basename(self.index_file).startswith("next-index")
 
     @property
     def stages_by_itself(self) -> bool:
-        """Whether the command stages files too, as `git commit -a` does."""
+        """Says whether the command stages files too, as `git commit -a` does."""
         return self.index_file.endswith(".lock")

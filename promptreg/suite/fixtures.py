@@ -31,7 +31,7 @@ class CaseFile(NamedTuple):
 
 
 def matches(pattern: str, path: str) -> bool:
-    """Whether `path` is the file, lies in the folder, or fits the glob that `pattern` names."""
+    """Says whether `path` is the file, lies in the folder, or fits the glob in `pattern`."""
     pieces = re.split(r"(\*\*/|\*\*|\*|\?)", pattern)
     expression = "".join(_WILDCARDS.get(piece, re.escape(piece)) for piece in pieces)
     return not pattern or bool(re.fullmatch(expression + "(/.*)?", path, re.DOTALL))
@@ -118,7 +118,7 @@ def _holds_cases(path: str, reader: Reader) -> bool:
 
 
 def looks_like_cases(path: str, start: bytes) -> bool:
-    """Whether the start of a file has two of an id, an input and a check, and is no log."""
+    """Says whether the start of a file has two of an id, an input and a check, and is no log."""
     text = start.decode("utf-8-sig", errors="replace")
     has_id, asks, checks, is_log = (
         bool(re.search(_KEY % keys, text)) for keys in ("id", _ASKS, _CHECKS, "model|output")

@@ -139,7 +139,7 @@ def equals(check: AnyCheck, value: Any) -> Outcome:
 
 
 def _lacks_json(check: AnyCheck, options: Iterable[Any], value: Any) -> bool:
-    """Whether the reply is compared with an object or a list, and cannot be read as JSON."""
+    """Says whether the reply is compared with an object or a list, and cannot be read as JSON."""
     # An exact comparison with a text reads any reply, whatever the text spells.
     texts = (
         as_text(each) for each in options if not (check.case_sensitive and isinstance(each, str))

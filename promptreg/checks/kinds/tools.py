@@ -34,7 +34,7 @@ def _includes(found: Any, wanted: Any, case_sensitive: bool) -> bool:
 
 
 def call_fits(call: ToolCall, name: str, arguments: Json, case_sensitive: bool = False) -> bool:
-    """Whether it calls that tool, with at least these arguments."""
+    """Says whether it calls that tool, with at least these arguments."""
     if not names_tool(name, call.name):
         return False
     try:

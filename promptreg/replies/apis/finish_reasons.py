@@ -67,7 +67,7 @@ def read_finish_reason(reason: Any, holder: Json) -> Json:
 
 
 def safety_refusal(cause: str) -> str:
-    """The provider's own message is not stored, since it may name the account or the key."""
+    """Words a safety block without the provider's message, which may name the account or key."""
     return f"{_SAFETY_REFUSAL}{cause})."
 
 
@@ -84,6 +84,6 @@ def only_protected_material(filters: Any) -> bool:
 
 
 def _hides_recitation(holder: Json) -> bool:
-    """OpenRouter and Azure call it `content_filter` too, and give the cause beside that."""
+    """Detects recitation that OpenRouter or Azure calls `content_filter`, by the added cause."""
     native = str(holder.get("native_finish_reason")).lower()
     return "recitation" in native or only_protected_material(holder.get("content_filter_results"))

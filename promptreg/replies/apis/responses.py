@@ -104,7 +104,7 @@ def read_text(items: Sequence[Json]) -> str:
 
 
 def is_commentary(item: Json) -> bool:
-    """Whether the model says this on the way to its answer."""
+    """Says whether the model says this on the way to its answer."""
     return item.get("phase") == "commentary"
 
 
@@ -124,7 +124,7 @@ def read_calls(items: Iterable[Json]) -> list[Json]:
 
 
 def names_tool(name: str, called: str) -> bool:
-    """Whether `name` stands for the tool whose calls are named `called`."""
+    """Says whether `name` stands for the tool whose calls are named `called`."""
     return called in (name, _ALIASES.get(name))
 
 

@@ -65,7 +65,7 @@ class Route:
 
     @cached_property
     def _not_for_replies(self) -> Secrets:
-        """A reply must keep an API's version, and a key that is a word such as "placeholder"."""
+        """Returns what to hide in a reply: not an API's version, nor a key like "placeholder"."""
         return self._secrets(self.additions.spellings(only_credentials=True), shortest=12)
 
     def _secrets(self, additions: Iterable[str], shortest: int) -> Secrets:
@@ -134,7 +134,7 @@ class Access:
 
     @cached_property
     def secrets(self) -> Secrets:
-        """Those of the environment, of the .env files, and of what an application may read."""
+        """Returns the secrets in the environment, .env files, and what an application may read."""
         sets = (*self._untracked_env_files.values(), os.environ)
         # In order, so that a value with two names has the same stand-in everywhere.
         variables = sorted(

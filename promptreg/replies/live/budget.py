@@ -131,7 +131,7 @@ class Budget:
 
     @property
     def is_committed(self) -> bool:
-        """Whether the calls under way may use up `max_cost`, each at the average or more."""
+        """Says whether the calls under way may use up `max_cost`, each at the average or more."""
         spent = self.cost or 0
         average = spent / max(1, self.calls)
         expected = sum(max(each, average) for each in self._under_way.values())

@@ -56,7 +56,7 @@ class _Retries:
         return self._answers > before
 
     def outlives_time_out(self, now: float) -> bool:
-        """Whether our other calls may be to blame, so that it is worth sending again."""
+        """Says whether our other calls may be to blame, so that it is worth sending again."""
         self._time_outs += 1
         if not self._others_answered():
             if self._time_outs > 1 or self._pace.calls == 1:

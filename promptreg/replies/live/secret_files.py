@@ -27,7 +27,7 @@ _MOST_FOLDERS, _MOST_NAMES = 100, 1000
 
 
 def is_env_file(path: str) -> bool:
-    """Whether it is named like `.env`, `.env.local`, `staging.env`, or a copy of one."""
+    """Says whether it is named like `.env`, `.env.local`, `staging.env`, or a copy of one."""
     return bool(_ENV_FILE.search(path))
 
 

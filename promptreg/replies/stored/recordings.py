@@ -59,7 +59,7 @@ class Line(NamedTuple):
 
     @property
     def is_reply(self) -> bool:
-        """Whether `key` is that of a request, which `reply` answers."""
+        """Says whether `key` is that of a request, which `reply` answers."""
         return self.role in _OF_REPLIES
 
     @property
@@ -243,7 +243,7 @@ class Recordings:
         }
 
     def is_outdated(self, key: str, newer: "Recordings") -> bool:
-        """Whether this later sample goes with a first one that a refresh has since replaced."""
+        """Says whether this later sample goes with a first one that a refresh has replaced."""
         first = self._first_samples.get(key)
         return first is not None and first.reply not in newer.by_key.get(first.key, (first.reply,))
 
