@@ -63,14 +63,14 @@ def _locked(path: Path) -> Iterator[Path]:
     """
     file = Path(os.path.realpath(path))
     file.parent.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as held:
+    with ExitStack() as cleanup:
         if sys.platform != "win32":
             import fcntl
             import glob
 
             with suppress(OSError):
                 folder = os.open(file.parent, os.O_RDONLY)
-                held.callback(os.close, folder)
+                cleanup.callback(os.close, folder)
                 fcntl.flock(folder, fcntl.LOCK_EX)
                 for left in file.parent.glob(f".{glob.escape(file.name)}.*.tmp"):
                     if left.suffixes[-2][1:].isdigit():  # the draft of a run that was killed

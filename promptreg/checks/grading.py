@@ -89,8 +89,8 @@ async def _grade_one_of_many(
     reply = turn.reply
     cut_off = reply.cut_off and not case.allow_truncated
     broke_off = turn.transcript.failure or reply.rejected or cut_off
-    held_to_schema = schema and not (case.all_checks and (reply.refusal or reply.ending_calls))
-    if turn.case.checks or broke_off or held_to_schema:
+    needs_schema = schema and not (case.all_checks and (reply.refusal or reply.ending_calls))
+    if turn.case.checks or broke_off or needs_schema:
         return await _grade_turn(schema, turn)
     return []
 

@@ -24,7 +24,7 @@ from promptreg.suite.loading import Suite
 from promptreg.wording import quote
 
 # Those whose answer does not depend on how an equal text is spelt.
-_SETTLED_BY_TEXT: dict[str, Callable[[AnyCheck, Any], Outcome]] = {
+_DECIDED_BY_TEXT: dict[str, Callable[[AnyCheck, Any], Outcome]] = {
     "contains": text_kinds.contains,
     "contains_any": text_kinds.contains_any,
     "starts_with": text_kinds.starts_with,
@@ -33,7 +33,7 @@ _SETTLED_BY_TEXT: dict[str, Callable[[AnyCheck, Any], Outcome]] = {
     "one_of": text_kinds.one_of,
     "range": measures.in_range,
 }
-_SETTLED_BY_VALUE = ("equals", "one_of", "range")
+_DECIDED_BY_VALUE = ("equals", "one_of", "range")
 _ONE_VALUE = re.compile(r"\$(\.\w+|\[-?[0-9]+\]|\['[^']*'\])*")
 _DEPENDS_ON_CASE = re.compile("is not one of|was expected|does not match|valid under|non-unique")
 _NUMBER_FOR_TEXT = re.compile(r"[0-9] is not of type .*'string'")
@@ -125,24 +125,24 @@ def _value_breaks(equal: AnyCheck, other: AnyCheck) -> bool:
         return _text_breaks(equal, other)
     if kind == "range" and json_values.is_number(as_number(expected)):
         return bool(outside(other.value, as_number(expected)))
-    if isinstance(expected, str) or kind not in _SETTLED_BY_VALUE or _has_placeholder(expected):
+    if isinstance(expected, str) or kind not in _DECIDED_BY_VALUE or _has_placeholder(expected):
         return False
     relaxed = replace(other, case_sensitive=False, at="$")
     readings = (as_number(expected), as_spelt(expected))
-    return all(_SETTLED_BY_TEXT[kind](relaxed, each).status == "fail" for each in readings)
+    return all(_DECIDED_BY_TEXT[kind](relaxed, each).status == "fail" for each in readings)
 
 
 def _text_breaks(equal: AnyCheck, other: AnyCheck) -> bool:
     text = equal.value
     if other.kind.name == "length":
         return other.trim and text.isascii() and measures.length(other, text).status == "fail"
-    if other.kind.name not in _SETTLED_BY_TEXT:
+    if other.kind.name not in _DECIDED_BY_TEXT:
         return False
     relaxed = replace(other, case_sensitive=False, trim=True)
     if other.kind.name != "range":
         # An equal reply may have other quotes and dashes, and any emphasis.
         text, relaxed = _bare(text), replace(relaxed, value=_bare(other.value))
-    return _SETTLED_BY_TEXT[other.kind.name](relaxed, text).status == "fail"
+    return _DECIDED_BY_TEXT[other.kind.name](relaxed, text).status == "fail"
 
 
 def _bare(value: Any) -> Any:

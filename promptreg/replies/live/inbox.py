@@ -44,16 +44,16 @@ class Inbox:
         """Starts the work, and returns the future that gets its result."""
         result = future or Future()
 
-        def finish(settle: Action) -> None:
+        def finish(hand_over: Action) -> None:
             self.expected -= 1
-            settle()
+            hand_over()
 
         def run() -> None:
             try:
-                settle = partial(result.set, work())
+                hand_over = partial(result.set, work())
             except Exception as error:
-                settle = partial(result.fail, error)
-            self.post(partial(finish, settle))
+                hand_over = partial(result.fail, error)
+            self.post(partial(finish, hand_over))
 
         self.expected += 1
         Thread(target=run, daemon=True).start()

@@ -26,7 +26,7 @@ ROLES = (*_OF_REPLIES, BASE, *_OF_COUNTS)
 # What `parse_row` raises for a line that is neither a reply nor the header.
 BAD_LINE = (ValueError, LookupError, TypeError, RecursionError)
 _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
-_SETTLE = "Run `promptreg record`, which keeps every readable reply, then `git add` the file."
+_TO_MEND = "Run `promptreg record`, which keeps every readable reply, then `git add` the file."
 TO_SHRINK = (
     "Lower `max_tokens`, record fewer samples, or divide the cases among several named prompts."
 )
@@ -163,7 +163,7 @@ class Recordings:
             is_replaced = line.case in cases and (line.case, name_of(raw)) in named
             (self.replaced if is_replaced else self.lines).append(line)
         if self.lines and not self._has_header:
-            self._fault("parse-error", 1, "the header line is missing", _SETTLE)
+            self._fault("parse-error", 1, "the header line is missing", _TO_MEND)
 
     @classmethod
     def read(cls, files: Files, path: str) -> "Recordings":
@@ -174,7 +174,7 @@ class Recordings:
         except UnreadableFile as error:
             recordings = cls(path)
             recordings.unreadable = error.code is not Code.MERGE_CONFLICT
-            remedy = error.remedy if recordings.unreadable else _SETTLE
+            remedy = error.remedy if recordings.unreadable else _TO_MEND
             if error.code is Code.TOO_LARGE:
                 remedy = f"{TO_SHRINK} Then delete the file and run `promptreg record`."
             recordings._fault("missing-file", 1, f"{path} {error}", remedy)
@@ -182,13 +182,13 @@ class Recordings:
 
     def _read_line(self, number: int, raw: bytes) -> None:
         if raw.startswith(_MARKERS):
-            self._fault("conflict-marker", number, "an unresolved merge conflict", _SETTLE)
+            self._fault("conflict-marker", number, "an unresolved merge conflict", _TO_MEND)
             return
         try:
             parsed = parse_row(raw)
         except BAD_LINE:
             message = "this line is not a recorded reply; the file may be cut short"
-            self._fault("parse-error", number, message, _SETTLE)
+            self._fault("parse-error", number, message, _TO_MEND)
             return
         if isinstance(parsed, Row):
             self.rows.append(parsed)
