@@ -26,6 +26,9 @@ class Code(Enum):
     UNDER_MIN_ACCURACY = auto()
     LESS_RELIABLE = auto()
 
+    # Why a run cannot be decided.
+    BASE_UNKNOWN = auto()
+
 
 class Reason(NamedTuple):
     code: Code

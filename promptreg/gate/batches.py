@@ -11,10 +11,7 @@ from promptreg.gate.project.options import Options
 from promptreg.gate.project.scope import Scope
 from promptreg.gate.verdict.assess import assess
 from promptreg.gate.verdict.result import Result
-from promptreg.reasons import Code
 from promptreg.run.case_outcome import run_case
-
-_ABOUT_SCORE = (Code.SCORE_DROP, Code.UNDER_MIN_SCORE, Code.UNDER_MIN_ACCURACY, Code.LESS_RELIABLE)
 
 
 class Batches:
@@ -52,7 +49,7 @@ class Batches:
             score_rules = not self.prepared.options.filters
             compared = compare(self.runner, self.pairs, Extent(score_rules))
             assessed = assess(compared, score_rules=score_rules)
-            blocks = [each.text for each in assessed.blocks if each.code in _ABOUT_SCORE]
+            blocks = [each.text for each in assessed.remarks if each.kind == "block" and each.code]
             self._whole = decide(self.prepared, assessed), blocks
         return self._whole
 

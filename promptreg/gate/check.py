@@ -40,7 +40,7 @@ def plan_run(prepared: Prepared) -> list[VersionPair]:
     if prepared.options.mode.refresh:
         alone = plan(projects.target, None, filters, only_changed=False)
         return list(map(against_stored_replies, alone))
-    return plan(
+    pairs = plan(
         projects.target,
         projects.base,
         filters,
@@ -48,6 +48,7 @@ def plan_run(prepared: Prepared) -> list[VersionPair]:
         others=projects.others,
         onto_trunk=prepared.scope.onto_trunk,
     )
+    return [replace(pair, to_get_base=projects.to_get_base) for pair in pairs]
 
 
 def _extent(prepared: Prepared) -> Extent:

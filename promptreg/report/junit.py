@@ -26,7 +26,7 @@ def _of_case(case: CaseResult) -> _Test:
     )
     message = "; ".join(case.reasons)
     if case.outcome == "fail" and not case.blocking:
-        message = f"fails without blocking ({case.excuse or 'not must-pass'}): {message}"
+        message = f"fails without blocking ({case.excuse or case.exemption}): {message}"
     replies = (("input", case.input), ("was", case.base_reply), ("now", case.reply))
     details = [f"{name}: {text}" for name, text in replies if text is not None]
     details += (f"file: {phrases.attachment(each)}" for each in case.attachments)

@@ -73,8 +73,11 @@ def score(version: VersionResult, result: Result) -> str:
     cases = result.cases_of(version)
     ran = [case for case in cases if case.outcome != "skip"]
     shared = [case for case in ran if case.change != "new" and case.base_outcome != "skip"]
-    if not shared or any(case.base_outcome is None for case in shared):
+    unknown = sum(case.base_outcome is None for case in shared)
+    if unknown == len(shared):
         return f"score {now}"
+    if unknown:
+        return f"score {now}, {unknown} not compared"
     was = f"{sum(case.base_outcome == 'pass' for case in shared)}/{len(shared)}"
     apart = {
         "new": sum(case.change == "new" for case in ran),

@@ -1,6 +1,6 @@
 """A run of the gate, for a terminal: only what changed, worst first, and the next step."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.result import CaseResult, Report, Result
@@ -52,7 +52,9 @@ def show_result(page: Page, result: Result) -> None:
         lead = phrases.score(versions[0], result) + "." if versions[0].tally.total else ""
     else:
         lead = plural(result.spent.calls, "call") + "." if versions else ""
-    show_ending(page, result, lead, errors_shown=bool(versions))
+    show_ending(
+        page, result, lead, shown={e for case in result.cases if versions for e in case.reasons}
+    )
 
 
 def show_findings(page: Page, findings: list[Finding]) -> None:
@@ -234,12 +236,12 @@ def show_ending(
     report: Report,
     lead: str = "",
     *,
-    errors_shown: bool = False,
+    shown: Collection[str] = (),
     passed: str = phrases.PASSED,
     failed: str = "",
 ) -> None:
     page.gap()
-    for error in [] if errors_shown else report.errors[:_MOST_IN_DETAIL]:
+    for error in [each for each in report.errors if each not in shown][:_MOST_IN_DETAIL]:
         page.prose(error, label="error: ", label_colour="red")
     for warning in report.warnings:
         page.prose(warning, label="warning: ", label_colour="yellow")

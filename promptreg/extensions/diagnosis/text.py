@@ -186,7 +186,7 @@ def show_inspection(page: Page, report: Inspection) -> None:
     show_ending(
         page,
         report,
-        errors_shown=True,
+        shown=report.errors,
         passed="" if any(c.stored for c in report.cases) else "Passed.",
         failed=failed if faults else "",
     )

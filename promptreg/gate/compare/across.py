@@ -96,7 +96,7 @@ def _failing_too_often(version: ComparedVersion, *, must_pass: bool) -> list[_Si
 def _record(sides: _Sides) -> int | None:
     """Returns how many samples the base is known to have passed. None if it has failed any."""
     if line := steadiness.recorded(sides.base):
-        return line.counts.samples if line.counts.passes == line.counts.samples else None
+        return line.counts.samples if steadiness.is_clean(line.counts) else None
     run = sides.compared.base_run
     if run is None or not run.was_checked:
         return 0

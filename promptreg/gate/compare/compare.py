@@ -10,7 +10,7 @@ from promptreg.gate.compare.compare_case import appeal_loss, compare_case, with_
 from promptreg.gate.compare.early_stop import ALREADY_BLOCKED, EarlyStop
 from promptreg.gate.compare.merges import choose_bases
 from promptreg.gate.plan.pairs import CasePair, VersionPair
-from promptreg.gate.plan.shared_checks import with_shared_checks
+from promptreg.gate.plan.shared_checks import sampled_as, with_shared_checks
 from promptreg.gate.verdict import decision
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, compare_runs
 from promptreg.reasons import Code
@@ -123,12 +123,13 @@ async def _run_for_score(runner: Runner, version: ComparedVersion) -> ComparedVe
 
 
 def _shared_pairs(version: ComparedVersion) -> Iterator[CasePair]:
-    """Each case whose checks were edited, as an unchanged one with only the rest of them."""
+    """Yields each edited case as an unchanged one, without the edits that could fail it."""
     for each in version.cases:
-        base_case = each.pair.base_case
-        if not (each.pair.checks_edited and base_case and each.run.was_checked):
+        case, base_case = each.case, each.pair.base_case
+        if not (each.pair.comparable and base_case and each.run.was_checked):
             continue
-        if cases := with_shared_checks(each.case, base_case):
+        case = sampled_as(case, base_case) if each.run.outcome == "fail" else case
+        if cases := with_shared_checks(case, base_case):
             yield CasePair(*cases, unchanged=True, base=each.pair.base)
 
 
@@ -146,7 +147,9 @@ async def _appeal_losses(runner: Runner, version: ComparedVersion) -> ComparedVe
         if each.pair.unchanged and each.change == "regressed"
     ]
     while doubtful and version.loss_blocks:
-        allowed = decision.allowed_loss(version.scored, version.pair.target.policy.max_score_drop)
+        allowed = decision.allowed_loss(
+            version.pair.unchanged_count, version.pair.target.policy.max_score_drop
+        )
         to_clear = version.loss - allowed
         to_be_certain = allowed + 1 - (version.loss - len(doubtful))
         if to_be_certain <= 0:

@@ -1,8 +1,9 @@
 """Whether a change edits a case, and whether it can alter the case's outcome."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from promptreg.checks.case import Case, Check, Need
@@ -36,10 +37,47 @@ def inputs(case: Case, *, as_written: bool = False) -> str:
     )
 
 
+def edited_defaults(cases: Sequence[Case], base_cases: Sequence[Case]) -> set[str]:
+    """Names the variables that cases share, and that were edited for several of them at once.
+
+    Such a variable is part of what every case is asked, as the prompt is. It is told by its values,
+    since it may come from `defaults`, an anchor or a column.
+    """
+    now, before = (
+        Counter((name, identity_of(value)) for case in side for name, value in case.vars.items())
+        for side in (cases, base_cases)
+    )
+    edited = {
+        name
+        for one, other in ((now, before), (before, now))
+        for (name, value), count in one.items()
+        if count > 1 and (name, value) not in other
+    }
+
+    def repeats(name: str, side: Counter[tuple[str, str]]) -> bool:
+        counts = [count for (each, _), count in side.items() if each == name]
+        return 2 * len(counts) <= sum(counts)
+
+    return {name for name in edited - {"input"} if repeats(name, now) and repeats(name, before)}
+
+
+def own_inputs(case: Case, defaults: Collection[str]) -> str:
+    """Returns its inputs without those variables, unless they are all that it has."""
+    own = {name: value for name, value in case.vars.items() if name not in defaults}
+    is_left = own or case.history or case.attachments
+    return inputs(replace(case, vars=own) if is_left else case, as_written=True)
+
+
 def expectations(case: Case, *, as_written: bool = False) -> str:
     turns = (turn.written_checks if as_written else turn.checks for turn in case.turns)
     checks = [sorted(map(identity_of, canonical(each, as_written=as_written))) for each in turns]
     return identity_of((checks, allowances(case)))
+
+
+def written_checks(case: Case) -> list[set[str]]:
+    """Returns each turn's checks, before any variable was filled in."""
+    turns = (canonical(turn.written_checks, as_written=True) for turn in case.turns)
+    return [set(map(identity_of, checks)) for checks in turns]
 
 
 def allowances(case: Case) -> tuple[object, ...]:
@@ -101,6 +139,7 @@ class Changes:
     def __init__(self, target: ProjectVersion, base: ProjectVersion) -> None:
         now, before = target.version, base.version
         self._before = before
+        self._cases = target.project.cases(now), base.project.cases(before)
         self._fingerprint = partial(fingerprint, now)
         self._affects_all = (
             _policy(target) != _policy(base)
@@ -120,19 +159,42 @@ class Changes:
             return CasePair(case)
         if case is base_case:  # from a file that is the same on both sides
             return CasePair(case, case, True, self._affects(case, case, same_inputs=True))
-        if _labels(case) != _labels(base_case):
-            return CasePair(case, base_case)
         # Exactly, since the order of a value's own keys is no edit, but does reach the model.
         same_inputs = same(raw_inputs(case), raw_inputs(base_case))
         same_checks = _same_expectations(case, base_case)
         unedited = partial(_is_unedited, case=case, base_case=base_case, base_version=self._before)
         asks_same = same_inputs or unedited(inputs)
-        unchanged = asks_same and (same_checks or unedited(expectations))
-        # A renamed case runs, from stored replies, so that it is recorded under its new id.
-        renamed = case.id != base_case.id
-        affected = renamed or not same_checks or self._affects(case, base_case, same_inputs)
-        checks_edited = asks_same and not unchanged and self._affects(case, base_case, same_inputs)
-        return CasePair(case, base_case, unchanged, affected, checks_edited=checks_edited)
+        reached = self._affects(case, base_case, same_inputs)
+        if (
+            _labels(case) == _labels(base_case)
+            and asks_same
+            and (same_checks or unedited(expectations))
+        ):
+            # A renamed case runs, from stored replies, so that it is recorded under its new id.
+            return CasePair(
+                case, base_case, True, reached or not same_checks or case.id != base_case.id
+            )
+        # A new marker is how a loss is accepted.
+        accepted = case.known_failure not in ("", base_case.known_failure)
+        comparable = not (accepted or base_case.skip) and (
+            asks_same or self._asks_its_own(case, base_case)
+        )
+        return CasePair(case, base_case, comparable=comparable and reached)
+
+    @cached_property
+    def _edited_defaults(self) -> set[str]:
+        return edited_defaults(*self._cases)
+
+    def _asks_its_own(self, case: Case, base_case: Case) -> bool:
+        """Whether only variables differ that it shares with others, or that no prompt is sent."""
+        if len({own_inputs(each, self._edited_defaults) for each in (case, base_case)}) == 1:
+            return True
+        is_sent_same = self._fingerprint(case) == (self._fingerprint(base_case) or "")
+        return (
+            is_sent_same
+            and same(case.later_inputs, base_case.later_inputs)
+            and not case.needs(Need.CODE)
+        )
 
     def _affects(self, case: Case, base_case: Case, same_inputs: bool) -> bool:
         if self._affects_all or case.id in self._rerecorded or any(map(case.needs, self._graders)):

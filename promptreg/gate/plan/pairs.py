@@ -54,8 +54,9 @@ class CasePair(NamedTuple):
     affected: bool = True
     # Where `base_case` is from, if that is not the version's base but a branch that was merged.
     base: ProjectVersion | None = None
-    # Its checks were edited and its inputs were not, and the change also affects its reply.
-    checks_edited: bool = False
+    # It was edited, but not so as to explain a failure of the checks that both sides have, and the
+    # change also affects its reply.
+    comparable: bool = False
 
 
 def count_unchanged(cases: Iterable[CasePair]) -> int:
@@ -72,6 +73,8 @@ class VersionPair:
     against: str | None = None
     # There is a base, even if it lacks this prompt.
     compared: bool = False
+    # How to get a base that exists, but could not be read.
+    to_get_base: str = ""
     only_changed: bool = False
     removed: Sequence[Case] = ()
     # How many cases base and target hold unchanged, whether they run or not.

@@ -7,25 +7,36 @@ from typing import Any
 from promptreg.checks.case import EXPECTED_KEY, AnyCheck, Case
 from promptreg.checks.expected import holds_objects
 from promptreg.checks.kinds.structure import accepts_fences
-from promptreg.gate.plan.changes import allowances, canonical
+from promptreg.gate.plan.changes import canonical, written_checks
 from promptreg.identity import identity_of
 
 
 def with_shared_checks(case: Case, base_case: Case) -> tuple[Case, Case] | None:
     """Both, cut down to the checks and the fields of `expected` that they have in common.
 
-    They must have the same inputs. None if they share no check that can fail, or if something
-    else that decides their outcomes differs.
+    They must have as many turns. None if they share no check that can fail, or if something else
+    that decides their outcomes differs.
     """
+    if written_checks(case) == written_checks(base_case):
+        return case, base_case
     turns = list(zip(case.turns, base_case.turns, strict=True))
-    if allowances(case) != allowances(base_case):
-        return None
     if any(accepts_fences(turn) != accepts_fences(base_turn) for turn, base_turn in turns):
         return None
     by_turn = [tuple(_shared_checks(*pair)) for pair in turns]
     if all(check.soft for checks in by_turn for check in checks):
         return None
     return _with_checks(case, by_turn), _with_checks(base_case, by_turn)
+
+
+def sampled_as(case: Case, other: Case) -> Case:
+    """Returns the case with the other's sampling and allowances."""
+    return replace(
+        case,
+        samples=other.samples,
+        min_pass=other.min_pass,
+        allow_truncated=other.allow_truncated,
+        allow_no_call=other.allow_no_call,
+    )
 
 
 def _shared_checks(turn: Case, base_turn: Case) -> Iterator[AnyCheck]:

@@ -18,6 +18,8 @@ class Projects:
     target: Project
     base: Project | None = None
     why_no_base: str = ""
+    # How to get a base that exists, but could not be read.
+    to_get_base: str = ""
     # The base has the same content in every file that the target's suite depends on.
     identical: bool = False
     # Only cases or recordings differ.
@@ -38,6 +40,7 @@ def load_projects(scope: Scope, options: Options) -> Projects:
         same_prompts = _prompts_content(snapshot, suite) == before
     target = Project(snapshot, load_cases(suite))
     projects = Projects(target, why_no_base=scope.why_no_base, same_prompts=same_prompts)
+    projects.to_get_base = scope.fetch and f"Run `{scope.fetch}`, and then this again."
     return _with_base(projects, base_snapshot, base_path)
 
 
@@ -114,6 +117,14 @@ def _with_base(
         projects.why_no_base = f"the prompts and cases are the same as in {base_snapshot.label}"
     elif base and not base.suite.loads:
         projects.why_no_base = f"the files in {base_snapshot.label} do not load"
+        # With no case, it is from before promptreg came, and there is nothing to lose.
+        if base.suite.case_files or any(
+            base_snapshot.exists(e.path) for e in target.suite.case_files
+        ):
+            projects.to_get_base = (
+                "Compare with an earlier commit that loads, by `promptreg check --base REV`. If "
+                "that passes, `--no-verify` takes this change past the hook."
+            )
     else:
         projects.base = base
     return projects

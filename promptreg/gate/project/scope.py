@@ -40,6 +40,8 @@ class Scope(NamedTuple):
     # The tip that a push replaces was never fetched. It may have passed anything, so every case
     # runs and no failure is an old one.
     unknown_tip: bool = False
+    # The command that brings a base which exists, but is not in this clone.
+    fetch: str = ""
 
 
 def _other_bases(
@@ -98,7 +100,7 @@ def requested(
         others = () if tip in merged else _other_bases(repository, commit_id, sorted(merged))
         return Scope(target, states.commit(repository, commit_id), changed, others=others)
     why = f"the base was not fetched. Run `{what_to_fetch}`, or clone the full history"
-    return Scope(target, None, changed, why_no_base=why)
+    return Scope(target, None, changed, why_no_base=why, fetch=what_to_fetch)
 
 
 def _named_by_ci(repository: Repository, tip: str) -> tuple[str | None, str] | None:
@@ -185,7 +187,8 @@ def _of_push(
         replaced = remote_tip if is_forced and not onto_trunk else None
         accepted.insert(len(accepted) if replaced else 0, remote_tip)
     if not accepted:
-        return Scope(target, None, True, "push", "no earlier commit has been pushed")
+        why = "the remote's tip was not fetched" if remote else "no earlier commit has been pushed"
+        return Scope(target, None, True, "push", why, fetch="git fetch" if remote else "")
     base, *others = accepted
     return Scope(
         target,

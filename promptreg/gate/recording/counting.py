@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
 from promptreg.replies.replies import ReplyMode
+from promptreg.replies.stored.recordings import STEADINESS
 from promptreg.replies.tasks import together
 from promptreg.run import steadiness
 from promptreg.run.case_run import CaseRun
@@ -14,7 +15,28 @@ from promptreg.run.subject import fingerprint
 
 def with_steadiness(runner: Runner, versions: Sequence[ComparedVersion]) -> list[ComparedVersion]:
     """Gives each case that lacks a count one, as far as the budget allows."""
-    return [runner.run([_counted(runner, version)])[0] for version in versions]
+    return [with_endings(runner.run([_counted(runner, each)])[0], start=True) for each in versions]
+
+
+def with_endings(version: ComparedVersion, *, start: bool = False) -> ComparedVersion:
+    """Notes how each case that runs code has ended, since a replay may come to another outcome.
+
+    With `start`, a passing case that needs no further samples gets its first one as a count.
+    """
+
+    def noted(each: ComparedCase) -> ComparedCase:
+        job, run = version.pair.target.job(each.case), each.run
+        if not steadiness.runs_code(job) or any(e.role == STEADINESS for e in run.counted):
+            return each
+        line = steadiness.own_count(job)
+        if line and run.was_checked:
+            ending = steadiness.FAILED if run.outcome == "fail" else ""
+            line = line._replace(case=each.case.id, counts=line.counts._replace(ending=ending))
+        elif start and run.outcome == "pass" and not run.flaky:
+            line = steadiness.as_line(job, 1, 1)
+        return each._replace(run=run._replace(counted=(*run.counted, line))) if line else each
+
+    return version._replace(cases=list(map(noted, version.cases)))
 
 
 async def _counted(runner: Runner, version: ComparedVersion) -> ComparedVersion:
@@ -44,8 +66,11 @@ def _is_due(runner: Runner, job: Job, run: CaseRun) -> bool:
     passes = run.outcome == "pass" or (runner.limits.dry_run and run.outcome == "error")
     if runner.limits.is_offline or not (passes and job.case.guards(job.config.must_pass)):
         return False
-    own = job.stores._replace(recordings=job.stores.recordings[:1])
-    line = steadiness.recorded(Job(job.version, job.case, job.config, own))
-    if line is None or job.stores.mode is ReplyMode.REFRESH:
+    line = steadiness.own_count(job)
+    if (
+        line is None
+        or line.counts.samples < steadiness.SAMPLES
+        or job.stores.mode is ReplyMode.REFRESH
+    ):
         return True
     return line.against not in ("", fingerprint(job.version, job.case))

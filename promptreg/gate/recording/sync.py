@@ -10,6 +10,7 @@ from promptreg.gate.plan.plan import pair_versions
 from promptreg.gate.prepare import Prepared
 from promptreg.gate.project.options import Filters
 from promptreg.gate.project.project import Project, load_project
+from promptreg.gate.recording.counting import with_endings
 from promptreg.gate.recording.rewriting import rewrite, unstaged_lines
 from promptreg.gate.recording.staging import can_stage
 from promptreg.gate.verdict.assess import Assessment
@@ -19,7 +20,7 @@ from promptreg.prompts.version import Version
 from promptreg.reasons import Code
 from promptreg.replies.replies import ReplyMode
 from promptreg.replies.stored.ownership import merged_lines
-from promptreg.replies.stored.recordings import PAIRS, Line
+from promptreg.replies.stored.recordings import PAIRS, STEADINESS, Line
 from promptreg.run.case_outcome import run_case
 from promptreg.run.runner import Runner
 from promptreg.wording import some
@@ -50,7 +51,7 @@ def sync_recordings(
         return Synced(_about_missing(runner, prepared, versions, assessed))
     if assessed.errors:
         return Synced()
-    return _bring_into_commit(prepared, _all_due(prepared.target, versions))
+    return _bring_into_commit(prepared, _all_due(prepared.target, versions), assessed)
 
 
 def _without_recordings(
@@ -68,7 +69,7 @@ def _without_recordings(
         return Synced()
     can_start = occasion == "commit" and not (prepared.options.filters or assessed.errors)
     if can_start and (due := _first_lines(runner, project, versions)) is not None:
-        return _bring_into_commit(prepared, due)
+        return _bring_into_commit(prepared, due, assessed)
     record = prepared.next_steps.command("record")
     text = f"`stage_recordings` is set, but nothing is recorded yet; run `{record}`"
     return Synced([Remark("warning", text)])
@@ -156,12 +157,13 @@ def _first_lines(runner: Runner, project: Project, versions: list[ComparedVersio
 
 
 def _all_due(project: Project, versions: list[ComparedVersion]) -> _Due:
-    due = [(each.pair.version, lines) for each in versions if (lines := _due(each)) is not None]
+    noted = map(with_endings, versions)
+    due = [(each.pair.version, lines) for each in noted if (lines := _due(each)) is not None]
     renamed = _renamed(project, but=[version for version, _ in due])
     return due + [(version, project.recordings_index.current(version).lines) for version in renamed]
 
 
-def _bring_into_commit(prepared: Prepared, due: _Due) -> Synced:
+def _bring_into_commit(prepared: Prepared, due: _Due, assessed: Assessment) -> Synced:
     project, recordings_index = prepared.target, prepared.target.recordings_index
     if not due:
         return Synced()
@@ -186,7 +188,9 @@ def _bring_into_commit(prepared: Prepared, due: _Due) -> Synced:
     if staging and not any(each.level == "error" for each in found):
         project.snapshot.repository.history.stage(paths + left)
         return Synced([Remark("note", f"The {what} were added to the commit.")], paths + left)
-    block = Remark("block", f"nothing regressed, but the {what} must be committed too")
+    has_losses = any(case.change == "regressed" for case in assessed.cases)
+    lead = "the losses are allowed" if has_losses else "nothing regressed"
+    block = Remark("block", f"{lead}, but the {what} must be committed too")
     advice = prepared.next_steps.after_rewrite([version for version, _ in due])
     return Synced([block, *remarks_of("advice", advice)])
 
@@ -198,7 +202,8 @@ def _due(compared: ComparedVersion) -> list[Line] | None:
     old, fresh = project.recordings_index.current(version), _lines(compared)
     # Each case gets lines of its own, so that dropping one case's never robs another.
     lacking = {(e.case, e.key) for e in fresh} - {(e.case, e.key) for e in staged.lines}
-    if old is staged and not (lacking or staged.replaced):
+    recounted = {line for line in fresh if line.role == STEADINESS} - {*staged.lines}
+    if old is staged and not (lacking or recounted or staged.replaced):
         return None
     dropped = compared.pair.retired_ids | {each.case.id for each in compared.cases}
     lines = merged_lines(old.lines, fresh, dropped, (each().lines for each in stores.recordings))

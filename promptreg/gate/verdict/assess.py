@@ -67,7 +67,7 @@ def assess(versions: Sequence[ComparedVersion], *, score_rules: bool) -> Assessm
         fields = accuracy.field_results(compared, [case.fields for case in cases], floors=floors)
         ran = WholeRun(compared, Tally.of(cases), fields, is_filtered=not score_rules)
         remarks += (remark for rule in SUITE_RULES for remark in rule(ran))
-        remarks += _about_version(compared, score_rules=score_rules)
+        remarks += _about_version(compared)
         all_cases += cases + [_removed(version, case) for case in pair.removed]
         all_fields += fields
         if cases or pair.removed:
@@ -83,9 +83,9 @@ def assess(versions: Sequence[ComparedVersion], *, score_rules: bool) -> Assessm
     return Assessment(all_cases, entries, all_fields, remarks)
 
 
-def _about_version(compared: ComparedVersion, *, score_rules: bool) -> Iterator[Remark]:
+def _about_version(compared: ComparedVersion) -> Iterator[Remark]:
     pair = compared.pair
-    yield from remarks_of("warning", warnings.about_version(compared, score_rules=score_rules))
+    yield from remarks_of("warning", warnings.about_version(compared))
     yield from remarks_of("warning", changed_types(compared))
     if not pair.compared and any(each.case.needs(Need.BASE) for each in pair.cases):
         yield Remark("note", f"`same_as_base` had no base reply to hold {pair.version.path} to.")
@@ -112,6 +112,8 @@ def _cause(blocking: ComparedCase, must_pass: tuple[str, ...]) -> tuple[str, str
         return "case", "broke schema.json" + (_AS_BEFORE if was_broken else "")
     if blocking.was_passed_over:
         return "must-pass case", "failed and went unconfirmed"
+    if is_old and blocking.fails_anew:
+        return "must-pass case", "failed a check that the base passed"
     verb = "regressed" if blocking.change == "regressed" else "failed"
     return "must-pass case", verb + (_AS_BEFORE if is_old else "")
 
@@ -161,6 +163,7 @@ def _case_result(pair: VersionPair, compared: ComparedCase) -> CaseResult:
         reasons=_reasons(compared),
         warnings=tuple(warnings.about_case(compared)),
         excuse=excuse,
+        exemption=ruling.exemption,
         judge_reasons=tuple(each.outcome.note for each in results if each.outcome.note),
         samples=len(rated),
         passes=sum(sample.passed for sample in rated),
@@ -184,7 +187,21 @@ def _reasons(compared: ComparedCase) -> tuple[str, ...]:
     if compared.case.skip:
         return (compared.case.skip,)
     run = compared.run
-    return (*_drift(compared), *run.reasons, *_certainty(compared), *run.error_output)
+    return (
+        *_drift(compared),
+        *run.reasons,
+        *_certainty(compared),
+        *run.error_output,
+        *_doubt(compared),
+    )
+
+
+def _doubt(compared: ComparedCase) -> list[str]:
+    """Shows why the base failed, where that is no excuse."""
+    if not (compared.base_doubt and compared.base_run):
+        return []
+    output = compared.base_run.error_output
+    return [compared.base_doubt, *(output if output != compared.run.error_output else ())]
 
 
 def _drift(compared: ComparedCase) -> list[str]:

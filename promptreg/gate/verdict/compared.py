@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from promptreg.checks.case import Case
 from promptreg.checks.expected import field_values
 from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair
-from promptreg.gate.verdict import decision
+from promptreg.gate.verdict import decision, old_failures
 from promptreg.gate.verdict.decision import Change, Rules, Ruling, Standing
 from promptreg.reasons import Code, Reason
 from promptreg.replies.stored.recordings import Counts
@@ -24,6 +24,9 @@ class ComparedCase(NamedTuple):
     lacks_base: bool
     # It fails on both sides, now in more fields of `expected` (1) or in fewer (-1).
     drift: int = 0
+    # Why the base's failure counts as no outcome at all.
+    base_doubt: str = ""
+    fails_anew: bool = False
 
     @property
     def case(self) -> Case:
@@ -57,7 +60,6 @@ def _standing(
         case.known_failure,
         bool(run and run.unreliable),
         len(wrong_fields(case, run)) if unchanged and run and run.outcome == "fail" else None,
-        bool(run and run.never_asked),
     )
 
 
@@ -68,6 +70,15 @@ def compare_runs(
     standing = partial(_standing, unchanged=pair.unchanged)
     now = standing(versions.target, pair.case, run)
     before = standing(base, pair.base_case, base_run) if base and pair.base_case else None
+    doubt = ""
+    if base and pair.base_case and before and base_run and run.outcome == before.outcome == "fail":
+        doubt = old_failures.why_no_excuse(base.job(pair.base_case), base_run)
+        before = before._replace(outcome=None) if doubt else before
+        if now.must_pass and (
+            new := old_failures.new_faults(pair.case, run, pair.base_case, base_run)
+        ):
+            certain = old_failures.certain_faults(run, versions.target.config.one_strike)
+            now = now._replace(fails_anew=not certain.isdisjoint(new))
     drift = decision.drift_of(now, before)
     change = decision.change_of(now, before) if versions.compared else None
     if before and before.unreliable and run.appeal and run.appeal.ending == "regressed":
@@ -79,10 +90,12 @@ def compare_runs(
     rules = Rules(versions.only_changed, active, bool(base and base.version.active))
     ruling = decision.rule_on(now, before, rules)
     lacks_base = decision.depends_on_base(now, before, rules)
-    compared = ComparedCase(pair, run, base_run, change, ruling, lacks_base, drift)
+    compared = ComparedCase(
+        pair, run, base_run, change, ruling, lacks_base, drift, doubt, now.fails_anew
+    )
     if lacks_base and compared.was_passed_over:
         # It may have failed in the base too, and the version is blocked without it.
-        return compared._replace(ruling=Ruling(), lacks_base=False)
+        return compared._replace(ruling=Ruling(exemption=decision.PASSED_OVER), lacks_base=False)
     return compared
 
 
@@ -135,10 +148,25 @@ class ComparedVersion(NamedTuple):
         return decision.loss_blocks(worst_loss, self.pair.unchanged_count, limit)
 
     @property
-    def scored(self) -> int:
-        """The number of cases that the loss is a share of."""
-        return self.pair.unchanged_count - (len(self.without_base) if self.score_may_block else 0)
+    def loss_blocks(self) -> bool:
+        return decision.loss_blocks(
+            self.loss, self.pair.unchanged_count, self.pair.target.policy.max_score_drop
+        )
 
     @property
-    def loss_blocks(self) -> bool:
-        return decision.loss_blocks(self.loss, self.scored, self.pair.target.policy.max_score_drop)
+    def unexplained(self) -> list[ComparedCase]:
+        """The failures that may be losses, if enough are to exceed `max_score_drop`."""
+        pair = self.pair
+        ran = [each for each in self.cases if each.run.outcome != "skip"]
+        cases, held = (
+            (ran, len(ran)) if pair.to_get_base else (self.without_base, pair.unchanged_count)
+        )
+        failing = [
+            each
+            for each in cases
+            if each.run.outcome == "fail" and not (each.case.known_failure or each.ruling.excuse)
+            # A base that cannot ask a case never passed it.
+            if not (each.base_run and Code.CANNOT_RENDER in each.base_run.error_codes)
+        ]
+        limit = pair.target.policy.max_score_drop
+        return failing if decision.loss_blocks(self.loss + len(failing), held, limit) else []

@@ -20,8 +20,8 @@ class Standing(NamedTuple):
     unreliable: bool = False
     # How many fields of `expected` are wrong. None unless both sides are asked the same.
     wrong_fields: int | None = None
-    # Its application failed before any request, which may be this machine's fault.
-    never_asked: bool = False
+    # It certainly fails a check that the base's case did not fail.
+    fails_anew: bool = False
 
     @property
     def can_pass(self) -> bool:
@@ -35,13 +35,21 @@ class Rules(NamedTuple):
 
 
 class Ruling(NamedTuple):
+    """A case that fails either blocks, or has an excuse, or is of no rule's concern."""
+
     blocking: bool = False
+    # Why a failure that would block does not.
     excuse: str = ""
+    # Why the failure could not have blocked alone.
+    exemption: str = ""
 
 
 KNOWN_FAILURE = "known failure"
 FAILED_BEFORE = "already failing in the base"
 UNRELIABLE = "was already unreliable"
+NOT_MUST_PASS = "not must-pass"
+NOT_ACTIVE = "its version is not active, and it is not known to have passed before"
+PASSED_OVER = "another case already blocks its version"
 
 
 def change_of(now: Standing, base: Standing | None) -> Change | None:
@@ -71,19 +79,21 @@ def is_old_failure(outcome: str, change: Change | None, excuse: str = "") -> boo
 def rule_on(now: Standing, base: Standing | None, rules: Rules) -> Ruling:
     if now.unreliable:
         return Ruling(excuse=UNRELIABLE)
-    if now.outcome != "fail" or not (now.must_pass or now.breaks_schema):
+    if now.outcome != "fail":
         return Ruling()
+    if not (now.must_pass or now.breaks_schema):
+        return Ruling(exemption=NOT_MUST_PASS)
     passed_before = base is not None and base.can_pass
     if now.marker and not (base and passed_before and base.marker == now.marker):
         return Ruling(excuse=KNOWN_FAILURE)
     if not rules.active:
-        return Ruling(blocking=passed_before)
+        return Ruling(blocking=True) if passed_before else Ruling(exemption=NOT_ACTIVE)
     if (
         rules.only_changed
         and rules.base_active
         and base is not None
         and base.outcome == "fail"
-        and not (base.unreliable or (base.never_asked and now.never_asked))
+        and not (base.unreliable or now.fails_anew)
         # What only a marker let in has no excuse once the marker is gone.
         and not base.marker
         and (base.must_pass or not now.must_pass)

@@ -152,7 +152,24 @@ class NextSteps:
             advice.append("Repair the failing cases, or lower `min_score`.")
         if Code.UNDER_MIN_ACCURACY in codes:
             advice.append("Repair the prompt, correct `expected`, or lower `min_accuracy`.")
+        if not blocks and any(each.code is Code.BASE_UNKNOWN for each in assessed.remarks):
+            advice += self._about_unknown_base(versions)
         return advice + self.about_missing_replies(versions)
+
+    def _about_unknown_base(self, versions: list[ComparedVersion]) -> Iterator[str]:
+        compared = next(each for each in versions if each.unexplained)
+        first, version = compared.unexplained[0], compared.pair.version
+        if compared.pair.to_get_base:
+            yield compared.pair.to_get_base
+        elif first.base_run and Code.OFFLINE in first.base_run.error_codes:
+            yield "Run this where the model can be reached, or commit the base's recordings first."
+        elif self._options.mode.refresh:
+            yield f"Store replies to compare with, by `{self.command('record')}`."
+        accept = self.accept(version.prompt, version.name, first.case.id, "--why", "TEXT")
+        yield (
+            "If the base cannot be had, repair those cases, raise `max_score_drop`, or give each a "
+            f"`known_failure`: `{accept}`."
+        )
 
     def _about_fall(self) -> str:
         if self._options.mode.refresh:

@@ -51,6 +51,8 @@ class CaseResult:
     warnings: tuple[str, ...] = ()
     # Why a failure that would block does not.
     excuse: str = ""
+    # Why a failure with no excuse could not have blocked alone.
+    exemption: str = field(default="", kw_only=True)
     judge_reasons: tuple[str, ...] = ()
     samples: int = 0
     passes: int = 0

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from promptreg.gate.verdict import decision, warnings
-from promptreg.gate.verdict.compared import ComparedVersion, Fall
+from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, Fall
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.remarks import Remark, remarks_of
 from promptreg.gate.verdict.result import Tally
 from promptreg.reasons import Code
 from promptreg.replies.stored.recordings import STEADINESS
+from promptreg.wording import some
 
 
 class WholeRun(NamedTuple):
@@ -29,7 +30,21 @@ def max_score_drop(run: WholeRun) -> Iterator[Remark]:
         limit = compared.pair.target.policy.max_score_drop
         text = f"{warnings.lost(compared)}, over `max_score_drop` ({limit})"
         yield Remark("block", text, Code.SCORE_DROP)
+    elif not compared.has_blocking_case and (failing := compared.unexplained):
+        yield Remark("error", _about_unexplained(compared, failing), Code.BASE_UNKNOWN)
     yield from remarks_of("warning", warnings.about_score(compared))
+
+
+def _about_unexplained(compared: ComparedVersion, failing: list[ComparedCase]) -> str:
+    pair = compared.pair
+    text = (
+        f"{pair.version.path} fails {some([each.case.id for each in failing])}, and without the "
+        f"base's outcome it is unknown whether that is over `max_score_drop` "
+        f"({pair.target.policy.max_score_drop})"
+    )
+    run = failing[0].base_run
+    why = run.first_error.text if run and run.outcome == "error" else failing[0].base_doubt
+    return f"{text}: {why}" if why else text
 
 
 def min_score(run: WholeRun) -> Iterator[Remark]:

@@ -9,8 +9,8 @@ from promptreg.gate.plan.pairs import VersionPair
 from promptreg.gate.plan.renames import former_prompt
 from promptreg.gate.project.project import Project
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, wrong_fields
+from promptreg.gate.verdict.old_failures import new_faults
 from promptreg.gate.verdict.weakening import weakened_parts
-from promptreg.identity import identity_of
 from promptreg.run.case_run import CaseRun
 from promptreg.suite.config import Config, ScorePolicy
 from promptreg.wording import plural, some
@@ -129,40 +129,36 @@ def _ignored(config: Config) -> tuple[dict[str, str], ...]:
 
 
 def lost(compared: ComparedVersion) -> str:
-    path = compared.pair.version.path
-    return f"{path} lost a net {compared.loss} of {plural(compared.scored, 'case')}"
+    path, cases = compared.pair.version.path, plural(compared.pair.unchanged_count, "case")
+    if unknown := len(compared.without_base):
+        return f"{path} lost at least {compared.loss} of {cases} ({unknown} not compared)"
+    return f"{path} lost a net {compared.loss} of {cases}"
 
 
 def about_score(compared: ComparedVersion) -> Iterator[str]:
     if compared.loss > 0 and not (compared.loss_blocks or compared.has_blocking_case):
         yield lost(compared)
-    counted = {each.case.id for each in compared.shared if each.change == "regressed"}
-    if uncounted := [
-        each.case.id
+    counted = {each.case.id for each in compared.shared if each.run.outcome == "fail"}
+    left_out = [
+        each
         for each in compared.cases
-        if each.change == "regressed"
-        and each.case.id not in counted
-        and not (each.pair.unchanged or each.ruling.blocking or each.case.known_failure)
-    ]:
-        yield f"`max_score_drop` leaves out regressed cases that were edited: {some(uncounted)}"
-    if unknown := [
-        each.case.id
-        for each in compared.cases
-        if each.pair.base_case and each.run.outcome == "fail" and each.change is None
+        if each.run.outcome == "fail" and each.case.id not in counted
         if not (each.pair.unchanged or each.ruling.blocking or each.case.known_failure)
-    ]:
-        yield f"`max_score_drop` leaves out failing cases that were edited: {some(unknown)}"
+    ]
+    kinds = {
+        "regressed": "regressed cases that were edited",
+        None: "failing cases that were edited",
+    }
+    if compared.pair.removed:
+        kinds["new"] = "failing cases that are new, and may stand for removed ones"
+    for change, what in kinds.items() if compared.pair.base else ():
+        if ids := [each.case.id for each in left_out if each.change == change]:
+            yield f"`max_score_drop` leaves out {what}: {some(ids)}"
 
 
-def about_version(compared: ComparedVersion, *, score_rules: bool) -> Iterator[str]:
-    unknown = [each for each in compared.cases if each.lacks_base]
-    if score_rules and not compared.has_blocking_case and compared.score_may_block:
-        unknown += (each for each in compared.without_base if each.run.outcome != "error")
-    if ids := list(dict.fromkeys(each.case.id for each in unknown)):
-        yield (
-            f"the base's outcome could not be had for {some(ids)}, so it excuses nothing and "
-            "stays out of the score"
-        )
+def about_version(compared: ComparedVersion) -> Iterator[str]:
+    if ids := [each.case.id for each in compared.cases if each.lacks_base and not each.base_doubt]:
+        yield f"the base's outcome could not be had for {some(ids)}, so it excuses nothing"
     version, base = compared.pair.version, compared.pair.base
     if base and (schema := base.version.schema) and not version.schema:
         yield f"{version.path} has no schema.json, so {schema.place.file} no longer holds"
@@ -172,7 +168,7 @@ def about_version(compared: ComparedVersion, *, score_rules: bool) -> Iterator[s
 def _changed_length(compared: ComparedVersion) -> Iterator[str]:
     sizes = [
         (len(old.shown), len(new.shown))
-        for each in compared.cases
+        for each in compared.all_runs
         if each.pair.unchanged and each.base_run and not each.run.error_output
         if (old := each.base_run.reply) and (new := each.run.reply)
     ]
@@ -217,11 +213,17 @@ def about_case(compared: ComparedCase) -> Iterator[str]:
         )
     if run.outcome == "pass" and compared.case.known_failure:
         yield "it passes, so its `known_failure` can go"
-    if compared.ruling.excuse and not run.unreliable and base_run and base_run.outcome == "fail":
-        failed_before = _failing(base_run)
-        for check, reason in _failing(run).items():
-            if check not in failed_before:
-                yield f"newly fails: {reason}"
+    base_case = compared.pair.base_case
+    has_ruling = (compared.ruling.excuse or compared.ruling.blocking) and not run.unreliable
+    if (
+        has_ruling
+        and base_case
+        and base_run
+        and base_run.outcome == "fail"
+        and not compared.base_doubt
+    ):
+        faults = new_faults(compared.case, run, base_case, base_run)
+        yield from (f"newly fails: {reason}" for reason in faults.values())
     elif compared.change == "unchanged" and compared.pair.unchanged and base_run:
         yield from _other_wrong_fields(compared.case, run, base_run)
 
@@ -232,11 +234,3 @@ def _other_wrong_fields(case: Case, run: CaseRun, base_run: CaseRun) -> Iterator
         before = wrong_fields(case, base_run)
         if names := [name for name in wrong_fields(case, run) if name not in before]:
             yield f"newly wrong: {some(names)}"
-
-
-def _failing(run: CaseRun) -> dict[str, str]:
-    return {
-        identity_of((each.kind, field, each.check)): reason
-        for each in run.results("fail")
-        for field, reason in each.faults()
-    }

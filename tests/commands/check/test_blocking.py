@@ -14,11 +14,11 @@ def test_old_failure_is_excused_in_a_commit_but_not_in_ci(shop):
     assert shop.check().blocking == ["refunds"]
 
 
-def test_a_check_that_newly_fails_in_an_excused_case_warns(project, server):
+def test_a_check_that_newly_fails_in_an_old_failure_blocks(project, server):
     project.set_up(server, [case("refunds", checks=[{"contains": "never"}, {"contains": "About"}])])
     project.save().write(SYSTEM, ignoring("refunds"))
     report = project.changed()
-    assert report.code == 0
+    assert report.blocking == ["refunds"]
     assert report.case("refunds")["warnings"] == ['newly fails: missing "About"']
 
 

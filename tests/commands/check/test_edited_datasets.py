@@ -96,7 +96,7 @@ def test_bad_luck_is_appealed_and_a_clone_replays_the_appeal(suite, server, reco
         suite.run("record")
     else:
         suite.run("install")
-        assert suite.commit().says("nothing regressed")
+        assert suite.commit().says("the losses are allowed, but the new replies")
     assert suite.commit().code == 0
     lines = [line for line in suite.read(RECORDINGS).splitlines() if line]
     assert len(lines) == len(set(lines))

@@ -31,15 +31,9 @@ def test_a_version_made_active_has_no_excuse_for_an_old_failure(project, server)
 
 @table(
     row("two of four is allowed", held=4, stored="t0 t1 edited", lost="t0 t1", unknown="", code=0),
-    row(
-        "an unknown base shrinks the whole",
-        held=4,
-        stored="",
-        lost="t0 t1 t2",
-        unknown="t2",
-        code=1,
-    ),
-    row("but only by itself", held=5, stored="", lost="t0 t1 t2", unknown="t2", code=0),
+    row("an unknown base could decide", held=4, stored="", lost="t0 t1 t2", unknown="t2", code=3),
+    row("or could not", held=6, stored="", lost="t0 t1 t2", unknown="t2", code=0),
+    row("or is not needed", held=4, stored="", lost="t0 t1 t2 t3", unknown="t2", code=1),
 )
 def test_the_score_counts_only_cases_whose_base_can_matter(
     project, server, held, stored, lost, unknown, code
@@ -53,7 +47,7 @@ def test_the_score_counts_only_cases_whose_base_can_matter(
     project.set_up(server, [*kept, case("edited", severity="low")], max_score_drop=0.5).save()
     if stored:
         project.check(*(f"--case={name}" for name in stored.split()))
-    project.write(CASES, [*kept, case("edited", severity="medium")])
+    project.write(CASES, [*kept, case("edited", severity="low", input="edited too")])
     project.write(SYSTEM, ignoring("edited", *lost.split()))
     assert project.changed().code == code
 

@@ -32,7 +32,8 @@ def test_ci_names_the_base_and_a_shallow_clone_says_what_to_fetch(
     }[system]
     assert "lost a net 2" in project.clone("full").json("hook", "--offline")["blocks"][0]
     shallow = project.clone("shallow", "--depth=1").json("hook", "--offline")
-    assert shallow.code == 0
+    assert shallow.code == 3
+    assert "git fetch" in shallow["advice"][0]
     assert "git fetch" in shallow["notes"][0]
 
 

@@ -10,6 +10,7 @@ LOW_BREAKS = Standing("fail", must_pass=False, breaks_schema=True)
 COMMIT, CI = Rules(only_changed=True), Rules(only_changed=False)
 INACTIVE, PROMOTED = COMMIT._replace(active=False), COMMIT._replace(base_active=False)
 BLOCKS, FREE = Ruling(blocking=True), Ruling(blocking=False)
+MINOR, IDLE = Ruling(exemption=decision.NOT_MUST_PASS), Ruling(exemption=decision.NOT_ACTIVE)
 OLD, KNOWN = Ruling(excuse=FAILED_BEFORE), Ruling(excuse=KNOWN_FAILURE)
 
 
@@ -21,11 +22,18 @@ def marked(standing, text="bug"):
     row("a pass", now=PASSES, base=FAILS, rules=COMMIT, ruling=FREE),
     row("a regression", now=FAILS, base=PASSES, rules=COMMIT, ruling=BLOCKS),
     row("a new failure", now=FAILS, base=None, rules=COMMIT, ruling=BLOCKS),
-    row("not must-pass", now=LOW_FAILS, base=PASSES, rules=COMMIT, ruling=FREE),
+    row("not must-pass", now=LOW_FAILS, base=PASSES, rules=COMMIT, ruling=MINOR),
     row("a schema break", now=LOW_BREAKS, base=PASSES, rules=COMMIT, ruling=BLOCKS),
     row("an old failure", now=FAILS, base=FAILS, rules=COMMIT, ruling=OLD),
     row("an old failure in CI", now=FAILS, base=FAILS, rules=CI, ruling=BLOCKS),
     row("an old failure, promoted", now=FAILS, base=FAILS, rules=PROMOTED, ruling=BLOCKS),
+    row(
+        "one more check",
+        now=FAILS._replace(fails_anew=True),
+        base=FAILS,
+        rules=COMMIT,
+        ruling=BLOCKS,
+    ),
     row("newly must-pass", now=FAILS, base=LOW_FAILS, rules=COMMIT, ruling=BLOCKS),
     row("an old break", now=LOW_BREAKS, base=LOW_BREAKS, rules=COMMIT, ruling=OLD),
     row("a new break in an old failure", now=LOW_BREAKS, base=FAILS, rules=COMMIT, ruling=BLOCKS),
@@ -39,8 +47,8 @@ def marked(standing, text="bug"):
         "a reworded marker", now=marked(FAILS, "again"), base=marked(PASSES), rules=CI, ruling=KNOWN
     ),
     row("inactive: a regression", now=FAILS, base=PASSES, rules=INACTIVE, ruling=BLOCKS),
-    row("inactive: an old failure", now=FAILS, base=FAILS, rules=INACTIVE, ruling=FREE),
-    row("inactive: a new failure", now=FAILS, base=None, rules=INACTIVE, ruling=FREE),
+    row("inactive: an old failure", now=FAILS, base=FAILS, rules=INACTIVE, ruling=IDLE),
+    row("inactive: a new failure", now=FAILS, base=None, rules=INACTIVE, ruling=IDLE),
 )
 def test_ruling(now, base, rules, ruling):
     assert decision.rule_on(now, base, rules) == ruling

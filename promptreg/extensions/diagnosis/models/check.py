@@ -92,8 +92,7 @@ def _assess_trials(
     parts: list[Assessment] = []
     moves: list[str] = []
     for trial, column, versions in zip(trials, columns, ran.candidates, strict=True):
-        undecided = remarks_of("error", remarks.undecided(versions, score_rules=score_rules))
-        own = _on_model(assess(versions, score_rules=score_rules).saying(undecided), trial.name)
+        own = _on_model(assess(versions, score_rules=score_rules), trial.name)
         column = _with_changes(_with_outcomes(column, versions, scheduler), own)
         said += own.remarks
         if column.result == "passed" and not score_rules:

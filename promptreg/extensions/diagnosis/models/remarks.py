@@ -30,17 +30,6 @@ def about_missing_base(name: str, present: Sequence[ComparedVersion]) -> Iterato
         yield f"{name} has no outcome for {plural(len(unknown), 'case')} ({ids}): {why}"
 
 
-def undecided(versions: Sequence[ComparedVersion], *, score_rules: bool) -> Iterator[str]:
-    """The gate only warns of these. Here the comparison is all that was asked for."""
-    for compared in versions if score_rules else ():
-        failing = [each.case.id for each in compared.without_base if each.run.outcome == "fail"]
-        if failing and compared.score_may_block and not compared.loss_blocks:
-            yield (
-                f"it fails {some(failing)}, and without the present model's outcome it is unknown "
-                "whether that is over `max_score_drop`"
-            )
-
-
 def about_judge(trials: Sequence[Trial]) -> Iterator[str]:
     for trial in trials:
         for pair in trial.pairs:
