@@ -17,7 +17,7 @@ _COUNTED_APART = ("compaction", "advisor_message")
 
 
 def read_request(body: Json) -> list[Message]:
-    """Its messages, without the blocks of the provider's own tools."""
+    """Reads a request's messages, without the blocks of the provider's own tools."""
     turns = [{"role": each["role"], "content": each["content"]} for each in body["messages"]]
     return read_messages([{"role": "system", "content": body.get("system")}, *turns], _read_part)
 
@@ -36,7 +36,7 @@ def _read_part(block: Json) -> list[Json]:
 
 
 def read_reply(payload: Json) -> Json:
-    """The fields of a Reply. Raises NoReply if the way it ended makes it unusable."""
+    """Reads the fields of a Reply. Raises NoReply if the way it ended makes it unusable."""
     reason = payload.get("stop_reason")
     # After a pause, the application asks for the rest.
     ending = {} if reason == "pause_turn" else read_finish_reason(reason, payload)
@@ -44,7 +44,7 @@ def read_reply(payload: Json) -> Json:
 
 
 def read_blocks(blocks: Sequence[Json], kinds: Sequence[str] = CALLS) -> Json:
-    """A reply's text, and its calls of these kinds."""
+    """Reads a reply's text, and its calls of these kinds."""
     return {
         "text": "".join(block["text"] for block in blocks if block["type"] == "text"),
         "tool_calls": [

@@ -12,18 +12,18 @@ from promptreg.replies.messages import Message, text_part
 
 
 def field(fields: Json, snake_name: str) -> Any:
-    """The field's value, whether it is spelled in camelCase or in snake_case."""
+    """Returns the field's value, whether it is spelled in camelCase or in snake_case."""
     first, *rest = snake_name.split("_")
     return fields.get(first + "".join(map(str.title, rest)), fields.get(snake_name))
 
 
 def each_of(content: Json, name: str) -> list[Json]:
-    """The field of that name, from every part that has it."""
+    """Collects the field of that name from every part that has it."""
     return [found for part in _listed(content.get("parts")) if (found := field(part, name))]
 
 
 def _listed(value: Any) -> list[Json]:
-    """The API takes a single item in place of a list."""
+    """Returns the value as a list, since the API takes a single item in place of one."""
     return [value] if isinstance(value, dict) else list(value or ())
 
 
@@ -40,7 +40,7 @@ def _parts(content: Json) -> list[Json]:
 
 
 def read_request(body: Json) -> list[Message]:
-    """Its messages, with an id for every call and result."""
+    """Reads a request's messages, and gives every call and result an id."""
     items: list[Json] = [
         {"role": "system", "parts": _parts(field(body, "system_instruction") or {})}
     ]
@@ -64,7 +64,7 @@ def read_request(body: Json) -> list[Message]:
 
 
 def read_reply(payload: Json) -> Json:
-    """The fields of a Reply. Raises NoReply if the way it ended makes it unusable."""
+    """Reads the fields of a Reply. Raises NoReply if the way it ended makes it unusable."""
     if not payload.get("candidates") and payload["promptFeedback"]["blockReason"]:
         return {"refusal": safety_refusal("blocked prompt")}
     candidate = payload["candidates"][0]

@@ -23,7 +23,7 @@ ROLELESS = (*_CALLS, *_RESULTS, "reasoning", "thinking", "redacted_thinking")
 
 
 def read_messages(items: Iterable[Json], read_part: ReadPart) -> list[Message]:
-    """Each item has a `role`, or a type that is ROLELESS. Thoughts are left out."""
+    """Reads items that have a `role` or a ROLELESS type as messages, leaving out thoughts."""
     messages: list[Message] = []
     for item in items:
         for message in _messages_in(item, read_part):
@@ -44,7 +44,7 @@ def media_part(url: str, *, is_image: bool) -> Json:
 
 
 def read_parts(content: Any, read_part: ReadPart) -> list[Json]:
-    """What is said in a message's content, without its calls, results and thoughts."""
+    """Reads what is said in a message's content, without its calls, results and thoughts."""
     parts = []
     for part in _listed(content):
         if part.get("type") in ROLELESS or part.get("thought"):
@@ -81,7 +81,7 @@ def _listed(content: Any) -> list[Json]:
 
 
 def _content(parts: list[Json]) -> str | list[Json]:
-    """Text, unless there are other parts too."""
+    """Joins the parts into one text, unless some of them are not text."""
     if all(part.get("type") == "text" for part in parts):
         return "\n".join(part["text"] for part in parts)
     return parts

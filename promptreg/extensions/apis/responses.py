@@ -11,7 +11,7 @@ def input_items(body: Json) -> list[Json]:
 
 
 def read_request(body: Json) -> list[Message]:
-    """Its messages, without the items of the provider's own tools."""
+    """Reads a request's messages, without the items of the provider's own tools."""
     items = [{"role": "system", "content": body.get("instructions") or None}]
     for item in input_items(body):
         if item.get("type") in ROLELESS:

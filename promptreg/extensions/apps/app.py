@@ -54,7 +54,7 @@ class App(Version):
 
     @property
     def endpoint(self) -> str:
-        """Its code picks a provider for each request, so this one only names its appeals."""
+        """Only names its appeals, since its code picks a provider for each request."""
         return "openai"
 
     @cached_property
@@ -70,7 +70,7 @@ class App(Version):
         history: Sequence[Message] = (),
         attachments: Sequence[Attachment] = (),
     ) -> list[Message]:
-        """What its user says. This is what a judge is shown as the request."""
+        """Returns what its user says, which a judge is shown as the request."""
         return [{"role": "user", "content": shown_variables(variables)}]
 
     @property

@@ -48,7 +48,7 @@ class Attempt:
         return tuple((request, self.replies[key]) for key, request in asked if key in self.replies)
 
     async def run(self, slot: Slot, inbox: Inbox, variables: Json) -> None:
-        """Raises NoReply if the application cannot be started."""
+        """Runs the application and serves its requests. Raises NoReply if it cannot start."""
         slot.listener = lambda incoming: self._hand_over(incoming, inbox)
         try:
             self.ending = await inbox.in_thread(lambda: slot.worker.run(variables, self._clock))
@@ -61,7 +61,10 @@ class Attempt:
             self.ending = Ending(failure=failure, timed_out=True)
 
     def _hand_over(self, incoming: Incoming, inbox: Inbox) -> Response:
-        """In the connection's thread. All the rest happens in the one that runs the coroutines."""
+        """Passes a request to the thread that runs the coroutines, and waits for the response.
+
+        This alone runs in the connection's thread.
+        """
         answer: SimpleQueue[Response] = SimpleQueue()
         self._open.add(answer)
         inbox.post(lambda: self._serving.append(Task(self._serve(incoming, answer))))

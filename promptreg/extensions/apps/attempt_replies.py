@@ -37,7 +37,10 @@ class AttemptReplies:
             self._note_waiting(bool(self._waiting))
 
     async def _permit_now(self) -> None:
-        """To wait for it would hold a worker that the cases which have a permit may need."""
+        """Takes the permit if it is free, and otherwise ends the attempt, to be run again.
+
+        To wait for it would hold a worker that the cases which have a permit may need.
+        """
         if ask := self._replies.stores.permit:
             permit = Task(ask())
             if not permit.done:

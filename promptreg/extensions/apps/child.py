@@ -56,7 +56,7 @@ class Child:
         environment: Mapping[str, str],
         stdin: IO[bytes] | int,
     ) -> None:
-        """Raises OSError if it cannot be started."""
+        """Starts the process, or raises OSError."""
         self.output, self.errors = bytearray(), bytearray()
         quiet = subprocess.DEVNULL
         self._watcher = subprocess.Popen(
@@ -81,7 +81,7 @@ class Child:
         self._pipes.register(self.process.stderr, selectors.EVENT_READ, self.errors)
 
     def read_until(self, is_done: Callable[[], bool], clock: Clock) -> None:
-        """Or until it exits. Raises TimedOut or TooMuchOutput."""
+        """Reads its output until `is_done` or it exits. Raises TimedOut or TooMuchOutput."""
         while not is_done() and self.process.poll() is None:
             if self._pipes.get_map():
                 self._read(_SECONDS_BETWEEN_LOOKS)
@@ -105,7 +105,7 @@ class Child:
         return bool(ready)
 
     def kill(self) -> None:
-        """With all that it started. Safe from any thread."""
+        """Kills the process and all that it started. It is safe from any thread."""
         if self._watcher.returncode is None:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._watcher.pid, signal.SIGKILL)

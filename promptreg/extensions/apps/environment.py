@@ -50,7 +50,7 @@ def addresses(proxy_url: str) -> dict[str, str]:
 
 
 def environment_for(app: App, checkout: Path, root: Path, secrets: Secrets) -> dict[str, str]:
-    """All but the proxy's address. `root` is the top folder of the code that runs."""
+    """Builds the environment, less the proxy's address. `root` is the top of the code that runs."""
     paths = Paths(checkout, root)
     environment = {
         name: value if name in _KEPT_AS_THEY_ARE else paths.to_export(value)
@@ -97,7 +97,10 @@ def installs_checkout(python: str, checkout: Path) -> bool:
 
 
 def _own_python(app: App, checkout: Path, path: str) -> Path | None:
-    """git ignores it, so it is in the checkout. Its links stay, or it would lose its packages."""
+    """Finds the application's Python in the checkout, since git ignores it.
+
+    Its links are not resolved, or it would lose its packages.
+    """
     folder, named = checkout / app.folder, app.declaration.python
     if not named:
         usual = (each / name for each in (folder, checkout) for name in (".venv", "venv"))
@@ -112,7 +115,7 @@ def _own_python(app: App, checkout: Path, path: str) -> Path | None:
 
 
 def _is_in_hook_runner() -> bool:
-    """pre-commit and prek activate an environment that holds only promptreg."""
+    """Whether this is an environment of pre-commit or prek, which holds only promptreg."""
     marks = (".install_state_v1", ".install_state_v2", ".prek-hook.json")
     return any(Path(sys.prefix, mark).exists() for mark in marks)
 

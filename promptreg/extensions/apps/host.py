@@ -25,7 +25,7 @@ class Host:
         self._opened.callback(self._proxy.close)
 
     def pool_for(self, app: App) -> Pool:
-        """Raises NoReply if the application's Python is not there."""
+        """Makes the application's pool of workers. Raises NoReply if its Python is not there."""
         snapshot, declaration = app.source, app.declaration
         assert isinstance(snapshot, Snapshot)
         checkout, secrets = snapshot.repository.root, self._scheduler.access.secrets

@@ -45,7 +45,7 @@ def read_apps(config: Config, prompts: Container[str], reader: Reader) -> Iterat
 
 
 def _named(declaration: AppDeclaration, config: Config, reader: Reader) -> Iterator[str]:
-    """Without `files`, any file of the project may matter."""
+    """Yields the files that `files` names. Without it, any file of the project may matter."""
     for number, written in enumerate(declaration.files or (".",)):
         pattern = join(config.folder, written)
         found = _matching(pattern, reader)
@@ -61,7 +61,7 @@ def _named(declaration: AppDeclaration, config: Config, reader: Reader) -> Itera
 
 
 def _is_left_out(path: str, config: Config) -> bool:
-    """A run writes these itself, or the gate already knows what a change to them affects."""
+    """Whether a run writes this file itself, or the gate knows what a change to it affects."""
     return (
         path == config.place.file
         or path.startswith(f"{config.recordings}/")
@@ -80,7 +80,7 @@ def _matching(pattern: str, reader: Reader) -> list[str]:
 
 
 def _entry_points(declaration: AppDeclaration, config: Config, reader: Reader) -> Iterator[str]:
-    """The module that is called, or the files that the command names."""
+    """Yields the file of the module that is called, or the files that the command names."""
     after_m = re.search(r"\s-m\s+([\w.]+)", declaration.run)
     module = (after_m[1] if after_m else declaration.call.partition(":")[0]).replace(".", "/")
     names = [
@@ -96,7 +96,10 @@ def _entry_points(declaration: AppDeclaration, config: Config, reader: Reader) -
 
 
 def refuse_prompt_fields(cases: Iterable[Case], reader: Reader) -> None:
-    """They would be left out in silence, and the case would not test what it says."""
+    """Refuses the fields of a case that only a prompt can be given.
+
+    They would be left out in silence, and the case would not test what it says.
+    """
     for case in cases:
         for name, remedy in _FOR_PROMPTS_ONLY.items():
             if getattr(case, name):

@@ -14,7 +14,10 @@ _CHARACTERS_OF_ERROR = 1500
 
 
 def transcript_of(attempt: Attempt, app: App, case: Case, secrets: Secrets) -> Transcript:
-    """Raises NoReply. Secrets are hidden in what the application returned, raised or printed."""
+    """Makes the attempt's transcript, or raises NoReply.
+
+    Secrets are hidden in what the application returned, raised or printed.
+    """
     if attempt.problem:
         raise NoReply(str(attempt.problem), attempt.problem.code)
     name, ending, calls = app.prompt, attempt.ending, attempt.calls

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 class Paths:
-    """An export's folder differs between runs, so no request or reply may depend on it."""
+    """Translates an export's folder, which differs between runs, out of requests and replies."""
 
     def __init__(self, checkout: Path, root: Path) -> None:
         self._checkout, self._root = str(checkout), str(root)
@@ -27,7 +27,7 @@ class Paths:
         return body
 
     def json_to_export(self, body: bytes) -> bytes:
-        """For JSON that promptreg wrote, which is in ASCII."""
+        """Moves paths to the export in JSON that promptreg wrote, which is in ASCII."""
         checkout, root = (_in_json(each, True) for each in (self._checkout, self._root))
         return re.sub(_whole(re.escape(checkout.decode())).encode(), lambda _: root, body)
 
@@ -37,5 +37,8 @@ def _in_json(path: str, as_ascii: bool) -> bytes:
 
 
 def _whole(pattern: str) -> str:
-    """Not as a part of another folder's name. It may follow a line break that is escaped."""
+    """Keeps a pattern from matching part of another folder's name.
+
+    Not as a part of another folder's name. It may follow a line break that is escaped.
+    """
     return rf"(?:(?<![\w.-])|(?<=\\n)){pattern}(?![\w-]|\.\w)"

@@ -13,7 +13,7 @@ MakeWorker = Callable[[Listener, bool], Worker]
 
 
 class Slot:
-    """A library reads its address once, so an address names a worker and not a case."""
+    """A worker and its address. A library reads that once, so it names a worker and not a case."""
 
     def __init__(self, make_worker: MakeWorker, *, is_alone: bool) -> None:
         self.listener: Listener | None = None
@@ -37,7 +37,7 @@ class Slot:
 
 class Pool:
     def __init__(self, make_worker: MakeWorker, most_computing: int, most: int) -> None:
-        """It grows until `most_computing` workers are computing, or there are `most`."""
+        """Starts empty, and grows until `most_computing` workers compute, or there are `most`."""
         self._make_worker, self._most_computing, self._most = make_worker, most_computing, most
         self._size = 0
         self._idle: list[Slot] = []
@@ -47,7 +47,7 @@ class Pool:
         self._is_apart = self._is_draining = False
 
     def keep_apart(self) -> None:
-        """The workers share one export until one writes to it. Then each new one gets its own."""
+        """Gives each new worker an export of its own. They share one until one writes to it."""
         if not self._is_apart:
             self._is_apart = self._is_draining = True
 

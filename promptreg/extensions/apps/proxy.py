@@ -35,7 +35,7 @@ class Proxy(ThreadingTCPServer):
         Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def address_for(self, listener: Listener) -> str:
-        """It holds a secret token, so that no other program on the machine can spend the key."""
+        """Returns an address with a secret token, so that no other program can spend the key."""
         token = secrets.token_hex(16)
         self.listeners[token] = listener
         return f"http://127.0.0.1:{self.server_address[1]}/{token}"

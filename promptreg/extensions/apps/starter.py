@@ -20,7 +20,7 @@ class AppStarter:
         self._apps: dict[tuple[object, str], AppSubject] = {}
 
     def subject(self, app: App) -> "AppSubject":
-        """Raises NoReply."""
+        """Returns the application's subject, which it starts on first use, or raises NoReply."""
         name = app.source, app.prompt
         if name not in self._apps:
             self._apps[name] = self._start(app)

@@ -40,14 +40,14 @@ class _Disturbed(Exception):
 
 
 def _stated_by(case: Case) -> str:
-    """What the case itself says, which is neither masked nor hidden."""
+    """Returns what the case itself says, which is neither masked nor hidden."""
     checked = [check.as_data() for check in case.checks]
     return json.dumps([case.vars, checked], ensure_ascii=False, default=str)
 
 
 class AppSubject:
     def __init__(self, app: App, host: Host, scheduler: Scheduler) -> None:
-        """Raises NoReply."""
+        """Gets the application's pool of workers, or raises NoReply."""
         self._app, self._host, self._scheduler = app, host, scheduler
         self._pool = host.pool_for(app)
         # Every later case gets this attempt as its own.
@@ -118,7 +118,7 @@ class AppSubject:
         return self._scheduler.access.secrets.without_those_in(_stated_by(case))
 
     def _may_have_used_own_cache(self, case: Case, attempt: Attempt) -> bool:
-        """A function with a cache of its own asks nothing the second time. A new process will."""
+        """Whether a function's own cache may be why it asked nothing. A new process will ask."""
         is_silent = not (attempt.requests or attempt.problem or attempt.ending.failure)
         may_have_cached = bool(self._app.declaration.call) and self._has_made_request
         return is_silent and may_have_cached and not (case.allow_no_call or self._bypasses_proxy)

@@ -27,7 +27,7 @@ _DATE_FORMATS = (
 
 
 def difference(first: Iterable[Request], second: Iterable[Request]) -> str:
-    """Empty if the second run asked nothing that the first did not."""
+    """Says how two runs' requests differ, or nothing if the second asked nothing new."""
     before, after = ({each.key: each for each in run} for run in (first, second))
     new = next((after[key] for key in after if key not in before), None)
     old = next((before[key] for key in before if key not in after), None)
@@ -45,7 +45,10 @@ def difference(first: Iterable[Request], second: Iterable[Request]) -> str:
 
 
 def todays_date(requests: Iterable[Request], given: Any) -> str:
-    """Two runs in a row send the same date, so `difference` misses it. `given` is the case's."""
+    """Says where a request holds today's date.
+
+    Two runs in a row send the same date, so `difference` misses it. `given` is the case's.
+    """
     today = (datetime.now(), datetime.now(UTC))
     spellings = {day.strftime(each) for day in today for each in _DATE_FORMATS}
     spellings |= {re.sub(r"\b0(\d)", r"\1", each) for each in spellings}

@@ -30,7 +30,10 @@ def about_unwatched(app: App, paths: set[str]) -> str:
 
 
 def about_misspelt_tools(app: App, case: Case, requests: Iterable[Request]) -> Iterator[str]:
-    """A tool that is not offered may be left out on purpose, so only a near miss is named."""
+    """Warns of a `no_tool_call` check whose tool is nearly one that is offered.
+
+    A tool that is not offered may be left out on purpose, so only a near miss is named.
+    """
     checks = [check for check in case.checks if check.kind is NO_TOOL_CALL]
     bodies = (request.body.get("tools") for request in requests) if checks else ()
     offered = {name for tools in bodies for name in _tool_names(tools)}
@@ -44,7 +47,7 @@ def about_misspelt_tools(app: App, case: Case, requests: Iterable[Request]) -> I
 
 
 def _tool_names(tools: Any) -> Iterator[str]:
-    """In the shape of any API."""
+    """Yields the names of the tools, in the shape of any API."""
     for tool in tools if isinstance(tools, list) else [tools]:
         if not isinstance(tool, dict):
             continue

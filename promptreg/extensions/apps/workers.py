@@ -62,7 +62,7 @@ class Worker(ABC):
         self._running = threading.Lock()
 
     def run(self, variables: Json, clock: Clock) -> Ending:
-        """Blocks. Raises NoReply if the application cannot be started."""
+        """Runs one case, and blocks until it ends. Raises NoReply if it cannot be started."""
         with self._running:
             if self._is_alone:
                 self._undo_writes()
@@ -75,7 +75,7 @@ class Worker(ABC):
             )
 
     def _undo_writes(self) -> None:
-        """A process may hold open what it wrote, so it ends with those files."""
+        """Restores the export, and first ends the process, which may hold open what it wrote."""
         if self._child and (self._child.process.poll() is not None or self.export.is_changed()):
             self.stop()
         if not (self._child or self.export.is_as_written()):
@@ -116,13 +116,13 @@ class Worker(ABC):
         return ending
 
     def stop(self) -> None:
-        """The next case gets a new process."""
+        """Ends the process, so that the next case gets a new one."""
         child, self._child = self._child, None
         if child:
             child.close()
 
     def close(self) -> None:
-        """For good, while another thread may be running a case."""
+        """Ends the worker for good, even while another thread is running a case."""
         self._is_closed = True
         if child := self._child:
             child.kill()
@@ -157,7 +157,7 @@ class CommandWorker(Worker):
 
 
 def _fitting_json(variables: Json) -> str:
-    """An `input` that is too long is left to standard input."""
+    """Writes the variables as JSON. An `input` that is too long is left to standard input."""
     for given in (variables, {name: variables[name] for name in variables if name != "input"}):
         written = json.dumps(given, ensure_ascii=False).encode(errors="backslashreplace")
         if len(written) <= _LONGEST_VARIABLE:
@@ -169,7 +169,7 @@ def _fitting_json(variables: Json) -> str:
 
 
 class FunctionWorker(Worker):
-    """It speaks to in_child/promptreg_worker.py in lines of JSON."""
+    """Calls a function, by speaking to in_child/promptreg_worker.py in lines of JSON."""
 
     def __init__(self, python: str, call: str, site: WorkerSite) -> None:
         script = str(IN_CHILD / "promptreg_worker.py")

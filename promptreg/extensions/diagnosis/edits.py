@@ -46,7 +46,7 @@ def _units(text: str) -> list[str]:
 
 
 def _aligned(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int | None, int | None]]:
-    """The index of each item on both sides; None where one side has no counterpart."""
+    """Pairs each item's index on both sides, with None where one side has no counterpart."""
     for _, i, old_end, j, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         while i < old_end or j < new_end:
             surplus = (new_end - j) - (old_end - i)
@@ -107,7 +107,7 @@ class Difference:
         return _Slot(old, new, len(self.edits) - 1)
 
     def _text_slots(self, base: Template | None, target: Template | None) -> list[_Slot]:
-        """The last slot says whether the text ends with a newline."""
+        """Splits two texts into slots. The last says whether the text ends with a newline."""
         sides = (base, target)
         units = [_units(template.text if template else "") for template in sides]
         lines, offsets, slots = [1, 1], [0, 0], []
@@ -138,7 +138,7 @@ class Difference:
         return [*slots, self._slot(old_end, new_end, place, *described)]
 
     def _message_slot(self, name: str) -> _Slot:
-        """All but its text: its role, and what the code does to it."""
+        """Makes a slot for all of a message but its text: its role, and what code does to it."""
         found = [
             each for v in (self._base, self._target) for each in v.messages if each.name == name
         ]
@@ -194,7 +194,7 @@ class Difference:
         return slots
 
     def mixture(self, chosen: Collection[int]) -> PromptVersion:
-        """The base with only the chosen edits made."""
+        """Returns the base with only the chosen edits made."""
 
         def pick(slots: list[_Slot]) -> list[Any]:
             return [slot.new if slot.edit in chosen else slot.old for slot in slots]

@@ -22,7 +22,7 @@ class _Line(NamedTuple):
 
 
 class _Cases(NamedTuple):
-    """Those to which the same thing happened."""
+    """The cases to which the same thing happened."""
 
     what: str
     tone: str
@@ -47,7 +47,7 @@ class _Dot(NamedTuple):
 
 
 class _Chart(NamedTuple):
-    """Oldest first, a step for each commit."""
+    """The chart of scores, oldest first, with a step for each commit."""
 
     dots: list[_Dot]
     lines: list[tuple[_Dot, _Dot]]
@@ -92,7 +92,7 @@ def render_history(report: ScoreHistory) -> str:
 
 
 def _entries(points: list[Point]) -> Iterator[_Entry]:
-    """Oldest first. A new version is held to the newest one of the commit before."""
+    """Yields entries, oldest first. A new version is compared with the previous commit's newest."""
     scored: dict[str, Point] = {}
     last_commit = ""
     for commit, group in groupby(points, key=lambda point: point.commit):
@@ -148,7 +148,7 @@ def _y(score: float) -> float:
 
 
 def _chart(entries: list[_Entry]) -> _Chart:
-    """The line follows each commit's newest version. A commit with no score breaks it."""
+    """Plots a line through each commit's newest version. A commit with no score breaks it."""
     commits = [list(own) for _, own in groupby(entries, key=lambda entry: entry.point.commit)]
     dots = []
     on_line: list[_Dot | None] = []

@@ -79,7 +79,7 @@ class Inspection(Report):
 
 
 def inspect_cases(snapshot: Snapshot, options: Options, text: str | None = None) -> Inspection:
-    """With no `text`, the stored reply is shown, and no call is made."""
+    """Runs the cases' checks on `text`. With none, it shows the stored reply, and makes no call."""
     report = Inspection(target=snapshot.label)
     project = load_linted(snapshot, options, report)
     if project is None:
@@ -134,7 +134,10 @@ def _inspect(
 
 
 def _for_text(job: Job) -> Case:
-    """Where tools are answered, the text is only the last reply and says nothing of the calls."""
+    """Returns the case with the checks that a text alone can meet.
+
+    Where tools are answered, the text is only the last reply and says nothing of the calls.
+    """
     case = job.case.turns[0]
     if not (job.version.runs_code or case.tool_results):
         return case
@@ -151,7 +154,10 @@ def _first_request(version: PromptVersion, case: Case) -> Request:
 def _describe_application(
     shown: Inspected, project: Project, runner: Runner, app: Version, run: CaseRun
 ) -> None:
-    """Its first request is known only once it has run. The steps show that one's messages."""
+    """Fills in an application's first request, which is known only once it has run.
+
+    The steps show that request's messages.
+    """
     if run.transcript is None:
         if run.first_error.code not in (Code.NOT_STORED, Code.OFFLINE):
             raise PromptregError(run.first_error.text)
@@ -188,7 +194,7 @@ def _label(check: AnyCheck) -> str:
 
 
 def _job_in_head(project: Project, version: Version, case: Case) -> Job | None:
-    """It makes no call."""
+    """Returns the case's job in HEAD, if it has one, set to make no call."""
     if not (found := case_in_head(project, version, case.id)):
         return None
     base, base_case = found

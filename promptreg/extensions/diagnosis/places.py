@@ -21,7 +21,7 @@ class Stretch(NamedTuple):
 
 
 def place_of_change(old: Stretch, new: Stretch) -> Place:
-    """That of the first piece that differs. It is the old one's if a piece is only removed."""
+    """Locates the first piece that differs, which is in the old text if it was only removed."""
     before, after = old.pieces(), new.pieces()
     skipped = 0
     while before and after and before[0] == after[0]:
@@ -38,7 +38,7 @@ def place_of_change(old: Stretch, new: Stretch) -> Place:
 
 
 def place_of_addition(added: Stretch, other: Template | None) -> Place:
-    """That of the first piece that `other` lacks, and so not of a bullet that every line has."""
+    """Locates the first piece that `other` lacks, and so not a bullet that every line has."""
     offset = added.start
     for piece in added.pieces():
         if other and piece.strip() not in other.text:

@@ -24,7 +24,7 @@ class Probe:
     _jobs: dict[Edits, Job] = field(default_factory=dict)
 
     def runs(self, edits: Edits, count: int) -> list[CaseRun] | None:
-        """One for each sample. None for a mixture that does not render, or that is rejected."""
+        """Runs each sample of a mixture. Returns None if it does not render, or is rejected."""
         if edits not in self._jobs:
             self._jobs[edits] = replace(self.job, version=self.difference.mixture(edits), drawn={})
         job = self._jobs[edits]

@@ -36,7 +36,10 @@ class Search:
         return None
 
     def culprits(self, suspects: Iterable[Edits] = ()) -> Edits | None:
-        """None if the case is too flaky to tell. `suspects` are tried before any search."""
+        """Finds the edits that make the case fail.
+
+        None if the case is too flaky to tell. `suspects` are tried before any search.
+        """
         if self.fails(frozenset()) is not False or not self.fails(self._everything):
             return None
         for suspect in suspects:
@@ -50,7 +53,7 @@ class Search:
         return None
 
     def _bisect(self, agreeing: int) -> Edits:
-        """Each pass finds the last edit of the shortest failing prefix, and keeps it."""
+        """Narrows the edits down. Each pass keeps the last of the shortest failing prefix."""
 
         def prefix_fails(kept: Edits, length: int) -> bool:
             return bool(self.fails(kept | frozenset(range(length)), agreeing))

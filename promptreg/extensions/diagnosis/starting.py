@@ -47,7 +47,10 @@ def without_apps(
 
 
 def prompt_of(side: ProjectVersion) -> PromptVersion:
-    """Its prompt. An application, as the base of a prompt that took its name, is an empty one."""
+    """Returns the side's prompt.
+
+    Its prompt. An application, as the base of a prompt that took its name, is an empty one.
+    """
     version = side.version
     return version.as_prompt or PromptVersion(
         Settings({}, {}), prompt=version.prompt, name=version.name, path=version.path

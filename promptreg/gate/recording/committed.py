@@ -26,7 +26,7 @@ def bare(line: Line) -> Line:
 
 class Committed:
     def __init__(self, repository: Repository, folder: str, path: str) -> None:
-        """`path` is the recordings file, which may once have had another name or folder."""
+        """Takes the recordings file's `path`, which may once have had another name or folder."""
         self._repository = repository
         self._paths = f":(literal){folder}", f"*/{posixpath.basename(path)}"
         self._unread = self._versions()

@@ -31,7 +31,7 @@ class OwnCalls:
         self._in_bases: dict[str, tuple[set[Line], set[str]]] = {}
 
     def accept_base_of(self, scope: Scope) -> None:
-        """In place of HEAD. Without this, whatever a commit holds is believed."""
+        """Trusts the scope's bases in place of HEAD. Without this, any commit is believed."""
         self._bases = [*filter(None, [scope.base]), *(each.snapshot for each in scope.others)]
 
     @cached_property

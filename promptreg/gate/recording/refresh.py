@@ -42,7 +42,7 @@ class RefreshNotes:
             append_to_file(self._file, f"{request.key} {_digest(reply)}\n".encode())
 
     def forget(self, keys: Collection[str]) -> None:
-        """Once they are recorded, a further refresh must ask for them again."""
+        """Forgets keys that are now recorded, so that a further refresh asks for them again."""
         self._digests = {key: each for key, each in self._digests.items() if key not in keys}
         with suppress(OSError):
             # Read again, since another refresh may be adding to it.

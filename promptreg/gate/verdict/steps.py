@@ -77,7 +77,7 @@ def _sent(request: Request, earlier: Sequence[Call]) -> tuple[Said, ...]:
 
 
 def _text(message: Message) -> str:
-    """It names each attachment, which the judge's text must not."""
+    """Returns a message's text, naming each attachment, which the judge's text must not do."""
     if isinstance(content := message.get("content"), list):
         named = [
             {"text": f"[{file.name}]"} if (file := attachment_of(part)) else part

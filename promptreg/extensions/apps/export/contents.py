@@ -29,7 +29,7 @@ def stamp(status: os.stat_result) -> tuple[int, ...]:
 
 
 class Contents:
-    """No link in it leads to a file of the user's, except to installed packages."""
+    """What an export holds. No link in it leads to the user's files, except installed packages."""
 
     def __init__(self, snapshot: Snapshot, *, may_mount: bool) -> None:
         self._snapshot, self._may_mount = snapshot, may_mount
@@ -69,7 +69,7 @@ class Contents:
                 folder = folder.rpartition("/")[0]
 
     def _is_covered(self, path: str) -> bool:
-        """By a file or a link at a folder above it, or by a folder that was added whole."""
+        """Whether a file, a link or a folder that was added whole stands above this path."""
         while path := path.rpartition("/")[0]:
             if path in self.sources:
                 return True
@@ -98,7 +98,7 @@ class Contents:
         self.index_rows = "".join(rows)
 
     def _best_left_as_on_disk(self, *, has_attributes: bool) -> set[str]:
-        """git might download these: unchanged files of LFS, and those outside a sparse checkout."""
+        """Lists what git might download: unchanged LFS files, and any outside a sparse checkout."""
         snapshot, repository = self._snapshot, self._snapshot.repository
         listing = repository.run("ls-files", "-z", ":(attr:filter=lfs)") if has_attributes else ""
         if not (listing or (repository.git_dir / "info/sparse-checkout").exists()):
@@ -139,7 +139,7 @@ class Contents:
                 self.sources[path] = (COPY, real, *stamp(status))
 
     def _add_link(self, path: str, real: str, written: str, inside: tuple[str, ...] = ()) -> None:
-        """A link within the checkout leads into the export. Any other gives way to its target."""
+        """Adds a link into the export if it stays in the checkout, and otherwise its target."""
         target = os.path.normpath(os.path.join(os.path.dirname(real), written))
         if not _is_under(target, self._checkout):
             target = os.path.realpath(target)
@@ -153,7 +153,7 @@ class Contents:
         self.sources[path] = (SYMLINK, os.path.relpath(target, folder))
 
     def _add_packages(self, path: str, real: str) -> None:
-        """Each has a link of its own, so that a workspace's package can be the export's."""
+        """Links each package separately, so that a workspace's package can be the export's."""
         self.sources[path] = (FOLDER,)
         for entry in list(os.scandir(real)):
             each = f"{path}/{entry.name}"
@@ -173,7 +173,7 @@ class Contents:
                 self.sources[each] = (SYMLINK, entry.path)
 
     def _add_git_directory(self) -> None:
-        """It borrows the checkout's objects, so that git answers as it would there."""
+        """Adds a .git that borrows the checkout's objects, so git answers as it would there."""
         snapshot, repository = self._snapshot, self._snapshot.repository
         branch = repository.branch()
         head = f"ref: {branch}" if branch else repository.commit_id("HEAD")
@@ -193,7 +193,7 @@ class Contents:
 
 
 def _view_of(real: str, path: str) -> str:
-    """A link from `path` to a large file, whose folder is mounted beside the export."""
+    """Returns the link from `path` to a large file, whose folder is mounted beside the export."""
     folder, name = os.path.split(real)
     return "../" * (path.count("/") + 1) + f".views/{_digest(folder)[:12]}/{name}"
 
@@ -212,7 +212,10 @@ def _is_installed(path: str) -> bool:
 
 
 def _is_large_and_plain(folder: str) -> bool:
-    """A mount would show a link or a git directory as it is, and those may lead out of it."""
+    """Whether the folder is worth mounting, and safe to mount.
+
+    A mount would show a link or a git directory as it is, and those may lead out of it.
+    """
     size = count = 0
     for entry in _all_under(folder):
         if entry.name in (".git", "node_modules", "pyvenv.cfg", "conda-meta"):

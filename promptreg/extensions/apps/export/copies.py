@@ -37,7 +37,7 @@ _A_FOLDER, _A_CLOSED_FOLDER = (), (0,)
 
 
 def stamps_under(root: str, known: Container[str] | None = None) -> Stamps:
-    """Of everything in a folder, by its path there. With `known`, no other folder is entered."""
+    """Stamps everything in a folder, by its path there. With `known`, it enters no other folder."""
     stamps: Stamps = {}
     waiting = [""]
     while waiting:
@@ -58,7 +58,7 @@ def stamps_under(root: str, known: Container[str] | None = None) -> Stamps:
 
 
 def write(contents: Contents, repository: Repository, root: Path) -> Stamps:
-    """Raises OSError. A list beside the folder says what each file was made from."""
+    """Writes the contents, or raises OSError. A list beside them says what each was made from."""
     listing, sources = root.parent.with_name("written"), contents.sources
     if root.is_symlink() or not os.access(root, os.R_OK | os.W_OK | os.X_OK):
         remove(root)
@@ -98,7 +98,7 @@ def write(contents: Contents, repository: Repository, root: Path) -> Stamps:
 
 
 def _require_room(size: int, root: Path) -> None:
-    """A clone on macOS takes none."""
+    """Raises OSError if the copies would not fit. A clone on macOS takes no room."""
     if sys.platform != "darwin" and size > shutil.disk_usage(root).free:
         raise OSError(f"there is no room for {size >> 20:,} MiB of files that are not committed")
 
@@ -119,7 +119,7 @@ def _make(source: Source, place: str) -> None:
 def _check_out(
     contents: Contents, missing: dict[str, Source], repository: Repository, root: Path
 ) -> None:
-    """Through git, which applies the file modes, line ends and filters of a real checkout."""
+    """Writes files through git, which applies a real checkout's modes, line ends and filters."""
     places = {
         "GIT_DIR": str(repository.common_dir),
         "GIT_WORK_TREE": str(root),

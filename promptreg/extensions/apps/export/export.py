@@ -83,7 +83,7 @@ class Export:
         self._logs = {path for path in self._stamps if path.endswith(".log")}
 
     def is_changed(self, *, even_briefly: bool = False) -> bool:
-        """With `even_briefly`, a file that was made and deleted again counts too."""
+        """Whether it was written to. With `even_briefly`, a file made and deleted counts too."""
         with self._looking:
             if not self._is_changed and self._watch.saw_writes():
                 now = self._look() | {path: self._stamps[path] for path in self._logs}

@@ -57,7 +57,7 @@ class Layers:
         return False
 
     def entering(self, folder: Path, *command: str) -> tuple[str, ...]:
-        """The command, made to see the mounts. To enter them loses the current folder."""
+        """Wraps the command to see the mounts, and to return to `folder`, which entering loses."""
         if not self._holder:
             return command
         enter = (self._nsenter, f"-t{self._holder.pid}", "-U", "-m", "--preserve-credentials")

@@ -31,7 +31,7 @@ def free_folder(repository: Repository) -> Iterator[Path]:
 
 
 def remove(path: str | Path) -> None:
-    """Whatever is there, whatever its permissions. A link is not followed."""
+    """Removes whatever is there, whatever its permissions. A link is not followed."""
     with suppress(FileNotFoundError, NotADirectoryError):
         if not stat.S_ISDIR(os.lstat(path).st_mode):
             os.unlink(path)
@@ -45,7 +45,7 @@ def remove(path: str | Path) -> None:
 
 
 def _folder_of(repository: Repository) -> Path:
-    """A checkout's first export clears away those of the checkouts that are gone."""
+    """Returns a checkout's folder of exports. Its first use clears those of vanished checkouts."""
     home = _home(repository)
     folder = home / hashlib.sha256(os.fsencode(repository.root)).hexdigest()[:12]
     with suppress(FileExistsError):
@@ -59,7 +59,7 @@ def _folder_of(repository: Repository) -> Path:
 
 
 def _home(repository: Repository) -> Path:
-    """Only this user may enter it, since an export holds files such as .env."""
+    """Returns a folder that only this user may enter, since an export holds files such as .env."""
     for temporary in (tempfile.gettempdir(), "/var/tmp", "/tmp"):
         home = Path(temporary).resolve() / f"promptreg-exports-{os.getuid()}"
         with suppress(OSError):

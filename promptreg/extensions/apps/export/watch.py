@@ -12,7 +12,7 @@ _WRITES = 0x2 | 0x4 | 0x8 | 0x40 | 0x80 | 0x100 | 0x200 | 0x400 | 0x800
 
 
 class Watch:
-    """Linux's inotify. Elsewhere, or past its limits, anything may always have been written."""
+    """Sees writes by Linux's inotify. Elsewhere, or past its limits, it always reports some."""
 
     def __init__(self) -> None:
         self._events = -1
@@ -28,7 +28,7 @@ class Watch:
                 self.close()
 
     def saw_writes(self) -> bool:
-        """Since it was last asked."""
+        """Whether anything may have been written since it was last asked."""
         if self._events < 0:
             return True
         saw = False

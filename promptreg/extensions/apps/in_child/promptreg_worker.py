@@ -18,7 +18,7 @@ _ROOT = os.path.join(os.path.realpath(os.environ["PROMPTREG_ROOT"]), "")
 
 
 def _take_over_pipes() -> tuple[IO[str], IO[str]]:
-    """The application reads nothing, and what it prints joins its standard error."""
+    """Takes the pipes, so the application reads nothing and prints to its standard error."""
     cases, answers = open(os.dup(0)), open(os.dup(1), "w")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -27,7 +27,7 @@ def _take_over_pipes() -> tuple[IO[str], IO[str]]:
 
 @functools.lru_cache(maxsize=None)  # noqa: UP033
 def _loop() -> Any:
-    """One for all cases, since an async client belongs to the loop that first used it."""
+    """Returns one loop for all cases, as an async client belongs to the loop that first used it."""
     import asyncio
 
     return asyncio.new_event_loop()
@@ -85,7 +85,7 @@ def _is_plumbing(path: str) -> bool:
 
 
 def _described(error: BaseException) -> str:
-    """Also prints the traceback, without this file's frames."""
+    """Returns the error's name, and prints its traceback without this file's frames."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [each for each in frames if not _is_plumbing(each.filename)]
     summary = traceback.format_exception_only(type(error), error)

@@ -35,7 +35,7 @@ def _is_installed(path: str) -> bool:
 
 
 def _moved(path: str) -> str:
-    """The export's counterpart of a path in the checkout, where editable installs point."""
+    """Maps a path in the checkout, where editable installs point, to the same one in the export."""
     real = os.path.realpath(path) if os.path.isabs(path) and not _is_installed(path) else ""
     if _is_under(real, _CHECKOUT) and not (_is_under(real, _ROOT) or _is_installed(real)):
         return _ROOT + real[len(_CHECKOUT) :]
@@ -43,7 +43,7 @@ def _moved(path: str) -> str:
 
 
 class _ExportFinder:
-    """For the editable installs that bring a finder of their own, and not a folder on sys.path."""
+    """Redirects editable installs that bring a finder of their own, not a folder on sys.path."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         others = (each for each in sys.meta_path if each is not self and hasattr(each, "find_spec"))
@@ -67,7 +67,10 @@ class _ExportFinder:
 
 
 def _compile_from_source() -> None:
-    """Bytecode is matched by size and second, so it can be stale. And it would count as a write."""
+    """Makes Python compile the export's modules from source.
+
+    Bytecode is matched by size and second, so it can be stale. And it would count as a write.
+    """
     usual = SourceFileLoader.get_code
 
     def get_code(self: SourceFileLoader, name: str) -> Any:
@@ -111,7 +114,7 @@ def _written_by(event: str, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def _guard_the_checkout(log: str) -> None:
-    """Installed packages may keep their caches, as they do in any run."""
+    """Stops writes to the checkout. Installed packages may keep their caches, as in any run."""
 
     def on_event(event: str, arguments: tuple[Any, ...]) -> None:
         for given in _written_by(event, arguments) if event in _WRITING else ():

@@ -50,7 +50,7 @@ def _write_events(payload: Json, written: Json) -> Iterator[str]:
 
 
 def _split(block: Json) -> tuple[Json, list[Json]]:
-    """The block as it starts, and the deltas that fill it."""
+    """Splits a block into how it starts, and the deltas that fill it."""
     if block["type"] == "text":
         cited = [{"type": "citations_delta", "citation": c} for c in block.get("citations") or ()]
         emptied: Json = {"text": "", "citations": []} if cited else {"text": ""}

@@ -51,7 +51,7 @@ class Exchange:
         self._lock = threading.Lock()
 
     def read(self, method: str, path: str, headers: Mapping[str, str], body: bytes) -> Asked:
-        """Raises Unsupported."""
+        """Reads an HTTP request as a Request, or raises Unsupported."""
         target = routing.find_target(method, path, headers)
         try:
             written = self._without_secrets(body) if method == "POST" else {}
@@ -87,7 +87,7 @@ class Exchange:
 
     @staticmethod
     def refusal(path: str, text: str) -> Response:
-        """A 400, because libraries try again after a 429 or a 500."""
+        """Makes an error response with status 400, as libraries try again after a 429 or a 500."""
         error = {"type": "invalid_request_error", "message": text}
         shapes = {
             "openai": {"error": error | {"param": None, "code": None}},
@@ -136,7 +136,7 @@ class Exchange:
         )
 
     def _numbered(self, request: Request, *, is_retry: bool) -> Request:
-        """An application that asks the same again wants another answer."""
+        """Numbers a repeated request, since an application that asks again wants a new answer."""
         with self._lock:
             if not (is_retry and self._times_asked[request.key]):
                 self._times_asked[request.key] += 1
@@ -156,12 +156,12 @@ def _parse(body: bytes) -> Json:
 
 
 def _tools_in(body: Json) -> Json:
-    """They are sent as written, since the provider needs the real token to reach an MCP server."""
+    """Returns the tools as written, as the provider needs the real token to reach an MCP server."""
     return {name: body[name] for name in ("tools", "mcp_servers") if name in body}
 
 
 def _seeded(body: Json, sample: int) -> Json:
-    """With one seed, every sample would be the same."""
+    """Adds the sample's number to the seed, since with one seed every sample would be the same."""
     if type(body.get("seed")) is int:
         return body | {"seed": body["seed"] + sample}
     configs = ("generationConfig", "generation_config")

@@ -34,7 +34,7 @@ class NewIds:
 
 
 def numbered(conversation: Any) -> Any:
-    """A copy whose ids count up as they appear, so that only which result is whose matters."""
+    """Copies it with ids that count up as they appear, so only which result is whose matters."""
     numbers: dict[str, str] = {}
 
     def field(name: str, value: Any) -> Any:

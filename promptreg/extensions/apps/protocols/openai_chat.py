@@ -35,7 +35,7 @@ def _read_reply(payload: Json) -> Json:
 
 
 def _message(choice: Json) -> Json:
-    """A choice that was blocked or cut off may have none."""
+    """Returns the choice's message, or an empty one: a blocked or cut-off choice may have none."""
     return choice.get("message") or {}
 
 

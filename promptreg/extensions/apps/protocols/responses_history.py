@@ -25,7 +25,7 @@ class ResponsesHistory:
             self._items |= {item["id"]: item for item in response["output"] if "id" in item}
 
     def expand(self, body: Json) -> Json:
-        """The same request, with everything that it refers to written out."""
+        """Returns the same request, with everything that it refers to written out."""
         earlier = body.get("previous_response_id")
         if earlier and earlier not in self._conversations:
             raise Unsupported(
@@ -51,6 +51,6 @@ class ResponsesHistory:
 
 
 def _without_new_id(item: Json) -> Json:
-    """The provider would look it up, and find nothing."""
+    """Drops an id that promptreg made up, since the provider would look it up and find nothing."""
     is_new = str(item.get("id")).startswith(tuple(ITEM_PREFIXES.values()))
     return without(item, "id") if is_new else item

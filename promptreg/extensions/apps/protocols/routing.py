@@ -85,7 +85,7 @@ def find_target(method: str, path: str, headers: Mapping[str, str]) -> Target:
 
 
 def provider_of(path: str, headers: Mapping[str, str]) -> str:
-    """For a path that is not known, or that every provider has."""
+    """Guesses the provider, for a path that is not known or that every provider has."""
     if "anthropic-version" in headers or re.search(r"(^|/v1)/messages\b", path):
         return "anthropic"
     if "x-goog-api-key" in headers or re.search(r"/v1(beta|alpha)/|Content\b|[?&]key=", path):

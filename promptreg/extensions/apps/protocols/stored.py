@@ -12,7 +12,7 @@ from promptreg.replies.reply import NoReply, Reply
 
 
 def to_reply(api: Api, payload: Any, key: str) -> Reply:
-    """Raises NoReply."""
+    """Turns a provider's answer into the Reply to store, or raises NoReply."""
     try:
         if payload.get("error"):
             raise NoReply(f"the server answered with an error: {error_message(payload)}")
@@ -25,7 +25,7 @@ def to_reply(api: Api, payload: Any, key: str) -> Reply:
 
 
 def to_payload(api: Api, reply: Reply) -> Json:
-    """Raises what is in WRONG_SHAPE, if someone has edited the reply badly."""
+    """Turns a Reply back into the answer. Raises one of WRONG_SHAPE if it was badly edited."""
     payload: Json = json.loads(reply.payload)
     try:
         api.read_reply(payload)

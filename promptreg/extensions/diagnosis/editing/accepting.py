@@ -39,7 +39,7 @@ class Acceptance(Report):
 
 
 def accept(tree: Snapshot, options: Options, case_id: str, why: str | None) -> Acceptance:
-    """With no `why`, the present reply is the intended one."""
+    """Marks a case as a known failure, or with no `why` takes its present reply as intended."""
     report = Acceptance(target=tree.label)
     project = load_linted(tree, options, report)
     if project is None:
@@ -125,7 +125,7 @@ async def _run(runner: Runner, project: Project, version: Version, case: Case) -
 
 
 def _job_in_head(project: Project, version: Version, case: Case) -> Job | None:
-    """None unless HEAD runs the case on the same inputs."""
+    """Returns the case's job in HEAD, or None unless HEAD runs it on the same inputs."""
     if not (found := case_in_head(project, version, case.id)):
         return None
     base, base_case = found

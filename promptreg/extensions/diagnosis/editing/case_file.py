@@ -30,7 +30,7 @@ class EditedFile(NamedTuple):
 
 
 def draft(root: Path, suite: Suite, edit: CaseEdit) -> EditedFile:
-    """The file's new text, proved and not yet written. `suite` must have no lint error."""
+    """Returns the file's new text, proved but not written. `suite` must have no lint error."""
     name, root = edit.case.place.file, root.resolve()
     file = (root / name).resolve()
     if not file.is_relative_to(root) or ".git" in file.relative_to(root).parts:

@@ -21,7 +21,7 @@ class ValueChange(NamedTuple):
 
 
 def changed(stored: str, changes: Iterable[ValueChange]) -> str:
-    """`stored` is the file's text with its byte-order mark and line ends. One case may change."""
+    """Applies one case's changes to a file's text, which has its byte-order mark and line ends."""
     for change in changes:
         stored = spliced_as_stored(stored, _splices(as_loaded(stored), change))
     return stored

@@ -27,7 +27,10 @@ def to_json(value: Any, indent: str | None = None) -> str:
 
 
 def set_in_json(text: str, pointer: Pointer, value: Any, start: int = 0) -> Splice:
-    """The last step may name a key that is not there yet."""
+    """Returns the splice that sets the value.
+
+    The last step may name a key that is not there yet.
+    """
     start = _skip(text, start)
     for step in pointer[:-1]:
         start = _members(text, start)[step].start
@@ -52,7 +55,7 @@ def _skip(text: str, offset: int, pattern: re.Pattern[str] = _BETWEEN) -> int:
 
 
 def _members(text: str, opening: int) -> dict[str | int, _Member]:
-    """Of the object or list that starts at `opening`."""
+    """Locates the members of the object or list that starts at `opening`."""
     members: dict[str | int, _Member] = {}
     end = opening + 1
     while text[key_start := _skip(text, end)] not in "]}":

@@ -27,7 +27,10 @@ _BY_HAND = "Repair the prompt, or edit the check."
 
 
 def edit_to_match(case: Case, runs: Sequence[CaseRun], reader: Reader) -> CaseEdit:
-    """`runs` holds the case's run on each version, of which one at least has failed."""
+    """Works out the edit with which the case's present replies pass.
+
+    `runs` holds the case's run on each version, of which one at least has failed.
+    """
     failures = [each for run in runs if run.outcome == "fail" for each in run.results("fail")]
     for failure in failures:
         _require_value(failure)
@@ -115,7 +118,7 @@ def _selected(check: AnyCheck, answer: str) -> Any:
 
 
 def _only(check: AnyCheck, values: list[Any], trouble: str, step: str) -> Any:
-    """The first, if the check cannot tell the others from it."""
+    """Returns the first value, and refuses if the check can tell any other from it."""
     expected = _as_expected(check, values[0])
     for value in values[1:]:
         if not is_equal(check, expected, value):
@@ -124,7 +127,7 @@ def _only(check: AnyCheck, values: list[Any], trouble: str, step: str) -> Any:
 
 
 def _as_expected(check: AnyCheck, found: Any) -> Any:
-    """A check that holds text keeps holding text, and one that holds a JSON value likewise."""
+    """Converts a found value, so that a check of text keeps text, and one of JSON keeps JSON."""
     if not isinstance(found, str):
         return found
     if check.at is None and (check.fences or not isinstance(check.value, str)):

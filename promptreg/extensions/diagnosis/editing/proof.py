@@ -29,7 +29,7 @@ class _Edited(Files):
 
 
 def prove(suite: Suite, contents: Mapping[str, bytes], case: Case, intended: Case) -> None:
-    """With `contents` in those files, `case` must load as `intended`, and the rest as before."""
+    """Refuses unless, with these `contents`, `case` loads as `intended` and the rest as before."""
     edited = load_suite(_Edited(suite.reader.files, contents), suite.config.place.file)
     wanted = [intended if each is case else each for each in _cases(suite)]
     found = _cases(edited)

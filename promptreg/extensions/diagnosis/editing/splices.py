@@ -25,12 +25,12 @@ def spliced(text: str, splices: Iterable[Splice]) -> str:
 
 
 def as_loaded(stored: str) -> str:
-    """The text that the parsers see, and that a splice's offsets count in."""
+    """Returns the text that the parsers see, and that a splice's offsets count in."""
     return stored.removeprefix(_BYTE_ORDER_MARK).replace("\r\n", "\n")
 
 
 def spliced_as_stored(stored: str, splices: Iterable[Splice]) -> str:
-    """New lines end as the line that they are put in does."""
+    """Applies splices to the stored text. New lines end as the line that they are put in does."""
     body = stored.removeprefix(_BYTE_ORDER_MARK)
     mark = stored[: len(stored) - len(body)]
     dropped = [found.start() - n for n, found in enumerate(re.finditer("\r\n", body))]

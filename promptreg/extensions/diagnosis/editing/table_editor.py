@@ -24,7 +24,7 @@ class _Table(NamedTuple):
     line_starts: list[int]
 
     def spans(self, row: TableRow) -> Iterator[tuple[int, int]]:
-        """Of each cell, with its quotes and without its padding."""
+        """Yields the span of each cell, with its quotes and without its padding."""
         skipped = " *" if self.padding else ""
         cell = re.compile(rf"{skipped}({_QUOTED}|[^{re.escape(self.delimiter)}\r\n]*)")
         offset = self.line_starts[row.line - 1]
@@ -35,7 +35,7 @@ class _Table(NamedTuple):
             offset = found.end() + 1
 
     def set_cell(self, row: TableRow, number: int, content: str) -> Splice:
-        """A short row is filled up with empty cells."""
+        """Returns the splice that sets a cell. A short row is filled up with empty cells."""
         spans = list(self.spans(row))
         start, end = spans[min(number, len(spans) - 1)]
         special = any(character in content for character in f'{self.delimiter}"\r\n')
@@ -49,7 +49,7 @@ class _Table(NamedTuple):
 
 
 def set_in_table(text: str, line: int, pointer: Pointer, value: Any) -> list[Splice]:
-    """`pointer` leads from the case in the row at `line`. A missing column is added."""
+    """Sets the value at `pointer` in the case whose row is at `line`, adding a missing column."""
     source = Source("", text)
     delimiter, header = find_header(source)
     padded = all(cell.startswith(" ") for cell in header.cells[1:])
@@ -75,7 +75,10 @@ def set_in_table(text: str, line: int, pointer: Pointer, value: Any) -> list[Spl
 def _set_in_check(
     table: _Table, row: TableRow, columns: list[str | None], pointer: Pointer, value: Any
 ) -> Splice:
-    """A row's checks are those in columns of their own, then those in the `checks` column."""
+    """Sets a value in one of a row's checks.
+
+    A row's checks are those in columns of their own, then those in the `checks` column.
+    """
     cells = enumerate(zip(columns, row.cells, strict=False))
     own = [number for number, (name, cell) in cells if name in COLUMN_KINDS and cell.strip()]
     index = int(pointer[0])

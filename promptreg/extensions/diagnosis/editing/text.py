@@ -50,7 +50,7 @@ def _show_diff(page: Page, draft: EditedFile) -> None:
 
 
 def _start_of_first_change(before: list[str], after: list[str]) -> str:
-    """What the first line that differs still has in common."""
+    """Returns what the first line that differs still has in common."""
     for old, new in zip(before, after, strict=False):
         if old != new:
             return old[: shared_start(old, new)]

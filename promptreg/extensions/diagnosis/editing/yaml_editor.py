@@ -20,7 +20,7 @@ from promptreg.parsing.yaml_reader import read_yaml
 
 
 def set_in_yaml(text: str, pointer: Pointer, value: Any, *, override: bool = False) -> Splice:
-    """The last step may name a key that is not there yet.
+    """Returns the splice that sets the value. The last step may name a key that is not there.
 
     With `override`, a value that comes from an alias or a merge key gives way to one of its own.
     """
@@ -76,7 +76,7 @@ def _with_value(data: Any, pointer: Pointer, value: Any) -> Any:
 def _replacements(
     text: str, holder: Node, key: Node | None, old: Node, value: Any
 ) -> Iterator[Splice]:
-    """The best-looking first."""
+    """Yields ways to write the new value in place of the old, the best-looking first."""
     indent = column(text, key.start) + 2 if key else column(text, old.start)
     comments = comments_in(old, text)
     anchor = f"&{old.anchor} " if old.anchor and old.kind != "alias" else ""

@@ -43,7 +43,7 @@ class Node:
         return bool(self.children) and not self.flow
 
     def entry(self, step: str | int) -> tuple["Node | None", "Node"] | None:
-        """The key, if it has one, and the value."""
+        """Finds the entry at `step`, as its key, if it has one, and its value."""
         if self.kind == "list":
             return None, self.children[int(step)]
         pairs = zip(self.children[::2], self.children[1::2], strict=True)
@@ -56,7 +56,7 @@ class Node:
 
 
 def read_nodes(text: str) -> Node:
-    """As in `read_yaml`, several documents make a list."""
+    """Reads the text's tree of nodes. As in `read_yaml`, several documents make a list."""
     stack = [Node("list", 0, len(text))]
     anchors: dict[str, Node] = {}
     event: Any

@@ -14,7 +14,10 @@ _RESOLVER: Any = yaml.resolver.Resolver()
 
 
 def inline(value: Any, *, flow: bool = False, style: str = "") -> str:
-    """On one line. `flow` is for inside brackets, and `style` is the quote to prefer."""
+    """Writes a value on one line.
+
+    `flow` is for inside brackets, and `style` the quote to prefer.
+    """
     if isinstance(value, dict):
         pairs = (f"{inline(k, flow=True)}: {inline(v, flow=True)}" for k, v in value.items())
         return "{" + ", ".join(pairs) + "}"
@@ -29,7 +32,7 @@ def inline(value: Any, *, flow: bool = False, style: str = "") -> str:
 
 
 def _needs_no_quotes(text: str, flow: bool) -> bool:
-    """Also to other YAML readers, for which `no` and `007` are not text."""
+    """Whether it is text unquoted, even to YAML readers for which `no` and `007` are not."""
     if not _PLAIN.fullmatch(text) or re.search(r"[:#,?\[\]{}]" if flow else "[:#]", text):
         return False
     tag = _RESOLVER.resolve(yaml.ScalarNode, text, (True, False))
@@ -37,7 +40,7 @@ def _needs_no_quotes(text: str, flow: bool) -> bool:
 
 
 def block_lines(value: Any) -> list[str]:
-    """A list or mapping with one item on each line."""
+    """Writes a list or mapping with one item on each line."""
     if not (value and isinstance(value, dict | list)):
         return [inline(value)]
     lines = []
@@ -54,7 +57,7 @@ def block_lines(value: Any) -> list[str]:
 
 
 def literal_block(text: str, indent: int, comment: str) -> str | None:
-    """None for a text that a block would blur, such as one with spaces at a line's end."""
+    """Writes a `|` block, or None if that would blur the text, as with spaces at a line's end."""
     lines = text.removesuffix("\n").split("\n")
     if not (lines[-1] and text[:1].strip()):
         return None

@@ -20,7 +20,10 @@ class Adapted(NamedTuple):
 
 
 def on_model(version: PromptVersion, layer: Settings) -> Adapted:
-    """What `layer` sets is always sent, since the facts about a model may be out of date."""
+    """Puts the version on the model of `layer`, and adapts its other settings.
+
+    What `layer` sets is always sent, since the facts about a model may be out of date.
+    """
     settings = overlay([version.settings, layer])
     notes, warnings = [], []
     own_limit = any(layer.values.get(name) for name in TOKEN_LIMITS)
@@ -45,6 +48,6 @@ def on_model(version: PromptVersion, layer: Settings) -> Adapted:
 
 
 def _moved(settings: Settings, name: str, new_name: str | None) -> Settings:
-    """Without a new name, the setting is taken back."""
+    """Renames a setting, or takes it back if there is no new name."""
     values: Json = {name: None} | ({new_name: settings.values[name]} if new_name else {})
     return overlay([settings, Settings(values, dict.fromkeys(values, settings.places[name]))])

@@ -44,7 +44,7 @@ class Availability:
         return Reason(route.code, route.problem) if route.problem else None
 
     def why_gone(self, settings: Settings) -> str:
-        """Why a present model has only its stored replies. Empty while it may be asked."""
+        """Says why a present model has only its stored replies, or nothing if it may be asked."""
         day = shutdown_date(*_model(settings))
         rerouted = self._access.route(settings.endpoint).rerouted
         if day and day <= date.today() and not rerouted:
@@ -58,7 +58,7 @@ class Availability:
         return sum(self.outages[model].reason is not None for model in self._present)
 
     def limited(self, pair: VersionPair) -> VersionPair:
-        """With a base that is gone held to its stored replies, so that an appeal can finish."""
+        """Limits a base that is gone to its stored replies, so that an appeal can finish."""
         base = base_of(pair)
         # Nor is the base paid for when there is nothing to compare it with.
         is_futile = all(self.outages[model].reason for model in self._candidates)
@@ -67,6 +67,9 @@ class Availability:
         return replace(pair, base=base.in_mode(ReplyMode.STORED))
 
     def stop_base_at_first_failure(self) -> None:
-        """For appeals, whatever status a retired model answers with."""
+        """Gives up on a present model at its first failure in an appeal.
+
+        That holds whatever status a retired model answers with.
+        """
         for model in self._present - self._candidates:
             self.outages[model].at_first_failure = True

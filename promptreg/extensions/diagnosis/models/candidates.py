@@ -32,7 +32,7 @@ class Candidate(NamedTuple):
 def read_candidates(
     written: Sequence[Mapping[str, Any]], files: Files, present: set[str]
 ) -> list[Candidate]:
-    """`present` has the names of the models in use, which no candidate may be mistaken for."""
+    """Reads the models to try, and names them so that none is mistaken for one in `present`."""
     layers: list[Settings] = []
     for layer in (_read(each, files) for each in written):
         if layer not in layers:

@@ -19,7 +19,7 @@ def run(arguments: Namespace) -> Result:
 
 
 def models_from(arguments: Namespace) -> list[Json]:
-    """Each is like a model.yaml. What comes before the first --model applies to them all."""
+    """Reads each --model as a model.yaml. What comes before the first applies to them all."""
     shared: Json = {}
     models: list[Json] = []
     latest: list[Json] = []

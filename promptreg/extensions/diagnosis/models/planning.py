@@ -84,7 +84,7 @@ def _pair(
         raise UsageError(f"There is no case whose variables suit {version.address}.")
 
     def judged(side: ProjectVersion) -> ProjectVersion:
-        """A version that was named counts as if it were active."""
+        """Returns the side as active, since a version that was named counts as if it were."""
         stores = side.in_mode(options.mode.replies).stores
         return ProjectVersion(project, replace(side.version, active=True), stores)
 

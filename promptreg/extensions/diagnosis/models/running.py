@@ -46,7 +46,7 @@ def _on_each_present(
 def _compared(
     runner: Runner, trial: Trial, availability: Availability, extent: Extent
 ) -> list[ComparedVersion]:
-    """An appeal may be the first to find the base gone, and is then held again without it."""
+    """Compares a trial, and does so again without the base if an appeal finds that it is gone."""
     while True:
         gone = availability.gone
         versions = compare(runner, [availability.limited(pair) for pair in trial.pairs], extent)
@@ -73,7 +73,7 @@ async def _on_present(runner: Runner, pair: VersionPair) -> ComparedVersion:
 def estimate_trials(
     runner: Runner, trials: Sequence[Trial], availability: Availability, extent: Extent
 ) -> list[Estimate]:
-    """For a dry run: the calls that the present model needs, and then each candidate's."""
+    """Estimates, for a dry run, the calls of the present model and then of each candidate."""
     scheduler = runner.scheduler
     runner.run(_on_each_present(runner, trials, availability))
     estimates = [scheduler.budget.estimate(scheduler.planned.values())]

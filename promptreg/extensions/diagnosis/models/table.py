@@ -27,7 +27,7 @@ def _field_accuracy(position: int, model: ModelResult) -> str:
 
 
 def _field_rows(models: Sequence[ModelResult]) -> dict[str, _Cell]:
-    """Every model has run the same cases, so it has the same fields in the same order."""
+    """Makes a row for each field. All models ran the same cases, so their fields line up."""
     fields = models[0].fields
     several = len({(each.prompt, each.version) for each in fields}) > 1
     rows: dict[str, _Cell] = {}
@@ -84,7 +84,7 @@ _PLAN_ROWS: dict[str, _Cell] = {
 
 
 def _scope(assessed: Assessment) -> str:
-    """Empty if every case ran. Every model has run the same ones."""
+    """Says how many cases ran, or nothing if all did. Every model has run the same ones."""
     versions = [each for each in assessed.versions if each.model == assessed.models[-1].name]
     ran = sum(each.tally.ran for each in versions)
     total = sum(each.tally.total + each.left_out for each in versions)

@@ -36,7 +36,7 @@ def usage_of(runs: Iterable[CaseRun], scheduler: Scheduler) -> CaseUsage:
 
 
 def _first_calls(run: CaseRun, scheduler: Scheduler) -> list[_Call]:
-    """Empty unless every one of them was measured."""
+    """Returns the first sample's calls, or none unless every one of them was measured."""
     transcript = run.samples[0].transcript if run.samples else None
     calls = []
     for request, _ in transcript.calls if transcript else ():

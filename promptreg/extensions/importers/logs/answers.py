@@ -31,7 +31,7 @@ class LoggedAnswer(NamedTuple):
 
     @property
     def usefulness(self) -> tuple[bool, bool, bool]:
-        """Of several replies to one request, a case takes the first that tells it most."""
+        """Ranks a reply. Of several to one request, a case takes the first that tells it most."""
         return self.expected is not None, bool(self.tool), not self.fault
 
 

@@ -20,7 +20,7 @@ class BatchFiles:
         return bool(self._waiting or self._failed)
 
     def ask(self, custom_id: str, draft: CaseDraft | None, *, is_new: bool = False) -> None:
-        """Every request must be told, with None if it makes no case."""
+        """Notes a request to await its result. Each must be noted, as None if it makes no case."""
         key = _key(custom_id)
         self._failed.pop(key, None)
         if (other := self._waiting.get(key, draft)) is not draft:

@@ -51,7 +51,7 @@ class CaseDraft:
         return case
 
     def _checks(self, options: LogOptions, *, expects: bool) -> list[Json]:
-        """Unless the user names some, only such as the logged reply would pass."""
+        """Returns the user's checks, or else only such as the logged reply would pass."""
         if expects:
             return options.checks + [{"json": True, "fences": True}] * self.answer.is_fenced
         if options.checks:

@@ -18,7 +18,7 @@ _FAILED_STATUSES = ("failed", "failure", "error", "errored", "cancelled", "in_pr
 
 
 def fault_in(holders: Iterable[Json]) -> str:
-    """`holders` are the reply's message and the objects around it. Empty if all is well."""
+    """Says what is wrong in `holders`, the reply's message and what is around it, if anything."""
     return next(filter(None, map(_fault_of, holders)), "")
 
 

@@ -26,7 +26,7 @@ class LoggedReply(NamedTuple):
 
 
 class LoggedExchange(NamedTuple):
-    """As it was logged. A line of a batch's results has a reply and no request."""
+    """A request and its reply, as logged. A line of a batch's results has no request."""
 
     request: Json | None
     response: Any
@@ -36,7 +36,7 @@ class LoggedExchange(NamedTuple):
     custom_id: str = ""
 
     def conversation(self) -> tuple[list[Message], LoggedReply]:
-        """The messages up to the user's last, and the model's first answer to that."""
+        """Returns the messages up to the user's last, and the model's first answer to that."""
         messages = _request_messages(self.request or {})
         users = [number for number, message in enumerate(messages) if message["role"] == "user"]
         if not users:
@@ -70,7 +70,10 @@ class LoggedExchange(NamedTuple):
 
 
 def exchanges_in(value: Any, around: tuple[Json, ...] = ()) -> Iterator[LoggedExchange]:
-    """`around` are the objects that hold `value`, as an export or a queue wraps its records."""
+    """Yields the exchanges in `value`.
+
+    `around` are the objects that hold `value`, as an export or a queue wraps its records.
+    """
     for record in value if isinstance(value, list) else [value]:
         if isinstance(record, list):
             yield from exchanges_in(record, around)
@@ -100,7 +103,7 @@ def _exchanges_of(record: Json, around: tuple[Json, ...]) -> Iterator[LoggedExch
 
 
 def _request_in(record: Any, depth: int = 0) -> tuple[Json, Any, tuple[Json, ...]] | None:
-    """The request's body, the reply that was logged nearest to it, and what wraps them."""
+    """Finds the request's body, the reply that was logged nearest to it, and what wraps them."""
     if not isinstance(record, dict) or depth > _MOST_WRAPPERS:
         return None
     own = record if "choices" in record else first(record, *_REPLY_KEYS)
@@ -141,14 +144,14 @@ def _request_messages(body: Json) -> list[Message]:
 
 
 def _written_answer(body: Json) -> list[Json]:
-    """The assistant's first message after the user's last, as a fine-tuning file spells it."""
+    """Finds the assistant's first message after the user's last, as a fine-tuning file has it."""
     later = _after_user(decoded(first(body, "messages", "input")))
     answers = (item for item in later if item.get("role") == "assistant")
     return [item for item in answers if not is_commentary(item)][-1:]
 
 
 def _after_user(written: list[Any]) -> Iterator[Json]:
-    """The last first."""
+    """Yields the messages after the user's last one, in reverse."""
     return takewhile(
         lambda item: isinstance(item, dict) and item.get("role") != "user", reversed(written)
     )
@@ -177,7 +180,7 @@ def _reply_items(response: Any, holders: list[Json], depth: int = 0) -> list[Any
 
 
 def _is_error(body: Json) -> bool:
-    """As a provider writes one."""
+    """Whether the body is an error, as a provider writes one."""
     error = body.get("error")
     is_alone = body.keys() <= {"error", "type", "request_id"}
     return is_alone and isinstance(error, dict) and "message" in error

@@ -23,7 +23,7 @@ class LogLine(NamedTuple):
 
 
 def read_lines(path: str) -> Iterator[LogLine]:
-    """`-` is standard input."""
+    """Yields the values of a log, which is standard input if `path` is `-`."""
     try:
         with io.TextIOWrapper(_opened(path), "utf-8-sig", errors="surrogateescape") as stream:
             yield from _lines(stream, path)

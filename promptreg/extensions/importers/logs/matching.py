@@ -40,11 +40,11 @@ class Matcher:
         return self._match(messages, with_system=True)
 
     def apart_from_system(self, messages: Sequence[Message]) -> Match | None:
-        """For a request that was logged before the system prompt was edited, or without it."""
+        """Matches a request that was logged before the system prompt was edited, or without it."""
         return self._match(messages[_system_count(messages) :], with_system=False)
 
     def likeness(self, messages: Sequence[Message]) -> float:
-        """How sure it is, from 0 to 1, that a match apart from the system prompt is no accident."""
+        """Rates from 0 to 1 how sure it is that a match apart from the system prompt is real."""
         own = self._patterns[0].messages
         logged = "\n".join(map(text_of, messages[: _system_count(messages)]))
         system = "\n".join(each.wording for each in own if each.role in _SYSTEM_ROLES)
@@ -87,7 +87,7 @@ def _system_count(messages: Sequence[Message]) -> int:
 
 
 def _without_system(pattern: TemplatePattern) -> TemplatePattern | None:
-    """None if only the system prompt holds one of the values."""
+    """Drops the system prompt from a pattern, or returns None if only that holds some value."""
     count = len(list(takewhile(lambda each: each.role in _SYSTEM_ROLES, pattern.messages)))
     system, rest = pattern.messages[:count], pattern.messages[count:]
     held = {marker for each in rest for marker in each.pieces[1::2]}

@@ -30,7 +30,7 @@ def decoded(value: Any) -> Any:
 
 
 def chat_messages(written: Any) -> list[Message]:
-    """A part that is not text stays as it was logged."""
+    """Converts logged messages to the chat API's. A part that is not text stays as it was."""
     if not isinstance(written, list) or not all(isinstance(item, dict) for item in written):
         raise Unusable("the messages are not a list of objects")
     messages = read_messages(map(_with_known_role, written), lambda part: [part])

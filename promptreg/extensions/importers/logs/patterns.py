@@ -40,7 +40,7 @@ class TemplatePattern(NamedTuple):
     history_at: int | None
 
     def filled(self, values: dict[str, str], decode: Callable[[str], str]) -> Json:
-        """The variables, with the text that was found for each marker."""
+        """Returns the variables, with the text that was found for each marker."""
 
         def fill(value: Any) -> Any:
             if isinstance(value, dict):
@@ -56,7 +56,7 @@ class TemplatePattern(NamedTuple):
 
 
 def patterns_of(prompt: PromptTemplate) -> list[TemplatePattern]:
-    """Those with the most wording come first, since the others may fit the same messages."""
+    """Lists a prompt's patterns, most wording first, since the others may fit the same messages."""
     markers = (f"{_EDGE}{number:06}{_EDGE}" for number in count())
     source = "\n".join(template.text for template in prompt.texts.values())
     names = sorted(prompt.variables)
@@ -74,7 +74,7 @@ def _wording_size(pattern: TemplatePattern) -> int:
 
 
 def _values(name: str, source: str, markers: Iterator[str]) -> list[Any]:
-    """The values to try. A wrong guess costs nothing, as each match is rendered to confirm it."""
+    """Guesses values to try. A wrong one costs nothing, as each match is rendered to confirm it."""
     word = re.escape(name)
     if loop := re.search(
         rf"\bfor\s+(\w+)\s+in\s+{word}\b|#each\s+{word}\b|\b{word}\W+join", source
@@ -86,7 +86,7 @@ def _values(name: str, source: str, markers: Iterator[str]) -> list[Any]:
 
 
 def _value(name: str, source: str, markers: Iterator[str]) -> Any:
-    """A marker, or a mapping of them if the template reads members of `name`."""
+    """Returns a marker, or a mapping of them if the template reads members of `name`."""
     members = re.findall(rf"(?<![\w.]){re.escape(name)}\.(\w+)\b(?!\()(?=[^{{}}]*\}})", source)
     if not members:
         return next(markers)

@@ -115,7 +115,7 @@ class Selection:
                 self._batches.ask(exchange.custom_id, draft, is_new=len(self.drafts) > count)
 
     def _draft_for(self, exchange: LoggedExchange, place: str) -> CaseDraft | None:
-        """A new one, or the one that it duplicates."""
+        """Returns a new draft for the exchange, or the draft that it duplicates."""
         messages, reply = exchange.conversation()
         if any(isinstance(message.get("content"), list) for message in messages):
             raise Unusable("a message holds an image, a file or audio")
@@ -167,14 +167,14 @@ class Selection:
         return True
 
     def _free_id(self, digest: str) -> str:
-        """The same request gets the same id on any branch, unless an edited case has kept it."""
+        """Takes an id that is the same on any branch, unless an edited case has kept that one."""
         ids = (f"{self._options.name}-{digest[:length]}" for length in range(8, 65))
         free = next(each for each in ids if each not in self._ids)
         self._ids.add(free)
         return free
 
     def _match(self, messages: Sequence[Message]) -> tuple[Match, bool]:
-        """The best match, and whether it covers the system prompt."""
+        """Returns the best match, and whether it covers the system prompt."""
 
         def is_chosen(match: Match) -> bool:
             return match.version.prompt == self._options.prompt
@@ -197,7 +197,7 @@ class Selection:
 
 
 def _wording(match: Match) -> int:
-    """Higher if the prompt explains more of the messages, and leaves less to the case."""
+    """Scores a match higher if the prompt explains more, and leaves less to the case."""
     return -len(str(list(match.variables.values()))) - len(str(match.history))
 
 
@@ -209,7 +209,7 @@ def _size(value: object) -> int:
 
 
 def _digest(prompt: Prompt, variables: Json, history: Sequence[Message]) -> str:
-    """Equal for two cases that ask today's prompt the same. Providers make up the ids of calls."""
+    """Hashes what a case asks today's prompt, without the ids of calls, which providers make up."""
     version = next((v for v in reversed(prompt.versions) if v.active), prompt.versions[-1])
     try:
         messages = version.render(variables, history)

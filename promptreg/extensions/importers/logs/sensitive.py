@@ -48,7 +48,7 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def _has_check_digit(number: str) -> bool:
-    """Luhn's test, which nine in ten other numbers fail."""
+    """Whether the number passes Luhn's test, which nine in ten other numbers fail."""
     digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
     doubled = (sum(divmod(digit * 2, 10)) for digit in digits[1::2])
     return (sum(digits[::2]) + sum(doubled)) % 10 == 0

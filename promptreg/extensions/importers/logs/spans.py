@@ -21,7 +21,7 @@ _MESSAGE_EVENTS = {
 
 
 def calls_in(record: Json) -> Iterator[_Call]:
-    """`record` is one span or event, or a batch of them as an OTLP file exporter writes it."""
+    """Yields the calls in a span or event, or in a batch as an OTLP file exporter writes it."""
     spans = _nested(record, "resourceSpans", "scopeSpans", "spans")
     events_by_span: dict[str, list[Json]] = {}
     for event in _nested(record, "resourceLogs", "scopeLogs", "logRecords"):
@@ -34,7 +34,10 @@ def calls_in(record: Json) -> Iterator[_Call]:
 
 
 def is_telemetry(record: Json) -> bool:
-    """If it holds no call, what looks like one inside it is a tool's argument or the like."""
+    """Whether the record is OpenTelemetry's.
+
+    If it holds no call, what looks like one inside it is a tool's argument or the like.
+    """
     names = (*record, *_attributes(record))
     return any(name.startswith(("gen_ai.", "resourceSpans", "resourceLogs")) for name in names)
 
@@ -48,7 +51,7 @@ def _nested(record: Json, *keys: str) -> list[Json]:
 
 
 def _plain(value: Any) -> Any:
-    """OTLP wraps each value in an object that names its type."""
+    """Unwraps a value from the object in which OTLP names its type."""
     if not isinstance(value, dict) or len(value) != 1:
         return value
     ((kind, inner),) = value.items()
@@ -106,7 +109,7 @@ def _has_gap(attributes: Json) -> bool:
 
 
 def _ending(span: Json, attributes: Json, events: list[Json]) -> Json:
-    """In the chat API's words."""
+    """Says how the call ended, in the chat API's words."""
     reasons = decoded(
         first(attributes, "gen_ai.response.finish_reasons", "gen_ai.response.finish_reason")
     )
@@ -126,7 +129,7 @@ def _instructions(attributes: Json) -> Any:
 
 
 def _numbered(attributes: Json, prefix: str) -> list[Json]:
-    """The list that is spelled out as `PREFIX0.role`, `PREFIX0.content` and so on."""
+    """Gathers the list that is spelled out as `PREFIX0.role`, `PREFIX0.content` and so on."""
     items: dict[int, Json] = {}
     for name, value in attributes.items():
         number, _, field = name.removeprefix(prefix).partition(".")

@@ -20,7 +20,7 @@ def is_output(items: list[Any]) -> bool:
 
 
 def as_one_turn(items: list[Any], holders: list[Json]) -> list[Any]:
-    """The reply as one message, or the items as they are if they have no API's own shape.
+    """Returns the reply as one message, or the items as they are if no API has their shape.
 
     Adds the reply's messages to `holders`, since they may say how the call ended.
     """
