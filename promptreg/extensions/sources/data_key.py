@@ -32,7 +32,7 @@ def extract(source: Source, names: str, wanted_at: Place, reader: Reader) -> Val
 
 
 def first_key(names: str, keys: Iterable[str]) -> str | None:
-    """The longest of `keys` that the dotted names start with, since a key may hold a dot."""
+    """Finds the longest of `keys` that the dotted names start with, since a key may hold a dot."""
     return max((key for key in keys if f"{names}.".startswith(f"{key}.")), key=len, default=None)
 
 

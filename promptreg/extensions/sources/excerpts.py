@@ -10,7 +10,7 @@ from promptreg.suite.loading import Suite
 
 
 class PromptLines:
-    """Of an application's file it shows the prompt alone, since the line may hold a password too.
+    """Shows only the prompt in an application's line, since the line may hold a password too.
 
     A fault in code that is no part of a prompt's text still shows its line, which has to be edited.
     """
@@ -24,7 +24,7 @@ class PromptLines:
 
     @cached_property
     def _data_files(self) -> set[str]:
-        """Those of which a source reads only some keys."""
+        """The data files of which a source reads only some keys."""
         references: list[Reference] = []
         for source in self._suite.config.declared["sources"].values():
             references += (each for some in source.references.values() for each in some)

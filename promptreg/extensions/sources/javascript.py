@@ -24,7 +24,10 @@ def _parser(jsx: bool) -> tree_sitter.Parser:
 
 
 def parse(code: str, *, jsx: bool = True) -> Node:
-    """Only a .ts file is without `jsx`, since there `<T>x` is a cast. See `has_error`."""
+    """Parses the code, whose faults show in `has_error`.
+
+    Only a .ts file is without `jsx`, since there `<T>x` is a cast.
+    """
     return _parser(jsx).parse(code.encode(errors="replace")).root_node
 
 
@@ -33,7 +36,7 @@ def text_of(node: Node) -> str:
 
 
 def unescape(written: str) -> str:
-    """The value of what stands between a literal's quotes. Raises ValueError on a bad escape."""
+    """Decodes what stands between a literal's quotes. Raises ValueError on a bad escape."""
 
     def value(match: re.Match[str]) -> str:
         braced, four, two, octal, other = match.groups()

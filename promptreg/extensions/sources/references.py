@@ -22,7 +22,10 @@ DATA = dict.fromkeys((".yaml", ".yml", ".json", ".toml"), "promptreg.extensions.
 
 
 def resolve(reference: Reference, reader: Reader, *, as_data: bool = False) -> Value:
-    """With `as_data`, a data file named with no key is parsed. Otherwise it is its own text."""
+    """Reads the value that a reference names.
+
+    With `as_data`, a data file named with no key is parsed. Otherwise it is its own text.
+    """
     source = reader.referenced(reference.file, reference.place)
     kind = extension(reference.file)
     if not reference.names and kind in CODE:

@@ -36,13 +36,13 @@ class SourceText:
 
     @property
     def constant(self) -> str | None:
-        """None if it has a field."""
+        """The whole text, or None if it has a field."""
         contents = [piece.content for piece in self.pieces]
         literals = [content for content in contents if isinstance(content, str)]
         return "".join(literals) if len(literals) == len(contents) else None
 
     def applied(self, identity: str, change: Callable[[str], str]) -> "SourceText":
-        """After `change`, such as `dedent`. With fields, that must wait for their values."""
+        """Applies `change`, such as `dedent`. With fields, that must wait for their values."""
         if self.constant is None:
             return replace(self, steps=(*self.steps, FieldStep(identity, change)))
         return replace(self, pieces=_realigned(change(self.constant), self.pieces, self.place))
@@ -74,7 +74,7 @@ class _Fraction(float):
 
 
 def number_at(number: float, place: Place) -> float:
-    """A number that knows where it is written, for when it is printed into a text."""
+    """Returns a number that knows where it is written, for when it is printed into a text."""
     placed = _Whole(number) if isinstance(number, int) else _Fraction(number)
     placed.place = place
     return placed
@@ -89,17 +89,17 @@ def without_place(value: Value) -> Value:
 
 
 def lines_of(text: str) -> list[str]:
-    """With their ends. Unlike `splitlines`, it breaks only where a file's line numbers do."""
+    """Splits lines, with their ends. Unlike `splitlines`, it breaks only where line numbers do."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def literal(text: str, place: Place) -> SourceText:
-    """All of it written at one place."""
+    """Makes a text that is all written at one place."""
     return SourceText((Piece(text, place),) if text else (), place)
 
 
 def located(text: str, source: Source, first_line: int) -> SourceText:
-    """A text that is written from `first_line` on, perhaps indented, folded or escaped."""
+    """Makes a text that is written from `first_line` on, perhaps indented, folded or escaped."""
     pieces = tuple(Piece(*each) for each in placed_lines(text, source, first_line))
     return SourceText(pieces, source.at_line(first_line))
 
@@ -115,7 +115,7 @@ def joined(parts: Iterable[SourceText], place: Place) -> SourceText:
 
 
 def as_data(value: Value, place: Place) -> Any:
-    """Plain JSON data, for a setting, a schema or tools."""
+    """Converts a value to plain JSON data, for a setting, a schema or tools."""
     if isinstance(value, SourceText):
         if value.constant is None:
             raise dynamic(value.place, "this text depends on a variable")
@@ -144,7 +144,7 @@ def _shown(piece: Piece) -> str:
 
 
 def _pieces_within(part: SourceText) -> tuple[Piece, ...]:
-    """Its steps apply to it alone, so a part that has some becomes one field."""
+    """Returns a part's pieces. One with steps becomes one field, as they apply to it alone."""
     if not part.steps:
         return part.pieces
     inner = part.template("none", RenderOptions())
@@ -171,7 +171,7 @@ def _with_unique_markers(pieces: tuple[Piece, ...]) -> list[Piece]:
 
 
 def _markers_are_clear(pieces: tuple[Piece, ...], fields: list[TemplateField]) -> bool:
-    """A search of the text finds each field where it stands, and nothing else."""
+    """Whether a search of the text finds each field where it stands, and nothing else."""
     if len({each.marker for each in fields}) < len(fields):
         return False
     spans, offset = [], 0

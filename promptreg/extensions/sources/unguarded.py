@@ -11,7 +11,7 @@ from promptreg.prompts.templates.template import TemplateField
 
 
 def is_prose(text: str) -> bool:
-    """Three words or more. Some scripts put no spaces between theirs."""
+    """Whether it has three words or more. Some scripts put no spaces between theirs."""
     words = [each for each in text.split() if any(map(str.isalpha, each))]
     unspaced = sum(east_asian_width(each) == "W" and each.isalpha() for each in text[:200])
     return (len(words) >= 3 or unspaced >= 6) and words[0] != "SELECT"

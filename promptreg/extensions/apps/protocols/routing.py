@@ -94,7 +94,7 @@ def provider_of(path: str, headers: Mapping[str, str]) -> str:
 
 
 def endpoint_of(provider: str, upstream: Mapping[str, str]) -> str:
-    """The provider's name, or the address that stands in for it, with or without its version."""
+    """Returns the provider's name, or the address given for it, adding a version if it has none."""
     address = upstream.get(provider, provider).rstrip("/")
     if "://" not in address or _VERSION.search(address):
         return address

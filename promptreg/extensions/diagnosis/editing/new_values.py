@@ -140,7 +140,7 @@ def _as_expected(check: AnyCheck, found: Any) -> Any:
 
 
 def _differences(place: Place, old: Any, new: Any) -> Iterator[tuple[Place, Any]]:
-    """The smallest parts to replace, so that the rest keeps its comments and placeholders."""
+    """Yields the smallest parts to replace, so the rest keeps its comments and placeholders."""
     if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
         for key in old:
             yield from _differences(place.child(key), old[key], new[key])

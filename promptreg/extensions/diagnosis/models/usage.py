@@ -20,7 +20,7 @@ class _Call(NamedTuple):
 
 
 def usage_of(runs: Iterable[CaseRun], scheduler: Scheduler) -> CaseUsage:
-    """Only first samples count, or a model that fails would seem dearer for being asked again."""
+    """Measures first samples only, or a failing model would seem dearer for being asked again."""
     cases = [calls for run in runs if (calls := _first_calls(run, scheduler))]
     if not cases:
         return CaseUsage()

@@ -37,7 +37,7 @@ def as_one_turn(items: list[Any], holders: list[Json]) -> list[Any]:
 
 
 def _fields(items: list[Json], holders: list[Json]) -> Json:
-    """Those of a Reply, without the calls that the provider has carried out itself."""
+    """Reads the fields of a Reply, without the calls that the provider has carried out itself."""
     if len(items) == 1 and _is_anthropics(items[0]):
         return anthropic.read_blocks(items[0]["content"], ("tool_use",))
     if is_output(items):
@@ -62,7 +62,7 @@ def _is_anthropics(message: Json) -> bool:
 
 
 def _as_sent(message: Json) -> Json:
-    """A logger may have written the message's parts as plain text."""
+    """Restores a message's parts, which a logger may have written as plain text."""
     if isinstance(text := message.get("content"), str):
         return message | {"content": [{"type": "output_text", "text": text}]}
     return message

@@ -117,7 +117,10 @@ CONVERTERS: dict[str, Callable[[str, Any, bool], Json]] = {
 
 
 def to_checks(assertion: Json, variables: Json, sources: Sources, *, parsed: bool) -> list[Json]:
-    """With `parsed`, promptfoo reads the reply as JSON before an assertion's code sees it."""
+    """Converts one assertion to checks.
+
+    With `parsed`, promptfoo reads the reply as JSON before an assertion's code sees it.
+    """
     written = str(assertion.get("type"))
     kind = written.removeprefix("not-")
     if "type" not in assertion:

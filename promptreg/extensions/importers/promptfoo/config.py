@@ -91,7 +91,7 @@ def _settings(providers: list[Any], sources: Sources) -> Json:
 
 
 def prompt_files(converted: Converted, inherited: Iterable[str], *, share: bool) -> dict[str, str]:
-    """By path within the prompt's folder.
+    """Returns the text of each of the prompt's files, by its path within the prompt's folder.
 
     The `inherited` settings are taken back, so that the requests stay promptfoo's. With `share`,
     the settings stand once, above the versions.

@@ -53,7 +53,7 @@ def with_flags(pattern: str, flags: str) -> str:
 def to_python(
     pattern: str, inside: dict[str, str] = _INSIDE, outside: dict[str, str] = _OUTSIDE
 ) -> str:
-    """The tables say how a token is written, inside a class and outside."""
+    """Rewrites a pattern. The tables say how a token is written, inside a class and outside."""
     pieces, in_class = [], False
     for token in _TOKEN.findall(pattern):
         table = inside if in_class else outside

@@ -7,7 +7,7 @@ from promptreg.parsing.field_types import Json
 
 
 class Keys(NamedTuple):
-    """Each field holds names with spaces between them."""
+    """The keys of one kind of object. Each field holds names with spaces between them."""
 
     converted: str
     # Where promptfoo ignores a key that it does not know: those that change a request or a verdict.
@@ -16,7 +16,7 @@ class Keys(NamedTuple):
     harmless: str = ""
 
     def lost(self, written: Json, sources: Sources) -> list[str]:
-        """The harmless ones are noted."""
+        """Returns the keys whose loss matters, and notes the harmless ones in `sources`."""
         others = written.keys() - self.converted.split()
         lost = others & {*self.changing.split()} if self.changing else others
         lost = lost - {*self.harmless.split()}

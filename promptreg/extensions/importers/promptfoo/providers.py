@@ -42,7 +42,7 @@ _OTHER_MEDIA = ("realtime", "live", "image", "video", "voice", "transcription", 
 
 
 def to_settings(provider: Any, sources: Sources) -> Json:
-    """The tools, if there are any, are under `tools`."""
+    """Converts a provider to settings. The tools, if there are any, are under `tools`."""
     _require_model(provider)
     if is_file(provider):
         provider = next(iter(listed(sources.inlined(provider))), None)
@@ -89,7 +89,7 @@ def to_settings(provider: Any, sources: Sources) -> Json:
 
 
 def _respell_for_responses(settings: Json) -> None:
-    """promptfoo takes these in the chat API's spelling."""
+    """Respells for the Responses API the settings that promptfoo takes in the chat API's words."""
     if isinstance(asked := settings.pop("response_format", None), dict):
         shape = {key: each for key, each in asked.items() if key != "json_schema"}
         shape |= mapping(asked.get("json_schema"), "`json_schema`")
@@ -101,7 +101,7 @@ def _respell_for_responses(settings: Json) -> None:
 
 
 def _sent_unasked(provider: str, settings: Json, config: Json) -> Json:
-    """promptfoo's own defaults. They are written out, so the requests stay the same."""
+    """Returns promptfoo's own defaults, which are written out so the requests stay the same."""
     model, is_chat = settings["model"], "api" not in settings
     if provider in ("gemini", "ollama") or _REASONING.match(model):
         return {}

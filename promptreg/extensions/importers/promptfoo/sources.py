@@ -80,7 +80,7 @@ class Sources:
             raise _unreadable(error) from None
 
     def inlined(self, value: Any) -> Any:
-        """The value itself, or the data or trimmed text of the file that it names."""
+        """Returns the value itself, or the data or trimmed text of the file that it names."""
         if not is_file(value):
             return value
         path = self.paths(value)[0]

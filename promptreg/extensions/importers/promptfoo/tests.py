@@ -19,7 +19,10 @@ _WORTH_KEEPING = ("type", "value", "threshold", "weight", "transform", "$ref")
 
 
 def all_tests(config: Json, sources: Sources) -> Iterator[Json]:
-    """`defaultTest` alone is a test only where none was written, not where none could be read."""
+    """Yields the configuration's tests, with those of its scenarios.
+
+    `defaultTest` alone is a test only where none was written, not where none could be read.
+    """
     options = config.get("commandLineOptions")
     is_elsewhere = config.keys() & {"redteam", "extensions", "$ref"} or (
         isinstance(options, dict) and options.keys() & {"tests", "vars"}
@@ -80,7 +83,10 @@ class CaseMaker:
         as_text: bool,
         parsed: bool,
     ) -> None:
-        """With `as_text`, the templates print each variable, so it is stored as it would print."""
+        """Takes what all the cases share.
+
+        With `as_text`, the templates print each variable, so it is stored as it would print.
+        """
         self._defaults, self._placeholders, self._sources = defaults, placeholders, sources
         self._as_text, self._parsed = as_text, parsed
         # Each id that is taken, with the last number that was put after it.

@@ -27,7 +27,7 @@ def is_simple(template: str) -> bool:
 
 
 def js_text(value: Any) -> str:
-    """A value as JavaScript would print it."""
+    """Writes a value as JavaScript would print it."""
     if isinstance(value, int | float):
         return to_string(value)
     if isinstance(value, list):
@@ -68,7 +68,7 @@ def combinations(written: Json, sources: Sources, *, expand: bool) -> list[Json]
 
 
 def _resolved(variables: Json) -> Json:
-    """A name that has no value stays as it is written."""
+    """Fills variables into each other. A name that has no value stays as it is written."""
 
     def value_of(name: re.Match[str]) -> str:
         return js_text(variables[name[1]]) if name[1] in variables else name[0]

@@ -28,7 +28,7 @@ _TEXT_FILES = (".md", ".txt", ".tmpl", ".tpl", ".j2", ".jinja", ".jinja2", ".mus
 
 
 def setting_named(key: str) -> str | None:
-    """The key of model.yaml that an application means by this one."""
+    """Returns the key of model.yaml that an application means by this one."""
     return _SETTINGS.get(key.lower().replace("_", ""))
 
 
@@ -73,7 +73,7 @@ class Call(NamedTuple):
 
 
 class Environment(NamedTuple):
-    """One of Jinja's."""
+    """A Jinja environment that the code makes."""
 
     name: str
     # Each is a literal, a function of the template's name, or None if it cannot be read.

@@ -50,7 +50,7 @@ class Found:
 
 @dataclass(frozen=True)
 class LeftOut:
-    """It looks like a prompt, but cannot be read exactly."""
+    """Something that looks like a prompt, but cannot be read exactly."""
 
     ref: str
     path: str
@@ -104,7 +104,7 @@ class _Uses:
         self._styles = dict(sorted(styles, key=lambda pair: pair[1] != "none"))
 
     def of(self, candidate: LikelyPrompt) -> tuple[str | None, str | None]:
-        """Its role and its style, where the code tells."""
+        """Returns the candidate's role and its style, where the code tells."""
         own, name = self._by_path.get(candidate.path), candidate.names.rpartition(".")[2]
         if not candidate.names:
             roles = (role for file, role in self._file_roles if names_file(file, candidate.path))
@@ -168,7 +168,7 @@ def _read(candidate: LikelyPrompt, uses: _Uses, reader: Reader) -> Found | None:
 
 
 def _beside(candidate: LikelyPrompt, reader: Reader) -> dict[str, Setting]:
-    """The settings among the keys next to its own, in a data file."""
+    """Reads the settings among the keys next to the candidate's own, in a data file."""
     if extension(candidate.path) not in DATA or not candidate.names:
         return {}
     parent, dot, _ = candidate.names.rpartition(".")
@@ -186,7 +186,7 @@ def _beside(candidate: LikelyPrompt, reader: Reader) -> dict[str, Setting]:
 
 
 def _contents(value: object) -> list[SourceText]:
-    """Of a list of messages. Empty for anything else."""
+    """Returns the texts of a list of messages, and none for anything else."""
     texts: list[SourceText] = []
 
     def note(text: SourceText) -> Template:
@@ -223,7 +223,7 @@ def _found(candidate: LikelyPrompt, role: str, templates: list[Template], points
 
 
 def _variables(templates: list[Template]) -> tuple[str, ...]:
-    """The positional ones by number, and then the others as they come."""
+    """Lists the variables: the positional ones by number, and then the others as they come."""
     names = dict.fromkeys(name for each in templates for name in each.placeholders)
     return tuple(sorted(names, key=lambda name: (0, int(name)) if name.isdecimal() else (1, 0)))
 
@@ -231,7 +231,7 @@ def _variables(templates: list[Template]) -> tuple[str, ...]:
 def _left_out(
     candidate: LikelyPrompt, error: Invalid, uses: _Uses, reader: Reader
 ) -> list[LeftOut]:
-    """Judged by its name, and by the lines that it starts on."""
+    """Reports an unreadable candidate, if its name and its first lines look like a prompt's."""
     source = reader.sources.get(candidate.path)
     start = " ".join(source.lines[candidate.line - 1 : candidate.line + 5]) if source else ""
     if extension(candidate.path) in CODE:

@@ -19,7 +19,7 @@ def first_case(version: Version) -> Json:
 
 
 def _shaped(name: str, text: str, depth: int = 0) -> Any:
-    """A guess from how the text uses the name."""
+    """Guesses a value of the right shape from how the text uses the name."""
     word = rf"(?<![\w.]){re.escape(name)}"
     if depth > 3:
         return _SAMPLE

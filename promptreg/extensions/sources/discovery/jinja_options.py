@@ -15,7 +15,7 @@ class JinjaOptions(NamedTuple):
 
 
 def jinja_options(path: str, names: str, code: list[Facts]) -> JinjaOptions:
-    """Of the template in the file `path`, or under `names` in it."""
+    """Finds the Jinja options of the template in the file `path`, or under `names` in it."""
     every = [(facts, each) for facts in code for each in facts.environments]
     used: list[tuple[Facts, Environment]] = []
     for facts in code:

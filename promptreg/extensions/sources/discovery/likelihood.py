@@ -55,12 +55,12 @@ def has_hint(name: str) -> bool:
 
 
 def is_prose(text: str) -> bool:
-    """Several words, or a stretch of a script that has no spaces."""
+    """Whether it has several words, or a stretch of a script that has no spaces."""
     return len(text.split(maxsplit=3)) > 3 or bool(re.search(r"[\u3040-\u9fff]{6}", text))
 
 
 def points(path: str, name: str, text: str, *, is_sent: bool, has_variables: bool) -> int:
-    """`is_sent` says that the code hands it to a model as a message."""
+    """Scores how like a prompt it is. `is_sent` says that the code sends it as a message."""
     if _OTHER_LANGUAGE.match(text) or not (is_prose(text) or has_variables or is_sent):
         return 0
     own, around = set(words_of(name)), set(words_of(path))
@@ -90,7 +90,7 @@ def role_of(name: str, text: str, *, has_variables: bool) -> str:
 
 
 def style_of(text: str) -> str:
-    """From the text alone."""
+    """Guesses the style of template from the text alone."""
     if re.search(r"\{\{[#^>]", text):
         style = "handlebars" if re.search(r"\{\{#(if|each|unless|with) ", text) else "mustache"
     elif re.search(

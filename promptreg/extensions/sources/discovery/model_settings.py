@@ -67,7 +67,7 @@ def _distance(group: list[Found], facts: Facts) -> tuple[bool, bool]:
 
 
 def _senders(group: list[Found], sites: list[_Site], found: Discovery) -> list[_Site]:
-    """The calls that mention most of the group, or else those whose function does."""
+    """Finds the calls that mention most of the group, or else those whose function does."""
 
     def closeness(site: _Site) -> tuple[int, int]:
         own, around = (
@@ -121,7 +121,7 @@ def _read(
 
 
 def _resolved(value: Any, own: Facts, code: list[Facts]) -> list[Setting]:
-    """Each thing that it may mean."""
+    """Lists each setting that the value may mean."""
     meanings = [(value, "")]
     if isinstance(value, Name):
         name = value.identifier

@@ -37,7 +37,10 @@ class Proposal:
 
 
 def propose(found: Discovery, folder: str, chosen: Json) -> Proposal:
-    """`folder` is the configuration's, and `chosen` holds the settings that the user has named."""
+    """Proposes `sources` for what was found.
+
+    `folder` is the configuration's, and `chosen` holds the settings that the user has named.
+    """
     proposal = Proposal()
     for each in found.left_out:
         proposal.left_out[f"{each.path}:{each.line}"] = each.why
@@ -76,7 +79,10 @@ def _relative(ref: str, folder: str) -> str:
 
 
 def _is_part(prompt: Found, other: Found) -> bool:
-    """Of two that are the same text, the one in code is what the application sends."""
+    """Whether `other` is made from this prompt.
+
+    Of two that are the same text, the one in code is what the application sends.
+    """
     if other is prompt or not prompt.made_from:
         return False
     if (prompt.path, 1) in other.made_from and ":" not in prompt.ref and other.path != prompt.path:
@@ -94,7 +100,7 @@ def _home(prompt: Found) -> str:
 
 
 def _grouped(prompts: list[Found]) -> list[list[Found]]:
-    """A system and a user message go together by their names, or as the only two in their place."""
+    """Pairs a system and a user message by their names, or as the only two in their place."""
     counts = Counter((_home(each), each.role) for each in prompts)
     overall = Counter(each.role for each in prompts)
 
@@ -117,7 +123,10 @@ def _grouped(prompts: list[Found]) -> list[list[Found]]:
 
 
 def _needs_setting(prompt: Found) -> bool:
-    """Its style does not follow from its file, and the default would misread it, now or later."""
+    """Whether the source must name the prompt's style.
+
+    Its style does not follow from its file, and the default would misread it, now or later.
+    """
     if prompt.role == "file" or style_of_file(prompt.path):
         return False
     if prompt.template != "none":
@@ -148,7 +157,7 @@ def _template_settings(group: list[Found], code: list[Facts], folder: str) -> Js
 def _model_settings(
     proposal: Proposal, name: str, group: list[Found], found: Discovery, folder: str, chosen: Json
 ) -> Json:
-    """The application's, with the user's laid over them. What is in doubt goes in `proposal`."""
+    """Lays the user's settings over the application's. What is in doubt goes in `proposal`."""
     sent = sent_with(group, found)
     model = sent.settings["model"].value if "model" in sent.settings else None
     # A prompt file brings its settings with it.

@@ -25,14 +25,14 @@ def entries(node: ast.Dict | ast.Call) -> dict[str, ast.expr]:
 
 
 def identifier(node: ast.AST) -> str | None:
-    """The last name in `a.b`, `a["b"]` or `b`."""
+    """Returns the last name in `a.b`, `a["b"]` or `b`."""
     if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
         return str(node.slice.value)
     return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", None)
 
 
 def literal(node: ast.expr) -> Any:
-    """Also the default of a variable of the environment, marked as a list of one."""
+    """Returns a literal's value, or an environment variable's default, marked as a list of one."""
     if (
         isinstance(node, ast.Call)
         and identifier(node.func) in ("getenv", "get")
@@ -44,7 +44,7 @@ def literal(node: ast.expr) -> Any:
 
 
 def scopes(tree: ast.Module) -> Iterator[tuple[Function | None, list[ast.AST], Assigned]]:
-    """The module and each function, with its own nodes and the assignments that it sees."""
+    """Yields the module and each function, with its own nodes and the assignments that it sees."""
     pending: list[tuple[ast.Module | Function, Assigned]] = [(tree, {})]
     for scope, outer in pending:
         nodes = list(ast.iter_child_nodes(scope))
@@ -67,7 +67,7 @@ def scopes(tree: ast.Module) -> Iterator[tuple[Function | None, list[ast.AST], A
 
 
 def file_behind(node: ast.expr, assigned: Assigned, *, unfilled: bool = False) -> str | None:
-    """The name of the file that this value is loaded from. With `unfilled`, only read from."""
+    """Names the file that this value is loaded from, or with `unfilled`, only read from."""
     methods = ("read", "read_text", *(("strip",) if unfilled else FILLS))
     for _ in range(20):  # names may be assigned in a circle
         if isinstance(node, ast.Constant):

@@ -100,7 +100,7 @@ def _makes_environment(call: ast.Call) -> bool:
 
 
 def _made(node: ast.expr, assigned: Assigned) -> ast.expr:
-    """What a name is given, if it is given only one thing."""
+    """Returns what a name is given, if it is given only one thing, and otherwise the node."""
     values = assigned.get(identifier(node) or "", [])
     return values[0] if len(values) == 1 else node
 

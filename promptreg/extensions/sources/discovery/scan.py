@@ -43,7 +43,7 @@ class Scan:
 
 
 def is_prompt_file(path: str) -> bool:
-    """It is in a format of its own, such as Prompty's."""
+    """Whether the file is in a prompt format of its own, such as Prompty's."""
     return path.lower().endswith(tuple(FORMATS))
 
 
@@ -110,7 +110,10 @@ def _keys(path: str, files: Files) -> list[LikelyPrompt]:
 
 
 def _texts_in(data: Any, keys: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    """A list is a prompt only as a whole, and otherwise is likely to be data."""
+    """Yields the keys of what may be a prompt.
+
+    A list is a prompt only as a whole, and otherwise is likely to be data.
+    """
     if isinstance(data, dict) and len(keys) < 6:
         for key, item in data.items():
             yield from _texts_in(item, (*keys, key))

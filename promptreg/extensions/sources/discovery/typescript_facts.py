@@ -97,7 +97,7 @@ def _entries(node: Node) -> dict[str, Node]:
 
 
 def _identifier(node: Node | None) -> str | None:
-    """The last name in `a.b` or `b`."""
+    """Returns the last name in `a.b` or `b`."""
     if node and node.type == "member_expression":
         node = node.child_by_field_name("property")
     return text_of(node) if node and node.type.endswith("identifier") else None
@@ -115,7 +115,7 @@ def _arguments(call: Node) -> list[Node]:
 
 
 def _literal(node: Node) -> Any:
-    """Also the default in `process.env.NAME ?? "text"`, marked as a list of one."""
+    """Returns a literal's value, or the default in `process.env.X ?? "text"` as a list of one."""
     if node.type == "binary_expression" and node.children[1].type in ("??", "||"):
         default = _literal(node.children[-1])
         return None if default is None else [default]

@@ -19,7 +19,7 @@ def missing(name: str, template: Template) -> MissingVariable:
 
 
 def rendered(template: Template, variables: Mapping[str, Any]) -> str:
-    """Not trimmed, since `strip` applies to each message."""
+    """Renders the body without trimming it, since `strip` applies to each message."""
     try:
         return style_named(template.style).render(template.text, template, variables)
     except MissingVariable as error:
@@ -33,7 +33,7 @@ def completed(
     history: Sequence[Message],
     history_at: int | None = None,
 ) -> list[Message]:
-    """With the case's history, and its `input` if the body has no other place for that."""
+    """Adds the case's history, and its `input` if the body has no other place for that."""
     for message in messages:
         if template.habits.strip and isinstance(message["content"], str):
             message["content"] = message["content"].strip()

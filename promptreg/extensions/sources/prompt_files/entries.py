@@ -52,7 +52,7 @@ class Entry:
         return self.written() is True or str(self.value).lower() in ("true", "yes", "on")
 
     def written(self) -> Any:
-        """With every reference followed, and scalars still as they were typed."""
+        """Returns the value with every reference followed, and scalars still as they were typed."""
         left, characters = limits.YAML_NODES // 10, 0
 
         # Files that refer to each other can be endless.
@@ -105,7 +105,7 @@ class Entry:
 
 
 def front_matter(source: Source) -> tuple[Entry, int]:
-    """Its keys, and the offset of the body. That is 0 if there is no front matter."""
+    """Reads the front matter, and returns it with the body's offset, which is 0 if it has none."""
     require_text(source)
     text = source.text
     if lone := re.match(r"[^\n]*?\r", text):

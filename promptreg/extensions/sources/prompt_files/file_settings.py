@@ -44,7 +44,7 @@ class FileSettings:
             self.set(name, field_type.read(entry.written(), entry.place, self._reader), entry.place)
 
     def parameter(self, name: str, entry: Entry) -> None:
-        """One that promptreg does not know is sent as it is."""
+        """Takes a parameter of the model. One that promptreg does not know is sent as it is."""
         if name in _NOT_SENT or not entry or self.is_overridden(name):
             return
         if name == "model" or Settings({name: {}}, {}).parameters:
@@ -63,7 +63,7 @@ class FileSettings:
         self.set("provider", name, place)
 
     def reply_format(self, written: Any, place: Place) -> ReplySchema | None:
-        """From the API's `response_format`. A schema in it also checks the replies."""
+        """Reads the API's `response_format`, and returns any schema in it to check the replies."""
         kind = written.get("type") if isinstance(written, dict) else None
         if kind == "json_schema":
             schema = read_schema(written, place)

@@ -25,7 +25,7 @@ def is_json_schema(entry: Entry) -> bool:
 
 
 def json_schema(entry: Entry) -> Json:
-    """Raises NamedSchema."""
+    """Returns the entry as a JSON Schema, or raises NamedSchema."""
     if not is_json_schema(entry):
         return _converted(entry)
     return {**entry.data(), **({} if entry["type"] else {"type": "object"})}

@@ -64,7 +64,7 @@ def _require_plain_front_matter(source: Source, offset: int) -> None:
 
 
 def _followed(reader: Reader, trims: bool, entry: Entry) -> Entry:
-    """Version 1 trims every text of the front matter."""
+    """Follows the entry if it is a reference. Version 1 trims every text of the front matter."""
     if trims and type(entry.value) in (str, Block):
         entry = replace(entry, value=entry.value.strip())
     reference = _REFERENCE.fullmatch(entry.value) if isinstance(entry.value, str) else None

@@ -43,7 +43,7 @@ def read_version_1(model: Entry, settings: FileSettings, reader: Reader) -> None
 
 
 def _shared_configuration(model: Entry, reader: Reader) -> Entry:
-    """Version 1 fills in from the nearest prompty.json."""
+    """Reads the defaults of the nearest prompty.json, from which version 1 fills in."""
     for folder in folders_above(model.place.file):
         if reader.files.exists(path := join(folder, "prompty.json")):
             reader.text(path, model.place)

@@ -14,7 +14,7 @@ _KINDS_OF_EXAMPLES = {str: "string", int: "integer", float: "float", bool: "bool
 
 
 def named(entry: Entry) -> list[tuple[str, Entry]]:
-    """From a mapping, or from a list whose items each have a `name`."""
+    """Lists the named entries of a mapping, or of a list whose items each have a `name`."""
     if not isinstance(entry.value, list):
         return entry.items()
     for each in (each for each in entry.members() if not each["name"]):
@@ -23,7 +23,7 @@ def named(entry: Entry) -> list[tuple[str, Entry]]:
 
 
 def _described(entry: Entry) -> Entry:
-    """A bare value is an example of its kind."""
+    """Returns the entry as a description, taking a bare value as an example of its kind."""
     if isinstance(entry.value, dict):
         return entry
     return Entry({"kind": _KINDS_OF_EXAMPLES.get(type(entry.data()))}, entry.place)

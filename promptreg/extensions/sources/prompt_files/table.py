@@ -20,7 +20,7 @@ FORMATS = {
 
 
 def in_code(key: str, place: Place, what: str) -> dict[str, Fault]:
-    """For `PromptTemplate.in_code`."""
+    """Makes the fault, for `PromptTemplate.in_code`, of something that the application defines."""
     message = f"{what} is defined by the application, and not in this file"
     remedy = f"Point `{key}:` in the source at the definition."
     return {key: Fault("source-dynamic", place, message, remedy, stops_loading=True)}

@@ -71,7 +71,7 @@ def _keywords(node: ast.Call, site: PythonSite) -> _Named:
 
 
 def _fixed_text(function: Definition, site: PythonSite) -> Value:
-    """A text without fields is the same whatever the arguments are."""
+    """Returns a function's text if it has no fields, and so is the same for any arguments."""
     scope, calls = function.scope, site.run.calls
     if not isinstance(scope.node, ast.FunctionDef) or len(scope.exits) != 1 or scope in calls:
         return _UNKNOWN

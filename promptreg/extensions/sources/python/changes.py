@@ -52,7 +52,7 @@ class PythonChanges:
         self._follow()
 
     def _follow(self) -> None:
-        """A change made through another name is a change too."""
+        """Traces each change to all that hold the value, as a change by another name counts too."""
         seen = set()
         for expression, scope, start, node in self._found:
             for holder, depth in _holders(expression, scope, start):
@@ -122,7 +122,7 @@ def _last_name(node: ast.expr) -> str:
 
 
 def _holders(expression: ast.expr, scope: PythonScope, start: int) -> Iterator[tuple[Holder, int]]:
-    """Those that a change at the depth `start` within `expression` may reach, and how deep."""
+    """Yields the holders that a change at depth `start` in `expression` may reach, and how deep."""
     pending = [(expression, start)]
     for node, depth in pending:
         match node if depth >= 0 else None:

@@ -68,7 +68,10 @@ def class_attribute(scope: PythonScope, name: str, place: Place, site: PythonSit
 
 
 def instance_attribute(instance: Instance, name: str, place: Place, site: PythonSite) -> Value:
-    """What differs from one object to the next is a key of the case's variable `self`."""
+    """Returns the value of an object's attribute.
+
+    What differs from one object to the next is a key of the case's variable `self`.
+    """
     own = _in_repository(_ancestors(instance.scope, site))
     written = next((each for each in own if name in each.bindings), None)
     why = dynamic(place, f"`{name}` is set when the object is made")
@@ -88,7 +91,7 @@ def instance_attribute(instance: Instance, name: str, place: Place, site: Python
 
 
 def _is_field(name: str, scope: PythonScope, site: PythonSite) -> bool:
-    """An annotated attribute of a dataclass or a model is only a default."""
+    """Whether it is an annotated attribute of a dataclass or a model, and so only a default."""
     statement = scope.bindings[name][0].statement
     if not isinstance(statement, ast.AnnAssign) or "ClassVar" in spelled(statement.annotation):
         return False
@@ -119,7 +122,7 @@ def _defined(name: str, scope: PythonScope, ancestors: list[Ancestor], site: Pyt
 
 
 def _stores(name: str, ancestors: list[PythonScope], site: PythonSite) -> list[Place]:
-    """Where the attribute may be set, in the modules that are in view."""
+    """Finds where the attribute may be set, in the modules that are in view."""
     found = []
     names = {"self", "cls", *map(_name, ancestors)}
     for module in dict.fromkeys(each.top for each in (*ancestors, site.scope)):
@@ -142,7 +145,7 @@ def _name(scope: PythonScope) -> str:
 
 
 def _ancestors(scope: PythonScope, site: PythonSite) -> list[Ancestor]:
-    """In Python's order of resolution, from the class itself."""
+    """Lists the class and its ancestors, in Python's order of resolution."""
     if scope in site.run.known:
         return list(site.run.known[scope])
     assert isinstance(scope.node, ast.ClassDef) and scope.parent

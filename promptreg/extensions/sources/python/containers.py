@@ -44,7 +44,7 @@ def dict_of(node: ast.Dict, site: PythonSite) -> dict[Any, Value]:
 
 
 def comprehension(node: ast.ListComp | ast.GeneratorExp, site: PythonSite) -> Value:
-    """With one `for`, one name and no `if`."""
+    """Works out a comprehension that has one `for`, one name and no `if`."""
     loop, place = node.generators[0], site.place(node)
     if len(node.generators) > 1 or loop.ifs or not isinstance(loop.target, ast.Name):
         raise site.refusal(node)

@@ -82,7 +82,10 @@ def _subscript(node: ast.Subscript, site: PythonSite) -> Value:
 
 
 def _chain(node: ast.BinOp, site: PythonSite) -> Value:
-    """From the left and with no recursion, since a text may be hundreds of lines joined by `+`."""
+    """Works out operators from the left.
+
+    It uses no recursion, since a text may be hundreds of lines joined by `+`.
+    """
     links = [node]
     while isinstance(links[-1].left, ast.BinOp):
         links.append(links[-1].left)

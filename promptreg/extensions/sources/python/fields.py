@@ -30,7 +30,7 @@ def variable(name: str, why: Invalid, *, is_written: bool = False) -> PythonVari
 
 
 def computed(label: str, function: Callable[..., Any], operands: list[Value], at: Place) -> Value:
-    """`function` of the operands: now if they are constant, and otherwise for each case."""
+    """Applies `function` to the operands: now if they are constant, and otherwise for each case."""
     parts = [_as_variable(known(each), at) for each in leaves(operands, at)]
     variables = [each for each in parts if isinstance(each, PythonVariable)]
     if not variables:
@@ -62,7 +62,7 @@ def computed(label: str, function: Callable[..., Any], operands: list[Value], at
 
 
 def _as_variable(value: Value, place: Place) -> Any:
-    """A Variable, or else a constant as Python holds it."""
+    """Returns the value as a PythonVariable, or else as the constant that Python would hold."""
     if isinstance(value, PythonVariable) or is_scalar(value):
         return value
     if not isinstance(value, SourceText) or value.constant is not None:
@@ -76,7 +76,7 @@ def _as_variable(value: Value, place: Place) -> Any:
 
 
 def as_text(value: Value, place: Place, marker: str = "") -> SourceText:
-    """What must be a text already, as an operand of `+` must."""
+    """Reads a value that must be a text already, as an operand of `+` must."""
     value = known(value)
     if isinstance(value, SourceText):
         return replace(value, style=None)
@@ -101,7 +101,7 @@ def as_text(value: Value, place: Place, marker: str = "") -> SourceText:
 
 
 def formatted(value: Value, conversion: str, spec: SourceText, place: Place) -> Value:
-    """A field of an f-string or of `format`."""
+    """Formats a field of an f-string or of `format`."""
     if isinstance(value, SourceText) and conversion in ("", "s") and spec.constant == "":
         return value
 

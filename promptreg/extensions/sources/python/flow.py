@@ -24,7 +24,7 @@ def earlier_bindings(name: str, site: PythonSite) -> list[PythonBinding]:
 
 
 def deciding_bindings(name: str, site: PythonSite) -> list[PythonBinding]:
-    """The binding that gives the value, and then those that build on it."""
+    """Returns the binding that gives the value, and then those that build on it."""
     now, earlier = site.moment or Moment(0), earlier_bindings(name, site)
     loops = {block.statement for block in now.blocks if block.is_loop}
     deciding: list[PythonBinding] = []
@@ -64,7 +64,10 @@ def _builds_on(name: str, binding: PythonBinding) -> bool:
 
 
 def writes_text(binding: PythonBinding) -> bool:
-    """What a loop adds is taken to be the case's data, such as a list of documents."""
+    """Whether the binding adds wording.
+
+    What a loop adds is taken to be the case's data, such as a list of documents.
+    """
     statement, in_loop = binding.statement, any(each.is_loop for each in binding.moment.blocks)
     is_assignment = isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign)
     pending = [getattr(statement, "value", None)] if is_assignment and not in_loop else []

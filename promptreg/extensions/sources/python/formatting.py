@@ -116,7 +116,7 @@ def dollar_names(template: SourceText, place: Place) -> list[str]:
 
 
 def substituted(template: SourceText, named: dict[str, Value], place: Place) -> SourceText:
-    """As `safe_substitute`, which leaves alone what it has no value for."""
+    """Fills a template as `safe_substitute` does, which leaves alone what it has no value for."""
     text, cursor, parts, at = _constant(template, place), Cursor(template), [], 0
     for match in string.Template.pattern.finditer(text):
         parts.append(cursor.take(match.start() - at))

@@ -76,7 +76,7 @@ def may_bind(
 
 
 def are_alike(one: PythonBinding, other: PythonBinding) -> bool:
-    """As `import a.b` and `import a.c` are, or one import written twice."""
+    """Whether both bind the same, like `import a.b` and `import a.c`, or a repeated import."""
 
     def origin(binding: PythonBinding) -> object:
         alias, statement, _ = binding

@@ -28,7 +28,7 @@ _HISTORY = object()
 
 
 def construct(name: str, listed: list[Value], named: dict[str, Value], place: Place) -> Value:
-    """None if `name` is no such class."""
+    """Returns what a library's template or message class makes, or None for any other `name`."""
     *path, last = name.split(".")
     library = path[0] if path else ""
     maker = last if last in ("from_template", "from_messages") else ""

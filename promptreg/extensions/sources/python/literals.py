@@ -120,7 +120,7 @@ def _units(code: str) -> Iterator[tuple[int, str]]:
 
 
 def _step(code: str, at: int, prefix: str) -> tuple[int, int]:
-    """Where what is written at `at` ends, and how many characters it gives."""
+    """Returns where what is written at `at` ends, and how many characters it gives."""
     following = code[at + 1 : at + 2]
     if code[at] != "\\":
         return at + (2 if "f" in prefix and code[at] in "{}" else 1), 1

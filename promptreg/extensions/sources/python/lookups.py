@@ -27,7 +27,7 @@ def sliced(holder: Value, bounds: list[Value], place: Place) -> Value:
 
 
 def key_of(holder: Value, name: str, place: Place) -> Value:
-    """A case's values are plain data, so an attribute is read as the key of that name."""
+    """Reads an attribute as the key of that name, since a case's values are plain data."""
     if not isinstance(holder, PythonVariable) or name.startswith("__"):
         raise dynamic(place, f"this uses the attribute `{name}` of an object")
     return item(holder, literal(name, place), place)

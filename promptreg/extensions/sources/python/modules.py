@@ -52,7 +52,7 @@ def _parse(source: Source) -> PythonModule | Invalid:
 
 
 def file_of(stem: str, reader: Reader) -> str | None:
-    """`stem` is a module's path without its ending. A package wins, as it does in Python."""
+    """Finds a module's file from its path without an ending. A package wins, as in Python."""
     paths = (join(stem, "__init__.py"), f"{stem}.py")
     return next((path for path in paths if reader.files.exists(path)), None)
 
@@ -63,7 +63,7 @@ def relative_stem(importer: str, level: int, dotted: str) -> str | None:
 
 
 def roots_holding(importer: str, dotted: str, reader: Reader) -> list[str]:
-    """The folders, of those that may be on the importer's path, that hold the module."""
+    """Lists the folders that hold the module, of those that may be on the importer's path."""
     folders = [each for above in folders_above(importer) for each in (above, join(above, "src"))]
     stem = dotted.replace(".", "/")
     roots = [each for each in dict.fromkeys(folders) if file_of(join(each, stem), reader)]

@@ -58,7 +58,7 @@ def is_bound(name: str, site: PythonSite) -> bool:
 
 
 def value_of(name: str, site: PythonSite) -> Value:
-    """It must be bound."""
+    """Works out the value of a name, which must be bound."""
     if node := _rebinding(name, site):
         raise dynamic(site.place(node), f"`{name}` may be given another value here")
     bindings = deciding_bindings(name, site)
@@ -135,7 +135,7 @@ def _parameter(node: ast.arg, site: PythonSite) -> Value:
 
 
 def _local(name: str, site: PythonSite) -> Value:
-    """One that is computed is a variable of the case, under its own name."""
+    """Works out a local. One that is computed is a variable of the case, under its own name."""
     bindings = site.scope.bindings[name]
     site.run.note_variable(name, name, site.scope)
     try:

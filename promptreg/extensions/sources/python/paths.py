@@ -52,7 +52,7 @@ def above(path: FilePath, levels: int = 1) -> FilePath:
 
 
 def function(name: str, arguments: list[Value], place: Place) -> Value:
-    """None if it is not a function of paths."""
+    """Applies a function of paths, or returns None if `name` is not one."""
     match name, arguments:
         case "pathlib.Path" | "pathlib.PurePath" | "os.path.join", [first, *rest]:
             path = below(as_path(first, place), rest, place)
@@ -69,7 +69,7 @@ def function(name: str, arguments: list[Value], place: Place) -> Value:
 
 
 def method(name: str, path: FilePath, arguments: list[Value], place: Place) -> Value:
-    """None if it is not a method that gives a path."""
+    """Applies a method that gives a path, or returns None if `name` is not one."""
     if name in ("joinpath", "with_name"):
         return below(above(path) if name == "with_name" else path, arguments, place)
     if name == "with_suffix" and len(arguments) == 1:

@@ -23,7 +23,7 @@ class PythonBlock(NamedTuple):
 
     @property
     def is_attempt(self) -> bool:
-        """The body of a `try` starts for certain, but may be cut short."""
+        """Whether it is the body of a `try`, which starts for certain but may be cut short."""
         return isinstance(self.statement, ast.Try) and self.part == 0
 
 
@@ -74,7 +74,7 @@ class PythonScope:
             yield from child.walk()
 
     def home_of(self, name: str) -> "PythonScope":
-        """The scope that `name` belongs to when it is used here."""
+        """Finds the scope that `name` belongs to when it is used here."""
         if isinstance(self.outer.get(name), ast.Global) or not self.parent:
             return self.top
         if name in self.bindings and name not in self.outer:
@@ -83,7 +83,7 @@ class PythonScope:
 
     @property
     def enclosing(self) -> "PythonScope":
-        """A class's names cannot be seen from the scopes within it."""
+        """The nearest outer scope that is no class, as a class hides its names from inner ones."""
         scope = self.parent or self
         return scope.enclosing if isinstance(scope.node, ast.ClassDef) else scope
 

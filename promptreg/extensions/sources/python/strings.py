@@ -56,7 +56,7 @@ def _join(separator: str, items: Any) -> str:
 def changed(
     label: str, change: Callable[..., str], text: Value, arguments: list[Value], place: Place
 ) -> Value:
-    """`change(text, *arguments)`, keeping the places of the text's lines."""
+    """Applies `change(text, *arguments)`, keeping the places of the text's lines."""
     if not isinstance(text, SourceText) or any(map(_varies, arguments)):
         value = computed(label, change, [text, *arguments], place)
         if not isinstance(text, SourceText):
@@ -115,7 +115,7 @@ def _replaced(text: SourceText, old: str, new: SourceText, place: Place) -> Sour
 
 
 def moved(text: SourceText, place: Place) -> SourceText:
-    """A lone field is where the template has it. Written text stays where it was written."""
+    """Places a lone field where the template has it. Written text stays where it was written."""
     if len(text.pieces) == 1 and text.constant is None and not text.steps:
         return SourceText((Piece(text.pieces[0].content, place),), place)
     return text

@@ -46,7 +46,7 @@ def _literal_text(node: ast.AST) -> str:
 
 
 def _constants(node: ast.AST, site: PythonSite) -> list[Value] | None:
-    """The texts and functions that a name stands for, perhaps in another module."""
+    """Finds the texts and functions that a name stands for, perhaps in another module."""
     if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
         return None
     try:
@@ -70,7 +70,7 @@ def _unwrapped(value: Value) -> Value:
 
 
 def _sources(node: ast.AST, scope: PythonScope) -> list[_Written]:
-    """What the value of `node` is made from, without what only chooses it."""
+    """Lists what the value of `node` is made from, without what only chooses it."""
     parts: list[ast.AST | None]
     match node:
         case ast.Name(id=name):
@@ -104,7 +104,7 @@ def _given_to(name: str, home: PythonScope) -> Iterator[_Written]:
 
 
 def _put_in(name: str, node: ast.AST) -> list[ast.expr]:
-    """What `node` stores in the name, or in the list or dict that it holds."""
+    """Lists what `node` stores in the name, or in the list or dict that it holds."""
     match node:
         case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner)) as call):
             given = [*call.args, *(each.value for each in call.keywords)]

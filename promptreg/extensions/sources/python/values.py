@@ -66,7 +66,7 @@ class Instance:
 
 @dataclass(frozen=True)
 class Member:
-    """Of an enum."""
+    """A member of an enum."""
 
     name: str
     value: Value
@@ -189,7 +189,7 @@ def is_scalar(value: Value) -> bool:
 
 
 def plain(value: Value, place: Place) -> Any:
-    """As Python itself would hold it. It must be constant."""
+    """Returns a value, which must be constant, as Python itself would hold it."""
     for each in leaves(value, place):
         if isinstance(known(each), PythonVariable):
             raise each.why

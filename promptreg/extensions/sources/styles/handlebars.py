@@ -61,7 +61,10 @@ def _is_path(call: Mapping[str, Any], helpers: frozenset[str]) -> bool:
 
 
 def _with_lengths(token: str) -> str:
-    """JavaScript gives a list and a text a `length`, which the library lacks."""
+    """Turns `length` into a helper.
+
+    JavaScript's lists and texts have one, but not the library's.
+    """
     return _LENGTH.sub(lambda match: match[1] or f"($length {match[2]})", token)
 
 

@@ -22,7 +22,10 @@ _SHIFTING = ("each", "with")
 
 @lru_cache(maxsize=256)
 def _tags(text: str) -> list[re.Match[str]]:
-    """Past the last `}}` there is none, and each `{{` would be followed to the end."""
+    """Finds the tags up to the last `}}`.
+
+    Past it, each `{{` would be followed to the end in vain.
+    """
     return list(re.compile(TAGS).finditer(text, 0, text.rfind("}}") + 2))
 
 
@@ -41,7 +44,7 @@ def parse(text: str) -> list[Node]:
 
 
 def _faulty_offset(text: str) -> int:
-    """The library's errors have no position."""
+    """Finds the tag that is at fault, since the library's errors have no position."""
     opened: list[tuple[str, int]] = []
     for tag in _tags(text):
         if block := re.match(r"\{+~?\s*(?:[#^][>*]?|(/))\s*([^\s}~]+)", tag[0]):
@@ -71,7 +74,7 @@ def walk(nodes: list[Node]) -> Iterator[Node]:
 def variables_in(
     nodes: list[Node], helpers: Collection[str], partials: Mapping[str, str]
 ) -> list[str]:
-    """The names that are read from the outermost context."""
+    """Lists the names that are read from the outermost context."""
     names: list[str] = []
     visited: set[tuple[str, bool]] = set()
 

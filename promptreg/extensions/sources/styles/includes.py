@@ -21,7 +21,7 @@ class Include(NamedTuple):
 
 @dataclass(frozen=True)
 class Includes:
-    """A style's `with_includes`."""
+    """Reads the templates that a template pulls in, as a style's `with_includes`."""
 
     named_in: Callable[[str, Template], Iterable[Include]]
 
@@ -41,7 +41,10 @@ class Includes:
 
 
 def _find(include: Include, place: Place, outermost: Template, reader: Reader) -> str | None:
-    """A loader has one root for all names, so the outermost template's folders come first."""
+    """Finds an included file.
+
+    A loader has one root for all names, so the outermost template's folders come first.
+    """
     folders = (*folders_above(outermost.source.path), *folders_above(place.file))
     if outermost.habits.root is not None:
         folders = (outermost.habits.root,)

@@ -8,7 +8,7 @@ from promptreg.prompts.templates.allowance import ITEM, size_of
 
 
 def size_of_indents(value: Any, width: int, *, by_keys: bool = False) -> int:
-    """What indenting adds. With `by_keys`, each word may be a line that starts after its key."""
+    """Measures what indenting adds. With `by_keys`, each word may be a line after its key."""
     size, pending = 0, [(value, 0)]
     while pending and size <= limits.FILE_BYTES:
         each, indent = pending.pop()

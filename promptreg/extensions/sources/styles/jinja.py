@@ -25,7 +25,7 @@ def _as_json(value: Any) -> Any:
 
 
 class _TestableUndefined(jinja2.Undefined):
-    """A variable that a case leaves out may be tested, as in the application, but not used."""
+    """A variable that a case leaves out. It may be tested, as in the application, but not used."""
 
     def __str__(self) -> NoReturn:
         self._fail_with_undefined_error()
@@ -175,7 +175,10 @@ def _render(text: str, template: Template, variables: Mapping[str, Any]) -> str:
 
 
 def _line_of(error: Exception) -> int:
-    """In the outermost template. Jinja gives its frames the template's own lines."""
+    """Finds the error's line in the outermost template.
+
+    Jinja's frames have the template's lines.
+    """
     frames = traceback.walk_tb(error.__traceback__)
     return next((line for frame, line in frames if frame.f_code.co_filename == "<template>"), 1)
 

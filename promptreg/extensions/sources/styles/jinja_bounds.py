@@ -38,7 +38,7 @@ _REMAINDER_TESTS = ("odd", "even", "divisibleby")
 
 @contextmanager
 def allowed() -> Iterator[None]:
-    """One rendering."""
+    """Gives one rendering an allowance of its own."""
     token = _allowance.set(Allowance(_size_of_object))
     try:
         yield
@@ -57,7 +57,7 @@ def _size_of_object(value: Any) -> int | None:
 
 
 class _Namespace(Namespace):
-    """It can change after it was measured, so it is measured each time that it is printed."""
+    """A namespace that is measured each time it is printed, as it can change after a measure."""
 
     def __repr__(self) -> str:
         allowance = _allowance.get()
@@ -68,7 +68,7 @@ class _Namespace(Namespace):
 
 
 def _measured(items: Iterator[Any]) -> Iterator[Any]:
-    """A lazy filter's items are held to the size of a list."""
+    """Yields a lazy filter's items, and limits them to the size that a list may have."""
     allowance, size = _allowance.get(), 0
     for item in items:
         allowance.spend(steps=1)
@@ -136,7 +136,7 @@ def _spend(_context: Context, steps: int) -> None:
 
 @jinja2.pass_context
 def _printed(_context: Context, value: Any) -> Any:
-    """Within a macro or a `set`, what is printed piles up before any of it is sent."""
+    """Counts a printed value, as in a macro or a `set` the output piles up before any is sent."""
     allowance = _allowance.get()
     allowance.spend(allowance.size(value) // _CHARACTERS_PER_STEP)
     return value
@@ -186,7 +186,7 @@ class BoundedEnvironment(ImmutableSandboxedEnvironment):
         return allowance.made(super().call(context, callee, *arguments, **options))
 
     def getitem(self, obj: Any, argument: Any) -> Any:
-        """A filter's `attribute` may be a path of any length."""
+        """Counts each lookup, since a filter's `attribute` may be a path of any length."""
         _allowance.get().spend(steps=1)
         return super().getitem(obj, argument)
 
@@ -197,7 +197,7 @@ def _through(name: str, node: nodes.Node, *arguments: int) -> nodes.Filter:
 
 
 def _steps(node: nodes.Node) -> int:
-    """For one pass through it. A loop within it counts its own."""
+    """Counts the steps of one pass through the node. A loop within it counts its own."""
     pending, count = list(node.iter_child_nodes()), 0
     for each in pending:
         count += 1
@@ -206,7 +206,7 @@ def _steps(node: nodes.Node) -> int:
 
 
 def _in_pairs(parts: list[nodes.Expr]) -> nodes.Expr:
-    """So that a long `~` is measured as it grows."""
+    """Joins the parts two at a time, so that a long `~` is measured as it grows."""
     if len(parts) == 1:
         return parts[0]
     half = len(parts) // 2
@@ -254,7 +254,7 @@ class _Counting(NodeTransformer):
         return nodes.ExprStmt(_through("_spend", nodes.Const(steps, lineno=line)), lineno=line)
 
     def _measure_extra_arguments(self, macro: nodes.Macro | nodes.CallBlock) -> None:
-        """A macro that passes its own on twice would double them."""
+        """Measures `varargs` and `kwargs`, which a macro doubles if it passes them on twice."""
         for name in {each.name for each in macro.find_all(nodes.Name)} & {"varargs", "kwargs"}:
             value = _through("_made", nodes.Name(name, "load", lineno=macro.lineno))
             macro.body.insert(0, nodes.ExprStmt(value, lineno=macro.lineno))

@@ -40,7 +40,7 @@ class Use(NamedTuple):
         return self.options.get(name, default)
 
     def amount(self, position: int, name: str, default: Any = 0) -> int:
-        """An argument's number, or else its size."""
+        """Returns an argument's number, or else its size."""
         given = self.given(position, name, default)
         return abs(given) if isinstance(given, int) else self.allowance.size(given or "")
 
@@ -61,7 +61,7 @@ class Use(NamedTuple):
         return sum(map(self.text.count, _LINE_ENDS)) + 1
 
     def squares(self) -> int:
-        """For what goes over the rest of a word again and again."""
+        """Sums the squared lengths of the words, for work that rereads a word again and again."""
         require_size(self.size * ITEM // 4)
         return sum(len(word) ** 2 for word in self.text.split())
 
@@ -120,7 +120,7 @@ def _split(use: Use) -> int:
 
 
 def _search(use: Use) -> int:
-    """Each character may be compared with all of the argument."""
+    """Returns the cost of a search, which may compare each character with all of the argument."""
     return use.size * use.amount(0, "chars") // _COPIES
 
 
@@ -146,7 +146,7 @@ def _translate(use: Use) -> int:
 
 
 def _items(use: Use) -> int:
-    """A text is taken apart into its characters or its words."""
+    """Returns the cost of taking a text apart into its characters or its words."""
     return use.length * ITEM
 
 

@@ -68,7 +68,7 @@ def _parse(text: str) -> Any:
 
 
 def _tags(text: str) -> Iterator[tuple[Any, int]]:
-    """Each node that names something, and its offset, which pystache does not keep."""
+    """Yields each node that names something, with its offset, which pystache does not keep."""
     for node in (node for nodes in _sections(_parse(text)) for node in nodes):
         if hasattr(node, "key"):
             key = re.escape(node.key)
@@ -77,7 +77,7 @@ def _tags(text: str) -> Iterator[tuple[Any, int]]:
 
 
 def _placeholders(text: str, template: Template) -> dict[str, int]:
-    """A name within a section counts too, since it is sought among the variables last."""
+    """Finds the names used. One within a section counts, as it is sought in the variables last."""
     names: dict[str, int] = {}
     for each in (text, *(included.text for included in template.includes.values())):
         for node, offset in sorted(_tags(each), key=lambda tag: tag[1]):

@@ -137,7 +137,7 @@ def _joined(code: TsCode, node: Node, items: list[Value], separator: Value) -> S
 
 
 def _beside(separator: SourceText, item: SourceText) -> SourceText:
-    """White space between items is placed with them, so that no line points at the `join`."""
+    """Places white space between items with the item, so that no line points at the `join`."""
     blank = separator.constant
     if not blank or blank.strip():
         return separator

@@ -26,7 +26,7 @@ class TsChange(NamedTuple):
 
 
 def assignment_to(code: TsCode, node: Node) -> Node | None:
-    """The expression or loop that writes to `node`."""
+    """Finds the expression or loop that writes to `node`."""
     parent = code.scopes.parents[node]
     while parent.type in syntax.WRAPPERS or parent.type.endswith("_pattern"):
         if node in (optional(parent, "right"), optional(parent, "key")):
@@ -46,7 +46,7 @@ def changes_through(
 
 
 def _changes(code: TsCode, node: Node, seen: tuple[Node, ...]) -> Iterator[TsChange]:
-    """To the value of `node`, followed through whatever comes to hold it."""
+    """Yields the changes to the value of `node`, followed through whatever comes to hold it."""
     code.spend(5, node)
     parent = code.scopes.parents[node]
     kind, outer = parent.type, code.scopes.parents.get(parent, parent)
@@ -85,7 +85,7 @@ def _under(key: str | None, changes: Iterable[TsChange]) -> Iterator[TsChange]:
 
 
 def _of_items(changes: Iterable[TsChange]) -> Iterator[TsChange]:
-    """A shallow copy shares only its items."""
+    """Keeps only the changes within items, which are all that a shallow copy shares."""
     return (TsChange((None, *path[1:]), node) for path, node in changes if len(path) > 1)
 
 
@@ -117,7 +117,7 @@ def _by_callee(
 
 
 def _function(code: TsCode, node: Node) -> Node:
-    """The function that a name stands for, if it is in this file."""
+    """Finds the function that a name stands for, if it is in this file."""
     binding = code.scopes.binding(node := syntax.unwrapped(node))
     return (optional(binding.declaration, "value") or binding.declaration) if binding else node
 

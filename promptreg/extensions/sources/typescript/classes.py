@@ -14,7 +14,7 @@ from promptreg.parsing.findings import Invalid
 
 
 def members(code: TsCode, node: Node, *, static: bool | None = None) -> Entries:
-    """By default those of both kinds, since a reference names either as `Class.NAME`."""
+    """Lists a class's members, by default static or not, as `Class.NAME` may name either kind."""
     definitions: dict[str, list[Node]] = {}
     for each in parts(child(node, "body")):
         is_member = each.type in ("public_field_definition", "method_definition")

@@ -30,7 +30,7 @@ def is_used(code: TsCode) -> bool:
 
 
 def names(code: TsCode) -> dict[str, Later]:
-    """As an `import` sees them."""
+    """Returns the file's CommonJS exports, as an `import` sees them."""
     if not is_used(code):
         return {}
     whole: Later = partial(exported, code)
@@ -76,7 +76,7 @@ def _exported(code: TsCode) -> Value:
 
 
 def _is_plain(code: TsCode, write: Node) -> bool:
-    """An assignment that runs exactly once."""
+    """Whether it is an assignment that runs exactly once."""
     statement = code.scopes.parents[write]
     return (
         write.type == "assignment_expression"

@@ -93,7 +93,7 @@ def _returned_keys(function: TsFunction, wanted: str) -> dict[str, Later]:
 
 
 def _locals(function: TsFunction) -> dict[str, Later]:
-    """Its own come first, and then those of the functions inside it."""
+    """Returns a function's locals. Its own win over those of the functions inside it."""
     code, body = function.code, syntax.child(function.node, "body")
     own: dict[str, list[TsBinding]] = {}
     deeper: dict[str, list[TsBinding]] = {}

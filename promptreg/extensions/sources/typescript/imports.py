@@ -18,7 +18,7 @@ from promptreg.wording import did_you_mean
 
 
 def imported(code: TsCode, node: Node) -> Value:
-    """`node` is the part of an import that declares a name."""
+    """Returns what an import brings in. `node` is the part of it that declares a name."""
     if node.type == "import_require_clause":
         return required(code, child(node, "source"))
     statement = node
@@ -38,7 +38,7 @@ def required(code: TsCode, specifier: Node) -> Value:
 
 
 def _target(code: TsCode, specifier: Node) -> Value:
-    """A file's code, a JSON file's data, or a package."""
+    """Loads what an import names: a file's code, a JSON file's data, or a package."""
     name, place = constant_text(code, specifier, code.value(specifier)), code.place(specifier)
     reader = code.reading.reader
     path = code.once(("path", name), specifier, lambda: paths.find(name, place, reader))
@@ -108,7 +108,7 @@ def _either(code: TsCode, statement: Node, first: Later | None, second: Later) -
 
 
 def namespace_block(code: TsCode, node: Node) -> Entries:
-    """TypeScript's `namespace Name {}`."""
+    """Reads the entries of TypeScript's `namespace Name {}`."""
     body = optional(node, "body")
     return Entries(
         _own(code, body) if body else {}, code.unsure(node, "is not plain data"), is_data=False

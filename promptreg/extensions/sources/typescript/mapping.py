@@ -30,7 +30,7 @@ def mapped(code: TsCode, callback: Node, items: list[Value]) -> list[Value]:
 
 
 def _is_simple(function: Node) -> bool:
-    """It has no locals, since one variable of the case cannot stand for one of each item's."""
+    """Whether the callback has no locals, as one variable cannot stand for one of each item's."""
     body, parameters = child(function, "body"), syntax.parameters(function)
     if body.type == "statement_block" and [x.type for x in parts(body)] != ["return_statement"]:
         return False

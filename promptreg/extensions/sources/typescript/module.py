@@ -29,7 +29,10 @@ class TsModule:
         return self.source.at_line(row + 1, offset + 1)
 
     def require_sound(self, node: Node) -> None:
-        """The grammar lags behind the language, so an error far from the text is let be."""
+        """Raises for a syntax error near the node.
+
+        The grammar lags behind the language, so an error far from the text is let be.
+        """
         if not self.root.has_error:
             return
         while (parent := self.scopes.parents.get(node)) and parent != self.root:

@@ -27,7 +27,7 @@ def named(code: TsCode, use: Node) -> Value:
 
 
 def bound(code: TsCode, binding: TsBinding, use: Node | None = None) -> Value:
-    """With no `use`, its last value."""
+    """Returns the binding's value at `use`, or with no `use` its last value."""
     uses = code.once((binding, "uses"), binding.node, lambda: _uses(code, binding))
     if binding.repeated_at:
         raise code.unsure(binding.repeated_at, "is declared twice")
@@ -106,7 +106,7 @@ def _after(code: TsCode, write: Node, before: Value) -> Value:
 
 
 def _require_straight(code: TsCode, binding: TsBinding, writes: list[Node]) -> None:
-    """Each write must run exactly once, and build on the value before it."""
+    """Raises unless each write runs exactly once, and builds on the value before it."""
     parents = code.scopes.parents
     block = parents[parents[binding.declaration]]
     block = parents[block] if block.type == "export_statement" else block
@@ -131,7 +131,7 @@ def _require_straight(code: TsCode, binding: TsBinding, writes: list[Node]) -> N
 
 
 def _require_settled(code: TsCode, binding: TsBinding, last: Node) -> None:
-    """A function sees the last value only if nothing can call it before then."""
+    """Raises if a function may be called before the last write, and so see an earlier value."""
     for node in syntax.below(code.scopes.parents[code.scopes.parents[last]]):
         callee = optional(node, "function") or optional(node, "constructor")
         is_between = binding.declaration.end_byte <= node.start_byte < last.end_byte
@@ -140,7 +140,7 @@ def _require_settled(code: TsCode, binding: TsBinding, last: Node) -> None:
 
 
 def _initial(code: TsCode, binding: TsBinding, pattern: Node) -> Value:
-    """The part of the declaration's value that `pattern` takes."""
+    """Returns the part of the declaration's value that `pattern` takes."""
     parent = code.scopes.parents[pattern]
     if binding.declaration in (pattern, parent) and binding.declaration in code.reading.arguments:
         return code.reading.arguments[binding.declaration]

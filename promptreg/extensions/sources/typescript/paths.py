@@ -18,7 +18,7 @@ _LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*+[}\]])')
 
 
 def find(specifier: str, place: Place, reader: Reader) -> str | None:
-    """None for a package."""
+    """Finds the file that an import names, or returns None for a package."""
     is_relative = specifier.partition("/")[0] in (".", "..")
     folder = posixpath.dirname(place.file)
     stems = [join(folder, specifier)] if is_relative else _aliased(specifier, place, reader)
@@ -74,7 +74,7 @@ def _configs(path: str) -> Iterator[str]:
 
 
 def _options(path: str, place: Place, reader: Reader, seen: set[str]) -> dict[str, tuple[Any, str]]:
-    """Each compiler option, with the folder of the file that sets it."""
+    """Reads each compiler option, with the folder of the file that sets it."""
     seen.add(path)
     source, folder = reader.text(path, place), posixpath.dirname(path)
     text = _COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), source.text)

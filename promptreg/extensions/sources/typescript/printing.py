@@ -67,7 +67,7 @@ def as_index(key: str) -> int | None:
 
 
 def in_order(keys: Iterable[str]) -> list[str]:
-    """An object lists its whole numbers first."""
+    """Orders keys as an object lists them, with the whole numbers first."""
     return sorted(keys, key=lambda key: math.inf if as_index(key) is None else int(key))
 
 

@@ -31,7 +31,7 @@ def optional(node: Node, name: str) -> Node | None:
 
 
 def child(node: Node, name: str) -> Node:
-    """A part that the grammar requires."""
+    """Returns a part of the node that the grammar requires."""
     found = node.child_by_field_name(name)
     assert found is not None, f"{node.type} has no {name}"
     return found
@@ -52,7 +52,7 @@ def contains(outer: Node, inner: Node) -> bool:
 
 
 def below(node: Node) -> Iterator[Node]:
-    """In the order of the file, without what is inside the functions among them."""
+    """Yields the nodes below in the file's order, without entering the functions among them."""
     pending = node.named_children[::-1]
     while pending:
         yield (each := pending.pop())
@@ -61,7 +61,7 @@ def below(node: Node) -> Iterator[Node]:
 
 
 def plain_key(node: Node) -> str | None:
-    """The key that a member or subscript expression spells out, if it does."""
+    """Returns the key that a member or subscript expression spells out, if it does."""
     if node.type == "member_expression":
         return text_of(child(node, "property"))
     index = child(node, "index")
@@ -69,7 +69,7 @@ def plain_key(node: Node) -> str | None:
 
 
 def bound_by(pattern: Node) -> Iterator[Node]:
-    """The names in a pattern such as `{a, b: [c] = []}`."""
+    """Yields the names in a pattern such as `{a, b: [c] = []}`."""
     pending = [pattern]
     while pending:
         node = pending.pop()
@@ -90,6 +90,6 @@ def parameters(function: Node) -> list[Node]:
 
 
 def brief(node: Node) -> str:
-    """For a message."""
+    """Quotes the start of the node's code, for a message."""
     words = " ".join(text_of(node)[:200].split())
     return f"`{shorten(words, 40)}`"

@@ -20,7 +20,7 @@ class _Turn(SourceText):
 
 
 def handed_to_class(code: TsCode, node: Node, callee: TsExternal, arguments: list[Node]) -> Value:
-    """None if the callee is no such class."""
+    """Returns what a library's template class makes, or None if the callee is no such class."""
     path = tuple(each for each in callee.path if each != "default")
     package = callee.package.partition("/")[0]
     if (package, path) in (("handlebars", ("compile",)), ("", ("Handlebars", "compile"))):

@@ -15,7 +15,7 @@ from promptreg.prompts.templates.errors import TemplateError
 
 
 def string(code: TsCode, node: Node, *, raw: bool = False) -> SourceText:
-    """A quoted string or a template literal."""
+    """Reads a quoted string or a template literal."""
     written, start = node.text or b"", node.start_byte
     texts, offset, line = [], 1, node.start_point[0] + 1
     for field in (each for each in node.named_children if each.type == "template_substitution"):
@@ -84,7 +84,7 @@ def replaced(
 
 
 def dedented(code: TsCode, node: Node, text: SourceText) -> SourceText:
-    """By the package `dedent`."""
+    """Dedents the text as the package `dedent` does."""
     try:
         _dedent("".join(each if isinstance(each, str) else "x" for each, _ in text.pieces))
     except TemplateError as error:

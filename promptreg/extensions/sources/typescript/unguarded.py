@@ -48,7 +48,7 @@ def _literal_text(node: Node) -> str:
 
 
 def _constants(code: TsCode, node: Node) -> list[Value]:
-    """The texts and functions that a name stands for, perhaps in another file."""
+    """Finds the texts and functions that a name stands for, perhaps in another file."""
     if node.type not in (*_NAMES, *syntax.ACCESSES):
         return []
     binding = code.scopes.binding(node) if node.type in _NAMES else None
@@ -72,7 +72,7 @@ def _constants(code: TsCode, node: Node) -> list[Value]:
 
 
 def _sources(code: TsCode, node: Node) -> list[Node]:
-    """What the value of `node` is made from, without what only chooses it."""
+    """Lists what the value of `node` is made from, without what only chooses it."""
     if node.type in _NAMES:
         binding = code.scopes.binding(node)
         return list(_given_to(code, binding)) if binding else []

@@ -88,7 +88,7 @@ def variable(code: TsCode, name: str, declaration: Node) -> TsVariable:
 
 
 def computed(code: TsCode, node: Node, function: Callable[..., Any], *operands: Value) -> Value:
-    """`function` of the operands' plain data: now if they are constant, or else for each case."""
+    """Applies `function` to the operands' data: now if they are constant, or else for each case."""
     result = _combined(function.__name__, function, [_as_variable(code, node, x) for x in operands])
     if result.names:
         return result
@@ -138,7 +138,7 @@ def not_data(code: TsCode, node: Node, value: Value) -> Invalid:
 
 
 def as_text(code: TsCode, node: Node, value: Value) -> SourceText:
-    """As `${node}` prints it."""
+    """Returns the value as `${node}` prints it."""
     if not isinstance(value, SourceText) or value.style:
         value = computed(code, node, printing.printed, value)
     if isinstance(value, SourceText):

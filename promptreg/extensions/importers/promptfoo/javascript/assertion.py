@@ -33,7 +33,7 @@ def to_checks(
     inverse: bool = False,
     parsed: bool = False,
 ) -> list[Json]:
-    """With `parsed`, promptfoo reads the reply as JSON before the code sees it."""
+    """Converts the code to checks. With `parsed`, promptfoo gives it the reply read as JSON."""
     hazards = Hazards()
     output = v.Parsed() if parsed else v.JsText()
     scope: dict[str, v.Value | None] = {"output": output, "context": v.Known({"vars": variables})}
@@ -101,7 +101,7 @@ def _passes(result: v.Value, threshold: float | None, inverse: bool) -> Conditio
 
 
 def _is_exactly(value: v.Value, wanted: bool) -> Condition:
-    """promptfoo fails a `pass` that is not a boolean."""
+    """Returns when the value is that very boolean, as promptfoo fails any other type of `pass`."""
     if isinstance(value, v.Falsy) and wanted:
         return False
     return compare("===", value, v.Boolean(wanted))

@@ -148,7 +148,7 @@ def score_is(score: v.Score, test: Callable[[float], bool]) -> Condition:
 
 
 def _at_least(count: int, conditions: tuple[Condition, ...]) -> Condition:
-    """That many hold if no group that leaves out fewer is wholly false."""
+    """Requires `count` of the conditions: no group that leaves out fewer may be wholly false."""
     size = len(conditions) - count + 1
     if math.comb(len(conditions), size) > _MOST_COMBINATIONS:
         raise NoEqual("too many alternatives")

@@ -56,7 +56,7 @@ def is_present(path: Path) -> Fact:
 
 
 def has_value(path: Path) -> Fact:
-    """It is neither absent nor null, so reading from it does not throw."""
+    """States that a field is neither absent nor null, so that reading from it does not throw."""
     return fact({**_at(path), "schema": {"not": {"type": "null"}}}, is_present(path))
 
 
@@ -103,7 +103,7 @@ def _on_text(text: JsText, check: Json, opposite: Json | None = None) -> Fact:
 
 
 def _or_absent(text: JsText, found: Fact, test: Callable[[str], bool]) -> Condition:
-    """String() makes the word "undefined" of a field that is absent."""
+    """Lets an absent field meet the test too, where String() makes the word "undefined" of it."""
     printed = text.path is not None and text.after[:1] == ("String",)
     if printed and test(converted("undefined", text.after)):
         return any_of(found, negated(is_present(text.path or ())))
@@ -141,7 +141,7 @@ def text_matches(text: JsText, pattern: JsPattern) -> Condition:
 
 
 def countable(pattern: JsPattern) -> str:
-    """A pattern that `count` finds as often as JavaScript does: no group, and no empty match."""
+    """Converts a pattern that `count` finds as often as JavaScript: no group, no empty match."""
     bare = re.sub(r"\\[^bB]|\[(?:\\.|[^\]\\])*\]", "x", pattern.source)
     if re.search(r"[($^\\]", bare) or patterns.search(python_pattern(pattern), "") is not None:
         raise NoEqual(f"a count of /{pattern.source}/")

@@ -24,7 +24,7 @@ class Hazards:
         self._needs.append(condition)
 
     def attempt(self, step: Step) -> tuple[v.Value, Condition]:
-        """Its value, and when it does not throw."""
+        """Returns the step's value, and the condition under which it does not throw."""
         self.step()
         outer, self._needs = self._needs, []
         value = step()
@@ -32,7 +32,7 @@ class Hazards:
         return value, all_of(*needs)
 
     def branch(self, test: Condition, then: Step, otherwise: Step) -> v.Value:
-        """Each side can throw only when it is taken."""
+        """Works out both sides of a choice, each of which can throw only when it is taken."""
         if isinstance(test, bool):
             return then() if test else otherwise()
         (first, first_needs), (second, second_needs) = self.attempt(then), self.attempt(otherwise)
@@ -42,7 +42,7 @@ class Hazards:
         return v.JsChoice(test, first, second)
 
     def apply(self, value: v.Value, operation: Callable[[v.Value], v.Value]) -> v.Value:
-        """To each side of a choice."""
+        """Applies the operation to the value, or to each side of it if it is a choice."""
         if not isinstance(value, v.JsChoice):
             return operation(value)
         return self.branch(

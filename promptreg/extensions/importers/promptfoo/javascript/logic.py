@@ -12,7 +12,7 @@ _MOST_CLAUSES = 100
 
 @dataclass(frozen=True)
 class Fact:
-    """One check holds."""
+    """The condition that one check holds."""
 
     key: str
     check: Json = field(compare=False)
@@ -75,7 +75,7 @@ def if_else(test: Condition, then: Condition, otherwise: Condition) -> Condition
 
 
 def clauses(condition: Condition) -> list[Clause]:
-    """None, if it always holds. An empty one, if it never does."""
+    """Splits a condition into clauses: none if it always holds, an empty one if it never does."""
     known: dict[tuple[Condition, bool], list[Clause]] = {}
 
     def of(part: Condition, holds: bool) -> list[Clause]:

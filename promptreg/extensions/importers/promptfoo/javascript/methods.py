@@ -63,7 +63,10 @@ def has_key(path: v.Path, key: str) -> Condition:
 
 
 def _includes(path: v.Path, wanted: str) -> Condition:
-    """A text is searched, and a list is asked for an item. Each keyword ignores the other type."""
+    """Converts `includes`, which searches a text and asks a list for an item.
+
+    Each keyword of the schema ignores the other type.
+    """
     schema = {"type": ["string", "array"], "pattern": re.escape(wanted)}
     either = facts.has_type(path, "string", "array")
     return facts.fits(path, schema | {"contains": {"const": wanted}}, either)

@@ -83,7 +83,7 @@ class Statements:
         )
 
     def _bind(self, node: Node, scope: Scope) -> None:
-        """A name gets one value and keeps it, so that the order of events cannot matter."""
+        """Gives a name the one value that it keeps, so that the order of events cannot matter."""
         if node.type in _DECLARATIONS:
             for each in children(node):
                 self._declare(each, scope)
