@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from promptreg.checks.case import Case, Need
 from promptreg.errors import UsageError
 from promptreg.extensions.diagnosis.edits import Difference, Edit
+from promptreg.extensions.diagnosis.falls import about_falls
 from promptreg.extensions.diagnosis.probe import Probe, require_answer
 from promptreg.extensions.diagnosis.search import Edits, Search
 from promptreg.extensions.diagnosis.starting import load_with_base, prompt_of, without_apps
+from promptreg.gate.compare.compare import Extent, compare
 from promptreg.gate.compare.compare_case import compare_case
 from promptreg.gate.plan.changes import expectations, inputs
 from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair
@@ -15,6 +17,7 @@ from promptreg.gate.plan.plan import counterpart, pair_versions, pair_with
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.project.scope import Scope
+from promptreg.gate.verdict.remarks import texts_of
 from promptreg.gate.verdict.result import Report
 from promptreg.identity import same
 from promptreg.prompts.version import Version
@@ -80,7 +83,8 @@ def blame(scope: Scope, options: Options) -> Blame:
             )
         errors = [error for search in searches for error in search.run(report)]
         report.errors += dict.fromkeys(map(str, errors))
-        if not (report.causes or report.unexplained or report.errors):
+        in_doubt = not (errors or options.filters.on_cases) and _note_falls(runner, edited, report)
+        if not (report.causes or report.unexplained or report.errors or in_doubt):
             report.notes.append("No case regressed.")
         if any(pair.base and pair.base.project is target for pair in edited):
             report.notes.append(
@@ -97,6 +101,19 @@ def blame(scope: Scope, options: Options) -> Blame:
             f"These are the next calls. A guilty line takes about {most} for each case."
         ]
     return report
+
+
+def _note_falls(runner: Runner, edited: list[VersionPair], report: Blame) -> bool:
+    """Says what the gate finds across cases, and returns whether there was anything to say."""
+    versions = compare(runner, edited, Extent(score_rules=True))
+    remarks = [remark for version in versions for remark in about_falls(version)]
+    report.notes += (
+        f"{text}. The fall is spread over many cases, so no line is named for it."
+        for text in texts_of("block", remarks)
+    )
+    report.warnings += texts_of("warning", remarks)
+    report.errors += texts_of("error", remarks)
+    return bool(remarks)
 
 
 def _edited_versions(

@@ -9,11 +9,13 @@ from typing import NamedTuple
 from promptreg.checks.case import Case
 from promptreg.extensions.diagnosis.instructions import instructions_in
 from promptreg.extensions.diagnosis.starting import load_linted, prompt_of, without_apps
-from promptreg.gate.plan.pairs import ProjectVersion
+from promptreg.gate.compare.across import look_across
+from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair
 from promptreg.gate.project.options import Options
+from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, compare_runs
 from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import PromptVersion
-from promptreg.run.case_outcome import appeal, can_appeal, run_case
+from promptreg.run.case_outcome import appeal, can_appeal, first_look, run_case
 from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner
 from promptreg.run.subject import fingerprint
@@ -28,7 +30,7 @@ class Instruction:
     first_line: int
     last_line: int
     text: str
-    # The first case that fails without it.
+    # The first case that fails without it, or that slips where many become less reliable.
     guarded_by: str | None = None
     # False if a reply could not be had, and no other case noticed.
     measured: bool = True
@@ -91,7 +93,7 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
     if options.limits.dry_run:
         report.versions = []
         report.notes = [
-            "That is if every case passes and none notices; a failure takes about 12 more."
+            "That is if every case passes and none notices; a failure takes about 11 more."
         ]
     return report
 
@@ -158,10 +160,14 @@ def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: 
     async def look_for_guard(instruction: Instruction, without: PromptVersion) -> list[str]:
         """Tries the cases in turn until one misses the instruction. Returns the errors."""
         errors = []
+        pair = VersionPair(
+            target._replace(version=without), target, (), compared=True, unchanged_count=len(guards)
+        )
+        tried: list[ComparedCase] = []
         for case, before in likeliest_first(instruction.text):
             if fingerprint(without, case):
-                job = target._replace(version=without).job(case)
-                run = await run_case(runner, job, confirm=True)
+                job = pair.target.job(case)
+                run = await first_look(runner, job)
                 if can_appeal(run) and not run.appeal:
                     run = await appeal(runner, job, target.job(case), run)
                 if run.cut_short:
@@ -172,6 +178,13 @@ def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: 
                     instruction.guarded_by = case.id
                     return []
                 errors += run.reasons if run.outcome == "error" else ()
+                tried.append(compare_runs(pair, CasePair(case, case, unchanged=True), run, before))
+        falls = (await look_across(runner, ComparedVersion(pair, tried))).falls
+        if any(fall.problem is None for fall in falls):
+            slipped = (e for e in tried if e.run.passes < len(e.run.samples))
+            instruction.guarded_by = next(slipped, tried[0]).case.id
+            return []
+        errors += (fall.problem.text for fall in falls if fall.problem)
         instruction.measured = all_answered and not errors
         return errors
 

@@ -2,18 +2,19 @@
 
 import gc
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.errors import UsageError
-from promptreg.gate.plan.pairs import ProjectVersion
+from promptreg.extensions.diagnosis.falls import about_falls
+from promptreg.gate.compare.across import look_across
+from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project, config_path, load_project
-from promptreg.gate.verdict.compared import wrong_fields
+from promptreg.gate.verdict.compared import ComparedVersion, compare_runs, wrong_fields
+from promptreg.gate.verdict.remarks import texts_of
 from promptreg.gate.verdict.result import Report, Tally
-from promptreg.prompts.version import Version
 from promptreg.replies.replies import ReplyMode
 from promptreg.replies.stored.recordings import parse_row
 from promptreg.run.case_outcome import run_case
@@ -66,19 +67,21 @@ def history(repository: Repository, options: Options, most: int) -> ScoreHistory
     newest.require_prompts()
     newest.suite.reader.listing(newest.suite.config.recordings)
     report = ScoreHistory(target="HEAD")
+    # The recordings of later commits repeat a fall, so each is kept with its oldest commit.
+    falls: dict[str, str] = {}
     with newest.runner(options.limits) as runner:
         for commit, date, subject in repository.history.mainline(head.footprint, most):
             project = load_project(states.commit(repository, commit), path)
             if project.suite.loads:
-                report.points += (
-                    Point(commit, date, subject, version.prompt, version.name, *_summed(runs))
-                    for version, runs in _runs(project, runner, options)
-                )
+                points, found = _read_commit(project, runner, options, (commit, date, subject))
+                report.points += points
+                falls |= dict.fromkeys(found, commit)
             else:
                 report.notes.append(f"The files of {commit[:7]} do not load, so it is left out.")
             runner.subjects.close()
             del project
             _free_commit(repository)
+    report.notes += (f"At {commit[:7]}, {text}." for text, commit in falls.items())
     if not report.points:
         raise UsageError("No commit has a prompt with cases that match.")
     if newest.suite.runs_code and not options.limits.allow_code:
@@ -107,11 +110,24 @@ def _summed(runs: _Runs) -> tuple[Tally, tuple[str, ...], dict[str, Failure]]:
     return Tally.of_outcomes([run.outcome for _, run in runs]), passing, failing
 
 
-def _runs(project: Project, runner: Runner, options: Options) -> Iterator[tuple[Version, _Runs]]:
+def _read_commit(
+    project: Project, runner: Runner, options: Options, commit: tuple[str, str, str]
+) -> tuple[list[Point], list[str]]:
+    """Returns each version's point, and the falls across cases that the recordings hold."""
     filters = options.filters
+    points: list[Point] = []
+    falls: list[str] = []
     for version in filter(filters.takes_version, project.suite.versions):
         cases = filters.select(project.cases(version))
-        if cases and version.active:
-            recorded = ProjectVersion.of(project, version, ReplyMode.RECORDED)
-            runs = runner.run(run_case(runner, recorded.job(case)) for case in cases)
-            yield version, list(zip(cases, runs, strict=True))
+        if not (cases and version.active):
+            continue
+        recorded = ProjectVersion.of(project, version, ReplyMode.RECORDED)
+        runs = runner.run(run_case(runner, recorded.job(case)) for case in cases)
+        ran = list(zip(cases, runs, strict=True))
+        points.append(Point(*commit, version.prompt, version.name, *_summed(ran)))
+        if not filters.on_cases:
+            pair = VersionPair(recorded, None, list(map(CasePair, cases)))
+            compared = [compare_runs(pair, CasePair(case), run, None) for case, run in ran]
+            (across,) = runner.run([look_across(runner, ComparedVersion(pair, compared))])
+            falls += texts_of("block", about_falls(across))
+    return points, falls
