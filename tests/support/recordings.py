@@ -4,10 +4,22 @@ import json
 
 from tests.support.project import RECORDINGS
 
+COUNTING_ROLES = ("appeal", "steadiness", "pairs")
 
-def lines_in(project, path=RECORDINGS):
+
+def _rows(project, path):
     rows = map(json.loads, filter(None, project.read(path).splitlines()))
     return [row for row in rows if "format" not in row]
+
+
+def lines_in(project, path=RECORDINGS):
+    """Returns the lines that hold a reply."""
+    return [row for row in _rows(project, path) if row["role"] not in COUNTING_ROLES]
+
+
+def counts_in(project, path=RECORDINGS):
+    """Returns the lines that hold no reply."""
+    return [row for row in _rows(project, path) if row["role"] in COUNTING_ROLES]
 
 
 def as_first_released(project):
