@@ -48,7 +48,7 @@ def _read(path: str, names: str, facts: Facts, environment: Environment) -> Jinj
 
 
 def _root(path: str, facts: Facts, environment: Environment) -> str | None:
-    """The application may be started in any folder above its code."""
+    """Finds the loader's root. The application may be started in any folder above its code."""
     if environment.root is None:
         return None
     above = facts.path.split("/")[:-1]

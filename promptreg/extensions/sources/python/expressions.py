@@ -143,7 +143,7 @@ def _operate(node: ast.BinOp, left: Value, right: Value, site: PythonSite) -> Va
 
 
 def _on_numbers(kind: type) -> Callable[[Any, Any], Any]:
-    """Anything else could be made to fill the memory."""
+    """Returns an operator for small operands only, as others could be made to fill the memory."""
 
     def operate(left: Any, right: Any) -> Any:
         if kind is ast.Mult and isinstance(left, str) and len(left) * right <= limits.FILE_BYTES:

@@ -98,7 +98,7 @@ def _scan(node: ast.expr, source: Source) -> list[_Stretch]:
 
 
 def _units(code: str) -> Iterator[tuple[int, str]]:
-    """The offset of each character that adjacent literals give, and each field's spelling."""
+    """Yields the offset of each character of adjacent literals, and each field's spelling."""
     at, prefix = 0, ""
     while at < len(code):
         if code[at] == "#":

@@ -117,7 +117,7 @@ class PythonSite:
         return self.run.evaluate(node, self)
 
     def value_or_refusal(self, node: ast.expr) -> Value:
-        """An item that cannot be read spoils its list or dict only if it is used."""
+        """Returns the value or its error, so a bad item spoils its list or dict only if used."""
         try:
             return self.value(node)
         except Invalid as error:

@@ -78,7 +78,7 @@ def _environment(
 
 
 def _tree(environment: jinja2.Environment, text: str) -> nodes.Template:
-    """With its work counted, and each filter of the application's put off until it is reached."""
+    """Parses the text with its work counted, and the application's filters put off until used."""
     tree = environment.parse(text)
     for use in list(tree.find_all((nodes.Filter, nodes.Test))):
         known = environment.filters if isinstance(use, nodes.Filter) else environment.tests

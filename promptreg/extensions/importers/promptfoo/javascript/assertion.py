@@ -70,7 +70,7 @@ def _statements(body: str) -> list[Node]:
 
 
 def _body(code: str) -> list[Node]:
-    """promptfoo adds `return` to a single line, after any declarations."""
+    """Parses code as promptfoo does, which adds `return` to a single line, after declarations."""
     if "\n" in code.rstrip():
         return _statements(code)
     line, start = code.strip().rstrip(";"), 0
