@@ -27,7 +27,7 @@ class Batches:
         }
 
     def run(self, wanted: Collection[tuple[str, str]]) -> Result:
-        """`wanted` holds pairs of a version's address and a case's id."""
+        """Runs the `wanted` cases, which are pairs of a version's address and a case's id."""
         if wanted == self.all_cases:
             return self.run_whole()[0]
         pairs = [
@@ -44,7 +44,7 @@ class Batches:
         return decide(self.prepared, assess(compared, score_rules=False))
 
     def run_whole(self) -> tuple[Result, list[str]]:
-        """Every case as `check` runs it, and what the rules about the score block."""
+        """Runs every case as `check` does, and also returns what the score rules block."""
         if self._whole is None:
             score_rules = not self.prepared.options.filters
             compared = compare(self.runner, self.pairs, Extent(score_rules))

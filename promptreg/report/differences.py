@@ -110,7 +110,7 @@ def excerpts(was: str, now: str) -> DifferingWords:
 
 
 def _joined(changes: list[_Change]) -> list[_Change]:
-    """Changes so near that their neighbouring words would meet are one place."""
+    """Joins into one place the changes so near that their neighbouring words would meet."""
     places = changes[:1]
     for old, new in changes[1:]:
         last_old, last_new = places[-1]

@@ -62,7 +62,10 @@ def title(version: VersionResult) -> str:
 
 
 def score(version: VersionResult, result: Result) -> str:
-    """If cases came or went, the change is told apart, over those that are on both sides."""
+    """Words a version's score.
+
+    If cases came or went, the change is told apart, over those that are on both sides.
+    """
     tally = version.tally
     skipped = f", {tally.skipped} skipped" if tally.skipped else ""
     if tally.errors:
@@ -91,7 +94,7 @@ def score(version: VersionResult, result: Result) -> str:
 
 
 def accuracy_scope(version: VersionResult, result: Result) -> str:
-    """Empty if every case with `expected` ran."""
+    """Says how many cases the accuracy covers, or nothing if every case with `expected` ran."""
     ran = sum(bool(case.fields) for case in result.cases_of(version))
     if ran >= version.expecting:
         return ""
@@ -147,7 +150,7 @@ def attachment(file: Attachment) -> str:
 
 
 def attachment_changes(case: CaseResult) -> list[str]:
-    """Since the base. A file that was only renamed is no change."""
+    """Says how the attachments changed since the base. A mere rename is no change."""
     base_case = case.evidence.base_case if case.evidence else None
     if base_case is None:
         return []

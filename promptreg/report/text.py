@@ -186,7 +186,7 @@ def _show_run(page: Page, case: CaseResult) -> None:
 
 
 def show_steps(page: Page, steps: Sequence[Step], *, whole: bool) -> None:
-    """Without `whole`, a long message is cut."""
+    """Prints a run's steps. Without `whole`, a long message is cut."""
     for label, text, role in steps_text.rows(steps):
         if whole:
             page.block("  " + label, text)
@@ -196,14 +196,14 @@ def show_steps(page: Page, steps: Sequence[Step], *, whole: bool) -> None:
 
 
 def show_parting(page: Page, parting: Parting, shown: tuple[str | None, ...] = ()) -> None:
-    """`shown` holds the two replies that are on the page already."""
+    """Prints where two runs part. `shown` holds the two replies that are on the page already."""
     page.prose(steps_text.where_they_part(parting), label="  ")
     if (parting.was, parting.now) != shown:
         show_replies(page, *steps_text.sides(parting))
 
 
 def show_replies(page: Page, old: tuple[str, str | None], new: tuple[str, str | None]) -> None:
-    """Each is a label and a reply. Long replies are shown from where they start to differ."""
+    """Prints two labelled replies. Long ones are shown from where they start to differ."""
     width = max(len(old[0]), len(new[0])) + 2
     replies = [(name, text) for name, text in (old, new) if text is not None]
     if len(replies) == 2 and old[1] == new[1]:

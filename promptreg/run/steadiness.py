@@ -35,7 +35,10 @@ def is_clean(counts: Counts) -> bool:
 
 
 def as_line(job: Job, passes: int, samples: int) -> Line:
-    """A poor count names its prompt, so that it can be taken again once that is repaired."""
+    """Makes the recorded line for a count.
+
+    A poor count names its prompt, so that it can be taken again once that is repaired.
+    """
     counts = Counts(passes, samples)
     against = (fingerprint(job.version, job.case) or "") if is_unreliable(counts) else ""
     return Line(job.case.id, 0, STEADINESS, _key(job), Reply(), against=against, counts=counts)

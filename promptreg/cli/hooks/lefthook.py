@@ -91,7 +91,7 @@ def _texts(value: object) -> list[str]:
 
 
 def _jobs(section: object) -> Iterator[dict[str, Any]]:
-    """Commands, scripts and jobs, in groups or not."""
+    """Yields a hook's commands, scripts and jobs, in groups or not."""
     if isinstance(section, list):
         for item in section:
             yield from _jobs(item)

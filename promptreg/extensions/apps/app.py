@@ -59,7 +59,7 @@ class App(Version):
 
     @cached_property
     def content(self) -> str:
-        """Stays the same when the whole project moves to another folder."""
+        """Identifies its code, and stays the same when the project moves to another folder."""
         prefix = f"{self.folder}/"
         files = sorted((path.removeprefix(prefix), id_) for path, id_ in self.watched.items())
         return hashlib.sha256(json.dumps([self.declaration.as_data(), files]).encode()).hexdigest()

@@ -118,7 +118,10 @@ def _entry(point: Point, before: Point, last_commit: str) -> _Entry:
 
 
 def _changed_cases(point: Point, before: Point) -> Iterator[_Cases]:
-    """Recordings do not say whether the gate ruled on a commit, so nothing is called regressed."""
+    """Yields the cases whose outcome changed between two points.
+
+    Recordings do not say whether the gate ruled on a commit, so nothing is called regressed.
+    """
     was, now, passed = before.failing, point.failing, set(before.passing)
     steady = [name for name in now if not now[name].unreliable]
     still = [name for name in steady if name in was]

@@ -136,7 +136,7 @@ def show_history(page: Page, report: ScoreHistory) -> None:
 
 
 def _request_parts(request: Json) -> Iterator[tuple[str, str]]:
-    """Each setting as JSON, and each message as its text."""
+    """Yields each setting as JSON, and each message as its text."""
     for name, value in request.items():
         if name not in ("messages", "input"):
             yield name, json.dumps(value, ensure_ascii=False)

@@ -156,7 +156,7 @@ def _pieces_within(part: SourceText) -> tuple[Piece, ...]:
 
 
 def _with_unique_markers(pieces: tuple[Piece, ...]) -> list[Piece]:
-    """Fields are found by their markers. These are numbered if one could be found out of place."""
+    """Numbers the markers by which fields are found, if one could be found out of place."""
     fields = list(dict.fromkeys(each for each, _ in pieces if isinstance(each, TemplateField)))
     if _markers_are_clear(pieces, fields):
         return list(pieces)

@@ -17,7 +17,10 @@ from promptreg.run.subject import fingerprint
 
 
 def canonical(value: Any, *, as_written: bool = False) -> Any:
-    """With keys in order. `as_written` puts a file's path in place of its text."""
+    """Returns the value with keys in order.
+
+    `as_written` puts a file's path in place of its text.
+    """
     if isinstance(value, Check):
         return replace(value, value=canonical(value.value, as_written=as_written))
     if isinstance(value, PythonFunction) and not as_written:
@@ -30,7 +33,7 @@ def canonical(value: Any, *, as_written: bool = False) -> Any:
 
 
 def inputs(case: Case, *, as_written: bool = False) -> str:
-    """Text, since == would take 1 for true."""
+    """Returns the case's inputs as text, since == would take 1 for true."""
     files = [each.name if as_written else each.sha256 for each in case.attachments]
     return identity_of(
         canonical((case.vars, case.history, case.later_inputs, files), as_written=as_written)
@@ -101,9 +104,10 @@ def _same_expectations(case: Case, base_case: Case) -> bool:
 def _is_unedited(
     part: Callable[..., str], case: Case, base_case: Case, base_version: Version
 ) -> bool:
-    """An edit to a file that the case names is no edit of the case.
+    """Whether this part of the case is as the base has it.
 
-    Nor is a new variable that the base's prompt does not read.
+    An edit to a file that the case names is no edit of the case. Nor is a new variable that the
+    base's prompt does not read.
     """
     added = case.vars.keys() - base_case.vars.keys()
     read_by_code = case.needs(Need.CODE) or base_version.runs_code
@@ -123,7 +127,7 @@ def _policy(side: ProjectVersion) -> tuple[object, ...]:
 def replies_changed(
     version: Version, base_version: Version, target: Project, base: Project
 ) -> tuple[set[str], set[str]]:
-    """The keys whose recorded replies differ, and the cases that are recorded under them."""
+    """Returns the keys whose recorded replies differ, and the cases recorded under them."""
     if target.recordings_id(version) == base.recordings_id(base_version):
         return set(), set()
     own = target.recordings(version)

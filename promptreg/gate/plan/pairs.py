@@ -41,7 +41,7 @@ class ProjectVersion(NamedTuple):
         return self._replace(stores=self.stores._replace(mode=mode))
 
     def stored_only(self) -> "ProjectVersion":
-        """A refresh stays one, since no stored reply counts in it."""
+        """Forbids live calls. A refresh stays one, since no stored reply counts in it."""
         return self.in_mode(ReplyMode.STORED) if self.stores.mode is ReplyMode.LIVE else self
 
 
@@ -60,7 +60,7 @@ class CasePair(NamedTuple):
 
 
 def count_unchanged(cases: Iterable[CasePair]) -> int:
-    """For `VersionPair.unchanged_count`."""
+    """Counts the unchanged cases that are not skipped, for `VersionPair.unchanged_count`."""
     return sum(each.unchanged and not each.case.skip for each in cases)
 
 
@@ -94,7 +94,7 @@ class VersionPair:
 
     @property
     def retired_ids(self) -> set[str]:
-        """Those that the base had, and that a removal or a rename has left unused."""
+        """The ids that the base had, and that a removal or a rename has left unused."""
         before = (*self.removed, *(each.base_case for each in self.cases if each.base_case))
         return {case.id for case in before} - {each.case.id for each in self.cases}
 

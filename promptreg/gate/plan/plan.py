@@ -16,7 +16,7 @@ from promptreg.run.subject import fingerprint
 
 
 def counterpart(version: Version, target: Project, base: Project) -> Version | None:
-    """The base's version that this one is compared with."""
+    """Finds the base's version that this one is compared with."""
     prompt = former_prompt(version.prompt, target, base)
     versions = prompt.versions if prompt else ()
     same = next((each for each in versions if each.name == version.name), None)
@@ -75,7 +75,7 @@ def _beside_other(pair: VersionPair, other: OtherProject, filters: Filters) -> O
 
 
 def _changed(side: VersionPair, fork: VersionPair) -> set[str]:
-    """The target's ids for the cases that a side has added, removed, edited or affected."""
+    """Returns the target's ids for the cases that a side added, removed, edited or affected."""
     changes = Changes(side.base, fork.base) if side.base and fork.base else None
     at_fork = {each.case.id: each.base_case for each in fork.cases}
 
@@ -97,7 +97,7 @@ def _narrowed(pair: VersionPair) -> VersionPair:
 
 
 def against_stored_replies(pair: VersionPair) -> VersionPair:
-    """The target is asked anew, and the base is what was stored."""
+    """Sets a pair up for a refresh: the target is asked anew, and the base is what was stored."""
     return replace(
         pair,
         target=pair.target.in_mode(ReplyMode.REFRESH),

@@ -26,7 +26,7 @@ def _likeness(case: Case, other: Case) -> tuple[int, bool]:
 
 
 def former_cases(cases: Sequence[Case], base_cases: Sequence[Case]) -> dict[str, Case]:
-    """By id, what each case was in the base."""
+    """Maps each case's id to what the case was in the base."""
     unclaimed = {case.id: case for case in base_cases}
     found = {}
     for case in cases:
@@ -53,7 +53,7 @@ def former_cases(cases: Sequence[Case], base_cases: Sequence[Case]) -> dict[str,
 
 
 def former_prompt(name: str, target: Project, base: Project) -> Prompt | None:
-    """The base's prompt of that name, or else a vanished one with mostly the same cases."""
+    """Finds the base's prompt of that name, or else a vanished one with mostly the same cases."""
     if name in base.suite.prompts:
         return base.suite.prompts[name]
     vanished = [each for old, each in base.suite.prompts.items() if old not in target.suite.prompts]

@@ -91,7 +91,7 @@ def _load_merge(scope: Scope, base: Snapshot, path: str) -> Projects:
 
 
 def _note_recordings(target: Project) -> None:
-    """They count as read, even where none is there yet."""
+    """Marks the recordings files as read, even where none is there yet."""
     snapshot = target.snapshot
     recordings = [target.suite.recordings_path(version) for version in target.suite.versions]
     snapshot.opened.update(recordings)
@@ -131,7 +131,7 @@ def _with_base(
 
 
 def _reads_the_same(target: Project, base: Project, base_snapshot: Snapshot) -> bool:
-    """A README among the cases may differ, for one."""
+    """Whether all that is read is the same on both sides. A README among the cases may differ."""
     opened = target.snapshot.opened | base_snapshot.opened
     return (
         target.suite.case_files == base.suite.case_files

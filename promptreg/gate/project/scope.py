@@ -65,7 +65,7 @@ def revision(repository: Repository, name: str) -> Snapshot:
 
 
 def is_commit_id(text: str) -> bool:
-    """Not the row of zeros that git and CI systems write for no commit."""
+    """Whether it names a commit, unlike the row of zeros that git and CI systems write for none."""
     return bool(text.strip("0"))
 
 
@@ -104,7 +104,7 @@ def requested(
 
 
 def _named_by_ci(repository: Repository, tip: str) -> tuple[str | None, str] | None:
-    """The base commit if it is here, and the command that fetches it."""
+    """Returns the base commit that CI names, if it is here, and the command that fetches it."""
     environment = os.environ
     event = _github_event()
     if branch := environment.get("GITHUB_BASE_REF"):
@@ -147,7 +147,10 @@ def of_range(
     ref: str = "",
     remote: str | None = None,
 ) -> Scope:
-    """`start` may be missing, or unknown here, for a push: a new branch or a forced one."""
+    """Returns the scope of a range of commits.
+
+    `start` may be missing, or unknown here, for a push: a new branch or a forced one.
+    """
     tip = repository.require_commit(end)
     if pushing:
         start = start if start and is_commit_id(start) else None
@@ -209,7 +212,7 @@ def _of_commit(repository: Repository) -> Scope:
 
 
 def of_hook(repository: Repository) -> Scope | None:
-    """The commit or push that started the hook, if one did."""
+    """Returns the scope of the commit or push that started the hook, if one did."""
     hook = repository.hook
     if hook.is_commit:
         return _of_commit(repository)

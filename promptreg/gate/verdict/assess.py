@@ -102,7 +102,7 @@ def _case_blocks(versions: Sequence[ComparedVersion]) -> Iterator[Remark]:
 
 
 def _cause(blocking: ComparedCase, must_pass: tuple[str, ...]) -> tuple[str, str]:
-    """What to call the case, and what it did."""
+    """Returns what to call a blocking case, and what it did."""
     base_run = blocking.base_run
     is_old = blocking.pair.unchanged and decision.is_old_failure(
         blocking.run.outcome, blocking.change
@@ -119,7 +119,7 @@ def _cause(blocking: ComparedCase, must_pass: tuple[str, ...]) -> tuple[str, str
 
 
 def _broken_apps(versions: Sequence[ComparedVersion]) -> Iterator[Remark]:
-    """Whatever the cases' severity, since nothing was checked."""
+    """Blocks an application that never starts, whatever the severity, as nothing was checked."""
     for compared in versions:
         ran = [each for each in compared.cases if each.run.outcome != "skip"]
         if (
@@ -212,7 +212,7 @@ def _drift(compared: ComparedCase) -> list[str]:
 
 
 def _certainty(compared: ComparedCase) -> list[str]:
-    """How sure a failure is."""
+    """Says how sure a failure is."""
     run, appeal = compared.run, compared.run.appeal
     if compared.was_passed_over:
         what = "failed once, and was not confirmed" if len(run.samples) == 1 else "was not appealed"
@@ -225,7 +225,7 @@ def _certainty(compared: ComparedCase) -> list[str]:
 
 
 def _unconfirmed(run: CaseRun) -> list[str]:
-    """What failed before an error kept the case from being decided."""
+    """Says what failed before an error kept the case from being decided."""
     if run.outcome != "error":
         return []
     reasons = dict.fromkeys(each.outcome.reason for each in run.results("fail"))

@@ -34,14 +34,14 @@ class ComparedCase(NamedTuple):
 
     @property
     def is_certain_regression(self) -> bool:
-        """No further sample could lift its block."""
+        """Whether it has regressed, and no further sample could lift its block."""
         appeal = self.run.appeal
         regressed = self.change == "regressed" or (appeal and appeal.ending == "regressed")
         return bool(self.ruling.blocking and regressed and not self.run.cut_short)
 
     @property
     def was_passed_over(self) -> bool:
-        """It failed, and was left at that because another case blocks its version."""
+        """Whether it failed, and was left at that because another case blocks its version."""
         return self.run.cut_short is not None and self.run.cut_short.code is Code.ALREADY_BLOCKED
 
 

@@ -63,7 +63,7 @@ def change_of(now: Standing, base: Standing | None) -> Change | None:
 
 
 def drift_of(now: Standing, base: Standing | None) -> int:
-    """For a case that fails on both sides: 1 if more of its fields are wrong now, -1 if fewer."""
+    """Returns 1 if a case that fails on both sides has more fields wrong now, and -1 if fewer."""
     if base is None or now.unreliable or not now.outcome == base.outcome == "fail":
         return 0
     if now.wrong_fields is None or base.wrong_fields is None:
@@ -112,7 +112,10 @@ def depends_on_base(now: Standing, base: Standing | None, rules: Rules) -> bool:
 
 
 def net_loss(changes: Iterable[Change | None], drifts: Iterable[int] = ()) -> int:
-    """`drifts` are of other cases. One that fails less makes up only for one that fails more."""
+    """Counts the regressed cases less the fixed ones, plus the drift.
+
+    `drifts` are of other cases. One that fails less makes up only for one that fails more.
+    """
     whole = sum((change == "regressed") - (change == "fixed") for change in changes)
     return whole + max(sum(drifts), 0)
 
@@ -127,12 +130,12 @@ def loss_blocks(loss: int, unchanged_count: int, max_score_drop: float) -> bool:
 
 
 def under_floor(passed: int, errors: int, total: int, min_score: float) -> bool:
-    """True only if it would be so however the errors had come out."""
+    """Whether the score is under `min_score`, however the errors might have come out."""
     return min_score > 0 and passed + errors < _exactly(min_score) * total
 
 
 def _exactly(share: float) -> "Fraction":
-    """In binary floating point, 0.29 of 100 is under 29."""
+    """Returns the share as a fraction, since in binary floating point 0.29 of 100 is under 29."""
     from fractions import Fraction
 
     return Fraction(str(share))

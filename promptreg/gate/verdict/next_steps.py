@@ -20,7 +20,10 @@ from promptreg.wording import some
 
 
 def _how_to_accept_losses(versions: list[ComparedVersion]) -> str:
-    """A loss counts only in a case that is as the base has it, so an old marker does not help."""
+    """Says how to accept the lost cases.
+
+    A loss counts only in a case that is as the base has it, so an old marker does not help.
+    """
     cases = (each for compared in versions if compared.loss_blocks for each in compared.cases)
     lost = [each.case for each in cases if each.pair.unchanged and each.change == "regressed"]
     marked = [case.id for case in lost if case.known_failure]
@@ -90,7 +93,7 @@ class NextSteps:
         return self._scope.target.changed_from(self._scope.base)
 
     def _files(self, versions: list[Version]) -> list[str]:
-        """With those that a rename leaves behind, whose removal must be staged too."""
+        """Lists the files to stage, with those that a rename leaves behind to be removed."""
         recordings_index = self._target.recordings_index
         files = [self._target.suite.recordings_path(version) for version in versions]
         left = {recordings_index.moves.get(path) for path in files}
@@ -244,7 +247,7 @@ class NextSteps:
 
     @cached_property
     def _unstaged(self) -> list[str]:
-        """The files that were judged as staged, and are otherwise on the disk."""
+        """Lists the files that were judged as staged, and are different on the disk."""
         index = self._scope.target
         if index.kind != "index" or self._stages_by_itself:
             return []

@@ -113,7 +113,7 @@ class Tally:
 
     @property
     def pass_rate(self) -> float | None:
-        """An error counts against it. None if nothing ran."""
+        """The share that passed, with errors counted against it. None if nothing ran."""
         return self.passed / self.ran if self.ran else None
 
 

@@ -147,8 +147,11 @@ def paired(base: Transcript, target: Transcript) -> list[Pair]:
 
 
 def _paired_in_turn(base: Sequence[Call], target: Sequence[Call]) -> list[Pair]:
-    """Calls with the same messages belong together wherever they stand, since an application may
-    make several at once, or add one. The rest are paired in order."""
+    """Pairs the calls of one turn.
+
+    Calls with the same messages belong together wherever they stand, since an application may make
+    several at once, or add one. The rest are paired in order.
+    """
     old, new = dict(enumerate(base)), dict(enumerate(target))
     pairs: list[Pair] = []
     for number, (request, _) in enumerate(target):

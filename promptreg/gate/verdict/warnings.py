@@ -45,7 +45,10 @@ def weakened_cases(target: Project, base: Project, pairs: list[VersionPair]) -> 
 
 
 def narrowed_datasets(base: Project, pairs: list[VersionPair]) -> Iterator[str]:
-    """A rate rises when its failing cases are left out. `weakened_cases` has the must-pass ones."""
+    """Warns of cases that are now skipped or expect less.
+
+    A rate rises when its failing cases are left out. `weakened_cases` has the must-pass ones.
+    """
     by_change: dict[str, dict[str, None]] = {}
     for pair in (pair for pair in pairs if pair.version.active):
         for case, before, unchanged, *_ in pair.cases:
@@ -73,7 +76,7 @@ def _how_weakened(case: Case, before: Case, must_pass: tuple[str, ...], prompt_e
 
 
 def loosened_policy(target: Project, bases: list[Project]) -> Iterator[str]:
-    """Not what a merge only took over from one of its bases."""
+    """Warns of a looser policy, unless a merge only took it over from one of its bases."""
     # A state from before promptreg came has the default settings, but they guarded nothing.
     guarded = [base for base in bases if base.suite.prompts]
     first, *others = [_loosened(target, base) for base in guarded] or [[]]
@@ -229,7 +232,7 @@ def about_case(compared: ComparedCase) -> Iterator[str]:
 
 
 def _other_wrong_fields(case: Case, run: CaseRun, base_run: CaseRun) -> Iterator[str]:
-    """No more are wrong than in the base, but not the same ones."""
+    """Names the newly wrong fields, where no more are wrong than in the base."""
     if run.outcome == base_run.outcome == "fail":
         before = wrong_fields(case, base_run)
         if names := [name for name in wrong_fields(case, run) if name not in before]:

@@ -82,7 +82,7 @@ def _meeting(side: Side, check: AnyCheck) -> Iterator[_Located]:
 
 
 def _distinct(samples: Sequence[Sample]) -> list[Sample]:
-    """Samples that fail on the same replies have the same marks."""
+    """Keeps one of the samples that fail on the same replies, since they have the same marks."""
     by_replies = {
         (each.transcript.output, *(reply for _, reply in each.transcript.calls)): each
         for each in samples

@@ -90,7 +90,7 @@ def _short(error: str) -> str:
 
 
 def _errors(result: Result) -> Section:
-    """They may quote a server."""
+    """Lists the errors in code blocks, since they may quote a server."""
     entries = [diff_block([("!", _short(each))]) + "\n" for each in result.errors[:MOST_ENTRIES]]
     return Section("", entries, "error", len(result.errors), unfolded=3)
 
@@ -119,7 +119,7 @@ def _table(table: Table) -> str:
 
 
 def _accuracy(result: Result) -> Section:
-    """Every version's accuracy comes before any table of confused labels."""
+    """Lays out every version's accuracy, and only then the tables of confused labels."""
     accuracy: list[str] = []
     confusion: list[str] = []
     for version in _changed_first(result.versions):
@@ -179,7 +179,7 @@ def _notes(result: Result) -> Iterable[str]:
 
 
 def _advice(lines: Iterable[str]) -> list[str]:
-    """An indented line is a command, which belongs to the sentence before it."""
+    """Turns advice into items. An indented line is a command, and joins the sentence before it."""
     items: list[str] = []
     for line in lines:
         if line.startswith("  ") and items:

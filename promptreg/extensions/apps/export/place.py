@@ -16,7 +16,10 @@ from promptreg.snapshot.repository import Repository
 
 @contextmanager
 def free_folder(repository: Repository) -> Iterator[Path]:
-    """Folders are kept, so that the next run writes only the files that differ."""
+    """Gives a folder that no other export is using.
+
+    Folders are kept, so that the next run writes only the files that differ.
+    """
     parent = _folder_of(repository)
     for number in count():
         folder = parent / str(number)

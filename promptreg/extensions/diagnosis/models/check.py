@@ -31,7 +31,10 @@ from promptreg.snapshot.snapshot import Snapshot
 def compare_models(
     snapshot: Snapshot, models: Sequence[Mapping[str, Any]], options: Options, *, has_base: bool
 ) -> Result:
-    """Each of `models` is like a model.yaml. `has_base` is true with --base or --changed."""
+    """Runs the suite on each model, and compares it with the present one.
+
+    Each of `models` is like a model.yaml. `has_base` is true with --base or --changed.
+    """
     if has_base:
         raise UsageError("With --model the present model is the base. Drop --base and --changed.")
     prepared = prepare(Scope(snapshot, None), options, "compare")
@@ -61,7 +64,7 @@ def compare_models(
 
 
 def _blank_columns(trials: Sequence[Trial]) -> list[ModelResult]:
-    """The present model first. It may be several, where prompts differ."""
+    """Makes a column for each model. The present one is first, and is several if prompts differ."""
     present = [prompt_of(base_of(pair)).settings for pair in trials[0].pairs]
     name = _listed(each.model for each in present)
     if any(trial.name == name for trial in trials):

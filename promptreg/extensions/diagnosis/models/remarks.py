@@ -91,7 +91,7 @@ def _about_place(settings: Settings, before: Settings) -> Iterator[str]:
 
 
 def how_to_move(trial: Trial) -> list[str]:
-    """The very settings that were tried, so that recording them finds the cached replies."""
+    """Says how to set the very settings that were tried, so recording finds the cached replies."""
     by_edit: dict[str, list[str]] = {}
     for pair in trial.pairs:
         now, before = (
