@@ -67,7 +67,10 @@ async def _compare_version(runner: Runner, pair: VersionPair, extent: Extent) ->
 
 
 def _passed_over(pair: VersionPair, compared: ComparedCase) -> ComparedCase:
-    """A failure that was not looked into. A replay lacks the same samples, and says the same."""
+    """Lets a failure stand unconfirmed if its further samples were withheld.
+
+    A replay lacks the same samples, and says the same.
+    """
     run = compared.run
     failed = any(sample.status == "fail" for sample in run.samples) and not compared.case.samples
     codes = {run.cut_short.code} if run.cut_short else run.error_codes

@@ -99,7 +99,7 @@ def _replacements(
 def _in_place_of_collection(
     text: str, old: Node, value: Any, one_line: str, indent: int
 ) -> Iterator[Splice]:
-    """Comments among the old items go above the new ones."""
+    """Yields ways to replace a list or mapping. Its comments go above the new items."""
     comments = comments_in(old, text)
     stays_block = old.is_block_collection and value and isinstance(value, dict | list)
     before = text[: old.start].rstrip()

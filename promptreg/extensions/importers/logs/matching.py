@@ -159,7 +159,7 @@ class _Splitter:
 
 
 def _trimmed(pieces: Sequence[str], text: str) -> tuple[list[str], str]:
-    """Applications differ in whether they send the white space around a template."""
+    """Trims the white space around a template, which only some applications send."""
     trimmed = list(pieces)
     trimmed[0] = trimmed[0].lstrip()
     text = text.lstrip() if trimmed[0] else text.removeprefix(pieces[0])

@@ -20,7 +20,7 @@ class Unusable(Exception):
 
 
 def decoded(value: Any) -> Any:
-    """Logs often hold a JSON list or object inside a string."""
+    """Decodes a JSON list or object inside a string, which is how logs often hold one."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         try:
             return json.loads(value)

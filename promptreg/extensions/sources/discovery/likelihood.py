@@ -42,7 +42,7 @@ _OTHER_WORDS |= {"description", "doc", "license", "banner", "label", "placeholde
 
 
 def is_elsewhere(path: str) -> bool:
-    """Docs, tests, other people's code, and instructions for coding assistants."""
+    """Whether the path is in docs, tests, others' code, or instructions for coding assistants."""
     return bool(_ELSEWHERE.search(path))
 
 

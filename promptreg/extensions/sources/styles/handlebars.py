@@ -139,7 +139,10 @@ def _own_helpers(template: Template, variables: Mapping[str, Any]) -> dict[str, 
         return SafeString(text and indent + text[:-1].replace("\n", "\n" + indent) + text[-1:])
 
     def timed(name: str, helper: HelperFn) -> HelperFn:
-        """Calls within calls print nothing on the way, and each `json` doubles the escapes."""
+        """Counts a helper's work against the allowance.
+
+        Calls within calls print nothing on the way, and each `json` doubles the escapes.
+        """
 
         def call(values: list[Any], options: HelperOptions) -> Any:
             allowance.spend()
