@@ -15,4 +15,4 @@ def show_recorded(page: Page, report: Recorded) -> None:
         page.line(f"{file.path}: {plural(file.replies, 'reply', 'replies')}, {change}")
     changed = any(each.changed for each in report.files)
     next_step = "Commit the recordings with `git add`." if changed else ""
-    show_ending(page, report, plural(report.spent.calls, "call"), passed=next_step)
+    show_ending(page, report, plural(report.spent.calls, "call") + ".", passed=next_step)

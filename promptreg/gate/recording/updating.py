@@ -1,5 +1,6 @@
 """What `record` does to the files once it has the replies."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from promptreg.gate.recording.rewriting import rewrite, unstaged_lines
 from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import Version
 from promptreg.replies.stored.ownership import merged_lines, without_replaced
-from promptreg.replies.stored.recordings import Line, Recordings
+from promptreg.replies.stored.recordings import BASE, Line, Recordings
 from promptreg.run.case_run import CaseRun
 from promptreg.snapshot.files import Folder
 
@@ -90,17 +91,20 @@ def write_all(
     files = []
     for version, on_disk in zip(versions, unstaged, strict=True):
         path = path_of(version)
-        old = {*recordings_index.stored(path).lines}
+        old = _replies_among(recordings_index.stored(path).lines)
         try:
             kept = [line for line in on_disk if line.key not in refreshed]
             lines, changed = rewrite(project, version, due[path], kept)
         except PromptregError as error:
             report.errors.append(str(error))
         else:
-            files.append(
-                RecordedFile(path, len(lines), len(lines - old), len(old - lines), changed)
-            )
+            new = _replies_among(lines)
+            files.append(RecordedFile(path, len(new), len(new - old), len(old - new), changed))
     return files + _drop_orphans(project, files, whole=not (options.filters or report.errors))
+
+
+def _replies_among(lines: Iterable[Line]) -> set[Line]:
+    return {line for line in lines if line.is_reply or line.role == BASE}
 
 
 def _drop_orphans(
@@ -117,5 +121,6 @@ def _drop_orphans(
         is_spent = whole or (path in recordings_index.moves.values() and path not in waiting)
         if is_spent and Folder(project.snapshot.repository.root).exists(path):
             recordings_index.checkout.remove(path)
-            dropped.append(RecordedFile(path, 0, 0, len(recordings_index.stored(path).lines), True))
+            old = _replies_among(recordings_index.stored(path).lines)
+            dropped.append(RecordedFile(path, 0, 0, len(old), True))
     return dropped
