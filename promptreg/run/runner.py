@@ -200,10 +200,10 @@ class Runner:
         assert deciding and deciding.transcript
         context = self._context(job, deciding.transcript, base)
         results = deciding.results + await grading.grade_against_base(context)
-        held = deciding._replace(results=results, status=worst_status(results))
-        samples = tuple(held if sample is deciding else sample for sample in run.samples)
-        if held.status in ("fail", "error"):
-            return CaseRun("fail" if held.status == "fail" else "error", samples)
+        graded = deciding._replace(results=results, status=worst_status(results))
+        samples = tuple(graded if sample is deciding else sample for sample in run.samples)
+        if graded.status in ("fail", "error"):
+            return CaseRun("fail" if graded.status == "fail" else "error", samples)
         return run._replace(samples=samples)
 
 

@@ -30,7 +30,7 @@ class SamplingRule(Protocol):
     def next(self, target: Sequence[Sample], base: Sequence[Sample]) -> Draw | Decided: ...
 
 
-def _settled_by(samples: Sequence[Sample]) -> Decided | None:
+def _decided_outright(samples: Sequence[Sample]) -> Decided | None:
     """Decides a case by a failure that gets no second chance, or else by an error, if any."""
     if any(sample.status == "fail" and sample.is_final for sample in samples):
         return Decided("fail")
@@ -47,7 +47,7 @@ class KOfN(NamedTuple):
         if len(target) < self.n:
             return Draw(self.n - len(target))
         passes = sum(sample.passed for sample in target)
-        return _settled_by(target) or Decided("pass" if passes >= self.k else "fail")
+        return _decided_outright(target) or Decided("pass" if passes >= self.k else "fail")
 
 
 ONCE = KOfN(1, 1)
@@ -66,8 +66,8 @@ class Majority(NamedTuple):
             return Draw(self.min_samples - len(target))
         if all(sample.passed for sample in target):
             return Decided("pass")
-        if settled := _settled_by(target):
-            return settled
+        if decided := _decided_outright(target):
+            return decided
         passes = sum(sample.passed for sample in target)
         to_pass = max(AGREEING_SAMPLES, self.min_samples) - passes
         to_fail = AGREEING_SAMPLES - (len(target) - passes)

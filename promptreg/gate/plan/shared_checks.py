@@ -12,7 +12,7 @@ from promptreg.identity import identity_of
 
 
 def with_shared_checks(case: Case, base_case: Case) -> tuple[Case, Case] | None:
-    """Both, cut down to the checks and the fields of `expected` that they have in common.
+    """Cuts both cases down to the checks and the fields of `expected` that they have in common.
 
     They must have as many turns. None if they share no check that can fail, or if something else
     that decides their outcomes differs.

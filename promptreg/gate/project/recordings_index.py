@@ -23,7 +23,7 @@ class RecordingsIndex:
     def __init__(self, snapshot: Snapshot, suite: Suite) -> None:
         self._snapshot, self._suite = snapshot, suite
         self._stored: dict[str, Recordings] = {}
-        self._settled: dict[str, Recordings] = {}
+        self._after_merge: dict[str, Recordings] = {}
         self._former_paths: set[str] = set()
         self.own_calls = OwnCalls(snapshot, suite.config.recordings)
 
@@ -51,13 +51,13 @@ class RecordingsIndex:
 
     def after_merge(self, path: str) -> Recordings:
         """Returns the stored file, less any replies that one side of a merge did away with."""
-        if path not in self._settled:
+        if path not in self._after_merge:
             file = self.stored(path)
             for merge in self.merges if file.lines else ():
                 if not merge.took_one_side(self._snapshot, path):
                     file = file.holding(merge.sides(self._snapshot, file).merged(file.lines))
-            self._settled[path] = file
-        return self._settled[path]
+            self._after_merge[path] = file
+        return self._after_merge[path]
 
     @cached_property
     def merges(self) -> list[merges.Merge]:

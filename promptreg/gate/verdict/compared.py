@@ -158,7 +158,7 @@ class ComparedVersion(NamedTuple):
         """The failures that may be losses, if enough are to exceed `max_score_drop`."""
         pair = self.pair
         ran = [each for each in self.cases if each.run.outcome != "skip"]
-        cases, held = (
+        cases, total = (
             (ran, len(ran)) if pair.to_get_base else (self.without_base, pair.unchanged_count)
         )
         failing = [
@@ -169,4 +169,4 @@ class ComparedVersion(NamedTuple):
             if not (each.base_run and Code.CANNOT_RENDER in each.base_run.error_codes)
         ]
         limit = pair.target.policy.max_score_drop
-        return failing if decision.loss_blocks(self.loss + len(failing), held, limit) else []
+        return failing if decision.loss_blocks(self.loss + len(failing), total, limit) else []

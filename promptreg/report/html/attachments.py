@@ -24,7 +24,7 @@ class Figures:
 
     def __init__(self) -> None:
         self._room = limits.PAGE_ATTACHMENT_BYTES
-        self._held: set[str] = set()
+        self._embedded: set[str] = set()
 
     def of(self, case: CaseResult) -> Iterator[Figure]:
         """Yields the case's files, and then those that only the base sent."""
@@ -36,9 +36,9 @@ class Figures:
                 yield self._figure(each, "In the base: ")
 
     def _figure(self, file: Attachment, lead: str) -> Figure:
-        if file.sha256 not in self._held and file.size <= self._room:
-            self._held.add(file.sha256)
+        if file.sha256 not in self._embedded and file.size <= self._room:
+            self._embedded.add(file.sha256)
             self._room -= file.size
-        url = file.data_url if file.sha256 in self._held else None
+        url = file.data_url if file.sha256 in self._embedded else None
         caption, filename = lead + phrases.attachment(file), posixpath.basename(file.name)
         return Figure(caption, filename, file.sha256, file.is_image, url)
