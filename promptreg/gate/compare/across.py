@@ -63,6 +63,17 @@ async def look_across(runner: Runner, version: ComparedVersion) -> ComparedVersi
     return version
 
 
+def with_recorded_pairs(version: ComparedVersion) -> ComparedVersion:
+    """Gives each case its recorded pairs, so that a run which did not look across keeps them."""
+    has_pairs = any(line.role == PAIRS for each in version.cases for line in each.run.counted)
+    if has_pairs or version.pair.target.stores.mode is ReplyMode.REFRESH:
+        return version
+    for measure in _TRIALS:
+        if lines := _recorded(version, measure):
+            version = _with_lines(version, measure, lines)
+    return version
+
+
 def _edited(versions: VersionPair, cases: Sequence[ComparedCase]) -> list[_Sides]:
     """Returns those of `cases` that are unchanged, and that the two sides ask differently."""
     found = []

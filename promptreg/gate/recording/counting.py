@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from promptreg.gate.compare.across import with_recorded_pairs
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
 from promptreg.replies.replies import ReplyMode
 from promptreg.replies.stored.recordings import STEADINESS
@@ -15,28 +16,29 @@ from promptreg.run.subject import fingerprint
 
 def with_steadiness(runner: Runner, versions: Sequence[ComparedVersion]) -> list[ComparedVersion]:
     """Gives each case that lacks a count one, as far as the budget allows."""
-    return [with_endings(runner.run([_counted(runner, each)])[0], start=True) for each in versions]
+    return [runner.run([_counted(runner, each)])[0] for each in versions]
 
 
-def with_endings(version: ComparedVersion, *, start: bool = False) -> ComparedVersion:
-    """Notes how each case that runs code has ended, since a replay may come to another outcome.
+def with_kept_counts(version: ComparedVersion, *, start: bool = False) -> ComparedVersion:
+    """Gives each case the counts that are recorded for it, under whatever id it had then.
 
-    With `start`, a passing case that needs no further samples gets its first one as a count.
+    The count of a case that runs code also notes how it ended, since a replay may come to another
+    outcome. With `start`, such a case that passes and has no count gets its first sample as one.
     """
 
     def noted(each: ComparedCase) -> ComparedCase:
         job, run = version.pair.target.job(each.case), each.run
-        if not steadiness.runs_code(job) or any(e.role == STEADINESS for e in run.counted):
+        if not run.was_checked or any(e.role == STEADINESS for e in run.counted):
             return each
-        line = steadiness.own_count(job)
-        if line and run.was_checked:
+        line, runs_code = steadiness.own_count(job), steadiness.runs_code(job)
+        if line and runs_code:
             ending = steadiness.FAILED if run.outcome == "fail" else ""
-            line = line._replace(case=each.case.id, counts=line.counts._replace(ending=ending))
-        elif start and run.outcome == "pass" and not run.flaky:
+            line = line._replace(counts=line.counts._replace(ending=ending))
+        elif start and runs_code and run.outcome == "pass" and not run.flaky:
             line = steadiness.as_line(job, 1, 1)
         return each._replace(run=run._replace(counted=(*run.counted, line))) if line else each
 
-    return version._replace(cases=list(map(noted, version.cases)))
+    return with_recorded_pairs(version._replace(cases=list(map(noted, version.cases))))
 
 
 async def _counted(runner: Runner, version: ComparedVersion) -> ComparedVersion:

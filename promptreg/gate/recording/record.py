@@ -16,11 +16,11 @@ from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.project.recordings_index import RecordingsIndex
 from promptreg.gate.project.scope import Scope
-from promptreg.gate.recording.counting import with_steadiness
+from promptreg.gate.recording.counting import with_kept_counts, with_steadiness
 from promptreg.gate.recording.disk_space import DiskSpace
 from promptreg.gate.recording.refresh import RefreshNotes
 from promptreg.gate.recording.updating import RecordedFile, Update, starting_point, write_all
-from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
+from promptreg.gate.verdict.compared import ComparedCase
 from promptreg.gate.verdict.next_steps import NextSteps
 from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import Version
@@ -74,12 +74,11 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     starts = [starting_point(project, version) for version in versions]
     others, notes = _other_recordings(project, head), RefreshNotes(project)
     refresh, next_steps = options.mode.refresh, NextSteps(scope, project, options)
-    compared: list[ComparedVersion] = []
     disk_space = DiskSpace(project, versions, options.limits)
     stores = Stores(others, options.mode.replies, disk_space.before_call, notes.has)
 
     def on_reply(request: Request, reply: Reply) -> None:
-        if refresh and not compared:  # the samples that are only counted are never recorded
+        if refresh:
             notes.add(request, reply)
         disk_space.after_reply(runner.scheduler)
 
@@ -90,15 +89,19 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
         ]
         extent = Extent(not options.filters, samples=options.mode.samples)
         compared = compare(runner, pairs, extent)
+        used = set(notes.used)
+        counted = with_steadiness(runner, compared)
+        only_counted = notes.used - used
+        kept = (with_kept_counts(each, start=True) for each in counted)
         updates = [
             Update(each.pair.target, start, _by_id(each.cases), _by_id(each.shared))
-            for each, start in zip(with_steadiness(runner, compared), starts, strict=True)
+            for each, start in zip(kept, starts, strict=True)
         ]
-        runs = [each for update in updates for each in update.runs.items()]
+        runs = [run for each in counted for run in _by_id(each.cases).items()]
         _remark_on_runs(runs, next_steps, report, dry_run=options.limits.dry_run)
         if refresh and not options.limits.dry_run:
-            for pair, update in zip(pairs, updates, strict=True):
-                _drop_later_samples(runner.scheduler, pair, update.runs)
+            for pair, each in zip(pairs, counted, strict=True):
+                _drop_later_samples(runner.scheduler, pair, _by_id(each.cases))
         report.take_account(runner.account())
     if options.limits.dry_run:
         return report
@@ -108,7 +111,7 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     if refresh:
         written = {file.path for file in report.files}
         for update in (each for each in updates if each.path in written):
-            notes.forget({line.key for line in update.fresh})
+            notes.forget({line.key for line in update.fresh} | only_counted)
         if not (options.filters or report.errors):
             notes.clear()
     _remark_on_refresh(runs, notes, refresh, next_steps, report)

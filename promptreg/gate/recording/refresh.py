@@ -32,12 +32,17 @@ class RefreshNotes:
             rows = []
         self._digests = dict(row.partition(" ")[::2] for row in rows)
         self.inherited = len(self._digests)
+        # The keys that this run has paid for, or has taken over.
+        self.used: set[str] = set()
 
     def has(self, request: Request, reply: Reply) -> bool:
-        return self._digests.get(request.key) == _digest(reply)
+        if is_noted := self._digests.get(request.key) == _digest(reply):
+            self.used.add(request.key)
+        return is_noted
 
     def add(self, request: Request, reply: Reply) -> None:
         self._digests[request.key] = _digest(reply)
+        self.used.add(request.key)
         with suppress(OSError):
             append_to_file(self._file, f"{request.key} {_digest(reply)}\n".encode())
 

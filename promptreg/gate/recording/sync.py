@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from promptreg.gate.compare.compare import Extent, compare
@@ -10,7 +11,7 @@ from promptreg.gate.plan.plan import pair_versions
 from promptreg.gate.prepare import Prepared
 from promptreg.gate.project.options import Filters
 from promptreg.gate.project.project import Project, load_project
-from promptreg.gate.recording.counting import with_endings
+from promptreg.gate.recording.counting import with_kept_counts
 from promptreg.gate.recording.rewriting import rewrite, unstaged_lines
 from promptreg.gate.recording.staging import can_stage
 from promptreg.gate.verdict.assess import Assessment
@@ -156,8 +157,16 @@ def _first_lines(runner: Runner, project: Project, versions: list[ComparedVersio
     return due
 
 
+def _from_current_file(compared: ComparedVersion) -> ComparedVersion:
+    """Has a renamed version read the file under its old name as its own."""
+    project, version, stores = target = compared.pair.target
+    files = [partial(project.recordings_index.current, version), *stores.recordings]
+    target = target._replace(stores=stores._replace(recordings=files))
+    return compared._replace(pair=replace(compared.pair, target=target))
+
+
 def _all_due(project: Project, versions: list[ComparedVersion]) -> _Due:
-    noted = map(with_endings, versions)
+    noted = map(with_kept_counts, map(_from_current_file, versions))
     due = [(each.pair.version, lines) for each in noted if (lines := _due(each)) is not None]
     renamed = _renamed(project, but=[version for version, _ in due])
     return due + [(version, project.recordings_index.current(version).lines) for version in renamed]

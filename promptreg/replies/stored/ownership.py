@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from promptreg.replies.reply import Reply
-from promptreg.replies.stored.recordings import STEADINESS, Line
+from promptreg.replies.stored.recordings import PAIRS, STEADINESS, Line
 
 _FirstSample = frozenset[tuple[str, Reply]]
 
@@ -116,14 +116,19 @@ class Sides(NamedTuple):
         ]
 
     def added_samples(self, lines: Collection[Line]) -> list[Line]:
-        """The later samples that a side added, where `lines` has their first reply without them."""
+        """Returns the counts that a side added, and its later samples for the same first reply."""
         firsts, drawn = _first_samples(lines), _samples(lines)
+        keys = {line.key for line in lines}
         added: list[Line] = []
         for side in (self.ours, self.theirs):
             same = {case for case, _ in _first_samples(side).items() & firsts.items()}
             new = [each for each in side - self.base if _is_later(each) and each.case in same]
             added += (line for line in new if _sample_of(line) not in drawn)
             drawn |= _samples(new)
+            # A count is tied to its key, so one that fits no case is never read.
+            counts = [each for each in side - self.base if each.role in (STEADINESS, PAIRS)]
+            added += (line for line in counts if line.key not in keys)
+            keys |= {line.key for line in counts}
         return added
 
 
@@ -137,7 +142,13 @@ def with_unstaged(
     replies = _replies(unstaged)
     firsts = [line for line in lines if line.sample == 0 and line.role == "model"]
     refreshed = {line.case for line in firsts if replies.get(line.key, line.reply) != line.reply}
-    kept = [*firsts, *(line for line in lines if line.case not in refreshed)]
+    recounted = {(line.case, line.key) for line in unstaged if line.role in (STEADINESS, PAIRS)}
+    kept = firsts + [
+        line
+        for line in lines
+        if line.case not in refreshed or line.role == STEADINESS
+        if (line.case, line.key) not in recounted
+    ]
     keys, cases = {line.key for line in firsts}, {line.case for line in firsts}
     stale = {
         case

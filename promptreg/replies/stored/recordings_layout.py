@@ -1,7 +1,9 @@
 """Where each line of a recordings file goes, so that git can merge two edits with no driver.
 
 git merges two changes only if an unchanged line lies between them. So a blank line parts the
-cases, nothing that stays is moved, and new cases go somewhere in a run of blank lines.
+cases, nothing that stays is moved, and new cases go somewhere in a run of blank lines. A case's
+steadiness stands apart from its replies, since an edit to its checks changes the one and an edit
+to the prompt the other.
 """
 
 import json
@@ -9,26 +11,36 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from promptreg.replies.stored.recordings import BAD_LINE, ROLES, Line, Row, name_of, parse_row
+from promptreg.replies.stored.recordings import (
+    BAD_LINE,
+    ROLES,
+    STEADINESS,
+    Line,
+    Row,
+    name_of,
+    parse_row,
+)
 
 # A blank line on each side of a place makes 64 places.
 RESERVE = 65
 _BLANK = b"\n"
 # Those of earlier refreshes matter if the commits in between are squashed, or were never made.
 _MOST_NAMES = 12
+# The lines that stand together: a case's id, and whether they are its steadiness.
+_Group = tuple[str, bool]
 
 
 def encode(lines: Iterable[Line], earlier: bytes = b"") -> bytes:
     """The file that holds `lines`, and differs from `earlier` as little as it can."""
-    cases: dict[str, list[Line]] = {}
+    cases: dict[_Group, list[Line]] = {}
     for line in sorted(set(lines), key=_order):
-        cases.setdefault(line.case, []).append(line)
+        cases.setdefault(_group(line), []).append(line)
     needed = max((line.format for each in cases.values() for line in each), default=1)
     header = json.dumps({"promptreg": "recordings", "format": needed}).encode() + b"\n"
     if not cases:
         return header
     old = list(_read(earlier))
-    known = {row.line.case for row in old if row}
+    known = {_group(row.line) for row in old if row}
     new = [each for case, each in cases.items() if case not in known]
     if not known:
         return b"".join([header, *_fresh(new)])
@@ -40,9 +52,13 @@ def encode(lines: Iterable[Line], earlier: bytes = b"") -> bytes:
     return b"".join(rows)
 
 
+def _group(line: Line) -> _Group:
+    return line.case, line.role == STEADINESS
+
+
 def _order(line: Line) -> tuple[object, ...]:
     """The whole line comes last, to settle any tie."""
-    return line.case, line.sample, ROLES.index(line.role), line
+    return _group(line), line.sample, ROLES.index(line.role), line
 
 
 def _read(content: bytes) -> Iterator[Row | None]:
@@ -61,23 +77,24 @@ def _block(lines: list[Line]) -> bytes:
 
 
 def _fresh(cases: list[list[Line]]) -> Iterator[bytes]:
+    last = next(lines for lines in cases if lines[0].case == cases[-1][0].case)
     for lines in cases:
-        yield _BLANK * (RESERVE if lines is cases[-1] else 1)
+        yield _BLANK * (RESERVE if lines is last else 1)
         yield _block(lines)
 
 
-def _rewritten(old: list[Row | None], cases: dict[str, list[Line]]) -> list[bytes]:
+def _rewritten(old: list[Row | None], cases: dict[_Group, list[Line]]) -> list[bytes]:
     """A dropped case leaves its blank lines, so that the change touches neither neighbour."""
-    before: dict[str, list[Row]] = {}
+    before: dict[_Group, list[Row]] = {}
     for each in filter(None, old):
-        before.setdefault(each.line.case, []).append(each)
+        before.setdefault(_group(each.line), []).append(each)
     rows: list[bytes] = []
     wants_gap = False
     for row in old:
         if row is None:
             rows.append(_BLANK)
             wants_gap = False
-        elif (case := row.line.case) in cases and case in before:
+        elif (case := _group(row.line)) in cases and case in before:
             was = before.pop(case)
             # A file without blank lines gains them only where it changes anyway. Adding them all
             # at once would conflict with every open branch.
@@ -120,7 +137,7 @@ def _encoded(lines: Sequence[Line], before: Sequence[Row]) -> Iterator[bytes]:
 
 
 def _insert(rows: list[bytes], new: list[list[Line]]) -> None:
-    choice = zlib.crc32(json.dumps([lines[0].case for lines in new]).encode())
+    choice = zlib.crc32(json.dumps([*dict.fromkeys(lines[0].case for lines in new)]).encode())
     added = [_BLANK.join(map(_block, new))]
     places = [n for n, pair in enumerate(pairwise(rows), 1) if pair == (_BLANK, _BLANK)]
     if len(places) < RESERVE // 2:

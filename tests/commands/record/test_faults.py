@@ -43,7 +43,7 @@ def test_an_interrupted_run_keeps_what_it_received(project, server, sent, code):
     assert process.returncode == code
     assert not (project.path / RECORDINGS).exists()
     server.answer = shop_bot
-    assert project.json("record")["summary"]["calls"] == 6
+    assert project.json("record")["summary"]["calls"] == 10 * 5 - 4
 
 
 @pytest.mark.parametrize("sent", ["SIGINT", "SIGKILL"])
@@ -71,21 +71,22 @@ def test_four_runs_at_once_share_a_cache(project, server):
         assert process.returncode == 0, output
         assert "warning" not in output, output
     assert project.save().clone("ci").check("--offline").code == 0
-    assert project.run("cache").says("40 replies")
+    assert project.run("cache").says("200 replies")
 
 
 def test_recordings_that_are_cut_short_block_until_recorded(shop, server):
     shop.run("record")
     whole = shop.read(RECORDINGS)
-    shop.write(RECORDINGS, whole[:-30])
+    cut = whole[: whole.index("About shipping")]
+    shop.write(RECORDINGS, cut)
     shop.run("cache", "clear")
-    assert shop.check().findings == [("parse-error", RECORDINGS, whole.count("\n"), 1)]
-    assert shop.json("record")["summary"]["calls"] == 1
+    assert shop.check().findings == [("parse-error", RECORDINGS, cut.count("\n") + 1, 1)]
+    assert shop.json("record")["summary"]["calls"] == 5
     assert {*shop.read(RECORDINGS).splitlines()} == {*whole.splitlines()}
 
 
 def test_recordings_of_a_newer_format_are_refused_and_kept(shop, server):
-    newer = '{"promptreg": "recordings", "format": 3}\n{"unknown": 1}\n'
+    newer = '{"promptreg": "recordings", "format": 4}\n{"unknown": 1}\n'
     shop.write(RECORDINGS, newer)
     for command in ("check", "record"):
         ran = shop.run(command)

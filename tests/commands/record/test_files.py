@@ -16,7 +16,7 @@ def lines_of(case_id):
 
 
 READABLE = lines_of("q")
-LATER_FORMAT = '{"promptreg": "recordings", "format": 3}\n'
+LATER_FORMAT = '{"promptreg": "recordings", "format": 4}\n'
 
 
 @pytest.fixture

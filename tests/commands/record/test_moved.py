@@ -65,7 +65,7 @@ def test_a_stopped_refresh_is_finished_with_no_call(busy, server):
     busy.git("switch", "-q", "main")
     assert busy.json("record", "--refresh")["summary"]["calls"] == 0
     assert replies_to(busy, "refunds") == ["Fresh refunds."]
-    assert busy.json("record", "--refresh")["summary"]["calls"] == 3
+    assert busy.json("record", "--refresh")["summary"]["calls"] == 3 * 5
 
 
 def test_an_unrelated_commit_does_not_stop_it(busy, server):

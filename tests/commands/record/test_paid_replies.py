@@ -88,9 +88,16 @@ def test_an_interrupted_refresh_goes_on_where_it_stopped(project, server, monkey
     monkeypatch.setattr(DiskSpace, "after_reply", interrupt)
     assert project.run("record", "--refresh").code == 130
     assert project.run("record").says("An unfinished refresh had 8 replies")
-    assert project.json("record", "--refresh")["summary"]["calls"] == 4
+    assert project.json("record", "--refresh")["summary"]["calls"] == 12 * 5 - 8
     assert project.read(RECORDINGS).count("Fresh") == 12
-    assert project.json("record", "--refresh")["summary"]["calls"] == 12
+    assert project.json("record", "--refresh")["summary"]["calls"] == 12 * 5
+
+
+def test_each_refresh_of_one_case_counts_it_anew(shop, server):
+    shop.run("record")
+    for _ in range(2):
+        assert shop.json("record", "--refresh", "--case", "refunds")["summary"]["calls"] == 5
+    assert not shop.run("record").says("unfinished refresh")
 
 
 def test_a_refresh_names_the_cases_that_are_left(shop, server):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.noisy import scripted, shallow_replay
 from tests.support.project import CASES, RECORDINGS, case
-from tests.support.recordings import lines_in, replies_to
+from tests.support.recordings import counts_in, lines_in, replies_to
 
 OFFLINE = {"PROMPTREG_OFFLINE": "1"}
 V2 = "tests/recordings/v2.jsonl"
@@ -75,12 +75,13 @@ def test_versions_renumbered_in_a_row_keep_their_own_replies(shop, server):
 def test_an_appeal_follows_a_renamed_version_and_case(project, server):
     scripted(project, server, before="y", now="nnny").run("record")
     project.save().run("cache", "clear")
-    roles = [line["role"] for line in lines_in(project)]
-    assert "base" in roles
+    roles = [line["role"] for line in lines_in(project) + counts_in(project)]
+    assert {"base", "appeal", "steadiness"} <= {*roles}
     project.git("mv", "prompt/v1", "prompt/v2")
     project.write(CASES, [case("a", id="z"), case("b")])
     project.run("record", "--offline")
-    assert sorted(line["role"] for line in lines_in(project, V2)) == sorted(roles)
+    moved = lines_in(project, V2) + counts_in(project, V2)
+    assert sorted(line["role"] for line in moved) == sorted(roles)
 
 
 def test_moving_the_files_alone_is_blocked(locked):
