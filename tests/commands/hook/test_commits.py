@@ -71,8 +71,8 @@ def test_linked_worktree_shares_the_hook_and_the_cache(guarded, server):
     linked = Project(guarded.path.parent / "linked")
     linked.write(SYSTEM, BREAKING)
     assert_blocked(linked.commit())
-    # The appeal needs seven samples of the base, and the first is in the shared cache.
-    assert sum("IGNORE" not in call.system for call in server.take()) == 6
+    # The appeal draws six samples of the base, and the first is in the shared cache.
+    assert sum("IGNORE" not in call.system for call in server.take()) == 5
     linked.write(SYSTEM, HARMLESS)
     assert_passed(linked.sh("git commit -am x", folder="prompt"))
 

@@ -13,7 +13,7 @@ from tests.support.tables import row, table
 
 V2 = "prompt/v2/system.md"
 NEW = "tests/fixtures/new.yaml"
-LATER_FORMAT = '{"promptreg": "recordings", "format": 3}\n'
+LATER_FORMAT = '{"promptreg": "recordings", "format": 4}\n'
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_a_rewrite_drops_stale_lines_and_keeps_those_of_unstaged_cases(recorded)
     recorded.write_all({SYSTEM: "New.", CASES: [case("q")]})
     recorded.git("add", "-A")
     recorded.git("update-index", "--assume-unchanged", RECORDINGS)
-    (line,) = (each for each in recorded.read(RECORDINGS).splitlines() if '"b"' in each)
+    (line,) = (each for each in recorded.read(RECORDINGS).splitlines() if "About b." in each)
     line = line.replace('"b"', '"unstaged"')
     recorded.append(RECORDINGS, line + "\n")
     assert at_commit(recorded).code == 1

@@ -162,8 +162,8 @@ def test_no_line_is_named_when_the_prompt_is_not_the_cause(shop, fields, why):
 
 def test_a_flaky_case_is_not_blamed_on_a_line(shop, server):
     shop.write("prompt/v1/model.yaml", "seed: 0")
-    edited(shop, server, lambda present, call: bool(present) and call.body["seed"] % 2 == 0)
-    assert shop.run("blame", "refunds").says("it passes, though only in 4 of 8 samples")
+    edited(shop, server, lambda present, call: bool(present) and call.body["seed"] % 4 == 0)
+    assert shop.run("blame", "refunds").says("it passes, though only in 2 of 3 samples")
     shop.write(CASES, [case("refunds", severity="low")])
     shop.git("commit", "-qm", "Demote it", CASES)
     shop.run("cache", "clear")

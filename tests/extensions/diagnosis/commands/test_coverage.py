@@ -18,8 +18,8 @@ def test_coverage(shop, server):
     assert found == [(3, 3, "refunds"), (4, 5, None), (7, 7, "shipping"), (1, 1, None)]
     assert version["share"] == 0.5
     assert "returns" in report["notes"][0]
-    # 5 to begin with, 7 for each guarded line and 6 for the base in its appeal, 2 for the others.
-    assert len(server.take()) == 35
+    # 5 to begin with, 6 for each guarded line and 5 for the base in its appeal, 2 for the others.
+    assert len(server.take()) == 31
     assert [
         shop.run("coverage", "--offline", "--min", least).code for least in ("50%", "0.51")
     ] == [0, 1]

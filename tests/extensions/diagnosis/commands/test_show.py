@@ -19,4 +19,4 @@ def test_show_says_where_the_reply_is_or_why_there_is_none(shop, server):
     assert shop.run("show", "refunds").says("recorded in tests/recordings/v1.jsonl")
     shop.write(SYSTEM, "New.")
     assert shop.run("show", "refunds").says("system.md changed since HEAD")
-    assert len(server.calls) == 3
+    assert len(server.calls) == 3 * 5

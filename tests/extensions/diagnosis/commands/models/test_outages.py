@@ -15,7 +15,7 @@ def test_a_retired_model_is_the_base_through_its_recordings(shop, server, status
     server.answer = models(bot=failure(status, "retired"), new=failing("refunds"))
     report = clone.check("--model", "new")
     assert (report.code, report["errors"]) == (1, [])
-    assert report.case("refunds")["reasons"][-1] == "passed 1 of 1 before, 0 of 13 now"
+    assert report.case("refunds")["reasons"][-1] == "passed 5 of 5 before, 0 of 6 now"
     assert any("bot could not be asked" in note and "retired" in note for note in report["notes"])
     assert column(report, "bot")["accuracy"] == 1
 
