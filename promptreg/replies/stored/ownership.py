@@ -48,7 +48,7 @@ def merged_lines(
     dropped_cases: Collection[str],
     elsewhere: Iterable[Collection[Line]] = (),
 ) -> list[Line]:
-    """`fresh` in place of the old lines of `dropped_cases`.
+    """Returns the lines with `fresh` in place of the old lines of `dropped_cases`.
 
     A case whose first reply is as it was keeps its later samples. One that has it from another
     case, or from a file in `elsewhere`, gets them from there. A kept line takes the fresh reply to
@@ -71,7 +71,7 @@ def merged_lines(
 def _later_samples_for(
     wanted: dict[str, _FirstSample], old: Collection[Line], elsewhere: Iterable[Collection[Line]]
 ) -> list[Line]:
-    """For each case in `wanted`, the later samples of another case with the same first reply."""
+    """Gives each case in `wanted` the later samples of another with the same first reply."""
     found: dict[_FirstSample, list[Line]] = {}
     for lines in (old, *elsewhere) if wanted else ():
         firsts = _first_samples(lines)
@@ -84,7 +84,7 @@ def _later_samples_for(
 
 
 def without_replaced(lines: Collection[Line], replaced: Collection[Line]) -> list[Line]:
-    """A case that loses a line loses its later samples too, which may have been drawn for it."""
+    """Drops the replaced lines and their cases' later samples, which may be drawn for them."""
     cases = {line.case for line in lines if line in replaced}
     return [e for e in lines if e not in replaced and not (_is_later(e) and e.case in cases)]
 
@@ -97,7 +97,7 @@ class Sides(NamedTuple):
     theirs: frozenset[Line]
 
     def merged(self, lines: Iterable[Line]) -> list[Line]:
-        """Without what one side replaced or deleted, however the merge brought it back."""
+        """Drops what one side replaced or deleted, however the merge brought it back."""
         gone = self.base - (self.ours & self.theirs)
         successors: dict[tuple[str, Reply], Reply] = {}
         for side, other in ((self.ours, self.theirs), (self.theirs, self.ours)):
@@ -116,7 +116,7 @@ class Sides(NamedTuple):
         ]
 
     def added_samples(self, lines: Collection[Line]) -> list[Line]:
-        """Returns the counts that a side added, and its later samples for the same first reply."""
+        """Returns a side's new later samples, where `lines` has their first reply without them."""
         firsts, drawn = _first_samples(lines), _samples(lines)
         keys = {line.key for line in lines}
         added: list[Line] = []
@@ -135,7 +135,7 @@ class Sides(NamedTuple):
 def with_unstaged(
     lines: Collection[Line], unstaged: Collection[Line], *, other_requests: bool
 ) -> list[Line]:
-    """`lines` were worked out from the index, and `unstaged` were recorded since.
+    """Joins `lines`, worked out from the index, with the `unstaged` ones recorded since.
 
     With `other_requests`, the work tree may send requests that the index does not.
     """

@@ -31,7 +31,7 @@ _Group = tuple[str, bool]
 
 
 def encode(lines: Iterable[Line], earlier: bytes = b"") -> bytes:
-    """The file that holds `lines`, and differs from `earlier` as little as it can."""
+    """Returns the file that holds `lines`, and differs from `earlier` as little as it can."""
     cases: dict[_Group, list[Line]] = {}
     for line in sorted(set(lines), key=_order):
         cases.setdefault(_group(line), []).append(line)
@@ -57,12 +57,12 @@ def _group(line: Line) -> _Group:
 
 
 def _order(line: Line) -> tuple[object, ...]:
-    """The whole line comes last, to settle any tie."""
+    """Returns a line's sort key. The whole line comes last, to break any tie."""
     return _group(line), line.sample, ROLES.index(line.role), line
 
 
 def _read(content: bytes) -> Iterator[Row | None]:
-    """The replies, and None for each blank line."""
+    """Yields the replies, and None for each blank line."""
     for raw in content.removesuffix(b"\n").split(b"\n"):
         try:
             parsed = parse_row(raw) if raw.strip() else None
@@ -84,7 +84,7 @@ def _fresh(cases: list[list[Line]]) -> Iterator[bytes]:
 
 
 def _rewritten(old: list[Row | None], cases: dict[_Group, list[Line]]) -> list[bytes]:
-    """A dropped case leaves its blank lines, so that the change touches neither neighbour."""
+    """Rewrites cases in place. A dropped one leaves its blank lines, to touch no neighbour."""
     before: dict[_Group, list[Row]] = {}
     for each in filter(None, old):
         before.setdefault(_group(each.line), []).append(each)
@@ -107,7 +107,7 @@ def _rewritten(old: list[Row | None], cases: dict[_Group, list[Line]]) -> list[b
 
 
 def _encoded(lines: Sequence[Line], before: Sequence[Row]) -> Iterator[bytes]:
-    """One case's lines, as they are written over its rows `before`.
+    """Yields one case's lines, as they are written over its rows `before`.
 
     A refreshed line names the lines that it replaces, and the reader drops those. A rebase under
     `merge=union` brings them back, with no history that tells them from another branch's refresh.
