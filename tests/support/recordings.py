@@ -5,6 +5,8 @@ import json
 from tests.support.project import RECORDINGS
 
 COUNTING_ROLES = ("appeal", "steadiness", "pairs")
+# How many samples `record` draws of a passing must-pass case that it has not seen before.
+STEADINESS_SAMPLES = 5
 
 
 def _rows(project, path):

@@ -46,7 +46,7 @@ def test_new_failing_must_pass_case_blocks(shop):
     assert report.case("prices")["change"] == "new"
 
 
-def test_schema_break_blocks_at_any_severity_with_no_second_chance(project, server):
+def test_schema_break_blocks_at_any_severity_once_it_is_weighed(project, server):
     server.answer = lambda call: "prose" if "Chat" in call.system else "{}"
     project.set_up(
         server, [{"id": "a", "input": "x", "severity": "low"}, {"id": "b", "input": "y"}]
@@ -55,7 +55,7 @@ def test_schema_break_blocks_at_any_severity_with_no_second_chance(project, serv
     project.save().write(SYSTEM, "Chat.")
     report = project.changed()
     assert report.blocking == ["a", "b"]
-    assert report.by_id("samples") == {"a": 1, "b": 1}
+    assert report.by_id("samples") == {"a": 6, "b": 6}
     project.save().write(SYSTEM, "Chat more.")
     assert project.changed().code == 0
 

@@ -71,4 +71,5 @@ def test_commentary_alone_never_passes(project, server):
     server.answer = responses(COMMENTARY)
     project.set_up(server, [case("a", checks=[{"not_contains": "zzz"}])])
     project.write("prompt/v1/model.yaml", "api: responses")
-    assert project.check().code == 3
+    report = project.check()
+    assert (report.code, report.case("a")["passes"]) == (1, 0)

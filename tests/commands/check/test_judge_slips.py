@@ -27,7 +27,7 @@ def seeds(server):
 
 
 def recorded_clone(project, server):
-    project.run("record")
+    project.run("record", "--offline")
     clone = project.save().clone("clone")
     assert not server.take()
     return clone

@@ -1,6 +1,7 @@
 """Stored replies stand in for calls, on any machine."""
 
 from tests.support.project import CASES, RECORDINGS, ROOT, SYSTEM, case
+from tests.support.recordings import STEADINESS_SAMPLES
 from tests.support.server import shop_bot, tool_call
 
 FORMAT_1 = ROOT / "tests/golden/format-1"
@@ -30,7 +31,7 @@ def test_key_is_the_same_elsewhere_with_no_key_and_another_hash_seed(shop, serve
     assert '"rerouted": true' in shop.read(RECORDINGS)
     assert "dummy" not in shop.read(RECORDINGS)
     assert shop.save().clone("elsewhere").sh("promptreg check", PYTHONHASHSEED="2").says("0 calls")
-    assert len(server.calls) == 3
+    assert len(server.calls) == 3 * STEADINESS_SAMPLES
 
 
 def test_replay_does_not_ignore_the_prompt(shop, server):
@@ -39,7 +40,7 @@ def test_replay_does_not_ignore_the_prompt(shop, server):
     ran = shop.run("check", "--offline")
     assert ran.code == 3
     assert ran.says("no cached reply for this request")
-    assert len(server.calls) == 3
+    assert len(server.calls) == 3 * STEADINESS_SAMPLES
     assert ran.advised_command.startswith("promptreg record")
 
 

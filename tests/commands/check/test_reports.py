@@ -39,7 +39,7 @@ def test_json_fields(mixed):
         "errors": 0,
         "skipped": 1,
         "pass_rate": 0.5,
-        "calls": 16,
+        "calls": 14,
         "cost_usd": None,
     }
     assert report["format"] == 1

@@ -15,7 +15,7 @@ from tests.support.provider_answers import (
     openrouter_block,
     responses,
 )
-from tests.support.recordings import lines_in
+from tests.support.recordings import STEADINESS_SAMPLES, lines_in
 from tests.support.server import Response, chat, failure, shop_bot
 
 FILTERED = {"status": "incomplete", "incomplete_details": {"reason": "content_filter"}}
@@ -58,7 +58,7 @@ def blocked(project, server, check, name, **fields):
 @pytest.mark.parametrize("name", BLOCKS)
 def test_it_passes_refuses_with_no_judge_call_and_replays(project, server, name):
     assert blocked(project, server, {"refuses": True}, name).run("record").code == 0
-    assert [call.is_judge for call in server.take()] == [False]
+    assert [call.is_judge for call in server.take()] == [False] * STEADINESS_SAMPLES
     assert all(line["refusal"] for line in lines_in(project))
     assert project.save().clone("fresh").check("--offline").case("a")["outcome"] == "pass"
     assert not server.calls

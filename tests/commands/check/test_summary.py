@@ -52,13 +52,13 @@ def test_it_tells_the_verdict_and_then_each_kind_of_change_in_order(project, ser
     assert parts["Regressed"].strip().splitlines() == [
         f"`broken`, critical, **blocks**, at `{CASES}:17`",
         '<pre lang="diff"><code>  input: broken',
-        '! missing "broken" in 7 of 7 samples',
-        "! passed 7 of 7 before, 0 of 7 now",
+        '! missing "broken" in 6 of 6 samples',
+        "! passed 5 of 5 before, 0 of 6 now",
         "- broken",
         "+ no</code></pre>",
     ]
     assert "- no\n+ mended" in parts["Fixed"]
-    assert "`shaky`" in parts["Flaky"] and "passed 3 of 4 samples" in parts["Flaky"]
+    assert "`shaky`" in parts["Flaky"] and "passed 2 of 3 samples" in parts["Flaky"]
     assert "- reworded\n+ reworded twice" in parts["Passing with a changed answer"]
     assert "`same`" not in written
 

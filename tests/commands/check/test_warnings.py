@@ -68,7 +68,8 @@ def test_blame_is_not_advised_when_only_the_reply_changed(shop, server):
 
 
 def test_an_unconfirmed_failure_is_told_with_the_missing_reply(shop):
-    shop.run("record")
+    shop.check()  # one sample of each case, where a live `record` would store five
+    shop.run("record", "--offline")
     shop.save().write(CASES, [case("refunds", checks=[{"contains": "5-7"}])])
     ran = shop.run("check", "--offline")
     assert ran.code == 3
