@@ -10,7 +10,10 @@ def test_noisy_cases_rarely_block_a_harmless_edit():
 
 
 def test_cases_that_pass_19_times_in_20_cost_few_calls():
-    assert rates(lambda rng: 0.95, runs=30)["calls_a_case"] <= 1.25
+    """First samples and appeals take 1.2 calls a case, and pairs across cases take the rest."""
+    found = rates(lambda rng: 0.95, runs=30)
+    assert found["calls_a_case"] <= 2.1
+    assert found["blocked"] == 0
 
 
 def test_a_fall_to_one_pass_in_ten_is_caught():

@@ -61,7 +61,7 @@ def test_json_fields(mixed):
             "flaky": False,
             "reply": "I cannot help.",
             "base_reply": "About refunds.",
-            "reasons": ['missing "refunds" in 7 of 7 samples', "passed 7 of 7 before, 0 of 7 now"],
+            "reasons": ['missing "refunds" in 6 of 6 samples', "passed 5 of 5 before, 0 of 6 now"],
         }.items()
     )
 

@@ -4,13 +4,14 @@ import pytest
 
 from tests.support.agent import RESULTS, agent, and_eight, helpdesk, where
 from tests.support.project import CASES, RECORDINGS, SYSTEM
+from tests.support.recordings import STEADINESS_SAMPLES
 
 
 @pytest.fixture
 def recorded(project, server):
     helpdesk(project, server, where(then=and_eight()))
     assert project.run("record").code == 0
-    assert len(server.take()) == 4
+    assert len(server.take()) == 4 * STEADINESS_SAMPLES
     return project.save()
 
 
@@ -71,10 +72,10 @@ def test_bad_luck_in_a_later_turn_is_lifted_and_replays(recorded, server):
 
 
 def test_a_refresh_forgets_the_later_steps_of_later_samples(recorded, server):
-    recorded.check("--samples", 2)
+    recorded.check("--samples", STEADINESS_SAMPLES + 1)
     recorded.run("record", "--refresh")
     server.take()
-    recorded.check("--samples", 2)
+    recorded.check("--samples", STEADINESS_SAMPLES + 1)
     assert len(server.calls) == 4
 
 
