@@ -143,7 +143,7 @@ def _edited_versions(
 
 
 def _is_edited(version: Version, target: Project, base: Project) -> bool:
-    """Its prompt is, or the cases of an active one are."""
+    """Whether the version's prompt is edited, or the cases of an active version are."""
     before = counterpart(version, target, base)
     if before is None:
         return False
@@ -169,7 +169,7 @@ class _CauseSearch:
         return self._runner.run(run_case(self._runner, version.job(case)) for case in cases)
 
     async def _as_the_gate(self, pair: CasePair) -> CaseRun:
-        """With its appeal, so that no line is blamed for what the gate calls bad luck."""
+        """Runs a case with its appeal, so no line is blamed for what the gate calls bad luck."""
         if pair.case.needs(Need.BASE):
             return await run_case(self._runner, self._target.job(pair.case))
         return (await compare_case(self._runner, self._versions, pair)).run
@@ -254,7 +254,7 @@ class _CauseSearch:
         return self._target._replace(version=self.difference.mixture(kept))
 
     def _fixed_cases(self) -> list[Case]:
-        """From stored replies alone: finding out would take two calls for every case."""
+        """Lists the fixed cases from stored replies alone, as asking would take two calls each."""
         project, version, _ = self._target
         cases = list(project.cases(version))
         now, before = (self._runs(each.stored_only(), cases) for each in (self._target, self._base))

@@ -101,7 +101,7 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
 def _take_apart(
     version: PromptVersion,
 ) -> tuple[list[tuple[Instruction, PromptVersion]], list[PromptLine]]:
-    """Each instruction with the version that lacks it, and the prompt's lines."""
+    """Returns each instruction with the version that lacks it, and the prompt's lines."""
     removals, shown = [], []
     for name, template in version.texts.items():
         by_line: dict[int, Instruction] = {}

@@ -53,7 +53,7 @@ class Point:
 
 @dataclass(kw_only=True)
 class ScoreHistory(Report):
-    """The points are newest first."""
+    """The report of `log`. Its points are newest first."""
 
     points: list[Point] = field(default_factory=list)
 

@@ -64,7 +64,10 @@ async def _counted(runner: Runner, version: ComparedVersion) -> ComparedVersion:
 
 
 def _is_due(runner: Runner, job: Job, run: CaseRun) -> bool:
-    """A count holds until the case is edited or refreshed, and a poor one for its prompt alone."""
+    """Whether the case's steadiness must be counted now.
+
+    A count holds until the case is edited or refreshed, and a poor one for its prompt alone.
+    """
     passes = run.outcome == "pass" or (runner.limits.dry_run and run.outcome == "error")
     if runner.limits.is_offline or not (passes and job.case.guards(job.config.must_pass)):
         return False

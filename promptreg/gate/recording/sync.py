@@ -98,7 +98,7 @@ def _about_missing(
 
 
 def _moved_away(target: Project, base: Project) -> list[str]:
-    """Where the base's files are now, if they were moved and not deleted."""
+    """Finds where the base's recordings are now, if they were moved and not deleted."""
     ids = set(map(base.recordings_id, base.suite.versions)) - {""}
     if not (ids and target.suite.prompts):
         return []
@@ -107,7 +107,10 @@ def _moved_away(target: Project, base: Project) -> list[str]:
 
 
 def _renamed(project: Project, *, but: list[Version]) -> list[Version]:
-    """Their files are still under the old name. One that is not active has not run."""
+    """Lists the versions whose files still have the old name.
+
+    One that is not active has not run.
+    """
     paths = project.recordings_index.moves.keys() - set(map(project.suite.recordings_path, but))
     return [each for each in project.suite.versions if project.suite.recordings_path(each) in paths]
 
@@ -136,7 +139,7 @@ def _replays(runner: Runner, target: ProjectVersion) -> bool:
 
 
 def _first_lines(runner: Runner, project: Project, versions: list[ComparedVersion]) -> _Due | None:
-    """Of every case, as a clone needs them. None if a reply cannot be had."""
+    """Gathers every case's lines, as a clone needs them, or None if a reply cannot be had."""
     # The hook may have read only the cases that the commit affects.
     whole = load_project(project.snapshot, project.suite.config.place.file)
     active = [version for version in whole.suite.versions if version.active]
@@ -205,7 +208,7 @@ def _bring_into_commit(prepared: Prepared, due: _Due, assessed: Assessment) -> S
 
 
 def _due(compared: ComparedVersion) -> list[Line] | None:
-    """The lines that the version's file must have, or None if the staged ones will do."""
+    """Returns the lines that the version's file must have, or None if the staged ones will do."""
     project, version, stores = compared.pair.target
     staged = project.recordings_index.stored(project.suite.recordings_path(version))
     old, fresh = project.recordings_index.current(version), _lines(compared)
