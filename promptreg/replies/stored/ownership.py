@@ -101,9 +101,9 @@ class Sides(NamedTuple):
         gone = self.base - (self.ours & self.theirs)
         successors: dict[tuple[str, Reply], Reply] = {}
         for side, other in ((self.ours, self.theirs), (self.theirs, self.ours)):
-            held, replies = {(line.key, line.reply) for line in side}, _replies(sorted(side))
+            present, replies = {(line.key, line.reply) for line in side}, _replies(sorted(side))
             for line in self.base:
-                if line.key in replies and (line.key, line.reply) not in held:
+                if line.key in replies and (line.key, line.reply) not in present:
                     successors[line.key, line.reply] = replies[line.key]
             # Samples that the other side added to a first reply that is no more.
             was, now, there = map(_first_samples, (self.base, side, other))
