@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from promptreg.gate.plan.pairs import VersionPair
+from promptreg.gate.verdict import decision
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, Fall, Measure
 from promptreg.reasons import Reason
 from promptreg.replies.replies import ReplyMode
@@ -33,6 +34,11 @@ class _Sides(NamedTuple):
     @property
     def failed_first(self) -> bool:
         return not self.compared.run.samples[0].passed
+
+    @property
+    def base_failed_first(self) -> bool:
+        run = self.compared.base_run
+        return bool(run and run.was_checked and not run.samples[0].passed)
 
 
 class _Trial(NamedTuple):
@@ -120,11 +126,17 @@ def _must_pass_trial(version: ComparedVersion) -> _Trial | None:
 
 
 def _score_trial(version: ComparedVersion) -> _Trial | None:
-    cases = _failing_too_often(version, must_pass=False)
-    allowed = version.pair.target.policy.max_score_drop
-    if version.loss_blocks or sum(each.failed_first for each in cases) <= allowed * len(cases):
+    """As in the score rule, fixes offset losses, and the limit is a share of all the cases."""
+    if version.loss_blocks or not _failing_too_often(version, must_pass=False):
         return None
-    return _Trial(cases, partial(pairs_rule.fall_over, allowed))
+    target = version.pair.target
+    others = [each for each in version.cases if each.case.severity not in target.config.must_pass]
+    cases = _edited(version.pair, others)
+    allowed = decision.allowed_loss(version.pair.unchanged_count, target.policy.max_score_drop)
+    if sum(each.failed_first - each.base_failed_first for each in cases) <= allowed:
+        return None
+    share = target.policy.max_score_drop * version.pair.unchanged_count / len(cases)
+    return _Trial(cases, partial(pairs_rule.fall_over, share))
 
 
 def _schema_trial(version: ComparedVersion) -> _Trial | None:

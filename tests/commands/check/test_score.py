@@ -28,6 +28,15 @@ def test_fixes_offset_losses_and_are_fetched_only_when_they_matter(project, serv
     assert len(server.take()) == 20
 
 
+def test_a_loss_is_a_share_of_the_must_pass_cases_too(project, server):
+    steady = [case(f"must{number}") for number in range(24)]
+    project.set_up(server, [*low(6), *steady], max_score_drop=0.1).run("record")
+    server.take()
+    project.save().write(SYSTEM, ignoring("t0", "t1", "t2"))
+    assert project.changed().code == 0
+    assert len(server.take()) == 30
+
+
 def test_min_score_is_held_against_all_cases(project, server):
     project.set_up(server, low(4), min_score=0.75).write(SYSTEM, ignoring("t0"))
     assert project.changed().code == 0
