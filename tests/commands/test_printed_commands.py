@@ -11,6 +11,7 @@ import pytest
 from promptreg import shell
 from promptreg.report.terminal import Page
 from tests.support.project import CASES, SYSTEM, Project, case
+from tests.support.recordings import STEADINESS_SAMPLES
 from tests.support.server import failure
 
 IDS = ["-ve", "--", "it's $HOME", "two  spaces", "a`b", "tab\there", "##[x]", "long " * 30 + "id"]
@@ -76,7 +77,7 @@ def test_the_rest_of_a_refresh_is_that_case_alone(project, server):
     server.answer = "a"
     server.take()
     assert project.sh(ran.advised_command).code == 0
-    assert [call.user for call in server.calls] == ["a"]
+    assert [call.user for call in server.calls] == ["a"] * STEADINESS_SAMPLES
 
 
 def test_the_command_after_add_is_for_the_same_project(project, server):

@@ -31,10 +31,18 @@ def test_allow_truncated(project, server):
 @pytest.mark.parametrize(
     ("check", "reply", "reasons"),
     [
-        ("not_contains: x", FENCED, ["breaks schema.json: valid JSON, but fenced in 3 of 3 samples"]),
+        (
+            "not_contains: x",
+            FENCED,
+            ["breaks schema.json: valid JSON, but fenced in 3 of 3 samples"],
+        ),
         ("{json: true, fences: true}", FENCED, []),
         ("tool_call: find", tool_call("find", {}), []),
-        ("not_contains: x", chat('{"n":', "length"), ["cut off at the token limit in 3 of 3 samples"]),
+        (
+            "not_contains: x",
+            chat('{"n":', "length"),
+            ["cut off at the token limit in 3 of 3 samples"],
+        ),
     ],
 )
 def test_schema_json_is_a_check_on_every_case(project, server, check, reply, reasons):
