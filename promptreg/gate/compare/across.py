@@ -232,7 +232,7 @@ def _recorded(version: ComparedVersion, measure: Measure) -> dict[str, Line]:
 
 
 def _has_fallen(lines: dict[str, Line]) -> bool:
-    """A fall no longer counts once the cases that showed it are edited, excused or gone."""
+    """Whether a stored fall holds. It ends once its cases are edited, excused or gone."""
     counts = [line.counts for line in lines.values()]
     is_lower = sum(each.base_passes - each.passes for each in counts) > 0
     return is_lower and any(each.ending == _FELL for each in counts)
