@@ -56,7 +56,7 @@ def in_progress(repository: Repository) -> Iterator[Merge]:
         yield from _merge(repository, *map(repository.commit_id, (f"{picked}^", "HEAD", picked)))
 
 
-def settled_by_history(snapshot: Snapshot, file: Recordings) -> Recordings:
+def resolved_by_history(snapshot: Snapshot, file: Recordings) -> Recordings:
     """Chooses by history among rival replies that a merge left behind because no hook saw it."""
     if not file.disputed_cases:
         return file
@@ -65,10 +65,10 @@ def settled_by_history(snapshot: Snapshot, file: Recordings) -> Recordings:
         ours, theirs = (f"{commit}^{number}" for number in (1, 2))
         for merge in _merge(repository, repository.history.merge_base(ours, theirs), ours, theirs):
             disputed = file.disputed_cases
-            settled = merge.sides(snapshot, file).merged(
+            kept = merge.sides(snapshot, file).merged(
                 line for line in file.lines if line.case in disputed
             )
-            file = file.holding([*(e for e in file.lines if e.case not in disputed), *settled])
+            file = file.holding([*(e for e in file.lines if e.case not in disputed), *kept])
         if not file.disputed_cases:
             break
     return file

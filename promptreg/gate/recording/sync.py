@@ -125,8 +125,8 @@ def _lacks_replies(compared: ComparedVersion) -> bool:
     project, version, _ = compared.pair.target
     # A line under a case's old id would go when that case's lines are dropped.
     retired = compared.pair.retired_ids
-    held = {line.key for line in project.recordings(version).lines if line.case not in retired}
-    return any(line.key not in held for line in _lines(compared))
+    known = {line.key for line in project.recordings(version).lines if line.case not in retired}
+    return any(line.key not in known for line in _lines(compared))
 
 
 def _replays(runner: Runner, target: ProjectVersion) -> bool:

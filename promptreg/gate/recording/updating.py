@@ -8,7 +8,7 @@ from promptreg.errors import PromptregError
 from promptreg.gate.plan.pairs import ProjectVersion
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
-from promptreg.gate.project.recordings_merges import settled_by_history
+from promptreg.gate.project.recordings_merges import resolved_by_history
 from promptreg.gate.recording.rewriting import rewrite, unstaged_lines
 from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import Version
@@ -69,7 +69,7 @@ def starting_point(project: Project, version: Version) -> Recordings:
         sides = merge.sides(snapshot, file)
         lines = sides.merged(file.lines)
         file = file.holding([*lines, *sides.added_samples(lines)])
-    file = settled_by_history(snapshot, file)
+    file = resolved_by_history(snapshot, file)
     return file.holding(without_replaced(file.lines, replaced))
 
 
