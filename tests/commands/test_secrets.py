@@ -242,7 +242,8 @@ def test_a_variables_value_in_a_committed_line_only_warns(shop, server):
     os.environ["DB_PASSWORD"] = PASSWORD
     for report in (shop.check("--offline"), shop.json("lint")):
         assert report.code == 0 and [each["level"] for each in report["lint"]] == ["warning"]
-    shop.append(RECORDINGS, shop.read(RECORDINGS).splitlines()[-1].replace("PROJECT", "P") + "\n")
+    leaking = [line for line in shop.read(RECORDINGS).splitlines() if PASSWORD in line]
+    shop.append(RECORDINGS, leaking[-1].replace("PROJECT", "P") + "\n")
     assert shop.json("lint").code == 1
     assert shop.save().check("--offline", "--base", "HEAD~").code == 1
 
