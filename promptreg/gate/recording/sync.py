@@ -163,8 +163,8 @@ def _first_lines(runner: Runner, project: Project, versions: list[ComparedVersio
 def _from_current_file(compared: ComparedVersion) -> ComparedVersion:
     """Has a renamed version read the file under its old name as its own."""
     project, version, stores = target = compared.pair.target
-    files = [partial(project.recordings_index.current, version), *stores.recordings]
-    target = target._replace(stores=stores._replace(recordings=files))
+    current = partial(project.recordings_index.current, version)
+    target = target._replace(stores=stores._replace(recordings=[current, *stores.recordings]))
     return compared._replace(pair=replace(compared.pair, target=target))
 
 
