@@ -161,10 +161,10 @@ def test_an_appeal_that_the_budget_ends_is_named_after_the_repair(cached):
     cached.write(SYSTEM, BREAKING)
     assert at_commit(cached, "--max-calls", "6") == {
         "code": 1,
-        "blocks": [REGRESSED],
+        "blocks": ["1 must-pass case failed"],
         "advice": [
-            f"Find the line with `promptreg blame refunds`, or {ACCEPT}",
-            "An appeal may yet lift the block. It usually takes 12 to 30 calls.",
+            f"Repair the prompt or the case, or {ACCEPT}",
+            "An appeal may yet lift the block. It usually takes 10 to 25 calls.",
         ],
     }
 
