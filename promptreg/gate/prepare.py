@@ -1,4 +1,4 @@
-"""The first step of every command: load, lint, and require something to run."""
+"""The first step of every command that runs cases: load, lint, and require something to run."""
 
 import os
 from dataclasses import dataclass, replace
