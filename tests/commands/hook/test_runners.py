@@ -30,6 +30,7 @@ def test_from_ref_compares_with_the_merge_base(guarded):
 @pytest.mark.parametrize("runner", [PRE_COMMIT, PREK])
 def test_fresh_clone_replays_recordings_and_catches_a_bypassed_regression(guarded, server, runner):
     guarded.run("record")
+    assert len(server.take()) == 3 * 4  # the first sample of each case is in the cache
     clone = guarded.save().clone("ci")
     ran = clone.sh(f"{runner} run --all-files")
     assert ran.code == 0
