@@ -56,8 +56,9 @@ async def appeal(runner: Runner, job: Job, base: Job, run: CaseRun) -> CaseRun:
         known = Counts(sum(sample.passed for sample in stored), len(stored))
         if (record := steadiness.recorded(base)) and record.counts.samples > known.samples:
             known = record.counts
-    first = first_rule(job.case, job.config).n
-    rule = AppealRule(weight_to_regress(job.must_pass_count), first, known)
+    first = first_rule(job.case, job.config)
+    floor = first.k / first.n if job.case.samples else 0
+    rule = AppealRule(weight_to_regress(job.must_pass_count), first.n, known, floor)
     decided, now, before = await runner.draw(rule, job, base)
     if decided.counts is None:
         return run.standing_despite(CaseRun("error", (*before, *now)).first_error)

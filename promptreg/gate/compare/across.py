@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from promptreg.gate.plan.pairs import VersionPair
 from promptreg.gate.verdict import decision
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, Fall, Measure
 from promptreg.reasons import Reason
@@ -59,7 +58,7 @@ async def look_across(runner: Runner, version: ComparedVersion) -> ComparedVersi
         recorded = _recorded(version, measure)
         trial = _TRIALS[measure](version)
         try:
-            lines = await _lines(runner, trial, measure, recorded) if trial else recorded
+            lines = await _lines(runner, version, trial, measure, recorded) if trial else recorded
         except NoReply as error:
             lines = recorded
             if not recorded:
@@ -80,10 +79,12 @@ def with_recorded_pairs(version: ComparedVersion) -> ComparedVersion:
     return version
 
 
-def _edited(versions: VersionPair, cases: Sequence[ComparedCase]) -> list[_Sides]:
-    """Returns those of `cases` that are unchanged, and that the two sides ask differently."""
+def _edited(version: ComparedVersion, cases: Sequence[ComparedCase]) -> list[_Sides]:
+    """Returns those of `cases` that the two sides ask differently, with their shared checks."""
+    versions, shared = version.pair, {each.case.id: each for each in version.shared}
     found = []
-    for each in cases:
+    for own in cases:
+        each = shared.get(own.case.id, own)
         base, pair = versions.base_of(each.pair), each.pair
         is_usable = pair.unchanged and each.run.was_checked and not each.case.known_failure
         if base and pair.base_case and pair.affected and is_usable:
@@ -103,7 +104,7 @@ def _failing_too_often(version: ComparedVersion, *, must_pass: bool) -> list[_Si
     cases = [each for each in version.cases if (each.case.severity in severities) == must_pass]
     if sum(not sample.passed for each in cases for sample in each.run.samples[:1]) < 2:
         return []
-    records = [(sides, _record(sides)) for sides in _edited(version.pair, cases)]
+    records = [(sides, _record(sides)) for sides in _edited(version, cases)]
     clean = [(sides, samples) for sides, samples in records if samples is not None]
     failures = sum(sides.failed_first for sides, _ in clean)
     is_odd = pairs_rule.fail_too_often([samples for _, samples in clean], failures)
@@ -131,7 +132,7 @@ def _score_trial(version: ComparedVersion) -> _Trial | None:
         return None
     target = version.pair.target
     others = [each for each in version.cases if each.case.severity not in target.config.must_pass]
-    cases = _edited(version.pair, others)
+    cases = _edited(version, others)
     allowed = decision.allowed_loss(version.pair.unchanged_count, target.policy.max_score_drop)
     if sum(each.failed_first - each.base_failed_first for each in cases) <= allowed:
         return None
@@ -145,7 +146,7 @@ def _schema_trial(version: ComparedVersion) -> _Trial | None:
 
     if not any(map(slipped, version.cases)):
         return None
-    cases = [each for each in _edited(version.pair, version.cases) if each.base.version.schema]
+    cases = [each for each in _edited(version, version.cases) if each.base.version.schema]
     if not any(slipped(each.compared) for each in cases):
         return None
     rule = partial(pairs_rule.any_fall, 0.03)
@@ -161,7 +162,11 @@ _TRIALS: dict[Measure, Callable[[ComparedVersion], _Trial | None]] = {
 
 
 async def _lines(
-    runner: Runner, trial: _Trial, measure: Measure, recorded: dict[str, Line]
+    runner: Runner,
+    version: ComparedVersion,
+    trial: _Trial,
+    measure: Measure,
+    recorded: dict[str, Line],
 ) -> dict[str, Line]:
     """Returns each case's pairs by its id. Recorded ones stay, unless this base shows otherwise."""
     if recorded and all(
@@ -173,11 +178,12 @@ async def _lines(
     pairs, fell = await _draw(runner, trial)
     if recorded and fell == _has_fallen(recorded):
         return recorded
-    lines = {}
+    lines, whole = {}, {each.case.id: each for each in version.cases}
     for number, sides in enumerate(trial.cases[: len(pairs)]):
         counts = pairs_rule.counts_of(pairs[number :: len(trial.cases)])
         counts = counts._replace(ending=_FELL if fell else "")
-        case, key = sides.target.case.id, _key(sides.target, sides.compared.run, measure)
+        case = sides.target.case.id
+        key = _key(version.pair.target.job(whole[case].case), whole[case].run, measure)
         lines[case] = Line(case, 0, PAIRS, key, Reply(), against=_against(sides), counts=counts)
     return lines
 
@@ -257,14 +263,13 @@ def _with_lines(
         return each._replace(run=each.run._replace(counted=counted))
 
     cases = [with_line(each) if each.case.id in lines else each for each in version.cases]
-    # A hook does not hold against a change the fall that an earlier one brought.
-    is_news = not version.pair.only_changed or any(
-        each.case.id in lines for each in (sides.compared for sides in _edited(version.pair, cases))
-    )
+    is_inherited = all(sides.target.case.id not in lines for sides in _edited(version, cases))
     version = version._replace(cases=cases)
-    if not (is_news and _has_fallen(lines)):
+    # A hook does not hold against a change the fall that an earlier one brought.
+    if not _has_fallen(lines) or (is_inherited and version.pair.only_changed):
         return version
-    return _with_fall(version, Fall(measure, _total([line.counts for line in lines.values()])))
+    total = _total([line.counts for line in lines.values()])
+    return _with_fall(version, Fall(measure, total, is_inherited=is_inherited))
 
 
 async def _look_for_drift(runner: Runner, version: ComparedVersion) -> ComparedVersion:

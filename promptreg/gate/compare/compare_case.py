@@ -9,6 +9,7 @@ from promptreg.gate.plan.pairs import CasePair, VersionPair
 from promptreg.gate.verdict.compared import ComparedCase, compare_runs
 from promptreg.reasons import Code
 from promptreg.replies.replies import ReplyMode
+from promptreg.run import steadiness
 from promptreg.run.case_outcome import appeal, can_appeal, first_look, run_case
 from promptreg.run.case_run import CaseRun
 from promptreg.run.job import Job
@@ -93,11 +94,16 @@ async def _review_excuse(
     """Asks this base whether a stored excuse still holds.
 
     The excuse may be from an older base, or from one that only this branch made unsteady. Where
-    this base cannot be asked, as offline, the excuse holds.
+    this base cannot be asked, as offline, the excuse holds unless the base was recorded as steady.
     """
     compared = await with_base_run(runner, versions, excused, job.stores.permit)
     reviewed = await appeal_case(runner, versions, compared, job, excused.run)
-    return reviewed if reviewed.is_certain_regression else compared
+    base, base_case = versions.base_of(excused.pair), excused.pair.base_case
+    record = steadiness.recorded(base.job(base_case)) if base and base_case else None
+    is_doubted = record is not None and steadiness.is_clean(record.counts)
+    # `record` keeps what this base shows, so that a replay against it needs no call.
+    counts = is_doubted and (reviewed.run.cut_short or versions.recording)
+    return reviewed if counts or reviewed.is_certain_regression else compared
 
 
 def _may_appeal(pair: CasePair, run: CaseRun) -> bool:

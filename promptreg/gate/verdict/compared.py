@@ -109,6 +109,8 @@ class Fall(NamedTuple):
     measure: Measure
     counts: Counts = Counts()
     problem: Reason | None = None
+    # The recordings hold it from an earlier edit.
+    is_inherited: bool = False
 
 
 class ComparedVersion(NamedTuple):

@@ -150,7 +150,7 @@ class NextSteps:
         if any(each and each.code is Code.OVER_BUDGET for each in unfinished):
             advice.append("An appeal may yet lift the block. It usually takes 10 to 25 calls.")
         if Code.LESS_RELIABLE in codes:
-            advice.append(self._about_fall())
+            advice.append(self._about_fall(versions))
         if Code.UNDER_MIN_SCORE in codes:
             advice.append("Repair the failing cases, or lower `min_score`.")
         if Code.UNDER_MIN_ACCURACY in codes:
@@ -174,9 +174,14 @@ class NextSteps:
             f"`known_failure`: `{accept}`."
         )
 
-    def _about_fall(self) -> str:
+    def _about_fall(self, versions: list[ComparedVersion]) -> str:
+        record = self.command("record", "--refresh")
+        if all(fall.is_inherited for compared in versions for fall in compared.falls):
+            return (
+                "The recordings hold this from the prompt's last edit. Repair the prompt, or "
+                f"accept it as it is with `{record}`."
+            )
         if self._options.mode.refresh:
-            record = self.command("record", "--refresh")
             return f"The model has drifted. Repair the prompt, or accept this with `{record}`."
         rates = self.command("check", "--samples", "10")
         return f"Repair the prompt. `{rates}` shows which cases pass less often."

@@ -55,6 +55,23 @@ def test_a_fall_that_was_forced_through_does_not_block_other_work(project, serve
     assert project.changed().code == 0
 
 
+def test_a_fall_that_was_forced_through_can_be_accepted(project, server):
+    slipping(project, server, many(12), one_in(4)).run("record")
+    ran = project.save().run("check", "--offline")
+    assert ran.code == 1 and ran.says("accept it as it is with `promptreg record --refresh`")
+    project.run("record", "--refresh")
+    assert project.save().check("--offline").code == 0
+
+
+def test_a_further_check_does_not_hide_a_fall(project, server):
+    slipping(project, server, many(12), one_in(4))
+    more = {"not_contains": "zzz"}
+    project.write(CASES, [each | {"checks": [*each["checks"], more]} for each in many(12)])
+    assert project.run("check").says("less reliable")
+    project.run("record", "--offline")
+    assert shallow_replay(project.save()).code == 1
+
+
 def test_one_first_failure_draws_no_pairs(project, server):
     slipping(project, server, many(12), lambda number, sample: number == sample == 0).check()
     assert max(call.body["seed"] for call in server.calls) < 100

@@ -259,6 +259,45 @@ def test_a_case_with_samples_of_its_own_is_weighed_too(project, server, now, cod
     assert shallow_replay(project.save()).code == code
 
 
+@table(row("far under", now="yyynn" * 6, code=1), row("one slip", now="nny", code=0))
+def test_a_clear_fall_under_min_pass_blocks(project, server, now, code):
+    scripted(project, server, "y", now, [case("a", samples=10, min_pass=9)])
+    assert project.check().code == code
+
+
+def test_an_unreliable_case_does_not_hide_a_check_that_now_always_fails(project, server):
+    scripted(project, server, "y", "y", [case("a", checks=[{"contains": t} for t in ("is", "a")])])
+    server.answer = lambda call: "No." if call.system == "New." else "a"
+    project.run("cache", "clear")
+    assert project.check().blocking == ["a"]
+    project.run("record", "--offline")
+    assert shallow_replay(project.save()).blocking == ["a"]
+
+
+def test_a_base_that_has_drifted_since_it_was_cached_blames_no_edit(project, server):
+    scripted(project, server, "y", "y")
+    server.answer = lambda call: "No." if call.user == "a" else call.user
+    report = project.check()
+    assert report.code == 0 and report.case("a")["unreliable"]
+
+
+@table(row("it was steady", first="y", code=1), row("it was lucky", first="yyyyyn", code=0))
+def test_an_excuse_is_not_replayed_against_a_base_that_was_steady(project, server, first, code):
+    scripted(project, server, first, "n")
+    answer = server.answer
+    server.answer = lambda call: (
+        ("No." if call.body["seed"] else call.user) if call.system == "Middle." else answer(call)
+    )
+    for text in ("Middle.", "New."):
+        project.write(SYSTEM, text)
+        project.run("record")
+        assert project.changed().code == 0
+        project.save()
+    ran = project.clone("ci").run("check", "--offline", "--base", "HEAD~2")
+    assert ran.code == 1 and project.sh(ran.advised_command).code == 0
+    assert project.save().clone("again").check("--offline", "--base", "HEAD~3").code == code
+
+
 def test_an_ending_that_its_counts_do_not_bear_out_is_not_believed(project, server):
     scripted(project, server, "y", "n").run("record")
     edited = project.read(RECORDINGS).replace('"ending": "regressed"', '"ending": "unreliable"')

@@ -41,14 +41,15 @@ def one_at_a_time(cases, before, now):
     for total in range(2, 61):
         base, target = before[: total // 2], now[: total - total // 2]
         odds = chance(3, 0.3, base) * chance(0.8, 2.5, target) / chance(2, 1, base + target)
-        if odds >= 60 * max(cases, 20):
+        drawn = next(each for each in (5, 12, 24, 60) if each >= total) // 2
+        if odds >= 60 * max(cases, 20) and "n" not in before[len(base) : drawn]:
             return True, len(base), len(target)
         if odds <= 1 and ("y" in target or len(target) >= 6):
             break
     return False, len(base), len(target)
 
 
-def test_drawing_in_rounds_changes_no_ending():
+def test_the_samples_of_a_round_are_counted_in_order():
     rng, endings = random.Random(0), set()
     for _ in range(1000):
         before, now = (rng.choices("yn", [rate, 1 - rate], k=60) for rate in (rng.random(), 0.2))
