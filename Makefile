@@ -59,7 +59,7 @@ serve: model
 
 test-live: model $(READY)
 	$(BIN)/python scripts/local_model.py run $(BIN)/promptreg demo --live
-	$(BIN)/python scripts/local_model.py run $(BIN)/pytest -q -s tests/live/real_model.py
+	$(BIN)/python scripts/local_model.py run $(BIN)/pytest -q -s tests/live/real_model.py tests/live/real_edits.py
 
 record-shop: model
 	$(BIN)/python scripts/local_model.py run $(BIN)/python scripts/record_shop.py
