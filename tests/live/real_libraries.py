@@ -50,6 +50,7 @@ def test_it_is_recorded_replayed_and_blocked(project, server, monkeypatch, start
 
     assert project.run("record", "--allow-code").code == 0
     assert KEY not in project.read(APP_RECORDINGS)
+    assert len(server.take()) == 4 * 2  # the further samples that count its steadiness
     assert project.save().clone("ci").check("--offline", "--allow-code").code == 0
     assert not server.calls
 

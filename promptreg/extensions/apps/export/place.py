@@ -29,8 +29,18 @@ def free_folder(repository: Repository) -> Iterator[Path]:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 continue
+            _link_outer_packages(folder, repository.root)
             yield folder
             return
+
+
+def _link_outer_packages(folder: Path, checkout: Path) -> None:
+    """Lets Node find the packages above the checkout, which it looks for in every parent folder."""
+    link = folder / "node_modules"
+    link.unlink(missing_ok=True)
+    above = (parent / link.name for parent in checkout.parents)
+    if packages := next(filter(os.path.isdir, above), None):
+        link.symlink_to(packages)
 
 
 def remove(path: str | Path) -> None:
