@@ -2,6 +2,7 @@
 
 import shutil
 
+from promptreg.run import steadiness
 from tests.support.apps import APP_CASES, ORDER_CASE
 from tests.support.project import ROOT, Project
 
@@ -29,7 +30,7 @@ def recorded_agent(folder, server, cases):
     ]
     origin.write(APP_CASES, questions)
     ran = origin.sh("promptreg record --allow-code")
-    assert ran.code == 0 and len(server.take()) == 2 * cases, ran.output
+    assert ran.code == 0 and len(server.take()) == 2 * cases * steadiness.SAMPLES, ran.output
     return origin.save().clone("clone-agent")
 
 
