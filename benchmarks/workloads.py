@@ -43,8 +43,8 @@ def suite(path, server, cases):
     return project.save()
 
 
-def record(project):
-    ran = project.sh("promptreg record")
+def record(project, flags=""):
+    ran = project.sh(f"promptreg record {flags}")
     assert ran.code == 0, ran.output
 
 
@@ -116,7 +116,7 @@ def with_edited_case(project, file="tests/fixtures/050.yaml"):
     """The edit and its recorded reply are staged."""
     project = project.clone("edited")
     project.write(file, project.read(file).replace("Where is order 5000", "Find order 5000"))
-    record(project)
+    record(project, "--max-calls 1")  # or it would count the steadiness of other cases
     project.git("add", file, RECORDINGS)
     return project
 
