@@ -12,8 +12,9 @@ LEFTHOOK := 2.3.3
 NODE_OPENAI := 7.79.0
 RUNNERS := .venv/runners/.husky-$(HUSKY)-lefthook-$(LEFTHOOK)
 LIBRARIES := .venv/libraries/.installed
+WINDOWS := $(CURDIR)/.venv/windows/python
 
-.PHONY: demo test lint test-hooks test-slow test-runners test-libraries test-oldest-sdk test-live test-promptfoo test-histories model serve record-shop record-manual bench simulate fuzz schemas
+.PHONY: demo test lint test-hooks test-slow test-runners test-libraries test-oldest-sdk test-live test-promptfoo test-wine test-histories model serve record-shop record-manual bench simulate fuzz schemas
 
 demo: $(INSTALLED)
 	@$(BIN)/promptreg demo
@@ -70,6 +71,15 @@ record-manual: model $(READY)
 # These take promptfoo from PATH.
 test-promptfoo: $(READY)
 	$(BIN)/pytest -q tests/live/promptfoo_parity.py
+
+# What is different on Windows, on its Python. This needs wine and micromamba.
+test-wine: $(READY)
+	test -d $(WINDOWS) || CONDA_OVERRIDE_WIN=10 micromamba create --yes --quiet --prefix $(WINDOWS) \
+		--platform win-64 --channel conda-forge python=3.12
+	$(BIN)/uv pip install --quiet --python-platform windows --python-version 3.12 --only-binary :all: \
+		--target $(WINDOWS)/Lib/site-packages --requirement pyproject.toml pytest pytest-xdist
+	WINEPREFIX=$(WINDOWS)-wine WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml= WINEPATH=Z:$(WINDOWS)/Library/bin \
+		bash -o pipefail -c 'wine $(WINDOWS)/python.exe -m pytest -q --noconftest tests/live/windows.py </dev/null 2>&1 | cat'
 
 test-histories: $(READY)
 	$(BIN)/pytest -q -s tests/live/long_histories.py

@@ -5,11 +5,15 @@ A failed or killed run leaves the old file or the new one, and two runs never un
 
 import os
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from promptreg.errors import PromptregError
+
+_SECONDS_TO_WAIT_FOR_READERS = 3
+_SECONDS_A_WRITE_MAY_TAKE = 60
 
 
 class ChangedMeanwhile(PromptregError):
@@ -35,7 +39,7 @@ def update_file(
                 f"{path.name} changed in the meantime, so it was left as it is. Run this again."
             )
         if new is None:
-            path.unlink(missing_ok=True)
+            when_closed(lambda: path.unlink(missing_ok=True))
         else:
             _replace(file, new, executable)
 
@@ -54,6 +58,41 @@ def read_if_present(path: Path) -> bytes | None:
         return None
 
 
+def when_closed(change: Callable[[], object]) -> None:
+    """Moves or removes a file, waiting briefly on Windows, which refuses while it is open."""
+    deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_READERS
+    while True:
+        try:
+            change()
+            return
+        except PermissionError as error:
+            if os.name != "nt":
+                raise
+            if time.monotonic() > deadline:
+                error.strerror = "it is read-only, or another program has it open"
+                raise
+        time.sleep(0.05)
+
+
+def in_work_tree(root: Path, path: str) -> Path | None:
+    """Returns where a path leads, or None if that is outside the work tree, or in a git folder."""
+    root = root.resolve()
+    file = (root / path).resolve()
+    if not file.is_relative_to(root):
+        return None
+    # macOS ignores letter case, and Windows also the dots and spaces at a name's end.
+    names = (name.lower().rstrip(". ") for name in file.relative_to(root).parts)
+    return None if ".git" in names else file
+
+
+def relative(path: str | Path, start: str | Path = ".") -> str:
+    """Returns the way from `start` to `path`, or the whole path if it is on another drive."""
+    try:
+        return os.path.relpath(path, start)
+    except ValueError:
+        return os.path.abspath(path)
+
+
 @contextmanager
 def _locked(path: Path) -> Iterator[Path]:
     """Yields where the path leads, while no other run writes in that folder.
@@ -61,20 +100,24 @@ def _locked(path: Path) -> Iterator[Path]:
     The lock is on the folder, so it leaves no file behind, and it ends with a killed run. Windows
     and some network file systems have no such lock, and there a write is only atomic.
     """
+    import glob
+
     file = Path(os.path.realpath(path))
     file.parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as cleanup:
+        abandoned_before = time.time() - _SECONDS_A_WRITE_MAY_TAKE
         if sys.platform != "win32":
             import fcntl
-            import glob
 
             with suppress(OSError):
                 folder = os.open(file.parent, os.O_RDONLY)
                 cleanup.callback(os.close, folder)
                 fcntl.flock(folder, fcntl.LOCK_EX)
-                for left in file.parent.glob(f".{glob.escape(file.name)}.*.tmp"):
-                    if left.suffixes[-2][1:].isdigit():  # the draft of a run that was killed
-                        left.unlink()
+                abandoned_before = float("inf")
+        with suppress(OSError):
+            for left in file.parent.glob(f".{glob.escape(file.name)}.*.tmp"):
+                if left.suffixes[-2][1:].isdigit() and left.stat().st_mtime < abandoned_before:
+                    left.unlink()  # the draft of a run that was killed
         yield file
 
 
@@ -87,6 +130,6 @@ def _replace(file: Path, content: bytes, executable: bool) -> None:
             output.write(content)
             output.flush()
             os.fsync(output.fileno())
-        draft.replace(file)
+        when_closed(lambda: draft.replace(file))
     finally:
         draft.unlink(missing_ok=True)

@@ -1,10 +1,12 @@
 """Writes the commands that promptreg prints, so that each runs as it is shown."""
 
+import os
 import re
 import shlex
 
 # A report joins spaces, ends code at a backtick and disarms markup, and zsh expands a first `=`.
 _CHANGED_WHEN_SHOWN = re.compile(r"  |[`<]|##|^=")
+_SAFE_IN_DOUBLE_QUOTES = re.compile(r'(?:[^"$%!\\\u201c-\u201e]|\\(?=\w))*')
 # A command inside a message. It must be shown in one piece.
 COMMAND = re.compile("`(?:promptreg|git) [^`]+`")
 
@@ -12,7 +14,11 @@ COMMAND = re.compile("`(?:promptreg|git) [^`]+`")
 def word(text: str) -> str:
     """Quotes a text as one shell word, spelling it out for printf if showing would change it."""
     if text.isprintable() and not _CHANGED_WHEN_SHOWN.search(text):
-        return shlex.quote(text)
+        quoted = shlex.quote(text)
+        # cmd.exe knows no single quotes. It, PowerShell and Git Bash read such a text alike.
+        if os.name == "nt" and quoted != text and _SAFE_IN_DOUBLE_QUOTES.fullmatch(text):
+            return f'"{text}"'
+        return quoted
     body = text.rstrip("\n")  # which $(...) would drop
     spelled = re.sub(r"[^\w./]", lambda match: _octal(match[0]), body)
     return f"\"$(printf '{spelled}')\"" + "$'\\n'" * (len(text) - len(body))

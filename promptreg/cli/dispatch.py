@@ -3,12 +3,12 @@
 import argparse
 import atexit
 import gc
-import io
 import os
 import sys
 from importlib import import_module
 
 from promptreg import extension_table
+from promptreg.cli.streams import set_up_streams
 from promptreg.errors import PromptregError
 from promptreg.report.escaping import inert, visible
 from promptreg.version import VERSION
@@ -69,8 +69,7 @@ def dispatch(arguments: list[str]) -> int:
     # would take a tenth of a short run.
     gc.set_threshold(200_000, 50, 100)
     atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    set_up_streams()
     parser = build_parser(arguments[0] if arguments else "")
     try:
         options = parser.parse_args(arguments, argparse.Namespace(arguments=arguments))

@@ -33,5 +33,8 @@ class ProgressLine:
 def _show_beside_runner(text: str) -> None:
     # The runner holds our output back until the end. Its own unfinished line is on the screen, so
     # the cursor is saved and restored around ours.
-    with suppress(OSError), open("/dev/tty", "w") as terminal:
+    with (
+        suppress(OSError),
+        open("CONOUT$" if sys.platform == "win32" else "/dev/tty", "w") as terminal,
+    ):
         terminal.write(f"\x1b7\x1b[K{text}\x1b8")

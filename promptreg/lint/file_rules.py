@@ -12,7 +12,7 @@ from promptreg.parsing.findings import Fault, Level, Source
 from promptreg.parsing.reader import conflict_in, extension, join, parts_below
 from promptreg.prompts.folder import unread_files
 from promptreg.prompts.whole_file import front_matter_end
-from promptreg.snapshot.snapshot import Snapshot
+from promptreg.snapshot.snapshot import Snapshot, fold_name
 from promptreg.suite.case_files import EXTENSIONS
 from promptreg.suite.fixtures import SAMPLE_BYTES, fixed_part, looks_like_cases, matches
 from promptreg.suite.loading import Suite
@@ -75,6 +75,15 @@ def unread_versions(suite: Suite) -> Iterator[str]:
         )
         if in_misnamed_folder or _VERSION_MARK.search(name):
             yield path
+
+
+def name_clash(suite: Suite) -> Iterator[Fault]:
+    spellings: dict[str, str] = {}
+    for path in (*suite.reader.sources, *map(suite.recordings_path, suite.versions)):
+        if (other := spellings.setdefault(fold_name(path), path)) != path:
+            message = f"this and {other} are one file on macOS and Windows"
+            remedy = "Give them names that differ in more than letter case."
+            yield warning("name-clash", Source(path).start, message, remedy)
 
 
 def conflict_marker(suite: Suite) -> Iterator[Fault]:

@@ -45,6 +45,7 @@ RULES: dict[str, Rule] = {
     "source-unresolved": _while_loading,
     "source-dynamic": _while_loading,
     "unread-file": file_rules.unread_file,
+    "name-clash": file_rules.name_clash,
     "empty-case-file": file_rules.empty_case_file,
     "front-matter": file_rules.front_matter,
     "schema-invalid": schemas,

@@ -44,6 +44,8 @@ def start_git(
     """Starts git for a listing or for blobs. `Repository` uses it too."""
     from subprocess import DEVNULL, PIPE, Popen
 
+    if os.name == "nt":  # or else a git.exe in the repository would run
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     # One that is fed for a whole run would stall once its unread complaints had filled a pipe.
     stdin, stderr = (PIPE, DEVNULL) if has_input else (DEVNULL, PIPE)
     command = ["git", "--no-optional-locks", *arguments]

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -89,7 +90,7 @@ class Snapshot(Files):
                 if links > _MOST_LINKS:
                     raise UnreadableFile("is a loop of symbolic links", "Point the link at a file.")
                 destination = os.fsdecode(self._bytes(step, limits.FILE_BYTES))
-                if os.path.isabs(destination):
+                if destination.startswith("/") or os.path.isabs(destination):
                     raise _outside(links)
                 remaining += destination.split("/")[::-1]
         self.consulted.add(resolved)
@@ -126,7 +127,10 @@ class Snapshot(Files):
         real = self._resolve(path)
         if real not in self.entries:
             link = "" if real == path else f"is a symbolic link to {real}, which "
-            raise UnreadableFile(f"{link}is not in {self._name}", self._absent_remedy)
+            remedy = self._absent_remedy
+            if stored := self.stored_spelling(real):
+                remedy = f"Spell it as git has it, in letter case and accents too: {stored}"
+            raise UnreadableFile(f"{link}is not in {self._name}", remedy)
         if self.entries[real][0] == UNMERGED:
             remedy = "Resolve it and `git add` it."
             raise UnreadableFile("has an unresolved merge conflict", remedy, Code.MERGE_CONFLICT)
@@ -136,6 +140,14 @@ class Snapshot(Files):
                 "is a Git LFS pointer", "Store it in git itself: `git lfs untrack`, then add it."
             )
         return content
+
+    def stored_spelling(self, path: str) -> str | None:
+        """Returns the stored path that macOS or Windows would open under this name."""
+        return self._by_folded_name.get(fold_name(path))
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, str]:
+        return {fold_name(path): path for path in self.entries}
 
     @property
     def _name(self) -> str:
@@ -184,6 +196,11 @@ class Snapshot(Files):
         if path not in self.entries:
             return None
         return self.entries[path][0] == LINK, self._blob_id(path)
+
+
+def fold_name(path: str) -> str:
+    """Returns what two paths share if macOS or Windows takes them for one."""
+    return unicodedata.normalize("NFD", path).lower()
 
 
 def _outside(links: int) -> UnreadableFile:

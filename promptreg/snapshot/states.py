@@ -104,7 +104,9 @@ class WorkTree(Snapshot):
                 content = self._bytes(path, limits.RECORDINGS_BYTES)
             except UnreadableFile:
                 return "unreadable"
-            blob_id = self.repository.object_id("blob", content)
+            if mode != LINK and b"\r\n" in content:  # which git may convert as it stages them
+                blob_id = self.repository.ask("hash-object", "--", path) or ""
+            blob_id = blob_id or self.repository.object_id("blob", content)
             if mode != LINK:
                 self.entries[path] = (mode, blob_id)
         return blob_id

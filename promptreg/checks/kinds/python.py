@@ -1,12 +1,9 @@
 """The kind that calls the user's function, from the snapshot, in a child process."""
 
 import json
-import os
-import signal
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -17,6 +14,7 @@ from promptreg.checks.select import on_values_in_context
 from promptreg.parsing.field_types import Text, wrong_value
 from promptreg.parsing.findings import Fault, Place
 from promptreg.parsing.reader import Reader
+from promptreg.processes import kill_tree
 from promptreg.replies.secrets import Secrets
 from promptreg.wording import shorten
 
@@ -48,9 +46,8 @@ class _FunctionRun:
             self._stopped = True
             if self._child is None:
                 return
-            if self._child.returncode is None and sys.platform != "win32":
-                with suppress(ProcessLookupError):
-                    os.killpg(self._child.pid, signal.SIGKILL)
+            if self._child.returncode is None:
+                kill_tree(self._child.pid)
             self._child.kill()
 
     def _result(self) -> Any:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from promptreg.cli.shipped import shipped
+from promptreg.disk import relative
 from promptreg.errors import UsageError
 
 _BEGIN, _END = "# promptreg: begin", "# promptreg: end"
@@ -114,7 +115,7 @@ def read(path: Path, name: str) -> HookScript:
     text = text_of(path)
     if not is_ours(path):
         return HookScript(below=text)
-    shown, lines = os.path.relpath(path), re.findall(r".*\n|.+", text)
+    shown, lines = relative(path), re.findall(r".*\n|.+", text)
     first, last = 0, len(lines)
     if _FORMER_MARK not in text:
         marks = [at for at, line in enumerate(lines) if line.startswith((_BEGIN, _END))]

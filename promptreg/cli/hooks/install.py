@@ -12,7 +12,7 @@ from promptreg.cli.hooks.hook_files import HOOKS, is_from_runner, kept_copy
 from promptreg.cli.hooks.hook_script import HookScript, is_ours
 from promptreg.cli.output import say
 from promptreg.cli.setup.scaffold import merge_recordings_by_union
-from promptreg.disk import write_file
+from promptreg.disk import relative, write_file
 from promptreg.errors import UsageError
 from promptreg.gate.project.moves import former_config, has_prompts
 from promptreg.gate.project.project import config_path
@@ -140,7 +140,7 @@ def _install_plain(repository: Repository, names: list[str], entries: _Entries) 
             hook.rename(kept_copy(hook))
             say(f"Kept your {name} hook as {kept_copy(hook).name}. It runs first.")
         write_plain(hook, name, scripts[name], listed)
-    say(f"Installed {', '.join(names)} in {os.path.relpath(folder)}.")
+    say(f"Installed {', '.join(names)} in {relative(folder)}.")
     if hook_files.is_shared(repository, folder):
         say("Other clones may use that folder. Run `promptreg install` in each one to guard.")
     elif hook_files.is_committed_with(repository, folder):
@@ -158,7 +158,7 @@ def write_plain(
     earlier = hook_files.line_for_kept(hook, name)
     write_file(hook, hook_script.with_block(script, name, listed, earlier=earlier), executable=True)
     if script.inside.strip():
-        say(f"The lines that you put among ours in {os.path.relpath(hook)} run before the gate.")
+        say(f"The lines that you put among ours in {relative(hook)} run before the gate.")
 
 
 def _register(
@@ -179,7 +179,7 @@ def _register(
 def _install_under_husky(
     repository: Repository, folder: Path, names: list[str], entries: _Entries
 ) -> None:
-    shown = os.path.relpath(folder)
+    shown = relative(folder)
     scripts = {name: husky.read(folder, name) for name in names}
     for name, script in scripts.items():
         listed = _register(repository, folder, name, script, entries)
@@ -196,7 +196,7 @@ def _install_under_husky(
 
 
 def _leave_to_lefthook(repository: Repository, names: list[str], options: list[str]) -> int:
-    config = os.path.relpath(lefthook.configs(repository)[0], repository.root)
+    config = relative(lefthook.configs(repository)[0], repository.root)
     say(
         "Nothing was installed, because lefthook would replace the hooks.",
         f"Add this to {config}, and run `lefthook install`:",

@@ -5,9 +5,11 @@ import re
 import select
 import stat
 import sys
+import time
 from collections.abc import Iterable, Iterator
 
 from promptreg.cli.hooks import hook_script, husky, lefthook
+from promptreg.disk import relative
 from promptreg.errors import PromptregError, UsageError
 from promptreg.gate.project.scope import Scope, is_commit_id, of_range
 from promptreg.snapshot.repository import Repository
@@ -109,7 +111,7 @@ def _require_first_reader(repository: Repository) -> None:
     for number, line in enumerate(above.split("\n") if ours else (), 1):
         if not _READS_NOTHING.fullmatch(line.strip()):
             raise PromptregError(
-                f"{os.path.relpath(script)}:{number}: either there is nothing to push, or this "
+                f"{relative(script)}:{number}: either there is nothing to push, or this "
                 "line has read git's list of refs, so nothing was checked. Move it below promptreg."
             )
 
@@ -142,7 +144,7 @@ def _lines(wait: float) -> Iterator[bytes]:
         raise OSError("git gives its lines in a pipe, never a terminal or /dev/null")
     rest = b""
     while len(rest) < _LONGEST_LINE:
-        if not select.select([sys.stdin], [], [], wait)[0]:
+        if not _can_read(sys.stdin.fileno(), wait):
             yield rest
             raise TimeoutError
         chunk = os.read(sys.stdin.fileno(), _LONGEST_LINE)
@@ -151,3 +153,21 @@ def _lines(wait: float) -> Iterator[bytes]:
         *lines, rest = (rest + chunk).split(b"\n")
         yield from lines
     yield rest
+
+
+def _can_read(file: int, wait: float) -> bool:
+    """Waits that many seconds at most for input or its end. Windows can select only sockets."""
+    if sys.platform != "win32":
+        return bool(select.select([file], [], [], wait)[0])
+    import _winapi
+    import msvcrt
+
+    deadline = time.monotonic() + wait
+    try:
+        while not _winapi.PeekNamedPipe(msvcrt.get_osfhandle(file))[0]:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.01)
+    except OSError:
+        pass  # the pipe has ended, or it is a file
+    return True

@@ -11,7 +11,7 @@ from promptreg.cli.hooks.hook_files import HOOKS, is_from_runner, kept_copy, leg
 from promptreg.cli.hooks.hook_script import HookScript, is_ours
 from promptreg.cli.hooks.install import add_hook_flag, chosen_hooks, write_plain
 from promptreg.cli.output import say
-from promptreg.disk import write_file
+from promptreg.disk import relative, write_file
 from promptreg.snapshot.repository import Repository
 
 
@@ -37,15 +37,15 @@ def run(arguments: Namespace) -> int:
             done.append(f"Turned off {', '.join(installed)} for this clone.")
     if serves_others and any(is_ours((scripts or folder) / name) for name in names):
         done.append(
-            f"The scripts in {os.path.relpath(scripts or folder)} stay, for each other clone in "
+            f"The scripts in {relative(scripts or folder)} stay, for each other clone in "
             "which `promptreg install` is run. `promptreg uninstall --shared` removes them for all."
         )
     if not any(_is_installed(repository, scripts or folder, name) for name in HOOKS):
         repository.history.set_setting(hook_files.PYTHON_SETTING, [])
-    say(*done or [f"No promptreg hook is installed in {os.path.relpath(scripts or folder)}."])
+    say(*done or [f"No promptreg hook is installed in {relative(scripts or folder)}."])
     for config in lefthook.configs(repository):
         if b"promptreg hook" in config.read_bytes():
-            say(f"{os.path.relpath(config)} still runs promptreg. Delete those entries by hand.")
+            say(f"{relative(config)} still runs promptreg. Delete those entries by hand.")
     return 0
 
 
@@ -62,7 +62,7 @@ def _remove_under_husky(folder: Path, names: Sequence[str]) -> Iterator[str]:
                 write_file(path, script.without_block())
             else:
                 path.unlink(missing_ok=True)
-        yield from (f"Removed promptreg from {os.path.relpath(each)}." for each in ours)
+        yield from (f"Removed promptreg from {relative(each)}." for each in ours)
         husky.restore_generated(generated)
 
 
@@ -80,7 +80,7 @@ def _remove_plain(folder: Path, names: Sequence[str], *, serves_others: bool) ->
 
 
 def _remove(hook: Path, name: str, script: HookScript) -> Iterator[str]:
-    kept, shown = kept_copy(hook), os.path.relpath(hook)
+    kept, shown = kept_copy(hook), relative(hook)
     if is_from_runner(kept) and is_from_runner(hook.with_name(name)):
         kept.unlink()  # the runner has installed itself again
     if not script.has_own_lines:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from promptreg.cli.output import say
-from promptreg.disk import read_if_present, update_file
+from promptreg.disk import read_if_present, relative, update_file
 from promptreg.errors import PromptregError, UsageError
 from promptreg.parsing.reader import extension, join
 from promptreg.prompts.version import DEFAULT_PROMPT
@@ -28,14 +28,14 @@ def create(root: Path, files: dict[str, str]) -> None:
             undo.callback((root / path).unlink)
         undo.pop_all()
     for path in files:
-        say(f"Created {os.path.relpath(root / path)}")
+        say(f"Created {relative(root / path)}")
 
 
 def _update(file: Path, old: bytes | None, new: bytes) -> None:
     try:
         update_file(file, old, new)
     except OSError as error:
-        raise PromptregError(f"Cannot write {os.path.relpath(file)}: {error.strerror}.") from None
+        raise PromptregError(f"Cannot write {relative(file)}: {error.strerror}.") from None
 
 
 def case_path(config: Config, prompt: str, name: str) -> str:
@@ -75,4 +75,4 @@ def _add_line(file: Path, line: bytes) -> None:
     before = old or b""
     if line not in before.splitlines() and not file.is_symlink():
         _update(file, old, before + b"\n" * (before[-1:] not in (b"", b"\n")) + line + b"\n")
-        say(f"{'Added a line to' if before else 'Created'} {os.path.relpath(file)}")
+        say(f"{'Added a line to' if before else 'Created'} {relative(file)}")

@@ -1,6 +1,5 @@
 """A project as one snapshot holds it: its suite and its recordings."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
+from promptreg.disk import relative
 from promptreg.errors import UsageError
 from promptreg.gate.project.recordings_index import RecordingsIndex
 from promptreg.lint import secrets
@@ -133,9 +133,11 @@ def named_config(snapshot: Snapshot, named: str) -> str | None:
     """Finds a configuration by its file or folder, relative to where the command was started."""
     repository = snapshot.repository
     start = repository.root / repository.start_folder
-    path = join("", os.path.relpath(Path(start, named).resolve(), repository.root.resolve()))
+    path = join("", relative(Path(start, named).resolve(), repository.root.resolve()))
     candidates = () if path.startswith("..") else (path, join(path, "promptreg.yaml"))
-    return next(filter(snapshot.exists, candidates), None)
+    # Where the disk opens another spelling of the name, so does the user's shell.
+    respelt = (snapshot.stored_spelling(e) for e in candidates if (repository.root / e).is_file())
+    return next(filter(snapshot.exists, candidates), None) or next(filter(None, respelt), None)
 
 
 def config_path(snapshot: Snapshot, named: str | None, base: Snapshot | None = None) -> str:

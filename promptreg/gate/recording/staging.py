@@ -1,9 +1,9 @@
 """Adds rewritten recordings to the commit that is being made, where that is safe."""
 
-import os
 import time
 from pathlib import Path
 
+from promptreg.processes import is_running
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.snapshot.states import WorkTree
 
@@ -38,10 +38,4 @@ def _is_stashed(home: Path, paths: list[str]) -> bool:
 
 def _may_be_running(process_id: str) -> bool:
     """Whether the process that a patch is named for may be alive. A patch outlives its process."""
-    if os.name != "posix" or not process_id.isdecimal():
-        return True
-    try:
-        os.kill(int(process_id), 0)  # sends nothing
-    except (ProcessLookupError, PermissionError):
-        return False
-    return True
+    return not process_id.isdecimal() or is_running(int(process_id))

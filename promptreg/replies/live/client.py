@@ -5,10 +5,11 @@ import random
 import threading
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from promptreg import limits
+from promptreg.processes import allow_open_files
 from promptreg.replies.apis.table import FORMATS
 from promptreg.replies.live.access import Route
 from promptreg.replies.live.calls import CallResult, Progress, TryAgain
@@ -28,7 +29,6 @@ _LONGEST_BACKOFF = 8
 _LONGEST_PAUSE = 120
 # A server whose backlog is full ignores a connection, and the system retries ever more slowly.
 _SECONDS_TO_CONNECT = 3
-_OPEN_FILES = 1024
 
 
 class _Retries:
@@ -88,23 +88,11 @@ class _Retries:
         return given_up if self._failures >= attempts or now + wait >= self.deadline else wait
 
 
-def _allow_open_files() -> None:
-    """Raises the limit on files: each call has a connection, kept for the next, and macOS allows
-    only 256 open files by default."""
-    with suppress(ImportError, ValueError, OSError):
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        if 0 <= soft < _OPEN_FILES:
-            wanted = _OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES)
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-
-
 class Client:
     """Runs calls on an event loop in a thread of its own, so that callers need none."""
 
     def __init__(self, timeout: float, progress: Progress | None = None, ceiling: int = 1) -> None:
-        _allow_open_files()
+        allow_open_files()
         self._timeout = timeout
         self._progress = progress
         self._transports: dict[Route, Transport] = {}

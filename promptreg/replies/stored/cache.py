@@ -3,17 +3,18 @@
 import hashlib
 import json
 import math
-import os
 import sqlite3
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import diskcache
 from diskcache.core import MODE_RAW
 
+from promptreg.disk import when_closed
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis.payloads import Usage, parse_usage
 from promptreg.replies.reply import Reply
@@ -190,7 +191,7 @@ class Cache:
         self.close()
         try:
             for file in list(self.folder.glob("cache.db*")):
-                os.replace(file, file.with_name("damaged-" + file.name))
+                when_closed(partial(file.replace, file.with_name("damaged-" + file.name)))
         except OSError:
             return False
         self._warn(f"The cache was damaged. It is set aside as {self.folder}/damaged-cache.db.")

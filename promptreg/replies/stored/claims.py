@@ -13,8 +13,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-if sys.platform != "win32":
-    import fcntl
+_FLAGS = os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0)
+_TAKEN = (errno.EACCES, errno.EAGAIN, 0)  # Wine gives no number
 
 
 class Claims:
@@ -24,6 +24,7 @@ class Claims:
         self._patience = patience
         self._file: int | None = None
         self._deadlines: dict[str, float] = {}
+        self._held: set[str] = set()
         self._met_hung_run = False
 
     def take(self, name: str) -> bool:
@@ -38,27 +39,42 @@ class Claims:
         return self._met_hung_run
 
     def release(self, name: str) -> None:
+        self._held.discard(name)
         if self._file is not None:
             with suppress(OSError):
-                fcntl.lockf(self._file, fcntl.LOCK_UN, 1, _offset(name))
+                _set_lock(self._file, name, is_locked=False)
 
     def release_all(self) -> None:
+        self._held.clear()
         if self._file is not None:
             os.close(self._file)
             self._file = None
 
     def _lock(self, name: str) -> bool:
         """Tries to lock a name's byte. Returns True if it did, or if there can be no lock."""
-        if sys.platform == "win32":
-            return True
         try:
             if self._file is None:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
-                self._file = os.open(self._path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
-            fcntl.lockf(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, _offset(name))
+                self._file = os.open(self._path, _FLAGS, 0o666)
+            if name not in self._held:  # Windows would refuse a second lock to this run too
+                _set_lock(self._file, name, is_locked=True)
+                self._held.add(name)
         except OSError as error:
-            return self._file is None or error.errno not in (errno.EACCES, errno.EAGAIN)
+            return self._file is None or error.errno not in _TAKEN
         return True
+
+
+def _set_lock(file: int, name: str, *, is_locked: bool) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        os.lseek(file, _offset(name), os.SEEK_SET)
+        msvcrt.locking(file, msvcrt.LK_NBLCK if is_locked else msvcrt.LK_UNLCK, 1)
+    else:
+        import fcntl
+
+        action = fcntl.LOCK_EX | fcntl.LOCK_NB if is_locked else fcntl.LOCK_UN
+        fcntl.lockf(file, action, 1, _offset(name))
 
 
 def _offset(name: str) -> int:

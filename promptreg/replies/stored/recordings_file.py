@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from promptreg import limits
-from promptreg.disk import ChangedMeanwhile, read_if_present, update_file
+from promptreg.disk import ChangedMeanwhile, in_work_tree, read_if_present, update_file
 from promptreg.errors import PromptregError
 from promptreg.replies.stored.recordings import TO_SHRINK, Line, Recordings
 from promptreg.replies.stored.recordings_layout import encode
@@ -101,7 +101,7 @@ def require_room(root: Path, path: str, size: int) -> None:
 
 
 def _destination(root: Path, path: str) -> Path:
-    destination = (root / path).resolve()
-    if not destination.is_relative_to(root.resolve()) or ".git" in Path(path).parts:
+    destination = in_work_tree(root, path)
+    if destination is None:
         raise PromptregError(f"{path} is outside the work tree. Correct `recordings`.")
     return destination

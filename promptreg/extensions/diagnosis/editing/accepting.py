@@ -1,10 +1,10 @@
 """Accepts a failing case: takes its present reply as intended, or marks it as a known failure."""
 
-import os
 from dataclasses import dataclass, replace
 
 from promptreg import shell
 from promptreg.checks.case import Case, Need
+from promptreg.disk import relative
 from promptreg.errors import UsageError
 from promptreg.extensions.diagnosis.editing.case_file import CaseEdit, EditedFile, draft, write
 from promptreg.extensions.diagnosis.editing.changes import ValueChange
@@ -141,5 +141,5 @@ def _carry_out(project: Project, options: Options, edit: CaseEdit, report: Accep
         report.conclusion = ""
         return
     write(root, report.draft)
-    path = shell.path(os.path.relpath(root.resolve() / report.draft.path))
+    path = shell.path(relative(root.resolve() / report.draft.path))
     report.advice = ["Stage the file, and commit again:", f"  git add {shell.word(path)}"]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
-from promptreg.disk import ChangedMeanwhile, update_file
+from promptreg.disk import ChangedMeanwhile, in_work_tree, update_file
 from promptreg.errors import PromptregError
 from promptreg.extensions.diagnosis.editing.changes import ValueChange, changed
 from promptreg.extensions.diagnosis.editing.proof import prove
@@ -31,9 +31,9 @@ class EditedFile(NamedTuple):
 
 def draft(root: Path, suite: Suite, edit: CaseEdit) -> EditedFile:
     """Returns the file's new text, proved but not written. `suite` must have no lint error."""
-    name, root = edit.case.place.file, root.resolve()
-    file = (root / name).resolve()
-    if not file.is_relative_to(root) or ".git" in file.relative_to(root).parts:
+    name = edit.case.place.file
+    file = in_work_tree(root, name)
+    if file is None:
         raise Refusal(f"{name} is outside the work tree")
     if not file.is_file():
         raise Refusal(f"{name} is not checked out", "Check it out, and run this again.")

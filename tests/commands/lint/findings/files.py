@@ -5,6 +5,7 @@ from tests.support.project import CASES, SYSTEM, case
 
 FILE_FINDINGS = [
     finds("front matter", {SYSTEM: "---\ntitle: Bot\n---\nHi."}, "front-matter system.md:1:1"),
+    finds("one name", {"tests/fixtures/Cases.yaml": [case("late")]}, "name-clash cases.yaml:1:1"),
     finds("no case", {"tests/fixtures/new.yaml": ""}, "empty-case-file new.yaml:1:1"),
     finds(
         "trailing comma",
