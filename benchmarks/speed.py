@@ -76,6 +76,9 @@ def _promptreg_works(folder, server, slow_server):
     hook, check = ["promptreg", "hook"], ["promptreg", "check"]
     yield Work("unrelated commit, first run in a clone", unrelated, hook, COMMITTING, cold=True)
     yield Work("unrelated commit", unrelated, hook, COMMITTING)
+    versions = workloads.with_old_version(large).path
+    yield Work("first run, with an old version in use", versions, hook, COMMITTING, cold=True)
+    yield Work("unrelated commit, with that version", versions, hook, COMMITTING)
     yield Work("one case edited", edited, hook, COMMITTING, "1 case, 0 calls")
     yield Work("unrelated commit, with sources", with_sources, hook, COMMITTING)
     yield Work(
@@ -89,6 +92,14 @@ def _promptreg_works(folder, server, slow_server):
     name, says = "replay 10,000 rows, 5 expected fields", "paid      100.0% (10000/10000)"
     yield Work(name, table, [*check, "--offline"], says=says, cold=True)
     yield Work("1,000 live calls", live, check, says="1000/1000", calls=1000, cold=True)
+
+
+def _loading_works(folder):
+    program = "import promptreg; print(promptreg.load('prompt/task-0').version)"
+    for count in (1, 1000):
+        path = workloads.deployed(folder / f"deployed-{count}", count).path
+        name = f"import and load 1 prompt of {count:,}"
+        yield Work(name, path, [sys.executable, "-c", program], says="v2")
 
 
 def _application_works(folder):
@@ -137,6 +148,7 @@ def main(rounds):
         folder = Path(name)
         works = [Work("python -c pass", folder, [sys.executable, "-c", "pass"])]
         works += _promptreg_works(folder, server, slow_server)
+        works += _loading_works(folder)
         (folder / "application").mkdir()
         works += _application_works(folder / "application")
         if shutil.which("promptfoo"):

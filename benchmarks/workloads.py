@@ -95,6 +95,28 @@ def with_unrelated_change(project, other_files, name="unrelated"):
     return project
 
 
+def with_old_version(project):
+    """Two versions, of which code names the older, with the same unrelated change."""
+    project = project.clone("versions")
+    project.write("app.py", 'import promptreg\n\nPROMPT = promptreg.load("prompt/v1")\n')
+    project.sh(
+        "cp -r prompt/v1 prompt/v2 && cp tests/recordings/v1.jsonl tests/recordings/v2.jsonl"
+    )
+    project.save().append("src/0/1.py", "changed = True\n")
+    project.git("add", "src/0/1.py")
+    return project
+
+
+def deployed(path, prompts):
+    """Prompts with two versions each, and no git."""
+    path.mkdir()
+    project = Project(path)
+    project.write_all({"promptreg.yaml": "max_calls: 100", "prompt/model.yaml": "model: bot"})
+    for version in (f"prompt/task-{n}/{name}" for n in range(prompts) for name in ("v1", "v2")):
+        project.write_all({f"{version}/system.md": INSTRUCTIONS, f"{version}/schema.json": SCHEMA})
+    return project
+
+
 def with_sources(project):
     """An application whose prompts are in Python and Jinja, with the same unrelated change."""
     project = project.clone("sources")

@@ -1,4 +1,5 @@
-"""A git hook and linter for prompts. docs/python.md describes the interface, which is `api.py`.
+"""A git hook and linter for prompts. docs/python.md describes the interface, in `api.py` and
+`loaded_prompt.py`.
 
 The core runs from `snapshot/` (git) through `prompts/`, `suite/` and `lint/` to `gate/` (the
 verdict) and `cli/`. Start at `gate/check.py`. `extensions/` holds all that builds on the core.
@@ -7,18 +8,9 @@ verdict) and `cli/`. Start at `gate/check.py`. `extensions/` holds all that buil
 # The hook starts on every commit, so nothing is imported until it is used, not even typing.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from promptreg.api import (
-        CaseResult,
-        Finding,
-        LoadedPrompt,
-        ModelResult,
-        PromptregError,
-        Result,
-        Summary,
-        UsageError,
-        check,
-        load,
-    )
+    from promptreg.api import CaseResult, Finding, ModelResult, Result, Summary, check
+    from promptreg.errors import PromptregError, ReplyError, UsageError
+    from promptreg.loaded_prompt import LoadedPrompt, load
 
 __all__ = [
     "CaseResult",
@@ -26,12 +18,18 @@ __all__ = [
     "LoadedPrompt",
     "ModelResult",
     "PromptregError",
+    "ReplyError",
     "Result",
     "Summary",
     "UsageError",
     "check",
     "load",
 ]
+# An application imports these, and so they come from modules that do not import the gate.
+_WITHOUT_GATE = {
+    **dict.fromkeys(("load", "LoadedPrompt"), "loaded_prompt"),
+    **dict.fromkeys(("PromptregError", "ReplyError", "UsageError"), "errors"),
+}
 
 
 def __getattr__(name: str) -> object:
@@ -41,6 +39,6 @@ def __getattr__(name: str) -> object:
         return VERSION
     if name not in __all__:
         raise AttributeError(f"module 'promptreg' has no attribute {name!r}")
-    from promptreg import api
+    from importlib import import_module
 
-    return getattr(api, name)
+    return getattr(import_module(f"promptreg.{_WITHOUT_GATE.get(name, 'api')}"), name)

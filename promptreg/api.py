@@ -1,113 +1,33 @@
-"""The Python interface: the request that the gate tested, and the gate itself."""
+"""The Python interface to the gate. loaded_prompt.py has the part that runs in production."""
 
-import copy
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from promptreg import extension_table, limits
-from promptreg.errors import PromptregError, UsageError
+from promptreg.errors import UsageError
 from promptreg.gate.check import run_gate
 from promptreg.gate.project.options import Filters, Mode, Options
 from promptreg.gate.project.scope import requested, target_of
 from promptreg.gate.verdict.model_result import ModelResult
 from promptreg.gate.verdict.result import CaseResult, Result, Summary
 from promptreg.lint.linter import Finding
-from promptreg.parsing.reader import Reader
-from promptreg.prompts.folder import read_version
-from promptreg.prompts.folder_layout import find_versions, is_version_folder
-from promptreg.prompts.templates.errors import TemplateError
-from promptreg.prompts.version import PromptVersion
+from promptreg.prompts.folder_layout import is_version_folder
 from promptreg.run.runner import CallLimits
-from promptreg.snapshot.files import Folder
 from promptreg.snapshot.repository import Repository
-from promptreg.suite.config import CONFIG_NAMES, read_config
 
 __all__ = [
     "CaseResult",
     "Finding",
-    "LoadedPrompt",
     "ModelResult",
-    "PromptregError",
     "Result",
     "Summary",
-    "UsageError",
     "check",
-    "load",
 ]
 Names = str | Sequence[str]
 # A name, or settings as in model.yaml.
 Model = str | Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class LoadedPrompt:
-    _version: PromptVersion = field(repr=False)
-    path: str
-
-    @property
-    def endpoint(self) -> str:
-        """Returns the provider's name, or the `base_url`."""
-        return self._version.settings.endpoint
-
-    @property
-    def api(self) -> str:
-        """Returns the API that requests are written for: `chat` or `responses`."""
-        return self._version.settings.api
-
-    @property
-    def schema(self) -> Any:
-        """Returns a copy of the reply's JSON Schema, or None if there is none."""
-        return copy.deepcopy(self._version.schema.body) if self._version.schema else None
-
-    def request(
-        self,
-        variables: Mapping[str, Any] | None = None,
-        /,
-        *,
-        history: Sequence[dict[str, Any]] = (),
-        **named: Any,
-    ) -> dict[str, Any]:
-        """Returns the body that the gate sends for a case with these variables and this history."""
-        version = self._version
-        if not isinstance(variables, Mapping | None):
-            raise UsageError("Name each variable, as in request(input=text).")
-        try:
-            messages = version.render({**(variables or {}), **named}, history)
-        except TemplateError as error:
-            raise UsageError(f"{self.path}: {error}.") from None
-        return copy.deepcopy(version.body(messages))
-
-
-def load(path: str | os.PathLike[str]) -> LoadedPrompt:
-    """Reads a version, such as `prompt/v1`, from the disk. git is not needed."""
-    wanted = Path(os.path.abspath(path))
-    prompts = _prompts_folder(wanted)
-    reader = Reader(Folder(prompts.parent))
-    for files in find_versions(prompts.name, reader):
-        if prompts.parent / files.path == wanted:
-            version = read_version(files, {}, reader)
-            own_files = {*files.by_role.values(), *files.inherited_settings}
-            for fault in reader.faults:
-                file = fault.place.file
-                is_own = file in own_files or file.startswith(files.path + "/")
-                if fault.level == "error" and is_own:
-                    raise UsageError(f"{fault.place}: {fault.message}. {fault.remedy}")
-            return LoadedPrompt(version, os.fspath(path))
-    raise UsageError(f"{path} is not a version of a prompt. Name one such as prompt/v1.")
-
-
-def _prompts_folder(version: Path) -> Path:
-    """Finds the prompts folder that holds a version, since settings are inherited from there."""
-    candidates = version.parents[:2]
-    for folder in version.parents:
-        for name in (name for name in CONFIG_NAMES if (folder / name).is_file()):
-            configured = folder / read_config(name, Reader(Folder(folder))).prompts
-            if configured in candidates:
-                return configured
-    return next((each for each in candidates if each.name in ("prompt", "prompts")), version.parent)
 
 
 def check(
@@ -148,7 +68,7 @@ def check(
         CallLimits(offline, dry_run, allow_code, max_calls, max_cost, concurrency),
         Mode(refresh, strict, samples=samples),
     )
-    if is_version_folder(Path(path)):
+    if is_version_folder(str(Path(path))):
         raise UsageError(
             f"`path` is where to run. To check one version, pass prompt={str(path)!r}."
         )

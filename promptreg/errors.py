@@ -11,3 +11,7 @@ class UsageError(PromptregError):
     """The command was used wrongly, or there is nothing to run."""
 
     exit_code = 2
+
+
+class ReplyError(PromptregError):
+    """A reply that an application got has no answer, or breaks the prompt's schema."""

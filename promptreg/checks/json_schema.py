@@ -15,7 +15,6 @@ from referencing import Registry
 
 from promptreg import limits
 from promptreg.checks import patterns
-from promptreg.checks.case import keys_in
 from promptreg.checks.outcome import CheckError
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Pointer
@@ -180,7 +179,11 @@ def _any_of(keys: list[str]) -> str:
 
 
 def _most_telling_error(schema_text: str, value: Any) -> Any:
-    keys = frozenset(keys_in(value) if "patternProperties" in schema_text else ())
+    keys: frozenset[str] = frozenset()
+    if "patternProperties" in schema_text:
+        from promptreg.checks.case import keys_in  # an application's `parse` needs no more of it
+
+        keys = frozenset(keys_in(value))
     _deadline.set(time.monotonic() + limits.SCHEMA_SECONDS)
     try:
         return best_match(_validator(schema_text, keys).iter_errors(value))

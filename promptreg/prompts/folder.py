@@ -5,7 +5,6 @@ from typing import TypeVar
 
 from promptreg.parsing.findings import Fault, Invalid, Source
 from promptreg.parsing.reader import Reader
-from promptreg.prompts.data_text import DataText, with_texts
 from promptreg.prompts.folder_layout import VersionFiles, find_versions
 from promptreg.prompts.parts import read_messages, read_schema, read_tools
 from promptreg.prompts.prompt_template import MessageTemplate
@@ -103,6 +102,8 @@ def _read_template(path: str, settings: Settings, reader: Reader) -> Template | 
 
 
 def _read_turns(path: str, settings: Settings, reader: Reader) -> tuple[MessageTemplate, ...]:
+    from promptreg.prompts.data_text import DataText, with_texts
+
     data, place = reader.data(path)
     if isinstance(data, dict) and data.keys() == {"messages"}:
         data, place = data["messages"], place.child("messages")

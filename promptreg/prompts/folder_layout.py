@@ -1,16 +1,17 @@
 """Which files in the prompts folder make up which version."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from promptreg.parsing.findings import Fault, Source
 from promptreg.parsing.reader import Reader, join, parts_below
 from promptreg.prompts.version import DEFAULT_PROMPT, version_number
 from promptreg.wording import nearest
 
+CONFIG_NAMES = ("promptreg.yaml", "promptreg.yml")
 _VERSION = re.compile(r"v[0-9]{1,18}(\.[0-9]{1,18})*", re.IGNORECASE)
 _LONE_FILE = re.compile(rf"({_VERSION.pattern})\.(md|txt)", re.IGNORECASE)
 _ROLES = {
@@ -54,20 +55,30 @@ def _version_of(parts: list[str]) -> tuple[int, str] | None:
     return None
 
 
-def is_version_folder(folder: Path) -> bool:
-    return bool(_VERSION.fullmatch(folder.name)) and any((folder / n).exists() for n in _ROLES)
+def version_name(entry: str) -> str:
+    """Returns the version that a folder or a lone file of this name is, or else ""."""
+    found = _version_of([entry]) or _version_of([entry, ""])
+    return found[1] if found else ""
+
+
+def is_version_folder(folder: str) -> bool:
+    is_named_so = _VERSION.fullmatch(os.path.basename(folder))
+    return bool(is_named_so) and any(os.path.exists(f"{folder}/{name}") for name in _ROLES)
 
 
 def has_versions(folder: str, reader: Reader) -> bool:
     return any(_version_of(parts_below(folder, path)) for path in reader.listing(folder))
 
 
-def find_versions(folder: str, reader: Reader) -> list[VersionFiles]:
+def find_versions(
+    folder: str, reader: Reader, listing: Iterable[str] | None = None
+) -> list[VersionFiles]:
+    """Finds the versions in the prompts folder, or among just those of its files in `listing`."""
     versions: dict[tuple[str, str], VersionFiles] = {}
     shared: dict[str, dict[str, str]] = {}
     strays: list[tuple[VersionFiles, str, str]] = []
     unshared: list[str] = []
-    for path in reader.listing(folder):
+    for path in reader.listing(folder) if listing is None else listing:
         parts = parts_below(folder, path)
         role = _ROLES.get(parts[-1].lower())
         found = _version_of(parts)

@@ -4,7 +4,6 @@ import os
 import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from pathlib import Path
 
 from promptreg import limits
 from promptreg.reasons import Code
@@ -24,13 +23,14 @@ def too_large(limit: int) -> UnreadableFile:
     return UnreadableFile(message, "Split it or shorten it.", Code.TOO_LARGE)
 
 
-def read_from_disk(path: Path, limit: int) -> bytes:
+def read_from_disk(path: str | os.PathLike[str], limit: int) -> bytes:
     try:
-        if path.stat().st_size > limit:
+        if os.path.getsize(path) > limit:
             raise too_large(limit)
-        if not path.is_file():
+        if not os.path.isfile(path):
             raise UnreadableFile("is not a regular file", "Name a file.")
-        return path.read_bytes()
+        with open(path, "rb") as file:
+            return file.read()
     except OSError as error:
         raise UnreadableFile(f"cannot be read ({error.strerror})", "Check the file.") from None
 
@@ -59,18 +59,18 @@ class Files(ABC):
 class Folder(Files):
     """A plain folder, for an application that is deployed without git."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: str | os.PathLike[str]) -> None:
         self._root = root
 
     def under(self, folder: str) -> list[str]:
         return sorted(
-            Path(parent, name).relative_to(self._root).as_posix()
-            for parent, _, names in os.walk(self._root / folder, followlinks=True)
+            os.path.relpath(os.path.join(parent, name), self._root).replace(os.sep, "/")
+            for parent, _, names in os.walk(os.path.join(self._root, folder), followlinks=True)
             for name in names
         )
 
     def exists(self, path: str) -> bool:
-        return (self._root / path).is_file()
+        return os.path.isfile(os.path.join(self._root, path))
 
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
-        return read_from_disk(self._root / path, limit)
+        return read_from_disk(os.path.join(self._root, path), limit)

@@ -34,7 +34,7 @@ def test_load_raises_on_faults(shop):
     with pytest.raises(promptreg.UsageError, match="no value for `input`"):
         promptreg.load(shop.path / "prompt/v1").request()
     with pytest.raises(promptreg.UsageError, match="not a version"):
-        promptreg.load(shop.path / "prompt/v2")
+        promptreg.load(shop.path / "tests")
     shop.write("prompt/model.yaml", "model: [")
     with pytest.raises(promptreg.UsageError, match=r"model\.yaml:\d"):
         promptreg.load(shop.path / "prompt/v1")

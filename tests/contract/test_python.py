@@ -13,6 +13,7 @@ NAMES = {
     "Finding",
     "LoadedPrompt",
     "PromptregError",
+    "ReplyError",
     "Result",
     "Summary",
     "UsageError",
