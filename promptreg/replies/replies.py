@@ -44,6 +44,8 @@ class Stores(NamedTuple):
     permit: Callable[[], Awaitable[None]] | None = None
     # Whether a cached reply is new enough for a refresh.
     is_refreshed: Callable[[Request, Reply], bool] | None = None
+    # The lines will be written anew, so a reply that is found under a former key gets today's.
+    rekeys: bool = False
 
 
 @dataclass
@@ -96,7 +98,7 @@ class Replies:
             is_refreshed = self.stores.is_refreshed
             cached = self.scheduler.cache.get(request) if is_refreshed else None
             return (cached,) if is_refreshed and cached and is_refreshed(request, cached) else ()
-        if recorded := self._recorded(request):
+        if recorded := self._recorded(request.former or request):
             return recorded
         cached = self.scheduler.cache.get(request) if mode.reads_cache else None
         if cached and request.accepts(cached):

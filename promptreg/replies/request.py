@@ -80,6 +80,10 @@ class Request:
     relay: Relay | None = None
     # The body as the key sees it, with masked text replaced. By default, the body itself.
     keyed: Json = field(default_factory=dict)
+    # For an application's request, what its recorded line keeps of it.
+    outline: str = ""
+    # The same request under an earlier release's key, if its reply is recorded under that.
+    former: "Request | None" = None
     key: str = field(init=False)
 
     def __post_init__(self) -> None:

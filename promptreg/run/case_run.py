@@ -179,6 +179,8 @@ class CaseRun(NamedTuple):
         samples = max(self.samples, self.measured if measured else (), key=len)
         for number, sample in enumerate(samples):
             for request, reply in sample.calls:
-                yield Line(case_id, number, request.role, request.key, reply)
+                yield Line(
+                    case_id, number, request.role, request.key, reply, outline=request.outline
+                )
         findings = (*(self.appeal.lines if self.appeal else ()), *self.counted)
         yield from (line._replace(case=case_id) for line in findings)

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 from promptreg.extensions.apps import environment
 from promptreg.extensions.apps.app import App
@@ -24,8 +25,8 @@ class Host:
         self._opened = ExitStack()
         self._opened.callback(self._proxy.close)
 
-    def pool_for(self, app: App) -> Pool:
-        """Makes the application's pool of workers. Raises NoReply if its Python is not there."""
+    def pool_for(self, app: App) -> tuple[Pool, Path]:
+        """Makes the application's workers, and says where its files are. Raises NoReply."""
         snapshot, declaration = app.source, app.declaration
         assert isinstance(snapshot, Snapshot)
         checkout, secrets = snapshot.repository.root, self._scheduler.access.secrets
@@ -54,7 +55,8 @@ class Host:
 
         most = self._scheduler.options.most_processes
         # A function's import is paid once for each worker, and a command's for each case.
-        return Pool(make_worker, 1 if declaration.call else min(most, os.cpu_count() or 1), most)
+        computing = 1 if declaration.call else min(most, os.cpu_count() or 1)
+        return Pool(make_worker, computing, most), shared.root
 
     def must_redirect(self, app: App) -> bool:
         """Whether a Python that its command starts would import the work tree, if left alone."""

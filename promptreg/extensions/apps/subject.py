@@ -12,14 +12,17 @@ from promptreg.extensions.apps.app import App
 from promptreg.extensions.apps.attempt import Attempt
 from promptreg.extensions.apps.attempt_replies import AttemptReplies
 from promptreg.extensions.apps.export.contents import BUILT
+from promptreg.extensions.apps.fixed_text import FixedText
 from promptreg.extensions.apps.host import Host
 from promptreg.extensions.apps.outcome import transcript_of
 from promptreg.extensions.apps.pool import Slot
+from promptreg.extensions.apps.protocols import recorded
 from promptreg.extensions.apps.protocols.exchange import Exchange
 from promptreg.extensions.apps.protocols.keyed import Mask
+from promptreg.extensions.apps.protocols.stand_ins import StandIns
 from promptreg.reasons import Code
 from promptreg.replies.live.scheduler import Scheduler
-from promptreg.replies.replies import Replies
+from promptreg.replies.replies import Replies, Stores
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.secrets import Secrets
@@ -30,6 +33,7 @@ from promptreg.snapshot.states import WorkTree
 _TIMEOUTS_IN_A_ROW = 5
 # How many cases with a missing reply are run again, to see whether their requests vary.
 _MISSES_TO_RERUN = 5
+_MISSES = (Code.OFFLINE, Code.KEY_MISSING)
 _NOT_FOUND = re.compile(
     "No module named|Cannot find module|No such file|cannot import name|not found|ENOENT"
 )
@@ -49,7 +53,11 @@ class AppSubject:
     def __init__(self, app: App, host: Host, scheduler: Scheduler) -> None:
         """Gets the application's pool of workers, or raises NoReply."""
         self._app, self._host, self._scheduler = app, host, scheduler
-        self._pool = host.pool_for(app)
+        self._pool, root = host.pool_for(app)
+        self._fixed_text = FixedText(root, app.watched)
+        assert isinstance(app.source, Snapshot)
+        self._snapshot = app.source
+        self._differences: set[str] = set()
         # Every later case gets this attempt as its own.
         self._failed_import: Attempt | None = None
         self._timeouts = self._misses = 0
@@ -62,17 +70,17 @@ class AppSubject:
         self._unwatched: set[str] = set()
 
     async def run(self, case: Case, sample: int, replies: Replies) -> Transcript:
-        source = AttemptReplies(replies, self._pool.note_waiting)
+        source, stores = AttemptReplies(replies, self._pool.note_waiting), replies.stores
         while True:
             slot = await self._pool.take()
             try:
-                attempt = await self._attempt(slot, case, sample, source.get)
+                attempt = await self._attempt(slot, case, sample, source.get, stores)
                 if self._may_have_used_own_cache(case, attempt):
                     slot.worker.stop()
-                    attempt = await self._attempt(slot, case, sample, source.get)
+                    attempt = await self._attempt(slot, case, sample, source.get, stores)
                     self._bypasses_proxy = not attempt.requests
                 if sample == 0 and self._may_vary(attempt, source):
-                    await self._look_for_variation(slot, case, attempt)
+                    await self._look_for_variation(slot, case, attempt, stores)
             except _Disturbed:
                 self._pool.keep_apart()
                 if source.permit is None:
@@ -80,13 +88,20 @@ class AppSubject:
             finally:
                 self._pool.give_back(slot)
             if source.permit is None:
+                if sample == 0 and attempt.problem and attempt.problem.code in _MISSES:
+                    self._explain_miss(case, attempt, stores)
                 transcript = transcript_of(attempt, self._app, case, self._secrets(case))
                 return self._with_hint(transcript)
             await source.permit
             source = AttemptReplies(replies, self._pool.note_waiting)
 
     async def _attempt(
-        self, slot: Slot, case: Case, sample: int, get: Callable[[Request], Awaitable[Reply]]
+        self,
+        slot: Slot,
+        case: Case,
+        sample: int,
+        get: Callable[[Request], Awaitable[Reply]],
+        stores: Stores,
     ) -> Attempt:
         if self._failed_import:
             return self._failed_import
@@ -94,7 +109,10 @@ class AppSubject:
             raise NoReply(f"{self._app.prompt} ran out of time in {self._timeouts} cases in a row")
         declared = self._app.declaration
         masks = [Mask(pattern, _stated_by(case)) for pattern in declared.mask]
-        exchange = Exchange(declared.upstream or {}, masks, sample, self._secrets(case))
+        checkout = str(self._snapshot.repository.root)
+        stand_ins = StandIns(checkout, _stated_by(case), self._fixed_text.holds)
+        secrets = self._secrets(case)
+        exchange = Exchange(declared.upstream or {}, masks, sample, secrets, stand_ins, stores)
         seconds = declared.timeout or self._scheduler.options.timeout
         attempt = Attempt(exchange, get, seconds)
         await attempt.run(slot, self._host.inbox, case.vars)
@@ -129,11 +147,13 @@ class AppSubject:
             return False
         if attempt.problem is None:
             return source.asked_live
-        is_miss = attempt.problem.code in (Code.OFFLINE, Code.KEY_MISSING)
+        is_miss = attempt.problem.code in _MISSES
         self._misses += is_miss
         return is_miss and self._misses <= _MISSES_TO_RERUN
 
-    async def _look_for_variation(self, slot: Slot, case: Case, first: Attempt) -> None:
+    async def _look_for_variation(
+        self, slot: Slot, case: Case, first: Attempt, stores: Stores
+    ) -> None:
         """Runs the case again on the same replies, which makes no call."""
 
         async def as_before(request: Request) -> Reply:
@@ -144,17 +164,34 @@ class AppSubject:
         if not self._has_rerun:
             self._has_rerun = True
             slot.worker.stop()  # what varies may be computed as it is imported
-        second = await self._attempt(slot, case, 0, as_before)
+        second = await self._attempt(slot, case, 0, as_before, stores)
         before, after = first.requests.values(), second.requests.values()
-        difference = varying.difference(before, after)
-        self.is_unrepeatable |= bool(difference)
-        found = difference or varying.todays_date(before, case.vars)
+        found = varying.difference(before, after)
+        self.is_unrepeatable |= bool(found)
         if found and not self._warned_of_variation:
             self._warned_of_variation = True
             self._scheduler.warn(
                 f"the requests of {self._app.prompt} differ between runs, so their replies cannot "
                 f"be used again: in {case.id}, {found}. Add a pattern for that part to `mask` at "
                 f"{self._app.place}, or make it the same in every run"
+                + varying.about_repeats(first.calls)
+            )
+
+    def _explain_miss(self, case: Case, attempt: Attempt, stores: Stores) -> None:
+        """Says how the request differs from the recorded one, once for each kind of difference."""
+        missed = next(
+            (e for key, e in attempt.requests.items() if key not in attempt.replies), None
+        )
+        if not (missed and stores.recordings) or len(self._differences) >= _MISSES_TO_RERUN:
+            return
+        own = (e for e in stores.recordings[0]().lines if (e.case, e.sample) == (case.id, 0))
+        parts, now = recorded.difference(missed, (e for e in own if e.key not in attempt.replies))
+        if parts and parts not in self._differences:
+            self._differences.add(parts)
+            step = 1 + sum(request.is_step for request, _ in attempt.calls)
+            self._scheduler.warn(
+                f"in step {step} of {case.id}, the request of {self._app.prompt} differs from the "
+                f"recorded one in {parts}{now and f': {now}'}{varying.about_repeats(attempt.calls)}"
             )
 
     def _warn(self, case: Case, attempt: Attempt) -> None:
@@ -175,8 +212,8 @@ class AppSubject:
             )
 
     def _with_hint(self, transcript: Transcript) -> Transcript:
-        errors, snapshot = transcript.standard_error, self._app.source
-        if not (_NOT_FOUND.search(errors) and isinstance(snapshot, Snapshot)):
+        errors, snapshot = transcript.standard_error, self._snapshot
+        if not _NOT_FOUND.search(errors):
             return transcript
         folder = snapshot.repository.root / self._app.folder
         named = sorted(BUILT.intersection(re.findall(r"([\w.]+)/", errors)))
@@ -190,6 +227,4 @@ class AppSubject:
 
     @cached_property
     def _differs_from_work_tree(self) -> bool:
-        snapshot = self._app.source
-        assert isinstance(snapshot, Snapshot)
-        return bool(WorkTree(snapshot.repository).changed_from(snapshot))
+        return bool(WorkTree(self._snapshot.repository).changed_from(self._snapshot))

@@ -1,29 +1,16 @@
 """Names the part of an application's requests that differs between runs."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from itertools import zip_longest
 from typing import Any
 
+from promptreg.checks.transcript import Call
 from promptreg.replies.request import Request
 from promptreg.sequences import shared_start
 from promptreg.wording import quote
 
 _AROUND = 24
-_DATE_FORMATS = (
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%d/%m/%Y",
-    "%m/%d/%Y",
-    "%d.%m.%Y",
-    "%B %d, %Y",
-    "%b %d, %Y",
-    "%d %B %Y",
-    "%d %b %Y",
-    "%a %b %d %Y",
-)
 
 
 def difference(first: Iterable[Request], second: Iterable[Request]) -> str:
@@ -44,21 +31,14 @@ def difference(first: Iterable[Request], second: Iterable[Request]) -> str:
     return "its headers or its address differ"
 
 
-def todays_date(requests: Iterable[Request], given: Any) -> str:
-    """Says where a request holds today's date.
-
-    Two runs in a row send the same date, so `difference` misses it. `given` is the case's.
-    """
-    today = (datetime.now(), datetime.now(UTC))
-    spellings = {day.strftime(each) for day in today for each in _DATE_FORMATS}
-    spellings |= {re.sub(r"\b0(\d)", r"\1", each) for each in spellings}
-    own = json.dumps(given)
-    dates = sorted((each for each in spellings if each not in own), key=len, reverse=True)
-    for request in requests:
-        for path, text in _leaves(request.keyed):
-            if found := next((each for each in dates if each in text), None):
-                return f"`{path}` holds today's date, {quote(found)}"
-    return ""
+def about_repeats(calls: Iterable[Call]) -> str:
+    """Names a cause that no mask mends, if the run made one request several times."""
+    if not any(request.relay and request.relay.occurrence for request, _ in calls):
+        return ""
+    return (
+        ". It also makes identical requests. If it makes them at once, chance decides which gets "
+        "which reply, so make them differ or sort their replies"
+    )
 
 
 def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, str]]:

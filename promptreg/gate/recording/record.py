@@ -75,7 +75,7 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     others, notes = _other_recordings(project, head), RefreshNotes(project)
     refresh, next_steps = options.mode.refresh, NextSteps(scope, project, options)
     disk_space = DiskSpace(project, versions, options.limits)
-    stores = Stores(others, options.mode.replies, disk_space.before_call, notes.has)
+    stores = Stores(others, options.mode.replies, disk_space.before_call, notes.has, rekeys=True)
 
     def on_reply(request: Request, reply: Reply) -> None:
         if refresh:

@@ -56,6 +56,8 @@ class Line(NamedTuple):
     against: str = ""
     # For a line that holds no reply.
     counts: Counts = Counts()
+    # For an application's request, a short hash of each of its parts.
+    outline: str = ""
 
     @property
     def is_reply(self) -> bool:
@@ -78,6 +80,7 @@ class Line(NamedTuple):
             fields |= {name: value for name, value in counted.items() if value}
         else:
             fields |= self.reply.to_fields()
+        fields |= {"outline": self.outline} if self.outline else {}
         fields |= {"replaces": " ".join(replaces)} if replaces else {}
         text = json.dumps(fields | {"key": self.key}, ensure_ascii=False)
         # A lone surrogate comes out as its JSON escape.
@@ -119,6 +122,8 @@ def parse_row(raw: bytes) -> Row | int:
         line = Line(case, sample, role, key, Reply(), against=against, counts=counts)
     else:
         line = Line(case, sample, role, key, Reply.from_fields(fields))
+        if "outline" in fields:
+            line = line._replace(outline=str.strip(fields["outline"]))
     if role == BASE:
         if (type(fields["passed"]), type(fields["against"])) != (bool, str):
             raise ValueError

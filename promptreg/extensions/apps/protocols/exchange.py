@@ -8,12 +8,15 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from promptreg.extensions.apps.protocols import routing, stored
+from promptreg.extensions.apps.protocols import recorded, routing, stored
 from promptreg.extensions.apps.protocols.api import WRONG_SHAPE, Unsupported
+from promptreg.extensions.apps.protocols.ids import in_call_order
 from promptreg.extensions.apps.protocols.keyed import Mask, keyed_body, masked
 from promptreg.extensions.apps.protocols.responses_history import ResponsesHistory
 from promptreg.extensions.apps.protocols.routing import Target
+from promptreg.extensions.apps.protocols.stand_ins import StandIns
 from promptreg.parsing.field_types import Json
+from promptreg.replies.replies import Stores
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Relay, Request
 from promptreg.replies.secrets import Secrets
@@ -38,13 +41,19 @@ class Exchange:
     """One run of one case. Several of its requests may be under way at once."""
 
     def __init__(
-        self, upstream: Mapping[str, str], masks: Sequence[Mask], sample: int, secrets: Secrets
+        self,
+        upstream: Mapping[str, str],
+        masks: Sequence[Mask],
+        sample: int,
+        secrets: Secrets,
+        stand_ins: StandIns,
+        stores: Stores,
     ) -> None:
         # The stand-ins of the secrets that the application tried to send.
         self.withheld: set[str] = set()
         self._secrets = secrets
         self._upstream = upstream
-        self._masks = masks
+        self._masks, self._stand_ins, self._stores = masks, stand_ins, stores
         self._sample = sample
         self._history = ResponsesHistory()
         self._times_asked: Counter[str] = Counter()
@@ -56,18 +65,39 @@ class Exchange:
         try:
             written = self._without_secrets(body) if method == "POST" else {}
             request = self._request(method, target, headers, written)
+            plain = request.keyed
+            keyed, days = self._stand_ins.keyed(plain)
         except WRONG_SHAPE:
             raise Unsupported(
                 f"the application's request to {target.path} is not one that the API takes. It "
                 "must be a JSON object in UTF-8, with the model and the fields that the API needs."
             ) from None
-        asked = Asked(request, target, written)
+        asked = Asked(request := self._with_stand_ins(request, keyed), target, written)
         if request.is_step:
             # A library that tired of waiting asks again, which it will not do in a replay.
             is_retry = headers.get("x-stainless-retry-count", "0") != "0"
             request = self._numbered(request, is_retry=is_retry)
         request.validate = partial(_require_answer, asked)
-        return asked._replace(request=request)
+        request.outline = recorded.outline(request, days)
+        former = partial(self._former, request, target)
+        readings = partial(self._stand_ins.other_readings, plain)
+        return asked._replace(request=recorded.as_recorded(request, self._stores, former, readings))
+
+    def _with_stand_ins(self, request: Request, keyed: Json) -> Request:
+        relay = request.relay
+        if not relay or keyed == request.keyed:
+            return request
+
+        def read_reply(payload: Json, key: str) -> Reply:
+            return relay.read_reply(self._stand_ins.in_answer(payload, keyed), key)
+
+        return replace(request, keyed=keyed, relay=relay._replace(read_reply=read_reply))
+
+    def _former(self, request: Request, target: Target) -> Request:
+        """Makes the request as recordings with no outlines have it. Only its key is used."""
+        assert request.relay
+        body = request.body | request.relay.body | {"model": request.body["model"]}
+        return replace(request, keyed=keyed_body(body, target.api.conversation, self._masks))
 
     def _without_secrets(self, body: bytes) -> Json:
         """Parses the body. A secret in it would reach the model, and from there every report."""
@@ -80,6 +110,7 @@ class Exchange:
         return hidden
 
     def answer(self, asked: Asked, reply: Reply) -> Response:
+        reply = reply._replace(payload=self._stand_ins.restored(reply.payload))
         payload = stored.to_payload(asked.target.api, reply)
         if asked.target.api.name == "responses":
             self._history.remember(asked.request.body, payload)
@@ -123,16 +154,17 @@ class Exchange:
             method,
             api.is_free,
         )
-        body = sent | {"model": model}
+        body, is_fixed = sent | {"model": model}, self._stand_ins.is_fixed
+        ordered = {k: in_call_order(v) if k == api.conversation else v for k, v in body.items()}
         return Request(
             routing.endpoint_of(target.provider, self._upstream),
             api.name,
             body | self._secrets.hide(_tools_in(body)),
             sample,
             api.role,
-            messages=masked(messages, self._masks),
+            messages=masked(messages, self._masks, is_fixed),
             relay=relay,
-            keyed=keyed_body(body, api.conversation, self._masks),
+            keyed=keyed_body(ordered, api.conversation, self._masks, is_fixed),
         )
 
     def _numbered(self, request: Request, *, is_retry: bool) -> Request:

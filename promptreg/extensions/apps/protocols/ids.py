@@ -8,6 +8,7 @@ from typing import Any
 _ID_FIELDS = ("id", "call_id", "tool_call_id", "tool_use_id", "approval_request_id")
 # A tool's arguments and results, where `id` means an order or a customer.
 _TOOL_DATA = ("input", "args", "arguments", "response", "output")
+_GEMINI_RESULT = ("functionResponse", "function_response")
 # Mistral accepts no other shape.
 _NINE_CHARACTERS = re.compile(r"[A-Za-z0-9]{9}")
 # Kimi puts the tool's name in the id, and LiteLLM a thinking signature. Both want it back.
@@ -46,5 +47,40 @@ def numbered(conversation: Any) -> Any:
         if isinstance(value, dict):
             return {name: field(name, value[name]) for name in value}
         return list(map(copy, value)) if isinstance(value, list) else value
+
+    return copy(conversation)
+
+
+def in_call_order(conversation: Any) -> Any:
+    """Copies it with each step's results in the order of their calls, whichever finished first."""
+    calls: list[Any] = []
+
+    def rank(item: Any) -> int:
+        """Returns the place of the call that a result answers, and -1 for anything else."""
+        if not isinstance(item, dict):
+            return -1
+        result = next(filter(None, map(item.get, _GEMINI_RESULT)), None)
+        call = item.get("tool_call_id") or item.get("tool_use_id")
+        if isinstance(result, dict):
+            call = result.get("id") or result.get("name")
+        elif "output" in item:
+            call = item.get("call_id")
+        if call and call in calls:
+            return len(calls) - 1 - calls[::-1].index(call)
+        inner = item.get("content") or item.get("parts")
+        return rank(inner[0]) if isinstance(inner, list) and len(inner) == 1 else -1
+
+    def copy(value: Any) -> Any:
+        if isinstance(value, dict):
+            if rank(value) < 0:
+                calls.extend(map(value.get, ("id", "call_id", "name")))
+            return {
+                k: v if k in (*_TOOL_DATA, *_GEMINI_RESULT) else copy(v) for k, v in value.items()
+            }
+        if not isinstance(value, list):
+            return value
+        ranked = [(rank(each), each) for each in map(copy, value)]
+        runs = itertools.groupby(ranked, lambda each: each[0] < 0)
+        return [item for _, run in runs for _, item in sorted(run, key=lambda each: each[0])]
 
     return copy(conversation)

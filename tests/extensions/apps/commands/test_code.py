@@ -176,11 +176,6 @@ def test_a_part_that_varies_is_named_and_can_be_masked(app, project, server, off
     assert (report.code, report["warnings"]) == (0, [])
 
 
-def test_todays_date_is_named_before_tomorrow(app):
-    app.edit('"Be helpful."', "f\"It is {__import__('datetime').date.today()}.\"")
-    assert app.check().warns("holds today's date")
-
-
 def test_state_that_is_kept_between_cases_is_named(app):
     app.first_does("TOOLS[0]['function']['description'] += '!'")
     assert app.check().warns("tools[0].function.description")

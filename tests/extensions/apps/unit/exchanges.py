@@ -4,6 +4,8 @@ import json
 from types import SimpleNamespace
 
 from promptreg.extensions.apps.protocols.exchange import Exchange
+from promptreg.extensions.apps.protocols.stand_ins import StandIns
+from promptreg.replies.replies import Stores
 from promptreg.replies.secrets import Secrets
 from tests.support.upstreams import any_provider
 
@@ -19,8 +21,8 @@ BODIES = {
 }
 
 
-def exchange(masks=(), sample=0):
-    return Exchange({}, masks, sample, Secrets({}))
+def exchange(masks=(), sample=0, checkout="/srv/shop", stated="", is_fixed=lambda found: False):
+    return Exchange({}, masks, sample, Secrets({}), StandIns(checkout, stated, is_fixed), Stores())
 
 
 def read(path, body, within=None, headers=None):

@@ -3,9 +3,14 @@
 import hashlib
 import random
 import re
+from datetime import date, timedelta
+from itertools import permutations
 
 import pytest
 
+from promptreg.extensions.apps.fixed_text import FixedText
+from promptreg.extensions.apps.protocols import stand_ins
+from promptreg.extensions.apps.protocols.ids import in_call_order
 from promptreg.extensions.apps.protocols.keyed import Mask
 from tests.extensions.apps.unit.exchanges import (
     BODIES,
@@ -120,3 +125,72 @@ def test_the_order_of_beta_headers_does_not_count():
         for betas in ("a, b", "b,a", "a")
     ]
     assert keys[0] == keys[1] != keys[2]
+
+
+def step_with_results(path, order):
+    calls = [(f"call_{n}", f"tool_{n}") for n in range(len(order))]
+    results = [calls[n] for n in order]
+    if path == CHAT:
+        body = with_calls([id_ for id_, _ in calls], [])
+        body["messages"] += ({"role": "tool", "tool_call_id": i, "content": n} for i, n in results)
+        return body
+    if path == MESSAGES:
+        uses = [{"type": "tool_use", "id": i, "name": n, "input": {}} for i, n in calls]
+        said = [{"type": "tool_result", "tool_use_id": i, "content": n} for i, n in results]
+        turns = [{"role": "assistant", "content": uses}, {"role": "user", "content": said}]
+        return BODIES[path] | {"messages": [USER, *turns]}
+    if path == GEMINI:
+        uses = [{"functionCall": {"name": n, "args": {}}} for _, n in calls]
+        said = [{"functionResponse": {"name": n, "response": {"is": n}}} for _, n in results]
+        return {"contents": [{"role": "model", "parts": uses}, {"role": "user", "parts": said}]}
+    uses = [{"type": "function_call", "call_id": i, "name": n, "arguments": ""} for i, n in calls]
+    said = [{"type": "function_call_output", "call_id": i, "output": n} for i, n in results]
+    return BODIES[path] | {"input": [USER, *uses, *said]}
+
+
+@pytest.mark.parametrize("path", BODIES)
+def test_results_count_in_the_order_of_their_calls_and_are_sent_as_they_came(path):
+    in_order = step_with_results(path, range(3))
+    assert in_call_order(in_order) == in_order
+    for order in permutations(range(3)):
+        body = step_with_results(path, order)
+        assert key(path, body) == key(path, in_order)
+        assert read(path, body).request.relay.body == body
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_today_has_one_key_on_every_day(monkeypatch, seed):
+    chance = random.Random(seed)
+    spelling = chance.choice(["%Y-%m-%d", "%A, %B %d, %Y", "%d.%m.%Y", "%a %b %d %Y", "%-d %b %Y"])
+    keys, others = set(), set()
+    for day in (date(2031, 1, 1) + timedelta(n) for n in chance.sample(range(900), 8)):
+        monkeypatch.setattr(stand_ins, "today", lambda day=day: {day})
+        keys.add(key(CHAT, saying(f"It is {day:{spelling}}.")))
+        others.add(key(CHAT, saying(f"It is {day + timedelta(1):{spelling}}.")))
+        others.add(key(CHAT, saying(f"On {day:{spelling}}."), stated=f"{day:{spelling}}"))
+    assert (len(keys), len(others)) == (1, 16)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_same"),
+    [("In {}.", True), ('"{}/a"', True), ("{}-old", False), ("x.test{}", False), ("{}s", False)],
+)
+def test_only_the_whole_folder_gets_a_stand_in(text, is_same):
+    here, there = (key(CHAT, saying(text.format(each)), checkout=each) for each in ("/a/b", "/é"))
+    assert (here == there) == is_same
+
+
+@pytest.mark.parametrize(
+    ("written", "sent", "is_fixed"),
+    [
+        ('RULE = "Reply by 2031-01-05."', "Be kind.\nReply by 2031-01-05.", True),
+        ('"Be kind.\\nDue: 2031-01-05\\n"', "Be kind.\nDue: 2031-01-05\nThanks", True),
+        ('f"{name} 2031-01-05 is the end"', "Ann 2031-01-05 is the end", True),
+        ("## 1.2.0, 2031-01-05", "Today is 2031-01-05.", False),
+        ("The deadline is 2031-01-05", "Today is 2031-01-05", False),
+        ("Today is 2031-01-06", "Today is 2031-01-05", False),
+    ],
+)
+def test_a_value_is_fixed_if_a_file_has_it_with_its_words(tmp_path, written, sent, is_fixed):
+    (tmp_path / "bot.py").write_text(written)
+    assert FixedText(tmp_path, ["bot.py"]).holds(re.search("2031-01-05", sent)) == is_fixed
