@@ -151,8 +151,9 @@ def _after_lint(prepared: Prepared, findings: list[Finding]) -> Prepared:
     prepared = replace(prepared, findings=tuple(findings))
     if errors := sum(finding.level == "error" for finding in findings):
         return prepared.saying(Remark("block", plural(errors, "lint error")), stop=True)
-    if prepared.options.mode.strict and findings:
-        why = f"{plural(len(findings), 'lint warning')}, under --strict"
+    warnings = sum(finding.level == "warning" for finding in findings)
+    if prepared.options.mode.strict and warnings:
+        why = f"{plural(warnings, 'lint warning')}, under --strict"
         return prepared.saying(Remark("block", why), stop=True)
     return prepared
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from promptreg.checks.case import Need
-from promptreg.lint.scope import active_prompts, warning
-from promptreg.parsing.findings import Fault, Place
+from promptreg.lint.attachment_rules import refused_attachments
+from promptreg.lint.scope import warning
+from promptreg.parsing.findings import Fault, Level, Place
 from promptreg.replies.messages import Tool
 from promptreg.replies.providers import (
     DEFAULT_MODEL,
@@ -22,6 +22,7 @@ from promptreg.suite.loading import Suite
 OTHER_TOKEN_LIMIT = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 # A model that takes no other value still takes its default.
 _ALWAYS_TAKEN = (("temperature", 1), ("top_p", 1), ("structured_output", "off"))
+_DAYS_OF_NOTICE = 30
 
 
 def provider_unsupported(suite: Suite) -> Iterator[Fault]:
@@ -29,26 +30,16 @@ def provider_unsupported(suite: Suite) -> Iterator[Fault]:
         yield from _unsupported(version.settings, version.tools)
     for settings in filter(None, (suite.config.judge, suite.config.embeddings)):
         yield from _unsupported(settings, ())
-    yield from _unread_pdfs(suite)
-
-
-def _unread_pdfs(suite: Suite) -> Iterator[Fault]:
-    judge = suite.config.judge
-    for version, cases in active_prompts(suite):
-        for case in (case for case in cases if case.attachments):
-            readers = (version.settings, judge if case.needs(Need.JUDGE) else None)
-            has_pdf = not all(each.is_image for each in case.attachments)
-            for endpoint in (each.endpoint for each in readers if each and has_pdf):
-                if provider_at(endpoint).drops_pdfs:
-                    message = f"{endpoint} does not read a PDF that is sent in OpenAI's format"
-                    place, remedy = case.place.key("attachments"), "Attach its pages as images."
-                    yield warning("provider-unsupported", place, message, remedy, case.id)
+    yield from refused_attachments(suite)
 
 
 def unsupported_settings(
     settings: Settings, tools: tuple[Tool, ...]
 ) -> Iterator[tuple[str, str, Fault]]:
-    """Yields each such setting's name, whether the model `refuses` or `ignores` it, and a fault."""
+    """Yields each such setting's name, a verb and a fault.
+
+    The model `refuses` or `ignores` the setting, or `lacks` the reasoning effort that it holds.
+    """
     subject = f"{settings.model} at {settings.endpoint}"
     unreported = _sent(settings, tools)
     rows = provider_at(settings.endpoint).unsupported
@@ -61,6 +52,12 @@ def unsupported_settings(
             message, remedy = f"{subject} {row.verb} {what}", _remedy(name, row, settings)
             fault = warning("provider-unsupported", unreported.pop(name), message, remedy)
             yield name, row.verb, fault
+    lacks_none = provider_at(settings.endpoint).openai_rules and not _stops_reasoning(settings)
+    if lacks_none and _effort(settings) == "none":
+        name = next(filter(settings.values.get, ("reasoning_effort", "reasoning", "extra")))
+        message = f"{subject} has no reasoning effort `none`"
+        fault = warning("provider-unsupported", settings.places[name], message, "Choose `low`.")
+        yield name, "lacks", fault
 
 
 def _unsupported(settings: Settings, tools: tuple[Tool, ...]) -> Iterator[Fault]:
@@ -69,11 +66,6 @@ def _unsupported(settings: Settings, tools: tuple[Tool, ...]) -> Iterator[Fault]
         message = f"{settings.model} at {settings.endpoint} is not served by the chat API"
         place, remedy = settings.places["model"], "Set `api: responses`."
         yield warning("provider-unsupported", place, message, remedy)
-    provider = provider_at(settings.endpoint)
-    if provider.openai_rules and _effort(settings) == "none" and not _stops_reasoning(settings):
-        written = next(filter(settings.values.get, ("reasoning_effort", "reasoning", "extra")))
-        message = f"{settings.model} at {settings.endpoint} has no reasoning effort `none`"
-        yield warning("provider-unsupported", settings.places[written], message, "Choose `low`.")
 
 
 def _sent(settings: Settings, tools: tuple[Tool, ...]) -> dict[str, Place]:
@@ -126,9 +118,12 @@ def model_retired(suite: Suite) -> Iterator[Fault]:
     in_use = [version.settings for version in suite.prompt_versions if version.active]
     for settings in filter(None, (*in_use, suite.config.judge)):
         day = shutdown_date(settings.endpoint, settings.model)
-        if day and day <= date.today():
+        if day and (days_left := (day - date.today()).days) <= _DAYS_OF_NOTICE:
             is_openai = settings.endpoint == "openai"
             who = "OpenAI" if is_openai else settings.endpoint
             message = f"{who} shut {settings.model} down on {day}, so only stored replies work"
+            level: Level = "warning"
+            if days_left > 0:
+                message, level = f"{who} will shut {settings.model} down on {day}", "note"
             remedy = f"Move to a current model{f', such as {DEFAULT_MODEL}' if is_openai else ''}."
-            yield warning("model-retired", settings.places["model"], message, remedy)
+            yield Fault("model-retired", settings.places["model"], message, remedy, level)

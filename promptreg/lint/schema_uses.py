@@ -8,6 +8,7 @@ from promptreg.checks.kinds.structure import SCHEMA
 from promptreg.lint.scope import active_prompts, checks_to_run
 from promptreg.parsing.findings import Fault, Place
 from promptreg.prompts.version import PromptVersion
+from promptreg.replies.messages import Tool
 from promptreg.replies.providers import provider_at
 from promptreg.suite.loading import Suite
 
@@ -15,17 +16,18 @@ from promptreg.suite.loading import Suite
 def schemas(suite: Suite) -> Iterator[Fault]:
     sound = set()
     for version in suite.prompt_versions:
-        for schema, place, strict in _schemas_of(version):
+        for schema, place, strict, tool in _schemas_of(version):
             is_reply = bool(version.schema and schema is version.schema.body)
             faults = _faults(schema, place, must_constrain=is_reply)
             yield from faults
             if all(fault.level == "warning" for fault in faults):
                 sound |= {version.path} if is_reply else set()
-                if strict:
-                    from promptreg.lint.schema_rules import strict_faults
+                if strict or tool:
+                    from promptreg.lint.strict_rules import strict_faults, tool_faults
 
-                    openai = provider_at(version.settings.endpoint).openai_rules
-                    yield from strict_faults(schema, place, openai=openai)
+                    provider = provider_at(version.endpoint)
+                    yield from strict_faults(schema, place, provider) if strict else ()
+                    yield from tool_faults(tool, schema, place, version.settings) if tool else ()
     found: dict[str, list[Fault]] = {}
     for case, check in checks_to_run(suite):
         if check.kind is SCHEMA:
@@ -38,6 +40,10 @@ def schemas(suite: Suite) -> Iterator[Fault]:
             from promptreg.lint.path_rule import check_path_impossible
 
             yield from check_path_impossible(version, cases)
+        if version.schema and version.path in sound:
+            from promptreg.lint.expected_fields import impossible_expected
+
+            yield from impossible_expected(version.schema, cases)
 
 
 def _faults(schema: Any, place: Place, *, must_constrain: bool) -> list[Fault]:
@@ -46,14 +52,14 @@ def _faults(schema: Any, place: Place, *, must_constrain: bool) -> list[Fault]:
     return schema_faults(schema, place, must_constrain=must_constrain)
 
 
-def _schemas_of(version: PromptVersion) -> Iterator[tuple[Any, Place, bool]]:
-    """Yields each schema of a version with its place, and whether it is sent as a strict one."""
+def _schemas_of(version: PromptVersion) -> Iterator[tuple[Any, Place, bool, Tool | None]]:
+    """Yields each schema of a version with its place, whether it is strict, and its tool."""
     if schema := version.schema:
         mode = version.settings.structured_output
         strict = mode == "strict" or (mode == "schema" and schema.wrapper.get("strict") is True)
-        yield schema.body, schema.place, strict
+        yield schema.body, schema.place, strict, None
     for tool in version.tools:
         function = tool.function or {}
         if isinstance(function.get("parameters"), dict):
             place = tool.function_place.child("parameters")
-            yield function["parameters"], place, function.get("strict") is True
+            yield function["parameters"], place, function.get("strict") is True, tool

@@ -1,22 +1,35 @@
 """Rules on model settings and tools."""
 
+import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from promptreg.checks.case import Case
 from promptreg.checks.kinds.tools import NO_TOOL_CALL, tools_named
-from promptreg.lint.scope import active_prompts
+from promptreg.lint.history_rule import unpaired_calls
+from promptreg.lint.scope import active_prompts, warning
+from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Level, Place
 from promptreg.prompts.version import PromptVersion
 from promptreg.replies.apis.responses import names_tool
 from promptreg.replies.apis.table import FORMATS
 from promptreg.replies.messages import Tool
-from promptreg.replies.providers import provider_at
+from promptreg.replies.providers import (
+    OPENAI_CHOICES,
+    OPENAI_MOST_STOPS,
+    OPENAI_NAME,
+    OPENAI_RANGES,
+    PROVIDERS,
+    Provider,
+    provider_at,
+)
 from promptreg.replies.settings import TOKEN_LIMITS, Settings
 from promptreg.suite.loading import Suite
 from promptreg.wording import did_you_mean, nearest, quote
 
-_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_SCHEMA_NAMES = ("response_format.json_schema.name", "text.format.name")
+_NAME_REMEDY = "Use 1 to 64 letters, digits, `_` and `-`."
 
 
 def _all_settings(suite: Suite) -> Iterator[Settings]:
@@ -24,32 +37,123 @@ def _all_settings(suite: Suite) -> Iterator[Settings]:
     yield from filter(None, (suite.config.judge, suite.config.embeddings))
 
 
+def _value_at(settings: Settings, path: str) -> Any:
+    value: Any = settings.values
+    for name in path.split("."):
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def _place_of(settings: Settings, path: str) -> Place:
+    name, *inner = path.split(".")
+    return settings.places[name].child(*inner)
+
+
+def of_other_api(settings: Settings) -> dict[str, Json]:
+    """Maps each setting in the other API's spelling to the same in this one's, or to {}."""
+    found: dict[str, Json] = {}
+    for path, own in FORMATS[settings.api].foreign_settings.items():
+        if (value := _value_at(settings, path)) is not None:
+            name, _, inner = own.partition(".")
+            instead = {name: {inner: value} if inner else value} if own else {}
+            found.setdefault(path.partition(".")[0], instead)
+    choice = settings.values.get("tool_choice")
+    kind = _value_at(settings, "tool_choice.type")
+    if isinstance(choice, dict) and kind in ("function", "custom", "allowed_tools"):
+        respelt = _nested(choice) if settings.api == "chat" else _flat(choice)
+        if respelt != choice:
+            found["tool_choice"] = {"tool_choice": respelt}
+    return found
+
+
+def _flat(choice: Any) -> Any:
+    """Spells a choice of tools as the Responses API does."""
+    if not (
+        isinstance(choice, dict) and isinstance(inner := choice.get(str(choice.get("type"))), dict)
+    ):
+        return choice
+    tools = (
+        {"tools": list(map(_flat, inner["tools"]))} if isinstance(inner.get("tools"), list) else {}
+    )
+    return {"type": choice["type"], **inner, **tools}
+
+
+def _nested(choice: Any) -> Any:
+    """Spells it as the chat API does."""
+    if not isinstance(choice, dict) or str(choice.get("type", "type")) in {*choice, "type"}:
+        return choice
+    inner = {key: value for key, value in choice.items() if key != "type"}
+    tools = (
+        {"tools": list(map(_nested, inner["tools"]))}
+        if isinstance(inner.get("tools"), list)
+        else {}
+    )
+    return {"type": choice["type"], str(choice["type"]): inner | tools}
+
+
+def _out_of_range(settings: Settings, provider: Provider) -> Iterator[Fault]:
+    ranges: dict[str, tuple[int, int | None]] = dict.fromkeys(TOKEN_LIMITS, (1, None))
+    ranges |= {"top_p": (0, 1), **(OPENAI_RANGES if provider.openai_rules else {})}
+    if provider.highest_temperature:
+        ranges["temperature"] = (0, provider.highest_temperature)
+    for name, (low, high) in ranges.items():
+        value = settings.values.get(name)
+        if value is not None and (value < low or (high is not None and value > high)):
+            wanted = f"{low} or more" if high is None else f"{low} to {high}"
+            message = f"`{name}` is {value}, outside what the provider takes"
+            yield Fault("setting-range", settings.places[name], message, f"Choose {wanted}.")
+    for path, words in OPENAI_CHOICES.items() if settings.endpoint in PROVIDERS else ():
+        word = _value_at(settings, path)
+        # Another provider may have words of its own, so there only a misspelling is reported.
+        if word not in (None, *words) and (
+            provider.openai_rules or nearest(str(word), words, 0.75)
+        ):
+            message = f"`{path}` is {quote(word)}, which the provider is not known to take"
+            remedy = did_you_mean(str(word), words, f"Choose from: {', '.join(words)}.")
+            yield warning("setting-range", _place_of(settings, path), message, remedy)
+
+
+def _against_openai(settings: Settings) -> Iterator[Fault]:
+    for name, instead in of_other_api(settings).items():
+        message, remedy = f"the {settings.api} API has no `{name}`", "Remove it."
+        message += " of this shape" * (name in instead)
+        for own, value in instead.items():
+            spelt = re.sub(r'"([A-Za-z_][\w-]*)"', r"\1", json.dumps(value))
+            remedy = f"Use `{own}`." if own in TOKEN_LIMITS else f"Write `{own}: {spelt}`."
+        yield Fault("setting-range", settings.places[name], message, remedy)
+    stops = settings.values.get("stop")
+    if settings.api == "chat" and isinstance(stops, list) and len(stops) > OPENAI_MOST_STOPS:
+        message, remedy = f"`stop` has {len(stops)} texts", f"Keep at most {OPENAI_MOST_STOPS}."
+        yield Fault("setting-range", settings.places["stop"], message, remedy)
+    for path in _SCHEMA_NAMES:
+        if (name := _value_at(settings, path)) is not None:
+            yield from _bad_schema_name(name, _place_of(settings, path))
+
+
+def _bad_schema_name(name: object, place: Place) -> Iterator[Fault]:
+    if not (isinstance(name, str) and re.fullmatch(OPENAI_NAME, name)):
+        yield Fault("schema-invalid", place, f"{quote(name)} is no schema name", _NAME_REMEDY)
+
+
 def setting_range(suite: Suite) -> Iterator[Fault]:
     for settings in _all_settings(suite):
         provider = provider_at(settings.endpoint)
-        ranges: dict[str, tuple[int, int | None]] = dict.fromkeys(TOKEN_LIMITS, (1, None))
-        ranges["top_p"] = (0, 1)
-        if provider.highest_temperature:
-            ranges["temperature"] = (0, provider.highest_temperature)
-        for name, (low, high) in ranges.items():
-            value = settings.values.get(name)
-            if value is not None and (value < low or (high is not None and value > high)):
-                wanted = f"{low} or more" if high is None else f"{low} to {high}"
-                message = f"`{name}` is {value}, outside what the provider takes"
-                yield Fault("setting-range", settings.places[name], message, f"Choose {wanted}.")
-        for name, instead in FORMATS[settings.api].foreign_settings.items():
-            if name in settings.values and provider.openai_rules:
-                message = f"the {settings.api} API has no `{name}`"
-                yield Fault("setting-range", settings.places[name], message, instead)
+        yield from _out_of_range(settings, provider)
+        yield from _against_openai(settings) if provider.openai_rules else ()
     for version in suite.prompt_versions:
-        mode = version.settings.structured_output
-        if mode in ("schema", "strict") and not version.schema and not version.damaged:
+        mode, schema = version.settings.structured_output, version.schema
+        if mode not in ("schema", "strict"):
+            continue
+        if schema and "name" in schema.wrapper and provider_at(version.endpoint).openai_rules:
+            place = Place(schema.place.source, (*schema.place.pointer[:-1], "name"))
+            yield from _bad_schema_name(schema.wrapper["name"], place)
+        elif not schema and not version.damaged:
             place = version.settings.places["structured_output"]
             message = f"`structured_output: {mode}` needs a schema.json in {version.path}"
             yield Fault("missing-file", place, message, "Add the file, or set it to off.")
 
 
-def _tool_faults(tool: Tool, earlier: set[str]) -> Iterator[Fault]:
+def _tool_faults(tool: Tool, earlier: set[str], provider: Provider) -> Iterator[Fault]:
     function, place = tool.function, tool.function_place
     if function is None:
         if tool.written.keys() & {"function", "parameters"} and nearest(tool.name, ["function"]):
@@ -57,9 +161,9 @@ def _tool_faults(tool: Tool, earlier: set[str]) -> Iterator[Fault]:
             yield Fault("tool-invalid", tool.place.child("type"), message, remedy)
         return
     name, parameters = function.get("name"), function.get("parameters", {})
-    if not isinstance(name, str) or not _NAME.fullmatch(name):
-        remedy = "Use 1 to 64 letters, digits, `_` and `-`."
-        yield Fault("tool-invalid", place.child("name"), f"{quote(name)} is no tool name", remedy)
+    if not isinstance(name, str) or not re.fullmatch(provider.tool_name, name):
+        message = f"{quote(name)} is no tool name"
+        yield Fault("tool-invalid", place.child("name"), message, _NAME_REMEDY)
     elif name in earlier:
         yield Fault(
             "duplicate-id", place.child("name"), f"two tools are named `{name}`", "Rename one."
@@ -86,7 +190,7 @@ def tool_invalid(suite: Suite) -> Iterator[Fault]:
     for version in suite.prompt_versions:
         earlier: set[str] = set()
         for tool in version.tools:
-            yield from _tool_faults(tool, earlier)
+            yield from _tool_faults(tool, earlier, provider_at(version.endpoint))
             earlier.add(tool.name)
         choice = version.settings.values.get("tool_choice")
         if isinstance(choice, dict) and choice.get("type") == "function":
@@ -102,6 +206,7 @@ def tool_invalid(suite: Suite) -> Iterator[Fault]:
     for version, cases in active_prompts(suite):
         for case in cases:
             yield from _undeclared_in(case, version)
+            yield from unpaired_calls(case, version.settings) if case.history else ()
 
 
 def _undeclared_in(case: Case, version: PromptVersion) -> Iterator[Fault]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from promptreg import limits
 from promptreg.checks.case import Case, Need
+from promptreg.checks.placeholders import placeholders
 from promptreg.checks.table import COLUMN_KINDS
-from promptreg.lint.scope import active_prompts, warning
+from promptreg.lint.scope import active_prompts, cases_to_run, warning
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Invalid, Level, Place
 from promptreg.prompts.templates.allowance import size_of
@@ -182,7 +183,22 @@ def _other_spelling(name: str, version: PromptVersion) -> tuple[Place, str, str]
     return None
 
 
+def _in_judges_prompt(suite: Suite) -> Iterator[Fault]:
+    judge = suite.config.judge
+    if not judge or "{" not in judge.values.get("prompt", ""):
+        return
+    prose = _CODE.sub("", judge.values["prompt"])
+    supplied = {name for case in cases_to_run(suite) for name in case.vars}
+    found = [each[0] for each in placeholders(prose)]
+    found += (each[0] for each in re.finditer(r"\$?\{(\w+)\}(?!\})", prose) if each[1] in supplied)
+    if found:
+        message = f"{found[0]} is sent as it is, since the judge's `prompt` is never filled"
+        remedy = "Remove it: the judge is shown the conversation. A `rubric` can have placeholders."
+        yield warning("placeholder-style", judge.places["prompt"], message, remedy)
+
+
 def placeholder_style(suite: Suite) -> Iterator[Fault]:
+    yield from _in_judges_prompt(suite)
     for version, cases in active_prompts(suite):
         where = _settings_file(version)
         for template in version.templates:

@@ -10,7 +10,8 @@ Position = tuple[int, int]
 # The position of each value, and of each key under (*pointer, KEY).
 Positions = dict[Pointer, Position]
 KEY = -1
-Level = Literal["error", "warning"]
+# A note never blocks, even under --strict.
+Level = Literal["error", "warning", "note"]
 
 
 class Source:

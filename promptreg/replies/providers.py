@@ -11,6 +11,9 @@ from typing import Literal, NamedTuple
 # What promptreg writes or recommends where the user has named no model.
 DEFAULT_MODEL = "gpt-6-luna"
 
+# Of a function or a schema, in OpenAI's reference.
+OPENAI_NAME = r"[A-Za-z0-9_-]{1,64}"
+
 
 class UnsupportedSettings(NamedTuple):
     models: str  # a pattern for the start of their names
@@ -38,6 +41,14 @@ class Provider(NamedTuple):
     call_extras: dict[str, object] | None = None
     # Its own API reads PDFs, but the one that it offers for OpenAI's clients does not.
     drops_pdfs: bool = False
+    # Along either side of an image, and in a request with its files encoded. Zero if not known.
+    most_pixels: int = 0
+    most_bytes: int = 0
+    tool_name: str = OPENAI_NAME
+    # The keywords that it refuses at the root of a tool's parameters.
+    not_at_tool_root: tuple[str, ...] = ()
+    # It takes a strict schema that allows additional properties.
+    takes_open_objects: bool = False
     # A pattern for the start of the names of the models that the chat API does not serve.
     responses_only: str = ""
 
@@ -54,10 +65,42 @@ _OPENAI_UNSUPPORTED = (
     UnsupportedSettings(r"gpt-5\.[45]", ("tools",), "effort is set"),
     UnsupportedSettings(r"gpt-5\.[6-9]|gpt-6", ("tools",), "effort is not none"),
     UnsupportedSettings(r"gpt-6-luna|gpt-6\.3-astra", ("stop",)),
+    UnsupportedSettings(r"gpt-3\.5|gpt-4", ("reasoning_effort",)),
 )
+_UNIONS = ("anyOf", "oneOf", "allOf")
+OPENAI_RANGES = {**dict.fromkeys(_PENALTIES, (-2, 2)), "top_logprobs": (0, 20)}
+OPENAI_MOST_STOPS = 4
+# The words that a setting takes. A dot leads into a mapping.
+OPENAI_CHOICES = {
+    name: words.split()
+    for names, words in (
+        ("reasoning_effort reasoning.effort", "none minimal low medium high xhigh max"),
+        ("reasoning.summary", "auto concise detailed"),
+        ("verbosity text.verbosity", "low medium high"),
+        ("service_tier", "auto default flex scale priority fast ultrafast"),
+        ("truncation", "auto disabled"),
+        ("prompt_cache_retention", "in_memory 24h"),
+    )
+    for name in names.split()
+}
 NOT_IN_OPENAI_STRICT_SCHEMAS = frozenset(
-    ("allOf", "oneOf", "not", "if", "dependentRequired", "dependentSchemas")
+    {"allOf", "oneOf", "not", "if", "dependentRequired", "dependentSchemas"}
+    | {"uniqueItems", "propertyNames"}
 )
+OPENAI_STRICT_FORMATS = frozenset(
+    ("date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
+)
+
+
+class SchemaSize(NamedTuple):
+    levels_of_objects: int
+    properties: int
+    enum_values: int
+    characters_in_names_and_values: int
+    characters_in_an_enum_of_over_250_values: int
+
+
+OPENAI_LARGEST_STRICT_SCHEMA = SchemaSize(10, 5_000, 1_000, 120_000, 15_000)
 _OPENAI = Provider(
     "https://api.openai.com/v1",
     "OPENAI_API_KEY",
@@ -67,6 +110,7 @@ _OPENAI = Provider(
     openai_rules=True,
     needs_json_word=True,
     unsupported=_OPENAI_UNSUPPORTED,
+    not_at_tool_root=(*_UNIONS, "enum", "not"),
     responses_only=(
         r"(gpt-[\d.]+|o\d(-mini)?)-(pro|codex|deep-research)\b|codex-mini|computer-use-preview"
         r"|gpt-daybreak-|gpt-[\w.-]+-healthcare"
@@ -89,6 +133,10 @@ PROVIDERS = {
         "anthropic",
         model_family="claude",
         drops_pdfs=True,
+        most_pixels=8_000,
+        most_bytes=32 * 2**20,
+        not_at_tool_root=_UNIONS,
+        takes_open_objects=True,
         highest_temperature=1,
         unsupported=(
             UnsupportedSettings(
@@ -106,6 +154,9 @@ PROVIDERS = {
         "google",
         other_key_variable="GOOGLE_API_KEY",
         model_family="gemini",
+        drops_pdfs=True,
+        tool_name=r"[A-Za-z0-9_.:-]{1,128}",
+        takes_open_objects=True,
         # The real signature differs from run to run. This is Google's stand-in for one.
         call_extras={
             "extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}

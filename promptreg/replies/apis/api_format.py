@@ -16,7 +16,7 @@ class ApiFormat(NamedTuple):
     write_request: Callable[[Chat], Json]
     # The fields of a Reply. It may raise anything that a payload of the wrong shape causes.
     read_reply: Callable[[Json], Json]
-    # Settings that belong to another API, each with what to do instead.
+    # Settings that belong to another API, each with its name here, if any. A dot leads inside one.
     foreign_settings: Mapping[str, str] = {}
     # The text alone, however the reply ended. It may raise as `read_reply` does.
     read_text: Callable[[Json], Any] = lambda payload: ""

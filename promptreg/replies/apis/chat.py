@@ -62,6 +62,11 @@ FORMAT = ApiFormat(
     "/chat/completions",
     _write_request,
     read_reply,
-    {"max_output_tokens": "Use `max_completion_tokens`."},
+    {
+        "max_output_tokens": "max_completion_tokens",
+        "reasoning.effort": "reasoning_effort",
+        "text.verbosity": "verbosity",
+        **dict.fromkeys(("reasoning", "text", "truncation", "include", "max_tool_calls"), ""),
+    },
     lambda payload: _text(payload["choices"][0].get("message") or {}),
 )

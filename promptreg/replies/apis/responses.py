@@ -143,7 +143,12 @@ FORMAT = ApiFormat(
     "/responses",
     _write_request,
     read_reply,
-    dict.fromkeys(("max_tokens", "max_completion_tokens"), "Use `max_output_tokens`.")
-    | dict.fromkeys(("seed", "stop", "response_format"), "Remove it."),
+    {
+        **dict.fromkeys(("max_tokens", "max_completion_tokens"), "max_output_tokens"),
+        "reasoning_effort": "reasoning.effort",
+        "verbosity": "text.verbosity",
+        **dict.fromkeys(("seed", "stop", "response_format", "logit_bias", "logprobs"), ""),
+        **dict.fromkeys(("prediction", "modalities", "web_search_options"), ""),
+    },
     lambda payload: read_text(payload["output"]),
 )

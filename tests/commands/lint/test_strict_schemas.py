@@ -93,7 +93,7 @@ def test_a_tool_that_is_not_strict_is_left_alone(lint):
 @pytest.mark.parametrize("part", [DESCRIBED, {"type": "array", "items": {}}])
 def test_a_strict_tool_of_the_chat_api_is_held_to_this(lint, part):
     function = {"name": "f", "strict": True, "parameters": holding(part)}
-    files = {MODEL: "model: gpt-4o-mini", TOOLS: [{"type": "function", "function": function}]}
+    files = {MODEL: "reasoning_effort: none", TOOLS: [{"type": "function", "function": function}]}
     assert len(messages(lint, files)) == 1
 
 

@@ -95,6 +95,33 @@ def test_a_setting_that_is_given_is_sent(at_openai, server, setting, sent):
     assert sent_to(server, "gpt-6-luna") == sent
 
 
+@pytest.mark.parametrize(
+    ("written", "flags", "sent"),
+    [
+        ({"reasoning_effort": "none"}, "gpt-6.3-astra", {}),
+        ({"reasoning_effort": "low"}, "gpt-4.1", {}),
+        ({"reasoning_effort": "none"}, "gpt-6-luna", {"reasoning_effort": "none"}),
+        ({"extra": {"reasoning_effort": "none", "top_k": 5}}, "gpt-6.3-astra", {"top_k": 5}),
+        (
+            {"api": "responses", "reasoning": {"effort": "none", "summary": "auto"}},
+            "gpt-6.3-astra",
+            {"reasoning": {"summary": "auto"}, "store": False},
+        ),
+        (
+            {"reasoning_effort": "low", "seed": 1},
+            "gpt-6-luna --setting api=responses",
+            {"reasoning": {"effort": "low"}, "store": False},
+        ),
+    ],
+)
+def test_a_reasoning_effort_is_sent_only_as_the_model_takes_it(
+    at_openai, server, written, flags, sent
+):
+    at_openai.write("prompt/model.yaml", {"model": "bot", **written})
+    at_openai.run("check", "--model", *flags.split())
+    assert sent_to(server, flags.split()[0]) == sent
+
+
 def test_a_refusal_that_was_not_foreseen_names_the_flag_that_ends_it(shop, server):
     def new(call):
         refused = failure(400, "Unsupported parameter: 'temperature'")
