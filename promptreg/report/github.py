@@ -24,7 +24,7 @@ def _command(level: str, message: str, **properties: object) -> str:
 def render(result: Result) -> str:
     commands = [
         _command(
-            each.level,
+            {"note": "notice"}.get(each.level, each.level),
             f"{each.message}\n{each.remedy}",
             file=each.file,
             line=each.line,
@@ -61,5 +61,6 @@ def render(result: Result) -> str:
     commands += (_command("warning", each, title="promptreg") for each in result.warnings)
     if result.result != "passed":
         summary = "\n".join([phrases.verdict(result), *result.errors[:5], *result.advice])
-        commands.append(_command("error", summary, title="promptreg"))
+        # First, so that it is among the ten errors that GitHub keeps.
+        commands.insert(0, _command("error", summary, title="promptreg"))
     return "".join(commands)

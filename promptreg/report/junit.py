@@ -19,6 +19,12 @@ class _Test(NamedTuple):
     file: str = ""
     line: int = 0
 
+    @property
+    def content(self) -> str:
+        """The details, after the reason, since GitLab does not show an element's `message`."""
+        is_told = not self.element or self.details.startswith(self.message)
+        return self.details if is_told else f"{self.message}\n{self.details}"
+
 
 def _of_case(case: CaseResult) -> _Test:
     element = {"pass": "", "error": "error"}.get(
@@ -40,7 +46,7 @@ def _of_model(model: ModelResult, summary: str) -> _Test:
     if model.result == "passed":
         return _Test(model.name, details=summary)
     element = {"blocked": "failure", "error": "error"}.get(model.result or "", "skipped")
-    return _Test(model.name, element, summary.replace("\n", "; "), summary)
+    return _Test(model.name, element, summary.replace("\n", "; "))
 
 
 def _of_field(field: FieldResult, scope: str) -> _Test:
@@ -110,6 +116,6 @@ def render(result: Result) -> str:
             )
             tag = test.element or "system-out"
             message = f' message="{markup(one_line(test.message))}"' if test.element else ""
-            lines += [f"      <{tag}{message}>{markup(test.details)}</{tag}>", "    </testcase>"]
+            lines += [f"      <{tag}{message}>{markup(test.content)}</{tag}>", "    </testcase>"]
         lines.append("  </testsuite>")
     return "\n".join([*lines, "</testsuites>", ""])

@@ -36,7 +36,8 @@ def test_xml_keeps_the_reply_as_text(hostile):
 
 def test_annotations_hold_only_our_own_commands(hostile):
     lines = hostile.run("check", "--format", "github").output.splitlines()
-    assert [line.split(" ")[0] for line in lines] == ["::error", "::warning", "::error"]
-    assert lines[0].startswith(
+    assert [line.split(" ")[0] for line in lines] == ["::error", "::error", "::warning"]
+    assert lines[0].startswith("::error title=promptreg::Blocked: ")
+    assert lines[1].startswith(
         "::error file=tests/fixtures/a.json,line=1,title=%3A%3Aerror%3A%3A<b>x</b>|%2C"
     )
