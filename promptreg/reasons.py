@@ -29,6 +29,9 @@ class Code(Enum):
     # Why a run cannot be decided.
     BASE_UNKNOWN = auto()
 
+    # Why a hook that passes leaves a warning out.
+    NOT_NEW = auto()
+
 
 class Reason(NamedTuple):
     code: Code

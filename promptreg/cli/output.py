@@ -85,8 +85,10 @@ def _render(report: Report, name: str, formats: Formats, page: Page) -> str:
     return str(page)
 
 
-def emit(report: Report, arguments: Namespace) -> int:
+def emit(report: Report, arguments: Namespace, *, brief: bool = False) -> int:
     name, formats = arguments.format, arguments.formats
+    if brief and not (arguments.verbose or report.exit_code or report.plan is not None):
+        formats = {**formats, "text": "promptreg.report.brief.show_result"}
     text = _render(report, name, formats, terminal_page(verbose=arguments.verbose))
     if name == "text":
         if "github" in formats and os.environ.get("GITHUB_ACTIONS") == "true":

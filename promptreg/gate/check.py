@@ -89,5 +89,4 @@ def _about_base(
     else:
         yield Remark("note", f"Nothing was compared: {projects.why_no_base}.")
     if not options.limits.dry_run:
-        unreliable = unreliable_elsewhere(runner, compared, listed=not options.filters)
-        yield from remarks_of("warning", unreliable)
+        yield from unreliable_elsewhere(runner, compared, listed=not options.filters)

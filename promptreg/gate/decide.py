@@ -1,11 +1,14 @@
 """Makes the result of a run from what each step had to say."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from promptreg.gate.prepare import Prepared
 from promptreg.gate.verdict.assess import Assessment
 from promptreg.gate.verdict.remarks import Remark, texts_of
 from promptreg.gate.verdict.result import Result
+from promptreg.lint.linter import Finding
+from promptreg.reasons import Code
 from promptreg.run.runner import Account
 
 _NOTHING_RAN = Assessment()
@@ -44,7 +47,19 @@ def decide(
     if account:
         result.take_account(account)
     _add_step(result, last)
+    if prepared.scope.occasion != "other" and not result.exit_code:
+        result.old_warnings += _old_findings(prepared)
+        result.old_warnings += (e.text for e in assessed.remarks if e.code is Code.NOT_NEW)
     return result
+
+
+def _old_findings(prepared: Prepared) -> list[Finding]:
+    """Returns the findings that the base has too, on whatever line."""
+    if not (prepared.findings and prepared.projects.base):
+        return []
+    sameness = attrgetter("rule", "file", "message", "source_line")
+    before = set(map(sameness, prepared.projects.base.findings()))
+    return [each for each in prepared.findings if sameness(each) in before]
 
 
 def _add_step(result: Result, remarks: Sequence[Remark]) -> None:

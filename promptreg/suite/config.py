@@ -79,7 +79,8 @@ class Config:
     per_prompt: dict[str, Json] = field(default_factory=dict)
     min_samples: int = 1
     one_strike: tuple[str, ...] = tuple(name for name in ONE_STRIKE if name != "schema")
-    stage_recordings: bool = False
+    # Unless it is false, recordings that exist are staged. Only true starts them.
+    stage_recordings: bool | None = None
     max_calls: int = 2000
     max_cost: float | None = None
     concurrency: int | None = None
@@ -167,7 +168,7 @@ CONFIG = Record(
             Many(Choice(ONE_STRIKE)),
             "Failures with no second chance. Default: safety and refuses.",
         ),
-        "stage_recordings": (Flag(), "The hook adds the recordings that it wrote to the commit."),
+        "stage_recordings": (Flag(), "false: the hook stages no recordings. true: it starts them."),
         "max_calls": (Number(0, whole=True), "Calls in a run, judge included. Default: 2000."),
         "max_cost": (Number(0), "US dollars in a run."),
         "concurrency": (Number(1, 256, whole=True), "The most calls at once. Default: 64."),

@@ -122,4 +122,5 @@ def _check(scope: Scope, arguments: Namespace) -> int:
     prints_anyway = arguments.format != "text" or arguments.report or arguments.refresh
     if not (prints_anyway or arguments.base):
         options = replace(options, early_exit_for=arguments.arguments)
-    return emit(run_gate(scope, options), arguments)
+    is_routine = scope.occasion != "other" and not (arguments.refresh or arguments.samples)
+    return emit(run_gate(scope, options), arguments, brief=is_routine)

@@ -21,6 +21,8 @@ from promptreg.snapshot.states import WorkTree
 from promptreg.suite.loading import Suite, find_config, load_prompts
 
 _CONFIG = """\
+stage_recordings: true    # the hook records the replies, and adds them to the commit
+
 # These are the defaults. Remove a `#` to change one.
 # active: latest          # the versions that must pass: latest, all, or a list
 # must_pass: [critical]   # the severities that block a commit

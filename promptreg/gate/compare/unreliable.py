@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Iterator
 
 from promptreg.gate.verdict.compared import ComparedVersion
+from promptreg.gate.verdict.remarks import Remark
+from promptreg.reasons import Code
 from promptreg.replies.stored.recordings import BASE, STEADINESS, Recordings
 from promptreg.run import steadiness, stored_appeals
 from promptreg.run.runner import Runner
@@ -12,21 +14,32 @@ from promptreg.wording import some
 
 def unreliable_elsewhere(
     runner: Runner, versions: list[ComparedVersion], *, listed: bool
-) -> Iterator[str]:
+) -> Iterator[Remark]:
     for compared in versions:
         project, version, _ = compared.pair.target
         known = _recorded(compared) if project.keeps_recordings else _cached(runner, compared)
         if not project.keeps_recordings and any(each.run.unreliable for each in compared.cases):
-            yield (
+            yield Remark(
+                "warning",
                 "only this clone's cache knows that a case is unreliable, so `check` blocks on it "
-                "elsewhere. Run `promptreg record`, and commit the recordings"
+                "elsewhere. Run `promptreg record`, and commit the recordings",
             )
         known -= {each.case.id for each in compared.cases if each.run.outcome != "pass"}
         if known and listed:
             prompt = project.suite.prompts[version.prompt]
             present = {case.id for case in prompt.cases if not case.skip}
             if ids := sorted(known & present):
-                yield f"{version.path} has unreliable cases, which guard nothing: {some(ids)}"
+                text = f"{version.path} has unreliable cases, which guard nothing: {some(ids)}"
+                base = compared.pair.base
+                before = _poor(base.project.recordings(base.version)) if base else set()
+                is_new = project.keeps_recordings and not before.issuperset(ids)
+                yield Remark("warning", text, None if is_new else Code.NOT_NEW)
+
+
+def _poor(recordings: Recordings) -> set[str]:
+    """Returns the cases that have a poor count of their steadiness, even an outdated one."""
+    counts = (line for line in recordings.lines if line.role == STEADINESS)
+    return {line.case for line in counts if steadiness.is_unreliable(line.counts)}
 
 
 def _recorded(compared: ComparedVersion) -> set[str]:
@@ -35,10 +48,7 @@ def _recorded(compared: ComparedVersion) -> set[str]:
     One lucky pass does not clear a case. Only a new count of its steadiness does.
     """
     project, version, _ = compared.pair.target
-    poor = set()
-    for lines in project.recordings(version).findings.values():
-        if lines[0].role == STEADINESS:
-            poor |= {line.case for line in lines if steadiness.is_unreliable(line.counts)}
+    poor = _poor(project.recordings(version))
     jobs = (compared.pair.target.job(case) for case in project.cases(version) if case.id in poor)
     counts = ((job.case.id, steadiness.recorded(job)) for job in jobs)
     still = {case for case, line in counts if line and steadiness.is_unreliable(line.counts)}

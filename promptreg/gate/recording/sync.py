@@ -68,7 +68,8 @@ def _without_recordings(
         return Synced([Remark("warning" if occasion == "other" else "block", text)])
     if occasion == "other" or not project.suite.config.stage_recordings:
         return Synced()
-    can_start = occasion == "commit" and not (prepared.options.filters or assessed.errors)
+    is_partial = prepared.options.filters or assessed.errors or assessed.unrepeatable
+    can_start = occasion == "commit" and not is_partial
     if can_start and (due := _first_lines(runner, project, versions)) is not None:
         return _bring_into_commit(prepared, due, assessed)
     record = prepared.next_steps.command("record")
@@ -182,7 +183,8 @@ def _bring_into_commit(prepared: Prepared, due: _Due, assessed: Assessment) -> S
     recordings_index.checkout.require_same_head()
     paths = [project.suite.recordings_path(version) for version, _ in due]
     left = [path for path in recordings_index.orphans if path in recordings_index.moves.values()]
-    staging = project.suite.config.stage_recordings and can_stage(project.snapshot, paths + left)
+    may_stage = project.suite.config.stage_recordings is not False and not assessed.unrepeatable
+    staging = may_stage and can_stage(project.snapshot, paths + left)
     unstaged = [unstaged_lines(project, version) for version, _ in due]
     has_new = any(
         line.key not in recordings_index.current(version).by_key

@@ -162,6 +162,7 @@ def _case_result(pair: VersionPair, compared: ComparedCase) -> CaseResult:
         base_outcome=base_run.outcome if base_run and base_run.outcome != "error" else None,
         reasons=_reasons(compared),
         warnings=tuple(warnings.about_case(compared)),
+        news=tuple(warnings.news_of_case(compared)),
         excuse=excuse,
         exemption=ruling.exemption,
         judge_reasons=tuple(each.outcome.note for each in results if each.outcome.note),

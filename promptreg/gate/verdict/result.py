@@ -49,6 +49,8 @@ class CaseResult:
     base_outcome: str | None = None
     reasons: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    # Those of the reasons and warnings that are new with this change.
+    news: tuple[str, ...] = field(default=(), kw_only=True, repr=False, metadata=UNREPORTED)
     # Why a failure that would block does not.
     excuse: str = ""
     # Why a failure with no excuse could not have blocked alone.
@@ -214,6 +216,8 @@ class Result(Report):
     lacks_project: bool = field(default=False, repr=False, metadata=UNREPORTED)
     # With --model: `models` as rows of text, the header first.
     model_table: list[list[str]] = field(default_factory=list, repr=False, metadata=UNREPORTED)
+    # In a hook, those of `lint` and `warnings` that were as true before this change.
+    old_warnings: list[Finding | str] = field(default_factory=list, repr=False, metadata=UNREPORTED)
     # Each case's pass rate was asked for.
     shows_rates: bool = field(default=False, repr=False, metadata=UNREPORTED)
 

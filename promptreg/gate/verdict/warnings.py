@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from promptreg.checks.case import Case
 from promptreg.checks.expected import field_values
+from promptreg.checks.grading import CheckResult
 from promptreg.gate.plan.changes import expectations, inputs
 from promptreg.gate.plan.pairs import VersionPair
 from promptreg.gate.plan.renames import former_prompt
@@ -15,6 +16,7 @@ from promptreg.run.case_run import CaseRun
 from promptreg.suite.config import Config, ScorePolicy
 from promptreg.wording import plural, some
 
+_CAN_GO = "it passes, so its `known_failure` can go"
 _WEAKENED = "with a check weakened, replaced or removed"
 
 
@@ -210,13 +212,34 @@ def about_case(compared: ComparedCase) -> Iterator[str]:
         and not compared.pair.unchanged
     ):
         yield "it was excused as unreliable, but an edited case has to pass"
-    if deciding := run.deciding_sample:
-        yield from (
-            each.outcome.reason for each in deciding.results if each.outcome.status == "warn"
-        )
+    yield from (each.outcome.reason for each in _soft_failures(run))
     if run.outcome == "pass" and compared.case.known_failure:
-        yield "it passes, so its `known_failure` can go"
-    base_case = compared.pair.base_case
+        yield _CAN_GO
+    yield from _new_faults(compared)
+
+
+def news_of_case(compared: ComparedCase) -> Iterator[str]:
+    """Says what this change has done to a case. A flaky or an old failure is no news."""
+    run, base_run = compared.run, compared.base_run
+    if run.unreliable:
+        if not (base_run and base_run.unreliable):
+            yield f"it passed {run.passes} of {len(run.samples)}, and guards nothing until repaired"
+    elif run.outcome == "fail" and compared.change != "unchanged":
+        yield from run.reasons
+    before = [each.check for each in _soft_failures(base_run)]
+    yield from (each.outcome.reason for each in _soft_failures(run) if each.check not in before)
+    if compared.change == "fixed" and compared.case.known_failure:
+        yield _CAN_GO
+    yield from _new_faults(compared)
+
+
+def _soft_failures(run: CaseRun | None) -> list[CheckResult]:
+    deciding = run.deciding_sample if run else None
+    return [each for each in deciding.results if each.outcome.status == "warn"] if deciding else []
+
+
+def _new_faults(compared: ComparedCase) -> Iterator[str]:
+    run, base_run, base_case = compared.run, compared.base_run, compared.pair.base_case
     has_ruling = (compared.ruling.excuse or compared.ruling.blocking) and not run.unreliable
     if (
         has_ruling

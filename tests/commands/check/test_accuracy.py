@@ -62,7 +62,7 @@ def test_a_reply_that_is_no_json_has_every_field_wrong(edited):
 
 def test_a_hook_pays_nothing_for_the_bases_accuracy(edited, server):
     edited.git("add", "-A")
-    ran = edited.sh("promptreg hook", GIT_INDEX_FILE=".git/index")
+    ran = edited.sh("promptreg hook --verbose", GIT_INDEX_FILE=".git/index")
     assert ran.says("field accuracy vendor 100.0% (10/10)"), ran.output
     assert len(server.take()) == 10
 

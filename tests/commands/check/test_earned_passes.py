@@ -238,7 +238,7 @@ def test_a_loss_is_a_share_of_all_the_cases(project, server):
 
 
 def test_an_allowed_loss_is_not_called_nothing(project, server):
-    project.set_up(server, low(4)).run("record")
+    project.set_up(server, low(4), stage_recordings=False).run("record")
     project.save().run("install")
     project.write(SYSTEM, ignoring("t0"))
     ran = project.commit()

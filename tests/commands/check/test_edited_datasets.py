@@ -96,8 +96,8 @@ def test_bad_luck_is_appealed_and_a_clone_replays_the_appeal(suite, server, reco
         suite.run("record")
     else:
         suite.run("install")
-        assert suite.commit().says("the losses are allowed, but the new replies")
-    assert suite.commit().code == 0
+    ran = suite.commit()
+    assert ran.code == 0 and ran.says("were added to the commit") == (recorded_by != "record")
     lines = [line for line in suite.read(RECORDINGS).splitlines() if line]
     assert len(lines) == len(set(lines))
     assert suite.clone("ci").check("--offline", "--base", "HEAD~1").code == 0

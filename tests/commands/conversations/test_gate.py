@@ -47,8 +47,8 @@ def test_an_edit_after_the_first_request_reruns_the_case(recorded, server, edit,
 def test_the_hook_records_new_steps_and_drops_the_old(recorded):
     recorded.run("install")
     recorded.write(CASES, [where(then=[{"input": "Hm?", "checks": [{"contains": "Which"}]}])])
-    assert recorded.commit().says("must be committed too")
-    assert recorded.commit().code == 0
+    ran = recorded.commit()
+    assert ran.code == 0 and ran.says("were added to the commit")
     assert "Which order" in recorded.read(RECORDINGS)
     assert "no such order" not in recorded.read(RECORDINGS)
 

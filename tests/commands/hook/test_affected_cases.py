@@ -15,7 +15,7 @@ def test_edited_check_is_judged_with_no_call(settled, server):
 
 def test_new_case_costs_one_call(settled, server):
     settled.write("tests/fixtures/more.yaml", [case("prices")])
-    assert settled.commit().says("NEW prices")
+    assert settled.commit().says("1 case, 1 call, 1 new")
     assert [call.user for call in server.take()] == ["prices"]
 
 

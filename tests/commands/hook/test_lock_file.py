@@ -69,7 +69,7 @@ def test_a_rewrite_drops_stale_lines_and_keeps_those_of_unstaged_cases(recorded)
 
 def test_a_version_that_has_no_recordings_yet_is_given_them(recorded):
     recorded.write(V2, "Two.")
-    assert at_commit(recorded).code == 1
+    assert at_commit(recorded).says("tests/recordings/v2.jsonl were added to the commit")
     assert cases_in(recorded, "tests/recordings/v2.jsonl") == ["b", "q"]
 
 

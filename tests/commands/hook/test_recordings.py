@@ -91,7 +91,8 @@ def test_following_the_advice_always_leads_to_a_commit_that_ci_replays(tmp_path,
 
 
 @both
-def test_commit_stops_once_for_recordings(guarded, server):
+def test_commit_stops_once_for_recordings_that_it_may_not_stage(guarded, server):
+    guarded.write("promptreg.yaml", {"stage_recordings": False})
     guarded.run("record")
     guarded.save().write(SYSTEM, HARMLESS)
     ran = guarded.commit()

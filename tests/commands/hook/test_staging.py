@@ -1,4 +1,4 @@
-"""`stage_recordings`: one commit is enough, where that is safe."""
+"""The hook stages the recordings, so one commit is enough, where that is safe."""
 
 import pytest
 
@@ -8,7 +8,6 @@ from tests.support.project import RECORDINGS, SYSTEM, case
 
 @pytest.fixture
 def staging(shop):
-    shop.write("promptreg.yaml", {"stage_recordings": True})
     shop.run("record")
     return shop.save()
 

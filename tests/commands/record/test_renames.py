@@ -34,13 +34,12 @@ def named(project, server):
 
 
 @pytest.mark.parametrize("renamed", RENAMES)
-def test_the_commit_stops_once_and_moves_every_sample(named, renamed):
+def test_the_commit_moves_every_sample(named, renamed):
     command, path = RENAMES[renamed]
     named.run("install")
     named.sh(command)
     ran = named.commit(**OFFLINE)
-    assert ran.says("must be committed too"), ran.output
-    assert named.sh(f"{ran.advised_command} && git commit -m x", **OFFLINE).code == 0
+    assert ran.code == 0 and ran.says("were added to the commit"), ran.output
     assert named.git("status", "--porcelain") == ""
     assert named.git("ls-files", "*.jsonl") == path
     assert len(lines_in(named, path)) == 6
@@ -98,7 +97,7 @@ def test_deleting_the_folder_turns_recordings_off(locked):
 def test_a_pure_rename_speaks_of_no_new_replies(named):
     named.run("install")
     named.sh(RENAMES["folder"][0])
-    assert named.commit(**OFFLINE).says("the updated recordings in tapes/help/v1.jsonl must be")
+    assert named.commit(**OFFLINE).says("The updated recordings in tapes/help/v1.jsonl were")
 
 
 def test_recording_offline_names_the_case_that_lacks_a_reply(named):
