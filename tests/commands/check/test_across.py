@@ -139,6 +139,7 @@ def test_record_counts_as_far_as_the_budget_allows(shop, server):
 
 def test_one_lucky_pass_does_not_clear_an_unreliable_case_but_a_repair_does(project, server):
     scripted(project, server, "yn", "y", stage_recordings=True).run("install")
-    assert project.commit().says("has unreliable cases, which guard nothing: a")
+    assert project.commit().says("1 old warning")
+    assert project.check().warns("has unreliable cases, which guard nothing: a")
     project.run("record")
     assert not project.check().warns("unreliable")
