@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from promptreg.parsing.attachment import Attachment
@@ -108,6 +108,13 @@ class Version(ABC):
 class PromptVersion(PromptTemplate, Version):
     kind = "prompt"
     runs_code = False
+
+    # Its callers are elsewhere, unlike those of a prompt in code, and so rely on its interface.
+    has_interface: bool = field(default=True, kw_only=True)
+
+    @property
+    def revision(self) -> int:
+        return self.settings.revision or 1
 
     @property
     def place(self) -> Place:

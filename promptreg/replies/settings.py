@@ -105,11 +105,12 @@ _HINTS = {
 }
 
 
-def settings_record(fields: Fields = SETTINGS_FIELDS) -> Record:
+def settings_record(fields: Fields) -> Record:
     return Record(fields, hints=_HINTS, otherwise="Put a provider's own parameters under `extra`.")
 
 
-SETTINGS = settings_record()
+_REVISION = Number(1, whole=True), "Raise it to allow a breaking change to the interface. Not sent."
+SETTINGS = settings_record({**SETTINGS_FIELDS, "revision": _REVISION})
 
 
 @identified("Settings", by="values")
@@ -117,6 +118,8 @@ SETTINGS = settings_record()
 class Settings:
     values: Json
     places: dict[str, Place] = field(repr=False, compare=False)
+    # It is kept out of `values`, so that raising it changes no key and affects no case.
+    revision: int | None = field(default=None, compare=False)
 
     @property
     def model(self) -> str:
@@ -162,13 +165,16 @@ def read_layer(value: Any, place: Place, reader: Reader, record: Record = SETTIN
         message = "`provider` and `base_url` are both set"
         reader.refuse("setting-range", place.key("base_url"), message, "Keep one of them.")
     values |= {name: None for name, item in (value or {}).items() if is_null(item)}
-    return Settings(values, {name: place.child(name) for name in values})
+    revision = (values.pop("revision") or 1) if "revision" in values else None
+    return Settings(values, {name: place.child(name) for name in values}, revision)
 
 
 def overlay(layers: Iterable[Settings]) -> Settings:
     values: Json = {}
     places: dict[str, Place] = {}
+    revision = None
     for layer in layers:
+        revision = layer.revision or revision
         inherited_extra = values.get("extra") or {}
         if layer.values.get("provider"):
             values.pop("base_url", None)
@@ -178,6 +184,5 @@ def overlay(layers: Iterable[Settings]) -> Settings:
         places |= layer.places
         if layer.values.get("extra"):
             values["extra"] = inherited_extra | layer.values["extra"]
-    return Settings(
-        {name: values[name] for name in sorted(values) if values[name] is not None}, places
-    )
+    values = {name: values[name] for name in sorted(values) if values[name] is not None}
+    return Settings(values, places, revision)

@@ -21,8 +21,9 @@ for name in ("prompty_script", "dotprompt_script", "github_models"):
 NO_PART = {
     # Where it is written.
     **dict.fromkeys(("Case", "Check", "ReplySchema", "Tool", "ToolResult", "Turn"), "place"),
-    "Settings": "places",
     "Template": "source spans",
+    # Only the comparison of interfaces reads `revision`.
+    "Settings": "places revision",
     # Another field stands for it.
     "Attachment": "content",
     "Step": "apply",

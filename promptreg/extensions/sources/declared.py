@@ -87,6 +87,7 @@ def _read_version(name: str, declaration: Declaration, reader: Reader) -> Prompt
         path=name,
         active=True,
         damaged=damaged,
+        has_interface="file" in given,
     )
 
 
