@@ -17,6 +17,8 @@ from promptreg.snapshot.early_exit import start_git
 from promptreg.snapshot.history import NO_GIT, History
 from promptreg.snapshot.hook_context import HookContext
 
+_OWN_TREE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+
 
 class _BlobReader:
     """A `git cat-file` that lasts as long as this object."""
@@ -112,9 +114,22 @@ class Repository:
             named += (self.git_dir / "MERGE_HEAD").read_text().split()
         return list(dict.fromkeys(filter(None, map(self.commit_id, named))))
 
-    def is_tracked(self, path: str) -> bool:
+    @property
+    def main_tree(self) -> Path:
+        """Returns the work tree that this one is linked to, or else this one."""
+        is_linked = self.git_dir != self.common_dir and self.common_dir.name == ".git"
+        return self.common_dir.parent if is_linked else self.root
+
+    def is_tracked(self, path: str, tree: Path | None = None) -> bool:
+        """Says whether the path is tracked in `tree`, which by default is this work tree."""
         # Case is ignored because some file systems would open `.ENV` as `.env`.
-        return bool(self.run("ls-files", "--", f":(icase,literal){path}"))
+        listing = ("ls-files", "--", f":(icase,literal){path}")
+        if tree in (None, self.root):
+            return bool(self.run(*listing))
+        # In a hook, git's variables name this tree and its index.
+        others = {name: each for name, each in os.environ.items() if name not in _OWN_TREE}
+        ran = subprocess.run(["git", *listing], cwd=tree, env=others, capture_output=True)
+        return bool(ran.returncode or ran.stdout)
 
     def is_ignored(self, path: str) -> bool:
         return self.ask("check-ignore", "--", path) is not None

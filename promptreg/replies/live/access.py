@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from promptreg.parsing.reader import join
 from promptreg.reasons import Code
 from promptreg.replies.live import gateways
 from promptreg.replies.live.secret_files import is_env_file, read_env_file, untracked_secrets
@@ -101,31 +101,35 @@ class Access:
         self._routes: dict[str, Route] = {}
 
     @cached_property
-    def _untracked_env_files(self) -> dict[str, dict[str, str]]:
-        """Maps each one's path to what it sets. `.env.local` and its like are read for secrets."""
-        root, files = self._repository.root, {}
-        for file in (each for folder in self._folders for each in (root / folder).glob(".env*")):
-            path = file.relative_to(root).as_posix()
-            if not (is_env_file(path) and file.is_file()):
-                continue
-            # A committed .env could point OPENAI_BASE_URL at someone who wants the key.
-            if not self._repository.is_tracked(path):
-                with suppress(OSError) if file.name != ".env" else nullcontext():
-                    files[path] = read_env_file(file.read_bytes())
-            elif file.name == ".env":
-                self._passed_over = f" {path} is not read, because git tracks it."
+    def _untracked_env_files(self) -> dict[Path, dict[str, str]]:
+        """Maps each one to what it sets. A later one wins, and the main work tree's come first.
+
+        `.env.local` and its like are read only for secrets.
+        """
+        repository, files = self._repository, {}
+        trees = dict.fromkeys((repository.main_tree, repository.root))
+        for tree, folder in product(trees, self._folders):
+            for file in (tree / folder).glob(".env*"):
+                path = file.relative_to(tree).as_posix()
+                if not (is_env_file(path) and file.is_file()):
+                    continue
+                # A committed .env could point OPENAI_BASE_URL at someone who wants the key.
+                if not repository.is_tracked(path, tree):
+                    with suppress(OSError) if file.name != ".env" else nullcontext():
+                        files[file] = read_env_file(file.read_bytes())
+                elif file.name == ".env":
+                    self._passed_over = f" {path} is not read, because git tracks it."
         return files
 
     @cached_property
     def variables(self) -> dict[str, str]:
         """Returns the environment, over what the untracked .env files set."""
         variables: dict[str, str] = {}
-        for folder in self._folders:
-            written = self._untracked_env_files.get(join(folder, ".env"), {})
-            variables |= written
-            for name in filter(written.get, _CA_VARIABLES):
-                ca_path = os.path.expanduser(written[name])
-                variables[name] = str(self._repository.root / folder / ca_path)
+        for file, written in self._untracked_env_files.items():
+            if file.name == ".env":
+                variables |= written
+                for name in filter(written.get, _CA_VARIABLES):
+                    variables[name] = str(file.parent / os.path.expanduser(written[name]))
         return {
             name: value.strip()
             for name, value in (*variables.items(), *os.environ.items())
