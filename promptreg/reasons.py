@@ -15,6 +15,7 @@ class Code(Enum):
     NOT_STORED = auto()  # only stored replies were wanted
     CANNOT_RENDER = auto()
     KEY_MISSING = auto()
+    UNAVAILABLE = auto()  # the provider is out of reach, keeps failing, or turns the key away
     OVER_BUDGET = auto()
     ALREADY_BLOCKED = auto()  # it could not have changed the verdict
     REJECTED = auto()  # the server calls this request invalid

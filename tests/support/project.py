@@ -29,7 +29,7 @@ def clean_environment():
         for name, value in os.environ.items()
         if not name.startswith(_FOREIGN)
         and not name.endswith("_API_KEY")
-        and name not in ("FORCE_COLOR", "NO_COLOR", "PYTHONDONTWRITEBYTECODE")
+        and name not in ("CI", "FORCE_COLOR", "NO_COLOR", "PYTHONDONTWRITEBYTECODE")
     }
     identity = {
         f"GIT_{who}_{what}": value

@@ -30,7 +30,7 @@ def read_response(response: httpx2.Response, request: Request, route: Route) -> 
         answer = _read_error(ServerError(error_details(payload), status), response, request, route)
     elif payload is None:
         problem = f"{route.host} answered with something other than JSON. Check the address."
-        return CallResult(problem=problem, gave_up=True)
+        return CallResult(problem=problem, gave_up=True, code=Code.UNAVAILABLE)
     else:
         error = ServerError.inside(payload)
         if error:
@@ -80,11 +80,14 @@ def _read_error(
     code = Code.REJECTED if status in (400, 422) else Code.CALL_FAILED
     if error.safety_block or error.bad_output:
         return CallResult(problem=problem, code=code)
-    if error.is_out_of_quota or status == 501:
-        return CallResult(problem=problem, ends_run=True)
-    if (remedy := _remedy_for_every_call(error, response, route)) is not None:
-        return CallResult(problem=f"{problem.rstrip('.')}. {remedy}".rstrip(), ends_run=True)
     may_pass = (status in (408, 409, 429) or status >= 500) and not error.is_too_large
+    if error.is_out_of_quota or error.is_bad_key or status == 407 or (may_pass and status != 501):
+        code = Code.UNAVAILABLE
+    if error.is_out_of_quota or status == 501:
+        return CallResult(problem=problem, ends_run=True, code=code)
+    if (remedy := _remedy_for_every_call(error, response, route)) is not None:
+        problem = f"{problem.rstrip('.')}. {remedy}".rstrip()
+        return CallResult(problem=problem, ends_run=True, code=code)
     if may_pass and response.headers.get("x-should-retry") != "false":
         raise TryAgain(
             problem, _pause_in(response.headers) or error.pause, busy=status in (429, 503)
