@@ -7,6 +7,8 @@ CASE_ATTACHMENT_BYTES = 32 * MIB
 PAGE_ATTACHMENT_BYTES = 64 * MIB
 RECORDINGS_BYTES = 256 * MIB
 REPLY_BYTES = 8 * MIB
+# A batch of embeddings, or a stream, which wraps each token in an event.
+BULKY_REPLY_BYTES = 128 * MIB
 APP_REQUEST_BYTES = 64 * MIB
 APP_REQUESTS = 200
 CASES = 100_000

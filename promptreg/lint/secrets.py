@@ -9,8 +9,10 @@ from promptreg.replies.stored.recordings import Recordings
 from promptreg.suite.loading import Suite
 
 _PREFIXES = ("sk-", "gsk_", "xai-", "hf_", "ghp_", "gho_", "github_pat_", "AIza", "AKIA", "xoxb-")
+# After `+` or `/`, Google's prefix is a chance run of letters in base64.
 _VENDOR_KEY = re.compile(
-    r"(?<![\w-])(?:(?:sk-|gsk_|xai-|hf_|gh[po]_|github_pat_|AIza|xoxb-)[\w-]{30,}|AKIA[A-Z0-9]{16}\b)"
+    r"(?<![\w-])(?:(?:sk-|gsk_|xai-|hf_|gh[po]_|github_pat_|(?<![+/])AIza|xoxb-)[\w-]{30,}"
+    r"|AKIA[A-Z0-9]{16}\b)"
 )
 _KEY_SETTING = re.compile(r"""(?i)\bapi[_-]?key["']?[ \t]*:[ \t]*["']?([^\s"',}]+)""")
 _STAND_IN = re.compile(r"(?i)xxxx|example|your[_-]|placeholder|dummy|redacted|123456|abcdef")

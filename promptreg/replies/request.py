@@ -54,6 +54,8 @@ class Relay(NamedTuple):
     method: str = "POST"
     # The provider charges nothing for it.
     is_free: bool = False
+    # The application asked for a stream of the chat API, which some servers insist on.
+    may_stream: bool = False
 
     def identity(self, keyed: Json) -> Json:
         """Returns what stands for the body in the key. With no `model`, it equals no prompt's."""

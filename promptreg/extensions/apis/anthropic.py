@@ -6,7 +6,7 @@ from typing import Any
 from promptreg.extensions.apis.messages import media_part, read_messages, read_parts
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
-from promptreg.replies.apis.finish_reasons import read_finish_reason
+from promptreg.replies.apis.finish_reasons import read_any_ending
 from promptreg.replies.apis.payloads import Usage, count_or_zero, parse_usage
 from promptreg.replies.messages import Message
 
@@ -38,9 +38,9 @@ def _read_part(block: Json) -> list[Json]:
 def read_reply(payload: Json) -> Json:
     """Reads the fields of a Reply. Raises NoReply if the way it ended makes it unusable."""
     reason = payload.get("stop_reason")
-    # After a pause, the application asks for the rest.
-    ending = {} if reason == "pause_turn" else read_finish_reason(reason, payload)
-    return read_blocks(payload["content"]) | ending
+    # The calls of such a reply are not to be run.
+    kinds = () if reason == "schema_enforcement_failed" else CALLS
+    return read_blocks(payload["content"], kinds) | read_any_ending(reason, payload)
 
 
 def read_blocks(blocks: Sequence[Json], kinds: Sequence[str] = CALLS) -> Json:

@@ -6,7 +6,7 @@ from typing import Any
 from promptreg.extensions.apis.messages import media_part, read_messages
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
-from promptreg.replies.apis.finish_reasons import read_finish_reason, safety_refusal
+from promptreg.replies.apis.finish_reasons import read_any_ending, safety_refusal
 from promptreg.replies.apis.payloads import Usage, parse_usage
 from promptreg.replies.messages import Message, text_part
 
@@ -75,7 +75,7 @@ def read_reply(payload: Json) -> Json:
             {"name": call["name"], "arguments": as_text(call.get("args") or {})}
             for call in each_of(content, "function_call")
         ],
-        **read_finish_reason(candidate.get("finishReason"), candidate),
+        **read_any_ending(candidate.get("finishReason"), candidate),
     }
 
 

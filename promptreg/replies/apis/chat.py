@@ -4,7 +4,7 @@ from typing import Any
 
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis.api_format import ApiFormat, read_tool_call, reply_format
-from promptreg.replies.apis.finish_reasons import read_finish_reason
+from promptreg.replies.apis.finish_reasons import ReadEnding, read_finish_reason
 from promptreg.replies.messages import Chat, Tool
 
 
@@ -22,10 +22,10 @@ def _tool(tool: Tool) -> Json:
     return tool.written if function is None else {"type": "function", "function": function}
 
 
-def read_reply(payload: Json) -> Json:
+def read_reply(payload: Json, read_ending: ReadEnding = read_finish_reason) -> Json:
     """Returns the fields of a Reply. Raises NoReply if the way it ended makes it unusable."""
     choice = payload["choices"][0]
-    ending = read_finish_reason(choice.get("finish_reason"), choice)
+    ending = read_ending(choice.get("finish_reason"), choice)
     # Gemini sends no message when it blocks a reply, or when thinking used up the tokens.
     if not (ending or choice["message"]):
         raise LookupError

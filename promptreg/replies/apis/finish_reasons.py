@@ -1,5 +1,6 @@
 """Why a reply ended, in the words of OpenAI, Anthropic, Gemini, Mistral, TGI and others."""
 
+from collections.abc import Callable
 from typing import Any
 
 from promptreg.parsing.field_types import Json
@@ -42,7 +43,11 @@ _SAFETY_BLOCKS = (
 )
 # DeepSeek's, when it is overloaded.
 _INTERRUPTED = ("insufficient_system_resource",)
+# The rest of such a reply comes only if it is asked for.
+_UNFINISHED = ("continuation", "server_timeout")
+_SERVER_FAULTS = ("error", "network_error", "failed", "abort", "cancelled", "in_progress", "queued")
 _SAFETY_REFUSAL = "The provider refused this request for safety ("
+ReadEnding = Callable[[Any, Json], Json]
 
 
 class Interrupted(NoReply):
@@ -64,6 +69,17 @@ def read_finish_reason(reason: Any, holder: Json) -> Json:
         return {"refusal": safety_refusal(word)}
     problem = f"the reply ended for the reason {quote(written)}"
     raise Interrupted(problem) if word in _INTERRUPTED else NoReply(problem)
+
+
+def read_any_ending(reason: Any, holder: Json) -> Json:
+    """Does the same for an application, which acts on any ending but the server's own fault."""
+    word = str(reason).lower()
+    try:
+        return read_finish_reason(reason, holder)
+    except NoReply as error:
+        if isinstance(error, Interrupted) or word in _SERVER_FAULTS:
+            raise
+    return {"cut_off": word in _UNFINISHED or holder.get("status") == "incomplete"}
 
 
 def safety_refusal(cause: str) -> str:

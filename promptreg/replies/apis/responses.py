@@ -5,7 +5,7 @@ from typing import Any
 
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis.api_format import ApiFormat, read_tool_call, reply_format
-from promptreg.replies.apis.finish_reasons import read_finish_reason
+from promptreg.replies.apis.finish_reasons import ReadEnding, read_finish_reason
 from promptreg.replies.messages import Chat, Message, Tool
 
 # Calls of the tools that the user defines. All others are of the provider's built-in tools.
@@ -82,19 +82,19 @@ def _part(part: Json, role: str) -> Json:
     return part
 
 
-def read_reply(payload: Json) -> Json:
+def read_reply(payload: Json, read_ending: ReadEnding = read_finish_reason) -> Json:
     """Returns the fields of a Reply. Raises NoReply if the way it ended makes it unusable."""
     status = payload.get("status") or "completed"
     if status == "incomplete":
         status = (payload.get("incomplete_details") or {}).get("reason") or status
-    ending = read_finish_reason(status, payload)
+    ending = read_ending(status, payload)
     items = payload["output"]
     return {
         "text": read_text(items),
         "refusal": _joined(items, "refusal", "refusal") or ending.get("refusal", ""),
         "tool_calls": read_calls(item for item in items if item["type"] in OWN_KINDS),
         "built_in_calls": read_calls(item for item in items if item["type"] not in OWN_KINDS),
-        "cut_off": "cut_off" in ending,
+        "cut_off": ending.get("cut_off", False),
     }
 
 

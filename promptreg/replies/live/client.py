@@ -8,9 +8,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from promptreg import limits
 from promptreg.processes import allow_open_files
 from promptreg.replies.apis.table import FORMATS
+from promptreg.replies.live import streams
 from promptreg.replies.live.access import Route
 from promptreg.replies.live.calls import CallResult, Progress, TryAgain
 from promptreg.replies.live.pace import Pace
@@ -191,10 +191,15 @@ class Client:
         try:
             patience = _SECONDS_TO_CONNECT if in_company else None
             response = await self._transports[route].send(path, body, patience)
+            if relay and relay.may_stream:
+                if streams.is_demanded(response):
+                    streamed = relay.body | streams.WITH_USAGE
+                    response = await self._transports[route].send(path, streamed, patience)
+                response = streams.joined(response)
         except Unreachable as error:
             return CallResult(problem=str(error), ends_run=True)
-        except ReplyTooLarge:
-            return CallResult(problem=f"the reply is over {limits.REPLY_BYTES // limits.MIB} MiB")
+        except ReplyTooLarge as error:
+            return CallResult(problem=str(error))
         answer = read_response(response, request, route)
         return answer._replace(seconds=self._loop.time() - started)
 

@@ -13,6 +13,7 @@ from promptreg import limits
 from promptreg.parsing.field_types import Json
 from promptreg.replies.live.access import Route
 from promptreg.replies.live.calls import TryAgain
+from promptreg.replies.live.streams import is_stream
 
 _SAFE_HEADERS = ("host", "content-length")
 _NO_LIMITS = httpx2.Limits(max_connections=None)
@@ -40,12 +41,13 @@ class _Connection(httpx2.AsyncClient):
             if type(error).__module__.startswith("socksio."):
                 raise httpx2.ProxyError("the proxy does not speak SOCKS5") from None
             raise
-        body = bytearray()
+        is_bulky = is_stream(response) or "embed" in request.url.path.lower().rpartition("/")[2]
+        body, most = bytearray(), limits.BULKY_REPLY_BYTES if is_bulky else limits.REPLY_BYTES
         try:
             async for chunk in response.aiter_bytes():
                 body += chunk
-                if len(body) > limits.REPLY_BYTES:
-                    raise ReplyTooLarge
+                if len(body) > most:
+                    raise ReplyTooLarge(f"the reply is over {most // limits.MIB} MiB")
         finally:
             await response.aclose()
         headers = response.headers.copy()

@@ -13,6 +13,14 @@ from promptreg.replies.reply import NoReply
 _ENDING = ("stop_reason", "stop_sequence", "stop_details")
 
 
+def _to_wire(sent: Json, written: Json) -> Json:
+    """Drops the id of a message to compare the cache with, which promptreg made up."""
+    asked = sent.get("diagnostics")
+    if not (isinstance(asked, dict) and asked.get("previous_message_id")):
+        return sent
+    return sent | {"diagnostics": asked | {"previous_message_id": None}}
+
+
 def _holds_file(value: Any) -> bool:
     if isinstance(value, dict):
         return value.get("type") == "base64" or _holds_file(list(value.values()))
@@ -38,14 +46,16 @@ def _make_stable(payload: Json, ids: NewIds) -> None:
 def _write_events(payload: Json, written: Json) -> Iterator[str]:
     usage = {"input_tokens": 0, "output_tokens": 0, **(payload.get("usage") or {})}
     begun: Json = {"content": [], "usage": usage | {"output_tokens": 0}, **dict.fromkeys(_ENDING)}
-    events: list[Json] = [{"type": "message_start", "message": payload | begun}]
+    edits = {name: payload[name] for name in payload.keys() & {"context_management"}}
+    events: list[Json] = [{"type": "message_start", "message": without(payload, *edits) | begun}]
     for index, block in enumerate(payload["content"]):
         emptied, deltas = _split(block)
         events.append({"type": "content_block_start", "index": index, "content_block": emptied})
         events += [{"type": "content_block_delta", "index": index, "delta": d} for d in deltas]
         events.append({"type": "content_block_stop", "index": index})
     ending = {name: payload.get(name) for name in (*_ENDING, "container")}
-    events += [{"type": "message_delta", "delta": ending, "usage": usage}, {"type": "message_stop"}]
+    events += [{"type": "message_delta", "delta": ending, "usage": usage, **edits}]
+    events.append({"type": "message_stop"})
     return (event(each, named=True) for each in events)
 
 
@@ -60,6 +70,9 @@ def _split(block: Json) -> tuple[Json, list[Json]]:
             {"type": "thinking_delta", "thinking": block["thinking"]},
             {"type": "signature_delta", "signature": block.get("signature", "")},
         ]
+    if block["type"] == "compaction":
+        summary = {name: block.get(name) for name in ("content", "encrypted_content")}
+        return block | dict.fromkeys(summary), [{"type": "compaction_delta", **summary}]
     if block["type"] in anthropic.CALLS:
         arguments = as_text(block["input"])
         return block | {"input": {}}, [{"type": "input_json_delta", "partial_json": arguments}]
@@ -72,6 +85,7 @@ MESSAGES = Api(
     anthropic.read_usage,
     anthropic.read_request,
     to_send=lambda body: without(body, "stream"),
+    to_wire=_to_wire,
     make_stable=_make_stable,
     write_events=_write_events,
     conversation="messages",

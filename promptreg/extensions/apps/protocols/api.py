@@ -26,6 +26,8 @@ class Api(NamedTuple):
     read_messages: Callable[[Json], list[Message]] = lambda body: []
     # The body that goes to the provider, which asks for the whole answer. May raise Unsupported.
     to_send: Callable[[Json], Json] = dict
+    # Given that body and the one that was written, the last changes, which are no part of the key.
+    to_wire: Callable[[Json, Json], Json] = lambda sent, written: sent
     # Takes out of an answer, in place, what would differ if the model said the same again.
     make_stable: Callable[[Json, NewIds], None] = lambda payload, ids: None
     # What the application is given, from the stored answer and the body that it wrote.

@@ -9,9 +9,10 @@ from functools import partial
 from typing import NamedTuple
 
 from promptreg.extensions.apps.protocols import recorded, routing, stored
+from promptreg.extensions.apps.protocols.anthropic_threads import Threads
 from promptreg.extensions.apps.protocols.api import WRONG_SHAPE, Unsupported
 from promptreg.extensions.apps.protocols.ids import in_call_order
-from promptreg.extensions.apps.protocols.keyed import Mask, keyed_body, masked
+from promptreg.extensions.apps.protocols.keyed import Mask, keyed_body, masked, without_tokens
 from promptreg.extensions.apps.protocols.responses_history import ResponsesHistory
 from promptreg.extensions.apps.protocols.routing import Target
 from promptreg.extensions.apps.protocols.stand_ins import StandIns
@@ -55,7 +56,7 @@ class Exchange:
         self._upstream = upstream
         self._masks, self._stand_ins, self._stores = masks, stand_ins, stores
         self._sample = sample
-        self._history = ResponsesHistory()
+        self._history, self._threads = ResponsesHistory(), Threads()
         self._times_asked: Counter[str] = Counter()
         self._lock = threading.Lock()
 
@@ -88,6 +89,9 @@ class Exchange:
         if not relay or keyed == request.keyed:
             return request
 
+        if request.role == "embedding":  # in whose base64 a name could stand by chance
+            return replace(request, keyed=keyed)
+
         def read_reply(payload: Json, key: str) -> Reply:
             return relay.read_reply(self._stand_ins.in_answer(payload, keyed), key)
 
@@ -96,7 +100,7 @@ class Exchange:
     def _former(self, request: Request, target: Target) -> Request:
         """Makes the request as recordings with no outlines have it. Only its key is used."""
         assert request.relay
-        body = request.body | request.relay.body | {"model": request.body["model"]}
+        body = request.body | _tools_in(request.relay.body)
         return replace(request, keyed=keyed_body(body, target.api.conversation, self._masks))
 
     def _without_secrets(self, body: bytes) -> Json:
@@ -114,6 +118,8 @@ class Exchange:
         payload = stored.to_payload(asked.target.api, reply)
         if asked.target.api.name == "responses":
             self._history.remember(asked.request.body, payload)
+        elif asked.written.get("thread") and asked.target.api.name == "anthropic":
+            self._threads.remember(asked.request.body, payload)
         return _response(asked, payload)
 
     @staticmethod
@@ -134,6 +140,8 @@ class Exchange:
         sent = api.to_send(written)
         if target.path.startswith("/responses"):
             sent = self._history.expand(sent)
+        elif target.provider == "anthropic":
+            sent = self._threads.expand(sent)
         sample = self._sample if api.conversation else 0
         sent = _seeded(sent, sample)
         # A prompt that is stored at OpenAI names its own model.
@@ -144,7 +152,7 @@ class Exchange:
             raise TypeError
         relay = Relay(
             target.path,
-            sent,
+            api.to_wire(sent, written),
             routing.headers_to_send(target.provider, headers),
             0,
             partial(stored.to_reply, api),
@@ -153,18 +161,22 @@ class Exchange:
             dialect.compatibility_path,
             method,
             api.is_free,
+            may_stream=api.name == "chat" and written.get("stream") is True,
         )
         body, is_fixed = sent | {"model": model}, self._stand_ins.is_fixed
         ordered = {k: in_call_order(v) if k == api.conversation else v for k, v in body.items()}
+        tools = self._secrets.hide(_tools_in(body))
         return Request(
             routing.endpoint_of(target.provider, self._upstream),
             api.name,
-            body | self._secrets.hide(_tools_in(body)),
+            body | tools,
             sample,
             api.role,
             messages=masked(messages, self._masks, is_fixed),
             relay=relay,
-            keyed=keyed_body(ordered, api.conversation, self._masks, is_fixed),
+            keyed=keyed_body(
+                ordered | without_tokens(tools), api.conversation, self._masks, is_fixed
+            ),
         )
 
     def _numbered(self, request: Request, *, is_retry: bool) -> Request:

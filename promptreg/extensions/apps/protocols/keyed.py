@@ -14,6 +14,7 @@ _LABELS = ("metadata", "prompt_cache_key", "safety_identifier", "user")
 # Whether a value stands in the application's files as it does in this text.
 IsFixed = Callable[[re.Match[str]], bool]
 _REACH = 80
+_CREDENTIAL = r"(?i)auth|token|key|secret|cookie|password|signature"
 
 
 class Mask:
@@ -47,6 +48,20 @@ def keyed_body(
         keyed[conversation] = numbered(keyed[conversation])
     # A pattern for dates also fits the end of a model's name, and another model is another request.
     return {k: v if k == "model" else masked(v, masks, is_fixed) for k, v in keyed.items()}
+
+
+def without_tokens(tools: Json) -> Json:
+    """Copies a body's lists of tools and servers, less the credentials for each MCP server."""
+
+    def plain(tool: Any) -> Any:
+        if not (isinstance(tool, dict) and tool.get("type") in ("mcp", "url")):
+            return tool
+        headers = (tool.get("headers") or {}).items()
+        kept = {name: value for name, value in headers if not re.search(_CREDENTIAL, name)}
+        rest = without(tool, "authorization", "authorization_token", "headers")
+        return rest | {"headers": kept} if kept else rest
+
+    return {k: list(map(plain, v)) if isinstance(v, list) else v for k, v in tools.items()}
 
 
 def masked(value: Any, masks: Sequence[Mask], is_fixed: IsFixed | None = None) -> Any:

@@ -6,6 +6,7 @@ from promptreg.extensions.apps.protocols.api import NO_MEDIA, Api, Unsupported, 
 from promptreg.extensions.apps.protocols.ids import NewIds
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis import chat
+from promptreg.replies.apis.finish_reasons import read_any_ending
 from promptreg.replies.messages import Message, text_of
 from promptreg.replies.reply import NoReply
 
@@ -27,7 +28,7 @@ def _read_messages(body: Json) -> list[Message]:
 
 
 def _read_reply(payload: Json) -> Json:
-    fields = chat.read_reply(payload)
+    fields = chat.read_reply(payload, read_any_ending)
     message = _message(payload["choices"][0])
     if message.get("audio") or message.get("images"):
         raise NoReply(f"the model answered with more than text. {NO_MEDIA}")
@@ -55,8 +56,8 @@ def _to_answer(payload: Json, written: Json) -> Json:
 def _write_events(payload: Json, written: Json) -> Iterator[str]:
     head = without(payload, "choices", "usage") | {"object": "chat.completion.chunk"}
 
-    def chunk(index: int, delta: Json, **rest: object) -> str:
-        choice = {"index": index, "delta": delta, "finish_reason": None, **rest}
+    def chunk(index: int, delta: Json, rest: Json | None = None) -> str:
+        choice = {"index": index, "delta": delta, "finish_reason": None, **(rest or {})}
         return event(head | {"choices": [choice]})
 
     for index, choice in enumerate(payload["choices"]):
@@ -64,11 +65,12 @@ def _write_events(payload: Json, written: Json) -> Iterator[str]:
         calls = message.get("tool_calls") or ()
         yield chunk(index, {"role": "assistant"})
         said = without(message, "role", "tool_calls")
-        yield chunk(index, said, logprobs=choice.get("logprobs"))
+        yield chunk(index, said, {"logprobs": choice.get("logprobs")})
         for position, call in enumerate(calls):
             yield chunk(index, {"tool_calls": [call | {"index": position}]})
         reason = choice.get("finish_reason") or ("tool_calls" if calls else "stop")
-        yield chunk(index, {}, finish_reason=reason)
+        others = without(choice, "index", "message", "delta", "logprobs", "finish_reason")
+        yield chunk(index, {}, others | {"finish_reason": reason})
     options = written.get("stream_options")
     if isinstance(options, dict) and options.get("include_usage"):
         yield event(head | {"choices": [], "usage": payload.get("usage")})

@@ -7,6 +7,7 @@ from promptreg.extensions.apps.protocols.responses_events import write_events
 from promptreg.extensions.apps.protocols.responses_history import ITEM_PREFIXES
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis import responses
+from promptreg.replies.apis.finish_reasons import read_any_ending
 from promptreg.replies.reply import NoReply
 
 # The provider repeats these from the request. They would put the prompt in every recorded line,
@@ -31,8 +32,16 @@ def _to_send(body: Json) -> Json:
     return without(body, "stream", "stream_options")
 
 
+def _to_wire(sent: Json, written: Json) -> Json:
+    """Drops the id of a response to compare the cache with, which promptreg made up."""
+    options = sent.get("prompt_cache_options")
+    if not isinstance(options, dict):
+        return sent
+    return sent | {"prompt_cache_options": without(options, "comparison_response_id")}
+
+
 def _read_reply(payload: Json) -> Json:
-    fields, items = responses.read_reply(payload), payload["output"]
+    fields, items = responses.read_reply(payload, read_any_ending), payload["output"]
     if any(item["type"] == "image_generation_call" for item in items):
         raise NoReply(f"the model answered with an image. {NO_MEDIA}")
     # The application answers its calls itself, so those of built-in tools need not stand apart.
@@ -40,8 +49,11 @@ def _read_reply(payload: Json) -> Json:
 
 
 def _make_stable(payload: Json, ids: NewIds) -> None:
+    text = payload.get("text")
     for name in (*_ECHOED, *_INCIDENTAL):
         payload.pop(name, None)
+    if isinstance(text, dict):
+        payload["text"] = text | {"format": {"type": "text"}}
     payload["id"] = ids.next("resp_")
     # The provider looks up reasoning and its own tools' items by id, and the items beside them too.
     if all(item["type"] in ITEM_PREFIXES for item in payload["output"]):
@@ -61,7 +73,10 @@ def _to_answer(payload: Json, written: Json) -> Json:
         "tool_choice": "auto",
         "parallel_tool_calls": True,
     }
-    return required | payload | {name: written[name] for name in _ECHOED if written.get(name)}
+    echoed = {name: written[name] for name in _ECHOED if written.get(name)}
+    if isinstance(echoed.get("text"), dict):
+        echoed["text"] = payload.get("text", {}) | echoed["text"]
+    return required | payload | echoed
 
 
 RESPONSES = Api(
@@ -69,6 +84,7 @@ RESPONSES = Api(
     _read_reply,
     read_messages=read_request,
     to_send=_to_send,
+    to_wire=_to_wire,
     make_stable=_make_stable,
     to_answer=_to_answer,
     write_events=write_events,

@@ -10,6 +10,8 @@ _Events = Iterator[tuple[str, Json]]
 _CALLS = {
     "function_call": ("arguments", "function_call_arguments"),
     "custom_tool_call": ("input", "custom_tool_call_input"),
+    "mcp_call": ("arguments", "mcp_call_arguments"),
+    "code_interpreter_call": ("code", "code_interpreter_call_code"),
 }
 _PARTS = {
     "output_text": ("text", "output_text"),
@@ -56,8 +58,9 @@ def _emptied(item: Json) -> Json:
 def _item_events(item: Json) -> _Events:
     if item["type"] in _CALLS:
         field, name = _CALLS[item["type"]]
-        yield f"{name}.delta", {"delta": item.get(field, "")}
-        yield f"{name}.done", {field: item.get(field, ""), "name": item["name"]}
+        yield f"{name}.delta", {"delta": item.get(field) or ""}
+        named = {"name": item["name"]} if "name" in item else {}
+        yield f"{name}.done", {field: item.get(field) or "", **named}
     for field in _lists(item):
         part_name, index_name = _LISTS[field]
         for index, part in enumerate(item[field]):

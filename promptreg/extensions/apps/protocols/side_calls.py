@@ -1,6 +1,7 @@
 """Calls that no model answers in words: embeddings, token counts and lists of models."""
 
 import base64
+import math
 import struct
 from collections.abc import Callable
 from typing import Any
@@ -21,34 +22,37 @@ def _requiring(*names: str) -> Callable[[Json], Json]:
     return read_reply
 
 
-def _packed(numbers: list[float]) -> str:
-    return base64.b64encode(struct.pack(f"<{len(numbers)}f", *numbers)).decode()
+def _packed(vector: str | list[float]) -> str:
+    if isinstance(vector, str):
+        return vector
+    return base64.b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode()
+
+
+def _numbers(vector: str | list[float]) -> list[float]:
+    if not isinstance(vector, str):
+        return vector
+    raw = base64.b64decode(vector, validate=True)
+    return list(struct.unpack(f"<{len(raw) // 4}f", raw))
 
 
 def _require_vectors(payload: Json) -> Json:
     try:
         for vector in read_vectors(payload):
-            _packed(vector)
+            if not math.isfinite(sum(_numbers(_packed(vector)))):
+                raise ValueError
     except (struct.error, OverflowError):
         raise ValueError from None
     return {}
 
 
-def _store_numbers(payload: Json, ids: NewIds) -> None:
+def _make_stable(payload: Json, ids: NewIds) -> None:
     for name in ("id", "created"):
         payload.pop(name, None)
-    for item in payload["data"]:
-        if isinstance(item["embedding"], str):
-            raw = base64.b64decode(item["embedding"])
-            if len(raw) % 4:
-                raise ValueError
-            item["embedding"] = [number for (number,) in struct.iter_unpack("<f", raw)]
 
 
 def _encode_as_asked(payload: Json, written: Json) -> Json:
-    if written.get("encoding_format") != "base64":
-        return payload
-    data = [item | {"embedding": _packed(item["embedding"])} for item in payload["data"]]
+    encode = _packed if written.get("encoding_format") == "base64" else _numbers
+    data = [item | {"embedding": encode(item["embedding"])} for item in payload["data"]]
     return payload | {"data": data}
 
 
@@ -56,12 +60,13 @@ def _no_tokens(payload: Any) -> Usage:
     return Usage(0, 0)
 
 
-# Numbers are asked for, which every server can give, and so both encodings share a key.
+# Each encoding can be made of the other, and so they share a key.
 EMBEDDINGS = Api(
     "embeddings",
     _require_vectors,
     to_send=lambda body: without(body, "encoding_format"),
-    make_stable=_store_numbers,
+    to_wire=lambda sent, written: written,
+    make_stable=_make_stable,
     to_answer=_encode_as_asked,
     role="embedding",
 )

@@ -27,10 +27,7 @@ def to_reply(api: Api, payload: Any, key: str) -> Reply:
 def to_payload(api: Api, reply: Reply) -> Json:
     """Turns a Reply back into the answer. Raises one of WRONG_SHAPE if it was badly edited."""
     payload: Json = json.loads(reply.payload)
-    try:
-        api.read_reply(payload)
-    except NoReply:
-        # Recordings may hold a response as cut off that is incomplete for an unknown reason.
-        if not (reply.cut_off and payload.get("status") == "incomplete"):
-            raise
+    api.read_reply(payload)
+    if payload.get("status") == "incomplete" and not (reply.cut_off or reply.refusal):
+        raise ValueError
     return payload
