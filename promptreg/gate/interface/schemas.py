@@ -85,8 +85,8 @@ class _Comparison:
             yield SchemaChange("breaking", _other_type(old, new, strange), _where(strange[0]))
         yield from _listed_values(old, new)
         objects = [[each for each in side if each.kind == "object"] for side in (old, new)]
-        if all(objects):
-            yield from self._objects(*objects)
+        if all(objects):  # on their own, they may be a pair that has been compared already
+            yield from (self._objects if objects == [old, new] else self.values)(*objects)
         for shape in (each for each in new if each.kind != "object"):
             unlisted = [each for each in _like(shape, old) if each.values is None]
             if shape.values is None or shape.values - _all_values(old):
@@ -135,8 +135,7 @@ class _Comparison:
         yield from _mildest(self._rules(each, new) for each in old)
         for name in dict.fromkeys((*old[0].fields, *new.fields)):
             if name not in new.required and all(name in each.required for each in old):
-                where = _where(new.fields.get(name, [new])[0])
-                yield SchemaChange("breaking", _ABSENT, where, (f".{name}",))
+                yield SchemaChange("breaking", _ABSENT, _where_field(new, name), (f".{name}",))
             if name in new.fields:
                 before = [shape for each in old for shape in each.field(name)]
                 yield from self._below(f".{name}", before, new.fields[name], new)
@@ -176,6 +175,11 @@ def _where(shape: Shape, *keywords: str) -> Pointer:
     """Returns where one of the keywords is written, or else the shape."""
     found = [part for keyword in keywords for part in shape.under(keyword)] or shape.parts
     return found[0].pointer if found else ()
+
+
+def _where_field(shape: Shape, name: str) -> Pointer:
+    holders = (each for each in shape.under("properties") if each.has(name))
+    return next(((*each.pointer, name) for each in holders), _where(shape, "properties"))
 
 
 def _like(shape: Shape, others: Iterable[Shape]) -> list[Shape]:
@@ -249,9 +253,7 @@ def _gone_fields(old: Shape, heirs: list[Shape], union: list[Shape]) -> Iterator
     new = [name for name in heirs[0].fields if not _field_of(union, name)]
     for number, name in enumerate(gone):
         successor = new[number] if len(new) == len(gone) else ""
-        where = (
-            _where(heirs[0].fields[successor][0]) if successor else _where(heirs[0], "properties")
-        )
+        where = _where_field(heirs[0], successor)
         yield SchemaChange("breaking", _GONE, where, (f".{name}",), successor=successor)
 
 

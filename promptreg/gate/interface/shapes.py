@@ -7,6 +7,7 @@ the base was never linted. A shape's fields are read only when asked for, so a s
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -20,7 +21,8 @@ from promptreg.checks.json_values import is_number
 from promptreg.parsing.findings import Pointer
 
 KINDS = ("object", "array", "string", "number", "boolean", "null")
-_MOST_STEPS = 1_000_000
+_MOST_STEPS, _MOST_SHAPES = 1_000_000, 5_000
+_LINKS = {"$ref", "allOf", "anyOf", "oneOf"}
 _SIZES = {"string": "Length", "array": "Items", "object": "Properties"}
 # A limit, and whether the limit itself is barred. An upper one is negated, so greater is tighter.
 Bound = tuple[float, bool]
@@ -34,6 +36,8 @@ class Document:
     """A whole schema, within which references are followed."""
 
     def __init__(self, body: Any) -> None:
+        if isinstance(body, dict):
+            body = {k: v for k, v in body.items() if k not in ("$id", "id") or isinstance(v, str)}
         self.keywords = dialect_of(body).VALIDATORS
         declared = body.get("$schema") if isinstance(body, dict) else ""
         self.specification = specification_with(str(declared), default=DRAFT202012)
@@ -43,8 +47,8 @@ class Document:
         resolver = Registry().resolver_with_root(self.specification.create_resource(body))
         self.root = Part(self, (), body, resolver)
 
-    def step(self) -> None:
-        self.steps += 1
+    def step(self, count: int = 1) -> None:
+        self.steps += count
         if self.steps > _MOST_STEPS:
             raise TooInvolved
 
@@ -77,7 +81,7 @@ class Part:
         written, resolver = self.written, self.resolver
         for step in steps:
             written = written[step]
-        if isinstance(written, dict) and isinstance(written.get("$id", written.get("id")), str):
+        with suppress(AttributeError, TypeError, ValueError):  # its `$id` is no URL
             resolver = resolver.in_subresource(self.document.specification.create_resource(written))
         return Part(self.document, (*self.pointer, *steps), written, resolver)
 
@@ -213,21 +217,26 @@ def _narrowed(shapes: list[Shape], part: Part, within: tuple[Part, ...]) -> list
     """Returns what is left of `shapes` under `part`. `oneOf` is read as `anyOf`."""
     if part.written is False or part in within or not shapes:
         return []
+    part.document.step(len(shapes))
     within = (*within, part)
     # Up to draft 7, which has `dependencies`, all that stands beside a `$ref` is ignored.
     alone = part.has("$ref") and "dependencies" in part.document.keywords
     # This is OpenAPI's spelling, which some providers honour.
     nulls = [each for each in shapes if each.kind == "null" and part.get("nullable", bool)]
-    shapes = shapes if alone else [new for shape in shapes for new in _with(shape, part)]
+    # A part that only leads to others is left out, so that a definition is always one shape.
+    own = part.written.keys() & part.document.keywords if isinstance(part.written, dict) else set()
+    if not (alone or (own and own <= _LINKS)):
+        shapes = [new for shape in shapes for new in _with(shape, part)]
     for other in (*part.referred(), *(() if alone else part.each("allOf"))):
         shapes = _narrowed(shapes, other, within)
     for choices in () if alone else filter(None, map(part.each, ("anyOf", "oneOf"))):
         shapes = [new for choice in choices for new in _narrowed(shapes, choice, within)]
+    if len(shapes) > _MOST_SHAPES:
+        raise TooInvolved
     return list(dict.fromkeys(shapes + nulls))
 
 
 def _with(shape: Shape, part: Part) -> Iterator[Shape]:
-    part.document.step()
     kind, values = shape.kind, shape.values
     types = declared_types(part.written) if part.has("type") else []
     if types and all(isinstance(each, str) and each in PYTHON_TYPES for each in types):
@@ -235,6 +244,9 @@ def _with(shape: Shape, part: Part) -> Iterator[Shape]:
             kind = "integer"
         if kind not in types and not (kind == "integer" and "number" in types):
             return
+    barred = part.get("not", object)  # zod writes an optional value with an empty one
+    if barred in (True, {}, {"type": kind}):
+        return
     listed = [part.get("enum", list)] if part.has("enum") else []
     if part.has("const") and "const" in part.document.keywords:
         listed.append([part.written["const"]])

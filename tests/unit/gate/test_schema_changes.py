@@ -109,6 +109,7 @@ COMPATIBLE = [
     (union(CAT, DOG), {"oneOf": [DOG, CAT]}),
     ({"type": "str", "required": True, "properties": []}, TEXT),
     ({"$ref": "other.json"}, TEXT),
+    (TEXT, union({"not": {}}, TEXT)),
 ]
 
 
@@ -148,3 +149,21 @@ def test_anchors_and_the_rules_of_an_older_draft_are_followed():
         "breaking: `a` in the reply may now be of any type"
     ]
     assert said(array([TEXT], minItems=1) | DRAFT_7, pair(TEXT)) == []
+
+
+def test_definitions_that_all_refer_to_each_other_are_compared():
+    def web(kind):
+        links = {f"to{n}": union({"$ref": f"#/$defs/{n}"}, NULL) for n in range(20)}
+        nodes = {str(n): record(a=kind if n == 9 else TEXT, **links) for n in range(20)}
+        return {"$ref": "#/$defs/0", "$defs": nodes}
+
+    assert said(web(TEXT), web(WHOLE)) == [
+        "breaking: `to9.a` in the reply is now an integer, not a string"
+    ]
+
+
+def test_a_schema_with_too_many_shapes_is_not_passed_in_silence():
+    either = [union({"required": [f"a{n}"]}, {"required": [f"b{n}"]}) for n in range(30)]
+    assert said(record(), record() | {"allOf": either}) == [
+        "warning: the reply has a changed schema that is too involved to compare"
+    ]
