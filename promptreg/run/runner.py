@@ -41,6 +41,8 @@ class CallLimits(NamedTuple):
     max_cost: float | None = None
     concurrency: int | None = None
     progress: Progress | None = None
+    # Someone is waiting for git, so a server that answers no call is soon given up.
+    hurried: bool = False
 
     @property
     def is_offline(self) -> bool:
@@ -84,6 +86,7 @@ class Runner:
             limits.progress,
             on_reply,
             outages,
+            limits.hurried,
         )
         access = Access(repository, config.folder, has_apps=config.runs_code)
         cache = RunCache(storage_folder(repository), access, config.timeout)

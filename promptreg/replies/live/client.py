@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from promptreg.processes import allow_open_files
+from promptreg.reasons import Code
 from promptreg.replies.apis.table import FORMATS
 from promptreg.replies.live import streams
 from promptreg.replies.live.access import Route
@@ -29,6 +30,10 @@ _LONGEST_BACKOFF = 8
 _LONGEST_PAUSE = 120
 # A server whose backlog is full ignores a connection, and the system retries ever more slowly.
 _SECONDS_TO_CONNECT = 3
+
+
+def _given_up(problem: str, *, ends_run: bool) -> CallResult:
+    return CallResult(problem=problem, ends_run=ends_run, gave_up=True, code=Code.UNAVAILABLE)
 
 
 class _Retries:
@@ -76,9 +81,7 @@ class _Retries:
         wait: float = max(failure.pause, min(backoff, self.timeout / 2) * random.uniform(0.5, 1))
         longest = max(_LONGEST_PAUSE, self.timeout)
         asked = f" (it asks to wait {failure.pause:.0f} s)" if failure.pause > 1 else ""
-        given_up = CallResult(
-            problem=f"{failure}{asked}", ends_run=not failure.connected, gave_up=True
-        )
+        given_up = _given_up(f"{failure}{asked}", ends_run=not failure.connected)
         if failure.pause > longest:
             return given_up
         if self._paused > 2 * longest:
@@ -91,9 +94,17 @@ class _Retries:
 class Client:
     """Runs calls on an event loop in a thread of its own, so that callers need none."""
 
-    def __init__(self, timeout: float, progress: Progress | None = None, ceiling: int = 1) -> None:
+    def __init__(
+        self,
+        timeout: float,
+        progress: Progress | None = None,
+        ceiling: int = 1,
+        *,
+        hurried: bool = False,
+    ) -> None:
+        """Starts the thread. If `hurried`, it soon gives up on a server that answers no call."""
         allow_open_files()
-        self._timeout = timeout
+        self._timeout, self._hurried = timeout, hurried
         self._progress = progress
         self._transports: dict[Route, Transport] = {}
         self._paces: defaultdict[str, Pace] = defaultdict(lambda: Pace(ceiling))
@@ -111,7 +122,7 @@ class Client:
             if route not in self._transports:
                 self._transports[route] = Transport(route)
         except Unreachable as error:
-            deliver(CallResult(problem=str(error), ends_run=True))
+            deliver(_given_up(str(error), ends_run=True))
         else:
             asyncio.run_coroutine_threadsafe(self._call(request, route, deliver), self._loop)
 
@@ -148,20 +159,24 @@ class Client:
     async def _call_until_deadline(self, request: Request, route: Route, pace: Pace) -> CallResult:
         retries = _Retries(self._timeout, pace, self._loop.time())
         in_company = False
-        while True:
+        while not (self._hurried and pace.hopeless):
             try:
                 async with self._until_deadline(retries), pace.turn() as in_company:
+                    if self._hurried and pace.hopeless:
+                        raise pace.hopeless  # it became so while this call waited for its turn
                     return await self._attempt(request, route, in_company=in_company)
             except TimeoutError:
-                if not retries.outlives_time_out(self._loop.time()):
+                is_silent = self._hurried and not pace.answers
+                if is_silent or not retries.outlives_time_out(self._loop.time()):
                     problem = f"{route.host} gave no reply within {self._timeout:g} s (`timeout`)"
-                    return CallResult(problem=problem, gave_up=True)
+                    return _given_up(problem, ends_run=is_silent)
             except TryAgain as failure:
                 wait = retries.after(failure, self._loop.time(), in_company=in_company)
                 if isinstance(wait, CallResult):
                     return wait
                 self._announce(route, failure.pause)
-                await asyncio.sleep(wait)
+                await asyncio.sleep(0 if self._hurried and pace.hopeless else wait)
+        return _given_up(str(pace.hopeless), ends_run=True)
 
     @asynccontextmanager
     async def _until_deadline(self, retries: _Retries) -> AsyncIterator[None]:
@@ -197,7 +212,7 @@ class Client:
                     response = await self._transports[route].send(path, streamed, patience)
                 response = streams.joined(response)
         except Unreachable as error:
-            return CallResult(problem=str(error), ends_run=True)
+            return _given_up(str(error), ends_run=True)
         except ReplyTooLarge as error:
             return CallResult(problem=str(error))
         answer = read_response(response, request, route)

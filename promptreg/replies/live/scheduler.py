@@ -46,6 +46,7 @@ class CallOptions(NamedTuple):
     progress: Progress | None = None
     on_reply: OnReply | None = None
     outages: Outages | None = None
+    hurried: bool = False
 
     @property
     def most_calls(self) -> int:
@@ -83,7 +84,7 @@ class _Group:
 def new_client(options: CallOptions) -> "Client":
     from promptreg.replies.live.client import Client
 
-    return Client(options.timeout, options.progress, options.most_calls)
+    return Client(options.timeout, options.progress, options.most_calls, hurried=options.hurried)
 
 
 class Scheduler:
