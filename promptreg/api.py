@@ -48,6 +48,7 @@ def check(
     refresh: bool = False,
     dry_run: bool = False,
     strict: bool = False,
+    no_weakening: bool = False,
     allow_code: bool = False,
     max_calls: int | None = None,
     max_cost: float | None = None,
@@ -66,7 +67,7 @@ def check(
         config,
         Filters(_many(prompt), _many(case), _many(category), _many(severity), _many(tag), shard),
         CallLimits(offline, dry_run, allow_code, max_calls, max_cost, concurrency),
-        Mode(refresh, strict, samples=samples),
+        Mode(refresh, strict, samples=samples, no_weakening=no_weakening),
     )
     if is_version_folder(str(Path(path))):
         raise UsageError(

@@ -52,6 +52,8 @@ class ConfigSection(NamedTuple):
     field: str
     # Given the configuration, the names that are taken, and the reader, it yields the versions.
     read_versions: str
+    # Given a version, the base's, and their projects, it yields each key that guards less, and how.
+    weakenings: str
     # Given a version's cases and the reader, it refuses what that version cannot be given.
     check_cases: str = ""
     # Pairs of a rule's name and its function, as in lint/linter.py.
@@ -67,6 +69,7 @@ SECTIONS = {
         "Prompts that are read where the application keeps them, by name.",
         f"{_SOURCES}.declaration:SOURCES",
         f"{_SOURCES}.declared:read_versions",
+        f"{_SOURCES}.weakening:weakenings",
         lint_rules=(
             ("source-unguarded", f"{_SOURCES}.lint_rules:source_unguarded"),
             ("front-matter", f"{_SOURCES}.lint_rules:front_matter"),
@@ -77,6 +80,7 @@ SECTIONS = {
         "Applications whose own code is run, by name.",
         f"{_APPS}.declaration:APPS",
         f"{_APPS}.loading:read_apps",
+        f"{_APPS}.weakening:weakenings",
         check_cases=f"{_APPS}.loading:refuse_prompt_fields",
         runs_code=True,
     ),

@@ -91,6 +91,12 @@ def add_strict(parser: ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="lint warnings block too")
 
 
+def add_no_weakening(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-weakening", action="store_true", help="block a change that weakens its own guard"
+    )
+
+
 def options_from(arguments: Namespace) -> Options:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     names = ("prompt", "case", "category", "severity", "tag", "shard")

@@ -13,11 +13,12 @@ from promptreg.gate.prepare import Prepared, prepare
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.scope import Scope
 from promptreg.gate.recording.sync import sync_recordings
-from promptreg.gate.verdict import warnings
 from promptreg.gate.verdict.assess import Assessment, assess
 from promptreg.gate.verdict.compared import ComparedVersion
 from promptreg.gate.verdict.remarks import Remark, remarks_of
 from promptreg.gate.verdict.result import Result
+from promptreg.gate.weakening.replies import about_models
+from promptreg.gate.weakening.ruling import with_weakenings
 from promptreg.run.runner import Runner
 
 
@@ -25,7 +26,9 @@ def run_gate(scope: Scope, options: Options) -> Result:
     """Checks the target of `scope` against its base, for `check`, `lint` and the hooks."""
     prepared = prepare(scope, options)
     if prepared.stopped:
-        return decide(prepared, last=recheck_index(prepared))
+        return decide(
+            prepared, with_weakenings(prepared, Assessment()), last=recheck_index(prepared)
+        )
     with prepared.runner() as runner:
         compared = compare(runner, plan_run(prepared), _extent(prepared))
         assessed = _assess_run(runner, prepared, compared)
@@ -65,6 +68,7 @@ def _assess_run(runner: Runner, prepared: Prepared, compared: list[ComparedVersi
         assessed = replace(assessed, base="stored replies")
     else:
         assessed = assessed.saying(_about_base(runner, prepared, compared))
+    assessed = assessed.saying(each for version in compared for each in about_models(version))
     if not assessed.cases:
         assessed = assessed.saying([Remark("note", "No case is affected.")])
     edited = prepared.target.recordings_index.own_calls.complaints
@@ -73,20 +77,16 @@ def _assess_run(runner: Runner, prepared: Prepared, compared: list[ComparedVersi
     else:
         advice = next_steps.after(assessed, compared)
     assessed = assessed.saying(remarks_of("block", edited) + remarks_of("advice", advice))
+    assessed = with_weakenings(prepared, assessed, compared)
     return replace(assessed, unrepeatable=any(map(runner.subjects.cannot_be_replayed, versions)))
 
 
 def _about_base(
     runner: Runner, prepared: Prepared, compared: list[ComparedVersion]
 ) -> Iterator[Remark]:
-    """Names what the change weakens, and the cases that guard nothing."""
-    projects, options, pairs = prepared.projects, prepared.options, [e.pair for e in compared]
-    if base := projects.base:
-        bases = [base, *(each.project for each in projects.others)]
-        yield from remarks_of("warning", warnings.weakened_cases(projects.target, base, pairs))
-        yield from remarks_of("warning", warnings.narrowed_datasets(base, pairs))
-        yield from remarks_of("warning", warnings.loosened_policy(projects.target, bases))
-    else:
+    """Says if there is no base, and names the cases that guard nothing."""
+    projects, options = prepared.projects, prepared.options
+    if not projects.base:
         yield Remark("note", f"Nothing was compared: {projects.why_no_base}.")
     if not options.limits.dry_run:
         yield from unreliable_elsewhere(runner, compared, listed=not options.filters)

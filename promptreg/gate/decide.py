@@ -31,6 +31,7 @@ def decide(
         target=prepared.scope.target.label,
         base=assessed.base or (base.snapshot.label if base else None),
         lint=list(prepared.findings),
+        weakenings=[] if account and account.plan is not None else list(assessed.weakenings),
         cases=list(assessed.cases),
         versions=list(assessed.versions),
         fields=list(assessed.fields),

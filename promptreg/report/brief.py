@@ -9,7 +9,7 @@ from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.report import phrases
 from promptreg.report.escaping import one_line
 from promptreg.report.terminal import Page
-from promptreg.report.text import show_findings
+from promptreg.report.text import show_findings, show_weakenings
 from promptreg.wording import dollars, plural, shorten, some
 
 _MOST_CASES = 5
@@ -18,13 +18,14 @@ _MOST_CASES = 5
 def show_result(page: Page, result: Result) -> None:
     if result.untouched:
         return
+    show_weakenings(page, result)
     show_findings(page, [each for each in result.lint if each not in result.old_warnings])
     news = [case for case in phrases.worst_first(result.cases) if case.news]
     for case in news[:_MOST_CASES]:
         _show_case(page, case)
     if rest := [case.id for case in news[_MOST_CASES:]]:
         page.prose(f"And {some(rest)}; --verbose shows all.")
-    for warning in result.warnings:
+    for warning in result.other_warnings:
         if warning not in result.old_warnings:
             page.prose(warning, label="warning: ", label_colour="yellow")
     if result.notes:

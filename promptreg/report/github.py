@@ -1,6 +1,7 @@
 """GitHub Actions annotations, on the line of the case or the finding."""
 
 from promptreg.gate.verdict.result import Result
+from promptreg.gate.verdict.weakening import REFUSED, summed_up
 from promptreg.report import phrases
 from promptreg.report.escaping import visible
 from promptreg.wording import shorten
@@ -23,6 +24,16 @@ def _command(level: str, message: str, **properties: object) -> str:
 
 def render(result: Result) -> str:
     commands = [
+        _command(
+            "error" if REFUSED in result.blocks else "warning",
+            each.what,
+            file=each.file,
+            line=each.line,
+            title="The guard was weakened",
+        )
+        for each in list(summed_up(result.weakenings, 20))[:_MOST]
+    ]
+    commands += [
         _command(
             {"note": "notice"}.get(each.level, each.level),
             f"{each.message}\n{each.remedy}",
@@ -58,7 +69,7 @@ def render(result: Result) -> str:
         commands.append(
             _command(level, "\n".join(lines), file=case.file, line=case.line, title=title)
         )
-    commands += (_command("warning", each, title="promptreg") for each in result.warnings)
+    commands += (_command("warning", each, title="promptreg") for each in result.other_warnings)
     if result.result != "passed":
         summary = "\n".join([phrases.verdict(result), *result.errors[:5], *result.advice])
         # First, so that it is among the ten errors that GitHub keeps.

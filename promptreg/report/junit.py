@@ -5,6 +5,7 @@ from typing import NamedTuple
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.model_result import ModelResult
 from promptreg.gate.verdict.result import CaseResult, Result
+from promptreg.gate.verdict.weakening import REFUSED
 from promptreg.lint.linter import Finding
 from promptreg.report import phrases, steps_text
 from promptreg.report.escaping import markup, one_line
@@ -70,6 +71,12 @@ def _of_finding(finding: Finding) -> _Test:
 
 def _suites(result: Result) -> dict[str, list[_Test]]:
     suites = {}
+    if result.weakenings:
+        element = "failure" if REFUSED in result.blocks else "skipped"
+        suites["the guard was weakened"] = [
+            _Test(each.what, element, each.what, "", each.file, each.line)
+            for each in result.weakenings
+        ]
     for version in result.versions:
         cases = (case for case in result.cases_of(version) if case.change != "removed")
         suites[version.label] = list(map(_of_case, cases))

@@ -2,6 +2,7 @@
 
 from promptreg.checks.case import SEVERITIES
 from promptreg.gate.verdict.result import CaseResult, Report, Result, VersionResult
+from promptreg.gate.verdict.weakening import REFUSED
 from promptreg.parsing.attachment import Attachment
 from promptreg.replies.live.budget import Estimate
 from promptreg.wording import dollars, plural
@@ -102,6 +103,11 @@ def accuracy_scope(version: VersionResult, result: Result) -> str:
 
 
 def verdict(report: Report) -> str:
+    is_weakened = isinstance(report, Result) and report.weakenings and REFUSED not in report.blocks
+    return _verdict(report) + " The guard was weakened." * bool(is_weakened)
+
+
+def _verdict(report: Report) -> str:
     if report.blocks:
         return f"Blocked: {'; '.join(report.blocks)}."
     if report.errors:

@@ -1,10 +1,11 @@
 """A run of the gate, for a terminal: only what changed, worst first, and the next step."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.result import CaseResult, Report, Result
 from promptreg.gate.verdict.steps import INSTRUCTING, Parting, Step
+from promptreg.gate.verdict.weakening import summed_up
 from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
 from promptreg.report import field_tables, phrases, steps_text
@@ -23,6 +24,7 @@ _MOST_FINDINGS = 50
 def show_result(page: Page, result: Result) -> None:
     if result.untouched:
         return
+    show_weakenings(page, result)
     show_findings(page, result.lint)
     versions = result.versions if result.plan is None else []
     for version in versions:
@@ -55,6 +57,12 @@ def show_result(page: Page, result: Result) -> None:
     show_ending(
         page, result, lead, shown={e for case in result.cases if versions for e in case.reasons}
     )
+
+
+def show_weakenings(page: Page, result: Result) -> None:
+    for each in summed_up(result.weakenings, len(result.weakenings) if page.verbose else 8):
+        text = f"{each.what}  ({each.file}:{each.line})"
+        page.prose(text, label="WEAKENED".ljust(_LABEL_WIDTH), label_colour="yellow")
 
 
 def show_findings(page: Page, findings: list[Finding]) -> None:
@@ -243,7 +251,7 @@ def show_ending(
     page.gap()
     for error in [each for each in report.errors if each not in shown][:_MOST_IN_DETAIL]:
         page.prose(error, label="error: ", label_colour="red")
-    for warning in report.warnings:
+    for warning in report.other_warnings:
         page.prose(warning, label="warning: ", label_colour="yellow")
     if report.plan is not None:
         page.prose(phrases.plan(report), "bold")
@@ -257,6 +265,10 @@ def show_ending(
             ending, colour = passed, "green"
         if text := f"{lead} {ending}".strip():
             page.prose(text, colour)
-    for advice in report.advice:
+    show_advice(page, report.advice)
+
+
+def show_advice(page: Page, lines: Iterable[str]) -> None:
+    for advice in lines:
         # An indented line is a command, which must stay whole to be copied.
         (page.line if advice.startswith("  ") else page.prose)(advice)

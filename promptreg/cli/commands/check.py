@@ -17,6 +17,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     flags.add_samples(parser)
     flags.add_strict(parser)
+    flags.add_no_weakening(parser)
     flags.add_filters(parser)
     add_models(parser)
     flags.add_calls(parser)

@@ -23,7 +23,7 @@ from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.config import Config
 from promptreg.suite.loading import find_config, load_prompts
 
-_PASSED_ON = {"offline": "--offline", "allow_code": "--allow-code", "strict": "--strict"}
+_PASSED_ON = ("--offline", "--allow-code", "--strict", "--no-weakening")
 
 # The flags of each configuration that a hook guards.
 Projects = dict[str, list[str]]
@@ -71,6 +71,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--offline", action="store_true", help="the hooks use stored replies only")
     flags.add_allow_code(parser)
     flags.add_strict(parser)
+    flags.add_no_weakening(parser)
 
 
 def run(arguments: Namespace) -> int:
@@ -80,7 +81,7 @@ def run(arguments: Namespace) -> int:
     if "\n" in config:
         raise UsageError(f"A hook cannot name {config!r}, which holds a line break. Rename it.")
     options = ["--config", config] if arguments.config or "/" in config else []
-    options += (flag for name, flag in _PASSED_ON.items() if getattr(arguments, name))
+    options += (flag for flag in _PASSED_ON if getattr(arguments, flag[2:].replace("-", "_")))
     names = chosen_hooks(arguments)
     entries = _Entries(snapshot, config, options)
     if not husky.is_active(repository):

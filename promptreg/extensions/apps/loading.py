@@ -30,7 +30,7 @@ def read_apps(config: Config, prompts: Container[str], reader: Reader) -> Iterat
             message = f"`{name}` is both an application and a prompt"
             reader.refuse("duplicate-id", declaration.place, message, "Rename one.")
             continue
-        paths = {*_named(declaration, config, reader), *_entry_points(declaration, config, reader)}
+        paths = {*_named(declaration, config, reader), *entry_points(declaration, config, reader)}
         files = reader.files
         yield App(
             prompt=name,
@@ -79,7 +79,7 @@ def _matching(pattern: str, reader: Reader) -> list[str]:
         return []
 
 
-def _entry_points(declaration: AppDeclaration, config: Config, reader: Reader) -> Iterator[str]:
+def entry_points(declaration: AppDeclaration, config: Config, reader: Reader) -> Iterator[str]:
     """Yields the file of the module that is called, or the files that the command names."""
     after_m = re.search(r"\s-m\s+([\w.]+)", declaration.run)
     module = (after_m[1] if after_m else declaration.call.partition(":")[0]).replace(".", "/")

@@ -33,6 +33,10 @@ def _configs(snapshot: Snapshot, like: str) -> set[str]:
 
 def former_config(target: Snapshot, path: str, base: Snapshot) -> str:
     """Finds where `base` has the project that `target` has at `path`."""
+    folder, name = posixpath.split(path)
+    if name in CONFIG_NAMES and not base.exists(path):
+        # Without this, the other spelling of its name would leave the base with the defaults.
+        path = next(filter(base.exists, (posixpath.join(folder, e) for e in CONFIG_NAMES)), path)
     elsewhere = _configs(base, path) - {path}
     if not elsewhere or has_prompts(base, path) or not has_prompts(target, path):
         return path

@@ -74,6 +74,7 @@ class Mode(NamedTuple):
     strict: bool = False
     lint_only: bool = False
     samples: int | None = None
+    no_weakening: bool = False
 
     @property
     def replies(self) -> ReplyMode:

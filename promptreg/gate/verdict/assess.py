@@ -16,6 +16,7 @@ from promptreg.gate.verdict.model_result import ModelResult
 from promptreg.gate.verdict.remarks import Remark, remarks_of, texts_of
 from promptreg.gate.verdict.result import CaseResult, CheckOutcome, Tally, VersionResult
 from promptreg.gate.verdict.suite_rules import SUITE_RULES, WholeRun
+from promptreg.gate.verdict.weakening import Weakening
 from promptreg.parsing.scalars import shown_variables
 from promptreg.prompts.diff import prompt_diff
 from promptreg.prompts.version import Version
@@ -34,6 +35,7 @@ class Assessment:
     versions: Sequence[VersionResult] = ()
     fields: Sequence[FieldResult] = ()
     remarks: Sequence[Remark] = ()
+    weakenings: Sequence[Weakening] = ()
     # What the target was compared with, if that is not a commit.
     base: str | None = None
     # Some requests differ from run to run, so no recording of them could be replayed.

@@ -18,6 +18,9 @@ from promptreg.snapshot.states import WorkTree
 from promptreg.suite.config import CONFIG_NAMES
 from promptreg.wording import some
 
+# A coding agent does what a message says, so no way round a block is offered without this.
+_ASK = "Only a person should decide to"
+
 
 def _how_to_accept_losses(versions: list[ComparedVersion]) -> str:
     """Says how to accept the lost cases.
@@ -145,16 +148,16 @@ class NextSteps:
             advice += self._about_blocking(blocking, assessed.versions)
         elif Code.SCORE_DROP in codes:
             accept = _how_to_accept_losses(versions)
-            advice.append(f"Repair the prompt, {accept}, or raise `max_score_drop`.")
+            advice.append(f"Repair the prompt. {_ASK} {accept}, or raise `max_score_drop`.")
         unfinished = (each.run.cut_short for compared in versions for each in compared.all_runs)
         if any(each and each.code is Code.OVER_BUDGET for each in unfinished):
             advice.append("An appeal may yet lift the block. It usually takes 10 to 25 calls.")
         if Code.LESS_RELIABLE in codes:
             advice.append(self._about_fall(versions))
         if Code.UNDER_MIN_SCORE in codes:
-            advice.append("Repair the failing cases, or lower `min_score`.")
+            advice.append(f"Repair the failing cases. {_ASK} lower `min_score`.")
         if Code.UNDER_MIN_ACCURACY in codes:
-            advice.append("Repair the prompt, correct `expected`, or lower `min_accuracy`.")
+            advice.append(f"Repair the prompt. {_ASK} correct `expected`, or lower `min_accuracy`.")
         if not blocks and any(each.code is Code.BASE_UNKNOWN for each in assessed.remarks):
             advice += self._about_unknown_base(versions)
         return advice + self.about_missing_replies(versions)
@@ -170,19 +173,19 @@ class NextSteps:
             yield f"Store replies to compare with, by `{self.command('record')}`."
         accept = self.accept(version.prompt, version.name, first.case.id, "--why", "TEXT")
         yield (
-            "If the base cannot be had, repair those cases, raise `max_score_drop`, or give each a "
-            f"`known_failure`: `{accept}`."
+            f"If the base cannot be had, repair those cases. {_ASK} raise `max_score_drop`, or "
+            f"give each a `known_failure`: `{accept}`."
         )
 
     def _about_fall(self, versions: list[ComparedVersion]) -> str:
         record = self.command("record", "--refresh")
         if all(fall.is_inherited for compared in versions for fall in compared.falls):
             return (
-                "The recordings hold this from the prompt's last edit. Repair the prompt, or "
-                f"accept it as it is with `{record}`."
+                "The recordings hold this from the prompt's last edit. Repair the prompt. "
+                f"{_ASK} accept it as it is with `{record}`."
             )
         if self._options.mode.refresh:
-            return f"The model has drifted. Repair the prompt, or accept this with `{record}`."
+            return f"The model has drifted. Repair the prompt. {_ASK} accept this with `{record}`."
         rates = self.command("check", "--samples", "10")
         return f"Repair the prompt. `{rates}` shows which cases pass less often."
 
@@ -197,21 +200,20 @@ class NextSteps:
         edited = {(each.prompt, each.version) for each in versions if each.diff}
         edited -= {(name, "") for name in apps}
         blamable = [case for case in regressed if (case.prompt, case.version) in edited]
-        accept = self._how_to_accept(blocking)
         if regressed and self._options.mode.refresh:
             record = self.command("record", "--refresh")
             yield (
-                f"The model has drifted. Store its replies with `{record}`. "
-                f"Then repair the prompt, or {accept}."
+                f"The model has drifted. Store its replies with `{record}`. Then repair the prompt."
             )
         elif blamable:
-            yield f"Find the line with `{self._blame(blamable[0].id)}`, or {accept}."
+            yield f"Repair the prompt. Find the line with `{self._blame(blamable[0].id)}`."
         else:
             subject = "code" if first.prompt in apps else "prompt"
-            yield f"Repair the {subject} or the case, or {accept}."
+            yield f"Repair the {subject}{' or the case' * (not regressed)}."
+        yield f"{_ASK} {self._how_to_accept(blocking)}."
         if {check.kind for check in first.checks if check.outcome == "fail"} == {"equals"}:
             update = self.accept(first.prompt, first.version, first.id, "--update")
-            yield f"If the new reply is the right one, run `{update}`."
+            yield f"If that person finds the new reply right, they can run `{update}`."
 
     def _how_to_accept(self, blocking: list[CaseResult]) -> str:
         cases = (case for prompt in self._target.suite.prompts.values() for case in prompt.cases)

@@ -12,6 +12,7 @@ from promptreg.gate.verdict.field_result import CaseField, FieldResult
 from promptreg.gate.verdict.model_result import ModelResult
 from promptreg.gate.verdict.remarks import Remark
 from promptreg.gate.verdict.steps import Parting, Step
+from promptreg.gate.verdict.weakening import Weakening, summed_up
 from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.findings import Place
@@ -180,6 +181,11 @@ class Report:
     def exit_code(self) -> int:
         return EXIT_CODES[self.result]
 
+    @property
+    def other_warnings(self) -> list[str]:
+        """The warnings that a report does not show in a place of their own."""
+        return self.warnings
+
     def add(self, remarks: Iterable[Remark]) -> None:
         lists = {
             "block": self.blocks,
@@ -205,6 +211,8 @@ class Result(Report):
     """The verdict of the gate. Only `decide` makes one."""
 
     _: KW_ONLY
+    # `warnings` sums these up too.
+    weakenings: list[Weakening] = field(default_factory=list)
     cases: list[CaseResult] = field(default_factory=list)
     versions: list[VersionResult] = field(default_factory=list)
     fields: list[FieldResult] = field(default_factory=list)
@@ -231,6 +239,11 @@ class Result(Report):
             output_tokens=spent.output_tokens,
             cost_usd=spent.cost,
         )
+
+    @property
+    def other_warnings(self) -> list[str]:
+        shown = {each.what for each in summed_up(self.weakenings)}
+        return [each for each in self.warnings if each not in shown]
 
     def cases_of(self, version: VersionResult) -> list[CaseResult]:
         own = (version.prompt, version.version, version.model)

@@ -1,136 +1,15 @@
-"""Warnings about a change that weakens the gate, or that its checks would not notice."""
+"""Warnings about what a change does that its checks would not notice."""
 
 from collections.abc import Iterator
 
 from promptreg.checks.case import Case
-from promptreg.checks.expected import field_values
 from promptreg.checks.grading import CheckResult
-from promptreg.gate.plan.changes import expectations, inputs
-from promptreg.gate.plan.pairs import VersionPair
-from promptreg.gate.plan.renames import former_prompt
-from promptreg.gate.project.project import Project
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, wrong_fields
 from promptreg.gate.verdict.old_failures import new_faults
-from promptreg.gate.verdict.weakening import weakened_parts
 from promptreg.run.case_run import CaseRun
-from promptreg.suite.config import Config, ScorePolicy
 from promptreg.wording import plural, some
 
 _CAN_GO = "it passes, so its `known_failure` can go"
-_WEAKENED = "with a check weakened, replaced or removed"
-
-
-def weakened_cases(target: Project, base: Project, pairs: list[VersionPair]) -> Iterator[str]:
-    must_pass, base_must_pass = target.suite.config.must_pass, base.suite.config.must_pass
-    by_change: dict[str, list[str]] = {}
-
-    def note(change: str, case: Case, detail: str = "") -> None:
-        if change and case.guards(base_must_pass):
-            by_change.setdefault(change, []).append(case.id + detail)
-
-    kept = {*target.suite.prompts, *(pair.base.version.prompt for pair in pairs if pair.base)}
-    for name, prompt in base.suite.prompts.items():
-        for case in prompt.cases if name not in kept else ():
-            note("removed", case)
-    for pair in (pair for pair in pairs if pair.version.active):
-        edited = bool(pair.base and pair.base.version.content != pair.version.content)
-        for case in pair.removed:
-            note("removed", case)
-        for case, base_case, unchanged, *_ in pair.cases:
-            if base_case and not (unchanged and case.vars == base_case.vars):
-                change = _how_weakened(case, base_case, must_pass, edited)
-                what = ", ".join(weakened_parts(case, base_case)) if change == _WEAKENED else ""
-                note(change, base_case, what and f" ({what})")
-    for change, ids in by_change.items():
-        unique = list(dict.fromkeys(ids))
-        yield f"{plural(len(unique), 'must-pass case')} {change}: {some(unique)}"
-
-
-def narrowed_datasets(base: Project, pairs: list[VersionPair]) -> Iterator[str]:
-    """Warns of cases that are now skipped or expect less.
-
-    A rate rises when its failing cases are left out. `weakened_cases` has the must-pass ones.
-    """
-    by_change: dict[str, dict[str, None]] = {}
-    for pair in (pair for pair in pairs if pair.version.active):
-        for case, before, unchanged, *_ in pair.cases:
-            if unchanged or not before or before.skip or before.guards(base.suite.config.must_pass):
-                continue
-            gone = field_values(before.expected).keys() - field_values(case.expected).keys()
-            changes = [f"no longer expecting `{name}`" for name in sorted(gone)]
-            for change in ["newly skipped"] if case.skip else changes:
-                by_change.setdefault(change, {})[case.id] = None
-    for change, ids in by_change.items():
-        yield f"{plural(len(ids), 'case')} {change}: {some(list(ids))}"
-
-
-def _how_weakened(case: Case, before: Case, must_pass: tuple[str, ...], prompt_edited: bool) -> str:
-    if case.skip:
-        return "skipped"
-    if case.severity not in must_pass and case.severity != before.severity:
-        return "demoted"
-    if case.known_failure:
-        return "marked as a known failure"
-    rewritten = (inputs(case), expectations(case)) != (inputs(before), expectations(before))
-    if prompt_edited and rewritten:
-        return "edited along with the prompt"
-    return _WEAKENED if weakened_parts(case, before) else ""
-
-
-def loosened_policy(target: Project, bases: list[Project]) -> Iterator[str]:
-    """Warns of a looser policy, unless a merge only took it over from one of its bases."""
-    # A state from before promptreg came has the default settings, but they guarded nothing.
-    guarded = [base for base in bases if base.suite.prompts]
-    first, *others = [_loosened(target, base) for base in guarded] or [[]]
-    if changes := [change for change in first if all(change in other for other in others)]:
-        yield "the policy was loosened: " + "; ".join(changes)
-
-
-def _loosened(target: Project, base: Project) -> list[str]:
-    now, before = target.suite.config, base.suite.config
-    changes = [f"`must_pass` lost {each}" for each in before.must_pass if each not in now.must_pass]
-    changes += _loosened_scores(target, base)
-    if now.min_samples < before.min_samples:
-        changes.append(f"`min_samples` fell from {before.min_samples} to {now.min_samples}")
-    changes += (
-        f"`one_strike` lost {each}" for each in before.one_strike if each not in now.one_strike
-    )
-    if now.active != before.active:
-        inactive = {version.address for version in target.suite.versions if not version.active}
-        were_active = (version.address for version in base.suite.versions if version.active)
-        changes += (
-            f"{address} is no longer active" for address in were_active if address in inactive
-        )
-    changes += (
-        f"lint now ignores {entry['rule']}"
-        for entry in _ignored(now)
-        if entry not in _ignored(before)
-    )
-    return changes
-
-
-def _loosened_scores(target: Project, base: Project) -> Iterator[str]:
-    now, before = target.suite.config, base.suite.config
-    shared = list(_lowered(now.score_policy(None), before.score_policy(None)))
-    yield from shared
-    for name in target.suite.prompts if now.per_prompt or before.per_prompt else ():
-        if former := former_prompt(name, target, base):
-            own = _lowered(now.score_policy(name), before.score_policy(former.name))
-            yield from (f"{change} for {name}" for change in own if change not in shared)
-
-
-def _lowered(now: ScorePolicy, before: ScorePolicy) -> Iterator[str]:
-    if now.max_score_drop > before.max_score_drop:
-        yield f"`max_score_drop` rose from {before.max_score_drop} to {now.max_score_drop}"
-    if now.min_score < before.min_score:
-        yield f"`min_score` fell from {before.min_score} to {now.min_score}"
-    for field, floor in before.min_accuracy.items():
-        if (new_floor := now.min_accuracy.get(field, 0)) < floor:
-            yield f"`min_accuracy` of {field} fell from {floor} to {new_floor}"
-
-
-def _ignored(config: Config) -> tuple[dict[str, str], ...]:
-    return tuple(config.lint.get("ignore", ()))
 
 
 def lost(compared: ComparedVersion) -> str:
@@ -164,9 +43,6 @@ def about_score(compared: ComparedVersion) -> Iterator[str]:
 def about_version(compared: ComparedVersion) -> Iterator[str]:
     if ids := [each.case.id for each in compared.cases if each.lacks_base and not each.base_doubt]:
         yield f"the base's outcome could not be had for {some(ids)}, so it excuses nothing"
-    version, base = compared.pair.version, compared.pair.base
-    if base and (schema := base.version.schema) and not version.schema:
-        yield f"{version.path} has no schema.json, so {schema.place.file} no longer holds"
     yield from _changed_length(compared)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from promptreg.gate.verdict.result import Result, VersionResult
+from promptreg.gate.verdict.weakening import summed_up
 from promptreg.lint.linter import Finding
 from promptreg.report import phrases
 from promptreg.report.field_tables import Table, accuracy_table, confusion_table
@@ -38,7 +39,12 @@ def render(result: Result) -> str:
         return [cases.section(group, groups, result) for group in wanted]
 
     scores = (_score(each, result) for each in _changed_first(versions))
+    weakened = (
+        f"{message(each.what)} ({code(f'{each.file}:{each.line}')})"
+        for each in summed_up(result.weakenings, 20)
+    )
     sections = [
+        _list("### The guard was weakened\n\n", weakened, "weakening", unfolded=MOST_ENTRIES),
         _list("", (message(f"Also blocked: {each}.") for each in result.blocks[1:]), "reason"),
         _errors(result),
         _list("", scores, "version", unfolded=5),
@@ -49,7 +55,7 @@ def render(result: Result) -> str:
         cases.steps(cases.FAILING, groups),
         *of(cases.UNCHECKED, cases.FIXED, cases.UNRELIABLE, cases.FLAKY),
         _accuracy(result),
-        _list("### Warnings\n\n", map(message, result.warnings), "warning"),
+        _list("### Warnings\n\n", map(message, result.other_warnings), "warning"),
         *of(cases.CHANGED, cases.WARNED, cases.SKIPPED, cases.REMOVED, cases.NEW, cases.AS_BEFORE),
         _lint(result.lint),
         _prompt_diffs(versions),
@@ -63,7 +69,7 @@ def render(result: Result) -> str:
 def _opening(result: Result, groups: cases.Groups) -> str:
     headline = phrases.plan(result) or phrases.verdict(replace(result, blocks=result.blocks[:1]))
     counts = [f"{len(groups[each])} {each.title.lower()}" for each in _COUNTED if each in groups]
-    counts += [plural(len(result.warnings), "warning")] if result.warnings else []
+    counts += [plural(len(result.other_warnings), "warning")] if result.other_warnings else []
     lead = " ".join(filter(None, [_why_it_passed(result), ", ".join(counts) + "." * bool(counts)]))
     return f"## promptreg: {message(headline)}\n\n" + (lead and lead + "\n\n")
 

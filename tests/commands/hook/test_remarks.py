@@ -14,7 +14,10 @@ from tests.support.receipts import extractor, receipts, spoil
 from tests.support.server import failure, shop_bot
 
 REGRESSED = "1 must-pass case regressed"
-ACCEPT = "accept it by giving the case a `known_failure`: `promptreg accept refunds --why TEXT`."
+ASK = "Only a person should decide to"
+ACCEPT = (
+    f"{ASK} accept it by giving the case a `known_failure`: `promptreg accept refunds --why TEXT`."
+)
 UNSTAGED = f"What is staged was checked, not the unstaged edits in {SYSTEM}."
 FILTERED = "A filtered run applies neither `max_score_drop` nor `min_score`."
 TWO_CASES = [case("refunds"), case("shipping")]
@@ -78,7 +81,11 @@ def test_unstaged_edits_are_named_only_beside_a_block(cached):
     assert with_repair_unstaged(BREAKING) == {
         "code": 1,
         "blocks": [REGRESSED],
-        "advice": [UNSTAGED, f"Find the line with `promptreg blame --staged refunds`, or {ACCEPT}"],
+        "advice": [
+            UNSTAGED,
+            "Repair the prompt. Find the line with `promptreg blame --staged refunds`.",
+            ACCEPT,
+        ],
     }
 
 
@@ -95,7 +102,7 @@ def test_a_regression_in_a_refresh_is_called_drift(recorded, server):
     assert said(recorded.check("--refresh")) == {
         "code": 1,
         "blocks": [REGRESSED],
-        "advice": [f"{drift} Then repair the prompt, or {ACCEPT}"],
+        "advice": [f"{drift} Then repair the prompt.", ACCEPT],
     }
 
 
@@ -106,7 +113,7 @@ def test_a_dry_run_erases_all_but_the_notes(cached):
         "blocks": [REGRESSED],
         "warnings": [REMOVED],
         "notes": [FILTERED],
-        "advice": [f"Find the line with `promptreg blame refunds`, or {ACCEPT}"],
+        "advice": ["Repair the prompt. Find the line with `promptreg blame refunds`.", ACCEPT],
     }
     assert said(cached.check("--prompt", "v1", "--dry-run")) == {"code": 0, "notes": [FILTERED]}
 
@@ -130,14 +137,15 @@ def test_a_blocking_case_takes_the_place_of_the_advice_on_the_score(project, ser
         "code": 1,
         "blocks": ["prompt/v1 lost a net 3 of 6 cases, over `max_score_drop` (0.1)"],
         "advice": [
-            "Repair the prompt, give the lost cases a `known_failure`, or raise `max_score_drop`."
+            f"Repair the prompt. {ASK} give the lost cases a `known_failure`, "
+            "or raise `max_score_drop`."
         ],
     }
     project.write(SYSTEM, ignoring("refunds", "t0", "t1", "t2"))
     assert at_commit(project) == {
         "code": 1,
         "blocks": [REGRESSED, "prompt/v1 lost a net 4 of 6 cases, over `max_score_drop` (0.1)"],
-        "advice": [f"Find the line with `promptreg blame refunds`, or {ACCEPT}"],
+        "advice": ["Repair the prompt. Find the line with `promptreg blame refunds`.", ACCEPT],
     }
 
 
@@ -151,8 +159,8 @@ def test_each_floor_has_its_own_block_and_advice(project, server):
             "prompt/v1 has `total` right in 9 of 10, under `min_accuracy` (1)",
         ],
         "advice": [
-            "Repair the failing cases, or lower `min_score`.",
-            "Repair the prompt, correct `expected`, or lower `min_accuracy`.",
+            f"Repair the failing cases. {ASK} lower `min_score`.",
+            f"Repair the prompt. {ASK} correct `expected`, or lower `min_accuracy`.",
         ],
     }
 
@@ -163,7 +171,8 @@ def test_an_appeal_that_the_budget_ends_is_named_after_the_repair(cached):
         "code": 1,
         "blocks": ["1 must-pass case failed"],
         "advice": [
-            f"Repair the prompt or the case, or {ACCEPT}",
+            "Repair the prompt or the case.",
+            ACCEPT,
             "An appeal may yet lift the block. It usually takes 10 to 25 calls.",
         ],
     }
@@ -274,5 +283,5 @@ def test_requests_that_vary_replace_only_the_advice_to_record(project, server):
     app.returns('"No."')
     found = at_commit(project, "--allow-code")
     assert found["blocks"] == [REGRESSED]
-    (advice,) = found["advice"]
-    assert advice.startswith("Repair the code or the case")
+    repair, accept = found["advice"]
+    assert repair == "Repair the code." and accept.startswith(ASK)

@@ -1,5 +1,6 @@
 """Accepts a failing case: takes its present reply as intended, or marks it as a known failure."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from promptreg import shell
@@ -38,13 +39,16 @@ class Acceptance(Report):
     conclusion: str = ""
 
 
-def accept(tree: Snapshot, options: Options, case_id: str, why: str | None) -> Acceptance:
-    """Marks a case as a known failure, or with no `why` takes its present reply as intended."""
+def accept(tree: Snapshot, options: Options, ids: Sequence[str], why: str | None) -> Acceptance:
+    """Marks a case as a known failure, or with no `why` takes its present reply as intended.
+
+    The case is the first of `ids`. A slip in any of the others is refused before it is edited.
+    """
     report = Acceptance(target=tree.label)
     project = load_linted(tree, options, report)
     if project is None:
         return report
-    case, versions = _find(project, options, case_id)
+    (case, versions), *_ = (_find(project, options, each) for each in ids)
     if why is not None:
         _mark(project, options, case, why, report)
         return report

@@ -37,6 +37,8 @@ def compare_models(
     """
     if has_base:
         raise UsageError("With --model the present model is the base. Drop --base and --changed.")
+    if options.mode.no_weakening:
+        raise UsageError("With --model no change is checked. Drop --no-weakening.")
     prepared = prepare(Scope(snapshot, None), options, "compare")
     if prepared.stopped:
         return decide(prepared)

@@ -1,0 +1,80 @@
+"""The one function that says how a change weakens its own guard."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from promptreg.gate.plan.plan import counterpart, is_edited
+from promptreg.gate.plan.renames import former_prompt
+from promptreg.gate.project.project import OtherProject, Project
+from promptreg.gate.verdict.compared import ComparedVersion
+from promptreg.gate.verdict.weakening import Weakening
+from promptreg.gate.weakening.cases import CaseEdits, case_weakening
+from promptreg.gate.weakening.replies import weakened_evidence
+from promptreg.gate.weakening.settings import loosened_settings
+from promptreg.gate.weakening.teaching import taught
+from promptreg.gate.weakening.versions import inactive_in_use, loosened_version
+from promptreg.suite.loading import Prompt
+
+
+def weakenings(
+    target: Project,
+    base: Project,
+    others: Sequence[OtherProject] = (),
+    compared: Sequence[ComparedVersion] = (),
+    *,
+    onto_trunk: bool = False,
+) -> list[Weakening]:
+    """Lists all that the target guards less than the base. It runs nothing, and knows no filter.
+
+    `compared` has the replies of the cases that ran. A merge does not answer for what one of its
+    accepted sides had done since they forked, unless it takes that onto the default branch.
+    """
+    found = list(_between(target, base))
+    for other in others:
+        theirs = () if onto_trunk else _between(other.project, other.fork)
+        found = _without(found, theirs)
+    for other in (each for each in others if each.project is not base):
+        rest = [base, *(each.project for each in others if each is not other)]
+        accepted = (each for side in rest for each in _between(side, other.fork))
+        found += _without(list(_between(target, other.project)), accepted)
+    found += (each for version in compared for each in weakened_evidence(version))
+    return list({(each.what, each.file): each for each in found}.values())
+
+
+def _without(found: list[Weakening], accepted: Iterable[Weakening]) -> list[Weakening]:
+    known = {each.what for each in accepted} if found else ()
+    return [each for each in found if each.what not in known]
+
+
+def _between(target: Project, base: Project | None) -> Iterator[Weakening]:
+    # A state from before promptreg came has the default settings, but they guarded nothing.
+    if not (base and base.suite.prompts):
+        return
+    lost = dict(base.suite.prompts)
+    for name, prompt in target.suite.prompts.items():
+        if former := former_prompt(name, target, base):
+            lost.pop(former.name, None)
+            yield from _in_prompt(prompt, former, target, base)
+    for case in (case for prompt in lost.values() for case in prompt.cases if not case.skip):
+        yield case_weakening(case, base.suite.config, "removed", case)
+    yield from loosened_settings(target, base)
+
+
+def _in_prompt(
+    prompt: Prompt, former: Prompt, target: Project, base: Project
+) -> Iterator[Weakening]:
+    config, were_active = target.suite.config, {e.name: e for e in former.versions if e.active}
+    pairs = [(version, counterpart(version, target, base)) for version in prompt.versions]
+    if were_active:
+        active = [pair for pair in pairs if pair[0].active]
+        configs = config, base.suite.config
+        yield from CaseEdits((prompt.cases, former.cases), configs, active).weakenings()
+    for version, before in pairs:
+        is_changed = not before or is_edited(version, before)
+        if version.active and before:
+            yield from loosened_version(version, before, target, base)
+        elif not version.active and (is_changed or version.name in were_active):
+            yield from inactive_in_use(version, were_active.get(version.name), target)
+        if is_changed:
+            for case in taught(version, former.versions, prompt.cases, former.cases):
+                weakening = ("case", f"copied into {version.path}", case.id)
+                yield Weakening.in_case(version.place, *weakening)
