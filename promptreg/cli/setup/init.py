@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from promptreg.cli import flags
 from promptreg.cli.output import say, terminal_page
-from promptreg.cli.setup import scaffold, starter_files
+from promptreg.cli.setup import agents, scaffold, starter_files
 from promptreg.cli.setup.own_folders import own_fixtures, with_folders
 from promptreg.errors import UsageError
 from promptreg.extensions.sources.discovery.finding import discover
@@ -52,6 +52,7 @@ def configure(parser: ArgumentParser) -> None:
     where.add_argument("--provider", choices=list(PROVIDERS), help="default: openai")
     where.add_argument("--base-url", metavar="URL", help="any OpenAI-compatible server")
     parser.add_argument("--pre-commit", action="store_true", help="set up the pre-commit framework")
+    parser.add_argument("--agents", action="store_true", help="add rules for agents to AGENTS.md")
 
 
 def run(arguments: Namespace) -> int:
@@ -95,12 +96,14 @@ def run(arguments: Namespace) -> int:
     _tell(proposal)
     scaffold.merge_recordings_by_union(root, suite.config)
     scaffold.ignore_env_file(repository, suite.config)
+    if arguments.agents:
+        agents.add_section(repository, suite.config)
     findings = load_project(WorkTree(repository), path).findings()
     if errors := [finding for finding in findings if finding.level == "error"]:
         page = terminal_page()
         show_findings(page, errors)
         print(f"\n{page}\nCorrect the above by hand, since `init` changes no file that exists.")
-    elif not (files or first_cases):
+    elif not (files or first_cases or arguments.agents):
         say("Nothing is missing.")
     say("", "Next:", *_next_steps(arguments, entry, suite, wrote_entry=_PRE_COMMIT_FILE in files))
     return 0

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from promptreg.cli.output import say
-from promptreg.disk import read_if_present, relative, update_file
+from promptreg.disk import in_work_tree, read_if_present, relative, update_file
 from promptreg.errors import PromptregError, UsageError
 from promptreg.parsing.reader import extension, join
 from promptreg.prompts.version import DEFAULT_PROMPT
@@ -68,6 +68,22 @@ def ignore_env_file(repository: Repository, config: Config) -> None:
     """Has git ignore the files that hold the user's keys, which `git add .` would commit."""
     if not all(map(repository.is_ignored, {".env", join(config.folder, ".env")})):
         _add_line(repository.root / ".gitignore", b".env")
+
+
+def add_text(root: Path, name: str, heading: str, text: str) -> None:
+    """Adds a section to a file, unless it has the heading. The file may be a symbolic link."""
+    file = in_work_tree(root, name)
+    if file is None or file.is_dir():
+        raise UsageError(f"{name} is not a file inside the repository, so it was left as it is.")
+    old = read_if_present(file)
+    before = old or b""
+    if heading.encode() in before.splitlines():
+        say(f"{relative(file)} already has the section `{heading}`.")
+        return
+    end = b"\r\n" if b"\r\n" in before else b"\n"
+    gap = end * (2 - before.endswith(b"\n")) if before else b""
+    _update(file, old, before + gap + text.encode().replace(b"\n", end))
+    say(f"{'Added a section to' if before else 'Created'} {relative(file)}")
 
 
 def _add_line(file: Path, line: bytes) -> None:
