@@ -8,7 +8,47 @@ prompts:
   variables:
     GIT_DEPTH: "0" # a shallow clone can lack the base, and then nothing is compared
   script:
-    - promptreg check --offline --report junit.xml --report report.html --report promptreg-summary.md
+    # A merge request may weaken the guard only if a maintainer has put the label on this very commit.
+    # A push to the default branch has no label, and holds only what a merge request has passed.
+    - |
+      UNAPPROVED=${CI_MERGE_REQUEST_IID:+yes}
+      if [ -n "$UNAPPROVED" ] && [ -n "$GITLAB_COMMENT_TOKEN" ] && python -I - <<'END'
+      import itertools, json, sys
+      from os import environ as env
+      from urllib.request import Request, urlopen
+
+      LABEL, MAINTAINER = "prompt-change-approved", 40
+      REQUEST = f"merge_requests/{env['CI_MERGE_REQUEST_IID']}"
+
+      def get(path):
+          url = f"{env['CI_API_V4_URL']}/projects/{env['CI_MERGE_REQUEST_PROJECT_ID']}/{path}"
+          with urlopen(Request(url, headers={"PRIVATE-TOKEN": env["GITLAB_COMMENT_TOKEN"]}), timeout=30) as response:
+              return json.load(response)
+
+      def every(path):
+          for page in itertools.count(1):
+              items = get(f"{path}?per_page=100&page={page}")
+              yield from items
+              if len(items) < 100:
+                  return
+
+      def newest(items):
+          return max(items, key=lambda item: item["id"], default={})
+
+      try:
+          last = newest(e for e in every(f"{REQUEST}/resource_label_events") if (e["label"] or {}).get("name") == LABEL)
+          if last.get("action") != "add":
+              sys.exit(f"There is no label {LABEL}, so the change may not weaken the guard.")
+          if get(f"members/all/{last['user']['id']}")["access_level"] < MAINTAINER:
+              sys.exit(f"The label {LABEL} counts only from a maintainer.")
+          seen = newest(e for e in every(f"{REQUEST}/versions") if e["created_at"] < last["created_at"])
+      except OSError as error:
+          sys.exit(f"No approval could be read: {error}")
+      if seen.get("head_commit_sha") != (env.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or env["CI_COMMIT_SHA"]):
+          sys.exit(f"The label {LABEL} is older than this commit. To approve it, take the label off and put it on again.")
+      END
+      then UNAPPROVED=; fi
+    - promptreg check --offline ${UNAPPROVED:+--no-weakening} --report junit.xml --report report.html --report promptreg-summary.md
   # Posts the summary if GITLAB_COMMENT_TOKEN is set. It runs after a failure too, and cannot fail the job.
   after_script:
     - |

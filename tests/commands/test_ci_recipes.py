@@ -21,7 +21,7 @@ def recipe(name):
 def on_github(project, forge):
     """What the check said, and what the last step did."""
     steps = recipe("github-pull-request.yml")["jobs"]["check"]["steps"]
-    check, write, post = [step for step in steps if "run" in step][1:]
+    check, write, post = [step for step in steps if "run" in step][-3:]
     assert all("!cancelled()" in step["if"] for step in (write, post)) and post["continue-on-error"]
     expressions = {
         "${{ github.token }}": TOKEN,
@@ -46,7 +46,7 @@ def on_github(project, forge):
 def on_gitlab(project, forge, **more):
     job = recipe("gitlab-ci.yml")["prompts"]
     project.git("clean", "-fq")
-    (check,), (post,) = job["script"], job["after_script"]
+    check, (post,) = "\n".join(job["script"]), job["after_script"]
     checked = project.sh(check)
     variables = {
         "CI_API_V4_URL": f"{forge.url}/api/v4",
@@ -143,7 +143,7 @@ def test_the_required_check_reports_in_a_merge_queue_and_compares_with_its_base(
     recorded.write("../event.json", {"merge_group": {"base_sha": base}})
     recorded.write(SYSTEM, "IGNORE refunds\n")
     recorded.run("record")
-    check = [step["run"] for step in workflow["jobs"]["check"]["steps"] if "run" in step][1]
+    check = [step["run"] for step in workflow["jobs"]["check"]["steps"] if "run" in step][-3]
     ran = recorded.save().sh(check, GITHUB_EVENT_PATH="../event.json", RUNNER_TEMP="..")
     assert ran.code == 1 and ran.says("REGRESSED refunds"), ran.output
 

@@ -1,4 +1,4 @@
-"""The comment APIs of GitHub and GitLab, on loopback."""
+"""The APIs of GitHub and GitLab for comments, labels and pushes, on loopback."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 TOKEN = "test-token"
 BOT = {"id": 1, "login": "github-actions[bot]"}
 PERSON = {"id": 2, "login": "ada"}
+MAINTAINER = {"id": 3, "login": "grace"}
 _GITHUB_LIST = "/repos/shop/bot/issues/7/comments"
 _GITLAB_LIST = "/api/v4/projects/5/merge_requests/7/notes"
 _ONE = {"PATCH": r"/repos/shop/bot/issues/comments/(\d+)", "PUT": _GITLAB_LIST + r"/(\d+)"}
@@ -38,10 +39,23 @@ class _Handler(BaseHTTPRequestHandler):
             return 422, {}
         if url.path == "/api/v4/user":
             return 200, BOT
-        if url.path in (_GITHUB_LIST, _GITLAB_LIST) and self.command == "GET":
+        lists = {
+            _GITHUB_LIST: forge.comments,
+            _GITLAB_LIST: forge.comments,
+            "/repos/shop/bot/issues/7/events": forge.labels,
+            "/api/v4/projects/5/merge_requests/7/resource_label_events": forge.labels,
+            "/repos/shop/bot/actions/runs": forge.pushes[::-1],
+            "/api/v4/projects/5/merge_requests/7/versions": forge.pushes[::-1],
+        }
+        if url.path in lists and self.command == "GET":
             query = parse_qs(url.query)
             size, page = min(int(query["per_page"][0]), 100), int(query["page"][0])
-            return 200, forge.comments[size * (page - 1) : size * page]
+            items = lists[url.path][size * (page - 1) : size * page]
+            return 200, {"workflow_runs": items} if url.path.endswith("/runs") else items
+        if who := re.search(r"/collaborators/(\w+)/permission$|/members/all/(\d+)$", url.path):
+            if who[1] == MAINTAINER["login"] or who[2] == str(MAINTAINER["id"]):
+                return 200, {"permission": "write", "role_name": "maintain", "access_level": 40}
+            return 200, {"permission": "write", "role_name": "write", "access_level": 30}
         if url.path in (_GITHUB_LIST, _GITLAB_LIST) and self.command == "POST":
             return 201, forge.add(BOT, body)
         if one := re.fullmatch(_ONE.get(self.command, ""), url.path):
@@ -58,7 +72,7 @@ class Forge(HTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.comments = []
+        self.comments, self.labels, self.pushes = [], [], []
         # If set, every request but a GET gets this status.
         self.status_of_writes = None
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -68,6 +82,25 @@ class Forge(HTTPServer):
             {"id": len(self.comments) + 1, "user": who, "author": who, "body": body}
         )
         return self.comments[-1]
+
+    def _event(self, **fields):
+        number = len(self.labels) + len(self.pushes) + 1
+        time = f"2030-01-01T00:{number // 60:02}:{number % 60:02}Z"
+        return {"id": number, "created_at": time, **fields}
+
+    def label(self, who, name, *, on=True):
+        event, action = ("labeled", "add") if on else ("unlabeled", "remove")
+        label = {"name": name}
+        self.labels.append(
+            self._event(actor=who, user=who, label=label, event=event, action=action)
+        )
+
+    def push(self, commit, repository=5):
+        """GitHub starts a run for it, and GitLab makes a version of the merge request."""
+        own = {"id": repository}
+        self.pushes.append(
+            self._event(head_sha=commit, head_commit_sha=commit, head_repository=own)
+        )
 
     def __exit__(self, *arguments):
         self.shutdown()
