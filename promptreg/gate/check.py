@@ -6,6 +6,7 @@ from dataclasses import replace
 from promptreg.gate.compare.compare import Extent, compare
 from promptreg.gate.compare.unreliable import unreliable_elsewhere
 from promptreg.gate.decide import decide
+from promptreg.gate.deferring import defer, past_deferred, past_unrecorded, settle
 from promptreg.gate.index_recheck import recheck_index
 from promptreg.gate.plan.pairs import VersionPair
 from promptreg.gate.plan.plan import against_stored_replies, plan
@@ -24,17 +25,32 @@ from promptreg.run.runner import Runner
 
 def run_gate(scope: Scope, options: Options) -> Result:
     """Checks the target of `scope` against its base, for `check`, `lint` and the hooks."""
-    prepared = prepare(scope, options)
+    options = replace(options, limits=options.limits._replace(hurried=scope.occasion != "other"))
+    prepared = past_deferred(prepare(scope, options))
     if prepared.stopped:
-        return decide(
-            prepared, with_weakenings(prepared, Assessment()), last=recheck_index(prepared)
-        )
+        return _without_cases(prepared)
     with prepared.runner() as runner:
         compared = compare(runner, plan_run(prepared), _extent(prepared))
+        if earlier := past_unrecorded(runner, prepared, compared):
+            if earlier.stopped:
+                return _without_cases(earlier)
+            prepared, compared = earlier, compare(runner, plan_run(earlier), _extent(earlier))
         assessed = _assess_run(runner, prepared, compared)
+        deferral = defer(runner, prepared, compared, assessed)
+        if deferral.cases:
+            without_note = replace(options, early_exit_for=None)
+            last = recheck_index(replace(prepared, options=without_note))
+            return decide(prepared, assessed, runner.account(), last=last, deferral=deferral)
         synced = sync_recordings(runner, prepared, compared, assessed)
     last = recheck_index(prepared, synced.staged)
-    return decide(prepared, assessed, runner.account(), synced.remarks, last)
+    result = decide(prepared, assessed, runner.account(), synced.remarks, last, deferral=deferral)
+    if result.result == "passed":
+        settle(prepared)
+    return result
+
+
+def _without_cases(prepared: Prepared) -> Result:
+    return decide(prepared, with_weakenings(prepared, Assessment()), last=recheck_index(prepared))
 
 
 def plan_run(prepared: Prepared) -> list[VersionPair]:

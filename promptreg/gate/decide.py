@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from operator import attrgetter
 
+from promptreg.gate.deferring import Deferral
 from promptreg.gate.prepare import Prepared
 from promptreg.gate.verdict.assess import Assessment
 from promptreg.gate.verdict.remarks import Remark, texts_of
@@ -12,6 +13,7 @@ from promptreg.reasons import Code
 from promptreg.run.runner import Account
 
 _NOTHING_RAN = Assessment()
+_NOT_DEFERRED = Deferral()
 _UNREPEATABLE = "Recording will not help until the requests are the same in each run."
 
 
@@ -21,6 +23,8 @@ def decide(
     account: Account | None = None,
     recordings: Sequence[Remark] = (),
     last: Sequence[Remark] = (),
+    *,
+    deferral: Deferral = _NOT_DEFERRED,
 ) -> Result:
     """Returns the verdict. Every block counts, and the advice is that of the latest step with any.
 
@@ -45,6 +49,8 @@ def decide(
         _add_step(result, remarks)
     if result.advice and assessed.unrepeatable and not assessed.blocks:
         result.advice = [_UNREPEATABLE]
+    result.deferred = deferral.cases
+    result.advice = [] if deferral.cases else [*result.advice, *deferral.ways_on]
     if account:
         result.take_account(account)
     _add_step(result, last)

@@ -32,7 +32,9 @@ def show_result(page: Page, result: Result) -> None:
         page.line(" ".join(result.notes), "dim")
     verdict = phrases.verdict(result)
     colour = "green" if verdict == phrases.PASSED else "yellow"
-    page.line(f"{_summary(result)} {verdict}".strip(), colour)
+    for error in result.errors[:1]:  # why it is deferred
+        page.prose(error)
+    page.line(verdict if result.deferred else f"{_summary(result)} {verdict}".strip(), colour)
 
 
 def _show_case(page: Page, case: CaseResult) -> None:

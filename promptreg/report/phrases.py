@@ -110,6 +110,8 @@ def verdict(report: Report) -> str:
 def _verdict(report: Report) -> str:
     if report.blocks:
         return f"Blocked: {'; '.join(report.blocks)}."
+    if isinstance(report, Result) and report.deferred:
+        return f"Deferred: {plural(report.deferred, 'case was', 'cases were')} not checked."
     if report.errors:
         return "Could not check."
     if isinstance(report, Result):

@@ -148,8 +148,18 @@ class History:
             listing = self._run("rev-list", "--topo-order", "--boundary", commit, "--not", *known)
             edges = [line[1:] for line in listing.split() if line.startswith("-")]
             found |= dict.fromkeys(edges if listing else [commit])
-        newest = self._run("merge-base", "--independent", *found) if len(found) > 1 else found
-        return [each for each in found if each in newest]
+        return self.newest(list(found))
+
+    def newest(self, commits: list[str]) -> list[str]:
+        """Returns the commits that are no ancestor of another one, in their order."""
+        kept = self._run("merge-base", "--independent", *commits) if commits[1:] else commits
+        return [each for each in commits if each in kept]
+
+    def parents(self, tips: list[str], accepted: list[str], most: int) -> dict[str, list[str]]:
+        """Returns the parents of the `most` newest commits of `tips` that `accepted` lack."""
+        options = ("--parents", "--topo-order", f"--max-count={most}")
+        listing = self._run("rev-list", *options, *tips, "--not", *accepted, "--")
+        return {row[0]: row[1:] for row in map(str.split, listing.splitlines())}
 
     # Remotes and branches
 

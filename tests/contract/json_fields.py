@@ -89,6 +89,7 @@ GATE = {
     "cases": [CASE],
     "versions": [VERSION],
     "untouched": bool,
+    "deferred": int,
     "summary": TALLY | SPENDING,
     "by_category": {ANY_KEY: TALLY},
     "by_severity": {ANY_KEY: TALLY},

@@ -42,9 +42,13 @@ class Scope(NamedTuple):
     unknown_tip: bool = False
     # The command that brings a base which exists, but is not in this clone.
     fetch: str = ""
+    # Where a push goes. Empty if the hook was not told.
+    pushed_ref: str = ""
+    # The user chose the base, so no other takes its place.
+    names_base: bool = False
 
 
-def _other_bases(
+def other_bases(
     repository: Repository, base: str, commits: Iterable[str], replaced: str | None = None
 ) -> tuple[OtherBase, ...]:
     forks = {each: repository.history.merge_base(base, each) for each in commits}
@@ -87,7 +91,7 @@ def requested(
 ) -> Scope:
     target = target_of(repository, staged=staged, rev=rev)
     if base:
-        return Scope(target, revision(repository, base), changed)
+        return Scope(target, revision(repository, base), changed, names_base=True)
     named = _named_by_ci(repository, rev or "HEAD")
     if named is None:
         return Scope(target, states.head(repository), changed)
@@ -97,7 +101,7 @@ def requested(
         tip = repository.require_commit(rev or "HEAD")
         history = repository.history
         merged = {history.merge_base(each, tip) or tip for each in history.trunk_tips()}
-        others = () if tip in merged else _other_bases(repository, commit_id, sorted(merged))
+        others = () if tip in merged else other_bases(repository, commit_id, sorted(merged))
         return Scope(target, states.commit(repository, commit_id), changed, others=others)
     why = f"the base was not fetched. Run `{what_to_fetch}`, or clone the full history"
     return Scope(target, None, changed, why_no_base=why, fetch=what_to_fetch)
@@ -154,7 +158,11 @@ def of_range(
     tip = repository.require_commit(end)
     if pushing:
         start = start if start and is_commit_id(start) else None
-        return _of_push(repository, start, tip, ref, _accepted_by(repository.history, remote, tip))
+        ref, accepted = (
+            ref or repository.hook.pushed_ref,
+            _accepted_by(repository.history, remote, tip),
+        )
+        return _of_push(repository, start, tip, ref, accepted)._replace(pushed_ref=ref)
     known = repository.require_commit(start) if start else None
     fork = known and (repository.history.merge_base(known, tip) or known)
     base = states.commit(repository, fork) if fork else None
@@ -181,7 +189,7 @@ def _of_push(
 ) -> Scope:
     target, history = states.commit(repository, tip), repository.history
     remote_tip = repository.commit_id(remote) if remote else None
-    onto_trunk = bool(remote_tip and history.is_trunk(ref or repository.hook.pushed_ref))
+    onto_trunk = bool(remote_tip and history.is_trunk(ref))
     replaced = None
     if remote_tip:
         accepted = [each for each in accepted if history.merge_base(each, remote_tip) != each]
@@ -198,7 +206,7 @@ def _of_push(
         states.commit(repository, base),
         True,
         "push",
-        others=_other_bases(repository, base, others, replaced),
+        others=other_bases(repository, base, others, replaced),
         onto_trunk=onto_trunk,
         unknown_tip=bool(remote and not remote_tip),
     )
@@ -207,7 +215,7 @@ def _of_push(
 def _of_commit(repository: Repository) -> Scope:
     parents = repository.other_parents()
     pushed = (each for parent in parents for each in repository.history.pushed_ancestors([parent]))
-    others = _other_bases(repository, "HEAD", pushed)
+    others = other_bases(repository, "HEAD", pushed)
     return Scope(states.index(repository), states.head(repository), True, "commit", others=others)
 
 

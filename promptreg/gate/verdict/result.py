@@ -220,6 +220,8 @@ class Result(Report):
     models: list[ModelResult] = field(default_factory=list)
     # Nothing that promptreg reads has changed.
     untouched: bool = False
+    # How many cases a hook let through unchecked. The result is then `error`, with exit code 0.
+    deferred: int = 0
     # The hook found no prompt, though the repository may have one. It must say so every time.
     lacks_project: bool = field(default=False, repr=False, metadata=UNREPORTED)
     # With --model: `models` as rows of text, the header first.
@@ -228,6 +230,10 @@ class Result(Report):
     old_warnings: list[Finding | str] = field(default_factory=list, repr=False, metadata=UNREPORTED)
     # Each case's pass rate was asked for.
     shows_rates: bool = field(default=False, repr=False, metadata=UNREPORTED)
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.deferred and not self.blocks else super().exit_code
 
     @property
     def summary(self) -> Summary:

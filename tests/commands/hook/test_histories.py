@@ -23,3 +23,9 @@ RECORDED = {"recordings staged", "recorded for a push", "pushed with an old fail
 def test_a_random_history_keeps_the_gates_promises(tmp_path, server, seed, wanted):
     counts = play(seed, STEPS.total(), tmp_path, server)
     assert [name for name in ALWAYS | wanted if not counts[name]] == []
+
+
+def test_a_history_in_which_people_defer_keeps_them_too(tmp_path, server):
+    counts = play(11, STEPS.total(), tmp_path, server)
+    wanted = ("commit deferred", "push deferred", "built on a deferred break")
+    assert [name for name in wanted if not counts[name]] == []

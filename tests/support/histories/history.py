@@ -1,7 +1,9 @@
 """One random history of two clones and a remote, held to the oracle at every step."""
 
+import os
 from collections import Counter, defaultdict
 from random import Random
+from unittest import mock
 
 from tests.support.histories import oracle
 from tests.support.histories.edits import Edits
@@ -15,11 +17,14 @@ EDITS.update(add_case=1, edit_case=2, mark_case=1, remove_case=1)
 EDITS.update(rename_case=2, rename_case_file=1, rename_version=1)
 STEPS = Counter(commit=5, amend=1, branch=2, merge=3, octopus=1, squash=1, rebase=2, cherry_pick=1)
 STEPS.update(pull=1, push=1, force_push=1, drop_commit=1, slip_through=3)
+# For the histories in which people sometimes have no key.
+DEFERRING = Counter(defer=6)
+_WITHOUT_KEY = "export PROMPTREG_DEFER=1 PROMPTREG_OFFLINE=1; "
 _ASKS_FOR_REPLIES = ("must be committed too", "replies are missing")
 
 
 def play(seed, steps, folder, server):
-    """Returns a count of what was exercised. Odd seeds keep recordings."""
+    """Returns a count of what was exercised. Odd seeds keep recordings, and a third defer."""
     history = History(seed, folder, server)
     try:
         for _ in range(steps):
@@ -43,7 +48,10 @@ class History:
     def __init__(self, seed, folder, server):
         self.random = random = Random(seed)
         self.edits, self.hooks = Edits(random), WarmHooks(folder / "hooks")
-        self.step_names, self.edit_names = _dealt(STEPS, random), _dealt(EDITS, random)
+        steps = STEPS + DEFERRING if seed % 3 == 2 else STEPS
+        self.step_names, self.edit_names = _dealt(steps, random), _dealt(EDITS, random)
+        # What each deferred commit changed, as the rows of `git ls-tree` that came and that went.
+        self.deferred = []
         self.log, self.counts = [], Counter()
         self.remote = Project(folder / "remote", "--bare")
         self.clone = first = Project(folder / "first")
@@ -140,12 +148,64 @@ class History:
             self.sh(f"{command} --no-verify")
         self.clean_up()
 
+    def defer(self):
+        """Someone without a key commits and pushes. Then the key is back for one more edit."""
+        if self.current == "main" and self.chance(0.7):
+            self.branch()
+        before, name = self.head, self.current
+        self.edit()
+        ran = self.sh(_WITHOUT_KEY + "git add -A && git commit -q --allow-empty -m deferred")
+        self.clean_up()
+        if ran.code or not ran.says("Deferred"):
+            return
+        self.counts["commit deferred"] += 1
+        assert not ran.says("Passed"), ran.output
+        old, new = (oracle.files(self.clone, each) for each in (before, "HEAD"))
+        self.deferred.append((new - old, old - new))
+        if (
+            self.chance(0.7)
+            and not (ran := self.sh(f"{_WITHOUT_KEY}git push -q origin {name}")).code
+        ):
+            self.counts["push deferred"] += 1
+            assert name != "main" and ran.says("Deferred"), f"it passed unchecked:\n{ran.output}"
+            # Without recordings, another clone cannot tell that nobody checked it.
+            self.held[name] |= (
+                set() if self.keeps_recordings else oracle.ancestors(self.clone, "HEAD")
+            )
+        if oracle.newly_failing(self.clone, before, "HEAD"):
+            self.build_on_deferred_break(before)
+
+    def build_on_deferred_break(self, before):
+        self.log.append(f"    reword_prompt {self.edits.reword_prompt(self.clone)}")
+        ran = self.sh("git add -A && git commit -q -m later")
+        if failing := oracle.newly_failing(self.clone, before, oracle.INDEX):
+            self.counts["built on a deferred break"] += 1
+            assert ran.code, f"a deferred commit excused {failing}:\n{ran.output}"
+        self.clean_up()
+
+    def may_answer_for_more(self, target, accepted):
+        """Whether it has a failure, and stands on work that nobody checked, which is no excuse."""
+        fails = not all(each.passes for each in oracle.standings(self.clone, target).values())
+        return fails and any(map(self.may_be_unchecked, accepted))
+
+    def may_be_unchecked(self, commit):
+        if commit in oracle.ancestors(self.clone, "origin/main"):
+            return False
+        files = oracle.files(self.clone, commit)
+        if any(came & files if came else not went & files for came, went in self.deferred):
+            return True
+        with mock.patch.dict(os.environ, PROMPTREG_CACHE_DIR=str(self.hooks.folder / "no-cache")):
+            return (
+                self.keeps_recordings and self.clone.check("--offline", "--rev", commit)["errors"]
+            )
+
     def amend(self):
         # Amending the root would leave two histories with nothing in common.
         self.commit(" --amend" if self.clone.git("log", "-1", "--format=%p") else "")
 
     def conclude(self, ran, again, merged=()):
         """Follows the hook's advice about recordings. Returns whether the commit was made."""
+        self.counts["recordings staged"] += ran.says("were added to the commit")
         if any(map(ran.says, _ASKS_FOR_REPLIES)) and ran.code:
             self.counts["recordings staged"] += 1
             self.sh(ran.advised_command)
@@ -154,6 +214,9 @@ class History:
             self.counts["commit blocked"] += 1
             taken_in = self.pushed_below(*merged) - oracle.ancestors(self.clone, "HEAD")
             accepted = [self.head, *oracle.newest(self.clone, taken_in)]
+            if self.may_answer_for_more(oracle.INDEX, accepted):
+                self.counts["blocked on top of unchecked work"] += 1
+                return False
             assert not oracle.is_harmless(self.clone, oracle.INDEX, accepted), (
                 f"a harmless commit was blocked:\n{ran.output}"
             )
@@ -270,6 +333,9 @@ class History:
         tips = [old] if old else []
         taken_in = self.pushed_below("HEAD") - oracle.ancestors(self.clone, *tips)
         accepted = [*tips, *oracle.newest(self.clone, taken_in)]
+        if self.may_answer_for_more("HEAD", accepted):
+            self.counts["blocked on top of unchecked work"] += 1
+            return False
         return oracle.is_harmless(self.clone, "HEAD", accepted, old if name == "main" else None)
 
     def newly_broken(self, name, old):

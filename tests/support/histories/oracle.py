@@ -43,6 +43,20 @@ def broken(clone, commit):
     return {number for number, each in standings(clone, commit).items() if each.is_broken}
 
 
+def newly_failing(clone, before, after):
+    """The must-pass cases that passed, and now fail with nothing about them edited."""
+    old = standings(clone, before)
+    return [
+        number
+        for number, now in standings(clone, after).items()
+        if now.is_broken and old.get(number) == now._replace(passes=True)
+    ]
+
+
+def files(clone, commit):
+    return set(clone.git("ls-tree", "-r", commit, "prompt", "tests/fixtures").splitlines())
+
+
 def ancestors(clone, *commits):
     return set(clone.git("rev-list", *commits).split()) if commits else set()
 
