@@ -5,6 +5,7 @@ import posixpath
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Literal
 
@@ -14,6 +15,7 @@ from promptreg.snapshot.files import Files, UnreadableFile, folders_above, too_l
 from promptreg.snapshot.repository import Repository
 
 LINK = "120000"
+PROGRAM = "100755"
 SUBMODULE = "160000"
 UNMERGED = "000000"
 _MOST_LINKS = 40
@@ -65,7 +67,8 @@ class Snapshot(Files):
         """Says whether any file is stored below the folder. This marks nothing as consulted."""
         return bool(self._stored_under(folder))
 
-    def _resolve(self, path: str) -> str:
+    def _resolve(self, path: str, passed: set[str] | None = None) -> str:
+        """Returns the stored path. `passed` gets each link and submodule on the way."""
         remaining, resolved, links = path.split("/")[::-1], "", 0
         while remaining:
             part = remaining.pop()
@@ -76,6 +79,8 @@ class Snapshot(Files):
             elif part not in ("", "."):
                 step = f"{resolved}/{part}" if resolved else part
                 mode = self.entries.get(step, ("", ""))[0]
+                if passed is not None and mode in (LINK, SUBMODULE):
+                    passed.add(step)
                 if mode == SUBMODULE:
                     self.consulted.add(step)
                     raise UnreadableFile(
@@ -162,10 +167,17 @@ class Snapshot(Files):
             return ""
 
     def watch(self, paths: Iterable[str]) -> dict[str, str]:
-        """Returns each file's content id, and counts it as opened, as an application reads it."""
-        ids = {path: self.content_id(path) for path in paths}
-        self.opened.update(ids)
-        return ids
+        """Returns an id for all that is stored on the way to these files, which covers its mode."""
+        stored: set[str] = set()
+        for path in paths:
+            with suppress(UnreadableFile):
+                is_plain = self.entries.get(path, (LINK,))[0] != LINK
+                stored.add(path if is_plain else self._resolve(path, stored))
+        self.opened.update(stored)
+        return {
+            path: self._blob_id(path) + "x" * (self.entries[path][0] == PROGRAM)
+            for path in stored & self.entries.keys()
+        }
 
     @property
     def footprint(self) -> list[str]:
@@ -192,10 +204,10 @@ class Snapshot(Files):
             path for path in paths if other is None or self._identity(path) != other._identity(path)
         )
 
-    def _identity(self, path: str) -> tuple[bool, str] | None:
+    def _identity(self, path: str) -> tuple[str, str] | None:
         if path not in self.entries:
             return None
-        return self.entries[path][0] == LINK, self._blob_id(path)
+        return self.entries[path][0], self._blob_id(path)
 
 
 def fold_name(path: str) -> str:

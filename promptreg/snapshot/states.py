@@ -8,7 +8,7 @@ from pathlib import Path
 from promptreg import limits
 from promptreg.snapshot.files import UnreadableFile, read_from_disk
 from promptreg.snapshot.repository import Repository
-from promptreg.snapshot.snapshot import LINK, SUBMODULE, Snapshot
+from promptreg.snapshot.snapshot import LINK, PROGRAM, SUBMODULE, Snapshot
 
 
 def index(repository: Repository) -> Snapshot:
@@ -72,6 +72,8 @@ class WorkTree(Snapshot):
                 description, path = path.split("\t", 1)
                 mode, blob_id, _ = description.split(" ")
                 entries[path] = (mode, blob_id)
+                if mode == SUBMODULE and tag == "C":
+                    entries[path] = (mode, "another commit")
                 if tag == "H" or mode == SUBMODULE:
                     continue
                 if tag in "Ss" and not os.path.lexists(repository.root / path):
@@ -83,7 +85,10 @@ class WorkTree(Snapshot):
             if os.path.islink(f"{root}/{path}"):
                 entries[path] = (LINK, "")
             elif os.path.isfile(f"{root}/{path}"):
-                entries[path] = ("100644", "")
+                entries[path] = (
+                    PROGRAM if os.stat(f"{root}/{path}").st_mode & 0o100 else "100644",
+                    "",
+                )
             else:
                 entries.pop(path, None)
         super().__init__(

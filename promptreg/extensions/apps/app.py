@@ -14,6 +14,7 @@ from promptreg.parsing.scalars import shown_variables
 from promptreg.prompts.version import Version
 from promptreg.replies.messages import Message
 from promptreg.snapshot.files import Files, UnreadableFile
+from promptreg.snapshot.snapshot import Snapshot
 
 # Of an application's changed files, how much is shown.
 _MOST_FILES = 20
@@ -26,6 +27,7 @@ class AppDeclaration(NamedTuple):
     run: str = ""
     python: str = ""
     files: tuple[str, ...] = ()
+    installed: tuple[str, ...] = ()
     upstream: Json | None = None
     # Compiled patterns.
     mask: tuple[Any, ...] = ()
@@ -45,12 +47,17 @@ class App(Version):
     # The state of the repository whose code runs, and the folder in it where the code starts.
     source: Files = field(repr=False, compare=False)
     folder: str
-    # The content id of each file whose change reruns the cases, by its path in the repository.
+    # An id of each file whose change reruns the cases, by its path in the repository.
     watched: dict[str, str] = field(repr=False)
 
     @property
     def place(self) -> Place:
         return self.declaration.place
+
+    @property
+    def snapshot(self) -> Snapshot:
+        assert isinstance(self.source, Snapshot)  # it is never run from a plain folder
+        return self.source
 
     @property
     def endpoint(self) -> str:

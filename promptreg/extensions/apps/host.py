@@ -2,7 +2,6 @@
 
 import os
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 from promptreg.extensions.apps import environment
 from promptreg.extensions.apps.app import App
@@ -12,7 +11,6 @@ from promptreg.extensions.apps.pool import Pool
 from promptreg.extensions.apps.proxy import Listener, Proxy
 from promptreg.extensions.apps.workers import CommandWorker, FunctionWorker, Worker, WorkerSite
 from promptreg.replies.live.scheduler import Scheduler
-from promptreg.snapshot.snapshot import Snapshot
 
 
 class Host:
@@ -25,12 +23,11 @@ class Host:
         self._opened = ExitStack()
         self._opened.callback(self._proxy.close)
 
-    def pool_for(self, app: App) -> tuple[Pool, Path]:
-        """Makes the application's workers, and says where its files are. Raises NoReply."""
-        snapshot, declaration = app.source, app.declaration
-        assert isinstance(snapshot, Snapshot)
+    def pool_for(self, app: App) -> tuple[Pool, Export]:
+        """Makes the application's workers, and their first export. Raises NoReply."""
+        snapshot, declaration = app.snapshot, app.declaration
         checkout, secrets = snapshot.repository.root, self._scheduler.access.secrets
-        shared = self._export(snapshot)
+        shared = self._export(app)
         unused = [shared]
         path = environment.environment_for(app, checkout, shared.root, secrets)["PATH"]
         python = environment.python_for(app, checkout, path)
@@ -40,7 +37,7 @@ class Host:
         def make_worker(listener: Listener, is_alone: bool) -> Worker:
             export = shared
             if is_alone:
-                export = unused.pop() if unused else self._export(snapshot)
+                export = unused.pop() if unused else self._export(app)
             variables = environment.environment_for(app, checkout, export.root, secrets)
             variables |= environment.addresses(self._proxy.address_for(listener))
             paths = Paths(checkout, export.root)
@@ -56,14 +53,14 @@ class Host:
         most = self._scheduler.options.most_processes
         # A function's import is paid once for each worker, and a command's for each case.
         computing = 1 if declaration.call else min(most, os.cpu_count() or 1)
-        return Pool(make_worker, computing, most), shared.root
+        return Pool(make_worker, computing, most), shared
 
     def must_redirect(self, app: App) -> bool:
         """Whether a Python that its command starts would import the work tree, if left alone."""
         return (app.source, app.prompt) in self._redirected
 
-    def _export(self, snapshot: Snapshot) -> Export:
-        return self._opened.enter_context(closing(Export(snapshot)))
+    def _export(self, app: App) -> Export:
+        return self._opened.enter_context(closing(Export(app)))
 
     def close(self) -> None:
         self._opened.close()

@@ -1,19 +1,23 @@
 """Loads the applications of a configuration, with the files that each one watches."""
 
+import posixpath
 import re
 import shlex
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from promptreg.checks.case import Case
 from promptreg.extensions.apps.app import App, AppDeclaration
-from promptreg.parsing.reader import Reader, join
+from promptreg.parsing.reader import Reader, extension, join, parts_below
 from promptreg.prompts.version import can_name_prompt
-from promptreg.snapshot.files import UnreadableFile
+from promptreg.snapshot.files import UnreadableFile, folders_above
 from promptreg.snapshot.snapshot import Snapshot
+from promptreg.suite.case_files import EXTENSIONS
 from promptreg.suite.config import Config
 from promptreg.suite.fixtures import fixed_part, matches
 
+# In a folder above a file, they decide how it is run.
+_MANIFESTS = ("__init__.py", "pyproject.toml", "package.json", "tsconfig.json", ".env")
 _FOR_PROMPTS_ONLY = {
     "attachments": "Give the paths under `vars`, and list the files under the app's `files`.",
     "history": "Move it under `vars`, and let the application take it from there.",
@@ -22,7 +26,7 @@ _FOR_PROMPTS_ONLY = {
 }
 
 
-def read_apps(config: Config, prompts: Container[str], reader: Reader) -> Iterator[App]:
+def read_apps(config: Config, prompts: Collection[str], reader: Reader) -> Iterator[App]:
     for name, declaration in config.declared["apps"].items():
         if not can_name_prompt(name, declaration.place, reader):
             continue
@@ -31,6 +35,11 @@ def read_apps(config: Config, prompts: Container[str], reader: Reader) -> Iterat
             reader.refuse("duplicate-id", declaration.place, message, "Rename one.")
             continue
         paths = {*_named(declaration, config, reader), *entry_points(declaration, config, reader)}
+        paths.update(
+            _implied(name, {*prompts, *config.declared["apps"]}, paths, config, reader)
+            if declaration.files
+            else ()
+        )
         files = reader.files
         yield App(
             prompt=name,
@@ -45,19 +54,45 @@ def read_apps(config: Config, prompts: Container[str], reader: Reader) -> Iterat
 
 
 def _named(declaration: AppDeclaration, config: Config, reader: Reader) -> Iterator[str]:
-    """Yields the files that `files` names. Without it, any file of the project may matter."""
-    for number, written in enumerate(declaration.files or (".",)):
-        pattern = join(config.folder, written)
+    """Yields the files that `files` names. Without it, any file of the repository may matter."""
+    for number, written in enumerate(declaration.files or ("",)):
+        pattern = join(config.folder, written) if declaration.files else ""
         found = _matching(pattern, reader)
         if not found:
             place = declaration.place.child("files", number)
             remedy = "Correct the path, which starts at this file's folder, or `git add` the files."
             reader.refuse("missing-file", place, f"`{written}` matches no file", remedy)
         names_fixtures = any(matches(fixed_part(each), pattern) for each in config.fixtures)
+        folders = () if names_fixtures else tuple(map(fixed_part, config.fixtures))
         for path in found:
-            is_fixture = not names_fixtures and any(matches(each, path) for each in config.fixtures)
-            if not (is_fixture or _is_left_out(path, config)):
+            is_case = path.startswith(folders) and _may_hold_cases(path, config)
+            if not (is_case or _is_left_out(path, config)):
                 yield path
+
+
+def _may_hold_cases(path: str, config: Config) -> bool:
+    patterns = (each for each in config.fixtures if matches(each, path))
+    return extension(path) in EXTENSIONS and any(
+        "files" not in parts_below(fixed_part(each), path)[:-1] for each in patterns
+    )
+
+
+def _implied(
+    name: str, others: set[str], paths: set[str], config: Config, reader: Reader
+) -> list[str]:
+    """Lists what `files` need not name: manifests, and the `files/` folders of its own cases."""
+    folders = {
+        e for each in set(map(posixpath.dirname, paths)) for e in (each, *folders_above(each))
+    }
+    manifests = (posixpath.join(folder, each) for folder in folders for each in _MANIFESTS)
+    found = list(filter(reader.files.exists, manifests))
+    for root in map(fixed_part, config.fixtures):
+        root = posixpath.dirname(root) if extension(root) in EXTENSIONS else root
+        for path in _matching(root, reader):
+            below = parts_below(root, path)[:-1]
+            if "files" in below and (below[0] == name or below[0] not in others):
+                found.append(path)
+    return found
 
 
 def _is_left_out(path: str, config: Config) -> bool:
@@ -74,7 +109,7 @@ def _matching(pattern: str, reader: Reader) -> list[str]:
     try:
         if root and reader.files.exists(root):
             return [root]
-        return [path for path in reader.files.under(root) if matches(pattern, path)]
+        return [e for e in reader.files.under(root) if root == pattern or matches(pattern, e)]
     except UnreadableFile:
         return []
 

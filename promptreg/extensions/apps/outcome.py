@@ -1,5 +1,7 @@
 """Turns a finished attempt into the transcript that the checks read."""
 
+import re
+
 from promptreg.checks.case import Case
 from promptreg.checks.kinds import tools
 from promptreg.checks.transcript import Transcript
@@ -31,7 +33,7 @@ def transcript_of(attempt: Attempt, app: App, case: Case, secrets: Secrets) -> T
         )
     replies = [reply for request, reply in calls if request.is_step]
     last = replies[-1] if replies else Reply()
-    cut_off = last.cut_off and text.rstrip().endswith(last.answer.strip())
+    cut_off = last.cut_off and _passes_on(text, last.answer)
     # An application that passes on the model's refusal has refused.
     refusal = text if last.refusal and text.strip() == last.refusal.strip() else ""
     # An application may act through its tools and say nothing, but no text can be checked then.
@@ -49,6 +51,21 @@ def transcript_of(attempt: Attempt, app: App, case: Case, secrets: Secrets) -> T
         standard_error=_tail(errors) if failure else "",
         is_final=bool(failure) and (ending.timed_out or not calls),
     )
+
+
+def _passes_on(output: str, answer: str) -> bool:
+    """Whether the output has the answer's last words, however it is wrapped or escaped.
+
+    A short answer may be there by chance, so it must end the output or one of its strings.
+    """
+
+    def plain(text: str) -> str:
+        text = re.sub(r"\\+u([0-9a-f]{4})", lambda found: chr(int(found[1], 16)), text)
+        return re.sub(r"\\+[nrt]", " ", text).casefold()
+
+    words = re.findall(r"\w+", plain(answer))[-5:]
+    pattern = r"\W+".join(words) + (r"""\W*?(["'<]|$)""" if len("".join(words)) < 8 else "")
+    return bool(re.search(pattern, plain(output)))
 
 
 def _tail(errors: str) -> str:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Awaitable, Callable
 from functools import cached_property
+from pathlib import Path
 
 from promptreg.checks.case import Case
 from promptreg.checks.transcript import Transcript
@@ -11,7 +12,6 @@ from promptreg.extensions.apps import varying, warnings
 from promptreg.extensions.apps.app import App
 from promptreg.extensions.apps.attempt import Attempt
 from promptreg.extensions.apps.attempt_replies import AttemptReplies
-from promptreg.extensions.apps.export.contents import BUILT
 from promptreg.extensions.apps.fixed_text import FixedText
 from promptreg.extensions.apps.host import Host
 from promptreg.extensions.apps.outcome import transcript_of
@@ -26,7 +26,6 @@ from promptreg.replies.replies import Replies, Stores
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.secrets import Secrets
-from promptreg.snapshot.snapshot import Snapshot
 from promptreg.snapshot.states import WorkTree
 
 # Past this, an application that hangs would take its `timeout` once more for every case.
@@ -53,10 +52,9 @@ class AppSubject:
     def __init__(self, app: App, host: Host, scheduler: Scheduler) -> None:
         """Gets the application's pool of workers, or raises NoReply."""
         self._app, self._host, self._scheduler = app, host, scheduler
-        self._pool, root = host.pool_for(app)
-        self._fixed_text = FixedText(root, app.watched)
-        assert isinstance(app.source, Snapshot)
-        self._snapshot = app.source
+        self._pool, self._export = host.pool_for(app)
+        self._fixed_text = FixedText(self._export.root, app.watched)
+        self._snapshot = app.snapshot
         self._differences: set[str] = set()
         # Every later case gets this attempt as its own.
         self._failed_import: Attempt | None = None
@@ -215,15 +213,23 @@ class AppSubject:
         errors, snapshot = transcript.standard_error, self._snapshot
         if not _NOT_FOUND.search(errors):
             return transcript
-        folder = snapshot.repository.root / self._app.folder
-        named = sorted(BUILT.intersection(re.findall(r"([\w.]+)/", errors)))
-        if built := next((name for name in named if (folder / name).is_dir()), None):
-            hint = f"an ignored {built}/ is left out of the export. Put the build in the command"
-        elif snapshot.kind == "index" and self._differs_from_work_tree:
-            hint = "the staged files were run, so a new file needs `git add`"
-        else:
-            return transcript
-        return transcript._replace(failure=f"{transcript.failure} ({hint})")
+        said, hints = set(re.findall(r"[\w-]+", errors)), []
+        named = (
+            p
+            for p in sorted(self._export.built)
+            if said & {Path(p).stem.lstrip("."), Path(p).parent.name}
+        )
+        if built := next(named, None):
+            hints.append(
+                f"the ignored {built} is left out, as it may be built from other code. Put the "
+                "build in the command, or list it under `installed`"
+            )
+        if snapshot.kind == "index" and self._differs_from_work_tree:
+            hints.append("the staged files were run, so a new file needs `git add`")
+        if self._app.declaration.files and not built:
+            hints.append("of the repository's files, it has only those in `files`")
+        hint = f" ({'; '.join(hints)})" if hints else ""
+        return transcript._replace(failure=transcript.failure + hint)
 
     @cached_property
     def _differs_from_work_tree(self) -> bool:

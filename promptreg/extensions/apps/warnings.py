@@ -7,24 +7,21 @@ from promptreg.checks.case import Case
 from promptreg.checks.kinds.tools import NO_TOOL_CALL, tools_named
 from promptreg.extensions.apps.app import App
 from promptreg.replies.request import Request
-from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import nearest, some
-
-_OWN_PACKAGE = "promptreg/apps/in_child/"
 
 
 def unwatched_files(app: App, files_read: Iterable[str]) -> set[str]:
-    snapshot = app.source
+    snapshot = app.snapshot
     # In a commit it is too late to mend, and the base may be what the target has mended.
-    if not isinstance(snapshot, Snapshot) or snapshot.kind == "commit":
+    if snapshot.kind == "commit":
         return set()
     tracked = (path for path in files_read if path in snapshot.entries)
-    return {path for path in tracked if path not in app.watched and _OWN_PACKAGE not in path}
+    return {path for path in tracked if path not in app.watched and path != app.place.file}
 
 
 def about_unwatched(app: App, paths: set[str]) -> str:
     return (
-        f"{app.prompt} reads {some(sorted(paths))}, where an edit would rerun no case. "
+        f"{app.prompt} reads {some(sorted(paths))}, which its export lacks. "
         f"Add {'it' if len(paths) == 1 else 'them'} to `files` at {app.place}"
     )
 

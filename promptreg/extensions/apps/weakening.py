@@ -13,7 +13,7 @@ from promptreg.wording import some
 APP_FIELDS: Rules = {
     # A case that runs out of time fails. `files` is judged by the files that it finds.
     **dict.fromkeys(("timeout", "files"), neutral),
-    **dict.fromkeys(("call", "run", "python", "upstream"), unchanged),
+    **dict.fromkeys(("call", "run", "python", "upstream", "installed"), unchanged),
     "mask": lambda new, old: set(new or ()) <= set(old or ()),
 }
 

@@ -206,10 +206,12 @@ class FunctionWorker(Worker):
             if child.process.poll() is None:
                 return self._answer(child, clock)
             return self._fail(_exit_of(child))
-        if answer["misplaced"]:
+        if answer.get("misplaced"):
             self.stop()
             raise NoReply(
                 f"{self._command[-1]} was imported from {answer['misplaced']}, which is not the "
                 "code being checked. Install the project as editable, or correct `call`"
             )
-        return ending._replace(reply=answer["reply"])
+        if answer.get("is_busy"):
+            self.stop()  # or what the case left at work would ask in the next one's name
+        return ending._replace(reply=answer.get("reply", ""))

@@ -158,6 +158,11 @@ def _remark_on_runs(
     errors = (reason for _, run in runs if run.outcome == "error" for reason in run.reasons)
     unfinished = (run.cut_short for _, run in runs if run.cut_short)
     report.errors += dict.fromkeys(errors)
+    report.errors += dict.fromkeys(
+        ". And ".join((f"nothing could be recorded, since {run.reasons[0]}", *run.error_output))
+        for _, run in runs
+        if run.never_asked
+    )
     report.warnings += dict.fromkeys(
         f"an appeal could not be finished, so its failure stands: {each.text}"
         for each in unfinished
@@ -172,7 +177,9 @@ def _remark_on_runs(
         report.warnings.append(
             f"some cases are unsteady: {some(unsteady)}. Make the prompt or the check steadier"
         )
-    if failing := [case_id for case_id, run in runs if run.outcome == "fail"]:
+    if failing := [
+        case_id for case_id, run in runs if run.outcome == "fail" and not run.never_asked
+    ]:
         done = "Failing" if dry_run else "Recorded as failing"
         report.notes.append(f"{done}: {some(failing)}. `{next_steps.command('check')}` says why.")
 

@@ -44,7 +44,11 @@ class Update(NamedTuple):
         return [line for case_id, run in runs for line in run.lines(case_id)]
 
     def lines(self, options: Options) -> list[Line]:
-        answered = {case_id for case_id, run in self.runs.items() if run.outcome != "error"}
+        answered = {
+            case_id
+            for case_id, run in self.runs.items()
+            if run.outcome != "error" and not run.never_asked
+        }
         dropped = set(answered)
         if not options.filters.on_cases:
             dropped |= {line.case for line in self.start.lines} - self.runs.keys()

@@ -1,24 +1,30 @@
-"""What belongs in an export: a snapshot's files, what no commit holds, and a git directory."""
+"""What belongs in an export: the watched files, what no commit holds, and a git directory."""
 
 import hashlib
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from promptreg.snapshot.snapshot import LINK, SUBMODULE, UNMERGED, Snapshot
+from promptreg.errors import PromptregError
+from promptreg.extensions.apps.app import App
+from promptreg.extensions.apps.export import built
+from promptreg.parsing.reader import join
+from promptreg.snapshot.files import folders_above
+from promptreg.snapshot.repository import Repository
+from promptreg.snapshot.snapshot import LINK, SUBMODULE, UNMERGED
 from promptreg.snapshot.states import Commit, WorkTree
 
 # One of these kinds, and then all that decides what is written. A copy or a link gives its path.
 Source = tuple[Any, ...]
 BLOB, COPY, FOLDER, INDEX, SYMLINK, TEXT = "blob", "copy", "folder", "index", "symlink", "text"
 
-# These were built from the work tree's code, so they must not stand in for the snapshot's.
-BUILT = frozenset(("dist", "build", "out", "target", ".next"))
 _NEVER_READ = frozenset((".git", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"))
 _CACHES_OF_NODE = (".cache", ".vite", ".vite-temp", ".tmp")
+# They tell git how to write the others, or only keep a folder in being.
+_OF_GIT = (".gitattributes", ".gitignore", ".gitkeep")
 # Above either, a folder is worth a mount.
 _LARGE_BYTES = 32 << 20
 _LARGE_COUNT = 2000
@@ -31,35 +37,56 @@ def stamp(status: os.stat_result) -> tuple[int, ...]:
 class Contents:
     """What an export holds. No link in it leads to the user's files, except installed packages."""
 
-    def __init__(self, snapshot: Snapshot, *, may_mount: bool) -> None:
+    def __init__(self, app: App, *, may_mount: bool) -> None:
+        snapshot = app.snapshot
         self._snapshot, self._may_mount = snapshot, may_mount
         self._checkout = str(snapshot.repository.root)
         self.sources: dict[str, Source] = {}
         # The large files and folders, each with its real path.
         self.mounted: dict[str, str] = {}
         self.index_rows = ""
+        # Of the submodules: the folders of their git objects, and what their links say.
+        self.objects: list[str] = []
+        self._links: dict[str, str] = {}
+        self._of_packages: set[str] = set()
         self.folders = {""}
-        untracked = self._untracked()
+        untracked = _untracked(snapshot.repository)
         installed = [path for path in untracked if _is_installed(f"{self._checkout}/{path}")]
-        self._add_snapshot(tuple(f"{path}/" for path in installed))
+        of_git = (path for path in snapshot.entries if path.endswith(_OF_GIT))
+        paths = sorted({*app.watched, *of_git, app.place.file} & snapshot.entries.keys())
+        self._add_snapshot(paths, tuple(f"{path}/" for path in installed))
         self._note_folders()
         is_work_tree = isinstance(snapshot, WorkTree)
         nested = (p for p in untracked if is_work_tree and Path(self._checkout, p, ".git").exists())
-        submodules = (path for path, (mode, _) in snapshot.entries.items() if mode == SUBMODULE)
-        ignored = (
-            path
-            for path in self._untracked("-i", "--exclude-standard")
-            if BUILT.isdisjoint(path.split("/"))
-        )
-        for path in dict.fromkeys((*installed, *nested, *submodules, *ignored)):
-            if not self._is_covered(path):
-                self._add(path, f"{self._checkout}/{path}")
+        named = (join(app.folder, each) for each in app.declaration.installed)
+        self._add_all((*installed, *nested, *(p for p in named if not p.startswith(("/", "..")))))
+        # The ignored files and folders that are left out.
+        self.built = self._add_ignored(app.watched)
         self._add_git_directory()
         self._note_folders()
 
-    def _untracked(self, *options: str) -> list[str]:
-        listing = self._snapshot.repository.run("ls-files", "-z", "-o", "--directory", *options)
-        return [path.rstrip("/") for path in listing.split("\0")[:-1]]
+    def _add_all(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            if self.sources.keys().isdisjoint(folders_above(path)):
+                self._add(path, f"{self._checkout}/{path}")
+
+    def _add_ignored(self, watched: Collection[str]) -> set[str]:
+        """Adds what git ignores, less what may be built from other code, which it returns."""
+        ignored = _untracked(self._snapshot.repository, "-i", "--exclude-standard")
+        usual = {path for path in ignored if built.BUILD_FOLDERS.intersection(path.split("/"))}
+        before = set(self.sources)
+        self._add_all(path for path in ignored if path not in usual)
+        files = {
+            path: self.mounted.get(path) or source[1]
+            for path, source in self.sources.items()
+            if source[0] == COPY or (source[0] == SYMLINK and path in self.mounted)
+            if path not in before and self._of_packages.isdisjoint(folders_above(path))
+        }
+        left_out = built.built_among(files, self._snapshot, watched)
+        for path in {e for each in left_out for e in (each, *folders_above(each))} - before:
+            self.sources.pop(path, None)
+            self.mounted.pop(path, None)
+        return (usual - before) | left_out
 
     def _note_folders(self) -> None:
         self.folders.update(path for path, source in self.sources.items() if source[0] == FOLDER)
@@ -68,34 +95,57 @@ class Contents:
                 self.folders.add(folder)
                 folder = folder.rpartition("/")[0]
 
-    def _is_covered(self, path: str) -> bool:
-        """Whether a file, a link or a folder that was added whole stands above this path."""
-        while path := path.rpartition("/")[0]:
-            if path in self.sources:
-                return True
-        return False
-
-    def _add_snapshot(self, installed: tuple[str, ...]) -> None:
+    def _add_snapshot(self, paths: list[str], installed: tuple[str, ...]) -> None:
         snapshot, rows = self._snapshot, []
         edited = snapshot.unlike_index if isinstance(snapshot, WorkTree) else set()
         # They decide the line ends and the filters of every other file.
-        rules = [each for each in snapshot.entries.items() if each[0].endswith(".gitattributes")]
+        rules = [snapshot.entries[path] for path in paths if path.endswith(".gitattributes")]
         attributes = _digest(repr(rules))[:12]
         as_on_disk = self._best_left_as_on_disk(has_attributes=bool(rules))
         no_content = snapshot.repository.object_id("blob", b"")
-        for path, (mode, blob_id) in snapshot.entries.items():
+        entries = [(path, snapshot.entries[path]) for path in paths]
+        for path, (mode, blob_id) in entries:  # a submodule's entries are added on the way
             is_edited = path in edited
+            if mode == SUBMODULE:
+                entries += self._open_submodule(path, blob_id)
             if mode in (SUBMODULE, UNMERGED) or (is_edited and path.startswith(installed)):
                 continue
             rows.append(f"{mode} {no_content if is_edited else blob_id}\t{path}\0")
             if is_edited or path in as_on_disk:
                 self._add(path, f"{self._checkout}/{path}")
             elif mode == LINK:
-                written = snapshot.repository.read_blob(blob_id, 1 << 16) or b"."
-                self._add_link(path, f"{self._checkout}/{path}", os.fsdecode(written))
+                written = self._links.get(blob_id) or snapshot.repository.read_blob(
+                    blob_id, 1 << 16
+                )
+                self._add_link(path, f"{self._checkout}/{path}", os.fsdecode(written or "."))
             else:
                 self.sources[path] = (BLOB, mode, blob_id, attributes)
         self.index_rows = "".join(rows)
+
+    def _open_submodule(self, path: str, commit: str) -> list[tuple[str, tuple[str, str]]]:
+        """Lists a submodule's files at its commit. In the work tree, it is taken as it is."""
+        real = Path(self._checkout, path)
+        if isinstance(self._snapshot, WorkTree) or not (real / ".git").exists():
+            self._add(path, str(real))
+            return []
+        repository = self._snapshot.repository
+        inner = ("--git-dir", f"{real}/.git")
+        listing = repository.ask(*inner, "ls-tree", "-r", "-z", "--full-tree", commit)
+        if listing is None:
+            raise PromptregError(
+                f"the submodule {path} lacks its commit {commit[:10]}. Run `git fetch` in it."
+            )
+        where = ("rev-parse", "--path-format=absolute", "--git-path", "objects")
+        self.objects.append(repository.ask(*inner, *where) or "")
+        self._add_all(f"{path}/{e.name}" for e in real.iterdir() if _is_installed(str(e)))
+        entries = []
+        for row in listing.split("\0")[:-1]:
+            description, name = row.split("\t", 1)
+            mode, _, blob_id = description.split(" ")
+            entries.append((f"{path}/{name}", (mode, blob_id)))
+            if mode == LINK:
+                self._links[blob_id] = repository.run(*inner, "cat-file", "blob", blob_id)
+        return entries
 
     def _best_left_as_on_disk(self, *, has_attributes: bool) -> set[str]:
         """Lists what git might download: unchanged LFS files, and any outside a sparse checkout."""
@@ -128,7 +178,9 @@ class Contents:
                 if self._may_mount and not is_shared and _is_large_and_plain(real):
                     self.mounted[path] = real
                     return
-                for each in os.listdir(real):
+                if built.holds_packages(names := os.listdir(real)):
+                    self._of_packages.add(path)
+                for each in names:
                     self._add(f"{path}/{each}", f"{real}/{each}", inside)
             elif not stat.S_ISREG(status.st_mode):
                 self.sources[path] = (SYMLINK, real)  # a socket or a device holds no data
@@ -154,6 +206,7 @@ class Contents:
 
     def _add_packages(self, path: str, real: str) -> None:
         """Links each package separately, so that a workspace's package can be the export's."""
+        self._of_packages.add(path)
         self.sources[path] = (FOLDER,)
         for entry in list(os.scandir(real)):
             each = f"{path}/{entry.name}"
@@ -192,6 +245,11 @@ class Contents:
         self._add(".git/shallow", f"{repository.common_dir}/shallow")
 
 
+def _untracked(repository: Repository, *options: str) -> list[str]:
+    listing = repository.run("ls-files", "-z", "-o", "--directory", *options)
+    return [path.rstrip("/") for path in listing.split("\0")[:-1]]
+
+
 def _view_of(real: str, path: str) -> str:
     """Returns the link from `path` to a large file, whose folder is mounted beside the export."""
     folder, name = os.path.split(real)
@@ -214,9 +272,10 @@ def _is_installed(path: str) -> bool:
 def _is_large_and_plain(folder: str) -> bool:
     """Whether the folder is worth mounting, and safe to mount.
 
-    A mount would show a link or a git directory as it is, and those may lead out of it.
+    A mount would show a link or a git directory as it is, and those may lead out of it. It would
+    show a build too.
     """
-    size = count = 0
+    size = count = code = 0
     for entry in _all_under(folder):
         if entry.name in (".git", "node_modules", "pyvenv.cfg", "conda-meta"):
             return False
@@ -228,7 +287,9 @@ def _is_large_and_plain(folder: str) -> bool:
         count += 1
         if size <= _LARGE_BYTES and count <= _LARGE_COUNT:
             size += entry.stat(follow_symlinks=False).st_size
-    return size > _LARGE_BYTES or count > _LARGE_COUNT
+        code += count <= _LARGE_COUNT and entry.is_file() and built.is_code(entry.path)
+    is_large = size > _LARGE_BYTES or count > _LARGE_COUNT
+    return is_large and code * 10 < min(count, _LARGE_COUNT)
 
 
 def _all_under(folder: str) -> Iterator[os.DirEntry[str]]:

@@ -125,6 +125,8 @@ def _check_out(
         "GIT_WORK_TREE": str(root),
         "GIT_INDEX_FILE": f"{root}/.git/index",
     }
+    if contents.objects:
+        places["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = os.pathsep.join(contents.objects)
 
     def git(*arguments: str, given: str) -> None:
         settings = (word for setting in _PLAIN_GIT for word in ("-c", setting))

@@ -7,12 +7,13 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from promptreg.errors import PromptregError
+from promptreg.extensions.apps.app import App
 from promptreg.extensions.apps.export import copies
 from promptreg.extensions.apps.export.contents import SYMLINK, Contents
 from promptreg.extensions.apps.export.layers import Layers
 from promptreg.extensions.apps.export.place import free_folder
 from promptreg.extensions.apps.export.watch import Watch
-from promptreg.snapshot.snapshot import Snapshot
+from promptreg.snapshot.files import folders_above
 
 # The most that all the exports of one application should hold.
 _MOST_BYTES = 1 << 30
@@ -20,7 +21,8 @@ _MOST_FILES = 100_000
 
 
 class Export:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, app: App) -> None:
+        snapshot = app.snapshot
         self._snapshot = snapshot
         self._opened = ExitStack()
         try:
@@ -36,15 +38,18 @@ class Export:
         self._logs: set[str] = set()
         self._folder_times: dict[str, int] = {}
         self._is_changed = self._has_kept = False
+        # What is written to the checkout by its full path, or into a package, lands in a layer.
+        self.covers_checkout = True
         self._looking = threading.Lock()
         try:
-            self._contents = Contents(snapshot, may_mount=True)
+            self._contents = Contents(app, may_mount=True)
             # Tried apart, since to make room for a mount would delete the copies that are kept.
             trial = {
                 folder / "trial" / str(n): each for n, each in enumerate(self._mounts().values())
             }
             if not self._layers.mount(trial):
-                self._contents = Contents(snapshot, may_mount=False)
+                self._contents = Contents(app, may_mount=False)
+            self.built = self._contents.built
             self.restore()
         except BaseException as error:
             self.close()
@@ -56,7 +61,9 @@ class Export:
         try:
             self._layers.close()
             self._stamps = copies.write(self._contents, repository, self.root)
-            if not self._layers.mount(self._mounts()):
+            cover = self._mounts() | {repository.root: str(repository.root)}
+            self.covers_checkout = self.covers_checkout and self._layers.mount(cover)
+            if not (self.covers_checkout or self._layers.mount(self._mounts())):
                 raise OSError("a large folder could not be mounted")
         except OSError as error:
             raise self._failure(error) from None
@@ -98,13 +105,20 @@ class Export:
     def _look(self) -> copies.Stamps:
         stamps = copies.stamps_under(str(self.root))
         for upper in self._layers.uppers:
-            stamps |= {f"{upper}/{p}": each for p, each in copies.stamps_under(upper).items()}
+            written = copies.stamps_under(upper)
+            self._watch.add(f"{upper}/{path}" for path, each in written.items() if not each)
+            # Python keeps the bytecode of packages there, in folders that hold nothing else.
+            has_bytecode = {
+                each for p in written if "__pycache__" in p for each in folders_above(p)
+            }
+            own = (p for p in written.keys() - has_bytecode if "__pycache__" not in p)
+            stamps |= {f"{upper}/{path}": written[path] for path in own}
         return stamps
 
     def _watch_from_now(self) -> None:
         folders = (os.path.join(self.root, path) for path, each in self._stamps.items() if not each)
-        self._folder_times = _times((str(self.root), *self._layers.uppers, *folders))
-        self._watch.add(self._folder_times)
+        self._folder_times = _times((str(self.root), *folders))
+        self._watch.add((*self._folder_times, *self._layers.uppers))
         self._watch.saw_writes()
         self._is_changed = False
 

@@ -1,4 +1,4 @@
-"""Shows large folders in an export without copying them, where Linux lets a user mount overlays.
+"""Shows large folders in an export, and covers the checkout, where Linux allows overlays.
 
 What is written goes to a layer above the folder. Only the application sees the mounts.
 """
@@ -31,13 +31,13 @@ class Layers:
         self.uppers: list[str] = []
 
     def mount(self, sources: Mapping[Path, str]) -> bool:
-        """Shows each source afresh at its place. False if this system does not allow that."""
+        """Shows each source afresh at its place, in order. False if the system forbids it."""
         self.close()
         remove(self._folder)
         if not sources:
             return True
         for number, (place, source) in enumerate(sources.items()):
-            layer = self._folder / str(number)
+            layer = self._folder / f"{number:04}"
             for folder in (place, layer / "upper", layer / "work"):
                 folder.mkdir(parents=True, exist_ok=True)
             (layer / "lower").symlink_to(source)

@@ -11,10 +11,14 @@ import inspect
 import json
 import os
 import sys
+import threading
+import time
 import traceback
 from typing import IO, Any
 
 _ROOT = os.path.join(os.path.realpath(os.environ["PROMPTREG_ROOT"]), "")
+_PID = os.getpid()
+_SECONDS_TO_FINISH = 0.5
 
 
 def _take_over_pipes() -> tuple[IO[str], IO[str]]:
@@ -94,11 +98,46 @@ def _described(error: BaseException) -> str:
     return type(error).__name__
 
 
-def _send(answers: IO[str], reply: str = "", failure: str = "", misplaced: str = "") -> None:
+def _at_work() -> set[object]:
+    """Lists the threads and tasks that may yet make a request. An idle worker will not."""
+    working: set[object] = set()
+    for number, innermost in sys._current_frames().items():
+        codes = [frame.f_code for frame, _ in traceback.walk_stack(innermost)]
+        places = [(os.path.basename(code.co_filename), code.co_name) for code in codes]
+        has_job = ("thread.py", "run") in places or any(
+            _is_own(c.co_filename) for c in codes if c.co_filename[:1] != "<"
+        )
+        if has_job and ("queue.py", "get") not in places[:2] and number != threading.get_ident():
+            working.add(number)
+    others = set(threading.enumerate()) - {threading.current_thread()}
+    working.update(each for each in others if isinstance(each, threading.Timer))
+    if _loop.cache_info().currsize:
+        working.update(sys.modules["asyncio"].all_tasks(_loop()))
+    return working
+
+
+def _has_children() -> bool:
+    try:
+        return os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None
+    except (ChildProcessError, AttributeError):
+        return False
+
+
+def _finish(before: set[object]) -> None:
+    """Gives what a case left at work a moment, so that its requests count for that case."""
+    end = time.monotonic() + _SECONDS_TO_FINISH
+    while os.getpid() == _PID and _at_work() - before and time.monotonic() < end:
+        if _loop.cache_info().currsize:
+            _loop().run_until_complete(sys.modules["asyncio"].sleep(0))
+        time.sleep(0.002)
+
+
+def _send(answers: IO[str], **answer: object) -> None:
     sys.stdout.flush()
     sys.stderr.flush()
-    answer = {"reply": reply, "failure": failure, "misplaced": misplaced}
-    answers.write("\n" + json.dumps(answer) + "\n")
+    if os.getpid() != _PID:
+        os._exit(0)  # the application has forked, and only its first process answers
+    answers.write("\n" + json.dumps({"failure": "", **answer}) + "\n")
     answers.flush()
 
 
@@ -116,13 +155,15 @@ def main() -> None:
         return
     path = getattr(module, "__file__", None) or "Python itself"
     _send(answers, misplaced="" if _is_own(path) else path)
+    had_children = _has_children()
     for line in cases:
+        before = _at_work()
         try:
-            reply = _reply_of(function(**json.loads(line)))
+            answer = {"reply": _reply_of(function(**json.loads(line)))}
         except BaseException as error:
-            _send(answers, failure=f"raised {_described(error)}")
-        else:
-            _send(answers, reply)
+            answer = {"failure": f"raised {_described(error)}"}
+        _finish(before)
+        _send(answers, **answer, is_busy=bool(_at_work()) or _has_children() > had_children)
 
 
 if __name__ == "__main__":

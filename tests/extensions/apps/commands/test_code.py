@@ -101,9 +101,10 @@ def test_an_edited_case_runs_alone(app, project):
 @pytest.mark.parametrize("start", [{}, {"run": "python -m helpdesk.agent"}])
 def test_a_file_that_is_read_and_not_watched_is_named(app, project, start):
     project.write_all({"system.txt": "Be helpful.", "run.log": ""})
-    app.edit('"Be helpful."', 'open("system.txt").read(); open("run.log", "a").close()')
-    app.declare(files=["helpdesk/__init__.py"], **start)
-    assert app.check().warns("reads helpdesk/client.py, system.txt, where")
+    app.edit('"Be helpful."', 'open("run.log", "a").close() or open("system.txt").read()')
+    app.declare(**start)
+    report = app.check()
+    assert report.code == 1 and report.warns("reads system.txt, which")
 
 
 def test_the_report_shows_the_edit(app):

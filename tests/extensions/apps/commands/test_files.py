@@ -1,11 +1,14 @@
 """An application runs in an export, and what it writes stays there."""
 
+import json
 import os
 import shutil
 import sqlite3
 import sys
 import tempfile
+import venv
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -17,6 +20,14 @@ from tests.support.project import case
 COMMAND = {"run": "python -m helpdesk.agent"}
 either = pytest.mark.parametrize("start", [{}, COMMAND], ids=["call", "run"])
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="node is not on PATH")
+
+
+@pytest.fixture
+def app(app):
+    """The application has the whole repository, unless a test declares it anew."""
+    app.declare = partial(app.declare, files=None)
+    app.declare()
+    return app
 
 
 @pytest.fixture(autouse=True)
@@ -230,7 +241,7 @@ def test_a_workspaces_package_is_the_exports(app, project, package):
     link.parent.mkdir(exist_ok=True)
     link.symlink_to(os.path.relpath(project.path / "packages/words", link.parent))
     command = f"python -m helpdesk.agent; node -p \"require('{package}')\""
-    app.declare(run=command, files=["packages"])
+    app.declare(run=command, files=["packages", "helpdesk"])
     project.write(APP_CASES, [case("refunds", checks=[{"contains": "fine"}])])
     app.accept()
     project.write("packages/words/index.js", "module.exports = 'broken'")
@@ -270,3 +281,71 @@ def test_exports_are_private_and_go_with_their_checkout(app, project, temporary)
     (home,) = temporary.glob("promptreg-exports-*")
     assert [path.name for path in home.glob("*/*/top/*")] == ["ci"]
     assert not home.stat().st_mode & 0o077
+
+
+@pytest.mark.parametrize("built", ["lib/agent.py", "a/b/bundle.py", "agent_built.py", "bin/agent"])
+def test_a_stale_build_under_any_name_does_not_hide_a_break(app, project, built):
+    project.write_all({".gitignore": f"/{built.split('/')[0]}\n"})
+    build = (
+        f"test -e {built} || install -D {AGENT} {built}; PYTHONPATH=.:$PYTHONPATH python {built}"
+    )
+    project.write(AGENT, "#!/usr/bin/env python\n" + project.read(AGENT))
+    app.declare(run=build, files=["helpdesk"])
+    app.accept().edit("Be helpful.", "Be kind.")
+    project.sh(f"install -D {AGENT} {built}")
+    app.edit("Be kind.", "IGNORE refunds")
+    assert app.changed().case("refunds")["change"] == "regressed"
+
+
+@pytest.mark.parametrize("write", [str, json.dumps])
+def test_text_that_was_made_from_another_state_is_left_out(app, project, write):
+    prompt = "Be helpful.\nBe brief."
+    project.write_all({"system.txt": prompt, ".gitignore": "gen\n", "gen/data": "kept"})
+    project.write("gen/prompts", write(prompt))
+    app.returns('message["content"] + " ".join(sorted(os.listdir("gen")))')
+    assert endings(app.accept().check()) == {"data prompts"}
+    project.append("system.txt", "\nIGNORE refunds")
+    assert endings(app.check()) == {"data"}
+
+
+def test_ignored_settings_packages_and_what_is_listed_are_there(app, project):
+    kept = ["helpdesk/local_settings.py", "libs/six.py", "made/client.py", "data/rows.csv"]
+    project.write_all(dict.fromkeys([*kept, "libs/six.dist-info/RECORD", "data/run.js"], "a"))
+    project.write(".gitignore", "local_settings.py\nlibs\nmade\ndata\n")
+    app.declare(installed=["made"])
+    app.returns(f'message["content"] + " ".join(filter(os.path.exists, {[*kept, "data/run.js"]}))')
+    assert endings(app.accept().check()) == {" ".join(kept)}
+
+
+def test_a_shell_does_not_change_the_checkout_or_a_package(app, project, tmp_path):
+    if not can_mount(tmp_path):
+        pytest.skip("this system lets no user mount an overlay")
+    project.write_all({".gitignore": "node_modules\n", "node_modules/p/a": "a", "orders": "b"})
+    paths = f"node_modules/p/a {project.path}/orders"
+    tool = f"cat {paths}; echo ! | tee -a {paths} >&2; rm -r {project.path}/helpdesk"
+    app.returns(f'message["content"] + os.popen({tool!r}).read()')
+    before = files_of(project.path)
+    assert endings(app.check()) == {"ab"} and files_of(project.path) == before
+
+
+def test_bytecode_of_packages_is_no_write(app, project):
+    venv.create(project.path / ".venv", symlinks=True)
+    (packages,) = project.path.glob(".venv/lib/*/site-packages")
+    (packages / "late.py").write_text("")
+    project.write_all({".gitignore": ".venv\n", APP_CASES: [case("a"), case("b"), case("c")]})
+    app.declare(python=None)
+    app.first_does("sys.dont_write_bytecode = False; import late")
+    app.accept().returns('message["content"] + str(os.getpid())')
+    assert len(endings(app.check("--offline"))) == 1
+
+
+def test_a_partial_clone_fetches_nothing_outside_files(app, project):
+    project.write("far/big.txt", "Never needed.")
+    app.declare(files=["helpdesk"])
+    app.accept()
+    project.git("config", "uploadpack.allowFilter", "true")
+    clone = f"git clone -q --filter=blob:none --sparse file://{project.path} ../ci"
+    assert project.sh(f"{clone} && git -C ../ci sparse-checkout set helpdesk tests").code == 0
+    replay = "promptreg check --staged --offline --allow-code"
+    ran = project.sh(f"cd ../ci && {replay} && git rev-list --objects --missing=print HEAD")
+    assert ran.code == 0 and "?" + project.git("rev-parse", "HEAD:far/big.txt") in ran.output
