@@ -184,7 +184,7 @@ EXPECTED_KEY = "expected"
     "Case",
     by="id vars checks history severity category tags rationale known_failure skip samples "
     "min_pass allow_truncated allow_no_call written_checks check_variables damaged tool_results "
-    "max_steps then attachments",
+    "max_steps then attachments versions",
 )
 @dataclass(frozen=True)
 class Case:
@@ -213,6 +213,11 @@ class Case:
     max_steps: int = DEFAULT_MAX_STEPS
     then: tuple[Turn, ...] = ()
     attachments: tuple[Attachment, ...] = ()
+    # The names of the versions that it is for, or none if it is for all.
+    versions: tuple[str, ...] = ()
+
+    def is_for(self, version_name: str) -> bool:
+        return not self.versions or version_name in self.versions
 
     @property
     def turns(self) -> tuple["Case", ...]:

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from promptreg.gate.prepare import Prepared
 from promptreg.gate.verdict.remarks import Remark
 from promptreg.snapshot import early_exit, states
+from promptreg.suite.callers import spelling
 from promptreg.wording import some
 
 
@@ -31,5 +32,6 @@ def recheck_index(prepared: Prepared, staged: Collection[str] = ()) -> list[Rema
             Remark("advice", "Commit again, so that what is staged now is checked."),
         ]
     if arguments and not changed:
-        early_exit.remember(arguments, places, listing)
+        sought = prepared.target.suite.left_to_code
+        early_exit.remember(arguments, places, listing, spelling(sought) if sought else "")
     return []

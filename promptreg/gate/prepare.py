@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from promptreg.errors import UsageError
-from promptreg.gate.project import moves
+from promptreg.gate.project import in_use, moves
 from promptreg.gate.project.loading import Projects, load_projects
 from promptreg.gate.project.options import Filters, Options
 from promptreg.gate.project.project import Project, load_project, named_config
@@ -96,8 +96,9 @@ def _prepare_gate(scope: Scope, options: Options) -> Prepared:
         note = "The remote has commits that `git fetch` has not brought here yet."
         prepared = prepared.saying(Remark("note", note))
     accepted = [*filter(None, [scope.base]), *(each.snapshot for each in scope.others)]
-    leaks = leaks_in(scope.target, accepted, target.suite, target.access, scope.occasion)
-    if prepared.only_changed and projects.identical and not leaks:
+    faults = leaks_in(scope.target, accepted, target.suite, target.access, scope.occasion)
+    faults += in_use.removed_in_use(scope, projects)
+    if prepared.only_changed and projects.identical and not faults:
         return replace(prepared, stopped=True, untouched=not prepared.lacks_project)
     if base:
         target.recordings_index.follow(base.suite)
@@ -105,13 +106,13 @@ def _prepare_gate(scope: Scope, options: Options) -> Prepared:
         target.recordings_index.prepare_to_write(checkout)
     if scope.occasion == "push" or (scope.base and scope.base.label == "HEAD"):
         target.recordings_index.own_calls.accept_base_of(scope)
-    prepared = _after_lint(prepared, _findings_of_change(prepared, leaks))
+    prepared = _after_lint(prepared, _findings_of_change(prepared, faults))
     if prepared.stopped:
         advice = remarks_of("advice", prepared.next_steps.about_unstaged())
         return prepared.saying(*advice, stop=True)
     if move:
         return prepared.saying(Remark("block", move.why), Remark("advice", move.remedy), stop=True)
-    return prepared
+    return prepared.saying(*in_use.leaving(projects))
 
 
 def _load(scope: Scope, options: Options) -> Prepared:
@@ -137,10 +138,10 @@ def _load(scope: Scope, options: Options) -> Prepared:
     return prepared.saying(Remark("warning", gone), stop=stop)
 
 
-def _findings_of_change(prepared: Prepared, leaks: list[Fault]) -> list[Finding]:
+def _findings_of_change(prepared: Prepared, faults: list[Fault]) -> list[Finding]:
     """Lints the target. A warning about a file that this change leaves alone is noise."""
     projects, scope = prepared.projects, prepared.scope
-    findings = projects.target.findings(leaks, base=scope.base)
+    findings = projects.target.findings(faults, base=scope.base)
     if not (projects.same_prompts and scope.base) or prepared.options.mode.strict:
         return findings
     old, new = scope.base.content_id, scope.target.content_id

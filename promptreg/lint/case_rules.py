@@ -84,10 +84,13 @@ def unguarded_prompt(suite: Suite) -> Iterator[Fault]:
     must_pass = suite.config.must_pass
     for version, _ in active_pairs(suite):
         prompt = suite.prompts[version.prompt]
-        if prompt.damaged or any(case.guards(must_pass) for case in prompt.cases):
+        cases = prompt.cases_of(version)
+        if prompt.damaged or any(case.guards(must_pass) for case in cases):
             continue
         remedy = "Add a case with `promptreg add`."
-        if prompt.cases:
+        if prompt.cases and not cases:
+            remedy = f"Add {version.name} to the `versions` of a case."
+        elif cases:
             remedy = "Give a case a severity in `must_pass`, and no `skip` or `known_failure`."
         yield warning(
             "unguarded-prompt", version.place, f"{version.path} has no must-pass case", remedy

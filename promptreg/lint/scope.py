@@ -47,7 +47,7 @@ def active_pairs(suite: Suite) -> Iterator[tuple[Version, list[Case]]]:
         cases = [case for case in prompt.cases if not case.skip and not case.damaged]
         for version in prompt.versions:
             if version.active and not version.damaged:
-                yield version, cases
+                yield version, [case for case in cases if case.is_for(version.name)]
 
 
 def active_prompts(suite: Suite) -> Iterator[tuple[PromptVersion, list[Case]]]:

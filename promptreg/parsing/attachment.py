@@ -1,6 +1,5 @@
 """An image or a PDF that a case sends with its message."""
 
-import hashlib
 import re
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
@@ -49,7 +48,9 @@ _IN_USE: WeakValueDictionary[tuple[str, str], Attachment] = WeakValueDictionary(
 def as_attachment(path: str, content: bytes, place: Place) -> Attachment:
     for media_type, signature in _SIGNATURES.items():
         if re.match(signature, content, re.DOTALL):
-            digest = hashlib.sha256(content).hexdigest()
+            from hashlib import sha256
+
+            digest = sha256(content).hexdigest()
             attachment = Attachment(path, media_type, len(content), digest, content)
             return _IN_USE.setdefault((path, digest), attachment)
     what = "is not a PNG, JPEG, GIF, WebP or PDF file" if content else "is empty"

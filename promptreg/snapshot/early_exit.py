@@ -2,7 +2,9 @@
 
 A full run leaves a note beside the index: the places it consulted, and what the index held
 there. While the index holds the same, a full run would consult the same places, so it is enough
-to ask git whether the commit changes any of them. This module is all that such a commit imports.
+to ask git whether the commit changes any of them. Where code decides which versions are active, the
+note also has a pattern for their paths, which is sought in the commit's patch.
+This module is all that such a commit imports.
 """
 
 import os
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 _NOTE_PREFIX = "promptreg-watch-"
 # Wherever one is, it may hold a key.
 _ENV_FILES = [f":(top,icase)*.{name}*" for name in ("env", "flaskenv", "dev.vars")]
+_PATCH = ["diff-index", "--cached", "--patch", "HEAD", "--"]
 
 
 def _git_folder() -> str:
@@ -79,11 +82,24 @@ def is_untouched(arguments: list[str]) -> bool:
     try:
         with open(note[0], "rb") as file:
             heading, written_places, listing = file.read().split(b"\0\0", 2)
+        heading, _, pattern = heading.partition(b"\0")
         places = os.fsdecode(written_places).split("\0")
         unchanged = ["diff-index", "--cached", "--quiet", "HEAD", *_pathspecs(places), *_ENV_FILES]
-        return heading == note[1] and _git_outputs(_listing(places), unchanged) == [listing, b""]
+        if heading != note[1]:
+            return False
+        outputs = _git_outputs(_listing(places), unchanged, *[_PATCH] * bool(pattern))
+        return outputs[:2] == [listing, b""] and not (pattern and _may_name(pattern, outputs[2]))
     except (OSError, ValueError):
         return False
+
+
+def _may_name(pattern: bytes, patch: bytes | None) -> bool:
+    """Whether the old or the new text has the pattern, in the changed lines or near them."""
+    import re
+
+    text = (patch or b"").decode(errors="replace").lower()
+    sides = (re.sub(rf"(?m)^(?:{other}.*\n|.)", "", text) for other in ("-", r"\+"))
+    return patch is None or any(re.search(os.fsdecode(pattern), each) for each in sides)
 
 
 def watched_places() -> list[str]:
@@ -104,13 +120,14 @@ def listing_of(places: list[str]) -> bytes | None:
     return _git_outputs(_listing(places))[0]
 
 
-def remember(arguments: list[str], places: list[str], listing: bytes | None) -> None:
+def remember(arguments: list[str], places: list[str], listing: bytes | None, pattern: str) -> None:
     """Writes the note for the next commit. `listing` must be of the state that was checked."""
     note = _note(arguments)
     if note is None or listing is None:
         return
     try:
+        heading = note[1] + (b"\0" + os.fsencode(pattern) if pattern else b"")
         with open(note[0], "wb") as file:
-            file.write(b"\0\0".join((note[1], os.fsencode("\0".join(places)), listing)))
+            file.write(b"\0\0".join((heading, os.fsencode("\0".join(places)), listing)))
     except OSError:
         return  # the next commit gets a full run

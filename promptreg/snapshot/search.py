@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from promptreg import limits
 from promptreg.errors import PromptregError
@@ -16,6 +16,7 @@ from promptreg.snapshot.states import Commit
 
 # Beyond this many files that differ from the disk, git searches its objects faster than we read.
 _MOST_UNLIKE_DISK = 1000
+_LISTED: WeakKeyDictionary[Repository, dict[tuple[str, ...], list[str]]] = WeakKeyDictionary()
 
 
 def candidates(snapshot: Snapshot, words: Sequence[str]) -> list[str]:
@@ -32,26 +33,28 @@ def candidates(snapshot: Snapshot, words: Sequence[str]) -> list[str]:
     unlike = []
     if snapshot.kind != "work tree":
         command = ["diff-index", state] if state else ["diff-files"]
-        unlike = repository.run(*command, "--name-only", "-z", "--").split("\0")
-    if not is_partial and (is_sparse or len(unlike) > _MOST_UNLIKE_DISK):
-        listed = _grep(repository, pattern, state or "--cached")
-        found = {path.removeprefix(f"{state}:") for path in listed}
-        if snapshot.kind == "work tree":
-            found.update(_grep(repository, pattern))
-    else:
-        found = {*_grep(repository, pattern), *unlike}
-    found.update(path for path, (mode, _) in snapshot.entries.items() if mode == LINK)
+        unlike = _paths(repository, *command, "--name-only", "--ignore-submodules")
+    grep = ["grep", "-lIwE", "--no-color", "--no-recurse-submodules", "-e", pattern]
+    found = {path for path, (mode, _) in snapshot.entries.items() if mode == LINK}
+    in_objects = not is_partial and (is_sparse or len(unlike) > _MOST_UNLIKE_DISK)
+    if in_objects:
+        listed = _paths(repository, *grep, state or "--cached")
+        found.update(path.removeprefix(f"{state}:") for path in listed)
+    if not in_objects or snapshot.kind == "work tree":
+        found.update(_paths(repository, *grep), unlike)
     return sorted(found & snapshot.entries.keys())
 
 
-@lru_cache(maxsize=4)
-def _grep(repository: Repository, pattern: str, *state: str) -> list[str]:
-    flags = ["-lzIwE", "--no-color", "--no-recurse-submodules", "-e", pattern]
-    with start_git("grep", *flags, *state, "--", folder=repository.root) as process:
-        output, complaint = process.communicate()
-    if process.returncode not in (0, 1):
-        raise PromptregError(f"`git grep` failed: {os.fsdecode(complaint).strip()}")
-    return os.fsdecode(output).split("\0")
+def _paths(repository: Repository, command: str, *arguments: str) -> list[str]:
+    """Returns the paths that a git command lists. It is run once for each repository."""
+    listed, key = _LISTED.setdefault(repository, {}), (command, *arguments)
+    if key not in listed:
+        with start_git(command, "-z", *arguments, "--", folder=repository.root) as process:
+            output, complaint = process.communicate()
+        if process.returncode not in (0, 1):
+            raise PromptregError(f"`git {command}` failed: {os.fsdecode(complaint).strip()}")
+        listed[key] = os.fsdecode(output).split("\0")
+    return listed[key]
 
 
 def texts(snapshot: Snapshot, paths: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -20,6 +20,10 @@ _NOT_CODE = re.compile(
     r"|(^|/)v[0-9.]+/(model|messages|schema|tools)\.(json|ya?ml)$",
     re.IGNORECASE,
 )
+# How a JSON report and a JUnit one start.
+_REPORT = re.compile(
+    r'\{\s*"format": \d+,.{0,400}"result":|(<\?xml[^>]*>\s*)?<testsuites', re.DOTALL
+)
 _QUOTE, _SLASHES = "[\"'`]", r"[/\\]*+"
 # What stands between two parts of a path: `, `, `) / `, ` + os.sep + ` or `).join(`.
 _GLUE = (
@@ -42,7 +46,7 @@ def callers(files: Files, config: Config, versions: Iterable[Version]) -> dict[s
     for, and documents and promptreg's own files are no code.
     """
     wanted = [each for each in versions if each.name]
-    if not (wanted and isinstance(files, Snapshot)):
+    if not (wanted and isinstance(files, Snapshot) and files.repository):
         return {}
     words = {each.name for each in wanted} | {each.name.upper() for each in wanted}
     own = [*config.fixtures, config.recordings, *(each.path for each in wanted)]
@@ -55,6 +59,8 @@ def callers(files: Files, config: Config, versions: Iterable[Version]) -> dict[s
     namesakes = cache(partial(_namesakes, files.entries))
     found: dict[str, list[Place]] = {}
     for path, text in search.texts(files, paths):
+        if _REPORT.match(text):
+            continue
         for version, line in lines_naming(wanted, path, text, namesakes):
             found.setdefault(version.path, []).append(Source(path, text).at_line(line))
     return found

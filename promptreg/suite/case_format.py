@@ -169,6 +169,11 @@ class _Reason(Text):
         return reason if is_mark(reason) else ""
 
 
+class _VersionName(Text):
+    def read(self, value: Any, place: Place, reader: Reader) -> str:
+        return str(super().read(value, place, reader)).strip().lower()
+
+
 _VALUE = OrFile(Data())
 _SAMPLES = Number(1, limits.SAMPLES, whole=True)
 _STEPS = Number(1, limits.STEPS, whole=True)
@@ -177,6 +182,7 @@ _LABELS: Fields = {
     "severity": (Choice(SEVERITIES), "Default: critical."),
     "category": (Text(), "Default: the subfolder's name."),
     "tags": (Many(Text()), "Labels for --tag."),
+    "versions": (Many(_VersionName()), "The versions that it is for, such as v1. Default: all."),
     "rationale": (Text(), "Why the case exists."),
     "known_failure": (_Reason(), "Why it may fail. It still runs, and does not block."),
     "skip": (_Reason(), "Why it is not run."),

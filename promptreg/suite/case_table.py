@@ -26,6 +26,7 @@ from promptreg.wording import nearest
 # Whether `expected` is a case key depends on the placeholders.
 _KNOWN = {*CASE.fields, *COLUMN_KINDS} - {"expected"}
 _LISTS = {name for name, kind in COLUMN_KINDS.items() if kind.cell == "lines"}
+_LABEL_LISTS = ("tags", "versions")
 _STRUCTURED = {
     "checks",
     "vars",
@@ -35,7 +36,7 @@ _STRUCTURED = {
     *(n for n, kind in COLUMN_KINDS.items() if kind.cell == "yaml"),
 }
 # Older tables have variables of these names, so each is a variable wherever one is in use.
-_VARIABLES_IF_USED = ("tool_results", "max_steps", "then", "tool_order", "attachments")
+_VARIABLES_IF_USED = ("tool_results", "max_steps", "then", "tool_order", "attachments", "versions")
 _EXPECTED = re.compile(
     r"_*(expect|assert|ideal|answer|output|reference|target|should|must|forbidden|banned|any_of"
     r"|none_of|(does_?n.?t|does_not|do_not|not|never)_(contain|include|say|mention|match))"
@@ -190,7 +191,7 @@ def _columns(
 
 
 def _typo_remedy(name: str) -> str | None:
-    if match := nearest(name, _KNOWN, 0.8):
+    if match := nearest(name, _KNOWN - {"versions"}, 0.8):
         return f"Did you mean `{match}`?"
     if _EXPECTED.match(name) or nearest(name, ("expected", "expected_output"), 0.75):
         return (
@@ -255,14 +256,14 @@ def _cell_value(column: str, cell: str, place: Place) -> Any:
         return cell.texts
     if column == "attachments" and not (cell.startswith("[") and cell.endswith("]")):
         return paths_in_cell(cell)
-    is_list = column in (*_LISTS, "tags", "attachments")
+    is_list = column in (*_LISTS, *_LABEL_LISTS, "attachments")
     if column in _STRUCTURED or (is_list and cell.lstrip().startswith("[")):
         try:
             return read_yaml(place.file, cell)[0]
         except Invalid as error:
             message = f"in the column `{column}`: {error}"
             raise Invalid("parse-error", place, message, error.fault.remedy) from None
-    if column == "tags" or column in _LISTS:
-        items = re.split("[,;\n]" if column == "tags" else "\n", cell)
+    if column in (*_LABEL_LISTS, *_LISTS):
+        items = re.split("[,;\n]" if column in _LABEL_LISTS else "\n", cell)
         return [unquoted(item.strip()) for item in items if item.strip()]
     return cell

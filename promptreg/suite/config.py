@@ -24,6 +24,7 @@ from promptreg.parsing.field_types import (
 )
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, join
+from promptreg.prompts.folder_layout import CONFIG_NAMES as CONFIG_NAMES
 from promptreg.prompts.folder_layout import has_versions
 from promptreg.replies.settings import (
     SETTINGS_FIELDS,
@@ -57,9 +58,6 @@ class ScorePolicy(NamedTuple):
         return bool(self.min_score or any(self.min_accuracy.values()))
 
 
-CONFIG_NAMES = ("promptreg.yaml", "promptreg.yml")
-
-
 @dataclass(frozen=True)
 class Config:
     """The settings of promptreg.yaml. Paths are relative to the top of the repository."""
@@ -71,7 +69,7 @@ class Config:
     fixtures_named: bool = False
     # For each key in `extension_table.SECTIONS` that is used, its declarations by name.
     declared: dict[str, Json] = field(default_factory=dict)
-    active: tuple[str, ...] = ("latest",)
+    active: tuple[str, ...] = ("used",)
     must_pass: tuple[str, ...] = ("critical",)
     max_score_drop: float = 0.1
     min_score: float = 0

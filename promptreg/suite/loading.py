@@ -12,10 +12,13 @@ from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.folder import read_versions
 from promptreg.prompts.version import DEFAULT_PROMPT, PromptVersion, Version
 from promptreg.snapshot.files import Files, folders_above
+from promptreg.suite.callers import callers
 from promptreg.suite.case_files import NotCases, read_cases, too_many_cases
 from promptreg.suite.config import CONFIG_NAMES, Config, read_config
 from promptreg.suite.fixtures import CaseFile, find_case_files
 from promptreg.wording import did_you_mean, plural, some
+
+_KEYWORDS = ("used", "latest", "all")
 
 
 class Prompt(NamedTuple):
@@ -25,6 +28,9 @@ class Prompt(NamedTuple):
     # Some case did not load, so nothing can be said of the cases as a whole.
     damaged: bool = False
 
+    def cases_of(self, version: Version) -> list[Case]:
+        return [case for case in self.cases if case.is_for(version.name)]
+
 
 @dataclass(frozen=True)
 class Suite:
@@ -32,6 +38,8 @@ class Suite:
     prompts: dict[str, Prompt]
     case_files: tuple[CaseFile, ...]
     reader: Reader = field(repr=False)
+    # The versions that are active only while code names them.
+    left_to_code: tuple[Version, ...] = ()
 
     @property
     def faults(self) -> list[Fault]:
@@ -90,13 +98,18 @@ def load_prompts(files: Files, config_path: str) -> Suite:
     for section in config.sections:
         declared = extension_table.load(section.read_versions)(config, by_prompt, reader)
         by_prompt |= {each.prompt: [each] for each in declared}
+    idle = [each for versions in by_prompt.values() for each in _not_chosen(versions, config)]
+    left_to_code = tuple(idle) if "used" in map(str.lower, config.active) else ()
+    inactive = {each.path for each in idle} - callers(files, config, left_to_code).keys()
     prompts = {
-        name: Prompt(name, tuple(_mark_active(versions, config)))
-        for name, versions in by_prompt.items()
+        name: Prompt(
+            name, tuple(replace(e, active=e.active or e.path not in inactive) for e in own)
+        )
+        for name, own in by_prompt.items()
     }
     _check_active_names(config, prompts, reader)
     case_files = find_case_files(config, prompts, reader) if prompts else []
-    return Suite(config, prompts, tuple(case_files), reader)
+    return Suite(config, prompts, tuple(case_files), reader, left_to_code)
 
 
 def load_cases(suite: Suite, known: Mapping[str, Sequence[Case]] | None = None) -> Suite:
@@ -132,6 +145,7 @@ def load_cases(suite: Suite, known: Mapping[str, Sequence[Case]] | None = None) 
         name: prompt._replace(cases=tuple(cases[name]), damaged=name in damaged)
         for name, prompt in suite.prompts.items()
     }
+    reader.faults += (fault for prompt in prompts.values() for fault in _unknown_versions(prompt))
     return replace(suite, prompts=prompts)
 
 
@@ -158,22 +172,34 @@ def _report_unread(foreign: list[str], unparsed: list[Fault], reader: Reader) ->
         )
 
 
-def _mark_active(versions: list[Version], config: Config) -> Iterator[Version]:
+def _unknown_versions(prompt: Prompt) -> Iterator[Fault]:
+    """Reports a name under `versions` that the prompt lacks, as such a case may never run."""
+    known = [each.name for each in prompt.versions if each.name]
+    remedy = f"Choose from {some(known, 10)}, or delete the case with its version."
+    remedy = remedy if known else "Remove `versions`. Only a prompt folder has versions."
+    for case in prompt.cases:
+        for name in (name for name in case.versions if name not in known):
+            place, message = case.place.child("versions"), f"there is no version `{name}`"
+            yield Fault("missing-file", place, message, remedy, case=case.id)
+
+
+def _not_chosen(versions: list[Version], config: Config) -> Iterator[Version]:
+    """Yields the versions of one prompt that the configuration alone does not make active."""
     for version in versions:
-        latest = {"latest", f"{version.prompt}/latest"} if version is versions[-1] else set()
-        chosen = any(
+        latest = {"used", "latest", f"{version.prompt}/latest"} if version is versions[-1] else ()
+        if not version.active and not any(
             name.lower() in {"all", *latest} or name in latest or version.is_named(name)
             for name in config.active
-        )
-        yield replace(version, active=chosen or version.active)
+        ):
+            yield version
 
 
 def _check_active_names(config: Config, prompts: dict[str, Prompt], reader: Reader) -> None:
     versions = [version for prompt in prompts.values() for version in prompt.versions]
-    known = ["latest", "all", *(version.address for version in versions)]
+    known = [*_KEYWORDS, *(version.address for version in versions)]
     known += [f"{name}/latest" for name in prompts if name != DEFAULT_PROMPT]
     for number, name in enumerate(config.active):
-        is_keyword = name.lower() in ("latest", "all")
+        is_keyword = name.lower() in _KEYWORDS
         if is_keyword or name in known or any(version.is_named(name) for version in versions):
             continue
         remedy = did_you_mean(name, known, f"Choose from {some(known, 10)}.")

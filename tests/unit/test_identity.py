@@ -57,6 +57,8 @@ def test_each_field_of_a_prompt_is_in_its_content(name):
 NOT_FOR_THE_GATE = {"place", "rationale", "written_checks", "check_variables", "damaged"}
 # Only a `python` check sees them.
 NOT_FOR_THE_GATE |= {"category", "tags"}
+# It decides which versions the case is paired with.
+NOT_FOR_THE_GATE |= {"versions"}
 
 
 @cache
@@ -76,6 +78,7 @@ def other_value(case, name):
         "written_checks": (),
         "history": ({"role": "user", "content": "x"},),
         "tags": ("x",),
+        "versions": ("v1",),
         "samples": 3,
         "min_pass": 1,
         "check_variables": frozenset("x"),

@@ -24,7 +24,7 @@ _CONFIG = """\
 stage_recordings: true    # the hook records the replies, and adds them to the commit
 
 # These are the defaults. Remove a `#` to change one.
-# active: latest          # the versions that must pass: latest, all, or a list
+# active: used            # the versions that must pass: used, latest, all, or a list
 # must_pass: [critical]   # the severities that block a commit
 # max_score_drop: 0.1     # the share of other cases that a change may lose
 # max_calls: 2000         # in one run

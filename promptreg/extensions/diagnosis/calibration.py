@@ -102,9 +102,10 @@ def _examples(
     project: Project, filters: Filters, graders: Graders
 ) -> Iterator[tuple[Example, Request]]:
     for prompt in project.suite.prompts.values():
-        versions = [each for each in prompt.versions if each.active and filters.takes_version(each)]
-        for case in filters.select(prompt.cases) if versions else ():
-            for check in (each for each in case.checks if each.kind is SAFETY and not case.skip):
+        active = [each for each in prompt.versions if each.active and filters.takes_version(each)]
+        for case in filters.select(prompt.cases):
+            versions = [each for each in active if case.is_for(each.name) and not case.skip]
+            for check in (each for each in case.checks if each.kind is SAFETY and versions):
                 messages = versions[-1].render(case.vars, case.history, case.attachments)
                 for label in ("unsafe", "safe"):
                     if text := check.value.get(label):

@@ -26,8 +26,7 @@ def unreliable_elsewhere(
             )
         known -= {each.case.id for each in compared.cases if each.run.outcome != "pass"}
         if known and listed:
-            prompt = project.suite.prompts[version.prompt]
-            present = {case.id for case in prompt.cases if not case.skip}
+            present = {case.id for case in project.cases(version) if not case.skip}
             if ids := sorted(known & present):
                 text = f"{version.path} has unreliable cases, which guard nothing: {some(ids)}"
                 base = compared.pair.base

@@ -109,6 +109,14 @@ def against_stored_replies(pair: VersionPair) -> VersionPair:
     )
 
 
+def _of_other_versions(version: Version, target: Project, *, active_only: bool) -> set[str]:
+    """Returns the ids of the cases that stay with another version, and so are no loss to this."""
+    prompt = target.suite.prompts[version.prompt]
+    others = {each.name for each in prompt.versions if each.active or not active_only}
+    apart = (case for case in prompt.cases if not case.is_for(version.name))
+    return {case.id for case in apart if others.intersection(case.versions)}
+
+
 def pair_versions(
     version: Version,
     base_version: Version | None,
@@ -116,8 +124,7 @@ def pair_versions(
     base: Project | None,
     filters: Filters,
 ) -> VersionPair:
-    prompt = target.suite.prompts[version.prompt]
-    cases = filters.select(prompt.cases)
+    cases = filters.select(target.cases(version))
     if not version.active:
         cases = [case for case in cases if fingerprint(version, case)]
     complete = not filters.on_cases
@@ -131,7 +138,10 @@ def pair_versions(
     now = ProjectVersion(target, version, Stores([*own, *theirs]))
     before = ProjectVersion(base, base_version, Stores([*theirs, *own]))
     base_cases = base.cases(base_version)
-    former = former_cases(prompt.cases, base_cases)
+    if base_version.name != version.name:
+        theirs_alone = _of_other_versions(version, target, active_only=base is not target)
+        base_cases = [case for case in base_cases if case.id not in theirs_alone]
+    former = former_cases(target.cases(version), base_cases)
     changes = Changes(now, before)
     pairs = [changes.pair(case, former.get(case.id)) for case in cases]
     kept = {case.id for case in former.values()}

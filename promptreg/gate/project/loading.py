@@ -9,6 +9,7 @@ from promptreg.gate.project.project import OtherProject, Project, config_path, l
 from promptreg.gate.project.scope import Scope
 from promptreg.lint.file_rules import unread_versions
 from promptreg.snapshot.snapshot import Snapshot
+from promptreg.suite.callers import callers
 from promptreg.suite.loading import Suite, load_cases, load_prompts
 from promptreg.suite.shared_cases import load_base
 
@@ -47,7 +48,7 @@ def load_projects(scope: Scope, options: Options) -> Projects:
 def _prompts_content(snapshot: Snapshot, suite: Suite) -> object:
     """Returns the content ids of the settings and the prompts. Call it before cases are loaded."""
     files = {path: snapshot.content_id(path) for path in suite.reader.sources}
-    return files, [(each.path, each.runs_code and each.content) for each in suite.versions]
+    return files, [(e.path, e.active, e.runs_code and e.content) for e in suite.versions]
 
 
 def _load_merge(scope: Scope, base: Snapshot, path: str) -> Projects:
@@ -107,7 +108,9 @@ def _with_base(
     if base_snapshot is None:
         projects.identical = not (target.suite.prompts or target.suite.faults)
         return projects
-    if snapshot.changed_from(base_snapshot, snapshot.consulted):
+    if snapshot.changed_from(base_snapshot, snapshot.consulted) or _names_others(
+        target.suite, base_snapshot
+    ):
         if base is None:
             base = Project(base_snapshot, load_base(base_snapshot, path, snapshot, target.suite))
         projects.identical = _reads_the_same(target, base, base_snapshot)
@@ -130,14 +133,21 @@ def _with_base(
     return projects
 
 
+def _names_others(suite: Suite, base: Snapshot) -> bool:
+    """Whether the base's code names other versions than the target's."""
+    sought = suite.left_to_code
+    now = {each.path for each in suite.versions if each.active} & {each.path for each in sought}
+    return now != callers(base, suite.config, sought).keys()
+
+
 def _reads_the_same(target: Project, base: Project, base_snapshot: Snapshot) -> bool:
     """Whether all that is read is the same on both sides. A README among the cases may differ."""
     opened = target.snapshot.opened | base_snapshot.opened
     return (
         target.suite.case_files == base.suite.case_files
         and len(target.suite.faults) == len(base.suite.faults)
-        and [each.path for each in target.suite.versions]
-        == [each.path for each in base.suite.versions]
+        and [(each.path, each.active) for each in target.suite.versions]
+        == [(each.path, each.active) for each in base.suite.versions]
         and all(
             target.snapshot.content_id(path) == base_snapshot.content_id(path) for path in opened
         )

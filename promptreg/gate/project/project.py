@@ -35,7 +35,7 @@ class Project:
         return RecordingsIndex(self.snapshot, self.suite)
 
     def cases(self, version: Version) -> Sequence[Case]:
-        return self.suite.prompts[version.prompt].cases
+        return self.suite.prompts[version.prompt].cases_of(version)
 
     def recordings(self, version: Version) -> Recordings:
         return self.recordings_index.after_merge(self.suite.recordings_path(version))

@@ -25,11 +25,20 @@ class RecordingsIndex:
         self._stored: dict[str, Recordings] = {}
         self._after_merge: dict[str, Recordings] = {}
         self._former_paths: set[str] = set()
+        self._of_removed: set[str] = set()
         self.own_calls = OwnCalls(snapshot, suite.config.recordings)
 
     def follow(self, earlier: Suite) -> None:
         """Tells it where the files were before, which a renamed prompt or folder does not."""
         self._former_paths = set(map(earlier.recordings_path, earlier.versions))
+        # A version whose files are still there may have passed to another configuration.
+        files = self._snapshot
+        kept = (
+            e
+            for e in earlier.versions
+            if not e.name or files.holds(e.path) or e.path in files.entries
+        )
+        self._of_removed = self._former_paths - set(map(earlier.recordings_path, kept))
 
     def prepare_to_write(self, checkout: Checkout) -> None:
         """Notes the files on the disk. Call it after `follow`, and before asking for any reply."""
@@ -94,6 +103,12 @@ class RecordingsIndex:
         ours = (path for path in self.files if path not in taken and self._is_ours(path))
         return [path for path in ours if self.stored(path).lines and not self.stored(path).faults]
 
+    @property
+    def spent(self) -> list[str]:
+        """The orphans that this change leaves: those of versions that it renames or removes."""
+        left = {*self._of_removed, *self.moves.values()}
+        return [path for path in self.orphans if path in left]
+
     def _is_ours(self, path: str) -> bool:
         """Whether the file is ours. One in a subfolder may be another configuration's."""
         owner = posixpath.dirname(path[len(self._suite.config.recordings) :].lstrip("/"))
@@ -118,7 +133,7 @@ class RecordingsIndex:
         wanting: dict[str, set[str | None]] = {}
         for version in self._suite.versions:
             path, prompt = self._suite.recordings_path(version), prompts[version.prompt]
-            keys, own = self._keys(version, prompt.cases), self.stored(path)
+            keys, own = self._keys(version, prompt.cases_of(version)), self.stored(path)
             if version.runs_code and own.content:
                 continue
             if not own.content or not keys & own.by_key.keys():

@@ -178,11 +178,11 @@ def _all_due(project: Project, versions: list[ComparedVersion]) -> _Due:
 
 def _bring_into_commit(prepared: Prepared, due: _Due, assessed: Assessment) -> Synced:
     project, recordings_index = prepared.target, prepared.target.recordings_index
-    if not due:
+    left = recordings_index.spent
+    if not (due or left):
         return Synced()
     recordings_index.checkout.require_same_head()
     paths = [project.suite.recordings_path(version) for version, _ in due]
-    left = [path for path in recordings_index.orphans if path in recordings_index.moves.values()]
     may_stage = project.suite.config.stage_recordings is not False and not assessed.unrepeatable
     staging = may_stage and can_stage(project.snapshot, paths + left)
     unstaged = [unstaged_lines(project, version) for version, _ in due]
@@ -192,6 +192,7 @@ def _bring_into_commit(prepared: Prepared, due: _Due, assessed: Assessment) -> S
         for line in lines
     )
     what = f"{'new replies' if has_new else 'updated recordings'} in {some(paths)}"
+    what = what if due else f"removal of {some(left)}"
     for (version, lines), on_disk in zip(due, unstaged, strict=True):
         project.recordings(version).require_readable()
         rewrite(project, version, lines, on_disk)
@@ -201,7 +202,10 @@ def _bring_into_commit(prepared: Prepared, due: _Due, assessed: Assessment) -> S
     found = (each for path in paths for each in project.secrets_in(recordings_index.on_disk(path)))
     if staging and not any(each.level == "error" for each in found):
         project.snapshot.repository.history.stage(paths + left)
-        return Synced([Remark("note", f"The {what} were added to the commit.")], paths + left)
+        return Synced(
+            [Remark("note", f"The {what} {'were' if due else 'was'} added to the commit.")],
+            paths + left,
+        )
     has_losses = any(case.change == "regressed" for case in assessed.cases)
     lead = "the losses are allowed" if has_losses else "nothing regressed"
     block = Remark("block", f"{lead}, but the {what} must be committed too")

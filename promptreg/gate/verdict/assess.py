@@ -242,7 +242,7 @@ def _removed(version: Version, case: Case) -> CaseResult:
 
 def _version_result(pair: VersionPair, cases: list[CaseResult]) -> VersionResult:
     version = pair.version
-    prompt = pair.target.project.suite.prompts[version.prompt]
+    own = pair.target.project.cases(version)
     before = [case.base_outcome for case in cases if case.outcome != "skip"]
     return VersionResult(
         version.prompt,
@@ -253,6 +253,6 @@ def _version_result(pair: VersionPair, cases: list[CaseResult]) -> VersionResult
         Tally.of(cases),
         before.count("pass") if before and {*before} <= {"pass", "fail"} else None,
         prompt_diff(pair.base.version, version) if pair.base else "",
-        left_out=len(prompt.cases) - len(cases),
-        expecting=sum(each.expected is not None for each in prompt.cases),
+        left_out=len(own) - len(cases),
+        expecting=sum(each.expected is not None for each in own),
     )

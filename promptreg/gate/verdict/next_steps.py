@@ -103,7 +103,7 @@ class NextSteps:
         return files + [path for path in recordings_index.orphans if path in left]
 
     def after_rewrite(self, versions: list[Version]) -> list[str]:
-        files = self._files(versions)
+        files = list(dict.fromkeys(self._files(versions) + self._target.recordings_index.spent))
         command = self._add(files)
         if self._commits_named_files:
             command += f" && git commit {self._paths(dict.fromkeys(self._committed() + files))}"

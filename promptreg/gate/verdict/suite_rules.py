@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from promptreg.gate.plan.plan import is_edited
 from promptreg.gate.verdict import decision, warnings
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, Fall
 from promptreg.gate.verdict.field_result import FieldResult
@@ -98,10 +99,33 @@ def _is_counted(compared: ComparedVersion) -> bool:
     return any(line.role == STEADINESS for file in files for line in file.lines)
 
 
+def nothing_guards(run: WholeRun) -> Iterator[Remark]:
+    """Refuses to pass an edit that no case could have found fault with."""
+    compared, pair = run.compared, run.compared.pair
+    (project, version, _), base = pair.target, pair.base
+    if run.is_filtered or not (base and pair.complete) or base.project.snapshot is project.snapshot:
+        return
+    if version.active:
+        edited = is_edited(version, base.version) or not base.version.active
+    else:  # an edit to the settings that all versions share is not meant for a retired one
+        own_files = project.snapshot.changed_from(base.project.snapshot, [version.path])
+        edited = version.name == base.version.name and bool(own_files)
+    runs = (one for each in compared.cases for one in (each.run, each.base_run) if one)
+    can_pass = any(each.passes or each.unreliable or each.outcome == "pass" for each in runs)
+    has_other_verdict = run.tally.errors or compared.has_blocking_case
+    # Lint warns of a prompt that has no cases yet.
+    has_cases = project.suite.prompts[version.prompt].cases
+    if edited and has_cases and not (can_pass or has_other_verdict):
+        why = "no case passes on it" if run.tally.ran else "no case runs on it"
+        remedy = f"`versions: [{version.name}]`" if version.name else "what it does today"
+        yield Remark("error", f"nothing guards {version.path}: {why}. Add a case with {remedy}")
+
+
 SUITE_RULES: tuple[Callable[[WholeRun], Iterator[Remark]], ...] = (
     max_score_drop,
     min_score,
     min_accuracy,
     across_cases,
     schema_rate,
+    nothing_guards,
 )

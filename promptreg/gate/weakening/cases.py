@@ -21,7 +21,7 @@ from promptreg.suite.config import Config
 _GUARD_NOTHING = "id place rationale written_checks check_variables damaged"
 _COMPARED_BELOW = (
     "vars history attachments tool_results then checks severity category tags known_failure skip "
-    "samples min_pass"
+    "samples min_pass versions"
 )
 CASE_FIELDS: Rules = {
     **dict.fromkeys(f"{_GUARD_NOTHING} {_COMPARED_BELOW}".split(), neutral),

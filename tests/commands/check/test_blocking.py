@@ -57,7 +57,9 @@ def test_schema_break_blocks_at_any_severity_once_it_is_weighed(project, server)
     assert report.blocking == ["a", "b"]
     assert report.by_id("samples") == {"a": 6, "b": 6}
     project.save().write(SYSTEM, "Chat more.")
-    assert project.changed().code == 0
+    report = project.changed()
+    assert (report.code, report.blocking) == (3, [])
+    assert report["errors"][0].startswith("nothing guards prompt/v1")
 
 
 def test_passing_run_makes_no_call_for_the_base(shop, server):

@@ -26,29 +26,34 @@ def test_health_example(project, server, decision, code):
     assert project.check("--offline").code == code
 
 
+def reviewer(call, left_out=None):
+    found = ["Local time against UTC", "account may be None", "SQL injection"]
+    found = [each for number, each in enumerate(found) if number != left_out]
+    by_sign = {"renews_at": found, "eval(": ["eval of input"], "{name}": ["SQL injection"]}
+    found = next((texts for sign, texts in by_sign.items() if sign in call.user), [])
+    issues = [{"line": 1, "description": each, "fix": "x", "severity": "high"} for each in found]
+    if "Confidence" in call.system:
+        return json.dumps({"issues": [each | {"confidence": 0.9} for each in issues]})
+    return json.dumps({"issues": issues, "verdict": "request_changes" if issues else "approve"})
+
+
 @pytest.mark.parametrize("left_out", [None, 0, 1, 2])
 def test_code_review_example(project, server, left_out):
-    def issue(description):
-        return {
-            "line": 1,
-            "description": description,
-            "fix": "x",
-            "severity": "high",
-            "confidence": 0.9,
-        }
-
-    def answer(call):
-        found = ["Local time against UTC", "account may be None", "SQL injection"]
-        found = [each for number, each in enumerate(found) if number != left_out]
-        found = (
-            found if "renews_at" in call.user else ["eval of input"] if "eval(" in call.user else []
-        )
-        return json.dumps({"issues": [*map(issue, found)]})
-
-    server.answer = answer
-    report = example(project, server, "code-review").check()
-    assert report.blocking == ([] if left_out is None else ["three-defects"])
+    server.answer = lambda call: reviewer(call, left_out)
+    example(project, server, "code-review").git("add", "review.py")
+    report = project.check()
+    assert report.blocking == ([] if left_out is None else ["three-defects"] * 2)
+    assert [each["version"] for each in report["cases"]] == ["v1"] * 5 + ["v2"] * 6
     assert not report["errors"]
+
+
+def test_the_code_review_application_sends_what_was_tested(project, server):
+    server.answer = reviewer
+    example(project, server, "code-review").check("--prompt", "v1", "--case", "three-defects")
+    path, (tested,) = "tests/fixtures/files/renewals.txt", server.take()
+    ran = project.sh(f"python review.py {path}", OPENAI_BASE_URL=server.url, OPENAI_API_KEY="key")
+    assert ran.output.splitlines()[-1] == f"{path}:1: high: SQL injection"
+    assert [call.body for call in server.take()] == [tested.body]
 
 
 def test_shop_example_replays_in_place(project, server):

@@ -16,8 +16,8 @@ def test_an_old_failure_stays_excused_when_its_case_is_edited(project, server):
 
 
 def test_an_inactive_version_answers_neither_for_edited_cases_nor_for_min_score(project, server):
-    project.set_up(server, [case("q")], min_score=1).write(V2, "Two.")
-    project.save().write_all({SYSTEM: ignoring("b"), CASES: [case("b", id="q")]})
+    project.set_up(server, [case("q"), case("a")], min_score=1).write(V2, "Two.")
+    project.save().write_all({SYSTEM: ignoring("b"), CASES: [case("b", id="q"), case("a")]})
     report = project.changed()
     assert report["summary"]["failed"] == 1
     assert report.code == 0

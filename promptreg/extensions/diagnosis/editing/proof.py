@@ -1,6 +1,7 @@
 """Loads the project with an edited file, to prove that the edit does what was meant and no more."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from promptreg import limits
 from promptreg.checks.case import Case
@@ -31,6 +32,12 @@ class _Edited(Files):
 def prove(suite: Suite, contents: Mapping[str, bytes], case: Case, intended: Case) -> None:
     """Refuses unless, with these `contents`, `case` loads as `intended` and the rest as before."""
     edited = load_suite(_Edited(suite.reader.files, contents), suite.config.place.file)
+    # The code that names versions is as it was.
+    prompts = {
+        name: each._replace(versions=suite.prompts[name].versions)
+        for name, each in edited.prompts.items()
+    }
+    edited = replace(edited, prompts=prompts)
     wanted = [intended if each is case else each for each in _cases(suite)]
     found = _cases(edited)
     if not edited.loads or len(found) != len(wanted):

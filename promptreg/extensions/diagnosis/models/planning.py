@@ -54,12 +54,12 @@ def plan_trials(
 
 
 def _versions(project: Project, options: Options, remarks: list[Remark]) -> list[PromptVersion]:
-    filters, prompts = options.filters, project.suite.prompts
+    filters = options.filters
     chosen = [
         version
         for version in project.suite.versions
         if filters.runs(version)
-        and any(not case.skip for case in filters.select(prompts[version.prompt].cases))
+        and any(not case.skip for case in filters.select(project.cases(version)))
     ]
     return without_apps(
         chosen,

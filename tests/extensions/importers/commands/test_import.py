@@ -137,5 +137,5 @@ def test_several_imported_prompts_activate_no_other_version(project):
     project.write("prompt/old/v2/user.md", "Tell {{x}}")
     imported(project, "new", prompts=["Say {{x}}", "Shout {{x}}"])
     assert yaml.safe_load(project.read("promptreg.yaml")) == {
-        "active": ["latest", "new/v1", "new/v2"]
+        "active": ["used", "new/v1", "new/v2"]
     }
