@@ -152,7 +152,8 @@ def test_the_keys_that_record_writes(project, server, monkeypatch, name):
     project.write_all(PLAIN | files)
     assert project.run("record").code == 0
     _header, *lines = map(json.loads, filter(None, project.read(RECORDINGS).splitlines()))
-    assert [line["key"] for line in lines if line["role"] == role] == RECORDED_KEYS[name]
+    keys = [line["key"] for line in lines if line["role"] == role]
+    assert keys == [f"sha256:{key}" for key in RECORDED_KEYS[name]]
 
 
 def test_a_verdict_from_before_the_judge_saw_tool_calls_keeps_its_key(project, server, monkeypatch):

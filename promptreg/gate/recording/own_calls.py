@@ -99,7 +99,8 @@ class OwnCalls:
     def restored(self, file: Recordings) -> bytes:
         """Returns the file's content from before the edits."""
         doubted = self.doubted.get(file.path, {})
-        real = {e.raw: doubted[e.line].encode(e.replaces) for e in file.rows if e.line in doubted}
+        edited = (row for row in file.rows if row.line in doubted)
+        real = {e.raw: doubted[e.line].encode(e.replaces, bare=e.is_bare) for e in edited}
         return b"".join(real.get(raw, raw + b"\n") for raw in file.content.split(b"\n"))[:-1]
 
     @property

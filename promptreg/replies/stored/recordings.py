@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple, Protocol
@@ -25,6 +26,9 @@ _OF_COUNTS = (APPEAL, STEADINESS, PAIRS)
 ROLES = (*_OF_REPLIES, BASE, *_OF_COUNTS)
 # What `parse_row` raises for a line that is neither a reply nor the header.
 BAD_LINE = (ValueError, LookupError, TypeError, RecursionError)
+_HASH = "sha256:"
+# The quote that closes a provider's id or signature. Scanners flag a long random word in quotes.
+_END_OF_ID = re.compile(r'\\"(?<=[\w+/=-]{20}\\")')
 _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 _TO_MEND = "Run `promptreg record`, which keeps every readable reply, then `git add` the file."
 TO_SHRINK = (
@@ -64,25 +68,27 @@ class Line(NamedTuple):
         """Says whether `key` is that of a request, which `reply` answers."""
         return self.role in _OF_REPLIES
 
-    @property
-    def format(self) -> int:
-        """Returns the oldest format that can hold this line."""
-        if self.role in _OF_COUNTS or self.reply.is_blank:
-            return 3
-        return 2 if self.role == BASE or self.reply.payload or self.reply.rejected else 1
+    def encode(self, replaces: tuple[str, ...] = (), *, bare: bool = False) -> bytes:
+        """Writes the line so that no secret scanner takes a hash or an id for a password.
 
-    def encode(self, replaces: tuple[str, ...] = ()) -> bytes:
+        With `bare`, it is written as formats 1 and 2 had it.
+        """
+        prefix = "" if bare else _HASH
+        against = self.against and prefix + self.against
         fields: Json = {"case": self.case, "sample": self.sample, "role": self.role}
         if self.role == BASE:
-            fields |= {"passed": self.passed, "against": self.against}
+            fields |= {"passed": self.passed, "against": against}
         if self.role in _OF_COUNTS:
-            counted = self.counts._asdict() | {"against": self.against}
+            counted = self.counts._asdict() | {"against": against}
             fields |= {name: value for name, value in counted.items() if value}
         else:
             fields |= self.reply.to_fields()
         fields |= {"outline": self.outline} if self.outline else {}
         fields |= {"replaces": " ".join(replaces)} if replaces else {}
-        text = json.dumps(fields | {"key": self.key}, ensure_ascii=False)
+        text = json.dumps(fields | {"key": prefix + self.key}, ensure_ascii=False)
+        if self.reply.payload and not bare:
+            payload = '"payload": ' + json.dumps(self.reply.payload, ensure_ascii=False)
+            text = text.replace(payload, _END_OF_ID.sub(r"\\u0022", payload))
         # A lone surrogate comes out as its JSON escape.
         return text.encode(errors="backslashreplace") + b"\n"
 
@@ -94,6 +100,11 @@ class Row(NamedTuple):
     # The names of the lines that a refresh replaced with this one.
     replaces: tuple[str, ...]
     raw: bytes
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is spelled the earlier way, which it keeps for as long as it stays."""
+        return f'"{_HASH}{self.line.key}"'.encode() not in self.raw
 
 
 def name_of(raw: bytes) -> str:
@@ -113,13 +124,15 @@ def parse_row(raw: bytes) -> Row | int:
     case, sample, role, key = fields["case"], fields["sample"], fields["role"], fields["key"]
     if (type(case), type(sample), type(key)) != (str, int, str) or role not in ROLES:
         raise ValueError
-    key = key.removeprefix("sha256:")
+    key = key.removeprefix(_HASH)
     if role in _OF_COUNTS:
         counts = Counts(**{name: fields[name] for name in Counts._fields if name in fields})
         against = fields.get("against", "")
         if [*map(type, (*counts, against))] != [*map(type, (*Counts(), ""))] or min(counts[:5]) < 0:
             raise ValueError
-        line = Line(case, sample, role, key, Reply(), against=against, counts=counts)
+        line = Line(
+            case, sample, role, key, Reply(), against=against.removeprefix(_HASH), counts=counts
+        )
     else:
         line = Line(case, sample, role, key, Reply.from_fields(fields))
         if "outline" in fields:
@@ -127,7 +140,7 @@ def parse_row(raw: bytes) -> Row | int:
     if role == BASE:
         if (type(fields["passed"]), type(fields["against"])) != (bool, str):
             raise ValueError
-        line = line._replace(passed=fields["passed"], against=fields["against"])
+        line = line._replace(passed=fields["passed"], against=fields["against"].removeprefix(_HASH))
     return Row(line, tuple(str.split(fields["replaces"])) if "replaces" in fields else (), raw)
 
 

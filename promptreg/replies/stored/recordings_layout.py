@@ -13,6 +13,7 @@ from itertools import pairwise
 
 from promptreg.replies.stored.recordings import (
     BAD_LINE,
+    FORMAT,
     ROLES,
     STEADINESS,
     Line,
@@ -35,8 +36,7 @@ def encode(lines: Iterable[Line], earlier: bytes = b"") -> bytes:
     cases: dict[_Group, list[Line]] = {}
     for line in sorted(set(lines), key=_order):
         cases.setdefault(_group(line), []).append(line)
-    needed = max((line.format for each in cases.values() for line in each), default=1)
-    header = json.dumps({"promptreg": "recordings", "format": needed}).encode() + b"\n"
+    header = json.dumps({"promptreg": "recordings", "format": FORMAT}).encode() + b"\n"
     if not cases:
         return header
     old = list(_read(earlier))
@@ -115,6 +115,7 @@ def _encoded(lines: Sequence[Line], before: Sequence[Row]) -> Iterator[bytes]:
     named = {name for row in before for name in row.replaces}
     standing = [row for row in before if name_of(row.raw) not in named]
     kept = {row.line: row.replaces for row in sorted(standing, key=lambda e: len(e.replaces))}
+    bare = {row.line for row in standing if row.is_bare}
     keys = {line.key for line in lines}
     # A verdict on a reply that is gone is never looked up, so it needs no name.
     replaced = [
@@ -131,7 +132,7 @@ def _encoded(lines: Sequence[Line], before: Sequence[Row]) -> Iterator[bytes]:
             inherited = [name for row in replaced for name in row.replaces]
             replaces = tuple(dict.fromkeys(own + inherited))[: max(_MOST_NAMES, len(own))]
         # A reply that the model gives again must not be taken for the line that was replaced.
-        while (name := name_of(raw := line.encode(replaces))) in named:
+        while (name := name_of(raw := line.encode(replaces, bare=line in bare))) in named:
             replaces = (name, *replaces)
         yield raw
 

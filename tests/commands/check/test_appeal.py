@@ -240,12 +240,12 @@ def test_every_command_reaches_the_gates_verdict(project, server, before, now, s
     assert project.json("compare", "v1", "v2").code == 0
 
 
-def test_only_a_file_with_a_count_has_format_3(project, server):
+def test_a_file_has_format_3_with_or_without_a_count(project, server):
     def format_written():
         return json.loads(project.read(RECORDINGS).splitlines()[0])["format"]
 
     scripted(project, server, LUCKY, "n", [case("a", severity="low")]).run("record")
-    assert format_written() == 1
+    assert format_written() == 3
     project.write(CASES, [case("b")])
     project.run("record")
     assert format_written() == 3

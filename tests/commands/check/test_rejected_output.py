@@ -32,7 +32,7 @@ def test_the_case_fails_with_the_models_text_and_replays(project, server, code, 
 def test_a_release_that_would_pass_it_refuses_the_recording(project, server):
     server.answer = rejection("tool_use_failed", "t0")
     project.set_up(server, many(1)).run("record")
-    assert '"format": 2' in project.read(RECORDINGS)
+    assert '"format": 3' in project.read(RECORDINGS)
 
 
 def test_one_slip_is_confirmed_like_any_failure(project, server):

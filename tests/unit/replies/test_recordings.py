@@ -1,5 +1,6 @@
 """The recordings format is permanent, and loses nothing."""
 
+import json
 import random
 
 import pytest
@@ -24,18 +25,19 @@ def test_recordings_bytes():
         Line("a", 0, "model", "k0", Reply(refusal="No.", model="m")),
     ]
     assert encode(lines + lines).decode() == (
-        '{"promptreg": "recordings", "format": 1}\n\n'
-        '{"case": "a", "sample": 0, "role": "model", "refusal": "No.", "model": "m", "key": "k0"}\n'
+        '{"promptreg": "recordings", "format": 3}\n\n'
+        '{"case": "a", "sample": 0, "role": "model", "refusal": "No.", "model": "m", '
+        '"key": "sha256:k0"}\n'
         '{"case": "a", "sample": 0, "role": "embedding", "embedding": [0.5], "model": "e", '
-        '"key": "k4"}\n'
+        '"key": "sha256:k4"}\n'
         '{"case": "a", "sample": 1, "role": "model", "text": "\u00e9\\n", "cut_off": true, '
-        '"model": "m", "key": "k1"}\n'
+        '"model": "m", "key": "sha256:k1"}\n'
         + "\n"
         * 65
         + '{"case": "b", "sample": 0, "role": "model", "tool_calls": [{"name": "f", "arguments": '
-        '"{}"}], "model": "m", "rerouted": true, "key": "k2"}\n'
+        '"{}"}], "model": "m", "rerouted": true, "key": "sha256:k2"}\n'
         '{"case": "b", "sample": 0, "role": "judge", "text": "{\\"score\\": 5}", "model": "j", '
-        '"key": "k3"}\n'
+        '"key": "sha256:k3"}\n'
     )
 
 
@@ -63,3 +65,21 @@ def test_of_all_that_a_file_ever_held_only_its_last_lines_are_read(seed):
         union += content
         assert {*Recordings("f", union).lines} <= {*lines}
         assert lines[0] in Recordings("f", union).lines
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_line_keeps_its_spelling_and_its_meaning(seed):
+    rng = random.Random(seed)
+
+    def line(number):
+        words = ("".join(rng.choices('abc012+/"\\', (9,) * 8 + (1, 1), k=30)) for _ in range(5))
+        reply = Reply("x", payload=json.dumps({word: json.dumps(word) for word in words}))
+        base = rng.choice([(), (True, f"{rng.getrandbits(256):x}")])
+        return Line("a", number, "base" if base else "model", f"k{number}", reply, *base)
+
+    old, new = [line(n) for n in range(5)], [line(n) for n in range(5, 10)]
+    earlier = b"".join(each.encode(bare=True) for each in old)
+    content = encode(old + new, earlier)
+    assert Recordings("f", content).lines == old + new
+    assert earlier in content and b"sha256:" not in earlier
+    assert content.count(b'"key": "sha256:') == len(new)
