@@ -19,7 +19,8 @@ class HookContext(NamedTuple):
     is_under_git: bool
     # prek sets the same variables as pre-commit.
     is_under_pre_commit: bool
-    pre_commit_home: str
+    # Where pre-commit and prek keep the unstaged edits that they hide.
+    patch_folders: tuple[str, ...]
     lefthook_config: str
     # The commits that pre-commit is to check, as they were typed.
     range_start: str | None
@@ -32,6 +33,7 @@ class HookContext(NamedTuple):
     def read(cls) -> "HookContext":
         get = os.environ.get
         caches = get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        prek_caches = get("LOCALAPPDATA", caches) if os.name == "nt" else caches
         merged = (name for name in os.environ if name.startswith("GITHEAD_"))
         return cls(
             index_file=get("GIT_INDEX_FILE", ""),
@@ -39,7 +41,10 @@ class HookContext(NamedTuple):
             user_folder=get("GIT_PREFIX"),
             is_under_git="GIT_EXEC_PATH" in os.environ,
             is_under_pre_commit=bool(get("PRE_COMMIT")),
-            pre_commit_home=get("PRE_COMMIT_HOME") or os.path.join(caches, "pre-commit"),
+            patch_folders=(
+                get("PRE_COMMIT_HOME") or os.path.join(caches, "pre-commit"),
+                os.path.join(get("PREK_HOME") or os.path.join(prek_caches, "prek"), "patches"),
+            ),
             lefthook_config=get("LEFTHOOK_CONFIG", ""),
             range_start=get("PRE_COMMIT_FROM_REF"),
             # Pushing a root commit, pre-commit names only the branch.

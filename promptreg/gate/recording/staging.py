@@ -1,5 +1,6 @@
 """Adds rewritten recordings to the commit that is being made, where that is safe."""
 
+import re
 import time
 from pathlib import Path
 
@@ -20,22 +21,23 @@ def can_stage(index: Snapshot, paths: list[str]) -> bool:
     is_linked = any(
         (repository.root / path).resolve() != repository.root.resolve() / path for path in paths
     )
-    is_stashed = hook.is_under_pre_commit and _is_stashed(Path(hook.pre_commit_home), paths)
+    is_stashed = hook.is_under_pre_commit and _is_stashed(hook.patch_folders, paths)
     return not (unstaged or is_linked or is_stashed or any(map(repository.is_ignored, paths)))
 
 
-def _is_stashed(home: Path, paths: list[str]) -> bool:
-    """Whether pre-commit has put aside an edit to one of these files.
+def _is_stashed(folders: tuple[str, ...], paths: list[str]) -> bool:
+    """Whether pre-commit or prek has put aside an edit to one of these files.
 
-    pre-commit hides unstaged edits in a patch, which it cannot apply to a staged rewrite.
+    They hide unstaged edits in a patch, which they cannot apply to a staged rewrite.
     """
-    since = time.time() - _SECONDS_A_COMMIT_MAY_TAKE
-    recent = (each for each in home.glob("patch*-*") if each.stat().st_mtime > since)
-    patches = [each.read_bytes() for each in recent if _may_be_running(each.name.split("-")[1])]
+    found = (each for folder in folders for each in Path(folder).glob("*-*"))
+    patches = [each.read_bytes() for each in found if _is_patch_in_use(each)]
     # git quotes a path that is not ASCII, so such a path may be in any patch.
     return any(not path.isascii() or path.encode() in patch for patch in patches for path in paths)
 
 
-def _may_be_running(process_id: str) -> bool:
-    """Whether the process that a patch is named for may be alive. A patch outlives its process."""
-    return not process_id.isdecimal() or is_running(int(process_id))
+def _is_patch_in_use(file: Path) -> bool:
+    """Whether it is a patch whose process may be alive. A patch outlives its process."""
+    named = re.fullmatch(r"(?:patch)?\d+-(\d+)(?:\.patch)?", file.name)
+    since = time.time() - _SECONDS_A_COMMIT_MAY_TAKE
+    return named is not None and file.stat().st_mtime > since and is_running(int(named[1]))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.hooks import HARMLESS, RUNNERS
+from tests.support.hooks import HARMLESS, PRE_COMMIT, PREK, RUNNERS
 from tests.support.project import RECORDINGS, SYSTEM, case
 
 
@@ -54,6 +54,21 @@ def test_under_pre_commit_hidden_edits_are_left_alone(staging, install):
     staging.write(SYSTEM, "Be kind.")
     assert staging.sh(f"git add {SYSTEM} && git commit -qm x").code == 1
     assert "Regarding" in staging.read(RECORDINGS)
+
+
+@pytest.mark.parametrize("runner", [PRE_COMMIT, PREK])
+def test_recordings_of_a_further_edit_leave_a_way_to_commit(staging, install, runner):
+    install(staging, runner)
+    staging.save().write(SYSTEM, HARMLESS)
+    staging.git("add", SYSTEM)
+    staging.write(SYSTEM, "Edited further.\n")
+    staging.run("record")
+    ran = staging.sh("git commit -m x")
+    assert ran.code and ran.says("run `promptreg record --staged` first"), ran.output
+    again = staging.sh(f"promptreg record --staged && git add {RECORDINGS} && git commit -m x")
+    assert again.code == 0, again.output
+    assert staging.read(SYSTEM) == "Edited further.\n"
+    assert staging.clone("ci").check("--offline").code == 0
 
 
 def test_the_first_commit_records_the_cases_that_it_does_not_affect_too(shop):
