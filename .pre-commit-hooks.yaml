@@ -1,7 +1,9 @@
 # Each hook finds the changes itself: the runner's file list omits deletions and is split in batches.
+# None has a `description`, which prek would print at every commit.
+
+# Lint prompts, rerun the affected cases, and block a regression.
 - id: promptreg
   name: promptreg
-  description: Lint prompts, rerun the affected cases, and block a regression.
   entry: promptreg hook
   language: python
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
@@ -10,9 +12,9 @@
   pass_filenames: false
   verbose: true
 
+# The same gate from stored replies alone, with no key or network.
 - id: promptreg-offline
   name: promptreg (offline)
-  description: The same gate from stored replies alone, with no key or network.
   entry: promptreg hook --offline
   language: python
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
@@ -21,9 +23,9 @@
   pass_filenames: false
   verbose: true
 
+# Lint prompts, schemas, settings and cases, with no call.
 - id: promptreg-lint
   name: promptreg (lint)
-  description: Lint prompts, schemas, settings and cases, with no call.
   entry: promptreg hook --lint-only
   language: python
   stages: [pre-commit, pre-merge-commit, pre-push, manual]

@@ -15,7 +15,7 @@ def published(tmp_path_factory):
         ".git", ".venv*", ".*cache", ".local-model", ".bench", "__pycache__"
     )
     shutil.copytree(ROOT, folder, ignore=left_out)
-    command = "git init -q && git add -A && git commit -qm release && git tag v1"
+    command = "git init -q && git add -A && git commit -qm release"
     subprocess.run(command, shell=True, cwd=folder, env=clean_environment(), check=True)
     return folder
 
@@ -29,7 +29,8 @@ def install(request):
         published = request.getfixturevalue("published")
         os.environ["PRE_COMMIT_HOME"] = str(published.parent / "pre-commit")
         os.environ["PREK_HOME"] = str(published.parent / "prek")
-        entry = {"repo": f"file://{published}", "rev": "v1", "hooks": [{"id": hook}]}
+        rev = project.git("-C", published, "rev-parse", "HEAD")
+        entry = {"repo": f"file://{published}", "rev": rev, "hooks": [{"id": hook}]}
         project.write(".pre-commit-config.yaml", {"repos": [entry]})
         ran = project.sh(f"{runner} install -t pre-commit -t pre-merge-commit -t pre-push")
         assert ran.code == 0, ran.output
