@@ -15,6 +15,7 @@ from promptreg.errors import UsageError
 from promptreg.gate.check import run_gate
 from promptreg.gate.project.moves import is_left_to_others
 from promptreg.gate.project.scope import Scope, of_hook, of_range, revision
+from promptreg.gate.repeats import is_repeat
 from promptreg.snapshot.early_exit import is_untouched
 from promptreg.snapshot.repository import Repository
 from promptreg.suite.loading import find_config
@@ -50,12 +51,29 @@ def run(arguments: Namespace) -> int:
     for project in projects:
         if projects[1:] and is_untouched(project.arguments):
             continue
+        if not is_installed and _is_left_to_own_hook(repository, project):
+            print("promptreg's own pre-push hook checks this push.")
+            continue
+        passed: list[Scope] = []
         for scope in _scopes(repository, project, updates):
-            if not _is_left_to_others(scope, project.config, projects) and (
-                exit_code := _check(scope, project)
-            ):
+            if _is_left_to_others(scope, project.config, projects):
+                continue
+            if passed and is_repeat(scope, passed, flags.options_from(project)):
+                continue
+            if exit_code := _check(scope, project):
                 return exit_code
+            passed.append(scope)
     return 0
+
+
+def _is_left_to_own_hook(repository: Repository, arguments: Namespace) -> bool:
+    """Whether pre-commit shows us one ref of a push, while our script checks all of them alike."""
+    hook = repository.hook
+    if not (hook.is_under_pre_commit and hook.is_under_git and hook.remote):
+        return False
+    script = hook_files.place_of(repository.hooks_folder() / "pre-push")
+    is_alike = arguments.arguments[1:] in hook_files.installed_projects(repository, "pre-push")
+    return is_alike and hook_script.is_ours(script) and os.access(script, os.X_OK)
 
 
 def _parsed(call: list[str], given: Namespace) -> Namespace:

@@ -34,12 +34,15 @@ def pushed_scopes(
     repository: Repository, updates: list[Update], remote: str | None
 ) -> Iterator[Scope]:
     """Yields a scope for each pushed commit."""
-    # Of a ref's name, all that matters is whether it is the default branch's.
-    distinct = {(new, repository.history.is_trunk(ref), old): ref for new, ref, old in updates}
+    # Of a ref's name, all that matters is whether it is the default branch's. A tag is its commit.
+    distinct = {
+        (repository.commit_id(new) or new, repository.history.is_trunk(ref), old): ref
+        for new, ref, old in updates
+        if _has_a_commit(repository, new)
+    }
     return (
         of_range(repository, remote_id, local_id, pushing=True, ref=ref, remote=remote)
         for (local_id, _, remote_id), ref in distinct.items()
-        if _has_a_commit(repository, local_id)
     )
 
 

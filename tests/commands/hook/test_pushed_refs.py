@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.support.hooks import BREAKING, HARMLESS, assert_blocked, assert_passed
-from tests.support.project import SYSTEM
+from tests.support.project import CASES, SYSTEM, case
 from tests.support.pushes import add_remote, branch_with
 
 ZEROS = "0" * 40
@@ -50,6 +50,32 @@ def test_every_pushed_branch_is_checked_though_none_is_checked_out(pushed):
 def test_a_commit_pushed_under_two_names_is_checked_once(pushed):
     branch_with(pushed, "side", HARMLESS)
     assert pushed.sh("git push origin side side:copy").output.count("Passed") == 1
+
+
+def tag_releases(project, count):
+    """Tags commits that differ only in a file that is not read, each of them twice."""
+    for number in range(count):
+        project.write("NEWS", f"Release {number}.")
+        project.save().sh(f"git tag -m one v{number} && git tag -m two also-{number}")
+
+
+def test_a_first_push_of_many_tags_checks_each_state_once(pushed):
+    tag_releases(pushed, 3)
+    pushed.write(SYSTEM, HARMLESS)
+    pushed.save().git("tag", "w")
+    pushed.sh("git init -q --bare ../new && git remote add new ../new")
+    ran = pushed.sh("git push new --tags")
+    assert (ran.code, ran.output.count("Passed")) == (0, 2), ran.output
+
+
+def test_a_state_that_passed_against_one_base_is_checked_against_another(pushed):
+    pushed.write(CASES, [case("refunds", known_failure="later")])
+    branch_with(pushed, "lax", BREAKING)
+    pushed.git("push", "-q", "--no-verify", "origin", "lax", "main:strict")
+    pushed.git("switch", "-q", "lax")
+    pushed.write(CASES, [case("refunds", known_failure="later"), case("more")])
+    ran = pushed.save().sh("git push origin lax lax:strict")
+    assert ran.output.count("prompt/v1 against") == 2, ran.output
 
 
 def test_an_annotated_tag_is_checked_as_its_commit(pushed):
