@@ -8,6 +8,7 @@ from collections import Counter
 from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.report import phrases
 from promptreg.report.escaping import one_line
+from promptreg.report.interface import show_interface
 from promptreg.report.terminal import Page
 from promptreg.report.text import show_findings, show_weakenings
 from promptreg.wording import dollars, plural, shorten, some
@@ -20,6 +21,7 @@ def show_result(page: Page, result: Result) -> None:
         return
     show_weakenings(page, result)
     show_findings(page, [each for each in result.lint if each not in result.old_warnings])
+    show_interface(page, result)
     news = [case for case in phrases.worst_first(result.cases) if case.news]
     for case in news[:_MOST_CASES]:
         _show_case(page, case)

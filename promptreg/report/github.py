@@ -2,7 +2,7 @@
 
 from promptreg.gate.verdict.result import Result
 from promptreg.gate.verdict.weakening import REFUSED, summed_up
-from promptreg.report import phrases
+from promptreg.report import interface, phrases
 from promptreg.report.escaping import visible
 from promptreg.wording import shorten
 
@@ -44,6 +44,10 @@ def render(result: Result) -> str:
         )
         for each in result.lint[:_MOST]
     ]
+    for change in sorted(result.interface, key=lambda each: not each.blocking)[:_MOST]:
+        level = "error" if change.blocking else "notice" if change.moving_from else "warning"
+        text, title = f"{change.what}\n{interface.used_by(change)}".strip(), interface.title(change)
+        commands.append(_command(level, text, file=change.file, line=change.line, title=title))
     commands += (
         _command("notice", each, title="promptreg") for each in phrases.model_summaries(result)
     )

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+from promptreg.gate.interface.versions import InterfaceChange
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.model_result import ModelResult
 from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.gate.verdict.weakening import REFUSED
 from promptreg.lint.linter import Finding
-from promptreg.report import phrases, steps_text
+from promptreg.report import interface, phrases, steps_text
 from promptreg.report.escaping import markup, one_line
 from promptreg.report.field_tables import accuracy_table
 
@@ -69,6 +70,13 @@ def _of_finding(finding: Finding) -> _Test:
     return _Test(name, element, finding.message, details, finding.file, finding.line)
 
 
+def _of_change(change: InterfaceChange, advice: list[str]) -> _Test:
+    name, element = f"{change.version}: {change.what}", "failure" if change.blocking else "skipped"
+    lines = [interface.title(change), interface.used_by(change), *advice * change.blocking]
+    details = "\n".join(filter(None, lines))
+    return _Test(name, element, change.what, details, change.file, change.line)
+
+
 def _suites(result: Result) -> dict[str, list[_Test]]:
     suites = {}
     if result.weakenings:
@@ -86,6 +94,8 @@ def _suites(result: Result) -> dict[str, list[_Test]]:
             suites[f"{version.label} fields"] = [_of_field(each, scope) for each in fields]
     if result.models:
         suites["models"] = [*map(_of_model, result.models, phrases.model_summaries(result))]
+    if result.interface:
+        suites["interface"] = [_of_change(each, result.advice) for each in result.interface]
     if result.lint:
         suites["lint"] = list(map(_of_finding, result.lint))
     # A score rule or incomplete recordings can block with no case to show for it.

@@ -10,6 +10,7 @@ from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
 from promptreg.report import field_tables, phrases, steps_text
 from promptreg.report.escaping import flat, one_line
+from promptreg.report.interface import show_interface
 from promptreg.report.terminal import Page
 from promptreg.sequences import shared_start
 from promptreg.wording import plural, shorten, some
@@ -26,6 +27,7 @@ def show_result(page: Page, result: Result) -> None:
         return
     show_weakenings(page, result)
     show_findings(page, result.lint)
+    show_interface(page, result)
     versions = result.versions if result.plan is None else []
     for version in versions:
         page.gap()

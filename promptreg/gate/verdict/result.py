@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from promptreg.checks.outcome import Status
+from promptreg.gate.interface.versions import InterfaceChange
 from promptreg.gate.verdict.decision import Change, is_old_failure
 from promptreg.gate.verdict.evidence import Evidence
 from promptreg.gate.verdict.field_result import CaseField, FieldResult
@@ -213,6 +214,7 @@ class Result(Report):
     _: KW_ONLY
     # `warnings` sums these up too.
     weakenings: list[Weakening] = field(default_factory=list)
+    interface: list[InterfaceChange] = field(default_factory=list)
     cases: list[CaseResult] = field(default_factory=list)
     versions: list[VersionResult] = field(default_factory=list)
     fields: list[FieldResult] = field(default_factory=list)

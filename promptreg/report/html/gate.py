@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from promptreg.checks.case import SEVERITIES
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.result import Result, VersionResult
-from promptreg.report import phrases
+from promptreg.report import interface, phrases
 from promptreg.report.escaping import one_line
 from promptreg.report.field_tables import Table, accuracy_table, confusion_table
 from promptreg.report.html import case
@@ -62,6 +62,7 @@ def render(result: Result) -> str:
         phrases.plan(result) or phrases.verdict(result),
         versions=[] if is_dry_run else [_version(each, result) for each in result.versions],
         counts={status: counts[status] for status in STATUSES if counts[status]},
+        interfaces=interface.groups(result),
         cards=cards,
         filters=_filters(cards),
         filter_labels=_FILTERS,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from promptreg.gate.verdict.result import Result, VersionResult
 from promptreg.gate.verdict.weakening import summed_up
 from promptreg.lint.linter import Finding
-from promptreg.report import phrases
+from promptreg.report import interface, phrases
 from promptreg.report.field_tables import Table, accuracy_table, confusion_table
 from promptreg.report.markdown import cases
 from promptreg.report.markdown.blocks import code, diff_block, folded, message, table_lines
@@ -48,6 +48,7 @@ def render(result: Result) -> str:
         _list("", (message(f"Also blocked: {each}.") for each in result.blocks[1:]), "reason"),
         _errors(result),
         _list("", scores, "version", unfolded=5),
+        *map(_interface, interface.groups(result)),
         _models(result),
         *of(cases.REGRESSED),
         cases.steps(cases.REGRESSED, groups),
@@ -112,6 +113,15 @@ def _score(version: VersionResult, result: Result) -> str:
     inactive = "" if version.active else " (not active)"
     score = phrases.score(version, result).replace("->", "\N{RIGHTWARDS ARROW}")
     return f"{code(version.label)}{against}{inactive}: {score}"
+
+
+def _interface(group: interface.Group) -> Section:
+    head = "".join(f"{each}\n\n" for each in (message(group.title), code(group.used_by)) if each)
+    items = (
+        f"{each.level.capitalize()} at {code(f'{each.file}:{each.line}')}: {message(each.what)}"
+        for each in group.changes
+    )
+    return _list(f"### {head}", items, "change")
 
 
 def _models(result: Result) -> Section:
