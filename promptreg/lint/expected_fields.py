@@ -14,7 +14,7 @@ from promptreg.parsing.findings import Fault, Place
 from promptreg.replies.messages import ReplySchema
 from promptreg.wording import did_you_mean, quote
 
-_REMEDY = "Correct the cases or the schema."
+_REMEDY = "Correct the cases or the schema, or name the `versions` that the cases are for."
 # A schema and where it is written.
 _Part = tuple[Json, Place]
 

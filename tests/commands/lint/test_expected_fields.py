@@ -75,3 +75,11 @@ def test_so_is_a_known_failure(lint):
 def test_a_label_is_held_to_the_schemas_enum(lint):
     (finding,) = expecting(lint, "glad", "mad", schema={"enum": ["glad", "sad"]})
     assert finding["cases"] == ["c1"]
+
+
+def test_a_case_is_held_only_to_the_versions_that_it_is_for(lint, project):
+    second = {"prompt/v2/system.md": "Help.", "prompt/v2/schema.json": closed({"urgent": TEXT})}
+    project.write_all(second | {"promptreg.yaml": "active: [v1, v2]"})
+    (finding,) = expecting(lint, {"urgent": "yes"})
+    assert finding["file"] == SCHEMA and "`versions`" in finding["remedy"]
+    assert not expecting(lint, {"urgent": "yes"}, versions=["v2"])

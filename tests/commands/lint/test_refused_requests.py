@@ -157,8 +157,8 @@ ROWS = {
     ],
     "error wrong-type": [
         (
-            "message 1",
-            {"prompt/v1/messages.yaml": [RESULT]},
+            "the tool call `c1`",
+            {"prompt/v1/messages.yaml": [SAID, CALL]},
             {"prompt/v1/messages.yaml": [SAID, {"role": "assistant", "content": "Yes."}]},
         ),
     ],
