@@ -64,11 +64,10 @@ def accept(tree: Snapshot, options: Options, ids: Sequence[str], why: str | None
 
 def _find(project: Project, options: Options, case_id: str) -> tuple[Case, list[Version]]:
     versions = list(filter(options.filters.runs, project.suite.versions))
-    prompts = dict.fromkeys(version.prompt for version in versions)
-    cases = [(name, case) for name in prompts for case in project.suite.prompts[name].cases]
+    cases = [(version.prompt, case) for version in versions for case in project.cases(version)]
     found = {name: case for name, case in cases if case.id == case_id}
     if not found:
-        ids = [case.id for _, case in cases]
+        ids = list(dict.fromkeys(case.id for _, case in cases))
         hint = did_you_mean(case_id, ids, f"The cases are: {some(ids, 10)}.")
         raise UsageError(f"There is no case `{case_id}`. {hint}")
     if len(found) > 1:
@@ -77,7 +76,7 @@ def _find(project: Project, options: Options, case_id: str) -> tuple[Case, list[
             f"Name one, as in `{shell.join(*shell.flag('--prompt', next(iter(found))))}`."
         )
     ((prompt, case),) = found.items()
-    return case, [version for version in versions if version.prompt == prompt]
+    return case, [each for each in versions if each.prompt == prompt and case.is_for(each.name)]
 
 
 def _mark(project: Project, options: Options, case: Case, why: str, report: Acceptance) -> None:
