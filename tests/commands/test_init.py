@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.cases import policy_bot
-from tests.support.project import SYSTEM
+from tests.support.project import RECORDINGS, SYSTEM
 
 
 def test_init_adds_only_what_is_missing(project, server):
@@ -15,10 +15,12 @@ def test_init_adds_only_what_is_missing(project, server):
     project.write_all(mine)
     ran = project.run("init", "--model", "bot", "--base-url", server.url, "--pre-commit")
     assert project.git("status", "--porcelain", "-uall").count("??") == 7
-    assert ran.says("entry: promptreg hook")
+    assert ran.says("- id: promptreg") and ran.says("default_install_hook_types: ")
     assert (
-        project.read(".gitattributes") == "* text=auto\ntests/recordings/**/*.jsonl merge=union\n"
+        project.read(".gitattributes")
+        == "* text=auto\ntests/recordings/**/*.jsonl merge=union linguist-generated\n"
     )
+    assert project.git("check-attr", "linguist-generated", RECORDINGS).endswith(": set")
     assert project.read(".pre-commit-config.yaml") == "repos:\n"
     assert project.check("--strict").code == 0
     assert project.git("check-attr", "merge", "tests/recordings/v1.jsonl").endswith("union")

@@ -146,7 +146,8 @@ def _install_plain(repository: Repository, names: list[str], entries: _Entries) 
         say("Other clones may use that folder. Run `promptreg install` in each one to guard.")
     elif hook_files.is_committed_with(repository, folder):
         say("Commit them to guard every clone and work tree that takes its hooks from there.")
-    if any(map(is_from_runner, map(kept_copy, hooks.values()))):
+    # At a push, the runner's entry leaves the work to our script.
+    if any(is_from_runner(kept_copy(hook)) for name, hook in hooks.items() if name != "pre-push"):
         say("If .pre-commit-config.yaml runs promptreg too, it now runs twice. Keep one of them.")
 
 

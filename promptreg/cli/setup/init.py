@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from promptreg.cli import flags
 from promptreg.cli.output import say, terminal_page
-from promptreg.cli.setup import agents, scaffold, starter_files
+from promptreg.cli.setup import agents, runner_entry, scaffold, starter_files
 from promptreg.cli.setup.own_folders import own_fixtures, with_folders
 from promptreg.errors import UsageError
 from promptreg.extensions.sources.discovery.finding import discover
@@ -30,20 +30,6 @@ stage_recordings: true    # the hook records the replies, and adds them to the c
 # max_calls: 2000         # in one run
 """
 _MOST_LEFT_OUT = 10
-_NEEDS_PATH = "That entry needs `promptreg` on PATH. The one in the README installs it by itself."
-_PRE_COMMIT_FILE = ".pre-commit-config.yaml"
-_PRE_COMMIT_ENTRY = """\
-  - repo: local
-    hooks:
-      - id: promptreg
-        name: promptreg
-        entry: promptreg hook
-        language: system
-        stages: [pre-commit, pre-merge-commit, pre-push, manual]
-        always_run: true
-        pass_filenames: false
-        verbose: true
-"""
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -82,9 +68,9 @@ def run(arguments: Namespace) -> int:
         files = {path: f"{sources}\n{config_text}"}
     else:
         files = {path: config_text, **starter_files.missing_prompt_files(suite, settings)}
-    entry = _pre_commit_entry(suite, path)
-    if arguments.pre_commit:
-        files[_PRE_COMMIT_FILE] = "repos:\n" + entry
+    runner_file = runner_entry.existing_file(root)
+    if arguments.pre_commit and not runner_file:
+        files[runner_entry.YAML_FILE] = runner_entry.new_file(suite)
     files = {name: text for name, text in files.items() if not (root / name).exists()}
     if arguments.model and join(suite.config.prompts, "model.yaml") not in files:
         _require_same_model(suite, Settings(settings, {}))
@@ -96,6 +82,8 @@ def run(arguments: Namespace) -> int:
     _tell(proposal)
     scaffold.merge_recordings_by_union(root, suite.config)
     scaffold.ignore_env_file(repository, suite.config)
+    if arguments.pre_commit:
+        runner_entry.install_own_push(repository, suite)
     if arguments.agents:
         agents.add_section(repository, suite.config)
     findings = load_project(WorkTree(repository), path).findings()
@@ -103,17 +91,10 @@ def run(arguments: Namespace) -> int:
         page = terminal_page()
         show_findings(page, errors)
         print(f"\n{page}\nCorrect the above by hand, since `init` changes no file that exists.")
-    elif not (files or first_cases or arguments.agents):
+    elif not (files or first_cases or arguments.agents or arguments.pre_commit):
         say("Nothing is missing.")
-    say("", "Next:", *_next_steps(arguments, entry, suite, wrote_entry=_PRE_COMMIT_FILE in files))
+    say("", "Next:", *_next_steps(arguments, suite, runner_file))
     return 0
-
-
-def _pre_commit_entry(suite: Suite, path: str) -> str:
-    arguments = ["--config", repr(path)] if suite.config.folder else []
-    if suite.runs_code:
-        arguments.append("--allow-code")
-    return _PRE_COMMIT_ENTRY + (f"        args: [{', '.join(arguments)}]\n" if arguments else "")
 
 
 def _require_same_model(suite: Suite, wanted: Settings) -> None:
@@ -157,9 +138,7 @@ def _tell(proposal: Proposal) -> None:
     print(page, end="")
 
 
-def _next_steps(
-    arguments: Namespace, entry: str, suite: Suite, *, wrote_entry: bool
-) -> Iterator[str]:
+def _next_steps(arguments: Namespace, suite: Suite, runner_file: str | None) -> Iterator[str]:
     endpoint = arguments.base_url or arguments.provider or "openai"
     endpoint = next(
         (each.settings.endpoint for each in suite.prompt_versions if each.settings.model), endpoint
@@ -169,13 +148,12 @@ def _next_steps(
     flag = " --allow-code" if suite.runs_code else ""
     yield f"  promptreg check{flag}      # runs the cases"
     yield f"  promptreg record{flag}     # stores the replies, so that CI needs no key"
-    if wrote_entry:
+    if arguments.pre_commit and runner_file:
+        yield from runner_entry.to_add(suite, runner_file)
+    elif arguments.pre_commit:
         yield "  pre-commit install   # guards every commit"
-        yield _NEEDS_PATH
-    elif arguments.pre_commit or suite.reader.files.exists(_PRE_COMMIT_FILE):
-        yield f"Then add this under `repos:` in {_PRE_COMMIT_FILE}, unless it is there:"
-        yield from entry.splitlines()
-        yield _NEEDS_PATH
+    elif runner_file:
+        yield f"  promptreg init --pre-commit   # gives the entry for {runner_file}"
     else:
         yield f"  promptreg install{flag}    # guards every commit"
         yield "If you use the pre-commit framework, run `promptreg init --pre-commit` instead."

@@ -57,11 +57,14 @@ def case_path(config: Config, prompt: str, name: str) -> str:
 
 
 def merge_recordings_by_union(root: Path, config: Config) -> None:
-    """Adds a line to .gitattributes, so that two branches' recordings merge without a conflict."""
+    """Adds a line to .gitattributes, so that two branches' recordings merge without a conflict.
+
+    It also folds them in a pull request, whose summary shows what changed.
+    """
     file = root / config.folder / ".gitattributes"
     pattern = posixpath.relpath(config.recordings, config.folder or ".") + "/**/*.jsonl"
-    line = (f'"{pattern}"' if " " in pattern else pattern).encode() + b" merge=union"
-    _add_line(file, line)
+    line = (f'"{pattern}"' if " " in pattern else pattern).encode()
+    _add_line(file, line + b" merge=union linguist-generated")
 
 
 def ignore_env_file(repository: Repository, config: Config) -> None:
