@@ -50,7 +50,10 @@ def run_gate(scope: Scope, options: Options) -> Result:
 
 
 def _without_cases(prepared: Prepared) -> Result:
-    return decide(prepared, with_weakenings(prepared, Assessment()), last=recheck_index(prepared))
+    # A break of the interface would be told twice, since it also loosens the schema.
+    breaks = any(each.blocking for each in prepared.interface)
+    assessed = Assessment() if breaks else with_weakenings(prepared, Assessment())
+    return decide(prepared, assessed, last=recheck_index(prepared))
 
 
 def plan_run(prepared: Prepared) -> list[VersionPair]:

@@ -36,6 +36,7 @@ def decide(
         base=assessed.base or (base.snapshot.label if base else None),
         lint=list(prepared.findings),
         weakenings=[] if account and account.plan is not None else list(assessed.weakenings),
+        interface=list(prepared.interface),
         cases=list(assessed.cases),
         versions=list(assessed.versions),
         fields=list(assessed.fields),

@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Literal
 
 from promptreg.errors import UsageError
+from promptreg.gate.interface.review import review_interfaces
+from promptreg.gate.interface.versions import InterfaceChange
 from promptreg.gate.project import in_use, moves
 from promptreg.gate.project.loading import Projects, load_projects
 from promptreg.gate.project.options import Filters, Options
@@ -32,6 +34,7 @@ class Prepared:
     projects: Projects
     findings: tuple[Finding, ...] = ()
     remarks: tuple[Remark, ...] = ()
+    interface: tuple[InterfaceChange, ...] = ()
     # No case is to run.
     stopped: bool = False
     # Nothing that promptreg reads has changed.
@@ -112,7 +115,14 @@ def _prepare_gate(scope: Scope, options: Options) -> Prepared:
         return prepared.saying(*advice, stop=True)
     if move:
         return prepared.saying(Remark("block", move.why), Remark("advice", move.remedy), stop=True)
-    return prepared.saying(*in_use.leaving(projects))
+    return _with_interface(prepared.saying(*in_use.leaving(projects)))
+
+
+def _with_interface(prepared: Prepared) -> Prepared:
+    changes, remarks = review_interfaces(prepared.scope, prepared.projects, prepared.options)
+    if stop := any(each.blocking for each in changes):
+        remarks += tuple(remarks_of("advice", prepared.next_steps.about_unstaged()))
+    return replace(prepared, interface=changes).saying(*remarks, stop=stop)
 
 
 def _load(scope: Scope, options: Options) -> Prepared:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from promptreg.errors import UsageError
 from promptreg.gate.compare.compare import Extent, compare
 from promptreg.gate.decide import decide
+from promptreg.gate.interface.review import changes_to_move
 from promptreg.gate.plan.pairs import VersionPair
 from promptreg.gate.plan.plan import pair_versions
 from promptreg.gate.prepare import prepare, require_cases
@@ -26,6 +27,8 @@ def compare_versions(snapshot: Snapshot, first: str, second: str, options: Optio
     if texts_of("block", prepared.remarks):
         return decide(prepared, Assessment(base=snapshot.label))
     pair, score_rules = _pair(prepared.target, first, second, options.filters), not options.filters
+    before = prepared.target.suite.version(first)
+    prepared = replace(prepared, interface=changes_to_move(before, pair.version, prepared.target))
     with prepared.runner() as runner:
         compared = compare(runner, [pair], Extent(score_rules, whole_base=True))
     assessed = replace(assess(compared, score_rules=score_rules), base=snapshot.label)

@@ -16,7 +16,7 @@ from promptreg.gate.verdict.result import CaseResult
 from promptreg.prompts.version import Version
 from promptreg.report.escaping import one_line
 from promptreg.report.terminal import Page
-from promptreg.report.text import show_case, show_findings
+from promptreg.report.text import show_case, show_result
 from promptreg.run.runner import CallLimits
 from promptreg.snapshot.repository import Repository
 
@@ -111,7 +111,7 @@ class Cases(pytest.Collector):
             raise self.CollectError(one_line(str(error))) from None
         if self._batches.linted.blocks:
             page = Page()
-            show_findings(page, self._batches.linted.lint)
+            show_result(page, self._batches.linted)
             raise self.CollectError(str(page))
         self.root = self._collection.repository.root
         self._results: dict[tuple[str, str, str], CaseResult] = {}

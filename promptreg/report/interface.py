@@ -37,7 +37,11 @@ def used_by(change: InterfaceChange) -> str:
 
 
 def show_interface(page: Page, result: Result) -> None:
+    weakened = [each.what for each in result.weakenings]
     for heading, changes, callers in groups(result):
+        # A looser rule is on the page already, as a weakening.
+        if all(e.level == "warning" and any(e.what in w for w in weakened) for e in changes):
+            continue
         page.gap()
         if not any(each.blocking for each in changes):
             page.prose(f"{heading}:", "bold")

@@ -18,6 +18,7 @@ def lesser(project, server):
 def test_a_variable_that_the_base_never_read_leaves_the_score_rule_on(project, server):
     cases = lesser(project, server)
     project.append(SYSTEM, "Answer in {{language}}.")
+    project.write("prompt/v1/model.yaml", {"revision": 2})
     project.write(CASES, {"defaults": {"vars": {"language": "en"}}, "cases": cases})
     report = project.changed()
     assert report.code == 1
