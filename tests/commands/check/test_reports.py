@@ -91,6 +91,21 @@ def test_junit_fails_when_only_the_score_blocks(project, server):
     assert "min_score" in failure.get("message")
 
 
+def test_junit_content_starts_with_the_reason(mixed):
+    root = ElementTree.fromstring(mixed.run("check", "--format", "junit").output)
+    assert root.find(".//failure").text.startswith('missing "refunds"')
+    for element in root.findall(".//testcase/*[@message]"):
+        assert element.text.startswith(element.get("message"))
+
+
+def test_the_verdict_is_among_the_ten_errors_that_github_keeps(project, server):
+    project.set_up(server, [case(f"t{number}") for number in range(12)])
+    server.answer = "No."
+    lines = project.run("check", "--format", "github").stdout.splitlines()
+    errors = [line for line in lines if line.startswith("::error")]
+    assert len(errors) > 10 and errors[0].startswith("::error title=promptreg::Blocked: ")
+
+
 def test_text_fits_80_columns_and_stays_short(project, server):
     os.environ["COLUMNS"] = "80"
     project.set_up(server, [case(f"t{number}") for number in range(100)]).check()
