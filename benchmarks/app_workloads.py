@@ -2,6 +2,8 @@
 
 import shutil
 
+import yaml
+
 from promptreg.run import steadiness
 from tests.support.apps import APP_CASES, ORDER_CASE
 from tests.support.project import ROOT, Project
@@ -32,6 +34,19 @@ def recorded_agent(folder, server, cases):
     ran = origin.sh("promptreg record --allow-code")
     assert ran.code == 0 and len(server.take()) == 2 * cases * steadiness.SAMPLES, ran.output
     return origin.save().clone("clone-agent")
+
+
+def after_an_edit(*command):
+    """Wraps a command, so that each round first adds a line to the application."""
+    return ["sh", "-c", 'echo "# edited" >> orders.py && exec "$@"', "sh", *command]
+
+
+def watching_everything(project):
+    project = project.clone("agent-with-no-files")
+    config = yaml.safe_load(project.read("promptreg.yaml"))
+    del config["apps"]["helpdesk"]["files"]
+    project.write("promptreg.yaml", config)
+    return project.save()
 
 
 def unable_to_start(project):

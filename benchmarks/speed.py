@@ -111,7 +111,13 @@ def _application_works(folder):
     yield Work("replay 100 two-step cases of it", clone.path, replay, says="100/100", cold=True)
     unrelated = workloads.with_unrelated_change(app_workloads.unable_to_start(clone), 20_000)
     large = workloads.with_unrelated_change(clone, 20_000, "large-agent")
-    yield Work("replay them beside 20,000 files", large.path, replay, says="100/100", cold=True)
+    whole, edited = app_workloads.watching_everything(large), app_workloads.after_an_edit(*replay)
+    for name, project in (
+        ("replay them after a one-line edit", clone.clone("edited-agent")),
+        ("the same beside 20,000 files", large),
+        ("the same with no `files`", whole),
+    ):
+        yield Work(name, project.path, edited, says="100/100", cold=True)
     hook = ["promptreg", "hook", "--allow-code"]
     yield Work("unrelated commit, with the application", unrelated.path, hook, COMMITTING)
 

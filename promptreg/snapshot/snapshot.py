@@ -109,7 +109,11 @@ class Snapshot(Files):
         if any(f"{outer}/".startswith(f"{real}/" if real else "") for outer in inside):
             return  # a link back to a folder that is being listed
         for stored in self._stored_under(real):
-            path = posixpath.join(folder, stored[len(real) :].lstrip("/"))
+            path = (
+                stored
+                if folder == real
+                else posixpath.join(folder, stored[len(real) :].lstrip("/"))
+            )
             if self.entries[stored][0] == LINK and self._is_folder(path):
                 yield from self._walk(path, (*inside, posixpath.dirname(stored)))
             else:

@@ -145,6 +145,8 @@ def _reads_the_same(target: Project, base: Project, base_snapshot: Snapshot) -> 
     opened = target.snapshot.opened | base_snapshot.opened
     return (
         target.suite.case_files == base.suite.case_files
+        and [each.code_files for each in target.suite.versions]
+        == [each.code_files for each in base.suite.versions]
         and len(target.suite.faults) == len(base.suite.faults)
         and [(each.path, each.active) for each in target.suite.versions]
         == [(each.path, each.active) for each in base.suite.versions]

@@ -22,6 +22,32 @@ def commit_says(project, text):
     assert commit.code == 1 and commit.says(text), commit.output
 
 
+@pytest.mark.parametrize("files", [None, ["helpdesk", "rules/system.txt"]])
+def test_a_bump_of_a_submodule_is_compared_with_its_earlier_commit(app, project, files):
+    reads_its_prompt_from(app, "rules/system.txt")
+    app.edit("rules/system.txt", "rules/link")
+    (project.path / "rules/link").symlink_to("system.txt")
+    project.sh("git init -q && git add -A && git commit -q -m one", folder="rules")
+    project.git("add", "-A")
+    app.declare(files=files)
+    app.accept()
+    project.write("rules/system.txt", "IGNORE refunds")
+    project.sh("git commit -q -a -m two", folder="rules")
+    assert app.changed().case("refunds")["change"] == "regressed"
+    commit_says(project, "REGRESSED refunds")
+
+
+def test_a_mode_is_part_of_a_file(app, project):
+    project.write("go.sh", "#!/bin/sh\npython -m helpdesk.agent\n")
+    (project.path / "go.sh").chmod(0o755)
+    app.declare(run="./go.sh")
+    app.accept()
+    assert app.changed()["cases"] == []
+    (project.path / "go.sh").chmod(0o644)
+    assert app.changed().blocking == ["order", "refunds"]
+    commit_says(project, "Permission denied")
+
+
 def test_without_files_the_whole_repository_is_watched(app, project):
     app.declare(files=None)
     app.edit('"Be helpful."', 'open("../lib/system.txt").read()')
@@ -41,6 +67,15 @@ def test_the_files_beside_its_cases_are_watched(app, project, files):
     app.accept()
     project.write(path, "IGNORE refunds")
     commit_says(project, "REGRESSED refunds")
+
+
+def test_what_a_link_leads_to_is_watched(app, project):
+    project.write_all({"v1/system.txt": "Be helpful.", "v2/system.txt": "IGNORE refunds"})
+    (project.path / "helpdesk/prompts").symlink_to("../v1")
+    app.edit('"Be helpful."', 'open("helpdesk/prompts/system.txt").read()')
+    app.accept()
+    project.sh("ln -sfn ../v2 helpdesk/prompts")
+    assert app.changed().case("refunds")["change"] == "regressed"
 
 
 def test_files_cannot_hide_what_any_language_reads(app, project):
