@@ -1,7 +1,6 @@
 """Finds the tracked files of a snapshot that hold a word, without marking any as consulted."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from weakref import WeakKeyDictionary
@@ -19,13 +18,14 @@ _MOST_UNLIKE_DISK = 1000
 _LISTED: WeakKeyDictionary[Repository, dict[tuple[str, ...], list[str]]] = WeakKeyDictionary()
 
 
-def candidates(snapshot: Snapshot, words: Sequence[str]) -> list[str]:
-    """Lists every tracked file and link that has one of the words, and maybe some that do not.
+def candidates(snapshot: Snapshot, words: Sequence[str], topics: Sequence[str]) -> list[str]:
+    """Lists at least the tracked files and links that have one of the words and one of the topics.
 
-    git searches the disk several times faster than its objects. So it searches there, once for all
-    snapshots, and the files that differ from the disk are added.
+    A topic may be in any letter case, inside a word, or in the path. git searches the disk several
+    times faster than its objects. So it searches there, once for all snapshots, and the files that
+    differ from the disk are added.
     """
-    repository, pattern = snapshot.repository, "|".join(map(re.escape, words))
+    repository = snapshot.repository
     state = snapshot.id if isinstance(snapshot, Commit) else ""
     # Searching the objects of a partial clone would download them one by one.
     is_partial = any((repository.common_dir / "objects/pack").glob("*.promisor"))
@@ -34,15 +34,30 @@ def candidates(snapshot: Snapshot, words: Sequence[str]) -> list[str]:
     if snapshot.kind != "work tree":
         command = ["diff-index", state] if state else ["diff-files"]
         unlike = _paths(repository, *command, "--name-only", "--ignore-submodules")
-    grep = ["grep", "-lIwE", "--no-color", "--no-recurse-submodules", "-e", pattern]
+    # With a thread for each core, git spends more on waiting for its locks than on searching.
+    threads = f"--threads={min((os.cpu_count() or 1) // 2, 4) or 1}"
+    grep = ["grep", "-lIwF", threads, "--no-color", "--no-recurse-submodules"]
+    grep += (f"-e{word}" for word in words)
     found = {path for path, (mode, _) in snapshot.entries.items() if mode == LINK}
     in_objects = not is_partial and (is_sparse or len(unlike) > _MOST_UNLIKE_DISK)
     if in_objects:
-        listed = _paths(repository, *grep, state or "--cached")
-        found.update(path.removeprefix(f"{state}:") for path in listed)
+        stored = _paths(repository, *grep, state or "--cached")
+        found.update(path.removeprefix(f"{state}:") for path in stored)
     if not in_objects or snapshot.kind == "work tree":
-        found.update(_paths(repository, *grep), unlike)
+        listed, key = _LISTED.setdefault(repository, {}), (*topics, *grep)
+        if key not in listed:
+            listed[key] = [p for p in _paths(repository, *grep) if _is_about(topics, repository, p)]
+        found.update(listed[key], unlike)
     return sorted(found & snapshot.entries.keys())
+
+
+def _is_about(topics: Sequence[str], repository: Repository, path: str) -> bool:
+    try:
+        content = read_from_disk(f"{repository.root}/{path}", limits.FILE_BYTES)
+    except UnreadableFile:
+        return False
+    content = (os.fsencode(path) + content).lower()
+    return any(os.fsencode(each).lower() in content for each in topics)
 
 
 def _paths(repository: Repository, command: str, *arguments: str) -> list[str]:

@@ -52,7 +52,7 @@ def callers(files: Files, config: Config, versions: Iterable[Version]) -> dict[s
     own = [*config.fixtures, config.recordings, *(each.path for each in wanted)]
     paths = [
         path
-        for path in search.candidates(files, sorted(words))
+        for path in search.candidates(files, sorted(words), sorted(_parents(wanted)))
         if not (_NOT_CODE.search(path) or path == config.place.file)
         if not any(matches(place, path) for place in own if place and fixed_part(place) in path)
     ]
@@ -85,10 +85,14 @@ def lines_naming(
 
 def spelling(versions: Collection[Version]) -> str:
     """Returns a pattern for the last two parts of these versions' paths, in lowercase text."""
-    parents = {posixpath.basename(posixpath.dirname(each.path)).lower() for each in versions}
+    parents = {each.lower() for each in _parents(versions)}
     names = {each.name for each in versions}
     parent, name = ("|".join(map(re.escape, sorted(each))) for each in (parents, names))
     return rf"(?:{parent})(?:({_WRITTEN})|{_VARIABLE})(?:{name}){_END}"
+
+
+def _parents(versions: Iterable[Version]) -> set[str]:
+    return {posixpath.basename(posixpath.dirname(each.path)) for each in versions}
 
 
 def _means(
