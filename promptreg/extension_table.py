@@ -1,6 +1,6 @@
 """The one place where the core names its extensions. Each row is imported only when it is used."""
 
-from pkgutil import resolve_name
+from importlib import import_module
 from typing import Any, NamedTuple
 
 _SOURCES = "promptreg.extensions.sources"
@@ -11,7 +11,8 @@ _DIAGNOSIS = "promptreg.extensions.diagnosis"
 
 def load(row: str) -> Any:
     """Imports what a row names, which is `module:name`."""
-    return resolve_name(row)
+    module, _, name = row.partition(":")
+    return getattr(import_module(module), name) if name else import_module(module)
 
 
 # Each command's module and summary, as in cli/dispatch.py.

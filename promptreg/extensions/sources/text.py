@@ -9,13 +9,8 @@ from promptreg import limits
 from promptreg.identity import identity_of
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.prompts.data_text import placed_lines
-from promptreg.prompts.templates.template import (
-    FieldStep,
-    RenderOptions,
-    Template,
-    TemplateField,
-    marker_pattern,
-)
+from promptreg.prompts.templates.computed import FieldStep, TemplateField
+from promptreg.prompts.templates.template import RenderOptions, Template, marker_pattern
 
 
 class Piece(NamedTuple):

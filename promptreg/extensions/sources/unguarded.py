@@ -7,7 +7,7 @@ from unicodedata import east_asian_width
 
 from promptreg.extensions.sources.text import Piece, SourceText, Value
 from promptreg.parsing.findings import Place
-from promptreg.prompts.templates.template import TemplateField
+from promptreg.prompts.templates.computed import TemplateField
 
 
 def is_prose(text: str) -> bool:

@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from promptreg import extension_table
 from promptreg.identity import identified
@@ -16,6 +16,9 @@ from promptreg.parsing.findings import Place, Source
 from promptreg.parsing.reader import Reader
 from promptreg.prompts.templates.allowance import substituted
 from promptreg.prompts.templates.errors import MissingVariable
+
+if TYPE_CHECKING:
+    from promptreg.prompts.templates.computed import FieldStep, TemplateField
 
 
 class Style(NamedTuple):
@@ -65,34 +68,9 @@ class RenderOptions(NamedTuple):
     root: str | None = None
 
 
-@identified("Field", by="marker names identity")
-@dataclass(frozen=True)
-class TemplateField:
-    """What an f-string or a template literal computes from the case's variables."""
-
-    # It stands for the field in the template's text, and is as the source has it.
-    marker: str
-    names: tuple[str, ...]
-    # Equal for two fields only if they print the same.
-    identity: str
-    # Raises TemplateError.
-    render: Callable[[Variables], str] = field(repr=False, compare=False)
-    # Where the code has wording for one of the names, which the case's value stands in for.
-    unguarded: tuple[tuple[str, Place], ...] = field(default=(), repr=False, compare=False)
-
-
-def marker_pattern(fields: Iterable[TemplateField]) -> re.Pattern[str]:
+def marker_pattern(fields: Iterable["TemplateField"]) -> re.Pattern[str]:
     markers = sorted((each.marker for each in fields), key=len, reverse=True)
     return re.compile("|".join(map(re.escape, markers)) or "(?!)")
-
-
-@identified("Step", by="identity")
-@dataclass(frozen=True)
-class FieldStep:
-    """What the code does to a text once its fields are filled, such as `dedent`."""
-
-    identity: str
-    apply: Callable[[str], str] = field(repr=False, compare=False)
 
 
 @identified("Template", by="text style habits includes fields steps")
@@ -104,8 +82,8 @@ class Template:
     habits: RenderOptions = field(default=RenderOptions())
     # The templates that it pulls in, at any depth, by the name that it uses for them.
     includes: Mapping[str, "Template"] = field(default_factory=dict)
-    fields: tuple[TemplateField, ...] = ()
-    steps: tuple[FieldStep, ...] = ()
+    fields: tuple["TemplateField", ...] = ()
+    steps: tuple["FieldStep", ...] = ()
     # Where the text from each offset on is written. Empty if the text is the whole file.
     spans: tuple[tuple[int, Place], ...] = field(default=(), repr=False, compare=False)
 

@@ -18,8 +18,9 @@ from promptreg.extensions.sources.python.values import (
 from promptreg.extensions.sources.text import Piece, SourceText, Value, dynamic, place_of_number
 from promptreg.identity import identity_of
 from promptreg.parsing.findings import Invalid, Place
+from promptreg.prompts.templates.computed import TemplateField
 from promptreg.prompts.templates.errors import TemplateError
-from promptreg.prompts.templates.template import RenderOptions, TemplateField, Variables
+from promptreg.prompts.templates.template import RenderOptions, Variables
 
 FAILURES = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _CONVERSIONS: dict[str, Callable[[Any], Any]] = {"r": repr, "s": str, "a": ascii}

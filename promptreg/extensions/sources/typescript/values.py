@@ -17,8 +17,9 @@ from promptreg.extensions.sources.typescript import printing
 from promptreg.extensions.sources.typescript.module import TsCode
 from promptreg.identity import identity_of
 from promptreg.parsing.findings import Invalid
+from promptreg.prompts.templates.computed import TemplateField
 from promptreg.prompts.templates.errors import TemplateError
-from promptreg.prompts.templates.template import RenderOptions, TemplateField, Variables
+from promptreg.prompts.templates.template import RenderOptions, Variables
 
 Later = Callable[[], Value]
 # The expression that last gave a value, for a message or a marker.
