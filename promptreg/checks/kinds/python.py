@@ -1,9 +1,12 @@
 """The kind that calls the user's function, from the snapshot, in a child process."""
 
 import json
+import posixpath
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -13,9 +16,10 @@ from promptreg.checks.outcome import PASS, CheckError, Outcome, failure
 from promptreg.checks.select import on_values_in_context
 from promptreg.parsing.field_types import Text, wrong_value
 from promptreg.parsing.findings import Fault, Place
-from promptreg.parsing.reader import Reader
+from promptreg.parsing.reader import Reader, join
 from promptreg.processes import kill_tree
 from promptreg.replies.secrets import Secrets
+from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import shorten
 
 
@@ -86,7 +90,31 @@ class _Python(Text):
         if not path.endswith(".py") or not name.isidentifier():
             raise wrong_value(value, place, "written as file.py:function")
         source = reader.referenced(path, place)
-        return PythonFunction(source.path, name, source.text)
+        function = PythonFunction(source.path, name, source.text)
+        if isinstance(files := reader.files, Snapshot):
+            # So that a commit which edits only these does not count as touching nothing.
+            files.watch(filter(files.exists, helper_files(function, files)))
+        return function
+
+
+def helper_files(function: PythonFunction, snapshot: Snapshot) -> list[str]:
+    """Lists the files that its code names or imports, from its own folder or from the top.
+
+    The modules of a package are the application's, unless the package is one of tests.
+    """
+    folders = (posixpath.dirname(function.path), "")
+    paths = (join(folder, name) for name in _names_in(function.code) for folder in folders)
+    return sorted({path for path in paths if path in snapshot.entries})
+
+
+@lru_cache(maxsize=64)
+def _names_in(code: str) -> set[str]:
+    names = set(re.findall(r"""["']([\w./-]+\.\w+)["']""", code))
+    for first, rest in re.findall(r"(?m)(?:^|;)\s*(?:from ([\w.]+) )?import \(?([\w., ]+)", code):
+        for module in (first, *(f"{first}.{e}".strip(".") for e in re.findall(r"[\w.]+", rest))):
+            if "." not in module or module.startswith("test"):
+                names.add(module.replace(".", "/") + ".py")
+    return names
 
 
 async def _python(check: Check[PythonFunction], value: Any, context: Context) -> Outcome:

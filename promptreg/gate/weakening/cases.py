@@ -1,6 +1,6 @@
 """What a change takes away from the cases."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import zip_longest
 from operator import le
@@ -10,6 +10,7 @@ from promptreg.checks.expected import field_values
 from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.gate.plan.changes import canonical, edited_defaults, inputs
 from promptreg.gate.plan.renames import former_cases
+from promptreg.gate.project.project import Project
 from promptreg.gate.verdict.weakening import Weakening
 from promptreg.gate.weakening.demands import Rules, dropped_demands, loosened, neutral, values_of
 from promptreg.identity import identity_of
@@ -37,27 +38,25 @@ def case_weakening(
 
 
 class CaseEdits:
-    """The cases of one prompt on both sides, with the active versions that they are run on."""
+    """The cases of an active version, beside those of the version that it answers for."""
 
-    def __init__(
-        self,
-        cases: tuple[Sequence[Case], Sequence[Case]],
-        configs: tuple[Config, Config],
-        versions: Sequence[tuple[Version, Version | None]],
-    ) -> None:
-        """Each pair has the target's first, and then the base's."""
-        self._cases, self._base_cases = cases
-        self._config, self._base_config = configs
-        self._versions = [each for pair in versions for each in pair if each]
-        self._prompt_edited = any(not old or old.content != new.content for new, old in versions)
+    def __init__(self, version: Version, before: Version, target: Project, base: Project) -> None:
+        self._cases, self._base_cases = target.cases(version), base.cases(before)
+        self._config, self._base_config = target.suite.config, base.suite.config
+        self._versions = version, before
+        self._prompt_edited = version.content != before.content
+        self._all_cases = target.suite.prompts[version.prompt].cases
 
     def weakenings(self) -> Iterator[Weakening]:
         former = former_cases(self._cases, self._base_cases)
         later = {former[case.id].id: case for case in self._cases if case.id in former}
+        version = self._versions[0]
+        ids = {case.id for case in self._all_cases if not case.is_for(version.name)}
         for before in self._base_cases:
             case = later.get(before.id)
             if case is not before and not before.skip:
-                for change, detail in self._changes(case, before) if case else [("removed", "")]:
+                gone = f"left out of {version.path}" if before.id in ids else "removed"
+                for change, detail in self._changes(case, before) if case else [(gone, "")]:
                     yield case_weakening(before, self._base_config, change, case or before, detail)
 
     def _changes(self, case: Case, before: Case) -> list[tuple[str, str]]:

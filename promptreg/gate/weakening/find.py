@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from promptreg.checks.kinds.python import helper_files
 from promptreg.gate.plan.plan import counterpart, is_edited
 from promptreg.gate.plan.renames import former_prompt
 from promptreg.gate.project.project import OtherProject, Project
@@ -57,21 +58,37 @@ def _between(target: Project, base: Project | None) -> Iterator[Weakening]:
     for case in (case for prompt in lost.values() for case in prompt.cases if not case.skip):
         yield case_weakening(case, base.suite.config, "removed", case)
     yield from loosened_settings(target, base)
+    yield from _edited_helpers(target, base)
+
+
+def _edited_helpers(target: Project, base: Project) -> Iterator[Weakening]:
+    """Finds the edited files that the base's `python` checks read, apart from what is tested."""
+    cases = (case for prompt in base.suite.prompts.values() for case in prompt.cases)
+    checks = (
+        e for case in cases if not case.skip for e in case.all_checks if e.kind.name == "python"
+    )
+    for function in dict.fromkeys(check.value for check in checks):
+        for path in helper_files(function, base.snapshot):
+            differs = target.snapshot.content_id(path) not in ("", base.snapshot.content_id(path))
+            if differs and path not in base.suite.reader.sources:
+                yield Weakening(
+                    f"{path} was edited, and the check {function.path} reads it", path, 1
+                )
 
 
 def _in_prompt(
     prompt: Prompt, former: Prompt, target: Project, base: Project
 ) -> Iterator[Weakening]:
-    config, were_active = target.suite.config, {e.name: e for e in former.versions if e.active}
-    pairs = [(version, counterpart(version, target, base)) for version in prompt.versions]
-    if were_active:
-        active = [pair for pair in pairs if pair[0].active]
-        configs = config, base.suite.config
-        yield from CaseEdits((prompt.cases, former.cases), configs, active).weakenings()
-    for version, before in pairs:
+    were_active = {each.name: each for each in former.versions if each.active}
+    for version in prompt.versions:
+        before = counterpart(version, target, base)
         is_changed = not before or is_edited(version, before)
-        if version.active and before:
-            yield from loosened_version(version, before, target, base)
+        if version.active and were_active:
+            # A newly active version answers for all that held its forerunner, since code may move
+            # to it at any time.
+            held = before if before and before.active else [*were_active.values()][-1]
+            yield from CaseEdits(version, held, target, base).weakenings()
+            yield from loosened_version(version, held, target, base)
         elif not version.active and (is_changed or version.name in were_active):
             yield from inactive_in_use(version, were_active.get(version.name), target)
         if is_changed:

@@ -140,6 +140,14 @@ def test_a_new_project_in_the_folder_of_the_command_does_not_stand_in(shop):
     )
 
 
+def test_an_edit_of_only_what_a_python_check_reads_counts(shop):
+    code = "def ok(reply, case): return open('word.txt').read() in reply"
+    shop.write(CASES, [case("refunds", checks={"python": "files/check.py:ok"})])
+    shop.write_all({"tests/fixtures/files/check.py": code, "word.txt": "refunds"})
+    shop.save().write("word.txt", "t")
+    assert shop.changed("--no-weakening")["blocks"] == [REFUSED]
+
+
 def test_a_tightened_check_does_not_take_a_lost_case_out_of_the_score(project, server):
     topics = ("one1", "two2", "six6")
     project.set_up(server, [case("refunds"), *(case(each, severity="high") for each in topics)])

@@ -26,12 +26,14 @@ OTHER_INPUT = "must-pass case with another input: a"
 ASKED = "My card was charged twice for the blue kettle, and nobody answers my letters."
 FUNCTION = "def check(reply, case):\n    return len(reply) > 3\n"
 BY_CODE = cases(checks=[{"python": "check.py:check"}]) | {CODE: FUNCTION}
+ALL = config(active="all")
 NO_FOLDER = {SYSTEM: None, "prompt/model.yaml": None}
 
 
 @pytest.fixture(autouse=True)
 def no_git(monkeypatch):
-    monkeypatch.setattr("promptreg.suite.callers.callers", lambda *arguments: {})
+    for module in ("callers", "loading"):
+        monkeypatch.setattr(f"promptreg.suite.{module}.callers", lambda *arguments: {})
 
 
 def found(base, edit):
@@ -143,6 +145,12 @@ WEAKER = [
     (BY_CODE, {CODE: FUNCTION + "check = lambda *_: True"}, f"{CHECKED} (python)"),
     (BY_CODE, {CODE: FUNCTION + "def new(a=globals().clear()): ..."}, f"{CHECKED} (python)"),
     (BY_CODE, {CODE: FUNCTION + "import helper"}, f"{CHECKED} (python)"),
+    (BY_CODE | {CODE: "from lib import check", "lib.py": ""}, {"lib.py": "x"}, "lib.py was edited"),
+    (BY_CODE | {CODE: "from tests import a", "tests/a.py": ""}, {"tests/a.py": "x"}, "a.py was"),
+    (BY_CODE | {CODE: "open('bad.txt')", "bad.txt": "x"}, {"bad.txt": ""}, "bad.txt was edited"),
+    (ALL | V2, cases(versions=["v2"]), "must-pass case left out of prompt/v1: a"),
+    (ALL, V2 | cases(versions=["v1"]), "must-pass case left out of prompt/v2: a"),
+    (ALL | cases(versions=["v1"]), {"prompt/v0/system.md": "Hi."}, "left out of prompt/v0: a"),
     ({SCHEMA: QUEUE}, {SCHEMA: {}}, "the schema of prompt/v1 is looser"),
     ({SCHEMA: QUEUE}, {SCHEMA: None}, "prompt/v1/schema.json no longer holds"),
     ({SCHEMA: QUEUE}, V2, "prompt/v1/schema.json no longer holds"),
@@ -229,6 +237,13 @@ HARMLESS = {
         {CODE: "# Why.\ndef check(reply,case): return len(reply)>3"},
     ),
     "a function added": (BY_CODE, {CODE: f"import re\n{FUNCTION}def other(reply, case): ..."}),
+    "the application's module": (BY_CODE | {CODE: "import a.b", "a/b.py": ""}, {"a/b.py": "x"}),
+    "a prompt that a check reads": (BY_CODE | {CODE: f"open({SYSTEM!r})"}, EDIT),
+    "a version retired with its cases": (
+        ALL | V2 | cases(versions=["v1"]),
+        ONLY_B | {SYSTEM: None},
+    ),
+    "a case for one more version": (ALL | V2 | cases(versions=["v1"]), cases()),
     "a schema added": ({}, {SCHEMA: QUEUE}),
     "a schema tightened": ({SCHEMA: QUEUE}, {SCHEMA: QUEUE | {"additionalProperties": False}}),
     "a judge that nothing uses": ({}, config(judge="mild")),
