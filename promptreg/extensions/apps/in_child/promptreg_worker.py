@@ -19,6 +19,8 @@ from typing import IO, Any
 _ROOT = os.path.join(os.path.realpath(os.environ["PROMPTREG_ROOT"]), "")
 _PID = os.getpid()
 _SECONDS_TO_FINISH = 0.5
+# Where a thread waits for a job, and the name of its queue there.
+_QUEUES = {("queue.py", "get"): "self", ("thread.py", "_worker"): "work_queue"}
 
 
 def _take_over_pipes() -> tuple[IO[str], IO[str]]:
@@ -98,19 +100,25 @@ def _described(error: BaseException) -> str:
     return type(error).__name__
 
 
+def _has_job(innermost: Any) -> bool:
+    """Whether a thread is in the application's code or a pool's job, or is about to take one."""
+    for frame, _ in traceback.walk_stack(innermost):
+        path = frame.f_code.co_filename
+        place = os.path.basename(path), frame.f_code.co_name
+        if place in _QUEUES:
+            queue = frame.f_locals.get(_QUEUES[place])
+            return bool(queue and queue.qsize())
+        if place == ("thread.py", "run") or (path[:1] != "<" and _is_own(path)):
+            return True
+    return False
+
+
 def _at_work() -> set[object]:
-    """Lists the threads and tasks that may yet make a request. An idle worker will not."""
-    working: set[object] = set()
-    for number, innermost in sys._current_frames().items():
-        codes = [frame.f_code for frame, _ in traceback.walk_stack(innermost)]
-        places = [(os.path.basename(code.co_filename), code.co_name) for code in codes]
-        has_job = ("thread.py", "run") in places or any(
-            _is_own(c.co_filename) for c in codes if c.co_filename[:1] != "<"
-        )
-        if has_job and ("queue.py", "get") not in places[:2] and number != threading.get_ident():
-            working.add(number)
-    others = set(threading.enumerate()) - {threading.current_thread()}
-    working.update(each for each in others if isinstance(each, threading.Timer))
+    """Lists the threads and tasks that may yet make a request."""
+    others = sys._current_frames()
+    del others[threading.get_ident()]
+    working: set[object] = {number for number, frame in others.items() if _has_job(frame)}
+    working.update(each for each in threading.enumerate() if isinstance(each, threading.Timer))
     if _loop.cache_info().currsize:
         working.update(sys.modules["asyncio"].all_tasks(_loop()))
     return working

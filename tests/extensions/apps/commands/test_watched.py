@@ -149,7 +149,7 @@ async def main(input):
     [
         "threading.Thread(target=late, args=(input, 1), daemon=True).start()",
         "threading.Timer(1, late, (input, 0)).start()",
-        "POOL.submit(late, input, 1)",
+        "POOL.submit(str).result(); POOL.submit(late, input, 1)",
         "asyncio.ensure_future(later(input))",
         "os.fork() or late(input, 1) or os._exit(0)",
     ],
