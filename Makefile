@@ -47,9 +47,11 @@ test-oldest-sdk: $(READY)
 	.venv/oldest/bin/pip install --quiet --editable . pytest pytest-xdist openai==2.47.0 httpx2==2.7.0
 	.venv/oldest/bin/pytest -q tests/unit/replies $(PROVIDER_TESTS:%=tests/commands/check/test_%.py)
 
-# Applications on the real client libraries, in an environment of their own. This needs npm.
+# Applications on the real client libraries, in an environment of their own. This needs npm, and
+# Linux with user namespaces.
 test-libraries: $(READY) $(LIBRARIES)
 	$(BIN)/pytest -n auto -q tests/live/real_libraries.py
+	unshare -rn $(BIN)/pytest -n auto -q tests/live/sealed_libraries.py
 
 # These need the local model: about 1 GB of downloads on first use, and micromamba.
 model: $(INSTALLED)

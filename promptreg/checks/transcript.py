@@ -9,7 +9,7 @@ from promptreg.replies import thinking
 from promptreg.replies.apis.responses import read_calls
 from promptreg.replies.messages import Message, assistant_message, calls_in, is_among, text_of
 from promptreg.replies.reply import Reply, ToolCall
-from promptreg.replies.request import Request
+from promptreg.replies.request import HTTP, Request
 
 Call = tuple[Request, Reply]
 
@@ -69,6 +69,11 @@ class Transcript(NamedTuple):
         return texts - {*self.said_before, *(reply.text for _, reply in self.calls)}
 
     @property
+    def paid_calls(self) -> list[Call]:
+        """Returns the calls without the HTTP of an application's tools."""
+        return [call for call in self.calls if call[0].role != HTTP]
+
+    @property
     def each_turn(self) -> tuple["Transcript", ...]:
         return self.turns or (self,)
 
@@ -94,7 +99,7 @@ class Transcript(NamedTuple):
 
 def _calls_of(request: Request, reply: Reply) -> Iterable[ToolCall]:
     """Reads a reply's calls from any payload, since a stored line may list only some kinds."""
-    if request.api == "responses" and reply.payload:
+    if request.api == "responses" and reply.payload and not reply.status:
         return (ToolCall(**call) for call in read_calls(json.loads(reply.payload)["output"]))
     return (*reply.built_in_calls, *reply.tool_calls)
 

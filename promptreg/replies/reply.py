@@ -44,6 +44,8 @@ class Reply(NamedTuple):
     built_in_calls: tuple[ToolCall, ...] = ()
     # The tags of thinking that belong to the answer. The prompt decides, so this is not stored.
     kept: tuple[str, ...] = ()
+    # The HTTP status of an answer to an application that is no reply of a model.
+    status: int = 0
 
     @property
     def answer(self) -> str:
@@ -57,6 +59,8 @@ class Reply(NamedTuple):
 
     @property
     def shown(self) -> str:
+        if self.status:
+            return f"[status {self.status}] {self.text}".rstrip()
         calls = (f"[tool call] {call.name}({call.arguments})" for call in self.ending_calls)
         return "\n".join(filter(None, (self.answer, *calls)))
 
@@ -99,6 +103,7 @@ class Reply(NamedTuple):
                 _typed(fields.get("payload", ""), str),
                 _typed(fields.get("rejected", ""), str),
                 tuple(map(_tool_call, fields.get("built_in_calls", ()))),
+                status=_typed(fields.get("status", 0), int),
             )
         except (AttributeError, LookupError, TypeError, OverflowError):
             raise ValueError("a field is missing or has the wrong type") from None

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,6 +11,8 @@ from promptreg.replies.apis.payloads import Usage
 from promptreg.replies.messages import Message
 from promptreg.replies.reply import NoReply, Reply
 
+# The role of an application's request that is no call of a model, such as a tool's.
+HTTP = "http"
 _ENCODE = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -32,6 +34,19 @@ def _canonical(value: Any, keep_order: bool = False) -> Any:
 
 def key_bytes(endpoint: str, body: Json, sample: int) -> bytes:
     return _ENCODE([endpoint.rstrip("/"), _canonical(body), sample]).encode()
+
+
+class Passed(NamedTuple):
+    """What else an application's request takes to the upstream. None of it is stored."""
+
+    headers: tuple[tuple[str, str], ...] = ()
+    query: str = ""
+    # Replaces the version in which the provider's address ends.
+    version: str = ""
+    # It is sent unless the host has a key of its own.
+    key: str = ""
+    # The other credentials in it, which an answer must not repeat.
+    credentials: tuple[str, ...] = ()
 
 
 class Relay(NamedTuple):
@@ -56,6 +71,10 @@ class Relay(NamedTuple):
     is_free: bool = False
     # The application asked for a stream of the chat API, which some servers insist on.
     may_stream: bool = False
+    passed: Passed = Passed()
+    # What counts of `passed` for the key, and what stands there for the endpoint.
+    more: Mapping[str, Any] = {}
+    known_as: str = ""
 
     def identity(self, keyed: Json) -> Json:
         """Returns what stands for the body in the key. With no `model`, it equals no prompt's."""
@@ -64,6 +83,7 @@ class Relay(NamedTuple):
             "headers": dict(self.headers),
             "body": keyed,
             "occurrence": self.occurrence,
+            **self.more,
         }
 
 
@@ -91,7 +111,11 @@ class Request:
     def __post_init__(self) -> None:
         self.keyed = self.keyed or self.body
         identity = self.relay.identity(self.keyed) if self.relay else self.keyed
-        self.key = hashlib.sha256(key_bytes(self.endpoint, identity, self.sample)).hexdigest()
+        self.key = hashlib.sha256(key_bytes(self.known_as, identity, self.sample)).hexdigest()
+
+    @property
+    def known_as(self) -> str:
+        return (self.relay.known_as if self.relay else "") or self.endpoint
 
     def accepts(self, reply: Reply) -> bool:
         """Says whether a stored reply can be used."""

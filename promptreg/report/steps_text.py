@@ -23,6 +23,7 @@ def rows(steps: Sequence[Step]) -> Iterator[StepRow]:
     for number, step in enumerate(steps, 1):
         said = [(each.role, each.text) for each in step.sent]
         said.append(("model", step.reply + " [cut off]" * step.cut_off))
+        said += ((each.role, each.text) for each in step.http)
         for at, (role, text) in enumerate(said):
             lead = " " * (5 + width) if at else f"step {number:>{width}}"
             yield StepRow(f"{lead} {role:<6} ", text, role)

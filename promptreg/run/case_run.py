@@ -8,6 +8,7 @@ from promptreg.checks.outcome import FieldOutcome, Status
 from promptreg.checks.transcript import Call, Transcript
 from promptreg.reasons import Code, Reason
 from promptreg.replies.reply import Reply
+from promptreg.replies.request import HTTP
 from promptreg.replies.stored.recordings import BASE, Counts, Line
 
 CaseOutcome = Literal["pass", "fail", "error", "skip"]
@@ -177,8 +178,13 @@ class CaseRun(NamedTuple):
 
     def lines(self, case_id: str, *, measured: bool = True) -> Iterator[Line]:
         samples = max(self.samples, self.measured if measured else (), key=len)
+        fetched: set[str] = set()
         for number, sample in enumerate(samples):
             for request, reply in sample.calls:
+                if request.key in fetched:
+                    continue
+                if request.role == HTTP:  # which all the samples share
+                    fetched.add(request.key)
                 yield Line(
                     case_id, number, request.role, request.key, reply, outline=request.outline
                 )

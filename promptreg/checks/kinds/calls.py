@@ -15,7 +15,7 @@ from promptreg.replies.request import Request
 
 def _live_calls(context: Context) -> list[tuple[Request, CallResult]]:
     """Returns the calls that led to the reply, or none if one of them was stored."""
-    answers, calls = context.replies.scheduler.answers, context.transcript.calls
+    answers, calls = context.replies.scheduler.answers, context.transcript.paid_calls
     live = [
         (request, answers[request.key])
         for request, reply in calls

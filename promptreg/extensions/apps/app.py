@@ -32,6 +32,9 @@ class AppDeclaration(NamedTuple):
     # Compiled patterns.
     mask: tuple[Any, ...] = ()
     timeout: float | None = None
+    env: Json | None = None
+    hosts: tuple[str, ...] = ()
+    live: tuple[str, ...] = ()
 
     def as_data(self) -> Json:
         written = self._asdict() | {"place": None, "mask": [each.pattern for each in self.mask]}

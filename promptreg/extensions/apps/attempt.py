@@ -1,15 +1,18 @@
 """One run of an application on one case, and the requests that it makes on the way."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from queue import SimpleQueue
 
 from promptreg import limits
 from promptreg.checks.transcript import Call
 from promptreg.extensions.apps.child import Clock
+from promptreg.extensions.apps.network import fetches
+from promptreg.extensions.apps.network.doors import Incoming
+from promptreg.extensions.apps.network.onward import Onward
 from promptreg.extensions.apps.pool import Slot
 from promptreg.extensions.apps.protocols.api import Unsupported
 from promptreg.extensions.apps.protocols.exchange import Exchange, Response
-from promptreg.extensions.apps.proxy import Incoming
 from promptreg.extensions.apps.workers import Ending
 from promptreg.parsing.field_types import Json
 from promptreg.replies.live.inbox import Inbox
@@ -25,10 +28,11 @@ class Attempt:
     def __init__(
         self,
         exchange: Exchange,
+        onward: Onward,
         get: Callable[[Request], Awaitable[Reply]],
         seconds: float,
     ) -> None:
-        self._exchange, self._get = exchange, get
+        self._exchange, self._onward, self._get = exchange, onward, get
         # A request came from Python, or from a client that does not say what it is.
         self.may_be_python = False
         # By key, in the order in which they came.
@@ -36,6 +40,9 @@ class Attempt:
         self.replies: dict[str, Reply] = {}
         # The first reply that could not be had. What the application made of that does not count.
         self.problem: NoReply | None = None
+        # The key of a live call for which it stopped waiting, as it will not in a replay.
+        self.abandoned = ""
+        self._live: list[tuple[str, Incoming]] = []
         self.ending = Ending()
         self._open: set[SimpleQueue[Response]] = set()
         self._serving: list[Task[None]] = []
@@ -76,8 +83,9 @@ class Attempt:
     async def _serve(self, incoming: Incoming, answer: SimpleQueue[Response]) -> None:
         response, why = None, "this run of the case is over"
         self._made_too_many |= len(self._serving) >= limits.APP_REQUESTS
+        self._look_for_hang_ups()
         try:
-            if not (self._is_over or self._made_too_many or self.problem):
+            if not (self.abandoned or self._is_over or self._made_too_many or self.problem):
                 response = await self._respond(incoming)
         except NoReply as error:
             self.problem, why = self.problem or error, str(error)
@@ -87,15 +95,34 @@ class Attempt:
             answer.put(response or Exchange.refusal(incoming.path, f"promptreg: {why}"))
 
     async def _respond(self, incoming: Incoming) -> Response:
-        method, path, headers, body = incoming
+        method, path, headers, body, *_ = incoming
         if body is None:
             most = limits.APP_REQUEST_BYTES // limits.MIB
-            raise NoReply(f"the application's request is over {most} MiB, or has no length")
+            raise NoReply(f"the application's request is over {most} MiB")
         self.may_be_python |= "python" in headers.get("user-agent", "python").lower()
+        exchange, onward = self._exchange, self._onward
         try:
-            asked = self._exchange.read(method, path, headers, body)
+            if not onward.is_model_call(incoming):
+                fetch = exchange.as_recorded(onward.fetch(incoming, exchange.masked))
+                return fetches.to_response(await self._reply_to(fetch, incoming))
+            addressed = partial(onward.addressed, incoming, exchange.masked)
+            asked = exchange.read(method, path, headers, body, addressed)
         except Unsupported as error:
             raise NoReply(str(error)) from None
-        request = self.requests.setdefault(asked.request.key, asked.request)
-        reply = self.replies[request.key] = await self._get(request)
-        return self._exchange.answer(asked, reply)
+        return exchange.answer(asked, await self._reply_to(asked.request, incoming))
+
+    async def _reply_to(self, request: Request, incoming: Incoming) -> Reply:
+        reply = Task(self._get(self.requests.setdefault(request.key, request)))
+        if not reply.done:
+            self._live.append((request.key, incoming))
+            try:
+                await reply
+                self._look_for_hang_ups()
+            finally:
+                self._live.remove((request.key, incoming))
+        self.replies[request.key] = reply.result()
+        return reply.result()
+
+    def _look_for_hang_ups(self) -> None:
+        gone = (key for key, incoming in self._live if incoming.is_gone())
+        self.abandoned = self.abandoned or next(gone, "")

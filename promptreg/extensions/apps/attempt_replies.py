@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from promptreg.extensions.apps.network.web import Web
 from promptreg.replies.replies import Replies
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
@@ -10,8 +11,8 @@ from promptreg.replies.tasks import Task
 
 
 class AttemptReplies:
-    def __init__(self, replies: Replies, note_waiting: Callable[[bool], None]) -> None:
-        self._replies, self._note_waiting = replies, note_waiting
+    def __init__(self, replies: Replies, web: Web, note_waiting: Callable[[bool], None]) -> None:
+        self._replies, self._web, self._note_waiting = replies, web, note_waiting
         self._waiting = 0
         self.asked_live = False
         # A permit to call that did not come at once. The case is run again when it comes.
@@ -20,7 +21,7 @@ class AttemptReplies:
     async def get(self, request: Request) -> Reply:
         stores = self._replies.stores._replace(permit=self._permit_now)
         own = replace(self._replies, stores=stores)
-        reply = Task(own.get(request))
+        reply = Task(self._web.get(request, own))
         self._replies.choices = max(self._replies.choices, own.choices)
         if reply.done:
             return reply.result()

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from promptreg.extensions.apps.app import AppDeclaration
-from promptreg.parsing.field_types import Many, Named, Number, Record, Text, wrong_value
+from promptreg.parsing.field_types import Json, Many, Named, Number, Record, Text, wrong_value
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader
 from promptreg.replies.settings import SETTINGS_FIELDS
@@ -54,8 +54,53 @@ class _App(Record):
         return AppDeclaration(place, **given)
 
 
+class _Shaped(Text):
+    def __init__(self, pattern: str, wanted: str, remedy: str) -> None:
+        super().__init__()
+        self._pattern, self._wanted, self._remedy = pattern, wanted, remedy
+
+    def read(self, value: Any, place: Place, reader: Reader) -> str:
+        written = super().read(value, place, reader).strip().lower().removesuffix("/")
+        if not re.fullmatch(self._pattern, written, re.ASCII):
+            raise wrong_value(value, place, self._wanted, self._remedy)
+        return written
+
+
+class _Upstream(Record):
+    """Besides the protocols' names, it takes any host's."""
+
+    def read(self, value: Any, place: Place, reader: Reader) -> Any:
+        names = value if isinstance(value, dict) else ()
+        hosts = {name: (_ORIGIN, "") for name in names if re.fullmatch(_HOST_KEY, name)}
+        given = Record({**self.fields, **hosts}, otherwise=_UPSTREAMS).read(value, place, reader)
+        return {name.lower(): address for name, address in given.items()}
+
+    def schema(self) -> Json:
+        return super().schema() | {"patternProperties": {_HOST_KEY: _ORIGIN.schema()}}
+
+
+class _Variables(Named):
+    def read(self, value: Any, place: Place, reader: Reader) -> Json:
+        given = super().read(value, place, reader)
+        for name in given:
+            if not re.fullmatch(r"[^=\0]+=[^\0]*", f"{name}={given[name]}") or "=" in name:
+                message = "no variable can have this name and value"
+                raise Invalid("setting-range", place.key(name), message, "Write it as NAME: value.")
+        return given
+
+
+_NAME, _PORT = r"([\w-]+(\.[\w-]+)*|\[[\da-f:]+\])", r":[1-9]\d{0,4}"
+_HOST_KEY = r"^(localhost|[\w-]+(\.[\w-]+)+|[\w.-]+:\d+)$"
+_UPSTREAMS = "The keys here are openai, anthropic, gemini, and names of hosts such as model.test."
+_HOST = _Shaped(f"{_NAME}({_PORT})?", "a host's name", "Write it like api.example.com.")
+_LIVE = _Shaped(_NAME + _PORT, "a host and a port", 'Write it like "localhost:5432".')
+_ORIGIN = _Shaped(
+    f"https?://{_NAME}({_PORT})?",
+    "an address with no path",
+    "Write it like http://127.0.0.1:8089. The request keeps its own path.",
+)
 _ADDRESS = SETTINGS_FIELDS["base_url"][0]
-_UPSTREAM = Record(
+_UPSTREAM = _Upstream(
     {
         name: (_ADDRESS, f"Where requests in {owner}'s protocol go. Default: {owner} itself.")
         for name, owner in (("openai", "OpenAI"), ("anthropic", "Anthropic"), ("gemini", "Google"))
@@ -70,6 +115,9 @@ APPS = Named(
             "files": (Many(Text()), "Files, folders or globs that it runs from and reads."),
             "installed": (Many(Text()), "Ignored files or folders that are used as they are."),
             "upstream": (_UPSTREAM, "Where the proxy sends what is not stored."),
+            "env": (_Variables(Text(literal=True)), "Values for the variables that are not set."),
+            "hosts": (Many(_HOST), "Hosts that a live run may send more than GET and HEAD to."),
+            "live": (Many(_LIVE), "Each host:port that is passed through, and not recorded."),
             "mask": (Many(_Mask()), "Patterns for text that differs between runs, such as a date."),
             "timeout": (Number(0.01, 86400), "Seconds for a case, without waiting for the model."),
         },

@@ -1,17 +1,23 @@
 """The environment that an application runs in: the proxy's address, dummy keys and its Python."""
 
+import json
 import os
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from promptreg.extensions.apps.app import App
+from promptreg.extensions.apps.network.credentials import DUMMY_KEY, KEY_HOSTS
+from promptreg.extensions.apps.network.doors import Address, Door
+from promptreg.extensions.apps.network.proxy import Proxy
 from promptreg.extensions.apps.paths import Paths
+from promptreg.replies.live.access import Access
 from promptreg.replies.reply import NoReply
-from promptreg.replies.secrets import KEY, Secrets, is_provider_key
+from promptreg.replies.secrets import KEY, is_provider_key
 
 IN_CHILD = Path(__file__).parent / "in_child"
-DUMMY_KEY = "promptreg-dummy-key"
+_NODE_SEAL = f"--require {json.dumps(str(IN_CHILD / 'promptreg_seal.cjs'), ensure_ascii=False)}"
 # Each variable by which a library finds its server, and what that library expects it to end in.
 _ADDRESSES = {
     "OPENAI_BASE_URL": "/v1",
@@ -20,7 +26,15 @@ _ADDRESSES = {
     "ANTHROPIC_API_URL": "",
     "ANTHROPIC_API_BASE": "",
     "GOOGLE_GEMINI_BASE_URL": "",
+    "GEMINI_API_BASE": "/v1beta",
 }
+_CERTIFICATES = (
+    "SSL_CERT_FILE",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "AWS_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+)
 _GIVEN_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY")
 _FIXED = {
     # Test cases do not belong among a team's traces, and these would be sent with a dummy key.
@@ -31,6 +45,12 @@ _FIXED = {
     "LANGCHAIN_TRACING_V2": "false",
     "LOGFIRE_SEND_TO_LOGFIRE": "false",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    # These would make requests of their own, which differ from machine to machine.
+    "DO_NOT_TRACK": "1",
+    "ANONYMIZED_TELEMETRY": "False",
+    "CREWAI_DISABLE_TELEMETRY": "true",
+    "NPM_CONFIG_UPDATE_NOTIFIER": "false",
+    "AWS_EC2_METADATA_DISABLED": "true",
     # The order of a set, and so of a prompt that is built from one, is then the same in every run.
     "PYTHONHASHSEED": "0",
     "PYTHONIOENCODING": "utf-8",
@@ -41,22 +61,51 @@ _FIXED = {
 }
 # git sets these for a hook. They would point the application's own git at the commit under way.
 _OF_HOOK = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_PREFIX")
+_LEFT_OUT = (*_OF_HOOK, "ALL_PROXY", "all_proxy")
 # In any other variable, a path in the checkout becomes the same path in the export.
 _KEPT_AS_THEY_ARE = ("VIRTUAL_ENV", "CONDA_PREFIX", "HOME", "PATH")
 
 
-def addresses(proxy_url: str) -> dict[str, str]:
-    return {name: proxy_url + ending for name, ending in _ADDRESSES.items()}
+def addresses(proxy: Proxy, door: Door, app: App, access: Access) -> dict[str, str]:
+    """Returns the variables that send all of a worker's traffic through its door."""
+    live = [str(Address.parse(each).plain) for each in app.declaration.live]
+    authority = proxy.authority.bundle(None)
+    trusted = proxy.authority.bundle(access.variables.get("SSL_CERT_FILE", "")) if live else ""
+    as_proxy = f"http://promptreg:{door.token}@{proxy.address}"
+    # Loopback is not exempt, or a tool's calls to a local service would not be recorded.
+    proxies = {"HTTP_PROXY": as_proxy, "HTTPS_PROXY": as_proxy, "NO_PROXY": str(proxy.address)}
+    return {
+        **{name: f"http://{proxy.address}/{door.token}{end}" for name, end in _ADDRESSES.items()},
+        **{each: value for name, value in proxies.items() for each in (name, name.lower())},
+        **dict.fromkeys(_CERTIFICATES, trusted or authority),
+        "PROMPTREG_DOOR": " ".join((door.token, str(proxy.address.port), *live)),
+        "PROMPTREG_NOTES": str(proxy.doors.notes),
+        "PROMPTREG_AUTHORITY": authority,
+    }
 
 
-def environment_for(app: App, checkout: Path, root: Path, secrets: Secrets) -> dict[str, str]:
+def _users_variables(app: App, access: Access) -> Iterator[tuple[str, str]]:
+    """Yields the user's variables and those of `env`, with a dummy for each provider's key."""
+    defaults: dict[str, str] = app.declaration.env or {}
+    # A value in .env counts as set, since `load_dotenv` would not replace the one from `env`.
+    given = {name: access.variables.get(name, value) for name, value in defaults.items()}
+    for name, value in (dict(os.environ) | given).items():
+        if name in _LEFT_OUT or name.startswith("PROMPTREG_"):
+            continue
+        if name in KEY_HOSTS:
+            yield name, value and DUMMY_KEY
+        elif not (is_provider_key(name) or KEY in access.secrets.found_in(value).values()):
+            yield name, value
+        elif name in defaults:
+            yield name, DUMMY_KEY
+
+
+def environment_for(app: App, checkout: Path, root: Path, access: Access) -> dict[str, str]:
     """Builds the environment, less the proxy's address. `root` is the top of the code that runs."""
     paths = Paths(checkout, root)
     environment = {
         name: value if name in _KEPT_AS_THEY_ARE else paths.to_export(value)
-        for name, value in os.environ.items()
-        if not (is_provider_key(name) or name in _OF_HOOK or name.startswith("PROMPTREG_"))
-        if KEY not in secrets.found_in(value).values()
+        for name, value in _users_variables(app, access)
     }
     folders = environment.get("PATH", os.defpath).split(os.pathsep)
     if _is_in_hook_runner():
@@ -67,8 +116,6 @@ def environment_for(app: App, checkout: Path, root: Path, secrets: Secrets) -> d
     folders = [each if Path(each, "python").exists() else paths.to_export(each) for each in folders]
     if python:
         folders.insert(0, str(python.parent))
-    for name in ("NO_PROXY", "no_proxy"):
-        environment[name] = _joined(",", os.getenv(name) or os.getenv(name.swapcase()), "127.0.0.1")
     return (
         environment
         | _FIXED
@@ -77,6 +124,7 @@ def environment_for(app: App, checkout: Path, root: Path, secrets: Secrets) -> d
             "PATH": os.pathsep.join(folders),
             "PWD": str(root / app.folder),
             "PYTHONPATH": _joined(os.pathsep, str(IN_CHILD), environment.get("PYTHONPATH")),
+            "NODE_OPTIONS": _joined(" ", _NODE_SEAL, environment.get("NODE_OPTIONS")),
             "PROMPTREG_ROOT": str(root),
             "PROMPTREG_CHECKOUT": str(checkout),
         }

@@ -6,9 +6,11 @@ from contextlib import ExitStack, closing
 from promptreg.extensions.apps import environment
 from promptreg.extensions.apps.app import App
 from promptreg.extensions.apps.export.export import Export
+from promptreg.extensions.apps.network.doors import Door, Listener
+from promptreg.extensions.apps.network.proxy import Proxy
+from promptreg.extensions.apps.network.web import Web
 from promptreg.extensions.apps.paths import Paths
 from promptreg.extensions.apps.pool import Pool
-from promptreg.extensions.apps.proxy import Listener, Proxy
 from promptreg.extensions.apps.workers import CommandWorker, FunctionWorker, Worker, WorkerSite
 from promptreg.replies.live.scheduler import Scheduler
 
@@ -22,14 +24,16 @@ class Host:
         self._redirected: set[tuple[object, str]] = set()
         self._opened = ExitStack()
         self._opened.callback(self._proxy.close)
+        self.web = Web(scheduler, self._opened)
+        self.doors: dict[Worker, Door] = {}
 
     def pool_for(self, app: App) -> tuple[Pool, Export]:
         """Makes the application's workers, and their first export. Raises NoReply."""
         snapshot, declaration = app.snapshot, app.declaration
-        checkout, secrets = snapshot.repository.root, self._scheduler.access.secrets
+        checkout, access = snapshot.repository.root, self._scheduler.access
         shared = self._export(app)
         unused = [shared]
-        path = environment.environment_for(app, checkout, shared.root, secrets)["PATH"]
+        path = environment.environment_for(app, checkout, shared.root, access)["PATH"]
         python = environment.python_for(app, checkout, path)
         if declaration.run and environment.installs_checkout(python, checkout):
             self._redirected.add((snapshot, app.prompt))
@@ -38,22 +42,29 @@ class Host:
             export = shared
             if is_alone:
                 export = unused.pop() if unused else self._export(app)
-            variables = environment.environment_for(app, checkout, export.root, secrets)
-            variables |= environment.addresses(self._proxy.address_for(listener))
-            paths = Paths(checkout, export.root)
-            site = WorkerSite(export, export.root / app.folder, paths, variables, is_alone)
+            door = self._proxy.doors.add(listener, declaration.live)
+            site = self._site(app, export, door, is_alone)
             worker = (
                 FunctionWorker(python, declaration.call, site)
                 if declaration.call
                 else CommandWorker(declaration.run, site)
             )
             self._opened.callback(worker.close)
+            self.doors[worker] = door
             return worker
 
         most = self._scheduler.options.most_processes
         # A function's import is paid once for each worker, and a command's for each case.
         computing = 1 if declaration.call else min(most, os.cpu_count() or 1)
         return Pool(make_worker, computing, most), shared
+
+    def _site(self, app: App, export: Export, door: Door, is_alone: bool) -> WorkerSite:
+        """Returns all that any kind of worker needs to start a sealed process in the export."""
+        checkout, access = app.snapshot.repository.root, self._scheduler.access
+        variables = environment.environment_for(app, checkout, export.root, access)
+        variables |= environment.addresses(self._proxy, door, app, access)
+        paths = Paths(checkout, export.root)
+        return WorkerSite(export, export.root / app.folder, paths, variables, is_alone)
 
     def must_redirect(self, app: App) -> bool:
         """Whether a Python that its command starts would import the work tree, if left alone."""

@@ -7,6 +7,7 @@ from promptreg.checks.kinds import tools
 from promptreg.checks.transcript import Transcript
 from promptreg.extensions.apps.app import App
 from promptreg.extensions.apps.attempt import Attempt
+from promptreg.extensions.apps.network.fetches import Fetch
 from promptreg.replies import thinking
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.secrets import Secrets
@@ -24,11 +25,11 @@ def transcript_of(attempt: Attempt, app: App, case: Case, secrets: Secrets) -> T
         raise NoReply(str(attempt.problem), attempt.problem.code)
     name, ending, calls = app.prompt, attempt.ending, attempt.calls
     text, errors, failure = secrets.hide([ending.reply, ending.standard_error, ending.failure])
-    if not (calls or ending.failure or case.allow_no_call):
+    asks = [each for each, _ in calls if not isinstance(each, Fetch) or each.asks_model]
+    if not (asks or ending.failure or case.allow_no_call):
         raise NoReply(
-            f"no request from {name} reached the proxy. A `base_url` in its code goes around it, "
-            "and so do Azure, Vertex and an address from `load_dotenv(override=True)`. If the case "
-            "needs no model, give it `allow_no_call: true`"
+            f"no request from {name} for a model reached the proxy. If the case needs no model, "
+            "give it `allow_no_call: true`"
             + (f". Its standard error ends:\n{_tail(errors)}" if errors.strip() else "")
         )
     replies = [reply for request, reply in calls if request.is_step]
@@ -49,7 +50,7 @@ def transcript_of(attempt: Attempt, app: App, case: Case, secrets: Secrets) -> T
         Reply(text, refusal, cut_off=cut_off, model=last.model, kept=thinking.NAMES),
         failure and f"{name} {failure}",
         standard_error=_tail(errors) if failure else "",
-        is_final=bool(failure) and (ending.timed_out or not calls),
+        is_final=bool(failure) and (ending.timed_out or not asks),
     )
 
 

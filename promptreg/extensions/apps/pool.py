@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Callable
 
+from promptreg.extensions.apps.network.doors import Incoming, Listener
 from promptreg.extensions.apps.protocols.exchange import Exchange, Response
-from promptreg.extensions.apps.proxy import Incoming, Listener
 from promptreg.extensions.apps.workers import Worker
 from promptreg.replies.tasks import Future
 

@@ -14,6 +14,8 @@ from promptreg.extensions.apps.attempt import Attempt
 from promptreg.extensions.apps.attempt_replies import AttemptReplies
 from promptreg.extensions.apps.fixed_text import FixedText
 from promptreg.extensions.apps.host import Host
+from promptreg.extensions.apps.network.credentials import Credentials
+from promptreg.extensions.apps.network.onward import Onward
 from promptreg.extensions.apps.outcome import transcript_of
 from promptreg.extensions.apps.pool import Slot
 from promptreg.extensions.apps.protocols import recorded
@@ -33,6 +35,10 @@ _TIMEOUTS_IN_A_ROW = 5
 # How many cases with a missing reply are run again, to see whether their requests vary.
 _MISSES_TO_RERUN = 5
 _MISSES = (Code.OFFLINE, Code.KEY_MISSING)
+_HANGS_UP = (
+    "{} stops waiting for a live call, and asks for something else when it is run again. Give its "
+    "client a longer time-out, or add a `mask` for the part of its request that varies"
+)
 _NOT_FOUND = re.compile(
     "No module named|Cannot find module|No such file|cannot import name|not found|ENOENT"
 )
@@ -68,7 +74,7 @@ class AppSubject:
         self._unwatched: set[str] = set()
 
     async def run(self, case: Case, sample: int, replies: Replies) -> Transcript:
-        source, stores = AttemptReplies(replies, self._pool.note_waiting), replies.stores
+        source, stores = self._source(replies), replies.stores
         while True:
             slot = await self._pool.take()
             try:
@@ -77,6 +83,10 @@ class AppSubject:
                     slot.worker.stop()
                     attempt = await self._attempt(slot, case, sample, source.get, stores)
                     self._bypasses_proxy = not attempt.requests
+                while (key := attempt.abandoned) and not attempt.problem:
+                    attempt = await self._attempt(slot, case, sample, source.get, stores)
+                    if attempt.abandoned and key not in attempt.requests:
+                        attempt.problem = NoReply(_HANGS_UP.format(self._app.prompt))
                 if sample == 0 and self._may_vary(attempt, source):
                     await self._look_for_variation(slot, case, attempt, stores)
             except _Disturbed:
@@ -91,7 +101,10 @@ class AppSubject:
                 transcript = transcript_of(attempt, self._app, case, self._secrets(case))
                 return self._with_hint(transcript)
             await source.permit
-            source = AttemptReplies(replies, self._pool.note_waiting)
+            source = self._source(replies)
+
+    def _source(self, replies: Replies) -> AttemptReplies:
+        return AttemptReplies(replies, self._host.web, self._pool.note_waiting)
 
     async def _attempt(
         self,
@@ -109,12 +122,18 @@ class AppSubject:
         masks = [Mask(pattern, _stated_by(case)) for pattern in declared.mask]
         checkout = str(self._snapshot.repository.root)
         stand_ins = StandIns(checkout, _stated_by(case), self._fixed_text.holds)
-        secrets = self._secrets(case)
+        access = self._scheduler.access
+        credentials = Credentials(
+            self._secrets(case), declared.env or {}, access.variables, _stated_by(case)
+        )
+        secrets = credentials.secrets
         exchange = Exchange(declared.upstream or {}, masks, sample, secrets, stand_ins, stores)
         seconds = declared.timeout or self._scheduler.options.timeout
-        attempt = Attempt(exchange, get, seconds)
+        attempt = Attempt(exchange, Onward(declared, access, credentials), get, seconds)
         await attempt.run(slot, self._host.inbox, case.vars)
-        ending = attempt.ending
+        ending, door = attempt.ending, self._host.doors[slot.worker]
+        if (refused := door.take_refused()) and not (attempt.problem or attempt.abandoned):
+            attempt.problem = NoReply(warnings.about_refused(self._app, refused))
         if ending.was_disturbed:
             raise _Disturbed
         if not attempt.problem:
@@ -124,6 +143,8 @@ class AppSubject:
         self._has_made_request |= bool(attempt.requests)
         self._require_own_code(attempt)
         self._warn(case, attempt)
+        for warning in warnings.about_network(self._app, door, attempt.requests.values()):
+            self._scheduler.warn(warning)
         for stand_in in sorted(exchange.withheld):
             self._scheduler.warn(
                 f"{self._app.prompt} sends a secret to the model. It was replaced by {stand_in}"

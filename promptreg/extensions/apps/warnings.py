@@ -1,11 +1,14 @@
 """What an application's run shows to be wrong with its declaration or its cases."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from promptreg.checks.case import Case
 from promptreg.checks.kinds.tools import NO_TOOL_CALL, tools_named
 from promptreg.extensions.apps.app import App
+from promptreg.extensions.apps.network.doors import OTHER_PROGRAM, Address, Door
+from promptreg.extensions.apps.network.fetches import Fetch
 from promptreg.replies.request import Request
 from promptreg.wording import nearest, some
 
@@ -24,6 +27,31 @@ def about_unwatched(app: App, paths: set[str]) -> str:
         f"{app.prompt} reads {some(sorted(paths))}, which its export lacks. "
         f"Add {'it' if len(paths) == 1 else 'them'} to `files` at {app.place}"
     )
+
+
+def about_refused(app: App, addresses: Iterable[Address]) -> str:
+    named = list(map(str, addresses))
+    return (
+        f"{app.prompt} connected to {some(named)}, which was refused: only HTTP/1.1 can be "
+        "recorded, from a client that trusts promptreg's certificate. To let it through, write "
+        f"`live: {json.dumps([*app.declaration.live, *named])}` at {app.place}"
+    )
+
+
+def about_network(app: App, door: Door, requests: Iterable[Request]) -> Iterator[str]:
+    """Says what the recordings of this run cannot vouch for."""
+    if live := app.declaration.live:
+        yield f"the run of {app.prompt} depended on {some(live)}, which `live` lets through"
+    for gap in sorted(door.gaps if door.has_seal else {OTHER_PROGRAM}):
+        yield (
+            f"the run of {app.prompt} was not sealed: it uses {gap}, whose connections may go "
+            "around the proxy unseen"
+        )
+    for fetch in (each for each in requests if isinstance(each, Fetch) and each.asks_model):
+        yield (
+            f"{app.prompt} calls a model at {fetch.host} in an API that promptreg does not read. "
+            "It is recorded once, and not sampled or budgeted"
+        )
 
 
 def about_misspelt_tools(app: App, case: Case, requests: Iterable[Request]) -> Iterator[str]:

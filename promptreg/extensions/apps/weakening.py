@@ -12,9 +12,9 @@ from promptreg.wording import some
 
 APP_FIELDS: Rules = {
     # A case that runs out of time fails. `files` is judged by the files that it finds.
-    **dict.fromkeys(("timeout", "files"), neutral),
+    **dict.fromkeys(("timeout", "files", "env"), neutral),
     **dict.fromkeys(("call", "run", "python", "upstream", "installed"), unchanged),
-    "mask": lambda new, old: set(new or ()) <= set(old or ()),
+    **dict.fromkeys(("mask", "hosts", "live"), lambda new, old: set(new or ()) <= set(old or ())),
 }
 
 

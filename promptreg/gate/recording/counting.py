@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from promptreg.gate.compare.across import with_recorded_pairs
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
 from promptreg.replies.replies import ReplyMode
+from promptreg.replies.request import HTTP
 from promptreg.replies.stored.recordings import STEADINESS
 from promptreg.replies.tasks import together
 from promptreg.run import steadiness
@@ -50,7 +51,8 @@ async def _counted(runner: Runner, version: ComparedVersion) -> ComparedVersion:
         job, run = version.pair.target.job(each.case), each.run
         if not _is_due(runner, job, run):
             return each
-        calls_left -= max(steadiness.SAMPLES - len(run.samples), 0) * len(run.samples[0].calls)
+        paid = sum(request.role != HTTP for request, _ in run.samples[0].calls)
+        calls_left -= max(steadiness.SAMPLES - len(run.samples), 0) * paid
         if calls_left < 0:
             return each
         job.drawn.update([*enumerate(run.samples), *enumerate(run.measured)])

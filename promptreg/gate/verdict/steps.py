@@ -2,21 +2,23 @@
 serves a prompt and an application alike. The field names are those of the JSON report."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile, zip_longest
 from typing import Literal
 
 from promptreg.checks.transcript import Call, Transcript
 from promptreg.replies.messages import Message, attachment_of, calls_in, is_among, shown, text_of
 from promptreg.replies.reply import Reply
-from promptreg.replies.request import Request
+from promptreg.replies.request import HTTP, Request
 from promptreg.sequences import shared_start
+from promptreg.wording import shorten
 
 INSTRUCTING = ("system", "developer")
 # Where each API keeps the messages, which are compared apart.
 MESSAGE_KEYS = ("messages", "input", "contents", "instructions", "system", "systemInstruction")
 # The index of a call in the base and in the target. None on a side that has no such call.
 Pair = tuple[int | None, int | None]
+_LONGEST_HTTP = 2000
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Step:
     sent: tuple[Said, ...]
     reply: str
     cut_off: bool = False
+    # The HTTP of an application's tools, up to its next step. Earlier HTTP is in `sent`.
+    http: tuple[Said, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,17 +62,35 @@ def model_calls(transcript: Transcript | None) -> list[Call]:
 def tells_more(transcript: Transcript | None) -> bool:
     """Whether its steps show more than the case's input and the reply do."""
     if not (calls := model_calls(transcript)):
-        return False
+        return any(_http(transcript))
     (request, _), *later = calls
     return bool(later or request.relay) or any(m["role"] == "tool" for m in request.messages)
 
 
 def steps_of(transcript: Transcript | None) -> tuple[Step, ...]:
-    calls = model_calls(transcript)
-    return tuple(
-        Step(_sent(request, calls[:number]), reply.shown, reply.cut_off)
+    calls, (first, *later) = model_calls(transcript), _http(transcript)
+    steps = [
+        Step(_sent(request, calls[:number]), reply.shown, reply.cut_off, later[number])
         for number, (request, reply) in enumerate(calls)
-    )
+    ]
+    if transcript and first:
+        step = steps[0] if steps else Step((), transcript.output.shown)
+        steps[:1] = [replace(step, sent=(*first, *step.sent))]
+    return tuple(steps)
+
+
+def _http(transcript: Transcript | None) -> list[tuple[Said, ...]]:
+    """Returns the tools' requests with their answers: those before any step, and after each."""
+    groups: list[tuple[Said, ...]] = [()]
+    for request, reply in transcript.calls if transcript else ():
+        if request.is_step:
+            groups.append(())
+        elif request.role == HTTP:
+            texts = (
+                shorten(each, _LONGEST_HTTP) for each in (request.body["request"], reply.shown)
+            )
+            groups[-1] += (Said(HTTP, "\n".join(texts)),)
+    return groups
 
 
 def _sent(request: Request, earlier: Sequence[Call]) -> tuple[Said, ...]:

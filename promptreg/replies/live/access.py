@@ -16,8 +16,8 @@ from promptreg.replies.live import gateways
 from promptreg.replies.live.secret_files import is_env_file, read_env_file, untracked_secrets
 from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.reply import Reply
-from promptreg.replies.request import Request
-from promptreg.replies.secrets import HIDDEN, KEY, Secrets, is_provider_key, secrets_in
+from promptreg.replies.request import Relay, Request
+from promptreg.replies.secrets import HIDDEN, KEY, Secrets, is_ordinary, is_provider_key, secrets_in
 from promptreg.snapshot.repository import Repository
 
 # Only for these does a variable's name stand for exactly one host.
@@ -36,19 +36,26 @@ class Route:
     # The user's own OpenAI organisation, project and custom headers may go along.
     is_openai: bool = False
     code: Code = Code.CALL_FAILED
-    # For a provider's own API: where the key goes if it is no bearer token, and further headers.
+    # For a provider's own API: where the key goes if it is no bearer token.
     key_header: str = ""
-    headers: tuple[tuple[str, str], ...] = ()
     additions: gateways.Additions = field(default_factory=gateways.Additions)
     # The certificates to trust instead of the system's.
     ca_file: str = ""
     ca_folder: str = ""
     # The user's secrets, apart from those that this route sends.
-    secrets: Secrets = field(default=Secrets({}), repr=False)
+    secrets: Secrets = field(default=Secrets({}), repr=False, compare=False)
 
     @property
     def host(self) -> str:
         return urlsplit(self.url).netloc.rpartition("@")[2]
+
+    def for_application(self, relay: Relay) -> "Route":
+        url, passed = self.url.removesuffix(relay.compatibility_path), relay.passed
+        url = re.sub(r"/v\d\w*$", passed.version, url) if passed.version else url
+        own = {each: HIDDEN for each in passed.credentials if not is_ordinary(each)}
+        secrets = Secrets({**own, **self.secrets.stand_ins}) if own else self.secrets
+        key = self.key or passed.key
+        return replace(self, url=url, key=key, key_header=relay.key_header, secrets=secrets)
 
     def problem_without_secrets(self, problem: str) -> str:
         """Hides even a short key, header or query, which some servers quote in their complaint."""

@@ -6,7 +6,6 @@ import threading
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import replace
 
 from promptreg.processes import allow_open_files
 from promptreg.reasons import Code
@@ -116,8 +115,7 @@ class Client:
     def start(self, request: Request, route: Route, deliver: Callable[[CallResult], None]) -> None:
         """Begins the call. `deliver` gets its answer, in either thread."""
         if relay := request.relay:
-            url = route.url.removesuffix(relay.compatibility_path)
-            route = replace(route, url=url, key_header=relay.key_header, headers=relay.headers)
+            route = route.for_application(relay)
         try:
             if route not in self._transports:
                 self._transports[route] = Transport(route)
@@ -205,11 +203,11 @@ class Client:
         started = self._loop.time()
         try:
             patience = _SECONDS_TO_CONNECT if in_company else None
-            response = await self._transports[route].send(path, body, patience)
+            response = await self._transports[route].send(path, body, patience, relay)
             if relay and relay.may_stream:
                 if streams.is_demanded(response):
                     streamed = relay.body | streams.WITH_USAGE
-                    response = await self._transports[route].send(path, streamed, patience)
+                    response = await self._transports[route].send(path, streamed, patience, relay)
                 response = streams.joined(response)
         except Unreachable as error:
             return _given_up(str(error), ends_run=True)

@@ -75,6 +75,10 @@ def _read_error(
         if error.bad_output:
             return CallResult(Reply(error.failed_generation, rejected=error.bad_output))
     status = error.status or 0
+    if request.relay and _is_lasting(error):
+        # The application may have its own way to recover.
+        reply = Reply(error.message, payload=response.text, status=status)
+        return CallResult(reply, Usage(0, 0))
     answered = f"{route.host} answered {status}" if status else "the server answered with an error"
     problem = f"{answered}: {error.message}"
     code = Code.REJECTED if status in (400, 422) else Code.CALL_FAILED
@@ -97,6 +101,16 @@ def _read_error(
         where = "Under `judge`" if request.role == "judge" else "In model.yaml"
         problem += f" {where}, replace `max_tokens` with `max_completion_tokens`."
     return CallResult(problem=problem, code=code)
+
+
+def _is_lasting(error: ServerError) -> bool:
+    """Whether the request itself is refused, and would be again with any key and on any day."""
+    if error.sent_as is None or not any(error.details.values()) or error.is_out_of_quota:
+        return False
+    # A wrong address is answered with 404 too.
+    lacks_model = error.sent_as == 404 and re.search(r"\bmodel(?!s/\S*:)", error.message.lower())
+    is_refused = error.sent_as in (400, 413, 422) and not error.is_bad_key
+    return bool(error.safety_block or lacks_model or is_refused)
 
 
 def _remedy_for_every_call(

@@ -3,7 +3,8 @@
 import ipaddress
 import ssl
 import urllib.request
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import httpx2
@@ -14,7 +15,9 @@ from promptreg.parsing.field_types import Json
 from promptreg.replies.live.access import Route
 from promptreg.replies.live.calls import TryAgain
 from promptreg.replies.live.streams import is_stream
+from promptreg.replies.request import Relay
 
+T = TypeVar("T")
 _SAFE_HEADERS = ("host", "content-length")
 _NO_LIMITS = httpx2.Limits(max_connections=None)
 
@@ -59,13 +62,13 @@ class _Connection(httpx2.AsyncClient):
 
 def _address(request: httpx2.Request, route: Route) -> None:
     """Gives the request the headers and the query that belong to its host, and no others."""
-    if not route.is_openai:
+    if not (route.is_openai or "relayed" in request.extensions):
         # The SDK adds the user's OpenAI organisation and custom headers whatever the host.
         kept = {name: request.headers[name] for name in _SAFE_HEADERS if name in request.headers}
         request.headers = httpx2.Headers(kept | {"user-agent": "promptreg"})
         request.headers["content-type"] = request.headers["accept"] = "application/json"
-    request.headers.pop("authorization", None)
-    request.headers.update(route.headers)
+    if "relayed" not in request.extensions:
+        request.headers.pop("authorization", None)
     if route.key and route.key_header:
         request.headers[route.key_header] = route.key
     elif route.key:
@@ -79,31 +82,35 @@ class Transport:
     def __init__(self, route: Route) -> None:
         """Makes the SDK's client for one route. Raises Unreachable."""
         self._route = route
+        self._connection = _Connection(route, connect(route, httpx2.AsyncHTTPTransport))
         # Retries and the deadline are ours: the SDK's time limit is for each read, not the call.
         self._sdk = openai.AsyncOpenAI(
             api_key=route.key or "none",
             base_url=route.url,
             max_retries=0,
             timeout=None,
-            http_client=_connect(route),
+            http_client=self._connection,
         )
 
     async def close(self) -> None:
         await self._sdk.close()
 
     async def send(
-        self, path: str, body: Json | None, seconds_to_connect: float | None
+        self,
+        path: str,
+        body: Json | None,
+        seconds_to_connect: float | None,
+        relay: Relay | None = None,
     ) -> httpx2.Response:
         """Sends a POST, or a GET if there is no body, and returns a response of any status.
 
         Raises TryAgain, Unreachable or ReplyTooLarge.
         """
-        options: openai.RequestOptions = {
-            "timeout": httpx2.Timeout(None, connect=seconds_to_connect)
-        }
+        timeout = httpx2.Timeout(None, connect=seconds_to_connect)
+        options: openai.RequestOptions = {"timeout": timeout}
         try:
-            if body is None:
-                return await self._sdk.get(path, cast_to=httpx2.Response, options=options)
+            if relay:
+                return await self._connection.send(_relayed(relay, self._route, body, timeout))
             return await self._sdk.post(path, body=body, cast_to=httpx2.Response, options=options)
         except openai.APIStatusError as error:
             return error.response
@@ -112,6 +119,20 @@ class Transport:
             if isinstance(cause, ImportError):  # the client imports its parts as it needs them
                 raise cause from None
             raise _explain(cause, self._route) from None
+
+
+def _relayed(
+    relay: Relay, route: Route, body: Json | None, timeout: httpx2.Timeout
+) -> httpx2.Request:
+    """Makes an application's request, with its own headers and none of the SDK's."""
+    url, query = route.url + relay.path, relay.passed.query
+    url += query and ("&" if "?" in url else "?") + query
+    headers = dict((*relay.headers, *relay.passed.headers, ("content-type", "application/json")))
+    encoded = [
+        (name.encode(), value.encode("latin-1", "replace")) for name, value in headers.items()
+    ]
+    extensions = {"timeout": timeout.as_dict(), "relayed": True}
+    return httpx2.Request(relay.method, url, headers=encoded, json=body, extensions=extensions)
 
 
 def _explain(error: BaseException | None, route: Route) -> Exception:
@@ -139,11 +160,12 @@ def _certificate_error(error: BaseException | None) -> str:
     return str(getattr(error, "verify_message", error)) if error else ""
 
 
-def _connect(route: Route) -> _Connection:
+def connect(route: Route, kind: Callable[..., T]) -> T:
+    """Makes a transport of httpx2 with the user's proxy and certificates. Raises Unreachable."""
     variable, address = _proxy(route)
     verify = _trusted_certificates(route)
     try:
-        transport = httpx2.AsyncHTTPTransport(verify=verify, limits=_NO_LIMITS, proxy=address)
+        return kind(verify=verify, limits=_NO_LIMITS, proxy=address)
     except (ValueError, httpx2.InvalidURL):
         raise Unreachable(
             f"the proxy in {variable} cannot be used. Write it like http://host:port or "
@@ -155,7 +177,6 @@ def _connect(route: Route) -> _Connection:
         raise Unreachable(
             f"the proxy in {variable} needs the package socksio. Reinstall promptreg."
         ) from None
-    return _Connection(route, transport)
 
 
 def _proxy(route: Route) -> tuple[str, str | None]:

@@ -13,6 +13,7 @@ from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Source
 from promptreg.reasons import Code
 from promptreg.replies.reply import Reply
+from promptreg.replies.request import HTTP
 from promptreg.snapshot.files import Files, UnreadableFile
 
 FORMAT = 3
@@ -21,7 +22,7 @@ BASE = "base"
 APPEAL = "appeal"
 STEADINESS = "steadiness"
 PAIRS = "pairs"
-_OF_REPLIES = ("model", "judge", "embedding")
+_OF_REPLIES = ("model", "judge", "embedding", HTTP)
 _OF_COUNTS = (APPEAL, STEADINESS, PAIRS)
 ROLES = (*_OF_REPLIES, BASE, *_OF_COUNTS)
 # What `parse_row` raises for a line that is neither a reply nor the header.

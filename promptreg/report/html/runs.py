@@ -66,6 +66,7 @@ def steps(case: CaseResult, base_marks: Marks, marks: Marks) -> Iterator[ShownSt
         before = was.reply if was and has_sides else None
         text = compare(before, now.reply if now else None, base_marks, marks)
         messages.append(Message("model", text, _cut_off(was if has_sides else None, now)))
+        messages += _own(now.http if now else ())
         only_in = "" if not has_sides or (was and now) else "base" if was else "target"
         yield ShownStep(_step_title(old, new, only_in), messages, has_sides, only_in, where)
 

@@ -7,7 +7,7 @@ client, async_client = OpenAI(), AsyncOpenAI()
 FUNCTION = {"name": "track", "parameters": PARAMETERS}
 
 
-def _chat(input, ask):
+def _chat(input, ask, track=track):
     messages = [{"role": "user", "content": input}]
     tools = [{"type": "function", "function": FUNCTION}]
     while (message := ask(model="bot", messages=messages, tools=tools)).tool_calls:

@@ -89,5 +89,5 @@ def test_a_bad_key_or_an_empty_account_ends_the_run(server, answer):
 def test_a_block_that_comes_as_an_error_concerns_that_call_alone(server, block):
     server.answer = block
     answer = relayed(server)
-    assert (answer.reply, answer.ends_run, answer.gave_up) == (None, False, False)
-    assert block.body["error"]["message"] in answer.problem
+    assert (answer.reply.status, answer.ends_run, answer.gave_up) == (block.status, False, False)
+    assert block.body["error"]["message"] in answer.reply.payload

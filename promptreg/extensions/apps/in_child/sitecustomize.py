@@ -146,6 +146,8 @@ def _load_the_hidden_sitecustomize() -> None:
 
 
 if __name__ == "sitecustomize":
+    if "PROMPTREG_DOOR" in os.environ:
+        __import__("promptreg_seal").seal()
     sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)]
     _compile_from_source()
     _log = os.environ.get("PROMPTREG_READ_LOG", os.devnull)

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -29,6 +29,7 @@ class Response(NamedTuple):
     status: int
     content_type: str
     body: bytes
+    headers: tuple[tuple[str, str], ...] = ()
 
 
 class Asked(NamedTuple):
@@ -60,12 +61,19 @@ class Exchange:
         self._times_asked: Counter[str] = Counter()
         self._lock = threading.Lock()
 
-    def read(self, method: str, path: str, headers: Mapping[str, str], body: bytes) -> Asked:
-        """Reads an HTTP request as a Request, or raises Unsupported."""
+    def read(
+        self,
+        method: str,
+        path: str,
+        headers: Mapping[str, str],
+        body: bytes,
+        addressed: Callable[[Request, Target], Request] = lambda request, target: request,
+    ) -> Asked:
+        """Reads a model's call as a Request, or raises Unsupported."""
         target = routing.find_target(method, path, headers)
         try:
             written = self._without_secrets(body) if method == "POST" else {}
-            request = self._request(method, target, headers, written)
+            request = addressed(self._request(method, target, headers, written), target)
             plain = request.keyed
             keyed, days = self._stand_ins.keyed(plain)
         except WRONG_SHAPE:
@@ -84,6 +92,17 @@ class Exchange:
         readings = partial(self._stand_ins.other_readings, plain)
         return asked._replace(request=recorded.as_recorded(request, self._stores, former, readings))
 
+    def masked(self, part: Json) -> Json:
+        return dict(masked(part, self._masks, self._stand_ins.is_fixed))
+
+    def as_recorded(self, fetch: Request) -> Request:
+        """Gives a request that is no model's call the same key on every machine and day."""
+        keyed, days = self._stand_ins.keyed(fetch.keyed)
+        request = replace(fetch, keyed=keyed)
+        request.outline = recorded.outline(request, days)
+        readings = partial(self._stand_ins.other_readings, fetch.keyed)
+        return recorded.as_recorded(request, self._stores, lambda: request, readings)
+
     def _with_stand_ins(self, request: Request, keyed: Json) -> Request:
         relay = request.relay
         if not relay or keyed == request.keyed:
@@ -101,7 +120,8 @@ class Exchange:
         """Makes the request as recordings with no outlines have it. Only its key is used."""
         assert request.relay
         body = request.body | _tools_in(request.relay.body)
-        return replace(request, keyed=keyed_body(body, target.api.conversation, self._masks))
+        keyed = keyed_body(body, target.api.conversation, self._masks)
+        return replace(request, keyed=keyed, relay=request.relay._replace(more={}))
 
     def _without_secrets(self, body: bytes) -> Json:
         """Parses the body. A secret in it would reach the model, and from there every report."""
@@ -110,10 +130,12 @@ class Exchange:
             return written
         hidden: Json = self._secrets.hide(written) | _tools_in(written)
         sent = json.dumps(hidden, ensure_ascii=False)
-        self.withheld |= {each for each in found.values() if each[0] == "[" and each in sent}
+        self.withheld |= {each for each in found.values() if each in sent and "://" not in each}
         return hidden
 
     def answer(self, asked: Asked, reply: Reply) -> Response:
+        if reply.status:
+            return Response(reply.status, _JSON, reply.payload.encode(errors="replace"))
         reply = reply._replace(payload=self._stand_ins.restored(reply.payload))
         payload = stored.to_payload(asked.target.api, reply)
         if asked.target.api.name == "responses":
@@ -145,8 +167,12 @@ class Exchange:
         sample = self._sample if api.conversation else 0
         sent = _seeded(sent, sample)
         # A prompt that is stored at OpenAI names its own model.
-        needs_model = method == "POST" and not (target.model or sent.get("prompt"))
-        model = sent["model"] if needs_model else target.model or sent.get("model", "")
+        needs_model = method == "POST" and not (
+            target.model or target.deployment or sent.get("prompt")
+        )
+        model = (
+            sent["model"] if needs_model else target.model or sent.get("model", target.deployment)
+        )
         messages = api.read_messages(sent)
         if not all(isinstance(name, str) for name in (model, *(m["role"] for m in messages))):
             raise TypeError
@@ -225,6 +251,7 @@ def _response(asked: Asked, payload: Json) -> Response:
 
 def _require_answer(asked: Asked, reply: Reply) -> None:
     try:
-        _response(asked, stored.to_payload(asked.target.api, reply))
+        if not 400 <= reply.status < 500:
+            _response(asked, stored.to_payload(asked.target.api, reply))
     except WRONG_SHAPE:
         raise NoReply(f"the answer is not a reply of the {asked.request.api} API") from None

@@ -64,8 +64,8 @@ def _days_in(file: Recordings) -> set[date]:
 
 
 def _parts(request: Request) -> dict[str, Any]:
-    assert request.relay
-    parts: Json = {_ADDRESS: [request.endpoint, request.relay.identity({}) | {"occurrence": 0}]}
+    relayed = request.relay and request.relay.identity({}) | {"occurrence": 0}
+    parts: Json = {_ADDRESS: [request.known_as, relayed]}
     for name, value in sorted(request.keyed.items()):
         if request.is_step and name in _CONVERSATIONS and isinstance(value, list):
             parts |= {f"{name}[{number}]": each for number, each in enumerate(value)}

@@ -1,7 +1,7 @@
 """Which API a request is for, and where it goes. Libraries differ in how the path begins."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
@@ -36,6 +36,7 @@ DIALECTS = {
     "gemini": Dialect("/v1beta", "x-goog-api-key", "/openai"),
 }
 _GEMINI_MODEL = r"/(?:models|tunedModels)/(?P<model>\w[\w.-]*):"
+_ON_VERTEX = r"(?<=/publishers/anthropic)/models/(?P<model>(?!count-tokens)\w[\w.@%-]*):"
 _POSTS = (
     ("/chat/completions", "openai", CHAT),
     ("/responses", "openai", RESPONSES),
@@ -44,6 +45,7 @@ _POSTS = (
     # Not OpenAI's /threads/ID/messages.
     (r"(?:^|(?<=/v1)|(?<=/anthropic))/messages", "anthropic", MESSAGES),
     ("/messages/count_tokens", "anthropic", TOKEN_COUNT),
+    (_ON_VERTEX + "(?:rawPredict|streamRawPredict)", "anthropic", MESSAGES),
     (_GEMINI_MODEL + "(?:generateContent|streamGenerateContent)", "gemini", GENERATE),
     (_GEMINI_MODEL + "(?:embedContent|batchEmbedContents)", "gemini", GEMINI_EMBEDDINGS),
     (_GEMINI_MODEL + "countTokens", "gemini", TOKEN_COUNT),
@@ -51,6 +53,9 @@ _POSTS = (
 _MODELS = re.compile(r"/models(?:/\w[\w.:%-]*)*$", re.ASCII)
 _VERSION = re.compile(r"/v\d\w*$")
 _PAGING = ("limit", "after_id", "before_id", "pageSize", "pageToken")
+_OF_CONNECTION = re.compile(
+    r"host|content-length|transfer-encoding|connection|keep-alive|te|expect|upgrade|proxy-.*"
+)
 
 
 class Target(NamedTuple):
@@ -62,6 +67,14 @@ class Target(NamedTuple):
     model: str = ""
     streams: bool = False
     streams_as_list: bool = False
+    # What stands before `path`, and the parts of the query that `path` lacks, as they were sent.
+    prefix: str = ""
+    query: tuple[str, ...] = ()
+
+    @property
+    def deployment(self) -> str:
+        """Returns Azure's name for the model, with which a body needs none."""
+        return self.prefix.partition("/deployments/")[2]
 
 
 def find_target(method: str, path: str, headers: Mapping[str, str]) -> Target:
@@ -70,18 +83,29 @@ def find_target(method: str, path: str, headers: Mapping[str, str]) -> Target:
     options = dict(parse_qsl(query))
     if method == "GET" and (found := _MODELS.search(place)):
         paging = urlencode({name: options[name] for name in _PAGING if name in options})
-        return Target(provider_of(path, headers), MODELS, f"{found[0]}?{paging}".rstrip("?"))
+        target = Target(provider_of(path, headers), MODELS, f"{found[0]}?{paging}".rstrip("?"))
+        return target._replace(prefix=place[: found.start()], query=_without(query, _PAGING))
     for pattern, provider, api in _POSTS if method == "POST" else ():
         if found := re.search(pattern + "$", place, re.ASCII):
-            plain = found[0].replace(":streamGenerate", ":generate")
+            plain = found[0].replace(":streamGenerate", ":generate").replace(":streamRaw", ":raw")
             streams, model = plain != found[0], found.groupdict().get("model", "")
-            as_list = streams and options.get("alt") != "sse"
-            return Target(provider, api, plain, model, streams, as_list)
-    raise Unsupported(
-        f"the application asked for {method} {shorten(place, 100)}, which cannot be recorded. "
-        "Only chat completions, Responses, Anthropic's messages, Gemini's generateContent, "
-        "embeddings, token counts and lists of models can. Leave that call out when it is tested."
-    )
+            as_list = streams and api is GENERATE and options.get("alt") != "sse"
+            prefix, others = place[: found.start()], _without(query, ("alt",))
+            return Target(provider, api, plain, model, streams, as_list, prefix, others)
+    raise Unsupported(f"{method} {shorten(place, 100)} is in no API that is read")
+
+
+def _without(query: str, names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(each for each in query.split("&") if each and each.partition("=")[0] not in names)
+
+
+def passed_on(headers: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Yields the headers that go to the upstream: all but those of the connection itself."""
+    for name, value in headers.items():
+        if name == "accept-encoding" and re.search(r"br|zstd|\*", value):
+            value = "gzip, deflate"  # an answer is stored unpacked
+        if not _OF_CONNECTION.fullmatch(name):
+            yield name, value
 
 
 def provider_of(path: str, headers: Mapping[str, str]) -> str:

@@ -96,7 +96,7 @@ def test_without_allow_code_nothing_is_imported_and_nothing_passes(app, project)
 @pytest.mark.parametrize("why", ["offline", "upstream", "budget"])
 def test_a_reply_that_could_not_be_had_is_an_error_whatever_follows(app, server, why, then):
     app.first_does(f"try: chat([{{'role': 'user', 'content': input}}])\n    finally: {then}")
-    server.answer = failure(400, "bad request")
+    server.answer = failure(401, "bad key")
     flags = {"offline": ["--offline"], "upstream": [], "budget": ["--max-calls", "0"]}
     report = app.check(*flags[why])
     assert report.code == 3 and set(report.by_id("outcome").values()) == {"error"}

@@ -25,8 +25,8 @@ ODD_VALUES = [None, True, 7, "", "text", [], [None], [[]], {}, {"type": "text"},
 @pytest.mark.parametrize(
     ("path", "fields", "said"),
     [
-        ("/v1/images/generations", {}, "cannot be recorded"),
-        ("/v1/threads/thread_1/messages", {}, "cannot be recorded"),
+        ("/v1/images/generations", {}, "no API that is read"),
+        ("/v1/threads/thread_1/messages", {}, "no API that is read"),
         (CHAT, {"modalities": ["text", "audio"]}, "more than text"),
         (GEMINI, {"generationConfig": {"responseModalities": ["IMAGE"]}}, "more than text"),
         (RESPONSES, {"background": True}, "`background`"),

@@ -1,0 +1,158 @@
+"""Tells a credential from the rest of a request, and keeps it out of keys and stored answers."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from promptreg.replies.live.access import host_variable
+from promptreg.replies.providers import PROVIDERS
+from promptreg.replies.secrets import HIDDEN, Secrets, is_ordinary, secrets_in
+
+DUMMY_KEY = "promptreg-dummy-key"
+# What an application is given in place of a credential in an answer.
+STAND_IN = re.compile(r"promptreg-hidden-[0-9]{12}")
+_AZURE = r"(.*\.)?(azure\.(com|us|cn)|microsoft\.com|windows\.net)"
+# The variables whose keys an application does not get, and the hosts to which each may go.
+KEY_HOSTS = {
+    **{
+        each.key_variable: re.escape(urlsplit(each.url).netloc)
+        for each in PROVIDERS.values()
+        if each.key_variable
+    },
+    "GOOGLE_GENERATIVE_AI_API_KEY": r"generativelanguage\.googleapis\.com",
+    "GOOGLE_API_KEY": r".*\.googleapis\.com",
+    **dict.fromkeys(("AZURE_OPENAI_API_KEY", "AZURE_API_KEY", "AZURE_OPENAI_AD_TOKEN"), _AZURE),
+    "ANTHROPIC_FOUNDRY_API_KEY": _AZURE,
+    "AI_GATEWAY_API_KEY": r"ai-gateway\.vercel\.sh",
+    "AWS_BEARER_TOKEN_BEDROCK": r"bedrock[\w-]*\.[\w-]+\.(amazonaws\.com|api\.aws)",
+    "CO_API_KEY": r"api\.cohere\.(com|ai)",
+}
+_HEADER = re.compile(
+    r"(^|[-_])(auth\w*|\w*apikey|key|\w*token|secret|pass\w*|cookie|signature|jwt|credentials?|hmac)"
+    r"([-_]|$)"
+)
+# Of a field or a parameter. A bare `key` or `token` may as well name a record or a page.
+_FIELD = (
+    r"(?:[\w.-]*?(?:(?:api|access|consumer|private|secret|subscription)[-_]?key(?:[-_]?id)?"
+    r"|(?:api|access|auth|bearer|csrf|refresh|security|session)[-_]?token"
+    r"|secret|passw(?:or)?d|assertion|authorization|credential|signature|jwt)|id_?token|appid|sig)"
+)
+_IN_ANSWER = re.compile(
+    rf"""(?ix) (?: "(?P<json> {_FIELD}|token )" \s*:\s* " | (?:^|[?&\#]) (?P<form> {_FIELD}|token )=
+    | <(?P<xml> {_FIELD} )> ) (?P<value> (?: [^\s"'&<\\] | \\/ ){{8,}}+ ) (?= ["'&<\\] | \s*$ )
+    | \b (?P<jwt> eyJ[\w-]{{8,}} \. eyJ[\w-]+ \. [\w-]+ )"""
+)
+# These change between runs or machines, or belong to the connection, and never change an answer.
+_INCIDENTAL = re.compile(
+    r"(accept|content)-(encoding|length)|connection|keep-alive|transfer-encoding|te|expect|host|age"
+    r"|proxy-.*|sec-.*|x-stainless-.*|x-fern-.*|amz-sdk-.*|x-b3-.*|b3|baggage|cf-.*|alt-svc|via"
+    r"|openai-(organization|project)|x-goog-(api-client|user-project)|x-amz-content-sha256"
+    r"|.*(user-?agent|trace|span-?id|(request|correlation|session|invocation)-?id|idempotency).*"
+    r"|.*(nonce|timeout|timestamp|timing|ratelimit|rate-limit).*|(x-.*-)?date|expires|report-to"
+)
+_SIGNED = re.compile(r"(?i)x-(amz|goog)-date|oauth_(nonce|timestamp)")
+
+
+def is_credential(header: str) -> bool:
+    return bool(_HEADER.search(header))
+
+
+def is_incidental(header: str) -> bool:
+    return bool(_INCIDENTAL.fullmatch(header))
+
+
+def key_for(url: str, variables: Mapping[str, str]) -> str:
+    """Returns the user's key that may go to this address in place of the dummy, if there is one."""
+    host, origin = urlsplit(url).hostname or "", "/".join(url.split("/")[:3])
+    named = (variables.get(each, "") for each in ("AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"))
+    is_azure = any(f"{each}/".startswith(f"{origin}/") for each in named)
+    names = [host_variable(origin)] + [
+        name
+        for name, hosts in KEY_HOSTS.items()
+        if (origin.startswith("https:") and re.fullmatch(hosts, host))
+        or (is_azure and hosts == _AZURE)
+    ]
+    return next(filter(None, map(variables.get, names)), "")
+
+
+class Credentials:
+    """What one case must not store."""
+
+    def __init__(
+        self, secrets: Secrets, env: Mapping[str, str], variables: Mapping[str, str], stated: str
+    ) -> None:
+        """A real secret counts as its variable's value under `env`, which is what a clone sends."""
+        real = {
+            value: env[name]
+            for name in env
+            if (value := variables.get(name, "")) and value != env[name] and value not in stated
+            if any(secrets_in(name, value))
+            or (is_credential(name.lower()) and not is_ordinary(value))
+        }
+        dummies = set(env.values())
+        kept = {value: each for value, each in secrets.stand_ins.items() if value not in dummies}
+        self.secrets = Secrets(kept | real) if env else secrets
+        self._dummies, self._stated = dummies | {DUMMY_KEY}, stated
+
+    def keyed(self, value: Any, found: list[str], name: str = "") -> Any:
+        """Returns JSON with no credential in it. Those known by their names go to `found`."""
+        if isinstance(value, dict):
+            return {each: self.keyed(item, found, each) for each, item in value.items()}
+        if isinstance(value, list):
+            return [self.keyed(item, found, name) for item in value]
+        hidden = self.secrets.hide(value)
+        if not isinstance(value, str) or " " in hidden:
+            return hidden
+        is_known = hidden != value or value in self._dummies
+        is_named = re.fullmatch(_FIELD, name, re.IGNORECASE) and f'"{value}"' not in self._stated
+        if is_named or (is_known and is_credential(name.lower())):
+            found.append(value)
+            return HIDDEN
+        return hidden
+
+    def keyed_query(self, query: str, found: list[str]) -> list[list[str]]:
+        pairs = parse_qsl(query, keep_blank_values=True, errors="backslashreplace")
+        kept = ((name, value) for name, value in pairs if not _SIGNED.fullmatch(name))
+        return [[self.secrets.hide(name), self.keyed(value, found, name)] for name, value in kept]
+
+    def keyed_headers(self, headers: Mapping[str, str], found: list[str]) -> dict[str, str]:
+        found += (each for name in filter(is_credential, headers) for each in _parts(headers[name]))
+        kept = (name for name in headers if not (is_credential(name) or is_incidental(name)))
+        return {name: self.secrets.hide(headers[name]) for name in kept}
+
+
+def _parts(value: str) -> Iterator[str]:
+    """Yields a token without its "Bearer", and each cookie without its name."""
+    for part in value.split(";"):
+        yield re.sub(r"^\s*(\S+ +|[\w.-]+=(?=[^=]))?", "", part)
+
+
+class Hider:
+    """Replaces the credentials in one answer by stand-ins that are the same in every run."""
+
+    def __init__(self, key: str, sent: Collection[str], secrets: Secrets) -> None:
+        self._key, self._secrets = key, secrets
+        self._counts: Counter[str] = Counter()
+        # By credential.
+        self.stand_ins: dict[str, str] = {}
+        for value in (each for each in sent if not is_ordinary(each)):
+            self.stand_in("sent", value)
+
+    def stand_in(self, name: str, value: str) -> str:
+        if value not in self.stand_ins:
+            self._counts[name] += 1
+            digest = hashlib.sha256(f"{self._key} {name} {self._counts[name]}".encode()).digest()
+            self.stand_ins[value] = f"promptreg-hidden-{int.from_bytes(digest) % 10**12:012}"
+        return self.stand_ins[value]
+
+    def hide(self, text: str) -> str:
+        for found in _IN_ANSWER.finditer(text):
+            value = (found["value"] or found["jwt"]).replace("\\/", "/")
+            if not is_ordinary(value):
+                self.stand_in(found["json"] or found["form"] or found["xml"] or "jwt", value)
+        long = {value: each for value, each in self.stand_ins.items() if not is_ordinary(value)}
+        escaped = {value.replace("/", "\\/"): each for value, each in long.items()}
+        return str(self._secrets.hide(Secrets(long | escaped).hide(text)))

@@ -1,0 +1,142 @@
+"""A request that is no call of a model, such as a tool's: its key, and its stored answer."""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import unquote, urlencode, urlsplit
+
+from promptreg.extensions.apps.network.credentials import (
+    Credentials,
+    Hider,
+    is_credential,
+    is_incidental,
+)
+from promptreg.extensions.apps.network.doors import Incoming
+from promptreg.extensions.apps.protocols.api import WRONG_SHAPE
+from promptreg.extensions.apps.protocols.exchange import Response
+from promptreg.parsing.field_types import Json
+from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.request import HTTP, Request
+from promptreg.replies.secrets import HIDDEN, Secrets, looks_random
+
+# Applies the masks and the stand-ins to a part of a key.
+Rewrite = Callable[[Json], Json]
+# Each client has a default of its own.
+_ANYTHING = re.compile(r"(.*, ?)?\*(/\*)?")
+_OF_OTHER_MODELS = re.compile(
+    r"/(chat|generate|completions?|embed(dings)?|rerank|moderations|compact|interactions|speech"
+    r"|images/\w+|audio/\w+)$|(/model/[^/]+/(converse|invoke)[\w-]*|/models/[^/]+:\w+)$"
+)
+
+
+@dataclass(kw_only=True)
+class Fetch(Request):
+    """Its `endpoint` is what answers, and `incoming` has the origin that was asked."""
+
+    incoming: Incoming = field(repr=False)
+    # The credentials that it holds, and the secrets that its answer may.
+    sent: Sequence[str] = field(repr=False)
+    secrets: Secrets = field(repr=False)
+    # It asks a model, in an API that is not read.
+    asks_model: bool
+    # Why it must not be sent.
+    refusal: str = ""
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.incoming.origin).hostname or ""
+
+    @property
+    def label(self) -> str:
+        return str(self.body["request"]).partition("\n")[0]
+
+
+def read(incoming: Incoming, endpoint: str, credentials: Credentials, rewrite: Rewrite) -> Fetch:
+    """Reads a request, which `endpoint` is to answer."""
+    sent: list[str] = []
+    path, _, query = incoming.path.partition("?")
+    url = incoming.origin + credentials.secrets.hide(unquote(path, errors="backslashreplace"))
+    headers = credentials.keyed_headers(incoming.headers, sent)
+    pairs = credentials.keyed_query(query, sent)
+    content = _content(incoming.body or b"", headers.pop("content-type", ""), credentials, sent)
+    headers = {name: value for name, value in headers.items() if not _ANYTHING.fullmatch(value)}
+    keyed = {"url": url, "query": pairs, "headers": headers, "body": content}
+    # A value that may be a key counts, since it may as well name a record. But it is not shown.
+    shown = [(n, HIDDEN if is_credential(n.lower()) and looks_random(v) else v) for n, v in pairs]
+    line = f"{incoming.method} {url}?{urlencode(shown, safe='[]/:,')}".removesuffix("?")
+    text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
+    found = _OF_OTHER_MODELS.search(path) if incoming.method == "POST" else None
+    return Fetch(
+        endpoint,
+        HTTP,
+        {"request": f"{line}\n{text}".rstrip()},
+        role=HTTP,
+        validate=_require_answer,
+        keyed={"method": incoming.method, **rewrite(keyed)},
+        incoming=incoming,
+        sent=sent,
+        secrets=credentials.secrets,
+        asks_model=bool(found and (found[3] or re.search(rb'"model"', incoming.body or b""))),
+    )
+
+
+def _content(body: bytes, kind: str, credentials: Credentials, sent: list[str]) -> Any:
+    """Returns a body as the key sees it."""
+    if boundary := re.search(r'boundary="?([^";]+)', kind):
+        body = body.replace(boundary[1].encode("latin-1"), b"boundary")
+    try:
+        text = body.decode()
+    except UnicodeDecodeError:
+        hidden = credentials.secrets.hide(body.decode("latin-1"))
+        return f"sha256:{hashlib.sha256(hidden.encode()).hexdigest()}"
+    try:
+        return credentials.keyed(json.loads(text), sent)
+    except (ValueError, RecursionError):
+        is_form = "x-www-form-urlencoded" in kind
+        return credentials.keyed_query(text, sent) if is_form else credentials.secrets.hide(text)
+
+
+def to_reply(
+    fetch: Fetch, status: int, headers: Iterable[tuple[str, str]], body: bytes, hider: Hider
+) -> Reply:
+    """Makes the Reply to store, with no credential in it."""
+    kept = []
+    for name, value in headers:
+        if name == "set-cookie" and (found := re.match(r"([^=]*)=([^;]+)", value)):
+            # With its end, a replay on a later day would drop the cookie.
+            rest = re.sub(r"(?i);\s*expires=[^;]*", "", value[found.end() :])
+            value = f"{found[1]}={hider.stand_in(found[1], found[2])}{rest}"
+        elif is_incidental(name) and (name, fetch.incoming.method) != ("content-length", "HEAD"):
+            continue
+        elif is_credential(name) and " " not in value:
+            value = hider.stand_in(name, value)
+        kept.append([name, hider.hide(value)])
+    payload = {"request": fetch.label, "headers": kept}
+    try:
+        text = body.decode()
+    except UnicodeDecodeError:
+        hidden = hider.hide(body.decode("latin-1")).encode("latin-1", "replace")
+        text, payload["base64"] = "", base64.b64encode(hidden).decode()
+    if "token" in fetch.incoming.path.lower() and re.fullmatch(r"[\w.~+/=-]{8,}\s*", text):
+        hider.stand_in("token", text.strip())
+    written = json.dumps(payload, ensure_ascii=False)
+    return Reply(hider.hide(text), model=fetch.host, payload=written, status=status)
+
+
+def to_response(reply: Reply) -> Response:
+    payload = json.loads(reply.payload)
+    body = base64.b64decode(payload["base64"]) if "base64" in payload else reply.text.encode()
+    headers = tuple((name.lower(), value.strip()) for name, value in payload["headers"])
+    return Response(reply.status, "", body, headers)
+
+
+def _require_answer(reply: Reply) -> None:
+    try:
+        if not 200 <= to_response(reply).status < 500:
+            raise ValueError
+    except WRONG_SHAPE:
+        raise NoReply("the stored answer is not one of HTTP") from None
