@@ -51,6 +51,12 @@ def test_a_lint_error_is_a_collection_error(suite, server, options):
     assert not server.calls, ran.output
 
 
+def test_a_break_of_the_interface_is_a_collection_error(suite):
+    suite.save().write("prompt/v1/tools.json", [{"type": "function", "name": "pay"}])
+    ran = suite.sh("pytest --promptreg")
+    assert ran.code and ran.says("the tool `pay` is new") and ran.says("revision: 2"), ran.output
+
+
 @pytest.mark.parametrize(
     ("flags", "selected"),
     [

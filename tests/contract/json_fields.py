@@ -88,6 +88,7 @@ VERSION = {
 GATE = {
     "cases": [CASE],
     "versions": [VERSION],
+    "interface": [{"version": str, "level": str, "what": str, "file": str, "line": int}],
     "untouched": bool,
     "deferred": int,
     "summary": TALLY | SPENDING,
