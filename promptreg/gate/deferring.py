@@ -41,7 +41,8 @@ def defer(
 ) -> Deferral:
     """Defers a hook's run if nothing but missing replies stands in its way, and notes that."""
     scope, options, project = prepared.scope, prepared.options, prepared.target
-    if scope.occasion == "other" or assessed.blocks or options.limits.dry_run:
+    is_hook = scope.occasion != "other" and scope.target.repository.hook.is_under_git
+    if not is_hook or assessed.blocks or options.limits.dry_run:
         return Deferral()
     cases = [each for compared in versions for each in compared.cases]
     runs = [each.run for each in cases]
@@ -86,8 +87,6 @@ def _refusal(prepared: Prepared, codes: _Codes, cases: list[ComparedCase]) -> st
         return "Only a missing key or a provider that is out of reach can be deferred."
     if os.environ.get("CI"):
         return "Nothing is deferred while `CI` is set."
-    if not repository.hook.is_under_git:
-        return "Only a hook that git starts can defer."
     if scope.occasion == "push" and repository.history.is_trunk(scope.pushed_ref):
         return "The default branch takes nothing unchecked. To defer, push to another branch."
     if failing := [

@@ -117,9 +117,8 @@ def _scopes(
     if scopes is None:
         return [flags.scope_from(arguments, repository)]
     if arguments.base:
-        return (
-            each._replace(base=revision(repository, arguments.base), others=()) for each in scopes
-        )
+        base = revision(repository, arguments.base)
+        return (each._replace(base=base, others=(), names_base=True) for each in scopes)
     return scopes
 
 

@@ -90,7 +90,8 @@ def _about_fall(compared: ComparedVersion, fall: Fall, did: str, unit: str, doub
     text = f"in {path}, {doubt}, and that could not be looked into: {fall.problem.text}"
     # Replies that were stored before any steadiness was counted have no such samples to replay.
     is_stored = fall.problem.code in (Code.OFFLINE, Code.KEY_MISSING)
-    return Remark("warning" if is_stored and not _is_counted(compared) else "error", text)
+    is_excused = is_stored and not _is_counted(compared)
+    return Remark("warning" if is_excused else "error", text, fall.problem.code)
 
 
 def _is_counted(compared: ComparedVersion) -> bool:
