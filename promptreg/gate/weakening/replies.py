@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from promptreg.checks.case import Case
 from promptreg.checks.transcript import Call
+from promptreg.gate.plan.pairs import ProjectVersion
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
 from promptreg.gate.verdict.remarks import Remark
 from promptreg.gate.verdict.weakening import Weakening
@@ -51,58 +53,48 @@ def about_models(compared: ComparedVersion) -> Iterator[Remark]:
 
 def weakened_evidence(compared: ComparedVersion) -> Iterator[Weakening]:
     versions = compared.pair
-    counted = {each.case.id for each in compared.shared}
-    for each in compared.cases:
+    version, counted = versions.version, {each.case.id for each in compared.shared}
+    for each in (each for each in compared.cases if each.pair.affected and versions.compared):
         base, before = versions.base_of(each.pair), each.pair.base_case
-        if not (each.pair.affected and versions.compared):
-            continue
-        edited = not base or base.version.content != versions.version.content
+        edited = not base or base.version.content != version.content
         for call in _calls(each.run):
             request, reply = call
             if reply.rerouted and not is_form_of(reply.model, asked := _asked(call)):
                 # The base's own replies were accepted with it.
                 known = base.project.recordings(base.version).by_key if base and not edited else {}
                 if reply not in known.get(request.key, ()):
-                    what = f"{versions.version.path} asks for {asked}, but {reply.model} answered"
-                    yield Weakening.at(versions.version.place, f"{what} in its place")
-        if not (base and before and versions.version.active) or each.ruling.blocking:
+                    what = f"{version.path} asks for {asked}, but {reply.model} answered"
+                    yield Weakening.at(version.place, f"{what} in its place")
+        if not (base and before) or each.ruling.blocking or each.case.known_failure:
             continue
-        is_lost = each.run.outcome == "fail" and each.change in ("regressed", None)
-        if edited and is_lost and not (each.pair.unchanged or each.case.id in counted):
-            if not each.case.known_failure:
-                yield case_weakening(
-                    before, base.config, "failing, and left out of the score by an edit", each.case
-                )
-        elif _is_newly_excused(compared, each):
+        guards = before.guards(base.config.must_pass)
+        is_lost = edited and each.run.outcome == "fail" and each.change in ("regressed", None)
+        # The score leaves an edited case out, and a version that is not active need not pass it.
+        escapes = each.case.id not in counted if version.active else guards
+        if is_lost and escapes and not each.pair.unchanged:
+            yield case_weakening(before, base.config, "failing, but excused by its edit", each.case)
+        elif guards and _is_newly_excused(each, versions.target, base, before):
             yield case_weakening(before, base.config, "newly recorded as unreliable", each.case)
 
 
-def _is_newly_excused(compared: ComparedVersion, each: ComparedCase) -> bool:
+def _is_newly_excused(
+    each: ComparedCase, target: ProjectVersion, base: ProjectVersion, before: Case
+) -> bool:
     """Whether the target's recordings say that a case mostly fails, and the base's do not.
 
     Such a line excuses a failure, and a replay cannot ask the base whether it is true.
     """
-    target, base, before = (
-        compared.pair.target,
-        compared.pair.base_of(each.pair),
-        each.pair.base_case,
-    )
-    if not (base and before and before.guards(base.config.must_pass)):
-        return False
     if target.project.recordings_id(target.version) == base.project.recordings_id(base.version):
         return False
-    now, earlier = (
-        steadiness.own_count(target.job(each.case)),
-        steadiness.own_count(base.job(before)),
-    )
+    now, earlier = map(steadiness.own_count, (target.job(each.case), base.job(before)))
     if _is_poor(earlier):
         return False
     if earlier and _is_poor(now):
         return True
-    run = each.run
-    if not (run.appeal and steadiness.is_unreliable(run.appeal.counts)):
+    appeal = each.run.appeal
+    if not (appeal and appeal.ending != "regressed" and steadiness.is_unreliable(appeal.counts)):
         return False
-    key = run.appeal.lines[0].key
+    key = appeal.lines[0].key
     recorded, known = (key in e.project.recordings(e.version).findings for e in (target, base))
     return recorded and not known
 

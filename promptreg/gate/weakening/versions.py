@@ -29,6 +29,10 @@ def loosened_version(
         if not (provider and provider.url.startswith("https:")):
             place = places["provider" if provider else "base_url"]
             yield Weakening.at(place, f"{version.path} is now answered by {prompt.endpoint}")
+    former = before.as_prompt
+    if prompt and former and prompt.name == former.name and prompt.revision > former.revision:
+        what = f"the `revision` of {version.path} was raised, which allows a breaking change"
+        yield Weakening.at(prompt.settings.places.get("revision", version.place), what)
     for key, declared in base.suite.config.declared.items():
         if before.prompt in declared:
             now = target.suite.config.declared.get(key, {}).get(version.prompt)

@@ -34,7 +34,7 @@ def test_known_failure_excuses_unless_the_base_had_it_and_passed(shop):
     shop.save().write(SYSTEM, ignoring("refunds"))
     report = shop.changed()
     assert report.blocking == ["refunds"]
-    assert "new `known_failure` text" in report["advice"][0]
+    assert "new `known_failure` text" in report["advice"][1]
     shop.write(CASES, [case("refunds", known_failure="accepted again"), case("shipping")])
     assert shop.changed().code == 0
 

@@ -140,6 +140,13 @@ def test_a_new_project_in_the_folder_of_the_command_does_not_stand_in(shop):
     )
 
 
+def test_a_tightened_case_does_not_excuse_a_broken_version_that_is_not_active(shop):
+    shop.save().write_all({"prompt/v2/system.md": BREAKING, "prompt/v3/system.md": HARMLESS})
+    tight = case("refunds", checks={"contains": ["About", "refunds"]})
+    shop.write(CASES, [tight, case("shipping"), case("returns")])
+    assert whats(shop.changed()) == ["must-pass case failing, but excused by its edit: refunds"]
+
+
 def test_an_edit_of_only_what_a_python_check_reads_counts(shop):
     code = "def ok(reply, case): return open('word.txt').read() in reply"
     shop.write(CASES, [case("refunds", checks={"python": "files/check.py:ok"})])

@@ -151,6 +151,7 @@ WEAKER = [
     (ALL | V2, cases(versions=["v2"]), "must-pass case left out of prompt/v1: a"),
     (ALL, V2 | cases(versions=["v1"]), "must-pass case left out of prompt/v2: a"),
     (ALL | cases(versions=["v1"]), {"prompt/v0/system.md": "Hi."}, "left out of prompt/v0: a"),
+    ({}, {"prompt/v1/model.yaml": "revision: 2"}, "the `revision` of prompt/v1 was raised"),
     ({SCHEMA: QUEUE}, {SCHEMA: {}}, "the schema of prompt/v1 is looser"),
     ({SCHEMA: QUEUE}, {SCHEMA: None}, "prompt/v1/schema.json no longer holds"),
     ({SCHEMA: QUEUE}, V2, "prompt/v1/schema.json no longer holds"),
