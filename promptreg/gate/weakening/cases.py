@@ -13,7 +13,7 @@ from promptreg.gate.plan.renames import former_cases
 from promptreg.gate.project.project import Project
 from promptreg.gate.verdict.weakening import Weakening
 from promptreg.gate.weakening.demands import Rules, dropped_demands, loosened, neutral, values_of
-from promptreg.identity import identity_of
+from promptreg.identity import identity_of, same
 from promptreg.parsing.field_types import FileText
 from promptreg.prompts.version import Version
 from promptreg.run.sampling import first_rule
@@ -54,7 +54,7 @@ class CaseEdits:
         ids = {case.id for case in self._all_cases if not case.is_for(version.name)}
         for before in self._base_cases:
             case = later.get(before.id)
-            if case is not before and not before.skip:
+            if not (case is before or before.skip or same(case, before)):
                 gone = f"left out of {version.path}" if before.id in ids else "removed"
                 for change, detail in self._changes(case, before) if case else [(gone, "")]:
                     yield case_weakening(before, self._base_config, change, case or before, detail)

@@ -22,8 +22,8 @@ _PLAIN = (
     "which who why will with would you your"
 )
 # Chinese and Japanese have no spaces, and there two characters make about a word.
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
-_NOT_A_PROMPT = re.compile(r"(?i)(?<![a-z])(tests?|spec|docs?|readme|changelog|examples?)(?![a-z])")
+_WORD = r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+"
+_NOT_A_PROMPT = r"(?i)(?<![a-z])(tests?|spec|docs?|readme|changelog|examples?)(?![a-z])"
 
 
 def taught(
@@ -58,7 +58,7 @@ def taught(
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
+    return re.findall(_WORD, text.casefold())
 
 
 def _runs(text: str, length: int) -> Iterable[tuple[str, ...]]:
@@ -77,7 +77,7 @@ def _texts(version: Version, before: Sequence[Version]) -> tuple[list[str], list
     """Returns what may be sent to the model now, and what could be before."""
     if version.runs_code:
         files = [
-            e for e in version.changed_files(before[-1]) or () if not _NOT_A_PROMPT.search(e[0])
+            e for e in version.changed_files(before[-1]) or () if not re.search(_NOT_A_PROMPT, e[0])
         ]
         # What was only moved from one file to another is among the old texts.
         return [new for _, _, new in files], [old for _, old, _ in files]
