@@ -88,13 +88,14 @@ VERSION = {
 GATE = {
     "cases": [CASE],
     "versions": [VERSION],
-    "interface": [{"version": str, "level": str, "what": str, "file": str, "line": int}],
     "untouched": bool,
     "deferred": int,
     "summary": TALLY | SPENDING,
     "by_category": {ANY_KEY: TALLY},
     "by_severity": {ANY_KEY: TALLY},
 }
+
+INTERFACE = {"interface": [{"version": str, "level": str, "what": str, "file": str, "line": int}]}
 
 RECORD = {"files": [{"path": str, "replies": int, "added": int, "dropped": int, "changed": bool}]}
 

@@ -132,6 +132,11 @@ def test_compare(committed):
     assert_fields([committed.json("compare", "v1", "v2")], released.GATE)
 
 
+def test_a_change_to_the_interface(committed):
+    committed.write("prompt/v1/tools.json", [{"type": "function", "name": "pay"}])
+    assert_fields([committed.check()], released.INTERFACE)
+
+
 def test_lint(shop):
     shop.write(CASES, [case("refunds"), case("refunds")])
     assert_fields([shop.json("lint")], released.GATE, filled={"lint": [released.FINDING]})
