@@ -21,15 +21,15 @@ class FixedText:
         if value and value not in self._words:
             self._words[value] = {
                 (side, words[:count])
-                for each in re.finditer(re.escape(value), self._text)
-                for side, words in enumerate(words_beside(self._text, *each.span()))
+                for each in re.finditer(re.escape(value), self.text)
+                for side, words in enumerate(words_beside(self.text, *each.span()))
                 for count in range(1, len(words) + 1)
             }
         beside = enumerate(words_beside(found.string, *found.span()))
         return not self._words.get(value, set()).isdisjoint(beside)
 
     @cached_property
-    def _text(self) -> str:
+    def text(self) -> str:
         texts = []
         for path in (self._root / each for each in self._watched):
             for file in path.rglob("*") if path.is_dir() else [path]:  # a submodule is a folder

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Awaitable, Callable
 from functools import cached_property
 from pathlib import Path
@@ -72,8 +73,27 @@ class AppSubject:
         # Two runs in a row made different requests, so no recording could ever be replayed.
         self.is_unrepeatable = False
         self._unwatched: set[str] = set()
+        # Of the samples that are running together: how many, since when, and what they were told.
+        self._under_way, self._since = 0, 0.0
+        self._heard: list[str] = []
 
     async def run(self, case: Case, sample: int, replies: Replies) -> Transcript:
+        """Runs a sample. With no cover on the checkout, the last of a group looks for writes."""
+        if not self._under_way:
+            self._since, self._heard = time.time(), []
+        self._under_way += 1
+        try:
+            transcript = await self._run(case, sample, replies)
+        finally:
+            self._under_way -= 1
+        if not (self._export.covers_checkout or sample):
+            self._heard += (_stated_by(case), *(reply.payload for _, reply in transcript.calls))
+        if self._heard and not self._under_way:
+            texts = (self._app.declaration.run, self._fixed_text.text, *self._heard)
+            self._export.require_no_escape("\n".join(texts), self._since)
+        return transcript
+
+    async def _run(self, case: Case, sample: int, replies: Replies) -> Transcript:
         source, stores = self._source(replies), replies.stores
         while True:
             slot = await self._pool.take()

@@ -2,4 +2,5 @@
 
 place.py says where, and contents.py what, less what built.py picks. copies.py writes the files,
 layers.py mounts large folders and covers the checkout, and watch.py tells of writes.
+outside.py notices those that get past an export.
 """

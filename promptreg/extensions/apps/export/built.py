@@ -20,7 +20,9 @@ _CODE = re.compile(
 )
 # A script, ELF and Mach-O.
 _PROGRAMS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
-_OWN_SETTINGS = re.compile(r"local|secret|credential|settings|config|_version|^\.pnp\.|\.env")
+_OWN_SETTINGS = re.compile(
+    r"(?<![a-z])(local|secrets?|credentials|settings|config|version|pnp|env)[._-]"
+)
 _OF_PACKAGES = re.compile(r".*\.dist-info|autoload\.php|modules\.txt|gems|unplugged|\.git")
 # People copy these by hand, and then keep their copy.
 _EXAMPLES = re.compile(r"example|sample|\.env")
@@ -44,12 +46,14 @@ def holds_packages(names: Iterable[str]) -> bool:
 def built_among(ignored: dict[str, str], snapshot: Snapshot, watched: Collection[str]) -> set[str]:
     """Picks the code, and the text that holds another state of a watched file.
 
-    `ignored` gives each file's real path. A file of settings among tracked files is the user's own.
+    `ignored` gives each file's real path. A file of settings among tracked files is the user's own,
+    unless it has a source of the same name.
     """
-    built = set()
+    built, stems = set(), {each.rpartition(".")[0] for each in watched} if ignored else ()
     for path, real in ignored.items():
         folder, _, name = path.rpartition("/")
-        if is_code(real) and not (_OWN_SETTINGS.search(name) and snapshot.holds(folder)):
+        is_own = _OWN_SETTINGS.search(name) and path.rpartition(".")[0] not in stems
+        if is_code(real) and not (is_own and snapshot.holds(folder)):
             built.add(path)
     rest = sorted(ignored.keys() - built, key=len)[:_MOST_READ]
     changes = list(_other_states(snapshot, watched)) if rest else []

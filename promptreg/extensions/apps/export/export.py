@@ -8,7 +8,7 @@ from pathlib import Path
 
 from promptreg.errors import PromptregError
 from promptreg.extensions.apps.app import App
-from promptreg.extensions.apps.export import copies
+from promptreg.extensions.apps.export import copies, outside
 from promptreg.extensions.apps.export.contents import SYMLINK, Contents
 from promptreg.extensions.apps.export.layers import Layers
 from promptreg.extensions.apps.export.place import free_folder
@@ -121,6 +121,12 @@ class Export:
         self._watch.add((*self._folder_times, *self._layers.uppers))
         self._watch.saw_writes()
         self._is_changed = False
+
+    def require_no_escape(self, texts: str, since: float) -> None:
+        """Raises NoReply if an application that knows `texts` has written outside it."""
+        links = (each[1] for each in self._contents.sources.values() if each[0] == SYMLINK)
+        packages = filter(os.path.isabs, links)
+        outside.require_untouched(self._snapshot.repository.root, packages, texts, since)
 
     def entering(self, folder: Path, *command: str) -> tuple[str, ...]:
         return self._layers.entering(folder, *command)

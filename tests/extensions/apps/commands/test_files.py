@@ -310,10 +310,13 @@ def test_text_that_was_made_from_another_state_is_left_out(app, project, write):
 
 def test_ignored_settings_packages_and_what_is_listed_are_there(app, project):
     kept = ["helpdesk/local_settings.py", "libs/six.py", "made/client.py", "data/rows.csv"]
-    project.write_all(dict.fromkeys([*kept, "libs/six.dist-info/RECORD", "data/run.js"], "a"))
-    project.write(".gitignore", "local_settings.py\nlibs\nmade\ndata\n")
+    left_out = ["data/run.js", "config.js"]
+    project.write_all(
+        dict.fromkeys([*kept, *left_out, "libs/six.dist-info/RECORD", "config.ts"], "a")
+    )
+    project.write(".gitignore", "local_settings.py\nlibs\nmade\ndata\n*.js\n")
     app.declare(installed=["made"])
-    app.returns(f'message["content"] + " ".join(filter(os.path.exists, {[*kept, "data/run.js"]}))')
+    app.returns(f'message["content"] + " ".join(filter(os.path.exists, {kept + left_out}))')
     assert endings(app.accept().check()) == {" ".join(kept)}
 
 
@@ -326,6 +329,24 @@ def test_a_shell_does_not_change_the_checkout_or_a_package(app, project, tmp_pat
     app.returns(f'message["content"] + os.popen({tool!r}).read()')
     before = files_of(project.path)
     assert endings(app.check()) == {"ab"} and files_of(project.path) == before
+
+
+@pytest.mark.parametrize(
+    ("tool", "named"),
+    [
+        ("echo ! >> node_modules/p/a", "node_modules/p/a changed"),
+        ("echo ! >> {}/data/orders", "data/orders changed"),
+        ("rm -f {}/data/orders", "data changed"),
+        ("cat {}/data/orders; mkdir -p node_modules/p/__pycache__", None),
+    ],
+)
+def test_with_no_cover_a_write_outside_is_an_error(app, project, monkeypatch, tool, named):
+    monkeypatch.setattr(layers, "_MOUNT", "exit 1")
+    project.write_all({".gitignore": "node_modules\n", "node_modules/p/a": "", "data/orders": ""})
+    app.first_does(f"os.system({tool.format(project.path)!r})")
+    report = app.check()
+    assert report.code == (3 if named else 0)
+    assert not named or named in report["errors"][0]
 
 
 def test_bytecode_of_packages_is_no_write(app, project):
