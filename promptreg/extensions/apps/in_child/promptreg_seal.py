@@ -20,7 +20,7 @@ _NOTES, _AUTHORITY = os.environ["PROMPTREG_NOTES"], os.environ["PROMPTREG_AUTHOR
 _INTERNET = (socket.AF_INET, socket.AF_INET6)
 _HERE = ("", "localhost", "127.0.0.1", "::1", "::ffff:127.0.0.1", "0.0.0.0", "::")
 # These open their connections in compiled code.
-_UNSEEN = ("uvloop", "grpc", "pycurl", "curl_cffi", "primp", "psycopg2", "psycopg", "MySQLdb")
+_UNSEEN = ("uvloop", "pycurl", "curl_cffi", "primp", "psycopg2", "psycopg_binary", "MySQLdb")
 # By address, the name that it was given for. No name server is asked, so a replay needs none.
 _names: dict[str, str] = {}
 _made_up: dict[str, str] = {}
@@ -53,7 +53,8 @@ def _resolved(given: Any) -> Any:
     """Returns an address on loopback that stands for a name, unless the real one is needed."""
     host = _text(given)
     is_address = ":" in host or host.replace(".", "").isdigit()
-    if is_address or host in _HERE or any(each.startswith(f"{host}:") for each in _LIVE):
+    is_here = host in (*_HERE, socket.gethostname().lower())
+    if is_address or is_here or any(each.startswith(f"{host}:") for each in _LIVE):
         return given
     number = len(_made_up) + 256
     address = _made_up.setdefault(host, f"127.77.{number // 256}.{number % 256}")

@@ -12,8 +12,9 @@ from promptreg.replies.providers import PROVIDERS
 from promptreg.replies.secrets import HIDDEN, Secrets, is_ordinary, secrets_in
 
 DUMMY_KEY = "promptreg-dummy-key"
-# What an application is given in place of a credential in an answer.
-STAND_IN = re.compile(r"promptreg-hidden-[0-9]{12}")
+# What an application is given in place of a credential in an answer. A cookie that no login set
+# is no part of a key, since a client gathers those from case to case.
+STAND_IN = re.compile(r"promptreg-(?:hidden|cookie)-[0-9]{12}")
 _AZURE = r"(.*\.)?(azure\.(com|us|cn)|microsoft\.com|windows\.net)"
 # The variables whose keys an application does not get, and the hosts to which each may go.
 KEY_HOSTS = {
@@ -31,26 +32,31 @@ KEY_HOSTS = {
     "CO_API_KEY": r"api\.cohere\.(com|ai)",
 }
 _HEADER = re.compile(
-    r"(^|[-_])(auth\w*|\w*apikey|key|\w*token|secret|pass\w*|cookie|signature|jwt|credentials?|hmac)"
-    r"([-_]|$)"
+    r"(^|[-_])(auth\w*|\w*apikey|key|\w*token|secret|pass\w*|cookie|sig(nature)?|jwt|credentials?"
+    r"|hmac|appid)([-_]|$)"
 )
-# Of a field or a parameter. A bare `key` or `token` may as well name a record or a page.
+# Of a field or a parameter. A bare `key`, `token` or `signature` may as well name a record.
 _FIELD = (
     r"(?:[\w.-]*?(?:(?:api|access|consumer|private|secret|subscription)[-_]?key(?:[-_]?id)?"
     r"|(?:api|access|auth|bearer|csrf|refresh|security|session)[-_]?token"
-    r"|secret|passw(?:or)?d|assertion|authorization|credential|signature|jwt)|id_?token|appid|sig)"
+    r"|secret|passw(?:or)?d|jwt)|id_?token|(?:client_)?assertion|authorization"
+    r"|(?:x-amz-|x-goog-|oauth_)(?:signature|credential))"
 )
+_DIGEST = re.compile(r"(?i)(sig|signature|hmac)=([\da-f]{32,}|[\w+/-]{26,}=+)")
 _IN_ANSWER = re.compile(
-    rf"""(?ix) (?: "(?P<json> {_FIELD}|token )" \s*:\s* " | (?:^|[?&\#]) (?P<form> {_FIELD}|token )=
-    | <(?P<xml> {_FIELD} )> ) (?P<value> (?: [^\s"'&<\\] | \\/ ){{8,}}+ ) (?= ["'&<\\] | \s*$ )
+    rf"""(?ix) (?: "(?P<json> {_FIELD}|token )" \s*:\s* " | <(?P<xml> {_FIELD} )>
+    | (?:^|[?&\#]) (?P<form> {_FIELD}|token|sig|signature )= )
+    (?P<value> (?: [^\s"'&<\\] | \\/ ){{8,}}+ ) (?= ["'&<\\] | \s*$ )
     | \b (?P<jwt> eyJ[\w-]{{8,}} \. eyJ[\w-]+ \. [\w-]+ )"""
 )
+# Such a variable goes with a secret, and a clone lacks it too.
+_ACCOUNT = re.compile(r"(?i).*(client|tenant|account|app|application)_s?id")
 # These change between runs or machines, or belong to the connection, and never change an answer.
 _INCIDENTAL = re.compile(
     r"(accept|content)-(encoding|length)|connection|keep-alive|transfer-encoding|te|expect|host|age"
     r"|proxy-.*|sec-.*|x-stainless-.*|x-fern-.*|amz-sdk-.*|x-b3-.*|b3|baggage|cf-.*|alt-svc|via"
     r"|openai-(organization|project)|x-goog-(api-client|user-project)|x-amz-content-sha256"
-    r"|.*(user-?agent|trace|span-?id|(request|correlation|session|invocation)-?id|idempotency).*"
+    r"|.*(user-?agent|trace|span-?id|(request|correlation|invocation)-?id|idempotency).*"
     r"|.*(nonce|timeout|timestamp|timing|ratelimit|rate-limit).*|(x-.*-)?date|expires|report-to"
 )
 _SIGNED = re.compile(r"(?i)x-(amz|goog)-date|oauth_(nonce|timestamp)")
@@ -85,12 +91,14 @@ class Credentials:
         self, secrets: Secrets, env: Mapping[str, str], variables: Mapping[str, str], stated: str
     ) -> None:
         """A real secret counts as its variable's value under `env`, which is what a clone sends."""
+        given = {name: variables.get(name, "") for name in env}
         real = {
             value: env[name]
-            for name in env
-            if (value := variables.get(name, "")) and value != env[name] and value not in stated
+            for name, value in given.items()
+            if not (is_ordinary(value) or value == env[name] or value in stated)
             if any(secrets_in(name, value))
-            or (is_credential(name.lower()) and not is_ordinary(value))
+            or is_credential(name.lower())
+            or _ACCOUNT.fullmatch(name)
         }
         dummies = set(env.values())
         kept = {value: each for value, each in secrets.stand_ins.items() if value not in dummies}
@@ -104,14 +112,19 @@ class Credentials:
         if isinstance(value, list):
             return [self.keyed(item, found, name) for item in value]
         hidden = self.secrets.hide(value)
-        if not isinstance(value, str) or " " in hidden:
+        if not isinstance(value, str) or " " in hidden or self._tells_who(value):
             return hidden
         is_known = hidden != value or value in self._dummies
-        is_named = re.fullmatch(_FIELD, name, re.IGNORECASE) and f'"{value}"' not in self._stated
+        is_named = re.fullmatch(_FIELD, name, re.IGNORECASE) or _DIGEST.fullmatch(f"{name}={value}")
         if is_named or (is_known and is_credential(name.lower())):
             found.append(value)
             return HIDDEN
         return hidden
+
+    def _tells_who(self, value: str) -> bool:
+        """Whether the case or a recorded answer gave it. It is no secret, and may pick a user."""
+        is_stated = f'"{value}"' in self._stated and value not in ("", *self._dummies)
+        return is_stated or bool(STAND_IN.fullmatch(value) and "hidden" in value)
 
     def keyed_query(self, query: str, found: list[str]) -> list[list[str]]:
         pairs = parse_qsl(query, keep_blank_values=True, errors="backslashreplace")
@@ -119,9 +132,14 @@ class Credentials:
         return [[self.secrets.hide(name), self.keyed(value, found, name)] for name, value in kept]
 
     def keyed_headers(self, headers: Mapping[str, str], found: list[str]) -> dict[str, str]:
-        found += (each for name in filter(is_credential, headers) for each in _parts(headers[name]))
-        kept = (name for name in headers if not (is_credential(name) or is_incidental(name)))
-        return {name: self.secrets.hide(headers[name]) for name in kept}
+        keyed = {}
+        for name, value in headers.items():
+            if is_credential(name):
+                found += _parts(value)
+                value = " ".join(filter(self._tells_who, _parts(value)))
+            if value and not is_incidental(name):
+                keyed[name] = self.secrets.hide(value)
+        return keyed
 
 
 def _parts(value: str) -> Iterator[str]:
@@ -133,25 +151,29 @@ def _parts(value: str) -> Iterator[str]:
 class Hider:
     """Replaces the credentials in one answer by stand-ins that are the same in every run."""
 
-    def __init__(self, key: str, sent: Collection[str], secrets: Secrets) -> None:
+    def __init__(self, key: str, sent: Collection[str], secrets: Secrets, path: str = "") -> None:
         self._key, self._secrets = key, secrets
+        self.is_login = bool(
+            re.search("(?i)token(?!iz)|log.?in|sign.?in|auth(?!ors?\\b)|session", path)
+        )
         self._counts: Counter[str] = Counter()
         # By credential.
         self.stand_ins: dict[str, str] = {}
         for value in (each for each in sent if not is_ordinary(each)):
             self.stand_in("sent", value)
 
-    def stand_in(self, name: str, value: str) -> str:
+    def stand_in(self, name: str, value: str, kind: str = "hidden") -> str:
         if value not in self.stand_ins:
             self._counts[name] += 1
             digest = hashlib.sha256(f"{self._key} {name} {self._counts[name]}".encode()).digest()
-            self.stand_ins[value] = f"promptreg-hidden-{int.from_bytes(digest) % 10**12:012}"
+            self.stand_ins[value] = f"promptreg-{kind}-{int.from_bytes(digest) % 10**12:012}"
         return self.stand_ins[value]
 
     def hide(self, text: str) -> str:
         for found in _IN_ANSWER.finditer(text):
             value = (found["value"] or found["jwt"]).replace("\\/", "/")
-            if not is_ordinary(value):
+            is_data = found["json"] == "token" and not self.is_login
+            if not (is_ordinary(value) or is_data):
                 self.stand_in(found["json"] or found["form"] or found["xml"] or "jwt", value)
         long = {value: each for value, each in self.stand_ins.items() if not is_ordinary(value)}
         escaped = {value.replace("/", "\\/"): each for value, each in long.items()}

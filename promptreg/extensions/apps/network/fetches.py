@@ -109,10 +109,11 @@ def to_reply(
         if name == "set-cookie" and (found := re.match(r"([^=]*)=([^;]+)", value)):
             # With its end, a replay on a later day would drop the cookie.
             rest = re.sub(r"(?i);\s*expires=[^;]*", "", value[found.end() :])
-            value = f"{found[1]}={hider.stand_in(found[1], found[2])}{rest}"
+            stand_in = hider.stand_in(found[1], found[2], "hidden" if hider.is_login else "cookie")
+            value = f"{found[1]}={stand_in}{rest}"
         elif is_incidental(name) and (name, fetch.incoming.method) != ("content-length", "HEAD"):
             continue
-        elif is_credential(name) and " " not in value:
+        elif (is_credential(name) or "session" in name) and " " not in value:
             value = hider.stand_in(name, value)
         kept.append([name, hider.hide(value)])
     payload = {"request": fetch.label, "headers": kept}
@@ -121,7 +122,7 @@ def to_reply(
     except UnicodeDecodeError:
         hidden = hider.hide(body.decode("latin-1")).encode("latin-1", "replace")
         text, payload["base64"] = "", base64.b64encode(hidden).decode()
-    if "token" in fetch.incoming.path.lower() and re.fullmatch(r"[\w.~+/=-]{8,}\s*", text):
+    if hider.is_login and re.fullmatch(r"[\w.~+/=-]{16,}\s*", text):
         hider.stand_in("token", text.strip())
     written = json.dumps(payload, ensure_ascii=False)
     return Reply(hider.hide(text), model=fetch.host, payload=written, status=status)

@@ -73,6 +73,7 @@ class Onward:
         relay, credentials, sent = request.relay, self._credentials, list[str]()
         assert relay
         endpoint, key_header, more = request.endpoint, relay.key_header, {}
+        known_as = endpoint
         if self._is_providers_own(incoming, target.provider):
             if target.provider == "gemini" and target.prefix in ("/v1", "/v1alpha"):
                 more["version"] = target.prefix
@@ -83,7 +84,7 @@ class Onward:
             more |= {"origin": incoming.origin} if answering else {}
             key_header = next(filter(incoming.headers.get, _KEY_HEADERS), key_header)
             relay = relay._replace(compatibility_path="")
-        known_as = credentials.secrets.hide(_ACCOUNT.sub("-", endpoint))
+            known_as = credentials.secrets.hide(_ACCOUNT.sub("-", endpoint))
         route = self._access.route(endpoint)
         headers = dict(routing.passed_on(incoming.headers)) | {"accept": "application/json"}
         query = [each for each in target.query if not self._is_ours(each)]
@@ -122,7 +123,11 @@ class Onward:
 
 def _others(headers: dict[str, str], keyed: Sequence[tuple[str, str]]) -> dict[str, str]:
     known = {"accept", "accept-language", "content-type", *dict(keyed)}
-    return {name: value for name, value in headers.items() if value and name not in known}
+    return {
+        name: value
+        for name, value in headers.items()
+        if name not in known and "session" not in name
+    }
 
 
 def _refuse_by_name(incoming: Incoming) -> None:

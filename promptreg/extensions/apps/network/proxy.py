@@ -104,7 +104,8 @@ class _Connection(BaseRequestHandler):
                 self._socket.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
                 return self._tunnel(door, address, wants_proxy=True)
             if origin and door.lets_through(address):
-                return self._pass(address, True, _head(request, path) + http.trailing_data[0])
+                first = _head(request, path) + http.trailing_data[0]
+                return self._pass(address, True, first, with_tls=origin.startswith("https:"))
             self._answer(http, request, door, origin, path)
         return None
 
@@ -170,9 +171,14 @@ class _Connection(BaseRequestHandler):
         events += [h11.Data(body)] * has_body + [h11.EndOfMessage()]
         self._socket.sendall(b"".join(http.send(each) or b"" for each in events))
 
-    def _pass(self, address: Address, wants_proxy: bool, first: bytes = b"") -> None:
+    def _pass(
+        self, address: Address, wants_proxy: bool, first: bytes = b"", *, with_tls: bool = False
+    ) -> None:
         """Joins the connection to the address, until both sides have ended."""
-        with _connect(address, wants_proxy) as onward:
+        onward = _connect(address, wants_proxy)
+        if with_tls:  # some clients leave that to the proxy
+            onward = ssl.create_default_context().wrap_socket(onward, server_hostname=address.host)
+        with onward:
             onward.sendall(first)
             Thread(target=_copy, args=(self._socket, onward), daemon=True).start()
             _copy(onward, self._socket)

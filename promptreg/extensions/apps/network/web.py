@@ -45,7 +45,8 @@ class Web:
         """Returns the reply to any request of an application, or raises NoReply."""
         if isinstance(request, Fetch):
             reply = await self._answer(request, replies)
-            self._givers |= dict.fromkeys(STAND_IN.findall(reply.text + reply.payload), request)
+            for stand_in in STAND_IN.findall(reply.text + reply.payload):
+                self._givers.setdefault(stand_in, request)
             return reply
         if self._givers and (relay := request.relay):
             permit = replies.stores.permit
@@ -78,7 +79,7 @@ class Web:
             if stores.permit:
                 await stores.permit()
             reply = await self._fetch_once(fetch, keeps=True)
-        if fetch.host not in self._seen_hosts:
+        if fetch.host not in self._seen_hosts and (stores.rekeys or fetch.key in self._fetched):
             self._seen_hosts.add(fetch.host)
             lines = (line for file in stores.recordings for line in file().lines)
             if not any(line.role == HTTP and line.reply.model == fetch.host for line in lines):
@@ -89,6 +90,8 @@ class Web:
         return reply
 
     def _fetch_once(self, fetch: Fetch, *, keeps: bool) -> Future[Reply]:
+        if fetch.refusal:  # which the other side's `hosts` may not have
+            return Task(self._fetch(fetch, keeps))
         if fetch.key not in self._fetched:
             self._fetched[fetch.key] = Task(self._fetch(fetch, keeps))
         return self._fetched[fetch.key]
@@ -122,10 +125,9 @@ class Web:
             label = shorten(fetch.label, 200)
             raise NoReply(f"{label} was answered with {status}, which is not recorded. {remedy}")
         revealed = [self._real.get(each, each) for each in fetch.sent]
+        added = (key, *route.additions.spellings(only_credentials=True))
         hider = Hider(
-            fetch.key,
-            [*revealed, key, *route.additions.spellings(only_credentials=True)],
-            fetch.secrets,
+            fetch.key, [*revealed, *added], fetch.secrets, incoming.path.partition("?")[0]
         )
         reply = fetches.to_reply(fetch, status, answer_headers, content, hider)
         self._real |= {stand_in: value for value, stand_in in hider.stand_ins.items()}

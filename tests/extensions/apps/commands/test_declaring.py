@@ -16,6 +16,9 @@ from tests.support.project import case
         ({"mask": ["("]}, "wrong-type", "not a regular expression"),
         ({"mask": [".*"]}, "setting-range", "hides ordinary text"),
         ({"upstream": {"opnai": "http://127.0.0.1:1"}}, "unknown-key", "opnai"),
+        ({"upstream": {"model.test": "http://127.0.0.1:1/v1"}}, "wrong-type", "no path"),
+        ({"hosts": ["https://tool.test"]}, "wrong-type", "a host"),
+        ({"live": ["localhost"]}, "wrong-type", "a port"),
     ],
 )
 def test_a_fault_in_the_declaration_is_a_finding(app, fields, rule, said):

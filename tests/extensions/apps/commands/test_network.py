@@ -228,6 +228,36 @@ def test_no_credential_is_stored_and_a_clone_replays_with_env(app, project, serv
     replays(app)
 
 
+def test_two_users_who_log_in_get_their_own_answers(app, project, service):
+    def answer(call):
+        if call.path == "/login":
+            return Response(b"", headers={"set-cookie": f"id={call.body}-8Kd2"})
+        return Response(call.headers["cookie"][3:-5].encode())
+
+    service.answer = answer
+    project.write(APP_CASES, [case("refunds"), case("returns")])
+    app.does(
+        "browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())",
+        'browser.open("https://tool.test/login", input.encode())',
+        'return ask(browser.open("https://tool.test/me").read().decode())',
+        hosts=["tool.test"],
+    )
+    replays(app.accept())
+    assert "8Kd2" not in stored(project)
+
+
+def test_a_line_of_an_earlier_release_is_found_though_a_header_now_counts(app, project):
+    url = 'os.environ["OPENAI_BASE_URL"] + "/chat/completions"'
+    app.does(f"return ask_at({url}, input)").accept()
+    app.edit(", input)", ', input, x_tier="gold")')
+    assert app.check("--offline").code == 3
+    (line,) = lines(project, "model")
+    line = {name: line[name] for name in line if name != "outline"}
+    project.write(APP_RECORDINGS, f'{{"promptreg": "recordings", "format": 2}}\n{json.dumps(line)}')
+    project.save()
+    replays(app)
+
+
 def test_a_client_that_ignores_the_proxy_is_led_through_it(app, service):
     app.does(
         "import http.client, ssl",
