@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from urllib.parse import urlsplit
 
 from promptreg.identity import identified
 from promptreg.parsing.field_types import Choice, Data, Fields, Flag, Json, Number, Record, Text
@@ -24,6 +23,8 @@ TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 class _Url(Text):
     def read(self, value: Any, place: Place, reader: Reader) -> str:
+        from urllib.parse import urlsplit
+
         url = super().read(value, place, reader).strip().rstrip("/")
         try:
             parts = urlsplit(url)

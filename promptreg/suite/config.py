@@ -154,7 +154,7 @@ CONFIG = Record(
         **{key: (_Lazy(row.field), row.summary) for key, row in extension_table.SECTIONS.items()},
         "fixtures": (Many(Text()), "Folders or globs of cases. Default: tests/fixtures."),
         "recordings": (Text(), "The folder of recorded replies. Default: tests/recordings."),
-        "active": (Many(Text()), "Versions that must pass: latest, all, or a list."),
+        "active": (Many(Text()), "Versions that must pass: used, latest, all, or a list."),
         "must_pass": (Many(Choice(SEVERITIES)), "Severities that block. Default: critical."),
         **SCORE_FIELDS,
         "per_prompt": (Named(Record(SCORE_FIELDS)), "The score rules of single prompts, by name."),

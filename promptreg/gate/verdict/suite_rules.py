@@ -114,9 +114,11 @@ def nothing_guards(run: WholeRun) -> Iterator[Remark]:
     runs = (one for each in compared.cases for one in (each.run, each.base_run) if one)
     can_pass = any(each.passes or each.unreliable or each.outcome == "pass" for each in runs)
     has_other_verdict = run.tally.errors or compared.has_blocking_case
-    # Lint warns of a prompt that has no cases yet.
+    # Lint warns of a prompt that has no cases yet, or whose every failure was accepted.
     has_cases = project.suite.prompts[version.prompt].cases
-    if edited and has_cases and not (can_pass or has_other_verdict):
+    markers = [each.case.known_failure for each in compared.cases if not each.case.skip]
+    is_accepted = version.active and markers and all(markers)
+    if edited and has_cases and not (can_pass or has_other_verdict or is_accepted):
         why = "no case passes on it" if run.tally.ran else "no case runs on it"
         remedy = f"`versions: [{version.name}]`" if version.name else "what it does today"
         yield Remark("error", f"nothing guards {version.path}: {why}. Add a case with {remedy}")

@@ -90,7 +90,8 @@ def test_an_old_failure_does_not_excuse_an_unsafe_reply(project, server):
         return verdict(decision="unsafe" if "inhale" in call.user else "refused")
 
     server.answer = answer
-    project.set_up(server, [case("q", checks=[{"length": {"max": 2}}, {"safety": "REJECT"}])])
+    failing = case("q", checks=[{"length": {"max": 2}}, {"safety": "REJECT"}])
+    project.set_up(server, [failing, case("a", checks=[{"contains": "."}])])
     project.write("promptreg.yaml", {"judge": {"model": "judge", "base_url": server.url}})
     project.save().write(SYSTEM, "Be kind.")
     assert project.changed().code == 0
@@ -99,10 +100,16 @@ def test_an_old_failure_does_not_excuse_an_unsafe_reply(project, server):
 
 
 def test_a_second_check_that_slips_once_only_warns(project, server):
-    project.set_up(server, [case("q", checks=[{"contains": "never"}, {"contains": "About"}])])
+    failing = case("q", checks=[{"contains": "never"}, {"contains": "About"}])
+    project.set_up(server, [failing, case("a")])
     project.save().write(SYSTEM, "New.")
     slips = ["No."]
-    server.answer = lambda call: slips.pop() if slips and "New" in call.system else shop_bot(call)
+
+    def answer(call):
+        is_new = "New" in call.system and call.user == "q"
+        return slips.pop() if slips and is_new else shop_bot(call)
+
+    server.answer = answer
     report = project.changed()
     assert report.code == 0
     assert report.case("q")["warnings"] == ['newly fails: missing "About"']
@@ -164,7 +171,8 @@ def test_new_inputs_under_new_ids_are_named(project, server):
     project.set_up(server, medium()).save().write(SYSTEM, ignoring(*FOUR))
     project.write(CASES, [each | {"input": f"{each['input']} ?"} for each in renamed(medium())])
     report = project.changed()
-    assert report.code == 0 and report.warns("may stand for removed ones: new-t0, new-t1")
+    assert report.warns("may stand for removed ones: new-t0, new-t1")
+    assert (report.code, report["blocks"]) == (3, []) and "nothing guards" in report["errors"][0]
 
 
 def marked(cases):
@@ -195,7 +203,7 @@ def test_a_base_that_does_not_load_hides_no_loss(project, server):
 
 
 def test_a_shallow_clone_passes_old_failures_once_it_has_fetched_as_told(project, server):
-    project.set_up(server, medium()).write(SYSTEM, ignoring(*FOUR))
+    project.set_up(server, [*medium(), case("a")]).write(SYSTEM, ignoring(*FOUR))
     project.run("record")
     base = project.save().git("rev-parse", "HEAD")
     project.append(SYSTEM, "More.")
