@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.hooks import BREAKING, HARMLESS
 from tests.support.project import CASES, RECORDINGS, SYSTEM, case
+from tests.support.pushes import add_remote
 from tests.support.server import chat, shop_bot
 
 REFUSED = "the guard was weakened, under --no-weakening"
@@ -73,6 +74,12 @@ def test_every_report_shows_them_first_and_says_so_in_its_title(accepted):
         assert [test[0].tag for test in suite] == [element] * 2
 
 
+def test_accept_updates_several_cases_of_one_file(shop):
+    shop.write(CASES, [case(name, checks={"equals": "old"}) for name in ("refunds", "returns")])
+    assert shop.run("accept", "refunds", "returns", "--update").code == 0
+    assert shop.check().by_id("outcome") == {"refunds": "pass", "returns": "pass"}
+
+
 def test_a_slip_in_one_id_accepts_none(shop):
     before = shop.read(CASES)
     assert shop.run("accept", "refunds", "shiping", "--why", "tidy").code == 2
@@ -95,6 +102,20 @@ def test_a_passing_hook_shows_them_once(accepted):
     ran = accepted.commit()
     assert ran.code == 0 and ran.output.count("marked as") == 1, ran.output
     assert ran.says(f"WEAKENED {MARKED}") and ran.says("The guard was weakened.")
+
+
+def test_a_branch_does_not_answer_for_the_weakening_that_it_merges_from_main(shop):
+    add_remote(shop.save()).git("branch", "work")
+    shop.write(CASES, [case("refunds"), case("shipping")])
+    shop.save().git("push", "-q", "origin", "main", "work")
+    shop.git("checkout", "-q", "work")
+    shop.run("install", "--no-weakening")
+    shop.write(SYSTEM, HARMLESS)
+    ran = shop.sh("git commit -qam edit && git merge -q main && git push -q origin work")
+    assert ran.code == 0 and not ran.says("weakened"), ran.output
+    shop.write(CASES, [case("refunds")])
+    ran = shop.save().sh("git push -q origin work")
+    assert ran.code == 1 and ran.says("1 must-pass case removed: shipping"), ran.output
 
 
 def test_without_the_base_the_flag_cannot_pass(shop):
