@@ -206,7 +206,9 @@ def test_two_versions_expect_different_fields_and_both_stay_guarded(shop, server
     assert shop.changed().code == 1
     shop.write(CASES, [expecting("summary", versions=["v1"]), expecting("title", versions=["v2"])])
     report = shop.changed()
-    assert (report.code, report["warnings"], report.by_id("change")) == (0, [], {"title": "new"})
+    assert (report.code, report.by_id("change")) == (0, {"title": "new"})
+    # v2 need not pass what v1 must, which is also how a broken v2 would be let in.
+    assert report["warnings"] == ["1 must-pass case edited along with the prompt: summary"]
     shop.save().write(SYSTEM, BREAKING)
     assert shop.changed().blocking == ["summary"]
 
