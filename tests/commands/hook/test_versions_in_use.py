@@ -231,3 +231,11 @@ def test_a_new_version_that_no_case_is_for_is_not_passed(shop):
     shop.save().write_all({V2: shop.read(SYSTEM), APP: loading("v1")})
     report = shop.changed()
     assert report.code == 3 and "nothing guards prompt/v2" in report["errors"][0]
+
+
+def test_accept_asks_only_the_versions_that_the_case_is_for(two, server):
+    server.answer = lambda call: call.system.strip()
+    two.write(CASES, [case("a", versions=["v1"], checks=[{"equals": "old"}]), case("b")])
+    ran = two.save().run("accept", "a", "--update")
+    assert ran.code == 0, ran.output
+    assert "Be helpful." in two.read(CASES)
