@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import ssl
+import sys
 import tempfile
 import threading
 import time
@@ -284,6 +285,22 @@ def test_nodes_fetch_is_led_through_it(app, project):
     project.write("helpdesk/bot.mjs", script)
     report = replays(app.does("pass", run="node helpdesk/bot.mjs").accept())
     assert (report.case("refunds")["reply"], report["warnings"]) == ("About refunds sunny.", [])
+
+
+@pytest.mark.parametrize("language", ["python", pytest.param("node", marks=needs_node)])
+def test_a_program_with_an_environment_of_its_own_is_sealed_too(app, project, service, language):
+    tool = f"import urllib.request as u; print(u.urlopen('{service.origin}').read().decode())"
+    command = json.dumps(sys.executable), json.dumps(["-c", tool])
+    script = """require("child_process").execFile({}, {}, {{env: {{}}}},
+      (_, said) => console.log("refunds" + said));""".format(*command)
+    project.write_all({"helpdesk/bot.js": script, APP_CASES: [case("refunds", allow_no_call=True)]})
+    app.does(
+        "import subprocess",
+        "return input + subprocess.check_output([{}, *{}], env={{}}).decode()".format(*command),
+        **({"run": "node helpdesk/bot.js"} if language == "node" else {}),
+    )
+    report = replays(app.accept())
+    assert (report.case("refunds")["reply"].strip(), report["warnings"]) == ("refundssunny", [])
 
 
 @pytest.fixture
