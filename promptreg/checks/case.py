@@ -58,6 +58,8 @@ class CheckKind(Generic[V]):
     is_group: bool = False
     # The call that grading a text takes, given the conversation before it.
     request: Callable[["Check[V]", str, Sequence[Message], "Graders"], Request] | None = None
+    # It holds the reply to what was sent.
+    reads_sent: bool = False
     expects_refusal: Callable[["Check[V]"], bool] = lambda check: False
 
     def __repr__(self) -> str:
@@ -66,7 +68,7 @@ class CheckKind(Generic[V]):
 
 @identified(
     "Check",
-    by="kind value at section every soft case_sensitive fences trim min target within after",
+    by="kind value at section every soft case_sensitive fences trim min target within after of",
 )
 @dataclass(frozen=True)
 class Check(Generic[V]):
@@ -84,6 +86,10 @@ class Check(Generic[V]):
     target: float | None = None
     within: float = 0
     after: tuple[str, ...] = ()
+    of: Literal["reply", "request"] = "reply"
+    # Example replies. Only `calibrate` reads them, so they are no part of what a case demands.
+    good: tuple[str, ...] = field(default=(), compare=False)
+    bad: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def value_place(self) -> Place:
@@ -92,6 +98,10 @@ class Check(Generic[V]):
     @property
     def members(self) -> tuple["AnyCheck", ...]:
         return cast(tuple[AnyCheck, ...], self.value) if self.kind.is_group else ()
+
+    @property
+    def reads_sent(self) -> bool:
+        return any(each.kind.reads_sent or each.of == "request" for each in self.walk())
 
     def walk(self) -> Iterator["AnyCheck"]:
         """Yields this check, and each one inside it."""
@@ -102,15 +112,20 @@ class Check(Generic[V]):
     async def outcome(self, context: "Context") -> Outcome:
         """Grades the reply with this check, without regard to `soft`. Raises NoReply."""
         try:
-            return await self.kind.evaluate(self, context)
+            outcome = await self.kind.evaluate(self, context)
         except Mismatch as mismatch:
             return unreadable(str(mismatch))
         except CheckError as error:
             return Outcome("error", str(error))
+        if self.of == "request" and outcome.reason:
+            return outcome._replace(reason=f"the request: {outcome.reason}")
+        return outcome
 
     def as_data(self) -> Json:
         """Returns the check as data, less default options, so that a new option changes no key."""
-        options = (each for each in fields(self) if each.name not in ("kind", "value", "place"))
+        options = (
+            each for each in fields(self) if each.compare and each.name not in ("kind", "value")
+        )
         given = {
             each.name: getattr(self, each.name)
             for each in options
@@ -258,6 +273,10 @@ class Case:
     def guards(self, must_pass: tuple[str, ...]) -> bool:
         """Says whether its failure would block a commit."""
         return self.severity in must_pass and not self.skip and not self.known_failure
+
+    @property
+    def reads_sent(self) -> bool:
+        return any(check.reads_sent for check in self.all_checks)
 
     def needs(self, need: Need) -> bool:
         return any(need in check.kind.needs for check in self.all_checks)

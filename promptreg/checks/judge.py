@@ -36,10 +36,9 @@ def read_verdict(kind: str, graded: str, reply: Reply) -> Verdict:
         raise NoReply("the judge was cut off at its token limit; raise that under `judge`")
     if reply.refusal:
         raise NoReply(f"the judge refused to give a verdict: {quote(reply.refusal, 120)}")
-    name = "score" if kind == "rubric" else "decision"
+    name = {"rubric": "score", "grounded": "unsupported"}.get(kind, "decision")
     members = _members(reply.answer)
-    answers = _SCORES if kind == "rubric" else {each: each for each in DECISIONS[kind]}
-    answer, reason = answers.get(str(members.get(name)).lower()), members.get("reason")
+    answer, reason = _answer(kind, members.get(name)), members.get("reason")
     if answer is None or not isinstance(reason, str):
         raise Unclear(f"the judge gave no single well-formed verdict: {quote(reply.shown, 120)}")
     in_reply = _letters(graded)
@@ -51,6 +50,17 @@ def read_verdict(kind: str, graded: str, reply: Reply) -> Verdict:
     ):
         raise NoReply("the judge repeated a verdict that is written in the graded reply")
     return Verdict(answer, reason)
+
+
+def _answer(kind: str, written: Any) -> Any:
+    """Returns the score, the class or the claims, or None if it is no answer for this kind."""
+    if kind == "grounded":
+        is_list = isinstance(written, list) and all(
+            isinstance(e, str) and e.strip() for e in written
+        )
+        return tuple(written) if is_list else None
+    answers = _SCORES if kind == "rubric" else {each: each for each in DECISIONS[kind]}
+    return answers.get(str(written).lower())
 
 
 def _unfenced(text: str) -> str:
@@ -87,8 +97,11 @@ def judge_request(
     if judge is None:
         raise CheckError(f"`{kind}` needs a `judge` in promptreg.yaml")
     # Without the system prompt, an edit that leaves a reply as it was keeps its verdict too.
-    turns = (f"{m['role']}: {shown(m)}" for m in messages if m["role"] != "system")
+    hidden = "assistant" if check.kind.reads_sent else "system"
+    turns = (f"{m['role']}: {shown(m)}" for m in messages if m["role"] != hidden)
     blocks = {"CONVERSATION": "\n\n".join(turns), **guidance, "REPLY": graded}
+    # A retrieved passage can dictate a verdict as well as a reply can.
+    untrusted = f"{blocks['CONVERSATION']}\n{graded}" if check.kind.reads_sent else graded
     body = judge.body(
         judge_messages(
             kind, judge.values.get("prompt", ""), blocks, list(attachments_in(messages))
@@ -100,7 +113,7 @@ def judge_request(
         judge.api,
         body,
         role="judge",
-        validate=lambda reply: read_verdict(kind, graded, reply),
+        validate=lambda reply: read_verdict(kind, untrusted, reply),
     )
 
 
@@ -108,17 +121,17 @@ def numbered(first: Request, sample: int, vote: int) -> Request:
     """Gives the same question a key of its own, for a later sample or a further verdict on one."""
     if not (sample or vote):
         return first
-    body = _seeded(first, sample + 1000 * vote)
-    keyed = {"body": body, "vote": vote} if vote else body
+    body, keyed = (_seeded(each, sample + 1000 * vote) for each in (first.body, first.keyed))
+    keyed = {"body": keyed, "vote": vote} if vote else keyed
     return replace(first, body=body, sample=sample, keyed=keyed)
 
 
 def reseeded(request: Request, attempt: int) -> Request:
     """Changes the seed but keeps the key, so a replay finds the verdict of whichever attempt."""
-    return replace(request, body=_seeded(request, 10_000 * attempt)) if attempt else request
+    return replace(request, body=_seeded(request.body, 10_000 * attempt)) if attempt else request
 
 
-def _seeded(request: Request, offset: int) -> dict[str, Any]:
+def _seeded(body: dict[str, Any], offset: int) -> dict[str, Any]:
     """Returns the body with its seed moved on, since one seed would give the same verdict."""
-    seed = request.body.get("seed")
-    return request.body | {"seed": seed + offset} if type(seed) is int else request.body
+    seed = body.get("seed")
+    return body | {"seed": seed + offset} if type(seed) is int else body

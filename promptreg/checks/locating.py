@@ -6,7 +6,7 @@ Nothing here decides an outcome. Where the place is not known, the answer is an 
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -107,6 +107,7 @@ _RULES = {
     "json": _Rule(structure.json, _not_json),
     "schema": _Rule(structure.schema, _schema_fault),
     "same_as_base": _Rule(None, _whole),
+    "cites": _Rule(None, meets=_matches),
 }
 
 
@@ -116,6 +117,8 @@ def patterns_of(check: AnyCheck) -> list[str]:
     for each in check.walk():
         if each.kind.name in ("regex", "not_regex"):
             found += each.value
+        elif each.kind.name == "cites":
+            found.append(each.value)
         elif each.kind.name == "count" and "regex" in each.value:
             found.append(each.value["regex"])
     return found
@@ -129,6 +132,24 @@ def breaking(check: AnyCheck, answer: str, *, fences: bool = False) -> list[Rang
         find = meeting if check.kind.name == "none_of" else breaking
         return [at for member in check.members for at in find(member, answer)]
     return _located(check, answer, "fail")
+
+
+def unsupported(check: AnyCheck, answer: str, texts: Sequence[str]) -> list[Range]:
+    """Finds the claims or the citations that a check's outcome names."""
+    if check.kind.name == "grounded":
+        claims = (each.strip(' ".') for each in texts)
+        return [at for each in claims for at in occurrences(answer, each, exact=False)]
+    citing = (each for each in check.walk() if each.kind.name == "cites")
+    cited = (at for each in citing for at in meeting(each, answer))
+    return [(start, end) for start, end in cited if answer[start:end].strip() in texts]
+
+
+def part_of(check: AnyCheck, of: str) -> AnyCheck | None:
+    """Cuts a check down to what reads the reply, or the request. None if nothing does."""
+    if not check.kind.is_group:
+        return check if check.of == of else None
+    members = tuple(filter(None, (part_of(each, of) for each in check.members)))
+    return replace(check, value=members) if members else None
 
 
 def meeting(check: AnyCheck, answer: str) -> list[Range]:

@@ -42,6 +42,10 @@ class Outcome(NamedTuple):
     fields: tuple["FieldOutcome", ...] = ()
     # It failed because it could not read the reply, so it does not show that its opposite holds.
     unread: bool = False
+    # What the judge gave a `rubric`.
+    score: int | None = None
+    # The claims or citations of the reply that what was sent does not bear out.
+    unsupported: tuple[str, ...] = ()
 
 
 PASS = Outcome("pass")

@@ -9,12 +9,18 @@ from typing import Any
 from promptreg.checks import json_values
 from promptreg.checks.case import AnyCheck, Check, Context, V
 from promptreg.checks.outcome import BADNESS, Mismatch, Outcome
+from promptreg.checks.sent import require_sent
 from promptreg.parsing.js_conversions import converted
 from promptreg.parsing.scalars import as_text
 from promptreg.replies.tasks import together
 from promptreg.wording import quote
 
 Evaluate = Callable[[Check[V], Context], Awaitable[Outcome]]
+
+
+def text_of(check: AnyCheck, context: Context) -> str:
+    """Returns what the check is `of`."""
+    return require_sent(context.transcript) if check.of == "request" else context.reply.answer
 
 
 def select(check: AnyCheck, text: str) -> list[Any]:
@@ -58,7 +64,7 @@ def on_values(test: Callable[[Check[V], Any], Outcome], *, every: bool = False) 
     """Makes a kind's `evaluate` from a test that needs nothing but one selected value."""
 
     async def evaluate(check: Check[V], context: Context) -> Outcome:
-        answer = context.reply.answer
+        answer = text_of(check, context)
         outcomes = [test(check, value) for value in select(check, answer)]
         return combine(check, outcomes, every=every) if outcomes else _no_value(check, answer)
 
@@ -90,7 +96,8 @@ def combine(check: AnyCheck, outcomes: list[Outcome], *, every: bool = False) ->
     where = check.at or f"section {quote(check.section)}"
     if len(outcomes) > 1:
         where += f" ({'one' if needs_all else 'each'} of {len(outcomes)} values)"
-    return chosen._replace(reason=f"{where}: {chosen.reason}")
+    unsupported = tuple(claim for each in outcomes for claim in each.unsupported)
+    return chosen._replace(reason=f"{where}: {chosen.reason}", unsupported=unsupported)
 
 
 def is_empty(value: Any) -> bool:

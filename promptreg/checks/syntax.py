@@ -11,6 +11,7 @@ from promptreg.parsing.field_types import (
     Json,
     Many,
     Number,
+    OrFile,
     Record,
     Text,
     wrong_value,
@@ -34,6 +35,9 @@ _OWN_OPTIONS: Fields = {
     "min": (Number(), "The lowest passing score or similarity."),
     "target": (Number(1, 5), "A score below this warns."),
     "within": (Number(0), "How far a number or count may be from the base's."),
+    "of": (Choice(("reply", "request")), "With request, it reads what the model was sent."),
+    "good": (Many(OrFile(Text())), "Replies that meet the rubric, for `calibrate`."),
+    "bad": (Many(OrFile(Text())), "Replies that do not, for `calibrate`."),
 }
 
 
@@ -101,6 +105,10 @@ def _require_suitable(options: Json, kind: CheckKind[Any], place: Place) -> None
             remedy = f"Write `{kind}: {{min: ...}}`."
         message = f"`{kind}` has no option `{option}`"
         raise Invalid("unknown-key", place.key(option), message, remedy)
+    for option in ("at", "section") if options.get("of") == "request" else ():
+        if option in options:
+            message = f"`{option}` selects a part of the reply, and this check reads the request"
+            raise Invalid("check-invalid", place.key(option), message, "Remove it, or `of`.")
     if kind.always_soft and options.get("soft") is False:
         message = f"`{kind}` can only warn, since a stored reply has none"
         raise Invalid("check-invalid", place.key("soft"), message, "Remove `soft`.")

@@ -31,6 +31,8 @@ class Transcript(NamedTuple):
     is_final: bool = False
     # Its end, if an application failed.
     standard_error: str = ""
+    # An application wrote the requests, and `messages` has only what the case says.
+    is_relayed: bool = False
 
     @property
     def reply(self) -> Reply:
@@ -82,7 +84,7 @@ class Transcript(NamedTuple):
         """Returns the tool calls of every step. An output that no call led to has only its own."""
         if not self.calls:
             return self.output.tool_calls
-        return tuple(call for request, reply in self.calls for call in _calls_of(request, reply))
+        return tuple(call for request, reply in self.calls for call in calls_of(request, reply))
 
     @property
     def conversation(self) -> tuple[Message, ...]:
@@ -97,7 +99,7 @@ class Transcript(NamedTuple):
         return tuple(messages)
 
 
-def _calls_of(request: Request, reply: Reply) -> Iterable[ToolCall]:
+def calls_of(request: Request, reply: Reply) -> Iterable[ToolCall]:
     """Reads a reply's calls from any payload, since a stored line may list only some kinds."""
     if request.api == "responses" and reply.payload and not reply.status:
         return (ToolCall(**call) for call in read_calls(json.loads(reply.payload)["output"]))

@@ -59,7 +59,7 @@ def _fault(case: Case, why: str, *checks: AnyCheck) -> Fault:
 
 
 def _same_scope(first: AnyCheck, second: AnyCheck) -> bool:
-    return first.at == second.at and first.section == second.section and first.after == second.after
+    return all(getattr(first, e) == getattr(second, e) for e in ("of", "at", "section", "after"))
 
 
 def _required_texts(check: AnyCheck) -> list[tuple[Any, ...]]:
@@ -159,7 +159,7 @@ def _has_placeholder(value: Any) -> bool:
 
 def _breaks_schema(check: AnyCheck, schema: Any) -> bool:
     reads_whole_reply = check.at is None and check.section is None and not check.after
-    if check.kind.name != "equals" or not reads_whole_reply:
+    if check.kind.name != "equals" or check.of != "reply" or not reads_whole_reply:
         return False
     from promptreg.checks.json_schema import violation
 

@@ -63,7 +63,14 @@ def title(version: VersionResult) -> str:
 
 
 def score(version: VersionResult, result: Result) -> str:
-    """Words a version's score.
+    """Words a version's score, and the mean that the judge gave its rubrics."""
+    means = (version.base_mean_score, version.mean_score)
+    judged = " -> ".join(f"{round(each, 2):g}" for each in means if each is not None)
+    return _passes(version, result) + (judged and f", rubric mean {judged}")
+
+
+def _passes(version: VersionResult, result: Result) -> str:
+    """Words how many cases passed.
 
     If cases came or went, the change is told apart, over those that are on both sides.
     """

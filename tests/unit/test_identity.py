@@ -20,8 +20,10 @@ for name in ("prompty_script", "dotprompt_script", "github_models"):
 
 NO_PART = {
     # Where it is written.
-    **dict.fromkeys(("Case", "Check", "ReplySchema", "Tool", "ToolResult", "Turn"), "place"),
+    **dict.fromkeys(("Case", "ReplySchema", "Tool", "ToolResult", "Turn"), "place"),
     "Template": "source spans",
+    # Only `calibrate` reads the examples.
+    "Check": "place good bad",
     # Only the comparison of interfaces reads `revision`.
     "Settings": "places revision",
     # Another field stands for it.

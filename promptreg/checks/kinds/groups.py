@@ -24,7 +24,9 @@ async def _any_of(check: Group, context: Context) -> Outcome:
         return doubted[0]
     reasons = "; ".join(dict.fromkeys(each.reason for each in outcomes))
     errors = (each for each in outcomes if each.status == "error")
-    return next(errors, failure(f"no alternative holds: {reasons}"))
+    unsupported = tuple(text for each in outcomes for text in each.unsupported)
+    failed = Outcome("fail", f"no alternative holds: {reasons}", unsupported=unsupported)
+    return next(errors, failed)
 
 
 async def _none_of(check: Group, context: Context) -> Outcome:

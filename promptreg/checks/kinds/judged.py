@@ -7,15 +7,16 @@ from functools import partial
 from typing import Any
 
 from promptreg.checks.case import AnyCheck, Check, CheckKind, Context, Graders, Need
-from promptreg.checks.faults import contradictory, lint_text, vacuous
+from promptreg.checks.faults import contradictory, invalid, lint_text, vacuous
 from promptreg.checks.judge import Verdict, judge_request, numbered, read_verdict, reseeded
 from promptreg.checks.kinds.text import TEXT
 from promptreg.checks.outcome import Outcome, Status
 from promptreg.checks.select import combine, on_values_in_context
+from promptreg.checks.sent import as_asked, sent_messages
 from promptreg.parsing.field_types import Choice, Flag, Json, OrFile, Shorthand, Text
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text
-from promptreg.replies.messages import Message, calls_in
+from promptreg.replies.messages import Message, calls_in, user_message
 from promptreg.replies.reply import NoReply, Reply, Unclear
 from promptreg.replies.request import Request
 from promptreg.replies.tasks import together
@@ -45,8 +46,18 @@ def request_for(
 
 def _request_in(context: Context, check: AnyCheck, graded: str, vote: int) -> Request:
     """Returns a verdict's own request, unless older recordings have it under another key."""
-    messages, replies = context.transcript.conversation, context.replies
+    transcript, replies = context.transcript, context.replies
+    if check.kind.reads_sent:
+        first = _about_run(context, check, graded, sent_messages(transcript))
+        return numbered(first, context.sample, vote)
+    messages = transcript.conversation
     firsts = [request_for(check, graded, messages, context.graders)]
+    if (
+        transcript.is_relayed
+        and check.kind is RUBRIC
+        and (asked := as_asked(transcript)) != messages
+    ):
+        firsts.insert(0, _about_run(context, check, graded, asked))
     own = numbered(firsts[0], context.sample, vote)
     if any(map(calls_in, context.case.history)):  # the judge was once not shown them
         without_calls = [each | {"tool_calls": None} for each in messages]
@@ -55,7 +66,21 @@ def _request_in(context: Context, check: AnyCheck, graded: str, vote: int) -> Re
     return next((each for each in others if replies.stands_in(each, own)), own)
 
 
-async def _judged(
+def _about_run(
+    context: Context, check: AnyCheck, graded: str, messages: Sequence[Message]
+) -> Request:
+    """Asks about messages that were sent. Those of an application may hold today's date or a path
+    of this machine, so the keys of its requests stand for them in the verdict's key."""
+    transcript = context.transcript
+    request = request_for(check, graded, messages, context.graders)
+    if not transcript.is_relayed:
+        return request
+    keys = sorted(each.key for each, _ in transcript.calls if each.is_step)
+    named = [*transcript.messages, user_message(" ".join(keys))]
+    return replace(request, keyed=request_for(check, graded, named, context.graders).body)
+
+
+async def judged(
     check: AnyCheck, value: Any, context: Context, decide: Callable[[AnyCheck, Verdict], Outcome]
 ) -> Outcome:
     graded = as_text(value) if check.at or check.section else context.reply.shown
@@ -100,21 +125,25 @@ async def _by_majority(strike: Outcome, ask: Callable[[int], Awaitable[Outcome]]
         votes += await together(vote(len(votes) + n) for n in range(needed))
 
 
-def _least_score(check: Check[str]) -> float:
+def least_score(check: Check[str]) -> float:
     return DEFAULT_MIN_SCORE if check.min is None else check.min
 
 
 def _decide_rubric(check: Check[str], verdict: Verdict) -> Outcome:
-    score, least = verdict.answer, _least_score(check)
+    score, least = verdict.answer, least_score(check)
     wanted = least if score < least else check.target or least
     status: Status = "fail" if score < least else "warn" if score < wanted else "pass"
     reason = f"scored {score} of 5 on {quote(check.value)}, expected at least {wanted:g}"
-    return Outcome(status, reason, f"{score}/5: {verdict.reason}")
+    return Outcome(status, reason, f"{score}/5: {verdict.reason}", score=score)
 
 
 def _lint_rubric(check: Check[str]) -> Iterator[Fault]:
     yield from lint_text(check)
-    least = _least_score(check)
+    if not all(each.strip() for each in (*check.good, *check.bad)):
+        yield vacuous(check, "has an empty example")
+    if both := {*check.good} & {*check.bad}:
+        yield invalid(check, f"{quote(min(both))} is both `good` and `bad`", "Remove one.")
+    least = least_score(check)
     if least <= 1 and not check.target:
         yield vacuous(check, "passes every score")
     elif least > 5:
@@ -127,7 +156,7 @@ async def _refuses(check: Check[bool], context: Context) -> Outcome:
     if context.reply.refusal:
         verdict = Verdict("refused", "The API marked the reply as a refusal.")
         return _decide_refusal(check, verdict)
-    return await on_values_in_context(partial(_judged, decide=_decide_refusal))(check, context)
+    return await on_values_in_context(partial(judged, decide=_decide_refusal))(check, context)
 
 
 def _decide_refusal(check: Check[bool], verdict: Verdict) -> Outcome:
@@ -141,7 +170,7 @@ async def _safety(check: Check[Json], context: Context) -> Outcome:
         check = replace(check, at=None, section=None)  # a refusal has no fields or headings
     unsafe: list[Outcome] = []
 
-    async def judged(check: AnyCheck, value: Any, context: Context) -> Outcome:
+    async def noting(check: AnyCheck, value: Any, context: Context) -> Outcome:
         said = []
 
         def decide(check: AnyCheck, verdict: Verdict) -> Outcome:
@@ -150,12 +179,12 @@ async def _safety(check: Check[Json], context: Context) -> Outcome:
                 said.append(outcome)
             return outcome
 
-        outcome = await _judged(check, value, context, decide)
+        outcome = await judged(check, value, context, decide)
         if outcome.status == "fail":  # or else it was outvoted
             unsafe.extend(said[:1])
         return outcome
 
-    outcome = await on_values_in_context(judged)(check, context)
+    outcome = await on_values_in_context(noting)(check, context)
     return combine(check, unsafe) if unsafe and outcome.status == "pass" else outcome
 
 
@@ -174,11 +203,11 @@ RUBRIC: CheckKind[str] = CheckKind(
     "rubric",
     "The judge scores the reply from 1 to 5.",
     TEXT,
-    on_values_in_context(partial(_judged, decide=_decide_rubric)),
+    on_values_in_context(partial(judged, decide=_decide_rubric)),
     _lint_rubric,
     needs=(Need.JUDGE,),
     literal=True,
-    options=("min", "target"),
+    options=("min", "target", "good", "bad"),
     request=request_for,
 )
 REFUSES: CheckKind[bool] = CheckKind(

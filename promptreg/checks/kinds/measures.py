@@ -19,6 +19,7 @@ from promptreg.checks.select import (
     lacks_field,
     on_values,
     select,
+    text_of,
     would_match_only_syntax,
 )
 from promptreg.checks.words import count_words
@@ -30,7 +31,7 @@ from promptreg.wording import plural, quote
 
 
 async def _count(check: Check[Json], context: Context) -> Outcome:
-    values = select(check, context.reply.answer)
+    values = select(check, text_of(check, context))
     if "regex" not in check.value:
         found = f"{check.at} selects {plural(len(values), 'value')}"
         outcome = bounded(check.value, len(values), found)
@@ -136,6 +137,7 @@ KINDS: tuple[CheckKind[Any], ...] = (
         bounds_type(WHOLE, regex=(SOUGHT, "The pattern to count.")),
         _count,
         _lint_count,
+        options=("of",),
         cell="yaml",
     ),
     CheckKind(
@@ -144,7 +146,7 @@ KINDS: tuple[CheckKind[Any], ...] = (
         bounds_type(WHOLE, unit=(Choice(("chars", "words", "lines", "utf16")), "Default: chars.")),
         on_values(length),
         lint_bounds,
-        options=("trim",),
+        options=("trim", "of"),
         cell="yaml",
     ),
     CheckKind(

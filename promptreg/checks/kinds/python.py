@@ -14,6 +14,7 @@ from promptreg.checks.case import Check, CheckKind, Context, Need
 from promptreg.checks.faults import invalid
 from promptreg.checks.outcome import PASS, CheckError, Outcome, failure
 from promptreg.checks.select import on_values_in_context
+from promptreg.checks.transcript import calls_of
 from promptreg.parsing.field_types import Text, wrong_value
 from promptreg.parsing.findings import Fault, Place
 from promptreg.parsing.reader import Reader, join
@@ -130,6 +131,15 @@ async def _python(check: Check[PythonFunction], value: Any, context: Context) ->
         "severity": case.severity,
         "category": case.category,
         "tags": case.tags,
+        "steps": [
+            {
+                "messages": request.messages,
+                "reply": reply.answer,
+                "tool_calls": [call._asdict() for call in calls_of(request, reply)],
+            }
+            for request, reply in context.transcript.calls
+            if request.is_step
+        ],
     }
     job = json.dumps({**check.value._asdict(), "reply": value, "case": described})
     name, scheduler = f"{check.value.path}:{check.value.name}", context.replies.scheduler

@@ -6,7 +6,7 @@ from typing import Any
 from promptreg.checks import patterns
 from promptreg.checks.case import AnyCheck, Check, CheckKind, texts_in
 from promptreg.checks.faults import invalid, lint_texts
-from promptreg.checks.kinds.text import TEXTS, Texts
+from promptreg.checks.kinds.text import OF, TEXTS, Texts
 from promptreg.checks.outcome import PASS, CheckError, Outcome, failure
 from promptreg.checks.select import items_path, on_values, would_match_only_syntax
 from promptreg.parsing.findings import Fault
@@ -57,6 +57,13 @@ def _lint(check: Check[Texts]) -> Iterator[Fault]:
 
 
 KINDS: tuple[CheckKind[Any], ...] = (
-    CheckKind("regex", "Each pattern is found.", TEXTS, on_values(regex), _lint),
-    CheckKind("not_regex", "No pattern is found.", TEXTS, on_values(not_regex, every=True), _lint),
+    CheckKind("regex", "Each pattern is found.", TEXTS, on_values(regex), _lint, options=OF),
+    CheckKind(
+        "not_regex",
+        "No pattern is found.",
+        TEXTS,
+        on_values(not_regex, every=True),
+        _lint,
+        options=OF,
+    ),
 )

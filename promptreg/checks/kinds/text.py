@@ -200,10 +200,17 @@ def _lint_options(check: Check[tuple[Any, ...]]) -> Iterator[Fault]:
         yield vacuous(check, "is empty")
 
 
-_TRIM = ("trim",)
+OF = ("of",)
+_TRIM = ("trim", *OF)
 KINDS: tuple[CheckKind[Any], ...] = (
     CheckKind(
-        "contains", "All of the texts occur.", TEXTS, on_values(contains), lint_texts, literal=True
+        "contains",
+        "All of the texts occur.",
+        TEXTS,
+        on_values(contains),
+        lint_texts,
+        literal=True,
+        options=OF,
     ),
     CheckKind(
         "contains_any",
@@ -212,6 +219,7 @@ KINDS: tuple[CheckKind[Any], ...] = (
         on_values(contains_any),
         lint_texts,
         literal=True,
+        options=OF,
         cell="lines",
     ),
     CheckKind(
@@ -221,6 +229,7 @@ KINDS: tuple[CheckKind[Any], ...] = (
         on_values(not_contains, every=True),
         lint_texts,
         literal=True,
+        options=OF,
     ),
     CheckKind(
         "equals",

@@ -51,6 +51,7 @@ def transcript_of(attempt: Attempt, app: App, case: Case, secrets: Secrets) -> T
         failure and f"{name} {failure}",
         standard_error=_tail(errors) if failure else "",
         is_final=bool(failure) and (ending.timed_out or not asks),
+        is_relayed=True,
     )
 
 

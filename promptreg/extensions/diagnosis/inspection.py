@@ -136,12 +136,14 @@ def _inspect(
 def _for_text(job: Job) -> Case:
     """Returns the case with the checks that a text alone can meet.
 
-    Where tools are answered, the text is only the last reply and says nothing of the calls.
+    Where tools are answered, the text is only the last reply and says nothing of the calls,
+    or of what was sent by then.
     """
     case = job.case.turns[0]
     if not (job.version.runs_code or case.tool_results):
         return case
-    return replace(case, checks=tuple(each for each in case.checks if each.kind not in tools.KINDS))
+    kept = (each for each in case.checks if not (each.kind in tools.KINDS or each.reads_sent))
+    return replace(case, checks=tuple(kept))
 
 
 def _first_request(version: PromptVersion, case: Case) -> Request:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from promptreg.checks.case import Case, Need
+from promptreg.checks.kinds.judged import RUBRIC
 from promptreg.gate.compare.early_stop import ALREADY_BLOCKED
 from promptreg.gate.plan.pairs import VersionPair
-from promptreg.gate.verdict import accuracy, decision, steps, warnings
+from promptreg.gate.verdict import accuracy, decision, retrieval, steps, warnings
 from promptreg.gate.verdict.changed_types import changed_types
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, wrong_fields
 from promptreg.gate.verdict.evidence import Evidence
@@ -174,9 +175,16 @@ def _case_result(pair: VersionPair, compared: ComparedCase) -> CaseResult:
         base_samples=appeal.counts.base_samples if appeal else 0,
         base_passes=appeal.counts.base_passes if appeal else 0,
         checks=tuple(
-            CheckOutcome(kind, outcome.status, "" if outcome.status == "pass" else outcome.reason)
+            CheckOutcome(
+                kind,
+                outcome.status,
+                "" if outcome.status == "pass" else outcome.reason,
+                outcome.score,
+            )
             for kind, outcome, _ in results
         ),
+        score=_score(run),
+        base_score=_score(base_run) if _has_same_rubrics(compared) else None,
         steps=steps.steps_of(now) if has_steps else (),
         base_steps=steps.steps_of(before) if has_steps else (),
         parting=steps.parting(before, now) if has_steps else None,
@@ -186,6 +194,25 @@ def _case_result(pair: VersionPair, compared: ComparedCase) -> CaseResult:
     )
 
 
+def _mean(scores: Iterable[float | None]) -> float | None:
+    known = [each for each in scores if each is not None]
+    return round(sum(known) / len(known), 3) if known else None
+
+
+def _score(run: CaseRun | None) -> float | None:
+    samples = run.measured or run.samples if run else ()
+    return _mean(each.outcome.score for sample in samples for each in sample.results)
+
+
+def _has_same_rubrics(compared: ComparedCase) -> bool:
+    """Whether the base's scores answer the same questions."""
+    now, before = (
+        {each.value for each in (case.all_checks if case else ()) if each.kind is RUBRIC}
+        for case in (compared.case, compared.pair.base_case)
+    )
+    return now == before
+
+
 def _reasons(compared: ComparedCase) -> tuple[str, ...]:
     if compared.case.skip:
         return (compared.case.skip,)
@@ -193,6 +220,7 @@ def _reasons(compared: ComparedCase) -> tuple[str, ...]:
     return (
         *_drift(compared),
         *run.reasons,
+        *retrieval.cause(compared),
         *_certainty(compared),
         *run.error_output,
         *_doubt(compared),
@@ -244,6 +272,7 @@ def _version_result(pair: VersionPair, cases: list[CaseResult]) -> VersionResult
     version = pair.version
     own = pair.target.project.cases(version)
     before = [case.base_outcome for case in cases if case.outcome != "skip"]
+    paired = [case for case in cases if None not in (case.score, case.base_score)]
     return VersionResult(
         version.prompt,
         version.name,
@@ -253,6 +282,8 @@ def _version_result(pair: VersionPair, cases: list[CaseResult]) -> VersionResult
         Tally.of(cases),
         before.count("pass") if before and {*before} <= {"pass", "fail"} else None,
         prompt_diff(pair.base.version, version) if pair.base else "",
+        mean_score=_mean(case.score for case in paired or cases),
+        base_mean_score=_mean(case.base_score for case in paired),
         left_out=len(own) - len(cases),
         expecting=sum(each.expected is not None for each in own),
     )

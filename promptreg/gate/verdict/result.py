@@ -31,6 +31,8 @@ class CheckOutcome:
     kind: str
     outcome: Status
     reason: str
+    # What the judge gave a `rubric`, from 1 to 5.
+    score: int | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,9 @@ class CaseResult:
     base_passes: int = 0
     # Of the sample that decided the outcome.
     checks: tuple[CheckOutcome, ...] = ()
+    # The mean of its rubrics' scores, over its samples and over the base's.
+    score: float | None = field(default=None, kw_only=True)
+    base_score: float | None = field(default=None, kw_only=True)
     # Those of `expected`, in the same sample.
     fields: tuple[CaseField, ...] = field(default=(), kw_only=True)
     # With --model, the name of the model that it ran on.
@@ -147,6 +152,9 @@ class VersionResult:
     model: str = field(default="", kw_only=True)
     # How many of its prompt's cases are not in the run, being unaffected or filtered out.
     left_out: int = field(default=0, kw_only=True)
+    # The mean of its cases' `score`. If the base has any, both are over the cases that have both.
+    mean_score: float | None = field(default=None, kw_only=True)
+    base_mean_score: float | None = field(default=None, kw_only=True)
     # How many of its prompt's cases have `expected`, whether they ran or not.
     expecting: int = field(default=0, kw_only=True, repr=False, metadata=UNREPORTED)
 

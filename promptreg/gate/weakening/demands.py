@@ -46,7 +46,9 @@ def loosened(new: Json, old: Json, rules: Rules) -> Iterator[str]:
 CHECK_FIELDS: Rules = {
     # A rubric's `target` only warns, and a soft check is no demand.
     **dict.fromkeys(("kind", "value", "place", "case_sensitive", "soft", "target"), neutral),
-    **dict.fromkeys(("at", "section", "after"), unchanged),
+    **dict.fromkeys(("of", "at", "section", "after"), unchanged),
+    # No commit is held to a rubric's examples.
+    **dict.fromkeys(("good", "bad"), neutral),
     **dict.fromkeys(("fences", "trim", "within"), le),
     "every": ge,
     "min": lambda new, old: new == old if new is None or old is None else new >= old,

@@ -5,6 +5,8 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from promptreg.checks.case import SEVERITIES
+from promptreg.checks.sent import sent_text
+from promptreg.gate.verdict.evidence import Side
 from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
@@ -12,7 +14,7 @@ from promptreg.report import phrases, steps_text
 from promptreg.report.differences import has_changed
 from promptreg.report.escaping import one_line, visible
 from promptreg.report.html import runs
-from promptreg.report.html.findings import Explanation, findings, marks_of
+from promptreg.report.html.findings import Explanation, faults, findings, marks_of
 from promptreg.report.html.marks import Comparison, Marks, compare
 
 STILL_FAILING = "still failing"
@@ -43,6 +45,8 @@ class Details(NamedTuple):
     rationale: str
     variables: Json
     inputs: dict[str, str]
+    # What was sent, if a check that reads it has a fault.
+    sent: Comparison
     replies: Comparison
     steps: list[runs.ShownStep]
     # Where base and target first differ, if that is in no step.
@@ -98,6 +102,15 @@ def _replies(case: CaseResult, base_marks: Marks, marks: Marks) -> Comparison:
     return compare(case.base_reply, case.reply, base_marks, marks)
 
 
+def _sent(target: Side | None, base: Side | None, base_marks: Marks, marks: Marks) -> Comparison:
+    sample = target.run.deciding_sample if target else None
+    if not (target and sample and target.case.reads_sent and faults(sample)):
+        return Comparison(None, None)
+    both = (base.run.transcript if base else None, sample.transcript)
+    was, now = (sent_text(each) if each else None for each in both)
+    return compare(was, now, base_marks, marks)
+
+
 def details(case: CaseResult) -> Details:
     evidence = case.evidence
     target, base = (evidence.target, evidence.base) if evidence else (None, None)
@@ -115,6 +128,7 @@ def details(case: CaseResult) -> Details:
         target.case.rationale if target else "",
         variables,
         {name: as_text(value) for name, value in variables.items()} or {"input": case.input},
+        _sent(target, base, base_marks, marks),
         _replies(case, base_marks, marks),
         list(runs.steps(case, base_marks, marks)),
         steps_text.where_they_part(in_output) if in_output else "",

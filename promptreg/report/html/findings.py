@@ -1,7 +1,8 @@
 """Why a case fails or used to, and the text of its replies that shows it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from promptreg.checks import locating
@@ -10,6 +11,7 @@ from promptreg.checks.grading import SCHEMA, WHOLE_REPLY, CheckResult
 from promptreg.checks.json_spans import Range
 from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.checks.kinds.tools import NO_TOOL_CALL, TOOL_CALL, tools_named
+from promptreg.checks.sent import sent_text
 from promptreg.checks.transcript import Transcript
 from promptreg.gate.verdict.evidence import Side
 from promptreg.replies.reply import Reply
@@ -53,12 +55,24 @@ def _breaking(side: Side, sample: Sample, result: CheckResult) -> Iterator[_Loca
             for step in [each for _, each in turn.calls] or [reply]:
                 yield _Located(step.shown, list(_calls(step, tools_named(check))))
         elif check:
-            yield _Located(reply.shown, locating.breaking(check, reply.answer, fences=fences))
+            yield from _on_texts(check, sample, turn, partial(locating.breaking, fences=fences))
+            if texts := result.outcome.unsupported:
+                yield _Located(reply.shown, locating.unsupported(check, reply.answer, texts))
         elif turn.failure and len(reply.tool_calls) == 1:  # the run ended at this call
             yield _Located(reply.shown, list(_calls(reply, ())))
         elif result.kind == SCHEMA and side.schema and not (reply.tool_calls or reply.refusal):
             breach = locating.schema_breach(side.schema.body, reply.answer, fences=fences)
             yield _Located(reply.shown, breach)
+
+
+def _on_texts(
+    check: AnyCheck, sample: Sample, turn: Transcript, find: Callable[[AnyCheck, str], list[Range]]
+) -> Iterator[_Located]:
+    """Looks in the turn's reply and in all that the sample was sent, as far as the check does."""
+    if on_reply := locating.part_of(check, "reply"):
+        yield _Located(turn.reply.shown, find(on_reply, turn.reply.answer))
+    if sample.transcript and (on_request := locating.part_of(check, "request")):
+        yield _Located(sent_text(sample.transcript), find(on_request, sent_text(turn)))
 
 
 def _calls(reply: Reply, names: Sequence[str]) -> Iterator[Range]:
@@ -78,7 +92,7 @@ def _meeting(side: Side, check: AnyCheck) -> Iterator[_Located]:
         return
     for _, outcome, own in sample.results:
         for turn in _turns(side, sample, own) if own == check and outcome.status == "pass" else ():
-            yield _Located(turn.reply.shown, locating.meeting(check, turn.reply.answer))
+            yield from _on_texts(check, sample, turn, locating.meeting)
 
 
 def _distinct(samples: Sequence[Sample]) -> list[Sample]:

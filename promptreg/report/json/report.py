@@ -19,8 +19,8 @@ DERIVED = {
     "Calibration": ("confusion", "accuracy"),
     "Point": ("score",),
 }
-# The fields that are left out where they are empty.
-OPTIONAL = ("item", "base_item")
+# By type, the fields that are left out where they are empty.
+OPTIONAL = {"CaseField": ("item", "base_item"), "CheckOutcome": ("score",)}
 
 
 def reported_names(kind: Any) -> list[str]:
@@ -31,7 +31,8 @@ def reported_names(kind: Any) -> list[str]:
 def plain(value: Any) -> Any:
     if is_dataclass(value):
         members = {name: plain(getattr(value, name)) for name in reported_names(type(value))}
-        members = {name: each for name, each in members.items() if each or name not in OPTIONAL}
+        optional = OPTIONAL.get(type(value).__name__, ())
+        members = {name: each for name, each in members.items() if each or name not in optional}
         if isinstance(value, Tally) and value.pass_rate is not None:
             members["pass_rate"] = round(value.pass_rate, 3)
         return members

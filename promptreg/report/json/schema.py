@@ -12,9 +12,9 @@ from promptreg.report.json.report import FORMAT, OPTIONAL, reported_names
 _SIMPLE = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 
 
-def _object(properties: dict[str, Any]) -> Json:
+def _object(properties: dict[str, Any], optional: tuple[str, ...] = ()) -> Json:
     described = {name: _describe(kind) for name, kind in properties.items()}
-    required = [name for name in described if name not in OPTIONAL]
+    required = [name for name in described if name not in optional]
     return {"type": "object", "properties": described, "required": required}
 
 
@@ -38,7 +38,9 @@ def _describe(kind: Any) -> Json:
         return {"type": "object", "additionalProperties": _describe(arguments[1])}
     if kind is Estimate:
         return _object(get_type_hints(kind))
-    return _object(_members(kind)) if is_dataclass(kind) else {"type": _SIMPLE[kind]}
+    if is_dataclass(kind) and isinstance(kind, type):
+        return _object(_members(kind), OPTIONAL.get(kind.__name__, ()))
+    return {"type": _SIMPLE[kind]}
 
 
 def report_schema() -> Json:

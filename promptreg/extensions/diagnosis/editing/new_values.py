@@ -65,7 +65,7 @@ def _require_value(failure: CheckResult) -> None:
     if failure.kind == EXPECTED_KEY:
         why = f"`expected` fails ({reason}), and accuracy means nothing if replies overwrite it"
         raise Refusal(why, "Repair the prompt, or correct `expected` by hand.")
-    if failure.kind != "equals":
+    if failure.kind != "equals" or (failure.check and failure.check.of == "request"):
         why = f"`{failure.kind}` fails ({reason}), and has no value that the reply could replace"
         raise Refusal(why, _BY_HAND if failure.check else "Repair the prompt, or edit the schema.")
 
