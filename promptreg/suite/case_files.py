@@ -18,6 +18,7 @@ from promptreg.parsing.yaml_reader import Stream
 from promptreg.prompts.templates.allowance import Allowance
 from promptreg.prompts.templates.errors import TooMuch
 from promptreg.suite.case_format import CASE, read_case_fields
+from promptreg.suite.row_ids import RowIds
 from promptreg.wording import did_you_mean, nearest
 
 JSON_LINES = (".jsonl", ".ndjson", ".jsonlines")
@@ -64,14 +65,21 @@ def read_cases(path: str, category: str, variables: Collection[str], reader: Rea
     written = [entry for document, at in documents for entry in _entries(document, at, reader)]
     if len(written) > limits.CASES:
         raise too_many_cases(place)
-    lone_id = posixpath.splitext(posixpath.basename(path))[0] if len(written) == 1 else ""
+    stem, ending = posixpath.splitext(posixpath.basename(path))
+    lone_id = stem if len(written) == 1 else ""
+    has_ids = lone_id or any(
+        isinstance(e, dict) and e.get("id") not in (None, "") for e, _, _ in written
+    )
+    row_ids = None if has_ids else RowIds(stem, variables, category + ending)
     cases = []
     for entry, at, defaults in written:
         first_fault = len(reader.faults)
         try:
-            fields = _with_defaults(read_case_fields(entry, at, reader), defaults, at)
+            fields = read_case_fields(entry, at, reader)
+            spare_id = row_ids.next(fields) if row_ids else lone_id
+            fields = _with_defaults(fields, defaults, at)
             fields.setdefault("category", category)
-            case = _build(fields, lone_id, at, reader)
+            case = _build(fields, spare_id, at, reader)
         except Invalid as error:
             reader.faults.append(error.fault)
             case = None
@@ -162,10 +170,10 @@ def _with_defaults(fields: Json, defaults: Json, place: Place) -> Json:
     return merged
 
 
-def _build(fields: Json, lone_id: str, place: Place, reader: Reader) -> Case:
-    case_id = fields.pop("id", "").strip() or lone_id
+def _build(fields: Json, spare_id: str, place: Place, reader: Reader) -> Case:
+    case_id = fields.pop("id", "").strip() or spare_id
     if not case_id:
-        remedy = "Add an `id`. Only a file with one case may leave it to the file's name."
+        remedy = "Add an `id`, as the other cases of this file have."
         raise Invalid("missing-key", place, "the case has no `id`", remedy)
     variables = fields["vars"]
     if "checks" in variables and not fields["checks"]:

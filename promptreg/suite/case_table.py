@@ -43,15 +43,15 @@ _EXPECTED = re.compile(
 )
 # The kinds to which an outer space matters, and whose text is sent to no model.
 _SEARCHES = ("contains", "not_contains", "regex", "not_regex")
-_TITLE_ROWS = 30
+SEPARATORS, TITLE_ROWS = ",;\t|", 30
 
 
-def _fold(header: str) -> str:
+def fold(header: str) -> str:
     return re.sub(r"[\s-]+", "_", header.strip().casefold())
 
 
 def known_name(header: str) -> str | None:
-    name = _fold(header)
+    name = fold(header)
     unnumbered = re.sub(r"[_.]?[0-9]+$", "", name)
     if name in _KNOWN:
         return name
@@ -62,8 +62,8 @@ def find_header(source: Source) -> tuple[str, TableRow]:
     """Finds the separator and the row that name the most known columns."""
     candidates = [
         (delimiter, row)
-        for delimiter in ",;\t|"
-        for row in islice(read_rows(source, delimiter), _TITLE_ROWS)
+        for delimiter in SEPARATORS
+        for row in islice(read_rows(source, delimiter), TITLE_ROWS)
     ]
 
     def known_columns(candidate: tuple[str, TableRow]) -> tuple[float, int]:
@@ -80,6 +80,7 @@ def find_header(source: Source) -> tuple[str, TableRow]:
 
 def _no_header(source: Source) -> Invalid:
     remedy = "Name the columns in the first row, as in id,input,contains."
+    remedy += " For other names, use `promptreg add --from TABLE --map KEY=COLUMN`."
     return Invalid("parse-error", source.start, "no row looks like a header", remedy)
 
 
@@ -87,23 +88,35 @@ def read_csv(
     source: Source, variables: Collection[str], reader: Reader
 ) -> tuple[list[Json], Place]:
     """Reads a table's rows as cases. Columns are matched to `variables` in any letter case."""
-    positions: Positions = {}
-    located = Source(source.path, source.text, lambda: positions)
     if not re.search(r'[^\s,;|"]', source.text):
-        return [], located.start
+        return [], source.start
     delimiter, header = find_header(source)
     padded = all(cell.startswith(" ") for cell in header.cells[1:])
     table = list(read_rows(source, delimiter, padded=padded, strict=True))
     rows = [row for row in table if row.line >= header.line]
     if not rows:
         raise _no_header(source)  # a quote in a title row took it in
-    header = rows.pop(0)
-    used = {_fold(name): name for name in (*placeholders_in(source.text), *variables)}
+    table.remove(rows[0])
+    return read_table(source, delimiter, rows[0], table, variables, reader)
+
+
+def read_table(
+    source: Source,
+    delimiter: str,
+    header: TableRow,
+    table: list[TableRow],
+    variables: Collection[str],
+    reader: Reader,
+) -> tuple[list[Json], Place]:
+    """Reads the rows under the header as cases. `table` has those above it too."""
+    positions: Positions = {}
+    rows = [row for row in table if row.line > header.line and not _repeats(header, row)]
+    used = {fold(name): name for name in (*placeholders_in(source.text), *variables)}
     columns = _columns(header, used, source, reader)
     sheet = Rows(source, columns, list(used.values()))
-    for row in table[: -len(rows) - 1]:
+    for row in (row for row in table if row.line < header.line):
         reader.faults += sheet.above_header(row)
-    rows = [row for row in rows if not (_repeats(header, row) or sheet.is_no_case(row))]
+    rows = [row for row in rows if not sheet.is_no_case(row, is_last=row is rows[-1])]
     reader.faults += sheet.faults(rows)
     _read_down(columns, header, rows, used.values())
     fields = [at for at, column in enumerate(columns) if isinstance(column, tuple)]
@@ -116,7 +129,7 @@ def read_csv(
             reader.faults += _slips_in(row, columns, source)
         except Invalid as error:
             reader.faults.append(error.fault)
-    return cases, located.start
+    return cases, Source(source.path, source.text, lambda: positions).start
 
 
 def _repeats(header: TableRow, row: TableRow) -> bool:
@@ -171,9 +184,9 @@ def _columns(
 ) -> list[Column]:
     columns: list[Column] = []
     # A placeholder takes the column of its name, unless it has one named `vars.NAME`.
-    taken = {name for name in used if f"vars.{name}" not in map(_fold, header.cells)}
+    taken = {name for name in used if f"vars.{name}" not in map(fold, header.cells)}
     for cell in header.cells:
-        name = _fold(cell)
+        name = fold(cell)
         offset = source.lines[min(header.line, len(source.lines)) - 1].find(cell.strip())
         place = source.at_line(header.line, max(offset, 0) + 1)
         variable = name.removeprefix("vars.")

@@ -27,7 +27,7 @@ _SIGNS = (SHEET_ERROR, rf"-(?:{_MONTH}|(?<=[a-z]-)\d\d\b(?<=[A-Z].{{5}}))", r"E\
 class Rows:
     def __init__(self, source: Source, columns: Sequence[Column], used: Sequence[str]) -> None:
         """Notes the columns that matter. `used` has the variables that templates or checks read."""
-        self._source, self._columns = source, columns
+        self._source, self._columns, self._has_ids = source, columns, "id" in columns
         sent = {"input", "vars", "history", "attachments", *(f"vars.{name}" for name in used)}
         self._sent = [at for at, column in enumerate(columns) if column in sent]
         self._tested = [
@@ -39,14 +39,15 @@ class Rows:
     def _cell(self, row: TableRow, column: str) -> str:
         return _at(row, self._columns.index(column)) if column in self._columns else ""
 
-    def is_no_case(self, row: TableRow) -> bool:
+    def is_no_case(self, row: TableRow, *, is_last: bool) -> bool:
         """Detects a ruled line, or a word like Total and figures, with no id or an empty input."""
         label, *rest = filter(None, map(str.strip, row.cells))
         if label.lstrip(":").startswith(("--", "==")):
             return not "".join(row.cells).strip("-=: ")
         if not (_TOTAL.fullmatch(label) and all(map(_FIGURE.fullmatch, rest))):
             return False
-        return not (self._cell(row, "id") and all(_at(row, at) for at in self._sent))
+        is_named = self._cell(row, "id") if self._has_ids else rest and not is_last
+        return not (is_named and all(_at(row, at) for at in self._sent))
 
     def faults(self, rows: Sequence[TableRow]) -> Iterator[Fault]:
         rows = [row for row in rows if not is_mark(self._cell(row, "skip"))]
@@ -80,14 +81,20 @@ class Rows:
         if not self._sent or any(_at(row, at) for at in self._sent):
             return False
         name = self._cell(row, "id")
-        return bool(name) and not re.search("(?i)empty|blank|space|no.?input", name)
+        return bool(name or not self._has_ids) and not re.search(
+            "(?i)empty|blank|space|no.?input", name
+        )
 
     def above_header(self, row: TableRow) -> Iterator[Fault]:
         """Reports a case above the header, since sorting can move a header down among the cases."""
         name = self._cell(row, "id")
         is_id = re.fullmatch(r"[\w.-]+", name) and not (name.isalpha() and name[0].isupper())
         is_full = len(row.cells) == len(self._columns) and sum(map(bool, row.cells)) > 2
-        if is_id and is_full and all(_at(row, at) for at in self._sent):
+        is_case = is_id and is_full
+        if not self._has_ids:  # a title has one cell, and a label such as `Date:` a colon
+            is_case = len(self._tested) > 1 and all(_at(row, at) for at in self._tested[:2])
+            is_case = is_case and not _at(row, 0).endswith(":")
+        if is_case and all(_at(row, at) for at in self._sent):
             message = "this row looks like a case, but it is above the header, so it is not read"
             yield self._fault(row, message, "Move the header above it, or delete the row.")
 

@@ -1,9 +1,9 @@
 """Follows a case or a prompt to its old name, so that a rename neither hides nor blames."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from promptreg.checks.case import Case
+from promptreg.checks.case import Case, texts_in
 from promptreg.gate.plan.changes import (
     edited_defaults,
     expectations,
@@ -14,6 +14,10 @@ from promptreg.gate.plan.changes import (
 )
 from promptreg.gate.project.project import Project
 from promptreg.suite.loading import Prompt
+from promptreg.suite.row_ids import MadeId
+
+# Three words in four are kept. With more pairs than this to try, the table was replaced.
+_LEAST_LIKENESS, _MOST_PAIRS = 0.75, 2500
 
 
 def _text(case: Case) -> str:
@@ -31,7 +35,9 @@ def former_cases(cases: Sequence[Case], base_cases: Sequence[Case]) -> dict[str,
     found = {}
     for case in cases:
         namesake = unclaimed.get(case.id)
-        if namesake and raw_inputs(namesake) == raw_inputs(case):
+        # Rows that ask the same are numbered in their order, so there the checks must tell.
+        is_numbered = type(case.id) is MadeId and namesake and namesake.checks != case.checks
+        if namesake and not is_numbered and raw_inputs(namesake) == raw_inputs(case):
             found[case.id] = unclaimed.pop(case.id)
 
     def claim_by(key: Callable[[Case], str]) -> None:
@@ -49,6 +55,27 @@ def former_cases(cases: Sequence[Case], base_cases: Sequence[Case]) -> dict[str,
     if unclaimed and len(found) < len(cases):
         claim_by(partial(own_inputs, defaults=edited_defaults(cases, base_cases)))
     claim_by(lambda case: case.id)
+    return found | _reworded([each for each in cases if each.id not in found], unclaimed.values())
+
+
+def _reworded(cases: Iterable[Case], gone: Iterable[Case]) -> dict[str, Case]:
+    """Pairs rows with no id of their own whose checks are the same, and their inputs nearly."""
+    now, before = ([each for each in side if type(each.id) is MadeId] for side in (cases, gone))
+    found: dict[str, Case] = {}
+    if not 0 < len(now) * len(before) <= _MOST_PAIRS:
+        return found
+    from difflib import SequenceMatcher
+
+    def likeness(one: Case, other: Case) -> float:
+        if one.place.file != other.place.file or one.written_checks != other.written_checks:
+            return 0
+        new, old = (" ".join(texts_in(each.vars)).casefold().split()[:200] for each in (one, other))
+        return SequenceMatcher(None, new, old, autojunk=False).ratio()
+
+    for case in now:
+        best = max(before, key=partial(likeness, case), default=None)
+        if best and likeness(case, best) >= _LEAST_LIKENESS:
+            found[case.id] = before.pop(before.index(best))
     return found
 
 
