@@ -22,6 +22,7 @@ COMMANDS = {
         f"{_DIAGNOSIS}.commands.coverage",
         "find the instructions that no case would miss",
     ),
+    "suggest": (f"{_DIAGNOSIS}.commands.suggest", "draft a case for each unguarded instruction"),
     "show": (f"{_DIAGNOSIS}.commands.show", "print a case's request, stored reply and checks"),
     "try": (f"{_DIAGNOSIS}.commands.try_reply", "run a case's checks on a reply of yours"),
     "accept": (
@@ -41,6 +42,7 @@ COMMANDS = {
 }
 # What a flag hands a command of the core over to.
 ADD_FROM = f"{_IMPORTERS}.logs.command:add_from_logs"
+ADD_MAPPED = f"{_IMPORTERS}.tables.command:add_from_tables"
 CHECK_MODEL = f"{_DIAGNOSIS}.models.command:run"
 COMPARE_MODELS = f"{_DIAGNOSIS}.models.check:compare_models"
 

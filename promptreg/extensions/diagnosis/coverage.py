@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.extensions.diagnosis.instructions import instructions_in
-from promptreg.extensions.diagnosis.starting import load_linted, prompt_of, without_apps
+from promptreg.extensions.diagnosis.starting import load_linted, without_apps
 from promptreg.gate.compare.across import look_across
 from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair
 from promptreg.gate.project.options import Options
@@ -17,6 +18,7 @@ from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import PromptVersion
 from promptreg.run.case_outcome import appeal, can_appeal, first_look, run_case
 from promptreg.run.case_run import CaseRun
+from promptreg.run.job import Job
 from promptreg.run.runner import Runner
 from promptreg.run.subject import fingerprint
 from promptreg.snapshot.snapshot import Snapshot
@@ -81,7 +83,12 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
         ):
             cases = filters.select(project.cases(version))
             target = ProjectVersion.of(project, version)
-            _measure(runner, target, cases, report)
+            removals, lines = take_apart(version)
+            left_out = find_guards(runner, target, cases, removals, report)
+            instructions = [each for each, _ in removals]
+            report.versions.append(
+                VersionCoverage(version.path, _as_files(lines), instructions, left_out, lines)
+            )
         for each in report.versions if least is not None else ():
             unknown = sum(not instruction.measured for instruction in each.instructions)
             if each.guarded + unknown < Fraction(str(least)) * len(each.instructions):
@@ -98,7 +105,7 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
     return report
 
 
-def _take_apart(
+def take_apart(
     version: PromptVersion,
 ) -> tuple[list[tuple[Instruction, PromptVersion]], list[PromptLine]]:
     """Returns each instruction with the version that lacks it, and the prompt's lines."""
@@ -134,7 +141,20 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text.casefold()))
 
 
-def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: Coverage) -> None:
+async def run_without(runner: Runner, job: Job, whole: Job) -> CaseRun:
+    """Runs a case on a prompt that lacks a line, with the gate's appeal against the whole one."""
+    run = await first_look(runner, job)
+    return await appeal(runner, job, whole, run) if can_appeal(run) and not run.appeal else run
+
+
+def find_guards(
+    runner: Runner,
+    target: ProjectVersion,
+    cases: Sequence[Case],
+    removals: Sequence[tuple[Instruction, PromptVersion]],
+    report: Report,
+) -> list[str]:
+    """Fills in each instruction's guard. Returns the ids of the cases that cannot be one."""
     runs = runner.run(run_case(runner, target.job(case), confirm=True) for case in cases)
     report.errors += (reason for run in runs if run.outcome == "error" for reason in run.reasons)
     usable = ("pass", "error") if runner.limits.dry_run else ("pass",)
@@ -167,9 +187,7 @@ def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: 
         for case, before in likeliest_first(instruction.text):
             if fingerprint(without, case):
                 job = pair.target.job(case)
-                run = await first_look(runner, job)
-                if can_appeal(run) and not run.appeal:
-                    run = await appeal(runner, job, target.job(case), run)
+                run = await run_without(runner, job, target.job(case))
                 if run.cut_short:
                     errors.append(run.cut_short.text)
                     continue
@@ -188,11 +206,7 @@ def _measure(runner: Runner, target: ProjectVersion, cases: list[Case], report: 
         instruction.measured = all_answered and not errors
         return errors
 
-    version, all_answered = target.version, all(run.outcome != "error" for run in runs)
-    removals, lines = _take_apart(prompt_of(target))
+    all_answered = all(run.outcome != "error" for run in runs)
     for errors in runner.run(look_for_guard(*removal) for removal in removals):
         report.errors += errors
-    instructions = [each for each, _ in removals]
-    report.versions.append(
-        VersionCoverage(version.path, _as_files(lines), instructions, left_out, lines)
-    )
+    return left_out

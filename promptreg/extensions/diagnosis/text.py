@@ -1,6 +1,7 @@
 """The reports of the commands other than the gate, for a terminal."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 
 from promptreg.extensions.diagnosis.blame import Blame, Cause
@@ -8,6 +9,7 @@ from promptreg.extensions.diagnosis.calibration import Calibration
 from promptreg.extensions.diagnosis.coverage import Coverage
 from promptreg.extensions.diagnosis.history import ScoreHistory
 from promptreg.extensions.diagnosis.inspection import Inspection
+from promptreg.extensions.diagnosis.suggesting.suggest import Suggestions
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
 from promptreg.report.terminal import Page
@@ -90,6 +92,39 @@ def show_coverage(page: Page, report: Coverage) -> None:
                 each.text if page.verbose else shorten(each.text, page.width - 2), "dim", label="  "
             )
     show_ending(page, report, _calls(report.spent.calls), passed="")
+
+
+def show_suggestions(page: Page, report: Suggestions) -> None:
+    show_findings(page, report.lint)
+    for each in sorted(report.instructions, key=lambda each: each.guarded_by is None):
+        if each.guarded_by and not (each.is_new or page.verbose):
+            continue
+        place = f"{each.file}:{each.line}  "
+        text = " ".join(each.text.split())
+        page.line(
+            place + (text if page.verbose else shorten(text, max(page.width - len(place), 40)))
+        )
+        if each.guarded_by:
+            proof = "passes with this line, and fails without it" if each.is_new else "guards it"
+            page.line(proof, label=f"  {each.guarded_by}  ", label_colour="green")
+        else:
+            counts = Counter(each.dropped)
+            whys = [why + f" ({count} drafts)" * (count > 1) for why, count in counts.items()]
+            whys += [] if each.finished else ["a reply could not be had"]
+            page.prose("; ".join(whys), label="  not guarded  ", label_colour="yellow")
+    page.gap()
+    for file in report.files:
+        done = "Created" if file.created else "Added to"
+        page.line(f"{done} {file.path}: {plural(len(file.cases), 'case')}.")
+    tally = ""
+    if total := len(report.instructions):
+        guarded = sum(each.guarded_by is not None for each in report.instructions)
+        dropped = sum(len(each.dropped) for each in report.instructions)
+        tally = (
+            f"{plural(dropped, 'draft was', 'drafts were')} dropped. {guarded} of "
+            f"{plural(total, 'instruction is', 'instructions are')} guarded. "
+        )
+    show_ending(page, report, tally + _calls(report.spent.calls), passed="")
 
 
 def show_calibration(page: Page, report: Calibration) -> None:

@@ -7,19 +7,22 @@ from promptreg import limits
 from promptreg.checks.case import Case
 from promptreg.extensions.diagnosis.editing.refusal import Refusal
 from promptreg.lint.linter import lint
-from promptreg.snapshot.files import Files, too_large
+from promptreg.snapshot.files import Files, folders_above, too_large
 from promptreg.suite.loading import Suite, load_suite
 
 
-class _Edited(Files):
+class Edited(Files):
+    """Files, of which some have other contents or are new."""
+
     def __init__(self, files: Files, contents: Mapping[str, bytes]) -> None:
         self._files, self._contents = files, contents
 
     def under(self, folder: str) -> list[str]:
-        return self._files.under(folder)
+        new = (path for path in self._contents if folder in folders_above(path))
+        return sorted({*self._files.under(folder), *new})
 
     def exists(self, path: str) -> bool:
-        return self._files.exists(path)
+        return path in self._contents or self._files.exists(path)
 
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
         if path not in self._contents:
@@ -31,7 +34,7 @@ class _Edited(Files):
 
 def prove(suite: Suite, contents: Mapping[str, bytes], case: Case, intended: Case) -> None:
     """Refuses unless, with these `contents`, `case` loads as `intended` and the rest as before."""
-    edited = load_suite(_Edited(suite.reader.files, contents), suite.config.place.file)
+    edited = load_suite(Edited(suite.reader.files, contents), suite.config.place.file)
     # The code that names versions is as it was.
     prompts = {
         name: each._replace(versions=suite.prompts[name].versions)
