@@ -40,9 +40,12 @@ def configure(parser: ArgumentParser) -> None:
     source.add_argument("--input", metavar="TEXT", help="default: standard input")
     source.add_argument("--file", metavar="FILE", help="a file that holds the input")
     source.add_argument(
-        "--from", action="append", dest="logs", metavar="LOG", help="logged requests, as JSON Lines"
+        "--from", action="append", dest="logs", metavar="FILE", help="logged requests, or a table"
     )
     logs = parser.add_argument_group("with --from")
+    logs.add_argument(
+        "--map", action="append", metavar="KEY=COLUMN", help="take a key from a table's column"
+    )
     logs.add_argument("--limit", type=int, metavar="N", help="stop after N new cases")
     logs.add_argument(
         "--expect", action="store_true", help="a logged label or JSON reply becomes `expected`"
@@ -79,9 +82,10 @@ def run(arguments: Namespace) -> int:
     project.require_prompts()
     if arguments.logs:
         labels, checks = _labels(arguments), _checks(arguments)
-        prompt = arguments.prompt and _chosen_prompt(project.suite, arguments.prompt).name
-        add_from_logs = extension_table.load(extension_table.ADD_FROM)
-        name, paths = add_from_logs(
+        is_chosen = arguments.prompt or arguments.map  # a log says whose its requests are
+        prompt = is_chosen and _chosen_prompt(project.suite, arguments.prompt).name
+        row = extension_table.ADD_MAPPED if arguments.map else extension_table.ADD_FROM
+        name, paths = extension_table.load(row)(
             arguments, repository.root, project.suite, prompt, labels, checks
         )
         saved, cases = "The cases are saved. Correct them there.", f"{name}-*"
@@ -114,8 +118,10 @@ def _require_fitting_flags(arguments: Namespace) -> None:
         raise UsageError("Give the new case's ID, or a log of requests with --from.")
     if arguments.id is not None and not re.fullmatch(r"\w[\w.-]{0,99}", arguments.id):
         raise UsageError("An id is also a file's name here: use letters, digits, `-`, `_` and `.`.")
+    if arguments.map and (not arguments.logs or arguments.expect or arguments.any_system):
+        raise UsageError("--map goes with --from TABLE, and not with --expect or --any-system.")
     if arguments.logs and arguments.var:
-        raise UsageError("With --from, the variables come from the log. Leave out --var.")
+        raise UsageError("With --from, the variables come from the file. Leave out --var.")
     is_limited = arguments.limit is not None
     if not arguments.logs and (is_limited or arguments.expect or arguments.any_system):
         raise UsageError("--limit, --expect and --any-system go with --from.")

@@ -1,5 +1,5 @@
-"""Makes cases from what a team already has. Start at command.py in either package.
+"""Makes cases from what a team already has. Start at command.py in each package.
 
-promptfoo/ is `promptreg import`, and logs/ is `promptreg add --from`. The core reaches them by
-`COMMANDS` and `ADD_FROM` in extension_table.py, where another importer would get its row.
+promptfoo/ is `promptreg import`, logs/ is `promptreg add --from`, and tables/ is that with `--map`.
+The core reaches them by their rows in extension_table.py.
 """

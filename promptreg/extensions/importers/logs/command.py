@@ -39,7 +39,7 @@ def add_from_logs(
 ) -> tuple[str, list[str]]:
     """Returns the start of the new ids, and the new files, of which each prompt gets one."""
     logs = arguments.logs
-    name = arguments.id or _name_of_log(logs[0])
+    name = arguments.id or name_of_log(logs[0])
     options = LogOptions(
         name, labels, checks, arguments.expect, arguments.limit, prompt, arguments.any_system
     )
@@ -50,7 +50,7 @@ def add_from_logs(
     for draft in selection.drafts:
         by_prompt.setdefault(draft.match.version.prompt, []).append(draft.written(options))
     files = {
-        _free_path(root, suite, prompt, options.name): "".join(to_yaml([case]) for case in cases)
+        free_path(root, suite, prompt, options.name): "".join(to_yaml([case]) for case in cases)
         for prompt, cases in by_prompt.items()
     }
     scaffold.create(root, files)
@@ -59,19 +59,22 @@ def add_from_logs(
         *_counts(selection),
         *_advice(selection, cases, options),
         *_conflicts(selection),
-        *_warnings(cases),
+        *warnings_about(cases),
     )
     if not cases and not selection.duplicates:
-        raise UsageError(f"No request in {some(logs)} could be made into a case.")
+        raise UsageError(
+            f"No request in {some(logs)} could be made into a case. "
+            "If it is a table, name its columns, as in --map input=question."
+        )
     return name, list(files)
 
 
-def _name_of_log(path: str) -> str:
+def name_of_log(path: str) -> str:
     stem = Path(path).name.partition(".")[0]
     return re.sub(r"\W+", "-", stem)[:40].strip("-") or "log"
 
 
-def _free_path(root: Path, suite: Suite, prompt: str, name: str) -> str:
+def free_path(root: Path, suite: Suite, prompt: str, name: str) -> str:
     names = (name if number == 1 else f"{name}-{number}" for number in count(1))
     paths = (scaffold.case_path(suite.config, prompt, each) for each in names)
     return next(path for path in paths if not (root / path).exists())
@@ -81,8 +84,7 @@ def _counts(selection: Selection) -> Iterator[str]:
     dropped = f" Dropped {plural(selection.duplicates, 'duplicate')}."
     yield f"Added {plural(len(selection.drafts), 'case')}.{dropped if selection.duplicates else ''}"
     for reason, skipped in selection.skipped.items():
-        where = f"{'first ' if skipped.count > 1 else ''}at {skipped.first}"
-        yield f"Skipped {skipped.count} ({where}): {reason}. {_REMEDIES.get(reason, '')}".rstrip()
+        yield f"Skipped {skipped}: {reason}. {_REMEDIES.get(reason, '')}".rstrip()
 
 
 def _advice(selection: Selection, cases: list[Json], options: LogOptions) -> Iterator[str]:
@@ -110,7 +112,7 @@ def _conflicts(selection: Selection) -> Iterator[str]:
         yield f"Warning: so it is with {some(rest, 20)}."
 
 
-def _warnings(cases: list[Json]) -> Iterator[str]:
+def warnings_about(cases: list[Json]) -> Iterator[str]:
     ids_by_kind: dict[str, list[str]] = {}
     for case in cases:
         for kind in sensitive_kinds(case):

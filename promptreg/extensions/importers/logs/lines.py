@@ -25,7 +25,7 @@ class LogLine(NamedTuple):
 def read_lines(path: str) -> Iterator[LogLine]:
     """Yields the values of a log, which is standard input if `path` is `-`."""
     try:
-        with io.TextIOWrapper(_opened(path), "utf-8-sig", errors="surrogateescape") as stream:
+        with io.TextIOWrapper(opened(path), "utf-8-sig", errors="surrogateescape") as stream:
             yield from _lines(stream, path)
     except (OSError, EOFError, zlib.error) as error:
         raise UsageError(
@@ -33,7 +33,7 @@ def read_lines(path: str) -> Iterator[LogLine]:
         ) from None
 
 
-def _opened(path: str) -> Any:
+def opened(path: str) -> Any:
     if path == "-":
         return sys.stdin.buffer
     return gzip.open(path) if path.lower().endswith(".gz") else open(path, "rb")

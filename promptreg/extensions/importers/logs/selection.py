@@ -36,6 +36,9 @@ class Skipped:
     first: str
     count: int = 0
 
+    def __str__(self) -> str:
+        return f"{self.count} ({'first ' * (self.count > 1)}at {self.first})"
+
 
 class Conflict(NamedTuple):
     """A case's label or object, and the first other one that the log has for its request."""

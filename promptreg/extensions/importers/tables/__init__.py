@@ -1,0 +1,1 @@
+"""`promptreg add --from TABLE --map KEY=COLUMN`. Start at command.py."""
