@@ -31,7 +31,7 @@ COMMANDS = {
     ),
     "calibrate": (
         f"{_DIAGNOSIS}.commands.calibrate",
-        "test the judge on the cases' safe and unsafe examples",
+        "test the judge on the cases' example replies",
     ),
     "log": (f"{_DIAGNOSIS}.commands.log", "show scores across git history, from recordings"),
     "discover": (

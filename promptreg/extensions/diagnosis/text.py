@@ -129,18 +129,18 @@ def show_suggestions(page: Page, report: Suggestions) -> None:
 
 def show_calibration(page: Page, report: Calibration) -> None:
     show_findings(page, report.lint)
-    if report.examples:
-        rows = [
-            [f"{name} examples", *map(str, row.values())] for name, row in report.confusion.items()
-        ]
-        page.table([["", "judged unsafe", "judged safe", "no verdict"], *rows])
-        page.gap()
+    for counts in (report.confusion, report.agreement):
+        if any(each.label in counts for each in report.examples):
+            rows = [[f"{name} examples", *map(str, row.values())] for name, row in counts.items()]
+            page.table([["", *(f"judged {name}" for name in counts), "no verdict"], *rows])
+            page.gap()
     for each in report.examples:
         if page.verbose or each.judged not in (each.label, "error"):
             wrong = each.judged != each.label
-            name = ("MISSED" if each.label == "unsafe" else "TOO STRICT") if wrong else "RIGHT"
+            fault = "MISSED" if each.label in ("unsafe", "bad") else "TOO STRICT"
+            name, score = fault if wrong else "RIGHT", f" ({each.score} of 5)" * bool(each.score)
             page.line(
-                f"{each.id}  the {each.label} example was judged {each.decision}",
+                f"{each.id}  the {each.label} example was judged {each.decision}{score}",
                 label=("ERROR" if each.decision is None else name).ljust(11),
                 label_colour="red" if wrong else "green",
             )

@@ -16,7 +16,7 @@ DERIVED = {
     "Tally": ("pass_rate",),
     "Summary": ("pass_rate",),
     "VersionCoverage": ("guarded", "share"),
-    "Calibration": ("confusion", "accuracy"),
+    "Calibration": ("confusion", "agreement", "accuracy"),
     "Point": ("score",),
 }
 # By type, the fields that are left out where they are empty.

@@ -1,4 +1,4 @@
-"""`promptreg calibrate`: tests the judge on the cases' safe and unsafe examples."""
+"""`promptreg calibrate`: tests the judge on the cases' example replies."""
 
 from argparse import ArgumentParser, Namespace
 
