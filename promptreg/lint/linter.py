@@ -19,6 +19,7 @@ from promptreg.lint.excerpts import Excerpts
 from promptreg.lint.expected_numbers import expected_number
 from promptreg.lint.misread_checks import misread_checks, yaml_slips
 from promptreg.lint.pattern_rules import check_pattern
+from promptreg.lint.rubric_rule import rubric_context
 from promptreg.lint.schema_uses import schemas
 from promptreg.parsing.findings import Fault, Level
 from promptreg.parsing.reader import join
@@ -62,6 +63,7 @@ RULES: dict[str, Rule] = {
     "spreadsheet": _while_loading,
     "check-pattern": check_pattern,
     "check-path-impossible": schemas,
+    "rubric-context": rubric_context,
     "expected-number": expected_number,
     "missing-file": _while_loading,
     "attachment-invalid": _while_loading,

@@ -24,8 +24,8 @@ from promptreg.wording import did_you_mean, nearest
 JSON_LINES = (".jsonl", ".ndjson", ".jsonlines")
 TABLES = (".csv", ".tsv")
 EXTENSIONS = (".json", *JSON_LINES, ".yaml", ".yml", *TABLES)
-# Text that a file's defaults forbid is as wrong in a later turn as in the first.
-_OF_EVERY_TURN = ("not_contains", "not_regex")
+# What a file's defaults forbid is as wrong in a later turn as in the first.
+_OF_EVERY_TURN = ("not_contains", "not_regex", "grounded")
 _GROUP_KEYS = frozenset(("cases", "test_cases", "defaults"))
 # Any of these shows that a file holds cases.
 _CASE_KEYS = frozenset(("checks", "input", "vars", "attachments", "userInput", "expected_refusal"))

@@ -39,7 +39,7 @@ def transcript_of(attempt: Attempt, app: App, case: Case, secrets: Secrets) -> T
     refusal = text if last.refusal and text.strip() == last.refusal.strip() else ""
     # An application may act through its tools and say nothing, but no text can be checked then.
     acts_only = any(reply.tool_calls for reply in replies) and all(
-        check.kind in tools.KINDS for check in case.checks
+        check.kind in tools.KINDS or check.of == "request" for check in case.checks
     )
     if not (failure or text.strip() or acts_only):
         failure = "gave an empty reply"

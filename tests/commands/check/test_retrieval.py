@@ -123,3 +123,13 @@ def test_a_rubrics_examples_are_not_shown_to_the_judge_of_a_reply(project, serve
     assert judged(project, server, rubric, verdict(score=5)).check().code == 0
     (asked,) = (str(call.body) for call in server.take() if call.is_judge)
     assert "Welcome" not in asked and "Go away" not in asked
+
+
+def test_a_default_grounded_holds_for_every_turn(project, server):
+    judged(project, server, "grounded", "")
+    cases = [{"id": "a", "input": "Hello", "then": [{"input": "How long?"}]}]
+    project.write(CASES, {"defaults": {"checks": ["grounded"]}, "cases": cases})
+    server.answer = lambda call: (
+        verdict(unsupported=["A day."] * ("How long?" in call.user)) if call.is_judge else "A day."
+    )
+    assert project.check().case("a")["reasons"][0].startswith("turn 2: what was sent does not")

@@ -5,6 +5,12 @@ from tests.support.project import CASES, SYSTEM, case
 
 CASE_FINDINGS = [
     finds("never filled", checks("not_regex: '{{input}}'"), "check-unfilled cases.yaml:3:16"),
+    finds(
+        "sources that the judge cannot see",
+        checks("rubric: It keeps to the sources.") | {"promptreg.yaml": "judge: {model: m}"},
+        "rubric-context cases.yaml:3:13",
+        remedy="grounded",
+    ),
     finds("in slashes", checks("not_regex: /a/i"), "check-pattern cases.yaml:3:16"),
     finds(
         "a rounded number",

@@ -1,7 +1,7 @@
 """What an application sent, as its checks and their judge see it."""
 
 from promptreg.checks.kinds import judged
-from tests.support.apps import Helpdesk
+from tests.support.apps import ORDER_CASE, Helpdesk
 from tests.support.judge import verdict
 from tests.support.project import case
 
@@ -40,3 +40,10 @@ def test_a_verdict_on_the_cases_input_alone_still_replays(project, server, monke
     assert project.clone("ci").check("--offline", "--allow-code").code == 0
     assert project.run("record", "--allow-code").code == 0
     assert not server.take() and not project.git("status", "--porcelain")
+
+
+def test_an_application_that_only_acts_may_have_its_request_checked(project, server):
+    checks = [ORDER_CASE["checks"][0], {"contains": "shipped", "of": "request"}]
+    app = Helpdesk(project, server, [ORDER_CASE | {"checks": checks}])
+    app.returns("''")
+    assert app.check().code == 0
