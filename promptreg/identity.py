@@ -12,14 +12,17 @@ T = TypeVar("T", bound=type)
 
 # For each record, its label and the fields that count.
 PARTS: dict[type, tuple[str, tuple[str, ...]]] = {}
+# A field that came after identities were stored is spelt only where it is set.
+_ADDED: set[tuple[type, str]] = set()
 _SCALARS = {str, int, float, bool, type(None)}
 
 
-def identified(label: str, *, by: str) -> Callable[[T], T]:
+def identified(label: str, *, by: str, added: str = "") -> Callable[[T], T]:
     """Declares the fields that make a record's identity. The label outlives a renamed class."""
 
     def declare(kind: T) -> T:
-        PARTS[kind] = label, tuple(by.split())
+        PARTS[kind] = label, (*by.split(), *added.split())
+        _ADDED.update((kind, name) for name in added.split())
         return kind
 
     return declare
@@ -32,7 +35,8 @@ def identity_of(value: Any) -> str:
         return repr(value)
     if kind in PARTS:
         label, names = PARTS[kind]
-        parts = [f"{name}={identity_of(getattr(value, name))}" for name in names]
+        spelt = (name for name in names if (kind, name) not in _ADDED or getattr(value, name))
+        parts = [f"{name}={identity_of(getattr(value, name))}" for name in spelt]
         return f"{label}({', '.join(parts)})"
     if isinstance(value, dict):
         items = map("{}: {}".format, map(identity_of, value), map(identity_of, value.values()))

@@ -7,7 +7,7 @@ from typing import Any
 
 from promptreg.checks.case import Case
 from promptreg.checks.kinds.tools import NO_TOOL_CALL, tools_named
-from promptreg.lint.history_rule import unpaired_calls
+from promptreg.lint.history_rule import unpaired_calls, unpaired_examples
 from promptreg.lint.scope import active_prompts, warning
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Level, Place
@@ -204,6 +204,7 @@ def tool_invalid(suite: Suite) -> Iterator[Fault]:
             message = f"a tool call is required, but {version.path} declares no tool"
             yield Fault("tool-invalid", version.settings.places["tool_choice"], message, why[1])
     for version, cases in active_prompts(suite):
+        yield from unpaired_examples(version)
         for case in cases:
             yield from _undeclared_in(case, version)
             yield from unpaired_calls(case, version.settings) if case.history else ()

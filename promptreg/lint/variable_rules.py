@@ -31,6 +31,15 @@ _MUSTACHE_END = re.compile(r"\{\{~?\s*/[^{}]*\}\}")
 # After this tag, blocks are written with other marks than braces.
 _NEW_DELIMITERS = re.compile(r"\{\{=\s*[^\s=]+\s+[^\s=]+\s*=\}\}")
 _ONLY_HANDLEBARS = re.compile(r"\{\{(?:[~{]|\s*[#^]\s*(?:[>*]|[^\s{}]+\s+[^\s}]))")
+# A placeholder of Go's templates, Semantic Kernel, ERB or EJS. No style fills these.
+OTHER_SYNTAX = re.compile(
+    r"\{\{-?\s*(?:(?:if|range|with)\s+)?[.$][A-Za-z_][^{}\n]*\}\}|<%[=-][^<>\n]+%>"
+)
+
+
+def _prose(text: str) -> str:
+    """Blanks code spans and fences, where a prompt may well talk about templates."""
+    return _CODE.sub(lambda code: " " * len(code[0]), text)
 
 
 def _unrendered_blocks(template: Template) -> Iterator[tuple[int, str]]:
@@ -40,8 +49,7 @@ def _unrendered_blocks(template: Template) -> Iterator[tuple[int, str]]:
     signs = (_JINJA_START, _MUSTACHE_END, _NEW_DELIMITERS)
     if not any(sign.search(template.text) for sign in signs):
         return
-    # A prompt may well talk about templates, but then in code spans and fences.
-    prose = _CODE.sub(lambda code: " " * len(code[0]), template.text)
+    prose = _prose(template.text)
     if (start := _JINJA_START.search(prose)) and f"end{start['name']}" in template.text:
         yield start.start(), "jinja"
     if start := _NEW_DELIMITERS.search(prose):
@@ -197,11 +205,28 @@ def _in_judges_prompt(suite: Suite) -> Iterator[Fault]:
         yield warning("placeholder-style", judge.places["prompt"], message, remedy)
 
 
+def _foreign_placeholder(template: Template, *, is_source: bool) -> re.Match[str] | None:
+    if template.style not in ("double", "single") or not OTHER_SYNTAX.search(template.text):
+        return None
+    # An application's own template fills what stands in a fence too.
+    return OTHER_SYNTAX.search(template.text if is_source else _prose(template.text))
+
+
 def placeholder_style(suite: Suite) -> Iterator[Fault]:
     yield from _in_judges_prompt(suite)
     for version, cases in active_prompts(suite):
         where = _settings_file(version)
+        # The application fills a source's, so the text that is tested is not the one it sends.
+        level: Level = "warning" if version.name else "error"
         for template in version.templates:
+            if foreign := _foreign_placeholder(template, is_source=not version.name):
+                message = f"{foreign[0]} is sent as it is, since no style of template fills it"
+                remedy = (
+                    "Test the code that fills it, under `apps`. If it is meant as text, set "
+                    f"`template: none` in {where}."
+                )
+                place = template.place_at(foreign.start())
+                yield Fault("placeholder-style", place, message, remedy, level)
             for offset, style in _unrendered_blocks(template):
                 message = f"this {style.title()} block is sent as it is"
                 remedy = f"Set `template: {style}` in {where}."
@@ -212,8 +237,6 @@ def placeholder_style(suite: Suite) -> Iterator[Fault]:
             if (found := _other_spelling(name, version)) and (style := found[2]) != "none":
                 message = f"{found[1]} is sent as it is, although cases supply `{name}`"
                 remedy = f"Write {_spelling(name, style)}, or change `template` in {where}."
-                # The application does fill it, so the text that is tested is not the one it sends.
-                level: Level = "warning" if version.name else "error"
                 yield Fault("placeholder-style", found[0], message, remedy, level)
 
 

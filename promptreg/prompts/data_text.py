@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from promptreg.parsing.findings import Place, Source
+from promptreg.parsing.scalars import is_null
 from promptreg.prompts.templates.template import RenderOptions, Template
 
 
@@ -24,6 +25,8 @@ class DataText:
 def with_texts(data: Any, place: Place, text_at: Callable[[str, Place], object]) -> Any:
     """Returns the data, with each of its texts replaced by what `text_at` makes of it."""
     if isinstance(data, dict):
+        if "tool_calls" in data and is_null(data.get("content")):
+            data = data | {"content": None}
         return {key: with_texts(item, place.child(key), text_at) for key, item in data.items()}
     if isinstance(data, list):
         return [with_texts(item, place.child(number), text_at) for number, item in enumerate(data)]

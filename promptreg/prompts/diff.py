@@ -19,6 +19,7 @@ def _texts(prompt: PromptTemplate) -> dict[str, str]:
     settings = prompt.settings.values.items()
     return {
         **{name: _shown(template) for name, template in prompt.texts.items()},
+        **{f"{each.name}'s call": written(each.more) for each in prompt.messages if each.more},
         "settings": "\n".join(
             f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in settings
         ),
@@ -41,7 +42,7 @@ def message_names(before: PromptTemplate, after: PromptTemplate) -> list[str]:
     """Returns the names of both versions' messages, in an order that suits each."""
     names = [message.name for message in after.messages]
     position = 0
-    for name, _, _ in before.messages:
+    for name, *_ in before.messages:
         if name not in names:
             names.insert(position, name)
         position = names.index(name) + 1

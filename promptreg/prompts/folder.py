@@ -107,13 +107,6 @@ def _read_turns(path: str, settings: Settings, reader: Reader) -> tuple[MessageT
     data, place = reader.data(path)
     if isinstance(data, dict) and data.keys() == {"messages"}:
         data, place = data["messages"], place.child("messages")
-    for number, item in enumerate(data if isinstance(data, list) else ()):
-        if isinstance(item, dict) and (call := item.get("tool_call_id") or item.get("tool_calls")):
-            first = call[0] if isinstance(call, list) else call
-            name = first.get("id") if isinstance(first, dict) else first
-            message = f"this file holds only texts, and so not the tool call `{name}` or its result"
-            remedy = "Put the call and its result in a case's `history`."
-            raise Invalid("wrong-type", place.child(number), message, remedy)
     habits = habits_of(settings, settings.template, native=False)
     return read_messages(
         with_texts(data, place, DataText),

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
 from promptreg.parsing.findings import Invalid, Place
-from promptreg.parsing.scalars import to_data
+from promptreg.parsing.scalars import as_text, to_data
 from promptreg.prompts.prompt_template import MessageTemplate
 from promptreg.prompts.templates.template import Template
 from promptreg.replies.messages import ReplySchema, Tool
 
 # With the names that LangChain and Gemini use.
-_ROLES = {name: name for name in ("system", "developer", "user", "assistant")}
+_ROLES = {name: name for name in ("system", "developer", "user", "assistant", "tool")}
 _ROLES |= {"human": "user", "ai": "assistant", "model": "assistant"}
+_OTHER_KEYS = ("name", "tool_calls", "tool_call_id")
 
 
 class _Text(Protocol):
@@ -57,13 +58,30 @@ def read_messages(
         raise Invalid("wrong-type", place, "`messages` must be a list of messages", remedy)
     messages = []
     for number, item in enumerate(value, 1):
-        if isinstance(item, dict) and item.keys() == {"role", "content"}:
-            item = item["role"], item["content"]
-        is_pair = isinstance(item, list | tuple) and len(item) == 2
-        if not (
-            is_pair and all(isinstance(each, text) for each in item) and item[0].constant in _ROLES
-        ):
+        more = {}
+        if isinstance(item, dict) and item.keys() <= {"role", "content", *_OTHER_KEYS}:
+            more = {key: _plain(item[key], place, text) for key in _OTHER_KEYS if key in item}
+            content = item.get("content")
+            if more and not isinstance(content, text):  # a call has none, and a result may be data
+                more["content"] = content and as_text(_plain(content, place, text))
+            item = item.get("role"), content
+        role, content = item if isinstance(item, list | tuple) and len(item) == 2 else (None, None)
+        role = _ROLES.get(role.constant or "") if isinstance(role, text) else None
+        is_complete = role != "tool" or "tool_call_id" in more
+        if not (role and is_complete and (isinstance(content, text) or "content" in more)):
             raise Invalid("wrong-type", place, f"message {number} is not a role and a text", remedy)
-        role = _ROLES[item[0].constant]
-        messages.append(MessageTemplate(f"message {number}", role, as_template(item[1])))
+        empty = Template("", "none", place.source, spans=((0, place),))
+        template = as_template(content) if isinstance(content, text) else empty
+        messages.append(MessageTemplate(f"message {number}", role, template, more or None))
     return tuple(messages)
+
+
+def _plain(value: Any, place: Place, text: type[T]) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(each, place, text) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each, place, text) for each in value]
+    if isinstance(value, text) and value.constant is None:
+        message = "a tool call in these messages depends on a variable"
+        raise Invalid("wrong-type", place, message, "Put the call in a case's `history`.")
+    return value.constant if isinstance(value, text) else value

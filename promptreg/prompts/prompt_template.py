@@ -16,12 +16,14 @@ from promptreg.replies.messages import Message, ReplySchema, Tool, as_parts, att
 from promptreg.replies.settings import Settings
 
 
-@identified("MessageTemplate", by="name role template")
+@identified("MessageTemplate", by="name role template", added="more")
 class MessageTemplate(NamedTuple):
     # Pairs it with the same message of another version, and heads its part of a diff.
     name: str
     role: str
     template: Template
+    # Its other keys, such as `tool_calls`, which are sent as they are written.
+    more: Json | None = None
 
 
 @lru_cache(maxsize=32)
@@ -36,7 +38,7 @@ def _rendered(message: MessageTemplate, variables: Mapping[str, Any]) -> Message
     for value in (variables.get(name) for name in names):
         if (parts := as_parts(value)) and text.strip() == as_text(value):
             return {"role": message.role, "content": parts}
-    return {"role": message.role, "content": _shared(text)}
+    return {"role": message.role, "content": _shared(text), **(message.more or {})}
 
 
 class Script(Protocol):
@@ -88,7 +90,7 @@ class PromptTemplate:
             own = text if message.name == name else template.text
             return message._replace(template=replace(template, text=own, includes=includes))
 
-        messages = (each for each in map(changed, self.messages) if each.template.text.strip())
+        messages = (e for e in map(changed, self.messages) if e.template.text.strip() or e.more)
         return replace(self, messages=tuple(messages))
 
     @property

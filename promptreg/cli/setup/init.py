@@ -3,15 +3,14 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
+from promptreg import shell
 from promptreg.cli import flags
 from promptreg.cli.output import say, terminal_page
 from promptreg.cli.setup import agents, runner_entry, scaffold, starter_files
 from promptreg.cli.setup.own_folders import own_fixtures, with_folders
 from promptreg.errors import UsageError
-from promptreg.extensions.sources.discovery.finding import discover
 from promptreg.extensions.sources.discovery.proposal import Proposal, propose
 from promptreg.gate.project.project import load_project
-from promptreg.parsing.field_types import Json
 from promptreg.parsing.reader import join
 from promptreg.parsing.yaml_writer import to_yaml
 from promptreg.replies.providers import DEFAULT_MODEL, PROVIDERS
@@ -54,8 +53,11 @@ def run(arguments: Namespace) -> int:
     named = {name: vars(arguments)[name] for name in ("model", "provider", "base_url")}
     chosen = {name: value for name, value in named.items() if value}
     settings = {"model": DEFAULT_MODEL} | chosen
-    proposal = Proposal() if suite.prompts else _proposal(snapshot, suite.config.folder, chosen)
-    is_elsewhere = arguments.base_url or arguments.provider not in (None, "openai")
+    proposal = Proposal() if suite.prompts else propose(snapshot, suite.config.folder, chosen)
+    if proposal.start and not proposal.sources:
+        _tell(proposal, arguments)
+        return 0
+    is_elsewhere = arguments.provider not in (None, "openai")
     lacks_model = proposal.has_default_model or not proposal.sources
     if is_elsewhere and lacks_model and not arguments.model:
         raise UsageError("Name the model too, with --model.")
@@ -79,7 +81,7 @@ def run(arguments: Namespace) -> int:
     suite = load_prompts(WorkTree(repository), path)
     first_cases = dict(starter_files.first_cases(suite))
     scaffold.create(root, first_cases)
-    _tell(proposal)
+    _tell(proposal, arguments)
     scaffold.merge_recordings_by_union(root, suite.config)
     scaffold.ignore_env_file(repository, suite.config)
     if arguments.pre_commit:
@@ -108,20 +110,14 @@ def _require_same_model(suite: Suite, wanted: Settings) -> None:
             )
 
 
-def _proposal(snapshot: WorkTree, folder: str, chosen: Json) -> Proposal:
-    paths = (path for path in snapshot.paths if not folder or path.startswith(folder + "/"))
-    return propose(discover(snapshot, paths), folder, chosen)
-
-
 def _cautions(proposal: Proposal) -> Iterator[str]:
     if proposal.has_default_model:
         yield f"Where no model was found, it is {DEFAULT_MODEL}. Name yours under `settings`."
     if proposal.overrides_model:
         yield "With --model, the application's own model is not followed."
-    yield from proposal.doubts
 
 
-def _tell(proposal: Proposal) -> None:
+def _tell(proposal: Proposal, arguments: Namespace) -> None:
     page = terminal_page()
     for name, source in proposal.sources.items():
         given = (value for key, value in source.items() if key != "settings")
@@ -136,6 +132,12 @@ def _tell(proposal: Proposal) -> None:
     if proposal.sources:
         page.prose("Compare `promptreg show first-case` with what your application sends.")
     print(page, end="")
+    if proposal.start:
+        address = ["--base-url", arguments.base_url] if arguments.base_url else []
+        words = (*proposal.start, "--input", "A real question", *address, "--allow-code")
+        done = "To guard the rest" if proposal.sources else "Nothing was written. To guard it all"
+        advice = f"{done}, let promptreg run the application. It seems to start like this:"
+        say("", advice, f"  {shell.join('promptreg', 'init', *words)}")
 
 
 def _next_steps(arguments: Namespace, suite: Suite, runner_file: str | None) -> Iterator[str]:

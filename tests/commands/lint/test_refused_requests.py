@@ -154,12 +154,10 @@ ROWS = {
             history(CALL | {"tool_calls": [{"type": "web_search_call"}]}, model=RESPONSES),
         ),
         ("names no call", history(*NO_IDS), history(*NO_IDS, model=OWN_SERVER)),
-    ],
-    "error wrong-type": [
         (
-            "the tool call `c1`",
+            'the call "c1" of `find` has no result',
             {"prompt/v1/messages.yaml": [SAID, CALL]},
-            {"prompt/v1/messages.yaml": [SAID, {"role": "assistant", "content": "Yes."}]},
+            {"prompt/v1/messages.yaml": [SAID, CALL, RESULT]},
         ),
     ],
     "warning placeholder-style": [

@@ -4,17 +4,19 @@ import gc
 import posixpath
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from promptreg.extensions.sources.declaration import Reference
 from promptreg.extensions.sources.discovery import likelihood
-from promptreg.extensions.sources.discovery.facts import Facts, Setting, names_file, setting_named
+from promptreg.extensions.sources.discovery.facts import ROLES, Facts, names_file
 from promptreg.extensions.sources.discovery.jinja_options import JinjaOptions, jinja_options
 from promptreg.extensions.sources.discovery.scan import LikelyPrompt, is_prompt_file, scan
 from promptreg.extensions.sources.prompt_files.table import read_prompt_file
 from promptreg.extensions.sources.references import CODE, DATA, resolve
 from promptreg.extensions.sources.text import SourceText
+from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader, extension
 from promptreg.prompts.parts import read_messages
@@ -39,10 +41,8 @@ class Found:
     points: int = field(repr=False, metadata=UNREPORTED)
     # Each file and line that its text is made from.
     made_from: frozenset[tuple[str, int]] = field(repr=False, metadata=UNREPORTED)
-    # Those that a prompt file has, or that stand beside its key in a data file.
-    settings: dict[str, Setting] = field(
-        default_factory=dict, repr=False, metadata=UNREPORTED, compare=False
-    )
+    # Those that a prompt file has.
+    settings: Json = field(default_factory=dict, repr=False, metadata=UNREPORTED, compare=False)
     jinja: JinjaOptions | None = field(default=None, repr=False, metadata=UNREPORTED, compare=False)
     # The code shows that it is sent as it stands.
     is_unfilled: bool = field(default=False, repr=False, metadata=UNREPORTED)
@@ -134,9 +134,10 @@ def _read(candidate: LikelyPrompt, uses: _Uses, reader: Reader) -> Found | None:
     reference = Reference(candidate.path, candidate.names, _TOP)
     if is_prompt_file(candidate.path):
         prompt = read_prompt_file(Settings({}, {}), reader, reference)
-        own = {key: Setting(each) for key, each in prompt.settings.values.items()}
-        return replace(_found(candidate, "file", prompt.templates, 10), settings=own)
+        found = _found(candidate, "file", prompt.templates, 10)
+        return replace(found, settings=prompt.settings.values)
     role, used_as = uses.of(candidate)
+    role = _stated_role(candidate, reader) or role
     value = resolve(reference, reader, as_data=True)
     texts = [value] if isinstance(value, SourceText) else _contents(value)
     if not texts:
@@ -161,28 +162,19 @@ def _read(candidate: LikelyPrompt, uses: _Uses, reader: Reader) -> Found | None:
     role = role or likelihood.role_of(_name(candidate), written, has_variables=has_variables)
     return replace(
         _found(candidate, role, templates, points),
-        settings=_beside(candidate, reader) if points >= likelihood.ENOUGH else {},
         jinja=jinja,
         is_unfilled=style == "none" and uses.is_unfilled(candidate),
     )
 
 
-def _beside(candidate: LikelyPrompt, reader: Reader) -> dict[str, Setting]:
-    """Reads the settings among the keys next to the candidate's own, in a data file."""
-    if extension(candidate.path) not in DATA or not candidate.names:
-        return {}
-    parent, dot, _ = candidate.names.rpartition(".")
-    try:
-        siblings = resolve(Reference(candidate.path, parent, _TOP), reader, as_data=True)
-    except Invalid:  # its own key holds a dot
-        return {}
-    settings = {}
-    for key, value in siblings.items() if isinstance(siblings, dict) else ():
-        plain = value.constant if isinstance(value, SourceText) else value
-        setting = Setting(plain, f"{candidate.path}:{parent}{dot}{key}")
-        if (name := setting_named(key)) and setting.fits(name):
-            settings[name] = setting
-    return settings
+def _stated_role(candidate: LikelyPrompt, reader: Reader) -> str | None:
+    """Reads the `role` that stands beside a `content`."""
+    parent, dot, name = candidate.names.rpartition(".")
+    with suppress(Invalid):
+        if name == "content":
+            role = resolve(Reference(candidate.path, f"{parent}{dot}role", _TOP), reader)
+            return ROLES.get(role.constant or "") if isinstance(role, SourceText) else None
+    return None
 
 
 def _contents(value: object) -> list[SourceText]:

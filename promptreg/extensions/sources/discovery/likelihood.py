@@ -13,7 +13,8 @@ _ELSEWHERE = re.compile(
     (^|/) (tests? | __tests__ | testdata | test_data | fixtures | __mocks__ | e2e | cassettes
         | docs? | node_modules | vendor | site-packages | dist | build | migrations | locales?
         | i18n | \.(?!github/)[^/]+ | \.github/(?!prompts/)[^/]+ ) /
-    | (^|/) (test_[^/]* | conftest\.py | promptreg\.ya?ml | promptfoo[^/]* | package[^/]*\.json
+    | (^|/) (test_[^/]* | conftest\.py | promptreg\.ya?ml | promptfoo[^/]* | action\.ya?ml
+        | package[^/]*\.json
         | (agents|claude|gemini|skill|readme|changelog|contributing|license|copilot-instructions)
           (\.[\w-]+)?\.(md|txt) ) $
     | [._](test|spec|min|d|stories)\.\w+$ | \.(prompt|instructions|chatmode|agent)\.md$
@@ -35,6 +36,9 @@ _SQL = (
 _OTHER_LANGUAGE = re.compile(
     rf"(?is)\s*(?:(?:--[^\n]*\s*)*{_SQL}|<!doctype|<html|<\?xml|<svg|<div|#!/|usage:)"
 )
+# Colours for a terminal, in the markup of rich or prompt_toolkit, or as escape codes.
+_STYLE = r"(?:bold|dim|italic|(?:bright_|ansi)?(?:red|green|yellow|blue|magenta|cyan|white))"
+_TERMINAL_MARKUP = re.compile(rf"\[{_STYLE}\b[\w #]*\].*\[/|</ansi\w+>|\x1b\[\d", re.DOTALL)
 _STRONG_WORDS = {"prompt", "prompts", "instruction", "instructions", "persona", "backstory"}
 _WEAK_WORDS = {"system", "template", "templates", "user", "human", "messages"}
 _OTHER_WORDS = {"error", "errors", "help", "usage", "warning", "sql", "query", "html", "email"}
@@ -62,6 +66,8 @@ def is_prose(text: str) -> bool:
 def points(path: str, name: str, text: str, *, is_sent: bool, has_variables: bool) -> int:
     """Scores how like a prompt it is. `is_sent` says that the code sends it as a message."""
     if _OTHER_LANGUAGE.match(text) or not (is_prose(text) or has_variables or is_sent):
+        return 0
+    if _TERMINAL_MARKUP.search(text) and not (is_sent or _ADDRESSES_A_MODEL.search(text)):
         return 0
     own, around = set(words_of(name)), set(words_of(path))
     asks_a_person = (

@@ -1,147 +1,123 @@
-"""Finds the settings with which the application sends a prompt."""
+"""The settings with which a call sends its messages, as a source would state them."""
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import Any
 
-from promptreg.extensions.sources.discovery.facts import Call, Facts, Name, Setting, names_file
-from promptreg.extensions.sources.discovery.finding import Discovery, Found
-from promptreg.extensions.sources.discovery.likelihood import words_of
-from promptreg.extensions.sources.references import CODE
-from promptreg.parsing.reader import extension
+from promptreg.extensions.sources.discovery.facts import SPREAD, Call, Client, Facts, Name
+from promptreg.extensions.sources.discovery.finding import Discovery
+from promptreg.extensions.sources.discovery.senders import Unreadable, turns_of, value_in
+from promptreg.extensions.sources.references import DATA
+from promptreg.extensions.sources.text import as_data
+from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Invalid, Source
+from promptreg.parsing.reader import Reader, extension
+from promptreg.replies.providers import PROVIDERS, provider_of
+from promptreg.replies.settings import SETTINGS_FIELDS
 
-
-@dataclass
-class Sent:
-    settings: dict[str, Setting] = field(default_factory=dict)
-    is_guess: bool = False
-    # The settings that the call gives a value which only running the code would tell.
-    unread: list[str] = field(default_factory=list)
-
-
-class _Site(NamedTuple):
-    facts: Facts
-    call: Call
+_PROVIDERS = {name: name for name in PROVIDERS} | {"azureopenai": "azure", "google": "gemini"}
 
 
-def sent_with(group: list[Found], found: Discovery) -> Sent:
-    code, beside = found.code, group[0].settings
-    if group[0].role == "file" and "model" in beside:
-        return Sent(dict(beside))
-    sites = [_Site(facts, call) for facts in code for call in facts.calls]
-    with_model = [each for each in sites if _names_a_model(each, code)]
-    senders = _senders(group, with_model, found)
-    # A call with no model of its own, such as one to a wrapper, may still set a temperature.
-    passing = [each for each in sites if "model" not in each.call.settings]
-    passed = [each.call.settings for each in _senders(group, passing, found)]
-    if senders:
-        options = [_read(each, {}, beside, code) for each in senders]
-    elif "model" in beside:
-        options = [Sent(dict(beside))]
-    else:
-        nearest = sorted(with_model, key=lambda each: _distance(group, each.facts))
-        options = [_read(each, passed[0] if passed else {}, beside, code) for each in nearest]
-    sent = next((each for each in options if "model" in each.settings), None)
-    if sent is None:
-        sent = options[0] if options else Sent(dict(beside))
-        others = (_read(each, {}, {}, code).settings.get("model") for each in with_model)
-        if model := _model_constant(group, code) or next(filter(None, others), None):
-            sent.settings["model"], sent.is_guess = model, bool(with_model)
-    sent.is_guess |= any(_values(each) != _values(sent) for each in options)
-    return sent
+def settings_of(call: Call, facts: Facts, found: Discovery, reader: Reader, chosen: Json) -> Json:
+    """Returns all of the call's settings and its `tools`, or raises Unreadable.
 
-
-def _values(sent: Sent) -> dict[str, Any]:
-    return {key: each.value for key, each in sent.settings.items()}
-
-
-def _names_a_model(site: _Site, code: list[Facts]) -> bool:
-    if "model" not in site.call.settings:
-        return False
-    written = site.call.settings["model"]
-    return "embed" not in f"{written} {_resolved(written, site.facts, code)[:1]}".lower()
-
-
-def _distance(group: list[Found], facts: Facts) -> tuple[bool, bool]:
-    names = {each.ref.rpartition(":")[2].rpartition(".")[2] for each in group}
-    return names.isdisjoint(facts.roles), all(each.path != facts.path for each in group)
-
-
-def _senders(group: list[Found], sites: list[_Site], found: Discovery) -> list[_Site]:
-    """Finds the calls that mention most of the group, or else those whose function does."""
-
-    def closeness(site: _Site) -> tuple[int, int]:
-        own, around = (
-            sum(_is_among(names, each, site, found) for each in group)
-            for names in (site.call.names, site.call.around)
-        )
-        return max(own, around), own
-
-    scored = [(closeness(each), each) for each in sites]
-    best = max((score for score, _ in scored), default=(0, 0))
-    return [each for score, each in scored if score == best and any(best)]
-
-
-def _is_among(mentioned: frozenset[str], prompt: Found, site: _Site, found: Discovery) -> bool:
-    names = prompt.ref.removeprefix(prompt.path).removeprefix(":")
-    if not names:
-        return any(names_file(each, prompt.path) for each in mentioned)
-    *outer, name = names.split(".")
-    if name not in mentioned:
-        return False
-    if site.facts.path != prompt.path and names in site.facts.named:
-        return False  # that file means its own
-    if not outer or (site.facts.path == prompt.path and prompt.line in site.call.function):
-        return True
-    if outer[-1] in mentioned:
-        return True
-    is_local = extension(prompt.path) in CODE and name.islower()
-    return not is_local and sum(each.ref.endswith("." + name) for each in found.prompts) == 1
+    Each is a value, or `{from: REFERENCE}`. What the user has `chosen` need not be readable.
+    """
+    written, is_responses = dict(call.settings), "responses" in call.callee.split(".")
+    if SPREAD in written:
+        raise Unreadable("only running the code would tell this call's arguments")
+    if "max_output_tokens" in written and not is_responses:
+        written["max_completion_tokens"] = written.pop("max_output_tokens")
+    if not isinstance(written.get("tools", Name("")), Name):
+        raise Unreadable("its `tools` are written straight into the call")
+    beside = [
+        prompt.ref.rpartition(".")[0] + "."
+        if "." in prompt.ref.partition(":")[2]
+        else prompt.path + ":"
+        for _, prompt in turns_of(call.turns, facts.path, found.prompts, reader)
+        if prompt and extension(prompt.path) in DATA
+    ]
+    settings, values = {}, {}
+    for key, each in sorted(written.items(), key=lambda pair: pair[0] != "model"):
+        if key not in (*SETTINGS_FIELDS, "tools"):
+            raise Unreadable(f"a source has no setting like its `{key}`")
+        try:
+            settings[key], values[key] = _read(key, each, facts, found.code, reader, beside)
+        except Unreadable:
+            if key not in chosen or key == "base_url":
+                raise
+    if not chosen.keys() & {"base_url"}:
+        address = _address(call, facts, found.code, reader, values)
+        settings.pop("base_url", None)
+        settings = {key: settings[key] for key in settings.keys() & {"model"}} | address | settings
+    return settings | {"api": "responses"} if is_responses else settings
 
 
 def _read(
-    site: _Site, passed: dict[str, Any], beside: dict[str, Setting], code: list[Facts]
-) -> Sent:
-    sent, written = Sent(dict(beside)), site.call.settings | passed
-    # The address is usually given to the client, and not to the call.
-    clients = [each.settings for each in site.facts.calls if "model" not in each.settings]
-    addresses = [each["base_url"] for each in clients if "base_url" in each]
-    if addresses and "base_url" not in written:
-        written["base_url"] = addresses[0]
-        sent.is_guess = any(each != addresses[0] for each in addresses)
-    for key, value in written.items():
-        if key in beside and isinstance(value, Name) and not value.identifier.isupper():
-            continue  # it is read from the data file
-        meanings = [each for each in _resolved(value, site.facts, code) if each.fits(key)]
-        if meanings:
-            sent.settings[key] = meanings[0]
-            sent.is_guess |= any(each.value != meanings[0].value for each in meanings)
-        elif key not in beside and key != "model":
-            sent.unread.append(key)
-    return sent
+    key: str, written: Any, facts: Facts, code: list[Facts], reader: Reader, beside: list[str]
+) -> tuple[Any, Any]:
+    """Returns a setting as a source states it, and its value.
+
+    `beside` starts the references to the keys next to the prompt's own, in a data file.
+    """
+    if not isinstance(written, Name):
+        return written, written
+    name, last = written.identifier, written.identifier.rpartition(".")[2]
+    for ref in [f"{facts.path}:{name}"] * bool(name) + [e + last for e in beside if "." in name]:
+        with suppress(Invalid):
+            value = value_in(ref.partition(":")[0], ref.partition(":")[2], reader)
+            data = as_data(value, Source(facts.path).start)
+            # It is named where it is defined, if it has the same name there.
+            home = getattr(value, "place", None)
+            with suppress(Invalid):
+                if home and home.file != facts.path and value_in(home.file, last, reader) == value:
+                    ref = f"{home.file}:{last}"
+            return {"from": ref}, data
+    homes = [facts] if name in facts.defaults else code if last.isupper() else []
+    if len(defaults := [each.defaults[last] for each in homes if last in each.defaults]) == 1:
+        return defaults[0], defaults[0]
+    raise Unreadable(f"only running the code would tell its `{key}`")
 
 
-def _resolved(value: Any, own: Facts, code: list[Facts]) -> list[Setting]:
-    """Lists each setting that the value may mean."""
-    meanings = [(value, "")]
-    if isinstance(value, Name):
-        name = value.identifier
-        homes = [own] if name in own.constants else code
-        meanings = [
-            (each.constants[name], f"{each.path}:{name}")
-            for each in homes
-            if name in each.constants
-        ]
-    return [
-        Setting(each[0]) if isinstance(each, list) else Setting(each, ref) for each, ref in meanings
+def _address(call: Call, facts: Facts, code: list[Facts], reader: Reader, values: Json) -> Json:
+    """Returns the `provider` or the `base_url` to which the call goes."""
+    parts, model = call.callee.split("."), str(values.get("model", ""))
+    url, options = values.get("base_url"), []
+    for home, client in _clients(parts, facts, code):
+        given, provider = client.settings, _PROVIDERS.get(client.kind.lower())
+        if not provider or given.keys() & {SPREAD, "azure_deployment", "deployment"}:
+            raise Unreadable("only running the code would tell where its client sends it")
+        if "base_url" in given and provider == "openai":
+            stated, url = _read("base_url", given["base_url"], home, code, reader, [])
+            options.append(_at(provider_of("", url), stated))
+        elif "base_url" in given:
+            raise Unreadable("its client has an address of its own")
+        else:
+            options.append(_at(provider))
+    if any(each != options[0] for each in options) or not call.callee:
+        raise Unreadable("only running the code would tell where it is sent")
+    if options or url:
+        return options[0] if options else _at(provider_of("", url), url)
+    if "/" in model and parts[0] not in _PROVIDERS:
+        raise Unreadable(f"only its library knows where `{model}` is served")
+    named = "anthropic" if "messages" in parts else _PROVIDERS.get(parts[0])
+    return _at(named or provider_of(model))
+
+
+def _at(provider: str | None, url: Any = None) -> Json:
+    if provider is None:
+        return {"base_url": url}
+    return {} if provider == "openai" else {"provider": provider}
+
+
+def _clients(parts: list[str], facts: Facts, code: list[Facts]) -> list[tuple[Facts, Client]]:
+    """Lists the clients that may be the call's: those of its own file first, and by name first."""
+    every = [(home, client) for home in code for client in home.clients]
+    named = [pair for pair in every if pair[1].name and pair[1].name in parts]
+    has_api = {"completions", "responses", "messages"} & {*parts}
+    fitting = [
+        pair
+        for pair in every
+        if has_api and pair[1].kind.startswith("Anthropic") == ("messages" in parts)
     ]
-
-
-def _model_constant(group: list[Found], code: list[Facts]) -> Setting | None:
-    for facts in sorted(code, key=lambda each: _distance(group, each)):
-        for name in facts.constants:
-            words = words_of(name)
-            if words[-1:] == ["model"] or words[-2:] == ["model", "name"]:
-                (model,) = _resolved(Name(name), facts, code)
-                if model.fits("model") and "embed" not in f"{name} {model.value}".lower():
-                    return model
-    return None
+    own_named, own_fitting = ([e for e in each if e[0] is facts] for each in (named, fitting))
+    return own_named or own_fitting or named or fitting

@@ -3,22 +3,32 @@
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, count
 
-from promptreg.extensions.sources.discovery.facts import Facts, Setting
-from promptreg.extensions.sources.discovery.finding import Discovery, Found
+from promptreg.cli.setup.draft import Draft
+from promptreg.extensions.sources.discovery.entry_point import likeliest_start, model_users
+from promptreg.extensions.sources.discovery.facts import Call, Facts
+from promptreg.extensions.sources.discovery.finding import Discovery, Found, discover
+from promptreg.extensions.sources.discovery.first_case import first_case
 from promptreg.extensions.sources.discovery.likelihood import words_of
-from promptreg.extensions.sources.discovery.model_settings import sent_with
+from promptreg.extensions.sources.discovery.model_settings import settings_of
+from promptreg.extensions.sources.discovery.senders import Unreadable, sent_by
+from promptreg.lint.linter import lint
+from promptreg.lint.variable_rules import OTHER_SYNTAX
 from promptreg.parsing.field_types import Json
+from promptreg.parsing.reader import Reader, join
+from promptreg.parsing.yaml_writer import to_yaml
 from promptreg.prompts.templates.loading import style_of_file
-from promptreg.replies.providers import DEFAULT_MODEL, provider_of
+from promptreg.replies.providers import DEFAULT_MODEL
 from promptreg.replies.settings import TOKEN_LIMITS
+from promptreg.snapshot.states import WorkTree
+from promptreg.suite.loading import load_prompts, load_suite
 
-# Each needs cases of its own, so more would bury a newcomer.
-_MOST_SOURCES = 10
 # What suits one model may be refused by another.
-_TUNING = ("temperature", "top_p", *TOKEN_LIMITS)
+_TUNING = ("temperature", "top_p", "reasoning_effort", *TOKEN_LIMITS)
+_ADDRESS = ("provider", "base_url")
 _FILLER = """system sys user human prompt prompts template templates tmpl message messages msg
     instruction instructions default base get build make create text content src app lib index
     latest all files calibration init"""
@@ -27,44 +37,103 @@ _FILLER = """system sys user human prompt prompts template templates tmpl messag
 @dataclass
 class Proposal:
     sources: Json = field(default_factory=dict)
-    # Each reference that was not taken, and why.
+    # Each reference or place that was not taken, and why.
     left_out: dict[str, str] = field(default_factory=dict)
+    # If something is not read: the words after `promptreg init` that would run the application.
+    start: list[str] = field(default_factory=list)
     has_default_model: bool = False
     # The application names a model, and the user's takes its place.
     overrides_model: bool = False
-    # What the user should check, each as a sentence.
-    doubts: list[str] = field(default_factory=list)
 
 
-def propose(found: Discovery, folder: str, chosen: Json) -> Proposal:
-    """Proposes `sources` for what was found.
+def propose(tree: WorkTree, folder: str, chosen: Json) -> Proposal:
+    """Proposes a source for each request that can be read whole, and passes lint.
 
     `folder` is the configuration's, and `chosen` holds the settings that the user has named.
     """
-    proposal = Proposal()
-    for each in found.left_out:
-        proposal.left_out[f"{each.path}:{each.line}"] = each.why
-    whole = []
-    for prompt in found.prompts:
-        if larger := next((each for each in found.prompts if _is_part(prompt, each)), None):
-            proposal.left_out[prompt.ref] = f"it is part of {larger.ref}"
-        else:
-            whole.append(prompt)
-    for number, group in enumerate(_grouped(whole)):
-        if number >= _MOST_SOURCES:
-            why = f"the likeliest {_MOST_SOURCES} prompts were taken"
-            proposal.left_out |= {each.ref: why for each in group}
-            continue
+    paths = [path for path in tree.paths if not folder or path.startswith(folder + "/")]
+    found, users = discover(tree, paths), model_users(tree, paths)
+    proposal = Proposal(left_out={f"{each.path}:{each.line}": each.why for each in found.left_out})
+    taken: list[Found] = []
+    for group, facts, call in _requests(found, Reader(tree), proposal, is_called=bool(users)):
         name = _free_name(group[0], proposal.sources)
-        model = _model_settings(proposal, name, group, found, folder, chosen)
-        source: Json = {each.role: _reference(each, group, folder) for each in group}
-        if settings := model | _template_settings(group, found.code, folder):
-            source["settings"] = settings
-        proposal.sources[name] = source
-        jinja = [each.jinja for each in group if each.jinja]
-        if any(each.is_guess or each.options != jinja[0].options for each in jinja):
-            proposal.doubts.append(f"The Jinja options of `{name}` are a guess.")
+        try:
+            sent = settings_of(call, facts, found, Reader(tree), chosen) if facts and call else {}
+            source = _source(group, _from_folder(sent, folder), found.code, folder, chosen)
+            _require_clean(name, source, tree, folder)
+        except Unreadable as why:
+            proposal.left_out[f"{facts.path}:{call.line}" if facts and call else group[0].ref] = (
+                str(why)
+            )
+            continue
+        taken += group
+        has_model = "model" in sent or "model" in group[0].settings
+        proposal.overrides_model |= has_model and "model" in chosen
+        proposal.has_default_model |= source.get("settings", {}).get("model") == DEFAULT_MODEL and (
+            not has_model or _is_elsewhere(sent, chosen)
+        )
+        if source not in proposal.sources.values():
+            proposal.sources[name] = source
+    for prompt in found.prompts:
+        if not any(prompt.ref == each.ref or _is_part(prompt, each) for each in taken):
+            proposal.left_out.setdefault(prompt.ref, "no request that can be read whole sends it")
+    if proposal.left_out or (users and not proposal.sources):
+        proposal.start = likeliest_start(tree, paths, users, folder)
+    for prompt in found.prompts:
+        if larger := next((each for each in taken if _is_part(prompt, each)), None):
+            proposal.left_out[prompt.ref] = f"it is part of {larger.ref}"
     return proposal
+
+
+def _requests(
+    found: Discovery, reader: Reader, proposal: Proposal, *, is_called: bool
+) -> Iterator[tuple[list[Found], Facts | None, Call | None]]:
+    """Yields the prompts that are sent together, with the call that sends them.
+
+    A prompt file states its own request. So do texts, where no code asks a model.
+    """
+    yield from (([each], None, None) for each in found.prompts if each.role == "file")
+    calls = [(facts, call) for facts in found.code for call in facts.calls]
+    for facts, call in calls:
+        try:
+            if group := sent_by(call, facts.path, found.prompts, reader):
+                yield group, facts, call
+        except Unreadable as why:
+            proposal.left_out.setdefault(f"{facts.path}:{why.line or call.line}", str(why))
+    if not (calls or is_called):
+        texts = [each for each in found.prompts if each.role != "file"]
+        whole = [each for each in texts if not any(_is_part(each, e) for e in found.prompts)]
+        yield from ((group, None, None) for group in _grouped(whole))
+
+
+def _source(group: list[Found], sent: Json, code: list[Facts], folder: str, chosen: Json) -> Json:
+    source: Json = {each.role: _reference(each, group, folder) for each in group}
+    if "tools" in sent:
+        source["tools"] = sent.pop("tools")["from"]
+    settings = _model_settings(sent, group[0].settings, chosen)
+    settings |= _template_settings(group, code, folder)
+    return source | {"settings": settings} if settings else source
+
+
+def _require_clean(name: str, source: Json, tree: WorkTree, folder: str) -> None:
+    """Lints the source with its first case, in a configuration of its own."""
+    path, cases = join(folder, "promptreg.yaml"), f"promptreg-draft/{name}/cases.yaml"
+    config = to_yaml({"sources": {name: source}, "fixtures": "promptreg-draft"})
+    suite = load_prompts(Draft(tree, {path: config}), path)
+    case = [first_case(each.versions[-1]) for each in suite.prompts.values()]
+    draft = Draft(tree, {path: config, join(folder, cases): to_yaml(case)})
+    for finding in lint(load_suite(draft, path)):
+        if finding.level == "error" or finding.rule == "source-unguarded":
+            raise Unreadable(finding.message)
+
+
+def _from_folder(sent: Json, folder: str) -> Json:
+    return {
+        key: {"from": _relative(each["from"], folder)}
+        if isinstance(each, dict) and "from" in each
+        else each
+        for key, each in sent.items()
+    }
 
 
 def _reference(prompt: Found, group: list[Found], folder: str) -> str | Json:
@@ -83,7 +152,7 @@ def _is_part(prompt: Found, other: Found) -> bool:
 
     Of two that are the same text, the one in code is what the application sends.
     """
-    if other is prompt or not prompt.made_from:
+    if other.ref == prompt.ref or not prompt.made_from:
         return False
     if (prompt.path, 1) in other.made_from and ":" not in prompt.ref and other.path != prompt.path:
         return True
@@ -131,7 +200,8 @@ def _needs_setting(prompt: Found) -> bool:
         return False
     if prompt.template != "none":
         return True
-    return not prompt.variables and (prompt.is_unfilled or "{" in prompt.text)
+    has_braces = "{" in prompt.text and not OTHER_SYNTAX.search(prompt.text)
+    return not prompt.variables and (prompt.is_unfilled or has_braces)
 
 
 def _share_a_style(group: list[Found]) -> bool:
@@ -143,6 +213,8 @@ def _template_settings(group: list[Found], code: list[Facts], folder: str) -> Js
     settings: Json = {"template": styles[0]} if styles and _share_a_style(group) else {}
     if jinja := [each.jinja for each in group if each.jinja]:
         options, root = dict(jinja[0].options), jinja[0].root
+        if any(each.is_guess or each.options != options for each in jinja):
+            raise Unreadable("the options of its Jinja environment cannot be read")
         if root and all(each.root == root for each in jinja):
             options["root"] = posixpath.relpath(root, folder or ".")
         settings |= {"jinja": options} if options else {}
@@ -154,51 +226,22 @@ def _template_settings(group: list[Found], code: list[Facts], folder: str) -> Js
     return settings
 
 
-def _model_settings(
-    proposal: Proposal, name: str, group: list[Found], found: Discovery, folder: str, chosen: Json
-) -> Json:
-    """Lays the user's settings over the application's. What is in doubt goes in `proposal`."""
-    sent = sent_with(group, found)
-    model = sent.settings["model"].value if "model" in sent.settings else None
-    # A prompt file brings its settings with it.
-    is_brought = group[0].role == "file" and "model" in group[0].settings
-    if "model" in chosen:
-        proposal.overrides_model |= model is not None
-        if chosen["model"] != model:
-            return chosen | {key: None for key in _TUNING if is_brought and key in sent.settings}
-    settings = {} if is_brought or not model else _written(sent.settings, folder)
-    is_elsewhere = "provider" in chosen and chosen["provider"] != _provider(sent.settings)
-    if not model or (is_elsewhere and "model" not in chosen):
-        proposal.has_default_model = True
-        return {"model": DEFAULT_MODEL} | chosen
-    if sent.is_guess:
-        proposal.doubts.append(
-            f"The model of `{name}` and its settings are a guess, "
-            "since the code does not show which it is sent with."
-        )
-    if chosen.keys() & {"provider", "base_url"}:
-        settings = {key: settings[key] for key in settings if key not in ("provider", "base_url")}
-        sent.unread = [key for key in sent.unread if key != "base_url"]
-    if sent.unread:
-        keys = ", ".join(f"`{key}`" for key in sent.unread)
-        proposal.doubts.append(f"Set {keys} for `{name}` by hand: the code computes the value.")
-    return settings | chosen
+def _model_settings(sent: Json, brought: Json, chosen: Json) -> Json:
+    """Lays the user's settings over those of the call, or those that a prompt file brings."""
+    if chosen.keys() & {*_ADDRESS}:
+        kept = {key: each for key, each in sent.items() if key not in _ADDRESS}
+    else:
+        kept = dict(sent)
+    if "model" in chosen and chosen["model"] != (sent | brought).get("model"):
+        kept = {key: each for key, each in kept.items() if key not in _TUNING}
+        return chosen | kept | chosen | {key: None for key in _TUNING if key in brought}
+    if "model" not in sent | brought or _is_elsewhere(sent | brought, chosen):
+        return kept | {"model": DEFAULT_MODEL} | chosen
+    return kept | chosen
 
 
-def _provider(known: dict[str, Setting]) -> str | None:
-    values = {key: each.value for key, each in known.items()}
-    return values.get("provider") or provider_of(values.get("model", ""), values.get("base_url"))
-
-
-def _written(known: dict[str, Setting], folder: str) -> Json:
-    settings = {
-        key: {"from": _relative(ref, folder)} if ref else value
-        for key, (value, ref) in sorted(known.items())
-    }
-    if provider := _provider(known):
-        settings.pop("base_url", None)
-        settings |= {"provider": provider} if provider != "openai" else {}
-    return {"model": settings.pop("model"), **settings}
+def _is_elsewhere(sent: Json, chosen: Json) -> bool:
+    return bool("provider" in chosen and chosen["provider"] != sent.get("provider", "openai"))
 
 
 def _free_name(prompt: Found, taken: Json) -> str:

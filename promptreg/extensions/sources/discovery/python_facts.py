@@ -6,17 +6,19 @@ from collections.abc import Iterator
 
 from promptreg.extensions.sources.discovery.facts import ROLES, Facts
 from promptreg.extensions.sources.discovery.likelihood import has_hint, is_prose
+from promptreg.extensions.sources.discovery.python_calls import CallReader
 from promptreg.extensions.sources.discovery.python_nodes import (
     FILLS,
     Assigned,
     Function,
+    default_of,
     entries,
     file_behind,
     identifier,
     literal,
     scopes,
 )
-from promptreg.extensions.sources.discovery.python_setup import note_calls, note_jinja
+from promptreg.extensions.sources.discovery.python_setup import note_jinja
 
 _BUILDS_TEXT = ("dedent", "cleandoc", "strip", "lstrip", "rstrip", "join", "format", "replace")
 _STYLES_BY_CALL = {"from_template": "format", "from_string": "jinja"}
@@ -32,7 +34,7 @@ def facts_of(path: str, code: str) -> Facts:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return facts
     for function, nodes, assigned in scopes(tree):
-        note_calls(facts, function, nodes, assigned)
+        CallReader(tree, function, nodes, assigned).note(facts)
         for node in nodes:
             if isinstance(node, ast.Call):
                 _note_call(facts, node, assigned, uses_jinja="jinja2" in code)
@@ -62,8 +64,8 @@ def _definitions(
 
 
 def _note_definition(facts: Facts, names: tuple[str, ...], value: ast.expr) -> None:
-    if len(names) == 1 and (constant := literal(value)) is not None:
-        facts.constants[names[0]] = constant
+    if len(names) == 1 and (default := default_of(value)) is not None:
+        facts.defaults[names[0]] = default
     if isinstance(value, ast.Dict):
         for key, item in entries(value).items():
             _note_definition(facts, (*names, key), item)

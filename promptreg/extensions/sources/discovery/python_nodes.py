@@ -1,7 +1,9 @@
 """What a node of Python's syntax tree spells out."""
 
 import ast
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from promptreg.extensions.sources.discovery.facts import is_text_file
@@ -31,16 +33,26 @@ def identifier(node: ast.AST) -> str | None:
     return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", None)
 
 
+def dotted(node: ast.AST) -> str:
+    """Spells `a.b` or `a["b"]` with dots. What is not a name leaves its part empty."""
+    if isinstance(node, ast.Attribute | ast.Subscript):
+        return f"{dotted(node.value)}.{identifier(node) or ''}"
+    return getattr(node, "id", "")
+
+
+def default_of(node: ast.expr) -> Any:
+    """Returns the default with which a variable of the environment is read."""
+    if isinstance(node, ast.Call) and dotted(node.func).endswith(("getenv", "environ.get")):
+        return literal(node.args[1]) if len(node.args) == 2 else None
+    return None
+
+
 def literal(node: ast.expr) -> Any:
-    """Returns a literal's value, or an environment variable's default, marked as a list of one."""
-    if (
-        isinstance(node, ast.Call)
-        and identifier(node.func) in ("getenv", "get")
-        and len(node.args) == 2
-    ):
-        default = literal(node.args[1])
-        return None if default is None else [default]
-    return node.value if isinstance(node, ast.Constant) else None
+    """Returns a literal's value, or an environment variable's default."""
+    if isinstance(node, ast.Constant | ast.List | ast.Dict | ast.UnaryOp):
+        with suppress(ValueError, TypeError):
+            return json.loads(json.dumps(ast.literal_eval(node)))
+    return default_of(node)
 
 
 def scopes(tree: ast.Module) -> Iterator[tuple[Function | None, list[ast.AST], Assigned]]:
@@ -59,6 +71,8 @@ def scopes(tree: ast.Module) -> Iterator[tuple[Function | None, list[ast.AST], A
             elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
                 target = node.targets[0] if isinstance(node, ast.Assign) else node.target
                 own.setdefault(identifier(target) or "", []).append(node.value)
+            elif isinstance(node, ast.AugAssign):
+                own.setdefault(identifier(node.target) or "", []).append(node.value)
             elif isinstance(node, ast.withitem) and node.optional_vars:
                 own.setdefault(identifier(node.optional_vars) or "", []).append(node.context_expr)
         assigned = outer | own

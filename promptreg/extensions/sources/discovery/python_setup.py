@@ -1,21 +1,12 @@
-"""How a Python file sets up its model calls and its Jinja environments."""
+"""How a Python file sets up its Jinja environments."""
 
 import ast
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from promptreg.extensions.sources.discovery.facts import (
-    NESTED,
-    Call,
-    Environment,
-    Facts,
-    Name,
-    setting_named,
-)
+from promptreg.extensions.sources.discovery.facts import Environment, Facts, Name
 from promptreg.extensions.sources.discovery.python_nodes import (
     Assigned,
-    Function,
     entries,
     file_behind,
     identifier,
@@ -27,50 +18,6 @@ _JINJA_OPTIONS = (
     *("variable_start_string", "variable_end_string", "block_start_string", "block_end_string"),
     *("comment_start_string", "comment_end_string"),
 )
-
-
-def note_calls(
-    facts: Facts, function: Function | None, nodes: list[ast.AST], assigned: Assigned
-) -> None:
-    lines = range(function.lineno, (function.end_lineno or 0) + 1) if function else range(0)
-    around = None
-    for node in nodes:
-        is_request = isinstance(node, ast.Dict) and entries(node).keys() >= {"model", "messages"}
-        if not (isinstance(node, ast.Call) or (isinstance(node, ast.Dict) and is_request)):
-            continue
-        if settings := _settings(node, assigned):
-            if around is None:
-                around = _mentions(nodes if function else (), assigned)
-            names = _mentions(ast.walk(node), assigned)
-            facts.calls.append(Call(settings, names, around, lines))
-
-
-def _mentions(nodes: Iterable[ast.AST], assigned: Assigned) -> frozenset[str]:
-    return frozenset(
-        name
-        for node in nodes
-        if isinstance(node, ast.expr)
-        for name in (identifier(node), file_behind(node, assigned))
-        if name
-    )
-
-
-def _settings(node: ast.Call | ast.Dict, assigned: Assigned) -> dict[str, Any]:
-    settings: dict[str, Any] = {}
-    for key, value in entries(node).items():
-        if key.replace("_", "") in NESTED and isinstance(value, ast.Call | ast.Dict):
-            settings |= _settings(value, assigned)
-        elif (name := setting_named(key)) and getattr(value, "value", value) is not None:
-            settings[name] = _value(value, assigned)
-    return settings
-
-
-def _value(node: ast.expr, assigned: Assigned) -> Any:
-    values = assigned.get(node.id, []) if isinstance(node, ast.Name) else []
-    # A lower-case name is likely a local, which another file's constant must not stand in for.
-    if len(values) == 1 and (identifier(node) or "").islower():
-        node = values[0]
-    return Name(identifier(node) or "") if literal(node) is None else literal(node)
 
 
 def note_jinja(facts: Facts, call: ast.Call, assigned: Assigned, *, uses_jinja: bool) -> None:

@@ -24,7 +24,10 @@ _NAMED_TEXT = re.compile(
     rb"(?:prompt|instruction|system|persona|backstory)\w*['\"]?\s*[=(:]|you are |['\"]system['\"]"
 )
 _SIGNS_OF_A_MODEL = (b"model=", b"model:", b"model =", b'model":', b"model_name", b"environment(")
-_SIGNS_OF_USE = (b"prompts", b"get_template", b"completions.create", b"messages.create")
+_SIGNS_OF_USE = (
+    *(b"prompts", b"get_template", b"completions.create", b"messages.create"),
+    *(b"responses.create", b"openai(", b"anthropic("),
+)
 _MODEL_NAME = re.compile(rb"gpt|claude|gemini|llama|mistral|openai|anthropic|jinja|llm")
 
 

@@ -1,6 +1,7 @@
 """What `init` takes over from the application's code."""
 
 import pytest
+import yaml
 
 from tests.extensions.sources.commands.test_discover import discovered, sources_after_init
 from tests.support.tables import row, table
@@ -41,12 +42,18 @@ def test_a_system_prompt_with_no_braces_does_not_get_the_user_messages_style(pro
 @table(
     row("as it stands", content="text", style="none"),
     row("filled", content="text.format(language=language)", style="format"),
-    row("handed to a function", content="fill(text)", style="format"),
 )
 def test_a_file_is_unfilled_only_where_the_code_shows_it(project, content, style):
     code = f'with open("system.md") as f:\n    text = f.read()\nc.create(system={content})\n'
     files = {"bot.py": code, "system.md": "You are a bot. Answer in {language}."}
     assert settings_after_init(project, files)["main"]["template"] == style
+
+
+def test_a_file_that_is_handed_to_a_function_may_be_filled_there(project):
+    code = 'with open("system.md") as f:\n    text = f.read()\nc.create(system=fill(text))\n'
+    files = {"bot.py": code, "system.md": "You are a bot. Answer in {language}."}
+    assert discovered(project, files)["prompts"][0]["template"] == "format"
+    assert project.run("init").says("Nothing was written")
 
 
 def test_each_prompt_gets_the_settings_of_its_own_call(project):
@@ -88,14 +95,15 @@ def test_init_says_what_it_cannot_tell(project):
         }
     )
     ran = project.run("init")
-    assert ran.says("The model of `lost` and its settings are a guess")
-    assert ran.output.count("The model of") == 1
-    assert ran.says("Set `temperature` for `classify` by hand")
+    assert ran.says("prompts.py:LOST_PROMPT: no request that can be read whole sends it")
+    assert ran.says("bot.py:8: only running the code would tell its `temperature`")
+    assert list(yaml.safe_load(project.read("promptreg.yaml"))["sources"]) == ["answer", "summary"]
 
 
 def test_settings_beside_a_key_are_referred_to(project):
     data = {"support": {"model": "small", "temperature": 0.1, "system": "You are a kind bot."}}
-    code = 'P = load("prompts.yaml")\nc.create(model=P["model"], system=P["system"])\n'
+    code = 'P = load("prompts.yaml")\nc.create(model=P["model"], system=P["system"], '
+    code += 'temperature=P["temperature"])\n'
     assert settings_after_init(project, {"prompts.yaml": data, "bot.py": code})["support"] == {
         "model": {"from": "prompts.yaml:support.model"},
         "temperature": {"from": "prompts.yaml:support.temperature"},
@@ -108,14 +116,19 @@ def test_an_address_alone_keeps_the_applications_model(project):
     assert found == {"model": "large", "temperature": 0, "base_url": URL, "template": "none"}
 
 
-@table(
-    row("no prompt", files={}, flags=("--base-url", URL)),
-    row("no model", files={"prompts.py": PROMPTS}, flags=("--base-url", URL)),
-    row("another provider's model", files=APP, flags=("--provider", "anthropic")),
-)
-def test_a_model_must_be_named_where_the_code_has_none_that_fits(project, files, flags):
+@pytest.mark.parametrize("files", [{}, {"prompts.py": PROMPTS}])
+def test_an_address_alone_gets_the_default_model_where_none_is_found(project, files):
     project.write_all(files)
-    ran = project.run("init", *flags)
+    assert project.run("init", "--base-url", URL).code == 0
+    written = project.read("promptreg.yaml" if files else "prompt/model.yaml")
+    assert "model: gpt-6-luna" in written
+    assert f"base_url: {URL}" in written
+
+
+@pytest.mark.parametrize("files", [{}, APP])
+def test_a_model_must_be_named_where_the_code_has_none_that_fits(project, files):
+    project.write_all(files)
+    ran = project.run("init", "--provider", "anthropic")
     assert ran.code == 2
     assert ran.says("Name the model too")
     assert not (project.path / "promptreg.yaml").exists()

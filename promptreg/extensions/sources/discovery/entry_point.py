@@ -1,0 +1,125 @@
+"""Guesses how an application starts, for the command that `init` suggests."""
+
+import ast
+import posixpath
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from promptreg import limits, shell
+from promptreg.extensions.sources.discovery.likelihood import is_elsewhere
+from promptreg.extensions.sources.discovery.python_nodes import Function, dotted
+from promptreg.extensions.sources.references import CODE, JAVASCRIPT
+from promptreg.parsing.reader import extension
+from promptreg.snapshot.files import Files, UnreadableFile
+
+_COMMANDS = {".go": "go run .", ".rs": "cargo run", ".cs": "dotnet run", ".rb": "ruby {}"}
+_COMMANDS |= {".php": "php {}", ".java": "java {}", ".kt": "gradle run", ".py": "python {}"}
+_COMMANDS |= {each: "npx tsx {}" if "ts" in each else "node {}" for each in JAVASCRIPT}
+_LIBRARY = re.compile(
+    r"(?im)^.{0,200}?(?:\b(?:import|from|require|use|using)\b|^\s*\"[\w.]+/).{0,200}?"
+    r"(?:openai|anthropic|lang(?:chain|graph)|litellm|llama|pydantic_ai|genai|generativeai|mistral"
+    r"|cohere|groq|crewai|ai-sdk|\bagents import|['\"]ai['\"]|semantic.?kernel|dspy|autogen)"
+    r"|/chat/completions|bedrock-runtime"
+)
+# A file with none of these is not searched.
+_SIGNS = b"""openai anthropic lang llm llama _ai genai generative mistral cohere groq crewai ai-sdk
+    agents "ai" 'ai' kernel dspy autogen completions bedrock"""
+_SERVER = re.compile(r"(?m)^(\w+)\s*=\s*(FastAPI|Starlette|Flask)\(")
+_ROUTE = re.compile(r"""\.(?:post\(|route\((?=.*POST))\s*["'](/[^"'{<:]*)["']""")
+_GRAPH = re.compile(r"(?m)^(\w+)\s*=\s*(?:(?!re\.)\w+\.compile|create_\w*agent)\(")
+_ASKS = re.compile(r"create|parse|a?(invoke|stream|run|completion)\w*|kickoff|generate_content\w*")
+_LIKELY = re.compile(r"(?i)chat|ask|answer|agent|message|query|reply|respond")
+
+
+def model_users(files: Files, paths: Sequence[str]) -> list[str]:
+    """Lists the files of code, in any language, that use a model's library or address."""
+    return [
+        path
+        for path, content in _code(files, paths)
+        if any(map(content.lower().__contains__, _SIGNS.split()))
+        and _LIBRARY.search(content.decode(errors="replace"))
+    ]
+
+
+def likeliest_start(files: Files, paths: Sequence[str], users: list[str], folder: str) -> list[str]:
+    """Returns `--serve`, `--call` or `--run`, and what goes with it."""
+    code = {
+        posixpath.relpath(path, folder or "."): content.decode(errors="replace")
+        for path, content in _code(files, paths)
+    }
+    users = [posixpath.relpath(path, folder or ".") for path in users]
+    # What uses the model comes first, then what imports that, and in each the top folders first.
+    stems = "|".join(re.escape(posixpath.splitext(posixpath.basename(e))[0]) for e in users[:50])
+    imports = re.compile(rf"(?m)^.*\b(import|require)\b.*\b({stems})\b|^from .*\b({stems})\b")
+    near = [path for path in code if path in users or (users and imports.search(code[path]))]
+    order = sorted(near or code, key=lambda path: (path not in users, path.count("/"), path))
+    python = [path for path in order if path.endswith(".py")]
+    ways = (
+        _servers(code, order),
+        (["--call", f"{_module(e)}:{name}"] for e in python for name in _functions(code[e])),
+        (["--call", f"{_module(e)}:{g}.invoke"] for e in python for g in _GRAPH.findall(code[e])),
+        (["--run", _command(path)] for path in sorted(order, key=lambda e: e in users)),
+    )
+    return next((words for way in ways for words in way), ["--run", "COMMAND"])
+
+
+def _code(files: Files, paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    for path in paths:
+        if extension(path) in {*CODE, *_COMMANDS} and not is_elsewhere(path):
+            with suppress(UnreadableFile):
+                yield path, files.read(path, limits.MIB // 2)
+
+
+def _module(path: str) -> str:
+    module = path.removeprefix("src/").removesuffix(".py").removesuffix("/__init__")
+    return module.replace("/", ".")
+
+
+def _command(path: str) -> str:
+    return _COMMANDS[extension(path)].format(shell.word(path))
+
+
+def _servers(code: dict[str, str], order: list[str]) -> Iterator[list[str]]:
+    routes = [route for path in order for route in _ROUTE.findall(code[path])]
+    route = min(routes, key=lambda each: not _LIKELY.search(each), default=None)
+    for path in [*order, *code] if route else ():
+        if made := _SERVER.search(code[path]):
+            program = "flask --app {} run" if made[2] == "Flask" else "uvicorn {}"
+            program = program.format(f"{_module(path)}:{made[1]}")
+            program += " --app-dir src" * (path.startswith("src/") and made[2] != "Flask")
+            yield ["--serve", program + " --port {{port}}", "--path", str(route)]
+        elif extension(path) in JAVASCRIPT and ".listen(" in code[path]:
+            yield ["--serve", _command(path), "--path", str(route)]
+
+
+def _functions(code: str) -> list[str]:
+    """Lists the functions and methods that take an input and lead to a model, outermost first."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+    classes = (each for each in tree.body if isinstance(each, ast.ClassDef))
+    bodies = [("", tree.body), *((f"{each.name}.", each.body) for each in classes)]
+    functions = {o + e.name: e for o, body in bodies for e in body if isinstance(e, Function)}
+    calls = {
+        name: {dotted(e.func).rpartition(".")[2] for e in ast.walk(each) if isinstance(e, ast.Call)}
+        for name, each in functions.items()
+    }
+    asking = [name for name in functions if any(map(_ASKS.fullmatch, calls[name]))]
+    for name in asking:  # and so on, for those that call them
+        asking += [e for e in functions if functions[name].name in calls[e] and e not in asking]
+    # A graph's own nodes are handed to it by name, and take its state.
+    handed = {
+        dotted(each) for call in ast.walk(tree) if isinstance(call, ast.Call) for each in call.args
+    }
+    usable = [
+        name
+        for name in asking
+        if len(functions[name].args.args) > ("." in name)
+        and name not in handed
+        and not functions[name].name.startswith("_")
+    ]
+    return sorted(usable, key=lambda name: any(functions[name].name in calls[e] for e in usable))
