@@ -42,6 +42,7 @@ def test_a_message_has_the_role_that_it_states(project, server):
     top = 'RULES = {"role": "system", "content": "Answer about the orders of the shop."}\n'
     top += 'def turn(content):\n    return {"role": "user", "content": content}\n'
     files = bot(top=top, turns='[RULES, {"role": "user", "content": question}]')
+    files["bot.py"] = files["bot.py"].removeprefix(SYSTEM)
     roles = {each["ref"]: each["role"] for each in discovered(project, files)["prompts"]}
     assert roles["bot.py:RULES.content"] == "system"
     assert sent_after_init(project, server, files)["messages"] == [
