@@ -56,6 +56,10 @@ class LoadedPrompt:
             raise UsageError("Name each variable, as in request(input=text).")
         # An SDK's message has None in each field that does not apply.
         earlier = [_dumped(each, exclude_none=True) for each in history]
+        if not all(isinstance(each, Mapping) for each in earlier):
+            raise UsageError(
+                '`history` is a list of messages, such as {"role": ..., "content": ...}.'
+            )
         try:
             messages = version.render(_plain({**(variables or {}), **named}), _plain(earlier))
         except TemplateError as error:

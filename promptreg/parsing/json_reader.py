@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from promptreg import limits
@@ -54,7 +55,7 @@ _AS_TYPED = json.JSONDecoder(
 
 
 def read_json(path: str, text: str) -> tuple[Any, Place]:
-    source = Source(path, text, lambda: {at: position for at, position, _ in _tokens(text, 1)})
+    source = Source(path, text, partial(_positions, text))
     return (_parse(source, text, 1) if text.strip() else None), source.start
 
 
@@ -128,6 +129,10 @@ def _refused_position(text: str, first_line: int, refused: str) -> Position:
             return position
         seen.add(pointer)
     return first_line, 1
+
+
+def _positions(text: str) -> Positions:
+    return {at: position for at, position, _ in _tokens(text, 1)}
 
 
 def _tokens(text: str, line: int) -> Iterator[tuple[Pointer, Position, str]]:

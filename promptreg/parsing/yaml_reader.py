@@ -5,6 +5,7 @@ PyYAML's own constructors retype scalars, drop duplicate keys and expand aliases
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import yaml
@@ -42,7 +43,7 @@ class _Open:
 
 
 def read_yaml(path: str, text: str) -> tuple[Any, Place]:
-    source = Source(path, text, lambda: _positions(text))
+    source = Source(path, text, partial(_positions, text))
     try:
         documents = [document for document in _documents(source) if document != ""]
     except yaml.MarkedYAMLError as error:

@@ -2,6 +2,7 @@
 
 import enum
 import json
+import pickle
 import shutil
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -187,3 +188,17 @@ def test_a_value_that_cannot_be_sent_is_a_usage_error_only_if_it_is_read(deploye
         with pytest.raises(promptreg.UsageError, match="a value cannot be sent"):
             prompt.request(x=value)
     assert prompt.request(x="a", session=object()) == prompt.request(x="a")
+
+
+def test_a_loaded_prompt_can_be_sent_to_another_process(deployed):
+    prompt = promptreg.load("prompt/triage")
+    prompt.request(x="a")
+    copied = pickle.loads(pickle.dumps(prompt))
+    assert copied.request(x="b") == prompt.request(x="b")
+    assert copied.parse('{"team": "other"}') == {"team": "other"}
+
+
+@pytest.mark.parametrize("history", ["Hello", ["Hello"], {"role": "user"}, [("user", "Hello")]])
+def test_a_history_of_anything_but_messages_is_refused(deployed, history):
+    with pytest.raises(promptreg.UsageError, match="list of messages"):
+        promptreg.load("prompt/triage").request(x="a", history=history)
