@@ -81,6 +81,7 @@ def schema_faults(schema: Any, place: Place, *, must_constrain: bool) -> list[Fa
         *_bad_references(schema, place),
         *_bad_patterns(schema, place),
         *_unknown_keywords(schema, place, must_constrain),
+        *_misplaced_bounds(schema, place),
         *_unknown_formats(schema, place),
         *_unsatisfiable(schema, place),
         *_undescribed(schema, place),
@@ -216,6 +217,19 @@ def _unknown_keywords(schema: Any, place: Place, must_constrain: bool) -> Iterat
             disarms = must_constrain and nearest(keyword, _CONSTRAINTS - {"not", "if"}, 0.85)
             level: Level = "error" if disarms else "warning"
             yield Fault("schema-keyword-typo", here.key(keyword), message, remedy, level)
+
+
+def _misplaced_bounds(schema: Any, place: Place) -> Iterator[Fault]:
+    """Reports a bound of another type's, such as `minLength` on an array, unless it has its own."""
+    for pointer, part in subschemas(schema):
+        kinds = part["type"] if isinstance(part.get("type"), list) else [part.get("type")]
+        own = [_BOUNDS[kind] for kind in kinds if isinstance(kind, str) and kind in _BOUNDS]
+        for pair in (each for each in dict.fromkeys(_BOUNDS.values()) if own and each not in own):
+            for keyword, meant in zip(pair, own[0], strict=True):
+                if keyword in part and meant not in part:
+                    message = f"`{keyword}` does not apply to this type, so it checks nothing"
+                    at = place.child(*pointer).key(keyword)
+                    yield warning("schema-keyword-typo", at, message, f"Did you mean `{meant}`?")
 
 
 def _unknown_formats(schema: Any, place: Place) -> Iterator[Fault]:

@@ -93,7 +93,11 @@ def _open_object(part: Json, pointer: Pointer, root: Place, *, openai: bool) -> 
     if openai and (optional := _optional(part)):
         problems.append(f"`{'`, `'.join(optional)}` is not required")
         remedies.append("list every property in `required` (a union with null is optional)")
-    if part.get("additionalProperties") is not False:
+    others = part.get("additionalProperties")
+    if others and isinstance(others, dict) and not part.get("properties"):
+        problems.append("it is a mapping with free keys")  # once closed, it could only be empty
+        remedies.append("use an array of objects with a key and a value")
+    elif others is not False:
         problems.append("`additionalProperties: false` is missing")
         remedies.append('add "additionalProperties": false')
     if problems:
