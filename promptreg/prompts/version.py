@@ -109,8 +109,9 @@ class PromptVersion(PromptTemplate, Version):
     kind = "prompt"
     runs_code = False
 
-    # Its callers are elsewhere, unlike those of a prompt in code, and so rely on its interface.
-    has_interface: bool = field(default=True, kw_only=True)
+    # Which of `variables`, `schema` and `tools` are written in code. They change with the code that
+    # relies on them, and so are no part of its interface.
+    beside_callers: frozenset[str] = field(default=frozenset(), kw_only=True)
 
     @property
     def revision(self) -> int:

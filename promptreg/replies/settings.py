@@ -166,8 +166,9 @@ def read_layer(value: Any, place: Place, reader: Reader, record: Record = SETTIN
         message = "`provider` and `base_url` are both set"
         reader.refuse("setting-range", place.key("base_url"), message, "Keep one of them.")
     values |= {name: None for name, item in (value or {}).items() if is_null(item)}
+    places = {name: place.child(name) for name in values}
     revision = (values.pop("revision") or 1) if "revision" in values else None
-    return Settings(values, {name: place.child(name) for name in values}, revision)
+    return Settings(values, places, revision)
 
 
 def overlay(layers: Iterable[Settings]) -> Settings:

@@ -56,7 +56,7 @@ def callers(files: Files, config: Config, versions: Iterable[Version]) -> dict[s
         if not (_NOT_CODE.search(path) or path == config.place.file)
         if not any(matches(place, path) for place in own if place and fixed_part(place) in path)
     ]
-    namesakes = cache(partial(_namesakes, files.entries))
+    namesakes = cache(partial(namesakes_in, files.entries))
     found: dict[str, list[Place]] = {}
     for path, text in search.texts(files, paths):
         if _REPORT.match(text):
@@ -128,7 +128,7 @@ def _common(one: list[str], other: list[str]) -> int:
     return len(posixpath.commonprefix([one, other]))
 
 
-def _namesakes(paths: Iterable[str], ending: str) -> set[str]:
+def namesakes_in(paths: Iterable[str], ending: str) -> set[str]:
     """Finds the files and folders whose paths end so, as those of other projects may."""
     likely = (f"/{path}/".partition(f"/{ending}/") for path in paths if ending in path)
     return {f"{start}/{ending}"[1:] for start, found, _ in likely if found}

@@ -11,7 +11,7 @@ from promptreg.extensions.sources.declaration import (
     parse_reference,
 )
 from promptreg.extensions.sources.prompt_files.table import read_prompt_file
-from promptreg.extensions.sources.references import resolve
+from promptreg.extensions.sources.references import CODE, resolve
 from promptreg.extensions.sources.text import SourceText, as_data, joined, literal
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import DATA_EXTENSIONS, Reader, extension
@@ -87,7 +87,11 @@ def _read_version(name: str, declaration: Declaration, reader: Reader) -> Prompt
         path=name,
         active=True,
         damaged=damaged,
-        has_interface="file" in given,
+        beside_callers=frozenset(
+            key if key in ("schema", "tools") else "variables"
+            for key, references in given.items()
+            if "file" not in given and any(extension(each.file) in CODE for each in references)
+        ),
     )
 
 

@@ -32,6 +32,8 @@ class Style(NamedTuple):
     tags: str
     # The template with those that it pulls in. Raises Invalid.
     with_includes: Callable[["Template", Reader], "Template"] = lambda template, reader: template
+    # Of the variables that a call lacks, those that some branch cannot do without.
+    needs: Callable[["Template", frozenset[str]], set[str]] = lambda template, absent: set()
 
 
 # Where each style is defined.

@@ -283,3 +283,81 @@ def test_each_report_has_the_changes_as_text(triage, server):
         page = triage.run("check", "--format", kind).stdout
         assert page.index("no longer has") < page.index("first-case") and "<b>`" not in page
         assert "app/triage.py:3" in page
+
+
+LATEST = 'import promptreg\n\nprompt = promptreg.load("prompt/triage")\n'
+V2 = {"prompt/triage/v2/user.md": "{{input}}", "prompt/triage/v2/schema.json": schema(RENAMED)}
+
+
+def test_code_that_loads_the_latest_version_is_not_broken_by_another_becoming_that(triage):
+    triage.write("app/triage.py", LATEST)
+    triage.save().write_all(V2)
+    report = linted(triage)
+    assert (report.code, blocking(report)) == (1, [GONE])
+    assert report["advice"] == [
+        "The latest version is loaded at app/triage.py:3. Name a version there, or update the "
+        "callers and set `revision: 2` in prompt/triage/v2/model.yaml."
+    ]
+    triage.write("app/triage.py", LATEST.replace("triage", "triage/v1"))
+    assert linted(triage).code == 0
+    triage.write_all({"app/triage.py": LATEST, "prompt/triage/v2/model.yaml": {"revision": 2}})
+    assert linted(triage).code == 0
+    triage.save().git("rm", "-r", "prompt/triage/v2")
+    assert blocking(linted(triage)) == ["the reply no longer has `title` (`summary` is new)"]
+
+
+def test_code_that_starts_to_load_the_latest_version_has_chosen_it(triage):
+    triage.write_all(V2 | {"app/triage.py": LATEST})
+    assert linted(triage).code == 0
+    triage.save().write("prompt/triage/v2/schema.json", schema(FIELDS))
+    assert linted(triage)["interface"][0]["used_by"] == ["app/triage.py:3"]
+
+
+def test_a_prompt_whose_folder_is_loaded_cannot_be_renamed_alone(triage):
+    triage.write("app/triage.py", LATEST)
+    triage.save().git("mv", "prompt/triage", "prompt/sort")
+    report = linted(triage)
+    assert (report.code, report.findings[0][:3]) == (1, ("missing-file", "app/triage.py", 3))
+
+
+def test_a_push_of_code_that_loads_an_absent_version_is_blocked(triage):
+    add_remote(triage).write("app/triage.py", LATEST.replace("triage", "triage/v2"))
+    triage.write("tests/test_app.py", LATEST.replace("triage", "triage/v9"))
+    report = pushed(triage.save(), "origin/main")
+    assert report.code == 1
+    assert [each[:3] for each in report.findings] == [("missing-file", "app/triage.py", 3)]
+    triage.write_all(V2)
+    assert pushed(triage.save(), "origin/main").code == 0
+
+
+def test_settings_are_part_of_the_interface_where_code_loads_them(triage):
+    triage.write(SETTINGS, {"structured_output": "schema"})
+    triage.save().write(SETTINGS, {"api": "responses", "base_url": "http://127.0.0.1:1"})
+    report = linted(triage)
+    assert blocking(report) == ["the request is now for the responses API, not the chat API"]
+    assert [each["level"] for each in report["interface"]] == ["breaking", "warning", "warning"]
+    triage.write("app/triage.py", f'open("{V1}/user.md")')
+    assert linted(triage)["interface"] == []
+
+
+def test_what_a_source_keeps_outside_code_is_its_interface(project):
+    def write(fields, more):
+        project.write_all({"schema.json": schema(fields), "user.txt": "{{input}} " + more})
+        project.write("app.py", f"TEXT = 'Hello {more}'\n")
+
+    shared = {"schema": "schema.json", "settings": {"model": "bot"}}
+    sources = {"file": {"user": "user.txt", **shared}, "code": {"user": "app.py:TEXT", **shared}}
+    project.write("promptreg.yaml", {"sources": sources})
+    write(FIELDS, "")
+    project.save()
+    write(RENAMED, "{{region}}")
+    assert sorted((each["version"], each["what"]) for each in linted(project)["interface"]) == [
+        ("code", GONE),
+        ("file", GONE),
+        ("file", "the variable `region` is now required"),
+    ]
+
+
+def test_a_raised_revision_is_shown_where_it_is_written(shop):
+    shop.save().write("prompt/v1/model.yaml", "seed: 1\nrevision: 2\n")
+    assert shop.run("check").says("(prompt/v1/model.yaml:2)")

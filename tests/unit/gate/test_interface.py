@@ -50,6 +50,13 @@ def required(*names):
             "b",
         ),
         ("jinja", "{{ a.name }}", "{{ a.name }} {{ b }}", "b"),
+        ("jinja", "{{ a }}", "{% if a == 'gold' %}{{ b }}{% endif %}", "b"),
+        ("jinja", "{{ a }}", "{{ a }}{% if a == 'gold' and b > 1 %}!{% endif %}", "b"),
+        ("jinja", "{{ a }}", "{% if a == 'gold' %}{{ b | default(0) }}{% endif %}", ""),
+        ("jinja", "{{ a }}", "{% if a == 'gold' and b is defined and b %}{{ b }}{% endif %}", ""),
+        ("jinja", "{{ a }}", "{{ a }}{% set b = b | default(0) %}{{ b }}", ""),
+        ("jinja", "{{ a }}", "{{ a }}{{ b if b is defined else 0 }}", ""),
+        ("jinja", "{{ a }}", "{{ a }}{{ [b, c] | select('defined') | join }}", ""),
         ("mustache", "{{a}}", "{{a}} {{#b}}{{c}}{{/b}}", ""),
         ("handlebars", "{{a}}", "{{a}} {{#if b}}{{b}}{{/if}} {{c}}", "c"),
     ],
@@ -61,6 +68,23 @@ def test_a_variable_is_newly_required_if_an_old_call_lacks_it(said, style, old, 
 def test_a_case_shows_what_may_be_left_out_where_values_have_a_structure(said):
     new = "{{ a.name }} {{ b | default('') }} {{ c }}"
     assert said("{{ a.name }}", new, "jinja", {"a": {"name": "x"}, "c": 1}) == required("c")
+
+
+def test_an_optional_variable_becomes_required_beside_one_with_a_structure(said):
+    old, new = "{{ a.name }} {{ b | default('') }}", "{{ a.name }} {{ b }}"
+    assert said(old, new, "jinja", {"a": {"name": "x"}, "b": 1}) == required("b")
+
+
+def test_a_key_that_an_old_call_lacks_is_breaking(said):
+    ((level, what),) = said("{{ a.name }}", "{{ a.tier }}", "jinja", {"a": {"name": "x"}})
+    assert level == "breaking" and what.startswith("a call that worked now") and "tier" in what
+    assert said("{{ a.name }}", "{{ a.tier }}", "jinja", {"a": {"name": "x", "tier": 1}}) == []
+
+
+def test_a_renamed_optional_variable_warns(said):
+    assert said("{{ plan | default('') }}", "{{ tier | default('') }}", "jinja") == [
+        ("warning", "the variable `plan` is no longer read (`tier` is new)")
+    ]
 
 
 def tool(name="find", **parameters):
@@ -92,7 +116,12 @@ TEXT = {"type": "string"}
             [tool("seek", id=TEXT)],
             [("breaking", "the tool `seek` is new"), ("warning", "the tool `find` is gone")],
         ),
-        ([{"type": "function", **tool(id=TEXT, more=TEXT)["function"]}], []),
+        (
+            [{"type": "function", **tool(id=TEXT, more=TEXT)["function"]}],
+            [("warning", "a call to `find` may now have `more`")],
+        ),
+        ([{"type": "function", **tool(id=TEXT)["function"]}], []),
+        ([tool(key=TEXT)], [("breaking", "a call to `find` no longer has `id` (`key` is new)")]),
     ],
 )
 def test_a_change_to_the_tools_is_named(said, new, changes):

@@ -18,6 +18,8 @@ from promptreg.prompts.templates.errors import MissingVariable, TemplateError
 from promptreg.prompts.templates.template import RenderOptions, Style, Template
 
 _UNKNOWN = "_applications_own"
+# These may hand a missing variable on, to be tested under another name.
+_PASS_ON = (nodes.Assign, nodes.With, nodes.Call, nodes.Macro, nodes.List, nodes.Tuple, nodes.Dict)
 
 
 def _as_json(value: Any) -> Any:
@@ -145,6 +147,32 @@ def _includes(text: str, template: Template) -> Iterator[Include]:
             yield Include(option.value, node.lineno, (option.value.lstrip("/"),), optional)
 
 
+def _needs(template: Template, absent: frozenset[str]) -> set[str]:
+    def names(node: nodes.Node) -> set[str]:
+        return {e.name for e in (node, *node.find_all(nodes.Name)) if isinstance(e, nodes.Name)}
+
+    def allows_absence(node: nodes.Node) -> bool:
+        return isinstance(node, nodes.Filter | nodes.Test) and bool(
+            (isinstance(node, nodes.Test) or node.name in ("default", "d")) and names(node) & absent
+        )
+
+    def needed(node: nodes.Node) -> set[str]:
+        if isinstance(node, nodes.Name):
+            return {node.name}
+        if isinstance(node, nodes.If | nodes.CondExpr) and names(node.test) & absent:
+            # With the library's own defaults, a missing variable is false.
+            return set() if template.habits.native else needed(node.test)
+        if isinstance(node, nodes.And | nodes.Or) and names(node.left) & absent:
+            return set() if template.habits.native else needed(node.left)
+        if allows_absence(node) or isinstance(node, _PASS_ON):
+            return set()
+        return {name for child in node.iter_child_nodes() for name in needed(child)}
+
+    tree = _environment(template.habits).parse(template.text)
+    own = {each.name for each in tree.find_all(nodes.Name) if each.ctx != "load"}
+    return needed(tree) & (absent - own)
+
+
 def _is_called(name: str, text: str, template: Template) -> bool:
     calls = _environment(template.habits).parse(text).find_all(nodes.Call)
     return any(isinstance(call.node, nodes.Name) and call.node.name == name for call in calls)
@@ -183,4 +211,6 @@ def _line_of(error: Exception) -> int:
     return next((line for frame, line in frames if frame.f_code.co_filename == "<template>"), 1)
 
 
-STYLE = Style(_placeholders, _render, r"(?s:\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\})", Includes(_includes))
+STYLE = Style(
+    _placeholders, _render, r"(?s:\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\})", Includes(_includes), _needs
+)
