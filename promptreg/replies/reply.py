@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from promptreg.parsing.field_types import Json
 from promptreg.reasons import Code
+from promptreg.replies.apis.payloads import Tokens
 from promptreg.replies.thinking import without_thinking
 
 # One value of `Reply.rejected`.
@@ -46,6 +47,8 @@ class Reply(NamedTuple):
     kept: tuple[str, ...] = ()
     # The HTTP status of an answer to an application that is no reply of a model.
     status: int = 0
+    # It is stored beside the fields of `to_fields`, which say what the reply is.
+    tokens: Tokens = Tokens()
 
     @property
     def answer(self) -> str:
@@ -84,7 +87,7 @@ class Reply(NamedTuple):
         fields = self._asdict()
         for name in ("tool_calls", "built_in_calls"):
             fields[name] = [call._asdict() for call in fields[name]]
-        del fields["kept"]
+        del fields["kept"], fields["tokens"]
         fields["empty"] = self.is_blank
         return {name: value for name, value in fields.items() if value or name == "model"}
 
@@ -104,6 +107,7 @@ class Reply(NamedTuple):
                 _typed(fields.get("rejected", ""), str),
                 tuple(map(_tool_call, fields.get("built_in_calls", ()))),
                 status=_typed(fields.get("status", 0), int),
+                tokens=Tokens.among(fields),
             )
         except (AttributeError, LookupError, TypeError, OverflowError):
             raise ValueError("a field is missing or has the wrong type") from None

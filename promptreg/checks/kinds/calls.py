@@ -1,51 +1,45 @@
 """The kinds that measure the call itself.
 
-A stored reply has no time or cost. These only ever warn, so a replay gives the same verdict.
+A stored reply has no time, and prices change. These only ever warn, so a replay keeps its verdict.
 """
 
 from typing import Any
 
 from promptreg.checks.bounds import bounded, bounds_type, lint_bounds
 from promptreg.checks.case import Check, CheckKind, Context
-from promptreg.checks.outcome import PASS, Outcome, failure
+from promptreg.checks.outcome import PASS, Outcome, unreadable
 from promptreg.parsing.field_types import Json, Number
-from promptreg.replies.live.calls import CallResult
-from promptreg.replies.request import Request
-
-
-def _live_calls(context: Context) -> list[tuple[Request, CallResult]]:
-    """Returns the calls that led to the reply, or none if one of them was stored."""
-    answers, calls = context.replies.scheduler.answers, context.transcript.paid_calls
-    live = [
-        (request, answers[request.key])
-        for request, reply in calls
-        if request.key in answers and answers[request.key].reply == reply
-    ]
-    return live if len(live) == len(calls) else []
 
 
 async def _latency(check: Check[Json], context: Context) -> Outcome:
-    calls = _live_calls(context)
-    taken = round(1000 * sum(answer.seconds for _, answer in calls))
-    return bounded(check.value, taken, f"took {taken} ms") if calls else PASS
+    answers, seconds = context.replies.scheduler.answers, []
+    for request, reply in context.transcript.paid_calls:
+        if request.key not in answers or answers[request.key].reply != reply:
+            return PASS
+        seconds.append(answers[request.key].seconds)
+    taken = round(1000 * sum(seconds))
+    return bounded(check.value, taken, f"took {taken} ms") if seconds else PASS
 
 
 async def _cost(check: Check[Json], context: Context) -> Outcome:
-    calls, total = _live_calls(context), 0.0
-    for request, answer in calls:
-        if answer.usage is None:
-            return failure("the cost is unknown, since the server counted no tokens")
-        price = context.replies.scheduler.budget.price(request, answer.usage)
+    total = 0.0
+    for request, reply in context.transcript.paid_calls:
+        if (usage := reply.tokens.usage) is None:
+            return unreadable(
+                "the cost is unknown, since the reply has no count of tokens; if the server "
+                "gives one, `promptreg record --refresh` records it"
+            )
+        price = context.replies.scheduler.budget.price(request, usage)
         if price is None:
-            return failure(f"the cost is unknown; give {request.body['model']} under `prices`")
+            return unreadable(f"the cost is unknown; give {request.body['model']} under `prices`")
         total = round(total + price, 12)
-    return bounded(check.value, total, f"cost ${total:g}") if calls else PASS
+    return bounded(check.value, total, f"cost ${total:g}")
 
 
 KINDS: tuple[CheckKind[Any], ...] = tuple(
     CheckKind(
         name,
-        f"The {unit} that a live call takes. It only warns.",
+        f"The {unit} takes. It only warns.",
         bounds_type(Number(0)),
         evaluate,
         lint_bounds,
@@ -54,7 +48,7 @@ KINDS: tuple[CheckKind[Any], ...] = tuple(
         always_soft=True,
     )
     for name, unit, evaluate in (
-        ("latency", "milliseconds", _latency),
-        ("cost", "US dollars", _cost),
+        ("latency", "milliseconds that a live call", _latency),
+        ("cost", "US dollars that a call", _cost),
     )
 )

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from promptreg.checks import json_values
+from promptreg.checks.bounds import WHOLE, bounds_type, lint_bounds, outside
 from promptreg.checks.case import AnyCheck, Check, CheckKind, Context
 from promptreg.checks.expected import Expected, matches
 from promptreg.checks.faults import vacuous
@@ -47,14 +49,23 @@ def call_fits(call: ToolCall, name: str, arguments: Json, case_sensitive: bool =
 async def _tool_call(check: Check[Json], context: Context) -> Outcome:
     name, arguments = check.value["name"], check.value.get("arguments", {})
     calls = context.transcript.tool_calls
-    if any(call_fits(call, name, arguments, check.case_sensitive) for call in calls):
+    count = sum(call_fits(call, name, arguments, check.case_sensitive) for call in calls)
+    if not (times := outside(times_of(check.value), count)):
         return PASS
     wanted = f"{name} with {quote(arguments, 120)}" if arguments else name
     given = (call.arguments for call in calls if names_tool(name, call.name))
     unread = not all(map(json_values.spells_json, given))
-    return Outcome(
-        "fail", f"expected a call of {wanted}, found {shown_calls(calls)}", unread=unread
+    how_many = (
+        f"{times} call{'s' * (times.split()[-1] != '1')}" if "times" in check.value else "a call"
     )
+    reason = f"expected {how_many} of {wanted}, found {shown_calls(calls)}"
+    return Outcome("fail", reason, unread=unread)
+
+
+def times_of(call: Json) -> Json:
+    """Returns the bounds of a `tool_call`. A ceiling alone does not lift the need for a call."""
+    times: Json = call.get("times", {})
+    return {"min": min(1, times.get("max", 1))} | times
 
 
 async def _no_tool_call(check: Check[bool | tuple[str, ...]], context: Context) -> Outcome:
@@ -111,12 +122,15 @@ def _lint(check: AnyCheck) -> Iterator[Fault]:
         yield Fault("check-invalid", check.place, message, "Remove the option.")
     if check.value == ():
         yield vacuous(check, "names no tool")
+    if check.kind is TOOL_CALL and "times" in check.value:
+        yield from lint_bounds(replace(check, value=times_of(check.value)))
 
 
 _CALL = Shorthand(
     {
         "name": (TEXT, "The tool's name."),
         "arguments": (Expected(mapping=True), "Arguments that the call must include."),
+        "times": (bounds_type(WHOLE), "How many such calls there are. Default: at least one."),
     },
     required=("name",),
 )

@@ -102,8 +102,10 @@ def news_of_case(compared: ComparedCase) -> Iterator[str]:
             yield f"it passed {run.passes} of {len(run.samples)}, and guards nothing until repaired"
     elif run.outcome == "fail" and compared.change != "unchanged":
         yield from run.reasons
-    before = [each.check for each in _soft_failures(base_run)]
-    yield from (each.outcome.reason for each in _soft_failures(run) if each.check not in before)
+    # A check that could not be made before, and now finds fault, has news too.
+    before = [(each.check, each.outcome.unread) for each in _soft_failures(base_run)]
+    now = _soft_failures(run)
+    yield from (e.outcome.reason for e in now if (e.check, e.outcome.unread) not in before)
     if compared.change == "fixed" and compared.case.known_failure:
         yield _CAN_GO
     yield from _new_faults(compared)

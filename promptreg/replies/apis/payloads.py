@@ -1,9 +1,13 @@
 """What a server's answer may hold in any format: token counts, or an error."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeGuard
 
 from promptreg.parsing.field_types import Json
+
+_STORED = ("usage", "cached_tokens", "parts")
 
 
 class Usage(NamedTuple):
@@ -28,6 +32,42 @@ class Usage(NamedTuple):
     def of_parts(cls, parts: Sequence[tuple[str, "Usage"]]) -> "Usage":
         sent = sum(usage.input_tokens for _, usage in parts)
         return cls(sent, sum(usage.output_tokens for _, usage in parts), parts=tuple(parts))
+
+
+@dataclass(frozen=True, order=True)
+class Tokens:
+    """A call's usage as it is stored, which is read only if something asks for it.
+
+    All compare equal, since a reply is the same reply whatever was counted for it.
+    """
+
+    fields: Json = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def among(cls, stored: Json) -> "Tokens":
+        return cls({name: stored[name] for name in _STORED if name in stored})
+
+    @classmethod
+    def of(cls, usage: Usage | None) -> "Tokens":
+        if usage is None:
+            return cls()
+        fields: Json = {"usage": dict(zip(usage._fields[:2], usage[:2], strict=True))}
+        if any(cached := usage[2:5]):
+            fields["cached_tokens"] = list(cached)
+        if usage.parts:
+            fields["parts"] = [[model, cls.of(part).fields] for model, part in usage.parts]
+        return cls(fields)
+
+    @property
+    def usage(self) -> Usage | None:
+        usage = parse_usage(self.fields)
+        with suppress(LookupError, TypeError, ValueError):
+            if usage and "parts" in self.fields:
+                parts = ((str(model), Tokens(part).usage) for model, part in self.fields["parts"])
+                return Usage.of_parts([(model, part) for model, part in parts if part])
+            if usage and "cached_tokens" in self.fields:
+                return usage.with_cache(*self.fields["cached_tokens"])
+        return usage
 
 
 def parse_usage(payload: Any) -> Usage | None:

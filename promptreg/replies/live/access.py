@@ -68,7 +68,7 @@ class Route:
         if not secrets.found_in("\n".join((reply.text, reply.refusal, reply.payload, *arguments))):
             return reply
         secrets = secrets.without_those_in(json.dumps(request.messages, default=str))
-        return Reply.from_fields(secrets.hide(reply.to_fields()))
+        return Reply.from_fields(secrets.hide(reply.to_fields()) | reply.tokens.fields)
 
     @cached_property
     def _not_for_replies(self) -> Secrets:

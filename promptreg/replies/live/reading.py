@@ -11,7 +11,7 @@ import httpx2
 
 from promptreg.reasons import Code
 from promptreg.replies.apis.finish_reasons import Interrupted, safety_refusal
-from promptreg.replies.apis.payloads import Usage, error_details, parse_usage
+from promptreg.replies.apis.payloads import Tokens, Usage, error_details, parse_usage
 from promptreg.replies.apis.server_errors import ServerError
 from promptreg.replies.apis.table import parse_reply, partial_text
 from promptreg.replies.live.access import Route
@@ -43,7 +43,8 @@ def read_response(response: httpx2.Response, request: Request, route: Route) -> 
         return answer
     model = answer.reply.model or request.body["model"]
     reply = route.reply_without_secrets(request, answer.reply)
-    return answer._replace(reply=reply._replace(model=model, rerouted=route.rerouted))
+    reply = reply._replace(model=model, rerouted=route.rerouted, tokens=Tokens.of(answer.usage))
+    return answer._replace(reply=reply)
 
 
 def _json_or_none(response: httpx2.Response) -> Any:

@@ -16,7 +16,7 @@ from diskcache.core import MODE_RAW
 
 from promptreg.disk import when_closed
 from promptreg.parsing.field_types import Json
-from promptreg.replies.apis.payloads import Usage, parse_usage
+from promptreg.replies.apis.payloads import Tokens, Usage
 from promptreg.replies.reply import Reply
 from promptreg.replies.stored import cache_upkeep
 from promptreg.replies.stored.addresses import stored_address
@@ -43,7 +43,7 @@ class _TextOnly(diskcache.Disk):  # type: ignore[misc]
 
 
 class Measure(NamedTuple):
-    """What a call took. The cache keeps it beside the reply; recordings do not."""
+    """What a call took. The cache keeps it beside the reply; recordings keep only the tokens."""
 
     # None if the server counted no tokens.
     usage: Usage | None
@@ -82,7 +82,7 @@ class Cache:
         seconds = fields.get("seconds")
         if type(seconds) is not float or not 0 <= seconds < math.inf:
             return None
-        return Measure(_read_usage(fields), seconds)
+        return Measure(Tokens.among(fields).usage, seconds)
 
     def put(
         self,
@@ -92,9 +92,7 @@ class Cache:
         usage: Usage | None = None,
         seconds: float | None = None,
     ) -> None:
-        measured = (_as_fields(usage) if usage else {}) | (
-            {} if seconds is None else {"seconds": seconds}
-        )
+        measured = Tokens.of(usage).fields | ({} if seconds is None else {"seconds": seconds})
         name = _entry_name(address, key)
         earlier = [each for each in _received(self.entry(name)) if each != _digest(reply)]
         history = {"earlier": earlier[:_MOST_EARLIER]} if earlier else {}
@@ -218,22 +216,3 @@ def _received(fields: Json) -> list[str]:
 
 def _entry_name(address: str, key: str) -> str:
     return f"{key} {stored_address(address)}"
-
-
-def _as_fields(usage: Usage) -> Json:
-    fields: Json = {"usage": dict(zip(usage._fields[:2], usage[:2], strict=True))}
-    if any(cached := usage[2:5]):
-        fields["cached_tokens"] = list(cached)
-    if usage.parts:
-        fields["parts"] = [[model, _as_fields(part)] for model, part in usage.parts]
-    return fields
-
-
-def _read_usage(fields: Json) -> Usage | None:
-    usage = parse_usage(fields)
-    with suppress(LookupError, TypeError, ValueError):
-        if "parts" in fields:
-            parts = ((str(model), _read_usage(part)) for model, part in fields["parts"])
-            return Usage.of_parts([(model, part) for model, part in parts if part])
-        return usage and usage.with_cache(*fields["cached_tokens"])
-    return usage

@@ -69,6 +69,11 @@ class Line(NamedTuple):
         """Says whether `key` is that of a request, which `reply` answers."""
         return self.role in _OF_REPLIES
 
+    @property
+    def token_fields(self) -> Json:
+        """Returns the tokens to record. A judge's are no part of what a case costs."""
+        return self.reply.tokens.fields if self.role in ("model", "embedding") else {}
+
     def encode(self, replaces: tuple[str, ...] = (), *, bare: bool = False) -> bytes:
         """Writes the line so that no secret scanner takes a hash or an id for a password.
 
@@ -84,6 +89,7 @@ class Line(NamedTuple):
             fields |= {name: value for name, value in counted.items() if value}
         else:
             fields |= self.reply.to_fields()
+        fields |= self.token_fields
         fields |= {"outline": self.outline} if self.outline else {}
         fields |= {"replaces": " ".join(replaces)} if replaces else {}
         text = json.dumps(fields | {"key": prefix + self.key}, ensure_ascii=False)

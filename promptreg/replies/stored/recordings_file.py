@@ -53,7 +53,9 @@ class Checkout:
         """Writes the lines, laid out like `layout` or as before. Says if the file had to change."""
         old = Recordings.read(Folder(self._root), path)
         old.require_readable()
-        if {*lines} == {*old.lines} and not (old.faults or old.replaced):
+        uncounted = {line for line in old.lines if not line.token_fields}
+        gains_tokens = any(line.token_fields and line in uncounted for line in lines)
+        if {*lines} == {*old.lines} and not (old.faults or old.replaced or gains_tokens):
             return False
         content = encode(lines, layout or old.content)
         if len(content) > limits.RECORDINGS_BYTES:

@@ -125,7 +125,9 @@ def _encoded(lines: Sequence[Line], before: Sequence[Row]) -> Iterator[bytes]:
     ]
     rivalled = {row.line.key for row in replaced if row.line.is_reply}
     heir = next((line for line in lines if line.key in rivalled and line not in kept), None)
-    for line in lines:
+    # A line keeps the tokens that it has, so the same reply with another count changes nothing.
+    counted = {row.line: row.line for row in standing if row.line.token_fields}
+    for line in (counted.get(each, each) for each in lines):
         replaces = kept.get(line, ())
         if line == heir:
             own = [name_of(row.raw) for row in replaced]
