@@ -25,6 +25,8 @@ class Code(Enum):
     SCORE_DROP = auto()
     UNDER_MIN_SCORE = auto()
     UNDER_MIN_ACCURACY = auto()
+    UNDER_MIN_RECALL = auto()
+    OVER_COST_LIMIT = auto()
     LESS_RELIABLE = auto()
 
     # Why a run cannot be decided.

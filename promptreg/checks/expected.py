@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from promptreg.checks import comparison, json_values, sheet_spellings
+from promptreg.checks.comparison import fold
 from promptreg.checks.json_values import is_number
 from promptreg.checks.outcome import FieldOutcome
 from promptreg.identity import identity_of
@@ -153,6 +154,11 @@ class _Missing:
 
 def holds_objects(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
+
+
+def names_label(name: str, field: str, label: str) -> bool:
+    """Says whether a key of `min_recall` means this label. `FIELD.LABEL` means one field's."""
+    return fold(name).strip() in (fold(label).strip(), fold(f"{field}.{label.strip()}"))
 
 
 def field_values(expected: Any) -> Json:

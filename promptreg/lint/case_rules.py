@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from promptreg.checks.case import AnyCheck, Case, Need
-from promptreg.checks.expected import LABEL, field_values
+from promptreg.checks.expected import LABEL, field_values, names_label
 from promptreg.checks.outcome import CheckError
 from promptreg.identity import identity_of
 from promptreg.lint.scope import active_pairs, checks_to_run, warning
 from promptreg.parsing.findings import Fault, Place
+from promptreg.parsing.scalars import as_text
 from promptreg.replies.providers import DEFAULT_MODEL
 from promptreg.suite.loading import Prompt, Suite
 from promptreg.wording import did_you_mean, some
@@ -128,14 +129,32 @@ def unknown_policy_names(suite: Suite) -> Iterator[Fault]:
     if not prompts:
         return
     yield from _unknown_fields(config.min_accuracy, prompts.values(), config.place)
+    yield from _unknown_labels(config.min_recall, prompts.values(), config.place)
     for name, own in config.per_prompt.items():
         if name in prompts:
             place = config.place.child("per_prompt", name)
             yield from _unknown_fields(own.get("min_accuracy", ()), [prompts[name]], place)
+            yield from _unknown_labels(own.get("min_recall", ()), [prompts[name]], place)
         else:
             remedy = did_you_mean(name, prompts, f"The prompts are {some(list(prompts), 10)}.")
             place = config.place.child("per_prompt").key(name)
             yield Fault("unknown-key", place, f"there is no prompt `{name}`", remedy)
+
+
+def _unknown_labels(
+    floors: Iterable[str], prompts: Iterable[Prompt], place: Place
+) -> Iterator[Fault]:
+    if not floors or any(prompt.damaged for prompt in prompts):
+        return
+    fields = (field_values(e.expected) for prompt in prompts for e in prompt.cases if not e.skip)
+    known = {(field, as_text(value)): None for each in fields for field, value in each.items()}
+    labels = list(dict.fromkeys(label for _, label in known))
+    choices = f"The labels are {some(labels, 10)}." if labels else "Give the cases `expected`."
+    for name in floors:
+        if not any(names_label(name, *each) for each in known):
+            message = f"no case that runs expects the label `{name}`, so this floor holds nothing"
+            at = place.child("min_recall").key(name)
+            yield Fault("unknown-key", at, message, did_you_mean(name, labels, choices))
 
 
 def _unknown_fields(

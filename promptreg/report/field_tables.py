@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from promptreg.checks.expected import LABEL
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.wording import shorten
 
 Table = list[list[str]]
 _MOST_LABELS = 12
 _MOST_MISTAKES = 15
+_MOST_ROWS = 20
 _WIDTH = 40
 
 
@@ -27,14 +29,37 @@ def accuracy_table(fields: Sequence[FieldResult]) -> Table:
     if any(each.errors for each in fields):
         columns["not checked"] = [str(each.errors) for each in fields]
     if any(each.min_accuracy for each in fields):
-        columns["floor"] = [_floor(each) for each in fields]
+        columns["floor"] = [_floor(each.min_accuracy, each.blocking) for each in fields]
+    return _rows(columns)
+
+
+def label_table(field: FieldResult) -> Table:
+    """Lays out each label's precision and recall. Of many labels, it takes the worst."""
+    worst = sorted(field.labels, key=lambda e: (not e.blocking, not e.min_recall, e.recall or 0))
+    labels = sorted(worst[:_MOST_ROWS], key=lambda each: each.label)
+    columns = {
+        "label" if field.field == LABEL else f"{field.field}: label": [
+            shorten(each.label, _WIDTH) for each in labels
+        ],
+        "precision": [share(each.correct, each.found) if each.found else "" for each in labels],
+        "recall": [share(each.correct, each.expected) for each in labels],
+    }
+    if any(each.base_recall is not None for each in labels):
+        was = (each.base_recall for each in labels)
+        columns["recall was"] = ["" if each is None else f"{each:.1%}" for each in was]
+    if any(each.min_recall for each in labels):
+        columns["floor"] = [_floor(each.min_recall, each.blocking) for each in labels]
+    rest = len(worst) - len(labels)
+    more = [[f"({rest} more)", *[""] * (len(columns) - 1)]] if rest else []
+    return _rows(columns) + more if labels else []
+
+
+def _rows(columns: dict[str, list[str]]) -> Table:
     return [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
 
-def _floor(field: FieldResult) -> str:
-    if not field.min_accuracy:
-        return ""
-    return f"{field.min_accuracy * 100:g}%" + ", not met" * field.blocking
+def _floor(floor: float | None, blocking: bool) -> str:
+    return f"{floor * 100:g}%" + ", not met" * blocking if floor else ""
 
 
 def confusion_table(field: FieldResult) -> Table:

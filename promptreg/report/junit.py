@@ -10,7 +10,7 @@ from promptreg.gate.verdict.weakening import REFUSED
 from promptreg.lint.linter import Finding
 from promptreg.report import interface, phrases, steps_text
 from promptreg.report.escaping import markup, one_line
-from promptreg.report.field_tables import accuracy_table
+from promptreg.report.field_tables import accuracy_table, label_table
 
 
 class _Test(NamedTuple):
@@ -59,8 +59,11 @@ def _of_field(field: FieldResult, scope: str) -> _Test:
     confusion = (
         f"expected {e.expected}, found {e.found or '(none)'}: {e.count}" for e in field.confusion
     )
-    element = "failure" if field.blocking else "" if field.checked else "skipped"
-    return _Test(field.field, element, summary, "\n".join([summary, *confusion]))
+    header, *rows = label_table(field) or [[]]
+    labels = (", ".join(map(": ".join, zip(header, row, strict=True))) for row in rows)
+    blocks = field.blocking or any(each.blocking for each in field.labels)
+    element = "failure" if blocks else "" if field.checked else "skipped"
+    return _Test(field.field, element, summary, "\n".join([summary, *confusion, *labels]))
 
 
 def _of_finding(finding: Finding) -> _Test:
@@ -98,6 +101,8 @@ def _suites(result: Result) -> dict[str, list[_Test]]:
         suites["interface"] = [_of_change(each, result.advice) for each in result.interface]
     if result.lint:
         suites["lint"] = list(map(_of_finding, result.lint))
+    if warnings := result.other_warnings:
+        suites["warnings"] = [_Test(each, "skipped", each) for each in warnings]
     # A score rule or incomplete recordings can block with no case to show for it.
     wanted = {"blocked": "failure", "error": "error"}.get(result.result)
     if wanted and not any(test.element == wanted for tests in suites.values() for test in tests):

@@ -141,6 +141,8 @@ def _show_fields(page: Page, fields: list[FieldResult], *, accuracy: bool) -> No
             table = field_tables.confusion_table(field)
             width = sum(max(map(len, column)) + 2 for column in zip(*table, strict=True))
             tables.append(table if width <= page.width else field_tables.mistakes_table(field))
+        if page.verbose or field.correct < field.checked:
+            tables.append(field_tables.label_table(field))
     for table in filter(None, tables):
         page.gap()
         page.table(table)

@@ -76,8 +76,10 @@ class CaseRun(NamedTuple):
     cut_short: Reason | None = None
     # The samples that --samples asked for. They decide nothing.
     measured: tuple[Sample, ...] = ()
-    # Counts of further samples, whose replies are not recorded.
+    # What further samples came to: their counts, or the replies that a cost was worked out from.
     counted: tuple[Line, ...] = ()
+    # Further replies that only a warning rests on, so recordings are whole without them.
+    spare: tuple[Line, ...] = ()
 
     @property
     def was_checked(self) -> bool:
@@ -190,3 +192,4 @@ class CaseRun(NamedTuple):
                 )
         findings = (*(self.appeal.lines if self.appeal else ()), *self.counted)
         yield from (line._replace(case=case_id) for line in findings)
+        yield from self.spare if measured else ()

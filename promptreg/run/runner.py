@@ -149,6 +149,11 @@ class Runner:
             job.drawn[number] = sample
         return job.drawn[number]
 
+    async def transcript(self, job: Job, number: int) -> Transcript:
+        """Draws a sample that is not graded. Raises NoReply."""
+        replies = Replies(self.scheduler, job.stores)
+        return await self.subjects.of(job.version).run(job.case, number, replies)
+
     async def _worst_sample(self, job: Job, number: int) -> Sample:
         """Draws and grades a sample. Where a merge left several replies, it returns the worst."""
         predict_calls = partial(grading.follow_ups, job.case, self.graders(job.config))

@@ -39,6 +39,8 @@ SCORE_FIELDS: Fields = {
     "max_score_drop": (Number(0, 1), "The share of cases that may be lost. Default: 0.1."),
     "min_score": (Number(0, 1), "A floor on each active version's pass rate. Default: 0."),
     "min_accuracy": (Named(Number(0, 1)), "A floor on the accuracy of each field of `expected`."),
+    "min_recall": (Named(Number(0, 1)), "A floor on the recall of each label of `expected`."),
+    "max_cost_increase": (Number(0), "The share by which a change may raise the cases' cost."),
 }
 
 
@@ -46,6 +48,8 @@ class ScorePolicy(NamedTuple):
     max_score_drop: float
     min_score: float
     min_accuracy: Mapping[str, float]
+    min_recall: Mapping[str, float] = {}
+    max_cost_increase: float | None = None
 
     def floor_of(self, field: str) -> float | None:
         """Returns a field's floor, also by its name in small letters, as a capital header gives."""
@@ -54,8 +58,9 @@ class ScorePolicy(NamedTuple):
 
     @property
     def has_floor(self) -> bool:
-        """Says whether a floor is set. All cases must then run, as a part cannot show it is met."""
-        return bool(self.min_score or any(self.min_accuracy.values()))
+        """Says whether a floor or limit is set. All cases must then run, to show that it is met."""
+        floors = (self.min_score, *self.min_accuracy.values(), *self.min_recall.values())
+        return any(floors) or self.max_cost_increase is not None
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,8 @@ class Config:
     max_score_drop: float = 0.1
     min_score: float = 0
     min_accuracy: dict[str, float] = field(default_factory=dict)
+    min_recall: dict[str, float] = field(default_factory=dict)
+    max_cost_increase: float | None = None
     per_prompt: dict[str, Json] = field(default_factory=dict)
     min_samples: int = 1
     one_strike: tuple[str, ...] = tuple(name for name in ONE_STRIKE if name != "schema")
@@ -108,6 +115,8 @@ class Config:
             own.get("max_score_drop", self.max_score_drop),
             own.get("min_score", self.min_score),
             self.min_accuracy | own.get("min_accuracy", {}),
+            self.min_recall | own.get("min_recall", {}),
+            own.get("max_cost_increase", self.max_cost_increase),
         )
 
 

@@ -55,9 +55,8 @@ async def _tool_call(check: Check[Json], context: Context) -> Outcome:
     wanted = f"{name} with {quote(arguments, 120)}" if arguments else name
     given = (call.arguments for call in calls if names_tool(name, call.name))
     unread = not all(map(json_values.spells_json, given))
-    how_many = (
-        f"{times} call{'s' * (times.split()[-1] != '1')}" if "times" in check.value else "a call"
-    )
+    noun = "call" if times.split()[-1] == "1" else "calls"
+    how_many = f"{times} {noun}" if "times" in check.value else "a call"
     reason = f"expected {how_many} of {wanted}, found {shown_calls(calls)}"
     return Outcome("fail", reason, unread=unread)
 

@@ -105,7 +105,7 @@ def blame(scope: Scope, options: Options) -> Blame:
 
 def _note_falls(runner: Runner, edited: list[VersionPair], report: Blame) -> bool:
     """Says what the gate finds across cases, and returns whether there was anything to say."""
-    versions = compare(runner, edited, Extent(score_rules=True))
+    versions = compare(runner, edited, Extent(score_rules=True, conduct=False))
     remarks = [remark for version in versions for remark in about_falls(version)]
     report.notes += (
         f"{text}. The fall is spread over many cases, so no line is named for it."

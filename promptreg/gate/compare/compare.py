@@ -6,7 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 from promptreg.gate.compare.across import look_across
+from promptreg.gate.compare.actions import look_at_actions
 from promptreg.gate.compare.compare_case import appeal_loss, compare_case, with_base_run
+from promptreg.gate.compare.costs import look_at_costs
 from promptreg.gate.compare.early_stop import ALREADY_BLOCKED, EarlyStop
 from promptreg.gate.compare.merges import choose_bases
 from promptreg.gate.plan.pairs import CasePair, VersionPair
@@ -29,6 +31,8 @@ class Extent(NamedTuple):
     samples: int | None = None
     # The base is asked for every case with `expected`, to show its accuracy.
     base_accuracy: bool = False
+    # Costs and calls of tools are held to the base's, if the score rules apply.
+    conduct: bool = True
 
 
 def compare(runner: Runner, pairs: Sequence[VersionPair], extent: Extent) -> list[ComparedVersion]:
@@ -38,6 +42,8 @@ def compare(runner: Runner, pairs: Sequence[VersionPair], extent: Extent) -> lis
     if extent.score_rules and not any(version.has_blocking_case for version in versions):
         versions = runner.run(_run_for_score(runner, version) for version in versions)
         versions = runner.run(look_across(runner, version) for version in versions)
+        for look in (look_at_costs, look_at_actions) if extent.conduct else ():
+            versions = runner.run(look(runner, version) for version in versions)
     # Last, so that it takes no call that the verdict needs.
     if extent.base_accuracy:
         versions = runner.run(_with_base(runner, each, each.pair, _expects) for each in versions)

@@ -93,6 +93,11 @@ class VersionPair:
         return self.target.version
 
     @property
+    def cost_limit(self) -> float | None:
+        """`max_cost_increase`, which holds no version that is out of use."""
+        return self.target.policy.max_cost_increase if self.version.active else None
+
+    @property
     def retired_ids(self) -> set[str]:
         """The ids that the base had, and that a removal or a rename has left unused."""
         before = (*self.removed, *(each.base_case for each in self.cases if each.base_case))

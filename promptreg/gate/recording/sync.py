@@ -23,6 +23,7 @@ from promptreg.replies.replies import ReplyMode
 from promptreg.replies.stored.ownership import merged_lines
 from promptreg.replies.stored.recordings import PAIRS, STEADINESS, Line
 from promptreg.run.case_outcome import run_case
+from promptreg.run.pairs_rule import FIRST_FRESH_SAMPLE
 from promptreg.run.runner import Runner
 from promptreg.wording import some
 
@@ -92,7 +93,8 @@ def _about_missing(
         return []
     text = f"replies are missing from {some(list(map(project.suite.recordings_path, lacking)))}"
     if pushing:
-        has_pairs = any(line.role == PAIRS for each in versions for line in _lines(each))
+        lines = (line for each in versions for line in _lines(each))
+        has_pairs = any(line.role == PAIRS or line.sample >= FIRST_FRESH_SAMPLE for line in lines)
         advice = prepared.next_steps.to_record(lacking, appealing=has_pairs)
         return [Remark("block", text), *remarks_of("advice", advice)]
     return [Remark("warning", f"{text}; run `{prepared.next_steps.command('record')}`")]
@@ -223,6 +225,7 @@ def _due(compared: ComparedVersion) -> list[Line] | None:
     recounted = {line for line in fresh if line.role == STEADINESS} - {*staged.lines}
     if old is staged and not (lacking or recounted or staged.replaced):
         return None
+    fresh += (line for each in compared.cases for line in each.run.spare)
     dropped = compared.pair.retired_ids | {each.case.id for each in compared.cases}
     lines = merged_lines(old.lines, fresh, dropped, (each().lines for each in stores.recordings))
     return None if {*lines} == {*staged.lines} and not staged.replaced else lines

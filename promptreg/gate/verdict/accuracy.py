@@ -1,15 +1,15 @@
 """Accuracy by field, from compared cases. All of it is pure."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from promptreg.checks.comparison import fold
-from promptreg.checks.expected import LABEL, field_values, holds_objects
+from promptreg.checks.expected import LABEL, field_values, holds_objects, names_label
 from promptreg.checks.outcome import FieldOutcome
 from promptreg.gate.verdict import decision
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
-from promptreg.gate.verdict.field_result import CaseField, Confusion, FieldResult
+from promptreg.gate.verdict.field_result import CaseField, Confusion, FieldResult, LabelResult
 from promptreg.parsing.scalars import as_text, parse_number
 from promptreg.run.case_run import CaseRun
 from promptreg.wording import shorten
@@ -120,11 +120,15 @@ def _field_result(
     before = Counter(each.base_correct for each in fields if has_base)
     checked, base_checked = now[True] + now[False], before[True] + before[False]
     floor = compared.pair.target.policy.floor_of(name)
+    confusion, recalls = _confusion(fields), compared.pair.target.policy.min_recall
+    labels = (
+        _labels(fields, recalls, has_base=has_base, floors=floors) if confusion or recalls else ()
+    )
     return FieldResult(
         prompt=version.prompt,
         field=name,
-        base=before[True] / base_checked if base_checked else None,
-        target=now[True] / checked if checked else None,
+        base=_share(before[True], base_checked),
+        target=_share(now[True], checked),
         version=version.name,
         correct=now[True],
         checked=checked,
@@ -133,8 +137,44 @@ def _field_result(
         base_checked=base_checked,
         min_accuracy=floor,
         blocking=floors and decision.under_floor(now[True], now[None], len(fields), floor or 0),
-        confusion=_confusion(fields),
+        confusion=confusion,
+        labels=tuple(each for each in labels if confusion or each.min_recall),
     )
+
+
+def _labels(
+    fields: list[CaseField], recalls: Mapping[str, float], *, has_base: bool, floors: bool
+) -> Iterator[LabelResult]:
+    by_label: dict[str, list[CaseField]] = {}
+    for each in fields:
+        by_label.setdefault(_folded(each.expected), []).append(each)
+    mistaken = Counter(_folded(e.found) for e in fields if e.found and e.correct is False)
+    was_mistaken = Counter(
+        _folded(e.base_found) for e in fields if e.base_found and e.base_correct is False
+    )
+    for folded, cases in sorted(by_label.items()):
+        label = cases[0].expected.strip()
+        now = Counter(each.correct for each in cases)
+        before = Counter(each.base_correct for each in cases if has_base)
+        found = now[True] + mistaken[folded]
+        own = (floor for name, floor in recalls.items() if names_label(name, cases[0].field, label))
+        floor = max(own, default=None)
+        yield LabelResult(
+            label,
+            now[True] + now[False],
+            found,
+            now[True],
+            _share(now[True], found),
+            _share(now[True], now[True] + now[False]),
+            _share(before[True], before[True] + was_mistaken[folded]) if has_base else None,
+            _share(before[True], before[True] + before[False]),
+            floor,
+            floors and decision.under_floor(now[True], now[None], len(cases), floor or 0),
+        )
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
 
 
 def _folded(label: str) -> str:

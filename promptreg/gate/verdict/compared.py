@@ -40,6 +40,15 @@ class ComparedCase(NamedTuple):
         return bool(self.ruling.blocking and regressed and not self.run.cut_short)
 
     @property
+    def base_broke(self) -> bool:
+        """Whether the base crashed or could not ask the case, which shows no cost."""
+        run = self.base_run
+        first = run.samples[0].transcript if run and run.samples else None
+        if first is None:
+            return run is not None and Code.CANNOT_RENDER in run.error_codes
+        return bool(first.failure and (first.standard_error or not first.calls))
+
+    @property
     def was_passed_over(self) -> bool:
         """Whether it failed, and was left at that because another case blocks its version."""
         return self.run.cut_short is not None and self.run.cut_short.code is Code.ALREADY_BLOCKED
@@ -113,12 +122,40 @@ class Fall(NamedTuple):
     is_inherited: bool = False
 
 
+class Rise(NamedTuple):
+    """The cases that both sides have cost more than they may, or that could not be checked."""
+
+    before: float = 0
+    now: float = 0
+    # A price is unknown, so the amounts are tokens and not US dollars.
+    in_tokens: bool = False
+    # Chance does not explain it.
+    is_sure: bool = True
+    problem: Reason | None = None
+
+
+class ChangedAction(NamedTuple):
+    """A tool that no check mentions is called more or less often."""
+
+    tool: str
+    # The calls in the first of `cases`.
+    before: int
+    now: int
+    cases: Sequence[str]
+    # Those that differ in the same way, and had fewer runs.
+    likely: Sequence[str]
+    # Why the runs that would confirm it could not be had.
+    problem: str | None
+
+
 class ComparedVersion(NamedTuple):
     pair: VersionPair
     cases: Sequence[ComparedCase]
     # Edited cases once more, with only the checks that the base has too. The score counts these.
     shared: Sequence[ComparedCase] = ()
     falls: tuple[Fall, ...] = ()
+    rise: Rise | None = None
+    actions: tuple[ChangedAction, ...] = ()
 
     @property
     def all_runs(self) -> list[ComparedCase]:

@@ -31,6 +31,25 @@ class Confusion:
 
 
 @dataclass(frozen=True)
+class LabelResult:
+    """One label of a field, over the cases that could be checked."""
+
+    label: str
+    # How many cases expect it, how many got it, and how many did both.
+    expected: int
+    found: int
+    correct: int
+    # Each is None if there is nothing to take a share of, or the base's outcomes are unknown.
+    precision: float | None
+    recall: float | None
+    base_precision: float | None
+    base_recall: float | None
+    min_recall: float | None
+    # It is under that floor, which blocks the run.
+    blocking: bool
+
+
+@dataclass(frozen=True)
 class FieldResult:
     """One field, over the cases of one version that ran and expect it."""
 
@@ -55,3 +74,5 @@ class FieldResult:
     blocking: bool = False
     # The target's, for a field whose values are labels.
     confusion: tuple[Confusion, ...] = ()
+    # For such a field, each label. For another, only the values that have a floor.
+    labels: tuple[LabelResult, ...] = ()

@@ -158,12 +158,19 @@ class NextSteps:
             advice.append(f"Repair the failing cases. {_ASK} lower `min_score`.")
         if Code.UNDER_MIN_ACCURACY in codes:
             advice.append(f"Repair the prompt. {_ASK} correct `expected`, or lower `min_accuracy`.")
+        if Code.UNDER_MIN_RECALL in codes:
+            advice.append(f"Repair the prompt. {_ASK} correct `expected`, or lower `min_recall`.")
+        if Code.OVER_COST_LIMIT in codes:
+            advice.append(f"Make the change cheaper. {_ASK} raise `max_cost_increase`.")
         if not blocks and any(each.code is Code.BASE_UNKNOWN for each in assessed.remarks):
             advice += self._about_unknown_base(versions)
         return advice + self.about_missing_replies(versions)
 
     def _about_unknown_base(self, versions: list[ComparedVersion]) -> Iterator[str]:
-        compared = next(each for each in versions if each.unexplained)
+        compared = next((each for each in versions if each.unexplained), None)
+        if compared is None:
+            yield versions[0].pair.to_get_base
+            return
         first, version = compared.unexplained[0], compared.pair.version
         if compared.pair.to_get_base:
             yield compared.pair.to_get_base
@@ -228,7 +235,10 @@ class NextSteps:
         unanswered = [
             compared.pair.version
             for compared in versions
-            if any(fall.problem and fall.problem.code in wanted for fall in compared.falls)
+            if any(
+                e and e.problem and e.problem.code in wanted
+                for e in (*compared.falls, compared.rise)
+            )
             or any(
                 each.run.error_codes & wanted
                 or (each.run.cut_short and each.run.cut_short.code in wanted)
@@ -236,7 +246,7 @@ class NextSteps:
             )
         ]
         appealing = any(each.run.cut_short for compared in versions for each in compared.all_runs)
-        appealing |= any(compared.falls for compared in versions)
+        appealing |= any(compared.falls or compared.rise for compared in versions)
         return self.to_record(unanswered, appealing=appealing) if unanswered else []
 
     def _blame(self, case_id: str) -> str:

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from promptreg.checks.expected import LABEL
 from promptreg.gate.plan.plan import is_edited
 from promptreg.gate.verdict import decision, warnings
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, Fall
 from promptreg.gate.verdict.field_result import FieldResult
+from promptreg.gate.verdict.prompt_cache import lost_cache
 from promptreg.gate.verdict.remarks import Remark, remarks_of
 from promptreg.gate.verdict.result import Tally
 from promptreg.reasons import Code
 from promptreg.replies.stored.recordings import STEADINESS
-from promptreg.wording import some
+from promptreg.wording import plural, quote, shorten, some
 
 
 class WholeRun(NamedTuple):
@@ -66,6 +68,65 @@ def min_accuracy(run: WholeRun) -> Iterator[Remark]:
         right = f"`{field.field}` right in {field.correct} of {field.checked + field.errors}"
         text = f"{path} has {right}, under `min_accuracy` ({field.min_accuracy})"
         yield Remark("block", text, Code.UNDER_MIN_ACCURACY)
+
+
+def min_recall(run: WholeRun) -> Iterator[Remark]:
+    pair = run.compared.pair
+    labels = [(field, label) for field in run.fields for label in field.labels]
+    for field, label in (each for each in labels if each[1].blocking):
+        where = "" if field.field == LABEL else f" as `{field.field}`"
+        finds = f"finds {quote(label.label)}{where} in {label.correct} of {label.expected}"
+        text = f"{pair.version.path} {finds}, under `min_recall` ({label.min_recall})"
+        yield Remark("block", text, Code.UNDER_MIN_RECALL)
+    if run.is_filtered and not pair.complete and any(each.min_recall for _, each in labels):
+        yield Remark("note", f"`min_recall` is not applied to a part of {pair.version.path}.")
+
+
+def max_cost_increase(run: WholeRun) -> Iterator[Remark]:
+    pair, rise = run.compared.pair, run.compared.rise
+    path, limit = pair.version.path, pair.cost_limit
+    if run.is_filtered and limit is not None:
+        yield Remark("note", f"`max_cost_increase` is not applied to {path} in a filtered run.")
+    elif limit is not None and (ids := [e.case.id for e in run.compared.cases if e.base_broke]):
+        text = f"`max_cost_increase` leaves out what the base of {path} cannot run: {some(ids)}"
+        yield Remark("warning", text)
+    if rise is None:
+        return
+    if rise.problem:
+        text = f"`max_cost_increase` could not be checked for {path}: {rise.problem.text}"
+        yield Remark("error", text, rise.problem.code)
+        return
+    by = f"{rise.now / rise.before - 1:.0%} more" if rise.before else "more"
+    text = f"the cases of {path} cost {by}, from ${rise.before:.3g} to ${rise.now:.3g}"
+    if rise.in_tokens:
+        text = f"the cases of {path} take {by} tokens, from {rise.before:,.0f} to {rise.now:,.0f}"
+    if rise.is_sure and limit is None:
+        yield Remark("warning", text)
+    elif rise.is_sure:
+        yield Remark("block", f"{text}, over `max_cost_increase` ({limit})", Code.OVER_COST_LIMIT)
+    elif limit is not None:
+        yield Remark("note", f"On average {text}, but they vary too much for that to block.")
+
+
+def changed_actions(run: WholeRun) -> Iterator[Remark]:
+    path = run.compared.pair.version.path
+    for each in run.compared.actions:
+        counts = f"{plural(each.now, 'call')}, was {each.before}"
+        verb = "gained" if each.now > each.before else "lost"
+        did = f"{verb} a call of `{shorten(each.tool, 80)}`"
+        cases = some([f"{each.cases[0]} ({counts})", *each.cases[1:]])
+        if each.problem:
+            text = f"{path} may have {did} in {cases}, or that is chance"
+            yield Remark("note", f"{text}; the replies that would tell could not be had.")
+        else:
+            likely = f", and probably in {some(each.likely)}" if each.likely else ""
+            yield Remark(
+                "warning", f"{path} {did} in {cases}{likely}, which no check there mentions"
+            )
+
+
+def prompt_cache(run: WholeRun) -> Iterator[Remark]:
+    yield from remarks_of("warning", lost_cache(run.compared))
 
 
 def across_cases(run: WholeRun) -> Iterator[Remark]:
@@ -128,6 +189,10 @@ SUITE_RULES: tuple[Callable[[WholeRun], Iterator[Remark]], ...] = (
     max_score_drop,
     min_score,
     min_accuracy,
+    min_recall,
+    max_cost_increase,
+    changed_actions,
+    prompt_cache,
     across_cases,
     schema_rate,
     nothing_guards,

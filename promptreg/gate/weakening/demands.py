@@ -12,6 +12,7 @@ from promptreg.checks.case import AnyCheck
 from promptreg.checks.comparison import fold, is_only_marks
 from promptreg.checks.expected import field_values
 from promptreg.checks.kinds.python import PythonFunction
+from promptreg.checks.kinds.tools import times_of
 from promptreg.gate.plan.changes import canonical
 from promptreg.identity import identity_of, same
 from promptreg.parsing.field_types import Json
@@ -117,6 +118,11 @@ def _within_bounds(new: Json, old: Json) -> bool:
     )
 
 
+def _keeps_calls(new: Json, old: Json) -> bool:
+    is_same_call = unchanged(new | {"times": None}, old | {"times": None})
+    return is_same_call and _within_bounds(times_of(new), times_of(old))
+
+
 def _no_new_option(new: tuple[Any, ...], old: tuple[Any, ...]) -> bool:
     return set(map(identity_of, new)) <= set(map(identity_of, old))
 
@@ -175,6 +181,7 @@ _ON_TEXTS: Rules = {
 _VALUE_RULES = {
     **_ON_TEXTS,
     **dict.fromkeys(_MEASURES, _within_bounds),
+    "tool_call": _keeps_calls,
     "any_of": _no_new_option,
     "expected": _keeps_answers,
     "python": _same_function,

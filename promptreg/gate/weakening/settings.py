@@ -24,13 +24,20 @@ def _keeps_ceiling(new: float | None, old: float | None) -> bool:
     return old is None or (new is not None and new <= old)
 
 
-SCORE_FIELDS: Rules = {"max_score_drop": le, "min_score": ge, "min_accuracy": _keeps_floors}
+SCORE_FIELDS: Rules = {
+    "max_score_drop": le,
+    "min_score": ge,
+    "min_accuracy": _keeps_floors,
+    "min_recall": _keeps_floors,
+    "max_cost_increase": _keeps_ceiling,
+}
 LINT_FIELDS: Rules = {"ignore": neutral, "budget": _keeps_ceiling}
 # A run that one of these limits cuts short is an error, and never a pass.
-_GUARD_NOTHING = "place stage_recordings max_calls max_cost concurrency timeout prices"
+_GUARD_NOTHING = "place stage_recordings max_calls max_cost concurrency timeout"
 # By what they select, here or in versions.py.
 _COMPARED_APART = (
-    "prompts fixtures fixtures_named recordings declared active per_prompt judge embeddings lint"
+    "prompts fixtures fixtures_named recordings declared active per_prompt judge embeddings lint "
+    "prices"
 )
 CONFIG_FIELDS: Rules = {
     **dict.fromkeys((*f"{_GUARD_NOTHING} {_COMPARED_APART}".split(), *SCORE_FIELDS), neutral),
@@ -48,6 +55,7 @@ def loosened_settings(target: Project, base: Project) -> Iterator[Weakening]:
         *_changes(values_of(now), values_of(before), CONFIG_FIELDS),
         *_scores(target, base),
         *_graders(target, base),
+        *_prices(target, base),
         *_lint(now.lint, before.lint),
         *_narrowed(target, base),
     ]
@@ -95,6 +103,17 @@ def _graders(target: Project, base: Project) -> Iterator[_Change]:
         if now and before and not unchanged(now, before) and any(e.needs(need) for e in cases):
             for key in loosened(now.values, before.values, {}):
                 yield (name, key), f"`{name}` has another `{key}`"
+
+
+def _prices(target: Project, base: Project) -> Iterator[_Change]:
+    """Finds a price that was set anew under `max_cost_increase`, which could hide a rise."""
+    now, before = target.suite.config, base.suite.config
+    policies = map(before.score_policy, base.suite.prompts)
+    if any(policy.max_cost_increase is not None for policy in policies):
+        for model in loosened(now.prices, before.prices, {}):
+            price = now.prices.get(model, {})
+            if model in before.prices or not (price["input"] or price["output"]):
+                yield ("prices", model), f"`prices` has another price for {model}"
 
 
 def _lint(now: Json, before: Json) -> Iterator[_Change]:

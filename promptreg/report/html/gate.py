@@ -9,7 +9,7 @@ from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.result import Result, VersionResult
 from promptreg.report import interface, phrases
 from promptreg.report.escaping import one_line
-from promptreg.report.field_tables import Table, accuracy_table, confusion_table
+from promptreg.report.field_tables import Table, accuracy_table, confusion_table, label_table
 from promptreg.report.html import case
 from promptreg.report.html.attachments import Figures
 from promptreg.report.html.case import STATUSES, Card
@@ -50,6 +50,7 @@ class _Version(NamedTuple):
     field_header: list[str]
     fields: list[_Field]
     confusions: list[Table]
+    labels: list[Table]
 
 
 def render(result: Result) -> str:
@@ -87,6 +88,7 @@ def _version(version: VersionResult, result: Result) -> _Version:
         [name.capitalize() for name in header],
         [_field(field, cells, only) for field, cells in zip(fields, rows, strict=True)],
         list(filter(None, (confusion_table(each) for each in fields if each.confusion))),
+        list(filter(None, map(label_table, fields))),
     )
 
 

@@ -7,7 +7,7 @@ from promptreg.gate.verdict.result import Result, VersionResult
 from promptreg.gate.verdict.weakening import summed_up
 from promptreg.lint.linter import Finding
 from promptreg.report import interface, phrases
-from promptreg.report.field_tables import Table, accuracy_table, confusion_table
+from promptreg.report.field_tables import Table, accuracy_table, confusion_table, label_table
 from promptreg.report.markdown import cases
 from promptreg.report.markdown.blocks import code, diff_block, folded, message, table_lines
 from promptreg.report.markdown.sections import MOST_BYTES, MOST_ENTRIES, Section, fit, size
@@ -145,8 +145,9 @@ def _accuracy(result: Result) -> Section:
         for start in range(0, len(fields), _MOST_FIELDS):
             table = _table(accuracy_table(fields[start : start + _MOST_FIELDS]))
             accuracy.append(lead + table + (scope and scope + "\n\n"))
-        mistaken = (each for each in fields if each.confusion and each.correct < each.checked)
-        confusion += (lead + _table(each) for each in map(confusion_table, mistaken) if each)
+        for field in (each for each in fields if each.correct < each.checked):
+            tables = (confusion_table(field) if field.confusion else [], label_table(field))
+            confusion += (lead + _table(each) for each in tables if each)
     head = "### Accuracy by field\n\n"
     return Section(head, accuracy + confusion, "table", unfolded=min(len(accuracy), 5))
 

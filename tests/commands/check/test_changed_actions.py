@@ -1,0 +1,99 @@
+"""The warning on a tool that is called more or less often, and `times`."""
+
+import itertools
+
+import pytest
+
+from tests.support.project import CASES, SYSTEM, case
+from tests.support.server import chat, tool_call
+
+GAINED = "prompt/v1 gained a call of `refund` in late (2 calls, was 0), which no check there"
+
+
+def agent(call):
+    """Refunds a late order once for each REFUND in the prompt."""
+    done = sum(message["role"] == "tool" for message in call.messages)
+    wanted = call.system.count("REFUND") * (call.messages[1]["content"] == "late")
+    return tool_call("refund", {"order": done}) if done < wanted else chat("late or lost")
+
+
+def late(*checks):
+    results = [{"name": "refund", "result": "done"}]
+    return case("late", checks=[{"contains": "late"}, *checks], tool_results=results)
+
+
+@pytest.fixture
+def shop(project, server):
+    server.answer = agent
+    project.set_up(server, [late(), case("lost")])
+    tool = {"name": "refund", "description": "Pays back.", "parameters": {"type": "object"}}
+    project.write("prompt/v1/tools.json", [{"type": "function", "function": tool}])
+    assert project.run("record").code == 0
+    project.save().run("install")
+    return project
+
+
+def test_a_gained_call_is_named_once_and_replays_and_so_is_its_loss(shop):
+    shop.write(SYSTEM, "REFUND REFUND")
+    ran = shop.commit()
+    assert ran.code == 0 and ran.says(GAINED)
+    clone = shop.clone("ci")
+    for name in ("text", "markdown", "junit", "html", "github"):
+        ran = clone.run("check", "--offline", "--base", "HEAD~", "--format", name)
+        assert ran.code == 0 and ran.says("in late (2 calls, was 0)"), name
+    shop.write(SYSTEM, "REFUND REFUND now")
+    assert not shop.commit().says("`refund`")
+    report = shop.clone("later").check("--offline", "--base", "HEAD~2")
+    assert report.code == 0 and "may have gained a call of `refund`" in report["notes"][0]
+    shop.write(SYSTEM, "REFUND")
+    assert shop.commit().says("lost a call of `refund` in late (1 call, was 2)")
+
+
+def test_a_call_that_comes_and_goes_is_noise(shop, server):
+    turn = itertools.count()
+
+    def moody(call):
+        is_moved = call.user == "late" and next(turn) % 3 == 0
+        return tool_call("refund", {}) if is_moved else chat("late or lost")
+
+    server.answer = moody
+    shop.write(SYSTEM, "Be kind.")
+    ran = shop.commit()
+    assert ran.code == 0 and not ran.says("refund")
+    report = shop.clone("ci").check("--offline", "--base", "HEAD~")
+    assert (report["warnings"], report["notes"]) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("times", "reason"),
+    [
+        ({"min": 0, "max": 2}, None),
+        ({"max": 1}, "expected 1 call of refund, found refund("),
+        ({"min": 3}, "expected at least 3 calls of refund"),
+    ],
+)
+def test_times_bounds_the_calls_and_a_mentioned_tool_is_no_news(shop, times, reason):
+    shop.write(CASES, [late({"tool_call": {"name": "refund", "times": times}})])
+    shop.save().write(SYSTEM, "REFUND REFUND")
+    report = shop.check()
+    assert not report.warns("`refund`")
+    reasons = report.case("late")["reasons"]
+    assert any(reason in each for each in reasons) if reason else not reasons
+
+
+@pytest.mark.parametrize(
+    ("times", "count"), [({"max": 1}, 0), ({"max": 3}, 1), ({"min": 0, "max": 2}, 1)]
+)
+def test_wider_times_are_a_weakening(shop, times, count):
+    shop.write(SYSTEM, "REFUND")
+    shop.write(CASES, [late({"tool_call": {"name": "refund", "times": {"max": 2}}})])
+    shop.save().write(CASES, [late({"tool_call": {"name": "refund", "times": times}})])
+    assert len(shop.check()["weakenings"]) == count
+
+
+@pytest.mark.parametrize(
+    ("times", "said"), [({"min": 2, "max": 1}, "is above `max`"), ({"min": 0}, "has no bound")]
+)
+def test_times_that_mean_nothing_are_found_by_lint(shop, times, said):
+    shop.write(CASES, [late({"tool_call": {"name": "refund", "times": times}})])
+    assert shop.run("lint").says(said)
