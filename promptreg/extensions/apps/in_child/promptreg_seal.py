@@ -20,7 +20,7 @@ _NOTES, _AUTHORITY = os.environ["PROMPTREG_NOTES"], os.environ["PROMPTREG_AUTHOR
 _INTERNET = (socket.AF_INET, socket.AF_INET6)
 _HERE = ("", "localhost", "127.0.0.1", "::1", "::ffff:127.0.0.1", "0.0.0.0", "::")
 # These open their connections in compiled code.
-_UNSEEN = ("uvloop", "pycurl", "curl_cffi", "primp", "psycopg2", "psycopg_binary", "MySQLdb")
+_UNSEEN = ("pycurl", "curl_cffi", "primp", "psycopg2", "psycopg_binary", "MySQLdb")
 _SEALING = ("PROMPTREG_", "_PROXY", "_proxy", "_CA_", "SSL_CERT_FILE", "NODE_OPTIONS")
 _HANDED_ON = {k: v for k, v in os.environ.items() if any(each in k for each in _SEALING)}
 # By address, the name that it was given for. No name server is asked, so a replay needs none.
@@ -119,10 +119,21 @@ def _hand_on(environment: dict[str, str]) -> None:
         environment.update(_HANDED_ON, PYTHONPATH=os.pathsep.join(filter(None, paths)))
 
 
+def _replace_uvloop() -> None:
+    """Builds uvloop on asyncio's own loop, whose connections can be led to the proxy."""
+    import asyncio
+
+    compiled: Any = type(sys)("uvloop.loop")
+    compiled.Loop = asyncio.SelectorEventLoop
+    sys.modules[compiled.__name__] = compiled
+
+
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
     """Refuses what could not be led to the proxy, and seals the programs that are started."""
     if event == "subprocess.Popen" and isinstance(arguments[3], dict):
         _hand_on(arguments[3])
+    elif event == "import" and arguments[0] == "uvloop.loop":
+        _replace_uvloop()
     elif event == "import" and arguments[0].partition(".")[0] in _UNSEEN and arguments[1]:
         _note("uses", arguments[0].partition(".")[0])
     elif event in ("socket.connect", "socket.sendto", "socket.sendmsg") and arguments[1]:

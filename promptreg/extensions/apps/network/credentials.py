@@ -59,6 +59,9 @@ _INCIDENTAL = re.compile(
     r"|.*(user-?agent|trace|span-?id|(request|correlation|invocation)-?id|idempotency).*"
     r"|.*(nonce|timeout|timestamp|timing|ratelimit|rate-limit).*|(x-.*-)?date|expires|report-to"
 )
+# What a program writes for a variable that is not set.
+_UNSET = ("", "None", "null", "undefined")
+_SCHEMES = ("bearer", "basic", "token", "digest", "bot", "apikey", "key")
 _SIGNED = re.compile(r"(?i)x-(amz|goog)-date|oauth_(nonce|timestamp)")
 
 
@@ -104,6 +107,8 @@ class Credentials:
         kept = {value: each for value, each in secrets.stand_ins.items() if value not in dummies}
         self.secrets = Secrets(kept | real) if env else secrets
         self._dummies, self._stated = dummies | {DUMMY_KEY}, stated
+        # With no `env`, that is what a clone sends in place of a key.
+        self._unset = _UNSET if env else ()
 
     def keyed(self, value: Any, found: list[str], name: str = "") -> Any:
         """Returns JSON with no credential in it. Those known by their names go to `found`."""
@@ -114,12 +119,27 @@ class Credentials:
         hidden = self.secrets.hide(value)
         if not isinstance(value, str) or " " in hidden or self._tells_who(value):
             return hidden
-        is_known = hidden != value or value in self._dummies
+        is_known = self._is_known(value)
         is_named = re.fullmatch(_FIELD, name, re.IGNORECASE) or _DIGEST.fullmatch(f"{name}={value}")
         if is_named or (is_known and is_credential(name.lower())):
             found.append(value)
-            return HIDDEN
+            return "" if value in self._unset else HIDDEN
         return hidden
+
+    def _is_known(self, value: str) -> bool:
+        return value in self._dummies or self.secrets.hide(value) != value
+
+    def schemes(self, headers: Mapping[str, str]) -> dict[str, str]:
+        """Says which headers have a credential, and in what scheme. A server needs both right."""
+        found = {}
+        for name, value in headers.items():
+            scheme, _, token = value.partition(" ") if name == "authorization" else ("", "", value)
+            if name == "cookie":  # most of which a client gathers from case to case
+                found |= {name: ""} if any(map(self._is_known, _parts(value))) else {}
+            elif is_credential(name) and not is_incidental(name):
+                scheme = scheme.lower() if scheme.lower() in _SCHEMES else ""
+                found[name] = "unset" if (token if scheme else value) in self._unset else scheme
+        return found
 
     def _tells_who(self, value: str) -> bool:
         """Whether the case or a recorded answer gave it. It is no secret, and may pick a user."""

@@ -59,12 +59,19 @@ def read(incoming: Incoming, endpoint: str, credentials: Credentials, rewrite: R
     """Reads a request, which `endpoint` is to answer."""
     sent: list[str] = []
     path, _, query = incoming.path.partition("?")
-    url = incoming.origin + credentials.secrets.hide(unquote(path, errors="backslashreplace"))
+    hide = credentials.secrets.hide
+    names = (hide(unquote(each, errors="backslashreplace")) for each in hide(path).split("/"))
+    url = incoming.origin + "/".join(each.replace("/", "%2F") for each in names)
     headers = credentials.keyed_headers(incoming.headers, sent)
     pairs = credentials.keyed_query(query, sent)
-    content = _content(incoming.body or b"", headers.pop("content-type", ""), credentials, sent)
+    kind = headers.pop("content-type", "")
+    content = _content(incoming.body or b"", kind, credentials, sent)
+    if incoming.body:
+        headers["content-type"] = kind.partition(";")[0].strip().lower()
     headers = {name: value for name, value in headers.items() if not _ANYTHING.fullmatch(value)}
     keyed = {"url": url, "query": pairs, "headers": headers, "body": content}
+    if schemes := credentials.schemes(incoming.headers):
+        keyed["credentials"] = schemes
     # A value that may be a key counts, since it may as well name a record. But it is not shown.
     shown = [(n, HIDDEN if is_credential(n.lower()) and looks_random(v) else v) for n, v in pairs]
     line = f"{incoming.method} {url}?{urlencode(shown, safe='[]/:,')}".removesuffix("?")

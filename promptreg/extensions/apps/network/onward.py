@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -33,6 +34,7 @@ class Onward:
     def __init__(self, declared: AppDeclaration, access: Access, credentials: Credentials) -> None:
         self._declared, self._access, self._credentials = declared, access, credentials
         self._upstream = declared.upstream or {}
+        self._times_fetched: Counter[str] = Counter()
 
     def is_model_call(self, incoming: Incoming) -> bool:
         """Whether it is in one of the APIs that are read. Raises Unsupported."""
@@ -56,6 +58,10 @@ class Onward:
             endpoint = routing.endpoint_of(provider, self._upstream)
             incoming = incoming._replace(origin=_ORIGINS[provider])
         fetch = fetches.read(incoming, endpoint, self._credentials, rewrite)
+        # The answer to a repeat may be another, as in a poll or after a write.
+        self._times_fetched[fetch.key] += 1
+        if occurrence := self._times_fetched[fetch.key] - 1:
+            fetch = replace(fetch, keyed=fetch.keyed | {"occurrence": occurrence})
         names = {fetch.host, urlsplit(incoming.origin).netloc}
         is_harmless = incoming.method in ("GET", "HEAD") or fetch.asks_model
         if not (is_harmless or is_loopback(fetch.host) or names & {*self._declared.hosts}):

@@ -15,7 +15,7 @@ from pathlib import Path
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from tempfile import TemporaryDirectory
 from threading import Thread
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 import h11
 
@@ -104,8 +104,7 @@ class _Connection(BaseRequestHandler):
                 self._socket.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
                 return self._tunnel(door, address, wants_proxy=True)
             if origin and door.lets_through(address):
-                first = _head(request, path) + http.trailing_data[0]
-                return self._pass(address, True, first, with_tls=origin.startswith("https:"))
+                return self._pass_request(request, address, path, http.trailing_data[0])
             self._answer(http, request, door, origin, path)
         return None
 
@@ -113,7 +112,9 @@ class _Connection(BaseRequestHandler):
         if address == self.server.address:
             return self._serve_as_proxy()
         if door.lets_through(address):
-            return self._pass(address, wants_proxy)
+            return self._pass(
+                _connect(address, _users_proxy("https", address) if wants_proxy else None)
+            )
         self._socket.settimeout(_SECONDS_TO_SPEAK)
         scheme, http = "http", h11.Connection(h11.SERVER)
         try:
@@ -171,13 +172,21 @@ class _Connection(BaseRequestHandler):
         events += [h11.Data(body)] * has_body + [h11.EndOfMessage()]
         self._socket.sendall(b"".join(http.send(each) or b"" for each in events))
 
-    def _pass(
-        self, address: Address, wants_proxy: bool, first: bytes = b"", *, with_tls: bool = False
-    ) -> None:
-        """Joins the connection to the address, until both sides have ended."""
-        onward = _connect(address, wants_proxy)
-        if with_tls:  # some clients leave that to the proxy
+    def _pass_request(self, request: h11.Request, address: Address, path: str, rest: bytes) -> None:
+        """Passes on a request for a `live` host that came with no tunnel."""
+        head = _head(request, path)
+        if request.target.startswith(b"https:"):  # some clients leave TLS to the proxy
+            onward = _connect(address, _users_proxy("https", address))
             onward = ssl.create_default_context().wrap_socket(onward, server_hostname=address.host)
+        elif proxy := _users_proxy("http", address):
+            onward = socket.create_connection((proxy.hostname, proxy.port or 80))
+            head = _head(request, request.target.decode(), _login(proxy))
+        else:
+            onward = socket.create_connection(address)
+        self._pass(onward, head + rest)
+
+    def _pass(self, onward: socket.socket, first: bytes = b"") -> None:
+        """Joins the two connections, until both sides have ended."""
         with onward:
             onward.sendall(first)
             Thread(target=_copy, args=(self._socket, onward), daemon=True).start()
@@ -195,11 +204,11 @@ def _origin(scheme: str, address: Address) -> str:
     return f"{scheme}://{address}".removesuffix(f":{_PORTS.get(scheme)}")
 
 
-def _head(request: h11.Request, path: str) -> bytes:
+def _head(request: h11.Request, path: str, more: str = "") -> bytes:
     """Writes a request for its own server. It is the last, as the next may be for another."""
     kept = (pair for pair in request.headers if not pair[0].startswith((b"proxy-", b"connection")))
     lines = [b"%s %s HTTP/1.1" % (request.method, path.encode()), *map(b": ".join, kept)]
-    return b"\r\n".join([*lines, b"connection: close\r\n\r\n"])
+    return b"\r\n".join([*lines, f"{more}connection: close\r\n\r\n".encode()])
 
 
 def _is_readable(connection: socket.socket, seconds: float) -> bool:
@@ -216,15 +225,25 @@ def _copy(source: socket.socket, sink: socket.socket) -> None:
         sink.shutdown(socket.SHUT_WR)
 
 
-def _connect(address: Address, wants_proxy: bool) -> socket.socket:
-    """Connects as the application would have: through the user's proxy, if it asked for one."""
-    named = urllib.request.getproxies().get("https", "") if wants_proxy else ""
+def _users_proxy(scheme: str, address: Address) -> SplitResult | None:
+    """Returns the proxy that the application would have used by itself."""
+    proxies = urllib.request.getproxies()
+    named = proxies.get(scheme) or proxies.get("all")
     if not named or is_loopback(address.host) or urllib.request.proxy_bypass(str(address)):
-        return socket.create_connection(address)
+        return None
     proxy = urlsplit(named if "://" in named else f"http://{named}")
+    return proxy if proxy.scheme.startswith("http") else None
+
+
+def _login(proxy: SplitResult) -> str:
     login = b64encode(unquote(proxy.netloc.rpartition("@")[0]).encode()).decode()
-    head = f"CONNECT {address} HTTP/1.1\r\nhost: {address}\r\n"
-    head += f"proxy-authorization: Basic {login}\r\n" if login else ""
+    return login and f"proxy-authorization: Basic {login}\r\n"
+
+
+def _connect(address: Address, proxy: SplitResult | None) -> socket.socket:
+    if not proxy:
+        return socket.create_connection(address)
+    head = f"CONNECT {address} HTTP/1.1\r\nhost: {address}\r\n{_login(proxy)}"
     onward = socket.create_connection((proxy.hostname, proxy.port or 80))
     onward.sendall(f"{head}\r\n".encode())
     with onward.makefile("rb", buffering=0) as answer:

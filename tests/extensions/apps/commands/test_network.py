@@ -140,6 +140,22 @@ def test_a_tools_request_is_sent_once_for_all_cases_and_samples(app, project, se
     assert replays(app.accept())["warnings"] == []
 
 
+def test_a_repeat_within_a_run_gets_an_answer_of_its_own(app, service):
+    service.answer = in_turn(*map(Response, (b"queued", b"queued", b"done")))
+    app.does('while fetch("https://tool.test/job") != "done": pass', "return ask(input)").accept()
+    assert len(service.calls) == 3
+    replays(app)
+
+
+def test_a_tool_that_loses_its_credential_does_not_pass_on_the_old_answer(app, service):
+    service.answer = lambda call: Response(b"", 200 if "authorization" in call.headers else 401)
+    login = f', authorization="Bearer {REAL}"'
+    app.does(f'return ask(input + fetch("https://tool.test/"{login}))').accept()
+    app.edit(login, "")
+    report = app.changed()
+    assert report.code == 3 and "401" in report["errors"][0]
+
+
 def test_the_world_holds_still_until_a_refresh_is_recorded(app, project, service):
     app.does(WEATHER).accept()
     service.answer = Response(b"rainy")
@@ -275,6 +291,23 @@ def test_a_client_that_ignores_the_proxy_is_led_through_it(app, service):
     )
 
 
+def test_uvloop_is_built_on_a_loop_that_is_led_through_it(app, project):
+    """The package has uvloop's layout, and its own loop cannot be used."""
+    package = "from .loop import Loop as Base\nclass Loop(Base): pass"
+    project.write_all({"uvloop/__init__.py": package, "uvloop/loop.py": "Loop = object"})
+    app.does(
+        "import asyncio, uvloop",
+        "async def get():",
+        '    reader, writer = await asyncio.open_connection("tool.test", 80)',
+        r'    writer.write(b"GET / HTTP/1.0\r\n\r\n")',
+        "    return (await reader.read())[-5:].decode()",
+        "with asyncio.Runner(loop_factory=uvloop.Loop) as own: return ask(input + own.run(get()))",
+        files=["helpdesk/**", "uvloop"],
+    )
+    report = replays(app.accept())
+    assert (report.case("refunds")["reply"], report["warnings"]) == ("About refundssunny.", [])
+
+
 @needs_node
 def test_nodes_fetch_is_led_through_it(app, project):
     script = f"""
@@ -375,6 +408,33 @@ def test_the_users_own_proxy_is_used_onwards(app, service, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", service.origin)
     assert app.does('return ask(input + fetch("http://far.test/x"))').check().code == 0
     assert [call.path for call in service.calls] == ["http://far.test/x"]
+
+
+@pytest.mark.parametrize(("scheme", "port"), [("http", 80), ("https", 443)])
+def test_a_live_host_is_reached_through_the_users_own_proxy(
+    app, project, service, monkeypatch, scheme, port
+):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("far.test").configure_cert(context)
+    authority.cert_pem.write_to_path(project.path.parent / "own.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(project.path.parent / "own.pem"))
+    logins = []
+
+    class Tunnel(service.RequestHandlerClass):
+        def do_CONNECT(self):
+            logins.append(self.headers["proxy-authorization"])
+            self.connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            with context.wrap_socket(self.connection.dup(), server_side=True) as inner:
+                Tunnel(inner, self.client_address, service)
+            self.close_connection = True
+
+    service.RequestHandlerClass = Tunnel
+    monkeypatch.setenv(f"{scheme}_proxy", f"http://ann:pw@{service.address}")
+    app.does(f'return ask(input + fetch("{scheme}://far.test/x"))', live=[f"far.test:{port}"])
+    assert app.check().case("refunds")["reply"] == "About refundssunny."
+    first = service.calls[0]
+    assert first.path == ("/x" if logins else "http://far.test/x")
+    assert (logins or [first.headers["proxy-authorization"]])[0] == "Basic YW5uOnB3"
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")

@@ -167,3 +167,34 @@ def test_the_dummy_becomes_only_the_key_of_that_host(monkeypatch, url, key):
     passed = model_call(f"{url}/chat/completions", BODIES[CHAT], headers).relay.passed
     assert passed.key == key == key_for(url, {name: name for name in names})
     assert "authorization" not in dict(passed.headers)
+
+
+def test_how_a_credential_is_sent_counts():
+    headers = [
+        {},
+        *(
+            {"authorization": e}
+            for e in (f"Bearer {TOKEN}", f"Token {TOKEN}", TOKEN, "Bearer None")
+        ),
+        *({"x-api-key": each} for each in (TOKEN, "undefined")),
+        {"x-auth": TOKEN},
+        {"cookie": f"a={TOKEN}"},
+    ]
+    asked = [fetch(headers=each, key=TOKEN) for each in headers]
+    asked += (fetch(f"/?api_key={each}", key=TOKEN) for each in (TOKEN, "None"))
+    assert len({each.key for each in asked}) == len(asked)
+    assert TOKEN not in str([each.keyed for each in asked])
+    assert fetch(headers={"cookie": "seen=1", "idempotency-key": "a"}).key == fetch().key
+
+
+def test_with_no_env_a_clone_that_lacks_the_key_asks_the_same():
+    credentials = Credentials(Secrets({}), {}, {}, "")
+    real, lacking = ({"authorization": f"Bearer {each}"} for each in (TOKEN, None))
+    assert credentials.schemes(real) == credentials.schemes(lacking)
+
+
+def test_what_a_server_reads_differently_counts():
+    assert fetch("/files/a%2Fb").key != fetch("/files/a/b").key
+    kinds = ("application/json", "Application/JSON; charset=utf-8", "text/plain")
+    plain, spelt, other = (fetch(headers={"content-type": e}, body="{}").key for e in kinds)
+    assert plain == spelt != other
