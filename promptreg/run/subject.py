@@ -38,7 +38,8 @@ def fingerprint(version: Version, case: Case) -> str | None:
     """
     if prompt := version.as_prompt:
         return PromptSubject(prompt).fingerprint(case)
-    return hashlib.sha256(json.dumps([version.content, case.vars]).encode()).hexdigest()
+    turns = [case.history, case.later_inputs] if case.history or case.then else []
+    return hashlib.sha256(json.dumps([version.content, case.vars, *turns]).encode()).hexdigest()
 
 
 class Subjects:

@@ -139,8 +139,8 @@ def load_cases(suite: Suite, known: Mapping[str, Sequence[Case]] | None = None) 
     _report_unread(foreign, unparsed, reader)
     for key, names in suite.config.declared.items():
         if row := extension_table.SECTIONS[key].check_cases:
-            own = (case for name in cases if name in names for case in cases[name])
-            extension_table.load(row)(own, reader)
+            for name in filter(names.__contains__, cases):
+                extension_table.load(row)(names[name], cases[name], reader)
     prompts = {
         name: prompt._replace(cases=tuple(cases[name]), damaged=name in damaged)
         for name, prompt in suite.prompts.items()

@@ -25,6 +25,10 @@ class AppDeclaration(NamedTuple):
     place: Place
     call: str = ""
     run: str = ""
+    output: str = ""
+    serve: str = ""
+    request: Json | None = None
+    reply: str = ""
     python: str = ""
     files: tuple[str, ...] = ()
     installed: tuple[str, ...] = ()
@@ -35,6 +39,10 @@ class AppDeclaration(NamedTuple):
     env: Json | None = None
     hosts: tuple[str, ...] = ()
     live: tuple[str, ...] = ()
+
+    @property
+    def command(self) -> str:
+        return self.run or self.serve
 
     def as_data(self) -> Json:
         written = self._asdict() | {"place": None, "mask": [each.pattern for each in self.mask]}
@@ -81,7 +89,7 @@ class App(Version):
         attachments: Sequence[Attachment] = (),
     ) -> list[Message]:
         """Returns what its user says, which a judge is shown as the request."""
-        return [{"role": "user", "content": shown_variables(variables)}]
+        return [*history, {"role": "user", "content": shown_variables(variables)}]
 
     @property
     def code_files(self) -> Iterable[str]:

@@ -1,10 +1,13 @@
 """One run of an application on one case, and the requests that it makes on the way."""
 
+import time
 from collections.abc import Awaitable, Callable
 from functools import partial
+from itertools import pairwise
 from queue import SimpleQueue
 
 from promptreg import limits
+from promptreg.checks.case import Case
 from promptreg.checks.transcript import Call
 from promptreg.extensions.apps.child import Clock
 from promptreg.extensions.apps.network import fetches
@@ -14,7 +17,6 @@ from promptreg.extensions.apps.pool import Slot
 from promptreg.extensions.apps.protocols.api import Unsupported
 from promptreg.extensions.apps.protocols.exchange import Exchange, Response
 from promptreg.extensions.apps.workers import Ending
-from promptreg.parsing.field_types import Json
 from promptreg.replies.live.inbox import Inbox
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
@@ -22,6 +24,8 @@ from promptreg.replies.tasks import Task
 
 # Once the run cannot count, the application gets this long to end before it is killed.
 _SECONDS_TO_GIVE_UP = 2
+# How long a server that has answered may be silent, and still make a call for that turn.
+_SECONDS_OF_QUIET = 0.3
 
 
 class Attempt:
@@ -43,7 +47,15 @@ class Attempt:
         # The key of a live call for which it stopped waiting, as it will not in a replay.
         self.abandoned = ""
         self._live: list[tuple[str, Incoming]] = []
+        # How each turn ended, and how many requests had been made by then.
+        self._turns: list[tuple[Ending, int]] = []
         self.ending = Ending()
+        # The keys of what a new process asked for before it was ready.
+        self.at_start: set[str] = set()
+        # Its process had run another case. It asked the model after it had answered.
+        self.was_suspect = self.worked_late = False
+        self._is_starting: Callable[[], bool] = bool
+        self._model_calls = 0
         self._open: set[SimpleQueue[Response]] = set()
         self._serving: list[Task[None]] = []
         self._clock = Clock(seconds, lambda: bool(self._open))
@@ -54,11 +66,44 @@ class Attempt:
         asked = self.requests.items()
         return tuple((request, self.replies[key]) for key, request in asked if key in self.replies)
 
-    async def run(self, slot: Slot, inbox: Inbox, variables: Json) -> None:
-        """Runs the application and serves its requests. Raises NoReply if it cannot start."""
+    @property
+    def steps(self) -> set[str]:
+        return {key for key, request in self.requests.items() if request.is_step} - self.at_start
+
+    @property
+    def turns(self) -> list[tuple[Ending, tuple[Call, ...]]]:
+        """Returns each turn that was reached, with its calls."""
+        endings = [*(ending for ending, _ in self._turns[:-1]), self.ending]
+        bounds = pairwise((0, *(count for _, count in self._turns[:-1]), None))
+        calls = (self.calls[start:end] for start, end in bounds)
+        return list(zip(endings, calls, strict=True))
+
+    @property
+    def said(self) -> list[tuple[str, str]]:
+        return [(ending.reply, ending.failure) for ending, _ in self.turns]
+
+    async def run(
+        self, slot: Slot, inbox: Inbox, case: Case, awaited: Callable[[], int | None]
+    ) -> None:
+        """Runs the application and serves its requests. Raises NoReply if it cannot start.
+
+        `awaited` gives the number of model calls to wait for after the last answer, if it is known.
+        """
+        worker = slot.worker
+
+        def goes_on(ending: Ending) -> bool:
+            if not ending.failure:
+                count = awaited()
+                is_last = len(self._turns) == len(case.then)
+                self._await_late_calls(count if is_last or count is None else 0)
+            self._turns.append((ending, len(self.replies)))
+            return not self._is_void
+
+        self._is_starting = lambda: worker.is_starting
         slot.listener = lambda incoming: self._hand_over(incoming, inbox)
         try:
-            self.ending = await inbox.in_thread(lambda: slot.worker.run(variables, self._clock))
+            self.ending = await inbox.in_thread(lambda: worker.run(case, self._clock, goes_on))
+            self.was_suspect = worker.is_suspect
         finally:
             slot.listener, self._is_over = None, True
         for task in self._serving:
@@ -66,6 +111,23 @@ class Attempt:
         if self._made_too_many:
             failure = f"made over {limits.APP_REQUESTS} requests in one case"
             self.ending = Ending(failure=failure, timed_out=True)
+
+    @property
+    def _is_void(self) -> bool:
+        return bool(self.abandoned or self._made_too_many or self.problem)
+
+    def _await_late_calls(self, count: int | None) -> None:
+        """Blocks the worker's thread until there are `count` model calls, or none for a while."""
+        before = seen = self._model_calls
+        since = time.monotonic()
+        while (count is None or seen < count) and not self._is_void:
+            time.sleep(0.005)
+            if seen != self._model_calls:
+                seen, since = self._model_calls, time.monotonic()
+            elif not self._open and time.monotonic() - since > _SECONDS_OF_QUIET:
+                break
+        self.worked_late |= seen > before
+        self._clock.start()
 
     def _hand_over(self, incoming: Incoming, inbox: Inbox) -> Response:
         """Passes a request to the thread that runs the coroutines, and waits for the response.
@@ -85,7 +147,7 @@ class Attempt:
         self._made_too_many |= len(self._serving) >= limits.APP_REQUESTS
         self._look_for_hang_ups()
         try:
-            if not (self.abandoned or self._is_over or self._made_too_many or self.problem):
+            if not (self._is_void or self._is_over):
                 response = await self._respond(incoming)
         except NoReply as error:
             self.problem, why = self.problem or error, str(error)
@@ -106,12 +168,16 @@ class Attempt:
                 fetch = exchange.as_recorded(onward.fetch(incoming, exchange.masked))
                 return fetches.to_response(await self._reply_to(fetch, incoming))
             addressed = partial(onward.addressed, incoming, exchange.masked)
-            asked = exchange.read(method, path, headers, body, addressed)
+            asked = exchange.read(
+                method, path, headers, body, addressed, at_start=self._is_starting()
+            )
         except Unsupported as error:
             raise NoReply(str(error)) from None
         return exchange.answer(asked, await self._reply_to(asked.request, incoming))
 
     async def _reply_to(self, request: Request, incoming: Incoming) -> Reply:
+        if at_start := self._is_starting():
+            self.at_start.add(request.key)
         reply = Task(self._get(self.requests.setdefault(request.key, request)))
         if not reply.done:
             self._live.append((request.key, incoming))
@@ -121,6 +187,7 @@ class Attempt:
             finally:
                 self._live.remove((request.key, incoming))
         self.replies[request.key] = reply.result()
+        self._model_calls += request.role == "model" and not at_start
         return reply.result()
 
     def _look_for_hang_ups(self) -> None:

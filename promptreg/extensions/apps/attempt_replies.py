@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from promptreg.extensions.apps.network.web import Web
 from promptreg.replies.replies import Replies
@@ -11,7 +12,14 @@ from promptreg.replies.tasks import Task
 
 
 class AttemptReplies:
-    def __init__(self, replies: Replies, web: Web, note_waiting: Callable[[bool], None]) -> None:
+    def __init__(
+        self,
+        replies: Replies,
+        web: Web,
+        note_waiting: Callable[[bool], None],
+        may_call: Callable[[Request], bool],
+    ) -> None:
+        self._may_call = may_call
         self._replies, self._web, self._note_waiting = replies, web, note_waiting
         self._waiting = 0
         self.asked_live = False
@@ -19,7 +27,7 @@ class AttemptReplies:
         self.permit: Task[None] | None = None
 
     async def get(self, request: Request) -> Reply:
-        stores = self._replies.stores._replace(permit=self._permit_now)
+        stores = self._replies.stores._replace(permit=partial(self._permit_now, request))
         own = replace(self._replies, stores=stores)
         reply = Task(self._web.get(request, own))
         self._replies.choices = max(self._replies.choices, own.choices)
@@ -37,11 +45,13 @@ class AttemptReplies:
         if bool(before) != bool(self._waiting):
             self._note_waiting(bool(self._waiting))
 
-    async def _permit_now(self) -> None:
+    async def _permit_now(self, request: Request) -> None:
         """Takes the permit if it is free, and otherwise ends the attempt, to be run again.
 
         To wait for it would hold a worker that the cases which have a permit may need.
         """
+        if not self._may_call(request):
+            raise NoReply("this case will be run again")
         if ask := self._replies.stores.permit:
             permit = Task(ask())
             if not permit.done:

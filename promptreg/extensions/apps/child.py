@@ -2,7 +2,6 @@
 
 import os
 import selectors
-import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from promptreg import limits
+from promptreg.processes import kill_tree
 
 _KEPT_ERROR_BYTES = 16 * 1024
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -80,14 +80,16 @@ class Child:
         self._pipes.register(self.process.stdout, selectors.EVENT_READ, self.output)
         self._pipes.register(self.process.stderr, selectors.EVENT_READ, self.errors)
 
-    def read_until(self, is_done: Callable[[], bool], clock: Clock) -> None:
+    def read_until(
+        self, is_done: Callable[[], bool], clock: Clock, pause: float = _SECONDS_BETWEEN_LOOKS
+    ) -> None:
         """Reads its output until `is_done` or it exits. Raises TimedOut or TooMuchOutput."""
         while not is_done() and self.process.poll() is None:
             if self._pipes.get_map():
-                self._read(_SECONDS_BETWEEN_LOOKS)
+                self._read(pause)
             else:
                 with suppress(subprocess.TimeoutExpired):
-                    self.process.wait(_SECONDS_BETWEEN_LOOKS)
+                    self.process.wait(pause)
             clock.tick()
         while self._read(0):
             clock.tick()
@@ -107,8 +109,7 @@ class Child:
     def kill(self) -> None:
         """Kills the process and all that it started. It is safe from any thread."""
         if self._watcher.returncode is None:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._watcher.pid, signal.SIGKILL)
+            kill_tree(self._watcher.pid)
         self.process.kill()
 
     def close(self) -> None:

@@ -1,12 +1,26 @@
 """How an application is declared under `apps` in promptreg.yaml."""
 
+import posixpath
 import re
 from typing import Any
 
+from promptreg.checks.outcome import CheckError
+from promptreg.extensions.apps import shell
 from promptreg.extensions.apps.app import AppDeclaration
-from promptreg.parsing.field_types import Json, Many, Named, Number, Record, Text, wrong_value
+from promptreg.parsing.field_types import (
+    Choice,
+    Data,
+    Json,
+    Many,
+    Named,
+    Number,
+    Record,
+    Text,
+    wrong_value,
+)
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.parsing.reader import Reader
+from promptreg.prompts.templates.placeholders import placeholders_in
 from promptreg.replies.settings import SETTINGS_FIELDS
 
 
@@ -39,18 +53,89 @@ class _Mask(Text):
         return pattern
 
 
+class _Command(Text):
+    def __init__(self, *, serves: bool = False) -> None:
+        super().__init__()
+        self._serves = serves
+
+    def read(self, value: Any, place: Place, reader: Reader) -> str:
+        command = super().read(value, place, reader)
+        if "\0" in command:
+            raise wrong_value(value, place, "a command", "Remove its null character.")
+        if self._serves and (names := sorted(placeholders_in(command).keys() - {"port"})):
+            message = f"a server starts before any case, so {{{{{names[0]}}}}} has no value here"
+            remedy = "Use only {{port}} here, and send the variable in `request`."
+            raise Invalid("missing-variable", place, message, remedy)
+        try:
+            shell.with_references("" if self._serves else command)
+        except shell.NotAWord as where:
+            message = f"in {where}, a placeholder's value would not stay one word that is not read"
+            remedy = "Pass it as an argument, as in `sh -c 'bot \"$1\"' - {{input}}`."
+            raise Invalid("wrong-type", place, message, remedy) from None
+        return command
+
+
+class _Output(Text):
+    def read(self, value: Any, place: Place, reader: Reader) -> str:
+        path = super().read(value, place, reader)
+        from_top = posixpath.normpath(posixpath.join(posixpath.dirname(place.file), path))
+        if re.match(r"/|\.\.?(/|$)", from_top) or re.search(r"^~|\{\{|[*\0]|/$|^$", path):
+            remedy = "Name one file in the repository, from this file's folder, as in out/reply.md."
+            raise wrong_value(value, place, "the path of one file", remedy)
+        return path
+
+
+class _ReplyPath(Text):
+    def read(self, value: Any, place: Place, reader: Reader) -> str:
+        path = super().read(value, place, reader)
+        if not re.fullmatch(r"\$(\.[A-Za-z_]\w*)*", path):  # which spares most runs an import
+            from promptreg.checks.json_path import compile_path
+
+            try:
+                compile_path(path)
+            except CheckError as error:
+                raise Invalid("wrong-type", place, str(error), "Write it like $.answer.") from None
+        return path
+
+
+class _RequestPath(Text):
+    def read(self, value: Any, place: Place, reader: Reader) -> str:
+        path = super().read(value, place, reader)
+        if not path.startswith("/"):
+            raise wrong_value(value, place, "a path that starts with /", "Write it like /chat.")
+        return path
+
+
+class _Headers(Named):
+    def read(self, value: Any, place: Place, reader: Reader) -> Json:
+        given = super().read(value, place, reader)
+        for name in given:
+            if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
+                remedy = "Write it like X-User: value."
+                raise Invalid("wrong-type", place.key(name), "no header has this name", remedy)
+        return given
+
+
 class _App(Record):
     def read(self, value: Any, place: Place, reader: Reader) -> AppDeclaration:
         faults_before = len(reader.faults)
         given = super().read(value, place, reader)
-        if "call" in given and "run" in given:
-            message = "`call` and `run` are both set"
-            raise Invalid("unknown-key", place.key("run"), message, "Keep one of them.")
-        if not (given.get("call") or given.get("run", "").strip()) and (
-            len(reader.faults) == faults_before
-        ):
-            remedy = "Add `call: module:function`, or `run: COMMAND`."
+        ways = [name for name in ("call", "run", "serve") if name in given]
+        if ways[1:]:
+            message = f"`{ways[0]}` and `{ways[1]}` are both set"
+            raise Invalid("unknown-key", place.key(ways[1]), message, "Keep one of them.")
+        if len(reader.faults) > faults_before:
+            return AppDeclaration(place, **given)
+        if not (ways and given[ways[0]].strip()):
+            remedy = "Add `call: module:function`, `run: COMMAND` or `serve: COMMAND`."
             raise Invalid("missing-key", place, "nothing says how the application starts", remedy)
+        for name, way in (("output", "run"), ("request", "serve"), ("reply", "serve")):
+            if name in given and way not in given:
+                message = f"`{name}` is read only beside `{way}`"
+                raise Invalid("unknown-key", place.key(name), message, "Remove it.")
+        if "serve" in given and not given.get("request"):
+            remedy = 'Add one, as in `request: {path: /chat, json: {message: "{{input}}"}}`.'
+            raise Invalid("missing-key", place.key("serve"), "`serve` needs a `request`", remedy)
         return AppDeclaration(place, **given)
 
 
@@ -106,11 +191,24 @@ _UPSTREAM = _Upstream(
         for name, owner in (("openai", "OpenAI"), ("anthropic", "Anthropic"), ("gemini", "Google"))
     }
 )
+_REQUEST = Record(
+    {
+        "path": (_RequestPath(), "The path, with any query. Default: /."),
+        "json": (Data(typed=True), "The body. A placeholder that stands alone keeps its type."),
+        "method": (Choice(("POST", "GET", "PUT", "PATCH", "DELETE")), "Default: POST."),
+        "headers": (_Headers(Text(literal=True)), "Further headers, by name."),
+    },
+    hints={"body": "Did you mean `json`?", "url": "Give only its `path`, as in /chat."},
+)
 APPS = Named(
     _App(
         {
-            "call": (_Function(), "A Python function, as module:function."),
-            "run": (Text(), "A shell command that reads the input and prints the reply."),
+            "call": (_Function(), "A Python function or method, as module:function."),
+            "run": (_Command(), "A shell command that is given the input and prints the reply."),
+            "output": (_Output(), "The file that `run` writes its reply to."),
+            "serve": (_Command(serves=True), "A command that starts a server on {{port}}."),
+            "request": (_REQUEST, "What the server is sent for each turn of a case."),
+            "reply": (_ReplyPath(), "A JSONPath into the server's answer, or into each event."),
             "python": (Text(), "The interpreter. Default: the project's own environment."),
             "files": (Many(Text()), "Files, folders or globs that it runs from and reads."),
             "installed": (Many(Text()), "Ignored files or folders that are used as they are."),

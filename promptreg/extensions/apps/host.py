@@ -11,12 +11,15 @@ from promptreg.extensions.apps.network.proxy import Proxy
 from promptreg.extensions.apps.network.web import Web
 from promptreg.extensions.apps.paths import Paths
 from promptreg.extensions.apps.pool import Pool
+from promptreg.extensions.apps.serving import ServerWorker
 from promptreg.extensions.apps.workers import CommandWorker, FunctionWorker, Worker, WorkerSite
+from promptreg.processes import allow_open_files
 from promptreg.replies.live.scheduler import Scheduler
 
 
 class Host:
     def __init__(self, scheduler: Scheduler) -> None:
+        allow_open_files()
         self._scheduler = scheduler
         self.inbox = scheduler.inbox
         self._proxy = Proxy()
@@ -35,7 +38,7 @@ class Host:
         unused = [shared]
         path = environment.environment_for(app, checkout, shared.root, access)["PATH"]
         python = environment.python_for(app, checkout, path)
-        if declaration.run and environment.installs_checkout(python, checkout):
+        if declaration.command and environment.installs_checkout(python, checkout):
             self._redirected.add((snapshot, app.prompt))
 
         def make_worker(listener: Listener, is_alone: bool) -> Worker:
@@ -44,19 +47,22 @@ class Host:
                 export = unused.pop() if unused else self._export(app)
             door = self._proxy.doors.add(listener, declaration.live)
             site = self._site(app, export, door, is_alone)
-            worker = (
-                FunctionWorker(python, declaration.call, site)
-                if declaration.call
-                else CommandWorker(declaration.run, site)
-            )
+            worker: Worker
+            if declaration.call:
+                worker = FunctionWorker(python, declaration.call, site)
+            elif declaration.serve:
+                worker = ServerWorker(declaration, site)
+            else:
+                worker = CommandWorker(declaration.run, declaration.output, site)
             self._opened.callback(worker.close)
             self.doors[worker] = door
             return worker
 
-        most = self._scheduler.options.most_processes
+        most, writes = self._scheduler.options.most_processes, bool(declaration.output)
+        most = min(most, shared.most_copies) if writes else most
         # A function's import is paid once for each worker, and a command's for each case.
         computing = 1 if declaration.call else min(most, os.cpu_count() or 1)
-        return Pool(make_worker, computing, most), shared
+        return Pool(make_worker, computing, most, is_apart=writes), shared
 
     def _site(self, app: App, export: Export, door: Door, is_alone: bool) -> WorkerSite:
         """Returns all that any kind of worker needs to start a sealed process in the export."""

@@ -6,22 +6,22 @@ import shlex
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
-from promptreg.checks.case import Case
+from promptreg.checks.case import Case, texts_in
 from promptreg.extensions.apps.app import App, AppDeclaration
 from promptreg.parsing.reader import Reader, extension, join, parts_below
+from promptreg.prompts.templates.placeholders import placeholders_in
 from promptreg.prompts.version import can_name_prompt
 from promptreg.snapshot.files import UnreadableFile, folders_above
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.case_files import EXTENSIONS
 from promptreg.suite.config import Config
 from promptreg.suite.fixtures import fixed_part, matches
+from promptreg.wording import did_you_mean
 
 # In a folder above a file, they decide how it is run.
 _MANIFESTS = ("__init__.py", "pyproject.toml", "package.json", "tsconfig.json", ".env")
 _FOR_PROMPTS_ONLY = {
     "attachments": "Give the paths under `vars`, and list the files under the app's `files`.",
-    "history": "Move it under `vars`, and let the application take it from there.",
-    "then": "Give the turns as a list under `vars`, to a function that plays them in order.",
     "tool_results": "Remove it: the application's own tools run.",
 }
 
@@ -116,27 +116,47 @@ def _matching(pattern: str, reader: Reader) -> list[str]:
 
 def entry_points(declaration: AppDeclaration, config: Config, reader: Reader) -> Iterator[str]:
     """Yields the file of the module that is called, or the files that the command names."""
-    after_m = re.search(r"\s-m\s+([\w.]+)", declaration.run)
-    module = (after_m[1] if after_m else declaration.call.partition(":")[0]).replace(".", "/")
+    named = re.findall(r"\s-m\s+([\w.]+)|\s['\"]?([\w.]+):[^\W\d]", declaration.command)
+    modules = (declaration.call.partition(":")[0], *map("".join, named))
     names = [
-        f"{folder}{module}{ending}"
-        for folder in (("", "src/") if module else ())
+        f"{folder}{module.replace('.', '/')}{ending}"
+        for module in filter(None, modules)
+        for folder in ("", "src/")
         for ending in (".py", "/__init__.py", "/__main__.py")
     ]
     with suppress(ValueError):  # the shell will name the unclosed quote
-        names += (word for word in shlex.split(declaration.run) if not word.startswith(("/", "-")))
+        names += (e for e in shlex.split(declaration.command) if not e.startswith(("/", "-")))
     for path in (join(config.folder, name) for name in names):
         if path and not path.startswith("..") and reader.files.exists(path):
             yield path
 
 
-def refuse_prompt_fields(cases: Iterable[Case], reader: Reader) -> None:
-    """Refuses the fields of a case that only a prompt can be given.
+def refuse_prompt_fields(
+    declaration: AppDeclaration, cases: Iterable[Case], reader: Reader
+) -> None:
+    """Refuses what a case has and the application would not be given, and the reverse.
 
-    They would be left out in silence, and the case would not test what it says.
+    It would be left out in silence, and the case would not test what it says.
     """
+    texts = texts_in([declaration.run, declaration.request])
+    used = {name for text in texts for name in placeholders_in(text)}
+    field = "request" if declaration.serve else "run"
     for case in cases:
         for name, remedy in _FOR_PROMPTS_ONLY.items():
             if getattr(case, name):
-                message = f"an application is given a case's variables alone, and not its `{name}`"
+                message = f"an application is not given a case's `{name}`"
                 reader.refuse("unknown-key", case.place.key(name), message, remedy)
+        for name in () if case.damaged else sorted(used - {"history", *case.vars}):
+            message = f"{{{{{name}}}}} has no value in the case {case.id}"
+            remedy = f"Give it under `vars`, or write \\{{{{{name}}}}} for the text itself."
+            remedy = did_you_mean(name, case.vars, remedy)
+            reader.refuse("missing-variable", declaration.place.child(field), message, remedy)
+        if "history" in case.vars and (case.history or case.then):
+            message = "the variable `history` would hide the case's earlier turns"
+            reader.refuse("unknown-key", case.place, message, "Rename the variable.")
+        given = {"input": "input" in case.vars or case.then, "history": case.history}
+        for name in (name for name in given if declaration.request and given[name]):
+            if name not in used:
+                message = f"the `{name}` of the case {case.id} is not sent to the server"
+                remedy = f"Put {{{{{name}}}}} in `request`."
+                reader.refuse("missing-key", declaration.place.child(field), message, remedy)

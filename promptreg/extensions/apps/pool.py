@@ -36,7 +36,9 @@ class Slot:
 
 
 class Pool:
-    def __init__(self, make_worker: MakeWorker, most_computing: int, most: int) -> None:
+    def __init__(
+        self, make_worker: MakeWorker, most_computing: int, most: int, *, is_apart: bool
+    ) -> None:
         """Starts empty, and grows until `most_computing` workers compute, or there are `most`."""
         self._make_worker, self._most_computing, self._most = make_worker, most_computing, most
         self._size = 0
@@ -44,7 +46,7 @@ class Pool:
         self._waiting_for_model = 0
         self._queue: deque[Future[Slot]] = deque()
         self._granting = False
-        self._is_apart = self._is_draining = False
+        self._is_apart, self._is_draining = is_apart, False
 
     def keep_apart(self) -> None:
         """Gives each new worker an export of its own. They share one until one writes to it."""

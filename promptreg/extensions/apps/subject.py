@@ -4,7 +4,7 @@ import json
 import re
 import time
 from collections.abc import Awaitable, Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from promptreg.checks.case import Case
@@ -23,6 +23,7 @@ from promptreg.extensions.apps.protocols import recorded
 from promptreg.extensions.apps.protocols.exchange import Exchange
 from promptreg.extensions.apps.protocols.keyed import Mask
 from promptreg.extensions.apps.protocols.stand_ins import StandIns
+from promptreg.extensions.apps.reuse import Reuse
 from promptreg.reasons import Code
 from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.replies import Replies, Stores
@@ -45,14 +46,29 @@ _NOT_FOUND = re.compile(
 )
 
 
+Get = Callable[[Request], Awaitable[Reply]]
+
+
 class _Disturbed(Exception):
     """The run may have read what another wrote. It is done again in an export of its own."""
 
 
 def _stated_by(case: Case) -> str:
     """Returns what the case itself says, which is neither masked nor hidden."""
-    checked = [check.as_data() for check in case.checks]
-    return json.dumps([case.vars, checked], ensure_ascii=False, default=str)
+    checked = [check.as_data() for check in case.all_checks]
+    said = [case.vars, checked, *case.history, *(turn.input for turn in case.then)]
+    return json.dumps(said, ensure_ascii=False, default=str)
+
+
+def _as_in(earlier: Attempt) -> Get:
+    """Answers only what an earlier attempt asked, and so makes no call."""
+
+    async def get(request: Request) -> Reply:
+        if request.key not in earlier.replies:
+            raise NoReply("no stored reply", Code.NOT_STORED)
+        return earlier.replies[request.key]
+
+    return get
 
 
 class AppSubject:
@@ -63,6 +79,7 @@ class AppSubject:
         self._fixed_text = FixedText(self._export.root, app.watched)
         self._snapshot = app.snapshot
         self._differences: set[str] = set()
+        self._reuse = Reuse(is_offline=scheduler.options.offline)
         # Every later case gets this attempt as its own.
         self._failed_import: Attempt | None = None
         self._timeouts = self._misses = 0
@@ -89,14 +106,16 @@ class AppSubject:
         if not (self._export.covers_checkout or sample):
             self._heard += (_stated_by(case), *(reply.payload for _, reply in transcript.calls))
         if self._heard and not self._under_way:
-            texts = (self._app.declaration.run, self._fixed_text.text, *self._heard)
+            texts = (self._app.declaration.command, self._fixed_text.text, *self._heard)
             self._export.require_no_escape("\n".join(texts), self._since)
         return transcript
 
     async def _run(self, case: Case, sample: int, replies: Replies) -> Transcript:
-        source, stores = self._source(replies), replies.stores
+        stores = replies.stores
         while True:
             slot = await self._pool.take()
+            may_call = partial(self._reuse.may_call, slot.worker, case)
+            source = AttemptReplies(replies, self._host.web, self._pool.note_waiting, may_call)
             try:
                 attempt = await self._attempt(slot, case, sample, source.get, stores)
                 if self._may_have_used_own_cache(case, attempt):
@@ -107,6 +126,7 @@ class AppSubject:
                     attempt = await self._attempt(slot, case, sample, source.get, stores)
                     if attempt.abandoned and key not in attempt.requests:
                         attempt.problem = NoReply(_HANGS_UP.format(self._app.prompt))
+                await self._look_for_memory(slot, case, sample, attempt, stores)
                 if sample == 0 and self._may_vary(attempt, source):
                     await self._look_for_variation(slot, case, attempt, stores)
             except _Disturbed:
@@ -121,18 +141,39 @@ class AppSubject:
                 transcript = transcript_of(attempt, self._app, case, self._secrets(case))
                 return self._with_hint(transcript)
             await source.permit
-            source = self._source(replies)
-
-    def _source(self, replies: Replies) -> AttemptReplies:
-        return AttemptReplies(replies, self._host.web, self._pool.note_waiting)
 
     async def _attempt(
-        self,
-        slot: Slot,
-        case: Case,
-        sample: int,
-        get: Callable[[Request], Awaitable[Reply]],
-        stores: Stores,
+        self, slot: Slot, case: Case, sample: int, get: Get, stores: Stores
+    ) -> Attempt:
+        attempt = await self._run_once(slot, case, sample, get, stores)
+        if self._reuse.doubts(attempt, case):
+            slot.worker.stop()
+            attempt = await self._run_once(slot, case, sample, get, stores)
+        return attempt
+
+    async def _look_for_memory(
+        self, slot: Slot, case: Case, sample: int, first: Attempt, stores: Stores
+    ) -> None:
+        """Repeats a worker's first case, to see whether only a new process does the same."""
+        worker = slot.worker
+        if not worker.may_remember or worker.remembers is not None:
+            return
+        if first.problem or first.ending.failure or first.was_suspect:
+            return
+
+        async def does_the_same() -> bool:
+            again = await self._run_once(slot, case, sample, _as_in(first), stores)
+            return (again.steps, again.said) == (first.steps, first.said)
+
+        if await does_the_same():
+            worker.remembers = False
+        else:
+            worker.stop()
+            worker.remembers = await does_the_same()
+            worker.stop()
+
+    async def _run_once(
+        self, slot: Slot, case: Case, sample: int, get: Get, stores: Stores
     ) -> Attempt:
         if self._failed_import:
             return self._failed_import
@@ -150,7 +191,9 @@ class AppSubject:
         exchange = Exchange(declared.upstream or {}, masks, sample, secrets, stand_ins, stores)
         seconds = declared.timeout or self._scheduler.options.timeout
         attempt = Attempt(exchange, Onward(declared, access, credentials), get, seconds)
-        await attempt.run(slot, self._host.inbox, case.vars)
+        awaited = self._reuse.calls_to_await(slot.worker, case, sample, stores)
+        await attempt.run(slot, self._host.inbox, case, awaited if declared.serve else lambda: 0)
+        self._reuse.note(attempt, slot.worker, case)
         ending, door = attempt.ending, self._host.doors[slot.worker]
         if (refused := door.take_refused()) and not (attempt.problem or attempt.abandoned):
             attempt.problem = NoReply(warnings.about_refused(self._app, refused))
@@ -194,16 +237,10 @@ class AppSubject:
         self, slot: Slot, case: Case, first: Attempt, stores: Stores
     ) -> None:
         """Runs the case again on the same replies, which makes no call."""
-
-        async def as_before(request: Request) -> Reply:
-            if request.key not in first.replies:
-                raise NoReply("no stored reply", Code.NOT_STORED)
-            return first.replies[request.key]
-
         if not self._has_rerun:
             self._has_rerun = True
             slot.worker.stop()  # what varies may be computed as it is imported
-        second = await self._attempt(slot, case, 0, as_before, stores)
+        second = await self._attempt(slot, case, 0, _as_in(first), stores)
         before, after = first.requests.values(), second.requests.values()
         found = varying.difference(before, after)
         self.is_unrepeatable |= bool(found)

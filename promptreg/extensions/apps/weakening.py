@@ -14,6 +14,8 @@ APP_FIELDS: Rules = {
     # A case that runs out of time fails. `files` is judged by the files that it finds.
     **dict.fromkeys(("timeout", "files", "env"), neutral),
     **dict.fromkeys(("call", "run", "python", "upstream", "installed"), unchanged),
+    # They decide what the application is asked, and which text the checks read.
+    **dict.fromkeys(("serve", "request", "reply", "output"), unchanged),
     **dict.fromkeys(("mask", "hosts", "live"), lambda new, old: set(new or ()) <= set(old or ())),
 }
 
@@ -21,7 +23,7 @@ APP_FIELDS: Rules = {
 def weakenings(app: App, before: App, target: Project, base: Project) -> Iterator[tuple[str, str]]:
     now, earlier = app.declaration.as_data(), before.declaration.as_data()
     for name in loosened(now, earlier, APP_FIELDS):
-        if not (name in ("call", "run") and _has_moved(before, target, base)):
+        if not (name in ("call", "run", "serve") and _has_moved(before, target, base)):
             yield name, "was changed"
     if now.get("files") != earlier.get("files"):
         unwatched = sorted(before.watched.keys() - app.watched.keys())
@@ -31,7 +33,8 @@ def weakenings(app: App, before: App, target: Project, base: Project) -> Iterato
 
 def _has_moved(before: App, target: Project, base: Project) -> bool:
     """Whether the file or the function that the base started is gone."""
-    names = set(re.findall(r"\w+", before.declaration.call.partition(":")[2]))
+    started = re.search(r"\w:([^\W\d][\w.]*)", before.declaration.call or before.declaration.serve)
+    names = set(started[1].split(".") if started else ())
 
     def is_in(project: Project) -> bool:
         paths = entry_points(before.declaration, project.suite.config, project.suite.reader)

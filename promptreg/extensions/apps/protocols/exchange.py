@@ -68,12 +68,18 @@ class Exchange:
         headers: Mapping[str, str],
         body: bytes,
         addressed: Callable[[Request, Target], Request] = lambda request, target: request,
+        *,
+        at_start: bool = False,
     ) -> Asked:
-        """Reads a model's call as a Request, or raises Unsupported."""
+        """Reads a model's call as a Request, or raises Unsupported.
+
+        A call that a process makes as it starts has one reply, whichever sample starts it.
+        """
+        sample = 0 if at_start else self._sample
         target = routing.find_target(method, path, headers)
         try:
             written = self._without_secrets(body) if method == "POST" else {}
-            request = addressed(self._request(method, target, headers, written), target)
+            request = addressed(self._request(method, target, headers, written, sample), target)
             plain = request.keyed
             keyed, days = self._stand_ins.keyed(plain)
         except WRONG_SHAPE:
@@ -156,7 +162,7 @@ class Exchange:
         return Response(400, _JSON, json.dumps(shapes[routing.provider_of(path, {})]).encode())
 
     def _request(
-        self, method: str, target: Target, headers: Mapping[str, str], written: Json
+        self, method: str, target: Target, headers: Mapping[str, str], written: Json, sample: int
     ) -> Request:
         api, dialect = target.api, routing.DIALECTS[target.provider]
         sent = api.to_send(written)
@@ -164,7 +170,7 @@ class Exchange:
             sent = self._history.expand(sent)
         elif target.provider == "anthropic":
             sent = self._threads.expand(sent)
-        sample = self._sample if api.conversation else 0
+        sample = sample if api.conversation else 0
         sent = _seeded(sent, sample)
         # A prompt that is stored at OpenAI names its own model.
         needs_model = method == "POST" and not (

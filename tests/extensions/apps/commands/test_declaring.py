@@ -5,6 +5,9 @@ import pytest
 from tests.support.apps import APP_CASES, agent_bot
 from tests.support.project import case
 
+ASKS = {"json": "{{input}}"}
+SERVED = {"call": None, "serve": "bot", "request": ASKS}
+
 
 @pytest.mark.parametrize(
     ("fields", "rule", "said"),
@@ -19,6 +22,15 @@ from tests.support.project import case
         ({"upstream": {"model.test": "http://127.0.0.1:1/v1"}}, "wrong-type", "no path"),
         ({"hosts": ["https://tool.test"]}, "wrong-type", "a host"),
         ({"live": ["localhost"]}, "wrong-type", "a port"),
+        ({"run": "bot `cat {{input}}`"}, "wrong-type", "one word"),
+        ({"run": "bot", "output": "../reply.md"}, "wrong-type", "one file"),
+        ({"output": "reply.md"}, "unknown-key", "only beside `run`"),
+        ({"reply": "$.answer"}, "unknown-key", "only beside `serve`"),
+        (SERVED | {"request": None}, "missing-key", "needs a `request`"),
+        (SERVED | {"serve": "bot {{input}}"}, "missing-variable", "before any case"),
+        (SERVED | {"reply": "answer"}, "wrong-type", "not a JSONPath"),
+        (SERVED | {"request": ASKS | {"path": "http://shop.test"}}, "wrong-type", "starts with /"),
+        (SERVED | {"request": ASKS | {"headers": {"a b": "c"}}}, "wrong-type", "no header"),
     ],
 )
 def test_a_fault_in_the_declaration_is_a_finding(app, fields, rule, said):
@@ -28,16 +40,8 @@ def test_a_fault_in_the_declaration_is_a_finding(app, fields, rule, said):
     assert said in finding["message"]
 
 
-@pytest.mark.parametrize(
-    "fields",
-    [
-        {"history": [{"role": "user", "content": "Hello."}]},
-        {"then": [{"input": "And?", "checks": [{"contains": "no"}]}]},
-        {"tool_results": [{"name": "track", "result": "lost"}]},
-    ],
-)
-def test_a_field_that_would_not_reach_the_application_is_an_error(app, project, fields):
-    project.write(APP_CASES, [case("refunds", **fields)])
+def test_a_field_that_would_not_reach_the_application_is_an_error(app, project):
+    project.write(APP_CASES, [case("refunds", tool_results=[{"name": "track", "result": "lost"}])])
     report = app.check()
     assert (report.code, report.findings) == (1, [("unknown-key", APP_CASES, 5, 3)])
 
