@@ -125,6 +125,10 @@ def _against_openai(settings: Settings) -> Iterator[Fault]:
     if settings.api == "chat" and isinstance(stops, list) and len(stops) > OPENAI_MOST_STOPS:
         message, remedy = f"`stop` has {len(stops)} texts", f"Keep at most {OPENAI_MOST_STOPS}."
         yield Fault("setting-range", settings.places["stop"], message, remedy)
+    if settings.api == "chat" and {"max_tokens", "max_completion_tokens"} <= settings.values.keys():
+        message = f"{settings.endpoint} refuses `max_tokens` beside `max_completion_tokens`"
+        remedy = "Remove `max_tokens`, or set it to null where it is inherited."
+        yield warning("provider-unsupported", settings.places["max_tokens"], message, remedy)
     for path in _SCHEMA_NAMES:
         if (name := _value_at(settings, path)) is not None:
             yield from _bad_schema_name(name, _place_of(settings, path))
@@ -174,6 +178,12 @@ def _tool_faults(tool: Tool, earlier: set[str], provider: Provider) -> Iterator[
     if "input_schema" in function:
         message = "`input_schema` is not part of OpenAI's tool format"
         yield Fault("tool-invalid", place.key("input_schema"), message, "Name it `parameters`.")
+    lacking = [key for key in ("parameters", "description", "strict") if key not in function]
+    for key in function:
+        if meant := nearest(key, lacking, 0.75):
+            message, remedy = f"`{key}` is no key of a tool", f"Did you mean `{meant}`?"
+            level: Level = "error" if meant == "parameters" else "warning"
+            yield Fault("tool-invalid", place.key(key), message, remedy, level)
 
 
 def _undeclared(name: object, version: PromptVersion) -> tuple[str, str] | None:
@@ -186,12 +196,23 @@ def _undeclared(name: object, version: PromptVersion) -> tuple[str, str] | None:
     return f"{version.path} declares no tool {quote(name)}", remedy
 
 
+def _parallel_without_tools(version: PromptVersion) -> Iterator[Fault]:
+    settings, name = version.settings, "parallel_tool_calls"
+    is_refused = settings.api == "chat" and provider_at(version.endpoint).openai_rules
+    has_tools = version.tools or version.damaged or "tools" in settings.parameters
+    if is_refused and name in settings.values and not has_tools:
+        message = f"{version.endpoint} refuses `{name}`, since {version.path} has no tools"
+        remedy = "Remove it, or set it to null where it is inherited."
+        yield warning("provider-unsupported", settings.places[name], message, remedy)
+
+
 def tool_invalid(suite: Suite) -> Iterator[Fault]:
     for version in suite.prompt_versions:
         earlier: set[str] = set()
         for tool in version.tools:
             yield from _tool_faults(tool, earlier, provider_at(version.endpoint))
             earlier.add(tool.name)
+        yield from _parallel_without_tools(version)
         choice = version.settings.values.get("tool_choice")
         if isinstance(choice, dict) and choice.get("type") == "function":
             chosen = choice.get("function", choice)

@@ -1,9 +1,9 @@
-"""Slips in real schemas, and what is advised for each."""
+"""Slips in real schemas, tools and settings, and what is advised for each."""
 
 import pytest
 
 from tests.commands.lint.test_strict_schemas import STRICT, TEXT, closed
-from tests.support.lint import MODEL, SCHEMA
+from tests.support.lint import MODEL, SCHEMA, TOOLS
 
 
 @pytest.mark.parametrize(
@@ -24,3 +24,21 @@ def test_a_mapping_in_a_strict_schema_is_not_advised_to_become_empty(lint):
     mapping = {"type": "object", "additionalProperties": TEXT}
     (finding,) = lint({MODEL: STRICT, SCHEMA: closed({"a": mapping})})["lint"]
     assert finding["rule"] == "strict-schema" and "an array of objects" in finding["remedy"]
+
+
+@pytest.mark.parametrize(
+    ("model", "tool", "found"),
+    [
+        ("", {"paramaters": closed({})}, [("error", "tool-invalid")]),
+        ("", {"descripton": "Finds."}, [("warning", "tool-invalid")]),
+        ("", {"description": "Finds.", "defer_loading": True}, []),
+        ("parallel_tool_calls: false", {"description": "Finds."}, []),
+        ("parallel_tool_calls: false", None, [("warning", "provider-unsupported")]),
+        ("parallel_tool_calls: false\napi: responses", None, []),
+        ("max_tokens: 9\nmax_completion_tokens: 9", None, [("warning", "provider-unsupported")]),
+        ("max_tokens: 9\nmax_completion_tokens: 9\nbase_url: http://127.0.0.1:1", None, []),
+    ],
+)
+def test_a_slip_in_a_tool_or_among_the_settings(lint, model, tool, found):
+    files = {MODEL: f"model: m\n{model}"} | ({TOOLS: [{"name": "find", **tool}]} if tool else {})
+    assert [(each["level"], each["rule"]) for each in lint(files)["lint"]] == found
