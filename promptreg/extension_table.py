@@ -89,6 +89,9 @@ SECTIONS = {
     ),
 }
 
+# For a project with either section, the `CodeReview` of a change, as in gate/code_review.py.
+CODE_REVIEW = f"{_SOURCES}.guarding.review:CodeReview"
+
 # For each `Version.kind` but a prompt, the `Starter` of its subjects, as in run/subject.py.
 SUBJECTS = {"application": f"{_APPS}.starter:AppStarter"}
 

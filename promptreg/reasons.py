@@ -32,6 +32,9 @@ class Code(Enum):
     # Why a run cannot be decided.
     BASE_UNKNOWN = auto()
 
+    # Why a run that passes has not checked the whole change.
+    UNCHECKED = auto()
+
     # Why a hook that passes leaves a warning out.
     NOT_NEW = auto()
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from promptreg.gate.code_review import about_code
 from promptreg.gate.compare.compare import Extent, compare
 from promptreg.gate.compare.unreliable import unreliable_elsewhere
 from promptreg.gate.decide import decide
@@ -53,7 +54,10 @@ def _without_cases(prepared: Prepared) -> Result:
     # A break of the interface would be told twice, since it also loosens the schema.
     breaks = any(each.blocking for each in prepared.interface)
     assessed = Assessment() if breaks else with_weakenings(prepared, Assessment())
-    return decide(prepared, assessed, last=recheck_index(prepared))
+    last = recheck_index(prepared)
+    if not any(each.kind == "block" for each in prepared.remarks):
+        last = [*about_code(prepared.code_review, prepared.options.mode), *last]
+    return decide(prepared, assessed, last=last)
 
 
 def plan_run(prepared: Prepared) -> list[VersionPair]:
@@ -96,6 +100,7 @@ def _assess_run(runner: Runner, prepared: Prepared, compared: list[ComparedVersi
     else:
         advice = next_steps.after(assessed, compared)
     assessed = assessed.saying(remarks_of("block", edited) + remarks_of("advice", advice))
+    assessed = assessed.saying(about_code(prepared.code_review, prepared.options.mode, compared))
     assessed = with_weakenings(prepared, assessed, compared)
     return replace(assessed, unrepeatable=any(map(runner.subjects.cannot_be_replayed, versions)))
 

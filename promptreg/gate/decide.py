@@ -44,6 +44,7 @@ def decide(
         model_table=list(assessed.model_table),
         untouched=prepared.untouched and not last,
         lacks_project=prepared.lacks_project,
+        unchecked=any(each.code is Code.UNCHECKED for each in (*assessed.remarks, *last)),
         shows_rates=bool(prepared.options.mode.samples),
     )
     for remarks in (prepared.remarks, assessed.remarks, recordings):

@@ -33,5 +33,6 @@ def recheck_index(prepared: Prepared, staged: Collection[str] = ()) -> list[Rema
         ]
     if arguments and not changed:
         sought = prepared.target.suite.left_to_code
-        early_exit.remember(arguments, places, listing, spelling(sought) if sought else "")
+        signs = prepared.code_review.watch if prepared.code_review else ()
+        early_exit.remember(arguments, places, listing, spelling(sought) if sought else "", signs)
     return []

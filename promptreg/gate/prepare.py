@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from promptreg.errors import UsageError
+from promptreg.gate.code_review import CodeReview, review_code
 from promptreg.gate.interface.review import review_interfaces
 from promptreg.gate.interface.versions import InterfaceChange
 from promptreg.gate.project import in_use, moves
@@ -41,6 +42,7 @@ class Prepared:
     untouched: bool = False
     # A hook found no prompt, though the repository may have one.
     lacks_project: bool = False
+    code_review: CodeReview | None = None
 
     @property
     def target(self) -> Project:
@@ -101,6 +103,8 @@ def _prepare_gate(scope: Scope, options: Options) -> Prepared:
     accepted = [*filter(None, [scope.base]), *(each.snapshot for each in scope.others)]
     faults = leaks_in(scope.target, accepted, target.suite, target.access, scope.occasion)
     faults += in_use.removed_in_use(scope, projects)
+    if review := review_code(scope, projects):
+        prepared, faults = replace(prepared, code_review=review), [*faults, *review.faults()]
     if prepared.only_changed and projects.identical and not faults:
         return replace(prepared, stopped=True, untouched=not prepared.lacks_project)
     if base:

@@ -126,6 +126,8 @@ def _verdict(report: Report) -> str:
             return "Undecided, since only some cases ran."
         if report.lacks_project:
             return "Nothing was checked."
+        if report.unchecked:
+            return "Passed, but part of this change was not checked."
     return PASSED
 
 

@@ -3,7 +3,8 @@
 A full run leaves a note beside the index: the places it consulted, and what the index held
 there. While the index holds the same, a full run would consult the same places, so it is enough
 to ask git whether the commit changes any of them. Where code decides which versions are active, the
-note also has a pattern for their paths, which is sought in the commit's patch.
+note also has a pattern for their paths, which is sought in the commit's patch. Where prompts are in
+code, it has the words that show a changed file to hold one, or to use one.
 This module is all that such a commit imports.
 """
 
@@ -14,12 +15,15 @@ from promptreg.version import installation_stamp
 
 TYPE_CHECKING = False  # without the import of `typing`
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from subprocess import Popen
 
 _NOTE_PREFIX = "promptreg-watch-"
 # Wherever one is, it may hold a key.
 _ENV_FILES = [f":(top,icase)*.{name}*" for name in ("env", "flaskenv", "dev.vars")]
 _PATCH = ["diff-index", "--cached", "--patch", "HEAD", "--"]
+_WHOLE_FILES = ["diff-index", "--cached", "--text", "--unified=1000000", "HEAD", "--"]
+_WORDS_APART = bytes(e if e == 95 or e > 127 or chr(e).isalnum() else 32 for e in range(256))
 
 
 def _git_folder() -> str:
@@ -82,12 +86,19 @@ def is_untouched(arguments: list[str]) -> bool:
     try:
         with open(note[0], "rb") as file:
             heading, written_places, listing = file.read().split(b"\0\0", 2)
-        heading, _, pattern = heading.partition(b"\0")
+        heading, _, sought = heading.partition(b"\0")
+        pattern, *rows = sought.split(b"\n")
+        signs = [each.split(b"\t") for each in rows]
         places = os.fsdecode(written_places).split("\0")
         unchanged = ["diff-index", "--cached", "--quiet", "HEAD", *_pathspecs(places), *_ENV_FILES]
         if heading != note[1]:
             return False
-        outputs = _git_outputs(_listing(places), unchanged, *[_PATCH] * bool(pattern))
+        code = [
+            [*_WHOLE_FILES, *(f":(top,icase){e.decode()}" for e in kinds)] for kinds in signs[:1]
+        ]
+        outputs = _git_outputs(_listing(places), unchanged, *[_PATCH] * bool(pattern), *code)
+        if signs and _has_sign(signs[1:], outputs[-1]):
+            return False
         return outputs[:2] == [listing, b""] and not (pattern and _may_name(pattern, outputs[2]))
     except (OSError, ValueError):
         return False
@@ -100,6 +111,15 @@ def _may_name(pattern: bytes, patch: bytes | None) -> bool:
     text = (patch or b"").decode(errors="replace").lower()
     sides = (re.sub(rf"(?m)^(?:{other}.*\n|.)", "", text) for other in ("-", r"\+"))
     return patch is None or any(re.search(os.fsdecode(pattern), each) for each in sides)
+
+
+def _has_sign(signs: list[list[bytes]], files: bytes | None) -> bool:
+    """Whether one of the changed files has all the words of a sign, on either side."""
+    for file in (files or b"").lower().split(b"\ndiff --git "):
+        text = file + file.translate(_WORDS_APART)
+        if any(all(word in text for word in words) for words in signs):
+            return True
+    return files is None
 
 
 def watched_places() -> list[str]:
@@ -120,13 +140,20 @@ def listing_of(places: list[str]) -> bytes | None:
     return _git_outputs(_listing(places))[0]
 
 
-def remember(arguments: list[str], places: list[str], listing: bytes | None, pattern: str) -> None:
+def remember(
+    arguments: list[str],
+    places: list[str],
+    listing: bytes | None,
+    pattern: str,
+    signs: "Sequence[Sequence[str]]" = (),
+) -> None:
     """Writes the note for the next commit. `listing` must be of the state that was checked."""
     note = _note(arguments)
     if note is None or listing is None:
         return
     try:
-        heading = note[1] + (b"\0" + os.fsencode(pattern) if pattern else b"")
+        sought = "\n".join([pattern, *map("\t".join, signs)])
+        heading = note[1] + (b"\0" + os.fsencode(sought) if sought else b"")
         with open(note[0], "wb") as file:
             file.write(b"\0\0".join((heading, os.fsencode("\0".join(places)), listing)))
     except OSError:

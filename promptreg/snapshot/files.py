@@ -4,6 +4,7 @@ import os
 import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from stat import S_ISREG
 
 from promptreg import limits
 from promptreg.reasons import Code
@@ -25,11 +26,12 @@ def too_large(limit: int) -> UnreadableFile:
 
 def read_from_disk(path: str | os.PathLike[str], limit: int) -> bytes:
     try:
-        if os.path.getsize(path) > limit:
+        status = os.stat(path)
+        if status.st_size > limit:
             raise too_large(limit)
-        if not os.path.isfile(path):
+        if not S_ISREG(status.st_mode):
             raise UnreadableFile("is not a regular file", "Name a file.")
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             return file.read()
     except OSError as error:
         raise UnreadableFile(f"cannot be read ({error.strerror})", "Check the file.") from None

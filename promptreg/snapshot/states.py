@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from functools import lru_cache
-from pathlib import Path
 
 from promptreg import limits
 from promptreg.snapshot.files import UnreadableFile, read_from_disk
@@ -99,7 +98,7 @@ class WorkTree(Snapshot):
         mode, blob_id = self.entries[path]
         if path in self.outside_checkout or (mode == LINK and blob_id):
             return super()._bytes(path, limit)
-        on_disk = Path(self.repository.root, path)
+        on_disk = f"{self.repository.root}/{path}"
         return os.fsencode(os.readlink(on_disk)) if mode == LINK else read_from_disk(on_disk, limit)
 
     def _blob_id(self, path: str) -> str:

@@ -85,7 +85,7 @@ RELEASED = {
     "accept a-case --why=text": [],
     "calibrate": ["--record", *TARGET, PROMPT, *FILTERS, *CALLS, *PLAIN_OUTPUT],
     "log": ["-n 5", "--max-count=5", CONFIG, PROMPT, *FILTERS, "--allow-code", *PAGE_OUTPUT],
-    "discover": choices("--format", "text json"),
+    "discover": [*choices("--format", "text json"), CONFIG, "--allow-code"],
     "init": [
         "--model=bot",
         *choices("--provider", PROVIDERS),

@@ -29,8 +29,8 @@ NO_PART = {
     # Another field stands for it.
     "Attachment": "content",
     "Step": "apply",
-    # Only lint reads `unguarded` and `sampled`.
-    "Field": "render unguarded",
+    # Only lint reads `sampled`.
+    "Field": "render",
     "PromptyScript": "sampled",
 }
 

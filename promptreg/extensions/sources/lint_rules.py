@@ -11,15 +11,25 @@ from promptreg.suite.loading import Suite
 
 
 def source_unguarded(suite: Suite) -> Iterator[Fault]:
-    for version, _ in active_prompts(suite):
-        fields = (each for template in version.templates for each in template.fields)
-        for name, place in (found for each in fields for found in each.unguarded):
-            yield warning(
-                "source-unguarded",
-                place,
-                f"edits to this wording are not checked, since the cases supply `{name}` instead",
-                "Move it to a template, or to a constant that the text is made of.",
-            )
+    """Finds the wording that a source's function gives a variable, and no case gives it."""
+    declared = suite.config.declared["sources"]
+    computed = [
+        (version, cases)
+        for version, cases in active_prompts(suite)
+        if version.prompt in declared and any(each.fields for each in version.templates)
+    ]
+    if not computed:
+        return
+    from promptreg.extensions.sources.guarding.sending import unsent_wording
+
+    supplied = [each.vars for _, cases in computed for each in cases if not each.skip]
+    for name, place in unsent_wording(suite, supplied):
+        yield warning(
+            "source-unguarded",
+            place,
+            f"no case sends this wording, since the cases supply `{name}` instead",
+            "Give it to a case, or move it to a template or a constant that the text is made of.",
+        )
 
 
 def front_matter(suite: Suite) -> Iterator[Fault]:

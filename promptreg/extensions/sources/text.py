@@ -143,10 +143,7 @@ def _pieces_within(part: SourceText) -> tuple[Piece, ...]:
     if not part.steps:
         return part.pieces
     inner = part.template("none", RenderOptions())
-    unguarded = tuple(each for field in inner.fields for each in field.unguarded)
-    field = TemplateField(
-        inner.text, tuple(inner.placeholders), identity_of(inner), inner.render, unguarded
-    )
+    field = TemplateField(inner.text, tuple(inner.placeholders), identity_of(inner), inner.render)
     return (Piece(field, part.place),)
 
 

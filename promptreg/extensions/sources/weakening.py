@@ -9,21 +9,22 @@ from promptreg.gate.project.project import Project
 from promptreg.parsing.reader import join
 from promptreg.prompts.version import Version
 from promptreg.snapshot.files import UnreadableFile
+from promptreg.suite.config import Config
 
 
 def weakenings(
     version: Version, before: Version, target: Project, base: Project
 ) -> Iterator[tuple[str, str]]:
     """Yields each key that has dropped a reference. One that went with its text is a move."""
-    now = {(file, names) for _, file, names in _references(version, target)}
-    for key, file, names in _references(before, base):
+    now = {(file, names) for _, file, names in references_of(version.prompt, target.suite.config)}
+    for key, file, names in references_of(before.prompt, base.suite.config):
         if (file, names) not in now and _still_has(target, file, names):
             yield key, f"no longer reads {file}{names and ':' + names}, which is still there"
 
 
-def _references(version: Version, project: Project) -> Iterator[tuple[str, str, str]]:
-    config = project.suite.config
-    declaration: Declaration = config.declared["sources"][version.prompt]
+def references_of(name: str, config: Config) -> Iterator[tuple[str, str, str]]:
+    """Yields the key, the file and the dotted names of each reference that a source has."""
+    declaration: Declaration = config.declared["sources"][name]
 
     def within(value: Any) -> Iterator[Reference]:
         if isinstance(value, dict) and value.keys() == {"from"}:

@@ -234,6 +234,8 @@ class Result(Report):
     deferred: int = 0
     # The hook found no prompt, though the repository may have one. It must say so every time.
     lacks_project: bool = field(default=False, repr=False, metadata=UNREPORTED)
+    # `warnings` names an edit that may change a request, and that no case sends.
+    unchecked: bool = field(default=False, repr=False, metadata=UNREPORTED)
     # With --model: `models` as rows of text, the header first.
     model_table: list[list[str]] = field(default_factory=list, repr=False, metadata=UNREPORTED)
     # In a hook, those of `lint` and `warnings` that were as true before this change.

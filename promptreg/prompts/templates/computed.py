@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from promptreg.identity import identified
-from promptreg.parsing.findings import Place
 
 
 @identified("Field", by="marker names identity")
@@ -20,8 +19,6 @@ class TemplateField:
     identity: str
     # Raises TemplateError.
     render: Callable[[Mapping[str, Any]], str] = field(repr=False, compare=False)
-    # Where the code has wording for one of the names, which the case's value stands in for.
-    unguarded: tuple[tuple[str, Place], ...] = field(default=(), repr=False, compare=False)
 
 
 @identified("Step", by="identity")

@@ -8,6 +8,7 @@ from promptreg.extensions.sources.discovery.facts import ROLES, Facts
 from promptreg.extensions.sources.discovery.likelihood import has_hint, is_prose
 from promptreg.extensions.sources.discovery.python_calls import CallReader
 from promptreg.extensions.sources.discovery.python_nodes import (
+    ASSIGNMENTS,
     FILLS,
     Assigned,
     Function,
@@ -19,8 +20,11 @@ from promptreg.extensions.sources.discovery.python_nodes import (
     scopes,
 )
 from promptreg.extensions.sources.discovery.python_setup import note_jinja
+from promptreg.extensions.sources.python.scopes import children
 
 _BUILDS_TEXT = ("dedent", "cleandoc", "strip", "lstrip", "rstrip", "join", "format", "replace")
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_HOLDS_NO_STATEMENT = (ast.expr, ast.arguments)
 _STYLES_BY_CALL = {"from_template": "format", "from_string": "jinja"}
 
 
@@ -34,6 +38,8 @@ def facts_of(path: str, code: str) -> Facts:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return facts
     for function, nodes, assigned in scopes(tree):
+        if {ast.Call, ast.Dict, ast.Tuple}.isdisjoint(map(type, nodes)):
+            continue
         CallReader(tree, function, nodes, assigned).note(facts)
         for node in nodes:
             if isinstance(node, ast.Call):
@@ -50,16 +56,16 @@ def facts_of(path: str, code: str) -> Facts:
 def _definitions(
     node: ast.AST, scope: tuple[str, ...], returns: bool = False
 ) -> Iterator[tuple[tuple[str, ...], ast.expr]]:
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, Function | ast.ClassDef):
+    for child in children(node):
+        if isinstance(child, _DEFINITIONS):
             yield from _definitions(child, (*scope, child.name), isinstance(child, Function))
-        elif isinstance(child, ast.Assign | ast.AnnAssign) and child.value:
+        elif isinstance(child, ASSIGNMENTS) and child.value:
             target = child.targets[0] if isinstance(child, ast.Assign) else child.target
             if isinstance(target, ast.Name):
                 yield (*scope, target.id), child.value
         elif isinstance(child, ast.Return) and child.value and returns:
             yield scope, child.value
-        elif not isinstance(child, ast.expr | ast.arguments):
+        elif not isinstance(child, _HOLDS_NO_STATEMENT):
             yield from _definitions(child, scope, returns)
 
 
@@ -84,12 +90,15 @@ def _may_be_prompt(name: str, value: ast.expr) -> bool:
             callee in _BUILDS_TEXT or callee.startswith("from_") or callee.endswith("Template")
         ):
             return False
-    texts = [each.value for each in ast.walk(value) if isinstance(each, ast.Constant)]
-    text = " ".join(each for each in texts if isinstance(each, str))
+    nodes: list[ast.AST] = [value]
+    for node in nodes:
+        nodes += children(node)
+    texts = [each.value for each in nodes if isinstance(each, ast.Constant)]
+    if not (text := " ".join(each for each in texts if isinstance(each, str))):
+        return False
     return is_prose(text) or (
         has_hint(name)
         and ("{" in text or ("." in text and " " in text) or not isinstance(value, ast.Constant))
-        and bool(text)
     )
 
 

@@ -7,8 +7,12 @@ from contextlib import suppress
 from typing import Any
 
 from promptreg.extensions.sources.discovery.facts import is_text_file
+from promptreg.extensions.sources.python.scopes import children
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
+# What `scopes` does not look into.
+_LEAVES = (ast.Name, ast.Constant, ast.FunctionDef, ast.AsyncFunctionDef)
 # The methods whose result is made from the text that they are called on.
 FILLS = ("format", "render", "replace", "strip")
 # By name, what is assigned to it.
@@ -59,16 +63,15 @@ def scopes(tree: ast.Module) -> Iterator[tuple[Function | None, list[ast.AST], A
     """Yields the module and each function, with its own nodes and the assignments that it sees."""
     pending: list[tuple[ast.Module | Function, Assigned]] = [(tree, {})]
     for scope, outer in pending:
-        nodes = list(ast.iter_child_nodes(scope))
+        nodes = children(scope)
         own: Assigned = {}
         for node in nodes:
-            if isinstance(node, ast.Name | ast.Constant):
+            if isinstance(node, _LEAVES):
                 continue
-            if not isinstance(node, Function):
-                nodes.extend(ast.iter_child_nodes(node))
+            nodes += children(node)
             if isinstance(node, ast.arg):
                 own.setdefault(node.arg, [])
-            elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            elif isinstance(node, ASSIGNMENTS) and node.value:
                 target = node.targets[0] if isinstance(node, ast.Assign) else node.target
                 own.setdefault(identifier(target) or "", []).append(node.value)
             elif isinstance(node, ast.AugAssign):

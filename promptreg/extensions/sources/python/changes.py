@@ -15,6 +15,9 @@ _CHANGING_FUNCTIONS = {"shuffle", "heappush", "heappop", "heapify", "insort", "s
 _COPYING = {"copy", "values", "list", "dict", "tuple", "sorted", "reversed"}
 _PAIRING = {"items", "enumerate", "zip"}
 _DEEPEST = 6
+# The kinds of node that `_note` looks at.
+_NOTABLE = {ast.Subscript, ast.Attribute, ast.Call, ast.For, ast.AsyncFor, ast.comprehension}
+_NOTABLE |= {ast.Assign, ast.AugAssign, ast.AnnAssign, ast.NamedExpr}
 
 # A name in its scope, or an attribute of any object.
 Holder = tuple[PythonScope | None, str]
@@ -48,7 +51,8 @@ class PythonChanges:
             for name in scope.outer.keys() & scope.bindings.keys():
                 self.rebound[scope.home_of(name), name] = scope.bindings[name][0].statement
             for node in scope.nodes:
-                self._note(node, scope)
+                if type(node) in _NOTABLE:
+                    self._note(node, scope)
         self._follow()
 
     def _follow(self) -> None:

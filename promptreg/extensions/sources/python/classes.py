@@ -83,10 +83,6 @@ def instance_attribute(instance: Instance, name: str, place: Place, site: Python
         except Invalid as error:
             if written or error.fault.rule not in ("source-dynamic", "source-unresolved"):
                 raise
-    for each in own:
-        site.run.note_variable(instance.variable.names[0], name, each)
-        for method in each.children.values():
-            site.run.note_variable(instance.variable.names[0], f"self.{name}", method)
     return key_of(replace(instance.variable, why=why), name, place)
 
 

@@ -2,7 +2,6 @@
 
 import ast
 from dataclasses import replace
-from functools import partial
 
 from promptreg.extensions.sources.python import classes, libraries
 from promptreg.extensions.sources.python.attributes import attribute
@@ -11,7 +10,6 @@ from promptreg.extensions.sources.python.fields import as_text, variable
 from promptreg.extensions.sources.python.formatting import dollar_names, substituted
 from promptreg.extensions.sources.python.modules import module_of
 from promptreg.extensions.sources.python.names import is_bound, value_of
-from promptreg.extensions.sources.python.unguarded import wording_of
 from promptreg.extensions.sources.python.values import (
     Definition,
     Member,
@@ -33,7 +31,6 @@ from promptreg.extensions.sources.text import (
     unresolved,
     without_place,
 )
-from promptreg.extensions.sources.unguarded import with_unguarded
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader
 from promptreg.wording import did_you_mean
@@ -48,7 +45,7 @@ def extract(source: Source, names: str, wanted_at: Place, reader: Reader) -> Val
             value, place = _within(value, rest, place, wanted_at, site)
         if isinstance(value, Definition) and value.scope.is_function:
             value, place = _returned(value, site)
-        return with_unguarded(_finished(value, place, wanted_at), partial(wording_of, site.run))
+        return _finished(value, place, wanted_at)
     except RecursionError:
         message = f"`{names}` is built in too many steps, or by way of itself"
         raise Invalid("parse-error", source.start, message, "Simplify it.") from None

@@ -137,7 +137,6 @@ def _parameter(node: ast.arg, site: PythonSite) -> Value:
 def _local(name: str, site: PythonSite) -> Value:
     """Works out a local. One that is computed is a variable of the case, under its own name."""
     bindings = site.scope.bindings[name]
-    site.run.note_variable(name, name, site.scope)
     try:
         value = value_of(name, site)
         for each in leaves(value, site.place(bindings[0].target)):

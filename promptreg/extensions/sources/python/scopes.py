@@ -3,12 +3,19 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from promptreg.parsing.findings import Place, Source
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
+_COMPOUND = (*_LOOPS, ast.If, ast.With, ast.AsyncWith, ast.Try, ast.TryStar, ast.Match)
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_EXITS = (ast.Return, ast.Yield, ast.YieldFrom)
+_DECLARATIONS = (ast.Global, ast.Nonlocal)
+_BINDERS = (ast.Name, ast.Attribute, ast.alias, ast.ExceptHandler, ast.MatchAs, ast.MatchStar)
+_NOTABLE = {*_DEFINITIONS, *_EXITS, *_DECLARATIONS, *_BINDERS, ast.MatchMapping}
 
 
 class PythonBlock(NamedTuple):
@@ -108,19 +115,22 @@ def _read_statement(
     statement: ast.stmt, blocks: tuple[PythonBlock, ...], scope: PythonScope
 ) -> None:
     moment = Moment(len(scope.nodes), blocks)
-    is_definition = isinstance(statement, Function | ast.ClassDef)
-    for node in _own_nodes(statement):
-        scope.nodes.append(node)
-        if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom):
+    nodes = _own_nodes(statement)
+    scope.nodes += nodes
+    for node in nodes:
+        if type(node) not in _NOTABLE:
+            continue
+        if isinstance(node, _EXITS):
             scope.exits.append((node, moment))
-        elif isinstance(node, ast.Global | ast.Nonlocal):
+        elif isinstance(node, _DECLARATIONS):
             scope.outer |= dict.fromkeys(node.names, node)
         elif name := _name_bound(node, statement):
             scope.bindings.setdefault(name, []).append(PythonBinding(node, statement, moment))
-    if isinstance(statement, Function | ast.ClassDef):
+    if isinstance(statement, _DEFINITIONS):
         child = PythonScope(statement, scope.source, scope, defined=moment)
         scope.children[statement] = scope_of(statement, child)
-    for part, body in enumerate(() if is_definition else _bodies(statement)):
+        return
+    for part, body in enumerate(_bodies(statement) if isinstance(statement, _COMPOUND) else ()):
         runs = isinstance(statement, ast.With | ast.AsyncWith)
         for each in body:
             _read_statement(
@@ -136,19 +146,34 @@ def _bodies(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
     yield getattr(statement, "finalbody", [])
 
 
-def _own_nodes(statement: ast.stmt) -> Iterator[ast.AST]:
-    pending: list[ast.AST] = [statement]
-    for node in pending:
-        yield node
-        if isinstance(node, ast.Name | ast.Constant):
-            continue
+def children(node: ast.AST) -> list[ast.AST]:
+    """Does as `ast.iter_child_nodes`, in half the time, since `discover` asks it of every node."""
+    found: list[ast.AST] = []
+    for name in _fields_of(node._fields):
+        value = getattr(node, name, None)
+        if type(value) is list:
+            found += [each for each in value if isinstance(each, ast.AST)]
+        elif isinstance(value, ast.AST):
+            found.append(value)
+    return found
+
+
+@cache
+def _fields_of(fields: tuple[str, ...]) -> tuple[str, ...]:
+    """Lists the fields that may hold a node, other than an operator or a context."""
+    plain = ("ctx", "op", "ops", "id", "attr", "arg", "type_comment", "kind")
+    return tuple(each for each in fields if each not in plain)
+
+
+def _own_nodes(statement: ast.stmt) -> list[ast.AST]:
+    found: list[ast.AST] = [statement]
+    for node in found:
         # A comprehension's target is its own.
-        skipped = node.target if isinstance(node, ast.comprehension) else None
-        pending += (
-            child
-            for child in ast.iter_child_nodes(node)
-            if child is not skipped and not isinstance(child, ast.stmt | ast.expr_context)
-        )
+        skipped = node.target if type(node) is ast.comprehension else None
+        for each in children(node):
+            if each is not skipped and not isinstance(each, ast.stmt):
+                found.append(each)
+    return found
 
 
 def _name_bound(node: ast.AST, statement: ast.stmt) -> str | None:

@@ -90,12 +90,6 @@ class Run:
     steps: int = 0
     # The functions whose results are being read.
     calls: list[PythonScope] = field(default_factory=list)
-    # What each variable of the case stands for: names, each with the scope that binds it.
-    variables: dict[str, list[tuple[str, PythonScope]]] = field(default_factory=dict)
-
-    def note_variable(self, variable: str, name: str, scope: PythonScope) -> None:
-        if not self.calls and (name, scope) not in self.variables.setdefault(variable, []):
-            self.variables[variable].append((name, scope))
 
 
 @dataclass(frozen=True)

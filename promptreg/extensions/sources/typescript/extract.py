@@ -11,7 +11,6 @@ from promptreg.extensions.sources.typescript.module import Reading, TsCode, too_
 from promptreg.extensions.sources.typescript.names import bound
 from promptreg.extensions.sources.typescript.scopes import TsBinding
 from promptreg.extensions.sources.typescript.structures import returned
-from promptreg.extensions.sources.typescript.unguarded import wording_of
 from promptreg.extensions.sources.typescript.values import (
     Entries,
     Later,
@@ -21,7 +20,6 @@ from promptreg.extensions.sources.typescript.values import (
     as_text,
     not_data,
 )
-from promptreg.extensions.sources.unguarded import with_unguarded
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader
 from promptreg.wording import did_you_mean, some
@@ -33,7 +31,7 @@ def extract(source: Source, names: str, wanted_at: Place, reader: Reader) -> Val
         value = _result(_find(code, names, wanted_at))
         if isinstance(value, TsVariable):
             raise _unknown(code, value)
-        return with_unguarded(_plain(code, value), partial(wording_of, code.reading))
+        return _plain(code, value)
     except RecursionError:
         raise too_deep(source.start) from None
 

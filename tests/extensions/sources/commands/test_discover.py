@@ -30,6 +30,7 @@ def test_prompts_are_listed_likeliest_first_and_nothing_is_written(project):
         "template": "format",
         "variables": ["question"],
         "text": "Question: {question}",
+        "guarded": False,
     }
     assert project.git("status", "--porcelain") == ""
 
@@ -41,7 +42,7 @@ def test_sql_and_a_question_to_a_person_are_no_prompts(project):
 
 
 def test_nor_are_docs_tests_or_instructions_for_coding_assistants(project):
-    assert discovered(project, NOT_PROMPTS) == {"prompts": [], "left_out": []}
+    assert discovered(project, NOT_PROMPTS) == {"prompts": [], "left_out": [], "texts": []}
 
 
 def test_a_file_that_git_does_not_track_is_not_listed(project):

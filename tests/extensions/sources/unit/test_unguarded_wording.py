@@ -2,24 +2,33 @@
 
 import pytest
 
-from promptreg.extensions.sources.text import joined
+from promptreg.extensions.sources.guarding.sending import unsent_wording
 from promptreg.prompts.templates.template import RenderOptions
-from tests.support import python_code, typescript
+from promptreg.suite.loading import load_prompts
+from tests.support import python_code
 
 PROSE = '"Refunds take five days."'
 
 
-def unguarded(text):
-    fields = text.template("none", RenderOptions()).fields
-    return [(name, str(place)) for each in fields for name, place in each.unguarded]
+class Files(python_code.InMemory):
+    def under(self, folder):
+        return super().under(folder) if folder else sorted(self.contents)
+
+
+def unguarded(files, names="f", supplied=()):
+    """The first file holds the source."""
+    config = f"sources: {{a: {{system: '{next(iter(files))}:{names}', settings: {{model: m}}}}}}"
+    suite = load_prompts(Files(files | {"promptreg.yaml": config}), "promptreg.yaml")
+    assert suite.faults == []
+    return [(name, str(place)) for name, place in unsent_wording(suite, supplied)]
 
 
 def python(code):
-    return python_code.read(code.replace("@", PROSE) + "\n return f'Hi. {x}'", "f")
+    return {python_code.MAIN: code.replace("@", PROSE).removeprefix("\n") + "\n return f'Hi. {x}'"}
 
 
 def script(code):
-    return typescript.read(code.replace("@", PROSE) + "; return `Hi. ${x}` }", "f")
+    return {"a.ts": code.replace("@", PROSE) + "; return `Hi. ${x}` }"}
 
 
 @pytest.mark.parametrize(
@@ -59,27 +68,32 @@ def test_data_in_python_is_not_wording(code):
 
 def test_the_default_of_an_attribute_is_found():
     code = f"class C:\n def __init__(self, p={PROSE}): self.p = p\n def f(self):"
-    text = python_code.read(code + " return f'{self.p}'", "C.f")
-    assert unguarded(text) == [("self", "app/main.py:2")]
+    assert unguarded({"app/main.py": code + " return f'{self.p}'"}, "C.f") == [
+        ("self", "app/main.py:2")
+    ]
 
 
 def test_imported_wording_is_found_where_it_is_written():
     code = "from app import b\ndef f(x=b.P): return f'{x}'"
-    text = python_code.read(code, "f", {"app/b.py": f"P = {PROSE}"})
+    text = {"app/main.py": code, "app/b.py": f"P = {PROSE}"}
     assert unguarded(text) == [("x", "app/b.py:1")]
     code = "import {P} from './b'; const f = (x = P) => `${x}`"
-    text = typescript.read({"a.ts": code, "b.ts": f"export const P = {PROSE}"}, "f")
+    text = {"a.ts": code, "b.ts": f"export const P = {PROSE}"}
     assert unguarded(text) == [("x", "b.ts:1")]
 
 
-def test_wording_outlasts_a_join_and_is_no_part_of_the_fingerprint():
-    one, other = (
-        python_code.read(f"def f(x={each}): return f'{{x}} '.strip()", "f") for each in (PROSE, 1)
-    )
-    assert unguarded(joined([one], one.place)) == [("x", "app/main.py:1")]
+def test_wording_outlasts_a_step_and_is_no_part_of_the_fingerprint():
+    code = "def f(x=%s): return f'{x} '.strip()"
+    assert unguarded({"app/main.py": code % PROSE}) == [("x", "app/main.py:1")]
+    one, other = (python_code.read(code % each, "f") for each in (PROSE, 1))
     assert repr(one.template("none", RenderOptions())) == repr(
         other.template("none", RenderOptions())
     )
+
+
+def test_wording_that_a_case_supplies_is_guarded():
+    files = python("def f(a):\n x = @ if a else ''")
+    assert unguarded(files, supplied=[{"x": "Refunds take five days."}]) == []
 
 
 @pytest.mark.parametrize(
@@ -91,7 +105,10 @@ def test_wording_outlasts_a_join_and_is_no_part_of_the_fingerprint():
     ],
 )
 def test_a_function_that_returns_one_fixed_text_is_read(code):
-    assert python(code).constant == "Hi. Refunds take five days."
+    assert (
+        python_code.read(python(code)[python_code.MAIN], "f").constant
+        == "Hi. Refunds take five days."
+    )
 
 
 @pytest.mark.parametrize(

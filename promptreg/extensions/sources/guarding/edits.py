@@ -1,0 +1,136 @@
+"""Compares what went into the model calls before a change with what goes into them now."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from promptreg.extensions.sources.guarding import arguments
+from promptreg.extensions.sources.guarding.sending import Sending
+from promptreg.extensions.sources.guarding.tracing import SOURCE, Step, Token
+from promptreg.extensions.sources.guarding.tree import Kind, Node
+
+
+class Edit(NamedTuple):
+    """A difference in what may be sent, which no source reads."""
+
+    step: Step
+    sources: frozenset[str]
+    # The step is the base's, and the target has nothing in its place.
+    is_removed: bool = False
+    # The texts that are new and those that are gone, each with the variable that stands in for it.
+    added: tuple[tuple[Node, str], ...] = ()
+    gone: tuple[tuple[Node, str], ...] = ()
+    is_only_wording: bool = False
+
+
+class Value(NamedTuple):
+    """What the code gives a setting."""
+
+    tokens: list[Token]
+
+    @property
+    def literals(self) -> list[Any]:
+        return [value for kind, value in self.tokens if kind == "literal"]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is written out, so that `literals` is all of it."""
+        labels = ("List Load", "Tuple Load", "array ")
+        kinds = ("literal", "key", "end", "MAPPING")
+        return all(kind in kinds or value in labels for kind, value in self.tokens)
+
+
+class SettingEdit(NamedTuple):
+    edit: Edit
+    name: str
+    old: Value
+    new: Value
+
+
+def differences(old: list[Sending], new: list[Sending]) -> Iterator[Edit | SettingEdit]:
+    old, new = list(old), list(new)
+    for each in list(new):
+        if same := next((e for e in old if _likeness(e) == _likeness(each)), None):
+            old.remove(same)
+            new.remove(each)
+    by_place: dict[object, list[Sending]] = defaultdict(list)
+    for each in old:
+        by_place[each.whereabouts, each.call.kind is Kind.CALL].append(each)
+    for each in new:
+        # A function may have been renamed or moved with the same change.
+        others = [
+            e
+            for e in old
+            if e.trace.sources == each.trace.sources and _is_call(e) == _is_call(each)
+        ]
+        rivals = by_place[each.whereabouts, _is_call(each)] or others
+        own = {step.identity for step in each.trace.steps}
+        before = max(
+            rivals, key=lambda e: len(own & {s.identity for s in e.trace.steps}), default=None
+        )
+        yield from _between(before, each)
+
+
+def _is_call(sending: Sending) -> bool:
+    return sending.trace.steps[0].way.argument != "source"
+
+
+def _likeness(sending: Sending) -> object:
+    return sending.trace.tokens[""], sending.trace.settings
+
+
+def _between(old: Sending | None, new: Sending) -> Iterator[Edit | SettingEdit]:
+    sources = frozenset(new.trace.sources)
+    if old is None:
+        yield from _edits([], _steps(new, ""), sources) if _is_call(new) else ()
+        return
+    before, now = old.trace.settings, new.trace.settings
+    for name in sorted(before.keys() | now.keys()):
+        if before.get(name) != now.get(name) and now.get(name) != [SOURCE]:
+            for edit in _edits(_steps(old, name), _steps(new, name), sources):
+                yield SettingEdit(edit, name, Value(before.get(name, [])), Value(now.get(name, [])))
+    if old.trace.tokens[""] != new.trace.tokens[""]:
+        yield from _edits(_steps(old, ""), _steps(new, ""), sources)
+
+
+def _steps(sending: Sending, setting: str) -> list[Step]:
+    steps = sending.trace.steps
+    return [each for each in steps if (arguments.setting_named(each.way.argument) or "") == setting]
+
+
+def _edits(old: list[Step], new: list[Step], sources: frozenset[str]) -> Iterator[Edit]:
+    added, removed = _lacking(new, old), _lacking(old, new)
+    if not (added or removed):  # they are in another order, or one is there twice
+        pairs = zip(old, new, strict=False)
+        first = next((now for before, now in pairs if before.identity != now.identity), None)
+        longer = max(new, old, key=len)
+        step = first or longer[min(len(old), len(new), len(longer) - 1)]
+        yield Edit(step, sources, is_removed=step not in new)
+        return
+    if _is_new_caller(added, old) and not removed:
+        return
+    was, now = ({each.value for step in steps for each, _ in step.wording} for steps in (old, new))
+    gone = tuple(each for step in removed for each in step.wording if each[0].value not in now)
+    shapes = [each.shape for each in removed]
+    for step in added:
+        texts = tuple(each for each in step.wording if each[0].value not in was)
+        yield Edit(step, sources, False, texts, gone, bool(texts) and step.shape in shapes)
+    for step in removed if len(removed) > len(added) else ():
+        if all(step.shape != each.shape for each in added):
+            yield Edit(step, sources, True, (), gone)
+
+
+def _lacking(steps: list[Step], others: list[Step]) -> list[Step]:
+    known = {each.identity for each in others}
+    return [each for each in steps if each.identity not in known]
+
+
+def _is_new_caller(added: list[Step], old: list[Step]) -> bool:
+    """Whether they only hand on the input of another function, and so change no request."""
+    known = {(each.node.file, each.node.function.value) for each in old}
+    return all(
+        each.way.is_above
+        and not each.wording
+        and (each.node.file, each.node.function.value) not in known
+        for each in added
+    )

@@ -1,0 +1,471 @@
+"""Lists all the code that may go into a value, apart from what a source reads.
+
+It errs towards listing too much. A name with one origin counts as that origin, so the tokens stay
+the same when code is renamed, moved, or given a variable or a function of its own.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from promptreg.extensions.sources.discovery.facts import names_file
+from promptreg.extensions.sources.guarding import arguments
+from promptreg.extensions.sources.guarding.program import SELF, Program, Variable, bases, results
+from promptreg.extensions.sources.guarding.sources import Sources
+from promptreg.extensions.sources.guarding.tree import Binding, Keys, Kind, Node, overlap
+from promptreg.extensions.sources.guarding.wording import are_stop_words, is_prose
+from promptreg.extensions.sources.guarding.writes import Write, arguments_for, writes_to
+
+_MOST_VISITS = 30_000
+_DEEPEST = 120
+# What they are given ends up in the text.
+_FILLING = ("format", "format_map", "render", "substitute", "safe_substitute", "replace")
+_BUILDING = (*_FILLING, "replaceAll", "join", "concat", "dedent", "str", "append", "extend", "push")
+SOURCE = ("source", None)
+# Calls, each with the function that it enters. The last is the innermost.
+Stack = tuple[tuple[Node, Node], ...]
+Token = tuple[str, Any]
+
+
+class Way(NamedTuple):
+    """How the trace came to a node."""
+
+    stack: Stack = ()
+    # The argument of the model call that it is part of. Empty until that is known.
+    argument: str = ""
+    # A source reads it.
+    is_read: bool = False
+    # While a source reads it, that source's variables.
+    variables: frozenset[str] = frozenset()
+    # The case's variable that stands in for it.
+    variable: str = ""
+    # It only chooses between values.
+    is_test: bool = False
+    # It is given to a library's function, so a short text is more likely a key than wording.
+    is_handed_on: bool = False
+    # It is in a caller that the trace has gone up to.
+    is_above: bool = False
+
+
+@dataclass
+class Step:
+    """A statement or an argument, which is what a message can point at."""
+
+    node: Node
+    way: Way
+    shape: list[Token] = field(default_factory=list)
+    wording: list[tuple[Node, str]] = field(default_factory=list)
+
+    @property
+    def identity(self) -> object:
+        return self.way.argument, *self.shape, *(each.value for each, _ in self.wording)
+
+
+class Trace:
+    def __init__(self, program: Program, sources: Sources, *, stops_at: Node | None = None) -> None:
+        """Starts a trace. It does not go up to the callers of the function `stops_at`."""
+        self._program, self._sources, self._stops_at = program, sources, stops_at
+        self.steps: list[Step] = []
+        # By the name of a setting. All that is no setting is under the empty name.
+        self.tokens: dict[str, list[Token]] = defaultdict(list)
+        self.sources: set[str] = set()
+        # The variables that a source reads, each with the part that it reads.
+        self.read: set[tuple[Variable, Keys]] = set()
+        self.files: set[str] = set()
+        self._open: list[Step] = []
+        self._active: set[object] = set()
+        self._numbers: dict[object, int] = {}
+        self._pending: list[tuple[list[Write], Variable, Node, Keys, Way]] = []
+        self._visits = 0
+
+    def follow(self, node: Node, way: Way = Way(), tests: Iterable[Node] = ()) -> "Trace":  # noqa: B008
+        self._step(node, (), way)
+        for each in tests:
+            self._condition(each, node, way)
+        while self._pending:
+            writes, variable, use, keys, way = self._pending.pop(0)
+            for write in writes:
+                self._write(write, variable, use, keys, way, is_alone=False)
+        return self
+
+    @property
+    def settings(self) -> dict[str, list[Token]]:
+        return {name: each for name, each in self.tokens.items() if name and each}
+
+    def _emit(self, way: Way, token: Token, shown: Token | None = None) -> None:
+        if not way.is_read:
+            self.tokens[arguments.setting_named(way.argument) or ""].append(token)
+            self._open[-1].shape.append(shown or token)
+
+    def _step(self, node: Node, keys: Keys, way: Way, *tokens: Token) -> None:
+        self._open.append(Step(node, way))
+        self.steps += self._open[-1:] * (not way.is_read)
+        self.files.add(node.file)
+        for each in tokens:
+            self._emit(way, each)
+        self._visit(node, keys, way)
+        self._open.pop()
+
+    def _visit(self, node: Node, keys: Keys, way: Way) -> None:
+        self._visits += 1
+        if self._visits > _MOST_VISITS or len(self._open) > _DEEPEST:
+            return
+        if node in self._sources.nodes and node.kind is not Kind.FUNCTION:
+            way = self._reading(node, way)
+        match node.kind:
+            case Kind.NAME | Kind.MEMBER:
+                self._name(node, keys, way)
+            case Kind.CALL:
+                self._call(node, keys, way)
+            case Kind.TEXT:
+                self._text(node, way)
+            case Kind.LITERAL:
+                self._emit(way, ("literal", node.value))
+            case Kind.PAIR:
+                self._pair(node, keys, way)
+            case Kind.FUNCTION | Kind.CLASS:
+                self._definition(node, keys, way)
+            case Kind.MAPPING | Kind.SPREAD if keys or not way.argument:
+                self._all(node.parts, keys, way)
+            case Kind.BRANCH:
+                self._step(node.parts[0], (), way._replace(is_test=True), ("if", None))
+                self._all(node.parts[1:], keys, way)
+            case _:
+                self._emit(way, (node.kind.name, node.value))
+                self._all(
+                    node.parts, (), way._replace(is_test=way.is_test or node.kind is Kind.TEST)
+                )
+                self._emit(way, ("end", None))
+
+    def _all(self, nodes: list[Node], keys: Keys, way: Way) -> None:
+        for each in nodes:
+            self._visit(each, keys, way)
+
+    def _reading(self, node: Node, way: Way) -> Way:
+        self.sources |= self._sources.nodes[node]
+        self._emit(way, SOURCE)
+        versions = (self._sources.versions[name] for name in self._sources.nodes[node])
+        variables = frozenset(name for each in versions for name in each.variables)
+        return way._replace(is_read=True, variables=variables)
+
+    def _text(self, node: Node, way: Way) -> None:
+        text = node.value
+        for file, senders in self._sources.files.items():
+            if _names(text, file):
+                self.sources |= senders
+                self._emit(way, SOURCE)
+                return
+        is_wording = is_prose(text) if way.is_handed_on else any(map(str.isalpha, text))
+        is_wording &= not (way.is_test or way.argument == "role" or node.parent.value == "role")
+        if is_wording and not arguments.setting_named(way.argument):
+            self._open[-1].wording.append((node, way.variable))
+            self._emit(way, ("literal", text), ("wording", None))
+        else:
+            self._emit(way, ("literal", text))
+        for file in self._program.text_files(text) if not way.is_read else ():
+            self.files.add(file)
+            content = self._program.text(file)
+            whole = Node(Kind.TEXT, content, [], range(1, content.count("\n") + 2))
+            Node(Kind.MODULE, file, [whole], whole.lines)
+            self.steps.append(Step(whole, way, [], [(whole, way.variable)]))
+            self._emit(way, ("file", content), ("file", None))
+
+    def _pair(self, node: Node, keys: Keys, way: Way) -> None:
+        if keys and keys[0] not in (node.value, None):
+            return
+        if keys[:1] == (node.value,):
+            self._step(node.parts[0], keys[1:], way)
+            return
+        key = arguments.folded(node.value)
+        is_code_of_tool = way.argument in arguments.DESCRIBED and key in ("execute", "func")
+        if is_code_of_tool or (not way.argument and key in arguments.CARRIAGE):
+            return
+        if not way.argument and key not in arguments.HOLDERS:
+            way = way._replace(argument=key, is_handed_on=False)
+        is_plain = way.argument != key or not arguments.setting_named(key)
+        self._step(node.parts[0], keys[1:], way, *[("key", node.value)] * is_plain)
+
+    def _definition(self, node: Node, keys: Keys, way: Way) -> None:
+        """Follows a function or a class that is used as a value."""
+        if (node, keys, way) in self._active:
+            return
+        self._active.add((node, keys, way))
+        is_tool = way.argument in arguments.DESCRIBED
+        if node.kind is Kind.CLASS and keys and keys[0] and self._has(node, keys[0]):
+            self._variable(Variable(node, keys[0]), node, keys[1:], way)
+        elif node.kind is Kind.CLASS or is_tool:
+            self._step(node.parts[0], (), way, ("named", node.value))
+            for each in node.below(nested=False):
+                if each.kind is Kind.PARAMETER or (
+                    each.kind is Kind.ASSIGN and node.kind is Kind.CLASS
+                ):
+                    self._step(each.parts[-1] if each.parts else node.parts[0], (), way)
+            self._all(bases(node), keys, way)
+        else:
+            self._results(node, (), way)
+        self._active.remove((node, keys, way))
+
+    def _has(self, owner: Node, name: str) -> bool:
+        return bool(self._writes(Variable(owner, name)))
+
+    def _writes(self, variable: Variable) -> list[Write]:
+        known = self._program.known_writes
+        if variable not in known:
+            known[variable] = writes_to(self._program, variable)
+        found: list[Write] = known[variable]
+        return found
+
+    def _results(self, function: Node, keys: Keys, way: Way) -> None:
+        if function in self._sources.nodes:
+            way = self._reading(function, way)
+        found = results(function)
+        for each in found:
+            self._step(each, keys, way)
+            for test in conditions(each) if found[1:] else ():
+                self._condition(test, each, way)
+
+    def _call(self, call: Node, keys: Keys, way: Way) -> None:
+        callee, given = call.parts[0], call.parts[1:]
+        callees = self._program.callees(call)
+        if any(call is each for each, _ in way.stack) or len(way.stack) > 8:
+            return
+        for each in callees:
+            if each.kind is Kind.FUNCTION:
+                self._results(each, keys, way._replace(stack=(*way.stack, (call, each))))
+            elif keys and keys[0] and self._has(each, keys[0]):
+                makers = (
+                    e
+                    for name in ("__init__", "constructor")
+                    for e in self._program.values_of(Variable(each, name))
+                )
+                stack = (*way.stack, *((call, maker) for maker in makers))
+                self._variable(Variable(each, keys[0]), call, keys[1:], way._replace(stack=stack))
+            else:
+                callees = []
+        if callees:
+            return
+        name = callee.dotted.rpartition(".")[2]
+        self._emit(way, ("call", None))
+        self._visit(callee, (), way)
+        if name in ("bind_tools", "bindTools", "with_structured_output", "withStructuredOutput"):
+            way = way._replace(argument="tools")
+        is_text = name in _BUILDING or name.endswith("Message") or not way.argument
+        way = way._replace(is_handed_on=way.is_handed_on or not is_text)
+        fills = any(each in self._sources.nodes for each in self._receivers(callee))
+        for each in sorted(given, key=lambda each: str(each.value) * (each.kind is Kind.PAIR)):
+            key = each.value if each.kind is Kind.PAIR else "?"
+            is_variable = name in _FILLING and (fills or key in self._sources.variables)
+            self._visit(each, (), way._replace(variable=key) if is_variable else way)
+        self._emit(way, ("end", keys))
+
+    def _receivers(self, callee: Node) -> Iterator[Node]:
+        owner = callee.parts[0] if callee.kind is Kind.MEMBER else callee
+        return self._program.values(owner)
+
+    def _name(self, node: Node, more: Keys, way: Way) -> None:
+        root, keys = node.root()
+        for each in (node, *node.below()):
+            if each.kind is Kind.MEMBER and each.root()[0] is root and each.parts[1:]:
+                self._visit(each.parts[1], (), way._replace(is_test=True))
+        if meant := self._program.meaning(node, more):
+            variable = meant[0]
+            is_own = root.value == variable.name and variable.scope.kind is Kind.FUNCTION
+            if way.is_read and root.value in way.variables and (is_own or root.value in SELF):
+                way = Way(way.stack, way.argument, variable=root.value)
+                self._open.append(Step(node, way))
+                self._variable(variable, node, meant[1], way)
+                self._open.pop()
+                return
+            if not way.is_read:
+                self._open[-1].shape.append(("name", (variable.name, *keys)))
+            self._variable(variable, node, meant[1], way)
+        elif root.kind is Kind.NAME:
+            self._emit(way, ("name", (root.value, *keys, *more)))
+        else:
+            self._visit(root, keys + more, way)
+            self._emit(way, ("keys", keys))
+
+    def _variable(self, variable: Variable, use: Node, keys: Keys, way: Way) -> None:
+        keys = keys[:6]
+        if variable.scope.kind is Kind.MODULE:
+            way = way._replace(stack=())
+        writes = [
+            e
+            for e in self._writes(variable)
+            if overlap(e.keys, keys) and _reaches(e, variable, use)
+        ]
+        is_read = way.is_read or any(self._is_source(each) for each in writes)
+        if is_read and variable.scope.kind is not Kind.FUNCTION:
+            self.read.add((variable, keys))
+        if not arguments.setting_named(way.argument) and any(map(_holds_stop_words, writes)):
+            return
+        # In a loop, a variable may be made from itself.
+        key = (variable, keys, way, *writes)
+        if not writes and variable.scope.kind is Kind.CLASS:
+            self._all(bases(variable.scope), (variable.name, *keys), way)
+        elif len(writes) == 1 and key not in self._active:
+            self._active.add(key)
+            self._write(writes[0], variable, use, keys, way, is_alone=True)
+            self._active.remove(key)
+        elif is_read and all(map(self._is_source, writes)) and not way.is_read:
+            self._variable(variable, use, keys, self._reading(_value(writes[0]), way))
+        else:
+            if key not in self._numbers:
+                self._numbers[key] = sum(not each[2].is_read for each in self._numbers)  # type: ignore[index]
+                self._pending.append((writes, variable, use, keys, way))
+            self._emit(way, ("variable", (self._numbers[key], keys)), ("variable", keys))
+
+    def _is_source(self, write: Write) -> bool:
+        return _value(write) in self._sources.nodes
+
+    def _write(
+        self, write: Write, variable: Variable, use: Node, keys: Keys, way: Way, *, is_alone: bool
+    ) -> None:
+        node, inner = write.node, keys[len(write.keys) :]
+        within = write.keys[len(keys) :]
+        if within and not way.argument:
+            if arguments.folded(within[0]) in arguments.CARRIAGE:
+                return
+            way = way._replace(argument=arguments.folded(within[0]))
+        way = way._replace(stack=way.stack + write.stack)
+        marks: list[Token] = [] if is_alone else [("write", within)]
+        if node.kind is Kind.PARAMETER:
+            self._parameter(node, keys, way, marks)
+        elif node.kind is Kind.CALL and write.in_place:
+            self._open.append(Step(node, way))
+            self.steps += self._open[-1:] * (not way.is_read)
+            self.files.add(node.file)
+            self._emit(way, ("change", (*within, node.parts[0].dotted.rpartition(".")[2])))
+            self._all(node.parts[1:], (), way)
+            self._open.pop()
+        elif node.kind is Kind.ASSIGN:
+            target = node.parts[0]
+            if node.value is Binding.ITERATES or target.kind is Kind.OTHER:
+                names = [each.value for each in target.below() if each.kind is Kind.NAME]
+                marks.append(
+                    ("item", (variable.name in names and names.index(variable.name), keys))
+                )
+                inner = ()
+            self._step(node.parts[1], inner, way, *marks)
+            for index in (
+                e.parts[1]
+                for e in (target, *target.below())
+                if e.kind is Kind.MEMBER and e.parts[1:]
+            ):
+                self._step(index, (), way._replace(is_test=True))
+        else:
+            self._step(node, inner, way, *marks)
+        if not is_alone:
+            self._when(write, variable, use, way)
+
+    def _when(self, write: Write, variable: Variable, use: Node, way: Way) -> None:
+        """Follows what decides whether a write happens, which includes who calls its function."""
+        around = set(use.above())
+        for site in (write.node, *(call for call, _ in write.stack)):
+            for test in conditions(site):
+                if test.parent not in around or _arm(test, site) != _arm(test, use):
+                    self._condition(test, site, way)
+        function = write.site.function
+        is_elsewhere = function.kind is Kind.FUNCTION and function not in around
+        if is_elsewhere and variable.scope.kind is Kind.MODULE:
+            for call in self._program.callers(function):
+                self._step(call.parts[0].root()[0], (), way._replace(is_read=True))
+                self._open.append(Step(call, way))
+                self.steps += self._open[-1:] * (not way.is_read)
+                self._emit(way, ("runs", None), ("runs", function.value))
+                self._open.pop()
+                for test in conditions(call):
+                    self._condition(test, call, way)
+
+    def _condition(self, test: Node, site: Node, way: Way) -> None:
+        value = test.parts[1] if test.kind is Kind.ASSIGN else test
+        self._step(value, (), way._replace(is_test=True), ("if", _arm(test, site)))
+
+    def _parameter(self, parameter: Node, keys: Keys, way: Way, marks: list[Token]) -> None:
+        function, calls = parameter.parent, []
+        at = next((n for n, (_, each) in [*enumerate(way.stack)][::-1] if each is function), None)
+        if at is not None:
+            calls, there = [way.stack[at][0]], way._replace(stack=way.stack[:at])
+        else:
+            there = way._replace(stack=(), is_above=True)
+            calls = [] if function is self._stops_at else self._program.callers(function)
+        needs_default = not calls
+        for call in calls:
+            given = arguments_for(parameter, call)
+            needs_default |= not given or any(inner for _, inner in given)
+            # A script's own trial is not what the application passes.
+            is_trial = any(e.value == "__name__" for test in conditions(call) for e in test.parts)
+            for value, inner in given:
+                self._step(
+                    value,
+                    inner + keys,
+                    there._replace(variable="") if is_trial else there,
+                    *marks,
+                )
+            if sum(each.function is call.function for each in calls) > 1:
+                for test in conditions(call):
+                    self._condition(test, call, there)
+        if needs_default and parameter.parts:
+            self._step(parameter.parts[0], keys, way, *marks)
+        if not calls:
+            self._step(
+                Node(Kind.LITERAL, None, [], parameter.lines).under(function),
+                (),
+                way,
+                ("parameter", (parameter.value[1:], keys)),
+            )
+
+
+def conditions(node: Node) -> list[Node]:
+    """Lists what decides, within its function, whether a node runs and how often."""
+    found: list[Node] = []
+    for inner, outer in zip((node, *node.above()), node.above(), strict=False):
+        if outer.kind is Kind.FUNCTION:
+            break
+        if outer.kind in (Kind.BRANCH, Kind.LOOP) and inner is not outer.parts[0]:
+            found.append(outer.parts[0])
+        if outer.kind is Kind.LOOP:
+            jumps = (each for each in outer.below(nested=False) if each.kind is Kind.JUMP)
+            branches = (e for each in jumps for e in each.above() if outer in e.above())
+            found += (each.parts[0] for each in branches if each.kind is Kind.BRANCH)
+    return found
+
+
+def _arm(test: Node, node: Node) -> int:
+    around = {node, *node.above()}
+    return next((at for at, each in enumerate(test.parent.parts) if each in around), 0)
+
+
+def _reaches(write: Write, variable: Variable, use: Node) -> bool:
+    """Whether a write may happen before a use. One to a local that comes after it cannot."""
+    site, scope = write.site, variable.scope
+    if scope.kind is not Kind.FUNCTION or not (site.function is use.function is scope):
+        return True
+    if site.order < use.order or site.kind in (Kind.PARAMETER, Kind.FUNCTION):
+        return True
+    around = set(use.above())
+    if any(each.kind is Kind.LOOP and each in around for each in site.above()):
+        return True
+    # The list may be put in another before it is changed, or the caller may keep it.
+    is_given = any(e.kind is Kind.PARAMETER and e.value.name == variable.name for e in scope.parts)
+    sent = next((e for e in use.above() if e.kind is Kind.CALL and arguments.sends(e)), None)
+    return write.in_place and (is_given or not sent) and site not in around
+
+
+def _value(write: Write) -> Node:
+    return write.node.parts[1] if write.node.kind is Kind.ASSIGN else write.node
+
+
+def _holds_stop_words(write: Write) -> bool:
+    node = write.node
+    if node.kind is not Kind.ASSIGN or node.parts[1].kind in (Kind.TEXT, Kind.BRANCH):
+        return False
+    within = list(node.parts[1].below())
+    texts = [each.value for each in within if each.kind is Kind.TEXT]
+    is_split = any(each.value == "split" for each in within) or all(" " not in e for e in texts)
+    return is_split and are_stop_words(node.parts[0].dotted, texts)
+
+
+def _names(written: str, file: str) -> bool:
+    return names_file(written, file) or ("." in written and f"/{file}".endswith(f"/{written}"))
