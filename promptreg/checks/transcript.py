@@ -1,7 +1,7 @@
 """What happened when a case was run."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -33,6 +33,8 @@ class Transcript(NamedTuple):
     standard_error: str = ""
     # An application wrote the requests, and `messages` has only what the case says.
     is_relayed: bool = False
+    # Gives a grader's request about it the same key on every machine and day.
+    portable: Callable[[Request], Request] = lambda request: request
 
     @property
     def reply(self) -> Reply:

@@ -49,7 +49,7 @@ def _request_in(context: Context, check: AnyCheck, graded: str, vote: int) -> Re
     transcript, replies = context.transcript, context.replies
     if check.kind.reads_sent:
         first = _about_run(context, check, graded, sent_messages(transcript))
-        return numbered(first, context.sample, vote)
+        return transcript.portable(numbered(first, context.sample, vote))
     messages = transcript.conversation
     firsts = [request_for(check, graded, messages, context.graders)]
     if (
@@ -63,7 +63,8 @@ def _request_in(context: Context, check: AnyCheck, graded: str, vote: int) -> Re
         without_calls = [each | {"tool_calls": None} for each in messages]
         firsts.append(request_for(check, graded, without_calls, context.graders))
     others = (each for each in firsts if each is not own and not vote)
-    return next((each for each in others if replies.stands_in(each, own)), own)
+    own_here = transcript.portable(own)
+    return next((each for each in others if replies.stands_in(each, own_here)), own_here)
 
 
 def _about_run(

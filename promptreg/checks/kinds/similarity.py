@@ -48,8 +48,8 @@ async def _similar(check: Check[str], value: Any, context: Context) -> Outcome:
             f"similarity to {quote(check.value)} is {cosine:.3f}, expected at least {least}"
         )
 
-    texts = (as_text(value), check.value)
-    return await context.worst([_request(check, t, (), context.graders) for t in texts], compare)
+    said, wanted = (_request(check, e, (), context.graders) for e in (as_text(value), check.value))
+    return await context.worst([context.transcript.portable(said), wanted], compare)
 
 
 def _lint(check: Check[str]) -> Iterator[Fault]:

@@ -165,8 +165,9 @@ class Attempt:
         exchange, onward = self._exchange, self._onward
         try:
             if not onward.is_model_call(incoming):
-                fetch = exchange.as_recorded(onward.fetch(incoming, exchange.masked))
-                return fetches.to_response(await self._reply_to(fetch, incoming))
+                fetch = onward.fetch(incoming, exchange.masked, at_start=self._is_starting())
+                reply = await self._reply_to(exchange.as_recorded(fetch), incoming)
+                return fetches.to_response(reply, fetch.call_id)
             addressed = partial(onward.addressed, incoming, exchange.masked)
             asked = exchange.read(
                 method, path, headers, body, addressed, at_start=self._is_starting()

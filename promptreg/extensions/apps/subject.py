@@ -139,7 +139,7 @@ class AppSubject:
                 if sample == 0 and attempt.problem and attempt.problem.code in _MISSES:
                     self._explain_miss(case, attempt, stores)
                 transcript = transcript_of(attempt, self._app, case, self._secrets(case))
-                return self._with_hint(transcript)
+                return self._with_hint(self._for_graders(transcript, case, stores))
             await source.permit
 
     async def _attempt(
@@ -181,8 +181,7 @@ class AppSubject:
             raise NoReply(f"{self._app.prompt} ran out of time in {self._timeouts} cases in a row")
         declared = self._app.declaration
         masks = [Mask(pattern, _stated_by(case)) for pattern in declared.mask]
-        checkout = str(self._snapshot.repository.root)
-        stand_ins = StandIns(checkout, _stated_by(case), self._fixed_text.holds)
+        stand_ins = self._stand_ins(case)
         access = self._scheduler.access
         credentials = Credentials(
             self._secrets(case), declared.env or {}, access.variables, _stated_by(case)
@@ -213,6 +212,18 @@ class AppSubject:
                 f"{self._app.prompt} sends a secret to the model. It was replaced by {stand_in}"
             )
         return attempt
+
+    def _stand_ins(self, case: Case, stored: str = "") -> StandIns:
+        checkout = str(self._snapshot.repository.root)
+        return StandIns(checkout, _stated_by(case), self._fixed_text.holds, stored)
+
+    def _for_graders(self, transcript: Transcript, case: Case, stores: Stores) -> Transcript:
+        def portable(request: Request) -> Request:
+            stored = "\n".join(f"{reply.text}\n{reply.payload}" for _, reply in transcript.calls)
+            return recorded.portable(self._stand_ins(case, stored), stores, request)
+
+        turns = tuple(each._replace(portable=portable) for each in transcript.turns)
+        return transcript._replace(portable=portable, turns=turns)
 
     def _secrets(self, case: Case) -> Secrets:
         return self._scheduler.access.secrets.without_those_in(_stated_by(case))

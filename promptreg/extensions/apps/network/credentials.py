@@ -131,7 +131,7 @@ class Credentials:
 
     def schemes(self, headers: Mapping[str, str]) -> dict[str, str]:
         """Says which headers have a credential, and in what scheme. A server needs both right."""
-        found = {}
+        found: dict[str, str] = {}
         for name, value in headers.items():
             scheme, _, token = value.partition(" ") if name == "authorization" else ("", "", value)
             if name == "cookie":  # most of which a client gathers from case to case

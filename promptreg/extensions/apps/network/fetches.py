@@ -4,11 +4,14 @@ import base64
 import hashlib
 import json
 import re
+import zlib
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote, urlencode, urlsplit
 
+from promptreg import limits
 from promptreg.extensions.apps.network.credentials import (
     Credentials,
     Hider,
@@ -45,6 +48,8 @@ class Fetch(Request):
     asks_model: bool
     # Why it must not be sent.
     refusal: str = ""
+    # The id of a JSON-RPC call, which its answer must repeat. It is no part of the key.
+    call_id: object = None
 
     @property
     def host(self) -> str:
@@ -65,7 +70,9 @@ def read(incoming: Incoming, endpoint: str, credentials: Credentials, rewrite: R
     headers = credentials.keyed_headers(incoming.headers, sent)
     pairs = credentials.keyed_query(query, sent)
     kind = headers.pop("content-type", "")
-    content = _content(incoming.body or b"", kind, credentials, sent)
+    content = _content(_unpacked(incoming), kind, credentials, sent)
+    is_call = isinstance(content, dict) and {"jsonrpc", "method", "id"} <= content.keys()
+    call_id, content = (content["id"], content | {"id": "#"}) if is_call else (None, content)
     if incoming.body:
         headers["content-type"] = kind.partition(";")[0].strip().lower()
     headers = {name: value for name, value in headers.items() if not _ANYTHING.fullmatch(value)}
@@ -86,9 +93,21 @@ def read(incoming: Incoming, endpoint: str, credentials: Credentials, rewrite: R
         keyed={"method": incoming.method, **rewrite(keyed)},
         incoming=incoming,
         sent=sent,
+        call_id=call_id,
         secrets=credentials.secrets,
         asks_model=bool(found and (found[3] or re.search(rb'"model"', incoming.body or b""))),
     )
+
+
+def _unpacked(incoming: Incoming) -> bytes:
+    """Returns the body. gzip would hide its credentials from the key, and add the time."""
+    body = incoming.body or b""
+    if incoming.headers.get("content-encoding") in ("gzip", "deflate"):
+        with suppress(zlib.error):
+            return zlib.decompressobj(32 + zlib.MAX_WBITS).decompress(
+                body, limits.APP_REQUEST_BYTES
+            )
+    return body
 
 
 def _content(body: bytes, kind: str, credentials: Credentials, sent: list[str]) -> Any:
@@ -135,11 +154,23 @@ def to_reply(
     return Reply(hider.hide(text), model=fetch.host, payload=written, status=status)
 
 
-def to_response(reply: Reply) -> Response:
+def to_response(reply: Reply, call_id: object = None) -> Response:
     payload = json.loads(reply.payload)
     body = base64.b64decode(payload["base64"]) if "base64" in payload else reply.text.encode()
+    if call_id is not None:
+        is_stream = re.search(rb"(?m)^data:", body)
+        documents = rb"(?m)(?<=^data:)[^\r\n]+" if is_stream else rb"(?s).+"
+        body = re.sub(documents, lambda found: _answering(found[0], call_id), body)
     headers = tuple((name.lower(), value.strip()) for name, value in payload["headers"])
     return Response(reply.status, "", body, headers)
+
+
+def _answering(document: bytes, call_id: object) -> bytes:
+    with suppress(*WRONG_SHAPE):
+        answer = json.loads(document)
+        if "method" not in answer and answer["id"] != call_id:
+            return b" " + json.dumps(answer | {"id": call_id}).encode()
+    return document
 
 
 def _require_answer(reply: Reply) -> None:

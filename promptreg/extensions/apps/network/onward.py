@@ -34,7 +34,7 @@ class Onward:
     def __init__(self, declared: AppDeclaration, access: Access, credentials: Credentials) -> None:
         self._declared, self._access, self._credentials = declared, access, credentials
         self._upstream = declared.upstream or {}
-        self._times_fetched: Counter[str] = Counter()
+        self._times_fetched: Counter[tuple[str, bool]] = Counter()
 
     def is_model_call(self, incoming: Incoming) -> bool:
         """Whether it is in one of the APIs that are read. Raises Unsupported."""
@@ -51,16 +51,17 @@ class Onward:
             )
         return False
 
-    def fetch(self, incoming: Incoming, rewrite: fetches.Rewrite) -> Fetch:
+    def fetch(self, incoming: Incoming, rewrite: fetches.Rewrite, *, at_start: bool) -> Fetch:
         provider = routing.provider_of(incoming.path, incoming.headers)
         endpoint = self._answering(incoming.origin) or incoming.origin
         if self._is_providers_own(incoming, provider):
             endpoint = routing.endpoint_of(provider, self._upstream)
             incoming = incoming._replace(origin=_ORIGINS[provider])
         fetch = fetches.read(incoming, endpoint, self._credentials, rewrite)
-        # The answer to a repeat may be another, as in a poll or after a write.
-        self._times_fetched[fetch.key] += 1
-        if occurrence := self._times_fetched[fetch.key] - 1:
+        # The answer to a repeat may be another, as in a poll or after a write. What a process
+        # asks as it starts is counted apart, since any case may be the one that starts it.
+        self._times_fetched[fetch.key, at_start] += 1
+        if occurrence := self._times_fetched[fetch.key, at_start] - 1:
             fetch = replace(fetch, keyed=fetch.keyed | {"occurrence": occurrence})
         names = {fetch.host, urlsplit(incoming.origin).netloc}
         is_harmless = incoming.method in ("GET", "HEAD") or fetch.asks_model

@@ -102,12 +102,7 @@ class Exchange:
         return dict(masked(part, self._masks, self._stand_ins.is_fixed))
 
     def as_recorded(self, fetch: Request) -> Request:
-        """Gives a request that is no model's call the same key on every machine and day."""
-        keyed, days = self._stand_ins.keyed(fetch.keyed)
-        request = replace(fetch, keyed=keyed)
-        request.outline = recorded.outline(request, days)
-        readings = partial(self._stand_ins.other_readings, fetch.keyed)
-        return recorded.as_recorded(request, self._stores, lambda: request, readings)
+        return recorded.portable(self._stand_ins, self._stores, fetch)
 
     def _with_stand_ins(self, request: Request, keyed: Json) -> Request:
         relay = request.relay

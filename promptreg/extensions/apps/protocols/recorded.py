@@ -10,18 +10,22 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from datetime import date
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
+from promptreg.extensions.apps.protocols.keyed import rewritten
+from promptreg.extensions.apps.protocols.stand_ins import StandIns
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
 from promptreg.replies.replies import ReplyMode, Stores
-from promptreg.replies.request import Request, key_bytes
+from promptreg.replies.request import HTTP, Request, key_bytes
 from promptreg.replies.stored.recordings import Line, Recordings
 from promptreg.wording import quote, some
 
 _CONVERSATIONS = ("messages", "input", "contents")
 _ADDRESS = "address"
+# Around each block that a judge reads is a hash of all the blocks, with no stand-ins in them.
+_FENCE = re.compile(r"(?m)^((?:BEGIN|END) [A-Z ]+) [0-9a-f]{16}$")
 
 
 def as_recorded(
@@ -51,6 +55,17 @@ def as_recorded(
         if lines := lines_for(other := replace(request, keyed=keyed)):
             return replace(other, outline=lines[0].outline)
     return request
+
+
+def portable(stand_ins: StandIns, stores: Stores, plain: Request) -> Request:
+    """Gives a tool's or a grader's request the same key on every machine and day."""
+    bare = plain.keyed if plain.role == HTTP else rewritten(plain.keyed, partial(_FENCE.sub, r"\1"))
+    keyed, days = stand_ins.keyed(bare)
+    request = plain
+    if keyed != bare or plain.role == HTTP:
+        request = replace(plain, keyed=keyed)
+        request.outline = outline(request, days)
+    return as_recorded(request, stores, lambda: plain, partial(stand_ins.other_readings, bare))
 
 
 @lru_cache(maxsize=64)

@@ -43,13 +43,14 @@ def _whole(value: str) -> str:
 
 
 class StandIns:
-    def __init__(self, checkout: str, case_text: str, is_fixed: IsFixed) -> None:
+    def __init__(self, checkout: str, case_text: str, is_fixed: IsFixed, stored: str = "") -> None:
+        """A folder or a name that `stored` replies spell out is the same in every clone."""
         own = {"host": socket.gethostname(), "home": os.path.expanduser("~"), "folder": checkout}
         self._own = {f"[promptreg:{name}]": value for name, value in own.items()}
         self._machine = {
             spelling: name
             for name, value in self._own.items()
-            if value not in ("", "/", "localhost")
+            if value not in ("", "/", "localhost") and not re.search(_whole(value), stored)
             for spelling in (value, json.dumps(value)[1:-1])
         }
         self._case_text, self.is_fixed, self._today = case_text, is_fixed, today()

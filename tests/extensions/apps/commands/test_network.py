@@ -147,6 +147,23 @@ def test_a_repeat_within_a_run_gets_an_answer_of_its_own(app, service):
     replays(app)
 
 
+def test_a_request_at_import_does_not_make_that_of_a_case_a_repeat(app, project, service):
+    app.does(WEATHER).edit("def answer", 'fetch("https://tool.test/weather?city=Pune")\ndef answer')
+    assert (app.check().code, len(service.calls)) == (0, 1)
+
+
+def test_a_json_rpc_call_replays_under_any_id(app, service):
+    service.answer = lambda call: Response({"id": json.loads(call.body)["id"], "result": "ok"})
+    app.does(
+        'call = {"jsonrpc": "2.0", "id": os.urandom(8).hex(), "method": "find"}',
+        'assert json.loads(fetch("https://tool.test/", call))["id"] == call["id"]',
+        "return ask(input)",
+        hosts=["tool.test"],
+    ).accept()
+    assert len(service.calls) == 1
+    replays(app)
+
+
 def test_a_tool_that_loses_its_credential_does_not_pass_on_the_old_answer(app, service):
     service.answer = lambda call: Response(b"", 200 if "authorization" in call.headers else 401)
     login = f', authorization="Bearer {REAL}"'

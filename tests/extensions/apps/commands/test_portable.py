@@ -6,8 +6,9 @@ from datetime import date
 
 import pytest
 
-from promptreg.extensions.apps.protocols import stand_ins
+from promptreg.extensions.apps.protocols import recorded, stand_ins
 from tests.support.apps import APP_CASES, APP_RECORDINGS, ORDER_CASE
+from tests.support.judge import verdict
 from tests.support.project import case
 from tests.support.server import in_turn, tool_call
 
@@ -57,8 +58,8 @@ def test_a_recording_replays_elsewhere_on_any_later_day(app, project, server, mo
     assert (
         f"In {project.path}, " in server.calls[0].system and "2031-03-04" in server.calls[0].system
     )
-    recorded = project.read(APP_RECORDINGS)
-    assert str(project.path) not in recorded
+    before = project.read(APP_RECORDINGS)
+    assert str(project.path) not in before
     clone = project.save().clone("ci")
     project.write("helpdesk/orders.txt", "lost")
     server.take()
@@ -66,7 +67,7 @@ def test_a_recording_replays_elsewhere_on_any_later_day(app, project, server, mo
         move_to("runner-2", day)
         replays(clone)
     assert clone.run("record", "--allow-code").code == 0
-    assert clone.read(APP_RECORDINGS) == recorded and not server.calls
+    assert clone.read(APP_RECORDINGS) == before and not server.calls
 
 
 @pytest.mark.parametrize("mask", [DATES, None])
@@ -129,3 +130,38 @@ def test_identical_requests_are_named_as_a_cause(app, project, server, monkeypat
     app.accept()
     monkeypatch.setenv("ORDER", "-1")
     assert app.check("--offline").warns("identical requests")
+
+
+@pytest.fixture
+def judged(app, project, server, move_to):
+    """Its reply has its folder and the date, and the model happens to say the host's name."""
+    project.write(APP_CASES, [case("refunds", checks=[{"rubric": "It is kind."}], samples=2)])
+    app.declare({"judge": {"model": "judge", "base_url": server.url}})
+    server.answer = lambda call: verdict(score=5) if call.is_judge else "Try laptop-1 again."
+    app.returns("message['content'] + f\" Saved in {os.getcwd()} on {os.environ['DAY']}.\"")
+    move_to("laptop-1", "2031-03-04")
+    return app
+
+
+def test_a_verdict_replays_elsewhere_on_a_later_day(judged, project, server, move_to):
+    judged.accept()
+    move_to("runner-2", "2031-03-05")
+    clone = project.clone("ci")
+    replays(clone)
+    assert clone.run("record", "--allow-code").code == 0
+    assert not server.calls and not clone.git("status", "--porcelain")
+    judged.edit("Saved in", "Lost in")
+    assert project.check("--offline", "--allow-code").code == 3
+
+
+def test_a_verdict_with_no_stand_ins_is_found_and_gets_them(
+    judged, project, server, move_to, monkeypatch
+):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(recorded, "portable", lambda stand_ins, stores, request: request)
+        judged.accept()
+    project.run("cache", "clear")
+    assert project.check("--offline", "--allow-code").code == 0
+    assert project.run("record", "--allow-code").code == 0 and not server.calls
+    move_to("runner-2", "2031-03-05")
+    replays(project.save().clone("ci"))

@@ -1,5 +1,6 @@
 """What of a request's address, headers and credentials counts, and what an answer keeps."""
 
+import gzip
 import json
 import random
 from types import SimpleNamespace
@@ -23,7 +24,8 @@ VERTEX = "https://eu-aiplatform.googleapis.com/v1/projects/p/locations/eu/publis
 
 def fetch(path="/", headers=None, body="", key="", stated=""):
     credentials = Credentials(Secrets({}), {"SEARCH_KEY": "dummy"}, {"SEARCH_KEY": key}, stated)
-    incoming = Incoming("POST", path, headers or {}, body.encode(), "https://tool.test")
+    body = body.encode() if isinstance(body, str) else body
+    incoming = Incoming("POST", path, headers or {}, body, "https://tool.test")
     return fetches.read(incoming, incoming.origin, credentials, dict)
 
 
@@ -198,3 +200,18 @@ def test_what_a_server_reads_differently_counts():
     kinds = ("application/json", "Application/JSON; charset=utf-8", "text/plain")
     plain, spelt, other = (fetch(headers={"content-type": e}, body="{}").key for e in kinds)
     assert plain == spelt != other
+
+
+def test_a_packed_body_counts_as_what_it_holds():
+    def packed(key, time):
+        body = gzip.compress(json.dumps({"key": key}).encode(), mtime=time)
+        return fetch(headers={"content-encoding": "gzip"}, body=body, key=TOKEN).key
+
+    assert packed(TOKEN, 1) == packed("dummy", 2) != packed("other", 2)
+
+
+def test_in_a_stream_only_the_answer_gets_the_id_of_the_call():
+    other = b'data: {"id": 1, "method": "ping"}\r\n\r\n'
+    reply = stored(other + b'event: message\r\ndata: {"id":1,"result":{"id":1}}\r\n\r\n')
+    answer = b'event: message\r\ndata: {"id": 7, "result": {"id": 1}}\r\n\r\n'
+    assert fetches.to_response(reply, 7).body == other + answer
