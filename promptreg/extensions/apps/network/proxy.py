@@ -11,6 +11,7 @@ import urllib.request
 from base64 import b64decode, b64encode
 from contextlib import suppress
 from functools import partial
+from http.client import responses
 from pathlib import Path
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from tempfile import TemporaryDirectory
@@ -168,7 +169,8 @@ class _Connection(BaseRequestHandler):
         headers = [*others, ("content-type", content_type)]
         headers += [("content-length", str(len(body)))] * has_body
         encoded = [(name.encode(), value.encode()) for name, value in headers if value]
-        events: list[h11.Event] = [h11.Response(status_code=status, headers=encoded)]
+        reason = responses.get(status, "")
+        events: list[h11.Event] = [h11.Response(status_code=status, headers=encoded, reason=reason)]
         events += [h11.Data(body)] * has_body + [h11.EndOfMessage()]
         self._socket.sendall(b"".join(http.send(each) or b"" for each in events))
 

@@ -233,6 +233,11 @@ def test_only_a_lasting_answer_of_a_tool_is_used(app, service, status, code):
     assert app.does(WEATHER).check().code == code
 
 
+def test_a_status_comes_with_its_words(app):
+    app.does('return ask(input + urllib.request.urlopen("https://tool.test/").reason)')
+    assert app.check().case("refunds")["reply"] == "About refundsOK."
+
+
 def test_no_credential_is_stored_and_a_clone_replays_with_env(app, project, service, monkeypatch):
     token = "tok-9fK2mQ7xW4zB"
     service.answer = lambda call: Response(
