@@ -59,3 +59,26 @@ def test_it_is_recorded_replayed_and_blocked(project, server, monkeypatch, start
     order = project.changed("--allow-code").case("order")
     assert (order["blocking"], order["change"]) == (True, "regressed")
     assert (order["base_reply"], order["reply"]) == ("It is shipped.", "It is lost.")
+
+
+THEN = {"then": [{"input": "b", "checks": [{"equals": "a a b"}]}]}
+OBJECTS = {
+    "forgetful": THEN | {"vars": {"shop": "Acme"}},
+    "with_memory.invoke": THEN | {"vars": {"shop": "Acme"}},
+    "writer": {"checks": [{"equals": "a", "at": "$.text"}]},
+    "workflow": {},
+    "chain.stream": {},
+    "streamed": THEN,
+}
+
+
+@pytest.mark.parametrize("name", OBJECTS)
+def test_a_librarys_object_is_called_and_its_result_is_read(project, server, name):
+    server.answer = lambda call: " ".join(each["content"] for each in call.messages)
+    shutil.copytree(ROOT / "tests/live/library_apps", project.path, dirs_exist_ok=True)
+    app = {"call": f"with_graphs:{name}", "python": str(LIBRARIES / "bin/python")}
+    config = {"apps": {"helpdesk": app | {"upstream": {"openai": server.url}}}, "concurrency": 1}
+    case = {"id": "a", "input": "a", "checks": [{"equals": "a"}]} | OBJECTS[name]
+    project.write_all({"promptreg.yaml": config, APP_CASES: [case]})
+    report = project.check("--allow-code", "--samples", "2")
+    assert (report.code, report["warnings"], report.case("a")["passes"]) == (0, [], 2), report

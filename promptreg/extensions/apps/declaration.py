@@ -66,6 +66,9 @@ class _Command(Text):
             message = f"a server starts before any case, so {{{{{names[0]}}}}} has no value here"
             remedy = "Use only {{port}} here, and send the variable in `request`."
             raise Invalid("missing-variable", place, message, remedy)
+        if self._serves and "{{" not in command and re.search(r"(--port[ =]|\bPORT=)\d", command):
+            message = "the server is given a fixed port, but several may run at once"
+            raise Invalid("setting-range", place, message, "Write {{port}} for the number.")
         try:
             shell.with_references("" if self._serves else command)
         except shell.NotAWord as where:

@@ -63,8 +63,9 @@ class ServerWorker(Worker):
         with socket.create_server(("127.0.0.1", 0)) as free:
             _, port = self._address = free.getsockname()
         script = "exec >&2; " + fill(self._declaration.serve, {"port": port})
+        ports = dict.fromkeys(("PORT", "UVICORN_PORT", "FLASK_RUN_PORT"), str(port))
         self.is_starting = True
-        child = self._start(in_shell(script, self._environment), subprocess.DEVNULL, PORT=str(port))
+        child = self._start(in_shell(script, self._environment), subprocess.DEVNULL, **ports)
         try:
             child.read_until(self._is_listening, clock, _SECONDS_BETWEEN_LOOKS)
         except TimedOut:

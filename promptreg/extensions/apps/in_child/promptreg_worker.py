@@ -119,7 +119,7 @@ class _Function:
             e.name: e for e in parameters if e.kind not in (e.VAR_POSITIONAL, e.VAR_KEYWORD)
         }
         self._takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
-        self.takes_history = "history" in self._named
+        self.takes_history = "history" in self._named or list(self._named)[:1] == ["messages"]
         # Without either, only a global can have carried one turn to the next.
         self.isolates_turns = self.takes_history or bool(class_)
         owner = getattr(function, "__self__", None if inspect.isroutine(function) else function)
@@ -129,12 +129,15 @@ class _Function:
         if self._class and is_first:
             self._object = self._class()
         given, first = dict(variables), [self._object] if self._class else []
-        if self.takes_history and (history or self._named["history"].default is not None):
+        if "history" in self._named and (history or self._named["history"].default is not None):
             given.setdefault("history", history)
         if "input" in given and "input" not in self._named:
             free = [each for name, each in self._named.items() if name not in (*given, "history")]
             if free and (free[0].default is free[0].empty or not self._takes_any):
-                given[free[0].name] = given.pop("input")
+                said = given.pop("input")
+                if free[0].name == "messages" and isinstance(said, str):
+                    said = [*history, {"role": "user", "content": said}]
+                given[free[0].name] = said
         for name, each in self._named.items():
             if each.kind is each.POSITIONAL_ONLY and name in given:
                 first.append(given.pop(name))
@@ -163,6 +166,8 @@ class _Graph:
             earlier = history if is_first or not self._graph.checkpointer else []
             convert = importlib.import_module("langchain_core.messages").convert_to_messages
             said = {"messages": convert([*earlier, {"role": "user", "content": said}])}
+        elif not hasattr(self._graph, "builder"):  # a function under @entrypoint has no state
+            return self._method(said or state, self._config)
         elif not isinstance(said, dict):
             said = {next(name for name in self._graph.channels if name not in state): said}
         elif history and is_first:

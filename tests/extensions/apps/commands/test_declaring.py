@@ -28,6 +28,7 @@ SERVED = {"call": None, "serve": "bot", "request": ASKS}
         ({"reply": "$.answer"}, "unknown-key", "only beside `serve`"),
         (SERVED | {"request": None}, "missing-key", "needs a `request`"),
         (SERVED | {"serve": "bot {{input}}"}, "missing-variable", "before any case"),
+        (SERVED | {"serve": "bot --port 8000"}, "setting-range", "fixed port"),
         (SERVED | {"reply": "answer"}, "wrong-type", "not a JSONPath"),
         (SERVED | {"request": ASKS | {"path": "http://shop.test"}}, "wrong-type", "starts with /"),
         (SERVED | {"request": ASKS | {"headers": {"a b": "c"}}}, "wrong-type", "no header"),
