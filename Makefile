@@ -50,7 +50,7 @@ test-oldest-sdk: $(READY)
 # Applications on the real client libraries, in an environment of their own. This needs npm, and
 # Linux with user namespaces.
 test-libraries: $(READY) $(LIBRARIES)
-	$(BIN)/pytest -n auto -q tests/live/real_libraries.py
+	$(BIN)/pytest -n auto -q tests/live/real_libraries.py tests/live/adoption.py
 	unshare -rn $(BIN)/pytest -n auto -q tests/live/sealed_libraries.py
 
 # These need the local model: about 1 GB of downloads on first use, and micromamba.

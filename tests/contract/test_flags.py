@@ -92,6 +92,8 @@ RELEASED = {
         "--base-url=http://127.0.0.1:8089/v1",
         "--pre-commit",
         "--agents",
+        *("--call=desk:answer", "--run=bot", "--serve=bot", "--path=/chat", "--json={}"),
+        *("--input=text", "--var=name=value", "--allow-code"),
     ],
     "add a-case": [
         "--input=text",

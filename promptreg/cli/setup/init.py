@@ -38,6 +38,18 @@ def configure(parser: ArgumentParser) -> None:
     where.add_argument("--base-url", metavar="URL", help="any OpenAI-compatible server")
     parser.add_argument("--pre-commit", action="store_true", help="set up the pre-commit framework")
     parser.add_argument("--agents", action="store_true", help="add rules for agents to AGENTS.md")
+    running = parser.add_argument_group("to set up an application by running it")
+    start = running.add_mutually_exclusive_group()
+    start.add_argument("--call", metavar="MODULE:FUNCTION", help="a Python function or method")
+    start.add_argument(
+        "--run", dest="shell", metavar="COMMAND", help="a command that prints the reply"
+    )
+    start.add_argument("--serve", metavar="COMMAND", help="a command that listens on {{port}}")
+    running.add_argument("--path", help="where the server is asked, such as /chat")
+    running.add_argument("--json", metavar="BODY", help="its request, if `init` cannot find it")
+    running.add_argument("--input", metavar="TEXT", help="the first case's input")
+    running.add_argument("--var", action="append", default=[], metavar="NAME=VALUE")
+    flags.add_allow_code(parser)
 
 
 def run(arguments: Namespace) -> int:
@@ -50,6 +62,12 @@ def run(arguments: Namespace) -> int:
     folders = {} if snapshot.exists(path) else own_fixtures(suite)
     suite = with_folders(suite, folders)
     config_text = f"{to_yaml(folders)}\n{_CONFIG}" if folders else _CONFIG
+    if is_run := _is_to_be_run(arguments):
+        from promptreg.extensions.apps.setup.command import set_up
+
+        set_up(arguments, snapshot, suite, path, config_text)
+        snapshot = WorkTree(repository)
+        suite = load_prompts(snapshot, path)
     named = {name: vars(arguments)[name] for name in ("model", "provider", "base_url")}
     chosen = {name: value for name, value in named.items() if value}
     settings = {"model": DEFAULT_MODEL} | chosen
@@ -93,10 +111,19 @@ def run(arguments: Namespace) -> int:
         page = terminal_page()
         show_findings(page, errors)
         print(f"\n{page}\nCorrect the above by hand, since `init` changes no file that exists.")
-    elif not (files or first_cases or arguments.agents or arguments.pre_commit):
+    elif not (is_run or files or first_cases or arguments.agents or arguments.pre_commit):
         say("Nothing is missing.")
     say("", "Next:", *_next_steps(arguments, suite, runner_file))
     return 0
+
+
+def _is_to_be_run(arguments: Namespace) -> bool:
+    is_run = (arguments.call, arguments.shell, arguments.serve) != (None, None, None)
+    if (arguments.path or arguments.json) and arguments.serve is None:
+        raise UsageError("--path and --json go with --serve.")
+    if (arguments.input or arguments.var) and not is_run:
+        raise UsageError("--input and --var go with --call, --run or --serve.")
+    return is_run
 
 
 def _require_same_model(suite: Suite, wanted: Settings) -> None:
@@ -145,7 +172,7 @@ def _next_steps(arguments: Namespace, suite: Suite, runner_file: str | None) -> 
     endpoint = next(
         (each.settings.endpoint for each in suite.prompt_versions if each.settings.model), endpoint
     )
-    if endpoint in PROVIDERS and PROVIDERS[endpoint].key_variable:
+    if any(suite.prompt_versions) and endpoint in PROVIDERS and PROVIDERS[endpoint].key_variable:
         yield f"  export {PROVIDERS[endpoint].key_variable}=..."
     flag = " --allow-code" if suite.runs_code else ""
     yield f"  promptreg check{flag}      # runs the cases"

@@ -15,8 +15,11 @@ from promptreg.suite.config import Config
 from promptreg.suite.fixtures import fixed_part, matches
 
 
-def create(root: Path, files: dict[str, str]) -> None:
-    """Writes all of the files, or none if one is in the way or cannot be written."""
+def create(root: Path, files: dict[str, str], edit: tuple[str, str, str] | None = None) -> None:
+    """Writes all of the files, or none if one is in the way or cannot be written.
+
+    `edit` is one more file, with the text that it has and the text that it is to have.
+    """
     for path in files:
         if os.path.lexists(root / path):
             raise UsageError(f"{path} already exists. Nothing was written.")
@@ -26,6 +29,9 @@ def create(root: Path, files: dict[str, str]) -> None:
         for path, text in files.items():
             _update(root / path, None, text.encode(errors="replace"))
             undo.callback((root / path).unlink)
+        if edit:
+            _update(root / edit[0], edit[1].encode(), edit[2].encode())
+            say(f"Added to {relative(root / edit[0])}")
         undo.pop_all()
     for path in files:
         say(f"Created {relative(root / path)}")

@@ -11,7 +11,7 @@ from promptreg.checks.case import Case
 from promptreg.checks.transcript import Call
 from promptreg.extensions.apps.child import Clock
 from promptreg.extensions.apps.network import fetches
-from promptreg.extensions.apps.network.doors import Incoming
+from promptreg.extensions.apps.network.doors import Address, Incoming
 from promptreg.extensions.apps.network.onward import Onward
 from promptreg.extensions.apps.pool import Slot
 from promptreg.extensions.apps.protocols.api import Unsupported
@@ -46,6 +46,8 @@ class Attempt:
         self.problem: NoReply | None = None
         # The key of a live call for which it stopped waiting, as it will not in a replay.
         self.abandoned = ""
+        # Where it tried to connect, and was refused.
+        self.refused: list[Address] = []
         self._live: list[tuple[str, Incoming]] = []
         # How each turn ended, and how many requests had been made by then.
         self._turns: list[tuple[Ending, int]] = []

@@ -36,6 +36,8 @@ _CERTIFICATES = (
     "NODE_EXTRA_CA_CERTS",
 )
 _GIVEN_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY")
+# A run has these wherever it is made.
+SUPPLIED = (*_ADDRESSES, *_CERTIFICATES, *_GIVEN_KEYS)
 _FIXED = {
     # Test cases do not belong among a team's traces, and these would be sent with a dummy key.
     "OPENAI_AGENTS_DISABLE_TRACING": "1",

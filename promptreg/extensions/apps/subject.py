@@ -138,9 +138,25 @@ class AppSubject:
             if source.permit is None:
                 if sample == 0 and attempt.problem and attempt.problem.code in _MISSES:
                     self._explain_miss(case, attempt, stores)
-                transcript = transcript_of(attempt, self._app, case, self._secrets(case))
-                return self._with_hint(self._for_graders(transcript, case, stores))
+                return self._for_graders(self.transcript(attempt, case), case, stores)
             await source.permit
+
+    async def run_afresh(self, case: Case, replies: Replies, get: Get | None) -> Attempt:
+        """Runs the case once in a new process. Its replies come from `get`, if that is given."""
+        while True:
+            slot = await self._pool.take()
+            source = AttemptReplies(replies, self._host.web, self._pool.note_waiting, bool)
+            try:
+                slot.worker.stop()
+                return await self._run_once(slot, case, 0, get or source.get, replies.stores)
+            except _Disturbed:
+                self._pool.keep_apart()
+            finally:
+                self._pool.give_back(slot)
+
+    def transcript(self, attempt: Attempt, case: Case) -> Transcript:
+        """Raises NoReply if the attempt cannot count."""
+        return self._with_hint(transcript_of(attempt, self._app, case, self._secrets(case)))
 
     async def _attempt(
         self, slot: Slot, case: Case, sample: int, get: Get, stores: Stores
@@ -194,8 +210,9 @@ class AppSubject:
         await attempt.run(slot, self._host.inbox, case, awaited if declared.serve else lambda: 0)
         self._reuse.note(attempt, slot.worker, case)
         ending, door = attempt.ending, self._host.doors[slot.worker]
-        if (refused := door.take_refused()) and not (attempt.problem or attempt.abandoned):
-            attempt.problem = NoReply(warnings.about_refused(self._app, refused))
+        attempt.refused = door.take_refused()
+        if attempt.refused and not (attempt.problem or attempt.abandoned):
+            attempt.problem = NoReply(warnings.about_refused(self._app, attempt.refused))
         if ending.was_disturbed:
             raise _Disturbed
         if not attempt.problem:

@@ -22,7 +22,7 @@ def difference(first: Iterable[Request], second: Iterable[Request]) -> str:
         return ""
     if old is None:
         return "a second run made a request that the first did not"
-    pairs = zip_longest(_leaves(old.keyed), _leaves(new.keyed), fillvalue=("", ""))
+    pairs = zip_longest(leaves(old.keyed), leaves(new.keyed), fillvalue=("", ""))
     for (old_path, was), (path, now) in pairs:
         if old_path != path:
             return f"`{path or old_path}` is in one run's request and not in the next's"
@@ -41,13 +41,13 @@ def about_repeats(calls: Iterable[Call]) -> str:
     )
 
 
-def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
+def leaves(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for name in sorted(value):
-            yield from _leaves(value[name], f"{path}.{name}" if path else name)
+            yield from leaves(value[name], f"{path}.{name}" if path else name)
     elif isinstance(value, list):
         for number, item in enumerate(value):
-            yield from _leaves(item, f"{path}[{number}]")
+            yield from leaves(item, f"{path}[{number}]")
     else:
         yield path, value if isinstance(value, str) else json.dumps(value)
 

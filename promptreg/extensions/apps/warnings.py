@@ -61,7 +61,7 @@ def about_misspelt_tools(app: App, case: Case, requests: Iterable[Request]) -> I
     """
     checks = [check for check in case.checks if check.kind is NO_TOOL_CALL]
     bodies = (request.body.get("tools") for request in requests) if checks else ()
-    offered = {name for tools in bodies for name in _tool_names(tools)}
+    offered = {name for tools in bodies for name in tool_names(tools)}
     for check in checks:
         for name in (name for name in tools_named(check) if name not in offered):
             if meant := nearest(name, offered, 0.8):
@@ -71,7 +71,7 @@ def about_misspelt_tools(app: App, case: Case, requests: Iterable[Request]) -> I
                 )
 
 
-def _tool_names(tools: Any) -> Iterator[str]:
+def tool_names(tools: Any) -> Iterator[str]:
     """Yields the names of the tools, in the shape of any API."""
     for tool in tools if isinstance(tools, list) else [tools]:
         if not isinstance(tool, dict):
@@ -79,4 +79,4 @@ def _tool_names(tools: Any) -> Iterator[str]:
         if isinstance(tool.get("name"), str):
             yield tool["name"]
         for holder in ("function", "custom", "functionDeclarations", "function_declarations"):
-            yield from _tool_names(tool.get(holder))
+            yield from tool_names(tool.get(holder))

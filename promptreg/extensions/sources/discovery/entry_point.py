@@ -26,7 +26,7 @@ _LIBRARY = re.compile(
 # A file with none of these is not searched.
 _SIGNS = b"""openai anthropic lang llm llama _ai genai generative mistral cohere groq crewai ai-sdk
     agents "ai" 'ai' kernel dspy autogen completions bedrock"""
-_SERVER = re.compile(r"(?m)^(\w+)\s*=\s*(FastAPI|Starlette|Flask)\(")
+_SERVER = re.compile(r"(?m)^(\w+)[^=\n]*=\s*(?:\w+\.)?(FastAPI|Starlette|Flask)\(")
 _ROUTE = re.compile(r"""\.(?:post\(|route\((?=.*POST))\s*["'](/[^"'{<:]*)["']""")
 _GRAPH = re.compile(r"(?m)^(\w+)\s*=\s*(?:(?!re\.)\w+\.compile|create_\w*agent)\(")
 _ASKS = re.compile(r"create|parse|a?(invoke|stream|run|completion)\w*|kickoff|generate_content\w*")

@@ -1,0 +1,49 @@
+"""The checks of an application's first case, from what its first run did."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from promptreg.extensions.apps.setup.trial import Trial
+from promptreg.parsing.field_types import Json
+from promptreg.replies.messages import text_of
+
+# The likelier a phrase is to be a fact, and not a choice of words, the earlier its pattern.
+_FACTS = (
+    r"(?<![\w.,:-])\d+(?:[.,]\d+)* [^\W\d_]{3,}\b",
+    r"(?<![\w.,:-])\d+(?:[.,]\d+)*(?![\w:-]|[.,]\d)",
+    r"(?<=[a-z,] )[A-Z][^\W\d_]{2,}\b",
+)
+_WORD = r"\b[^\W\d_]{4,}\b"
+
+
+def checks_of(trial: Trial, reply: str, asked: str, masks: Sequence[str]) -> list[Json]:
+    """Holds it to the tools that it called, and to a fact that it took from what it was told."""
+    calls = (call for _, each in trial.attempt.calls for call in each.tool_calls)
+    checks: list[Json] = [{"tool_call": name} for name in dict.fromkeys(e.name for e in calls)]
+    if fact := next(_facts(trial, reply, asked, masks), None):
+        checks.append({"contains": fact})
+    return checks
+
+
+def _facts(trial: Trial, reply: str, asked: str, masks: Sequence[str]) -> Iterator[str]:
+    messages = [each for request in trial.steps[-1:] for each in request.messages]
+    answers = [each.text for request, each in trial.attempt.calls if request.is_step]
+
+    def told(*roles: str) -> str:
+        text = "\n".join(text_of(each) for each in messages if each["role"] in roles)
+        for mask in masks:
+            text = re.sub(mask, "", text)
+        # What stands beside today's date may be other tomorrow.
+        return re.sub(rf"(?m).{{0,30}}\b{date.today().year}\b.{{0,20}}", "", text)
+
+    results, everything = told("tool"), told("system", "developer", "user", "tool")
+    # A single word of the prompt says too little, but one of a tool's result is what it found.
+    searches = [(each, everything) for each in _FACTS] + [(_WORD, results)]
+    for pattern, source in searches:
+        found = re.findall(pattern, "".join(answers[-1:]))
+        for fact in sorted(found, key=len, reverse=True) if pattern == _WORD else found:
+            is_told = re.search(rf"(?<!\w){re.escape(fact)}(?![^\Ws]|\":)", source)
+            is_asked = fact.partition(" ")[0].lower() in re.findall(r"\w+", asked.lower())
+            if is_told and fact in reply and not is_asked:
+                yield fact
