@@ -8,9 +8,8 @@ import sys
 from importlib import import_module
 
 from promptreg import extension_table
-from promptreg.cli.streams import set_up_streams
+from promptreg.cli.streams import complain, set_up_streams
 from promptreg.errors import PromptregError
-from promptreg.report.escaping import inert, visible
 from promptreg.version import VERSION
 
 # Each command's module, which has `configure(parser)` and `run(arguments)`, and its summary.
@@ -86,16 +85,9 @@ def dispatch(arguments: list[str]) -> int:
             refuse_overwriting(options)
         return int(options.run(options))
     except PromptregError as error:
-        return _complain(str(error), error.exit_code)
+        return complain(str(error), error.exit_code)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 3
     except OSError as error:
-        return _complain(
-            f"{error.filename or 'an operation failed'}: {error.strerror or error}.", 3
-        )
-
-
-def _complain(message: str, exit_code: int) -> int:
-    print(inert(visible(f"promptreg: {message}")), file=sys.stderr)
-    return exit_code
+        return complain(f"{error.filename or 'an operation failed'}: {error.strerror or error}.", 3)

@@ -4,6 +4,8 @@ import io
 import os
 import sys
 
+from promptreg.report.escaping import inert, visible
+
 
 def set_up_streams() -> None:
     # Windows would write a pipe in its ANSI code page, where runners and editors read UTF-8.
@@ -15,3 +17,8 @@ def set_up_streams() -> None:
         import colorama
 
         colorama.just_fix_windows_console()  # an old console shows escape codes unless told
+
+
+def complain(message: str, exit_code: int) -> int:
+    print(inert(visible(f"promptreg: {message}")), file=sys.stderr)
+    return exit_code

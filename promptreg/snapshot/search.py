@@ -25,6 +25,7 @@ def candidates(snapshot: Snapshot, words: Sequence[str], topics: Sequence[str]) 
     times faster than its objects. So it searches there, once for all snapshots, and the files that
     differ from the disk are added.
     """
+    snapshot.was_searched = True
     repository = snapshot.repository
     state = snapshot.id if isinstance(snapshot, Commit) else ""
     # Searching the objects of a partial clone would download them one by one.

@@ -41,6 +41,8 @@ class Snapshot(Files):
         # Whatever was computed from this snapshot depends on these files and folders alone.
         self.consulted: set[str] = set()
         self.opened: set[str] = set()
+        # Unless this is set, and then a word in any tracked file may matter too.
+        self.was_searched = False
 
     @cached_property
     def paths(self) -> list[str]:

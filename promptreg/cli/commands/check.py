@@ -10,6 +10,12 @@ from promptreg.gate.check import run_gate
 
 
 def configure(parser: ArgumentParser) -> None:
+    add_gate(parser)
+    parser.add_argument("--watch", action="store_true", help="check again at each save")
+
+
+def add_gate(parser: ArgumentParser) -> None:
+    """Adds the flags that `hook` has too."""
     flags.add_target(parser, base=True)
     parser.add_argument("--changed", action="store_true", help="run only the affected cases")
     parser.add_argument(
@@ -25,6 +31,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.watch:
+        from promptreg.cli.commands.watch import watch
+
+        return watch(arguments)
     if arguments.models:
         return emit(extension_table.load(extension_table.CHECK_MODEL)(arguments), arguments)
     scope = flags.scope_from(arguments)

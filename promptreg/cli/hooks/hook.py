@@ -22,7 +22,7 @@ from promptreg.suite.loading import find_config
 
 
 def configure(parser: ArgumentParser) -> None:
-    check.configure(parser)
+    check.add_gate(parser)
     parser.add_argument("--lint-only", action="store_true", help="stop after the offline rules")
     parser.add_argument(
         "--push", nargs=2, metavar=("LOCAL", "REMOTE"), help="the two ids that git gives pre-push"
