@@ -3,7 +3,10 @@
 import hashlib
 import json
 import math
+import os
+import re
 import sqlite3
+import sys
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -15,6 +18,7 @@ import diskcache
 from diskcache.core import MODE_RAW
 
 from promptreg.disk import when_closed
+from promptreg.limits import MIB
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis.payloads import Tokens, Usage
 from promptreg.replies.reply import Reply
@@ -24,6 +28,7 @@ from promptreg.replies.stored.addresses import stored_address
 T = TypeVar("T")
 _FAULTS = (sqlite3.Error, OSError, diskcache.Timeout, TypeError, ValueError, AssertionError)
 _MOST_EARLIER = 20
+_DEFAULT_MIB = 1024
 
 
 class _TextOnly(diskcache.Disk):  # type: ignore[misc]
@@ -58,7 +63,8 @@ class Cache:
         self._warn = warn
         self._store: Any = None
         self._given_up = False
-        self._was_set_aside = False
+        self._was_set_aside = self._has_grown = False
+        self._most_bytes = _most_bytes(warn)
 
     def get(self, address: str, key: str) -> Reply | None:
         """Looks up a reply by where the request really goes, so no mock answers for a provider."""
@@ -117,6 +123,7 @@ class Cache:
     def set_entry(self, name: str, fields: Json) -> None:
         entry = json.dumps(fields | {"stored": int(time.time())})
         self._use(lambda store: store.set(name, entry), writing=True)
+        self._has_grown = True
 
     def count(self) -> int:
         return self._use(len) or 0
@@ -146,7 +153,11 @@ class Cache:
         return self._use(drop) or 0
 
     def close(self) -> None:
+        """Closes the database, and first drops the oldest entries if it is over its limit."""
         if self._store is not None:
+            if self._has_grown:
+                with suppress(*_FAULTS):  # the next run does it
+                    self._store.cull()
             self._store.close()
             self._store = None
 
@@ -156,7 +167,12 @@ class Cache:
         try:
             if self._store is None:
                 self._store = diskcache.Cache(
-                    str(self.folder), timeout=10, disk=_TextOnly, eviction_policy="none"
+                    str(self.folder),
+                    timeout=10,
+                    disk=_TextOnly,
+                    eviction_policy="least-recently-stored",
+                    size_limit=self._most_bytes,
+                    cull_limit=0,  # or else a run could lose a reply that it has just found
                 )
                 with suppress(sqlite3.OperationalError):  # busy or full, so the next run does it
                     cache_upkeep.take_out_credentials(self.folder)
@@ -194,6 +210,14 @@ class Cache:
             return False
         self._warn(f"The cache was damaged. It is set aside as {self.folder}/damaged-cache.db.")
         return True
+
+
+def _most_bytes(warn: Callable[[str], None]) -> int:
+    size = os.environ.get("PROMPTREG_CACHE_MIB") or str(_DEFAULT_MIB)
+    if re.fullmatch("[0-9]{1,9}", size):
+        return int(size) * MIB
+    warn("PROMPTREG_CACHE_MIB is not a whole number, so the cache has no limit. Correct it.")
+    return sys.maxsize
 
 
 def _reply_in(fields: Json) -> Reply | None:
