@@ -61,7 +61,7 @@ CHECK = [
 
 # The shortest form of each command, and what may follow it.
 RELEASED = {
-    "check": CHECK,
+    "check": [*CHECK, "--watch"],
     "hook": [*CHECK, "--lint-only", "--installed=hook", "--push LOCAL REMOTE", "origin ../remote"],
     "lint": [*TARGET, "--strict", *GATE_OUTPUT],
     "record": [
