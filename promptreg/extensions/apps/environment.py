@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from promptreg.extensions.apps.app import App
+from promptreg.extensions.apps.network.authority import wget_settings
 from promptreg.extensions.apps.network.credentials import DUMMY_KEY, KEY_HOSTS
 from promptreg.extensions.apps.network.doors import Address, Door
 from promptreg.extensions.apps.network.proxy import Proxy
@@ -33,6 +34,7 @@ _CERTIFICATES = (
     "REQUESTS_CA_BUNDLE",
     "CURL_CA_BUNDLE",
     "AWS_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
     "NODE_EXTRA_CA_CERTS",
 )
 _GIVEN_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY")
@@ -80,6 +82,7 @@ def addresses(proxy: Proxy, door: Door, app: App, access: Access) -> dict[str, s
         **{name: f"http://{proxy.address}/{door.token}{end}" for name, end in _ADDRESSES.items()},
         **{each: value for name, value in proxies.items() for each in (name, name.lower())},
         **dict.fromkeys(_CERTIFICATES, trusted or authority),
+        "WGETRC": wget_settings(trusted or authority),
         "PROMPTREG_DOOR": " ".join((door.token, str(proxy.address.port), *live)),
         "PROMPTREG_NOTES": str(proxy.doors.notes),
         "PROMPTREG_AUTHORITY": authority,

@@ -45,6 +45,14 @@ class Authority:
         return self._contexts[host]
 
 
+def wget_settings(bundle: str) -> str:
+    """Returns a file that has wget trust the bundle, as no variable does."""
+    file = Path(f"{bundle}.wgetrc")
+    if not file.exists():
+        file.write_bytes(b"ca_certificate = " + os.fsencode(bundle))
+    return str(file)
+
+
 def _piped(content: bytes, pipes: ExitStack) -> str:
     """Returns a path that gives the content once, since `ssl` loads a key only from a path."""
     reading, writing = os.pipe()

@@ -35,6 +35,8 @@ from promptreg.extensions.apps.protocols.exchange import Response
 _PORTS = {"http": 80, "https": 443}
 # In some protocols the server speaks first, and the client would wait for ever.
 _SECONDS_TO_SPEAK = 5
+# Some clients, such as git, send the token only when they are asked for it.
+_CHALLENGE = (("proxy-authenticate", 'Basic realm="promptreg"'), ("connection", "close"))
 _CHUNK = 1 << 16
 
 
@@ -96,7 +98,8 @@ class _Connection(BaseRequestHandler):
                 token = login.decode().partition(":")[2]
                 origin = _origin(target.partition(":")[0], address)
             if not (door := self.server.doors.by_token.get(token)):
-                return self._send(http, request, Response(403, "text/plain", b"Forbidden"))
+                status = 407 if origin else 403
+                return self._send(http, request, Response(status, "", b"Forbidden", _CHALLENGE))
             if not self._is_sealed:
                 door.gaps.add(OTHER_PROGRAM)
             if not path:

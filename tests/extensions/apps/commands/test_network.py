@@ -466,6 +466,15 @@ def test_another_language_is_recorded_and_said_not_to_be_sealed(app):
     assert replays(app.accept()).warns("not sealed")
 
 
+@pytest.mark.parametrize("command", ["wget -qO-", "git ls-remote"])
+def test_a_program_with_a_setting_of_its_own_trusts_the_authority(app, project, service, command):
+    if not shutil.which(command.split()[0]):
+        pytest.skip("it is not installed")
+    project.write(APP_CASES, [case("refunds", allow_no_call=True)])
+    app.does("pass", run=f"{command} https://tool.test/a; echo refunds")
+    assert app.check().code == 0 and service.calls
+
+
 def test_a_request_signed_for_bedrock_is_refused_by_name(app, service):
     signed = "AWS4-HMAC-SHA256 Credential=A/20270102/eu-west-1/bedrock/aws4_request"
     app.does(f'return input + fetch("https://tool.test/converse", b"", authorization="{signed}")')
