@@ -101,7 +101,7 @@ def options_from(arguments: Namespace) -> Options:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     names = ("prompt", "case", "category", "severity", "tag", "shard")
     filters = Filters(*(given.get(name, ()) for name in names))
-    given["progress"] = ProgressLine(is_under_pre_commit=HookContext.read().is_under_pre_commit)
+    given["progress"] = ProgressLine(HookContext.read())
     calls, mode = (
         {name: given[name] for name in kind._fields if name in given} for kind in (CallLimits, Mode)
     )

@@ -4,21 +4,27 @@ import sys
 import time
 from contextlib import suppress
 
+from promptreg.snapshot.hook_context import HookContext
+
 _SECONDS_BETWEEN_LOG_LINES = 15
 
 
 class ProgressLine:
-    def __init__(self, *, is_under_pre_commit: bool) -> None:
-        self._is_under_pre_commit = is_under_pre_commit
+    """A hook's output has to stay short, so there at most one line of progress remains."""
+
+    def __init__(self, hook: HookContext) -> None:
+        self._is_under_pre_commit, self._is_hook = hook.is_under_pre_commit, hook.is_under_git
+        self._has_waited = False
         self._last_logged = time.monotonic()
 
     def __call__(self, done: int, total: int) -> None:
         line = f"promptreg: {done} of {total} calls" if done < total else ""
+        is_due = time.monotonic() - self._last_logged > _SECONDS_BETWEEN_LOG_LINES
         if self._is_under_pre_commit:
             _show_beside_runner(f" {done}/{total}" if line else "")
         elif sys.stderr.isatty():
             print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
-        elif line and time.monotonic() - self._last_logged > _SECONDS_BETWEEN_LOG_LINES:
+        elif line and is_due and not self._is_hook:
             self._last_logged = time.monotonic()
             print(line, file=sys.stderr, flush=True)
 
@@ -27,7 +33,10 @@ class ProgressLine:
             _show_beside_runner(f" waiting {seconds:.0f} s")
         clear = "\r\x1b[K" if sys.stderr.isatty() else ""
         line = f"promptreg: waiting {seconds:.0f} s, as {host} asks"
-        print(f"{clear}{line}\n", end="", file=sys.stderr, flush=True)
+        end = "" if self._is_hook and self._has_waited else "\n"
+        self._has_waited = True
+        if end or (clear and not self._is_under_pre_commit):
+            print(f"{clear}{line}{end}", end="", file=sys.stderr, flush=True)
 
 
 def _show_beside_runner(text: str) -> None:

@@ -3,11 +3,13 @@
 import json
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from promptreg.cli.hooks import install
 from promptreg.cli.hooks.hook_files import HOOKS, PYTHON_SETTING, installed_projects
 from promptreg.cli.hooks.hook_script import config_of
+from promptreg.snapshot.files import UnreadableFile
 from promptreg.snapshot.repository import Repository
 from promptreg.suite.loading import Suite
 
@@ -34,11 +36,17 @@ def new_file(suite: Suite) -> str:
 def to_add(suite: Suite, name: str) -> Iterator[str]:
     """Tells what a file that is already there needs."""
     hook_types, *entry = _lines(suite, name)
+    command = f"{'prek' if name == _TOML_FILE else 'pre-commit'} install"
+    with suppress(UnreadableFile):
+        text = suite.reader.files.read(name).decode(errors="replace").replace("\r\n", "\n")
+        if hook_types in text and "\n".join(entry) in text:
+            yield f"  {command}   # guards every commit"
+            return
     yield f"Unless {name} has them, put this line at its top:"
     yield hook_types
     yield "and this at its end:" if name == _TOML_FILE else "and this under `repos:`:"
     yield from entry
-    yield f"Then run `{'prek' if name == _TOML_FILE else 'pre-commit'} install`."
+    yield f"Then run `{command}`."
 
 
 def install_own_push(repository: Repository, suite: Suite) -> None:

@@ -87,3 +87,9 @@ def test_prek_toml_gets_an_entry_of_its_own(project, init, editor):
     assert project.commit(**editor).says(BLOCKED)
     ran = project.save().sh("git push", **editor)
     assert ran.code and ran.output.count("score 2/2 -> 0/2") == 1, ran.output
+
+
+def test_a_teammate_is_not_told_to_add_the_entry_that_is_there(project, init):
+    init()
+    ran = project.save().clone("teammate").run("init", "--pre-commit")
+    assert ran.says("pre-commit install") and not ran.says("repo: local"), ran.output

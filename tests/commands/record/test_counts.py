@@ -143,3 +143,10 @@ def test_an_unstaged_count_replaces_the_staged_one(project, server):
     project.run("record", "--refresh")
     project.run("record", "--staged", "--offline")
     assert [line["passes"] for line in counts_in(project)] == [5, 5]
+
+
+def test_a_file_is_not_called_up_to_date_when_the_budget_refused_its_calls(shop):
+    shop.run("record")
+    shop.save().write("prompt/v1/system.md", "Be brief.")
+    ran = shop.run("record", "--max-calls", "0")
+    assert ran.code == 3 and ran.says("3 replies, left as it was") and not ran.says("up to date")
