@@ -80,6 +80,8 @@ def _demands(checks: Iterable[AnyCheck]) -> Iterator[AnyCheck]:
 
 
 def _implies(new: AnyCheck, old: AnyCheck, rules: Rules) -> bool:
+    if old.kind.name in ("contains", "contains_any") and _spells_out_text(new):
+        new = replace(new, kind=old.kind, value=(new.value.strip(),))
     if new.kind is not old.kind or not _keeps_options(new, old):
         return False
     if unchanged(new.value, old.value):
@@ -88,6 +90,16 @@ def _implies(new: AnyCheck, old: AnyCheck, rules: Rules) -> bool:
     if old.kind.name in _ON_TEXTS:
         return rule is not None and rule(_folded(old, new.value), _folded(old, old.value))
     return rule is not None and rule(new.value, old.value)
+
+
+def _spells_out_text(check: AnyCheck) -> bool:
+    """Whether every reply that passes has the check's text. JSON and numbers have other forms."""
+    return (
+        check.kind.name in ("equals", "starts_with", "ends_with")
+        and check.at is None
+        and isinstance(check.value, str)
+        and check.value.strip()[:1].isalpha()
+    )
 
 
 def _keeps_options(new: AnyCheck, old: AnyCheck) -> bool:

@@ -57,6 +57,11 @@ def _between(target: Project, base: Project | None) -> Iterator[Weakening]:
             yield from _in_prompt(prompt, former, target, base)
     for case in (case for prompt in lost.values() for case in prompt.cases if not case.skip):
         yield case_weakening(case, base.suite.config, "removed", case)
+    config = target.suite.config
+    # Under `stage_recordings: true`, the hook starts them again.
+    if base.keeps_recordings and not (lost or target.keeps_recordings or config.stage_recordings):
+        what = "the recordings were removed, so nothing can be checked without a key"
+        yield Weakening(what, base.suite.config.recordings, 1)
     yield from loosened_settings(target, base)
     yield from _edited_helpers(target, base)
 
@@ -91,6 +96,13 @@ def _in_prompt(
             yield from loosened_version(version, held, target, base)
         elif not version.active and (is_changed or version.name in were_active):
             yield from inactive_in_use(version, were_active.get(version.name), target)
+        if not version.active and before and before.name == version.name:
+            # They would have guarded a later edit of it.
+            left_out = {case.id: case for case in prompt.cases if not case.is_for(version.name)}
+            for case in former.cases:
+                if case.id in left_out and case.is_for(version.name) and not case.skip:
+                    change = f"left out of {version.path}"
+                    yield case_weakening(case, base.suite.config, change, left_out[case.id])
         if is_changed:
             for case in taught(version, former.versions, prompt.cases, former.cases):
                 weakening = ("case", f"copied into {version.path}", case.id)

@@ -234,3 +234,17 @@ def test_an_appeal_that_was_edited_into_an_excuse_counts(shop, ending):
     report = shop.save().clone("ci").check("--offline", "--base", "HEAD~1", "--no-weakening")
     assert report["blocks"] == [REFUSED]
     assert whats(report) == ["must-pass case newly recorded as unreliable: refunds"]
+
+
+def test_removing_the_recordings_counts(shop):
+    shop.run("record")
+    shop.save().git("rm", "-q", RECORDINGS)
+    report = shop.changed("--no-weakening")
+    assert report["blocks"] == [REFUSED] and "the recordings were removed" in whats(report)[0]
+
+
+def test_a_case_cannot_be_taken_off_an_older_version_unseen(shop):
+    shop.write("prompt/v2/system.md", HARMLESS)
+    shop.save().write(CASES, [case("refunds", versions=["v2"]), case("shipping"), case("returns")])
+    report = shop.changed("--no-weakening")
+    assert (report.code, whats(report)) == (1, ["must-pass case left out of prompt/v1: refunds"])

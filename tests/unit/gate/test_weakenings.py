@@ -15,8 +15,19 @@ from promptreg.gate.weakening.find import weakenings
 from promptreg.gate.weakening.replies import is_form_of
 from promptreg.gate.weakening.settings import CONFIG_FIELDS, LINT_FIELDS, SCORE_FIELDS
 from promptreg.suite.config import CONFIG, Config, ScorePolicy
-from tests.support.project import CASES, SYSTEM
-from tests.unit.gate.support import CODE, EDIT, ONLY_B, START, USER, V2, cases, config, project
+from tests.support.project import CASES, RECORDINGS, SYSTEM
+from tests.unit.gate.support import (
+    CODE,
+    EDIT,
+    ONLY_B,
+    START,
+    USER,
+    V2,
+    cases,
+    config,
+    project,
+    recorded,
+)
 
 SCHEMA = "prompt/v1/schema.json"
 QUEUE = {"type": "object", "properties": {"queue": {"enum": ["a", "b"]}}, "required": ["queue"]}
@@ -148,6 +159,13 @@ WEAKER = [
     (BY_CODE | {CODE: "from lib import check", "lib.py": ""}, {"lib.py": "x"}, "lib.py was edited"),
     (BY_CODE | {CODE: "from tests import a", "tests/a.py": ""}, {"tests/a.py": "x"}, "a.py was"),
     (BY_CODE | {CODE: "open('bad.txt')", "bad.txt": "x"}, {"bad.txt": ""}, "bad.txt was edited"),
+    (V2, cases(versions=["v2"]), "must-pass case left out of prompt/v1: a"),
+    (recorded(("a", "a", "x")), {RECORDINGS: None}, "the recordings were removed"),
+    ({}, checks({"equals": "Yes"}), f"{CHECKED} (contains)"),
+    ({}, checks({"starts_with": "x", "at": "$.a"}), f"{CHECKED} (contains)"),
+    (checks({"contains": "1.50"}), checks({"equals": 1.50}), f"{CHECKED} (contains)"),
+    (checks({"contains": ": 1"}), checks({"equals": '{"a": 1}'}), f"{CHECKED} (contains)"),
+    (checks({"contains": "x", "case_sensitive": True}), checks({"equals": "x"}), "(contains)"),
     (ALL | V2, cases(versions=["v2"]), "must-pass case left out of prompt/v1: a"),
     (ALL, V2 | cases(versions=["v1"]), "must-pass case left out of prompt/v2: a"),
     (ALL | cases(versions=["v1"]), {"prompt/v0/system.md": "Hi."}, "left out of prompt/v0: a"),
@@ -224,6 +242,13 @@ HARMLESS = {
         cases(expected={"a": 1}),
         EDIT | cases(expected={"a": 1, "b": 2}),
     ),
+    "a whole reply for a part": ({}, checks({"equals": "Say X."})),
+    "a start for a part": (checks({"contains_any": ["x", "y"]}), checks({"starts_with": "x z"})),
+    "recordings started afresh": (
+        recorded(("a", "a", "x")) | config(stage_recordings=True),
+        {RECORDINGS: None},
+    ),
+    "a new case for the latest version": (V2 | ONLY_B, cases(versions=["v2"])),
     "a label corrected": (cases(expected={"a": 1}), cases(expected={"a": 2})),
     "a turn added": ({}, cases(then=[{"input": "more", "checks": ["json"]}])),
     "a mark taken off": (cases(known_failure="old"), cases()),
