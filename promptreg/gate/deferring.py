@@ -147,14 +147,18 @@ def _is_unseen_failure(compared: ComparedVersion, case: ComparedCase) -> bool:
     base = compared.pair.base_of(case.pair)
     if not (base and case.base_run and case.run.outcome == case.base_run.outcome == "fail"):
         return False
-    if case.case.known_failure or not base.project.keeps_recordings:
+    if case.case.known_failure or not _should_be_recorded(base.project):
         return False
     recorded = base.project.recordings(base.version).by_key
     return any(request.key not in recorded for request, _ in case.base_run.samples[0].calls)
 
 
+def _should_be_recorded(project: Project) -> bool:
+    return project.keeps_recordings or bool(project.suite.config.stage_recordings)
+
+
 def _lacks_replies(runner: Runner, project: Project) -> bool:
-    if not (project.suite.loads and project.keeps_recordings):
+    if not (project.suite.loads and _should_be_recorded(project)):
         return False
     active = (each for each in project.suite.versions if each.active)
     runs = _whole_run(runner, [ProjectVersion.of(project, e, ReplyMode.RECORDED) for e in active])

@@ -58,6 +58,20 @@ def _blobs(state: Snapshot, paths: list[str]) -> dict[str, str]:
     return {path: state.entries.get(path, ("", ""))[1] for path in paths}
 
 
+def _rewritten_tip(repository: Repository) -> list[str]:
+    """Returns a remote's tip of this branch, if the branch once had it and now does not."""
+    if not (branch := repository.branch()):
+        return []
+    pushed = f"refs/remotes/*/{branch.removeprefix('refs/heads/')}"
+    tips = repository.ask("for-each-ref", "--format=%(objectname)", "--no-merged=HEAD", pushed)
+    earlier = (repository.ask("rev-list", "-g", "-100", branch, "--") or "").split()
+    return [
+        tip
+        for tip in (tips or "").split()
+        if not repository.run("rev-list", "-1", tip, "--not", *earlier)
+    ][:1]
+
+
 def without_unchecked(scope: Scope, is_unchecked: Callable[[Snapshot], bool]) -> Scope:
     """Puts the newest checked ancestors in the place of each unchecked base.
 
@@ -69,7 +83,9 @@ def without_unchecked(scope: Scope, is_unchecked: Callable[[Snapshot], bool]) ->
     others = {e.snapshot.id: e.replaced for e in scope.others if isinstance(e.snapshot, Commit)}
     merged, replaced = ([each for each in others if others[each] is kind] for kind in (False, True))
     trunk = [*repository.history.trunk_tips(), *([base] if scope.onto_trunk else [])]
-    parents = repository.history.parents([base, *merged, *replaced], trunk, _MOST_COMMITS)
+    # After a rebase, what the branch had pushed is accepted here, as it will be at the push.
+    pushed = [] if scope.occasion == "push" else _rewritten_tip(repository)
+    parents = repository.history.parents([base, *merged, *replaced, *pushed], trunk, _MOST_COMMITS)
     checked: dict[str, bool] = {}
 
     def newest_checked(commit: str) -> list[str]:
@@ -86,6 +102,7 @@ def without_unchecked(scope: Scope, is_unchecked: Callable[[Snapshot], bool]) ->
     replaced = [each for each in replaced if newest_checked(each) == [each]]
     if all(checked.values()):
         return scope
+    replaced = replaced or [each for each in pushed if newest_checked(each) == [each]]
     if not accepted:
         return scope._replace(base=None, others=(), why_no_base="no earlier commit was checked")
     newest = repository.history.newest(accepted)

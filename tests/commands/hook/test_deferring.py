@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from promptreg.cli.progress import ProgressLine
+from promptreg.snapshot.hook_context import HookContext
 from tests.support.hooks import BREAKING, HARMLESS, assert_blocked
 from tests.support.project import CASES, SYSTEM, case
 from tests.support.pushes import add_remote
@@ -175,3 +177,51 @@ def test_a_linked_work_tree_finds_the_main_trees_env_file_unless_that_is_tracked
     settled.git("rm", "-q", "--cached", ".env")
     settled.write("../linked/.env", "PROMPTREG_KEY_127_0_0_1=own\n")
     assert key_sent("Three.") == "Bearer own"
+
+
+def test_deleting_the_recordings_does_not_make_a_deferred_break_an_old_failure(locked, server):
+    locked.write("promptreg.yaml", {"stage_recordings": True})
+    locked.save().git("switch", "-qc", "topic")
+    locked.git("rm", "-rq", "tests/recordings")
+    defer(locked, server, BREAKING)
+    locked.git("switch", "-q", "main")
+    teammate = locked.clone("teammate", "--branch", "topic")
+    teammate.run("install")
+    teammate.append(SYSTEM, HARMLESS)
+    assert_blocked(teammate.commit())
+
+
+def test_a_long_run_leaves_no_progress_in_a_hooks_output(shop, monkeypatch):
+    monkeypatch.setattr("promptreg.cli.progress._SECONDS_BETWEEN_LOG_LINES", -1)
+    shop.save().write(SYSTEM, HARMLESS)
+    assert shop.run("check").says("promptreg: 0 of 3 calls")
+    shop.write(SYSTEM, "Be kind.\n")
+    ran = as_commit_hook(shop, monkeypatch)
+    assert ran.code == 0 and not ran.says("of 3 calls"), ran.output
+
+
+def test_a_hook_tells_only_its_first_wait(monkeypatch, capsys):
+    monkeypatch.setenv("GIT_EXEC_PATH", "git")
+    progress = ProgressLine(HookContext.read())
+    for seconds in (30, 40, 50):
+        progress.waiting("host", seconds)
+    assert capsys.readouterr().err == "promptreg: waiting 30 s, as host asks\n"
+
+
+@pytest.mark.parametrize("was_pushed", [True, False])
+def test_recording_after_a_rebase_answers_only_for_what_was_never_pushed(locked, was_pushed):
+    add_remote(locked).git("switch", "-qc", "topic")
+    locked.write(SYSTEM, f"{BREAKING}\n\n\n\nTwo.\n")
+    locked.run("record")
+    locked.save()
+    if was_pushed:
+        locked.git("push", "-q", "--no-verify", "origin", "topic")
+    locked.git("switch", "-q", "main")
+    locked.append(SYSTEM, HARMLESS)
+    locked.run("record")
+    locked.save().git("push", "-q", "--no-verify")
+    locked.git("rebase", "-q", "-X", "theirs", "main", "topic")
+    locked.run("record")
+    ran = locked.commit()
+    assert ran.says("never checked") and (ran.code == 0) == was_pushed, ran.output
+    assert (locked.sh("git push -f origin topic").code == 0) == was_pushed

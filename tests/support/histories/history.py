@@ -183,10 +183,21 @@ class History:
             assert ran.code, f"a deferred commit excused {failing}:\n{ran.output}"
         self.clean_up()
 
-    def may_answer_for_more(self, target, accepted):
-        """Whether it has a failure, and stands on work that nobody checked, which is no excuse."""
-        fails = not all(each.passes for each in oracle.standings(self.clone, target).values())
-        return fails and any(map(self.may_be_unchecked, accepted))
+    def is_harmless(self, ran, target, accepted, trunk=None):
+        """Where the hook looked past unchecked work, it has to be harmless without that too."""
+        if not oracle.is_harmless(self.clone, target, accepted, trunk):
+            return False
+        if ran.says("nothing guards"):
+            return any(each.passes for each in oracle.standings(self.clone, target).values())
+        while ran.says("never checked") and (
+            unchecked := [*filter(self.may_be_unchecked, accepted)]
+        ):
+            parents = self.clone.git("rev-parse", *(f"{each}^@" for each in unchecked)).split()
+            accepted = oracle.newest(self.clone, {*accepted, *parents} - {*unchecked})
+            if not oracle.is_harmless(self.clone, target, accepted, trunk):
+                self.counts["blocked for harm in unchecked work"] += 1
+                return False
+        return True
 
     def may_be_unchecked(self, commit):
         if commit in oracle.ancestors(self.clone, "origin/main"):
@@ -214,10 +225,7 @@ class History:
             self.counts["commit blocked"] += 1
             taken_in = self.pushed_below(*merged) - oracle.ancestors(self.clone, "HEAD")
             accepted = [self.head, *oracle.newest(self.clone, taken_in)]
-            if self.may_answer_for_more(oracle.INDEX, accepted):
-                self.counts["blocked on top of unchecked work"] += 1
-                return False
-            assert not oracle.is_harmless(self.clone, oracle.INDEX, accepted), (
+            assert not self.is_harmless(ran, oracle.INDEX, accepted), (
                 f"a harmless commit was blocked:\n{ran.output}"
             )
         return not ran.code
@@ -312,10 +320,10 @@ class History:
             ran = self.sh(command)
         if ran.code:
             self.counts["push blocked"] += 1
-            assert not self.is_harmless_push(name, old), (
+            assert not self.is_harmless_push(ran, name, old), (
                 f"a harmless push was blocked:\n{ran.output}"
             )
-            if name == "main" and self.is_harmless_push("another branch", old):
+            if name == "main" and self.is_harmless_push(ran, "another branch", old):
                 self.counts["main refused another's failure"] += 1
             if not self.chance(0.6):
                 return
@@ -327,16 +335,13 @@ class History:
             assert not newly_broken, f"a push broke {newly_broken} on {name}:\n{ran.output}"
         self.held[name] |= oracle.ancestors(self.clone, "HEAD")
 
-    def is_harmless_push(self, name, old):
+    def is_harmless_push(self, ran, name, old):
         if old and self.clone.sh(f"git cat-file -e {old}").code:
             return oracle.is_harmless(self.clone, "HEAD", [])
         tips = [old] if old else []
         taken_in = self.pushed_below("HEAD") - oracle.ancestors(self.clone, *tips)
         accepted = [*tips, *oracle.newest(self.clone, taken_in)]
-        if self.may_answer_for_more("HEAD", accepted):
-            self.counts["blocked on top of unchecked work"] += 1
-            return False
-        return oracle.is_harmless(self.clone, "HEAD", accepted, old if name == "main" else None)
+        return self.is_harmless(ran, "HEAD", accepted, old if name == "main" else None)
 
     def newly_broken(self, name, old):
         remote, tips = self.remote, [old] if old else []
