@@ -74,6 +74,8 @@ def run(arguments: Namespace) -> int:
     proposal = Proposal() if suite.prompts else propose(snapshot, suite.config.folder, chosen)
     if proposal.start and not proposal.sources:
         _tell(proposal, arguments)
+        first = join(suite.config.prompts, "v1/system.md")
+        say(f"Or keep a prompt in {first}, and run `promptreg init` again.")
         return 0
     is_elsewhere = arguments.provider not in (None, "openai")
     lacks_model = proposal.has_default_model or not proposal.sources

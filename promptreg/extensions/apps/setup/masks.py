@@ -13,10 +13,12 @@ _CLOCK = r"\d?\d:\d\d(:\d\d(\.\d+)?)?"
 _SHAPES = (
     r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
     rf"\d{{4}}-\d\d-\d\d[T ]{_CLOCK}(Z|[+-]\d\d:?\d\d)?",
-    rf"{_CLOCK}( ?[AaPp][Mm]\b)?",
+    r"\d?\d:\d\d:\d\d(\.\d+)?( ?[AaPp][Mm]\b)?",
+    r"\d?\d:\d\d( ?[AaPp][Mm]\b)?",
 )
 _TOKEN = re.compile("|".join((*_SHAPES, r"\d+\.\d+", r"[^\W_]+", r"(?s:.)")))
 _NUMBER = r"\d+(\.\d+)?"
+_STAND_IN = "[promptreg:"
 _SHORTEST_ID = 6
 
 
@@ -26,12 +28,21 @@ def masks_for(first: Sequence[Request], second: Sequence[Request], said: str) ->
     keys = {each.key for each in first} & {each.key for each in second}
     differing = ([each for each in run if each.key not in keys] for run in (first, second))
     for one, other in zip(*differing, strict=False):
-        now = dict(leaves(other.keyed))
-        for path, text in leaves(one.keyed):
+        now = _texts(other)
+        for path, text in _texts(one).items():
             found += _between(text, now[path], said) if now.get(path, text) != text else ()
     for request in first:
-        found += (e for _, text in leaves(request.keyed) for e in _of_the_clock(text, said))
+        found += (e for text in _texts(request).values() for e in _of_the_clock(text, said))
     return list(dict.fromkeys(filter(None, found)))
+
+
+def _texts(request: Request) -> dict[str, str]:
+    """Returns what counts for the key. A mask sees it before today's date is taken out."""
+    sent = dict(leaves(request.body))
+    return {
+        path: sent.get(path, text) if _STAND_IN in text else text
+        for path, text in leaves(request.keyed)
+    }
 
 
 def _tokens(text: str) -> list[str]:
@@ -70,7 +81,7 @@ def _lead(before: str, said: str) -> str:
     """Returns a pattern for the last two words, or the last one, if every case would have them."""
     for words in (r"([^\W\d_]+)[^\w\n]+[^\W\d_]+", r"([^\W\d_]+)"):
         found = re.search(rf"{words}[\W_]{{0,4}}\Z", before)
-        if found and found[1] not in re.findall(r"\w+", said):
+        if found and _STAND_IN not in before and found[1] not in re.findall(r"\w+", said):
             return re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", found[0]).replace("\n", r"\n")
     return ""
 

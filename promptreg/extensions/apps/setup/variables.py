@@ -14,6 +14,7 @@ from promptreg.extensions.apps.setup.trial import Trial, texts_in
 from promptreg.parsing.reader import extension
 from promptreg.replies.live.access import Access
 from promptreg.replies.request import Request
+from promptreg.replies.secrets import looks_random
 from promptreg.snapshot.files import UnreadableFile
 from promptreg.snapshot.snapshot import Snapshot
 
@@ -50,17 +51,25 @@ def needed(trial: Trial, tree: Snapshot, access: Access) -> dict[str, str]:
     for name, value in sorted(access.variables.items()):
         if not _is_the_applications(name):
             continue
-        is_secret = is_credential(name.lower()) or access.secrets.found_in(value) or "@" in value
+        is_secret = _may_be_secret(name, value, access)
         is_own = name in read or name not in os.environ or _OF_A_LIBRARY.fullmatch(name)
         is_sent = bool(re.search(rf"(?<![\w-]){re.escape(value.rstrip('/'))}(?![\w-])", sent))
         if name in KEY_HOSTS:
             is_sent |= any(re.fullmatch(KEY_HOSTS[name], each) for each in hosts)
-        if is_sent and len(value) > 2 and (is_own or is_secret):
+        if is_sent and len(value) > 2 and (is_own or is_credential(name.lower())):
             found[name] = DUMMY if is_secret else value
-        elif name in required or (is_secret and (name in read or name not in os.environ)):
+        elif name in required or (is_credential(name.lower()) and is_own):
             is_setting = not is_secret and re.fullmatch(r"(?i)\d{1,5}(\.\d+)?|true|false", value)
             found[name] = value if is_setting else DUMMY
     return found
+
+
+def _may_be_secret(name: str, value: str, access: Access) -> bool:
+    """An address may be one too, as a webhook's is."""
+    is_random = any(map(looks_random, re.findall(r"\w{16,}", value)))
+    return bool(
+        is_credential(name.lower()) or is_random or "@" in value or access.secrets.found_in(value)
+    )
 
 
 def _is_the_applications(name: str) -> bool:

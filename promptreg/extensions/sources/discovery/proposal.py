@@ -77,7 +77,9 @@ def propose(tree: WorkTree, folder: str, chosen: Json) -> Proposal:
     for prompt in found.prompts:
         if not any(prompt.ref == each.ref or _is_part(prompt, each) for each in taken):
             proposal.left_out.setdefault(prompt.ref, "no request that can be read whole sends it")
-    if proposal.left_out or (users and not proposal.sources):
+    if users and not (proposal.sources or proposal.left_out):
+        proposal.left_out[users[0]] = "only running the code would tell what it asks a model"
+    if proposal.left_out:
         proposal.start = likeliest_start(tree, paths, users, folder)
     for prompt in found.prompts:
         if larger := next((each for each in taken if _is_part(prompt, each)), None):

@@ -75,7 +75,7 @@ def test_its_masks_and_variables_let_a_clone_replay_it(project, server, init, mo
     monkeypatch.setenv("SHOP_NAME", "Corner Books")
     monkeypatch.setenv("SEARCH_API_KEY", secret)
     system = (
-        "f\"You serve {os.getenv('SHOP_NAME')}. The time is {datetime.datetime.now():%H:%M:%S}. "
+        "f\"You serve {os.getenv('SHOP_NAME')}. The time is {datetime.datetime.now()}. "
         "Session {uuid.uuid4()}.\"; os.environ['SEARCH_API_KEY']; os.environ['CRM_TOKEN']"
     )
     ran = init(code=with_system(system))
@@ -97,11 +97,15 @@ def test_words_that_vary_are_named_and_not_masked(project, init):
     assert "mask" not in entry(project)
 
 
-def test_other_hosts_are_shown(project, init):
+def test_other_hosts_are_shown_and_a_secret_address_is_not_written(project, init, monkeypatch):
     with Server(Response({"status": "shipped"})) as carrier:
-        fetch = f"json.load(urllib.request.urlopen('{carrier.url}/orders'))"
-        ran = init(code="import urllib.request\n" + CODE.replace('{"status": "shipped"}', fetch))
+        monkeypatch.setenv("CARRIER", carrier.url)
+        monkeypatch.setenv("FEED", f"{carrier.url}/T0aB3xQ9zLm27KdP5vWy8RcE")
+        fetch = "json.load(get(os.getenv('CARRIER') + '/orders')) if get(os.getenv('FEED')) else 0"
+        top = "from urllib.request import urlopen as get\n"
+        ran = init(code=top + CODE.replace('{"status": "shipped"}', fetch))
     assert ran.says(f"also: GET {carrier.url}/orders")
+    assert entry(project)["env"] == {"CARRIER": carrier.url, "FEED": "dummy"}
 
 
 def proposed(project, init, key, tool):

@@ -165,6 +165,7 @@ FUNCTION = "--call bot:answer"
         files=script('streamText({model: models.languageModel("chat"), system: SYSTEM})'),
         start="--run 'npx tsx bot.ts'",
     ),
+    row("no prompt", files={"bot.py": "import openai\n"}, start="--run 'python bot.py'"),
     row("go", files=GO, start="--run 'go run .'"),
 )
 def test_what_cannot_be_read_whole_is_to_be_run(project, files, start):
@@ -209,7 +210,7 @@ def test_every_prompt_that_is_sent_is_taken_and_no_other(project):
     ],
 )
 def test_terminal_markup_and_an_actions_inputs_are_passed_over(project, files):
-    assert discovered(project, files) == {"prompts": [], "left_out": []}
+    assert discovered(project, files) == {"prompts": [], "left_out": [], "texts": []}
 
 
 def test_the_entry_for_pre_commit_is_printed(project):
