@@ -1,5 +1,6 @@
 """GitHub Actions annotations, on the line of the case or the finding."""
 
+from promptreg.gate.verdict.remarks import STAND_IN
 from promptreg.gate.verdict.result import Result
 from promptreg.gate.verdict.weakening import REFUSED, summed_up
 from promptreg.report import interface, phrases
@@ -74,6 +75,8 @@ def render(result: Result) -> str:
             _command(level, "\n".join(lines), file=case.file, line=case.line, title=title)
         )
     commands += (_command("warning", each, title="promptreg") for each in result.other_warnings)
+    notes = (each for each in result.notes if each.endswith(STAND_IN))
+    commands += (_command("notice", each, title="promptreg") for each in notes)
     if result.result != "passed":
         summary = "\n".join([phrases.verdict(result), *result.errors[:5], *result.advice])
         # First, so that it is among the ten errors that GitHub keeps.

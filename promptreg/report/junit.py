@@ -5,6 +5,7 @@ from typing import NamedTuple
 from promptreg.gate.interface.versions import InterfaceChange
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.model_result import ModelResult
+from promptreg.gate.verdict.remarks import STAND_IN
 from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.gate.verdict.weakening import REFUSED
 from promptreg.lint.linter import Finding
@@ -103,6 +104,8 @@ def _suites(result: Result) -> dict[str, list[_Test]]:
         suites["lint"] = list(map(_of_finding, result.lint))
     if warnings := result.other_warnings:
         suites["warnings"] = [_Test(each, "skipped", each) for each in warnings]
+    if notes := [each for each in result.notes if each.endswith(STAND_IN)]:
+        suites["notes"] = [_Test(each, "skipped", each) for each in notes]
     # A score rule or incomplete recordings can block with no case to show for it.
     wanted = {"blocked": "failure", "error": "error"}.get(result.result)
     if wanted and not any(test.element == wanted for tests in suites.values() for test in tests):

@@ -7,7 +7,7 @@ from promptreg.checks.case import Case
 from promptreg.checks.transcript import Call
 from promptreg.gate.plan.pairs import ProjectVersion
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
-from promptreg.gate.verdict.remarks import Remark
+from promptreg.gate.verdict.remarks import STAND_IN, Remark
 from promptreg.gate.verdict.weakening import Weakening
 from promptreg.gate.weakening.cases import case_weakening
 from promptreg.replies.stored.recordings import Line
@@ -37,7 +37,7 @@ def about_models(compared: ComparedVersion) -> Iterator[Remark]:
     path, base = compared.pair.version.path, compared.pair.base
     calls = [call for each in compared.cases for call in _calls(each.run)]
     if stand_ins := sorted({reply.model for _, reply in calls if reply.rerouted}):
-        text = f"Replies for {path} came from {some(stand_ins)}, not at the provider's own address."
+        text = f"Replies for {path} came from {some(stand_ins)}, {STAND_IN}"
         yield Remark("note", text)
     pairs = {(_asked(call), call[1].model) for call in calls}
     dated = sorted((asked, now) for asked, now in pairs if now != asked and is_form_of(now, asked))

@@ -199,6 +199,9 @@ def test_a_stand_ins_replies_are_named_and_count_unless_it_is_the_model(
     note = f"Replies for prompt/v1 came from {model}, not at the provider's own address."
     assert note in report["notes"] and report.code == counts
     assert whats(report) == ["prompt/v1 asks for bot, but tiny answered in its place"] * counts
+    for form in ("text", "junit", "github", "markdown", "html"):
+        said = clone.run("check", "--offline", "--format", form).stdout
+        assert f"came from {model}" in said.replace("\\", ""), form
     clone.write(CASES, [case("refunds", tags=["new"]), case("shipping"), case("returns")])
     report = clone.check("--offline", "--no-weakening")
     assert note in report["notes"] and report.code == 0
