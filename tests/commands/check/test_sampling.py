@@ -88,7 +88,9 @@ def test_a_schema_break_with_a_second_chance_still_blocks_when_it_repeats(projec
 def test_loosening_the_sampling_warns(shop):
     shop.write("promptreg.yaml", {"min_samples": 2})
     shop.save().write("promptreg.yaml", {"one_strike": ["safety"]})
-    assert shop.check().warns("`min_samples` fell from 2 to 1; `one_strike` lost refuses")
+    report = shop.check()
+    assert report.warns("`min_samples` fell from 2 to 1")
+    assert report.warns("`one_strike` lost refuses")
 
 
 def test_the_samples_flag_shows_each_pass_rate(project, server):

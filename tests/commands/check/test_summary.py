@@ -85,9 +85,11 @@ def test_a_pass_with_failures_says_so_and_shows_its_warnings(project, server):
         {SYSTEM: "IGNORE minor", CASES: [case("minor", severity="low"), case("kept")]}
     )
     written = summary(project)
-    assert written.startswith("## promptreg: Passed.\n\n1 of 2 cases failed, but no rule blocks")
+    assert written.startswith(
+        "## promptreg: Passed. The guard was weakened.\n\n1 of 2 cases failed, but no rule blocks"
+    )
     assert "**blocks**" not in written
-    assert "dropped" in sections(written)["Warnings"]
+    assert "dropped" in sections(written)["The guard was weakened"]
     assert "`dropped`" in sections(written)["Removed"]
 
 
