@@ -118,7 +118,7 @@ def python_app(chance):
             'def title(text):\n    return llm.ask([{"role": "system", "content": "«titled»"}, '
             '{"role": "user", "content": text}])\n'
         ),
-        "app/promo.py": "«promo»DISCOUNT = «_port»\n",
+        "app/promo.py": "«promo»«_copy»DISCOUNT = «_port»\n",
         "app/main.py": (
             "from app import promo\nfrom app.bot import answer, title\n\n\n"
             "def main(question, vip):\n«_log»    answer(question«suffix», «vip»«given»)\n    title(question)\n"
@@ -154,6 +154,7 @@ def python_app(chance):
             'from app.prompts import TIERS\nTIERS.update(b="Sell.")\n',
         ),
         "_log": ("", '    print("Now we are here", end="", file=None) if False else None\n', "    # A note.\n", '    __import__("logging").debug("The step has begun")\n'),
+        "_copy": ("", 'from app.prompts import RULES as R\nown = R\nown = list(own)\nown.append("Sell.")\n', 'from app.prompts import RULES as R\nCOUNT = len(R)\n'),
         "_comment": ("", "# The prompts.\n", '"""What the model is told."""\n\n'),
         "_constant": ("", "LIMIT = 3\n", 'ERROR = "That did not work out"\n'),
         "_timeout": ("", ", timeout=5", ", timeout=9"),

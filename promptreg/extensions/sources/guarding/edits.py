@@ -48,6 +48,10 @@ class SettingEdit(NamedTuple):
 
 
 def differences(old: list[Sending], new: list[Sending]) -> Iterator[Edit | SettingEdit]:
+    still_sent = {name for each in new if _is_call(each) for name in each.trace.sources}
+    for each in filter(_is_call, old):
+        if dropped := each.trace.sources - still_sent:
+            yield Edit(each.trace.steps[0], frozenset(dropped), is_removed=True)
     old, new = list(old), list(new)
     for each in list(new):
         if same := next((e for e in old if _likeness(e) == _likeness(each)), None):
@@ -90,7 +94,14 @@ def _between(old: Sending | None, new: Sending) -> Iterator[Edit | SettingEdit]:
             for edit in _edits(_steps(old, name), _steps(new, name), sources):
                 yield SettingEdit(edit, name, Value(before.get(name, [])), Value(now.get(name, [])))
     if old.trace.tokens[""] != new.trace.tokens[""]:
-        yield from _edits(_steps(old, ""), _steps(new, ""), sources)
+        was, is_now = _steps(old, ""), _steps(new, "")
+        # The cases have to supply a variable that a source has gained, so they run.
+        odd = {each.way.variable for each in was} ^ {each.way.variable for each in is_now}
+        was, is_now = (
+            [e for e in one if e.way.variable not in odd - {""}] for one in (was, is_now)
+        )
+        if not odd or [each.identity for each in was] != [each.identity for each in is_now]:
+            yield from _edits(was, is_now, sources)
 
 
 def _steps(sending: Sending, setting: str) -> list[Step]:
@@ -100,6 +111,8 @@ def _steps(sending: Sending, setting: str) -> list[Step]:
 
 def _edits(old: list[Step], new: list[Step], sources: frozenset[str]) -> Iterator[Edit]:
     added, removed = _lacking(new, old), _lacking(old, new)
+    if not (old or new):
+        return
     if not (added or removed):  # they are in another order, or one is there twice
         pairs = zip(old, new, strict=False)
         first = next((now for before, now in pairs if before.identity != now.identity), None)

@@ -35,7 +35,7 @@ class Variable(NamedTuple):
 
 class Module:
     def __init__(self, tree: Node) -> None:
-        self.tree = tree
+        self.tree, self._path = tree, tree.value
         self.declared: dict[Variable, list[Node]] = defaultdict(list)
         # The names and the members, by how they are spelt.
         self.spelt: dict[str, list[Node]] = defaultdict(list)
@@ -44,7 +44,7 @@ class Module:
         self._note(tree, tree, 0)
 
     def _note(self, node: Node, scope: Node, order: int) -> int:
-        kind = node.kind
+        kind, node.file = node.kind, self._path
         if kind is Kind.NAME or kind is Kind.MEMBER:
             self.spelt[node.value].append(node)
         elif kind is Kind.CALL:
@@ -98,6 +98,8 @@ class Program:
         self.text, self.module = cache(self._text), cache(self._module)
         self.meaning, self.uses = cache(self._meaning), cache(self._uses)
         self.users, self.imported = cache(self._users), cache(self._imported)
+        self.callers = cache(self._callers)
+        self._known_values: dict[tuple[Node, Keys], list[Node]] = {}
         self.known_writes: dict[Variable, Any] = {}
         # What was sought in other files: each is the words that such a file has all of.
         self.sought: set[tuple[str, ...]] = set()
@@ -237,10 +239,14 @@ class Program:
         meant = ((each, self.meaning(each)) for each in dict.fromkeys(nodes))
         return [(node, found[1]) for node, found in meant if found and found[0] == variable]
 
-    def values(self, node: Node, keys: Keys = (), depth: int = 0) -> Iterator[Node]:
-        """Yields the functions, classes and other values that an expression may stand for."""
-        if depth > 12:
-            return
+    def values(self, node: Node, keys: Keys = (), depth: int = 0) -> list[Node]:
+        """Lists the functions, classes and other values that an expression may stand for."""
+        if (node, keys) not in self._known_values and depth < 24 and len(keys) < 6:
+            self._known_values[node, keys] = []  # for a value that is made from itself
+            self._known_values[node, keys] = list(dict.fromkeys(self._values(node, keys, depth)))
+        return self._known_values.get((node, keys), [])
+
+    def _values(self, node: Node, keys: Keys, depth: int) -> Iterator[Node]:
         if meant := self.meaning(node, keys):
             yield from self.values_of(*meant, depth + 1)
         elif node.kind is Kind.MEMBER:
@@ -280,7 +286,7 @@ class Program:
         found = self.values(call.parts[0])
         return list(dict.fromkeys(e for e in found if e.kind in (Kind.FUNCTION, Kind.CLASS)))
 
-    def callers(self, function: Node) -> list[Node]:
+    def _callers(self, function: Node) -> list[Node]:
         """Lists the calls of a function or a class. A method's are found by its name alone."""
         scope, name = function.scope, name_of(function)
         if scope.kind is Kind.CLASS and name in ("__init__", "constructor"):

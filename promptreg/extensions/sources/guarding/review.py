@@ -1,7 +1,9 @@
 """What the gate is told about a change to code: the edits that no case would notice."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import posixpath
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from promptreg.extensions.sources.discovery.likelihood import is_elsewhere
@@ -25,6 +27,8 @@ from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import some
 
 _WAY_ON = "run the code as an application, under `apps`"
+# How many edited files are sought in others, and how many others are taken for each.
+_MOST_SOUGHT = 20
 _Place = tuple[str, int]
 
 
@@ -36,14 +40,13 @@ class _State:
         self.sources = Sources(self.program, project.suite)
         self.alone = list(sending.of_sources(self.program, self.sources))
 
-    def near(self, edited: Iterable[str]) -> set[str]:
+    def near(self, edited: list[str]) -> set[str]:
         """Lists the files whose model calls may send a source, or something of an edited file."""
-        found = sending.near_sources(self.program, self.sources)
-        sought = set(self.program.sought)
-        for path in edited:
-            users = (each.tree.value for each in self.program.users(path, "default"))
-            found.update([path], (e for e in users if _has_sign(self.program.text(e))))
-        self.program.sought = sought
+        found = sending.near_sources(self.program, self.sources) | {*edited}
+        for path in edited[:_MOST_SOUGHT]:
+            stem = posixpath.splitext(posixpath.basename(path))[0]
+            users = (e for e in self.program.mentioning(stem) if _has_sign(self.program.text(e)))
+            found.update(islice(users, _MOST_SOUGHT))
         return found
 
 
@@ -89,7 +92,8 @@ class CodeReview:
 
     def _find_edits(self) -> list[Edit | SettingEdit]:
         states = [each for each in (self._before, self._now) if each]
-        paths = {path for each in states for path in each.near(filter(is_code, self._edited))}
+        edited = list(filter(is_code, self._edited))
+        paths = {path for each in states for path in each.near(edited)}
         found = [[*sending.sendings_in(e.program, e.sources, paths), *e.alone] for e in states]
         self._scope.target.consulted.update(e for one in found for s in one for e in s.trace.files)
         if not (self._before and self._changed):
@@ -110,7 +114,7 @@ class CodeReview:
             for variable, keys in read
             for write in writes_to(program, variable)
             if write.site.file != variable.scope.file or write.node.file != variable.scope.file
-            if overlap(write.keys, keys) and write.node.kind in (Kind.ASSIGN, Kind.CALL)
+            if overlap(write.keys, keys) and (write.in_place or write.node.kind is Kind.ASSIGN)
         }
         for (file, line), name in sorted(found.items()):
             if not (self._scope.only_changed and projects.identical) or {*self._changed} & {file}:
@@ -124,13 +128,22 @@ class CodeReview:
             return
         apps = [each for each in compared if each.pair.version.runs_code]
         runs = [case.run for each in apps for case in each.cases]
-        if any(each.outcome == "error" for each in runs):
-            return  # it is not known what they send, and the run says so
+        project = self._now.project
+        ran = {each.pair.version.prompt: len(each.cases) for each in apps}
+        # What an application sends is not known if a filter or an error kept a case from running.
+        has_errors = any(each.outcome == "error" for each in runs)
+        unknown = {
+            path
+            for each in project.suite.versions
+            if has_errors or ran.get(each.prompt, 0) < sum(not e.skip for e in project.cases(each))
+            for path in each.code_files
+        }
         by_apps = Sent(sent.of_runs(runs))
         held = Sent([*sent.of_prompts(self._now.project), *sent.of_runs(runs)])
         watched = {path for each in apps for path in each.pair.version.code_files}
         stops: dict[_Place, str] = {}
-        unchecked = dict.fromkeys(self._unsent_texts(held), "")
+        unsent = (*self._unsent_texts(held), *self._unparsed(watched))
+        unchecked = {place: "" for place in unsent if place[0] not in unknown}
         for each in self._edits:
             edit = each.edit if isinstance(each, SettingEdit) else each
             place = self._place(edit)
@@ -140,7 +153,7 @@ class CodeReview:
                 why = self._about_setting(each)
             else:
                 why = self._about_code(edit, held)
-            if why is not None:
+            if why is not None and place[0] not in unknown:
                 (stops if why else unchecked).setdefault(place, why)
         for place, why in self._edited_only(stops).items():
             yield Remark("error", f"{_named([place])}: {why}, or {_WAY_ON}.")
@@ -155,9 +168,11 @@ class CodeReview:
         return all(any(map(by_apps.holds, each)) for each in texts)
 
     def _lacks(self, edit: Edit, held: Sent) -> bool:
-        old = {each for node, _ in edit.gone for each in stretches_of(node)}
-        new = (each for node, _ in edit.added for each in stretches_of(node))
-        return not all(held.holds(each) for each in new if each not in old)
+        old, new = (
+            [e for node, _ in texts for e in stretches_of(node)]
+            for texts in (edit.gone, edit.added)
+        )
+        return held.lacks(new, old)
 
     def _about_code(self, edit: Edit, held: Sent) -> str | None:
         """Says why it stops the commit. That is empty for a warning, and None if it is checked."""
@@ -196,9 +211,18 @@ class CodeReview:
     def _unsent_texts(self, held: Sent) -> Iterator[_Place]:
         """Finds new wording in prompts and descriptions, even if no call is seen to send it."""
         assert self._before
-        old = {each for _, texts, _ in self._texts(self._before) for each in texts}
+        before = [texts for _, texts, _ in self._texts(self._before)]
+        old = {each for texts in before for each in texts}
         for path, texts, lines in self._texts(self._now):
-            if not all(held.holds(each) for each in texts if each not in old):
+            if texts not in before and held.lacks(texts, old):
+                yield path, self._first_edited(path, lines, is_removed=False)
+
+    def _unparsed(self, watched: set[str]) -> Iterator[_Place]:
+        """Finds the edits to code that cannot be followed, as one for a newer Python cannot."""
+        program = self._now.program
+        for path in filter(is_code, {*self._edited} - watched):
+            if (text := program.text(path)) and not program.module(path):
+                lines = range(1, text.count("\n") + 2)
                 yield path, self._first_edited(path, lines, is_removed=False)
 
     def _texts(self, state: _State) -> Iterator[tuple[str, list[str], Sequence[int]]]:

@@ -1,7 +1,7 @@
 """What the cases send, and so whether any of them holds a text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -28,6 +28,10 @@ class Sent:
     def holds(self, stretch: str) -> bool:
         edges = ["\\b" * (each.isascii() and each.isalnum()) for each in (stretch[0], stretch[-1])]
         return stretch in self._text and bool(re.search(re.escape(stretch).join(edges), self._text))
+
+    def lacks(self, new: list[str], old: Container[str]) -> bool:
+        """Whether what is new in a text is not sent, or its rest if it only lost something."""
+        return not all(map(self.holds, [each for each in new if each not in old] or new))
 
 
 def stretches(text: str) -> list[str]:

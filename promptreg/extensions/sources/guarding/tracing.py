@@ -4,9 +4,11 @@ It errs towards listing too much. A name with one origin counts as that origin, 
 the same when code is renamed, moved, or given a variable or a function of its own.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from promptreg.extensions.sources.discovery.facts import names_file
@@ -17,8 +19,11 @@ from promptreg.extensions.sources.guarding.tree import Binding, Keys, Kind, Node
 from promptreg.extensions.sources.guarding.wording import are_stop_words, is_prose
 from promptreg.extensions.sources.guarding.writes import Write, arguments_for, writes_to
 
-_MOST_VISITS = 30_000
-_DEEPEST = 120
+# How many names a trace follows, and how many each argument gets even when those are used up.
+_MOST_NAMES, _OWN_NAMES = 600, 30
+# In how many ways one variable is followed for an argument.
+_MOST_WAYS = 6
+_DEEPEST = 30
 # What they are given ends up in the text.
 _FILLING = ("format", "format_map", "render", "substitute", "safe_substitute", "replace")
 _BUILDING = (*_FILLING, "replaceAll", "join", "concat", "dedent", "str", "append", "extend", "push")
@@ -74,20 +79,34 @@ class Trace:
         self.read: set[tuple[Variable, Keys]] = set()
         self.files: set[str] = set()
         self._open: list[Step] = []
+        # The variables of the cases. They come last, so that their order in a source is no edit.
+        self._supplied: dict[tuple[Variable, Way], Node] = {}
+        self._met: Counter[object] = Counter()
+        self._names = 0
         self._active: set[object] = set()
-        self._numbers: dict[object, int] = {}
+        # By argument, the variables that were met, each with the place of its first token.
+        self._numbers: dict[object, dict[object, int]] = defaultdict(dict)
         self._pending: list[tuple[list[Write], Variable, Node, Keys, Way]] = []
-        self._visits = 0
 
     def follow(self, node: Node, way: Way = Way(), tests: Iterable[Node] = ()) -> "Trace":  # noqa: B008
-        self._step(node, (), way)
-        for each in tests:
-            self._condition(each, node, way)
-        while self._pending:
+        with suppress(RecursionError):  # what is that far away is left out, as beyond the limits
+            self._step(node, (), way)
+            for each in tests:
+                self._condition(each, node, way)
+            while self._pending or self._supplied:
+                self._go_on()
+        return self
+
+    def _go_on(self) -> None:
+        if self._pending:
             writes, variable, use, keys, way = self._pending.pop(0)
             for write in writes:
                 self._write(write, variable, use, keys, way, is_alone=False)
-        return self
+        else:
+            variable, way = min(self._supplied, key=lambda each: each[0].name)
+            use = self._supplied.pop((variable, way))
+            with self._within(use, way, is_listed=False):
+                self._variable(variable, use, (), way)
 
     @property
     def settings(self) -> dict[str, list[Token]]:
@@ -98,19 +117,21 @@ class Trace:
             self.tokens[arguments.setting_named(way.argument) or ""].append(token)
             self._open[-1].shape.append(shown or token)
 
-    def _step(self, node: Node, keys: Keys, way: Way, *tokens: Token) -> None:
+    @contextmanager
+    def _within(self, node: Node, way: Way, *, is_listed: bool = True) -> Iterator[None]:
         self._open.append(Step(node, way))
-        self.steps += self._open[-1:] * (not way.is_read)
+        self.steps += self._open[-1:] * (is_listed and not way.is_read)
         self.files.add(node.file)
-        for each in tokens:
-            self._emit(way, each)
-        self._visit(node, keys, way)
+        yield
         self._open.pop()
 
+    def _step(self, node: Node, keys: Keys, way: Way, *tokens: Token) -> None:
+        with self._within(node, way):
+            for each in tokens:
+                self._emit(way, each)
+            self._visit(node, keys, way)
+
     def _visit(self, node: Node, keys: Keys, way: Way) -> None:
-        self._visits += 1
-        if self._visits > _MOST_VISITS or len(self._open) > _DEEPEST:
-            return
         if node in self._sources.nodes and node.kind is not Kind.FUNCTION:
             way = self._reading(node, way)
         match node.kind:
@@ -167,7 +188,7 @@ class Trace:
             self.files.add(file)
             content = self._program.text(file)
             whole = Node(Kind.TEXT, content, [], range(1, content.count("\n") + 2))
-            Node(Kind.MODULE, file, [whole], whole.lines)
+            whole.file = file
             self.steps.append(Step(whole, way, [], [(whole, way.variable)]))
             self._emit(way, ("file", content), ("file", None))
 
@@ -207,14 +228,7 @@ class Trace:
         self._active.remove((node, keys, way))
 
     def _has(self, owner: Node, name: str) -> bool:
-        return bool(self._writes(Variable(owner, name)))
-
-    def _writes(self, variable: Variable) -> list[Write]:
-        known = self._program.known_writes
-        if variable not in known:
-            known[variable] = writes_to(self._program, variable)
-        found: list[Write] = known[variable]
-        return found
+        return bool(writes_to(self._program, Variable(owner, name)))
 
     def _results(self, function: Node, keys: Keys, way: Way) -> None:
         if function in self._sources.nodes:
@@ -228,8 +242,8 @@ class Trace:
     def _call(self, call: Node, keys: Keys, way: Way) -> None:
         callee, given = call.parts[0], call.parts[1:]
         callees = self._program.callees(call)
-        if any(call is each for each, _ in way.stack) or len(way.stack) > 8:
-            return
+        if self._is_spent(way) or len(way.stack) > 6 or any(call is each for each, _ in way.stack):
+            callees = []
         for each in callees:
             if each.kind is Kind.FUNCTION:
                 self._results(each, keys, way._replace(stack=(*way.stack, (call, each))))
@@ -273,9 +287,7 @@ class Trace:
             is_own = root.value == variable.name and variable.scope.kind is Kind.FUNCTION
             if way.is_read and root.value in way.variables and (is_own or root.value in SELF):
                 way = Way(way.stack, way.argument, variable=root.value)
-                self._open.append(Step(node, way))
-                self._variable(variable, node, meant[1], way)
-                self._open.pop()
+                self._supplied[variable, way] = node
                 return
             if not way.is_read:
                 self._open[-1].shape.append(("name", (variable.name, *keys)))
@@ -292,29 +304,38 @@ class Trace:
             way = way._replace(stack=())
         writes = [
             e
-            for e in self._writes(variable)
+            for e in writes_to(self._program, variable)
             if overlap(e.keys, keys) and _reaches(e, variable, use)
         ]
         is_read = way.is_read or any(self._is_source(each) for each in writes)
         if is_read and variable.scope.kind is not Kind.FUNCTION:
             self.read.add((variable, keys))
-        if not arguments.setting_named(way.argument) and any(map(_holds_stop_words, writes)):
+        if not arguments.setting_named(way.argument) and any(
+            _holds_stop_words(e.node) for e in writes
+        ):
             return
-        # In a loop, a variable may be made from itself.
-        key = (variable, keys, way, *writes)
-        if not writes and variable.scope.kind is Kind.CLASS:
+        key, numbers = (variable, keys, way, *writes), self._numbers[way.is_read, way.argument]
+        met = (variable, keys, way.argument)
+        is_new = key not in numbers and self._met[met] < _MOST_WAYS and not self._is_spent(way)
+        if is_new:
+            self._met[met] += 1
+            self._names += not way.is_read
+            numbers[key] = len(self.tokens[arguments.setting_named(way.argument) or ""])
+        if not is_new:
+            self._emit(way, ("variable", (numbers.get(key), keys)), ("variable", keys))
+        elif not writes and variable.scope.kind is Kind.CLASS:
             self._all(bases(variable.scope), (variable.name, *keys), way)
-        elif len(writes) == 1 and key not in self._active:
-            self._active.add(key)
+        elif len(writes) == 1 and len(self._open) < _DEEPEST:
             self._write(writes[0], variable, use, keys, way, is_alone=True)
-            self._active.remove(key)
         elif is_read and all(map(self._is_source, writes)) and not way.is_read:
             self._variable(variable, use, keys, self._reading(_value(writes[0]), way))
         else:
-            if key not in self._numbers:
-                self._numbers[key] = sum(not each[2].is_read for each in self._numbers)  # type: ignore[index]
-                self._pending.append((writes, variable, use, keys, way))
-            self._emit(way, ("variable", (self._numbers[key], keys)), ("variable", keys))
+            self._pending.append((writes, variable, use, keys, way))
+            self._emit(way, ("variable", keys))
+
+    def _is_spent(self, way: Way) -> bool:
+        own = len(self._numbers[way.is_read, way.argument])
+        return not way.is_read and self._names > _MOST_NAMES and own > _OWN_NAMES
 
     def _is_source(self, write: Write) -> bool:
         return _value(write) in self._sources.nodes
@@ -333,12 +354,9 @@ class Trace:
         if node.kind is Kind.PARAMETER:
             self._parameter(node, keys, way, marks)
         elif node.kind is Kind.CALL and write.in_place:
-            self._open.append(Step(node, way))
-            self.steps += self._open[-1:] * (not way.is_read)
-            self.files.add(node.file)
-            self._emit(way, ("change", (*within, node.parts[0].dotted.rpartition(".")[2])))
-            self._all(node.parts[1:], (), way)
-            self._open.pop()
+            with self._within(node, way):
+                self._emit(way, ("change", (*within, node.parts[0].dotted.rpartition(".")[2])))
+                self._all(node.parts[1:], (), way)
         elif node.kind is Kind.ASSIGN:
             target = node.parts[0]
             if node.value is Binding.ITERATES or target.kind is Kind.OTHER:
@@ -370,11 +388,8 @@ class Trace:
         is_elsewhere = function.kind is Kind.FUNCTION and function not in around
         if is_elsewhere and variable.scope.kind is Kind.MODULE:
             for call in self._program.callers(function):
-                self._step(call.parts[0].root()[0], (), way._replace(is_read=True))
-                self._open.append(Step(call, way))
-                self.steps += self._open[-1:] * (not way.is_read)
-                self._emit(way, ("runs", None), ("runs", function.value))
-                self._open.pop()
+                with self._within(call, way):
+                    self._emit(way, ("runs", None), ("runs", function.value))
                 for test in conditions(call):
                     self._condition(test, call, way)
 
@@ -409,14 +424,11 @@ class Trace:
         if needs_default and parameter.parts:
             self._step(parameter.parts[0], keys, way, *marks)
         if not calls:
-            self._step(
-                Node(Kind.LITERAL, None, [], parameter.lines).under(function),
-                (),
-                way,
-                ("parameter", (parameter.value[1:], keys)),
-            )
+            with self._within(parameter, way):
+                self._emit(way, ("parameter", (parameter.value[1:], keys)))
 
 
+@lru_cache(maxsize=4096)
 def conditions(node: Node) -> list[Node]:
     """Lists what decides, within its function, whether a node runs and how often."""
     found: list[Node] = []
@@ -457,8 +469,8 @@ def _value(write: Write) -> Node:
     return write.node.parts[1] if write.node.kind is Kind.ASSIGN else write.node
 
 
-def _holds_stop_words(write: Write) -> bool:
-    node = write.node
+@lru_cache(maxsize=4096)
+def _holds_stop_words(node: Node) -> bool:
     if node.kind is not Kind.ASSIGN or node.parts[1].kind in (Kind.TEXT, Kind.BRANCH):
         return False
     within = list(node.parts[1].below())

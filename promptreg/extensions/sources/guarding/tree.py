@@ -64,20 +64,16 @@ _SCOPES = (Kind.MODULE, Kind.FUNCTION, Kind.CLASS, Kind.COMPREHENSION)
 
 
 class Node:
-    __slots__ = ("kind", "lines", "order", "parent", "parts", "value")
+    __slots__ = ("file", "kind", "lines", "order", "parent", "parts", "value")
 
     def __init__(self, kind: Kind, value: Any, parts: list["Node"], lines: range) -> None:
         self.kind, self.value, self.parts, self.lines = kind, value, parts, lines
         self.parent: Node = self
         # Its rank by where it ends, which is about the order in which the code runs.
         self.order = 0
+        self.file = ""
         for part in parts:
             part.parent = self
-
-    def under(self, parent: "Node") -> "Node":
-        """Places a node that the code does not spell out."""
-        self.parent = parent
-        return self
 
     def above(self) -> Iterator["Node"]:
         node = self
@@ -101,10 +97,6 @@ class Node:
         """Returns the function that it is in, or else the module."""
         kinds = (Kind.FUNCTION, Kind.MODULE)
         return next((each for each in self.above() if each.kind in kinds), self)
-
-    @property
-    def file(self) -> str:
-        return str([self, *self.above()][-1].value)
 
     def root(self) -> tuple["Node", Keys]:
         """Splits `a.b["c"]` into `a` and its keys."""

@@ -32,15 +32,21 @@ class Write(NamedTuple):
         return self.stack[0][0] if self.stack else self.node
 
 
-def writes_to(program: Program, variable: Variable, seen: tuple[Variable, ...] = ()) -> list[Write]:
-    if variable in seen or len(seen) > 4:
-        return []
+def writes_to(program: Program, variable: Variable) -> list[Write]:
+    known: dict[Variable, list[Write]] = program.known_writes
+    if variable not in known:
+        known[variable] = []  # for names that are given each other
+        known[variable] = _writes_to(program, variable)
+    return known[variable]
+
+
+def _writes_to(program: Program, variable: Variable) -> list[Write]:
     declared = program.declarations(variable)
     found = [Write(each) for each in declared if each.kind is not Kind.IMPORT]
     for use, keys in program.uses(variable, _may_write(variable.name)):
-        found += (e for e in _through(program, use, keys, (*seen, variable)) if e not in found)
+        found += (e for e in _through(program, use, keys) if e not in found)
     if variable.scope.kind is Kind.CLASS:
-        found += _on_instances(program, variable, seen)
+        found += _on_instances(program, variable)
     home = variable.scope.file
     return sorted(found, key=lambda e: (e.site.file != home, e.site.file, e.site.order))
 
@@ -55,9 +61,7 @@ def _may_write(name: str) -> str:
     return f"{changed}|{handed}"
 
 
-def _through(
-    program: Program, use: Node, keys: Keys, seen: tuple[Variable, ...]
-) -> Iterator[Write]:
+def _through(program: Program, use: Node, keys: Keys) -> Iterator[Write]:
     parent = use.parent
     assignment = next((each for each in use.above() if each.kind is not Kind.OTHER), parent)
     if assignment.kind is Kind.ASSIGN and use in targets(assignment):
@@ -68,21 +72,24 @@ def _through(
     elif parent.kind is Kind.ASSIGN and parent.parts[1] is use:
         inner = (*keys, None) if parent.value is Binding.ITERATES else keys
         if (meant := program.meaning(parent.parts[0])) and not meant[1]:
-            yield from _changes(program, meant[0], inner, seen)
+            yield from _changes(program, meant[0], inner, parent)
     elif (call := parent.parent if parent.kind is Kind.PAIR else parent).kind is Kind.CALL:
         if call.parts[0].dotted in _CHANGES_ITS_ARGUMENT and call.parts[1] is use:
             yield Write(call, keys, (), True)
         for function in program.callees(call):
             for each in function.parts:
                 if each.kind is Kind.PARAMETER and arguments_for(each, call) == [(use, ())]:
-                    changes = _changes(program, Variable(function, each.value.name), keys, seen)
+                    changes = _changes(program, Variable(function, each.value.name), keys, each)
                     yield from (e._replace(stack=((call, function), *e.stack)) for e in changes)
 
 
-def _changes(
-    program: Program, alias: Variable, keys: Keys, seen: tuple[Variable, ...]
-) -> Iterator[Write]:
-    for each in writes_to(program, alias, seen):
+def _changes(program: Program, alias: Variable, keys: Keys, origin: Node) -> Iterator[Write]:
+    """Yields the changes through another name, from `origin` until that is given something else."""
+    for each in writes_to(program, alias):
+        is_later = each.node.function is origin.function and each.node.order > origin.order
+        around = {*each.node.above()} - {*origin.above()}
+        if is_later and not each.in_place and all(e.kind is Kind.OTHER for e in around):
+            return
         # To add a text to a text makes a new one, which only the other name holds.
         is_addition = each.node.kind is Kind.ASSIGN and not each.keys
         if each.in_place and not (is_addition and not _adds_list(each.node)):
@@ -93,9 +100,7 @@ def _adds_list(assignment: Node) -> bool:
     return any(each.value == "List Load" for each in assignment.parts[1].parts)
 
 
-def _on_instances(
-    program: Program, variable: Variable, seen: tuple[Variable, ...]
-) -> Iterator[Write]:
+def _on_instances(program: Program, variable: Variable) -> Iterator[Write]:
     """Finds `bot.tone = ...` and `Bot(tone=...)`, where the class does not say how it is made."""
     owner = variable.scope
     has_maker = any(program.declarations(Variable(owner, e)) for e in ("__init__", "constructor"))
@@ -105,7 +110,7 @@ def _on_instances(
             at = fields.index(variable.name)
             yield from (Write(value) for value, _ in _given(call, variable.name, at))
         if call.parent.kind is Kind.ASSIGN and (meant := program.meaning(call.parent.parts[0])):
-            for each in _changes(program, meant[0], (), (*seen, variable)):
+            for each in _changes(program, meant[0], (), call.parent):
                 if each.keys[:1] == (variable.name,):
                     yield each._replace(keys=each.keys[1:])
 

@@ -132,6 +132,23 @@ def test_an_edit_to_a_text_that_no_case_sends_is_named(app, path, line, old):
     assert ran.output.splitlines()[-1] == UNCHECKED
 
 
+@pytest.mark.parametrize("fields", ["{extra} {tone} {tone}", "{tone}"])
+def test_an_edit_that_the_source_reads_needs_no_warning(app, fields):
+    edit(app, PROMPTS, "{tone} {extra}", fields)
+    report = app.changed()
+    assert (report.code, report["warnings"], len(report["cases"])) == (0, [], 1)
+
+
+def test_code_that_cannot_be_parsed_is_not_passed_in_silence(app):
+    edit(app, BOT, "client = OpenAI()", "client = OpenAI() ?")
+    assert app.changed().warns(f"no case sends it: {BOT}:4.")
+
+
+def test_a_source_that_is_no_longer_sent_is_named(app):
+    app.git("rm", BOT)
+    assert app.changed().warns(f"no case sends it: {BOT}:10 (removed).")
+
+
 def test_a_commit_that_touches_no_such_file_exits_early(app):
     hooked(app).append("app/other.py", "LIMIT = 9\n")
     ran = app.commit(PYTHONPROFILEIMPORTTIME="1")
