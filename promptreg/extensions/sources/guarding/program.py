@@ -195,7 +195,7 @@ class Program:
         word = stem if name == "default" else name
         self.sought.add(tuple(filter(None, (stem, word))))
         topics, found = (word, "import *", "export *"), dict.fromkeys([self.module(path)])
-        others = self._having(stem, topics) if stem else []
+        others = self.importers(stem, topics) if stem else []
         # A file beside an index need not name their folder.
         beside = self._having(word, [word]) if is_index and word else []
         for other in dict.fromkeys([*others, *(e for e in beside if e.startswith(folder))]):
@@ -204,6 +204,13 @@ class Program:
             if other != path and posixpath.basename(other).split(".")[0] in _INDEXES and depth < 3:
                 found |= dict.fromkeys(self.users(other, name, pattern, depth + 1))
         return tuple(filter(None, found))
+
+    def importers(self, stem: str, topics: Sequence[str]) -> list[str]:
+        """Lists the files that may import a module of this name, and have one of the topics."""
+        name = re.escape(stem)
+        in_list = rf"\bimport\s*\([^)]*\b{name}\b"
+        imports = re.compile(rf"\b(?:from|import) .*\b{name}\b|{in_list}|[/'\"]{name}[.'\"/]")
+        return [each for each in self._having(stem, topics) if imports.search(self.text(each))]
 
     def _having(self, word: str, topics: Sequence[str]) -> list[str]:
         """Lists the files of code that have the word, and one of the topics."""

@@ -45,7 +45,9 @@ class _State:
         found = sending.near_sources(self.program, self.sources) | {*edited}
         for path in edited[:_MOST_SOUGHT]:
             stem = posixpath.splitext(posixpath.basename(path))[0]
-            users = (e for e in self.program.mentioning(stem) if _has_sign(self.program.text(e)))
+            users = (
+                e for e in self.program.importers(stem, [stem]) if _has_sign(self.program.text(e))
+            )
             found.update(islice(users, _MOST_SOUGHT))
         return found
 
