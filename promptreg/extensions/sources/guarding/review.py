@@ -153,6 +153,8 @@ class CodeReview:
                 why = "" if self._lacks(edit, held) else None
             elif isinstance(each, SettingEdit):
                 why = self._about_setting(each)
+                if why is None and self._is_met(each):
+                    yield Remark("note", f"{_named([place])} now has the cases' `{each.name}`.")
             else:
                 why = self._about_code(edit, held)
             if why is not None and place[0] not in unknown:
@@ -209,6 +211,12 @@ class CodeReview:
             f"the call's `{found.name}` has changed, but the cases of {some(verdicts)} still run "
             "with the old settings. Make the same change under the source's `settings`"
         )
+
+    def _is_met(self, found: SettingEdit) -> bool:
+        """Whether the code has moved to a setting that the cases had already, so that none runs."""
+        states = [each for each in (self._before, self._now) if each]
+        values = ([_setting(e, name, found.name) for e in states] for name in found.edit.sources)
+        return found.old.literals != found.new.literals and all(a == b for a, b in values)
 
     def _unsent_texts(self, held: Sent) -> Iterator[_Place]:
         """Finds new wording in prompts and descriptions, even if no call is seen to send it."""

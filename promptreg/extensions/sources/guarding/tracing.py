@@ -273,7 +273,7 @@ class Trace:
             self._visit(each, (), way._replace(variable=key) if is_variable else way)
         self._emit(way, ("end", keys))
 
-    def _receivers(self, callee: Node) -> Iterator[Node]:
+    def _receivers(self, callee: Node) -> list[Node]:
         owner = callee.parts[0] if callee.kind is Kind.MEMBER else callee
         return self._program.values(owner)
 
@@ -408,7 +408,7 @@ class Trace:
         needs_default = not calls
         for call in calls:
             given = arguments_for(parameter, call)
-            needs_default |= not given or any(inner for _, inner in given)
+            needs_default |= not any(not at or self._program.values(e, at) for e, at in given)
             # A script's own trial is not what the application passes.
             is_trial = any(e.value == "__name__" for test in conditions(call) for e in test.parts)
             for value, inner in given:

@@ -41,9 +41,12 @@ def test_an_edit_is_noticed_if_it_changes_a_request_and_not_if_it_cannot(
         ran = project.run("hook")
         edited = [path for path in after if after[path] != before[path]]
         is_named = any(f"{path}:" in ran.output for path in edited)
+        is_met = ran.says("now has the cases'")
         has_rerun = ran.says("1 case")
         if requests_of(project.path) != sent:
-            is_right = has_rerun or (is_named and (ran.code or ran.says("was not checked")))
+            is_right = has_rerun or (
+                is_named and (ran.code or ran.says("was not checked") or is_met)
+            )
         else:
             is_quiet = not (ran.code or has_rerun or ran.says("not checked"))
             is_right = is_quiet or not name.startswith("_")
