@@ -4,17 +4,32 @@ from tests.support.project import CASES, RECORDINGS, ROOT, SYSTEM, case
 from tests.support.recordings import STEADINESS_SAMPLES
 from tests.support.server import shop_bot, tool_call
 
-FORMAT_1 = ROOT / "tests/golden/format-1"
+
+def copy_golden(project, name):
+    golden = ROOT / "tests/golden" / name
+    for file in golden.rglob("*.*"):
+        project.write(str(file.relative_to(golden)), file.read_bytes())
 
 
 def test_a_project_stored_in_format_1_replays(project):
     """This pins every byte that goes into a key: bodies, schema names and the judge's prompts."""
-    for file in FORMAT_1.rglob("*.*"):
-        project.write(str(file.relative_to(FORMAT_1)), file.read_bytes())
+    copy_golden(project, "format-1")
     report = project.check("--offline")
     assert report["errors"] == []
     assert report["summary"]["passed"] == report["summary"]["total"] == 8
     assert not project.run("record", "--offline").says("added")
+
+
+def test_a_project_stored_in_format_3_replays(project):
+    """It has counts, tokens, an empty reply, `grounded`, and an application with a tool's HTTP."""
+    copy_golden(project, "format-3")
+    report = project.check("--offline", "--allow-code")
+    assert (report.code, report["errors"]) == (0, [])
+    outcomes = {"flaky": "pass", "refund": "pass", "silent": "fail", "order": "pass"}
+    assert report.by_id("outcome") == outcomes
+    assert report.case("flaky")["flaky"]
+    assert "$0.0012" in report.case("refund")["warnings"][0]
+    assert project.run("record", "--offline", "--allow-code").output.count("up to date") == 2
 
 
 def test_key_is_the_same_elsewhere_with_no_key_and_another_hash_seed(shop, server):
