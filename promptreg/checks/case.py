@@ -8,6 +8,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from promptreg.checks.outcome import BADNESS, CheckError, Mismatch, Outcome, unreadable
 from promptreg.checks.transcript import Call, Transcript
+from promptreg.frozen import frozen
 from promptreg.identity import identified
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import FieldType, Json
@@ -70,7 +71,7 @@ class CheckKind(Generic[V]):
     "Check",
     by="kind value at section every soft case_sensitive fences trim min target within after of",
 )
-@dataclass(frozen=True)
+@frozen
 class Check(Generic[V]):
     kind: CheckKind[V]
     value: V
@@ -165,7 +166,7 @@ DEFAULT_MAX_STEPS = 8
 
 
 @identified("ToolResult", by="name result arguments")
-@dataclass(frozen=True)
+@frozen
 class ToolResult:
     place: Place = field(repr=False, compare=False)
     name: str
@@ -178,7 +179,7 @@ class ToolResult:
 
 
 @identified("Turn", by="input checks tool_results written_checks")
-@dataclass(frozen=True)
+@frozen
 class Turn:
     """A later user turn of a case, which is an entry of `then`."""
 
@@ -201,7 +202,7 @@ EXPECTED_KEY = "expected"
     "min_pass allow_truncated allow_no_call written_checks check_variables damaged tool_results "
     "max_steps then attachments versions",
 )
-@dataclass(frozen=True)
+@frozen
 class Case:
     id: str
     place: Place = field(repr=False, compare=False)

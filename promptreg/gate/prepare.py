@@ -1,11 +1,12 @@
 """The first step of every command that runs cases: load, lint, and require something to run."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
 from promptreg.errors import UsageError
+from promptreg.frozen import frozen
 from promptreg.gate.code_review import CodeReview, review_code
 from promptreg.gate.interface.review import review_interfaces
 from promptreg.gate.interface.versions import InterfaceChange
@@ -28,7 +29,7 @@ from promptreg.wording import did_you_mean, plural, some
 Purpose = Literal["gate", "compare", "record", "study"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Prepared:
     scope: Scope
     options: Options

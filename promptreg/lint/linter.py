@@ -1,9 +1,9 @@
 """Runs the table of rules, and turns their faults into findings."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 
 from promptreg import extension_table
+from promptreg.frozen import frozen
 from promptreg.lint import (
     case_rules,
     file_rules,
@@ -92,7 +92,7 @@ RULE_NAMES = dict.fromkeys((*RULES, *_EXTENDING)).keys()
 _MOST_PLACES_LISTED = 8
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     rule: str
     level: Level

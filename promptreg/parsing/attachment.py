@@ -1,9 +1,10 @@
 """An image or a PDF that a case sends with its message."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from weakref import WeakValueDictionary
 
+from promptreg.frozen import frozen
 from promptreg.identity import identified
 from promptreg.parsing.findings import Invalid, Place
 from promptreg.unreported import UNREPORTED
@@ -20,7 +21,7 @@ _SIGNATURES = {
 
 
 @identified("Attachment", by="name media_type size sha256")
-@dataclass(frozen=True)
+@frozen
 class Attachment:
     """An image or a PDF, with its bytes. The JSON report has each field but `content`."""
 

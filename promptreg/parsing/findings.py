@@ -1,9 +1,11 @@
 """A place in a user's file, and a fault found there."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Literal, NamedTuple
+
+from promptreg.frozen import frozen
 
 Pointer = tuple[str | int, ...]
 Position = tuple[int, int]
@@ -71,7 +73,7 @@ class Place(NamedTuple):
         return f"{self.file}:{self.position[0]}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Fault:
     """What a loader or a lint rule found."""
 

@@ -3,11 +3,12 @@
 import json
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
 
+from promptreg.frozen import frozen
 from promptreg.identity import identified
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
@@ -37,7 +38,7 @@ def text_of(message: Message) -> str:
 
 
 @identified("ReplySchema", by="body wrapper")
-@dataclass(frozen=True)
+@frozen
 class ReplySchema:
     body: Any
     place: Place = field(repr=False, compare=False)
@@ -51,7 +52,7 @@ class ReplySchema:
 
 
 @identified("Tool", by="written")
-@dataclass(frozen=True)
+@frozen
 class Tool:
     written: Json
     place: Place = field(repr=False, compare=False)

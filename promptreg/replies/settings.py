@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any
 
+from promptreg.frozen import frozen
 from promptreg.identity import identified
 from promptreg.parsing.field_types import Choice, Data, Fields, Flag, Json, Number, Record, Text
 from promptreg.parsing.findings import Invalid, Place
@@ -115,7 +116,7 @@ SETTINGS = settings_record({**SETTINGS_FIELDS, "revision": _REVISION})
 
 
 @identified("Settings", by="values")
-@dataclass(frozen=True)
+@frozen
 class Settings:
     values: Json
     places: dict[str, Place] = field(repr=False, compare=False)

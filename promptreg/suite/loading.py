@@ -1,12 +1,13 @@
 """Loads everything that one configuration covers."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
 from promptreg import extension_table, limits
 from promptreg.checks.case import Case
 from promptreg.errors import UsageError
+from promptreg.frozen import frozen
 from promptreg.parsing.findings import Fault, Invalid, Source
 from promptreg.parsing.reader import Reader, join
 from promptreg.prompts.folder import read_versions
@@ -32,7 +33,7 @@ class Prompt(NamedTuple):
         return [case for case in self.cases if case.is_for(version.name)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Suite:
     config: Config
     prompts: dict[str, Prompt]

@@ -1,11 +1,12 @@
 """Compares the interfaces of two versions of a prompt."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import islice
 from typing import Any, Literal
 
 from promptreg.checks.case import Case
+from promptreg.frozen import frozen
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Place
 from promptreg.prompts.templates.errors import MissingVariable, TemplateError
@@ -22,7 +23,7 @@ _MOST_CALLS = 20
 _FORMATS = ("off", "json", "schema", "strict")
 
 
-@dataclass(frozen=True)
+@frozen
 class InterfaceChange:
     # The version's address, such as triage/v1.
     version: str

@@ -1,10 +1,11 @@
 """A version and its cases, each beside the base's."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
+from promptreg.frozen import frozen
 from promptreg.gate.project.project import Project
 from promptreg.prompts.version import Version
 from promptreg.replies.replies import ReplyMode, Stores
@@ -64,7 +65,7 @@ def count_unchanged(cases: Iterable[CasePair]) -> int:
     return sum(each.unchanged and not each.case.skip for each in cases)
 
 
-@dataclass(frozen=True)
+@frozen
 class VersionPair:
     target: ProjectVersion
     base: ProjectVersion | None

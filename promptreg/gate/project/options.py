@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
 from promptreg.errors import UsageError
+from promptreg.frozen import frozen
 from promptreg.prompts.version import Version
 from promptreg.replies.replies import ReplyMode
 from promptreg.run.runner import CallLimits
@@ -81,7 +82,7 @@ class Mode(NamedTuple):
         return ReplyMode.REFRESH if self.refresh else ReplyMode.LIVE
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     config: str | None = None
     filters: Filters = field(default_factory=Filters)

@@ -1,9 +1,11 @@
 """Accuracy by field, as a run reports it. The field names are those of the JSON report."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
+
+from promptreg.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class CaseField:
     """One field of one case. Values are text, with anything but a string written as JSON."""
 
@@ -21,7 +23,7 @@ class CaseField:
     base_item: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Confusion:
     """How often one label was given where another, or the same, was expected."""
 
@@ -30,7 +32,7 @@ class Confusion:
     count: int
 
 
-@dataclass(frozen=True)
+@frozen
 class LabelResult:
     """One label of a field, over the cases that could be checked."""
 
@@ -49,7 +51,7 @@ class LabelResult:
     blocking: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class FieldResult:
     """One field, over the cases of one version that ran and expect it."""
 

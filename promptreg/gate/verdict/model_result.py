@@ -1,13 +1,14 @@
 """One model's column in a comparison of models. The field names are those of the JSON report."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, field
 from typing import Literal
 
+from promptreg.frozen import frozen
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.replies.live.budget import Estimate
 
 
-@dataclass(frozen=True)
+@frozen
 class CaseUsage:
     """What a case's first sample takes of the model under test. None stands for unknown."""
 
@@ -20,7 +21,7 @@ class CaseUsage:
     p95_seconds: float | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class ModelResult:
     _: KW_ONLY
     # Unique in a run. Cases and versions give it as their `model`.

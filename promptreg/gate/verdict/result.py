@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from promptreg.checks.outcome import Status
+from promptreg.frozen import frozen
 from promptreg.gate.interface.versions import InterfaceChange
 from promptreg.gate.verdict.decision import Change, is_old_failure
 from promptreg.gate.verdict.evidence import Evidence
@@ -25,7 +26,7 @@ from promptreg.unreported import UNREPORTED
 EXIT_CODES = {"passed": 0, "blocked": 1, "error": 3}
 
 
-@dataclass(frozen=True)
+@frozen
 class CheckOutcome:
     # A check's kind, `schema.json`, or `reply` for the reply as a whole.
     kind: str
@@ -35,7 +36,7 @@ class CheckOutcome:
     score: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class CaseResult:
     prompt: str
     version: str
@@ -99,7 +100,7 @@ class CaseResult:
         return is_old_failure(self.outcome, self.change, self.excuse)
 
 
-@dataclass(frozen=True)
+@frozen
 class Tally:
     total: int = 0
     passed: int = 0
@@ -126,7 +127,7 @@ class Tally:
         return self.passed / self.ran if self.ran else None
 
 
-@dataclass(frozen=True)
+@frozen
 class Summary(Tally):
     calls: int = 0
     input_tokens: int = 0
@@ -135,7 +136,7 @@ class Summary(Tally):
     cost_usd: float | None = 0.0
 
 
-@dataclass(frozen=True)
+@frozen
 class VersionResult:
     prompt: str
     version: str

@@ -2,11 +2,12 @@
 serves a prompt and an application alike. The field names are those of the JSON report."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile, zip_longest
 from typing import Literal
 
 from promptreg.checks.transcript import Call, Transcript
+from promptreg.frozen import frozen
 from promptreg.replies.messages import Message, attachment_of, calls_in, is_among, shown, text_of
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import HTTP, Request
@@ -21,13 +22,13 @@ Pair = tuple[int | None, int | None]
 _LONGEST_HTTP = 2000
 
 
-@dataclass(frozen=True)
+@frozen
 class Said:
     role: str
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     """One call of a model."""
 
@@ -39,7 +40,7 @@ class Step:
     http: tuple[Said, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Parting:
     """The first place at which the target does something else than the base."""
 

@@ -1,8 +1,9 @@
 """One way in which a change makes the gate weaker. The field names are those of the JSON report."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from promptreg.frozen import frozen
 from promptreg.parsing.findings import Place
 from promptreg.unreported import UNREPORTED
 from promptreg.wording import plural, some
@@ -10,7 +11,7 @@ from promptreg.wording import plural, some
 REFUSED = "the guard was weakened, under --no-weakening"
 
 
-@dataclass(frozen=True)
+@frozen
 class Weakening:
     what: str
     # In the base, if it is about something that the target no longer has.

@@ -6,11 +6,12 @@ A value is inserted once, and is never read as a template.
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from promptreg import extension_table
+from promptreg.frozen import frozen
 from promptreg.identity import identified
 from promptreg.parsing.findings import Place, Source
 from promptreg.parsing.reader import Reader
@@ -76,7 +77,7 @@ def marker_pattern(fields: Iterable["TemplateField"]) -> re.Pattern[str]:
 
 
 @identified("Template", by="text style habits includes fields steps")
-@dataclass(frozen=True)
+@frozen
 class Template:
     text: str
     style: str

@@ -5,12 +5,13 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from promptreg.frozen import frozen
 from promptreg.reasons import Code
 from promptreg.replies.live import gateways
 from promptreg.replies.live.secret_files import is_env_file, read_env_file, untracked_secrets
@@ -25,7 +26,7 @@ _PLAIN_HOST = re.compile(r"[a-z0-9]+(?:(?:\.|-+)[a-z0-9]+)*")
 _CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
-@dataclass(frozen=True)
+@frozen
 class Route:
     url: str
     key_variable: str

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from urllib.parse import parse_qsl, quote_plus
+
+from promptreg.frozen import frozen
 
 Pairs = tuple[tuple[str, str], ...]
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+) *:[ \t]*([ -~]*)", re.ASCII)
@@ -17,7 +19,7 @@ class BadVariable(Exception):
     """A variable for headers or a query is invalid. The message names it, and never its value."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Additions:
     headers: Pairs = field(default=(), repr=False)
     query: Pairs = field(default=(), repr=False)

@@ -1,0 +1,37 @@
+"""A dataclass that never changes, and is quick to define.
+
+`dataclass(frozen=True)` compiles six methods for each class at every start, which took a sixth of
+a short run. Here only `__init__` is compiled, and it is mypy that refuses an assignment.
+"""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar, dataclass_transform
+
+T = TypeVar("T")
+
+
+def _compared(self: Any) -> tuple[object, ...]:
+    return tuple(getattr(self, each.name) for each in fields(self) if each.compare)
+
+
+def _equal(self: Any, other: Any) -> Any:
+    return _compared(self) == _compared(other) if type(other) is type(self) else NotImplemented
+
+
+def _hash(self: Any) -> int:
+    return hash(_compared(self))
+
+
+def _repr(self: Any) -> str:
+    shown = (f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr)
+    return f"{type(self).__qualname__}({', '.join(shown)})"
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def frozen(kind: type[T]) -> type[T]:
+    # Without a docstring, `dataclass` would take the time to write one.
+    kind.__doc__ = kind.__doc__ or kind.__name__
+    for name, method in (("__eq__", _equal), ("__hash__", _hash), ("__repr__", _repr)):
+        if name not in vars(kind):
+            setattr(kind, name, method)
+    return dataclass(kind, eq=False, repr=False)
