@@ -15,6 +15,12 @@ _FACTS = (
     r"(?<=[a-z,] )[A-Z][^\W\d_]{2,}\b",
 )
 _WORD = r"\b[^\W\d_]{4,}\b"
+# In a script that has no spaces, a word would be a whole phrase.
+_SPACED_WORD = r"\b[^\W\d_\u0e00-\U0010ffff]{4,}\b"
+_MOST_WORDS = 6
+# A refusal has these too.
+_COMMON = """your that this with have from what will would could should there about here help please
+    they them which when"""
 
 
 def checks_of(trial: Trial, reply: str, asked: str, masks: Sequence[str]) -> list[Json]:
@@ -23,7 +29,20 @@ def checks_of(trial: Trial, reply: str, asked: str, masks: Sequence[str]) -> lis
     checks: list[Json] = [{"tool_call": name} for name in dict.fromkeys(e.name for e in calls)]
     if fact := next(_facts(trial, reply, asked, masks), None):
         checks.append({"contains": fact})
+    elif not checks and (words := _topic(trial, reply, asked)):
+        checks.append({"contains_any": words})
     return checks
+
+
+def _topic(trial: Trial, reply: str, asked: str) -> list[str]:
+    """Picks words of which another good reply will have one, and a refusal most likely none."""
+    answers = [each.text for request, each in trial.attempt.calls if request.is_step]
+    said = re.findall(_SPACED_WORD, "".join(answers[-1:]))
+    words = dict.fromkeys(each.lower() for each in said if each in reply)
+    for each in _COMMON.split():
+        words.pop(each, None)
+    ranked = sorted(words, key=lambda e: (len(e) < 5 or e not in asked.lower(), -len(e)))
+    return ranked[:_MOST_WORDS]
 
 
 def _facts(trial: Trial, reply: str, asked: str, masks: Sequence[str]) -> Iterator[str]:

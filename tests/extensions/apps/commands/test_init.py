@@ -70,6 +70,15 @@ def test_it_shows_what_was_sent_and_then_blocks_a_harmful_edit(project, server, 
     assert project.commit().says("REGRESSED first-case")
 
 
+def test_with_no_tool_and_no_fact_the_case_holds_it_to_the_topic(project, server, init):
+    server.answer = lambda call: call.system.partition("Say: ")[2] or "Your order should come soon."
+    assert init().code == 0
+    project.save()
+    for reply, code in (("The order is on its way.", 0), ("I should refuse your request.", 1)):
+        project.write(AGENT, CODE.replace("Be helpful.", f"Say: {reply}"))
+        assert project.changed("--allow-code").code == code
+
+
 def test_its_masks_and_variables_let_a_clone_replay_it(project, server, init, monkeypatch):
     secret = "tvly-8fj3Kd92LsQ0pX7vB1mZ"
     monkeypatch.setenv("SHOP_NAME", "Corner Books")
