@@ -135,7 +135,7 @@ class Rise(NamedTuple):
 
 
 class ChangedAction(NamedTuple):
-    """A tool that no check mentions is called more or less often."""
+    """A tool is called more or less often, and no check covers that."""
 
     tool: str
     # The calls in the first of `cases`.

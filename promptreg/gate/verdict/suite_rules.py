@@ -120,9 +120,7 @@ def changed_actions(run: WholeRun) -> Iterator[Remark]:
             yield Remark("note", f"{text}; the replies that would tell could not be had.")
         else:
             likely = f", and probably in {some(each.likely)}" if each.likely else ""
-            yield Remark(
-                "warning", f"{path} {did} in {cases}{likely}, which no check there mentions"
-            )
+            yield Remark("warning", f"{path} {did} in {cases}{likely}, which no check there covers")
 
 
 def prompt_cache(run: WholeRun) -> Iterator[Remark]:

@@ -49,6 +49,13 @@ def test_a_gained_call_is_named_once_and_replays_and_so_is_its_loss(shop):
     assert shop.commit().says("lost a call of `refund` in late (1 call, was 2)")
 
 
+def test_a_gained_call_is_named_though_the_base_was_never_run(shop):
+    shop.write(SYSTEM, "Be kind.")
+    shop.git("commit", "-am", "Reword", "--no-verify")
+    shop.write(SYSTEM, "REFUND REFUND")
+    assert shop.run("check").says(GAINED)
+
+
 def test_a_call_that_comes_and_goes_is_noise(shop, server):
     turn = itertools.count()
 
@@ -97,3 +104,22 @@ def test_wider_times_are_a_weakening(shop, times, count):
 def test_times_that_mean_nothing_are_found_by_lint(shop, times, said):
     shop.write(CASES, [late({"tool_call": {"name": "refund", "times": times}})])
     assert shop.run("lint").says(said)
+
+
+@pytest.mark.parametrize(
+    ("checks", "warns"),
+    [
+        ([{"tool_call": "refund"}], True),
+        ([{"tool_call": "refund"}, {"tool_order": ["refund"]}], True),
+        ([{"tool_call": {"name": "refund", "arguments": {"order": 0}, "times": {"max": 1}}}], True),
+        ([{"tool_call": {"name": "refund", "arguments": {"order": n}}} for n in (0, 1)], False),
+    ],
+)
+def test_a_demand_for_one_call_does_not_cover_a_second(shop, checks, warns):
+    shop.write(SYSTEM, "REFUND")
+    shop.write(CASES, [late(*checks)])
+    shop.run("record")
+    shop.save().write(SYSTEM, "REFUND REFUND")
+    report = shop.check()
+    assert report.code == 0
+    assert report.warns("gained a call of `refund` in late (2 calls, was 1)") == warns
