@@ -1,10 +1,11 @@
 """What a change takes away from promptreg.yaml."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from operator import ge, le
 from typing import Any
 
 from promptreg.checks.case import Need
+from promptreg.checks.expected import names_label
 from promptreg.gate.plan.renames import former_prompt
 from promptreg.gate.project.project import Project
 from promptreg.gate.verdict.weakening import Weakening
@@ -82,9 +83,17 @@ def _worded(new: Any, old: Any) -> list[str]:
     return changes or ["was removed" if new is None else "was changed"]
 
 
+def _recall_floor(key: str, floors: Mapping[str, float]) -> float:
+    """Returns the floor that holds for what `key` named, however that is now spelt."""
+    field, _, label = key.rpartition(".")
+    return max((floors[name] for name in floors if names_label(name, field, label)), default=0)
+
+
 def _scores(target: Project, base: Project) -> Iterator[_Change]:
     def changes(name: str | None, former: str | None) -> list[_Change]:
         now, before = target.suite.config.score_policy(name), base.suite.config.score_policy(former)
+        recalls = {key: _recall_floor(key, now.min_recall) for key in before.min_recall}
+        now = now._replace(min_recall=recalls)
         return list(_changes(now._asdict(), before._asdict(), SCORE_FIELDS))
 
     yield from (shared := changes(None, None))

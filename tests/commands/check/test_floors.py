@@ -106,10 +106,11 @@ def test_a_lowered_floor_warns(two_prompts):
     own = {"one": {"min_score": 1, "min_accuracy": {"kind": 1}}}
     two_prompts.write("promptreg.yaml", {"min_accuracy": {"total": 1}, "per_prompt": own})
     two_prompts.save().write("promptreg.yaml", {"min_accuracy": {"total": 0.5}})
-    assert two_prompts.changed().warns(
-        "`min_accuracy` of total fell from 1 to 0.5; `min_score` fell from 1 to 0 for one; "
-        "`min_accuracy` of kind fell from 1 to 0 for one"
-    )
+    assert [each["what"].split(": ")[1] for each in two_prompts.changed()["weakenings"]] == [
+        "`min_accuracy` of total fell from 1 to 0.5",
+        "`min_score` fell from 1 to 0 for one",
+        "`min_accuracy` of kind fell from 1 to 0 for one",
+    ]
 
 
 @pytest.mark.parametrize("severity", ["medium", "critical"])

@@ -51,3 +51,13 @@ def test_an_unknown_label_is_a_lint_error_and_a_lower_floor_a_weakening(suite):
     ran = suite.run("check")
     assert ran.code == 1 and ran.says("Did you mean `travel`?")
     assert ran.says("`min_recall` of Travel fell from 0.8 to 0")
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "count"),
+    [("Travel", "travel", 0), ("kind.travel", "travel", 0), ("travel", "kind.travel", 1)],
+)
+def test_a_floor_that_is_respelt_or_widened_is_no_weakening(suite, before, now, count):
+    suite.write("promptreg.yaml", {"min_recall": {before: 0.8}})
+    suite.save().write("promptreg.yaml", {"min_recall": {now: 0.8}})
+    assert len(suite.changed()["weakenings"]) == count
