@@ -50,3 +50,15 @@ def test_add_to_a_named_prompt(shop):
     report = shop.check("--case", "new")
     assert report.code == 0
     assert report.case("new")["prompt"] == "sales"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["new --input late --contains late", "--from faq.csv --map input=q --map contains=a"],
+)
+def test_the_only_prompt_keeps_its_folders_of_cases(project, server, arguments):
+    project.write("prompt/model.yaml", {"model": "bot", "base_url": server.url})
+    project.write_all({"prompt/shop/v1.md": "Sell.", "tests/fixtures/sales/a.yaml": case("a")})
+    project.write("faq.csv", "q,a\nlate,late\n")
+    assert project.run("add", *arguments.split()).code == 0
+    assert project.check()["summary"]["passed"] == 2

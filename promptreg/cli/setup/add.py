@@ -144,7 +144,7 @@ def _add_one(arguments: Namespace, root: Path, suite: Suite) -> str:
         **_inputs(arguments, prompt),
         "checks": checks,
     }
-    path = scaffold.case_path(suite.config, prompt.name, arguments.id)
+    path = scaffold.further_case_path(suite, prompt.name, arguments.id)
     scaffold.create(root, {path: to_yaml(case)})
     return path
 

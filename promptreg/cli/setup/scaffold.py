@@ -13,6 +13,7 @@ from promptreg.prompts.version import DEFAULT_PROMPT
 from promptreg.snapshot.repository import Repository
 from promptreg.suite.config import Config
 from promptreg.suite.fixtures import fixed_part, matches
+from promptreg.suite.loading import Suite
 
 
 def create(root: Path, files: dict[str, str], edit: tuple[str, str, str] | None = None) -> None:
@@ -60,6 +61,17 @@ def case_path(config: Config, prompt: str, name: str) -> str:
     raise UsageError(
         "`fixtures` in promptreg.yaml has no room for a new YAML file. Add a folder to it."
     )
+
+
+def further_case_path(suite: Suite, prompt: str, name: str) -> str:
+    """Does the same for a prompt that may have cases already.
+
+    Where the only prompt has no folder of its own, to start one would orphan the other folders.
+    """
+    is_folderless = len(suite.prompts) == 1 and any(
+        each.category and prompt not in each.path.split("/") for each in suite.case_files
+    )
+    return case_path(suite.config, DEFAULT_PROMPT if is_folderless else prompt, name)
 
 
 def merge_recordings_by_union(root: Path, config: Config) -> None:

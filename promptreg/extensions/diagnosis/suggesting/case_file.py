@@ -7,12 +7,12 @@ from itertools import count
 from pathlib import Path
 
 from promptreg.checks.case import Case
-from promptreg.cli.setup.scaffold import case_path
+from promptreg.cli.setup.scaffold import further_case_path
 from promptreg.disk import in_work_tree, read_if_present, update_file
 from promptreg.errors import PromptregError, UsageError
 from promptreg.extensions.diagnosis.editing.proof import Edited
 from promptreg.parsing.reader import Reader
-from promptreg.prompts.version import DEFAULT_PROMPT, Version
+from promptreg.prompts.version import Version
 from promptreg.suite.fixtures import CaseFile
 from promptreg.suite.loading import Prompt, Suite, load_cases
 
@@ -31,14 +31,8 @@ class WrittenFile:
 
 def paths_for(root: Path, suite: Suite, prompt: str) -> Iterator[str]:
     """Yields the names that the file may have, without end."""
-    owner = prompt
-    # Where the only prompt has no folder of its own, to start one would orphan the other folders.
-    if len(suite.prompts) == 1 and any(
-        each.category and prompt not in each.path.split("/") for each in suite.case_files
-    ):
-        owner = DEFAULT_PROMPT
     for number in count(1):
-        path = case_path(suite.config, owner, "suggested" + f"-{number}" * (number > 1))
+        path = further_case_path(suite, prompt, "suggested" + f"-{number}" * (number > 1))
         if os.path.islink(root / path) or (root / path).is_dir():
             continue
         if in_work_tree(root, path) is None:

@@ -76,7 +76,7 @@ def name_of_log(path: str) -> str:
 
 def free_path(root: Path, suite: Suite, prompt: str, name: str) -> str:
     names = (name if number == 1 else f"{name}-{number}" for number in count(1))
-    paths = (scaffold.case_path(suite.config, prompt, each) for each in names)
+    paths = (scaffold.further_case_path(suite, prompt, each) for each in names)
     return next(path for path in paths if not (root / path).exists())
 
 
