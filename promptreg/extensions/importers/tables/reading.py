@@ -36,6 +36,9 @@ class Table(NamedTuple):
 def read_mapped(path: str, mapped: Mapped, variables: Collection[str], reader: Reader) -> Table:
     """Also takes each of `variables` from a column of its name. Raises Invalid or UsageError."""
     source = Source(path, _text(path))
+    # Else the first line would pass for a title, and the last for a row.
+    if source.text.lstrip().startswith("```") and (fence := stray_markup_in(source)):
+        raise fence
     ending = extension(path.lower().removesuffix(".gz"))
     if ending in (".json", *JSON_LINES) or re.match(r'\s*(\[\s*)?\{\s*"', source.text):
         return _from_json(source, mapped, variables)

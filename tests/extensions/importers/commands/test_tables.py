@@ -9,6 +9,7 @@ from tests.support.project import SYSTEM
 
 MAP = ("--map", "input=question", "--map", "expected=answer")
 FAQ = "tests/fixtures/faq.yaml"
+FENCED = "the file is wrapped in a Markdown code fence"
 ROWS = [("Café, or tea?", "About Café, or tea?."), ("007", "no")]
 
 
@@ -107,6 +108,9 @@ def test_paths_variables_fields_and_checks(project, server):
         ("a,b\nquestion,answer\nz,b\n", MAP, "faq.csv:1: this row looks like a case"),
         ('{"question": "a", "answer": "b"}\n{"question":\n', MAP, "faq.csv:2: not valid JSON"),
         ('{"question": {"file": "a"}, "answer": "b"}\n', MAP, "would be read as a file's name"),
+        ('```json\n{"question": "a", "answer": "b"}\n```\n', MAP, "faq.csv:1: " + FENCED),
+        ('\n```json\n[{"question": "a", "answer": "b"}]\n```\n', MAP, "faq.csv:2: " + FENCED),
+        ("```csv\nquestion,answer\na,b\n```\n", MAP, "faq.csv:1: " + FENCED),
         (b"question,answer\ncaf\xe9,b\n", MAP, "not UTF-8"),
         ("", MAP, "It is empty."),
         ("question,answer\na,b\n", ["--map=question=input"], "The key comes first"),
@@ -128,3 +132,9 @@ def test_the_input_fills_a_templates_only_variable(project, server):
     project.write("faq.csv", "question,answer\na,b\n")
     assert project.run("add", "--from", "faq.csv", *MAP).code == 0
     assert added(project)[0]["vars"] == {"Ticket": "a"}
+
+
+def test_fenced_json_lines_are_refused_as_such(shop):
+    shop.write("faq.jsonl", "```json\n" + as_lines({"question": "a", "answer": "b"}) + "```\n")
+    ran = shop.run("add", "--from", "faq.jsonl", *MAP)
+    assert ran.code == 2 and ran.says(f"faq.jsonl:1: {FENCED}"), ran.output
