@@ -14,6 +14,14 @@ _SENTENCE_END = re.compile(r"""[.!?:\u3002\uff01\uff1f]["')\]*_]*$""")
 _NARROWEST_WRAP = 50
 # These say where a message starts, or frame a part, and are no instruction.
 _FRAME = re.compile(r"(?i)\s*(?:#?\s*(?:system|user|assistant)(?:\[.*\])?:|</?[\w-]+>)\s*")
+# A label only names the part that follows. Its nouns are listed, since other short lines with a
+# colon, such as "Never discuss:", decide what that part means.
+_LABEL = re.compile(
+    r"(?i)[\s*_]*(?:(?!(?:no|never|avoid|only|bad|wrong|forbidden|banned)\b)[^\W_]+ )?"
+    r"(?:input|output|context|question|query|answer|response|message|request|text|content|document"
+    r"|passage|source|history|example|instruction|rule|guideline|step|task|note|format|policy)s?"
+    r"(?: \d+)?[*_]*:[\s*_]*"
+)
 
 
 class Removal(NamedTuple):
@@ -29,7 +37,8 @@ def instructions_in(template: Template) -> Iterator[Removal]:
     syntax = re.compile(f"{template.field_pattern.pattern}|{style_named(template.style).tags}")
     for start, end in _ranges(lines, syntax):
         text = "".join(lines[start:end])
-        if re.search(r"\w", syntax.sub("", text)) and not _FRAME.fullmatch(text):
+        words = syntax.sub("", text)
+        if re.search(r"\w", words) and not (_FRAME.fullmatch(words) or _LABEL.fullmatch(words)):
             kept = "".join(match[0] + "\n" for match in syntax.finditer(text))
             yield Removal(
                 start + 1, end, text.rstrip(), "".join([*lines[:start], kept, *lines[end:]])
