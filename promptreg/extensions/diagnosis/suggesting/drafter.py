@@ -2,19 +2,22 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from promptreg.checks import json_values
 from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.parsing.field_types import Json
 from promptreg.prompts.version import PromptVersion
+from promptreg.reasons import Code
 from promptreg.replies.messages import ReplySchema
-from promptreg.replies.reply import Reply
+from promptreg.replies.replies import Replies
+from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
 from promptreg.replies.settings import Settings
 from promptreg.wording import plural
 
-_MOST_CHECKS = 3
+_MOST_CHECKS, _MOST_TRIED = 3, 10
 _ADDRESS = ("model", "provider", "base_url", "api")
 _TEXT = {"type": "string"}
 _TEXTS = {"type": "array", "items": _TEXT, "minItems": 1}
@@ -31,6 +34,7 @@ _TASK = (
     'Answer with one JSON object and nothing else. Its key "cases" has the list of cases. Each '
     'case is an object with the keys "input" ({input}) and "checks" (a list of up to three).'
 )
+_TRIED = "\n\nThe block TRIED has earlier drafts, each with why it was dropped. Write other ones."
 
 
 class Dropped(Exception):
@@ -53,6 +57,8 @@ class Drafter:
         self.settings = judge or Settings(own, {})
         self.variables = sorted(version.variables - version.defaults.keys() or version.variables)
         self._version, self._count = version, count
+        # The schema is sent unless the user has said what to send, or the server turns it down.
+        self._offers_schema = "structured_output" not in self.settings.values
         self._kinds = _kinds(version, has_judge=judge is not None)
         names = dict.fromkeys(self.variables, _TEXT)
         checks = {"anyOf": [_object(**{name: schema}) for name, (schema, _) in self._kinds.items()]}
@@ -61,12 +67,29 @@ class Drafter:
             checks={"type": "array", "items": checks, "minItems": 1, "maxItems": _MOST_CHECKS},
         )
 
-    def request(self, instruction: str) -> Request:
+    async def ask(
+        self, replies: Replies, instruction: str, tried: Sequence[str]
+    ) -> tuple[Reply, bool]:
+        """Returns the answer, and whether it is new. `tried` has the drafts that were dropped."""
+        plain = self._request(self.settings, instruction, tried)
+        if self._offers_schema and not replies.scheduler.cache.get(plain):
+            settings = Settings(self.settings.values | {"structured_output": "schema"}, {})
+            try:
+                return await _answer(replies, self._request(settings, instruction, tried))
+            except NoReply as error:
+                if error.code is not Code.REJECTED:
+                    raise
+                self._offers_schema = False
+        return await _answer(replies, plain)
+
+    def _request(self, settings: Settings, instruction: str, tried: Sequence[str]) -> Request:
         version = self._version
         parts = [f"[{name}]\n{each.text.strip()}" for name, each in version.texts.items()]
         parts += (f"[tool]\n{json.dumps(tool.written)}" for tool in version.tools)
         parts += [f"[schema]\n{json.dumps(version.schema.body)}"] if version.schema else []
         blocks = {"PROMPT": "\n\n".join(parts), "INSTRUCTION": instruction}
+        if tried:
+            blocks["TRIED"] = "\n".join(tried[-_MOST_TRIED:])
         # The instruction is part of the prompt, so neither holds this code. It is the same for
         # each instruction, which lets a provider cache the start of the request.
         code = hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
@@ -80,15 +103,15 @@ class Drafter:
             input=several if len(self.variables) > 1 else "the user's whole text",
         )
         messages = [
-            {"role": "system", "content": task},
+            {"role": "system", "content": task + _TRIED * bool(tried)},
             {"role": "user", "content": "\n\n".join(material)},
         ]
         cases = {"type": "array", "items": self.draft_schema, "maxItems": self._count}
         schema = ReplySchema(
             _object(cases=cases | {"minItems": 1}), version.place, {"name": "drafts"}
         )
-        body = self.settings.body(messages, schema)
-        return Request(self.settings.endpoint, self.settings.api, body, role="judge")
+        body = settings.body(messages, schema)
+        return Request(settings.endpoint, settings.api, body, len(tried), role="judge")
 
     def drafts_in(self, reply: Reply) -> list[Any]:
         """Returns as many drafts as were asked for at most, each still to be vetted."""
@@ -102,6 +125,11 @@ class Drafter:
         if not (drafts and isinstance(drafts, list)):
             raise Dropped("the drafter's answer is no list of cases")
         return drafts[: self._count]
+
+
+async def _answer(replies: Replies, request: Request) -> tuple[Reply, bool]:
+    is_new = not replies.scheduler.cache.get(request)
+    return await replies.get(request), is_new
 
 
 def _kinds(version: PromptVersion, *, has_judge: bool) -> dict[str, tuple[Json, str]]:

@@ -1,5 +1,6 @@
 """Keeps, for each unguarded instruction, one draft that passes with it and fails without it."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -29,7 +30,7 @@ from promptreg.gate.verdict.result import Report
 from promptreg.parsing.field_types import Json
 from promptreg.prompts.version import PromptVersion, Version
 from promptreg.replies.replies import Replies, Stores
-from promptreg.replies.reply import NoReply
+from promptreg.replies.reply import NoReply, Reply
 from promptreg.report.escaping import one_line
 from promptreg.run.case_outcome import run_case
 from promptreg.run.runner import Runner
@@ -192,29 +193,50 @@ class _Search:
             yield from ((each.suggestion, found) for each, found in results if found)
 
     async def _first_proved(self, wanted: _Wanted) -> Vetted | None:
-        suggestion, drafts, errors = wanted.suggestion, [], []
+        """Goes through the drafts of earlier runs, whose proofs are cached, and one new answer."""
+        suggestion, limits = wanted.suggestion, self._runner.limits
+        replies = Replies(self._runner.scheduler, Stores())
+        tried: list[str] = []
+        is_new = False
+        while suggestion.finished and not is_new:
+            try:
+                reply, is_new = await self._drafter.ask(replies, suggestion.text, tried)
+            except NoReply as error:
+                if not (tried and limits.is_offline):
+                    self._give_up(suggestion, error)
+                break
+            if found := await self._proved_in(reply, wanted, tried):
+                return found
+        return None
+
+    async def _proved_in(self, reply: Reply, wanted: _Wanted, tried: list[str]) -> Vetted | None:
+        """Returns the answer's first draft that is proved. `tried` gains those before it."""
+        suggestion = wanted.suggestion
+        suggestion.drafts, suggestion.dropped = 1, []
         try:
-            request = self._drafter.request(suggestion.text)
-            reply = await Replies(self._runner.scheduler, Stores()).get(request)
             drafts = self._drafter.drafts_in(reply)
-            suggestion.drafts = len(drafts)
         except Dropped as why:
-            suggestion.drafts, suggestion.dropped = 1, [str(why)]
-        except NoReply as error:
-            errors.append(str(error))
+            suggestion.dropped.append(str(why))
+            tried.append(str(why))
+            return None
+        suggestion.drafts, errors = len(drafts), []
         for draft in drafts:
             try:
                 vetted = self._vetter.vet(draft, suggestion.text, wanted.labels)
                 await self._prove(vetted.case, wanted.without)
             except Dropped as why:
                 suggestion.dropped.append(str(why))
+                tried.append(f"{shorten(json.dumps(draft), 300)}: {why}")
             except NoReply as error:
-                errors.append(str(error))
+                errors.append(error)
             else:
                 return vetted
-        suggestion.finished = not errors
-        self._report.errors += errors
+        self._give_up(suggestion, *errors)
         return None
+
+    def _give_up(self, suggestion: Suggestion, *errors: NoReply) -> None:
+        suggestion.finished = not errors
+        self._report.errors += map(str, errors)
 
     async def _prove(self, case: Case, without: PromptVersion) -> None:
         """Raises Dropped or NoReply, unless the gate would block the instruction's removal."""

@@ -189,7 +189,7 @@ def test_with_no_judge_the_prompts_model_drafts_fixed_checks(bare, server):
     bare.append("prompt/model.yaml", "max_tokens: 5\n")
     drafting(server, {REFUNDS: [ON_REFUNDS | {"checks": [{"rubric": "Good."}]}, ON_REFUNDS]})
     assert bare.run("suggest").code == 0
-    assert server.calls[0].body.keys() == {"model", "messages"}
+    assert server.calls[0].body.keys() == {"model", "messages", "response_format"}
     assert written(bare, "evals/suggested.yaml")[0]["checks"] == ON_REFUNDS["checks"]
 
 
@@ -223,3 +223,38 @@ def test_one_case_that_guards_two_lines_is_written_once(bare, server):
     drafting(server, {REFUNDS: [both], SHIPPING: [both]})
     assert bare.run("suggest").says("2 of 2 instructions are guarded.")
     assert len(written(bare)) == 1
+
+
+def test_labels_cost_no_call(bare, server):
+    bare.write(SYSTEM, f"Store policy:\n{REFUNDS}\n\nINPUT:\n")
+    bare.write("prompt/v1/user.md", "Question: {{input}}")
+    assert [each["line"] for each in bare.json("suggest")["instructions"]] == [2]
+    assert sum(call.is_judge for call in server.take()) == 1
+
+
+def test_each_run_asks_for_other_drafts_and_says_what_failed(bare, server):
+    bare.write(SYSTEM, f"{REFUNDS}\nBe kind.\n")
+    wrong = ON_REFUNDS | {"checks": [{"contains": "a month"}]}
+    for answer in ([wrong], "Sure!", "Sure!", [ON_REFUNDS]):
+        drafting(server, {REFUNDS: answer})
+        assert bare.run("suggest", "--offline").code == (3 if answer == [wrong] else 0)
+        report = bare.json("suggest")
+        (asked,) = (call for call in server.take() if f"\n{REFUNDS}\nEND INSTR" in call.user)
+    assert f"{json.dumps(wrong)}: it fails with the line" in asked.user
+    assert report["instructions"][0]["dropped"] == [] and len(written(bare)) == 1
+
+
+def test_the_drafter_gets_a_schema_unless_the_server_or_the_user_says_no(bare, server):
+    def formats():
+        calls = (call for call in server.take() if call.is_judge)
+        return [call.body.get("response_format", {}).get("type") for call in calls]
+
+    bare.write(SYSTEM, f"{REFUNDS}\n")
+    plain, refusal = server.answer, failure(400, "Unsupported parameter: 'response_format'")
+    server.answer = lambda call: refusal if "response_format" in call.body else plain(call)
+    bare.append(SYSTEM, "Be kind.\n")
+    assert bare.run("suggest").code == 0 and len(written(bare)) == 1
+    assert sorted(formats(), key=str) == [None, None, "json_schema", "json_schema"]
+    judge = {"model": "judge", "base_url": server.url, "structured_output": "off"}
+    bare.write("promptreg.yaml", {"judge": judge})
+    assert bare.run("suggest").code == 0 and formats() == [None]
