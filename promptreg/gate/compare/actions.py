@@ -79,7 +79,7 @@ def _calls_covered(case: Case, tool: str) -> float:
         elif mentions:
             times = times_of(check.value)
             bounds_all = "max" in times and not check.value.get("arguments")
-            demanded += inf if bounds_all else times.get("max", times["min"])
+            demanded += inf if bounds_all else max(times.values())
     return max(demanded, in_order) or (inf if forbidden else 0)
 
 
