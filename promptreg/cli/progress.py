@@ -6,14 +6,18 @@ from contextlib import suppress
 
 from promptreg.snapshot.hook_context import HookContext
 
-_SECONDS_BETWEEN_LOG_LINES = 15
+_SECONDS_BETWEEN_LOG_LINES = 60
 
 
 class ProgressLine:
-    """A hook's output has to stay short, so there at most one line of progress remains."""
+    """Leaves at most one line in a hook's output, or in any that is captured.
+
+    CI's log is the exception, since a job that prints nothing may be taken to hang.
+    """
 
     def __init__(self, hook: HookContext) -> None:
-        self._is_under_pre_commit, self._is_hook = hook.is_under_pre_commit, hook.is_under_git
+        self._is_under_pre_commit = hook.is_under_pre_commit
+        self._is_brief = hook.is_under_git or not (hook.is_in_ci or sys.stderr.isatty())
         self._has_waited = False
         self._last_logged = time.monotonic()
 
@@ -24,7 +28,7 @@ class ProgressLine:
             _show_beside_runner(f" {done}/{total}" if line else "")
         elif sys.stderr.isatty():
             print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
-        elif line and is_due and not self._is_hook:
+        elif line and is_due and not self._is_brief:
             self._last_logged = time.monotonic()
             print(line, file=sys.stderr, flush=True)
 
@@ -33,7 +37,7 @@ class ProgressLine:
             _show_beside_runner(f" waiting {seconds:.0f} s")
         clear = "\r\x1b[K" if sys.stderr.isatty() else ""
         line = f"promptreg: waiting {seconds:.0f} s, as {host} asks"
-        end = "" if self._is_hook and self._has_waited else "\n"
+        end = "" if self._is_brief and self._has_waited else "\n"
         self._has_waited = True
         if end or (clear and not self._is_under_pre_commit):
             print(f"{clear}{line}{end}", end="", file=sys.stderr, flush=True)

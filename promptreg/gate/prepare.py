@@ -194,7 +194,7 @@ def require_cases(target: Project, filters: Filters) -> None:
     if any(not case.skip for case in selected):
         return
     if not prompts:
-        raise UsageError("No version is active, so nothing would be checked. Correct `active`.")
+        raise UsageError("No prompt is active, so nothing would be checked. Correct `active`.")
     if not cases:
         raise UsageError(
             f"There are no cases in {', '.join(suite.config.fixtures)} in the "

@@ -79,7 +79,8 @@ def unguarded_prompt(suite: Suite) -> Iterator[Fault]:
     for name in dict.fromkeys(file.prompt for file in suite.case_files):
         versions = suite.prompts[name].versions
         if suite.loads and not any(version.active for version in versions):
-            message = f"no version of `{name}` is active, so its cases never run"
+            state = "has no active version" if versions[-1].name else "is not active"
+            message = f"`{name}` {state}, so its cases never run"
             remedy = f"Add {versions[-1].address} to `active` in {suite.config.place.file}."
             yield warning("unguarded-prompt", versions[-1].place, message, remedy)
     must_pass = suite.config.must_pass

@@ -166,10 +166,12 @@ class CaseRun(NamedTuple):
                 key = id(each.check) if each.check else each.kind, field
                 by_check.setdefault(key, []).append(reason)
         total = len(self.samples)
-        return [
-            f"{reasons[0]} in {len(reasons)} of {total} samples" if total > 1 else reasons[0]
-            for reasons in by_check.values()
-        ]
+        told: dict[str, str] = {}
+        for reason, *others in by_check.values():
+            text = f"{reason} in {1 + len(others)} of {total} samples" if total > 1 else reason
+            # The schema, and each check that reads JSON, say the same of a reply that is none.
+            told.setdefault(text.replace(f"breaks {SCHEMA}: ", "", 1), text)
+        return list(told.values())
 
     @property
     def error_output(self) -> list[str]:

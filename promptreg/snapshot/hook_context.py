@@ -28,6 +28,7 @@ class HookContext(NamedTuple):
     # Where a push goes.
     remote: str | None
     pushed_ref: str
+    is_in_ci: bool
 
     @classmethod
     def read(cls) -> "HookContext":
@@ -51,6 +52,7 @@ class HookContext(NamedTuple):
             range_end=get("PRE_COMMIT_TO_REF") or get("PRE_COMMIT_LOCAL_BRANCH"),
             remote=get("PRE_COMMIT_REMOTE_NAME"),
             pushed_ref=get("PROMPTREG_PUSHED_REF") or get("PRE_COMMIT_REMOTE_BRANCH", ""),
+            is_in_ci=bool(get("CI")),
         )
 
     @property

@@ -15,7 +15,6 @@ REPLIES = Path(__file__).with_name("walkthrough_replies.json")
 _BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.M | re.S)
 _COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
 _FILE_NAME = re.compile(r"# (\S+\.\w+)\n")
-_PROGRESS = re.compile(r"^promptreg: \d+ of \d+ calls\n", re.M)
 
 
 class Step(NamedTuple):
@@ -41,7 +40,7 @@ def play(page, project, server, **environment):
                 folder /= command.removeprefix("cd ")
                 continue
             ran = project.sh(command, folder=folder, COLUMNS="100", **environment)
-            printed = _PROGRESS.sub("", ran.output).replace(server.url, LOCAL_MODEL)
+            printed = ran.output.replace(server.url, LOCAL_MODEL)
             yield Step(found[1], ran.code, printed, found[2], found.span(2))
 
 

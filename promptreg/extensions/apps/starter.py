@@ -7,10 +7,19 @@ from promptreg.errors import PromptregError
 from promptreg.extensions.apps.app import App
 from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.reply import NoReply
+from promptreg.snapshot.hook_context import HookContext
 
 if TYPE_CHECKING:
     from promptreg.extensions.apps.host import Host
     from promptreg.extensions.apps.subject import AppSubject
+
+
+def _how_to_allow(hook: HookContext) -> str:
+    if hook.is_under_pre_commit:
+        return "Add it to the hook's `args` in .pre-commit-config.yaml"
+    if hook.is_under_git and not hook.is_in_ci:
+        return "For the hook, run `promptreg install --allow-code`"
+    return "Add it to this command, or give pytest --promptreg-allow-code"
 
 
 class AppStarter:
@@ -28,10 +37,8 @@ class AppStarter:
 
     def _start(self, app: App) -> "AppSubject":
         if not self._allow_code:
-            why = (
-                f"{app.prompt} is an application, and its code runs only with --allow-code. For "
-                "the hook, run `promptreg install --allow-code`"
-            )
+            why = f"{app.prompt} is an application, and its code runs only with --allow-code. "
+            why += _how_to_allow(HookContext.read())
             # A dry run reports no case's error, and would count no call.
             raise PromptregError(why) if self._scheduler.options.dry_run else NoReply(why)
         if os.name != "posix":

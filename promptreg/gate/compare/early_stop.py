@@ -6,7 +6,7 @@ from promptreg.reasons import Code, Reason
 from promptreg.replies.reply import NoReply
 from promptreg.replies.tasks import Future
 
-ALREADY_BLOCKED = Reason(Code.ALREADY_BLOCKED, "another case already blocks this version")
+ALREADY_BLOCKED = Reason(Code.ALREADY_BLOCKED, "another case already blocks")
 # Few enough that a suite that broke altogether costs little more than a call for each case.
 _CASES_AT_ONCE = 8
 

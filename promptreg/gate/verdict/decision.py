@@ -48,8 +48,8 @@ KNOWN_FAILURE = "known failure"
 FAILED_BEFORE = "already failing in the base"
 UNRELIABLE = "was already unreliable"
 NOT_MUST_PASS = "not must-pass"
-NOT_ACTIVE = "its version is not active, and it is not known to have passed before"
-PASSED_OVER = "another case already blocks its version"
+NOT_ACTIVE = "its prompt is not active, and it is not known to have passed before"
+PASSED_OVER = "another case already blocks"
 
 
 def change_of(now: Standing, base: Standing | None) -> Change | None:

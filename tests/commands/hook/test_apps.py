@@ -49,6 +49,9 @@ def test_a_hook_without_allow_code_stops_the_commit(app, project):
     app.returns('message["content"] + "!"')
     ran = project.commit()
     assert ran.code != 0 and ran.says("promptreg install --allow-code")
+    for environment, step in (({}, "Add it to this command"), ({"PRE_COMMIT": "1"}, "`args`")):
+        ran = project.sh("promptreg check", CI="true", **environment)
+        assert ran.code == 3 and ran.says(step) and not ran.says("install"), ran.output
 
 
 @pytest.mark.parametrize("start", [{}, {"run": "python -m helpdesk.agent"}])

@@ -191,10 +191,14 @@ def test_deleting_the_recordings_does_not_make_a_deferred_break_an_old_failure(l
     assert_blocked(teammate.commit())
 
 
-def test_a_long_run_leaves_no_progress_in_a_hooks_output(shop, monkeypatch):
+def test_a_long_run_leaves_no_progress_in_captured_output_outside_ci(shop, monkeypatch):
     monkeypatch.setattr("promptreg.cli.progress._SECONDS_BETWEEN_LOG_LINES", -1)
     shop.save().write(SYSTEM, HARMLESS)
-    assert shop.run("check").says("promptreg: 0 of 3 calls")
+    assert not shop.run("check").says("of 3 calls")
+    shop.write(SYSTEM, "Be brief.\n")
+    with monkeypatch.context() as in_ci:
+        in_ci.setenv("CI", "true")
+        assert shop.run("check").says("promptreg: 0 of 3 calls")
     shop.write(SYSTEM, "Be kind.\n")
     ran = as_commit_hook(shop, monkeypatch)
     assert ran.code == 0 and not ran.says("of 3 calls"), ran.output

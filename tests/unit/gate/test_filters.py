@@ -77,7 +77,7 @@ def test_whether_a_run_is_filtered(filters, filtered):
     row("an unknown tag", files=FILES, filters={"tags": ["z"]}, says="matches the filters"),
     row("only skipped cases", files=FILES, filters={"cases": ["c*"]}, says="Every case is skipped"),
     row("no cases", files={CASES: None}, filters={}, says="There are no cases"),
-    row("no active version", files=config(active=[]), filters={}, says="No version is active"),
+    row("no active version", files=config(active=[]), filters={}, says="No prompt is active"),
 )
 def test_nothing_to_check_is_a_usage_error(files, filters, says):
     with pytest.raises(UsageError, match=says):

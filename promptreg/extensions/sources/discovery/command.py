@@ -66,8 +66,11 @@ def _show(report: dict[str, Any], doubt: str | None) -> None:
         page.prose(shorten(" ".join(each["text"].split()), page.width - 2), "dim", label="  ")
 
     for each in prompts:
-        variables = f", with {', '.join(each['variables'])}" if each["variables"] else ""
-        about = f"{each['role']}, line {each['line']}, template {each['template']}{variables}"
+        about = f"{each['role']} message, line {each['line']}"
+        if each["variables"]:
+            about += f", fills in {', '.join(each['variables'])}"
+        if each["template"] != "none":
+            about += f" (`template: {each['template']}`)"
         show(each, each["ref"], about)
     for each in texts:
         show(each, f"{each['path']}:{each['line']}", _KINDS[each["kind"]])
