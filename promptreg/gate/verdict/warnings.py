@@ -16,7 +16,9 @@ def lost(compared: ComparedVersion) -> str:
     path, cases = compared.pair.version.path, plural(compared.pair.unchanged_count, "case")
     if unknown := len(compared.without_base):
         return f"{path} lost at least {compared.loss} of {cases} ({unknown} not compared)"
-    return f"{path} lost a net {compared.loss} of {cases}"
+    worse = sum(each.change == "regressed" for each in compared.all_runs if each.pair.unchanged)
+    better = f" and better in {worse - compared.loss}" if worse > compared.loss else ""
+    return f"{path} got worse in {worse} of {cases}{better}"
 
 
 def about_score(compared: ComparedVersion) -> Iterator[str]:

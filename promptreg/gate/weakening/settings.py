@@ -62,7 +62,7 @@ def loosened_settings(target: Project, base: Project) -> Iterator[Weakening]:
     ]
     place = now.place if now.place.source.text or not before.place.source.text else before.place
     for pointer, change in changes:
-        yield Weakening.at(place.child(*pointer), f"the policy was loosened: {change}")
+        yield Weakening.at(place.child(*pointer), f"a setting is less strict: {change}")
 
 
 def _changes(new: Json, old: Json, rules: Rules, *within: str) -> Iterator[_Change]:

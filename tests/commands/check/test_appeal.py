@@ -220,7 +220,7 @@ def test_a_loss_that_cannot_be_appealed_stands(project, server):
 
 def test_a_small_loss_is_not_appealed(project, server):
     cases = [case("a", severity="low"), case("b")]
-    assert scripted(project, server, "y", "n", cases).check().warns("lost a net 1")
+    assert scripted(project, server, "y", "n", cases).check().warns("got worse in 1")
     assert len(server.calls) == 2
 
 

@@ -11,7 +11,7 @@ from tests.support.project import CASES, SYSTEM, case
 from tests.support.server import chat, failure, shop_bot
 
 FOUR = [f"t{number}" for number in range(4)]
-LOST_ALL = "prompt/v1 lost a net 4 of 4 cases, over `max_score_drop` (0.1)"
+LOST_ALL = "prompt/v1 got worse in 4 of 4 cases, over `max_score_drop` (0.1)"
 UNKNOWN = "without the base's outcome it is unknown whether that is over `max_score_drop`"
 
 
@@ -69,7 +69,7 @@ def test_losses_that_the_hook_allowed_do_not_add_up(project, server):
     for topic in ("t0", "t1"):
         app.edit("not in [", f"not in [{topic!r}, ")
         ran = project.commit()
-        assert ran.code == 0 and ran.says("lost a net 1 of 3"), ran.output
+        assert ran.code == 0 and ran.says("got worse in 1 of 3"), ran.output
 
 
 def test_a_failure_that_was_recorded_is_old_until_a_pass_is(upgraded, project, tmp_path):

@@ -29,7 +29,9 @@ def suite(project, server):
 def test_a_new_field_does_not_hide_the_loss_of_an_old_one(suite):
     suite.write(CASES, receipts())
     report = spoil(suite, f"total {ALL}").changed()
-    assert report["blocks"] == ["prompt/v1 lost a net 10 of 10 cases, over `max_score_drop` (0.1)"]
+    assert report["blocks"] == [
+        "prompt/v1 got worse in 10 of 10 cases, over `max_score_drop` (0.1)"
+    ]
     assert len(report["cases"]) == 10 and not report.warns("leaves out")
 
 

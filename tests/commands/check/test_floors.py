@@ -121,7 +121,7 @@ def test_failing_in_more_fields_is_a_loss(suite, severity, mistakes):
     report = spoil(suite, *mistakes).changed()
     assert report["blocks"] == [
         *["2 must-pass cases regressed"] * (severity == "critical"),
-        "prompt/v1 lost a net 2 of 10 cases, over `max_score_drop` (0.1)",
+        "prompt/v1 got worse in 2 of 10 cases, over `max_score_drop` (0.1)",
     ]
     assert report.case("r0")["change"] == "regressed"
     assert report.case("r0")["reasons"][0] == "3 fields wrong, was 1"

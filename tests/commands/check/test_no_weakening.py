@@ -134,7 +134,7 @@ def test_the_other_spelling_of_the_configuration_is_compared_too(shop, keeps_old
     shop.save().write("promptreg.yaml", "")
     if not keeps_old:
         shop.git("rm", "-q", "promptreg.yml")
-    assert whats(shop.changed()) == ["the policy was loosened: `min_score` fell from 1 to 0"]
+    assert whats(shop.changed()) == ["a setting is less strict: `min_score` fell from 1 to 0"]
 
 
 def test_a_version_that_leaves_active_counts_while_code_names_it(shop):

@@ -15,7 +15,7 @@ def test_score_drop(project, server, lost, limit, code):
     project.save().write(SYSTEM, ignoring(*(f"t{n}" for n in range(lost))))
     report = project.changed()
     assert report.code == code
-    assert f"lost a net {lost} of 20 cases" in " ".join(report["blocks" if code else "warnings"])
+    assert f"got worse in {lost} of 20 cases" in " ".join(report["blocks" if code else "warnings"])
 
 
 def test_fixes_offset_losses_and_are_fetched_only_when_they_matter(project, server):

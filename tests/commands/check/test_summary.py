@@ -97,7 +97,7 @@ def test_every_reason_to_block_is_given(project, server):
     server.answer = extractor
     project.set_up(server, receipts(), min_accuracy={"kind": 1}).check()
     written = summary(spoil(project.save(), "kind 1 2 3"))
-    assert written.startswith("## promptreg: Blocked: prompt/v1 lost a net 3 of 10 cases")
+    assert written.startswith("## promptreg: Blocked: prompt/v1 got worse in 3 of 10 cases")
     assert "- Also blocked: prompt/v1 has `kind` right in 7 of 10" in written
     accuracy = sections(written)["Accuracy by field"]
     assert "| kind | 100.0% (10/10) | 70.0% (7/10) | 100%, not met |" in accuracy

@@ -17,7 +17,7 @@ def test_new_version_is_compared_with_the_one_before(shop):
 def test_promotion_is_compared_with_the_version_it_replaces(project, server):
     project.set_up(server, low(5), active=["v1"]).write("prompt/v2/system.md", ignoring("t0", "t1"))
     project.save().write("promptreg.yaml", {"active": ["v2"]})
-    assert "prompt/v2 lost a net 2" in project.changed()["blocks"][0]
+    assert "prompt/v2 got worse in 2" in project.changed()["blocks"][0]
 
 
 def test_inactive_version_runs_only_when_edited_and_blocks_only_on_regression(shop, server):

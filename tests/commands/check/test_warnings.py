@@ -22,7 +22,7 @@ def test_a_variable_that_the_base_never_read_leaves_the_score_rule_on(project, s
     project.write(CASES, {"defaults": {"vars": {"language": "en"}}, "cases": cases})
     report = project.changed()
     assert report.code == 1
-    assert "lost a net 4 of 5 cases" in report["blocks"][0]
+    assert "got worse in 4 of 5 cases" in report["blocks"][0]
 
 
 def test_regressed_cases_that_were_edited_are_named(project, server):

@@ -30,7 +30,7 @@ def test_ci_names_the_base_and_a_shallow_clone_says_what_to_fetch(
         },
         "gitlab-push": {"CI_COMMIT_BEFORE_SHA": base},
     }[system]
-    assert "lost a net 2" in project.clone("full").json("hook", "--offline")["blocks"][0]
+    assert "got worse in 2" in project.clone("full").json("hook", "--offline")["blocks"][0]
     shallow = project.clone("shallow", "--depth=1").json("hook", "--offline")
     assert shallow.code == 3
     assert "git fetch" in shallow["advice"][0]
@@ -79,4 +79,4 @@ def test_the_nightly_recipe_fails_on_drift_in_ordinary_cases(project, server, re
     server.answer = "Something else."
     drifted = project.json(*command.split())
     assert drifted.code == 1
-    assert "lost a net" in drifted["blocks"][0]
+    assert "got worse in" in drifted["blocks"][0]

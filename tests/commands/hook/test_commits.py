@@ -102,6 +102,6 @@ def test_the_commit_that_adds_promptreg_loosens_no_policy(project, server):
     project.write("README.md", "text")
     project.save().set_up(server, max_score_drop=0.5, one_strike=[]).run("install")
     ran = project.commit()
-    assert ran.code == 0 and ran.says("3 cases") and not ran.says("loosened"), ran.output
+    assert ran.code == 0 and ran.says("3 cases") and not ran.says("less strict"), ran.output
     project.write("promptreg.yaml", {"max_score_drop": 0.6, "one_strike": []})
-    assert project.commit().says("the policy was loosened: `max_score_drop` rose from 0.5 to 0.6")
+    assert project.commit().says("a setting is less strict: `max_score_drop` rose from 0.5 to 0.6")

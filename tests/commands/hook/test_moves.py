@@ -38,7 +38,7 @@ def test_a_move_hides_no_loss(project, server, old, new, config):
     start(project, server, old, **config)
     move(project, old, new).write(SYSTEM, LOSING_THREE)
     ran = project.commit()
-    assert ran.code and ran.says("lost a net 3 of 4"), ran.output
+    assert ran.code and ran.says("got worse in 3 of 4"), ran.output
 
 
 def test_a_move_of_declared_sources_hides_no_loss(project, server):
@@ -51,7 +51,7 @@ def test_a_move_of_declared_sources_hides_no_loss(project, server):
     project.save().run("install")
     move(project).write("app.py", f"TEXT = {LOSING_THREE!r}\n")
     ran = project.commit()
-    assert ran.says("lost a net 3 of 4"), ran.output
+    assert ran.says("got worse in 3 of 4"), ran.output
 
 
 def test_a_move_is_no_edit_of_a_python_check(project, server):
@@ -63,7 +63,7 @@ def test_a_move_is_no_edit_of_a_python_check(project, server):
     app.run("install", "--allow-code")
     app.write(SYSTEM, LOSING_THREE)
     ran = project.commit()
-    assert ran.says("lost a net 3 of 4"), ran.output
+    assert ran.says("got worse in 3 of 4"), ran.output
 
 
 def test_projects_that_move_together_keep_their_own_bases(project, server):
@@ -71,7 +71,7 @@ def test_projects_that_move_together_keep_their_own_bases(project, server):
         start(project, server, name, **CONFIG)
     move(project, "a", "apps/a")
     move(project, "b", "apps/b").write(SYSTEM, LOSING_THREE)
-    assert project.commit().says("apps/b/prompt/v1 lost a net 3 of 4")
+    assert project.commit().says("apps/b/prompt/v1 got worse in 3 of 4")
 
 
 def test_a_case_deleted_in_a_move_warns(project, server):
@@ -97,7 +97,7 @@ def test_an_old_failure_blocks_neither_the_move_nor_its_push(tmp_path, server):
 def test_a_push_of_a_move_hides_no_loss(tmp_path, server):
     first = Team(tmp_path, server).start("high")
     move(first).write(SYSTEM, LOSING_THREE)
-    assert first.save().sh("git push -q").says("lost a net 3 of 4")
+    assert first.save().sh("git push -q").says("got worse in 3 of 4")
 
 
 def test_a_merge_inherits_a_failure_from_the_old_folder(tmp_path, server):

@@ -135,7 +135,7 @@ def test_a_blocking_case_takes_the_place_of_the_advice_on_the_score(project, ser
     project.save().write(SYSTEM, ignoring("t0", "t1", "t2"))
     assert at_commit(project) == {
         "code": 1,
-        "blocks": ["prompt/v1 lost a net 3 of 6 cases, over `max_score_drop` (0.1)"],
+        "blocks": ["prompt/v1 got worse in 3 of 6 cases, over `max_score_drop` (0.1)"],
         "advice": [
             f"Repair the prompt. {ASK} give the lost cases a `known_failure`, "
             "or raise `max_score_drop`."
@@ -144,7 +144,7 @@ def test_a_blocking_case_takes_the_place_of_the_advice_on_the_score(project, ser
     project.write(SYSTEM, ignoring("refunds", "t0", "t1", "t2"))
     assert at_commit(project) == {
         "code": 1,
-        "blocks": [REGRESSED, "prompt/v1 lost a net 4 of 6 cases, over `max_score_drop` (0.1)"],
+        "blocks": [REGRESSED, "prompt/v1 got worse in 4 of 6 cases, over `max_score_drop` (0.1)"],
         "advice": ["Repair the prompt. Find the line with `promptreg blame refunds`.", ACCEPT],
     }
 

@@ -22,7 +22,7 @@ def name_the_prompt(project, name):
 def test_new_ids_hide_no_loss(project, server, ids):
     project.set_up(server, cases_named("abcd", severity="medium")).save()
     project.write_all({SYSTEM: LOSING_THREE, CASES: cases_named(ids, severity="medium")})
-    assert "lost a net 3 of 4" in project.changed()["blocks"][0]
+    assert "got worse in 3 of 4" in project.changed()["blocks"][0]
 
 
 def test_an_old_failure_under_a_new_id_is_still_old(project, server):
@@ -54,7 +54,7 @@ def test_a_new_name_for_the_prompt_hides_no_loss(project, server):
         SYSTEM, LOSING_THREE
     )
     name_the_prompt(project, "support")
-    assert "lost a net 3 of 4" in project.changed()["blocks"][0]
+    assert "got worse in 3 of 4" in project.changed()["blocks"][0]
 
 
 def test_an_old_failure_of_a_renamed_prompt_is_still_old(shop):

@@ -109,7 +109,7 @@ def test_a_field_without_a_rule_counts_when_it_changes():
         return Project(loaded.snapshot, replace(loaded.suite, config=newer))
 
     (only,) = weakenings(with_novelty(2), with_novelty(1))
-    assert only.what == "the policy was loosened: `novelty` rose from 1 to 2"
+    assert only.what == "a setting is less strict: `novelty` rose from 1 to 2"
     assert not weakenings(with_novelty(1), with_novelty(1))
 
 

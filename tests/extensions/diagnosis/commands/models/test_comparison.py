@@ -45,7 +45,7 @@ def test_the_advised_move_needs_no_further_call(shop, server):
 def test_the_score_rule_holds_unless_cases_are_filtered(project, server):
     server.answer = models(bot=failing(), new=failing("t0", "t1", "t2"))
     project.set_up(server, low(10))
-    assert project.run("check", "--model", "new").says("on new, prompt/v1 lost a net 3 of 10")
+    assert project.run("check", "--model", "new").says("on new, prompt/v1 got worse in 3 of 10")
     assert project.check("--model", "new", "--prompt", "v1").code == 1
     report = project.check("--model", "new", "--case", "t[01]")
     assert (report.code, column(report, "new")["regressed"]) == (0, 2)
