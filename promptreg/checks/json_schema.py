@@ -193,10 +193,14 @@ def _most_telling_error(schema_text: str, value: Any) -> Any:
         raise CheckError(f"the schema cannot be applied: {shorten(str(fault), 200)}") from None
 
 
-def violation_path(schema: Any, value: Any) -> list[str | int]:
-    """Returns the way to the part of `value` that `violation` speaks of."""
+def violation_path(schema: Any, value: Any) -> tuple[list[str | int], list[str]]:
+    """Returns the way to the part of `value` that `violation` speaks of, and its keys too many."""
     error = _most_telling_error(json.dumps(schema), value)
-    return list(error.absolute_path) if error else []
+    if error is None:
+        return [], []
+    has_extra = error.validator in ("additionalProperties", "unevaluatedProperties")
+    extra = [key for key in error.instance if repr(key) in error.message] if has_extra else []
+    return list(error.absolute_path), extra
 
 
 def violation(schema: Any, value: Any) -> str:

@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 
 from promptreg.checks import comparison, json_spans, json_values, patterns
 from promptreg.checks.case import EXPECTED_KEY, AnyCheck
-from promptreg.checks.expected import wrong_paths
+from promptreg.checks.expected import Equal, FieldPath, wrong_paths
 from promptreg.checks.json_spans import Range
 from promptreg.checks.kinds import measures, regex, structure, text
 from promptreg.checks.kinds.expected import field_equals
 from promptreg.checks.outcome import CheckError, Mismatch, Outcome
 from promptreg.checks.select import select
+from promptreg.checks.sheet_spellings import letters_of, with_names_of
 from promptreg.parsing.js_conversions import converted
 from promptreg.parsing.scalars import as_text
 
@@ -124,10 +125,17 @@ def patterns_of(check: AnyCheck) -> list[str]:
     return found
 
 
-def breaking(check: AnyCheck, answer: str, *, fences: bool = False) -> list[Range]:
-    """Finds what broke a failed check. `expected` goes by `fences`, which the case allows."""
+def breaking(
+    check: AnyCheck,
+    answer: str,
+    *,
+    fences: bool = False,
+    equal: Equal = field_equals,
+    field: str = "",
+) -> list[Range]:
+    """Finds what broke a failed check. The options say how `expected` was graded, and of what."""
     if check.kind.name == EXPECTED_KEY:
-        return _wrong_fields(check, answer, fences)
+        return _wrong_fields(check, answer, fences, equal, field)
     if check.members:
         find = meeting if check.kind.name == "none_of" else breaking
         return [at for member in check.members for at in find(member, answer)]
@@ -164,22 +172,44 @@ def schema_breach(schema: Any, answer: str, *, fences: bool) -> list[Range]:
     from promptreg.checks.json_schema import violation_path
 
     try:
-        path = violation_path(schema, json_values.parse(answer, fences))
+        path, extra = violation_path(schema, json_values.parse(answer, fences))
     except Mismatch:
         return json_spans.syntax_faults(answer, fences=fences)
     except CheckError:
         return []
+    if extra:  # each from its key's opening quote
+        values = filter(None, json_spans.values_at(answer, [[*path, key] for key in extra]))
+        return [(answer.rfind('"', 0, answer.rfind('"', 0, start)), end) for start, end in values]
     return list(filter(None, json_spans.values_at(answer, [path]))) if path else []
 
 
-def _wrong_fields(check: AnyCheck, answer: str, fences: bool) -> list[Range]:
+def _wrong_fields(
+    check: AnyCheck, answer: str, fences: bool, equal: Equal, field: str
+) -> list[Range]:
     if not isinstance(check.value, dict):
         return _whole(check, answer)
     try:
-        paths = list(wrong_paths(check.value, json_values.parse(answer, fences), field_equals))
+        reply = json_values.parse(answer, fences)
     except Mismatch:
         return json_spans.syntax_faults(answer, fences=fences)
+    paths = [
+        tuple(_as_written(path, reply))
+        for path in wrong_paths(check.value, with_names_of(check.value, reply), equal)
+        if field in ("", ".".join(path), ".".join(key for key in path if not key.isdigit()))
+    ]
     return list(filter(None, json_spans.values_at(answer, paths)))
+
+
+def _as_written(path: FieldPath, reply: Any) -> Iterator[str]:
+    """Yields the reply's own keys for a path, whose names may be a table's spelling of them."""
+    for name in path:
+        keys = dict(enumerate(reply)) if isinstance(reply, list) else reply
+        alike = (key for key in keys if letters_of(str(key)) == letters_of(name))
+        key = name if name in keys else next(alike, None)
+        if key is None:  # an index with leading zeros
+            key = int(name)
+        yield str(key)
+        reply = keys[key]
 
 
 def _located(check: AnyCheck, answer: str, status: str) -> list[Range]:
@@ -269,9 +299,13 @@ def _fold_character(character: str) -> str:
     return unicodedata.normalize("NFD", comparison.fold(character))
 
 
-def _folded(text: str) -> tuple[str, list[int]]:
+def _folded(text: str) -> tuple[str, Sequence[int]]:
     """Returns the folded text, and for each of its characters the offset that it came from."""
-    parts = [_fold_character(each) for each in text]
+    if text.isascii():
+        return comparison.fold(text), range(len(text))
+    parts = list(map(_fold_character, text))
+    if set(map(len, parts)) == {1}:
+        return "".join(parts), range(len(text))
     return "".join(parts), [at for at, part in enumerate(parts) for _ in part]
 
 

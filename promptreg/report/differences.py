@@ -23,6 +23,10 @@ _MOST_OF_A_PLACE = 140
 # Below this share of common words, marks would cover nearly everything and show nothing.
 _LEAST_LIKENESS = 0.25
 _FEW_WORDS = 60
+_SPACING = "They differ only in white space."
+# Changed sentences of up to this many characters always have their words compared.
+_LITTLE = 1500
+_SENTENCE = re.compile(r"\S[^\n.]*+(?:\.(?=\S)[^\n.]*+)*+\.?")
 
 _Words = list[re.Match[str]]
 # The numbers of some words in the old text, and of those in their place in the new one.
@@ -68,8 +72,10 @@ def distance(was: str, now: str) -> float:
     return 1 - 2 * (old & new).total() / (old.total() + new.total())
 
 
-def _changes(was: str, now: str) -> tuple[_Words, _Words, list[_Change]]:
-    old, new = (list(WORD.finditer(text)) for text in (was, now))
+def _changes(
+    was: str, now: str, unit: re.Pattern[str] = WORD
+) -> tuple[_Words, _Words, list[_Change]]:
+    old, new = (list(unit.finditer(text)) for text in (was, now))
     kept = common([word[0] for word in old], [word[0] for word in new])
     gaps = pairwise([(-1, -1), *kept, (len(old), len(new))])
     changes = ((range(i + 1, next_i), range(j + 1, next_j)) for (i, j), (next_i, next_j) in gaps)
@@ -85,12 +91,41 @@ def differences(was: str, now: str) -> Differences:
     """Finds the words to mark in each text, or says why none are marked."""
     old, new, changes = _changes(was, now)
     if not changes:
-        return Differences([], [], "They differ only in white space." if was != now else "")
+        return Differences([], [], _SPACING if was != now else "")
     removed, added = zip(*changes, strict=True)
     total, kept = len(old) + len(new), len(old) - sum(map(len, removed))
     if total > _FEW_WORDS and 2 * kept < _LEAST_LIKENESS * total:
         return Differences([], [], "They have little in common, so no changed words are marked.")
     return Differences(_ranges(old, removed), _ranges(new, added))
+
+
+def quick_differences(was: str, now: str) -> Differences:
+    """Does as `differences` in far less time, but marks whole sentences if many have changed."""
+    old, new, changes = _changes(was, now, _SENTENCE)
+    if not changes:
+        return Differences([], [], _SPACING)
+    removed, added = _ranges(old, [a for a, _ in changes]), _ranges(new, [b for _, b in changes])
+    size = sum(end - start for start, end in (*removed, *added))
+    if size <= _LITTLE:
+        was, now = _only(was, removed), _only(now, added)
+        words = differences(was, now)
+        if words.old or words.new:
+            return Differences(_within(words.old, removed), _within(words.new, added))
+    elif size > (1 - _LEAST_LIKENESS) * (len(was) + len(now)):
+        return Differences([], [], "Most sentences differ, so no changed words are marked.")
+    return Differences(removed, added)
+
+
+def _only(text: str, ranges: list[Range]) -> str:
+    """Blanks out all but the ranges, which keep their places."""
+    ends = [0, *(end for _, end in ranges)]
+    return "".join(
+        text[a:b].rjust(b - before) for (a, b), before in zip(ranges, ends, strict=False)
+    )
+
+
+def _within(ranges: list[Range], limits: list[Range]) -> list[Range]:
+    return [(max(a, c), min(b, d)) for a, b in ranges for c, d in limits if a < d and c < b]
 
 
 def excerpts(was: str, now: str) -> DifferingWords:

@@ -3,7 +3,7 @@
 from promptreg.gate.verdict.remarks import STAND_IN
 from promptreg.gate.verdict.result import Result
 from promptreg.gate.verdict.weakening import REFUSED, summed_up
-from promptreg.report import interface, phrases
+from promptreg.report import edits_text, interface, phrases
 from promptreg.report.escaping import visible
 from promptreg.wording import shorten
 
@@ -59,6 +59,7 @@ def render(result: Result) -> str:
         for case in phrases.worst_first(result.cases)
         if case.blocking
         or case.warnings
+        or (case.change == "fixed" and case.edits)
         or (case.outcome == "fail" and not (case.is_old_failure or case.excuse))
     ]
     for case in notable[:_MOST]:
@@ -66,11 +67,13 @@ def render(result: Result) -> str:
         lines = [
             *case.reasons,
             *case.warnings,
+            *edits_text.lines(case),
             *(f"{n}: {shorten(t, 300)}" for n, t in replies if t is not None),
         ]
         title = f"{case.id} {phrases.label(case).lower()}"
         title += f" on {case.model}" if case.model else ""
-        level = "error" if case.blocking else "warning"
+        is_fault = case.warnings or case.outcome != "pass"
+        level = "error" if case.blocking else "warning" if is_fault else "notice"
         commands.append(
             _command(level, "\n".join(lines), file=case.file, line=case.line, title=title)
         )

@@ -9,7 +9,7 @@ from promptreg.gate.verdict.remarks import STAND_IN
 from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.gate.verdict.weakening import REFUSED
 from promptreg.lint.linter import Finding
-from promptreg.report import interface, phrases, steps_text
+from promptreg.report import edits_text, interface, phrases, steps_text
 from promptreg.report.escaping import markup, one_line
 from promptreg.report.field_tables import accuracy_table, label_table
 
@@ -38,6 +38,7 @@ def _of_case(case: CaseResult) -> _Test:
         message = f"fails without blocking ({case.excuse or case.exemption}): {message}"
     replies = (("input", case.input), ("was", case.base_reply), ("now", case.reply))
     details = [f"{name}: {text}" for name, text in replies if text is not None]
+    details += edits_text.lines(case)
     details += (f"file: {phrases.attachment(each)}" for each in case.attachments)
     if case.steps and case.outcome == "fail":
         details.append(steps_text.as_text(case))

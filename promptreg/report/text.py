@@ -8,7 +8,7 @@ from promptreg.gate.verdict.steps import INSTRUCTING, Parting, Step
 from promptreg.gate.verdict.weakening import summed_up
 from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
-from promptreg.report import field_tables, phrases, steps_text
+from promptreg.report import edits_text, field_tables, phrases, steps_text
 from promptreg.report.escaping import flat, one_line
 from promptreg.report.interface import show_interface
 from promptreg.report.terminal import Page
@@ -90,7 +90,7 @@ def show_findings(page: Page, findings: list[Finding]) -> None:
 def _show_cases(page: Page, cases: list[CaseResult]) -> None:
     by_name: dict[str, list[CaseResult]] = {}
     by_error: dict[tuple[str, ...], list[str]] = {}
-    shown = 0
+    shown = edited = 0
     for case in phrases.worst_first(cases):
         name = phrases.label(case)
         is_news = (case.outcome == "fail" or case.warnings) and not phrases.fails_without_news(case)
@@ -102,6 +102,9 @@ def _show_cases(page: Page, cases: list[CaseResult]) -> None:
         elif is_news and shown < most:
             show_case(page, case, replies=case.outcome == "fail" and shown < _MOST_IN_DETAIL)
             shown += 1
+        elif name == "FIXED" and case.edits and edited < _MOST_IN_DETAIL:
+            show_case(page, case, replies=False)
+            edited += 1
         elif name not in ("PASSED", "SKIPPED"):
             by_name.setdefault(name, []).append(case)
     for reasons, ids in list(by_error.items())[:_MOST_IN_DETAIL]:
@@ -111,7 +114,7 @@ def _show_cases(page: Page, cases: list[CaseResult]) -> None:
     if len(by_error) > _MOST_IN_DETAIL:
         page.prose(f"And {len(by_error) - _MOST_IN_DETAIL} other errors; --verbose shows all.")
     for name, group in by_name.items():
-        text = some([case.id for case in group], 8)
+        text = some([case.id + " (edited)" * bool(case.edits) for case in group], 8)
         if name == "KNOWN":
             excuses = {case.excuse for case in group}
             text += f" ({shorten(excuses.pop(), 80)})" if len(excuses) == 1 else " (excused)"
@@ -172,6 +175,8 @@ def show_case(page: Page, case: CaseResult, *, replies: bool) -> None:
         page.prose(heading if page.verbose else shorten(heading, 400), label="  ")
         for line in lines.splitlines():
             page.line(shorten(line.expandtabs(2), 300), "dim", label="  | ")
+    for line in edits_text.lines(case):
+        page.prose(line, label="  ")
     if page.verbose:
         page.block("  in   ", case.input)
         show_attachments(page, case.attachments)

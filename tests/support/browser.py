@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 PHONE = {"viewport": {"width": 340, "height": 700}}
+DESKTOP = {"viewport": {"width": 1280, "height": 720}}
 
 
 @contextlib.contextmanager
@@ -77,6 +78,25 @@ def highlighted(page):
           range.setEnd(found.endContainer, found.endOffset);
           return range.toString();
         })"""
+    )
+
+
+def at_each_width(page):
+    for each in (DESKTOP, PHONE):
+        page.set_viewport_size(each["viewport"])
+        settle(page)
+        settle(page)
+        yield each
+
+
+def is_in_view(locator):
+    """Whether it is on the screen, and not beneath the filters."""
+    return locator.evaluate(
+        """(each) => {
+          const { left, right, top, bottom } = each.getClientRects()[0];
+          const seen = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+          return right <= innerWidth && each.contains(seen);
+        }"""
     )
 
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from promptreg.report.differences import differences
+from promptreg.report.differences import differences, quick_differences
 from promptreg.report.html.marks import Mark, Span, spans
 from promptreg.report.html.store import LongValues
 
@@ -51,6 +51,25 @@ def test_what_is_left_unmarked_is_the_same_on_both_sides():
             for text, own in zip(texts, ranges, strict=True)
         ]
         assert note or kept[0].split() == kept[1].split()
+
+
+def test_a_quick_comparison_marks_words_or_else_sentences():
+    was = " ".join(f"Rule {number} holds on day {number}." for number in range(900))
+
+    def quickly(now):
+        return [now[start:end] for start, end in quick_differences(was, now).new]
+
+    edited = was.replace("holds on day 77.", "ends on day 77.").replace("day 800.", "no day 800.")
+    assert quickly(edited) == ["ends", "no"]
+    assert quickly(was.replace("7 holds", "7 ends"))[:2] == [
+        "Rule 7 ends on day 7.",
+        "Rule 17 ends on day 17.",
+    ]
+    assert "Most sentences" in quick_differences(was, was.replace("holds", "ends")).note
+
+
+def test_no_span_ends_inside_a_line_end():
+    assert spans("a\r\nb", [Mark(0, 2, "broke")]) == [Span("a", "broke"), Span("\r\nb")]
 
 
 def test_a_lack_of_marks_is_explained():

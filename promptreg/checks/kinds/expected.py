@@ -8,6 +8,7 @@ from promptreg.checks import json_values
 from promptreg.checks.case import EXPECTED_KEY, AnyCheck, Check, CheckKind, Context
 from promptreg.checks.expected import (
     LABEL,
+    Equal,
     Expected,
     compare_fields,
     field_values,
@@ -18,6 +19,7 @@ from promptreg.checks.kinds.structure import accepts_fences
 from promptreg.checks.kinds.text import equals, is_equal
 from promptreg.checks.outcome import CheckError, FieldOutcome, Mismatch, Outcome
 from promptreg.checks.sheet_spellings import date_doubt, is_same_day, with_names_of
+from promptreg.checks.transcript import Transcript
 from promptreg.parsing.field_types import FieldType, Json, wrong_value
 from promptreg.parsing.findings import Invalid, Place, Source
 from promptreg.parsing.reader import Reader
@@ -26,11 +28,8 @@ from promptreg.parsing.scalars import as_text
 
 async def _evaluate(check: AnyCheck, context: Context) -> Outcome:
     answer = context.reply.answer
-
-    def equal(wanted: Any, found: Any) -> bool:
-        return field_equals(wanted, found) or is_same_day(wanted, found, context.transcript)
-
     if isinstance(check.value, dict):
+        equal = equal_in(context.transcript)
         reply = json_values.parse(answer, accepts_fences(context.case))
         fields = compare_fields(check.value, with_names_of(check.value, reply), equal)
         fields = tuple(_with_date_doubt(each, check.value) for each in fields)
@@ -40,6 +39,11 @@ async def _evaluate(check: AnyCheck, context: Context) -> Outcome:
         fields = (_compare_label(check, answer),)
     faults = "; ".join(each.fault for each in fields if each.fault)
     return Outcome("fail" if faults else "pass", faults, fields=fields)
+
+
+def equal_in(transcript: Transcript) -> Equal:
+    """Returns how fields are compared in a run, since a date's form depends on what was asked."""
+    return lambda want, found: field_equals(want, found) or is_same_day(want, found, transcript)
 
 
 def _with_date_doubt(field: FieldOutcome, expected: Any) -> FieldOutcome:

@@ -8,7 +8,7 @@ from promptreg.checks.case import Case, Need
 from promptreg.checks.kinds.judged import RUBRIC
 from promptreg.gate.compare.early_stop import ALREADY_BLOCKED
 from promptreg.gate.plan.pairs import VersionPair
-from promptreg.gate.verdict import accuracy, decision, retrieval, steps, warnings
+from promptreg.gate.verdict import accuracy, decision, edits, retrieval, steps, warnings
 from promptreg.gate.verdict.changed_types import changed_types
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, wrong_fields
 from promptreg.gate.verdict.evidence import Evidence
@@ -190,6 +190,7 @@ def _case_result(pair: VersionPair, compared: ComparedCase) -> CaseResult:
         parting=steps.parting(before, now) if has_steps else None,
         fields=accuracy.case_fields(compared),
         attachments=case.attachments,
+        edits=edits.case_edits(compared.pair),
         evidence=Evidence(pair, compared),
     )
 
@@ -282,6 +283,7 @@ def _version_result(pair: VersionPair, cases: list[CaseResult]) -> VersionResult
         Tally.of(cases),
         before.count("pass") if before and {*before} <= {"pass", "fail"} else None,
         prompt_diff(pair.base.version, version) if pair.base else "",
+        other_diff=edits.other_diff(pair),
         mean_score=_mean(case.score for case in paired or cases),
         base_mean_score=_mean(case.base_score for case in paired),
         left_out=len(own) - len(cases),

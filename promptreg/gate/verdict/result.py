@@ -9,6 +9,7 @@ from promptreg.checks.outcome import Status
 from promptreg.frozen import frozen
 from promptreg.gate.interface.versions import InterfaceChange
 from promptreg.gate.verdict.decision import Change, is_old_failure
+from promptreg.gate.verdict.edits import Edit
 from promptreg.gate.verdict.evidence import Evidence
 from promptreg.gate.verdict.field_result import CaseField, FieldResult
 from promptreg.gate.verdict.model_result import ModelResult
@@ -82,6 +83,8 @@ class CaseResult:
     base_steps: tuple[Step, ...] = field(default=(), kw_only=True)
     parting: Parting | None = field(default=None, kw_only=True)
     attachments: tuple[Attachment, ...] = field(default=(), kw_only=True)
+    # How it differs from the base's case.
+    edits: tuple[Edit, ...] = field(default=(), kw_only=True)
     # For the HTML page. None for a removed case.
     evidence: Evidence | None = field(
         default=None, kw_only=True, repr=False, metadata=UNREPORTED, compare=False
@@ -149,6 +152,8 @@ class VersionResult:
     base_passed: int | None
     # A unified diff of the prompt's files.
     diff: str = ""
+    # The same of the judge, the embeddings model and the files that cases name.
+    other_diff: str = field(default="", kw_only=True)
     # With --model, the name of the model that it ran on.
     model: str = field(default="", kw_only=True)
     # How many of its prompt's cases are not in the run, being unaffected or filtered out.
@@ -158,6 +163,10 @@ class VersionResult:
     base_mean_score: float | None = field(default=None, kw_only=True)
     # How many of its prompt's cases have `expected`, whether they ran or not.
     expecting: int = field(default=0, kw_only=True, repr=False, metadata=UNREPORTED)
+
+    @property
+    def whole_diff(self) -> str:
+        return "\n".join(filter(None, (self.diff, self.other_diff)))
 
     @property
     def label(self) -> str:

@@ -5,12 +5,13 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from promptreg.checks.case import SEVERITIES
+from promptreg.checks.grading import WHOLE_REPLY
 from promptreg.checks.sent import sent_text
 from promptreg.gate.verdict.evidence import Side
 from promptreg.gate.verdict.result import CaseResult, Result
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
-from promptreg.report import phrases, steps_text
+from promptreg.report import edits_text, phrases, steps_text
 from promptreg.report.differences import has_changed
 from promptreg.report.escaping import one_line, visible
 from promptreg.report.html import runs
@@ -25,6 +26,9 @@ _TONES = {"fixed": "good", "new": "good", "passed": "good", "skipped": "faint", 
 _TONES |= {"regressed": "bad", "failed": "bad", "error": "bad"}
 _ANSWERS = {True: "changed", False: "same", None: "not compared"}
 _MOST_OPEN = 20
+# Comparing word by word is slow, so a page does it for this many characters of long replies.
+_MOST_COMPARED = 300_000
+_LONG_REPLIES = 1500
 
 
 class Card(NamedTuple):
@@ -36,12 +40,20 @@ class Card(NamedTuple):
     is_open: bool
     # What the page's filters select by.
     facets: dict[str, list[str]]
+    # Its replies are compared sentence by sentence.
+    is_quick: bool
 
 
 class Details(NamedTuple):
     reasons: list[Explanation]
     warnings: list[Explanation]
     base_reasons: list[Explanation]
+    # Why the two sides may not be comparable.
+    caveats: list[str]
+    # Each edited part of the case.
+    edits: dict[str, Comparison]
+    # The names of its checks.
+    kinds: list[str]
     rationale: str
     variables: Json
     inputs: dict[str, str]
@@ -70,22 +82,30 @@ def _rank(case: CaseResult) -> tuple[bool, int, int]:
 
 def cards(result: Result) -> Iterator[Card]:
     labels = {(each.prompt, each.version, each.model): each.label for each in result.versions}
-    opened = 0
+    opened = compared = 0
     for case in sorted(phrases.worst_first(result.cases), key=_rank):
         version = labels[case.prompt, case.version, case.model] if len(labels) > 1 else ""
         name = f"{version}:{case.id}" if version else case.id
         is_open = opened < _MOST_OPEN and (case.blocking or case.change == "regressed")
         opened += is_open
         anchor = "case=" + quote(visible(name), safe="/:")
-        yield Card(case, anchor, status_of(case), version, is_open, _facets(case, version))
+        size = len(case.reply or "") + len(case.base_reply or "")
+        is_long = size > _LONG_REPLIES and case.base_reply not in (None, case.reply)
+        compared += size * is_long
+        is_quick = is_long and compared - size > _MOST_COMPARED
+        yield Card(
+            case, anchor, status_of(case), version, is_open, _facets(case, version), is_quick
+        )
 
 
 def _facets(case: CaseResult, version: str) -> dict[str, list[str]]:
     facets: dict[str, list[str]] = {
+        "blocks": ["yes" if case.blocking else "no"],
         "status": [status_of(case)],
         "version": [version],
         "model": [case.model],
         "change": [case.change or "not compared"],
+        "edited": ["yes" if case.edits or phrases.attachment_changes(case) else "no"],
         "outcome": [case.outcome],
         "answer": [_ANSWERS[has_changed(case)]],
         "severity": [case.severity],
@@ -96,10 +116,10 @@ def _facets(case: CaseResult, version: str) -> dict[str, list[str]]:
     return {name: values for name, values in kept.items() if values}
 
 
-def _replies(case: CaseResult, base_marks: Marks, marks: Marks) -> Comparison:
+def _replies(case: CaseResult, base_marks: Marks, marks: Marks, quick: bool) -> Comparison:
     if steps_text.holds_replies(case):
         return Comparison(None, None)
-    return compare(case.base_reply, case.reply, base_marks, marks)
+    return compare(case.base_reply, case.reply, base_marks, marks, quick=quick)
 
 
 def _sent(target: Side | None, base: Side | None, base_marks: Marks, marks: Marks) -> Comparison:
@@ -111,7 +131,16 @@ def _sent(target: Side | None, base: Side | None, base_marks: Marks, marks: Mark
     return compare(was, now, base_marks, marks)
 
 
-def details(case: CaseResult) -> Details:
+def _caveats(case: CaseResult) -> Iterator[str]:
+    if case.edits:
+        yield edits_text.what_changed(case)
+    yield from (f"The file {each}." for each in phrases.attachment_changes(case))
+    if edits_text.base_is_unknown(case):
+        yield edits_text.BASE_UNKNOWN
+
+
+def details(card: Card) -> Details:
+    case = card.case
     evidence = case.evidence
     target, base = (evidence.target, evidence.base) if evidence else (None, None)
     marks, base_marks = marks_of(target, base), marks_of(base, target)
@@ -125,12 +154,15 @@ def details(case: CaseResult) -> Details:
         findings(case.reasons, target, base, "the base"),
         findings(warnings, target, base, "the base"),
         findings(before, base, target, "the target"),
+        list(_caveats(case)),
+        {each.part: compare(each.was, each.now, {}, {}) for each in case.edits},
+        list(dict.fromkeys(each.kind for each in case.checks if each.kind != WHOLE_REPLY)),
         target.case.rationale if target else "",
         variables,
         {name: as_text(value) for name, value in variables.items()} or {"input": case.input},
         _sent(target, base, base_marks, marks),
-        _replies(case, base_marks, marks),
-        list(runs.steps(case, base_marks, marks)),
+        _replies(case, base_marks, marks, card.is_quick),
+        list(runs.steps(case, base_marks, marks, quick=card.is_quick)),
         steps_text.where_they_part(in_output) if in_output else "",
         runs.samples(target, base, base_marks, marks) if target else {},
     )

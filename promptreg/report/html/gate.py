@@ -10,26 +10,34 @@ from promptreg.gate.verdict.result import Result, VersionResult
 from promptreg.report import interface, phrases
 from promptreg.report.escaping import one_line
 from promptreg.report.field_tables import Table, accuracy_table, confusion_table, label_table
-from promptreg.report.html import case
+from promptreg.report.html import case, diff
 from promptreg.report.html.attachments import Figures
 from promptreg.report.html.case import STATUSES, Card
-from promptreg.report.html.marks import Span
 from promptreg.report.html.page import page
 from promptreg.report.html.store import LONG, LongValues
 
 # The filters in the page's order, by the name that each has in the URL.
 _FILTERS = {
     "status": "Status",
+    "blocks": "Blocks",
     "version": "Version",
     "model": "Model",
     "change": "Change",
+    "edited": "Case edited",
     "outcome": "Outcome",
     "answer": "Answer",
     "severity": "Severity",
     "category": "Category",
     "field": "Wrong field",
 }
-_ORDERS = {"status": STATUSES, "severity": list(SEVERITIES)}
+_ORDERS = {"status": STATUSES, "severity": list(SEVERITIES), "blocks": ["yes", "no"]}
+
+
+class _Filter(NamedTuple):
+    label: str
+    values: list[str]
+    # It could hide no case, so it is shown only if the address names it.
+    is_idle: bool
 
 
 class _Field(NamedTuple):
@@ -45,7 +53,7 @@ class _Version(NamedTuple):
     title: str
     total: int
     score: str
-    diff: list[Span]
+    diff: diff.Diff
     accuracy_scope: str
     field_header: list[str]
     fields: list[_Field]
@@ -56,17 +64,15 @@ class _Version(NamedTuple):
 def render(result: Result) -> str:
     is_dry_run = result.plan is not None
     cards = [] if is_dry_run else list(case.cards(result))
-    counts = Counter(card.status for card in cards)
     return page(
         "gate.html",
         result,
         phrases.plan(result) or phrases.verdict(result),
         versions=[] if is_dry_run else [_version(each, result) for each in result.versions],
-        counts={status: counts[status] for status in STATUSES if counts[status]},
+        counts={blocks: _counts(cards, blocks) for blocks in (True, False)},
         interfaces=interface.groups(result),
         cards=cards,
         filters=_filters(cards),
-        filter_labels=_FILTERS,
         details=case.details,
         tone=case.tone_of,
         store=LongValues(),
@@ -82,8 +88,8 @@ def _version(version: VersionResult, result: Result) -> _Version:
     return _Version(
         phrases.title(version),
         version.tally.total,
-        phrases.score(version, result).replace("->", "\u2192"),
-        [_diff_line(line) for line in version.diff.split("\n")] if version.diff else [],
+        _score(version, result).replace("->", "\u2192"),
+        diff.read(version.whole_diff),
         phrases.accuracy_scope(version, result) if fields else "",
         [name.capitalize() for name in header],
         [_field(field, cells, only) for field, cells in zip(fields, rows, strict=True)],
@@ -98,18 +104,26 @@ def _field(field: FieldResult, cells: list[str], only: dict[str, str]) -> _Field
     return _Field(cells, change and 100 * change, field.checked - field.correct, link)
 
 
-def _diff_line(line: str) -> Span:
-    if line.startswith(("--- ", "+++ ")) or not line.startswith(("-", "+")):
-        return Span(line)
-    return Span(line, "added" if line.startswith("+") else "removed")
+def _score(version: VersionResult, result: Result) -> str:
+    """Adds to a tally with errors the change over the cases that have an outcome on both sides."""
+    score, checked = phrases.score(version, result), {"pass", "fail"}
+    both = [e for e in result.cases_of(version) if {e.outcome, e.base_outcome} <= checked]
+    if not (version.tally.errors and both):
+        return score
+    was, now = sum(e.base_outcome == "pass" for e in both), sum(e.outcome == "pass" for e in both)
+    return f"{score}; {was}/{len(both)} -> {now}/{len(both)} on the cases checked on both sides"
 
 
-def _filters(cards: list[Card]) -> dict[str, list[str]]:
-    """Returns the page's filters with their values, leaving out any that could hide no case."""
+def _counts(cards: list[Card], blocks: bool) -> dict[str, int]:
+    counts = Counter(card.status for card in cards if card.case.blocking == blocks)
+    return {status: counts[status] for status in STATUSES if counts[status]}
+
+
+def _filters(cards: list[Card]) -> dict[str, _Filter]:
     filters = {}
-    for name in _FILTERS:
+    for name, label in _FILTERS.items():
         counts = Counter(value for card in cards for value in card.facets.get(name, ()))
-        is_linked_to = name in ("status", "field")
-        if counts and (is_linked_to or min(counts.values()) < len(cards)):
-            filters[name] = [each for each in _ORDERS.get(name, sorted(counts)) if each in counts]
+        values = [each for each in _ORDERS.get(name, sorted(counts)) if each in counts]
+        is_idle = name != "status" and all(each == len(cards) for each in counts.values())
+        filters[name] = _Filter(label, values, is_idle)
     return filters

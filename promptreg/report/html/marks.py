@@ -1,12 +1,11 @@
 """A text in spans: the words that changed, and those that broke a check or met one."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from promptreg.checks.json_spans import Range
-from promptreg.report.differences import differences
+from promptreg.report.differences import differences, quick_differences
 
 # Where they overlap, the first wins.
 Style = Literal["broke", "met", "added", "removed"]
@@ -47,17 +46,22 @@ def spans(text: str, marks: Sequence[Mark] = ()) -> list[Span]:
 
 
 def _stretches(text: str, marks: Sequence[Mark]) -> Iterator[Span]:
-    edges: dict[int, Counter[Style]] = {0: Counter(), len(text): Counter()}
+    edges = [(len(text), 0, _STYLES[0])]
     for start, end, style in marks:
-        edges.setdefault(start, Counter())[style] += 1
-        edges.setdefault(end, Counter())[style] -= 1
-    depth: Counter[Style] = Counter()
-    for start, end in pairwise(sorted(edges)):
-        depth.update(edges[start])
-        yield Span(text[start:end], next((each for each in _STYLES if depth[each]), None))
+        edges += (start, 1, style), (end, -1, style)
+    depth = dict.fromkeys(_STYLES, 0)
+    start = 0
+    for end, step, style in sorted(edges):
+        end -= text[end - 1 : end + 1] == "\r\n"  # a lone half of it would be shown as an escape
+        if start < end:
+            yield Span(text[start:end], next((each for each in _STYLES if depth[each]), None))
+            start = end
+        depth[style] += step
 
 
-def compare(was: str | None, now: str | None, base_marks: Marks, marks: Marks) -> Comparison:
+def compare(
+    was: str | None, now: str | None, base_marks: Marks, marks: Marks, *, quick: bool = False
+) -> Comparison:
     old, new = base_marks.get(was or "", []), marks.get(now or "", [])
     if was is None or now is None:
         return Comparison(
@@ -65,7 +69,7 @@ def compare(was: str | None, now: str | None, base_marks: Marks, marks: Marks) -
         )
     if was == now:
         return Comparison(None, spans(now, new), is_same=True)
-    changed = differences(was, now)
+    changed = (quick_differences if quick else differences)(was, now)
     return Comparison(
         spans(was, old + styled(changed.old, "removed")),
         spans(now, new + styled(changed.new, "added")),

@@ -56,4 +56,4 @@ def _environment(package: str) -> Environment:
 
 def _escaped(value: object) -> Markup:
     """Escapes a value, as Jinja would let control characters and CI runners' commands through."""
-    return value if isinstance(value, Markup) else Markup(markup(str(value)))
+    return value if isinstance(value, Markup) else Markup(markup(str(value).replace("\r\n", "\n")))

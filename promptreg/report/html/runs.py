@@ -8,6 +8,7 @@ from promptreg.gate.verdict.evidence import Side
 from promptreg.gate.verdict.result import CaseResult
 from promptreg.gate.verdict.steps import INSTRUCTING, Pair, Parting, Said, Step, paired
 from promptreg.report import steps_text
+from promptreg.report.html.findings import faultless_steps
 from promptreg.report.html.marks import Comparison, Marks, Span, compare, spans
 from promptreg.run.case_run import Sample
 
@@ -33,6 +34,8 @@ class ShownStep(NamedTuple):
     only_in: str
     # Set on the first step at which base and target differ.
     parting: str
+    # The number of the target's step, from 1, or 0 if only the base takes it.
+    number: int
 
 
 class SampleGroup(NamedTuple):
@@ -50,10 +53,12 @@ class Samples(NamedTuple):
     groups: list[SampleGroup]
 
 
-def steps(case: CaseResult, base_marks: Marks, marks: Marks) -> Iterator[ShownStep]:
+def steps(case: CaseResult, base_marks: Marks, marks: Marks, *, quick: bool) -> Iterator[ShownStep]:
     """Yields the case's steps to show. Up to the parting, the target's run stands for both."""
     parting = case.parting if case.parting and case.parting.at != "output" else None
     has_sides = False
+    sides = (case.evidence.base, case.evidence.target) if case.evidence else (None, None)
+    base_faultless, faultless = map(faultless_steps, sides)
     for old, new in _pairs(case) if parting else ((None, at) for at in range(len(case.steps))):
         was = None if old is None else case.base_steps[old]
         now = None if new is None else case.steps[new]
@@ -64,11 +69,18 @@ def steps(case: CaseResult, base_marks: Marks, marks: Marks) -> Iterator[ShownSt
         compares_sent = has_sides and not (new == 0 and was)
         messages = list(_sent(was, now) if compares_sent else _own(now.sent if now else ()))
         before = was.reply if was and has_sides else None
-        text = compare(before, now.reply if now else None, base_marks, marks)
+        old_marks = _without_red(base_marks) if old in base_faultless else base_marks
+        new_marks = _without_red(marks) if new in faultless else marks
+        text = compare(before, now.reply if now else None, old_marks, new_marks, quick=quick)
         messages.append(Message("model", text, _cut_off(was if has_sides else None, now)))
         messages += _own(now.http if now else ())
         only_in = "" if not has_sides or (was and now) else "base" if was else "target"
-        yield ShownStep(_step_title(old, new, only_in), messages, has_sides, only_in, where)
+        title, number = _step_title(old, new, only_in), 0 if new is None else new + 1
+        yield ShownStep(title, messages, has_sides, only_in, where, number)
+
+
+def _without_red(marks: Marks) -> Marks:
+    return {text: [each for each in own if each.style != "broke"] for text, own in marks.items()}
 
 
 def _pairs(case: CaseResult) -> list[Pair]:

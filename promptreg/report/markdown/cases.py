@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from promptreg.gate.verdict.result import CaseResult, Result
-from promptreg.report import phrases, steps_text
+from promptreg.report import edits_text, phrases, steps_text
 from promptreg.report.differences import answers, distance, excerpts, has_changed
 from promptreg.report.escaping import flat
 from promptreg.report.markdown.blocks import code, diff_block, folded
@@ -106,6 +106,7 @@ def _lines(case: CaseResult) -> Iterator[tuple[str, str]]:
     files = phrases.attachment_changes(case) or [each.name for each in case.attachments]
     if files:
         yield " ", f"file: {shorten(some(files), _MOST_OF_A_REASON)}"
+    yield from ((" ", line) for line in edits_text.lines(case))
     yield from _reason_lines(case)
     if case.parting:
         yield " ", shorten(steps_text.where_they_part(case.parting), _MOST_OF_A_REASON)

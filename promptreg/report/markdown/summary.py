@@ -165,9 +165,9 @@ def _lint(findings: list[Finding]) -> Section:
 
 def _prompt_diffs(versions: list[VersionResult]) -> Section:
     entries = [
-        folded("The diff of", each.label, _cut_diff(each.diff), "diff")
+        folded("The diff of", each.label, _cut_diff(each.whole_diff), "diff")
         for each in versions
-        if each.diff
+        if each.whole_diff
     ]
     return Section("### What was edited\n\n", entries, "diff", unfolded=10)
 

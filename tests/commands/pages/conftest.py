@@ -4,7 +4,7 @@ from tests.support.browser import Reports, chromium
 from tests.support.review import under_review
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     with chromium() as running:
         yield running

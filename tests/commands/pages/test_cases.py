@@ -17,9 +17,12 @@ def test_old_failures_are_counted_apart_and_the_worst_cases_come_first(reports, 
     page = reports.open(edited)
     headline = "Blocked: 1 must-pass case regressed; 1 must-pass case failed, as in the base."
     assert page.inner_text("h1") == headline
-    assert texts(page, ".counts a") == ["3 regressed", "1 still failing", "1 fixed", "1 passed"]
+    assert [texts(row, "a") for row in page.locator(".counts").all()] == [
+        ["2 cases block", "1 regressed", "1 still failing"],
+        ["4 do not", "2 regressed", "1 fixed", "1 passed"],
+    ]
     assert shown(page) == ["promise", "old", "long", "days", "greeting", "steady"]
-    assert texts(page, ".diff ins") == ["+Be friendly."]
+    assert texts(page, ".diff .added") == ["Be friendly."]
     assert "Why this case: The law asks for it." in card(page, "old").inner_text()
 
 
@@ -121,6 +124,7 @@ def test_a_hostile_case_stays_text_on_a_phone_and_can_be_linked(reports, project
     assert page.locator("script").count() == 1
     assert page.locator("img, b, i, u").count() == 0
     assert fits_the_screen(page)
+    page.get_by_role("button", name="Filters").click()
     page.select_option("[name=category]", "<i>'\"")
     page.locator(".case:visible").get_by_text("Link to this case").click()
     page.reload()

@@ -55,12 +55,13 @@ def test_back_from_another_page_restores_filters_and_cases_alike(reports, edited
     page.get_by_role("link", name="1 fixed").click()
     page.goto("about:blank")
     page.go_back()
-    assert state(page) == ({"status": "fixed"}, ["greeting"])
+    assert state(page) == ({"status": "fixed", "blocks": "no"}, ["greeting"])
 
 
 def test_clear_shows_every_case_again(reports, edited):
     page = reports.open(edited, at="#severity=low&search=nowhere&category=gone")
-    assert state(page) == ({"severity": "low", "search": "nowhere"}, [])
+    assert state(page) == ({"severity": "low", "search": "nowhere", "category": "gone"}, [])
+    assert page.inner_text("#about-link") == "No case in this report has “Category: gone”."
     assert page.get_by_text("No case fits").is_visible()
     page.get_by_role("button", name="Clear").click()
     assert state(page) == ({}, ALL)
@@ -94,9 +95,7 @@ def test_each_model_has_its_own_link_to_a_case(reports, edited):
     assert page.get_attribute(".linked", "id") == ids[-1]
 
 
-@pytest.mark.parametrize(
-    "label", ["regressed", "critical", "Input", "Was", "link to", "cases.yaml"]
-)
+@pytest.mark.parametrize("label", ["regressed", "Input", "Was", "link to", "cases.yaml"])
 def test_search_ignores_the_pages_labels(reports, edited, label):
     page = reports.open(edited)
     page.fill("[name=search]", label)
@@ -128,14 +127,16 @@ def test_the_keyboard_reaches_everything(reports, edited):
     page = reports.open(edited)
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
-    assert state(page) == ({"status": "regressed"}, ["promise", "long", "days"])
+    assert state(page) == ({"blocks": "yes"}, ["promise", "old"])
     page.keyboard.press("End")
-    assert state(page) == ({"status": "passed"}, ["steady"])
-    for key in ("Tab",) * 6 + ("Enter",):
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("End")
+    assert state(page) == ({"blocks": "no", "status": "passed"}, ["steady"])
+    for key in ("Tab",) * 7 + ("Enter",):
         page.keyboard.press(key)
     assert page.get_by_text("It ships on Tuesday.").is_visible()
     page.keyboard.type("/a/b")
-    assert state(page) == ({"status": "passed", "search": "a/b"}, [])
+    assert state(page) == ({"blocks": "no", "status": "passed", "search": "a/b"}, [])
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     assert state(page) == ({}, ALL)

@@ -1,7 +1,8 @@
 // When a case is opened: fills in the values that are stored once, and folds long plain stretches.
 
-const FOLD_OVER = 1200;
-const KEPT_AT_EACH_END = 240;
+// A stretch is folded if it is five times as long as what is kept at each end.
+const KEPT_IN_A_TEXT = 240;
+const KEPT_IN_A_DIFF = 80;
 const prepared = new WeakSet();
 
 function textNodes(root) {
@@ -18,10 +19,13 @@ function cutNear(text, at) {
   return /[\udc00-\udfff]/.test(text[at]) ? at + 1 : at;
 }
 
-function fold(node) {
-  const middle = node.splitText(cutNear(node.data, KEPT_AT_EACH_END));
-  middle.splitText(cutNear(middle.data, middle.length - KEPT_AT_EACH_END));
+function fold(node, kept = KEPT_IN_A_TEXT) {
+  if (node.length <= 5 * kept || node.parentElement.closest(".folded, .unfolded")) return;
+  const middle = node.splitText(cutNear(node.data, kept));
+  middle.splitText(cutNear(middle.data, middle.length - kept));
   const folded = Object.assign(document.createElement("span"), { className: "folded" });
+  // The browser's own find looks inside, and says so with `beforematch`.
+  folded.setAttribute("hidden", "until-found");
   // The style sheet shows the label, so that it is no part of the text.
   const button = Object.assign(document.createElement("button"), { className: "unfold" });
   button.setAttribute("aria-label", `Show ${middle.length.toLocaleString("en")} more characters`);
@@ -32,18 +36,17 @@ function fold(node) {
 function unfold(folded) {
   folded.previousSibling.remove();
   folded.className = "unfolded";
+  folded.removeAttribute("hidden");
 }
 
-// Shows the first match with some text around it, and keeps the rest folded.
-function unfoldAround(folded, pattern) {
-  const before = folded.firstChild;
-  const [match] = before.data.matchAll(pattern);
-  if (!match) return;
+// Shows each match with some text around it, and keeps the rest folded.
+function unfoldAround(folded, matches) {
+  if (matches.length === 0) return;
+  const first = folded.firstChild;
   folded.previousSibling.remove();
-  folded.replaceWith(before);
-  const after = before.splitText(match.index + match[0].length);
-  before.splitText(match.index);
-  for (const node of [before, after]) if (node.length > FOLD_OVER) fold(node);
+  folded.replaceWith(first);
+  const cuts = matches.flat().reverse();
+  for (const node of [...cuts.map((at) => first.splitText(at)), first]) fold(node);
 }
 
 function storedValue(id) {
@@ -61,20 +64,31 @@ function fillCopies(root) {
   }
 }
 
-function prepare(item) {
+function prepare(item, folds = true) {
   if (prepared.has(item)) return;
   prepared.add(item);
   fillCopies(item);
-  for (const node of [...item.querySelectorAll(".text")].flatMap(textNodes)) {
-    if (node.length > FOLD_OVER && !node.parentElement.closest(".folded, .unfolded")) fold(node);
-  }
+  for (const node of folds ? [...item.querySelectorAll(".text")].flatMap(textNodes) : []) fold(node);
 }
 
 document.addEventListener("click", ({ target }) => {
+  const opened = target.closest(".case > summary");
+  if (opened) prepare(opened.parentElement);
   if (!target.matches(".unfold")) return;
   const folded = target.nextSibling;
   unfold(folded);
   folded.tabIndex = -1;
   folded.focus({ preventScroll: true });
 });
+document.addEventListener("beforematch", ({ target }) => target.matches(".folded") && unfold(target));
+// What is hidden would be left out of the copy.
+document.addEventListener("copy", () => {
+  for (const folded of document.querySelectorAll(".folded")) {
+    if (getSelection().containsNode(folded, true)) unfold(folded);
+  }
+});
+for (const diff of document.querySelectorAll(".diff")) {
+  fillCopies(diff);
+  textNodes(diff).forEach((node) => fold(node, KEPT_IN_A_DIFF));
+}
 document.documentElement.classList.add("scripted");

@@ -1,4 +1,5 @@
 "use strict";
+{% include "tables.js" %}
 if (document.querySelector("#cases")) {
 {% include "long_text.js" %}
 {% include "search.js" %}
