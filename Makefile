@@ -92,6 +92,7 @@ bench: $(READY) $(LIBRARIES)
 	$(BIN)/python -m benchmarks.log_memory
 	$(BIN)/python -m benchmarks.import_memory
 	$(BIN)/python -m benchmarks.report_size
+	$(BIN)/python -m benchmarks.report_speed
 
 simulate: $(READY)
 	$(BIN)/python -m benchmarks.simulate
