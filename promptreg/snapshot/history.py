@@ -24,6 +24,7 @@ class LogEntry(NamedTuple):
     commit: str
     date: str
     subject: str
+    is_merge: bool
 
 
 class WrittenBlob(NamedTuple):
@@ -92,9 +93,10 @@ class History:
 
     def mainline(self, paths: list[str], most: int) -> list[LogEntry]:
         """Returns the commits along HEAD's first parents that touch `paths`, newest first."""
-        shown = ("--no-show-signature", f"--max-count={most}", "--format=%H %cs %s")
+        shown = ("--no-show-signature", f"--max-count={most}", "--format=%H,%cs,%p,%s")
         listing = self._run("log", "--first-parent", *shown, "HEAD", "--", *_literal(paths))
-        return [LogEntry(*line.split(" ", 2)) for line in listing.split("\n") if line]
+        rows = (line.split(",", 3) for line in listing.split("\n") if line)
+        return [LogEntry(name, day, subject, " " in above) for name, day, above, subject in rows]
 
     def merges(self, path: str, most: int) -> list[str]:
         """Returns the merges at or below HEAD that touch `path`, newest first."""

@@ -23,7 +23,7 @@ from promptreg.run.runner import Runner
 from promptreg.run.subject import fingerprint
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.unreported import UNREPORTED
-from promptreg.wording import some
+from promptreg.wording import plural, some
 
 
 @dataclass
@@ -63,7 +63,20 @@ class VersionCoverage:
 
     @property
     def share(self) -> float | None:
-        return self.guarded / len(self.instructions) if self.instructions else None
+        return self.guarded / len(self.instructions) if self._measured else None
+
+    @property
+    def _measured(self) -> int:
+        return sum(each.measured for each in self.instructions)
+
+    @property
+    def in_words(self) -> str:
+        total = plural(len(self.instructions), "instruction")
+        if self.share is None:
+            return f"none of {total} could be measured" if self.instructions else "no instruction"
+        unknown = len(self.instructions) - self._measured
+        rest = f", {unknown} not measured" if unknown else ""
+        return f"{self.guarded} of {total} guarded ({self.share:.0%}){rest}"
 
 
 @dataclass(kw_only=True)

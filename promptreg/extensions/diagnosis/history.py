@@ -21,6 +21,7 @@ from promptreg.run.case_outcome import run_case
 from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner
 from promptreg.snapshot import states
+from promptreg.snapshot.history import LogEntry
 from promptreg.snapshot.repository import Repository
 from promptreg.unreported import UNREPORTED
 
@@ -38,6 +39,7 @@ class Point:
     commit: str
     date: str
     subject: str
+    is_merge: bool = field(metadata=UNREPORTED)
     prompt: str
     version: str
     # Its errors are the cases that the commit's recordings cannot settle.
@@ -69,11 +71,15 @@ def history(repository: Repository, options: Options, most: int) -> ScoreHistory
     report = ScoreHistory(target="HEAD")
     # The recordings of later commits repeat a fall, so each is kept with its oldest commit.
     falls: dict[str, str] = {}
+    entries = repository.history.mainline(head.footprint, most + 1)
+    if entries[most:]:
+        report.notes.append(f"Older commits are left out. `-n` shows more than these {most}.")
     with newest.runner(options.limits) as runner:
-        for commit, date, subject in repository.history.mainline(head.footprint, most):
+        for entry in entries[:most]:
+            commit = entry.commit
             project = load_project(states.commit(repository, commit), path)
             if project.suite.loads:
-                points, found = _read_commit(project, runner, options, (commit, date, subject))
+                points, found = _read_commit(project, runner, options, entry)
                 report.points += points
                 falls |= dict.fromkeys(found, commit)
             else:
@@ -111,7 +117,7 @@ def _summed(runs: _Runs) -> tuple[Tally, tuple[str, ...], dict[str, Failure]]:
 
 
 def _read_commit(
-    project: Project, runner: Runner, options: Options, commit: tuple[str, str, str]
+    project: Project, runner: Runner, options: Options, commit: LogEntry
 ) -> tuple[list[Point], list[str]]:
     """Returns each version's point, and the falls across cases that the recordings hold."""
     filters = options.filters

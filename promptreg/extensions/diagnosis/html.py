@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import groupby, pairwise
+from math import ceil, floor
 from typing import NamedTuple
+from urllib.parse import quote
 
 from promptreg.extensions.diagnosis.coverage import Coverage, VersionCoverage
 from promptreg.extensions.diagnosis.history import Point, ScoreHistory
 from promptreg.report import phrases
 from promptreg.report.html.page import page
+from promptreg.wording import plural, some
 
 # The chart's height is in pixels. Across, it is in percent, so that its text never shrinks.
 _HEIGHT, _MARGIN = 200, 14
@@ -19,6 +22,9 @@ class _Line(NamedTuple):
     text: str
     shade: str
     note: str
+    # Set on the first line of an unguarded instruction.
+    anchor: str
+    instruction: str
 
 
 class _Cases(NamedTuple):
@@ -33,11 +39,12 @@ class _Entry(NamedTuple):
     """A point, and how it differs from the last one before it that has a score."""
 
     point: Point
-    # In percentage points. None if either score is unknown.
+    # In percentage points, over the cases that both have. None if that is unknown.
     change: float | None = None
     cases: tuple[_Cases, ...] = ()
-    # That earlier point, unless it is the same version in the commit just before.
-    against: str = ""
+    # What it was compared with, and where else the cause of a change may lie.
+    notes: tuple[str, ...] = ()
+    has_other_cases: bool = False
 
 
 class _Dot(NamedTuple):
@@ -51,25 +58,29 @@ class _Chart(NamedTuple):
 
     dots: list[_Dot]
     lines: list[tuple[_Dot, _Dot]]
+    # The height of each label of the axis.
+    levels: dict[str, float]
 
 
 def render_coverage(report: Coverage) -> str:
     heading = phrases.plan(report) or (
         "Coverage" if report.result == "passed" else phrases.verdict(report)
     )
-    versions = [(version, _shaded(version)) for version in report.versions]
+    versions = [(each, _shaded(each, n)) for n, each in enumerate(report.versions, 1)]
     return page("coverage.html", report, heading, __package__, versions=versions)
 
 
-def _shaded(version: VersionCoverage) -> dict[str, list[_Line]]:
+def _shaded(version: VersionCoverage, ordinal: int) -> dict[str, list[_Line]]:
     files: dict[str, list[_Line]] = {}
     above = None
-    for file, number, text, each in version.lines:
+    for at, (file, number, text, each) in enumerate(version.lines, 1):
         shade = note = ""
         if each:
             shade = "guarded" if each.guarded_by else "unguarded" if each.measured else "unknown"
             note = "" if each is above else each.guarded_by or _NOTES[shade]
-        files.setdefault(file, []).append(_Line(number, text, shade, note))
+        anchor = f"line-{ordinal}-{at}" if note and shade == "unguarded" else ""
+        line = _Line(number, text, shade, note, anchor, each.text if each else "")
+        files.setdefault(file, []).append(line)
         above = each
     return files
 
@@ -87,33 +98,51 @@ def render_history(report: ScoreHistory) -> str:
         prompts=prompts,
         score=_score,
         height=_HEIGHT,
-        levels={f"{level:.0%}": _y(level) for level in (0, 0.25, 0.5, 0.75, 1)},
+        anchor=_anchor,
     )
 
 
 def _entries(points: list[Point]) -> Iterator[_Entry]:
     """Yields entries, oldest first. A new version is compared with the previous commit's newest."""
     scored: dict[str, Point] = {}
-    last_commit = ""
+    commits: list[str] = []
     for commit, group in groupby(points, key=lambda point: point.commit):
         own = list(group)
         for point in own:
             before = scored.get(point.version) or next(iter(scored.values()), None)
-            yield _entry(point, before, last_commit) if before else _Entry(point)
+            yield _entry(point, before, commits) if before else _Entry(point)
         scored = {each.version: each for each in own if each.score is not None} or scored
-        last_commit = commit
+        commits.append(commit)
 
 
-def _entry(point: Point, before: Point, last_commit: str) -> _Entry:
+def _entry(point: Point, before: Point, commits: list[str]) -> _Entry:
     if point.score is None or before.score is None:
         return _Entry(point)
+    ran_before, ran = ({*each.passing, *each.failing} for each in (before, point))
+    shared = ran & ran_before
+    gain = len(shared.intersection(point.passing)) - len(shared.intersection(before.passing))
+    between = [each[:7] for each in commits[commits.index(before.commit) + 1 :]]
     version = before.version if before.version != point.version else ""
-    commit = before.commit[:7] if before.commit != last_commit else ""
+    against = " at ".join(filter(None, (version, before.commit[:7] if between else "")))
+    has_moved = shared & ({*point.passing} ^ {*before.passing})
+    notes = {
+        f"Compared with {against}.": against,
+        f"The change is over the {plural(len(shared), 'case')} that both have.": (
+            shared and ran != ran_before
+        ),
+        f"The cause may lie in the commits between, which have no score: {some(between)}.": (
+            has_moved and between
+        ),
+        "This is a merge, so the cause may lie in any commit that it brought in.": (
+            has_moved and point.is_merge
+        ),
+    }
     return _Entry(
         point,
-        100 * (point.score - before.score),
+        100 * gain / len(shared) if shared else None,
         tuple(each for each in _changed_cases(point, before) if each.ids),
-        " at ".join(filter(None, (version, commit))),
+        tuple(note for note, holds in notes.items() if holds),
+        ran != ran_before,
     )
 
 
@@ -137,7 +166,8 @@ def _changed_cases(point: Point, before: Point) -> Iterator[_Cases]:
     yield _Cases("Now passing", "good", [name for name in mended if name not in was_unreliable])
     yield _Cases("Fewer fields wrong", "good", fewer)
     ran_before, ran = {*passed, *was}, {*point.passing, *now}
-    yield _Cases("Added", "faint", sorted(ran - ran_before))
+    yield _Cases("Added, and failing", "wary", sorted({*now} - ran_before))
+    yield _Cases("Added", "faint", sorted({*point.passing} - ran_before))
     yield _Cases("Removed or skipped", "faint", sorted(ran_before - ran))
 
 
@@ -146,13 +176,27 @@ def _score(point: Point) -> str:
     return f"{tally.errors} unrecorded" if tally.errors else f"{tally.passed}/{tally.ran}"
 
 
-def _y(score: float) -> float:
-    return round(_HEIGHT - 2 * _MARGIN - score * (_HEIGHT - 3 * _MARGIN), 1)
+def _anchor(point: Point) -> str:
+    return quote(f"{point.commit[:7]}-{point.prompt}-{point.version}").replace("%", "")
+
+
+def _axis(scores: list[float]) -> range:
+    """Returns the round percentages that enclose the scores, so that a small change is seen."""
+    low, high = (round(100 * pick(scores, default=end), 6) for pick, end in ((min, 0), (max, 1)))
+    step = next(each for each in (1, 2, 5, 10, 25) if 4 * each >= high - low)
+    top = max(ceil(high / step), 2)
+    return range(min(floor(low / step), top - 2) * step, top * step + 1, step)
 
 
 def _chart(entries: list[_Entry]) -> _Chart:
     """Plots a line through each commit's newest version. A commit with no score breaks it."""
     commits = [list(own) for _, own in groupby(entries, key=lambda entry: entry.point.commit)]
+    axis = _axis([each.point.score for each in entries if each.point.score is not None])
+
+    def _y(score: float) -> float:
+        share = (100 * score - axis[0]) / (axis[-1] - axis[0])
+        return round(_HEIGHT - 2 * _MARGIN - share * (_HEIGHT - 3 * _MARGIN), 1)
+
     dots = []
     on_line: list[_Dot | None] = []
     for number, own in enumerate(commits):
@@ -160,4 +204,5 @@ def _chart(entries: list[_Entry]) -> _Chart:
         scored = [_Dot(e, x, _y(e.point.score)) for e in own if e.point.score is not None]
         dots += scored
         on_line.append(scored[0] if own[0].point.score is not None else None)
-    return _Chart(dots, [(start, end) for start, end in pairwise(on_line) if start and end])
+    lines = [(start, end) for start, end in pairwise(on_line) if start and end]
+    return _Chart(dots, lines, {f"{level}%": _y(level / 100) for level in axis})

@@ -77,10 +77,8 @@ def _show_cause(page: Page, cause: Cause) -> None:
 def show_coverage(page: Page, report: Coverage) -> None:
     show_findings(page, report.lint)
     for version in report.versions:
-        share = "" if version.share is None else f" ({version.share:.0%})"
-        total = plural(len(version.instructions), "instruction")
         page.gap()
-        page.prose(f"{version.version}: {version.guarded} of {total} guarded{share}", "bold")
+        page.prose(f"{version.version}: {version.in_words}", "bold")
         page.gap()
         for each in sorted(version.instructions, key=lambda each: each.guarded_by is not None):
             lines = f"{each.first_line}" + f"-{each.last_line}" * (each.last_line > each.first_line)
