@@ -25,6 +25,8 @@ from promptreg.replies.stored.recordings import PAIRS, STEADINESS, Line
 from promptreg.run.case_outcome import run_case
 from promptreg.run.pairs_rule import FIRST_FRESH_SAMPLE
 from promptreg.run.runner import Runner
+from promptreg.snapshot import states
+from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import some
 
 # The versions whose files must be written, each with its lines.
@@ -81,7 +83,7 @@ def _without_recordings(
 def _about_missing(
     runner: Runner, prepared: Prepared, versions: list[ComparedVersion], assessed: Assessment
 ) -> list[Remark]:
-    """Blocks a push whose recordings lack replies, and warns any other run."""
+    """Blocks a push whose recordings lack replies, and warns any other run but a trial."""
     project, pushing = prepared.target, prepared.scope.occasion == "push"
     lacking = [
         each.pair.version
@@ -97,7 +99,16 @@ def _about_missing(
         has_pairs = any(line.role == PAIRS or line.sample >= FIRST_FRESH_SAMPLE for line in lines)
         advice = prepared.next_steps.to_record(lacking, appealing=has_pairs)
         return [Remark("block", text), *remarks_of("advice", advice)]
+    if _is_trial(project.snapshot):
+        return []
     return [Remark("warning", f"{text}; run `{prepared.next_steps.command('record')}`")]
+
+
+def _is_trial(target: Snapshot) -> bool:
+    """Whether these are uncommitted edits, whose replies are not needed until the commit."""
+    if target.kind != "work tree" or target.repository.hook.is_in_ci:
+        return False
+    return bool(target.changed_from(states.head(target.repository)))
 
 
 def _moved_away(target: Project, base: Project) -> list[str]:

@@ -13,6 +13,7 @@ from promptreg.gate.verdict.changed_types import changed_types
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, wrong_fields
 from promptreg.gate.verdict.evidence import Evidence
 from promptreg.gate.verdict.field_result import FieldResult
+from promptreg.gate.verdict.markers import with_markers_told_once
 from promptreg.gate.verdict.model_result import ModelResult
 from promptreg.gate.verdict.remarks import Remark, remarks_of, texts_of
 from promptreg.gate.verdict.result import CaseResult, CheckOutcome, Tally, VersionResult
@@ -24,7 +25,6 @@ from promptreg.prompts.version import Version
 from promptreg.run.case_run import CaseRun
 from promptreg.wording import plural
 
-_FILTERED = "A filtered run applies neither `max_score_drop` nor `min_score`."
 _AS_BEFORE = ", as in the base"
 
 
@@ -62,28 +62,46 @@ def assess(versions: Sequence[ComparedVersion], *, score_rules: bool) -> Assessm
     remarks = [*_case_blocks(versions), *_broken_apps(versions)]
     all_cases: list[CaseResult] = []
     all_fields: list[FieldResult] = []
+    unapplied: list[str] = []
     entries = []
     for compared in versions:
         pair, version = compared.pair, compared.pair.version
         cases = [_case_result(pair, each) for each in compared.cases]
+        cases, about_markers = with_markers_told_once(version.path, cases)
+        remarks += about_markers
         floors = version.active and pair.complete
         fields = accuracy.field_results(compared, [case.fields for case in cases], floors=floors)
         ran = WholeRun(compared, Tally.of(cases), fields, is_filtered=not score_rules)
         remarks += (remark for rule in SUITE_RULES for remark in rule(ran))
         remarks += _about_version(compared)
+        unapplied += () if score_rules else _unapplied_rules(pair, cases, fields)
         all_cases += cases + [_removed(version, case) for case in pair.removed]
         all_fields += fields
         if cases or pair.removed:
             entries.append(_version_result(pair, cases))
-    if not score_rules:
-        remarks.append(Remark("note", _FILTERED))
-        is_partial = not all(each.pair.complete for each in versions)
-        if is_partial and any(each.min_accuracy for each in all_fields):
-            remarks.append(Remark("note", "Nor does it apply `min_accuracy`."))
+    if unapplied and not any(case.blocking for case in all_cases):
+        rules = " or ".join(f"`{rule}`" for rule in dict.fromkeys(unapplied))
+        remarks.append(
+            Remark("note", f"A filtered run does not apply {rules}. A whole run may block.")
+        )
     runs = (each.run for compared in versions for each in compared.cases)
     errors = (reason for run in runs if run.outcome == "error" for reason in run.reasons)
     remarks += remarks_of("error", dict.fromkeys(errors))
     return Assessment(all_cases, entries, all_fields, remarks)
+
+
+def _unapplied_rules(
+    pair: VersionPair, cases: list[CaseResult], fields: list[FieldResult]
+) -> Iterator[str]:
+    """Names the rules that a filter turns off, and that this run's failures count towards."""
+    failures = [case for case in cases if case.outcome == "fail"]
+    if any(case.change in ("regressed", None) and not case.excuse for case in failures):
+        yield "max_score_drop"
+    if pair.version.active and not pair.complete:
+        if failures and pair.target.policy.min_score:
+            yield "min_score"
+        if any(each.min_accuracy and each.correct < each.checked for each in fields):
+            yield "min_accuracy"
 
 
 def _about_version(compared: ComparedVersion) -> Iterator[Remark]:
@@ -114,7 +132,7 @@ def _cause(blocking: ComparedCase, must_pass: tuple[str, ...]) -> tuple[str, str
         was_broken = is_old and base_run and base_run.breaks_schema
         return "case", "broke schema.json" + (_AS_BEFORE if was_broken else "")
     if blocking.was_passed_over:
-        return "must-pass case", "failed and went unconfirmed"
+        return "must-pass case", "also failed (not rechecked)"
     if is_old and blocking.fails_anew:
         return "must-pass case", "failed a check that the base passed"
     verb = "regressed" if blocking.change == "regressed" else "failed"
@@ -247,8 +265,8 @@ def _certainty(compared: ComparedCase) -> list[str]:
     """Says how sure a failure is."""
     run, appeal = compared.run, compared.run.appeal
     if compared.was_passed_over:
-        what = "failed once, and was not confirmed" if len(run.samples) == 1 else "was not appealed"
-        return [f"{what}, because {ALREADY_BLOCKED.text}"]
+        what = "failed once and" if len(run.samples) == 1 else "failed and"
+        return [f"{what} was not rechecked, because {ALREADY_BLOCKED.text}"]
     if run.cut_short:
         return [f"the appeal could not be finished, so the failure stands: {run.cut_short.text}"]
     if appeal and appeal.ending == "regressed" and compared.change != "unchanged":

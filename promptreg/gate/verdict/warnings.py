@@ -9,7 +9,7 @@ from promptreg.gate.verdict.old_failures import new_faults
 from promptreg.run.case_run import CaseRun
 from promptreg.wording import plural, some
 
-_CAN_GO = "it passes, so its `known_failure` can go"
+CAN_GO = "it passes, so its `known_failure` can go"
 
 
 def lost(compared: ComparedVersion) -> str:
@@ -92,7 +92,7 @@ def about_case(compared: ComparedCase) -> Iterator[str]:
         yield "it was excused as unreliable, but an edited case has to pass"
     yield from (each.outcome.reason for each in _soft_failures(run))
     if run.outcome == "pass" and compared.case.known_failure:
-        yield _CAN_GO
+        yield CAN_GO
     yield from _new_faults(compared)
 
 
@@ -109,7 +109,7 @@ def news_of_case(compared: ComparedCase) -> Iterator[str]:
     now = _soft_failures(run)
     yield from (e.outcome.reason for e in now if (e.check, e.outcome.unread) not in before)
     if compared.change == "fixed" and compared.case.known_failure:
-        yield _CAN_GO
+        yield CAN_GO
     yield from _new_faults(compared)
 
 

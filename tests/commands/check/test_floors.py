@@ -40,7 +40,7 @@ def test_a_floor_is_held_against_every_case_when_one_is_edited(suite):
 def test_a_filtered_run_applies_no_floor_and_says_so(suite):
     suite.write("promptreg.yaml", {"min_accuracy": {"total": 1}})
     report = spoil(suite, "total 0").check("--case", "r0")
-    assert report.code == 0 and "Nor does it apply `min_accuracy`." in report["notes"]
+    assert report.code == 0 and "`min_accuracy`. A whole run may block." in report["notes"][0]
 
 
 def test_a_run_of_one_whole_prompt_holds_its_fields_and_warns_of_min_score(suite):

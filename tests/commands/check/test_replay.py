@@ -84,8 +84,8 @@ def test_check_never_writes(locked):
     locked.write(SYSTEM, "New.")
     locked.git("add", "-A")
     index = (locked.path / ".git/index").read_bytes()
-    for arguments in ([], ["--staged", "--changed"]):
-        assert locked.check(*arguments).warns("replies are missing")
+    assert locked.check().code == 0
+    assert locked.check("--staged", "--changed").warns("replies are missing")
     assert (locked.path / ".git/index").read_bytes() == index
     assert not locked.git("diff")
 

@@ -100,7 +100,7 @@ def test_the_samples_flag_shows_each_pass_rate(project, server):
     assert report.by_id("passes") == {"a": 3, "b": 5}
     assert len(server.calls) == 10
     project.run("record")
-    assert not project.check("--samples", "5").warns("replies are missing")
+    assert not project.save().check("--samples", "5").warns("replies are missing")
     assert project.run("check", "--samples", "5").says("a 3 of 5 60%")
 
 

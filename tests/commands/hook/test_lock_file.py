@@ -82,7 +82,9 @@ def test_a_rewrite_spares_a_file_of_a_later_format(recorded):
 
 def test_other_runs_only_warn_of_a_missing_reply(recorded):
     recorded.write(NEW, case("new"))
-    report = recorded.check()
+    assert not recorded.check().warns("replies are missing")  # it is only being tried
+    assert recorded.sh("promptreg check", CI="true").says("replies are missing")
+    report = recorded.save().check()
     assert report.code == 0
     assert report.warns("replies are missing")
 

@@ -19,7 +19,7 @@ ACCEPT = (
     f"{ASK} accept it by giving the case a `known_failure`: `promptreg accept refunds --why TEXT`."
 )
 UNSTAGED = f"What is staged was checked, not the unstaged edits in {SYSTEM}."
-FILTERED = "A filtered run applies neither `max_score_drop` nor `min_score`."
+FILTERED = "`max_cost_increase` is not applied to prompt/v1 in a filtered run."
 TWO_CASES = [case("refunds"), case("shipping")]
 REMOVED = "1 must-pass case removed: returns"
 
@@ -107,6 +107,7 @@ def test_a_regression_in_a_refresh_is_called_drift(recorded, server):
 
 
 def test_a_dry_run_erases_all_but_the_notes(cached):
+    cached.write("promptreg.yaml", {"max_cost_increase": 1})
     cached.write_all({SYSTEM: BREAKING, CASES: TWO_CASES})
     assert said(cached.check("--prompt", "v1")) == {
         "code": 1,
@@ -192,9 +193,9 @@ def test_an_error_is_told_once_and_silences_the_warning_of_missing_replies(recor
     server.answer = lambda call: failure(400) if "down" in call.user else shop_bot(call)
     recorded.write("tests/fixtures/new.yaml", case("new"))
     missing = f"replies are missing from {RECORDINGS}; run `promptreg record`"
-    assert said(recorded.check()) == {"code": 0, "warnings": [missing]}
+    assert said(recorded.changed()) == {"code": 0, "warnings": [missing]}
     recorded.write("tests/fixtures/down.yaml", [case("down1"), case("down2")])
-    found = said(recorded.check())
+    found = said(recorded.changed())
     assert len(found.pop("errors")) == 1
     assert found == {"code": 3}
 
@@ -233,7 +234,6 @@ def test_a_filtered_commit_starts_no_recordings(cached):
         "warnings": [
             "`stage_recordings` is set, but nothing is recorded yet; run `promptreg record`"
         ],
-        "notes": [FILTERED],
     }
     added = f"The new replies in {RECORDINGS} were added to the commit."
     assert at_commit(cached) == {"code": 0, "notes": [added]}
