@@ -1,4 +1,4 @@
-"""When two texts count as the same. This is the one definition: docs/checks.md states it."""
+"""When two texts count as the same. This is the one definition: see docs/more-checks.md."""
 
 import json
 import operator

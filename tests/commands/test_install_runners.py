@@ -134,7 +134,7 @@ def test_install_declines_under_lefthook_and_prints_the_manuals_entry(shop):
     shop.write("lefthook.yml", "")
     ran = shop.run("install")
     assert ran.code == 2
-    assert ran.stdout.partition("\n\n")[2] in (ROOT / "docs/hooks.md").read_text()
+    assert ran.stdout.partition("\n\n")[2] in (ROOT / "docs/hook-runners.md").read_text()
     assert not (shop.path / ".git/hooks/pre-commit").exists()
 
 

@@ -36,6 +36,17 @@ def test_the_readmes_first_steps_guard_a_repository(project, server):
     assert commit.says("must-pass cases regressed")
 
 
+def test_the_readmes_pre_commit_entry_blocks_a_regression(project, server, tmp_path):
+    server.answer = policy_bot
+    project.run("init", "--model", "bot", "--base-url", server.url)
+    project.write(".pre-commit-config.yaml", readme_block("repo: local"))
+    home = {"PRE_COMMIT_HOME": str(tmp_path / "home")}
+    assert project.sh("pre-commit install", **home).code == project.commit(**home).code == 0
+    project.write(SYSTEM, "- Be brief.")
+    commit = project.commit(**home)
+    assert commit.code and commit.says("must-pass cases regressed")
+
+
 def test_the_readmes_case_loads_and_its_output_is_the_demos(shop):
     shop.write(CASES, readme_block("checks:"))
     assert shop.run("lint", "--strict").code == 0
