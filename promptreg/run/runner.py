@@ -64,6 +64,7 @@ class Runner:
         self,
         repository: Repository,
         config: Config,
+        access: Access,
         limits: CallLimits,
         *,
         store: bool = True,
@@ -88,7 +89,6 @@ class Runner:
             outages,
             limits.hurried,
         )
-        access = Access(repository, config.folder, has_apps=config.runs_code)
         cache = RunCache(storage_folder(repository), access, config.timeout)
         self.scheduler = Scheduler(options, access, budget, cache, Inbox())
         self.subjects = Subjects(self.scheduler, allow_code=limits.allow_code)

@@ -64,7 +64,9 @@ class Project:
         outages: Outages | None = None,
     ) -> Runner:
         repository, config = self.snapshot.repository, self.suite.config
-        return Runner(repository, config, limits, store=store, on_reply=on_reply, outages=outages)
+        return Runner(
+            repository, config, self.access, limits, store=store, on_reply=on_reply, outages=outages
+        )
 
     def recordings_id(self, version: Version) -> str:
         return self.snapshot.content_id(self.suite.recordings_path(version))
@@ -109,7 +111,7 @@ class Project:
     @cached_property
     def access(self) -> Access:
         config = self.suite.config
-        return Access(self.snapshot.repository, config.folder, has_apps="apps" in config.declared)
+        return Access(self.snapshot.repository, config.folder, has_apps=config.runs_code)
 
     def require_prompts(self) -> None:
         if not self.suite.prompts:

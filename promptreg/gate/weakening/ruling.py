@@ -9,7 +9,6 @@ from promptreg.gate.verdict.assess import Assessment
 from promptreg.gate.verdict.compared import ComparedVersion
 from promptreg.gate.verdict.remarks import Remark
 from promptreg.gate.verdict.weakening import REFUSED, summed_up
-from promptreg.gate.weakening.find import weakenings
 from promptreg.suite.loading import find_config
 
 _ADVICE = "Undo what weakens the guard. If it is intended, a person has to approve it."
@@ -34,6 +33,8 @@ def with_weakenings(
             return assessed
         why = f"--no-weakening needs the base, and {projects.why_no_base}"
         return assessed.saying([Remark("error", why), Remark("advice", projects.to_get_base)])
+    from promptreg.gate.weakening.find import weakenings
+
     compared, onto_trunk = () if mode.refresh else compared, prepared.scope.onto_trunk
     found = weakenings(target, base, projects.others, compared, onto_trunk=onto_trunk)
     remarks = [Remark("warning", each.what) for each in summed_up(found)]
