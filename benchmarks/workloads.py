@@ -1,10 +1,21 @@
 """The generated repositories that the speed benchmark runs in."""
 
 import json
+import subprocess
+from types import SimpleNamespace
 
 import yaml
 
-from tests.support.project import RECORDINGS, SYSTEM, Project
+from promptreg.gate.plan.pairs import ProjectVersion
+from promptreg.gate.project.project import load_project
+from promptreg.replies.reply import Reply
+from promptreg.replies.stored import recordings_layout
+from promptreg.replies.stored.recordings import Line
+from promptreg.run import steadiness
+from promptreg.run.subject import fingerprint
+from promptreg.snapshot.repository import Repository
+from promptreg.snapshot.states import WorkTree
+from tests.support.project import RECORDINGS, ROOT, SYSTEM, Project
 
 SCHEMA = {
     "type": "object",
@@ -48,10 +59,76 @@ def record(project, flags=""):
     assert ran.code == 0, ran.output
 
 
+def _jobs(project):
+    loaded = load_project(WorkTree(Repository(project.path)), "promptreg.yaml")
+    (version,) = loaded.suite.versions
+    return list(map(ProjectVersion.of(loaded, version).job, loaded.cases(version)))
+
+
+def _reply_line(version, case, model):
+    text = model(SimpleNamespace(user=case.vars["input"]))
+    usage = {"input_tokens": 1000, "output_tokens": 100}
+    reply = Reply.from_fields({"text": text, "model": "scripted", "usage": usage})
+    return Line(case.id, 0, "model", fingerprint(version, case), reply)
+
+
+def _as_if_recorded(project, model):
+    """Commits what `record` would write, without its five calls a case."""
+    lines = []
+    for job in _jobs(project):
+        count = steadiness.as_line(job, steadiness.SAMPLES, steadiness.SAMPLES)
+        lines += (_reply_line(job.version, job.case, model), count)
+    project.write(RECORDINGS, recordings_layout.encode(lines))
+    return project.save()
+
+
 def recorded_clone(folder, server, cases):
     origin = suite(folder / f"origin-{cases}", server, cases)
-    record(origin)
-    return origin.save().clone(f"clone-{cases}")
+    return _as_if_recorded(origin, answer).clone(f"clone-{cases}")
+
+
+def with_long_prompt(path, server, cases, lines):
+    """Recorded, but with no reply for a prompt that lacks a line."""
+    project = suite(path, server, cases)
+    project.append(SYSTEM, "".join(f"- Follow rule {n} of the shop.\n" for n in range(lines)))
+    return _as_if_recorded(project, answer)
+
+
+def with_history(path, server, cases, edits):
+    """Each commit edits the prompt and its recordings, in format 2, which every release reads."""
+    project = suite(path, server, cases)
+    jobs, commits = _jobs(project), []
+    for number in range(edits):
+        text = f"{INSTRUCTIONS}This is edit {number}."
+        version = jobs[0].version.with_text(next(iter(jobs[0].version.texts)), text)
+        lines = (_reply_line(version, job.case, answer).encode(bare=True).decode() for job in jobs)
+        recorded = '{"promptreg": "recordings", "format": 2}\n' + "".join(lines)
+        commits += [
+            "commit refs/heads/main\ncommitter test <test@example.com> now\n",
+            f"data <<END\nedit {number}\nEND\n",
+            "" if number else "from refs/heads/main^0\n",
+            f"M 644 inline {SYSTEM}\ndata {len(text)}\n{text}\n",
+            f"M 644 inline {RECORDINGS}\ndata {len(recorded)}\n{recorded}\n",
+        ]
+    command = "git fast-import --quiet --date-format=now && git reset -q --hard"
+    ran = project.sh(command, stdin="".join(commits))
+    assert ran.code == 0, ran.output
+    return project
+
+
+def release(path, commit):
+    """The package as it was at a commit of this repository."""
+    path.mkdir()
+    archive = subprocess.check_output(["git", "archive", commit, "promptreg"], cwd=ROOT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=path, check=True)
+    return path
+
+
+def empty_tests(path, count):
+    project = Project(path)
+    test = f"@pytest.mark.parametrize('n', range({count}))\ndef test_nothing(n): pass\n"
+    project.write("test_nothing.py", "import pytest\n" + test)
+    return project
 
 
 def _receipt(number):
@@ -81,8 +158,7 @@ def recorded_table(folder, server, rows):
     origin.write(
         "tests/fixtures/rows.csv", "".join(",".join(map(str, row)) + "\n" for row in table)
     )
-    record(origin)
-    return origin.save().clone("clone-table")
+    return _as_if_recorded(origin, extraction).clone("clone-table")
 
 
 def with_unrelated_change(project, other_files, name="unrelated"):
