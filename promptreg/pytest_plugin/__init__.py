@@ -6,6 +6,10 @@ This module adds the flags. Start at collection.py, which makes a test of each c
 # Every pytest in the environment loads this module, and pytest 6 lacks the annotations' names.
 from __future__ import annotations
 
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+from typing import Any
+
 import pytest
 
 _FILTERS = {
@@ -15,6 +19,17 @@ _FILTERS = {
     "severity": "only this severity",
     "tag": "only cases with this tag",
 }
+
+
+class _AsInstalled:
+    """Finds our modules before pytest does.
+
+    It would rewrite the asserts in all of a plugin's package, which takes seconds in a new
+    environment.
+    """
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, path) if name.startswith("promptreg.") else None
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -38,6 +53,8 @@ def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("promptreg"):
         if not hasattr(pytest, "Config"):
             raise pytest.UsageError("--promptreg needs pytest 7 or later. Upgrade pytest.")
+        sys.meta_path.insert(0, finder := _AsInstalled())
+        config.add_cleanup(lambda: sys.meta_path.remove(finder))
         from promptreg.pytest_plugin.collection import Collection
 
         config.addinivalue_line("markers", "promptreg: a case of a prompt")

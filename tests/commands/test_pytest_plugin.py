@@ -153,3 +153,15 @@ def test_a_score_that_is_high_enough_costs_no_further_call(dataset, server, opti
     dataset.write("promptreg.yaml", {"min_score": 0.25})
     ran = dataset.sh(f"pytest --promptreg {options}")
     assert (ran.code, len(server.calls)) == (0, 4), ran.output
+
+
+def test_pytest_rewrites_the_users_asserts_but_not_our_modules(suite):
+    own = """
+import sys
+def test_own():
+    ours = (each for name, each in sys.modules.items() if name.startswith("promptreg.gate."))
+    assert {type(each.__loader__).__name__ for each in ours} == {"SourceFileLoader"}
+    assert type(__loader__).__name__ == "AssertionRewritingHook"
+"""
+    suite.write("test_own.py", own)
+    assert suite.sh("pytest --promptreg -k test_own").says("1 passed, 4 deselected")
