@@ -16,6 +16,7 @@ from promptreg.gate.project.options import Options
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, compare_runs
 from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import PromptVersion
+from promptreg.reasons import Code
 from promptreg.run.case_outcome import appeal, can_appeal, first_look, run_case
 from promptreg.run.case_run import CaseRun
 from promptreg.run.job import Job
@@ -24,6 +25,10 @@ from promptreg.run.subject import fingerprint
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.unreported import UNREPORTED
 from promptreg.wording import plural, some
+
+# A run asks the likeliest cases first. Where so many of them have no stored reply, no run has been
+# made, and an offline one need not look for the replies of all the others.
+_FIRST_TO_ASK = 3
 
 
 @dataclass
@@ -160,6 +165,10 @@ async def run_without(runner: Runner, job: Job, whole: Job) -> CaseRun:
     return await appeal(runner, job, whole, run) if can_appeal(run) and not run.appeal else run
 
 
+def _lacks_reply(tried: ComparedCase) -> bool:
+    return Code.OFFLINE in tried.run.error_codes
+
+
 def find_guards(
     runner: Runner,
     target: ProjectVersion,
@@ -198,6 +207,8 @@ def find_guards(
         )
         tried: list[ComparedCase] = []
         for case, before in likeliest_first(instruction.text):
+            if len(tried) == _FIRST_TO_ASK and is_offline and all(map(_lacks_reply, tried)):
+                break
             if fingerprint(without, case):
                 job = pair.target.job(case)
                 run = await run_without(runner, job, target.job(case))
@@ -219,6 +230,7 @@ def find_guards(
         instruction.measured = all_answered and not errors
         return errors
 
+    is_offline = runner.limits.is_offline and not runner.limits.dry_run
     all_answered = all(run.outcome != "error" for run in runs)
     for errors in runner.run(look_for_guard(*removal) for removal in removals):
         report.errors += errors

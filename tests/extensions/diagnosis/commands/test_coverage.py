@@ -1,6 +1,7 @@
 """`promptreg coverage`."""
 
-from tests.support.project import SYSTEM
+from promptreg.extensions.diagnosis import coverage
+from tests.support.project import SYSTEM, case
 
 USER = "prompt/v1/user.md"
 
@@ -27,3 +28,28 @@ def test_coverage(shop, server):
     assert page.count('"shaded guarded"') == 2
     assert page.count('"shaded unguarded"') == 3
     assert not shop.git("status", "--porcelain")
+
+
+def test_offline_gives_up_only_an_instruction_that_was_never_studied(project, server, monkeypatch):
+    server.answer = lambda call: (
+        "No." if call.user == "t7" and "Be" not in call.system else call.user
+    )
+    project.set_up(server, [case(f"t{n}") for n in range(8)]).write(
+        SYSTEM, "# Rules\n\nBe brief.\n"
+    )
+    assert project.save().run("check").code == 0
+    asked, run_without = [], coverage.run_without
+
+    def counted(runner, job, whole):
+        asked.append(job.case.id)
+        return run_without(runner, job, whole)
+
+    def studied(*flags):
+        report = project.json("coverage", *flags)
+        (instruction,) = report["versions"][0]["instructions"]
+        return report.code, instruction["measured"], instruction["guarded_by"]
+
+    monkeypatch.setattr(coverage, "run_without", counted)
+    assert studied("--offline") == (3, False, None)
+    assert asked == ["t0", "t1", "t2"]
+    assert studied() == studied("--offline") == (0, True, "t7")
