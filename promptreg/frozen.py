@@ -15,7 +15,9 @@ def _compared(self: Any) -> tuple[object, ...]:
 
 
 def _equal(self: Any, other: Any) -> Any:
-    return _compared(self) == _compared(other) if type(other) is type(self) else NotImplemented
+    if type(other) is not type(self):
+        return NotImplemented
+    return self is other or _compared(self) == _compared(other)
 
 
 def _hash(self: Any) -> int:

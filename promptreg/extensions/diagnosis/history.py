@@ -23,6 +23,7 @@ from promptreg.run.runner import Runner
 from promptreg.snapshot import states
 from promptreg.snapshot.history import LogEntry
 from promptreg.snapshot.repository import Repository
+from promptreg.suite.shared_cases import load_base
 from promptreg.unreported import UNREPORTED
 
 _Runs = list[tuple[Case, CaseRun]]
@@ -77,7 +78,8 @@ def history(repository: Repository, options: Options, most: int) -> ScoreHistory
     with newest.runner(options.limits) as runner:
         for entry in entries[:most]:
             commit = entry.commit
-            project = load_project(states.commit(repository, commit), path)
+            state = states.commit(repository, commit)
+            project = Project(state, load_base(state, path, head, newest.suite))
             if project.suite.loads:
                 points, found = _read_commit(project, runner, options, entry)
                 report.points += points
@@ -85,7 +87,7 @@ def history(repository: Repository, options: Options, most: int) -> ScoreHistory
             else:
                 report.notes.append(f"The files of {commit[:7]} do not load, so it is left out.")
             runner.subjects.close()
-            del project
+            del project, state
             _free_commit(repository)
     report.notes += (f"At {commit[:7]}, {text}." for text, commit in falls.items())
     if not report.points:
@@ -102,7 +104,8 @@ def _free_commit(repository: Repository) -> None:
     repository.free_memory()
     parse_row.cache_clear()
     # The error of a case with no recorded reply is in a cycle that can hold the whole project.
-    gc.collect()
+    # Only what is new is searched, since the rest would take longer than the commit itself.
+    gc.collect(1)
 
 
 def _summed(runs: _Runs) -> tuple[Tally, tuple[str, ...], dict[str, Failure]]:

@@ -6,10 +6,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from promptreg import shell
-from promptreg.gate.project.project import Project, load_project
+from promptreg.gate.project.project import Project
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.config import CONFIG_NAMES
 from promptreg.suite.loading import Suite, find_config, load_prompts
+from promptreg.suite.shared_cases import load_base
 
 _PROMPT_FILE = re.compile(r"(.*)/v[0-9][0-9.]*/(?:system|user)\.(?:md|txt)", re.IGNORECASE)
 
@@ -55,9 +56,8 @@ def former_config(target: Snapshot, path: str, base: Snapshot) -> str:
 
 
 def load_former(project: Project, base: Snapshot) -> Project:
-    return load_project(
-        base, former_config(project.snapshot, project.suite.config.place.file, base)
-    )
+    path = former_config(project.snapshot, project.suite.config.place.file, base)
+    return Project(base, load_base(base, path, project.snapshot, project.suite))
 
 
 def _identifying_marks(snapshot: Snapshot, suite: Suite) -> set[str]:

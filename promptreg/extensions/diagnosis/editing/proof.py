@@ -8,7 +8,8 @@ from promptreg.checks.case import Case
 from promptreg.extensions.diagnosis.editing.refusal import Refusal
 from promptreg.lint.linter import lint
 from promptreg.snapshot.files import Files, folders_above, too_large
-from promptreg.suite.loading import Suite, load_suite
+from promptreg.suite.loading import Suite
+from promptreg.suite.shared_cases import load_beside
 
 
 class Edited(Files):
@@ -34,7 +35,8 @@ class Edited(Files):
 
 def prove(suite: Suite, contents: Mapping[str, bytes], case: Case, intended: Case) -> None:
     """Refuses unless, with these `contents`, `case` loads as `intended` and the rest as before."""
-    edited = load_suite(Edited(suite.reader.files, contents), suite.config.place.file)
+    files = Edited(suite.reader.files, contents)
+    edited = load_beside(files, suite.config.place.file, suite, lambda path: path not in contents)
     # The code that names versions is as it was.
     prompts = {
         name: each._replace(versions=suite.prompts[name].versions)
