@@ -51,8 +51,9 @@ def _summary(result: Result) -> str:
     labels = Counter(map(phrases.label, phrases.worst_first(result.cases)))
     parts = [plural(total.total, "case"), plural(total.calls, "call")] if versions else []
     parts += [dollars(total.cost_usd)] if total.cost_usd else []
+    parts += filter(None, [phrases.changed_answers(result, versions)])
     parts += (
-        f"{count} {'with a warning' if name == 'WARNING' else name.lower()}"
+        phrases.counted(count, name)
         for name, count in labels.items()
         if name not in ("PASSED", "SKIPPED")
     )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from promptreg.gate.interface.versions import InterfaceChange
 from promptreg.gate.verdict.result import Result
+from promptreg.gate.verdict.weakening import Weakening
 from promptreg.report.terminal import Page
 from promptreg.wording import some
 
@@ -36,11 +37,28 @@ def used_by(change: InterfaceChange) -> str:
     return f"{subject}used by {some(change.used_by)}" if change.used_by else ""
 
 
+def other_weakenings(result: Result) -> list[Weakening]:
+    """Leaves out a looser schema where it is shown as a break that `revision` allows."""
+    allowed = [
+        each
+        for each in result.interface
+        if each.level == "breaking" and not (each.blocking or each.moving_from)
+    ]
+    return [
+        each
+        for each in result.weakenings
+        if not any(each.file == e.file and each.what.endswith(f": {e.what}") for e in allowed)
+    ]
+
+
 def show_interface(page: Page, result: Result) -> None:
     weakened = [each.what for each in result.weakenings]
-    for heading, changes, callers in groups(result):
+    for heading, all_changes, callers in groups(result):
         # A looser rule is on the page already, as a weakening.
-        if all(e.level == "warning" and any(e.what in w for w in weakened) for e in changes):
+        changes = [
+            e for e in all_changes if e.level != "warning" or not any(e.what in w for w in weakened)
+        ]
+        if not changes:
             continue
         page.gap()
         if not any(each.blocking for each in changes):

@@ -42,7 +42,7 @@ def _of_case(case: CaseResult) -> _Test:
     details += (f"file: {phrases.attachment(each)}" for each in case.attachments)
     if case.steps and case.outcome == "fail":
         details.append(steps_text.as_text(case))
-    details += [*(f"judge: {each}" for each in case.judge_reasons), *case.warnings]
+    details += [*(f"judge: {each}" for each in phrases.judge_reasons(case)), *case.warnings]
     return _Test(case.id, element, message, "\n".join(details), case.file, case.line)
 
 

@@ -1,18 +1,22 @@
 """Wording and order that every format shares."""
 
+from collections.abc import Sequence
+
 from promptreg.checks.case import SEVERITIES
 from promptreg.gate.verdict.result import CaseResult, Report, Result, VersionResult
 from promptreg.gate.verdict.weakening import REFUSED
 from promptreg.parsing.attachment import Attachment
 from promptreg.replies.live.budget import Estimate
+from promptreg.report.differences import has_changed
 from promptreg.wording import dollars, plural
 
 PASSED = "Passed."
-# Worst first.
+# The status words of every format, worst first.
 LABELS = (
     "REGRESSED",
     "FAILED",
     "ERROR",
+    "STILL FAILING",
     "UNRELIABLE",
     "KNOWN",
     "FLAKY",
@@ -31,7 +35,8 @@ def label(case: CaseResult) -> str:
     if case.unreliable:
         return "UNRELIABLE"
     if case.outcome == "fail":
-        return "REGRESSED" if case.change == "regressed" else "KNOWN" if case.excuse else "FAILED"
+        otherwise = "KNOWN" if case.excuse else "STILL FAILING" if case.is_old_failure else "FAILED"
+        return "REGRESSED" if case.change == "regressed" else otherwise
     if case.outcome != "pass":
         return "ERROR" if case.outcome == "error" else "SKIPPED"
     if case.flaky:
@@ -39,6 +44,30 @@ def label(case: CaseResult) -> str:
     if case.change == "fixed":
         return "FIXED"
     return "WARNING" if case.warnings else "NEW" if case.change == "new" else "PASSED"
+
+
+def counted(count: int, status: str) -> str:
+    if status.upper() == "ERROR":
+        return plural(count, "error")
+    return f"{count} {'with a warning' if status.upper() == 'WARNING' else status.lower()}"
+
+
+def changed_answers(result: Result, versions: list[VersionResult]) -> str:
+    """Counts the answers that changed. That none did is said only of a prompt that was edited."""
+    cases = (case for version in versions for case in result.cases_of(version))
+    changed = [has_changed(e) for e in cases if e.reply is not None and e.change != "new"]
+    text = f"{plural(changed.count(True), 'answer')} changed"
+    if None in changed:
+        return f"at least {text}" if any(changed) else ""
+    return text if any(changed) or (changed and any(each.diff for each in versions)) else ""
+
+
+def judge_reasons(case: CaseResult) -> Sequence[str]:
+    """Returns what the judge said. Under a failure, that is only where it found fault."""
+    sample = case.evidence.target.run.deciding_sample if case.evidence else None
+    if case.outcome != "fail" or not sample:
+        return case.judge_reasons
+    return [e.outcome.note for e in sample.results if e.outcome.note and e.outcome.status != "pass"]
 
 
 def fails_without_news(case: CaseResult) -> bool:

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from promptreg.gate.verdict.field_result import FieldResult
-from promptreg.gate.verdict.result import CaseResult, Report, Result
+from promptreg.gate.verdict.result import CaseResult, CheckOutcome, Report, Result
 from promptreg.gate.verdict.steps import INSTRUCTING, Parting, Step
 from promptreg.gate.verdict.weakening import summed_up
 from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
 from promptreg.report import edits_text, field_tables, phrases, steps_text
 from promptreg.report.escaping import flat, one_line
-from promptreg.report.interface import show_interface
+from promptreg.report.interface import other_weakenings, show_interface
 from promptreg.report.terminal import Page
 from promptreg.sequences import shared_start
 from promptreg.wording import plural, shorten, some
@@ -19,6 +19,7 @@ _COLOURS = {"FIXED": "green", "NEW": "green", "PASSED": "green", "REMOVED": "dim
 _LABEL_WIDTH = 11
 _MOST_IN_DETAIL = 5
 _MOST_BY_NAME = 15
+_MOST_CAUSES = 3
 _MOST_FINDINGS = 50
 
 
@@ -34,7 +35,9 @@ def show_result(page: Page, result: Result) -> None:
         calls = f", {plural(result.spent.calls, 'call')}" if len(versions) == 1 else ""
         inactive = "" if version.active else " (not active)"
         total = plural(version.tally.total, "case")
-        page.prose(f"{phrases.title(version)}{inactive}: {total}{calls}", "bold")
+        changed = phrases.changed_answers(result, [version])
+        counts = f"{total}{calls}{changed and ', ' + changed}"
+        page.prose(f"{phrases.title(version)}{inactive}: {counts}", "bold")
         page.gap()
         cases = result.cases_of(version)
         _show_cases(page, cases)
@@ -62,7 +65,7 @@ def show_result(page: Page, result: Result) -> None:
 
 
 def show_weakenings(page: Page, result: Result) -> None:
-    for each in summed_up(result.weakenings, len(result.weakenings) if page.verbose else 8):
+    for each in summed_up(other_weakenings(result), len(result.weakenings) if page.verbose else 8):
         text = f"{each.what}  ({each.file}:{each.line})"
         page.prose(text, label="WEAKENED".ljust(_LABEL_WIDTH), label_colour="yellow")
 
@@ -89,6 +92,7 @@ def show_findings(page: Page, findings: list[Finding]) -> None:
 
 def _show_cases(page: Page, cases: list[CaseResult]) -> None:
     by_name: dict[str, list[CaseResult]] = {}
+    further: dict[tuple[str, str], list[CaseResult]] = {}
     by_error: dict[tuple[str, ...], list[str]] = {}
     shown = edited = 0
     for case in phrases.worst_first(cases):
@@ -102,11 +106,15 @@ def _show_cases(page: Page, cases: list[CaseResult]) -> None:
         elif is_news and shown < most:
             show_case(page, case, replies=case.outcome == "fail" and shown < _MOST_IN_DETAIL)
             shown += 1
+        elif is_news and case.outcome == "fail" and not case.excuse:
+            further.setdefault((name, _first_fault(case).kind), []).append(case)
         elif name == "FIXED" and case.edits and edited < _MOST_IN_DETAIL:
             show_case(page, case, replies=False)
             edited += 1
         elif name not in ("PASSED", "SKIPPED"):
             by_name.setdefault(name, []).append(case)
+    for (name, _), group in further.items():
+        _show_causes(page, name, group)
     for reasons, ids in list(by_error.items())[:_MOST_IN_DETAIL]:
         page.prose(some(ids), label="ERROR".ljust(_LABEL_WIDTH), label_colour="red")
         for reason in reasons:
@@ -120,11 +128,31 @@ def _show_cases(page: Page, cases: list[CaseResult]) -> None:
             text += f" ({shorten(excuses.pop(), 80)})" if len(excuses) == 1 else " (excused)"
         elif name == "UNRELIABLE":
             text += " (often failed before this change too)"
-        elif name == "FAILED" and all(
-            case.change == "unchanged" and not case.blocking for case in group
-        ):
-            text += " (as before; not must-pass)"
-        page.prose(text, label=name.ljust(_LABEL_WIDTH), label_colour=_colour(name, group[0]))
+        page.prose(text, label=_padded(name), label_colour=_colour(name, group[0]))
+
+
+def _padded(name: str) -> str:
+    return f"{name} ".ljust(_LABEL_WIDTH)
+
+
+def _first_fault(case: CaseResult) -> CheckOutcome:
+    faults = (each for each in case.checks if each.outcome == "fail")
+    return next(faults, CheckOutcome("", "fail", "; ".join(case.reasons[:1])))
+
+
+def _show_causes(page: Page, name: str, cases: list[CaseResult]) -> None:
+    """Sums up cases that fail one kind of check, with their commonest reasons."""
+    by_reason: dict[str, list[str]] = {}
+    for case in cases:
+        by_reason.setdefault(_first_fault(case).reason, []).append(case.id)
+    ids = some([case.id for case in cases], 8)
+    page.prose(ids, label=_padded(name), label_colour=_colour(name, cases[0]))
+    commonest = sorted(by_reason.items(), key=lambda each: -len(each[1]))
+    for reason, own in commonest[:_MOST_CAUSES]:
+        whose = f" ({some(own, 3)})" if len(by_reason) > 1 else ""
+        page.prose(shorten(one_line(reason), 200) + whose, label="  ")
+    if rest := commonest[_MOST_CAUSES:]:
+        page.prose(f"And {plural(len(rest), 'other reason')}; --verbose shows all.", label="  ")
 
 
 def _show_rates(page: Page, cases: list[CaseResult]) -> None:
@@ -160,7 +188,7 @@ def show_case(page: Page, case: CaseResult, *, replies: bool) -> None:
     heading = f"{case.id}  {case.severity}  {case.file}:{case.line}"
     if case.outcome == "fail" and not (case.blocking or case.excuse):
         heading += "  (does not block alone)"
-    page.line(heading, label=name.ljust(_LABEL_WIDTH), label_colour=_colour(name, case))
+    page.line(heading, label=_padded(name), label_colour=_colour(name, case))
     # What is new in an old failure is in its warnings.
     is_old_news = (
         case.excuse and case.change == "unchanged" and not (page.verbose or case.unreliable)
@@ -180,11 +208,13 @@ def show_case(page: Page, case: CaseResult, *, replies: bool) -> None:
     if page.verbose:
         page.block("  in   ", case.input)
         show_attachments(page, case.attachments)
+    elif replies and case.input and not case.steps:
+        page.fact("  in   ", shorten(flat(case.input), max(page.width - 7, 20)))
     for change in phrases.attachment_changes(case):
         page.fact("  file ", change)
     if replies:
         _show_run(page, case)
-    for reason in case.judge_reasons if page.verbose or replies else ():
+    for reason in phrases.judge_reasons(case) if page.verbose or replies else ():
         page.fact("  judge ", reason if page.verbose else shorten(reason, 300))
 
 

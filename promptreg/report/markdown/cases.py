@@ -31,20 +31,24 @@ class Group(NamedTuple):
 
 
 REGRESSED = Group("Regressed", "regressed case", 10)
-FAILING = Group("Failing", "failing case", 5)
-UNCHECKED = Group("Not checked", "error", 3, 20, by_reason=True)
+FAILING = Group("Failed", "failed case", 5)
+UNCHECKED = Group("Error", "error", 3, 20, by_reason=True)
 SKIPPED = Group("Skipped", "skip reason", 3, 20, by_reason=True)
 FIXED = Group("Fixed", "fixed case", 5, 30)
 UNRELIABLE = Group("Unreliable", "unreliable case", 5, 30)
 FLAKY = Group("Flaky", "flaky case", 3, 20)
-WARNED = Group("Passing with a warning", "passing case", 3, 20)
-CHANGED = Group("Passing with a changed answer", "changed answer", 5, 10)
-AS_BEFORE = Group("Failing as before or excused", "old failure", 0, 20)
-NEW = Group("New and passing", "new case", 0, 20)
+WARNED = Group("Passed with a warning", "passing case", 3, 20)
+CHANGED = Group("Passed with a changed answer", "changed answer", 5, 10)
+AS_BEFORE = Group("Still failing", "old failure", 5)
+KNOWN = Group("Known", "known failure", 5, 20)
+NEW = Group("New", "new case", 0, 20)
 REMOVED = Group("Removed", "removed case", 5, 30)
 _BY_LABEL = {
     "REGRESSED": REGRESSED,
+    "FAILED": FAILING,
     "ERROR": UNCHECKED,
+    "STILL FAILING": AS_BEFORE,
+    "KNOWN": KNOWN,
     "UNRELIABLE": UNRELIABLE,
     "FLAKY": FLAKY,
     "FIXED": FIXED,
@@ -62,6 +66,8 @@ def grouped(result: Result) -> Groups:
     for case in phrases.worst_first(result.cases):
         if group := _group_of(case):
             groups.setdefault(group, []).append(case)
+    for group in (AS_BEFORE, KNOWN):
+        groups.get(group, []).sort(key=phrases.fails_without_news)
     if CHANGED in groups:
         groups[CHANGED].sort(key=lambda case: -distance(*answers(case)))
     return groups
@@ -70,8 +76,6 @@ def grouped(result: Result) -> Groups:
 def _group_of(case: CaseResult) -> Group | None:
     if group := _BY_LABEL.get(phrases.label(case)):
         return group
-    if case.outcome == "fail":
-        return AS_BEFORE if phrases.fails_without_news(case) else FAILING
     return CHANGED if has_changed(case) else None
 
 
@@ -87,7 +91,14 @@ def section(group: Group, groups: Groups, result: Result) -> Section:
         for own in islice(alike.values(), group.most)
     ]
     head = f"### {group.title} ({len(cases)})\n\n"
-    return Section(head, entries, group.noun, len(alike), group.unfolded)
+    return Section(head, entries, group.noun, len(alike), unfolded(group, groups))
+
+
+def unfolded(group: Group, groups: Groups) -> int:
+    """Counts the cases to show at once. An old failure is folded away unless it has news."""
+    cases = groups.get(group, [])[: group.unfolded]
+    is_old = group in (AS_BEFORE, KNOWN)
+    return sum(not phrases.fails_without_news(each) for each in cases) if is_old else group.unfolded
 
 
 def _entry(cases: list[CaseResult], version: str) -> str:

@@ -25,6 +25,7 @@ _COUNTED = (
     cases.FLAKY,
     cases.CHANGED,
     cases.AS_BEFORE,
+    cases.KNOWN,
     cases.SKIPPED,
     cases.REMOVED,
 )
@@ -38,26 +39,31 @@ def render(result: Result) -> str:
     def of(*wanted: cases.Group) -> list[Section]:
         return [cases.section(group, groups, result) for group in wanted]
 
+    old = (cases.AS_BEFORE, cases.KNOWN)
+    with_news = [each for each in old if cases.unfolded(each, groups)]
     scores = (_score(each, result) for each in _changed_first(versions))
     weakened = (
         f"{message(each.what)} ({code(f'{each.file}:{each.line}')})"
-        for each in summed_up(result.weakenings, 20)
+        for each in summed_up(interface.other_weakenings(result), 20)
     )
     sections = [
         _list("### The guard was weakened\n\n", weakened, "weakening", unfolded=MOST_ENTRIES),
         _list("", (message(f"Also blocked: {each}.") for each in result.blocks[1:]), "reason"),
         _errors(result),
-        _list("", scores, "version", unfolded=5),
+        _list("", scores, "score", unfolded=5),
         *map(_interface, interface.groups(result)),
         _models(result),
         *of(cases.REGRESSED),
         cases.steps(cases.REGRESSED, groups),
         *of(cases.FAILING),
         cases.steps(cases.FAILING, groups),
+        *of(*with_news),
+        *(cases.steps(each, groups) for each in with_news),
         *of(cases.UNCHECKED, cases.FIXED, cases.UNRELIABLE, cases.FLAKY),
         _accuracy(result),
         _list("### Warnings\n\n", map(message, result.other_warnings), "warning"),
-        *of(cases.CHANGED, cases.WARNED, cases.SKIPPED, cases.REMOVED, cases.NEW, cases.AS_BEFORE),
+        *of(cases.CHANGED, cases.WARNED, cases.SKIPPED, cases.REMOVED, cases.NEW),
+        *of(*(each for each in old if each not in with_news)),
         _lint(result.lint),
         _prompt_diffs(versions),
         _attachments(result),
@@ -69,7 +75,7 @@ def render(result: Result) -> str:
 
 def _opening(result: Result, groups: cases.Groups) -> str:
     headline = phrases.plan(result) or phrases.verdict(replace(result, blocks=result.blocks[:1]))
-    counts = [f"{len(groups[each])} {each.title.lower()}" for each in _COUNTED if each in groups]
+    counts = [phrases.counted(len(groups[each]), each.title) for each in _COUNTED if each in groups]
     counts += [plural(len(result.other_warnings), "warning")] if result.other_warnings else []
     lead = " ".join(filter(None, [_why_it_passed(result), ", ".join(counts) + "." * bool(counts)]))
     return f"## promptreg: {message(headline)}\n\n" + (lead and lead + "\n\n")

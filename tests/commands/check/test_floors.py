@@ -125,7 +125,7 @@ def test_failing_in_more_fields_is_a_loss(suite, severity, mistakes):
     ]
     assert report.case("r0")["change"] == "regressed"
     assert report.case("r0")["reasons"][0] == "3 fields wrong, was 1"
-    assert not suite.run("check", "--changed").says("as before")
+    assert not suite.run("check", "--changed").says("STILL FAILING")
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_skipped_cases_are_counted(project, server):
 
 def test_identical_errors_do_not_push_out_another(project, server):
     server.answer = lambda call: failure(400, "odd one" if call.user == "t29" else "the usual")
-    section = project.set_up(server, many(30)).run(*MARKDOWN).output.split("### Not checked")[1]
+    section = project.set_up(server, many(30)).run(*MARKDOWN).output.split("### Error")[1]
     assert section.count("the usual") == section.count("odd one") == 1
     assert "and 24 more" in section and "Left out" not in section
 

@@ -38,7 +38,7 @@ def test_it_tells_the_verdict_and_then_each_kind_of_change_in_order(project, ser
     written = summary(edited(project, server, cases, before, after))
     assert written.startswith(
         "## promptreg: Blocked: 1 must-pass case regressed.\n\n"
-        "1 regressed, 1 fixed, 1 flaky, 1 passing with a changed answer, 1 failing as before"
+        "1 regressed, 1 fixed, 1 flaky, 1 passed with a changed answer, 1 still failing"
     )
     parts = sections(written)
     assert list(parts)[:6] == [
@@ -46,8 +46,8 @@ def test_it_tells_the_verdict_and_then_each_kind_of_change_in_order(project, ser
         "Fixed",
         "Flaky",
         "Accuracy by field",
-        "Passing with a changed answer",
-        "Failing as before or excused",
+        "Passed with a changed answer",
+        "Still failing",
     ]
     assert parts["Regressed"].strip().splitlines() == [
         f"`broken`, critical, **blocks**, at `{CASES}:17`",
@@ -59,7 +59,7 @@ def test_it_tells_the_verdict_and_then_each_kind_of_change_in_order(project, ser
     ]
     assert "- no\n+ mended" in parts["Fixed"]
     assert "`shaky`" in parts["Flaky"] and "passed 2 of 3 samples" in parts["Flaky"]
-    assert "- reworded\n+ reworded twice" in parts["Passing with a changed answer"]
+    assert "- reworded\n+ reworded twice" in parts["Passed with a changed answer"]
     assert "`same`" not in written
 
 
@@ -71,8 +71,8 @@ def test_the_answers_that_changed_most_come_first_as_short_differences(project, 
         for at, name in enumerate(names)
     }
     written = summary(edited(project, server, cases, dict.fromkeys(names, LONG), after))
-    assert "Every case that ran passed. 12 passing with a changed answer." in written
-    changed = sections(written)["Passing with a changed answer"]
+    assert "Every case that ran passed. 12 passed with a changed answer." in written
+    changed = sections(written)["Passed with a changed answer"]
     assert re.findall(r"(?m)^`(c\d+)`", changed) == names[:2:-1]
     assert "+ ... word95 word96 word97 word98 word99 other other other word103" in changed
     assert "word50" not in changed and "word200" not in changed
@@ -106,7 +106,7 @@ def test_every_reason_to_block_is_given(project, server):
 def test_a_run_that_could_not_check_says_why(shop, server):
     server.answer = failure(400, "Ask @support at https://example.com/help")
     written = summary(shop)
-    assert written.startswith("## promptreg: Could not check.\n\n3 not checked.")
+    assert written.startswith("## promptreg: Could not check.\n\n3 errors.")
     assert written.index("Ask @support") < written.index("###")
     assert Rendered(written).is_inert
 
@@ -127,7 +127,7 @@ def test_a_command_stands_in_the_note_that_leads_to_it(shop):
 
 def test_a_dry_run_gives_no_verdict(shop):
     written = summary(shop, "--dry-run")
-    assert written.startswith("## promptreg: Dry run") and "### Not checked" not in written
+    assert written.startswith("## promptreg: Dry run") and "### Error" not in written
 
 
 def test_answers_with_no_base_to_compare_are_counted(shop):

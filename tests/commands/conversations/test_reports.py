@@ -67,7 +67,7 @@ def test_markdown_keeps_the_steps_under_their_cases_heading(broken):
     broken.write("tests/fixtures/new.yaml", [failing])
     parts = sections(broken.run("check", "--format", "markdown").stdout)
     assert "The steps of <code>where</code>" in parts["Regressed"]
-    assert "The steps of <code>new</code>" in parts["Failing"]
+    assert "The steps of <code>new</code>" in parts["Failed"]
 
 
 def test_markdown_fits_a_comment(project, server):

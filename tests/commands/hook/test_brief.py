@@ -30,11 +30,13 @@ def worn(project, server):
 
 def test_what_was_so_before_is_only_counted_at_the_commit_and_the_push(worn):
     worn.write(SYSTEM, "Be kind.\n" + worn.read(SYSTEM))
-    counted = "1 failed, 1 known, 1 with a warning, 1 old warning (see `promptreg check`), score"
+    counted = (
+        "1 still failing, 1 known, 1 with a warning, 1 old warning (see `promptreg check`), score"
+    )
     note, verdict = lines_of(worn.commit())
     assert "were added to the commit" in note and counted in verdict
     for ran in (worn.run("check"), worn.run("hook", "--verbose", "--push", "HEAD", "HEAD~")):
-        for text in ("invisible-character", "KNOWN known", "FAILED t0", '"please"'):
+        for text in ("invisible-character", "KNOWN known", "STILL FAILING t0", '"please"'):
             assert ran.says(text), ran.output
     (verdict,) = lines_of(worn.sh("git push -q"))
     assert counted in verdict
@@ -44,7 +46,7 @@ def test_what_is_new_is_named(worn):
     worn.write(SYSTEM, worn.read(SYSTEM).replace("IGNORE known", "IGNORE t1") + "\nBe\u200b kind.")
     worn.write("tests/fixtures/more.yaml", case("more", input="soft more") | SOFT)
     ran = worn.commit()
-    assert ran.code == 0 and not ran.says("FAILED t0") and not ran.says("WARNING soft")
+    assert ran.code == 0 and not ran.says("STILL FAILING t0") and not ran.says("WARNING soft")
     assert ran.says("REGRESSED t1") and ran.says('missing "t1"'), ran.output
     assert ran.says("WARNING more") and ran.says("its `known_failure` can go")
     assert ran.says("invisible-character")

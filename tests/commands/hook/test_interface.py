@@ -74,6 +74,14 @@ def test_a_renamed_field_blocks_the_commit_until_the_revision_is_raised(triage, 
     assert not server.take()
 
 
+def test_an_allowed_break_is_told_once(triage):
+    triage.write_all({SCHEMA: schema(RENAMED), SETTINGS: {"revision": 2}})
+    triage.git("add", "-A")
+    for name in ("text", "markdown"):
+        ran = triage.run("hook", "--lint-only", "--staged", "--no-weakening", "--format", name)
+        assert ran.output.count("no longer has") == 1 and ran.says("was raised"), ran.output
+
+
 @pytest.mark.parametrize(
     ("file", "content", "line", "what"),
     [
