@@ -18,10 +18,8 @@ from promptreg.report.html import runs
 from promptreg.report.html.findings import Explanation, faults, findings, marks_of
 from promptreg.report.html.marks import Comparison, Marks, compare
 
-STILL_FAILING = "still failing"
 # Worst first.
 STATUSES = [each.lower() for each in phrases.LABELS]
-STATUSES.insert(STATUSES.index("error") + 1, STILL_FAILING)
 _TONES = {"fixed": "good", "new": "good", "passed": "good", "skipped": "faint", "removed": "faint"}
 _TONES |= {"regressed": "bad", "failed": "bad", "error": "bad"}
 _ANSWERS = {True: "changed", False: "same", None: "not compared"}
@@ -67,9 +65,7 @@ class Details(NamedTuple):
 
 
 def status_of(case: CaseResult) -> str:
-    """Returns the case's status. An old failure has its own, since this change did not cause it."""
-    label = phrases.label(case).lower()
-    return STILL_FAILING if label == "failed" and case.is_old_failure else label
+    return phrases.label(case).lower()
 
 
 def tone_of(status: str) -> str:

@@ -35,8 +35,9 @@ def test_what_was_so_before_is_only_counted_at_the_commit_and_the_push(worn):
     )
     note, verdict = lines_of(worn.commit())
     assert "were added to the commit" in note and counted in verdict
-    for ran in (worn.run("check"), worn.run("hook", "--verbose", "--push", "HEAD", "HEAD~")):
-        for text in ("invisible-character", "KNOWN known", "STILL FAILING t0", '"please"'):
+    pushed = worn.run("hook", "--verbose", "--push", "HEAD", "HEAD~")
+    for ran, status in ((worn.run("check"), "FAILED"), (pushed, "STILL FAILING")):
+        for text in ("invisible-character", "KNOWN known", f"{status} t0", '"please"'):
             assert ran.says(text), ran.output
     (verdict,) = lines_of(worn.sh("git push -q"))
     assert counted in verdict
