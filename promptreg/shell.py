@@ -6,7 +6,7 @@ import shlex
 
 # A report joins spaces, ends code at a backtick and disarms markup, and zsh expands a first `=`.
 _CHANGED_WHEN_SHOWN = re.compile(r"  |[`<]|##|^=")
-_SAFE_IN_DOUBLE_QUOTES = re.compile(r'(?:[^"$%!\\\u201c-\u201e]|\\(?=\w))*')
+_SAFE_IN_DOUBLE_QUOTES = r'(?:[^"$%!\\\u201c-\u201e]|\\(?=\w))*'
 # A command inside a message. It must be shown in one piece.
 COMMAND = re.compile("`(?:promptreg|git) [^`]+`")
 
@@ -16,7 +16,7 @@ def word(text: str) -> str:
     if text.isprintable() and not _CHANGED_WHEN_SHOWN.search(text):
         quoted = shlex.quote(text)
         # cmd.exe knows no single quotes. It, PowerShell and Git Bash read such a text alike.
-        if os.name == "nt" and quoted != text and _SAFE_IN_DOUBLE_QUOTES.fullmatch(text):
+        if os.name == "nt" and quoted != text and re.fullmatch(_SAFE_IN_DOUBLE_QUOTES, text):
             return f'"{text}"'
         return quoted
     body = text.rstrip("\n")  # which $(...) would drop

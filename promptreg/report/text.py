@@ -8,7 +8,7 @@ from promptreg.gate.verdict.steps import INSTRUCTING, Parting, Step
 from promptreg.gate.verdict.weakening import summed_up
 from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
-from promptreg.report import edits_text, field_tables, phrases, steps_text
+from promptreg.report import field_tables, phrases
 from promptreg.report.escaping import flat, one_line
 from promptreg.report.interface import other_weakenings, show_interface
 from promptreg.report.terminal import Page
@@ -184,6 +184,8 @@ def _colour(name: str, case: CaseResult) -> str:
 
 
 def show_case(page: Page, case: CaseResult, *, replies: bool) -> None:
+    from promptreg.report import edits_text
+
     name = phrases.label(case)
     heading = f"{case.id}  {case.severity}  {case.file}:{case.line}"
     if case.outcome == "fail" and not (case.blocking or case.excuse):
@@ -224,6 +226,8 @@ def show_attachments(page: Page, attachments: Sequence[Attachment]) -> None:
 
 
 def _show_run(page: Page, case: CaseResult) -> None:
+    from promptreg.report import steps_text
+
     is_told_below = steps_text.holds_replies(case)
     if not is_told_below:
         show_replies(page, ("was", case.base_reply), ("now", case.reply))
@@ -234,6 +238,8 @@ def _show_run(page: Page, case: CaseResult) -> None:
 
 def show_steps(page: Page, steps: Sequence[Step], *, whole: bool) -> None:
     """Prints a run's steps. Without `whole`, a long message is cut."""
+    from promptreg.report import steps_text
+
     for label, text, role in steps_text.rows(steps):
         if whole:
             page.block("  " + label, text)
@@ -244,6 +250,8 @@ def show_steps(page: Page, steps: Sequence[Step], *, whole: bool) -> None:
 
 def show_parting(page: Page, parting: Parting, shown: tuple[str | None, ...] = ()) -> None:
     """Prints where two runs part. `shown` holds the two replies that are on the page already."""
+    from promptreg.report import steps_text
+
     page.prose(steps_text.where_they_part(parting), label="  ")
     if (parting.was, parting.now) != shown:
         show_replies(page, *steps_text.sides(parting))

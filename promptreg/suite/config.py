@@ -2,12 +2,13 @@
 
 import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
 from promptreg import extension_table, limits
 from promptreg.checks.case import SEVERITIES
 from promptreg.checks.grading import ONE_STRIKE
+from promptreg.frozen import frozen
 from promptreg.parsing.field_types import (
     Choice,
     Fields,
@@ -63,7 +64,7 @@ class ScorePolicy(NamedTuple):
         return any(floors) or self.max_cost_increase is not None
 
 
-@dataclass(frozen=True)
+@frozen
 class Config:
     """The settings of promptreg.yaml. Paths are relative to the top of the repository."""
 

@@ -14,7 +14,8 @@ SLOW_MODULES = {"openai", "httpx2", "asyncio", "jinja2", "git"}
 NOT_FOR_A_PLAIN_REPLAY = [
     *("diskcache", "dotenv", "jsonschema", "markdown_it", "regex", "tree_sitter"),
     *(f"promptreg.extensions.{name}" for name in ("importers", "apps.host", "diagnosis.blame")),
-    *(f"promptreg.report.{name}" for name in ("html", "junit", "markdown")),
+    *(f"promptreg.report.{name}" for name in ("html", "junit", "markdown", "differences")),
+    *(f"promptreg.gate.weakening.{name}" for name in ("cases", "find")),
     "promptreg.extensions.sources.declared",
     "promptreg.replies.live.client",
     "promptreg.suite.case_table",

@@ -13,7 +13,7 @@ from promptreg.snapshot.repository import Repository
 _MOST_COMMITS = 200
 _OF_ANOTHER = 0
 # How the reflog tells of a commit that was made here, and not just fetched or checked out.
-_MADE_HERE = re.compile(
+_MADE_HERE = (
     r"(?m)^(\w+) (?:commit|cherry-pick|revert|am:|.*: Merge made"
     r"|.*\((?:pick|reword|edit|squash|fixup|continue)\):)"
 )
@@ -55,7 +55,7 @@ class Committed:
         One that this clone made stays so when it is pushed, since that may have been unchecked.
         """
         history = self._repository.history
-        user, made_here = history.user_email(), set(_MADE_HERE.findall(history.reflog()))
+        user, made_here = history.user_email(), set(re.findall(_MADE_HERE, history.reflog()))
         yield from dict.fromkeys(self._log(user, made_here, "--remotes", "FETCH_HEAD"))
         yield from dict.fromkeys(self._log(user, None, "--all", "--reflog", "--not", "--remotes"))
 

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from promptreg.checks.case import Case, Need
 from promptreg.checks.kinds.judged import RUBRIC
+from promptreg.frozen import frozen
 from promptreg.gate.compare.early_stop import ALREADY_BLOCKED
 from promptreg.gate.plan.pairs import VersionPair
 from promptreg.gate.verdict import accuracy, decision, edits, retrieval, steps, warnings
@@ -28,7 +29,7 @@ from promptreg.wording import plural
 _AS_BEFORE = ", as in the base"
 
 
-@dataclass(frozen=True)
+@frozen
 class Assessment:
     """What the runs of the cases come to, before the recordings are looked at."""
 

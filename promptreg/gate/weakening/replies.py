@@ -9,7 +9,6 @@ from promptreg.gate.plan.pairs import ProjectVersion
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
 from promptreg.gate.verdict.remarks import STAND_IN, Remark
 from promptreg.gate.verdict.weakening import Weakening
-from promptreg.gate.weakening.cases import case_weakening
 from promptreg.replies.stored.recordings import Line
 from promptreg.run import steadiness
 from promptreg.run.case_run import CaseRun
@@ -52,6 +51,8 @@ def about_models(compared: ComparedVersion) -> Iterator[Remark]:
 
 
 def weakened_evidence(compared: ComparedVersion) -> Iterator[Weakening]:
+    from promptreg.gate.weakening.cases import case_weakening
+
     versions = compared.pair
     version, counted = versions.version, {each.case.id for each in compared.shared}
     for each in (each for each in compared.cases if each.pair.affected and versions.compared):

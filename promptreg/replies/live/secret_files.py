@@ -14,8 +14,8 @@ from promptreg.snapshot.files import UnreadableFile, read_from_disk
 from promptreg.snapshot.repository import Repository
 
 # The early exit's patterns must cover these.
-_ENV_FILE = re.compile(r"(?i)(?:(?:^|/)\.env|\.env(?![a-z/])|\.flaskenv|\.dev\.vars)[^/]*$")
-_SECRETS_FILE = re.compile(
+_ENV_FILE = r"(?i)(?:(?:^|/)\.env|\.env(?![a-z/])|\.flaskenv|\.dev\.vars)[^/]*$"
+_SECRETS_FILE = (
     r"(?i)(?<![a-z])(secrets?|credentials?|creds|service.?account|token|api.?keys?)(?![a-z])"
     r"[^/]*(/[^/]*)?\.(json|toml|ya?ml)$"
 )
@@ -28,7 +28,7 @@ _MOST_FOLDERS, _MOST_NAMES = 100, 1000
 
 def is_env_file(path: str) -> bool:
     """Says whether it is named like `.env`, `.env.local`, `staging.env`, or a copy of one."""
-    return bool(_ENV_FILE.search(path))
+    return bool(re.search(_ENV_FILE, path))
 
 
 def read_env_file(content: bytes) -> dict[str, str]:
@@ -42,7 +42,7 @@ def read_env_file(content: bytes) -> dict[str, str]:
 def untracked_secrets(repository: Repository) -> Iterator[tuple[str, str]]:
     """Yields each secret that an application could read from such a file, with its stand-in."""
     for path in sorted(_untracked(repository)):
-        is_data = bool(_SECRETS_FILE.search(path))
+        is_data = bool(re.search(_SECRETS_FILE, path))
         if is_data or is_env_file(path):
             with suppress(UnreadableFile):
                 content = read_from_disk(repository.root / path, limits.MIB)

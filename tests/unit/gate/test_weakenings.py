@@ -1,13 +1,14 @@
 """What counts as a weakening, and what must not."""
 
 import random
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 
 import pytest
 
 from promptreg.checks.case import Case, Check, ToolResult, Turn
 from promptreg.extensions.apps.app import AppDeclaration
 from promptreg.extensions.apps.weakening import APP_FIELDS
+from promptreg.frozen import frozen
 from promptreg.gate.project.project import OtherProject, Project
 from promptreg.gate.weakening.cases import CASE_FIELDS
 from promptreg.gate.weakening.demands import CHECK_FIELDS
@@ -99,7 +100,7 @@ def test_every_field_has_a_rule(names, rules):
 
 
 def test_a_field_without_a_rule_counts_when_it_changes():
-    @dataclass(frozen=True)
+    @frozen
     class Later(Config):
         novelty: int = 0
 
