@@ -7,7 +7,6 @@ from promptreg.gate.verdict.result import CaseResult, Report, Result, VersionRes
 from promptreg.gate.verdict.weakening import REFUSED
 from promptreg.parsing.attachment import Attachment
 from promptreg.replies.live.budget import Estimate
-from promptreg.report.differences import has_changed
 from promptreg.wording import dollars, plural
 
 PASSED = "Passed."
@@ -54,7 +53,11 @@ def counted(count: int, status: str) -> str:
 
 def changed_answers(result: Result, versions: list[VersionResult]) -> str:
     """Counts the answers that changed. That none did is said only of a prompt that was edited."""
-    cases = (case for version in versions for case in result.cases_of(version))
+    cases = [case for version in versions for case in result.cases_of(version)]
+    if all(case.base_reply is None for case in cases):
+        return ""
+    from promptreg.report.differences import has_changed
+
     changed = [has_changed(e) for e in cases if e.reply is not None and e.change != "new"]
     text = f"{plural(changed.count(True), 'answer')} changed"
     if None in changed:
