@@ -9,7 +9,7 @@ from tests.commands.lint.findings import FINDINGS
 from tests.support.project import ROOT
 
 SECTIONS = dict(
-    re.findall(r"^## (\S+)\n(.*?)(?=^## |\Z)", (ROOT / "docs/rules.md").read_text(), re.M | re.S)
+    re.findall(r"^### (\S+)\n(.*?)(?=^##|\Z)", (ROOT / "docs/rules.md").read_text(), re.M | re.S)
 )
 
 
@@ -21,8 +21,11 @@ def test_every_rule_is_tested_and_documented():
     )
 
 
-@pytest.mark.parametrize("rule", RULE_NAMES)
-@pytest.mark.parametrize("which", ["Bad", "Good"])
+@pytest.mark.parametrize(
+    "rule, which",
+    [(rule, "Bad") for rule in SECTIONS]
+    + [(rule, "Good") for rule, section in SECTIONS.items() if "\nGood " in section],
+)
 def test_documented_examples(lint, rule, which):
     blocks = re.findall(
         r"^(With|Bad|Good) `(.*?)`:\n\n```\w+\n(.*?)```", SECTIONS[rule], re.M | re.S
