@@ -15,6 +15,7 @@ def test_init_adds_only_what_is_missing(project, server):
     project.write_all(mine)
     ran = project.run("init", "--model", "bot", "--base-url", server.url, "--pre-commit")
     assert project.git("status", "--porcelain", "-uall").count("??") == 7
+    assert ran.says("A first case checks next to nothing")
     assert ran.says("- id: promptreg") and ran.says("default_install_hook_types: ")
     assert (
         project.read(".gitattributes")

@@ -45,6 +45,7 @@ def configure(parser: ArgumentParser) -> None:
         "--run", dest="shell", metavar="COMMAND", help="a command that prints the reply"
     )
     start.add_argument("--serve", metavar="COMMAND", help="a command that listens on {{port}}")
+    running.add_argument("--output", metavar="FILE", help="where the command writes its reply")
     running.add_argument("--path", help="where the server is asked, such as /chat")
     running.add_argument("--json", metavar="BODY", help="its request, if `init` cannot find it")
     running.add_argument("--input", metavar="TEXT", help="the first case's input")
@@ -101,6 +102,8 @@ def run(arguments: Namespace) -> int:
     suite = load_prompts(WorkTree(repository), path)
     first_cases = dict(starter_files.first_cases(suite))
     scaffold.create(root, first_cases)
+    if first_cases:
+        say("A first case checks next to nothing: a wrong reply passes until you add checks.")
     _tell(proposal, arguments)
     scaffold.merge_recordings_by_union(root, suite.config)
     scaffold.ignore_env_file(repository, suite.config)
@@ -123,6 +126,8 @@ def _is_to_be_run(arguments: Namespace) -> bool:
     is_run = (arguments.call, arguments.shell, arguments.serve) != (None, None, None)
     if (arguments.path or arguments.json) and arguments.serve is None:
         raise UsageError("--path and --json go with --serve.")
+    if arguments.output and not arguments.shell:
+        raise UsageError("--output goes with --run.")
     if (arguments.input or arguments.var) and not is_run:
         raise UsageError("--input and --var go with --call, --run or --serve.")
     return is_run

@@ -31,6 +31,8 @@ from promptreg.wording import some
 # Between the runs, so that a clock which counts seconds has moved on.
 _SECONDS_APART = 1.0
 _MOST_VARIABLES = 10
+_MOST_OUTPUTS = 3
+_FILE = r"(?<![\w./-])(?:\./)?((?:[\w-]+/)*[\w-]+\.(?:md|txt|json|jsonl|csv|html|ya?ml|xml|sql))\b"
 _NO_NAME = """src app main index server cli api agent py js mjs cjs ts mts sh run python python3
     node npx npm tsx uv uvicorn flask go cargo start dev port"""
 _ADVICE = "# These checks hold the application to its first run. Correct them, and add cases.\n"
@@ -50,21 +52,20 @@ def set_up(arguments: Namespace, tree: WorkTree, suite: Suite, path: str, rest: 
     if first.failure and not proposed:
         if first.steps:
             telling.show(name, first, "", [])
-        raise PromptregError(f"{first.failure}\nNothing was written.")
+        raise PromptregError(f"{_why_not(first, name, arguments)}\nNothing was written.")
     masks = runs.masks(first)
     reply = first.transcript.output.text if first.transcript else ""
     if arguments.serve:
         reply = runs.reply_of_server(first, reply)
     entry["env"] = variables.needed(first, tree, access) | entry.get("env", {})
     entry = {key: value for key, value in (entry | {"mask": masks}).items() if value}
-    checks = checks_of(first, reply, arguments.input, masks)
+    held = checks_of(first, reply, arguments.input, masks)
     case = {"id": "first-case", **(given if len(given) == 1 else {"vars": given})}
-    case["checks"] = checks or [{"not_contains": "as an AI"}]
+    case["checks"] = [each.check for each in held] or [{"not_contains": "as an AI"}]
     bench.project(entry, case)
     notes = [*runs.notes, *_notes(first, entry, proposed, arguments.input)]
-    if not checks:
-        notes.append("The first case checks next to nothing. Say there what the reply must hold.")
     telling.show(name, first, reply, notes)
+    telling.show_checks([each.meaning for each in held])
     cases = {cases_path: _ADVICE + to_yaml([case])}
     if old is None:
         scaffold.create(root, {path: f"{with_entry('', name, entry, proposed)}\n{rest}", **cases})
@@ -109,15 +110,30 @@ class _Runs:
                 entry |= (
                     as_argument if self._run(as_argument, no_reply).sends(arguments.input) else {}
                 )
-        return self._run({})
+        first = self._run({})
+        may_write = arguments.shell and not arguments.output and first.transcript
+        return self._with_output(first) if may_write and not first.passes_on else first
+
+    def _with_output(self, first: Trial) -> Trial:
+        """Looks for the reply in the files that the command names or prints."""
+        assert first.transcript
+        words = f"{self._entry['run']} {first.transcript.output.text}"
+        for path in list(dict.fromkeys(reversed(re.findall(_FILE, words))))[:_MOST_OUTPUTS]:
+            trial = self._run({"output": path}, in_order_of(first))
+            if trial.passes_on and not trial.failure:
+                self._entry["output"] = path
+                return trial
+        self.notes.append(
+            "It prints little of what the model said. If it writes its reply to a file, name that "
+            "in `output`, or else no check reads it."
+        )
+        return first
 
     def masks(self, first: Trial) -> list[str]:
         """Runs it again on the same replies, and if that calls for masks, once more with them."""
         time.sleep(_SECONDS_APART)
         second = self._run({}, in_order_of(first))
-        said = " ".join(
-            (*self._given.values(), *(e.text for r, e in first.attempt.calls if r.is_step))
-        )
+        said = " ".join((*self._given.values(), *first.answers))
         masks = masks_for(first.requests, second.requests, said)
         if masks:
             first, second = (self._run({"mask": masks}, in_order_of(first)) for _ in range(2))
@@ -129,8 +145,7 @@ class _Runs:
         return masks
 
     def reply_of_server(self, first: Trial, body: str) -> str:
-        answers = [each.answer for request, each in first.attempt.calls if request.is_step]
-        paths = (reply_path(body, each) for each in reversed(answers))
+        paths = (reply_path(body, each) for each in reversed(first.answers))
         path = next((each for each in paths if each is not None), None) if body else None
         if path is None:
             self.notes.append(
@@ -149,7 +164,7 @@ def _entry(arguments: Namespace) -> Json:
         raise UsageError(f"`init --{way}` runs the application's code, so it needs --allow-code.")
     if arguments.model or arguments.provider:
         raise UsageError("The application chooses its own model. Leave out --model and --provider.")
-    entry = {way: ways[way]}
+    entry = {way: ways[way]} | ({"output": arguments.output} if arguments.output else {})
     if arguments.json is not None:
         try:
             entry["request"] = {"path": arguments.path or "/", "json": json.loads(arguments.json)}
@@ -177,6 +192,22 @@ def _free_name(entry: Json, suite: Suite, tree: WorkTree) -> str:
     name = next(fitting, "app")
     taken = {*suite.prompts, DEFAULT_PROMPT, "files"}
     return next(e for e in chain([name], (f"{name}-{n}" for n in count(2))) if e not in taken)
+
+
+def _why_not(trial: Trial, name: str, arguments: Namespace) -> str:
+    """Adds what to change in the command line, since there is no case or entry to correct yet."""
+    why = re.sub(r"\. If the case needs no model, .*?`allow_no_call: true`", "", trial.failure)
+    if not arguments.shell:
+        return why
+    if trial.steps:
+        is_silent = why.startswith(f"{name} gave an empty reply")
+        return why + "\nIf it writes its reply to a file, add --output FILE." * is_silent
+    if "{{" in arguments.shell:
+        return why
+    return (
+        f"{why}\nShow where the input goes, as in --run 'bot --ask {INPUT}'. "
+        "For a function use --call, and for a server --serve."
+    )
 
 
 def _proposed(trial: Trial) -> Json:

@@ -28,3 +28,17 @@ def show(name: str, trial: Trial, reply: str, notes: list[str]) -> None:
     for note in notes:
         page.prose(note)
     print(page)
+
+
+def show_checks(meanings: list[str]) -> None:
+    """Says how little one case guards, since a hook that passes looks like a full guard."""
+    page = terminal_page()
+    if meanings:
+        page.prose("The first case checks only that:")
+        for each in meanings:
+            page.prose(each, label="  - ")
+        page.prose("Any other change passes, even a wrong answer to this input.")
+    else:
+        page.prose("The first case checks next to nothing: a wrong reply passes.")
+    page.prose("Add a check or a case for each rule that matters.")
+    print(page)

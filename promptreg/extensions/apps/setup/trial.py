@@ -1,5 +1,6 @@
 """Runs an entry of `apps` that is not yet written, on one case."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -39,6 +40,17 @@ class Trial(NamedTuple):
     @property
     def steps(self) -> list[Request]:
         return [each for each in self.requests if each.is_step]
+
+    @property
+    def answers(self) -> list[str]:
+        return [each.answer for request, each in self.attempt.calls if request.is_step]
+
+    @property
+    def passes_on(self) -> bool:
+        """Whether the reply has at least half of the words of the model's last answer."""
+        reply = self.transcript.output.text if self.transcript else ""
+        said = set(re.findall(r"\w+", "".join(self.answers[-1:]).lower()))
+        return 2 * len(said & set(re.findall(r"\w+", reply.lower()))) >= len(said)
 
     @property
     def fetches(self) -> list[Fetch]:

@@ -30,6 +30,7 @@ _SERVER = re.compile(r"(?m)^(\w+)[^=\n]*=\s*(?:\w+\.)?(FastAPI|Starlette|Flask)\
 _ROUTE = re.compile(r"""\.(?:post\(|route\((?=.*POST))\s*["'](/[^"'{<:]*)["']""")
 _GRAPH = re.compile(r"(?m)^(\w+)\s*=\s*(?:(?!re\.)\w+\.compile|create_\w*agent)\(")
 _ASKS = re.compile(r"create|parse|a?(invoke|stream|run|completion)\w*|kickoff|generate_content\w*")
+_HANDED = {"messages", "prompt", "system", "system_prompt", "instructions"}
 _LIKELY = re.compile(r"(?i)chat|ask|answer|agent|message|query|reply|respond")
 
 
@@ -58,7 +59,7 @@ def likeliest_start(files: Files, paths: Sequence[str], users: list[str], folder
     python = [path for path in order if path.endswith(".py")]
     ways = (
         _servers(code, order),
-        (["--call", f"{_module(e)}:{name}"] for e in python for name in _functions(code[e])),
+        (["--call", each] for each in _entries({path: code[path] for path in python})),
         (["--call", f"{_module(e)}:{g}.invoke"] for e in python for g in _GRAPH.findall(code[e])),
         (["--run", _command(path)] for path in sorted(order, key=lambda e: e in users)),
     )
@@ -94,13 +95,24 @@ def _servers(code: dict[str, str], order: list[str]) -> Iterator[list[str]]:
             yield ["--serve", _command(path), "--path", str(route)]
 
 
-def _functions(code: str) -> list[str]:
-    """Lists the functions and methods that take an input and lead to a model, outermost first."""
+def _entries(code: dict[str, str]) -> Iterator[str]:
+    """Prefers the callers of a function that is handed its prompt, since it has none to guard."""
+    for path in code:
+        for name, function in _functions(code[path], _ASKS).items():
+            if _HANDED & {each.arg for each in function.args.args}:
+                calling = re.compile(re.escape(function.name))
+                for other in (e for e in code if e != path and function.name in code[e]):
+                    yield from (f"{_module(other)}:{e}" for e in _functions(code[other], calling))
+            yield f"{_module(path)}:{name}"
+
+
+def _functions(code: str, asks: re.Pattern[str]) -> dict[str, Function]:
+    """Finds the functions and methods that take an input and lead to `asks`, outermost first."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return []
+        return {}
     classes = (each for each in tree.body if isinstance(each, ast.ClassDef))
     bodies = [("", tree.body), *((f"{each.name}.", each.body) for each in classes)]
     functions = {o + e.name: e for o, body in bodies for e in body if isinstance(e, Function)}
@@ -108,7 +120,8 @@ def _functions(code: str) -> list[str]:
         name: {dotted(e.func).rpartition(".")[2] for e in ast.walk(each) if isinstance(e, ast.Call)}
         for name, each in functions.items()
     }
-    asking = [name for name in functions if any(map(_ASKS.fullmatch, calls[name]))]
+    by_hand = {"post", "urlopen"} if "/chat/completions" in code else set()
+    asking = [e for e in functions if any(map(asks.fullmatch, calls[e])) or by_hand & calls[e]]
     for name in asking:  # and so on, for those that call them
         asking += [e for e in functions if functions[name].name in calls[e] and e not in asking]
     # A graph's own nodes are handed to it by name, and take its state.
@@ -122,4 +135,5 @@ def _functions(code: str) -> list[str]:
         and name not in handed
         and not functions[name].name.startswith("_")
     ]
-    return sorted(usable, key=lambda name: any(functions[name].name in calls[e] for e in usable))
+    inner = {name for name in usable if any(functions[name].name in calls[e] for e in usable)}
+    return {name: functions[name] for name in sorted(usable, key=inner.__contains__)}

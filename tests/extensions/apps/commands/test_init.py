@@ -62,7 +62,10 @@ def test_it_shows_what_was_sent_and_then_blocks_a_harmful_edit(project, server, 
     assert len(server.take()) == 2  # the second run is given the first one's replies
     assert entry(project) == {"call": CALL[1], "upstream": {"openai": server.url}}
     (case,) = yaml.safe_load(project.read(APP_CASES))
-    assert case["checks"] == [{"tool_call": "track"}, {"contains": "shipped"}]
+    call = {"name": "track", "arguments": {"order": 7}}
+    assert case["checks"] == [{"tool_call": call}, {"contains": "shipped"}]
+    assert ran.says('checks only that: - the model calls track with {"order": 7} - the reply has')
+    assert ran.says("Any other change passes")
     assert project.run("lint", "--strict").code == 0
     assert ran.says("promptreg install --allow-code")
     assert project.run("install", "--allow-code").code == project.commit().code == 0
@@ -148,6 +151,20 @@ def test_a_command_may_take_its_input_as_an_argument(project, server, init):
     assert len(server.calls) == 2
 
 
+def test_the_file_that_a_command_writes_is_its_reply(project, server, init):
+    script = "python -m helpdesk.agent > out.md; echo Done"
+    assert init("--run", script).code == 0
+    assert entry(project)["output"] == "out.md"
+    assert len(server.calls) == 2
+    assert project.check("--allow-code").case("first-case")["reply"].strip() == "It is shipped."
+
+
+def test_a_file_that_is_named_nowhere_is_asked_for(project, init):
+    start = ("--run", "python -m helpdesk.agent > answer")
+    assert init(*start).says("add --output FILE. Nothing was written.")
+    assert init(*start, "--output", "answer").says("reply: It is shipped.")
+
+
 def test_a_servers_shapes_are_found_from_its_complaints(project, server, init):
     project.write("helpdesk/web.py", SERVER)
     ran = init("--serve", "python -m helpdesk.web", "--path", "/chat")
@@ -171,6 +188,7 @@ def test_it_adds_to_a_configuration_and_keeps_its_comments(project, server, init
 @table(
     row("an import fails", start=CALL, code="import absent", why="No module named 'absent'"),
     row("no model is asked", start=CALL, code="answer = lambda input: input", why="no request"),
+    row("a module", start=("--run", "true"), code="", why="proxy Show where the input goes"),
     row("a server exits", start=("--serve", "echo Broken; exit 4"), code="", why="Broken"),
     row("a wrong entry", start=("--call", "agent"), code="", why="a module and a function"),
     row("a wrong body", start=("--serve", "true", "--json", "{"), code="", why="--json"),

@@ -130,6 +130,11 @@ GRAPH = (
     "builder.add_node('think', think)\ngraph = builder.compile()\n"
 )
 API = 'from bot import answer\napp = FastAPI()\n@app.post("/chat")\ndef chat(q): return answer(q)'
+HELPER = {
+    "llm.py": "import openai\ndef chat(messages): return openai.responses.create(input=messages)",
+    "desk.py": f"from llm import chat\n{SYSTEM}def answer(question): return chat({TURNS})",
+}
+BY_HAND = 'def chat(messages): return requests.post(URL + "/chat/completions", json=messages)'
 FUNCTION = "--call bot:answer"
 
 
@@ -153,6 +158,8 @@ FUNCTION = "--call bot:answer"
         files=bot(turns=TURNS.replace("SYSTEM", 'SYSTEM.format(tone="Be kind.")')),
         start=FUNCTION,
     ),
+    row("a helper that is handed its prompt", files=HELPER, start="--call desk:answer"),
+    row("a request by hand", files=HELPER | {"llm.py": BY_HAND}, start="--call desk:answer"),
     row("a framework", files={"src/desk/agent.py": AGENT}, start="--call desk.agent:reply"),
     row("a graph", files={"desk.py": GRAPH}, start="--call desk:graph.invoke"),
     row(
