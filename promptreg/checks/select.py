@@ -56,7 +56,7 @@ def lacks_field(check: AnyCheck, text: str) -> bool:
     return False
 
 
-def _no_value(check: AnyCheck, text: str) -> Outcome:
+def no_value(check: AnyCheck, text: str) -> Outcome:
     return Outcome("fail", f"{check.at} selects nothing", unread=lacks_field(check, text))
 
 
@@ -66,7 +66,7 @@ def on_values(test: Callable[[Check[V], Any], Outcome], *, every: bool = False) 
     async def evaluate(check: Check[V], context: Context) -> Outcome:
         answer = text_of(check, context)
         outcomes = [test(check, value) for value in select(check, answer)]
-        return combine(check, outcomes, every=every) if outcomes else _no_value(check, answer)
+        return combine(check, outcomes, every=every) if outcomes else no_value(check, answer)
 
     return evaluate
 
@@ -76,7 +76,7 @@ def on_values_in_context(
 ) -> Evaluate[V]:
     async def evaluate(check: Check[V], context: Context) -> Outcome:
         if not (values := select(check, context.reply.answer)):
-            return _no_value(check, context.reply.answer)
+            return no_value(check, context.reply.answer)
         return combine(check, await together(test(check, value, context) for value in values))
 
     return evaluate

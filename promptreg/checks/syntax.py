@@ -110,7 +110,7 @@ def _require_suitable(options: Json, kind: CheckKind[Any], place: Place) -> None
             message = f"`{option}` selects a part of the reply, and this check reads the request"
             raise Invalid("check-invalid", place.key(option), message, "Remove it, or `of`.")
     if kind.always_soft and options.get("soft") is False:
-        message = f"`{kind}` can only warn, since a stored reply has none"
+        message = f"`{kind}` can only warn, so that a replay keeps its verdict"
         raise Invalid("check-invalid", place.key("soft"), message, "Remove `soft`.")
     if kind.name != "range" and TO_NUMBER.keys() & options.get("after", ()):
         message = f"`after` gives a number here, which `{kind}` does not read"

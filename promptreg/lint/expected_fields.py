@@ -9,6 +9,7 @@ from promptreg.checks.json_schema import declared_types
 from promptreg.checks.kinds.expected import field_equals
 from promptreg.checks.sheet_spellings import AnyCase, DateCell, letters_of
 from promptreg.lint.schema_rules import is_closed
+from promptreg.lint.scope import definition
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Place
 from promptreg.replies.messages import ReplySchema
@@ -34,11 +35,10 @@ def _alternatives(
     if not isinstance(part, dict) or ("$id" in part and part is not root.body):
         yield {}, place
     elif reference := part.get("$ref"):
-        holder, _, name = reference.removeprefix("#/").partition("/")
-        known = root.body.get(holder) if holder in ("$defs", "definitions") else None
-        target = known.get(name) if isinstance(known, dict) and reference not in followed else None
+        target, pointer = definition(reference, root.body)
+        target = None if reference in followed else target
         followed.add(reference)
-        yield from _alternatives(target, root.place.child(holder, name), root, followed)
+        yield from _alternatives(target, root.place.child(*pointer), root, followed)
     elif "properties" not in part and (unions := sorted(part.keys() & {"anyOf", "oneOf", "allOf"})):
         for number, each in enumerate(part[unions[0]]):
             yield from _alternatives(each, place.child(unions[0], number), root, followed)

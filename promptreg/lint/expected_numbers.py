@@ -8,7 +8,7 @@ from typing import Any
 from promptreg.checks import sheet_spellings
 from promptreg.checks.case import EXPECTED_KEY, Case
 from promptreg.checks.expected import FieldPath
-from promptreg.lint.scope import active_pairs, warning
+from promptreg.lint.scope import active_pairs, definition, warning
 from promptreg.parsing.findings import Fault
 from promptreg.suite.loading import Suite
 from promptreg.wording import quote
@@ -67,18 +67,14 @@ def _types(part: Any, path: FieldPath, root: Any, depth: int = 0) -> set[str]:
     if not isinstance(part, dict) or depth > _DEEPEST:
         return {"any"}
     if isinstance(reference := part.get("$ref"), str):
-        holder, _, name = reference.removeprefix("#/").partition("/")
-        return _types(_member(_member(root, holder), name), path, root, depth + 1)
+        return _types(definition(reference, root)[0], path, root, depth + 1)
     if isinstance(options := part.get("anyOf"), list) and len(options) == 2 and _NULL in options:
         return _types(options[options.index(_NULL) - 1], path, root, depth + 1)
     if path:
-        inner = _member(part.get("properties"), path[0])
+        properties = part.get("properties")
+        inner = properties.get(path[0]) if isinstance(properties, dict) else None
         if inner is None and path[0].isdigit() and "prefixItems" not in part:
             inner = part.get("items")
         return _types(inner, path[1:], root, depth + 1)
     written = part.get("type", "any")
     return set(map(str, written if isinstance(written, list) else [written]))
-
-
-def _member(holder: Any, key: str) -> Any:
-    return holder.get(key) if isinstance(holder, dict) else None

@@ -14,7 +14,7 @@ from promptreg.checks.json_schema import declared_types
 from promptreg.checks.kinds.text import is_equal
 from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.lint.schema_rules import has_type, is_closed
-from promptreg.lint.scope import Doubt, warning
+from promptreg.lint.scope import Doubt, definition, warning
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Level
 from promptreg.prompts.version import Version
@@ -49,8 +49,7 @@ def check_path_impossible(version: Version, cases: list[Case]) -> Iterator[Fault
 def _plain(part: Any, root: Any) -> Json:
     """Returns the schema, or an empty one where nothing can be said for sure."""
     if isinstance(part, dict) and part.keys() - {"description", "title"} == {"$ref"}:
-        holder, _, name = part["$ref"].removeprefix("#/").partition("/")
-        part = root.get(holder, {}).get(name) if holder in ("$defs", "definitions") else None
+        part, _ = definition(part["$ref"], root)
     undecidable = _UNDECIDABLE - {"$id"} if part is root else _UNDECIDABLE
     return part if isinstance(part, dict) and not part.keys() & undecidable else {}
 

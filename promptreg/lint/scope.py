@@ -1,9 +1,10 @@
 """What the rules share: what they apply to, and how they warn."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from promptreg.checks.case import AnyCheck, Case
-from promptreg.parsing.findings import Fault, Place
+from promptreg.parsing.findings import Fault, Place, Pointer
 from promptreg.prompts.templates.template import Template
 from promptreg.prompts.version import PromptVersion, Version
 from promptreg.suite.loading import Suite
@@ -58,6 +59,13 @@ def active_prompts(suite: Suite) -> Iterator[tuple[PromptVersion, list[Case]]]:
 def all_templates(suite: Suite) -> Iterator[Template]:
     """Yields the templates of every version, with those that are included."""
     return (template for version in suite.prompt_versions for template in version.texts.values())
+
+
+def definition(reference: str, root: Any) -> tuple[Any, Pointer]:
+    """Returns the part that a `$ref` such as `#/$defs/Item` names, or None, and its pointer."""
+    holder, _, name = reference.removeprefix("#/").partition("/")
+    known = root.get(holder) if isinstance(root, dict) else None
+    return (known.get(name) if isinstance(known, dict) else None), (holder, name)
 
 
 def warning(rule: str, place: Place, message: str, remedy: str, case: str = "") -> Fault:

@@ -10,7 +10,7 @@ from promptreg.checks.faults import invalid
 from promptreg.checks.kinds.regex import lint_patterns
 from promptreg.checks.kinds.text import SOUGHT
 from promptreg.checks.outcome import PASS, CheckError, Outcome, failure
-from promptreg.checks.select import lacks_field, select
+from promptreg.checks.select import no_value, select
 from promptreg.checks.sent import require_sent
 from promptreg.parsing.findings import Fault
 from promptreg.parsing.scalars import as_text
@@ -32,8 +32,7 @@ def _stands_alone(citation: str, text: str) -> bool:
 async def _cites(check: Check[str], context: Context) -> Outcome:
     values = select(check, context.reply.answer)
     if not values:
-        unread = lacks_field(check, context.reply.answer)
-        return Outcome("fail", f"{check.at} selects nothing", unread=unread)
+        return no_value(check, context.reply.answer)
     by_value = [_citations(check.value, as_text(each)) for each in values]
     if not (all if check.every else any)(by_value):
         return failure(f"no citation matches /{check.value}/")

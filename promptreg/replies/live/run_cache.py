@@ -10,7 +10,6 @@ from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
 
 if TYPE_CHECKING:
-    from promptreg.replies.apis.payloads import Usage
     from promptreg.replies.stored.cache import Cache, Measure
     from promptreg.replies.stored.claims import Claims
 
@@ -56,9 +55,9 @@ class RunCache:
     def measure(self, request: Request) -> "Measure | None":
         return self.store.measure(*self._place(request))
 
-    def put(self, request: Request, reply: Reply, usage: "Usage | None", seconds: float) -> None:
+    def put(self, request: Request, reply: Reply, seconds: float) -> None:
         self._received[request.key] = reply
-        self.store.put(*self._place(request), reply, usage, seconds)
+        self.store.put(*self._place(request), reply, seconds)
 
     def drop(self, request: Request) -> bool:
         return self.store.drop(*self._place(request))

@@ -325,7 +325,7 @@ class Scheduler:
             request.validate(reply)
         self.answers[request.key] = answer
         if self.options.store:
-            self.cache.put(request, reply, answer.usage, answer.seconds)
+            self.cache.put(request, reply, answer.seconds)
             if self.options.on_reply:
                 self.options.on_reply(request, reply)
         return reply

@@ -90,15 +90,8 @@ class Cache:
             return None
         return Measure(Tokens.among(fields).usage, seconds)
 
-    def put(
-        self,
-        address: str,
-        key: str,
-        reply: Reply,
-        usage: Usage | None = None,
-        seconds: float | None = None,
-    ) -> None:
-        measured = Tokens.of(usage).fields | ({} if seconds is None else {"seconds": seconds})
+    def put(self, address: str, key: str, reply: Reply, seconds: float | None = None) -> None:
+        measured = reply.tokens.fields | ({} if seconds is None else {"seconds": seconds})
         name = _entry_name(address, key)
         earlier = [each for each in _received(self.entry(name)) if each != _digest(reply)]
         history = {"earlier": earlier[:_MOST_EARLIER]} if earlier else {}

@@ -132,7 +132,7 @@ class Web:
         reply = fetches.to_reply(fetch, status, answer_headers, content, hider)
         self._real |= {stand_in: value for value, stand_in in hider.stand_ins.items()}
         if keeps and options.store:
-            scheduler.cache.put(fetch, reply, None, 0.0)
+            scheduler.cache.put(fetch, reply, 0.0)
             if options.on_reply:
                 options.on_reply(fetch, reply)
         return reply
