@@ -1,5 +1,7 @@
 """What the arguments of a model call are, by the names that the client libraries give them."""
 
+from functools import cache
+
 from promptreg.extensions.sources.guarding.tree import Kind, Node
 from promptreg.replies.settings import SETTINGS_FIELDS, TEMPLATE_SETTINGS, TOKEN_LIMITS
 
@@ -60,6 +62,7 @@ SIGNS = (
 )
 
 
+@cache
 def setting_named(key: object) -> str | None:
     """Returns the key of model.yaml. The limits on tokens all count as `max_tokens`."""
     return _SETTINGS.get(folded(key))

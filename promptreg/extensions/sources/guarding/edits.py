@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from promptreg.extensions.sources.guarding import arguments
 from promptreg.extensions.sources.guarding.sending import Sending
-from promptreg.extensions.sources.guarding.tracing import SOURCE, Step, Token
+from promptreg.extensions.sources.guarding.tracing import Step, Token
 from promptreg.extensions.sources.guarding.tree import Kind, Node
 
 
@@ -53,9 +53,11 @@ def differences(old: list[Sending], new: list[Sending]) -> Iterator[Edit | Setti
         if dropped := each.trace.sources - still_sent:
             yield Edit(each.trace.steps[0], frozenset(dropped), is_removed=True)
     old, new = list(old), list(new)
+    likenesses = [_likeness(each) for each in old]
     for each in list(new):
-        if same := next((e for e in old if _likeness(e) == _likeness(each)), None):
-            old.remove(same)
+        if (own := _likeness(each)) in likenesses:
+            at = likenesses.index(own)
+            del old[at], likenesses[at]
             new.remove(each)
     by_place: dict[object, list[Sending]] = defaultdict(list)
     for each in old:
@@ -90,7 +92,7 @@ def _between(old: Sending | None, new: Sending) -> Iterator[Edit | SettingEdit]:
         return
     before, now = old.trace.settings, new.trace.settings
     for name in sorted(before.keys() | now.keys()):
-        if before.get(name) != now.get(name) and now.get(name) != [SOURCE]:
+        if before.get(name) != now.get(name) and not _is_referred(now.get(name, []), sources):
             for edit in _edits(_steps(old, name), _steps(new, name), sources):
                 yield SettingEdit(edit, name, Value(before.get(name, [])), Value(now.get(name, [])))
     if old.trace.tokens[""] != new.trace.tokens[""]:
@@ -102,6 +104,14 @@ def _between(old: Sending | None, new: Sending) -> Iterator[Edit | SettingEdit]:
         )
         if not odd or [each.identity for each in was] != [each.identity for each in is_now]:
             yield from _edits(was, is_now, sources)
+
+
+def _is_referred(tokens: list[Token], sources: frozenset[str]) -> bool:
+    """Whether the call's own sources read a setting from where the call does."""
+    match tokens:
+        case [("source", uses)]:
+            return all((each, "settings") in uses for each in sources)
+    return False
 
 
 def _steps(sending: Sending, setting: str) -> list[Step]:
@@ -124,12 +134,12 @@ def _edits(old: list[Step], new: list[Step], sources: frozenset[str]) -> Iterato
         return
     was, now = ({each.value for step in steps for each, _ in step.wording} for steps in (old, new))
     gone = tuple(each for step in removed for each in step.wording if each[0].value not in now)
-    shapes = [each.shape for each in removed]
+    shapes, new_shapes = ({tuple(each.shape) for each in steps} for steps in (removed, added))
     for step in added:
         texts = tuple(each for each in step.wording if each[0].value not in was)
-        yield Edit(step, sources, False, texts, gone, bool(texts) and step.shape in shapes)
+        yield Edit(step, sources, False, texts, gone, bool(texts) and tuple(step.shape) in shapes)
     for step in removed if len(removed) > len(added) else ():
-        if all(step.shape != each.shape for each in added):
+        if tuple(step.shape) not in new_shapes:
             yield Edit(step, sources, True, (), gone)
 
 

@@ -22,7 +22,10 @@ from promptreg.snapshot import search
 from promptreg.snapshot.files import Files, UnreadableFile
 from promptreg.snapshot.snapshot import Snapshot
 
+# How much one side of a change may cost, in nodes visited, and what one search of the files costs.
+_MOST_WORK, _SEARCH = 60_000, 100
 _INDEXES = ("__init__", "index")
+_IMPORT = re.compile(r"\bimport\s*\([^)]*|\b(?:from |import |require\().*")
 SELF = ("self", "cls", "this")
 
 
@@ -88,6 +91,12 @@ def is_code(path: str) -> bool:
     return extension(path) in CODE and not is_elsewhere(path)
 
 
+def stem_of(path: str) -> str:
+    """Returns the name by which a file is imported."""
+    folder, stem = posixpath.split(posixpath.splitext(path)[0])
+    return posixpath.basename(folder) if stem in _INDEXES else stem
+
+
 class Program:
     def __init__(self, files: Files) -> None:
         # A copy, since a look at a file does not make it one that every commit has to watch.
@@ -103,6 +112,16 @@ class Program:
         self.known_writes: dict[Variable, Any] = {}
         # What was sought in other files: each is the words that such a file has all of.
         self.sought: set[tuple[str, ...]] = set()
+        self.work = 0
+        # The files that were imported but are too large or cannot be parsed, those with calls that
+        # no work was left for, and those beyond which no call was sought.
+        self.unread: set[str] = set()
+        self.untraced: set[str] = set()
+        self.frontier: set[str] = set()
+
+    @property
+    def is_spent(self) -> bool:
+        return self.work > _MOST_WORK
 
     def _text(self, path: str) -> str:
         try:
@@ -136,14 +155,18 @@ class Program:
                 return self.within(scope, (root.value, *keys))
         return self.within(self.module_of(root).tree, (root.value, *keys))
 
-    def within(self, scope: Node, keys: Keys, depth: int = 0) -> tuple[Variable, Keys] | None:
+    def within(
+        self, scope: Node, keys: Keys, seen: set[object] | None = None
+    ) -> tuple[Variable, Keys] | None:
         """Looks up a dotted name in a scope."""
-        if not (keys and keys[0]) or depth > 8:
+        seen = seen or set()
+        if not (keys and keys[0]) or (scope, keys) in seen:
             return None
+        seen.add((scope, keys))
         variable = Variable(scope, keys[0])
         found = self.declarations(variable)
         if len(found) == 1 and found[0].kind is Kind.CLASS and keys[1:]:
-            return self.within(found[0], keys[1:], depth) or (variable, keys[1:])
+            return self.within(found[0], keys[1:], seen) or (variable, keys[1:])
         if any(each.kind is not Kind.IMPORT for each in found):
             return variable, keys[1:]
         is_module = scope.kind is Kind.MODULE
@@ -151,18 +174,22 @@ class Program:
         for each in found or stars:
             # `export { a as b }` names no other file.
             if not each.value.module:
-                return self.within(scope, (each.value.original, *keys[1:]), depth + 1)
+                return self.within(scope, (each.value.original, *keys[1:]), seen)
             inner = keys[1:] if found else keys
             inner = (each.value.original, *inner) if found and each.value.original else inner
-            if meant := self._through(each, inner, depth):
+            if meant := self._through(each, inner, seen):
                 return meant
         return None
 
-    def _through(self, statement: Node, keys: Keys, depth: int) -> tuple[Variable, Keys] | None:
+    def _through(
+        self, statement: Node, keys: Keys, seen: set[object]
+    ) -> tuple[Variable, Keys] | None:
         for length in range(len(keys) if statement.file.endswith(".py") else 1):
-            module = self.module(self.imported(statement, keys[:length]))
+            path = self.imported(statement, keys[:length])
+            if not (module := self.module(path)) and is_code(path):
+                self.unread.add(path)
             for inner in (keys[length:], keys[1:] if keys[:1] == ("default",) else ()):
-                if module and (meant := self.within(module.tree, inner, depth + 1)):
+                if module and (meant := self.within(module.tree, inner, seen)):
                     return meant
         return None
 
@@ -184,26 +211,43 @@ class Program:
             stems = [join(root, dotted.replace(".", "/")) for root in roots]
         return (stems and modules.file_of(stems[0], self._reader)) or ""
 
-    def _users(self, path: str, name: str, pattern: str = "", depth: int = 0) -> tuple[Module, ...]:
+    def _users(self, path: str, name: str, pattern: str = "") -> tuple[Module, ...]:
         """Lists the file, and those that name both it and `name`, also through an index file.
 
         To save time, one that lacks the pattern is not parsed.
         """
-        folder, stem = posixpath.split(posixpath.splitext(path)[0])
-        is_index = stem in _INDEXES
-        stem = posixpath.basename(folder) if is_index else stem
+        found, homes = dict.fromkeys([self.module(path)]), [path]
+        for home in homes:
+            for other in self._naming(home, name):
+                if name == "default" or re.search(pattern, self.text(other)):
+                    found[self.module(other)] = None
+                if other not in homes and posixpath.basename(other).split(".")[0] in _INDEXES:
+                    homes.append(other)
+                    found[self.module(other)] = None
+        return tuple(filter(None, found))
+
+    def _naming(self, path: str, name: str) -> list[str]:
+        folder, stem = posixpath.dirname(path), stem_of(path)
+        is_index = posixpath.basename(path).split(".")[0] in _INDEXES
         word = stem if name == "default" else name
         self.sought.add(tuple(filter(None, (stem, word))))
-        topics, found = (word, "import *", "export *"), dict.fromkeys([self.module(path)])
-        others = self.importers(stem, topics) if stem else []
+        others = self.importers(stem, (word, "import *", "export *")) if stem else []
         # A file beside an index need not name their folder.
         beside = self._having(word, [word]) if is_index and word else []
-        for other in dict.fromkeys([*others, *(e for e in beside if e.startswith(folder))]):
-            if name == "default" or re.search(pattern, self.text(other)):
-                found[self.module(other)] = None
-            if other != path and posixpath.basename(other).split(".")[0] in _INDEXES and depth < 3:
-                found |= dict.fromkeys(self.users(other, name, pattern, depth + 1))
-        return tuple(filter(None, found))
+        return list(dict.fromkeys([*others, *(e for e in beside if e.startswith(folder))]))
+
+    def linked(self, paths: Collection[str]) -> set[str]:
+        """Lists these files, all that they may import at any remove, and those that import them."""
+        named = defaultdict(list)
+        for each in filter(is_code, self.paths):
+            named[stem_of(each)].append(each)
+        found = list(paths)
+        for each in found:
+            for word in re.findall(r"[\w-]+", " ".join(_IMPORT.findall(self.text(each)))):
+                found += named.pop(word, ())
+        stems = {*map(stem_of, paths)} - {""}
+        self.sought.update((each,) for each in stems)
+        return {*found, *(e for each in stems for e in self.importers(each, [each]))}
 
     def importers(self, stem: str, topics: Sequence[str]) -> list[str]:
         """Lists the files that may import a module of this name, and have one of the topics."""
@@ -215,6 +259,7 @@ class Program:
     def _having(self, word: str, topics: Sequence[str]) -> list[str]:
         """Lists the files of code that have the word, and one of the topics."""
         files = self.files
+        self.work += _SEARCH
         paths = (
             search.candidates(files, [word], topics) if isinstance(files, Snapshot) else self.paths
         )

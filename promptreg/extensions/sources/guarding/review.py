@@ -1,15 +1,13 @@
 """What the gate is told about a change to code: the edits that no case would notice."""
 
-import posixpath
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import islice
+from functools import cache, cached_property
 from typing import Any
 
 from promptreg.extensions.sources.discovery.likelihood import is_elsewhere
 from promptreg.extensions.sources.guarding import arguments, descriptions, sending, sent
 from promptreg.extensions.sources.guarding.edits import Edit, SettingEdit, differences
-from promptreg.extensions.sources.guarding.program import Program, is_code
+from promptreg.extensions.sources.guarding.program import Program, is_code, stem_of
 from promptreg.extensions.sources.guarding.sent import Sent, stretches, stretches_of
 from promptreg.extensions.sources.guarding.sources import Sources
 from promptreg.extensions.sources.guarding.tree import Kind, overlap
@@ -27,8 +25,6 @@ from promptreg.snapshot.snapshot import Snapshot
 from promptreg.wording import some
 
 _WAY_ON = "run the code as an application, under `apps`"
-# How many edited files are sought in others, and how many others are taken for each.
-_MOST_SOUGHT = 20
 _Place = tuple[str, int]
 
 
@@ -40,16 +36,26 @@ class _State:
         self.sources = Sources(self.program, project.suite)
         self.alone = list(sending.of_sources(self.program, self.sources))
 
-    def near(self, edited: list[str]) -> set[str]:
-        """Lists the files whose model calls may send a source, or something of an edited file."""
-        found = sending.near_sources(self.program, self.sources) | {*edited}
-        for path in edited[:_MOST_SOUGHT]:
-            stem = posixpath.splitext(posixpath.basename(path))[0]
-            users = (
-                e for e in self.program.importers(stem, [stem]) if _has_sign(self.program.text(e))
-            )
-            found.update(islice(users, _MOST_SOUGHT))
-        return found
+    def users(self, edited: list[str]) -> Iterator[str]:
+        """Yields the files whose model calls may send something of an edited file."""
+        program = self.program
+        for path in edited:
+            if program.is_spent:
+                program.untraced.add(path)
+            elif stem := stem_of(path):
+                yield from (
+                    e for e in program.importers(stem, [stem]) if _has_sign(program.text(e))
+                )
+
+    def unfollowed(self, found: list[sending.Sending]) -> set[str]:
+        """Lists the files in which an edit may have been missed, because a bound was met."""
+        program = self.program
+        cut = {e for each in found if each.trace.is_cut for e in each.trace.files}
+        if self.sources.versions.keys() - {e for each in found for e in each.trace.sources}:
+            cut |= program.frontier
+        cut |= {e for each in self.alone if each.trace.is_cut for e in each.trace.files}
+        cut |= program.untraced
+        return program.unread | (program.linked(cut) if cut else cut)
 
 
 class CodeReview:
@@ -68,6 +74,8 @@ class CodeReview:
             )
         ]
         is_needed = self._now.sources.versions and (self._before or scope.occasion == "commit")
+        self._lines, self._supplied = cache(self._sides), cache(self._variables_of)
+        self._unfollowed: list[str] = []
         self._edits = self._find_edits() if is_needed else []
 
     @property
@@ -94,17 +102,41 @@ class CodeReview:
 
     def _find_edits(self) -> list[Edit | SettingEdit]:
         states = [each for each in (self._before, self._now) if each]
-        edited = list(filter(is_code, self._edited))
-        paths = {path for each in states for path in each.near(edited)}
-        found = [[*sending.sendings_in(e.program, e.sources, paths), *e.alone] for e in states]
-        self._scope.target.consulted.update(e for one in found for s in one for e in s.trace.files)
+        edited = [each for each in self._edited if is_code(each) and self._is_rewritten(each)]
+        near = {e for each in states for e in sending.near_sources(each.program, each.sources)}
+        others = {*edited, *(e for each in states for e in each.users(edited))} - near
+        calls = [
+            sending.sendings_in(each.program, each.sources, [*sorted(near), *sorted(others)])
+            for each in states
+        ]
+        unfollowed = {
+            e for each, own in zip(states, calls, strict=True) for e in each.unfollowed(own)
+        }
+        self._unfollowed = sorted(filter(self._is_rewritten, unfollowed & {*self._changed}))
+        untraced = {e for each in states for e in each.program.untraced}
+        found = [
+            [*(e for e in own if e.call.file not in untraced), *each.alone]
+            for each, own in zip(states, calls, strict=True)
+        ]
+        traced = (e for one in found for each in one for e in each.trace.files)
+        self._scope.target.consulted.update(unfollowed, traced)
         if not (self._before and self._changed):
             return []
         # A source that is declared otherwise has all its cases run, and compares with nothing.
         old, new = (each.sources.references for each in states)
         anew = {name for name in old.keys() | new.keys() if _texts(old, name) != _texts(new, name)}
-        before, now = ([each for each in one if not each.trace.sources & anew] for one in found)
+        places = {e.whereabouts for one in calls for e in one if e.trace.sources & anew}
+        before, now = (
+            [e for e in one if not (e.trace.sources & anew or e.whereabouts in places)]
+            for one in found
+        )
         return list(differences(before, now))
+
+    def _is_rewritten(self, path: str) -> bool:
+        """Whether more of a changed file differs than its comments and its layout."""
+        modules = [each.program.module(path) for each in (self._before, self._now) if each]
+        shapes = [[(e.kind, e.value, len(e.parts)) for e in m.tree.below()] for m in modules if m]
+        return len(shapes) < 2 or shapes[0] != shapes[1]
 
     def faults(self) -> Iterator[Fault]:
         """Finds where another file changes what a source reads."""
@@ -126,7 +158,7 @@ class CodeReview:
 
     def remarks(self, compared: Sequence[ComparedVersion] = ()) -> Iterator[Remark]:
         """Names the edits that no case sends, given the cases that have run."""
-        if not self._before or not (self._edits or self._edited):
+        if not self._before or not (self._edits or self._edited or self._unfollowed):
             return
         apps = [each for each in compared if each.pair.version.runs_code]
         runs = [case.run for each in apps for case in each.cases]
@@ -164,6 +196,11 @@ class CodeReview:
         if places := sorted(self._edited_only(unchecked | stops).keys() - stops.keys()):
             text = f"This edit may change a request, but no case sends it: {_named(places)}."
             yield Remark("warning", f"{text} Add a case that does, or {_WAY_ON}.", Code.UNCHECKED)
+        if paths := [each for each in self._unfollowed if each not in watched]:
+            text = f"Not all the code around {some(paths)} could be followed, so this edit may"
+            yield Remark(
+                "warning", f"{text} change a request. To check it, {_WAY_ON}.", Code.UNCHECKED
+            )
 
     def _is_run(self, edit: Edit, by_apps: Sent) -> bool:
         """Whether an application's cases send the sources that the edit is about."""
@@ -180,9 +217,7 @@ class CodeReview:
 
     def _about_code(self, edit: Edit, held: Sent) -> str | None:
         """Says why it stops the commit. That is empty for a warning, and None if it is checked."""
-        project, versions = self._now.project, self._now.sources.versions
-        cases = (e for name in edit.sources for e in project.cases(versions[name]) if not e.skip)
-        supplied = Sent(each.vars for each in cases)
+        supplied = self._supplied(edit.sources)
         new, old = (
             [e for node, own in texts if own for e in stretches_of(node)]
             for texts in (edit.added, edit.gone)
@@ -196,6 +231,11 @@ class CodeReview:
             )
         is_sent = not self._lacks(edit, held) and not is_stale
         return None if is_sent and (edit.is_only_wording or new) else ""
+
+    def _variables_of(self, sources: frozenset[str]) -> Sent:
+        project, versions = self._now.project, self._now.sources.versions
+        cases = (e for name in sources for e in project.cases(versions[name]) if not e.skip)
+        return Sent(each.vars for each in cases)
 
     def _about_setting(self, found: SettingEdit) -> str | None:
         assert self._before
@@ -255,30 +295,28 @@ class CodeReview:
 
     def _first_edited(self, path: str, lines: Sequence[int], *, is_removed: bool) -> int:
         """Returns the first of these lines that the other side lacks, negative for the base."""
-        own, other = self._lines(path)[:: 1 if is_removed else -1]
-        edited = (each for each in lines if each <= len(own) and own[each - 1] not in other)
-        return next(edited, lines[0]) * (-1 if is_removed else 1)
+        edited = self._lines(path)[not is_removed]
+        return next((each for each in lines if each in edited), lines[0]) * (
+            -1 if is_removed else 1
+        )
 
-    def _lines(self, path: str) -> list[list[str]]:
+    def _sides(self, path: str) -> tuple[set[int], set[int]]:
+        """Returns the lines that only the base has, and those that only the target has."""
         texts = (each.program.text(path) for each in (self._before, self._now) if each)
-        return [[line.strip() for line in each.split("\n")] for each in texts]
+        old, new = ([line.strip() for line in each.split("\n")] for each in texts)
+        both = {*old} & {*new}
+        gone, added = ({n for n, e in enumerate(one, 1) if e not in both} for one in (old, new))
+        return gone, added
 
     def _edited_only(self, found: dict[_Place, Any]) -> dict[_Place, Any]:
         """Keeps the edited lines, if there are any, and not those that they brought in."""
-
-        def is_edited(path: str, line: int) -> bool:
-            own, other = self._lines(path)[:: 1 if line < 0 else -1]
-            return abs(line) <= len(own) and own[abs(line) - 1] not in other
-
         taken_over = {path for path, _ in found if self._scope.others} - {*self._changed}
         own = {place: why for place, why in found.items() if place[0] not in taken_over}
-        edited = {place: why for place, why in own.items() if is_edited(*place)}
-        kept = {
-            p: why
-            for p, why in edited.items()
-            if p[1] > 0 or not any(e[0] == p[0] and e[1] > 0 for e in edited)
-        }
-        return kept or own
+        edited = {p: why for p, why in own.items() if abs(p[1]) in self._lines(p[0])[p[1] > 0]}
+        added_to = {path for path, line in edited if line > 0}
+        kept = {p: why for p, why in edited.items() if p[1] > 0 or p[0] not in added_to}
+        # Where the two sides were cut short at different places, they differ in unedited lines.
+        return kept if self._unfollowed else kept or own
 
 
 def _named(places: list[_Place]) -> str:

@@ -38,9 +38,12 @@ def near(program: Program, starts: Iterable[tuple[str, str]], depth: int = 3) ->
     found: set[str] = set()
     pending = [(start, 0) for start in dict.fromkeys(starts)]
     for (path, name), steps in pending:
-        for module in program.users(path, name) if len(found) < _MOST_FILES else ():
+        if len(found) >= _MOST_FILES or steps > depth or program.is_spent:
+            program.frontier.add(path)
+            continue
+        for module in program.users(path, name):
             found.add(module.tree.value)
-            for holder in _holders(module, name) if steps < depth else ():
+            for holder in _holders(module, name):
                 if all((module.tree.value, holder) != start for start, _ in pending):
                     pending.append(((module.tree.value, holder), steps + 1))
     return found
@@ -74,8 +77,11 @@ def _is_import(module: Module, name: str) -> bool:
 
 
 def sendings_in(program: Program, sources: Sources, paths: Iterable[str]) -> list[Sending]:
-    """Lists the model calls in these files, and in the functions that they call."""
-    calls = [(call, 0) for e in map(program.module, sorted(paths)) if e for call in e.calls]
+    """Lists the model calls in these files, and in the functions that they call.
+
+    The first files are served first, if the work runs out.
+    """
+    calls = [(call, 0) for e in map(program.module, paths) if e for call in e.calls]
     seen = {call for call, _ in calls}
     found: list[Sending] = []
     for call, depth in calls:
@@ -87,6 +93,10 @@ def sendings_in(program: Program, sources: Sources, paths: Iterable[str]) -> lis
             ]
             calls += ((each, depth + 1) for each in inner)
             seen.update(inner)
+        elif functions and call.parts[1:]:
+            program.frontier.add(call.file)
+        elif sends is not False and program.is_spent:
+            program.untraced.add(call.file)
         elif sends is not False and not functions:
             own = _by_caller(program, sources, call, ())
             found += (each for each in own if sends or _asks_a_model(each))
@@ -103,6 +113,9 @@ def _asks_a_model(sending: Sending) -> bool:
 
 def _by_caller(program: Program, sources: Sources, call: Node, stack: Stack) -> list[Sending]:
     """Tells a wrapper's callers apart if some hand it a source, since others send other prompts."""
+    if stack and program.is_spent:
+        program.untraced.add(call.file)
+        return []
     sites = (*(each for each, _ in stack), call)
     function = sites[0].function
     rivals = [e for site in sites for e in conditions(site) if _has_rival(site, e)]

@@ -24,6 +24,8 @@ class Sources:
         # holds only a setting, a schema or tools has none, since it does not say whose call it is.
         self.nodes: dict[Node, set[str]] = defaultdict(set)
         self.files: dict[str, set[str]] = defaultdict(set)
+        # For each of those, the source and the key that it serves, so that a mix-up is an edit.
+        self.uses: dict[Node | str, frozenset[tuple[str, str]]] = defaultdict(frozenset)
         # Each file of code with the name at its top, from which a call is sought.
         self.starts: list[tuple[str, str]] = []
         # The variables that the references name, each with the keys within it.
@@ -31,8 +33,10 @@ class Sources:
         for name, references in self.references.items():
             for key, file, names in references:
                 senders = {name} if key in ("system", "user", "messages", "file") else set()
+                use = {(name if senders or key == "settings" else "", key)}
                 if not (module := program.module(file)):
                     self.files[file] |= senders
+                    self.uses[file] |= use
                 elif meant := program.within(module.tree, tuple(names.split("."))):
                     variable = meant[0]
                     self.named.add(meant)
@@ -42,6 +46,7 @@ class Sources:
                     self.starts += [(variable.scope.file, top)] * bool(senders)
                     for node in _named(program, *meant):
                         self.nodes[node] |= senders
+                        self.uses[node] |= use
 
 
 def _named(program: Program, variable: Variable, keys: Keys) -> list[Node]:

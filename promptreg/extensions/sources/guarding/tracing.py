@@ -6,7 +6,7 @@ the same when code is renamed, moved, or given a variable or a function of its o
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -19,15 +19,14 @@ from promptreg.extensions.sources.guarding.tree import Binding, Keys, Kind, Node
 from promptreg.extensions.sources.guarding.wording import are_stop_words, is_prose
 from promptreg.extensions.sources.guarding.writes import Write, arguments_for, writes_to
 
-# How many names a trace follows, and how many each argument gets even when those are used up.
-_MOST_NAMES, _OWN_NAMES = 600, 30
-# In how many ways one variable is followed for an argument.
-_MOST_WAYS = 6
+# How many nodes a trace visits, and how many each argument gets even when those are used up.
+_MOST_NODES, _OWN_NODES = 10_000, 200
+# How often a function is entered for one argument. After that, all its callers count as one.
+_MOST_ENTRIES = 6
 _DEEPEST = 30
 # What they are given ends up in the text.
 _FILLING = ("format", "format_map", "render", "substitute", "safe_substitute", "replace")
 _BUILDING = (*_FILLING, "replaceAll", "join", "concat", "dedent", "str", "append", "extend", "push")
-SOURCE = ("source", None)
 # Calls, each with the function that it enters. The last is the innermost.
 Stack = tuple[tuple[Node, Node], ...]
 Token = tuple[str, Any]
@@ -81,26 +80,31 @@ class Trace:
         self._open: list[Step] = []
         # The variables of the cases. They come last, so that their order in a source is no edit.
         self._supplied: dict[tuple[Variable, Way], Node] = {}
-        self._met: Counter[object] = Counter()
-        self._names = 0
+        # It met a bound, and so may lack some of what goes into the value.
+        self.is_cut = False
+        self._entries: Counter[tuple[Node, str]] = Counter()
+        self._visits: Counter[str] = Counter()
+        self._visited = 0
         self._active: set[object] = set()
         # By argument, the variables that were met, each with the place of its first token.
         self._numbers: dict[object, dict[object, int]] = defaultdict(dict)
         self._pending: list[tuple[list[Write], Variable, Node, Keys, Way]] = []
 
     def follow(self, node: Node, way: Way = Way(), tests: Iterable[Node] = ()) -> "Trace":  # noqa: B008
-        with suppress(RecursionError):  # what is that far away is left out, as beyond the limits
+        try:
             self._step(node, (), way)
             for each in tests:
                 self._condition(each, node, way)
             while self._pending or self._supplied:
                 self._go_on()
+        except RecursionError:
+            self.is_cut = True
         return self
 
     def _go_on(self) -> None:
         if self._pending:
             writes, variable, use, keys, way = self._pending.pop(0)
-            for write in writes:
+            for write in (each for each in writes if not self._is_spent(way)):
                 self._write(write, variable, use, keys, way, is_alone=False)
         else:
             variable, way = min(self._supplied, key=lambda each: each[0].name)
@@ -132,6 +136,9 @@ class Trace:
             self._visit(node, keys, way)
 
     def _visit(self, node: Node, keys: Keys, way: Way) -> None:
+        self._visits[way.argument] += 1
+        self._visited += 1
+        self._program.work += 1
         if node in self._sources.nodes and node.kind is not Kind.FUNCTION:
             way = self._reading(node, way)
         match node.kind:
@@ -165,7 +172,7 @@ class Trace:
 
     def _reading(self, node: Node, way: Way) -> Way:
         self.sources |= self._sources.nodes[node]
-        self._emit(way, SOURCE)
+        self._emit(way, ("source", way.argument != "source" and self._sources.uses[node]))
         versions = (self._sources.versions[name] for name in self._sources.nodes[node])
         variables = frozenset(name for each in versions for name in each.variables)
         return way._replace(is_read=True, variables=variables)
@@ -175,7 +182,7 @@ class Trace:
         for file, senders in self._sources.files.items():
             if _names(text, file):
                 self.sources |= senders
-                self._emit(way, SOURCE)
+                self._emit(way, ("source", way.argument != "source" and self._sources.uses[file]))
                 return
         is_wording = is_prose(text) if way.is_handed_on else any(map(str.isalpha, text))
         is_wording &= not (way.is_test or way.argument == "role" or node.parent.value == "role")
@@ -234,6 +241,8 @@ class Trace:
         if function in self._sources.nodes:
             way = self._reading(function, way)
         found = results(function)
+        for each in _wrapping(self._program, function):
+            self._step(each, (), way._replace(stack=()), ("wrapped", None))
         for each in found:
             self._step(each, keys, way)
             for test in conditions(each) if found[1:] else ():
@@ -242,7 +251,10 @@ class Trace:
     def _call(self, call: Node, keys: Keys, way: Way) -> None:
         callee, given = call.parts[0], call.parts[1:]
         callees = self._program.callees(call)
-        if self._is_spent(way) or len(way.stack) > 6 or any(call is each for each, _ in way.stack):
+        self._entries.update((e, way.argument) for e in callees if e not in self._sources.nodes)
+        is_usual = any(self._entries[each, way.argument] > _MOST_ENTRIES for each in callees)
+        is_deep = len(way.stack) > 6 or any(call is each for each, _ in way.stack)
+        if callees and (is_usual or is_deep or self._is_spent(way)):
             callees = []
         for each in callees:
             if each.kind is Kind.FUNCTION:
@@ -302,11 +314,7 @@ class Trace:
         keys = keys[:6]
         if variable.scope.kind is Kind.MODULE:
             way = way._replace(stack=())
-        writes = [
-            e
-            for e in writes_to(self._program, variable)
-            if overlap(e.keys, keys) and _reaches(e, variable, use)
-        ]
+        writes = [e for e in _reaching(self._program, variable, use) if overlap(e.keys, keys)]
         is_read = way.is_read or any(self._is_source(each) for each in writes)
         if is_read and variable.scope.kind is not Kind.FUNCTION:
             self.read.add((variable, keys))
@@ -315,11 +323,8 @@ class Trace:
         ):
             return
         key, numbers = (variable, keys, way, *writes), self._numbers[way.is_read, way.argument]
-        met = (variable, keys, way.argument)
-        is_new = key not in numbers and self._met[met] < _MOST_WAYS and not self._is_spent(way)
+        is_new = key not in numbers and not self._is_spent(way)
         if is_new:
-            self._met[met] += 1
-            self._names += not way.is_read
             numbers[key] = len(self.tokens[arguments.setting_named(way.argument) or ""])
         if not is_new:
             self._emit(way, ("variable", (numbers.get(key), keys)), ("variable", keys))
@@ -334,8 +339,9 @@ class Trace:
             self._emit(way, ("variable", keys))
 
     def _is_spent(self, way: Way) -> bool:
-        own = len(self._numbers[way.is_read, way.argument])
-        return not way.is_read and self._names > _MOST_NAMES and own > _OWN_NAMES
+        is_spent = self._visited > _MOST_NODES and self._visits[way.argument] > _OWN_NODES
+        self.is_cut |= is_spent
+        return is_spent
 
     def _is_source(self, write: Write) -> bool:
         return _value(write) in self._sources.nodes
@@ -395,7 +401,14 @@ class Trace:
 
     def _condition(self, test: Node, site: Node, way: Way) -> None:
         value = test.parts[1] if test.kind is Kind.ASSIGN else test
-        self._step(value, (), way._replace(is_test=True), ("if", _arm(test, site)))
+        way, arm = way._replace(is_test=True), _arm(test, site)
+        numbers = self._numbers[way.is_read, way.argument]
+        if (test, way) in numbers:  # it guards many writes, and is followed for the first
+            with self._within(value, way, is_listed=False):
+                self._emit(way, ("again", (arm, numbers[test, way])))
+        else:
+            numbers[test, way] = len(self.tokens[arguments.setting_named(way.argument) or ""])
+            self._step(value, (), way, ("if", arm))
 
     def _parameter(self, parameter: Node, keys: Keys, way: Way, marks: list[Token]) -> None:
         function, calls = parameter.parent, []
@@ -406,7 +419,7 @@ class Trace:
             there = way._replace(stack=(), is_above=True)
             calls = [] if function is self._stops_at else self._program.callers(function)
         needs_default = not calls
-        for call in calls:
+        for call in (each for each in calls if not self._is_spent(way)):
             given = arguments_for(parameter, call)
             needs_default |= not any(not at or self._program.values(e, at) for e, at in given)
             # A script's own trial is not what the application passes.
@@ -449,20 +462,46 @@ def _arm(test: Node, node: Node) -> int:
     return next((at for at, each in enumerate(test.parent.parts) if each in around), 0)
 
 
-def _reaches(write: Write, variable: Variable, use: Node) -> bool:
-    """Whether a write may happen before a use. One to a local that comes after it cannot."""
-    site, scope = write.site, variable.scope
-    if scope.kind is not Kind.FUNCTION or not (site.function is use.function is scope):
-        return True
-    if site.order < use.order or site.kind in (Kind.PARAMETER, Kind.FUNCTION):
-        return True
+@lru_cache(maxsize=16384)
+def _reaching(program: Program, variable: Variable, use: Node) -> list[Write]:
+    """Lists the writes that may happen before a use. One to a local that comes after it cannot."""
+    writes, scope = writes_to(program, variable), variable.scope
+    if scope.kind is not Kind.FUNCTION or use.function is not scope:
+        return writes
     around = set(use.above())
-    if any(each.kind is Kind.LOOP and each in around for each in site.above()):
-        return True
+    loops = {each for each in around if each.kind is Kind.LOOP}
     # The list may be put in another before it is changed, or the caller may keep it.
     is_given = any(e.kind is Kind.PARAMETER and e.value.name == variable.name for e in scope.parts)
-    sent = next((e for e in use.above() if e.kind is Kind.CALL and arguments.sends(e)), None)
-    return write.in_place and (is_given or not sent) and site not in around
+    is_kept = is_given or not any(e.kind is Kind.CALL and arguments.sends(e) for e in around)
+    return [
+        each
+        for each in writes
+        if (site := each.site).order < use.order
+        or site.kind in (Kind.PARAMETER, Kind.FUNCTION)
+        or (each.in_place and is_kept and site not in around)
+        or site.function is not scope
+        or not loops.isdisjoint(site.above())
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _wrapping(program: Program, function: Node) -> list[Node]:
+    """Lists the results of the repository's decorators, unless they only hand on the function's."""
+
+    def hands_on(value: Node) -> bool:
+        given = (e.parts[0] if e.kind is Kind.SPREAD else e for e in value.parts)
+        origins = (e for each in given for e in program.values(each) or [each])
+        return value.kind is Kind.CALL and all(e.kind is Kind.PARAMETER for e in origins)
+
+    marks = (e.parts[0] if e.kind is Kind.CALL else e for e in function.parts[0].parts)
+    decorators = (e for each in marks for e in program.values(each) if e.kind is Kind.FUNCTION)
+    wrappers = (e for each in decorators for e in each.below() if e.kind is Kind.FUNCTION)
+    return [
+        each
+        for wrapper in wrappers
+        for each in results(wrapper)
+        if not all(e.kind is Kind.FUNCTION or hands_on(e) for e in program.values(each) or [each])
+    ]
 
 
 def _value(write: Write) -> Node:

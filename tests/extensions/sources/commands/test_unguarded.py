@@ -312,3 +312,50 @@ def test_other_shapes_of_code(project, server, shape):
         project.write(path, code.replace(old, new))
         report = project.changed("--strict")
         assert report.code == exit_code, (old, report["lint"], report["warnings"], report["errors"])
+
+
+def test_a_text_that_takes_the_place_of_another_is_named(project, server):
+    bot = """\
+SYSTEM = "You are a bot."
+QUESTION = "Answer this: {{input}}"
+def answer(client):
+    return client.messages.create(model="bot", system=SYSTEM, messages=[QUESTION])
+"""
+    source = {"system": f"{BOT}:SYSTEM", "user": f"{BOT}:QUESTION"}
+    declare(project, server, {BOT: bot}, source, [case("refunds")]).save()
+    edit(project, BOT, "system=SYSTEM", "system=QUESTION")
+    assert project.changed().warns(f"no case sends it: {BOT}:4.")
+
+
+@pytest.mark.parametrize(
+    ("result", "is_named"), [("f(*args)[:3]", True), ("f(args[0][:3])", True), ("f(*args)", False)]
+)
+def test_a_decorator_is_named_if_it_changes_a_value(app, result, is_named):
+    edit(app, BOT, '"content": question', '"content": clean(question)')
+    app.append(BOT, "def clean(text):\n    return text.strip()\n")
+    wrapper = f"def wrap(f):\n    def inner(*args):\n        return {result}\n    return inner\n"
+    edit(app.save(), BOT, "def clean", f"{wrapper}@wrap\ndef clean")
+    assert bool(app.changed().warns("no case sends it")) is is_named
+
+
+def test_every_call_of_a_much_used_helper_is_followed(app):
+    parts = " + ".join(f'part("Rule number {each}.")' for each in range(12))
+    edit(app, BOT, '"content": question', f'"content": {parts}')
+    app.append(BOT, "def part(text):\n    return text.strip()\n")
+    edit(app.save(), BOT, "number 11", "eleven")
+    assert app.changed().warns(f"no case sends it: {BOT}:9.")
+
+
+def test_an_edit_beyond_the_bound_is_not_passed_in_silence(app):
+    wide = "".join(f"A{n} = [{'0, ' * 300}]\n" for n in range(40))
+    names = ", ".join(f"A{n}" for n in range(40))
+    app.write("app/wide.py", f"from app.far import FAR\n{wide}ALL = [{names}, FAR]\n")
+    app.write("app/far.py", "FAR = 1\n")
+    edit(app, BOT, '"content": question', '"content": ALL')
+    app.append(BOT, "from app.wide import ALL\n")
+    hooked(app.save()).append("app/far.py", "# A comment.\n")
+    assert app.commit().output == ""
+    edit(app, "app/far.py", "1", "2")
+    ran = app.commit()
+    assert ran.code == 0 and ran.says("Not all the code around app/far.py could be followed")
+    assert ran.output.splitlines()[-1] == UNCHECKED
