@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,53 +11,14 @@ ROLES = dict.fromkeys(
     "system",
 ) | dict.fromkeys(("user", "human", "humanmessage"), "user")
 ROLES |= dict.fromkeys(("system_instruction", "systeminstruction"), "system")
-# The settings that applications know by other names than model.yaml does.
-_SETTINGS = {
-    "model_name": "model",
-    "api_base": "base_url",
-    "stop_sequences": "stop",
-    "extra_body": "extra",
-}
-# These arguments change nothing that the model is asked.
-_INCIDENTAL = re.compile(
-    r"stream(_options)?|timeout|(max|num)_retries|api_key|user|metadata|abort_signal|on_\w+"
-    r"|experimental_telemetry"
-)
-# The arguments under which some clients take their settings.
-NESTED = ("config", "generation_config", "options")
-# The functions that send what they are given, and nothing more. A framework's add to it.
-_SENDERS = re.compile(
-    r"create|parse|stream|chat|a?completion|complete|generate_content(_stream)?"
-    r"|(generate|stream)_(text|object)"
-)
-# By argument, the role of what it holds. A list of messages has the role `messages`.
-CONVERSATION = dict.fromkeys(("system", "instructions", "system_instruction"), "system") | {
-    "messages": "messages",
-    **dict.fromkeys(("input", "prompt", "contents"), "user"),
-}
+# The methods whose result is made from the text that they are called on.
+FILLS = ("format", "render", "replace", "strip")
 CLIENT = re.compile(
     r"(?:Async|create)?(Azure(?:OpenAI)?|OpenAI|Anthropic\w*|Groq|Mistral|Together)"
 )
 # The key of the arguments that are spread into a call.
 SPREAD = "**"
 _TEXT_FILES = (".md", ".txt", ".tmpl", ".tpl", ".j2", ".jinja", ".jinja2", ".mustache", ".hbs")
-
-
-def setting_named(key: str) -> str | None:
-    """Returns the key of model.yaml that an application means, or None if it is incidental."""
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower()
-    return None if _INCIDENTAL.fullmatch(name) else _SETTINGS.get(name, name)
-
-
-def asks_model(callee: str, keys: Collection[str]) -> bool:
-    """Whether a call of this dotted name, with these arguments, is a request to a model."""
-    *receiver, method = callee.split(".")
-    if not _SENDERS.fullmatch(setting_named(method) or method) or "embeddings" in receiver:
-        return False
-    if receiver[-1:] in (["completions"], ["responses"]):
-        return True
-    has_text = not CONVERSATION.keys().isdisjoint(keys)
-    return "system" in keys or (has_text and ("model" in keys or "messages" in keys))
 
 
 def is_text_file(value: object) -> bool:

@@ -4,15 +4,12 @@ import ast
 import warnings
 from collections.abc import Iterator
 
-from promptreg.extensions.sources.discovery.facts import ROLES, Facts
+from promptreg.extensions.sources.discovery.facts import FILLS, ROLES, Facts
 from promptreg.extensions.sources.discovery.likelihood import has_hint, is_prose
-from promptreg.extensions.sources.discovery.python_calls import CallReader
 from promptreg.extensions.sources.discovery.python_nodes import (
     ASSIGNMENTS,
-    FILLS,
     Assigned,
     Function,
-    default_of,
     entries,
     file_behind,
     identifier,
@@ -37,10 +34,9 @@ def facts_of(path: str, code: str) -> Facts:
             _note_definition(facts, names, value)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return facts
-    for function, nodes, assigned in scopes(tree):
+    for nodes, assigned in scopes(tree):
         if {ast.Call, ast.Dict, ast.Tuple}.isdisjoint(map(type, nodes)):
             continue
-        CallReader(tree, function, nodes, assigned).note(facts)
         for node in nodes:
             if isinstance(node, ast.Call):
                 _note_call(facts, node, assigned, uses_jinja="jinja2" in code)
@@ -70,8 +66,6 @@ def _definitions(
 
 
 def _note_definition(facts: Facts, names: tuple[str, ...], value: ast.expr) -> None:
-    if len(names) == 1 and (default := default_of(value)) is not None:
-        facts.defaults[names[0]] = default
     if isinstance(value, ast.Dict):
         for key, item in entries(value).items():
             _note_definition(facts, (*names, key), item)

@@ -6,15 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from promptreg.extensions.sources.discovery.facts import is_text_file
+from promptreg.extensions.sources.discovery.facts import FILLS, is_text_file
 from promptreg.extensions.sources.python.scopes import children
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 # What `scopes` does not look into.
 _LEAVES = (ast.Name, ast.Constant, ast.FunctionDef, ast.AsyncFunctionDef)
-# The methods whose result is made from the text that they are called on.
-FILLS = ("format", "render", "replace", "strip")
 # By name, what is assigned to it.
 Assigned = dict[str, list[ast.expr]]
 
@@ -44,23 +42,15 @@ def dotted(node: ast.AST) -> str:
     return getattr(node, "id", "")
 
 
-def default_of(node: ast.expr) -> Any:
-    """Returns the default with which a variable of the environment is read."""
-    if isinstance(node, ast.Call) and dotted(node.func).endswith(("getenv", "environ.get")):
-        return literal(node.args[1]) if len(node.args) == 2 else None
-    return None
-
-
 def literal(node: ast.expr) -> Any:
-    """Returns a literal's value, or an environment variable's default."""
     if isinstance(node, ast.Constant | ast.List | ast.Dict | ast.UnaryOp):
         with suppress(ValueError, TypeError):
             return json.loads(json.dumps(ast.literal_eval(node)))
-    return default_of(node)
+    return None
 
 
-def scopes(tree: ast.Module) -> Iterator[tuple[Function | None, list[ast.AST], Assigned]]:
-    """Yields the module and each function, with its own nodes and the assignments that it sees."""
+def scopes(tree: ast.Module) -> Iterator[tuple[list[ast.AST], Assigned]]:
+    """Yields for the module and each function its own nodes and the assignments that it sees."""
     pending: list[tuple[ast.Module | Function, Assigned]] = [(tree, {})]
     for scope, outer in pending:
         nodes = children(scope)
@@ -80,7 +70,7 @@ def scopes(tree: ast.Module) -> Iterator[tuple[Function | None, list[ast.AST], A
                 own.setdefault(identifier(node.optional_vars) or "", []).append(node.context_expr)
         assigned = outer | own
         pending.extend((node, assigned) for node in nodes if isinstance(node, Function))
-        yield (scope if isinstance(scope, Function) else None), nodes, assigned
+        yield nodes, assigned
 
 
 def file_behind(node: ast.expr, assigned: Assigned, *, unfilled: bool = False) -> str | None:

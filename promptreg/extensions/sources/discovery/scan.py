@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from promptreg import limits
-from promptreg.extensions.sources.discovery.facts import Facts
+from promptreg.extensions.sources.discovery.calls import CallReader
+from promptreg.extensions.sources.discovery.facts import CLIENT, Facts
 from promptreg.extensions.sources.discovery.likelihood import has_hint, is_elsewhere, is_prose
+from promptreg.extensions.sources.guarding.program import parsed
 from promptreg.extensions.sources.prompt_files.table import FORMATS
 from promptreg.extensions.sources.references import CODE, DATA
 from promptreg.parsing.findings import Invalid, Source
@@ -16,6 +18,8 @@ from promptreg.prompts.templates.loading import style_of_file
 from promptreg.snapshot.files import Files, UnreadableFile
 
 # A larger file is generated, or is data.
+# A file that lacks these makes no request and no client, and does not read the environment.
+_ASKING = re.compile(rf"model|messages|system|completions|responses|env|{CLIENT.pattern}")
 _MOST_BYTES = limits.MIB // 2
 _TEXT_FILES = (".md", ".txt", ".tmpl", ".tpl")
 # These only decide which files are worth parsing. What they hold is read from the syntax tree.
@@ -94,7 +98,10 @@ def _facts(path: str, code: str) -> Facts:
         from promptreg.extensions.sources.discovery.python_facts import facts_of
     else:
         from promptreg.extensions.sources.discovery.typescript_facts import facts_of
-    return facts_of(path, code)
+    facts = facts_of(path, code)
+    if _ASKING.search(code) and (module := parsed(path, code)):
+        CallReader(module).note(facts)
+    return facts
 
 
 def _keys(path: str, files: Files) -> list[LikelyPrompt]:

@@ -2,14 +2,12 @@
 
 from promptreg.extensions.sources.discovery.facts import ROLES, Facts
 from promptreg.extensions.sources.discovery.likelihood import has_hint, is_prose
-from promptreg.extensions.sources.discovery.typescript_calls import note_call
 from promptreg.extensions.sources.discovery.typescript_nodes import (
     FUNCTIONS,
     SCOPES,
     TEXTS,
     arguments_of,
     callee_of,
-    default_of,
     entries_of,
     identifier,
     literal,
@@ -31,10 +29,8 @@ def facts_of(path: str, code: str) -> Facts:
     for node in walk(root):
         if node.type == "object":
             _note_object(facts, entries_of(node))
-            note_call(facts, node)
         elif node.type in ("call_expression", "new_expression"):
             _note_call(facts, node)
-            note_call(facts, node)
     return facts
 
 
@@ -55,8 +51,6 @@ def _note_definitions(facts: Facts, node: Node, scope: tuple[str, ...]) -> None:
 
 def _note_definition(facts: Facts, names: tuple[str, ...], value: Node) -> None:
     value = unwrapped(value)
-    if len(names) == 1 and (default := default_of(value)) is not None:
-        facts.defaults[names[0]] = default
     if value.type in FUNCTIONS and (body := value.child_by_field_name("body")):
         if body.type == "statement_block":
             _note_definitions(facts, body, names)

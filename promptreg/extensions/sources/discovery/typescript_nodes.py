@@ -1,10 +1,8 @@
 """What a node of TypeScript's or JavaScript's syntax tree spells out."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from promptreg.extensions.sources.javascript import Node, text_of
-from promptreg.parsing.scalars import parse_number
 
 SCOPES = ("function_declaration", "class_declaration", "method_definition")
 FUNCTIONS = ("arrow_function", "function_expression")
@@ -55,28 +53,6 @@ def unwrapped(node: Node) -> Node:
     return node
 
 
-def dotted(node: Node | None) -> str:
-    """Spells `a.b`. What is not a name leaves its part empty."""
-    if node and node.type == "member_expression":
-        return f"{dotted(node.child_by_field_name('object'))}.{identifier(node)}"
-    return "this" if node and node.type == "this" else identifier(node) or ""
-
-
-def default_of(node: Node) -> Any:
-    """Returns the default in `process.env.X ?? "text"`."""
-    is_choice = node.type == "binary_expression" and node.children[1].type in ("??", "||")
-    is_read = is_choice and dotted(node.children[0]).startswith("process.env.")
-    return literal(node.children[-1]) if is_read else None
-
-
-def literal(node: Node) -> Any:
-    """Returns a literal's value, or an environment variable's default."""
-    if node.type == "object":
-        values = {key: literal(each) for key, each in entries_of(node).items()}
-        is_whole = len(values) == len(node.named_children) and None not in values.values()
-        return values if is_whole else None
-    if node.type == "number":
-        return parse_number(text_of(node))
-    if node.type == "string":
-        return None if "\\" in text_of(node) else text_of(node)[1:-1]
-    return node.type == "true" if node.type in ("true", "false") else default_of(node)
+def literal(node: Node) -> str | None:
+    """Returns the text of a string that has no escapes."""
+    return text_of(node)[1:-1] if node.type == "string" and "\\" not in text_of(node) else None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from promptreg.extensions.sources.guarding import arguments
 from promptreg.extensions.sources.guarding.sending import Sending
 from promptreg.extensions.sources.guarding.tracing import Step, Token
-from promptreg.extensions.sources.guarding.tree import Kind, Node
+from promptreg.extensions.sources.guarding.tree import LISTS, Kind, Node
 
 
 class Edit(NamedTuple):
@@ -35,9 +35,8 @@ class Value(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Whether it is written out, so that `literals` is all of it."""
-        labels = ("List Load", "Tuple Load", "array ")
         kinds = ("literal", "key", "end", "MAPPING")
-        return all(kind in kinds or value in labels for kind, value in self.tokens)
+        return all(kind in kinds or value in LISTS for kind, value in self.tokens)
 
 
 class SettingEdit(NamedTuple):

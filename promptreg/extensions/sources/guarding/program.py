@@ -26,6 +26,8 @@ from promptreg.snapshot.snapshot import Snapshot
 _MOST_WORK, _SEARCH = 60_000, 100
 _INDEXES = ("__init__", "index")
 _IMPORT = re.compile(r"\bimport\s*\([^)]*|\b(?:from |import |require\().*")
+# They call the function that they are given, with the arguments that follow it.
+_RUNNERS = ("to_thread", "run_in_executor", "run_in_threadpool", "submit", "partial", "add_task")
 SELF = ("self", "cls", "this")
 
 
@@ -45,6 +47,13 @@ class Module:
         self.calls: list[Node] = []
         self.imports: list[Node] = []
         self._note(tree, tree, 0)
+
+    def variable(self, name: Node) -> Variable:
+        """Finds the scope that declares a name, or else takes the file's."""
+        nearest = name.scope
+        visible = (e for e in name.above() if e.kind is not Kind.CLASS or e is nearest)
+        found = (Variable(each, name.value) for each in visible)
+        return next((e for e in found if e in self.declared), Variable(self.tree, name.value))
 
     def _note(self, node: Node, scope: Node, order: int) -> int:
         kind, node.file = node.kind, self._path
@@ -78,7 +87,7 @@ def targets(assignment: Node) -> list[Node]:
 
 
 @lru_cache(maxsize=256)
-def _module(path: str, code: str) -> Module | None:
+def parsed(path: str, code: str) -> Module | None:
     """Parses a file once for the base and the target."""
     language = "python" if extension(path) == ".py" else "typescript"
     with suppress(RecursionError):
@@ -130,7 +139,7 @@ class Program:
             return ""
 
     def _module(self, path: str) -> Module | None:
-        return _module(path, self.text(path)) if extension(path) in CODE else None
+        return parsed(path, self.text(path)) if extension(path) in CODE else None
 
     def module_of(self, node: Node) -> Module:
         module = self.module(node.file)
@@ -148,12 +157,7 @@ class Program:
             return None
         if root.value in SELF and (owner := class_around(root)):
             return (Variable(owner, keys[0]), keys[1:]) if keys and keys[0] else None
-        declared, nearest = self.module_of(root).declared, root.scope
-        for scope in root.above():
-            is_visible = scope.kind is not Kind.CLASS or scope is nearest
-            if is_visible and Variable(scope, root.value) in declared:
-                return self.within(scope, (root.value, *keys))
-        return self.within(self.module_of(root).tree, (root.value, *keys))
+        return self.within(self.module_of(root).variable(root).scope, (root.value, *keys))
 
     def within(
         self, scope: Node, keys: Keys, seen: set[object] | None = None
@@ -345,15 +349,27 @@ class Program:
             return self.callers(scope)
         if scope.kind is not Kind.CLASS:
             uses = self.uses(Variable(scope, name)) if name else ()
-            return [each.parent for each, keys in uses if each.is_called and not keys]
+            return [call for each, keys in uses if not keys and (call := _call_of(each))]
         places = (*self.users(scope.file, scope.value), *self.users(scope.file, name))
         named = (e for module in dict.fromkeys(places) for e in module.spelt.get(name, ()))
-        calls = (each.parent for each in named if each.kind is Kind.MEMBER and each.is_called)
+        calls = filter(None, (_call_of(each) for each in named if each.kind is Kind.MEMBER))
         return [
             each
             for each in calls
             if function in (self.callees(each) or _unless_own(each, function))
         ]
+
+
+def _call_of(use: Node) -> Node | None:
+    """Returns the call of a function, and takes `to_thread(f, x)` for `f(x)`."""
+    outer = use.parent
+    if use.is_called:
+        return outer
+    if outer.kind is not Kind.CALL or outer.parts[0].dotted.rpartition(".")[2] not in _RUNNERS:
+        return None
+    call = copy(outer)
+    call.parts, call.parent = outer.parts[outer.parts.index(use) :], outer
+    return call
 
 
 def _unless_own(call: Node, method: Node) -> list[Node]:

@@ -207,7 +207,8 @@ class Trace:
             return
         key = arguments.folded(node.value)
         is_code_of_tool = way.argument in arguments.DESCRIBED and key in ("execute", "func")
-        if is_code_of_tool or (not way.argument and key in arguments.CARRIAGE):
+        is_carriage = not way.argument and (key in arguments.CARRIAGE or arguments.is_label(node))
+        if is_code_of_tool or is_carriage:
             return
         if not way.argument and key not in arguments.HOLDERS:
             way = way._replace(argument=key, is_handed_on=False)
@@ -305,7 +306,8 @@ class Trace:
                 self._open[-1].shape.append(("name", (variable.name, *keys)))
             self._variable(variable, node, meant[1], way)
         elif root.kind is Kind.NAME:
-            self._emit(way, ("name", (root.value, *keys, *more)))
+            names = (str(each).removeprefix("Async") for each in (root.value, *keys, *more))
+            self._emit(way, ("name", tuple(names)))
         else:
             self._visit(root, keys + more, way)
             self._emit(way, ("keys", keys))

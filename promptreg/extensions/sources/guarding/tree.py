@@ -60,6 +60,8 @@ class Import(NamedTuple):
 
 # The keys that lead into a value. None is any key.
 Keys = tuple[str | None, ...]
+# The labels of a list that is written out.
+LISTS = ("List Load", "Tuple Load", "array ")
 _SCOPES = (Kind.MODULE, Kind.FUNCTION, Kind.CLASS, Kind.COMPREHENSION)
 
 

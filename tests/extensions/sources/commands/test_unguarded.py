@@ -1,6 +1,9 @@
 """Edits to code that no case would notice, and `discover`'s list of what is guarded."""
 
+import copy
+
 import pytest
+import yaml
 
 from tests.support.project import case
 from tests.support.sources import CASES, declare
@@ -359,3 +362,28 @@ def test_an_edit_beyond_the_bound_is_not_passed_in_silence(app):
     ran = app.commit()
     assert ran.code == 0 and ran.says("Not all the code around app/far.py could be followed")
     assert ran.output.splitlines()[-1] == UNCHECKED
+
+
+def test_labels_and_an_asynchronous_client_pass_quietly(app):
+    edit(app, BOT, "temperature=0", 'temperature=0, user="shop", metadata={"stage": "live"}')
+    edit(app, BOT, "OpenAI", "AsyncOpenAI")
+    assert app.changed()["warnings"] == []
+
+
+def test_a_caller_that_uses_a_thread_is_followed(app):
+    code = "from app.bot import answer\ndef handle(text):\n    return answer(text, False)\n"
+    app.write("app/web.py", code)
+    edit(app.save(), "app/web.py", "answer(text", "asyncio.to_thread(answer, text")
+    assert app.changed()["warnings"] == []
+    edit(app.save(), "app/web.py", "text, False", "text[:9], False")
+    assert app.changed().warns("no case sends it: app/web.py:3.")
+
+
+def test_a_second_source_for_a_text_is_no_edit_to_its_call(app):
+    config = yaml.safe_load(app.read("promptreg.yaml"))
+    (source,) = config["sources"].values()
+    config["sources"]["second"] = copy.deepcopy(source)
+    app.write("promptreg.yaml", yaml.safe_dump(config))
+    app.write("tests/fixtures/second/cases.yaml", app.read(CASES))
+    report = app.changed()
+    assert report.code == 0 and not report.warns("no case sends")
