@@ -1,18 +1,34 @@
-"""The built wheel, and the demo and the tutorial from it."""
+"""The package, installed outside the checkout, and the demo and the tutorial from it."""
 
 import os
 import sys
 
-from tests.support.project import ROOT
+import pytest
+
+from tests.support.project import ROOT, Project
 from tests.support.walkthroughs import assert_runs_as_shown
 
 
-def test_a_wheel_runs_the_demo_and_the_tutorial(project, server, tmp_path):
+def as_wheel(folder):
+    built = Project(ROOT).sh(f"{sys.executable} -m build --wheel --outdir {folder}")
+    assert built.code == 0, built.output
+    return f"{folder}/*.whl"
+
+
+def as_git_url(folder):
+    """Commits the work tree elsewhere, so that uncommitted edits are tested too."""
+    copy = Project(folder / "source")
+    copy.git(f"--work-tree={ROOT}", "add", "--all")
+    copy.git("commit", "-q", "-m", "Copy")
+    return f"git+file://{copy.path}"
+
+
+@pytest.mark.parametrize("packed", [as_wheel, as_git_url])
+def test_an_installed_copy_runs_the_demo_and_the_tutorial(project, server, tmp_path, packed):
     environment = tmp_path / "venv"
     for command in (
-        f"{sys.executable} -m build --wheel --outdir {tmp_path} {ROOT}",
         f"{sys.executable} -m venv {environment}",
-        f"{environment}/bin/pip install -q {tmp_path}/*.whl",
+        f"{environment}/bin/pip install -q {packed(tmp_path)}",
     ):
         ran = project.sh(command)
         assert ran.code == 0, ran.output
