@@ -387,3 +387,13 @@ def test_a_second_source_for_a_text_is_no_edit_to_its_call(app):
     app.write("tests/fixtures/second/cases.yaml", app.read(CASES))
     report = app.changed()
     assert report.code == 0 and not report.warns("no case sends")
+
+
+def test_a_call_that_no_work_is_left_for_is_named(app):
+    ask = "client.messages.create(model='m', messages=WIDE)\n"
+    app.write("app/many.py", f"WIDE = [{'0, ' * 8000}]\n{ask * 10}")
+    app.write("app/zone.py", "client.messages.create(model='m', messages=text)\n")
+    edit(app.save(), "app/zone.py", "text", "text[:9]")
+    app.append("app/many.py", "LIMIT = 1\n")
+    report = app.changed()
+    assert report.code == 0 and report.warns("app/zone.py could be followed")
