@@ -27,6 +27,8 @@ LATENCY = 0.2
 RELEASE = "72d56dd"
 REPLAY = ["promptreg", "check", "--offline"]
 COMMITTING = {"GIT_INDEX_FILE": ".git/index"}
+# git would pack the generated files while a row is timed, or while they are removed.
+_NO_BACKGROUND_PACKING = {"GIT_CONFIG_PARAMETERS": "'gc.autoDetach=false'"}
 # Linux counts the parent's memory in a child's peak, so a small process stands between them.
 _TIMER = """
 import os, sys, time
@@ -208,7 +210,7 @@ def _print_table(works):
 def main(rounds, words):
     environment = clean_environment()
     os.environ.clear()
-    os.environ.update(environment)
+    os.environ.update(environment | _NO_BACKGROUND_PACKING)
     with (
         tempfile.TemporaryDirectory() as name,
         Server(workloads.answer) as server,
