@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from promptreg.gate.check import plan_run
+from promptreg.gate.check import plan_run, require_planned_case
 from promptreg.gate.compare.compare import Extent, compare
 from promptreg.gate.decide import decide
 from promptreg.gate.prepare import prepare
@@ -19,6 +19,8 @@ class Batches:
         self.prepared = prepare(scope, options)
         self.linted = decide(self.prepared)
         self.pairs = [] if self.prepared.stopped else plan_run(self.prepared)
+        if not self.prepared.stopped:
+            require_planned_case(self.pairs)
         self.runner = self.prepared.runner()
         self._never_starts: dict[str, bool] = {}
         self._whole: tuple[Result, list[str]] | None = None

@@ -1,8 +1,9 @@
 """A run of the gate from start to end."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from promptreg.errors import UsageError
 from promptreg.gate.code_review import about_code
 from promptreg.gate.compare.compare import Extent, compare
 from promptreg.gate.compare.unreliable import unreliable_elsewhere
@@ -37,6 +38,8 @@ def run_gate(scope: Scope, options: Options) -> Result:
                 return _without_cases(earlier)
             prepared, compared = earlier, compare(runner, plan_run(earlier), _extent(earlier))
         assessed = _assess_run(runner, prepared, compared)
+        if not (prepared.only_changed or assessed.blocks or assessed.errors):
+            require_planned_case(each.pair for each in compared)
         deferral = defer(runner, prepared, compared, assessed)
         if deferral.cases:
             without_note = replace(options, early_exit_for=None)
@@ -75,6 +78,15 @@ def plan_run(prepared: Prepared) -> list[VersionPair]:
         onto_trunk=prepared.scope.onto_trunk,
     )
     return [replace(pair, to_get_base=projects.to_get_base) for pair in pairs]
+
+
+def require_planned_case(pairs: Iterable[VersionPair]) -> None:
+    """Raises if the versions that run have none of the cases, as `versions` can bring about."""
+    if all(each.case.skip for pair in pairs for each in pair.cases):
+        raise UsageError(
+            "No case is for a version that runs, so nothing was checked. Name the version with "
+            "--prompt, or correct the cases' `versions`."
+        )
 
 
 def _extent(prepared: Prepared) -> Extent:

@@ -34,6 +34,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.models:
+        raise UsageError("A hook tries no other model. Run `promptreg check --model` for that.")
     repository = flags.repository_here()
     is_installed = arguments.installed is not None
     if is_installed and repository.start_folder:

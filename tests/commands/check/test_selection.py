@@ -60,3 +60,20 @@ def test_staged_content_is_judged_and_not_the_disk(shop, server):
     assert report.code == 1
     assert not server.calls
     assert shop.run("lint").code == 0
+
+
+def test_cases_that_no_version_runs_are_never_green(project, server):
+    project.set_up(server, [case("old", versions=["v1"]), case("new", versions=["v2"])])
+    project.write("prompt/v2/system.md", "Be brief.\n")
+    ran = project.run("check", "--case", "old")
+    assert ran.code == 2 and ran.says("No case is for a version that runs")
+    assert project.check("--case", "old", "--prompt", "v1").by_id("outcome") == {"old": "pass"}
+    project.write(CASES, [case("old", versions=["v1"]), case("new", skip="later")])
+    project.save()
+    assert project.run("check").code == 2
+    assert project.sh("python -m pytest --promptreg").says("No case is for a version")
+
+
+def test_the_hook_refuses_a_model_that_it_would_not_try(shop):
+    ran = shop.run("hook", "--model", "other")
+    assert ran.code == 2 and ran.says("promptreg check --model")
