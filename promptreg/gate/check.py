@@ -16,18 +16,18 @@ from promptreg.gate.prepare import Prepared, prepare
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.scope import Scope
 from promptreg.gate.recording.sync import sync_recordings
+from promptreg.gate.verdict.answerers import about_models
 from promptreg.gate.verdict.assess import Assessment, assess
 from promptreg.gate.verdict.compared import ComparedVersion
 from promptreg.gate.verdict.remarks import Remark, remarks_of
 from promptreg.gate.verdict.result import Result
-from promptreg.gate.weakening.replies import about_models
 from promptreg.gate.weakening.ruling import with_weakenings
 from promptreg.run.runner import Runner
 
 
 def run_gate(scope: Scope, options: Options) -> Result:
     """Checks the target of `scope` against its base, for `check`, `lint` and the hooks."""
-    options = replace(options, limits=options.limits._replace(hurried=scope.occasion != "other"))
+    options = replace(options, limits=options.limits._replace(hurried=scope.is_hook))
     prepared = past_deferred(prepare(scope, options))
     if prepared.stopped:
         return _without_cases(prepared)
@@ -42,8 +42,7 @@ def run_gate(scope: Scope, options: Options) -> Result:
             require_planned_case(each.pair for each in compared)
         deferral = defer(runner, prepared, compared, assessed)
         if deferral.cases:
-            without_note = replace(options, early_exit_for=None)
-            last = recheck_index(replace(prepared, options=without_note))
+            last = recheck_index(prepared, may_exit_early=False)
             return decide(prepared, assessed, runner.account(), last=last, deferral=deferral)
         synced = sync_recordings(runner, prepared, compared, assessed)
     last = recheck_index(prepared, synced.staged)
@@ -58,7 +57,7 @@ def _without_cases(prepared: Prepared) -> Result:
     breaks = any(each.blocking for each in prepared.interface)
     assessed = Assessment() if breaks else with_weakenings(prepared, Assessment())
     last = recheck_index(prepared)
-    if not any(each.kind == "block" for each in prepared.remarks):
+    if not prepared.is_blocked:
         last = [*about_code(prepared.code_review, prepared.options.mode), *last]
     return decide(prepared, assessed, last=last)
 
@@ -91,7 +90,7 @@ def require_planned_case(pairs: Iterable[VersionPair]) -> None:
 
 def _extent(prepared: Prepared) -> Extent:
     """Says how far to compare. A hook pays for no call that its verdict does not need."""
-    options, by_hand = prepared.options, prepared.scope.occasion == "other"
+    options, by_hand = prepared.options, not prepared.scope.is_hook
     return Extent(not options.filters, samples=options.mode.samples, base_accuracy=by_hand)
 
 

@@ -56,7 +56,7 @@ def decide(
     if account:
         result.take_account(account)
     _add_step(result, last)
-    if prepared.scope.occasion != "other" and not result.exit_code:
+    if prepared.scope.is_hook and not result.exit_code:
         result.old_warnings += _old_findings(prepared)
         result.old_warnings += (e.text for e in assessed.remarks if e.code is Code.NOT_NEW)
     return result

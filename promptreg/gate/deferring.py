@@ -7,18 +7,17 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from promptreg.gate.plan.pairs import ProjectVersion
 from promptreg.gate.prepare import Prepared, prepare
 from promptreg.gate.project.moves import load_former
 from promptreg.gate.project.project import Project
 from promptreg.gate.project.scope import Scope
 from promptreg.gate.project.unchecked import DeferredChanges, without_unchecked
+from promptreg.gate.recording.replaying import replays, run_all
 from promptreg.gate.verdict.assess import Assessment
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
 from promptreg.gate.verdict.remarks import Remark
 from promptreg.reasons import Code
 from promptreg.replies.replies import ReplyMode
-from promptreg.run.case_outcome import run_case
 from promptreg.run.case_run import CaseRun
 from promptreg.run.runner import Runner
 from promptreg.snapshot.snapshot import Snapshot
@@ -41,15 +40,14 @@ def defer(
 ) -> Deferral:
     """Defers a hook's run if nothing but missing replies stands in its way, and notes that."""
     scope, options, project = prepared.scope, prepared.options, prepared.target
-    is_hook = scope.occasion != "other" and scope.target.repository.hook.is_under_git
+    is_hook = scope.is_hook and scope.target.repository.hook.is_under_git
     if not is_hook or assessed.blocks or options.limits.dry_run:
         return Deferral()
     cases = [each for compared in versions for each in compared.cases]
     runs = [each.run for each in cases]
     if scope.occasion == "push" and project.keeps_recordings and _is_asked(scope):
         # A push needs every case's replies, also those that another's commit left out.
-        active = (each for each in project.suite.versions if each.active)
-        whole = _whole_run(runner, [ProjectVersion.of(project, each) for each in active])
+        whole = run_all(runner, project, project.suite.versions, ReplyMode.LIVE)
         runs = max(runs, whole, key=_count_errors)
     codes = _error_codes(runs, assessed)
     if not codes:
@@ -113,18 +111,12 @@ def _ways_on(scope: Scope, codes: _Codes, refusal: str) -> Iterator[str]:
     )
 
 
-def _whole_run(runner: Runner, versions: list[ProjectVersion]) -> list[CaseRun]:
-    jobs = (each.job(case) for each in versions for case in each.project.cases(each.version))
-    return runner.run(run_case(runner, job) for job in jobs)
-
-
 def past_deferred(prepared: Prepared) -> Prepared:
     """Prepares anew, against what was last checked, if this clone has deferred a base."""
     scope = prepared.scope
     deferred = DeferredChanges(scope.target.repository)
     is_unrelated = prepared.untouched and scope.occasion != "push" and not scope.others
-    bases = filter(None, [scope.base, *(each.snapshot for each in scope.others)])
-    if is_unrelated or not any(map(deferred.are_in, bases)):
+    if is_unrelated or not any(map(deferred.are_in, scope.accepted)):
         return prepared
     return _against(prepared, without_unchecked(scope, deferred.are_in)) or prepared
 
@@ -138,7 +130,11 @@ def past_unrecorded(
     deferred = DeferredChanges(prepared.scope.target.repository)
 
     def is_unchecked(state: Snapshot) -> bool:
-        return deferred.are_in(state) or _lacks_replies(runner, load_former(prepared.target, state))
+        if deferred.are_in(state):
+            return True
+        project = load_former(prepared.target, state)
+        is_due = project.suite.loads and _should_be_recorded(project)
+        return is_due and not replays(runner, project, project.suite.versions)
 
     return _against(prepared, without_unchecked(prepared.scope, is_unchecked))
 
@@ -157,14 +153,6 @@ def _should_be_recorded(project: Project) -> bool:
     return project.keeps_recordings or bool(project.suite.config.stage_recordings)
 
 
-def _lacks_replies(runner: Runner, project: Project) -> bool:
-    if not (project.suite.loads and _should_be_recorded(project)):
-        return False
-    active = (each for each in project.suite.versions if each.active)
-    runs = _whole_run(runner, [ProjectVersion.of(project, e, ReplyMode.RECORDED) for e in active])
-    return any(Code.NOT_STORED in run.error_codes for run in runs)
-
-
 def _against(prepared: Prepared, scope: Scope) -> Prepared | None:
     if scope is prepared.scope:
         return None
@@ -177,6 +165,6 @@ def settle(prepared: Prepared) -> None:
     """Forgets the deferred changes that a hook has now found good."""
     scope, options = prepared.scope, prepared.options
     is_whole = not (options.filters or options.limits.dry_run or scope.names_base)
-    if is_whole and scope.occasion != "other":
+    if is_whole and scope.is_hook:
         config = prepared.target.suite.config.place.file
         DeferredChanges(scope.target.repository).settle(config, scope.target)

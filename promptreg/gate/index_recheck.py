@@ -12,14 +12,17 @@ from promptreg.suite.callers import spelling
 from promptreg.wording import some
 
 
-def recheck_index(prepared: Prepared, staged: Collection[str] = ()) -> list[Remark]:
+def recheck_index(
+    prepared: Prepared, staged: Collection[str] = (), *, may_exit_early: bool = True
+) -> list[Remark]:
     """Blocks if more than `staged` has changed. If nothing has, leaves the early exit its note."""
     if prepared.scope.occasion != "commit":
         return []
     checked = prepared.scope.target
     # A key may be in a file that the early exit does not watch, and must block the next try too.
     has_key = any(each.rule == "secret" and each.level == "error" for each in prepared.findings)
-    arguments = None if prepared.lacks_project or has_key else prepared.options.early_exit_for
+    leaves_note = may_exit_early and not (prepared.lacks_project or has_key)
+    arguments = prepared.options.early_exit_for if leaves_note else None
     places = checked.footprint
     # Listed before the comparison, which then vouches for the listing.
     listing = early_exit.listing_of(places) if arguments else None

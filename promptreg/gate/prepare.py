@@ -55,6 +55,10 @@ class Prepared:
         unknown_tip = self.scope.unknown_tip and self.target.suite.prompts
         return self.scope.only_changed and not (self.options.mode.refresh or unknown_tip)
 
+    @property
+    def is_blocked(self) -> bool:
+        return any(each.kind == "block" for each in self.remarks)
+
     @cached_property
     def next_steps(self) -> NextSteps:
         return NextSteps(self.scope, self.target, self.options)
@@ -92,17 +96,16 @@ def _prepare_gate(scope: Scope, options: Options) -> Prepared:
     prepared = _load(scope, options)
     if prepared.stopped:
         return prepared
-    projects, is_hook = prepared.projects, scope.occasion != "other"
+    projects = prepared.projects
     target, base = projects.target, projects.base
-    move = moves.stopped_move(target, base) if is_hook and base else None
-    if is_hook and (unguarded := moves.unguarded_project(target)):
+    move = moves.stopped_move(target, base) if scope.is_hook and base else None
+    if scope.is_hook and (unguarded := moves.unguarded_project(target)):
         prepared = replace(prepared, lacks_project=True)
         prepared = prepared if move else prepared.saying(Remark("warning", unguarded))
     if scope.unknown_tip and target.suite.prompts:
         note = "The remote has commits that `git fetch` has not brought here yet."
         prepared = prepared.saying(Remark("note", note))
-    accepted = [*filter(None, [scope.base]), *(each.snapshot for each in scope.others)]
-    faults = leaks_in(scope.target, accepted, target.suite, target.access, scope.occasion)
+    faults = leaks_in(scope.target, scope.accepted, target.suite, target.access, scope.occasion)
     faults += in_use.removed_in_use(scope, projects)
     if review := review_code(scope, projects):
         prepared, faults = replace(prepared, code_review=review), [*faults, *review.faults()]
@@ -136,7 +139,7 @@ def _load(scope: Scope, options: Options) -> Prepared:
     # A file that is only on the disk is another matter: it was left out of the commit.
     if (
         not named
-        or scope.occasion == "other"
+        or not scope.is_hook
         or named_config(scope.target, named)
         or (scope.occasion == "commit" and os.path.exists(named))
     ):

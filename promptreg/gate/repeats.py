@@ -3,7 +3,6 @@
 from promptreg.gate.prepare import prepare
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.scope import Scope
-from promptreg.gate.verdict.remarks import texts_of
 
 
 def is_repeat(scope: Scope, passed: list[Scope], options: Options) -> bool:
@@ -11,7 +10,7 @@ def is_repeat(scope: Scope, passed: list[Scope], options: Options) -> bool:
     if not (alike := [each for each in passed if _is_alike(scope, each)]):
         return False
     # Loading may lead to further files, and lint looks for keys in files that no case reads.
-    is_blocked = texts_of("block", prepare(scope, options).remarks)
+    is_blocked = prepare(scope, options).is_blocked
     return not is_blocked and any(_is_alike(scope, each) for each in alike)
 
 

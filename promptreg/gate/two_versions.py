@@ -13,7 +13,7 @@ from promptreg.gate.project.options import Filters, Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.project.scope import Scope
 from promptreg.gate.verdict.assess import Assessment, assess
-from promptreg.gate.verdict.remarks import remarks_of, texts_of
+from promptreg.gate.verdict.remarks import remarks_of
 from promptreg.gate.verdict.result import Result
 from promptreg.run.subject import fingerprint
 from promptreg.snapshot.snapshot import Snapshot
@@ -24,7 +24,7 @@ def compare_versions(snapshot: Snapshot, first: str, second: str, options: Optio
     # Which cases are required depends on the two versions, so that comes after.
     lint_only = replace(options, mode=options.mode._replace(lint_only=True))
     prepared = prepare(Scope(snapshot, None), lint_only, "compare")
-    if texts_of("block", prepared.remarks):
+    if prepared.is_blocked:
         return decide(prepared, Assessment(base=snapshot.label))
     pair, score_rules = _pair(prepared.target, first, second, options.filters), not options.filters
     before = prepared.target.suite.version(first)

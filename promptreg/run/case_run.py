@@ -106,6 +106,10 @@ class CaseRun(NamedTuple):
         return None
 
     @property
+    def first_transcript(self) -> Transcript | None:
+        return self.samples[0].transcript if self.samples else None
+
+    @property
     def reply(self) -> Reply | None:
         transcript = self.transcript
         return transcript.reply if transcript else None
@@ -116,6 +120,10 @@ class CaseRun(NamedTuple):
         sample = self.deciding_sample
         results = sample.results if sample else ()
         return next((each.outcome.fields for each in results if each.outcome.fields), ())
+
+    @property
+    def calls(self) -> Iterator[Call]:
+        return (call for sample in self.samples for call in sample.calls)
 
     @property
     def passes(self) -> int:

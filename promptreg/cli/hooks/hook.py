@@ -125,7 +125,7 @@ def _scopes(
 
 
 def _is_left_to_others(scope: Scope, named: str | None, projects: list[Namespace]) -> bool:
-    if scope.occasion == "other" or not projects[1:]:
+    if not (scope.is_hook and projects[1:]):
         return False
     guarded = [each.config or find_config(scope.target, "") for each in projects]
     path = named or find_config(scope.target, "")
@@ -141,5 +141,5 @@ def _check(scope: Scope, arguments: Namespace) -> int:
     prints_anyway = arguments.format != "text" or arguments.report or arguments.refresh
     if not (prints_anyway or arguments.base):
         options = replace(options, early_exit_for=arguments.arguments)
-    is_routine = scope.occasion != "other" and not (arguments.refresh or arguments.samples)
+    is_routine = scope.is_hook and not (arguments.refresh or arguments.samples)
     return emit(run_gate(scope, options), arguments, brief=is_routine)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from promptreg.gate.verdict import decision
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, Fall, Measure
 from promptreg.reasons import Reason
 from promptreg.replies.replies import ReplyMode
@@ -133,8 +132,7 @@ def _score_trial(version: ComparedVersion) -> _Trial | None:
     target = version.pair.target
     others = [each for each in version.cases if each.case.severity not in target.config.must_pass]
     cases = _edited(version, others)
-    allowed = decision.allowed_loss(version.pair.unchanged_count, target.policy.max_score_drop)
-    if sum(each.failed_first - each.base_failed_first for each in cases) <= allowed:
+    if sum(each.failed_first - each.base_failed_first for each in cases) <= version.allowed_loss:
         return None
     share = target.policy.max_score_drop * version.pair.unchanged_count / len(cases)
     return _Trial(cases, partial(pairs_rule.fall_over, share))

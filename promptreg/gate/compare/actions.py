@@ -7,13 +7,12 @@ from math import inf
 from promptreg.checks.case import Case
 from promptreg.checks.kinds.tools import NO_TOOL_CALL, TOOL_CALL, times_of, tools_named
 from promptreg.checks.transcript import Transcript
-from promptreg.gate.compare.compare_case import with_base_run
+from promptreg.gate.compare.compare_case import with_base_runs
 from promptreg.gate.compare.fresh_runs import (
     FreshRuns,
     Runs,
     common_cases,
     first_runs,
-    first_transcript,
     is_asked_anew,
 )
 from promptreg.gate.verdict.compared import ChangedAction, ComparedCase, ComparedVersion
@@ -44,13 +43,12 @@ async def _with_bases(runner: Runner, version: ComparedVersion) -> list[Compared
     cases = {each.case.id: each for each in common_cases(version)}
     unknown: dict[str, list[str]] = {}
     for name, each in cases.items():
-        if each.pair.affected and not first_runs(each) and (now := first_transcript(each.run)):
+        if each.pair.affected and not first_runs(each) and (now := each.run.first_transcript):
             for tool, count in _calls(now).items():
                 if count > _calls_covered(each.case, tool):
                     unknown.setdefault(tool, []).append(name)
     names = dict.fromkeys(name for each in unknown.values() for name in each[: _ROUNDS[0][0]])
-    asked = await together(with_base_run(runner, version.pair, cases[name]) for name in names)
-    return list((cases | dict(zip(names, asked, strict=True))).values())
+    return common_cases(await with_base_runs(runner, version, (cases[name] for name in names)))
 
 
 def _calls(transcript: Transcript) -> Counter[str]:

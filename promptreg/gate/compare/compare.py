@@ -1,19 +1,18 @@
 """Runs the planned cases, and then what the score rule needs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from promptreg.gate.compare.across import look_across
 from promptreg.gate.compare.actions import look_at_actions
-from promptreg.gate.compare.compare_case import appeal_loss, compare_case, with_base_run
+from promptreg.gate.compare.compare_case import appeal_loss, compare_case, with_base_runs
 from promptreg.gate.compare.costs import look_at_costs
 from promptreg.gate.compare.early_stop import ALREADY_BLOCKED, EarlyStop
 from promptreg.gate.compare.merges import choose_bases
 from promptreg.gate.plan.pairs import CasePair, VersionPair
 from promptreg.gate.plan.shared_checks import sampled_as, with_shared_checks
-from promptreg.gate.verdict import decision
 from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, compare_runs
 from promptreg.reasons import Code
 from promptreg.replies.tasks import together
@@ -46,7 +45,7 @@ def compare(runner: Runner, pairs: Sequence[VersionPair], extent: Extent) -> lis
             versions = runner.run(look(runner, version) for version in versions)
     # Last, so that it takes no call that the verdict needs.
     if extent.base_accuracy:
-        versions = runner.run(_with_base(runner, each, each.pair, _expects) for each in versions)
+        versions = runner.run(with_base_runs(runner, each, _expecting(each)) for each in versions)
     if extent.samples:
         versions = runner.run(_measured(runner, each, extent.samples) for each in versions)
     return versions
@@ -87,31 +86,14 @@ def _passed_over(pair: VersionPair, compared: ComparedCase) -> ComparedCase:
     )
 
 
-async def _with_base(
-    runner: Runner,
-    version: ComparedVersion,
-    pair: VersionPair,
-    wanted: Callable[[ComparedCase], bool],
-) -> ComparedVersion:
-    if not any(map(wanted, version.cases)):
-        return version
-
-    async def one(each: ComparedCase) -> ComparedCase:
-        return await with_base_run(runner, pair, each) if wanted(each) else each
-
-    return version._replace(cases=await together(map(one, version.cases)))
-
-
 async def _with_stored_base(runner: Runner, version: ComparedVersion) -> ComparedVersion:
     if not version.pair.compared:
         return version
-    pair = replace(version.pair, asks_base=False)
-    return await _with_base(runner, version, pair, lambda each: True)
+    return await with_base_runs(runner, version, version.cases, asks=False)
 
 
-def _expects(compared: ComparedCase) -> bool:
-    base_case = compared.pair.base_case
-    return base_case is not None and base_case.expected is not None
+def _expecting(version: ComparedVersion) -> Iterator[ComparedCase]:
+    return (e for e in version.cases if e.pair.base_case and e.pair.base_case.expected is not None)
 
 
 async def _run_for_score(runner: Runner, version: ComparedVersion) -> ComparedVersion:
@@ -125,8 +107,8 @@ async def _run_for_score(runner: Runner, version: ComparedVersion) -> ComparedVe
     # Failures first: only if they do cost too much can unknown fixes matter.
     for outcome in ("fail", "pass"):
         if version.score_may_block:
-            wanted = partial(_is_unchanged_with, outcome)
-            version = await _with_base(runner, version, version.pair, wanted)
+            wanted = (e for e in version.cases if e.pair.unchanged and e.run.outcome == outcome)
+            version = await with_base_runs(runner, version, wanted)
     cases = (await _appeal_losses(runner, version)).cases
     return ComparedVersion(pair, cases[:own], cases[own:])
 
@@ -142,10 +124,6 @@ def _shared_pairs(version: ComparedVersion) -> Iterator[CasePair]:
             yield CasePair(*cases, unchanged=True, base=each.pair.base)
 
 
-def _is_unchanged_with(outcome: str, compared: ComparedCase) -> bool:
-    return compared.pair.unchanged and compared.run.outcome == outcome
-
-
 async def _appeal_losses(runner: Runner, version: ComparedVersion) -> ComparedVersion:
     """Takes the lost cases in order, until the limit is certainly passed or certainly not."""
     cases = list(version.cases)
@@ -156,9 +134,7 @@ async def _appeal_losses(runner: Runner, version: ComparedVersion) -> ComparedVe
         if each.pair.unchanged and each.change == "regressed"
     ]
     while doubtful and version.loss_blocks:
-        allowed = decision.allowed_loss(
-            version.pair.unchanged_count, version.pair.target.policy.max_score_drop
-        )
+        allowed = version.allowed_loss
         to_clear = version.loss - allowed
         to_be_certain = allowed + 1 - (version.loss - len(doubtful))
         if to_be_certain <= 0:

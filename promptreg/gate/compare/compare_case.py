@@ -1,14 +1,15 @@
 """Runs one case on the target, and on the base as far as its ruling needs."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 
 from promptreg.checks.case import Need
 from promptreg.gate.plan.changes import inputs
 from promptreg.gate.plan.pairs import CasePair, VersionPair
-from promptreg.gate.verdict.compared import ComparedCase, compare_runs
+from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion, compare_runs
 from promptreg.reasons import Code
 from promptreg.replies.replies import ReplyMode
+from promptreg.replies.tasks import together
 from promptreg.run import steadiness
 from promptreg.run.case_outcome import appeal, can_appeal, first_look, run_case
 from promptreg.run.case_run import CaseRun
@@ -154,6 +155,17 @@ async def with_base_run(
     return compare_runs(versions, compared.pair, compared.run, base_run)
 
 
+async def with_base_runs(
+    runner: Runner, version: ComparedVersion, wanted: Iterable[ComparedCase], *, asks: bool = True
+) -> ComparedVersion:
+    """Gives the `wanted` cases their base's runs. Without `asks`, only stored replies count."""
+    versions = version.pair if asks else replace(version.pair, asks_base=False)
+    wanted = list(wanted)
+    asked = await together(with_base_run(runner, versions, each) for each in wanted)
+    found = dict(zip(map(id, wanted), asked, strict=True))
+    return version._replace(cases=[found.get(id(each), each) for each in version.cases])
+
+
 async def appeal_loss(runner: Runner, versions: VersionPair, lost: ComparedCase) -> ComparedCase:
     """Appeals a lost case that does not block by itself, and so has had a single sample."""
     job = _target_job(versions, lost.pair)
@@ -186,8 +198,5 @@ async def appeal_case(
 
 
 def _replaces_replies(run: CaseRun, base_run: CaseRun) -> bool:
-    now, before = (
-        {request.key: reply for sample in each.samples for request, reply in sample.calls}
-        for each in (run, base_run)
-    )
+    now, before = ({request.key: reply for request, reply in e.calls} for e in (run, base_run))
     return any(now[key] != before[key] for key in now.keys() & before.keys())

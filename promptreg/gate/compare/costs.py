@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from promptreg.checks.transcript import Call, Transcript
-from promptreg.gate.compare.compare_case import with_base_run
+from promptreg.gate.compare.compare_case import with_base_runs
 from promptreg.gate.compare.fresh_runs import (
     FreshRuns,
     Runs,
@@ -35,9 +35,7 @@ async def look_at_costs(runner: Runner, version: ComparedVersion) -> ComparedVer
     if limit is not None and pair.to_get_base:
         return version._replace(rise=Rise(problem=Reason(Code.BASE_UNKNOWN, "there is no base")))
     if limit is not None:
-        asked = await together(with_base_run(runner, pair, each) for each in common_cases(version))
-        by_id = {each.case.id: each for each in asked}
-        version = version._replace(cases=[by_id.get(e.case.id, e) for e in version.cases])
+        version = await with_base_runs(runner, version, common_cases(version))
     fresh = FreshRuns(runner, version)
     try:
         rise = await _rise(runner.scheduler.budget, version, fresh)

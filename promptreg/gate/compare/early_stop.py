@@ -2,11 +2,12 @@
 
 from collections import deque
 
+from promptreg.gate.verdict.decision import PASSED_OVER
 from promptreg.reasons import Code, Reason
 from promptreg.replies.reply import NoReply
 from promptreg.replies.tasks import Future
 
-ALREADY_BLOCKED = Reason(Code.ALREADY_BLOCKED, "another case already blocks")
+ALREADY_BLOCKED = Reason(Code.ALREADY_BLOCKED, PASSED_OVER)
 # Few enough that a suite that broke altogether costs little more than a call for each case.
 _CASES_AT_ONCE = 8
 

@@ -10,7 +10,6 @@ from promptreg.gate.verdict.compared import ComparedCase, ComparedVersion
 from promptreg.identity import same
 from promptreg.replies.stored.recordings import Line
 from promptreg.replies.tasks import together
-from promptreg.run.case_run import CaseRun
 from promptreg.run.pairs_rule import FIRST_FRESH_SAMPLE
 from promptreg.run.runner import Runner
 
@@ -35,12 +34,9 @@ def common_cases(version: ComparedVersion) -> list[ComparedCase]:
     ]
 
 
-def first_transcript(run: CaseRun | None) -> Transcript | None:
-    return run.samples[0].transcript if run and run.samples else None
-
-
 def first_runs(compared: ComparedCase) -> Runs | None:
-    before, now = first_transcript(compared.base_run), first_transcript(compared.run)
+    before = compared.base_run.first_transcript if compared.base_run else None
+    now = compared.run.first_transcript
     return Runs(compared, before, now) if before and now else None
 
 

@@ -32,6 +32,11 @@ def canonical(value: Any, *, as_written: bool = False) -> Any:
     return ("file", value.path) if as_written and isinstance(value, FileText) else value
 
 
+def spelled(value: Any) -> str:
+    """Returns text that is equal for two values that differ at most in the order of their keys."""
+    return identity_of(canonical(value))
+
+
 def inputs(case: Case, *, as_written: bool = False) -> str:
     """Returns the case's inputs as text, since == would take 1 for true."""
     files = [each.name if as_written else each.sha256 for each in case.attachments]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from promptreg.checks.case import Case
-from promptreg.gate.compare.merges import OtherPair, join
 from promptreg.gate.plan.changes import Changes
+from promptreg.gate.plan.merges import OtherPair, join
 from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair, count_unchanged
 from promptreg.gate.plan.renames import former_cases, former_prompt
 from promptreg.gate.project.options import Filters

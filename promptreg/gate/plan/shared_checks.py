@@ -7,8 +7,7 @@ from typing import Any
 from promptreg.checks.case import EXPECTED_KEY, AnyCheck, Case
 from promptreg.checks.expected import holds_objects
 from promptreg.checks.kinds.structure import accepts_fences
-from promptreg.gate.plan.changes import canonical, written_checks
-from promptreg.identity import identity_of
+from promptreg.gate.plan.changes import spelled, written_checks
 
 
 def with_shared_checks(case: Case, base_case: Case) -> tuple[Case, Case] | None:
@@ -40,9 +39,9 @@ def sampled_as(case: Case, other: Case) -> Case:
 
 
 def _shared_checks(turn: Case, base_turn: Case) -> Iterator[AnyCheck]:
-    in_base = {_spelled(check) for check in base_turn.checks}
+    in_base = {spelled(check) for check in base_turn.checks}
     for check in turn.checks:
-        if _spelled(check) in in_base:
+        if spelled(check) in in_base:
             yield check
         elif check.kind.name == EXPECTED_KEY and (
             fields := _shared_fields(check.value, base_turn.expected)
@@ -56,17 +55,13 @@ def _with_checks(case: Case, by_turn: list[tuple[AnyCheck, ...]]) -> Case:
     return replace(case, checks=first, then=tuple(then))
 
 
-def _spelled(value: Any) -> str:
-    return identity_of(canonical(value))
-
-
 def _shared_fields(now: Any, before: Any) -> dict[str, Any]:
     if not (isinstance(now, dict) and isinstance(before, dict)):
         return {}
     shared = {}
     for name in (name for name in now if name in before):
         new, old = now[name], before[name]
-        if _spelled(new) == _spelled(old):
+        if spelled(new) == spelled(old):
             shared[name] = new
         elif holds_objects(new) and holds_objects(old) and len(new) == len(old):
             shared[name] = list(map(_shared_fields, new, old))

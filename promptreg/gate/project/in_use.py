@@ -56,7 +56,7 @@ def _removed(scope: Scope, projects: Projects) -> list[Version]:
     """Lists the versions that the change removes, or that a merged side did."""
     target, base = projects.target, projects.base
     before: list[Version] = []
-    for state in filter(None, (scope.base, *(each.snapshot for each in scope.others))):
+    for state in scope.accepted:
         if base and base.snapshot is state:
             before += base.suite.versions
         else:

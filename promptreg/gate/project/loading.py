@@ -113,7 +113,7 @@ def _with_base(
     ):
         if base is None:
             base = Project(base_snapshot, load_base(base_snapshot, path, snapshot, target.suite))
-        projects.identical = _reads_the_same(target, base, base_snapshot)
+        projects.identical = _reads_the_same(target, base)
     else:
         projects.identical = True
     if projects.identical:
@@ -140,9 +140,9 @@ def _names_others(suite: Suite, base: Snapshot) -> bool:
     return now != callers(base, suite.config, sought).keys()
 
 
-def _reads_the_same(target: Project, base: Project, base_snapshot: Snapshot) -> bool:
+def _reads_the_same(target: Project, base: Project) -> bool:
     """Whether all that is read is the same on both sides. A README among the cases may differ."""
-    opened = target.snapshot.opened | base_snapshot.opened
+    opened = target.snapshot.opened | base.snapshot.opened
     return (
         target.suite.case_files == base.suite.case_files
         and [each.code_files for each in target.suite.versions]
@@ -151,7 +151,7 @@ def _reads_the_same(target: Project, base: Project, base_snapshot: Snapshot) -> 
         and [(each.path, each.active) for each in target.suite.versions]
         == [(each.path, each.active) for each in base.suite.versions]
         and all(
-            target.snapshot.content_id(path) == base_snapshot.content_id(path) for path in opened
+            target.snapshot.content_id(path) == base.snapshot.content_id(path) for path in opened
         )
         and {*unread_versions(target.suite)} <= {*unread_versions(base.suite)}
     )

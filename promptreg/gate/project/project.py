@@ -86,10 +86,10 @@ class Project:
         base: Snapshot | None = None,
     ) -> list[Finding]:
         faults = list(faults)
-        for version in self.suite.versions if with_recordings else ():
-            if version.active and (recordings := self.recordings(version)).content:
-                faults += self.secrets_in(recordings, base)
-            faults += self.recordings(version).faults if version.active else ()
+        active = (each for each in self.suite.versions if each.active and with_recordings)
+        for recordings in map(self.recordings, active):
+            faults += self.secrets_in(recordings, base) if recordings.content else ()
+            faults += recordings.faults
         return lint(self.suite, faults)
 
     def secrets_in(self, recordings: Recordings, base: Snapshot | None = None) -> Iterable[Fault]:

@@ -47,6 +47,15 @@ class Scope(NamedTuple):
     # The user chose the base, so no other takes its place.
     names_base: bool = False
 
+    @property
+    def is_hook(self) -> bool:
+        return self.occasion != "other"
+
+    @property
+    def accepted(self) -> list[Snapshot]:
+        """The base, and each other state that the target is held to."""
+        return [*filter(None, [self.base]), *(each.snapshot for each in self.others)]
+
 
 def other_bases(
     repository: Repository, base: str, commits: Iterable[str], replaced: str | None = None

@@ -32,7 +32,7 @@ class OwnCalls:
 
     def accept_base_of(self, scope: Scope) -> None:
         """Trusts the scope's bases in place of HEAD. Without this, any commit is believed."""
-        self._bases = [*filter(None, [scope.base]), *(each.snapshot for each in scope.others)]
+        self._bases = scope.accepted
 
     @cached_property
     def _accepted(self) -> list[Snapshot]:

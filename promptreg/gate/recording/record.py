@@ -4,9 +4,7 @@ import glob
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from itertools import count
 
-from promptreg.checks.case import Case
 from promptreg.gate.compare.compare import Extent, compare
 from promptreg.gate.plan.pairs import VersionPair
 from promptreg.gate.plan.plan import counterpart, is_edited, pair_with
@@ -18,22 +16,19 @@ from promptreg.gate.project.recordings_index import RecordingsIndex
 from promptreg.gate.project.scope import Scope
 from promptreg.gate.recording.counting import with_kept_counts, with_steadiness
 from promptreg.gate.recording.disk_space import DiskSpace
-from promptreg.gate.recording.refresh import RefreshNotes
+from promptreg.gate.recording.refresh import RefreshNotes, drop_later_samples
 from promptreg.gate.recording.updating import RecordedFile, Update, starting_point, write_all
 from promptreg.gate.verdict.compared import ComparedCase
 from promptreg.gate.verdict.next_steps import NextSteps
 from promptreg.gate.verdict.result import Report
 from promptreg.prompts.version import Version
 from promptreg.reasons import Code
-from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.replies import Stores
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
 from promptreg.replies.stored.recordings import STEADINESS, Recordings
 from promptreg.replies.stored.recordings_file import Checkout
 from promptreg.run.case_run import CaseRun
-from promptreg.run.pairs_rule import FIRST_FRESH_SAMPLE
-from promptreg.run.prompt_subject import PromptSubject
 from promptreg.snapshot import states
 from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import load_prompts
@@ -100,8 +95,8 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
         runs = [run for each in counted for run in _by_id(each.cases).items()]
         _remark_on_runs(runs, next_steps, report, dry_run=options.limits.dry_run)
         if refresh and not options.limits.dry_run:
-            for pair, each in zip(pairs, counted, strict=True):
-                _drop_later_samples(runner.scheduler, pair, _by_id(each.cases))
+            for each in counted:
+                drop_later_samples(runner.scheduler, each)
         report.take_account(runner.account())
     if options.limits.dry_run:
         return report
@@ -125,31 +120,6 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
 
 def _by_id(cases: Sequence[ComparedCase]) -> dict[str, CaseRun]:
     return {each.case.id: each.run for each in cases}
-
-
-def _drop_later_samples(scheduler: Scheduler, pair: VersionPair, runs: dict[str, CaseRun]) -> None:
-    """Drops from the cache the samples after those that this run drew.
-
-    They are from the model as it was, and would lift a failure that the new one always has.
-    """
-    for case in (each.case for each in pair.cases):
-        run = runs[case.id]
-        drawn = max(len(run.samples), len(run.measured), *(e.counts.samples for e in run.counted))
-        for first in (drawn, FIRST_FRESH_SAMPLE) if run.was_checked else ():
-            for number in count(first):
-                requests = _requests_of(pair.version, case, run, number, scheduler)
-                if not sum(map(scheduler.cache.drop, requests)):
-                    break
-
-
-def _requests_of(
-    version: Version, case: Case, run: CaseRun, sample: int, scheduler: Scheduler
-) -> list[Request]:
-    """Lists a sample's requests. Of an application, only those of the sample it ran are known."""
-    if prompt := version.as_prompt:
-        return PromptSubject(prompt).cached_requests(case, sample, scheduler)
-    asked = (request for request, _ in run.transcript.calls) if run.transcript else ()
-    return [replace(each, sample=sample) for each in asked if each.role == "model"]
 
 
 def _remark_on_runs(

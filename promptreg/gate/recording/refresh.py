@@ -1,16 +1,25 @@
-"""Remembers which cached replies an unfinished refresh paid for, so that the next one goes on."""
+"""The cache in a refresh: which replies it paid for, so that it can go on, and which are stale."""
 
 import hashlib
 import json
 import os
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
+from itertools import count
 
+from promptreg.checks.case import Case
 from promptreg.disk import ChangedMeanwhile, append_to_file, read_if_present, update_file
 from promptreg.gate.project.project import Project
+from promptreg.gate.verdict.compared import ComparedVersion
+from promptreg.prompts.version import Version
 from promptreg.replies.live.access import storage_folder
+from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.reply import Reply
 from promptreg.replies.request import Request
+from promptreg.run.case_run import CaseRun
+from promptreg.run.pairs_rule import FIRST_FRESH_SAMPLE
+from promptreg.run.prompt_subject import PromptSubject
 
 
 def _digest(reply: Reply) -> str:
@@ -60,3 +69,27 @@ class RefreshNotes:
 
     def clear(self) -> None:
         self.forget(set(self._digests))
+
+
+def drop_later_samples(scheduler: Scheduler, compared: ComparedVersion) -> None:
+    """Drops from the cache the samples after those that this run drew.
+
+    They are from the model as it was, and would lift a failure that the new one always has.
+    """
+    for case, run in ((each.case, each.run) for each in compared.cases):
+        drawn = max(len(run.samples), len(run.measured), *(e.counts.samples for e in run.counted))
+        for first in (drawn, FIRST_FRESH_SAMPLE) if run.was_checked else ():
+            for number in count(first):
+                requests = _requests_of(compared.pair.version, case, run, number, scheduler)
+                if not sum(map(scheduler.cache.drop, requests)):
+                    break
+
+
+def _requests_of(
+    version: Version, case: Case, run: CaseRun, sample: int, scheduler: Scheduler
+) -> list[Request]:
+    """Lists a sample's requests. Of an application, only those of the sample it ran are known."""
+    if prompt := version.as_prompt:
+        return PromptSubject(prompt).cached_requests(case, sample, scheduler)
+    asked = (request for request, _ in run.transcript.calls) if run.transcript else ()
+    return [replace(each, sample=sample) for each in asked if each.role == "model"]

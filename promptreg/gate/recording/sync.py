@@ -6,23 +6,20 @@ from functools import partial
 from typing import NamedTuple
 
 from promptreg.gate.compare.compare import Extent, compare
-from promptreg.gate.plan.pairs import ProjectVersion
 from promptreg.gate.plan.plan import pair_versions
 from promptreg.gate.prepare import Prepared
 from promptreg.gate.project.options import Filters
 from promptreg.gate.project.project import Project, load_project
 from promptreg.gate.recording.counting import with_kept_counts
+from promptreg.gate.recording.replaying import replays
 from promptreg.gate.recording.rewriting import rewrite, unstaged_lines
 from promptreg.gate.recording.staging import can_stage
 from promptreg.gate.verdict.assess import Assessment
 from promptreg.gate.verdict.compared import ComparedVersion
 from promptreg.gate.verdict.remarks import Remark, remarks_of
 from promptreg.prompts.version import Version
-from promptreg.reasons import Code
-from promptreg.replies.replies import ReplyMode
 from promptreg.replies.stored.ownership import merged_lines
 from promptreg.replies.stored.recordings import PAIRS, STEADINESS, Line
-from promptreg.run.case_outcome import run_case
 from promptreg.run.pairs_rule import FIRST_FRESH_SAMPLE
 from promptreg.run.runner import Runner
 from promptreg.snapshot import states
@@ -88,7 +85,7 @@ def _about_missing(
     lacking = [
         each.pair.version
         for each in versions
-        if _lacks_replies(each) or (pushing and not _replays(runner, each.pair.target))
+        if _lacks_replies(each) or (pushing and not replays(runner, project, [each.pair.version]))
     ]
     lacking += _renamed(project, but=lacking)
     if not lacking or (assessed.errors and not pushing):
@@ -141,15 +138,6 @@ def _lacks_replies(compared: ComparedVersion) -> bool:
     retired = compared.pair.retired_ids
     known = {line.key for line in project.recordings(version).lines if line.case not in retired}
     return any(line.key not in known for line in _lines(compared))
-
-
-def _replays(runner: Runner, target: ProjectVersion) -> bool:
-    """Whether every case of an active version can run from its own recordings alone."""
-    project, version, _ = target
-    alone = ProjectVersion.of(project, version, ReplyMode.RECORDED)
-    cases = project.cases(version) if version.active else ()
-    runs = runner.run(run_case(runner, alone.job(case)) for case in cases)
-    return not any(Code.NOT_STORED in run.error_codes for run in runs)
 
 
 def _first_lines(runner: Runner, project: Project, versions: list[ComparedVersion]) -> _Due | None:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from promptreg.checks.case import Case, Need
 from promptreg.checks.kinds.judged import RUBRIC
 from promptreg.frozen import frozen
-from promptreg.gate.compare.early_stop import ALREADY_BLOCKED
 from promptreg.gate.plan.pairs import VersionPair
 from promptreg.gate.verdict import accuracy, decision, edits, retrieval, steps, warnings
 from promptreg.gate.verdict.changed_types import changed_types
@@ -267,7 +266,7 @@ def _certainty(compared: ComparedCase) -> list[str]:
     run, appeal = compared.run, compared.run.appeal
     if compared.was_passed_over:
         what = "failed once and" if len(run.samples) == 1 else "failed and"
-        return [f"{what} was not rechecked, because {ALREADY_BLOCKED.text}"]
+        return [f"{what} was not rechecked, because {decision.PASSED_OVER}"]
     if run.cut_short:
         return [f"the appeal could not be finished, so the failure stands: {run.cut_short.text}"]
     if appeal and appeal.ending == "regressed" and compared.change != "unchanged":

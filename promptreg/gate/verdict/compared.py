@@ -43,7 +43,7 @@ class ComparedCase(NamedTuple):
     def base_broke(self) -> bool:
         """Whether the base crashed or could not ask the case, which shows no cost."""
         run = self.base_run
-        first = run.samples[0].transcript if run and run.samples else None
+        first = run.first_transcript if run else None
         if first is None:
             return run is not None and Code.CANNOT_RENDER in run.error_codes
         return bool(first.failure and (first.standard_error or not first.calls))
@@ -181,16 +181,18 @@ class ComparedVersion(NamedTuple):
         ]
 
     @property
+    def allowed_loss(self) -> int:
+        limit = self.pair.target.policy.max_score_drop
+        return decision.allowed_loss(self.pair.unchanged_count, limit)
+
+    @property
     def score_may_block(self) -> bool:
         worst_loss = self.loss + sum(each.run.outcome == "fail" for each in self.without_base)
-        limit = self.pair.target.policy.max_score_drop
-        return decision.loss_blocks(worst_loss, self.pair.unchanged_count, limit)
+        return worst_loss > 0 and worst_loss > self.allowed_loss
 
     @property
     def loss_blocks(self) -> bool:
-        return decision.loss_blocks(
-            self.loss, self.pair.unchanged_count, self.pair.target.policy.max_score_drop
-        )
+        return (loss := self.loss) > 0 and loss > self.allowed_loss
 
     @property
     def unexplained(self) -> list[ComparedCase]:

@@ -251,13 +251,11 @@ class NextSteps:
 
     def _blame(self, case_id: str) -> str:
         target, base = self._scope.target, self._scope.base
-        words: list[str] = []
+        words = ["--base", base.label] if base and base.label != "HEAD" else []
         if target.kind == "commit":
-            words[:0] = ["--rev", target.label]
+            words += ("--rev", target.label)
         elif self._unstaged:
-            words[:0] = ["--staged"]
-        if base and base.label != "HEAD":
-            words[:0] = ["--base", base.label]
+            words.append("--staged")
         if case_id.startswith("-"):
             return self.command("blame", *words, case_id=case_id)
         return self.command("blame", *words, case_id)

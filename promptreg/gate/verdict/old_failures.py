@@ -5,8 +5,7 @@ from collections.abc import Collection
 
 from promptreg.checks.case import EXPECTED_KEY, AnyCheck, Case
 from promptreg.checks.grading import CheckResult
-from promptreg.gate.plan.changes import canonical
-from promptreg.identity import identity_of
+from promptreg.gate.plan.changes import spelled
 from promptreg.run import steadiness
 from promptreg.run.case_run import CaseRun
 from promptreg.run.job import Job
@@ -29,7 +28,7 @@ def why_no_excuse(base: Job, run: CaseRun) -> str:
 
 def _spelled(check: AnyCheck | None) -> str:
     is_plain = check is None or check.kind.name == EXPECTED_KEY
-    return "" if is_plain else identity_of(canonical(check))
+    return "" if is_plain else spelled(check)
 
 
 def _faults(results: Collection[CheckResult]) -> dict[Demand, str]:

@@ -15,6 +15,14 @@ from promptreg.reasons import Code
 from promptreg.replies.stored.recordings import STEADINESS
 from promptreg.wording import plural, quote, shorten, some
 
+_ODD = "more steady cases failed at first than chance explains"
+# By measure: what was counted, in what unit, and why it was looked into.
+_FALL_WORDS = {
+    "must-pass": ("its must-pass cases passed", "samples", _ODD),
+    "score": ("its other cases passed", "samples", _ODD),
+    "schema": ("schema.json held for", "replies", "a reply broke schema.json"),
+}
+
 
 class WholeRun(NamedTuple):
     """A version's part of a run, as a rule sees it."""
@@ -128,19 +136,11 @@ def prompt_cache(run: WholeRun) -> Iterator[Remark]:
 
 
 def across_cases(run: WholeRun) -> Iterator[Remark]:
-    for fall in (each for each in run.compared.falls if each.measure != "schema"):
-        whose = "its must-pass cases" if fall.measure == "must-pass" else "its other cases"
-        doubt = "more steady cases failed at first than chance explains"
-        yield _about_fall(run.compared, fall, f"{whose} passed", "samples", doubt)
+    return (_about_fall(run.compared, fall) for fall in run.compared.falls)
 
 
-def schema_rate(run: WholeRun) -> Iterator[Remark]:
-    for fall in (each for each in run.compared.falls if each.measure == "schema"):
-        doubt = "a reply broke schema.json"
-        yield _about_fall(run.compared, fall, "schema.json held for", "replies", doubt)
-
-
-def _about_fall(compared: ComparedVersion, fall: Fall, did: str, unit: str, doubt: str) -> Remark:
+def _about_fall(compared: ComparedVersion, fall: Fall) -> Remark:
+    did, unit, doubt = _FALL_WORDS[fall.measure]
     path, (passes, samples, base_passes, base_samples, *_) = compared.pair.version.path, fall.counts
     if fall.problem is None:
         before = f"{did} {base_passes / base_samples:.0%} of {base_samples} {unit} before"
@@ -192,6 +192,5 @@ SUITE_RULES: tuple[Callable[[WholeRun], Iterator[Remark]], ...] = (
     changed_actions,
     prompt_cache,
     across_cases,
-    schema_rate,
     nothing_guards,
 )

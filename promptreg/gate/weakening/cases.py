@@ -8,7 +8,7 @@ from operator import le
 from promptreg.checks.case import Case, Need
 from promptreg.checks.expected import field_values
 from promptreg.checks.kinds.structure import accepts_fences
-from promptreg.gate.plan.changes import canonical, edited_defaults, inputs
+from promptreg.gate.plan.changes import canonical, edited_defaults, inputs, spelled
 from promptreg.gate.plan.renames import former_cases
 from promptreg.gate.project.project import Project
 from promptreg.gate.verdict.weakening import Weakening
@@ -122,7 +122,7 @@ class CaseEdits:
         names = case.vars.keys() - (without or ())
         if not (case.needs(Need.CODE) or any(each.runs_code for each in self._versions)):
             names &= {name for each in self._versions for name in each.variables}
-        values = {name: identity_of(canonical(case.vars[name])) for name in sorted(names)}
+        values = {name: spelled(case.vars[name]) for name in sorted(names)}
         is_renamed = other and not names <= other.vars.keys()
         turns = case.then[: len((other or case).then)]
         results = [case.tool_results, *(turn.tool_results for turn in turns)]

@@ -10,10 +10,10 @@ from promptreg.extensions.apps.app import AppDeclaration
 from promptreg.extensions.apps.weakening import APP_FIELDS
 from promptreg.frozen import frozen
 from promptreg.gate.project.project import OtherProject, Project
+from promptreg.gate.verdict.answerers import is_form_of
 from promptreg.gate.weakening.cases import CASE_FIELDS
 from promptreg.gate.weakening.demands import CHECK_FIELDS
 from promptreg.gate.weakening.find import weakenings
-from promptreg.gate.weakening.replies import is_form_of
 from promptreg.gate.weakening.settings import CONFIG_FIELDS, LINT_FIELDS, SCORE_FIELDS
 from promptreg.suite.config import CONFIG, Config, ScorePolicy
 from tests.support.project import CASES, RECORDINGS, SYSTEM
