@@ -84,7 +84,7 @@ SECTIONS = {
         f"{_APPS}.declaration:APPS",
         f"{_APPS}.loading:read_apps",
         f"{_APPS}.weakening:weakenings",
-        check_cases=f"{_APPS}.loading:refuse_prompt_fields",
+        check_cases=f"{_APPS}.loading:refuse_unfit_cases",
         runs_code=True,
     ),
 }

@@ -1,8 +1,7 @@
 """GitHub Actions annotations, on the line of the case or the finding."""
 
-from promptreg.gate.verdict.remarks import STAND_IN
 from promptreg.gate.verdict.result import Result
-from promptreg.gate.verdict.weakening import REFUSED, summed_up
+from promptreg.gate.verdict.weakening import summed_up
 from promptreg.report import edits_text, interface, phrases
 from promptreg.report.escaping import visible
 from promptreg.wording import shorten
@@ -26,7 +25,7 @@ def _command(level: str, message: str, **properties: object) -> str:
 def render(result: Result) -> str:
     commands = [
         _command(
-            "error" if REFUSED in result.blocks else "warning",
+            "error" if result.refuses_weakenings else "warning",
             each.what,
             file=each.file,
             line=each.line,
@@ -78,8 +77,7 @@ def render(result: Result) -> str:
             _command(level, "\n".join(lines), file=case.file, line=case.line, title=title)
         )
     commands += (_command("warning", each, title="promptreg") for each in result.other_warnings)
-    notes = (each for each in result.notes if each.endswith(STAND_IN))
-    commands += (_command("notice", each, title="promptreg") for each in notes)
+    commands += (_command("notice", each, title="promptreg") for each in result.stand_in_notes)
     if result.result != "passed":
         summary = "\n".join([phrases.verdict(result), *result.errors[:5], *result.advice])
         # First, so that it is among the ten errors that GitHub keeps.

@@ -5,9 +5,7 @@ from typing import NamedTuple
 from promptreg.gate.interface.versions import InterfaceChange
 from promptreg.gate.verdict.field_result import FieldResult
 from promptreg.gate.verdict.model_result import ModelResult
-from promptreg.gate.verdict.remarks import STAND_IN
 from promptreg.gate.verdict.result import CaseResult, Result
-from promptreg.gate.verdict.weakening import REFUSED
 from promptreg.lint.linter import Finding
 from promptreg.report import edits_text, interface, phrases, steps_text
 from promptreg.report.escaping import markup, one_line
@@ -85,7 +83,7 @@ def _of_change(change: InterfaceChange, advice: list[str]) -> _Test:
 def _suites(result: Result) -> dict[str, list[_Test]]:
     suites = {}
     if result.weakenings:
-        element = "failure" if REFUSED in result.blocks else "skipped"
+        element = "failure" if result.refuses_weakenings else "skipped"
         suites["the guard was weakened"] = [
             _Test(each.what, element, each.what, "", each.file, each.line)
             for each in result.weakenings
@@ -105,7 +103,7 @@ def _suites(result: Result) -> dict[str, list[_Test]]:
         suites["lint"] = list(map(_of_finding, result.lint))
     if warnings := result.other_warnings:
         suites["warnings"] = [_Test(each, "skipped", each) for each in warnings]
-    if notes := [each for each in result.notes if each.endswith(STAND_IN)]:
+    if notes := result.stand_in_notes:
         suites["notes"] = [_Test(each, "skipped", each) for each in notes]
     # A score rule or incomplete recordings can block with no case to show for it.
     wanted = {"blocked": "failure", "error": "error"}.get(result.result)

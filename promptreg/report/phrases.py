@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from promptreg.checks.case import SEVERITIES
 from promptreg.gate.verdict.result import CaseResult, Report, Result, VersionResult
-from promptreg.gate.verdict.weakening import REFUSED
 from promptreg.parsing.attachment import Attachment
 from promptreg.replies.live.budget import Estimate
 from promptreg.wording import dollars, plural
@@ -142,7 +141,7 @@ def accuracy_scope(version: VersionResult, result: Result) -> str:
 
 
 def verdict(report: Report) -> str:
-    is_weakened = isinstance(report, Result) and report.weakenings and REFUSED not in report.blocks
+    is_weakened = isinstance(report, Result) and report.weakenings and not report.refuses_weakenings
     return _verdict(report) + " The guard was weakened." * bool(is_weakened)
 
 

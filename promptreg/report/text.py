@@ -67,7 +67,7 @@ def show_result(page: Page, result: Result) -> None:
 def show_weakenings(page: Page, result: Result) -> None:
     for each in summed_up(other_weakenings(result), len(result.weakenings) if page.verbose else 8):
         text = f"{each.what}  ({each.file}:{each.line})"
-        page.prose(text, label="WEAKENED".ljust(_LABEL_WIDTH), label_colour="yellow")
+        page.prose(text, label=_padded("WEAKENED"), label_colour="yellow")
 
 
 def show_findings(page: Page, findings: list[Finding]) -> None:
@@ -116,7 +116,7 @@ def _show_cases(page: Page, cases: list[CaseResult]) -> None:
     for (name, _), group in further.items():
         _show_causes(page, name, group)
     for reasons, ids in list(by_error.items())[:_MOST_IN_DETAIL]:
-        page.prose(some(ids), label="ERROR".ljust(_LABEL_WIDTH), label_colour="red")
+        page.prose(some(ids), label=_padded("ERROR"), label_colour="red")
         for reason in reasons:
             page.prose(reason, label="  ")
     if len(by_error) > _MOST_IN_DETAIL:
@@ -167,13 +167,12 @@ def _show_rates(page: Page, cases: list[CaseResult]) -> None:
 
 def _show_fields(page: Page, fields: list[FieldResult], *, accuracy: bool) -> None:
     tables = [field_tables.accuracy_table(fields)] if fields and accuracy else []
-    for field in fields:
-        if field.confusion and (page.verbose or field.correct < field.checked):
+    for field in (each for each in fields if page.verbose or each.correct < each.checked):
+        if field.confusion:
             table = field_tables.confusion_table(field)
             width = sum(max(map(len, column)) + 2 for column in zip(*table, strict=True))
             tables.append(table if width <= page.width else field_tables.mistakes_table(field))
-        if page.verbose or field.correct < field.checked:
-            tables.append(field_tables.label_table(field))
+        tables.append(field_tables.label_table(field))
     for table in filter(None, tables):
         page.gap()
         page.table(table)

@@ -50,9 +50,6 @@ class KOfN(NamedTuple):
         return _decided_outright(target) or Decided("pass" if passes >= self.k else "fail")
 
 
-ONCE = KOfN(1, 1)
-
-
 class Majority(NamedTuple):
     """Believes `min_samples` passes in a row, and after a failure samples until enough agree.
 

@@ -131,9 +131,7 @@ def entry_points(declaration: AppDeclaration, config: Config, reader: Reader) ->
             yield path
 
 
-def refuse_prompt_fields(
-    declaration: AppDeclaration, cases: Iterable[Case], reader: Reader
-) -> None:
+def refuse_unfit_cases(declaration: AppDeclaration, cases: Iterable[Case], reader: Reader) -> None:
     """Refuses what a case has and the application would not be given, and the reverse.
 
     It would be left out in silence, and the case would not test what it says.

@@ -10,7 +10,7 @@ from promptreg.replies.reply import NoReply
 from promptreg.run.case_run import CaseRun
 from promptreg.run.job import Job
 from promptreg.run.runner import Runner
-from promptreg.run.sampling import ONCE, Decided
+from promptreg.run.sampling import Decided, KOfN
 from promptreg.run.subject import fingerprint
 
 
@@ -37,7 +37,7 @@ class Probe:
 
     async def _alone(self, job: Job, number: int) -> CaseRun:
         samples = (await self.runner.sample(job, number),)
-        decided = ONCE.next(samples, ())
+        decided = KOfN(1, 1).next(samples, ())
         assert isinstance(decided, Decided)
         return await self.runner.grade_against_base(
             self.base, job, CaseRun(decided.outcome, samples)

@@ -13,9 +13,9 @@ from promptreg.gate.verdict.edits import Edit
 from promptreg.gate.verdict.evidence import Evidence
 from promptreg.gate.verdict.field_result import CaseField, FieldResult
 from promptreg.gate.verdict.model_result import ModelResult
-from promptreg.gate.verdict.remarks import Remark
+from promptreg.gate.verdict.remarks import STAND_IN, Remark
 from promptreg.gate.verdict.steps import Parting, Step
-from promptreg.gate.verdict.weakening import Weakening, summed_up
+from promptreg.gate.verdict.weakening import REFUSED, Weakening, summed_up
 from promptreg.lint.linter import Finding
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.findings import Place
@@ -273,9 +273,23 @@ class Result(Report):
         shown = {each.what for each in summed_up(self.weakenings)}
         return [each for each in self.warnings if each not in shown]
 
+    @property
+    def refuses_weakenings(self) -> bool:
+        return REFUSED in self.blocks
+
+    @property
+    def stand_in_notes(self) -> list[str]:
+        return [each for each in self.notes if each.endswith(STAND_IN)]
+
     def cases_of(self, version: VersionResult) -> list[CaseResult]:
         own = (version.prompt, version.version, version.model)
         return [case for case in self.cases if (case.prompt, case.version, case.model) == own]
+
+    def version_label(self, case: CaseResult) -> str:
+        """Names the case's version, unless the run has only one."""
+        own = (case.prompt, case.version, case.model)
+        labels = (e.label for e in self.versions if (e.prompt, e.version, e.model) == own)
+        return next(labels) if len(self.versions) > 1 else ""
 
     def fields_of(self, version: VersionResult) -> list[FieldResult]:
         own = (version.prompt, version.version, version.model)

@@ -77,10 +77,9 @@ def _rank(case: CaseResult) -> tuple[bool, int, int]:
 
 
 def cards(result: Result) -> Iterator[Card]:
-    labels = {(each.prompt, each.version, each.model): each.label for each in result.versions}
     opened = compared = 0
     for case in sorted(phrases.worst_first(result.cases), key=_rank):
-        version = labels[case.prompt, case.version, case.model] if len(labels) > 1 else ""
+        version = result.version_label(case)
         name = f"{version}:{case.id}" if version else case.id
         is_open = opened < _MOST_OPEN and (case.blocking or case.change == "regressed")
         opened += is_open

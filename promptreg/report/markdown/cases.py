@@ -74,21 +74,17 @@ def grouped(result: Result) -> Groups:
 
 
 def _group_of(case: CaseResult) -> Group | None:
-    if group := _BY_LABEL.get(phrases.label(case)):
-        return group
-    return CHANGED if has_changed(case) else None
+    return _BY_LABEL.get(phrases.label(case)) or (CHANGED if has_changed(case) else None)
 
 
 def section(group: Group, groups: Groups, result: Result) -> Section:
     cases = groups.get(group, [])
-    labels = {(each.prompt, each.version, each.model): each.label for each in result.versions}
     alike: dict[object, list[CaseResult]] = {}
     for number, case in enumerate(cases):
         key = (case.prompt, case.version, case.model, *_reasons(case))
         alike.setdefault(key if group.by_reason else number, []).append(case)
     entries = [
-        _entry(own, labels[own[0].prompt, own[0].version, own[0].model] if len(labels) > 1 else "")
-        for own in islice(alike.values(), group.most)
+        _entry(own, result.version_label(own[0])) for own in islice(alike.values(), group.most)
     ]
     head = f"### {group.title} ({len(cases)})\n\n"
     return Section(head, entries, group.noun, len(alike), unfolded(group, groups))

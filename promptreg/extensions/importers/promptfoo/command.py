@@ -10,9 +10,10 @@ from pathlib import Path
 from promptreg.cli import flags
 from promptreg.cli.output import terminal_page
 from promptreg.cli.setup import scaffold
-from promptreg.cli.setup.own_folders import own_folders, with_folders
+from promptreg.cli.setup.own_folders import with_folders
 from promptreg.errors import UsageError
 from promptreg.extensions.importers.promptfoo.config import Converted, convert, prompt_files
+from promptreg.extensions.importers.promptfoo.folders import own_folders
 from promptreg.gate.project.project import config_path, load_project
 from promptreg.lint.linter import Finding
 from promptreg.parsing.findings import Invalid
