@@ -57,7 +57,7 @@ class ConfigSection(NamedTuple):
     read_versions: str
     # Given a version, the base's, and their projects, it yields each key that guards less, and how.
     weakenings: str
-    # Given a version's cases and the reader, it refuses what that version cannot be given.
+    # Given a declaration, its cases and the reader, it refuses the cases that do not fit it.
     check_cases: str = ""
     # Pairs of a rule's name and its function, as in lint/linter.py.
     lint_rules: tuple[tuple[str, str], ...] = ()

@@ -1,6 +1,6 @@
 """Pairs each version and case with the base's, and works out which of them must run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from promptreg.checks.case import Case
@@ -46,15 +46,23 @@ def plan(
     onto_trunk: bool = False,
 ) -> list[VersionPair]:
     pairs = []
+    for version, base_version in versions_to_run(target, base, filters):
+        pair = pair_versions(version, base_version, target, base, filters)
+        if others:
+            beside = [_beside_other(pair, other, filters) for other in others]
+            pair = join(pair, beside, onto_trunk=onto_trunk)
+        pairs.append(_narrowed(pair) if only_changed else pair)
+    return pairs
+
+
+def versions_to_run(
+    target: Project, base: Project | None, filters: Filters
+) -> Iterator[tuple[Version, Version | None]]:
+    """Yields each beside its counterpart. An inactive one runs only if it is edited or named."""
     for version in filter(filters.takes_version, target.suite.versions):
         base_version = counterpart(version, target, base) if base else None
         if filters.runs(version) or is_edited(version, base_version):
-            pair = pair_versions(version, base_version, target, base, filters)
-            if others:
-                beside = [_beside_other(pair, other, filters) for other in others]
-                pair = join(pair, beside, onto_trunk=onto_trunk)
-            pairs.append(_narrowed(pair) if only_changed else pair)
-    return pairs
+            yield version, base_version
 
 
 def pair_with(

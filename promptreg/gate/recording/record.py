@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from promptreg.gate.compare.compare import Extent, compare
 from promptreg.gate.plan.pairs import VersionPair
-from promptreg.gate.plan.plan import counterpart, is_edited, pair_with
+from promptreg.gate.plan.plan import pair_with, versions_to_run
 from promptreg.gate.prepare import prepare
 from promptreg.gate.project.moves import former_config, load_former
 from promptreg.gate.project.options import Options
@@ -65,7 +65,7 @@ def record(scope: Scope, options: Options, *, asks_base: bool = False) -> Record
     own_calls.restores = True
     if asks_base:
         own_calls.accept_base_of(scope)
-    versions = _to_record(project, before, options)
+    versions = [each for each, _ in versions_to_run(project, before, options.filters)]
     starts = [starting_point(project, version) for version in versions]
     others, notes = _other_recordings(project, head), RefreshNotes(project)
     refresh, next_steps = options.mode.refresh, NextSteps(scope, project, options)
@@ -193,16 +193,6 @@ def _pair(
     files = [lambda: start, *pair.target.stores.recordings, *stores.recordings]
     recorded = pair.target._replace(stores=stores._replace(recordings=files))
     return replace(pair, target=recorded, recording=True)
-
-
-def _to_record(project: Project, before: Project | None, options: Options) -> list[Version]:
-    """Picks the versions to record. An inactive one keeps its file until it is edited or named."""
-    return [
-        version
-        for version in filter(options.filters.takes_version, project.suite.versions)
-        if options.filters.runs(version)
-        or (before and is_edited(version, counterpart(version, project, before)))
-    ]
 
 
 def _other_recordings(project: Project, head: Snapshot | None) -> list[Callable[[], Recordings]]:

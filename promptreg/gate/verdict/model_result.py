@@ -12,7 +12,7 @@ from promptreg.replies.live.budget import Estimate
 class CaseUsage:
     """What a case's first sample takes of the model under test. None stands for unknown."""
 
-    # The cases whose calls were timed on this machine. Recordings keep no tokens and no time.
+    # The cases whose calls were timed on this machine. Recordings keep no time.
     measured: int = 0
     mean_input_tokens: float | None = None
     mean_output_tokens: float | None = None
