@@ -46,7 +46,7 @@ def test_min_score_is_held_against_all_cases(project, server):
     assert project.changed()["blocks"] == ["prompt/v1 passes 3 of 5, under `min_score` (0.75)"]
     filtered = project.changed("--case", "new")
     assert filtered.code == 0
-    assert "neither" in filtered["notes"][0]
+    assert "does not apply `min_score`" in filtered["notes"][0]
 
 
 def test_errors_never_raise_the_score(project, server):
