@@ -13,7 +13,9 @@ _NAME_WITH_ADDRESS = re.compile(r"((?:appeal )?[0-9a-f]{64} )(.+)", re.DOTALL)
 
 @contextmanager
 def _opened(folder: Path) -> Iterator[sqlite3.Connection]:
-    with closing(sqlite3.connect(folder / "cache.db", 10, isolation_level=None)) as database:
+    with closing(
+        sqlite3.connect(folder / "cache.db", timeout=10, isolation_level=None)
+    ) as database:
         database.text_factory = lambda raw: raw.decode(errors="replace")
         yield database
 
