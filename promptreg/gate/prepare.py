@@ -186,13 +186,16 @@ def require_cases(target: Project, filters: Filters) -> None:
             raise UsageError(
                 f"There is no prompt or version `{name}`. Choose from: {some(names, 10)}."
             )
-    chosen = {version.prompt for version in suite.versions if filters.runs(version)}
-    prompts = [suite.prompts[name] for name in chosen]
+    running = list(filter(filters.runs, suite.versions))
+    prompts = [suite.prompts[name] for name in {version.prompt for version in running}]
     cases = [case for prompt in prompts for case in prompt.cases]
     for wanted in filters.cases:
-        if not any(map(Filters(cases=[wanted]).takes, cases)):
+        named = list(filter(Filters(cases=[wanted]).takes, cases))
+        if not named:
             hint = did_you_mean(wanted, (case.id for case in cases))
             raise UsageError(f"No case matches `{wanted}`. {hint}".strip())
+        if not any(case.is_for(each.name) for case in named for each in running):
+            raise UsageError(f"`{wanted}` is for no version that runs. Name one with --prompt.")
     selected = [case for prompt in prompts for case in filters.select(prompt.cases)]
     if any(not case.skip for case in selected):
         return

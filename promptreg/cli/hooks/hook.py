@@ -120,7 +120,7 @@ def _scopes(
         return [flags.scope_from(arguments, repository)]
     if arguments.base:
         base = revision(repository, arguments.base)
-        return (each._replace(base=base, others=(), names_base=True) for each in scopes)
+        return (each._replace(base=base, others=(), fetch="", names_base=True) for each in scopes)
     return scopes
 
 

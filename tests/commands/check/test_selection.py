@@ -65,8 +65,9 @@ def test_staged_content_is_judged_and_not_the_disk(shop, server):
 def test_cases_that_no_version_runs_are_never_green(project, server):
     project.set_up(server, [case("old", versions=["v1"]), case("new", versions=["v2"])])
     project.write("prompt/v2/system.md", "Be brief.\n")
-    ran = project.run("check", "--case", "old")
-    assert ran.code == 2 and ran.says("No case is for a version that runs")
+    for others in ((), ("--case", "new")):
+        ran = project.run("check", "--case", "old", *others)
+        assert ran.code == 2 and ran.says("`old` is for no version that runs")
     assert project.check("--case", "old", "--prompt", "v1").by_id("outcome") == {"old": "pass"}
     project.write(CASES, [case("old", versions=["v1"]), case("new", skip="later")])
     project.save()
