@@ -1,8 +1,11 @@
 """Rules on a JSON Schema by itself: schema.json, a tool's parameters or a `schema` check."""
 
 import json
+import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
+from urllib.parse import urljoin
 
 from jsonschema import Draft7Validator, Draft202012Validator
 from jsonschema.exceptions import best_match
@@ -132,10 +135,28 @@ def _undescribed(schema: Any, place: Place) -> Iterator[Fault]:
                 )
 
 
+@cache
+def _joined_metaschema() -> Any:
+    """Returns a validator for the metaschema of 2020-12, with its vocabularies in one object.
+
+    jsonschema would look up each of the seven for every part of a schema, which is slow.
+    """
+    top: Any = Draft202012Validator.META_SCHEMA
+    parts = [top, *(METASCHEMAS.contents(urljoin(top["$id"], e["$ref"])) for e in top["allOf"])]
+    joined = {"type": top["type"]} | {
+        keyword: {name: rule for part in parts for name, rule in part.get(keyword, {}).items()}
+        for keyword in ("properties", "$defs")
+    }
+    text = json.dumps(joined).replace('"$dynamicRef": "#meta"', '"$ref": "#"')
+    return Draft202012Validator(json.loads(re.sub(r'"meta/\w+#', '"#', text)), registry=Registry())
+
+
 def _against_metaschema(schema: Any, place: Place) -> Iterator[Fault]:
     dialect = dialect_of(schema)
     seen = set()
     try:
+        if dialect is Draft202012Validator and _joined_metaschema().is_valid(schema):
+            return
         errors = list(dialect(dialect.META_SCHEMA, registry=Registry()).iter_errors(schema))
     except RecursionError:
         yield Fault("schema-invalid", place, "the schema is nested too deeply", "Flatten it.")

@@ -1,9 +1,15 @@
 """Slips in real schemas, tools and settings, and what is advised for each."""
 
-import pytest
+import random
 
+import pytest
+from jsonschema import Draft202012Validator
+
+from promptreg.checks.json_schema import subschemas
+from promptreg.lint import schema_rules
 from tests.commands.lint.test_strict_schemas import STRICT, TEXT, closed
 from tests.support.lint import MODEL, SCHEMA, TOOLS
+from tests.support.random_schemas import ANYTHING, random_schema
 
 
 @pytest.mark.parametrize(
@@ -42,3 +48,19 @@ def test_a_mapping_in_a_strict_schema_is_not_advised_to_become_empty(lint):
 def test_a_slip_in_a_tool_or_among_the_settings(lint, model, tool, found):
     files = {MODEL: f"model: m\n{model}"} | ({TOOLS: [{"name": "find", **tool}]} if tool else {})
     assert [(each["level"], each["rule"]) for each in lint(files)["lint"]] == found
+
+
+def test_the_joined_metaschema_allows_just_what_the_published_one_does():
+    published = Draft202012Validator(Draft202012Validator.META_SCHEMA)
+    joined, rng, verdicts = schema_rules._joined_metaschema(), random.Random(1), set()
+    values = [*ANYTHING, -1, "#x", [{"type": "text"}], {"a": {"type": "text"}}, {"type": "text"}]
+    keywords = sorted({*schema_rules._KEYWORDS, *joined.schema["properties"]})
+    schemas = [{keyword: value} for keyword in keywords for value in values]
+    for schema in (random_schema(rng) for _ in range(30)):
+        _, part = rng.choice(list(subschemas(schema)))
+        part[rng.choice(keywords)] = rng.choice(values)
+        schemas.append(schema)
+    for schema in schemas:
+        verdicts.add(is_valid := published.is_valid(schema))
+        assert joined.is_valid(schema) == is_valid, schema
+    assert verdicts == {True, False}
