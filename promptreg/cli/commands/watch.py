@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from argparse import Namespace
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from promptreg.cli import flags
@@ -15,8 +15,11 @@ from promptreg.gate.check import run_gate
 from promptreg.snapshot.files import folders_above
 from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import Snapshot
+from promptreg.snapshot.writes import Watch
 
 _SECONDS_BETWEEN_LOOKS = 0.25
+# While no write is seen, so many pauses pass between looks. Writes in a new folder go unseen.
+_QUIET_PAUSES = 8
 # What git says of a path, and when it was last saved.
 _State = tuple[str, int, int]
 _HEAD = "/HEAD"
@@ -38,13 +41,14 @@ def watch(arguments: Namespace) -> int:
             exit_code = complain(str(error), error.exit_code)
         try:
             print("\nWaiting for a file to be saved. Ctrl-C stops.", file=sys.stderr, flush=True)
-            _wait(scope.target, seen, outputs)
+            with closing(Watch()) as writes:
+                _wait(scope.target, seen, outputs, writes)
         except KeyboardInterrupt:
             return exit_code
         print(f"\nChecking again at {time.strftime('%H:%M:%S')}.\n", file=sys.stderr, flush=True)
 
 
-def _wait(checked: Snapshot, seen: dict[str, _State], outputs: list[Path]) -> None:
+def _wait(checked: Snapshot, seen: dict[str, _State], outputs: list[Path], writes: Watch) -> None:
     """Returns once something that was read has changed, and the editor has finished writing."""
     places = {_HEAD, *checked.consulted}
 
@@ -53,16 +57,23 @@ def _wait(checked: Snapshot, seen: dict[str, _State], outputs: list[Path]) -> No
             return True
         return not places.isdisjoint((path, *folders_above(path.lstrip("/"))))
 
-    last = seen
+    repository = checked.repository
+    parents = set(map(os.path.dirname, checked.entries))
+    folders = {above for each in parents for above in (each, *folders_above(each))}
+    writes.add([str(repository.git_dir), *(f"{repository.root}/{each}" for each in folders)])
+    last, pauses = seen, 1
     while True:
-        time.sleep(_SECONDS_BETWEEN_LOOKS)
-        now = _look(checked.repository, outputs)
+        for _ in range(pauses):
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+            if writes.saw_writes():
+                break
+        now = _look(repository, outputs)
         is_changed, is_busy = (
             any(was_read(*each) for each in now.items() ^ before.items()) for before in (seen, last)
         )
         if is_changed and not is_busy:
             return
-        last = now
+        last, pauses = now, 1 if is_changed else _QUIET_PAUSES
 
 
 def _look(repository: Repository, outputs: list[Path]) -> dict[str, _State]:

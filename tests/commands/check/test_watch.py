@@ -62,6 +62,16 @@ def test_each_save_is_checked_and_only_what_changed_is_paid_for(shop, server):
         assert process.wait() == 1
 
 
+def test_a_save_in_a_folder_that_was_empty_is_checked(shop):
+    (shop.save().path / "tests/fixtures/more").mkdir()
+    with watching(shop) as (next_check, _):
+        next_check()
+        with pytest.raises(queue.Empty):
+            next_check(1)
+        shop.write("tests/fixtures/more/new.yaml", [case("invoices")])
+        assert "4 cases, 1 call" in next_check()
+
+
 def test_other_files_and_its_own_report_start_no_check(shop):
     shop.write(".gitignore", ".env\n")
     shop.save()

@@ -12,8 +12,8 @@ from promptreg.extensions.apps.export import copies, outside
 from promptreg.extensions.apps.export.contents import SYMLINK, Contents
 from promptreg.extensions.apps.export.layers import Layers
 from promptreg.extensions.apps.export.place import free_folder
-from promptreg.extensions.apps.export.watch import Watch
 from promptreg.snapshot.files import folders_above
+from promptreg.snapshot.writes import Watch
 
 # The most that all the exports of one application should hold.
 _MOST_BYTES = 1 << 30

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from promptreg.extensions.apps.export import layers, watch
+from promptreg.extensions.apps.export import layers
+from promptreg.snapshot.writes import Watch
 from tests.support.apps import AGENT, APP_CASES
 from tests.support.project import case
 
@@ -87,7 +88,7 @@ def test_a_database_that_is_open_since_the_import_is_new_in_each_case(
     app, project, server, monkeypatch, can_watch
 ):
     if not can_watch:
-        monkeypatch.setattr(watch.Watch, "add", lambda self, folders: self.close())
+        monkeypatch.setattr(Watch, "add", lambda self, folders: self.close())
     project.write(".gitignore", "dev.db\n")
     with closing(sqlite3.connect(project.path / "dev.db")) as database:
         database.execute("create table seen (input)")
