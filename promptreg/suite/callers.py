@@ -71,7 +71,7 @@ def lines_naming(
 ) -> Iterator[tuple[Version, int]]:
     """Yields each version that a file names, with the line. `namesakes` finds paths that end so."""
     text = text.lower()
-    for version in versions:
+    for version in (each for each in versions if each.name in text):
         folder, name = posixpath.dirname(version.path), re.escape(version.name)
         ends = []
         if posixpath.dirname(file) == folder:  # Path(__file__).parent / "v1", or a link

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from promptreg.parsing.findings import Place, Source
 from promptreg.prompts.folder_layout import version_name
@@ -38,10 +39,18 @@ class LoadCall(NamedTuple):
         return bool(version.name) and any(lines_naming([version], self.place.file, text, rivals))
 
 
+# Each version that a change touches asks for these.
+_IN_ALL_FILES: WeakKeyDictionary[Snapshot, list[LoadCall]] = WeakKeyDictionary()
+
+
 def load_calls(snapshot: Snapshot, paths: Iterable[str] | None = None) -> Iterator[LoadCall]:
     """Yields the calls in these files, or else in all."""
     if paths is None:
-        paths = search.candidates(snapshot, ["promptreg"], ["load"])
+        if snapshot not in _IN_ALL_FILES:
+            paths = search.candidates(snapshot, ["promptreg"], ["load"])
+            _IN_ALL_FILES[snapshot] = list(load_calls(snapshot, paths))
+        yield from _IN_ALL_FILES[snapshot]
+        return
     python = [each for each in paths if each.endswith(".py") and not _TEST.search(each)]
     for path, text in search.texts(snapshot, python):
         if "promptreg" in text:
