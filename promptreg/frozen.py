@@ -5,13 +5,19 @@ a short run. Here only `__init__` is compiled, and it is mypy that refuses an as
 """
 
 from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import Any, TypeVar, dataclass_transform
 
 T = TypeVar("T")
 
 
+@cache
+def _compared_names(kind: Any) -> list[str]:
+    return [each.name for each in fields(kind) if each.compare]
+
+
 def _compared(self: Any) -> tuple[object, ...]:
-    return tuple(getattr(self, each.name) for each in fields(self) if each.compare)
+    return tuple([getattr(self, name) for name in _compared_names(self.__class__)])
 
 
 def _equal(self: Any, other: Any) -> Any:

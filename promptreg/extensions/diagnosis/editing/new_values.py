@@ -104,15 +104,17 @@ def _value_in_run(check: AnyCheck, run: CaseRun, turn: int) -> Any:
 
 
 def _selected(check: AnyCheck, answer: str) -> Any:
-    where = f"the `equals` at {check.place}"
+    def where() -> str:  # finding the line takes another reading of the whole file
+        return f"the `equals` at {check.place}"
+
     try:
         values = select(check, answer)
     except (Mismatch, CheckError) as error:
-        raise Refusal(f"{where} has nothing to read ({error})", _BY_HAND) from None
+        raise Refusal(f"{where()} has nothing to read ({error})", _BY_HAND) from None
     if not values:
-        raise Refusal(f"{check.at} selects nothing for {where}", _BY_HAND)
+        raise Refusal(f"{check.at} selects nothing for {where()}", _BY_HAND)
     if check.at is None and not values[0].strip():
-        raise Refusal(f"the reply has no text for {where}", _BY_HAND)
+        raise Refusal(f"the reply has no text for {where()}", _BY_HAND)
     step = "Narrow `at` to one value, or edit the check."
     return _only(check, values, f"{check.at} selects different values", step)
 

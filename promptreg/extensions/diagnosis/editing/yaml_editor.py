@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from promptreg.checks.json_values import same
@@ -59,7 +60,9 @@ def _require_unshared(node: Node) -> None:
         raise _shared(f"the YAML anchor &{node.anchor}")
 
 
+@lru_cache(maxsize=1)
 def _data(text: str) -> Any:
+    """Reads the text. The last is kept, since one edit starts from what another left."""
     try:
         return to_data(*read_yaml("", text))
     except Invalid:
