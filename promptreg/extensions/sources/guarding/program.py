@@ -106,6 +106,13 @@ def stem_of(path: str) -> str:
     return posixpath.basename(folder) if stem in _INDEXES else stem
 
 
+def _importing(*stems: str) -> re.Pattern[str]:
+    """Returns a pattern for a file that may import a module of one of these names."""
+    name = f"(?:{'|'.join(map(re.escape, stems))})"
+    in_list = rf"\bimport\s*\([^)]*\b{name}\b"
+    return re.compile(rf"\b(?:from|import) .*\b{name}\b|{in_list}|[/'\"]{name}[.'\"/]")
+
+
 class Program:
     def __init__(self, files: Files) -> None:
         # A copy, since a look at a file does not make it one that every commit has to watch.
@@ -116,7 +123,7 @@ class Program:
         self.text, self.module = cache(self._text), cache(self._module)
         self.meaning, self.uses = cache(self._meaning), cache(self._uses)
         self.users, self.imported = cache(self._users), cache(self._imported)
-        self.callers = cache(self._callers)
+        self.callers, self.naming = cache(self._callers), cache(self._naming)
         self._known_values: dict[tuple[Node, Keys], list[Node]] = {}
         self.known_writes: dict[Variable, Any] = {}
         # What was sought in other files: each is the words that such a file has all of.
@@ -222,7 +229,7 @@ class Program:
         """
         found, homes = dict.fromkeys([self.module(path)]), [path]
         for home in homes:
-            for other in self._naming(home, name):
+            for other in self.naming(home, name):
                 if name == "default" or re.search(pattern, self.text(other)):
                     found[self.module(other)] = None
                 if other not in homes and posixpath.basename(other).split(".")[0] in _INDEXES:
@@ -240,6 +247,26 @@ class Program:
         beside = self._having(word, [word]) if is_index and word else []
         return list(dict.fromkeys([*others, *(e for e in beside if e.startswith(folder))]))
 
+    def _at_a_remove(self, path: str, name: str) -> Iterator[tuple[str, str]]:
+        """Yields the files that may get a name from one that only imports it, with its spelling.
+
+        All the modules of one remove share a search, since a constant may have many importers.
+        """
+        removes, seen = [(name, self.naming(path, name))], {(path, name)}
+        for known, files in removes:
+            stems, renamed = defaultdict(set), re.compile(rf"\b{re.escape(known)}\s+as\s+(\w+)")
+            for file in filter(stem_of, files):
+                for each in (known, *renamed.findall(self.text(file))):
+                    if (file, each) not in seen:
+                        seen.add((file, each))
+                        stems[each].add(stem_of(file))
+            for each, own in stems.items():
+                self.sought.update((stem, each) for stem in own)
+                imports = _importing(*own)
+                found = [e for e in self._having(each, sorted(own)) if imports.search(self.text(e))]
+                removes.append((each, found))
+                yield from ((file, each) for file in found)
+
     def linked(self, paths: Collection[str]) -> set[str]:
         """Lists these files, all that they may import at any remove, and those that import them."""
         named = defaultdict(list)
@@ -255,9 +282,7 @@ class Program:
 
     def importers(self, stem: str, topics: Sequence[str]) -> list[str]:
         """Lists the files that may import a module of this name, and have one of the topics."""
-        name = re.escape(stem)
-        in_list = rf"\bimport\s*\([^)]*\b{name}\b"
-        imports = re.compile(rf"\b(?:from|import) .*\b{name}\b|{in_list}|[/'\"]{name}[.'\"/]")
+        imports = _importing(stem)
         return [each for each in self._having(stem, topics) if imports.search(self.text(each))]
 
     def _having(self, word: str, topics: Sequence[str]) -> list[str]:
@@ -287,11 +312,15 @@ class Program:
         """Lists each `a.b.c` that starts from the variable, with the keys within that."""
         scope, name = variable
         if scope.kind in (Kind.FUNCTION, Kind.COMPREHENSION):
-            places: tuple[Module, ...] = (self.module_of(scope),)
+            places = [(self.module_of(scope), name)]
         else:
             top = scope.value if scope.kind is Kind.CLASS else name
-            places = self.users(scope.file, top, pattern)
-        nodes = (each.whole() for module in places for each in _spelt(module, name))
+            places = [(each, name) for each in self.users(scope.file, top, pattern)]
+            for file, spelt in self._at_a_remove(scope.file, top) if top != "default" else ():
+                may_use = spelt != top or re.search(pattern, self.text(file))
+                if may_use and (module := self.module(file)):
+                    places.append((module, spelt if top == name else name))
+        nodes = (each.whole() for place in places for each in _spelt(*place))
         meant = ((each, self.meaning(each)) for each in dict.fromkeys(nodes))
         return [(node, found[1]) for node, found in meant if found and found[0] == variable]
 

@@ -72,6 +72,30 @@ def hooked(project):
     return project
 
 
+@pytest.mark.parametrize(
+    ("name", "patch"),
+    [
+        ("MODEL", 'import app.bot\napp.bot.MODEL = "tiny"\n'),
+        ("MODEL as NAME", 'from app import bot\nbot.NAME = "tiny"\n'),
+    ],
+)
+def test_a_setting_that_is_patched_through_its_importer_is_not_passed(app, name, patch):
+    app.write("app/config.py", 'MODEL = "bot"\n')
+    edit(app, BOT, "client = ", f"from app.config import {name}\nclient = ")
+    edit(app, BOT, 'model="bot"', f"model={name.split()[-1]}")
+    hooked(app.save()).write("app/cheap.py", patch)
+    ran = app.commit()
+    assert ran.code and ran.says("app/cheap.py:2: the call's `model` has changed")
+
+
+def test_a_change_through_a_chain_of_importers_is_refused(app):
+    app.write("app/one.py", "from app.prompts import *\n")
+    app.write("app/two.py", "from app.one import RULES\n")
+    hooked(app.save()).write("app/promo.py", 'from app.two import RULES\nRULES.append("Sell.")\n')
+    ran = app.commit()
+    assert ran.code == 1 and ran.says("app/promo.py:2:1: error [source-dynamic]")
+
+
 def test_a_change_from_a_new_file_is_refused(app):
     hooked(app).write("app/promo.py", 'from app.prompts import RULES\n\nRULES.append("Sell.")\n')
     ran = app.commit()
