@@ -85,6 +85,8 @@ class Facts:
     path: str
     # Each dotted name that may hold a prompt, with its line.
     named: dict[str, int] = field(default_factory=dict)
+    # The same for every text, however short. Such a one is a prompt if a call sends it.
+    texts: dict[str, int] = field(default_factory=dict)
     # The lines of prompts that are written straight into a call, and so have no name.
     inline: list[int] = field(default_factory=list)
     # By identifier: the role that it is sent in, and the style that it is filled in.

@@ -137,7 +137,7 @@ def _read(candidate: LikelyPrompt, uses: _Uses, reader: Reader) -> Found | None:
         found = _found(candidate, "file", prompt.templates, 10)
         return replace(found, settings=prompt.settings.values)
     role, used_as = uses.of(candidate)
-    role = _stated_role(candidate, reader) or role
+    role = _stated_role(candidate, reader) or role or candidate.sent_as or None
     value = resolve(reference, reader, as_data=True)
     texts = [value] if isinstance(value, SourceText) else _contents(value)
     if not texts:
@@ -159,6 +159,8 @@ def _read(candidate: LikelyPrompt, uses: _Uses, reader: Reader) -> Found | None:
         is_sent=role is not None,
         has_variables=has_variables,
     )
+    if candidate.sent_as is not None:
+        points = max(points, likelihood.ENOUGH)
     role = role or likelihood.role_of(_name(candidate), written, has_variables=has_variables)
     return replace(
         _found(candidate, role, templates, points),

@@ -69,27 +69,30 @@ def _note_definition(facts: Facts, names: tuple[str, ...], value: ast.expr) -> N
     if isinstance(value, ast.Dict):
         for key, item in entries(value).items():
             _note_definition(facts, (*names, key), item)
-    elif _may_be_prompt(names[-1], value):
-        facts.named.setdefault(".".join(names), value.lineno)
+    elif (is_likely := _may_be_prompt(names[-1], value)) is not None:
+        facts.texts.setdefault(".".join(names), value.lineno)
+        if is_likely:
+            facts.named.setdefault(".".join(names), value.lineno)
 
 
-def _may_be_prompt(name: str, value: ast.expr) -> bool:
+def _may_be_prompt(name: str, value: ast.expr) -> bool | None:
+    """Whether a text looks like a prompt. It is None for what is no text."""
     if isinstance(value, ast.Await):
-        return False
+        return None
     if isinstance(value, ast.Call):
         callee = identifier(value.func) or ""
         if callee == "read_text":
-            return has_hint(name)
+            return has_hint(name) or None
         if not (
             callee in _BUILDS_TEXT or callee.startswith("from_") or callee.endswith("Template")
         ):
-            return False
+            return None
     nodes: list[ast.AST] = [value]
     for node in nodes:
         nodes += children(node)
     texts = [each.value for each in nodes if isinstance(each, ast.Constant)]
     if not (text := " ".join(each for each in texts if isinstance(each, str))):
-        return False
+        return None
     return is_prose(text) or (
         has_hint(name)
         and ("{" in text or ("." in text and " " in text) or not isinstance(value, ast.Constant))

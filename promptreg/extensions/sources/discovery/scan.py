@@ -1,15 +1,16 @@
 """Goes once through a repository's files, and parses only those that may hold a prompt."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from promptreg import limits
 from promptreg.extensions.sources.discovery.calls import CallReader
-from promptreg.extensions.sources.discovery.facts import CLIENT, Facts
+from promptreg.extensions.sources.discovery.facts import CLIENT, Facts, Turn
 from promptreg.extensions.sources.discovery.likelihood import has_hint, is_elsewhere, is_prose
-from promptreg.extensions.sources.guarding.program import parsed
+from promptreg.extensions.sources.guarding.program import Program, name_of, parsed
+from promptreg.extensions.sources.guarding.tree import Kind
 from promptreg.extensions.sources.prompt_files.table import FORMATS
 from promptreg.extensions.sources.references import CODE, DATA
 from promptreg.parsing.findings import Invalid, Source
@@ -41,6 +42,8 @@ class LikelyPrompt(NamedTuple):
     path: str
     names: str
     line: int
+    # The role in which a call is seen to send it. Empty if the message states its own.
+    sent_as: str | None = None
 
 
 @dataclass
@@ -55,7 +58,7 @@ def is_prompt_file(path: str) -> bool:
 
 
 def scan(files: Files, paths: Iterable[str]) -> Scan:
-    found = Scan()
+    found, paths = Scan(), dict.fromkeys(paths)
     for path in paths:
         kind = extension(path)
         is_text = kind in _TEXT_FILES or style_of_file(path)
@@ -86,7 +89,36 @@ def scan(files: Files, paths: Iterable[str]) -> Scan:
             found.candidates += (
                 LikelyPrompt(path, names, line) for names, line in facts.named.items()
             )
+    by_name = {each[:2]: each for each in (*found.candidates, *_sent(found, files, paths))}
+    found.candidates = sorted(by_name.values(), key=lambda each: each.path)
     return found
+
+
+def _sent(found: Scan, files: Files, paths: Collection[str]) -> Iterator[LikelyPrompt]:
+    """Yields the texts that the calls send, which need not look like prompts."""
+    program, known = Program(files), {each.path: each for each in found.code}
+    turns: list[tuple[str, Turn]] = [
+        (facts.path, e) for facts in found.code for call in facts.calls for e in call.turns
+    ]
+    for caller, turn in turns:
+        turns += ((caller, each) for each in turn.within)
+        for name in turn.names if turn.role in ("system", "user", "") else ():
+            for path in program.text_files(name):
+                if path in paths and not is_elsewhere(path):
+                    yield LikelyPrompt(path, "", 1, turn.role)
+            module = program.module(caller)
+            meant = module and program.within(module.tree, tuple(name.split(".")))
+            if not meant or (path := meant[0].scope.file) not in paths or is_elsewhere(path):
+                continue
+            if path not in known:
+                known[path] = _facts(path, program.text(path))
+                found.code.append(known[path])
+            (scope, own), keys = meant
+            owners = [name_of(e) for e in (scope, *scope.above()) if e.kind is Kind.CLASS]
+            if line := known[path].texts.get(
+                names := ".".join([*owners[::-1], own, *map(str, keys)])
+            ):
+                yield LikelyPrompt(path, names, line, turn.role)
 
 
 def _holds(content: bytes, signs: tuple[bytes, ...], pattern: re.Pattern[bytes]) -> bool:

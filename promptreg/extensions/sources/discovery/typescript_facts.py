@@ -64,6 +64,8 @@ def _note_definition(facts: Facts, names: tuple[str, ...], value: Node) -> None:
         or callee_of(value) in _BUILDS_TEXT
     ):
         text = " ".join(text_of(each) for each in walk(value) if each.type == "string_fragment")
+        if text or value.type in TEXTS:
+            facts.texts.setdefault(".".join(names), value.start_point[0] + 1)
         if is_prose(text) or (has_hint(names[-1]) and " " in text):
             facts.named.setdefault(".".join(names), value.start_point[0] + 1)
 

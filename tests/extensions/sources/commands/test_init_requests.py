@@ -51,6 +51,51 @@ def test_a_message_has_the_role_that_it_states(project, server):
     ]
 
 
+RETRIEVAL = 'def ask(text, context):\n    return f"Context: {context}\\n\\nQuestion: {text}"\n'
+RETRIEVING = TURNS.replace("question}", "ask(question, search(question))}")
+SCRIPT_RETRIEVAL = "const ask = (text, context) => `Context: ${context}\\n\\nQuestion: ${text}`;"
+SCRIPT_RETRIEVING = f"client.chat.completions.create({{model: 'big', messages: {RETRIEVING}}})"
+
+
+@table(
+    row("python", files=bot(top=RETRIEVAL, turns=RETRIEVING), ref="bot.py:ask"),
+    row(
+        "in another file, through a local, and with a name that is seldom a prompt's",
+        files=bot(
+            top="from rag import query",
+            before="asked = query(question, search(question))",
+            turns=TURNS.replace("question}", "asked}"),
+        )
+        | {"rag.py": RETRIEVAL.replace("ask", "query")},
+        ref="rag.py:query",
+    ),
+    row(
+        "a file of text",
+        files=bot(
+            top='ASK = open("ask.txt").read()',
+            turns=TURNS.replace(
+                "question}", "ASK.format(context=search(question), text=question)}"
+            ),
+        )
+        | {"ask.txt": "Context: {context}\n\nQuestion: {text}"},
+        ref="ask.txt",
+    ),
+    row("typescript", files=script(SCRIPT_RETRIEVING, SCRIPT_RETRIEVAL), ref="bot.ts:ask"),
+    row(
+        "typescript in another file",
+        files=script(SCRIPT_RETRIEVING, "import { ask } from './rag';")
+        | {"rag.ts": f"export {SCRIPT_RETRIEVAL}"},
+        ref="rag.ts:ask",
+    ),
+)
+def test_a_short_text_that_a_call_sends_is_a_prompt(project, server, files, ref):
+    unsent = {"labels.py": f"# The system's labels.\nmodel = 'gpt'\n{RETRIEVAL}"}
+    roles = {each["ref"]: each["role"] for each in discovered(project, files | unsent)["prompts"]}
+    assert roles.pop(ref) == "user" and [*roles.values()] == ["system"]
+    asked = sent_after_init(project, server, files)["messages"][1]["content"]
+    assert asked.startswith("Context: ") and "\n\nQuestion: " in asked
+
+
 def test_the_calls_tools_and_every_setting_are_sent(project, server):
     more = 'tools=tools, seed=7, stop=["END"], response_format=SHAPE, stream=True'
     shape = {"type": "json_schema", "json_schema": {"name": "a", "schema": {"type": "object"}}}
