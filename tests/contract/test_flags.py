@@ -93,7 +93,7 @@ RELEASED = {
         "--pre-commit",
         "--agents",
         *("--call=desk:answer", "--run=bot", "--serve=bot", "--path=/chat", "--json={}"),
-        *("--input=text", "--var=name=value", "--allow-code"),
+        *("--input=text", "--var=name=value", "--output=out.md", "--allow-code"),
     ],
     "add a-case": [
         "--input=text",

@@ -95,7 +95,7 @@ def test_check(edited):
     reports = [edited.check("--dry-run"), edited.check("--offline"), edited.check()]
     reports.append(edited.check("--case", "refunds"))
     edited.write(CASES, [case("unused", vars={"spare": "x"})])
-    reports.append(edited.check())
+    reports += edited.check(), edited.save().check()  # the last notes that nothing was compared
     assert_fields(reports, released.COMMON | released.GATE)
 
 

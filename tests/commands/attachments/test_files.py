@@ -124,7 +124,7 @@ def test_a_provider_that_would_not_read_it(project, server, no_sockets, name, ru
 def test_an_application_takes_none(project, server):
     Helpdesk(project, server, [ORDER_CASE | {"attachments": "../files/receipt.png"}])
     project.write(RECEIPT, png("x"))
-    assert "not its `attachments`" in only_error(project, server)["message"]
+    assert "not given a case's `attachments`" in only_error(project, server)["message"]
 
 
 @pytest.mark.parametrize(("text", "rules"), [("total 12", ["duplicate-request"]), ("other", [])])
