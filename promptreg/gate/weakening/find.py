@@ -60,7 +60,7 @@ def _between(target: Project, base: Project | None) -> Iterator[Weakening]:
     config = target.suite.config
     # Under `stage_recordings: true`, the hook starts them again.
     if base.keeps_recordings and not (lost or target.keeps_recordings or config.stage_recordings):
-        what = "the recordings were removed, so nothing can be checked without a key"
+        what = "the recordings are gone, so nothing can be checked without a key"
         yield Weakening(what, base.suite.config.recordings, 1)
     yield from loosened_settings(target, base)
     yield from _edited_helpers(target, base)

@@ -243,7 +243,7 @@ def test_removing_the_recordings_counts(shop):
     shop.run("record")
     shop.save().git("rm", "-q", RECORDINGS)
     report = shop.changed("--no-weakening")
-    assert report["blocks"] == [REFUSED] and "the recordings were removed" in whats(report)[0]
+    assert report["blocks"] == [REFUSED] and "the recordings are gone" in whats(report)[0]
 
 
 def test_a_case_cannot_be_taken_off_an_older_version_unseen(shop):

@@ -222,9 +222,10 @@ def test_moved_recordings_block_a_hook_and_only_warn_by_hand(recorded):
         "set `recordings` in promptreg.yaml to their folder"
     )
     recorded.append(SYSTEM, "Be kind.\n")
-    assert said(recorded.check()) == {"code": 0, "warnings": [moved]}
-    assert at_commit(recorded) == {"code": 1, "blocks": [moved]}
-    assert at_push(recorded) == {"code": 1, "blocks": [moved]}
+    gone = "the recordings are gone, so nothing can be checked without a key"
+    assert said(recorded.check()) == {"code": 0, "warnings": [gone, moved]}
+    assert at_commit(recorded) == {"code": 1, "blocks": [moved], "warnings": [gone]}
+    assert at_push(recorded) == {"code": 1, "blocks": [moved], "warnings": [gone]}
 
 
 def test_a_filtered_commit_starts_no_recordings(cached):

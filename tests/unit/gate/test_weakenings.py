@@ -161,7 +161,7 @@ WEAKER = [
     (BY_CODE | {CODE: "from tests import a", "tests/a.py": ""}, {"tests/a.py": "x"}, "a.py was"),
     (BY_CODE | {CODE: "open('bad.txt')", "bad.txt": "x"}, {"bad.txt": ""}, "bad.txt was edited"),
     (V2, cases(versions=["v2"]), "must-pass case left out of prompt/v1: a"),
-    (recorded(("a", "a", "x")), {RECORDINGS: None}, "the recordings were removed"),
+    (recorded(("a", "a", "x")), {RECORDINGS: None}, "the recordings are gone"),
     ({}, checks({"equals": "Yes"}), f"{CHECKED} (contains)"),
     ({}, checks({"starts_with": "x", "at": "$.a"}), f"{CHECKED} (contains)"),
     (checks({"contains": "1.50"}), checks({"equals": 1.50}), f"{CHECKED} (contains)"),
