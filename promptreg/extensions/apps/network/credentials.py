@@ -117,7 +117,7 @@ class Credentials:
         if isinstance(value, list):
             return [self.keyed(item, found, name) for item in value]
         hidden = self.secrets.hide(value)
-        if not isinstance(value, str) or " " in hidden or self._tells_who(value):
+        if not isinstance(value, str) or " " in hidden or self.tells_who(value):
             return hidden
         is_known = self._is_known(value)
         is_named = re.fullmatch(_FIELD, name, re.IGNORECASE) or _DIGEST.fullmatch(f"{name}={value}")
@@ -141,7 +141,7 @@ class Credentials:
                 found[name] = "unset" if (token if scheme else value) in self._unset else scheme
         return found
 
-    def _tells_who(self, value: str) -> bool:
+    def tells_who(self, value: str) -> bool:
         """Whether the case or a recorded answer gave it. It is no secret, and may pick a user."""
         is_stated = f'"{value}"' in self._stated and value not in ("", *self._dummies)
         return is_stated or bool(STAND_IN.fullmatch(value) and "hidden" in value)
@@ -156,7 +156,7 @@ class Credentials:
         for name, value in headers.items():
             if is_credential(name):
                 found += _parts(value)
-                value = " ".join(filter(self._tells_who, _parts(value)))
+                value = " ".join(filter(self.tells_who, _parts(value)))
             if value and not is_incidental(name):
                 keyed[name] = self.secrets.hide(value)
         return keyed

@@ -81,6 +81,8 @@ def read(incoming: Incoming, endpoint: str, credentials: Credentials, rewrite: R
         keyed["credentials"] = schemes
     # A value that may be a key counts, since it may as well name a record. But it is not shown.
     shown = [(n, HIDDEN if is_credential(n.lower()) and looks_random(v) else v) for n, v in pairs]
+    # Nor is a bare `key` stored if the answer repeats the address.
+    sent += (v for n, v in pairs if n == "key" and looks_random(v) and not credentials.tells_who(v))
     line = f"{incoming.method} {url}?{urlencode(shown, safe='[]/:,')}".removesuffix("?")
     text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
     found = _OF_OTHER_MODELS.search(path) if incoming.method == "POST" else None

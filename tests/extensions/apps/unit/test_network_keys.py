@@ -215,3 +215,11 @@ def test_in_a_stream_only_the_answer_gets_the_id_of_the_call():
     reply = stored(other + b'event: message\r\ndata: {"id":1,"result":{"id":1}}\r\n\r\n')
     answer = b'event: message\r\ndata: {"id": 7, "result": {"id": 1}}\r\n\r\n'
     assert fetches.to_response(reply, 7).body == other + answer
+
+
+@pytest.mark.parametrize(("stated", "is_kept"), [("", False), (json.dumps([TOKEN]), True)])
+def test_a_key_in_the_query_is_hidden_in_an_answer_unless_the_case_states_it(stated, is_kept):
+    asked = fetch(f"/find?key={TOKEN}", stated=stated)
+    body = json.dumps({"next": f"/find?page=2&key={TOKEN}"}).encode()
+    reply = fetches.to_reply(asked, 200, [], body, Hider(asked.key, asked.sent, asked.secrets))
+    assert (TOKEN in reply.text) is is_kept
