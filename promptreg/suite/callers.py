@@ -7,6 +7,7 @@ from functools import cache, partial
 
 from promptreg.parsing.findings import Place, Source
 from promptreg.prompts.version import DEFAULT_PROMPT, Version
+from promptreg.sequences import shared_start
 from promptreg.snapshot import search
 from promptreg.snapshot.files import Files
 from promptreg.snapshot.snapshot import Snapshot
@@ -118,14 +119,13 @@ def _means(
     def fit(path: str) -> tuple[int, int, int]:
         """Ranks a path by how much of it is written, and then by how near it is to the file."""
         parts = path.lower().split("/")[:-2]
-        written, shared = _common(parts[::-1], words), _common(parts, file.lower().split("/"))
+        written, shared = (
+            shared_start(parts[::-1], words),
+            shared_start(parts, file.lower().split("/")),
+        )
         return written, shared, -len(parts)
 
     return all(fit(version.path) >= fit(other) for other in rivals())
-
-
-def _common(one: list[str], other: list[str]) -> int:
-    return len(posixpath.commonprefix([one, other]))
 
 
 def namesakes_in(paths: Iterable[str], ending: str) -> set[str]:
