@@ -83,7 +83,7 @@ def _refusal(prepared: Prepared, codes: _Codes, cases: list[ComparedCase]) -> st
     repository = scope.target.repository
     if codes - _OUT_OF_REACH:
         return "Only a missing key or a provider that is out of reach can be deferred."
-    if os.environ.get("CI"):
+    if repository.hook.is_in_ci:
         return "Nothing is deferred while `CI` is set."
     if scope.occasion == "push" and repository.history.is_trunk(scope.pushed_ref):
         return "The default branch takes nothing unchecked. To defer, push to another branch."
