@@ -71,7 +71,7 @@ def test_bad_key_stops_the_run_with_one_message_and_is_never_printed(project, se
     server.answer = failure(401, f"Incorrect key {KEY}")
     ran = project.set_up(server, many(30), concurrency=2).run("check")
     assert ran.code == 3
-    assert ran.output.count("401") == 1
+    assert ran.output.count("answered 401") == 1
     assert KEY not in ran.output
     assert ran.says("0 passed, 30 errors of 30")
     assert len(server.calls) <= 2
