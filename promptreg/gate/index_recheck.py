@@ -26,7 +26,7 @@ def recheck_index(
     places = checked.footprint
     # Listed before the comparison, which then vouches for the listing.
     listing = early_exit.listing_of(places) if arguments else None
-    now = states.index(checked.repository)
+    now = states.index(checked.repository, prepared.scope.base)
     # Another project's hook may have passed while this one was still to run.
     changed = now.changed_from(checked, [*places, *early_exit.watched_places()])
     if by_others := [path for path in changed if path not in staged]:

@@ -1,8 +1,6 @@
 """Snapshots of the index, a commit and the work tree."""
 
 import os
-from collections.abc import Mapping
-from functools import lru_cache
 
 from promptreg import limits
 from promptreg.snapshot.files import UnreadableFile, read_from_disk
@@ -10,34 +8,28 @@ from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.snapshot import LINK, PROGRAM, SUBMODULE, Snapshot
 
 
-def index(repository: Repository) -> Snapshot:
-    """Returns what a commit would hold now. git picks the index that GIT_INDEX_FILE names."""
-    # Unlike ls-files, this leaves out files that are only marked with `git add -N`.
-    listing = repository.run(
-        "diff-index",
-        "--cached",
-        "--ita-invisible-in-index",
-        "--no-renames",
-        "-z",
-        repository.empty_tree,
-    )
-    remedy = "Check the path, and `git add` the file."
-    return Snapshot(repository, "index", dict(_index_entries(listing)), remedy)
-
-
-# The hook lists the index again at its end, and nearly always finds it as it was.
-@lru_cache(maxsize=1)
-def _index_entries(listing: str) -> Mapping[str, tuple[str, str]]:
-    fields = listing.split("\0")
-    entries = {}
-    for description, path in zip(fields[:-1:2], fields[1::2], strict=True):
-        _, mode, _, blob_id, _ = description.split(" ")
-        entries[path] = (mode, blob_id)
-    return entries
-
-
 class Commit(Snapshot):
     id = ""
+
+
+def index(repository: Repository, near: Snapshot | None = None) -> Snapshot:
+    """Returns what a commit would hold now. git picks the index that GIT_INDEX_FILE names.
+
+    If `near` is a commit, git lists only what differs from it, which in a large tree is quicker.
+    """
+    start, entries = repository.empty_tree, {}
+    if isinstance(near, Commit):
+        start, entries = near.id, dict(near.entries)
+    # Unlike ls-files, this leaves out files that are only marked with `git add -N`.
+    options = ("--cached", "--ita-invisible-in-index", "--no-renames", "--ignore-submodules=none")
+    fields = repository.run("diff-index", *options, "-z", start, "--").split("\0")
+    for description, path in zip(fields[:-1:2], fields[1::2], strict=True):
+        _, mode, _, blob_id, status = description.split(" ")
+        if status == "D":
+            del entries[path]
+        else:
+            entries[path] = (mode, blob_id)
+    return Snapshot(repository, "index", entries, "Check the path, and `git add` the file.")
 
 
 def commit(repository: Repository, commit_id: str, label: str = "") -> Snapshot:

@@ -225,7 +225,8 @@ def _of_commit(repository: Repository) -> Scope:
     parents = repository.other_parents()
     pushed = (each for parent in parents for each in repository.history.pushed_ancestors([parent]))
     others = other_bases(repository, "HEAD", pushed)
-    return Scope(states.index(repository), states.head(repository), True, "commit", others=others)
+    head = states.head(repository)
+    return Scope(states.index(repository, head), head, True, "commit", others=others)
 
 
 def of_hook(repository: Repository) -> Scope | None:
