@@ -141,7 +141,7 @@ def _multiple_of(validator: Any, step: Any, instance: Any, _: Json) -> Iterator[
 def _bounded(dialect: Any) -> Any:
     def timed(keyword: str) -> Any:
         def follow(*arguments: Any) -> Any:
-            if time.monotonic() > _deadline.get():
+            if time.thread_time() > _deadline.get():
                 raise CheckError(
                     f"the schema ran for over {limits.SCHEMA_SECONDS:g} s; simplify it"
                 )
@@ -184,7 +184,7 @@ def _most_telling_error(schema_text: str, value: Any) -> Any:
         from promptreg.checks.case import keys_in  # an application's `parse` needs no more of it
 
         keys = frozenset(keys_in(value))
-    _deadline.set(time.monotonic() + limits.SCHEMA_SECONDS)
+    _deadline.set(time.thread_time() + limits.SCHEMA_SECONDS)
     try:
         return best_match(_validator(schema_text, keys).iter_errors(value))
     except (CheckError, ImportError):
