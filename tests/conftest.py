@@ -40,6 +40,12 @@ def shop(project, server):
 
 
 @pytest.fixture
+def quick_retries(monkeypatch):
+    """Shortens the pauses between attempts. A short `timeout` would also cut off a slow answer."""
+    monkeypatch.setattr("promptreg.replies.live.client._FIRST_BACKOFF", 0.001)
+
+
+@pytest.fixture
 def no_sockets(monkeypatch):
     def forbid():
         def refuse(*arguments, **options):

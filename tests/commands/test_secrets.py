@@ -7,6 +7,7 @@ import random
 import re
 import string
 import uuid
+import zlib
 
 import pytest
 
@@ -24,7 +25,15 @@ REPORTS = [f"--report=../out/report.{each}" for each in ("json", "html", "md", "
 
 def everything_written(project):
     files = (path for path in project.path.parent.rglob("*") if path.is_file())
-    return "".join(path.read_text(errors="replace") for path in files if ".env" not in path.name)
+    return "".join(text_in(path) for path in files if ".env" not in path.name)
+
+
+def text_in(path):
+    """Unpacks git's objects, whose packed bytes hide any text and spell short ones by chance."""
+    content = path.read_bytes()
+    if path.match(".git/objects/??/*"):
+        content = zlib.decompress(content)
+    return content.decode(errors="replace")
 
 
 def test_the_readmes_steps_block_a_regression_and_leave_the_key_out_of_git(project, server):

@@ -12,4 +12,4 @@ def verdict(**fields):
 def judged(project, server, check, judge_says, reply="Hello.", **fields):
     server.answer = lambda call: judge_says if call.is_judge else reply
     judge = {"model": "judge", "base_url": server.url}
-    return project.set_up(server, [case("a", checks=[check], **fields)], judge=judge, timeout=1.5)
+    return project.set_up(server, [case("a", checks=[check], **fields)], judge=judge)

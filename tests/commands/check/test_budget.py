@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from genai_prices import Usage, calc_price
 
 from tests.support.cases import many
 from tests.support.project import SYSTEM
@@ -20,7 +21,8 @@ def test_tokens_and_cost_are_reported(project, server):
     summary = priced(project, server, 2).check()["summary"]
     assert summary["input_tokens"] == 2000
     assert summary["output_tokens"] == 200
-    assert summary["cost_usd"] == pytest.approx(2 * (1000 * 0.15 + 100 * 0.6) / 1e6)
+    listed = calc_price(Usage(input_tokens=1000, output_tokens=100), "gpt-4o-mini").total_price
+    assert listed > 0 and summary["cost_usd"] == pytest.approx(2 * float(listed))
 
 
 def test_unknown_price_is_unknown_and_cannot_be_capped(shop, server):

@@ -44,6 +44,7 @@ from tests.support.server import chat, failure
         (failure(503), "error"),
     ],
 )
+@pytest.mark.usefixtures("quick_retries")
 def test_only_one_well_formed_verdict_counts_or_is_stored(project, server, judge_says, outcome):
     report = judged(project, server, {"rubric": "Is kind."}, judge_says).check()
     assert report.case("a")["outcome"] == outcome
@@ -56,6 +57,7 @@ def test_only_one_well_formed_verdict_counts_or_is_stored(project, server, judge
     "check",
     [{"refuses": False}, {"refuses": True}, {"safety": "REJECT"}, {"rubric": "x", "soft": True}],
 )
+@pytest.mark.usefixtures("quick_retries")
 def test_an_outage_is_an_error_for_negated_and_soft_checks_too(project, server, check):
     assert judged(project, server, check, failure(503)).check().code == 3
 

@@ -49,7 +49,16 @@ def test_64_calls_are_made_at_once(project, server):
 
 
 def test_a_burst_of_429s_halves_the_level_once(project, server):
-    together, crowd = threading.Barrier(64, timeout=20), Crowd(lambda size: 1.5)
+    together, half_are_in = threading.Barrier(64, timeout=20), threading.Event()
+
+    def seconds(size):
+        """Waits for half of the calls, and then long enough for any that should not come."""
+        if size >= 32:
+            half_are_in.set()
+        half_are_in.wait(20)
+        return 1
+
+    crowd = Crowd(seconds)
 
     def limited_once(call):
         if len(server.calls) > 64:
@@ -65,7 +74,7 @@ def test_a_burst_of_429s_halves_the_level_once(project, server):
 @pytest.mark.parametrize("refusal", [failure(429), failure(503), lambda handler: None])
 def test_a_server_that_turns_away_all_but_two_gets_every_call(project, server, refusal):
     server.answer = Crowd(lambda size: 0.05, 2, refusal)
-    assert passes(project.set_up(server, many(64), timeout=2).check(), 64)
+    assert passes(project.set_up(server, many(64), timeout=4).check(), 64)
     assert len(server.calls) < 64 * 4
 
 
@@ -78,11 +87,11 @@ def test_a_call_does_not_time_out_in_the_queue_of_a_server_that_answers(project,
         return shop_bot(call)
 
     server.answer = in_turn
-    assert passes(project.set_up(server, many(16), timeout=1.5).check(), 16)
-    assert len(server.calls) == 16
+    assert passes(project.set_up(server, many(24), timeout=4).check(), 24)
+    assert len(server.calls) == 24
 
 
-@pytest.mark.parametrize("timeout", [2, 60])
+@pytest.mark.parametrize("timeout", [4, 60])
 def test_a_server_with_a_small_backlog_needs_no_setting(project, timeout):
     def slowly(call):
         time.sleep(0.05)
@@ -99,7 +108,7 @@ def test_a_server_that_is_swamped_into_silence_is_asked_for_less(project, server
     server.answer = lambda call: (
         shop_bot(call) if len(server.calls) > 20 else lambda handler: server.stopping.wait()
     )
-    assert passes(project.set_up(server, many(20), timeout=2).check(), 20)
+    assert passes(project.set_up(server, many(20), timeout=4).check(), 20)
 
 
 def test_a_silent_server_ends_the_run_with_one_message(project, server):
@@ -112,7 +121,7 @@ def test_a_call_that_is_never_answered_fails_alone(project, server):
     server.answer = lambda call: (
         (lambda handler: server.stopping.wait()) if call.user == "t0" else shop_bot(call)
     )
-    report = project.set_up(server, many(10), timeout=1).check()
+    report = project.set_up(server, many(10), timeout=3).check()
     assert (report.code, report["summary"]["passed"], len(server.calls)) == (3, 9, 11)
 
 

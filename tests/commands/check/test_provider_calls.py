@@ -117,9 +117,10 @@ def test_the_deadline_covers_the_whole_call_and_ends_the_run(project, server, tr
         chat("t0" * 4_200_000),
     ],
 )
+@pytest.mark.usefixtures("quick_retries")
 def test_a_malformed_reply_is_an_error_and_is_not_stored(project, server, answer):
     server.answer = answer
-    project.set_up(server, many(1, checks=[{"not_contains": "x"}]), timeout=2)
+    project.set_up(server, many(1, checks=[{"not_contains": "x"}]))
     assert project.check().code == 3
     server.answer = chat([{"type": "text", "text": "fine"}])
     assert project.check().case("t0")["reply"] == "fine"

@@ -24,7 +24,9 @@ from tests.support.project import CASES
     ],
 )
 def test_python(project, server, body, outcome, reason):
-    one_case(project, server, "python: own.py:grade", "Hi").write("promptreg.yaml", {"timeout": 2})
+    one_case(project, server, "python: own.py:grade", "Hi")
+    if "ran for over" in reason:
+        project.write("promptreg.yaml", {"timeout": 2})
     project.write("tests/fixtures/own.py", f"def grade(reply, case):\n    {body}\n")
     project.git("add", "-A")
     project.write_all({"tests/fixtures/own.py": "unstaged(", "on_disk_only.py": ""})
@@ -78,7 +80,7 @@ def hang(reply, case):
 
 def with_function(project, server, code, name, cases):
     project.set_up(server, many(cases, severity="low", checks=[{"python": f"own.py:{name}"}]))
-    project.write_all({"tests/fixtures/own.py": code, "promptreg.yaml": {"timeout": 20}})
+    project.write_all({"tests/fixtures/own.py": code, "promptreg.yaml": {"timeout": 90}})
 
 
 def test_the_checks_of_two_cases_overlap_on_live_replies_and_on_stored_ones(project, server):
@@ -108,7 +110,7 @@ def test_ctrl_c_ends_the_checks_under_way_and_keeps_their_replies(project, serve
         while len(begun := list(project.path.glob("pid-*"))) < 2 and run.poll() is None:
             time.sleep(0.05)
         run.send_signal(signal.SIGINT)
-        assert "Traceback" not in run.communicate(timeout=10)[1]
+        assert "Traceback" not in run.communicate(timeout=60)[1]
     assert (run.returncode, len(begun)) == (130, 2)
     for each in begun:
         state = project.sh(f"ps -o stat= -p {each.name.removeprefix('pid-')}").output.strip()

@@ -53,8 +53,9 @@ def test_errors_never_raise_the_score(project, server):
     def stall(handler):
         server.stopping.wait(30)
 
-    project.set_up(server, low(4), min_score=0.9, timeout=2)
+    project.set_up(server, low(4), min_score=0.9)
     project.check("--case", "t0")
+    project.append("promptreg.yaml", "timeout: 2\n")
     server.answer = lambda call: stall
     ran = project.run("check")
     assert ran.code == 3

@@ -20,11 +20,10 @@ pytestmark = pytest.mark.parametrize(
         pytest.param("gitleaks detect --no-git --verbose", id="gitleaks", marks=NEEDS_GITLEAKS),
     ],
 )
-RANDOM = random.Random(1)
 
 
 def opaque(size):
-    return base64.b64encode(RANDOM.randbytes(size)).decode()
+    return base64.b64encode(random.Random(size).randbytes(size)).decode()
 
 
 def assert_clean(project, scan):

@@ -2,9 +2,11 @@
 
 import struct
 from datetime import date, timedelta
+from types import SimpleNamespace
 
 import pytest
 
+from promptreg.lint import model_rules
 from promptreg.lint.attachment_rules import image_size
 from promptreg.parsing.attachment import Attachment
 from promptreg.replies import providers
@@ -289,7 +291,9 @@ def test_an_images_size_is_read_from_its_header(kind, content):
 def test_a_coming_shutdown_is_a_note_that_never_blocks(
     lint, project, monkeypatch, days, levels, code
 ):
-    day = str(date.today() + timedelta(days))
+    today = date(2030, 1, 1)
+    monkeypatch.setattr(model_rules, "date", SimpleNamespace(today=lambda: today))
+    day = str(today + timedelta(days))
     monkeypatch.setitem(providers._SHUTDOWNS, "openai", {day: "gpt-6-luna"})
     findings = lint({})["lint"]
     assert [each["level"] for each in findings if day in each["message"]] == levels

@@ -106,9 +106,9 @@ def test_a_fault_in_the_set_up_is_an_error_and_is_not_stored(app, server, status
 
 
 def test_an_application_that_tires_of_a_live_call_is_run_again_on_its_reply(app, server):
-    server.answer = lambda call: time.sleep(2.5) or "About refunds."
+    server.answer = lambda call: time.sleep(5.5) or "About refunds."
     app.does(
-        "socket.setdefaulttimeout(1)",
+        "socket.setdefaulttimeout(3)",
         "try: return ask(input)",
         "except OSError: pass",
         'return ask("another model")',

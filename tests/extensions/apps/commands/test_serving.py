@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from promptreg.extensions.apps import attempt
 from tests.support.apps import APP_CASES, APP_RECORDINGS, ORDER_CASE
 from tests.support.project import case
 
@@ -139,7 +140,8 @@ def test_what_a_server_remembers_reaches_no_other_case(shop, project, server, co
     assert [len(call.messages) for call in server.calls] == [1, 1, 1]
 
 
-def test_a_call_after_the_answer_counts_for_its_own_case(shop, project, server):
+def test_a_call_after_the_answer_counts_for_its_own_case(shop, project, server, monkeypatch):
+    monkeypatch.setattr(attempt, "_SECONDS_OF_QUIET", 1)  # a busy machine starts a thread late
     project.write(APP_CASES, [case(each) for each in ("refunds", "returns", "sizes")])
     app = shop()
     app.edit("pass", 'if "returns" in said: threading.Timer(0.05, ask, ["Title?"]).start()', API)

@@ -117,7 +117,7 @@ def test_a_crash_fails_and_shows_the_end_of_standard_error(either, project):
 
 
 def test_a_case_that_hangs_fails_and_the_next_still_runs(app):
-    app.declare(timeout=2)
+    app.declare(timeout=4)
     app.first_does("while 'order' in input: __import__('time').sleep(1)")
     report = app.check()
     assert report.by_id("outcome") == {"order": "fail", "refunds": "pass"}

@@ -125,19 +125,26 @@ def test_record_fails_for_an_application_that_does_not_start_and_keeps_its_repli
 
 
 LATE = """
-import asyncio, concurrent.futures, threading, time
+import asyncio, concurrent.futures, select, threading
 POOL = concurrent.futures.ThreadPoolExecutor()
+HEAR, TELL = os.pipe()
 
-def late(input, seconds):
-    time.sleep(seconds)
+def second_has_begun(seconds):
+    return select.select([HEAR], [], [], seconds)[0]
+
+def late(input):
+    second_has_begun(60)
     chat([{"role": "user", "content": "late " + input}])
 
 async def later(input):
-    await asyncio.sleep(1)
-    late(input, 0)
+    while not second_has_begun(0):
+        await asyncio.sleep(0.01)
+    late(input)
 
 async def main(input):
-    await asyncio.sleep(1.2 if input == "second" else 0)
+    if input == "second":
+        os.write(TELL, b".")
+        await asyncio.sleep(0.5)
     if input == "first":
         %s
     return answer(input)
@@ -147,11 +154,11 @@ async def main(input):
 @pytest.mark.parametrize(
     "start",
     [
-        "threading.Thread(target=late, args=(input, 1), daemon=True).start()",
-        "threading.Timer(1, late, (input, 0)).start()",
-        "POOL.submit(str).result(); POOL.submit(late, input, 1)",
+        "threading.Thread(target=late, args=(input,), daemon=True).start()",
+        "threading.Timer(0.1, late, (input,)).start()",
+        "POOL.submit(str).result(); POOL.submit(late, input)",
         "asyncio.ensure_future(later(input))",
-        "os.fork() or late(input, 1) or os._exit(0)",
+        "os.fork() or late(input) or os._exit(0)",
     ],
 )
 def test_what_outlives_its_case_is_not_charged_to_the_next(app, project, server, start):
