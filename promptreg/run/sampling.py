@@ -32,9 +32,13 @@ class SamplingRule(Protocol):
 
 def _decided_outright(samples: Sequence[Sample]) -> Decided | None:
     """Decides a case by a failure that gets no second chance, or else by an error, if any."""
-    if any(sample.status == "fail" and sample.is_final for sample in samples):
-        return Decided("fail")
-    return Decided("error") if any(sample.status == "error" for sample in samples) else None
+    decided = None
+    for sample in samples:
+        if sample.status == "fail" and sample.is_final:
+            return Decided("fail")
+        if sample.status == "error":
+            decided = Decided("error")
+    return decided
 
 
 class KOfN(NamedTuple):

@@ -202,7 +202,7 @@ def _case_result(pair: VersionPair, compared: ComparedCase) -> CaseResult:
             for kind, outcome, _ in results
         ),
         score=_score(run),
-        base_score=_score(base_run) if _has_same_rubrics(compared) else None,
+        base_score=_score(base_run) if base_run and _has_same_rubrics(compared) else None,
         steps=steps.steps_of(now) if has_steps else (),
         base_steps=steps.steps_of(before) if has_steps else (),
         parting=steps.parting(before, now) if has_steps else None,
@@ -218,9 +218,9 @@ def _mean(scores: Iterable[float | None]) -> float | None:
     return round(sum(known) / len(known), 3) if known else None
 
 
-def _score(run: CaseRun | None) -> float | None:
-    samples = run.measured or run.samples if run else ()
-    return _mean(each.outcome.score for sample in samples for each in sample.results)
+def _score(run: CaseRun) -> float | None:
+    samples = run.measured or run.samples
+    return _mean([each.outcome.score for sample in samples for each in sample.results])
 
 
 def _has_same_rubrics(compared: ComparedCase) -> bool:
@@ -236,6 +236,8 @@ def _reasons(compared: ComparedCase) -> tuple[str, ...]:
     if compared.case.skip:
         return (compared.case.skip,)
     run = compared.run
+    if run.outcome == "pass":
+        return ()
     return (
         *_drift(compared),
         *run.reasons,

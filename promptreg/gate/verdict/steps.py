@@ -62,6 +62,8 @@ def model_calls(transcript: Transcript | None) -> list[Call]:
 
 def tells_more(transcript: Transcript | None) -> bool:
     """Whether its steps show more than the case's input and the reply do."""
+    if transcript is None:
+        return False
     if not (calls := model_calls(transcript)):
         return any(_http(transcript))
     (request, _), *later = calls

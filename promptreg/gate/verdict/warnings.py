@@ -105,9 +105,10 @@ def news_of_case(compared: ComparedCase) -> Iterator[str]:
     elif run.outcome == "fail" and compared.change != "unchanged":
         yield from run.reasons
     # A check that could not be made before, and now finds fault, has news too.
-    before = [(each.check, each.outcome.unread) for each in _soft_failures(base_run)]
-    now = _soft_failures(run)
-    yield from (e.outcome.reason for e in now if (e.check, e.outcome.unread) not in before)
+    for each in _soft_failures(run):
+        before = ((old.check, old.outcome.unread) for old in _soft_failures(base_run))
+        if (each.check, each.outcome.unread) not in before:
+            yield each.outcome.reason
     if compared.change == "fixed" and compared.case.known_failure:
         yield CAN_GO
     yield from _new_faults(compared)

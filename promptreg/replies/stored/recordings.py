@@ -49,6 +49,10 @@ class Counts(NamedTuple):
     ending: str = ""
 
 
+_NO_COUNTS = Counts()
+_COUNTS_TYPES = [*map(type, _NO_COUNTS), str]
+
+
 class Line(NamedTuple):
     case: str
     sample: int
@@ -60,7 +64,7 @@ class Line(NamedTuple):
     passed: bool = False
     against: str = ""
     # For a line that holds no reply.
-    counts: Counts = Counts()
+    counts: Counts = _NO_COUNTS
     # For an application's request, a short hash of each of its parts.
     outline: str = ""
 
@@ -133,9 +137,9 @@ def parse_row(raw: bytes) -> Row | int:
         raise ValueError
     key = key.removeprefix(_HASH)
     if role in _OF_COUNTS:
-        counts = Counts(**{name: fields[name] for name in Counts._fields if name in fields})
+        counts = Counts(*map(fields.get, Counts._fields, _NO_COUNTS))
         against = fields.get("against", "")
-        if [*map(type, (*counts, against))] != [*map(type, (*Counts(), ""))] or min(counts[:5]) < 0:
+        if [*map(type, (*counts, against))] != _COUNTS_TYPES or min(counts[:5]) < 0:
             raise ValueError
         line = Line(
             case, sample, role, key, Reply(), against=against.removeprefix(_HASH), counts=counts
