@@ -13,7 +13,7 @@ from promptreg.cli.setup import scaffold
 from promptreg.errors import UsageError
 from promptreg.extensions.importers.logs import selection as reasons
 from promptreg.extensions.importers.logs.drafts import NOT_EMPTY, LogOptions
-from promptreg.extensions.importers.logs.selection import Selection
+from promptreg.extensions.importers.logs.selection import Selection, Skipped
 from promptreg.extensions.importers.logs.sensitive import sensitive_kinds
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.yaml_writer import to_yaml
@@ -56,7 +56,7 @@ def add_from_logs(
     scaffold.create(root, files)
     cases = [case for own in by_prompt.values() for case in own]
     say(
-        *_counts(selection),
+        *counts(len(cases), selection.duplicates, selection.skipped),
         *_advice(selection, cases, options),
         *_conflicts(selection),
         *warnings_about(cases),
@@ -80,11 +80,11 @@ def free_path(root: Path, suite: Suite, prompt: str, name: str) -> str:
     return next(path for path in paths if not (root / path).exists())
 
 
-def _counts(selection: Selection) -> Iterator[str]:
-    dropped = f" Dropped {plural(selection.duplicates, 'duplicate')}."
-    yield f"Added {plural(len(selection.drafts), 'case')}.{dropped if selection.duplicates else ''}"
-    for reason, skipped in selection.skipped.items():
-        yield f"Skipped {skipped}: {reason}. {_REMEDIES.get(reason, '')}".rstrip()
+def counts(added: int, duplicates: int, skipped: dict[str, Skipped]) -> Iterator[str]:
+    dropped = f" Dropped {plural(duplicates, 'duplicate')}." if duplicates else ""
+    yield f"Added {plural(added, 'case')}.{dropped}"
+    for reason, where in skipped.items():
+        yield f"Skipped {where}: {reason}. {_REMEDIES.get(reason, '')}".rstrip()
 
 
 def _advice(selection: Selection, cases: list[Json], options: LogOptions) -> Iterator[str]:
@@ -106,8 +106,8 @@ def _advice(selection: Selection, cases: list[Json], options: LogOptions) -> Ite
 
 
 def _conflicts(selection: Selection) -> Iterator[str]:
-    for case_id, (one, other, place) in islice(selection.conflicts.items(), _MOST_CONFLICTS):
-        yield f"Warning: {case_id} has two answers: {one}, and {other} at {place}."
+    for case_id, answers in islice(selection.conflicts.items(), _MOST_CONFLICTS):
+        yield f"Warning: {case_id} has two answers: {answers}."
     if rest := list(selection.conflicts)[_MOST_CONFLICTS:]:
         yield f"Warning: so it is with {some(rest, 20)}."
 

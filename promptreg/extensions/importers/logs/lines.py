@@ -6,6 +6,7 @@ import json
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from typing import IO, Any, NamedTuple
 
@@ -24,19 +25,21 @@ class LogLine(NamedTuple):
 
 def read_lines(path: str) -> Iterator[LogLine]:
     """Yields the values of a log, which is standard input if `path` is `-`."""
+    with opened(path) as raw, io.TextIOWrapper(raw, "utf-8-sig", "surrogateescape") as stream:
+        yield from _lines(stream, path)
+
+
+@contextmanager
+def opened(path: str) -> Iterator[Any]:
+    """Gives a file's bytes, unpacked. A fault in reading them becomes a UsageError."""
+    opener: Any = gzip.open if path.lower().endswith(".gz") else open
     try:
-        with io.TextIOWrapper(opened(path), "utf-8-sig", errors="surrogateescape") as stream:
-            yield from _lines(stream, path)
+        with sys.stdin.buffer if path == "-" else opener(path, "rb") as stream:
+            yield stream
     except (OSError, EOFError, zlib.error) as error:
         raise UsageError(
             f"Cannot read {path}: {getattr(error, 'strerror', '') or error}."
         ) from None
-
-
-def opened(path: str) -> Any:
-    if path == "-":
-        return sys.stdin.buffer
-    return gzip.open(path) if path.lower().endswith(".gz") else open(path, "rb")
 
 
 def _lines(stream: IO[str], path: str) -> Iterator[LogLine]:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from promptreg import limits
 from promptreg.checks.case import Case
@@ -18,6 +18,7 @@ from promptreg.extensions.importers.logs.matching import Match, Matcher
 from promptreg.extensions.importers.logs.messages import Unusable, chat_messages
 from promptreg.parsing.field_types import Json
 from promptreg.prompts.templates.errors import TemplateError
+from promptreg.prompts.version import Version
 from promptreg.replies.messages import Message
 from promptreg.suite.loading import Prompt, Suite
 from promptreg.wording import quote
@@ -40,12 +41,13 @@ class Skipped:
         return f"{self.count} ({'first ' * (self.count > 1)}at {self.first})"
 
 
-class Conflict(NamedTuple):
-    """A case's label or object, and the first other one that the log has for its request."""
+def room_in(suite: Suite) -> int:
+    """Returns how many cases one run may add."""
+    return min(MOST_CASES, limits.CASES - sum(len(each.cases) for each in suite.prompts.values()))
 
-    one: str
-    other: str
-    place: str
+
+def current_version(prompt: Prompt) -> Version:
+    return next((each for each in reversed(prompt.versions) if each.active), prompt.versions[-1])
 
 
 class Selection:
@@ -58,7 +60,7 @@ class Selection:
         for prompt, case in (each for each in cases if not each[1].attachments):
             with suppress(Unusable):
                 self._seen[_digest(prompt, case.vars, chat_messages(list(case.history)))] = case
-        self._room = min(MOST_CASES, limits.CASES - len(cases))
+        self._room = room_in(suite)
         self._bytes = 0
         self._batches = BatchFiles()
         # The ids of the drafts whose call went wrong, which a retry may follow.
@@ -66,7 +68,8 @@ class Selection:
         self.drafts: list[CaseDraft] = []
         self.skipped: dict[str, Skipped] = {}
         self.duplicates = 0
-        self.conflicts: dict[str, Conflict] = {}
+        # By case: its label or object, and the first other one that the log has for its request.
+        self.conflicts: dict[str, str] = {}
         # How many cases were logged with a system prompt that is not today's.
         self.with_other_system = 0
 
@@ -166,7 +169,7 @@ class Selection:
     def _disputes(self, case_id: str, expected: Any, found: Any, place: str) -> bool:
         if expected is None or found is None or meets(expected, found):
             return False
-        self.conflicts.setdefault(case_id, Conflict(quote(expected), quote(found), place))
+        self.conflicts.setdefault(case_id, f"{quote(expected)}, and {quote(found)} at {place}")
         return True
 
     def _free_id(self, digest: str) -> str:
@@ -213,7 +216,7 @@ def _size(value: object) -> int:
 
 def _digest(prompt: Prompt, variables: Json, history: Sequence[Message]) -> str:
     """Hashes what a case asks today's prompt, without the ids of calls, which providers make up."""
-    version = next((v for v in reversed(prompt.versions) if v.active), prompt.versions[-1])
+    version = current_version(prompt)
     try:
         messages = version.render(variables, history)
     except TemplateError:

@@ -5,8 +5,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from promptreg.checks.outcome import CheckError
-from promptreg.checks.patterns import compile_pattern
 from promptreg.checks.placeholders import escape
 from promptreg.extensions.importers.promptfoo import keys
 from promptreg.extensions.importers.promptfoo.js_regex import to_python
@@ -63,12 +61,7 @@ def _starts_with(kind: str, value: Any, negated: bool) -> Json:
 
 
 def _regex(kind: str, value: Any, negated: bool) -> Json:
-    pattern = to_python(js_text(value))
-    try:
-        compile_pattern(pattern)
-    except CheckError as error:
-        raise NoEqual(str(error)) from None
-    return {"not_regex" if negated else "regex": pattern}
+    return {"not_regex" if negated else "regex": to_python(js_text(value))}
 
 
 def _is_json(kind: str, value: Any, negated: bool) -> Json:

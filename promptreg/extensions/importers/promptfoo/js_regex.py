@@ -2,6 +2,8 @@
 
 import re
 
+from promptreg.checks.outcome import CheckError
+from promptreg.checks.patterns import compile_pattern
 from promptreg.extensions.importers.promptfoo.sources import NoEqual
 
 _TOKEN = re.compile(
@@ -47,14 +49,17 @@ def with_flags(pattern: str, flags: str) -> str:
         prefix = "(?ai)"
         inside[r"\s"] = _WIDE_SPACE
         outside |= {r"\s": f"[{_WIDE_SPACE}]", r"\S": f"[^{_WIDE_SPACE}]"}
-    return prefix + to_python(pattern, inside, outside)
+    return to_python(pattern, inside, outside, prefix)
 
 
 def to_python(
-    pattern: str, inside: dict[str, str] = _INSIDE, outside: dict[str, str] = _OUTSIDE
+    pattern: str,
+    inside: dict[str, str] = _INSIDE,
+    outside: dict[str, str] = _OUTSIDE,
+    prefix: str = "",
 ) -> str:
     """Rewrites a pattern. The tables say how a token is written, inside a class and outside."""
-    pieces, in_class = [], False
+    pieces, in_class = [prefix], False
     for token in _TOKEN.findall(pattern):
         table = inside if in_class else outside
         if token in table:
@@ -69,4 +74,8 @@ def to_python(
             pieces.append(token)
         ends_class = token.endswith("]") and token != r"\]"
         in_class = not ends_class if in_class else token == "["
-    return "".join(pieces)
+    try:
+        compile_pattern(written := "".join(pieces))
+    except CheckError as error:
+        raise NoEqual(str(error)) from None
+    return written

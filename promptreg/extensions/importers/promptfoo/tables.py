@@ -1,13 +1,13 @@
 """promptfoo's tests from a CSV file."""
 
-import csv
-import io
 import re
 from itertools import zip_longest
 
 from promptreg.extensions.importers.promptfoo.assertions import CONVERTERS
 from promptreg.extensions.importers.promptfoo.sources import NoEqual
+from promptreg.parsing.csv_reader import TableRow, read_rows
 from promptreg.parsing.field_types import Json
+from promptreg.parsing.findings import Invalid, Source
 
 # Their other types. Any other text before a colon is part of an expected reply.
 _OTHER_TYPES = (
@@ -31,20 +31,19 @@ def _assertion(cell: str) -> Json:
     if not match:
         return {"type": "equals", "value": cell}
     kind = _OTHER_NAMES.get(match[1], match[1])
-    threshold = match[2] or {"similar": _SIMILARITY, "llm-rubric": None}.get(kind)
+    threshold = match[2] or (_SIMILARITY if kind == "similar" else None)
     return {"type": kind, "value": match[3] and match[3].strip(), "threshold": threshold}
 
 
 def read_table(path: str, text: str) -> list[Json]:
     try:
-        # Not a DictReader, which keeps only the last of the columns that share a name.
-        header, *rows = [row for row in csv.reader(io.StringIO(text, newline=None)) if row] or [[]]
-    except csv.Error as error:
-        raise NoEqual(f"{path}: {error}") from None
+        (_, header), *rows = list(read_rows(Source(path, text), ",")) or [TableRow(1, [])]
+    except Invalid as error:
+        raise NoEqual(f"{error.fault.place}: {error}") from None
     if rows and len(header) == 1 and re.search(r"[;\t]", header[0]):
         raise NoEqual(f"{path} is not separated by commas")
     tests = []
-    for number, row in enumerate(rows, 2):
+    for number, row in rows:
         if len(row) > len(header):
             raise NoEqual(f"row {number} of {path} has more cells than its header")
         test: Json = {"vars": {}, "assert": [], "metadata": {}, "options": {}}
@@ -63,6 +62,5 @@ def read_table(path: str, text: str) -> list[Json]:
                 test[_TEST_KEYS[name]] = cell
             else:
                 test["options"][name] = cell
-        if any(cell.strip() for cell in row):
-            tests.append(test)
+        tests.append(test)
     return tests

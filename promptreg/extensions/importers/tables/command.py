@@ -6,15 +6,15 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from promptreg import limits
 from promptreg.checks.case import map_texts
 from promptreg.checks.placeholders import escape
 from promptreg.checks.table import COLUMN_KINDS
 from promptreg.cli.output import say
 from promptreg.cli.setup import scaffold
 from promptreg.errors import UsageError
-from promptreg.extensions.importers.logs.command import free_path, name_of_log, warnings_about
-from promptreg.extensions.importers.logs.selection import MOST_BYTES, MOST_CASES, Skipped
+from promptreg.extensions.importers.logs import command as logs
+from promptreg.extensions.importers.logs import selection
+from promptreg.extensions.importers.logs.selection import MOST_BYTES, Skipped
 from promptreg.extensions.importers.tables.reading import Mapped, read_mapped
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Fault, Invalid, Place
@@ -42,10 +42,10 @@ def add_from_tables(
     checks: list[Json],
 ) -> tuple[str, list[str]]:
     """Returns the start of the new ids, and the new file if there is one."""
-    prompt, name = suite.prompts[prompt_name], arguments.id or name_of_log(arguments.logs[0])
+    prompt, name = suite.prompts[prompt_name], arguments.id or logs.name_of_log(arguments.logs[0])
     variables = suite.variables(prompt_name)
     mapped = _mapped(arguments.map, variables)
-    room = min(MOST_CASES, limits.CASES - sum(len(each.cases) for each in suite.prompts.values()))
+    room = selection.room_in(suite)
     new = _NewCases(prompt, name, {key for key, _ in mapped} | variables, labels, checks)
     notes, size = [], 0
     for path in arguments.logs:
@@ -67,9 +67,9 @@ def add_from_tables(
         if table.left_out:
             notes.append(f"Left out of {path}, as no --map names them: {some(table.left_out, 10)}.")
     text = "".join(to_yaml([case]) for case in new.cases)
-    files = {free_path(root, suite, prompt_name, name): text} if text else {}
+    files = {logs.free_path(root, suite, prompt_name, name): text} if text else {}
     scaffold.create(root, files)
-    say(*new.summary(), *notes, *warnings_about(new.cases))
+    say(*new.summary(), *notes, *logs.warnings_about(new.cases))
     if not new.cases and not new.duplicates:
         raise UsageError(f"No row of {some(arguments.logs)} could be made into a case.")
     return name, list(files)
@@ -122,7 +122,7 @@ class _NewCases:
     def __init__(
         self, prompt: Prompt, name: str, keys: Collection[str], labels: Json, checks: list[Json]
     ) -> None:
-        self._version = next((e for e in prompt.versions[::-1] if e.active), prompt.versions[-1])
+        self._version = selection.current_version(prompt)
         self._names = {key.removeprefix("vars.") for key in keys}
         self._name, self._labels, self._checks = name, labels, checks
         self._row_ids, self._ids = RowIds(name, ()), {case.id for case in prompt.cases}
@@ -176,10 +176,7 @@ class _NewCases:
         return ""
 
     def summary(self) -> Iterator[str]:
-        dropped = f" Dropped {plural(self.duplicates, 'duplicate')}." * bool(self.duplicates)
-        yield f"Added {plural(len(self.cases), 'case')}.{dropped}"
-        for why, skipped in self._skipped.items():
-            yield f"Skipped {skipped}: {why}."
+        yield from logs.counts(len(self.cases), self.duplicates, self._skipped)
         if self._disputed:
             yield f"Warning: an earlier row expects another answer than {some(self._disputed)}."
         labels = (each["expected"] for each in self.cases if isinstance(each.get("expected"), str))

@@ -2,7 +2,6 @@
 
 import json
 import re
-import zlib
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -46,13 +45,8 @@ def read_mapped(path: str, mapped: Mapped, variables: Collection[str], reader: R
 
 
 def _text(path: str) -> str:
-    try:
-        with opened(path) as stream:
-            content: bytes = stream.read(limits.FILE_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise UsageError(
-            f"Cannot read {path}: {getattr(error, 'strerror', '') or error}."
-        ) from None
+    with opened(path) as stream:
+        content: bytes = stream.read(limits.FILE_BYTES + 1)
     if len(content) > limits.FILE_BYTES:
         raise UsageError(f"{path} is over {limits.FILE_BYTES // limits.MIB} MiB. Split it.")
     try:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from promptreg.checks import json_values, patterns
-from promptreg.checks.outcome import CheckError
 from promptreg.checks.placeholders import escape
 from promptreg.extensions.importers.promptfoo.javascript.logic import (
     Condition,
@@ -125,17 +124,8 @@ def text_test(text: JsText, method: str, wanted: str) -> Condition:
     return _or_absent(text, _on_text(text, check), lambda found: test(found, wanted))
 
 
-def python_pattern(pattern: JsPattern) -> str:
-    written = with_flags(pattern.source, pattern.flags)
-    try:
-        patterns.compile_pattern(written)
-    except CheckError as error:
-        raise NoEqual(str(error)) from None
-    return written
-
-
 def text_matches(text: JsText, pattern: JsPattern) -> Condition:
-    written = python_pattern(pattern)
+    written = with_flags(pattern.source, pattern.flags)
     found = _on_text(text, {"regex": written}, {"not_regex": written})
     return _or_absent(text, found, lambda word: patterns.search(written, word) is not None)
 
@@ -143,11 +133,12 @@ def text_matches(text: JsText, pattern: JsPattern) -> Condition:
 def countable(pattern: JsPattern) -> str:
     """Converts a pattern that `count` finds as often as JavaScript: no group, no empty match."""
     bare = re.sub(r"\\[^bB]|\[(?:\\.|[^\]\\])*\]", "x", pattern.source)
-    if re.search(r"[($^\\]", bare) or patterns.search(python_pattern(pattern), "") is not None:
+    written = with_flags(pattern.source, pattern.flags)
+    if re.search(r"[($^\\]", bare) or patterns.search(written, "") is not None:
         raise NoEqual(f"a count of /{pattern.source}/")
     if "u" not in pattern.flags and re.search(rf"{ANY_CHARACTER}(?![+*])", pattern.source):
         raise NoEqual(f"a count of /{pattern.source}/, which finds an emoji twice")
-    return python_pattern(pattern)
+    return written
 
 
 def amount_is(amount: JsAmount, operator: str, number: float) -> Fact:
