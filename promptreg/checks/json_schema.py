@@ -178,7 +178,12 @@ def _any_of(keys: list[str]) -> str:
     return rf"\A(?:{'|'.join(map(re.escape, sorted(keys)))})\Z" if keys else "(?!)"
 
 
-def _most_telling_error(schema_text: str, value: Any) -> Any:
+def errors_in(schema_text: str, value: Any) -> list[ValidationError]:
+    return list(_applied(schema_text, value, list))
+
+
+def _applied(schema_text: str, value: Any, pick: Any = best_match) -> Any:
+    """Returns what `pick` makes of the errors, which by default is the most telling one."""
     keys: frozenset[str] = frozenset()
     if "patternProperties" in schema_text:
         from promptreg.checks.case import keys_in  # an application's `parse` needs no more of it
@@ -186,7 +191,7 @@ def _most_telling_error(schema_text: str, value: Any) -> Any:
         keys = frozenset(keys_in(value))
     _deadline.set(time.thread_time() + limits.SCHEMA_SECONDS)
     try:
-        return best_match(_validator(schema_text, keys).iter_errors(value))
+        return pick(_validator(schema_text, keys).iter_errors(value))
     except (CheckError, ImportError):
         raise
     except Exception as fault:  # a schema that the linter was told to let through
@@ -195,7 +200,7 @@ def _most_telling_error(schema_text: str, value: Any) -> Any:
 
 def violation_path(schema: Any, value: Any) -> tuple[list[str | int], list[str]]:
     """Returns the way to the part of `value` that `violation` speaks of, and its keys too many."""
-    error = _most_telling_error(json.dumps(schema), value)
+    error = _applied(json.dumps(schema), value)
     if error is None:
         return [], []
     has_extra = error.validator in ("additionalProperties", "unevaluatedProperties")
@@ -210,7 +215,7 @@ def violation(schema: Any, value: Any) -> str:
 
 def violation_of_json(schema_text: str, value: Any) -> str:
     """Does as `violation` for a schema's JSON text, which is written once for many values."""
-    error = _most_telling_error(schema_text, value)
+    error = _applied(schema_text, value)
     if error is None:
         return ""
     message = re.sub(r"(do(?:es)? not match any of the) regexes: .*", r"\1 patterns", error.message)

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from promptreg.checks.outcome import CheckError
 from promptreg.gate.interface.shapes import KINDS, Document, Part, Shape, TooInvolved, shapes_of
+from promptreg.gate.interface.witness import proven_break
 from promptreg.parsing.findings import Pointer
 from promptreg.wording import shorten, some
 
@@ -49,9 +50,24 @@ def schema_changes(old: Any, new: Any) -> list[SchemaChange]:
         return []
     try:
         before, after = (shapes_of([Document(each).root]) for each in (old, new))
-        return _Comparison().settled(before, after)
+        changes = _Comparison().settled(before, after)
     except (TooInvolved, RecursionError, CheckError):
         return [SchemaChange("warning", "has a changed schema that is too involved to compare")]
+    if all(each.level == "warning" for each in changes) and (
+        error := proven_break(old, new, after)
+    ):
+        changes.insert(0, _as_change(error, changes[0].pointer if changes else ()))
+    return changes
+
+
+def _as_change(error: Any, pointer: Pointer) -> SchemaChange:
+    steps = list(error.absolute_path)
+    says = "may now be null" if error.instance is None else "may now be of another type"
+    if error.validator == "required":
+        steps.append(next(each for each in error.validator_value if each not in error.instance))
+        says = _ABSENT
+    path = tuple("[]" if isinstance(each, int) else f".{each}" for each in steps)
+    return SchemaChange("breaking", says, pointer, path)
 
 
 class _Comparison:

@@ -55,6 +55,14 @@ def pushed(project, replaced):
     return linted(project, "--push", "HEAD", replaced, "origin")
 
 
+def test_a_field_that_a_condition_no_longer_requires_blocks(triage):
+    condition = {"if": {"properties": {"needs_human": {"const": True}}}}
+    triage.write(SCHEMA, schema(FIELDS) | condition | {"then": {"required": ["team"]}})
+    triage.save().write(SCHEMA, schema(FIELDS))
+    report = linted(triage)
+    assert (report.code, blocking(report)) == (1, ["`team` in the reply may now be absent"])
+
+
 def test_a_renamed_field_blocks_the_commit_until_the_revision_is_raised(triage, server):
     install_lint_hook(triage)
     triage.write(SCHEMA, schema(RENAMED))

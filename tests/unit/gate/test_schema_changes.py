@@ -110,6 +110,7 @@ COMPATIBLE = [
     ({"type": "str", "required": True, "properties": []}, TEXT),
     ({"$ref": "other.json"}, TEXT),
     (TEXT, union({"not": {}}, TEXT)),
+    (record(b={"not": {}}) | {"required": []}, record(b=NULL)),
 ]
 
 
@@ -128,6 +129,70 @@ def test_a_looser_rule_or_another_enum_warns(old, new, what):
 @pytest.mark.parametrize(("old", "new"), COMPATIBLE)
 def test_nothing_is_said_of_a_compatible_change(old, new):
     assert said(record(a=old), record(a=new)) == []
+
+
+def when(kind, then, **more):
+    return {"if": record(kind={"const": kind}), "then": then, **more}
+
+
+def ticket(*rules, kinds=("refund", "question")):
+    fields = record(kind={"enum": list(kinds)}, day=TEXT | {"format": "date"})
+    fields["properties"] |= {"amount": union(WHOLE, TEXT), "topic": TEXT}
+    return fields | {"allOf": [{}, *rules]}
+
+
+AMOUNT, TOPIC = {"required": ["amount"]}, {"required": ["topic"]}
+WHOLE_AMOUNT = {"properties": {"amount": WHOLE}}
+OR_NULL = {"type": ["string", "null"]}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "what"),
+    [
+        (ticket(when("refund", AMOUNT)), ticket(), "`a[].amount` in the reply may now be absent"),
+        (
+            ticket(when("refund", AMOUNT)),
+            ticket(when("question", AMOUNT)),
+            "`a[].amount` in the reply may now be absent",
+        ),
+        (
+            ticket(when("refund", AMOUNT), when("question", {})),
+            ticket(when("refund", {}), when("question", AMOUNT)),
+            "`a[].amount` in the reply may now be absent",
+        ),
+        (
+            ticket(when("refund", {}, **{"else": TOPIC})),
+            ticket(when("refund", {})),
+            "`a[].topic` in the reply may now be absent",
+        ),
+        (
+            ticket(when("refund", WHOLE_AMOUNT)),
+            ticket(when("refund", AMOUNT)),
+            "`a[].amount` in the reply may now be of another type",
+        ),
+        (OR_NULL | {"not": {"const": None}}, OR_NULL, "`a[]` in the reply may now be null"),
+    ],
+)
+def test_a_condition_is_breaking_if_a_reply_proves_it(old, new, what):
+    assert said(record(a=array(old)), record(a=array(new)))[0] == f"breaking: {what}"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (ticket(when("refund", AMOUNT)), ticket(AMOUNT)),
+        (ticket(when("refund", AMOUNT)), ticket(when("refund", AMOUNT | WHOLE_AMOUNT))),
+        (ticket(when("refund", AMOUNT)), ticket(when("question", {}, **{"else": AMOUNT}))),
+        (ticket(when("refund", {"properties": {"amount": {"minimum": 5}}})), ticket()),
+        (ticket({"not": AMOUNT}), ticket()),
+        (
+            ticket(when("refund", {}, **{"else": TOPIC})),
+            ticket(when("question", TOPIC), kinds=("refund", "question", "spam")),
+        ),
+    ],
+)
+def test_a_condition_that_lets_no_field_go_only_warns(old, new):
+    assert {each.level for each in schema_changes(old, new)} == {"warning"}
 
 
 def test_a_change_in_a_recursive_definition_is_named_once_where_it_is_written():
