@@ -89,6 +89,12 @@ class Transcript(NamedTuple):
         return tuple(call for request, reply in self.calls for call in calls_of(request, reply))
 
     @property
+    def actions(self) -> tuple[ToolCall, ...]:
+        """Returns the tool calls, and between them the HTTP requests of an application's tools."""
+        made = ([call[0].as_call] if call[0].as_call else calls_of(*call) for call in self.calls)
+        return tuple(each for calls in made for each in calls)
+
+    @property
     def conversation(self) -> tuple[Message, ...]:
         """Returns `messages`, then the tool calls and results in neither them nor the output."""
         messages = list(self.messages)

@@ -14,7 +14,7 @@ from promptreg.checks.expected import Filled, as_number, as_spelt
 from promptreg.checks.faults import contradictory
 from promptreg.checks.kinds import measures
 from promptreg.checks.kinds import text as text_kinds
-from promptreg.checks.kinds.tools import NO_TOOL_CALL, TOOL_CALL, times_of, tools_named
+from promptreg.checks.kinds.tools import NO_TOOL_CALL, TOOL_CALL, is_request, times_of, tools_named
 from promptreg.checks.outcome import CheckError, Mismatch, Outcome
 from promptreg.lint.scope import active_pairs, cases_to_run
 from promptreg.parsing.findings import Fault
@@ -183,7 +183,7 @@ def _opposite(first: AnyCheck, second: AnyCheck) -> str:
     is_optional = second.kind is TOOL_CALL and not times_of(second.value)["min"]
     required = () if second.kind is NO_TOOL_CALL or is_optional else tools_named(second)
     if first.kind is NO_TOOL_CALL and any(
-        first.value is True or n in first.value for n in required
+        not is_request(n) if first.value is True else n in first.value for n in required
     ):
         return "a tool call is both required and forbidden"
     if first.kind.name == second.kind.name and first.kind.name in ("refuses", "json"):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis.payloads import Usage
 from promptreg.replies.messages import Message
-from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.reply import NoReply, Reply, ToolCall
 
 # The role of an application's request that is no call of a model, such as a tool's.
 HTTP = "http"
@@ -106,6 +106,8 @@ class Request:
     outline: str = ""
     # The same request under an earlier release's key, if its reply is recorded under that.
     former: "Request | None" = None
+    # A tool's HTTP request as checks read it: its method and address, and its query and body.
+    as_call: ToolCall | None = None
     key: str = field(init=False)
 
     def __post_init__(self) -> None:

@@ -1,8 +1,9 @@
-"""The kinds that read a reply's tool calls."""
+"""The kinds that read a reply's tool calls, and the HTTP requests of an application's tools."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from typing import Any
 
 from promptreg.checks import json_values
@@ -25,6 +26,23 @@ def shown_calls(calls: Sequence[ToolCall]) -> str:
     return ", ".join(f"{call.name}({shorten(call.arguments, 120)})" for call in calls) or "no call"
 
 
+def is_request(name: str) -> bool:
+    """Tells a method and an address, as in `POST /refunds`, from a tool's name."""
+    return bool(re.match(r"[A-Z]+ \S", name))
+
+
+def stands_for(name: str, called: str) -> bool:
+    """Says whether a check's name fits a call. A request's path may be the end of its address."""
+    if is_request(name):
+        return fnmatchcase(called, name.replace(" ", " *", 1).replace("[", "[[]"))
+    return names_tool(name, called)
+
+
+def _calls_for(check: AnyCheck, context: Context) -> Sequence[ToolCall]:
+    reads_requests = any(map(is_request, tools_named(check)))
+    return context.transcript.actions if reads_requests else context.transcript.tool_calls
+
+
 def _includes(found: Any, wanted: Any, case_sensitive: bool) -> bool:
     if isinstance(wanted, dict) and isinstance(found, dict):
         return all(
@@ -37,7 +55,7 @@ def _includes(found: Any, wanted: Any, case_sensitive: bool) -> bool:
 
 def call_fits(call: ToolCall, name: str, arguments: Json, case_sensitive: bool = False) -> bool:
     """Says whether it calls that tool, with at least these arguments."""
-    if not names_tool(name, call.name):
+    if not stands_for(name, call.name):
         return False
     try:
         return _includes(json_values.parse(call.arguments), arguments, case_sensitive)
@@ -48,12 +66,12 @@ def call_fits(call: ToolCall, name: str, arguments: Json, case_sensitive: bool =
 
 async def _tool_call(check: Check[Json], context: Context) -> Outcome:
     name, arguments = check.value["name"], check.value.get("arguments", {})
-    calls = context.transcript.tool_calls
+    calls = _calls_for(check, context)
     count = sum(call_fits(call, name, arguments, check.case_sensitive) for call in calls)
     if not (times := outside(times_of(check.value), count)):
         return PASS
     wanted = f"{name} with {quote(arguments, 120)}" if arguments else name
-    given = (call.arguments for call in calls if names_tool(name, call.name))
+    given = (call.arguments for call in calls if stands_for(name, call.name))
     unread = not all(map(json_values.spells_json, given))
     noun = "call" if times.split()[-1] == "1" else "calls"
     how_many = f"{times} {noun}" if "times" in check.value else "a call"
@@ -68,20 +86,20 @@ def times_of(call: Json) -> Json:
 
 
 async def _no_tool_call(check: Check[bool | tuple[str, ...]], context: Context) -> Outcome:
-    names, calls = tools_named(check), context.transcript.tool_calls
+    names, calls = tools_named(check), _calls_for(check, context)
     found = [
         call
         for call in calls
-        if check.value is True or any(names_tool(name, call.name) for name in names)
+        if check.value is True or any(stands_for(name, call.name) for name in names)
     ]
     wanted = f"no call of {' or '.join(names)}" if names else "no tool call"
     return failure(f"expected {wanted}, found {shown_calls(found)}") if found else PASS
 
 
 async def _tool_order(check: Check[tuple[str, ...]], context: Context) -> Outcome:
-    called = [call.name for call in context.transcript.tool_calls]
+    called = [call.name for call in _calls_for(check, context)]
     rest = iter(called)
-    if all(any(names_tool(name, each) for each in rest) for name in check.value):
+    if all(any(stands_for(name, each) for each in rest) for name in check.value):
         return PASS
     found = ", ".join(called) or "no call"
     return failure(f"expected calls of {', then '.join(check.value)}, found {found}")

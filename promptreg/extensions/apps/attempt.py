@@ -168,7 +168,13 @@ class Attempt:
         try:
             if not onward.is_model_call(incoming):
                 fetch = onward.fetch(incoming, exchange.masked, at_start=self._is_starting())
-                reply = await self._reply_to(exchange.as_recorded(fetch), incoming)
+                request = exchange.as_recorded(fetch)
+                # Any case may be the one that starts a process, so what it asks then is no case's.
+                if not (self._is_starting() or fetch.asks_model):
+                    self.requests.setdefault(request.key, request).as_call = fetches.as_call(
+                        request
+                    )
+                reply = await self._reply_to(request, incoming)
                 return fetches.to_response(reply, fetch.call_id)
             addressed = partial(onward.addressed, incoming, exchange.masked)
             asked = exchange.read(

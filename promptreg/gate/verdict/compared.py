@@ -134,13 +134,16 @@ class Rise(NamedTuple):
     problem: Reason | None = None
 
 
+Verb = Literal["gained", "lost", "changed"]
+
+
 class ChangedAction(NamedTuple):
-    """A tool is called more or less often, and no check covers that."""
+    """A tool or an address is called more often, less often or otherwise, and no check says so."""
 
     tool: str
-    # The calls in the first of `cases`.
-    before: int
-    now: int
+    verb: Verb
+    # What differs in the first of `cases`.
+    difference: str
     cases: Sequence[str]
     # Those that differ in the same way, and had fewer runs.
     likely: Sequence[str]

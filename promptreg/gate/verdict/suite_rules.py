@@ -13,7 +13,7 @@ from promptreg.gate.verdict.remarks import Remark, remarks_of
 from promptreg.gate.verdict.result import Tally
 from promptreg.reasons import Code
 from promptreg.replies.stored.recordings import STEADINESS
-from promptreg.wording import plural, quote, shorten, some
+from promptreg.wording import quote, shorten, some
 
 _ODD = "more steady cases failed at first than chance explains"
 # By measure: what was counted, in what unit, and why it was looked into.
@@ -119,10 +119,8 @@ def max_cost_increase(run: WholeRun) -> Iterator[Remark]:
 def changed_actions(run: WholeRun) -> Iterator[Remark]:
     path = run.compared.pair.version.path
     for each in run.compared.actions:
-        counts = f"{plural(each.now, 'call')}, was {each.before}"
-        verb = "gained" if each.now > each.before else "lost"
-        did = f"{verb} a call of `{shorten(each.tool, 80)}`"
-        cases = some([f"{each.cases[0]} ({counts})", *each.cases[1:]])
+        did = f"{each.verb} a call of `{shorten(each.tool, 120)}`"
+        cases = some([f"{each.cases[0]} ({each.difference})", *each.cases[1:]])
         if each.problem:
             text = f"{path} may have {did} in {cases}, or that is chance"
             yield Remark("note", f"{text}; the replies that would tell could not be had.")

@@ -123,3 +123,36 @@ def test_a_demand_for_one_call_does_not_cover_a_second(shop, checks, warns):
     report = shop.check()
     assert report.code == 0
     assert report.warns("gained a call of `refund` in late (2 calls, was 1)") == warns
+
+
+def paying(amounts):
+    """Refunds a late order once, by the next of the amounts that the prompt leads to."""
+
+    def answer(call):
+        if call.user != "late":
+            return chat("late or lost")
+        return tool_call("refund", {"amount": next(amounts[call.system]), "why": call.system})
+
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "checks", "warns"),
+    [
+        ([10], [100], [], True),
+        ([10], [100], [{"tool_call": "refund"}], True),
+        ([10], [10], [], False),
+        ([10, 20], [100], [], False),
+        ([10], [100, 10], [], False),
+    ],
+)
+def test_a_changed_argument_is_named_if_the_base_was_steady(
+    shop, server, before, now, checks, warns
+):
+    server.answer = paying({"Be fair.": itertools.cycle(before), "Be kind.": itertools.cycle(now)})
+    shop.write_all({SYSTEM: "Be fair.", CASES: [late(*checks)]})
+    shop.run("record")
+    shop.save().write(SYSTEM, "Be kind.")
+    report = shop.check()
+    assert (report.code, report.warns("`refund`")) == (0, warns)
+    assert report.warns("changed a call of `refund` in late (amount: 100, was 10),") == warns

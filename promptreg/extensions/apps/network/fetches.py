@@ -22,7 +22,7 @@ from promptreg.extensions.apps.network.doors import Incoming
 from promptreg.extensions.apps.protocols.api import WRONG_SHAPE
 from promptreg.extensions.apps.protocols.exchange import Response
 from promptreg.parsing.field_types import Json
-from promptreg.replies.reply import NoReply, Reply
+from promptreg.replies.reply import NoReply, Reply, ToolCall
 from promptreg.replies.request import HTTP, Request
 from promptreg.replies.secrets import HIDDEN, Secrets, looks_random
 
@@ -99,6 +99,25 @@ def read(incoming: Incoming, endpoint: str, credentials: Credentials, rewrite: R
         secrets=credentials.secrets,
         asks_model=bool(found and (found[3] or re.search(rb'"model"', incoming.body or b""))),
     )
+
+
+def as_call(fetch: Request) -> ToolCall:
+    """Reads it as a call of a tool, from its key, in which nothing is secret or varies."""
+    keyed, body = fetch.keyed, fetch.keyed["body"]
+    if "urlencoded" in keyed["headers"].get("content-type", "") and isinstance(body, list):
+        body = _by_name(body)
+    fields = body if isinstance(body, dict) else {"body": body} if body != "" else {}
+    arguments = json.dumps(_by_name(keyed["query"]) | fields, ensure_ascii=False)
+    return ToolCall(f"{keyed['method']} {keyed['url']}", arguments)
+
+
+def _by_name(pairs: list[Any]) -> Json:
+    """Reads a query or a form. A name that is repeated has a list."""
+    found: dict[str, list[Any]] = {}
+    for pair in pairs:
+        name, value = pair if isinstance(pair, list) and len(pair) == 2 else ("body", pair)
+        found.setdefault(str(name), []).append(value)
+    return {name: values if values[1:] else values[0] for name, values in found.items()}
 
 
 def _unpacked(incoming: Incoming) -> bytes:

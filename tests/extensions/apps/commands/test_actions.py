@@ -1,0 +1,63 @@
+"""What an application's tools send is compared with the base's, and checks can read it."""
+
+import pytest
+
+from tests.support.apps import APP_CASES
+from tests.support.project import case
+from tests.support.web import Scripted, Service
+
+REAL = "real-Zq81xKp3Lm90Tt"
+REFUND = 'fetch("https://tool.test/v1/orders/7/refund", {"amount": 10, "key": "KEY"})'
+NAME = "`POST https://tool.test/v1/orders/*/refund`"
+
+
+@pytest.fixture
+def app(project, server):
+    with Service() as service:
+        app = Scripted(project, server, service)
+        yield app.does("reply = ask(input)", REFUND, "return reply", hosts=["tool.test"])
+
+
+def about_calls(report):
+    return [each for each in report["warnings"] if " a call of " in each]
+
+
+def test_a_wrong_amount_is_named_with_no_call_and_no_secret(app, project, server):
+    app.accept().edit('10, "key": "KEY"', f'1000, "key": "{REAL}"')
+    report = app.changed()
+    (warning,) = about_calls(report)
+    assert f"changed a call of {NAME} in refunds (amount: 1000, was 10" in warning
+    assert (report.code, server.calls, REAL in warning) == (0, [], False)
+    app.accept()
+    assert project.clone("ci").check("--offline", "--allow-code", "--base", "HEAD~").warns(warning)
+
+
+def test_another_path_is_a_gain_and_a_loss_and_a_read_is_neither(app):
+    app.accept().edit(REFUND, REFUND.replace("refund", "cancel") + '; fetch("https://tool.test/")')
+    gained, lost = about_calls(app.changed())
+    assert "gained a call of `POST https://tool.test/v1/orders/*/cancel`" in gained
+    assert f"lost a call of {NAME} in refunds (0 calls, was 1)" in lost
+
+
+def test_what_a_model_rewords_or_a_mask_hides_is_no_news(app, server):
+    server.answer = lambda call: f"{call.user} in {len(call.user)} days"
+    body = '{"said": reply, "trace": "req-" + os.urandom(2).hex(), "ref": str(hash(reply))}'
+    post = f'fetch("https://tool.test/notes", {body})'
+    app.does("reply = ask(input)", post, "return reply", hosts=["tool.test"], mask=[r"req-\w{4}"])
+    app.accept().edit("ask(input)", 'ask(input + ", please")')
+    report = app.changed()
+    assert (report.code, report["notes"], len(server.calls)) == (0, [], 1)
+    assert about_calls(report) == []
+
+
+def test_tool_checks_read_a_request(app, project):
+    pinned = {"tool_call": {"name": "POST /orders/*/refund", "arguments": {"amount": 10}}}
+    others = [{"no_tool_call": "DELETE /orders/*"}, {"no_tool_call": True}]
+    project.write(APP_CASES, [case("refunds", checks=[pinned, *others], samples=1)])
+    app.accept().edit('"amount": 10', '"amount": 1000')
+    report = app.changed()
+    assert report.code == 1 and '{"amount": 1000' in report.case("refunds")["reasons"][0]
+    project.write(
+        APP_CASES, [case("refunds", checks=[{"no_tool_call": "POST /refund"}], samples=1)]
+    )
+    assert app.check().code == 1
