@@ -8,7 +8,7 @@ import subprocess
 import threading
 import time
 from contextlib import closing, suppress
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote as quote_url
 
 from promptreg import limits
@@ -27,6 +27,16 @@ _SECONDS_BETWEEN_LOOKS = 0.01
 # A server prints its traceback, or exits, after it has broken off its answer.
 _SECONDS_TO_EXPLAIN = 0.2
 _END_OF_STREAM = re.compile(rb"\ndata: ?%s\s*\n\Z" % re.escape(LAST_EVENT.encode()))
+_SESSION = r"(?i:(?:session|conversation|thread|chat)[-_]?id)"
+_SESSION_FIELD = re.compile(rf'"({_SESSION})"\s*:\s*("[\w .:/+=@|-]+"|[1-9]\d{{0,30}})')
+
+
+class _Session(NamedTuple):
+    """What the server has given a case to send back, each by its name."""
+
+    cookies: dict[str, str]
+    headers: dict[str, str]
+    fields: Json
 
 
 class ServerWorker(Worker):
@@ -36,11 +46,11 @@ class ServerWorker(Worker):
         super().__init__(site)
         self._declaration = declaration
         self._address = ("", 0)
-        self._cookies: dict[str, str] = {}
+        self._session = _Session({}, {}, {})
 
     def _run(self, turn: Turn, clock: Clock) -> Ending:
         if turn.is_first:
-            self._cookies = {}
+            self._session = _Session({}, {}, {})
         request = self._request(turn)
         if self._child is None and (failure := self._listen(clock)):
             return self._fail(failure)
@@ -89,12 +99,13 @@ class ServerWorker(Worker):
         headers, body = {}, None
         if "json" in declared:
             headers["content-type"] = "application/json"
-            body = json.dumps(_filled(declared["json"], values)).encode()
+            body = json.dumps(self._in_session(_filled(declared["json"], values))).encode()
         for name, text in declared.get("headers", {}).items():
             headers[name.lower()] = fill(text, values)
             if re.search(r"[\r\n\0]", headers[name.lower()]):
                 raise NoReply(f"the header {name} cannot hold a line break. Send it under `json`")
-        cookies = (headers.get("cookie"), *(f"{k}={v}" for k, v in self._cookies.items()))
+        headers |= self._session.headers
+        cookies = (headers.get("cookie"), *(f"{k}={v}" for k, v in self._session.cookies.items()))
         if cookie := "; ".join(filter(None, cookies)):
             headers["cookie"] = cookie
         path = declared.get("path", "/")
@@ -103,6 +114,20 @@ class ServerWorker(Worker):
         path = quote_url(fill(path, words), safe="%/?&=:;,@+$!*'()[]", errors="replace")
         encoded = {name: text.encode(errors="replace") for name, text in headers.items()}
         return declared.get("method", "POST"), path, body, encoded
+
+    def _in_session(self, body: Any) -> Any:
+        """Sends the answer's session id back, in the body's own field for it if there is one.
+
+        A server may refuse a field that it does not know, so none is added if it has another way.
+        """
+        if not isinstance(body, dict):
+            return body
+        own = {_bare(name): name for name in body}
+        given = {own.get(_bare(name), name): each for name, each in self._session.fields.items()}
+        declared = json.dumps(self._declaration.request)
+        has_way = "history" in placeholders_in(declared) or re.search(_SESSION, declared)
+        adds = not (has_way or self._session.headers or self._session.cookies)
+        return body | {name: each for name, each in given.items() if adds or name in body}
 
     def _ask(self, child: Child, request: tuple[Any, ...], clock: Clock) -> str:
         """Sends the request from another thread, as this one must read what the server prints."""
@@ -127,7 +152,7 @@ class ServerWorker(Worker):
         return results[0]
 
     def _answer_to(self, request: tuple[Any, ...]) -> str:
-        cookies, body = self._cookies, bytearray()
+        (cookies, headers, fields), body = self._session, bytearray()
         with closing(http.client.HTTPConnection(*self._address)) as connection:
             connection.request(*request)
             with connection.getresponse() as response:
@@ -150,7 +175,13 @@ class ServerWorker(Worker):
             cookies[name] = value
             if not value or re.search(r";\s*(max-age=(0|-)|expires=[^;]*\b19\d\d )", line, re.I):
                 del cookies[name]
+        headers |= {n.lower(): v for n, v in response.getheaders() if re.search(f"{_SESSION}$", n)}
+        fields |= {name: json.loads(value) for name, value in _SESSION_FIELD.findall(text)}
         return text.removeprefix("\ufeff")
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[-_]", "", name.lower())
 
 
 def _filled(data: Any, values: Json) -> Any:

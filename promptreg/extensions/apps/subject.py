@@ -86,7 +86,7 @@ class AppSubject:
         self._has_made_request = False
         # It made no request even in a new process, so another restart would not help.
         self._bypasses_proxy = False
-        self._has_rerun = self._warned_of_variation = False
+        self._has_rerun = self._warned_of_variation = self._warned_of_forgetting = False
         # Two runs in a row made different requests, so no recording could ever be replayed.
         self.is_unrepeatable = False
         self._unwatched: set[str] = set()
@@ -103,6 +103,9 @@ class AppSubject:
             transcript = await self._run(case, sample, replies)
         finally:
             self._under_way -= 1
+        if not self._warned_of_forgetting and warnings.forgets(case, transcript):
+            self._warned_of_forgetting = True
+            self._scheduler.warn(warnings.about_forgetting(self._app, case))
         if not (self._export.covers_checkout or sample):
             self._heard += (_stated_by(case), *(reply.payload for _, reply in transcript.calls))
         if self._heard and not self._under_way:
@@ -205,7 +208,8 @@ class AppSubject:
         secrets = credentials.secrets
         exchange = Exchange(declared.upstream or {}, masks, sample, secrets, stand_ins, stores)
         seconds = declared.timeout or self._scheduler.options.timeout
-        attempt = Attempt(exchange, Onward(declared, access, credentials), get, seconds)
+        onward = Onward(declared, access, credentials, expects_403="403" in case.tags)
+        attempt = Attempt(exchange, onward, get, seconds)
         awaited = self._reuse.calls_to_await(slot.worker, case, sample, stores)
         await attempt.run(slot, self._host.inbox, case, awaited if declared.serve else lambda: 0)
         self._reuse.note(attempt, slot.worker, case)

@@ -1,16 +1,24 @@
 """What an application's run shows to be wrong with its declaration or its cases."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from promptreg.checks.case import Case
 from promptreg.checks.kinds.tools import NO_TOOL_CALL, tools_named
+from promptreg.checks.transcript import Transcript
 from promptreg.extensions.apps.app import App
 from promptreg.extensions.apps.network.doors import OTHER_PROGRAM, Address, Door
 from promptreg.extensions.apps.network.fetches import Fetch
+from promptreg.gate.verdict.steps import INSTRUCTING
+from promptreg.parsing.scalars import as_text
+from promptreg.replies.messages import text_of
 from promptreg.replies.request import Request
 from promptreg.wording import nearest, some
+
+# By so many of its first words, a text is known again.
+_WORDS_TO_KNOW = 6
 
 
 def unwatched_files(app: App, files_read: Iterable[str]) -> set[str]:
@@ -52,6 +60,43 @@ def about_network(app: App, door: Door, requests: Iterable[Request]) -> Iterator
             f"{app.prompt} calls a model at {fetch.host} in an API that promptreg does not read. "
             "It is recorded once, and not sampled or budgeted"
         )
+
+
+def forgets(case: Case, transcript: Transcript) -> bool:
+    """Whether later turns asked the model, and told it nothing that was said in an earlier one."""
+    said: set[str] = set()
+    instructions: set[str] = set()
+    has_asked = False
+    for written, turn in zip(case.turns, transcript.turns, strict=False):
+        own = words_of(as_text(written.vars.get("input", "")))
+        steps = [(request, reply) for request, reply in turn.calls if request.is_step]
+        for request, _ in steps:
+            # A short input may be in the fixed instructions or in this turn's input by chance.
+            new = (text for text in map(text_of, request.messages) if text not in instructions)
+            sent = words_of(" ".join(new)).replace(own, " ", 1)
+            if any(start in sent for start in said):
+                return False
+        has_asked |= bool(said and steps)
+        messages = (each for request, _ in steps for each in request.messages)
+        instructions.update(text_of(each) for each in messages if each["role"] in INSTRUCTING)
+        texts = (own, turn.output.text, *(reply.answer for _, reply in steps))
+        said.update(words_of(each, _WORDS_TO_KNOW) for each in texts if re.search(r"\w", each))
+    return has_asked
+
+
+def words_of(text: str, most: int | None = None) -> str:
+    """Returns the first words of a text, each between spaces, however it is quoted or escaped."""
+    text = re.sub(r"\\+u([0-9a-f]{4})", lambda found: chr(int(found[1], 16)), text)
+    words = re.findall(r"\w+", re.sub(r"\\+[nrt]", " ", text).casefold())
+    return f" {' '.join(words[:most])} "
+
+
+def about_forgetting(app: App, case: Case) -> str:
+    return (
+        f"{app.prompt} ({app.snapshot.label}) tells the model nothing of the earlier turns of "
+        f"{case.id}, so each turn may have been checked as a new conversation. Have it use the "
+        "history that it is given, or a session"
+    )
 
 
 def about_misspelt_tools(app: App, case: Case, requests: Iterable[Request]) -> Iterator[str]:

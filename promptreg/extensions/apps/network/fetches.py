@@ -48,6 +48,8 @@ class Fetch(Request):
     asks_model: bool
     # Why it must not be sent.
     refusal: str = ""
+    # Why a 403 may mean that a credential is wrong, and must not be stored.
+    doubt: str = ""
     # The id of a JSON-RPC call, which its answer must repeat. It is no part of the key.
     call_id: object = None
 

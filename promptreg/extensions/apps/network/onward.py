@@ -31,7 +31,15 @@ _ACCOUNT = re.compile(r"(?<=^https://)[\w-]+(?=\.[\w.]+\.azure\.com/)|(?<=/proje
 
 
 class Onward:
-    def __init__(self, declared: AppDeclaration, access: Access, credentials: Credentials) -> None:
+    def __init__(
+        self,
+        declared: AppDeclaration,
+        access: Access,
+        credentials: Credentials,
+        *,
+        expects_403: bool = False,
+    ) -> None:
+        self._expects_403 = expects_403
         self._declared, self._access, self._credentials = declared, access, credentials
         self._upstream = declared.upstream or {}
         self._times_fetched: Counter[tuple[str, bool]] = Counter()
@@ -71,7 +79,21 @@ class Onward:
                 f"{shorten(fetch.label, 200)} is not recorded, and was not sent because it may "
                 f"change something. To allow it, write `hosts: [{hosts}]` at {self._declared.place}"
             )
+        fetch.doubt = self._doubt(fetch)
         return fetch
+
+    def _doubt(self, fetch: Fetch) -> str:
+        """Says why a 403 would not do. A credential that is no part of the key may be its cause."""
+        credentials, incoming = self._credentials, fetch.incoming
+        text = incoming.path + (incoming.body or b"").decode("latin-1")
+        sent = {*fetch.sent, *credentials.secrets.found_in(text)}
+        if all(map(credentials.tells_who, sent)):
+            return ""
+        if sent & {*(self._declared.env or {}).values()} and not is_loopback(fetch.host):
+            return "It was sent a value from `env`, so set the real one"
+        if self._expects_403:
+            return ""
+        return "Check its credentials. If the case is meant to be forbidden, give it `tags: [403]`"
 
     def addressed(
         self, incoming: Incoming, rewrite: fetches.Rewrite, request: Request, target: Target

@@ -24,7 +24,7 @@ from promptreg.replies.tasks import Future, Task
 from promptreg.wording import shorten
 
 # These answers say nothing of the request, and would outlive their cause if they were stored.
-_PASSING = (401, 402, 407, 408, 425, 429)
+_PASSING = (402, 407, 408, 425, 429)
 # A provider's address ends in this, which a request's own path begins with.
 _VERSION = re.compile(r"(?<!/)/v\d\w*(/openai)?$")
 
@@ -120,10 +120,17 @@ class Web:
         headers += route.additions.headers
         send = partial(self._send, fetch, url, headers, body.encode("latin-1"))
         status, answer_headers, content = await scheduler.inbox.in_thread(send)
-        if status >= 500 or status in _PASSING or (status == 403 and fetch.sent):
-            remedy = "Check its credentials" if status in (401, 403) else "Try again later"
-            label = shorten(fetch.label, 200)
-            raise NoReply(f"{label} was answered with {status}, which is not recorded. {remedy}")
+        remedy = {401: "Check its credentials", 403: fetch.doubt}.get(status, "")
+        # Some services answer 403 to a client that asks too often.
+        is_limit = status == 403 and any(
+            name == "retry-after" or (name.endswith("limit-remaining") and value == "0")
+            for name, value in answer_headers
+        )
+        if remedy or is_limit or status >= 500 or status in _PASSING:
+            raise NoReply(
+                f"{shorten(fetch.label, 200)} was answered with {status}, which is not recorded. "
+                + (remedy if remedy and not is_limit else "Try again later")
+            )
         revealed = [self._real.get(each, each) for each in fetch.sent]
         added = (key, *route.additions.spellings(only_credentials=True))
         hider = Hider(

@@ -32,7 +32,6 @@ from promptreg.wording import some
 _SECONDS_APART = 1.0
 _MOST_VARIABLES = 10
 _MOST_OUTPUTS = 3
-_SESSION = r'(?i)"((?:session|conversation|thread|chat)_?id)":'
 _FILE = r"(?<![\w./-])(?:\./)?((?:[\w-]+/)*[\w-]+\.(?:md|txt|json|jsonl|csv|html|ya?ml|xml|sql))\b"
 _NO_NAME = """src app main index server cli api agent py js mjs cjs ts mts sh run python python3
     node npx npm tsx uv uvicorn flask go cargo start dev port"""
@@ -151,12 +150,6 @@ class _Runs:
         if path is None:
             self.notes.append(
                 "Its whole answer is taken as the reply. To check one part, name that in `reply`."
-            )
-        sent = json.dumps(self._entry["request"])
-        if (session := re.search(_SESSION, body)) and session[0] not in sent:
-            self.notes.append(
-                f"Its answer has a `{session[1]}`, which is not sent back, so a case with `then` "
-                "may start anew at each turn. If it takes any id, put a fixed one in `request`."
             )
         self._entry["reply"] = path
         return reply_in(body, path or "")

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.apps import APP_CASES
 from tests.support.project import case
+from tests.support.server import Response
 from tests.support.web import Scripted, Service
 
 REAL = "real-Zq81xKp3Lm90Tt"
@@ -61,3 +62,27 @@ def test_tool_checks_read_a_request(app, project):
         APP_CASES, [case("refunds", checks=[{"no_tool_call": "POST /refund"}], samples=1)]
     )
     assert app.check().code == 1
+
+
+def test_a_403_is_recorded_for_a_case_that_expects_it(app, project, monkeypatch):
+    app.service.answer = Response(b"not yours", 403)
+    asked = 'fetch("https://tool.test/orders/8", authorization="Bearer " + os.environ["SHOP_KEY"])'
+    app.does(f"return ask(input + {asked})", env={"SHOP_KEY": "dummy"})
+    monkeypatch.setenv("SHOP_KEY", REAL)
+    assert "`tags: [403]`" in app.check()["errors"][0]
+    project.write(APP_CASES, [case("refunds", tags=[403])])
+    monkeypatch.delenv("SHOP_KEY")
+    assert "a value from `env`" in app.check()["errors"][0]
+    monkeypatch.setenv("SHOP_KEY", REAL)
+    app.accept().service.take()
+    monkeypatch.delenv("SHOP_KEY")
+    report = project.clone("ci").check("--offline", "--allow-code")
+    assert (report.code, app.service.calls) == (0, [])
+    assert "403 not yours" in report.case("refunds")["reply"]
+
+
+@pytest.mark.parametrize(("headers", "code"), [({}, 0), ({"Retry-After": "60"}, 3)])
+def test_a_403_to_a_user_whom_the_case_names_is_recorded_unless_it_passes(app, headers, code):
+    app.service.answer = Response(b"not yours", 403, headers=headers)
+    app.does('return ask(input + fetch("https://tool.test/", authorization="Bearer " + input))')
+    assert app.check().code == code

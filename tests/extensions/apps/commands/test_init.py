@@ -173,7 +173,6 @@ def test_a_servers_shapes_are_found_from_its_complaints(project, server, init):
     body = {"shop": "test", "utterance": "{{input}}"}
     assert entry(project)["request"] == {"path": "/chat", "json": body}
     assert entry(project)["reply"] == "$.result.text"
-    assert ran.says("a `sessionId`, which is not sent back")
     assert len(server.calls) == 2
     assert project.check("--allow-code").case("first-case")["reply"] == "It is shipped."
 

@@ -200,3 +200,31 @@ def test_a_request_that_does_not_fit_a_case_is_a_finding(shop, project, body, fi
     (finding,) = shop(request={"json": body}).check()["lint"]
     assert (finding["rule"], finding["file"]) == (rule, "promptreg.yaml")
     assert "refunds" in finding["message"]
+
+
+TALK = {"id": "a", "input": "one", "checks": ANY, "then": [{"input": "two", "checks": ANY}]}
+SESSIONS = """\
+own = {} or str(len(kept)); kept.append((own, said))
+        reply = ask(*(text for whose, text in kept if whose == own)); {}"""
+
+
+@pytest.mark.parametrize(
+    ("read", "gives", "fields"),
+    [
+        ('body.get("chatId")', 'reply = {"chatId": own}', {}),
+        ('body["chat_id"]', 'reply = {"chatId": own}', {"chat_id": None}),
+        ('self.headers["x-session-id"]', 'headers["X-Session-Id"] = own', {}),
+    ],
+)
+def test_a_session_id_is_sent_back_within_its_case(shop, project, server, read, gives, fields):
+    project.write(APP_CASES, [TALK, TALK | {"id": "b", "input": "three"}])
+    app = shop(SESSIONS.format(read, gives), request={"json": {"message": "{{input}}", **fields}})
+    report = app.check()
+    asked = sorted(" ".join(each["content"] for each in call.messages) for call in server.calls)
+    assert asked == ["one", "one two", "three", "three two"]
+    assert report.code == 0 and not report.warns("earlier turns")
+
+
+def test_a_server_that_forgets_the_earlier_turns_is_named(shop, project):
+    project.write(APP_CASES, [TALK])
+    assert shop().check().warns("tells the model nothing of the earlier turns of a")
