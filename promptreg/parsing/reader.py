@@ -90,6 +90,10 @@ class Reader:
         """Returns the file, and those that it has pulled in."""
         return path, *self._references.get(path, ())
 
+    def take_references(self, other: "Reader", path: str) -> None:
+        """Notes what a file pulls in, where only `other` has read it."""
+        self._references[path] = other._references.get(path, set())
+
     def failed_since(self, faults_before: int) -> bool:
         """Says whether something did not load after there were that many faults."""
         return any(fault.stops_loading for fault in self.faults[faults_before:])

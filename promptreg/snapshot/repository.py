@@ -25,6 +25,7 @@ class _BlobReader:
 
     def __init__(self, root: Path) -> None:
         self.process: Any = start_git("cat-file", "--batch", folder=root, has_input=True)
+        self.bytes_read = 0
         weakref.finalize(self, _end, self.process)
 
 
@@ -149,9 +150,10 @@ class Repository:
     def empty_tree(self) -> str:
         return self.object_id("tree", b"")
 
-    def free_memory(self) -> None:
-        """Ends the blob reader, as git keeps all it read of a pack. The next read starts one."""
-        self._blob_reader = None
+    def free_memory(self, most: int) -> None:
+        """Ends the blob reader if it has read more than `most` bytes. The next read starts one."""
+        if self._blob_reader and self._blob_reader.bytes_read > most:
+            self._blob_reader = None
 
     def read_blob(self, blob_id: str, limit: int) -> bytes | None:
         """Returns a blob's bytes, or None if there are more than `limit`."""
@@ -166,5 +168,6 @@ class Repository:
         if size > limit:
             self._blob_reader = None  # rather than read to the blob's end
             return None
+        self._blob_reader.bytes_read += size
         content: bytes = reader.stdout.read(size + 1)
         return content[:-1]

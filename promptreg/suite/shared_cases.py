@@ -35,4 +35,6 @@ def load_beside(
             by_path.setdefault(case.place.file, []).append(case)
     in_both = {*suite.case_files} & {*loaded.case_files}
     known = {f.path: by_path[f.path] for f in in_both if f.path in by_path and reads_the_same(f)}
+    for path in known:  # so that this suite can spare the next
+        suite.reader.take_references(loaded.reader, path)
     return load_cases(suite, known=known)

@@ -1,13 +1,16 @@
 """Each prompt's score across git history, from recordings alone."""
 
-import gc
+import operator
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from promptreg.checks.case import Case
+from promptreg.checks.case import Case, Need
 from promptreg.errors import UsageError
 from promptreg.extensions.diagnosis.falls import about_falls
+from promptreg.extensions.diagnosis.past import Past
+from promptreg.extensions.diagnosis.regrading import Grades, Regrader
 from promptreg.gate.compare.across import look_across
 from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair
 from promptreg.gate.project.options import Options
@@ -15,18 +18,13 @@ from promptreg.gate.project.project import Project, config_path, load_project
 from promptreg.gate.verdict.compared import ComparedVersion, compare_runs, wrong_fields
 from promptreg.gate.verdict.remarks import texts_of
 from promptreg.gate.verdict.result import Report, Tally
+from promptreg.prompts.version import Version
 from promptreg.replies.replies import ReplyMode
-from promptreg.replies.stored.recordings import parse_row
+from promptreg.replies.stored.recordings import PAIRS
 from promptreg.run.case_outcome import run_case
-from promptreg.run.case_run import CaseRun
-from promptreg.run.runner import Runner
 from promptreg.snapshot import states
-from promptreg.snapshot.history import LogEntry
 from promptreg.snapshot.repository import Repository
-from promptreg.suite.shared_cases import load_base
 from promptreg.unreported import UNREPORTED
-
-_Runs = list[tuple[Case, CaseRun]]
 
 
 class Failure(NamedTuple):
@@ -61,6 +59,23 @@ class ScoreHistory(Report):
     points: list[Point] = field(default_factory=list)
 
 
+class _Replay(NamedTuple):
+    """What a version's recordings come to."""
+
+    cases: Sequence[Case]
+    # All else that decides it, or None if code runs, which may read anything.
+    given: tuple[object, ...] | None
+    tally: Tally
+    passing: tuple[str, ...]
+    failing: dict[str, Failure]
+    falls: list[str]
+    grades: Grades
+
+
+# By the names of the prompt and the version.
+_Replays = dict[tuple[str, str], _Replay]
+
+
 def history(repository: Repository, options: Options, most: int) -> ScoreHistory:
     head = states.head(repository)
     if head is None:
@@ -75,20 +90,22 @@ def history(repository: Repository, options: Options, most: int) -> ScoreHistory
     entries = repository.history.mainline(head.footprint, most + 1)
     if entries[most:]:
         report.notes.append(f"Older commits are left out. `-n` shows more than these {most}.")
-    with newest.runner(options.limits) as runner:
+    past, config = Past(newest, path), newest.suite.config
+    replays: _Replays = {}
+    with Regrader(repository, config, newest.access, options.limits) as runner:
         for entry in entries[:most]:
-            commit = entry.commit
-            state = states.commit(repository, commit)
-            project = Project(state, load_base(state, path, head, newest.suite))
-            if project.suite.loads:
-                points, found = _read_commit(project, runner, options, entry)
-                report.points += points
-                falls |= dict.fromkeys(found, commit)
-            else:
-                report.notes.append(f"The files of {commit[:7]} do not load, so it is left out.")
+            project = past.project(entry.commit)
+            if not project.suite.loads:
+                why = f"The files of {entry.commit[:7]} do not load, so it is left out."
+                report.notes.append(why)
+                continue
+            replays = _replays(project, runner, options, replays)
+            for (prompt, name), each in replays.items():
+                point = Point(*entry, prompt, name, each.tally, each.passing, each.failing)
+                report.points.append(point)
+                falls |= dict.fromkeys(each.falls, entry.commit)
             runner.subjects.close()
-            del project, state
-            _free_commit(repository)
+            del project
     report.notes += (f"At {commit[:7]}, {text}." for text, commit in falls.items())
     if not report.points:
         raise UsageError("No commit has a prompt with cases that match.")
@@ -99,44 +116,55 @@ def history(repository: Repository, options: Options, most: int) -> ScoreHistory
     return report
 
 
-def _free_commit(repository: Repository) -> None:
-    """Drops what reading a commit left behind, which would add up over a long history."""
-    repository.free_memory()
-    parse_row.cache_clear()
-    # The error of a case with no recorded reply is in a cycle that can hold the whole project.
-    # Only what is new is searched, since the rest would take longer than the commit itself.
-    gc.collect(1)
-
-
-def _summed(runs: _Runs) -> tuple[Tally, tuple[str, ...], dict[str, Failure]]:
-    # Interned, so that a long history holds each id once.
-    passing = tuple(sys.intern(str(case.id)) for case, run in runs if run.outcome == "pass")
-    failing = {
-        sys.intern(str(case.id)): Failure(run.unreliable, len(wrong_fields(case, run)))
-        for case, run in runs
-        if run.outcome == "fail"
-    }
-    return Tally.of_outcomes([run.outcome for _, run in runs]), passing, failing
-
-
-def _read_commit(
-    project: Project, runner: Runner, options: Options, commit: LogEntry
-) -> tuple[list[Point], list[str]]:
-    """Returns each version's point, and the falls across cases that the recordings hold."""
-    filters = options.filters
-    points: list[Point] = []
-    falls: list[str] = []
-    for version in filter(filters.takes_version, project.suite.versions):
-        cases = filters.select(project.cases(version))
+def _replays(project: Project, runner: Regrader, options: Options, before: _Replays) -> _Replays:
+    """Replays each version, unless the commit that was read `before` has it just the same."""
+    replays: _Replays = {}
+    for version in filter(options.filters.takes_version, project.suite.versions):
+        cases = options.filters.select(project.cases(version))
         if not (cases and version.active):
             continue
-        recorded = ProjectVersion.of(project, version, ReplyMode.RECORDED)
-        runs = runner.run(run_case(runner, recorded.job(case)) for case in cases)
-        ran = list(zip(cases, runs, strict=True))
-        points.append(Point(*commit, version.prompt, version.name, *_summed(ran)))
-        if not filters.on_cases:
-            pair = VersionPair(recorded, None, list(map(CasePair, cases)))
-            compared = [compare_runs(pair, CasePair(case), run, None) for case, run in ran]
-            (across,) = runner.run([look_across(runner, ComparedVersion(pair, compared))])
-            falls += texts_of("block", about_falls(across))
-    return points, falls
+        name, given = (version.prompt, version.name), _given(project, version, cases, options)
+        known = before.get(name)
+        if known and given and known.given == given and all(map(operator.is_, known.cases, cases)):
+            replays[name] = known
+        else:
+            runner.earlier, runner.grades = known.grades if known else {}, {}
+            replays[name] = _replay(project, version, cases, runner, options)._replace(given=given)
+    return replays
+
+
+def _given(
+    project: Project, version: Version, cases: Sequence[Case], options: Options
+) -> tuple[object, ...] | None:
+    allowed = options.limits.allow_code
+    if version.runs_code or (allowed and any(case.needs(Need.CODE) for case in cases)):
+        return None
+    recordings = project.recordings_id(version)
+    return version.path, version.content, recordings, repr(project.suite.config), len(cases)
+
+
+def _replay(
+    project: Project, version: Version, cases: Sequence[Case], runner: Regrader, options: Options
+) -> _Replay:
+    recorded = ProjectVersion.of(project, version, ReplyMode.RECORDED)
+    runs = runner.run(run_case(runner, recorded.job(case)) for case in cases)
+    ran = list(zip(cases, runs, strict=True))
+    # Interned, so that a long history holds each id once.
+    passing = tuple(sys.intern(str(case.id)) for case, run in ran if run.outcome == "pass")
+    failing = {
+        sys.intern(str(case.id)): Failure(run.unreliable, len(wrong_fields(case, run)))
+        for case, run in ran
+        if run.outcome == "fail"
+    }
+    falls: list[str] = []
+    # With no base, only what the recordings have counted can show a fall.
+    if (
+        any(e.role == PAIRS for e in project.recordings(version).lines)
+        and not options.filters.on_cases
+    ):
+        pair = VersionPair(recorded, None, list(map(CasePair, cases)))
+        compared = [compare_runs(pair, CasePair(case), run, None) for case, run in ran]
+        (across,) = runner.run([look_across(runner, ComparedVersion(pair, compared))])
+        falls += texts_of("block", about_falls(across))
+    tally = Tally.of_outcomes([run.outcome for run in runs])
+    return _Replay(cases, None, tally, passing, failing, falls, runner.grades)
