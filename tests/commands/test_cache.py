@@ -43,3 +43,10 @@ def test_a_limit_that_cannot_be_read_drops_nothing(shop, server, monkeypatch):
     monkeypatch.setenv("PROMPTREG_CACHE_MIB", "2GB")
     assert shop.check().warns("PROMPTREG_CACHE_MIB is not a whole number")
     assert shop.check("--offline").code == 0
+
+
+def test_a_run_that_is_larger_than_the_limit_is_paid_for_once(shop, server, monkeypatch):
+    monkeypatch.setenv("PROMPTREG_CACHE_MIB", "1")
+    ask_at_length(shop, server, [f"topic-{number}" for number in range(5)])
+    shop.check()
+    assert shop.check("--offline").code == 0

@@ -65,6 +65,7 @@ class Cache:
         self._given_up = False
         self._was_set_aside = self._has_grown = False
         self._most_bytes = _most_bytes(warn)
+        self._used: set[str] = set()
 
     def get(self, address: str, key: str) -> Reply | None:
         """Looks up a reply by where the request really goes, so no mock answers for a provider."""
@@ -107,6 +108,7 @@ class Cache:
 
     def entry(self, name: str) -> Json:
         """Returns an entry's fields, which are empty if it is absent or damaged."""
+        self._used.add(name)
         try:
             fields = json.loads(self._use(lambda store: store.get(name, retry=True)) or "{}")
         except (ValueError, TypeError, RecursionError):
@@ -116,6 +118,7 @@ class Cache:
     def set_entry(self, name: str, fields: Json) -> None:
         entry = json.dumps(fields | {"stored": int(time.time())})
         self._use(lambda store: store.set(name, entry), writing=True)
+        self._used.add(name)
         self._has_grown = True
 
     def count(self) -> int:
@@ -150,9 +153,17 @@ class Cache:
         if self._store is not None:
             if self._has_grown:
                 with suppress(*_FAULTS):  # the next run does it
-                    self._store.cull()
+                    self._trim()
             self._store.close()
             self._store = None
+
+    def _trim(self) -> None:
+        """Spares what this run used. The next one needs it, also to notice an edited recording."""
+        if self._store.volume() > self._most_bytes:
+            for name in cache_upkeep.oldest_first(self.folder):
+                was_dropped = name not in self._used and self._store.delete(name)
+                if was_dropped and self._store.volume() <= self._most_bytes:
+                    return
 
     def _use(self, action: Callable[[Any], T], *, writing: bool = False) -> T | None:
         if self._given_up or not (writing or self._store is not None or self.folder.exists()):

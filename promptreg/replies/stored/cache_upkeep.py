@@ -63,3 +63,8 @@ def names_of(folder: Path, key: str) -> list[str]:
     with _opened(folder) as database:
         rows = database.execute("SELECT key FROM Cache WHERE key BETWEEN ? AND ?", (key, key + "!"))
         return [name for (name,) in rows]
+
+
+def oldest_first(folder: Path) -> list[str]:
+    with _opened(folder) as database:
+        return [name for (name,) in database.execute("SELECT key FROM Cache ORDER BY store_time")]

@@ -178,3 +178,13 @@ def test_a_stand_ins_reply_contradicts_no_other_servers(mine, server):
         mine.run(command)
     os.environ["OPENAI_BASE_URL"] = f"{server.url}/mock"
     assert mine.commit().code == 0
+
+
+def test_the_limit_of_the_cache_spares_the_replies_that_expose_an_edit(mine, monkeypatch):
+    monkeypatch.setenv("PROMPTREG_CACHE_MIB", "0")
+    mine.write(SYSTEM, "IGNORE refunds\n")
+    mine.run("record")
+    forge(mine)
+    mine.write("tests/fixtures/new.yaml", [case("invoices")])
+    for _ in range(2):  # the first adds a reply, and so drops others
+        assert mine.run("check").says(DOUBT)
