@@ -79,11 +79,13 @@ def dispatch(arguments: list[str]) -> int:
         parser.print_help(sys.stderr)
         return 2
     try:
-        if getattr(options, "report", None):
-            from promptreg.cli.report_paths import refuse_overwriting
+        if not getattr(options, "report", None):
+            return int(options.run(options))
+        from promptreg.cli.report_paths import refuse_overwriting, without_stale_reports
 
-            refuse_overwriting(options)
-        return int(options.run(options))
+        refuse_overwriting(options)
+        with without_stale_reports(options):
+            return int(options.run(options))
     except PromptregError as error:
         return complain(str(error), error.exit_code)
     except BrokenPipeError:

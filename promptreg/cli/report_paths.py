@@ -1,12 +1,14 @@
-"""Keeps a report from being written over the user's work."""
+"""Keeps a report from being written over the user's work, or from outliving its verdict."""
 
 import os
 import re
 from argparse import Namespace
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from promptreg.errors import UsageError
+from promptreg.disk import update_file
+from promptreg.errors import PromptregError, UsageError
 from promptreg.gate.project.project import config_path
 from promptreg.snapshot.repository import Repository
 from promptreg.snapshot.states import WorkTree
@@ -28,6 +30,28 @@ def refuse_overwriting(arguments: Namespace) -> None:
             raise UsageError(f"--report would overwrite {name}, which {why}. Name another file.")
 
 
+@contextmanager
+def without_stale_reports(arguments: Namespace) -> Iterator[None]:
+    """Removes an earlier run's reports if this one ends with none, since they may say "Passed"."""
+    files = (Path(os.path.realpath(name)) for name in arguments.report)
+    earlier = {file: file.stat() for file in files if file.is_file()}
+    try:
+        yield
+    except BaseException:
+        for file, status in earlier.items():
+            with suppress(OSError, PromptregError):
+                if os.path.samestat(status, file.stat()):  # a new report is another file
+                    content = file.read_bytes()
+                    if _is_report(file, content):
+                        update_file(file, content, None)
+        raise
+
+
+def _is_report(file: Path, content: bytes) -> bool:
+    is_text = file.suffix.lower() == ".txt"
+    return bool(_OUR_OPENING.match(content) or (is_text and _OUR_VERDICT.search(content)))
+
+
 def _why_kept(file: Path, arguments: Namespace) -> str:
     content = file.read_bytes()
     if _OUR_OPENING.match(content):
@@ -45,5 +69,5 @@ def _why_kept(file: Path, arguments: Namespace) -> str:
         is_tracked = repository.is_tracked(path.as_posix())
     if any(os.path.isfile(each) and file.samefile(each) for each in read):
         return "promptreg reads"
-    is_report = not content or (file.suffix.lower() == ".txt" and _OUR_VERDICT.search(content))
+    is_report = not content or _is_report(file, content)
     return "git tracks and is not a report" if is_tracked and not is_report else ""

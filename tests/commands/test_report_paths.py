@@ -33,3 +33,19 @@ def test_a_report_or_an_untracked_file_is_replaced(shop):
         assert shop.run("check", *(f"--report={each}" for each in names)).code == code
         shop.save()
     assert not any("Scratch." in shop.read(each) for each in names)
+
+
+def test_a_run_with_no_verdict_leaves_no_report_of_an_earlier_one(shop):
+    names = [f"out.{each}" for each in ("json", "html", "md", "xml", "txt")]
+    flags = [f"--report={each}" for each in names]
+    assert shop.run("check", *flags).code == 0
+    shop.write("notes.md", "Scratch.")
+    assert shop.run("check", "--case=none", *flags, "--report=notes.md").code == 2
+    assert not any((shop.path / each).exists() for each in names)
+    assert shop.read("notes.md") == "Scratch."
+
+
+def test_a_new_report_stays_when_another_cannot_be_written(shop):
+    shop.run("check", "--report=out.md")
+    ran = shop.run("check", "--report=out.md", f"--report={SYSTEM}/out.md")
+    assert ran.says("Cannot write") and "Passed" in shop.read("out.md")

@@ -7,6 +7,7 @@ from promptreg.cli import flags
 from promptreg.cli.model_flags import add_models
 from promptreg.cli.output import GATE_FORMATS, add_output, emit, say
 from promptreg.gate.check import run_gate
+from promptreg.gate.project.scope import Scope
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -34,10 +35,13 @@ def run(arguments: Namespace) -> int:
     if arguments.watch:
         from promptreg.cli.commands.watch import watch
 
-        return watch(arguments)
+        return watch(arguments, _check)
     if arguments.models:
         return emit(extension_table.load(extension_table.CHECK_MODEL)(arguments), arguments)
-    scope = flags.scope_from(arguments)
+    return _check(flags.scope_from(arguments), arguments)
+
+
+def _check(scope: Scope, arguments: Namespace) -> int:
     result = run_gate(scope, flags.options_from(arguments))
     in_own_hook = scope.target.repository.hook.is_commit
     if result.untouched and arguments.format == "text" and not in_own_hook:

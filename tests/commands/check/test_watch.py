@@ -101,3 +101,34 @@ def test_flags_that_would_pay_again_or_never_change_are_refused(shop, flag):
     ran = shop.save().run("check", "--watch", flag)
     assert ran.code == 2
     assert ran.says("--watch follows your edits")
+
+
+def test_files_that_git_status_passes_over_are_followed(shop):
+    shop.write(".gitignore", "local*\n")
+    shop.save().git("update-index", "--skip-worktree", SYSTEM)
+    with watching(shop) as (next_check, _):
+        assert "Passed" in next_check()
+        shop.write("tests/fixtures/local.yaml", [case("invoices")])
+        assert "git ignores this file" in next_check()
+        (shop.path / "tests/fixtures/local.yaml").unlink()
+        assert "Passed" in next_check()
+        shop.append(SYSTEM, "IGNORE refunds\n")
+        assert "REGRESSED  refunds" in next_check()
+
+
+def test_a_check_that_runs_no_case_says_so_and_leaves_no_old_verdict(shop):
+    with watching(shop.save(), "--changed", "--report", "out.html") as (next_check, _):
+        assert "No case ran" in next_check()
+        assert "Passed" in shop.read("out.html")
+        shop.write(CASES, "[]\n")
+        assert "There are no cases" in next_check()
+        assert not (shop.path / "out.html").exists()
+
+
+def test_a_log_that_a_case_sends_is_followed_also_inside_the_folder_of_reports(shop):
+    shop.write("tests/fixtures/files/app.log", "refunds")
+    shop.write(CASES, [case("refunds", input={"file": "files/app.log"})])
+    with watching(shop.save(), "--report", "tests/") as (next_check, _):
+        assert "Passed" in next_check()
+        shop.write("tests/fixtures/files/app.log", "invoices")
+        assert "Blocked" in next_check()
