@@ -1,4 +1,7 @@
-"""Finds a case as HEAD has it, for the commands that look at one case."""
+"""Finds a case as HEAD has it, for the commands that name their cases."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 from promptreg.checks.case import Case
 from promptreg.gate.plan.pairs import ProjectVersion
@@ -9,14 +12,19 @@ from promptreg.prompts.version import Version
 from promptreg.snapshot import states
 
 
-def case_in_head(
-    project: Project, version: Version, case_id: str
-) -> tuple[ProjectVersion, Case] | None:
-    head = states.head(project.snapshot.repository)
-    base = head and load_former(project, head)
-    before = counterpart(version, project, base) if base else None
-    if base and before:
-        for case in base.cases(before):
-            if case.id == case_id:
-                return ProjectVersion.of(base, before), case
-    return None
+@dataclass
+class InHead:
+    project: Project
+
+    @cached_property
+    def _base(self) -> Project | None:
+        head = states.head(self.project.snapshot.repository)
+        return load_former(self.project, head) if head else None
+
+    def find(self, version: Version, case_id: str) -> tuple[ProjectVersion, Case] | None:
+        base = self._base
+        if base and (before := counterpart(version, self.project, base)):
+            for case in base.cases(before):
+                if case.id == case_id:
+                    return ProjectVersion.of(base, before), case
+        return None

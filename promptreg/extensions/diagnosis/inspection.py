@@ -8,7 +8,7 @@ from promptreg.checks.kinds import tools
 from promptreg.checks.kinds.python import PythonFunction
 from promptreg.checks.transcript import Transcript
 from promptreg.errors import PromptregError, UsageError
-from promptreg.extensions.diagnosis.in_head import case_in_head
+from promptreg.extensions.diagnosis.in_head import InHead
 from promptreg.extensions.diagnosis.starting import load_linted
 from promptreg.gate.plan.changes import inputs
 from promptreg.gate.plan.pairs import ProjectVersion
@@ -197,7 +197,7 @@ def _label(check: AnyCheck) -> str:
 
 def _job_in_head(project: Project, version: Version, case: Case) -> Job | None:
     """Returns the case's job in HEAD, if it has one, set to make no call."""
-    if not (found := case_in_head(project, version, case.id)):
+    if not (found := InHead(project).find(version, case.id)):
         return None
     base, base_case = found
     return base.stored_only().job(base_case)

@@ -2,15 +2,11 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 
 from promptreg.cli import flags
 from promptreg.cli.output import terminal_page
 from promptreg.extensions.diagnosis.editing.accepting import accept
 from promptreg.extensions.diagnosis.editing.text import show_acceptance
-from promptreg.gate.verdict.result import Report
-from promptreg.report.text import show_advice
-from promptreg.run.runner import CallLimits
 from promptreg.snapshot.states import WorkTree
 
 
@@ -27,26 +23,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    """Edits one case after the other, and stops at the first that cannot be edited."""
-    ids, options = list(dict.fromkeys(arguments.ids)), flags.options_from(arguments)
-    page, advice, exit_code = terminal_page(), [], 0
-    try:
-        while ids and not exit_code:
-            report = accept(WorkTree(flags.repository_here()), options, ids, arguments.why)
-            advice += report.advice
-            show_acceptance(page, replace(report, advice=[]))
-            ids, exit_code = ids[1:], report.exit_code
-            options = replace(options, limits=_less(options.limits, report))
-    finally:
-        show_advice(page, dict.fromkeys(advice))
-        sys.stdout.write(str(page))
-    return exit_code
-
-
-def _less(limits: CallLimits, report: Report) -> CallLimits:
-    """Takes what a case has spent off the limits that were given for the whole command."""
-    calls, cost, spent = limits.max_calls, limits.max_cost, report.spent
-    return limits._replace(
-        max_calls=calls and max(calls - spent.calls, 0),
-        max_cost=cost and max(cost - (spent.cost or 0), 0),
-    )
+    tree, options = WorkTree(flags.repository_here()), flags.options_from(arguments)
+    report, page = accept(tree, options, arguments.ids, arguments.why), terminal_page()
+    show_acceptance(page, report)
+    sys.stdout.write(str(page))
+    if report.stopped_by:
+        raise report.stopped_by
+    return report.exit_code

@@ -1,25 +1,17 @@
-"""Edits one case in the work tree."""
+"""Edits cases in the work tree."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from promptreg.checks.case import Case
 from promptreg.disk import ChangedMeanwhile, in_work_tree, update_file
 from promptreg.errors import PromptregError
-from promptreg.extensions.diagnosis.editing.changes import ValueChange, changed
-from promptreg.extensions.diagnosis.editing.proof import prove
+from promptreg.extensions.diagnosis.editing.changes import changed
+from promptreg.extensions.diagnosis.editing.proof import CaseEdit, prove
 from promptreg.extensions.diagnosis.editing.refusal import Refusal
-from promptreg.extensions.diagnosis.editing.splices import as_loaded
+from promptreg.extensions.diagnosis.editing.splices import ValueChange, as_loaded
 from promptreg.suite.loading import Suite
-
-
-class CaseEdit(NamedTuple):
-    case: Case
-    changes: Sequence[ValueChange]
-    # The case as it must load afterwards.
-    intended: Case
 
 
 class EditedFile(NamedTuple):
@@ -29,9 +21,21 @@ class EditedFile(NamedTuple):
     after: str
 
 
-def draft(root: Path, suite: Suite, edit: CaseEdit) -> EditedFile:
-    """Returns the file's new text, proved but not written. `suite` must have no lint error."""
-    name = edit.case.place.file
+def draft(root: Path, suite: Suite, edits: Sequence[CaseEdit]) -> list[EditedFile]:
+    """Returns the files' new texts, proved but not written. `suite` must have no lint error."""
+    by_name: dict[str, list[ValueChange]] = {}
+    for edit in edits:
+        by_name.setdefault(edit.case.place.file, []).extend(edit.changes)
+    files = [_edited(root, suite, name, changes) for name, changes in by_name.items()]
+    # Half of a surrogate pair is let through here, for the loader to refuse.
+    new = {root / each.path: each.after.encode(errors="surrogatepass") for each in files}
+    real = {name: (root / name).resolve() for name in suite.reader.sources}
+    if edits:
+        prove(suite, {name: new[file] for name, file in real.items() if file in new}, edits)
+    return files
+
+
+def _edited(root: Path, suite: Suite, name: str, changes: Sequence[ValueChange]) -> EditedFile:
     file = in_work_tree(root, name)
     if file is None:
         raise Refusal(f"{name} is outside the work tree")
@@ -40,12 +44,7 @@ def draft(root: Path, suite: Suite, edit: CaseEdit) -> EditedFile:
     before = file.read_bytes().decode(errors="replace")
     if as_loaded(before) != suite.reader.sources[name].text:
         raise _edited_meanwhile(name)
-    after = changed(before, edit.changes)
-    # Half of a surrogate pair is let through here, for the loader to refuse.
-    content = after.encode(errors="surrogatepass")
-    names = [path for path in suite.reader.sources if (root / path).resolve() == file]
-    prove(suite, dict.fromkeys(names, content), edit.case, edit.intended)
-    return EditedFile(file.relative_to(root).as_posix(), before, after)
+    return EditedFile(file.relative_to(root).as_posix(), before, changed(before, changes))
 
 
 def write(root: Path, new: EditedFile) -> None:

@@ -1,10 +1,12 @@
-"""Sets one value in JSON or JSON Lines that is known to load."""
+"""Sets values in JSON or JSON Lines that is known to load."""
 
 import json
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from promptreg.extensions.diagnosis.editing.splices import LINE_END, Splice, line_start
+from promptreg.extensions.diagnosis.editing.splices import LINE_END, Splice, ValueChange, line_start
 from promptreg.parsing.findings import Pointer
 
 _DECODER = json.JSONDecoder()
@@ -26,11 +28,17 @@ def to_json(value: Any, indent: str | None = None) -> str:
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def set_in_json(text: str, pointer: Pointer, value: Any, start: int = 0) -> Splice:
-    """Returns the splice that sets the value.
+def set_in_json(text: str, changes: Sequence[ValueChange]) -> list[Splice]:
+    return [_splice(text, 0, place.pointer, value) for place, value, _ in changes]
 
-    The last step may name a key that is not there yet.
-    """
+
+def set_in_json_lines(text: str, changes: Sequence[ValueChange]) -> list[Splice]:
+    starts = [line.start() for line in re.finditer(r"[^\r\n]+", text) if line[0].strip()]
+    pointers = ((place.pointer, value) for place, value, _ in changes)
+    return [_splice(text, starts[int(each[0])], each[1:], value) for each, value in pointers]
+
+
+def _splice(text: str, start: int, pointer: Pointer, value: Any) -> Splice:
     start = _skip(text, start)
     for step in pointer[:-1]:
         start = _members(text, start)[step].start
@@ -44,16 +52,13 @@ def set_in_json(text: str, pointer: Pointer, value: Any, start: int = 0) -> Spli
     return Splice(last.end, last.end, f",{space}{to_json(pointer[-1])}{colon}{to_json(value)}")
 
 
-def set_in_json_lines(text: str, pointer: Pointer, value: Any) -> Splice:
-    starts = [line.start() for line in re.finditer(r"[^\r\n]+", text) if line[0].strip()]
-    return set_in_json(text, pointer[1:], value, starts[int(pointer[0])])
-
-
 def _skip(text: str, offset: int, pattern: re.Pattern[str] = _BETWEEN) -> int:
     found = pattern.match(text, offset)
     return found.end() if found else offset
 
 
+# Each change finds its way through the same outer lists.
+@lru_cache(maxsize=32)
 def _members(text: str, opening: int) -> dict[str | int, _Member]:
     """Locates the members of the object or list that starts at `opening`."""
     members: dict[str | int, _Member] = {}

@@ -13,30 +13,27 @@ from promptreg.checks.kinds.text import is_equal
 from promptreg.checks.outcome import CheckError, Mismatch
 from promptreg.checks.placeholders import escape, placeholders
 from promptreg.checks.select import select
-from promptreg.extensions.diagnosis.editing.case_file import CaseEdit
-from promptreg.extensions.diagnosis.editing.changes import ValueChange
+from promptreg.extensions.diagnosis.editing.proof import CaseEdit
 from promptreg.extensions.diagnosis.editing.refusal import Refusal
+from promptreg.extensions.diagnosis.editing.splices import ValueChange
 from promptreg.parsing.findings import Place
-from promptreg.parsing.reader import Reader
 from promptreg.parsing.scalars import as_text
 from promptreg.run.case_run import CaseRun
-from promptreg.suite.case_files import parse_case_file
 from promptreg.wording import quote
 
 _BY_HAND = "Repair the prompt, or edit the check."
 
 
-def edit_to_match(case: Case, runs: Sequence[CaseRun], reader: Reader) -> CaseEdit:
+def edit_to_match(case: Case, runs: Sequence[CaseRun], document: Any) -> CaseEdit:
     """Works out the edit with which the case's present replies pass.
 
-    `runs` holds the case's run on each version, of which one at least has failed.
+    `runs` holds the case's run on each version, of which one at least has failed. `document` is
+    its file as it is written.
     """
     failures = [each for run in runs if run.outcome == "fail" for each in run.results("fail")]
     for failure in failures:
         _require_value(failure)
     failed = {id(failure.check) for failure in failures}
-    # A reader of its own, since reading a table again would repeat its warnings.
-    document = parse_case_file(case.place.file, (), Reader(reader.files))[0]
     changes: list[ValueChange] = []
 
     def matching(check: AnyCheck, turn: int) -> AnyCheck:

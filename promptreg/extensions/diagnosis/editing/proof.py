@@ -1,15 +1,24 @@
 """Loads the project with an edited file, to prove that the edit does what was meant and no more."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from promptreg import limits
 from promptreg.checks.case import Case
 from promptreg.extensions.diagnosis.editing.refusal import Refusal
+from promptreg.extensions.diagnosis.editing.splices import ValueChange
 from promptreg.lint.linter import lint
 from promptreg.snapshot.files import Files, folders_above, too_large
 from promptreg.suite.loading import Suite
 from promptreg.suite.shared_cases import load_beside
+
+
+class CaseEdit(NamedTuple):
+    case: Case
+    changes: Sequence[ValueChange]
+    # The case as it must load afterwards.
+    intended: Case
 
 
 class Edited(Files):
@@ -33,8 +42,8 @@ class Edited(Files):
         return self._contents[path]
 
 
-def prove(suite: Suite, contents: Mapping[str, bytes], case: Case, intended: Case) -> None:
-    """Refuses unless, with these `contents`, `case` loads as `intended` and the rest as before."""
+def prove(suite: Suite, contents: Mapping[str, bytes], edits: Sequence[CaseEdit]) -> None:
+    """Refuses unless, with these `contents`, the cases load as intended and the rest as before."""
     files = Edited(suite.reader.files, contents)
     edited = load_beside(files, suite.config.place.file, suite, lambda path: path not in contents)
     # The code that names versions is as it was.
@@ -43,15 +52,15 @@ def prove(suite: Suite, contents: Mapping[str, bytes], case: Case, intended: Cas
         for name, each in edited.prompts.items()
     }
     edited = replace(edited, prompts=prompts)
-    wanted = [intended if each is case else each for each in _cases(suite)]
-    found = _cases(edited)
-    if not edited.loads or len(found) != len(wanted):
-        raise Refusal(f"{case.place.file} would not load with the new value")
-    for one, other in zip(wanted, found, strict=True):
-        if one != other and one is intended:
-            raise Refusal(f"{case.place.file} cannot hold the new value as it is")
-        if one != other:
-            raise Refusal(f"the edit would also change {one.id} at {one.place}")
+    intended = {id(each.case): each.intended for each in edits}
+    before, found = _cases(suite), _cases(edited)
+    if not edited.loads or len(found) != len(before):
+        raise Refusal(f"{edits[-1].case.place.file} would not load with the new value")
+    for old, new in zip(before, found, strict=True):
+        if new != intended.get(id(old), new):
+            raise Refusal(f"{old.place.file} cannot hold the new value as it is")
+        if id(old) not in intended and new != old:
+            raise Refusal(f"the edit would also change {old.id} at {old.place}")
     # A lint error would block the commit that the edit is meant to let through.
     for finding in lint(edited):
         if finding.level == "error":

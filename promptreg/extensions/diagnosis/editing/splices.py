@@ -3,10 +3,21 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from promptreg.parsing.findings import Place
 
 _BYTE_ORDER_MARK = "\ufeff"
 LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+class ValueChange(NamedTuple):
+    # The last step may name a key that the case does not have yet.
+    place: Place
+    # Plain JSON data, to be written as it is. A table's cell holds it as text.
+    value: Any
+    # The case may take a value of its own where it now inherits one.
+    override: bool = False
 
 
 class Splice(NamedTuple):

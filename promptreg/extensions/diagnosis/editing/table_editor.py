@@ -1,11 +1,11 @@
-"""Sets one value in a CSV or TSV file that is known to load."""
+"""Sets values in a CSV or TSV file that is known to load."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from promptreg.checks.table import COLUMN_KINDS
-from promptreg.extensions.diagnosis.editing.splices import LINE_END, Splice, spliced
+from promptreg.extensions.diagnosis.editing.splices import LINE_END, Splice, ValueChange, spliced
 from promptreg.extensions.diagnosis.editing.yaml_editor import set_in_yaml
 from promptreg.parsing.csv_reader import TableRow, read_rows
 from promptreg.parsing.findings import Pointer, Source
@@ -48,34 +48,38 @@ class _Table(NamedTuple):
         return Splice(end, end, separators + (content and self.padding + content))
 
 
-def set_in_table(text: str, line: int, pointer: Pointer, value: Any) -> list[Splice]:
-    """Sets the value at `pointer` in the case whose row is at `line`, adding a missing column."""
+def set_in_table(text: str, changes: Sequence[ValueChange]) -> list[Splice]:
+    """Sets the values in the rows at their places' lines. They may add one column."""
     source = Source("", text)
     delimiter, header = find_header(source)
     padded = all(cell.startswith(" ") for cell in header.cells[1:])
     starts = [0, *(found.end() for found in LINE_END.finditer(text))]
     table = _Table(text, delimiter, " " * padded, starts)
     rows = [row for row in read_rows(source, delimiter, padded=padded) if row.line >= header.line]
-    row = next(row for row in rows if row.line == line)
+    by_line = {row.line: row for row in rows}
     columns = [known_name(cell) for cell in rows[0].cells]
-    name = str(pointer[0])
-    if name == "checks":
-        return [_set_in_check(table, row, columns, pointer[1:], value)]
-    if name in columns:
-        return [table.set_cell(row, columns.index(name), as_text(value))]
-    # Every full row grows, since other programs want rows of one length.
-    splices = [table.set_cell(row, len(columns), as_text(value))]
-    for other in rows:
-        if other is not row and len(other.cells) == len(columns):
-            is_header = other.cells == rows[0].cells
-            splices.append(table.set_cell(other, len(columns), name if is_header else ""))
-    return splices
+    # By the row's line and the column's number.
+    cells: dict[tuple[int, int], str] = {}
+    for place, value, _ in changes:
+        row, name = by_line[place.position[0]], str(place.pointer[1])
+        if name == "checks":
+            number, inner = _cell_of_check(row, columns, place.pointer[2:])
+            cell = cells.get((row.line, number), row.cells[number])
+            cells[row.line, number] = _with_value(cell, inner, value) if inner else as_text(value)
+            continue
+        if name not in columns:
+            # Every full row grows, since other programs want rows of one length.
+            for each in (each for each in rows if len(each.cells) == len(columns)):
+                cells[each.line, len(columns)] = name if each.cells == rows[0].cells else ""
+            columns.append(name)
+        cells[row.line, columns.index(name)] = as_text(value)
+    return [table.set_cell(by_line[line], number, cell) for (line, number), cell in cells.items()]
 
 
-def _set_in_check(
-    table: _Table, row: TableRow, columns: list[str | None], pointer: Pointer, value: Any
-) -> Splice:
-    """Sets a value in one of a row's checks.
+def _cell_of_check(
+    row: TableRow, columns: list[str | None], pointer: Pointer
+) -> tuple[int, Pointer]:
+    """Returns the column of a value in a row's checks, and the way to it if the cell is YAML.
 
     A row's checks are those in columns of their own, then those in the `checks` column.
     """
@@ -83,11 +87,13 @@ def _set_in_check(
     own = [number for number, (name, cell) in cells if name in COLUMN_KINDS and cell.strip()]
     index = int(pointer[0])
     if index < len(own):
-        return table.set_cell(row, own[index], as_text(value))
-    number = columns.index("checks")
-    cell = row.cells[number]
+        return own[index], ()
+    return columns.index("checks"), (index - len(own), *pointer[1:])
+
+
+def _with_value(cell: str, pointer: Pointer, value: Any) -> str:
     checks = cell.strip()
-    is_list = isinstance(read_yaml("", checks)[0], list)
-    inner = (index - len(own), *pointer[1:]) if is_list else pointer[1:]
-    edited = spliced(checks, [set_in_yaml(checks, inner, value)])
-    return table.set_cell(row, number, cell.replace(checks, edited, 1))
+    document, place = read_yaml("", checks)
+    place = place.child(*pointer[not isinstance(document, list) :])
+    edited = spliced(checks, set_in_yaml(checks, [ValueChange(place, value)]))
+    return cell.replace(checks, edited, 1)

@@ -1,12 +1,13 @@
 """What `accept` changed, for a terminal."""
 
 import difflib
+from dataclasses import replace
 
 from promptreg.extensions.diagnosis.editing.accepting import Acceptance
 from promptreg.extensions.diagnosis.editing.case_file import EditedFile
 from promptreg.extensions.diagnosis.editing.splices import LINE_END, as_loaded
 from promptreg.report.terminal import Page
-from promptreg.report.text import show_ending, show_findings
+from promptreg.report.text import show_advice, show_ending, show_findings
 from promptreg.sequences import shared_start
 from promptreg.wording import plural, shorten
 
@@ -17,9 +18,13 @@ _COLOURS = {"-": "red", "+": "green", "@": "dim"}
 
 def show_acceptance(page: Page, report: Acceptance) -> None:
     show_findings(page, report.lint)
-    if report.draft:
-        _show_diff(page, report.draft)
-    show_ending(page, report, passed=report.conclusion)
+    for file in report.files:
+        page.gap()
+        _show_diff(page, file)
+    show_ending(page, replace(report, advice=[]), passed="")
+    for conclusion in report.conclusions:
+        page.prose(conclusion, "green")
+    show_advice(page, report.advice)
 
 
 def _show_diff(page: Page, draft: EditedFile) -> None:

@@ -1,13 +1,18 @@
-"""Sets one value in YAML that is known to load."""
+"""Sets values in YAML that is known to load."""
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from promptreg.checks.json_values import same
 from promptreg.extensions.diagnosis.editing.refusal import Refusal
-from promptreg.extensions.diagnosis.editing.splices import Splice, column, line_end, spliced
+from promptreg.extensions.diagnosis.editing.splices import (
+    Splice,
+    ValueChange,
+    column,
+    line_end,
+    spliced,
+)
 from promptreg.extensions.diagnosis.editing.yaml_nodes import (
     BLOCK_STYLES,
     Node,
@@ -20,12 +25,28 @@ from promptreg.parsing.scalars import to_data
 from promptreg.parsing.yaml_reader import read_yaml
 
 
-def set_in_yaml(text: str, pointer: Pointer, value: Any, *, override: bool = False) -> Splice:
-    """Returns the splice that sets the value. The last step may name a key that is not there.
+def set_in_yaml(text: str, changes: Sequence[ValueChange]) -> list[Splice]:
+    root, before = read_nodes(text), _data(text)
 
-    With `override`, a value that comes from an alias or a merge key gives way to one of its own.
-    """
-    holder, before = read_nodes(text), _data(text)
+    def fitting(some: Sequence[tuple[ValueChange, list[Splice]]]) -> list[Splice]:
+        """Asks the parser, since what a spelling means depends on the lines around it."""
+        best, wanted = [spellings[0] for _, spellings in some], before
+        for (place, value, _), _ in some:
+            wanted = _with_value(wanted, place.pointer, value)
+        if same(_data(spliced(text, best)), wanted):
+            return best
+        if half := len(some) // 2:
+            return fitting(some[:half]) + fitting(some[half:])
+        ((change, (_, *others)),) = some
+        if not others:
+            raise Refusal("the value cannot be written there so that YAML reads it back")
+        return fitting([(change, others)])
+
+    return fitting([(change, list(_spellings(text, root, change))) for change in changes])
+
+
+def _spellings(text: str, holder: Node, change: ValueChange) -> Iterator[Splice]:
+    pointer, value, override = change.place.pointer, change.value, change.override
     _require_unshared(holder)
     for step in pointer[:-1]:
         if not (entry := holder.entry(step)):
@@ -37,17 +58,10 @@ def set_in_yaml(text: str, pointer: Pointer, value: Any, *, override: bool = Fal
         for node in old.walk():
             if not (override and node.kind == "alias"):
                 _require_unshared(node)
-        splices = _replacements(text, holder, key, old, value)
-    elif holder.entry("<<") and not override:
+        return _replacements(text, holder, key, old, value)
+    if holder.entry("<<") and not override:
         raise _shared("the merge key `<<`")
-    else:
-        splices = _additions(text, holder, str(pointer[-1]), value)
-    # What a spelling means depends on the lines around it, so the parser has the last word.
-    wanted = _with_value(before, pointer, value)
-    for splice in splices:
-        if same(_data(spliced(text, [splice])), wanted):
-            return splice
-    raise Refusal("the value cannot be written there so that YAML reads it back")
+    return _additions(text, holder, str(pointer[-1]), value)
 
 
 def _shared(how: str) -> Refusal:
@@ -60,9 +74,7 @@ def _require_unshared(node: Node) -> None:
         raise _shared(f"the YAML anchor &{node.anchor}")
 
 
-@lru_cache(maxsize=1)
 def _data(text: str) -> Any:
-    """Reads the text. The last is kept, since one edit starts from what another left."""
     try:
         return to_data(*read_yaml("", text))
     except Invalid:

@@ -1,9 +1,12 @@
 """`promptreg accept`."""
 
 import json
+import re
+from unittest import mock
 
 import pytest
 
+from promptreg.extensions.diagnosis.editing import proof
 from tests.support.project import CASES, SYSTEM, case
 from tests.support.server import chat, failure, in_turn
 
@@ -248,3 +251,44 @@ def test_runs_at_once_keep_every_edit_that_they_report(project, server):
     kept = [each for each in ids if f"{each}-why" in project.read(CASES)]
     assert kept
     assert all(ran.says(f"{each} exit {int(each not in kept)}") for each in ids), ran.output
+
+
+@pytest.mark.parametrize("form", ["--update", "--why=later"])
+@pytest.mark.parametrize("name", ["more.yaml", "more.json", "more.jsonl", "more.csv"])
+def test_many_cases_are_edited_as_they_would_be_one_by_one(shop, server, name, form):
+    server.answer = lambda call: f"new\n{call.user}"
+    ids = [f"r{number}" for number in range(4)]
+    cases = [case(each, checks=[{"equals": "old"}, {"equals": "OLD"}]) for each in ids]
+    rows = "".join(f'{each},{each},"[equals: old, equals: OLD]"\n' for each in ids)
+    texts = {
+        "more.jsonl": "\n".join(map(json.dumps, cases)),
+        "more.csv": "id,input,checks\n" + rows,
+    }
+    shop.write_all(
+        {f"tests/fixtures/{name}": texts.get(name, cases), CASES: with_check("equals: x")}
+    )
+    shop.save()
+    for each in (named := ["r2", "a", "r0", "r3"]):
+        assert shop.run("accept", each, form).code == 0
+    one_by_one = shop.git("diff")
+    shop.git("checkout", ".")
+    with mock.patch.object(proof, "lint", wraps=proof.lint) as lint:
+        ran = shop.run("accept", *named, form)
+    assert (ran.code, shop.git("diff"), lint.call_count) == (0, one_by_one, 1)
+    assert ran.output.count("git add") == 2 and ran.output.count(" now ") == 4
+
+
+@pytest.mark.parametrize(
+    ("reply", "code", "says"),
+    [
+        ("sk-proj-" + "aB3dE6gH9jK2mN5pQ8sT" * 3, 1, "promptreg accept c --why TEXT"),
+        (chat("ne", "length"), 1, "promptreg accept c --why TEXT"),
+        (failure(400), 3, "Nothing was changed from c on"),
+    ],
+)
+def test_it_stops_at_the_first_case_that_it_cannot_edit(project, server, reply, code, says):
+    server.answer = lambda call: reply if call.user == "c" else "new"
+    project.set_up(server, [case(each, checks={"equals": "old"}) for each in "abcde"])
+    ran = project.run("accept", *"abcde", "--update")
+    assert ran.code == code and ran.says(says) and ran.says("b now expects"), ran.output
+    assert re.findall("equals: (.*)", project.read(CASES)) == ["new", "new", "old", "old", "old"]

@@ -2,8 +2,9 @@
 
 import pytest
 
-from promptreg.extensions.diagnosis.editing.changes import ValueChange, changed
+from promptreg.extensions.diagnosis.editing.changes import changed
 from promptreg.extensions.diagnosis.editing.refusal import Refusal
+from promptreg.extensions.diagnosis.editing.splices import ValueChange
 from promptreg.parsing.findings import Place, Source
 
 

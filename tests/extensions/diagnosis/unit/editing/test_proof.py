@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from promptreg.extensions.diagnosis.editing.proof import prove
+from promptreg.extensions.diagnosis.editing.proof import CaseEdit, prove
 from promptreg.extensions.diagnosis.editing.refusal import Refusal
 from tests.support.project import case
 from tests.unit.checks.support import project_of
@@ -23,7 +23,7 @@ def refusal_of(written):
     before, wanted = suite_of([case("a"), case("b")]), suite_of([MARKED, case("b")])
     old, new = (suite.prompts["default"].cases[0] for suite in (before, wanted))
     try:
-        prove(before, {FILE: json.dumps(written).encode()}, old, new)
+        prove(before, {FILE: json.dumps(written).encode()}, [CaseEdit(old, [], new)])
     except Refusal as refusal:
         return str(refusal)
     return None

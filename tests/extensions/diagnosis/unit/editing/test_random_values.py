@@ -8,7 +8,8 @@ import pytest
 from promptreg.checks.case import map_texts
 from promptreg.checks.json_values import same
 from promptreg.checks.placeholders import escape
-from promptreg.extensions.diagnosis.editing.changes import ValueChange, changed
+from promptreg.extensions.diagnosis.editing.changes import changed
+from promptreg.extensions.diagnosis.editing.splices import ValueChange
 from promptreg.parsing.reader import Reader
 from promptreg.snapshot.files import Folder
 from promptreg.suite.case_files import read_cases
