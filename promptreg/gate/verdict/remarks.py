@@ -8,7 +8,7 @@ from promptreg.reasons import Code
 # A block makes the exit code 1, and an error makes it 3.
 Kind = Literal["block", "error", "warning", "note", "advice"]
 # How the note about a stand-in's replies ends. Reports that leave out other notes show this one.
-STAND_IN = "not at the provider's own address."
+STAND_IN = "at an address that is not the provider's."
 
 
 class Remark(NamedTuple):

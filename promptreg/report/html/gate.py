@@ -15,6 +15,7 @@ from promptreg.report.html.attachments import Figures
 from promptreg.report.html.case import STATUSES, Card
 from promptreg.report.html.page import page
 from promptreg.report.html.store import LONG, LongValues
+from promptreg.wording import plural
 
 # The filters in the page's order, by the name that each has in the URL.
 _FILTERS = {
@@ -51,7 +52,6 @@ class _Field(NamedTuple):
 
 class _Version(NamedTuple):
     title: str
-    total: int
     score: str
     diff: diff.Diff
     accuracy_scope: str
@@ -87,7 +87,6 @@ def _version(version: VersionResult, result: Result) -> _Version:
     only = {"version": one_line(version.label)} if len(result.versions) > 1 else {}
     return _Version(
         phrases.title(version),
-        version.tally.total,
         _score(version, result).replace("->", "\u2192"),
         diff.read(version.whole_diff),
         phrases.accuracy_scope(version, result) if fields else "",
@@ -105,10 +104,12 @@ def _field(field: FieldResult, cells: list[str], only: dict[str, str]) -> _Field
 
 
 def _score(version: VersionResult, result: Result) -> str:
-    """Adds to a tally with errors the change over the cases that have an outcome on both sides."""
+    """Words the score. With errors, its change is over the cases that both sides could check."""
     score, checked = phrases.score(version, result), {"pass", "fail"}
     both = [e for e in result.cases_of(version) if {e.outcome, e.base_outcome} <= checked]
-    if not (version.tally.errors and both):
+    if not version.tally.errors:
+        return f"{plural(version.tally.total, 'case')}, {score}"
+    if not both:
         return score
     was, now = sum(e.base_outcome == "pass" for e in both), sum(e.outcome == "pass" for e in both)
     return f"{score}; {was}/{len(both)} -> {now}/{len(both)} on the cases checked on both sides"

@@ -196,7 +196,7 @@ def test_a_stand_ins_replies_are_named_and_count_unless_it_is_the_model(
     assert shop.sh("promptreg record", OPENAI_BASE_URL=server.url).code == 0
     clone = shop.save().clone("ci")
     report = clone.check("--offline", "--base", "HEAD~1", "--no-weakening")
-    note = f"Replies for prompt/v1 came from {model}, not at the provider's own address."
+    note = f"Replies for prompt/v1 came from {model}, at an address that is not the provider's."
     assert note in report["notes"] and report.code == counts
     assert whats(report) == ["prompt/v1 asks for bot, but tiny answered in its place"] * counts
     for form in ("text", "junit", "github", "markdown", "html"):

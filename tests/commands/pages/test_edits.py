@@ -26,6 +26,7 @@ def test_the_edit_is_named_and_its_words_are_marked(reports, project, server):
     assert texts(a, "h4") == ["Input was", "Input now", "Reply was", "Reply now"]
     assert texts(a, "pre") == ["other", "a", "About other.\nBye.", "About a.\nBye."]
     assert texts(b, "p.wary") == ["The case's checks changed."]
+    assert texts(b, "h4")[:2] == ["Checks removed", "Checks added"]
     assert texts(b, ".sides pre")[:2] == ['contains: "b"', 'contains: "about"']
     assert all(fits_the_screen(page) for _ in at_each_width(page))
 
@@ -37,7 +38,8 @@ def test_an_error_leaves_the_score_of_the_rest(project, server):
     server.answer = answer
     project.set_up(server).check()
     project.save().write(SYSTEM, "New.")
-    assert "2/2 → 2/2 on the cases checked" in project.run("check", "--format", "html").stdout
+    page = project.run("check", "--format", "html").stdout
+    assert "<p>2 passed, 1 error of 3; 2/2 → 2/2 on the cases checked" in page
 
 
 def test_a_conversation_points_at_the_turn_that_fails(reports, project, server):
