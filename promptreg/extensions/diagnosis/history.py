@@ -51,6 +51,10 @@ class Point:
     def score(self) -> float | None:
         return None if self.tally.errors else self.tally.pass_rate
 
+    def counted(self) -> str:
+        tally = self.tally
+        return f"{tally.errors} unrecorded" if tally.errors else f"{tally.passed}/{tally.ran}"
+
 
 @dataclass(kw_only=True)
 class ScoreHistory(Report):

@@ -96,7 +96,7 @@ def render_history(report: ScoreHistory) -> str:
         "Scores over time",
         __package__,
         prompts=prompts,
-        score=_score,
+        score=Point.counted,
         height=_HEIGHT,
         anchor=_anchor,
     )
@@ -169,11 +169,6 @@ def _changed_cases(point: Point, before: Point) -> Iterator[_Cases]:
     yield _Cases("Added, and failing", "wary", sorted({*now} - ran_before))
     yield _Cases("Added", "faint", sorted({*point.passing} - ran_before))
     yield _Cases("Removed or skipped", "faint", sorted(ran_before - ran))
-
-
-def _score(point: Point) -> str:
-    tally = point.tally
-    return f"{tally.errors} unrecorded" if tally.errors else f"{tally.passed}/{tally.ran}"
 
 
 def _anchor(point: Point) -> str:

@@ -47,10 +47,7 @@ def without_apps(
 
 
 def prompt_of(side: ProjectVersion) -> PromptVersion:
-    """Returns the side's prompt.
-
-    Its prompt. An application, as the base of a prompt that took its name, is an empty one.
-    """
+    """Returns the side's prompt. An application whose name a prompt took is an empty one."""
     version = side.version
     return version.as_prompt or PromptVersion(
         Settings({}, {}), prompt=version.prompt, name=version.name, path=version.path

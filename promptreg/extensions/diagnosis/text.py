@@ -1,17 +1,16 @@
 """The reports of the commands other than the gate, for a terminal."""
 
+from __future__ import annotations
+
 import json
 from collections import Counter
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from promptreg.extensions.diagnosis.blame import Blame, Cause
-from promptreg.extensions.diagnosis.calibration import Calibration
-from promptreg.extensions.diagnosis.coverage import Coverage
-from promptreg.extensions.diagnosis.history import ScoreHistory
-from promptreg.extensions.diagnosis.inspection import Inspection
-from promptreg.extensions.diagnosis.suggesting.suggest import Suggestions
+from promptreg.gate.verdict.result import Report
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text
+from promptreg.report.phrases import PASSED
 from promptreg.report.terminal import Page
 from promptreg.report.text import (
     show_attachments,
@@ -23,11 +22,19 @@ from promptreg.report.text import (
 )
 from promptreg.wording import plural, shorten, some
 
+if TYPE_CHECKING:  # or each command would load all the others
+    from promptreg.extensions.diagnosis.blame import Blame, Cause
+    from promptreg.extensions.diagnosis.calibration import Calibration
+    from promptreg.extensions.diagnosis.coverage import Coverage
+    from promptreg.extensions.diagnosis.history import ScoreHistory
+    from promptreg.extensions.diagnosis.inspection import Inspection
+    from promptreg.extensions.diagnosis.suggesting.suggest import Suggestions
+
 _STATUS_COLOURS = {"pass": "green", "warn": "yellow", "not run": "dim"}
 
 
-def _calls(count: int) -> str:
-    return plural(count, "call") + "."
+def _end_with_calls(page: Page, report: Report, lead: str = "", *, passed: str = "") -> None:
+    show_ending(page, report, f"{lead}{plural(report.spent.calls, 'call')}.", passed=passed)
 
 
 def show_blame(page: Page, report: Blame) -> None:
@@ -37,7 +44,7 @@ def show_blame(page: Page, report: Blame) -> None:
     for each in report.unexplained:
         page.gap()
         page.prose(f"{each.id}: no line is named, because {each.why}.")
-    show_ending(page, report, _calls(report.spent.calls), passed="")
+    _end_with_calls(page, report)
 
 
 def _show_cause(page: Page, cause: Cause) -> None:
@@ -89,7 +96,7 @@ def show_coverage(page: Page, report: Coverage) -> None:
             page.prose(
                 each.text if page.verbose else shorten(each.text, page.width - 2), "dim", label="  "
             )
-    show_ending(page, report, _calls(report.spent.calls), passed="")
+    _end_with_calls(page, report)
 
 
 def show_suggestions(page: Page, report: Suggestions) -> None:
@@ -122,7 +129,7 @@ def show_suggestions(page: Page, report: Suggestions) -> None:
             f"{plural(dropped, 'draft was', 'drafts were')} dropped. {guarded} of "
             f"{plural(total, 'instruction is', 'instructions are')} guarded. "
         )
-    show_ending(page, report, tally + _calls(report.spent.calls), passed="")
+    _end_with_calls(page, report, tally)
 
 
 def show_calibration(page: Page, report: Calibration) -> None:
@@ -143,12 +150,10 @@ def show_calibration(page: Page, report: Calibration) -> None:
                 label_colour="red" if wrong else "green",
             )
             for label, text in (("  text   ", each.text), ("  judge  ", each.reason)):
-                shown = text if page.verbose else shorten(text, 160)
-                page.fact(label, shown)
-    tally = _calls(report.spent.calls)
-    if report.accuracy is not None:
-        tally = f"accuracy {report.accuracy:.0%} of {len(report.examples)}, {tally}"
-    show_ending(page, report, tally)
+                page.fact(label, text if page.verbose else shorten(text, 160))
+    accuracy = report.accuracy
+    tally = "" if accuracy is None else f"accuracy {accuracy:.0%} of {len(report.examples)}, "
+    _end_with_calls(page, report, tally, passed=PASSED)
 
 
 def show_history(page: Page, report: ScoreHistory) -> None:
@@ -157,13 +162,11 @@ def show_history(page: Page, report: ScoreHistory) -> None:
         page.line(f"prompt {prompt}", "bold")
         rows = [["commit", "date", "version", "score", "", "subject"]]
         for point in (point for point in report.points if point.prompt == prompt):
-            tally = point.tally
-            score = (
-                f"{tally.passed}/{tally.ran}" if not tally.errors else f"{tally.errors} unrecorded"
-            )
             rate = "" if point.score is None else f"{point.score:.0%}"
             subject = shorten(point.subject, max(page.width - 52, 20))
-            rows.append([point.commit[:7], point.date, point.version, score, rate, subject])
+            rows.append(
+                [point.commit[:7], point.date, point.version, point.counted(), rate, subject]
+            )
         page.table(rows)
     show_ending(page, report, passed="")
 

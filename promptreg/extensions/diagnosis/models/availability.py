@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from promptreg.extensions.diagnosis.models.planning import Trial, base_of
-from promptreg.extensions.diagnosis.starting import prompt_of
+from promptreg.extensions.diagnosis.models.planning import Trial, base_of, settings_of
 from promptreg.gate.plan.pairs import VersionPair
 from promptreg.reasons import Reason
 from promptreg.replies.live.access import Access
@@ -25,9 +24,9 @@ def _model(settings: Settings) -> _Model:
 class Availability:
     def __init__(self, access: Access, limits: CallLimits, trials: Sequence[Trial]) -> None:
         self._access = access
-        pairs = [pair for trial in trials for pair in trial.pairs]
-        self._candidates = {_model(prompt_of(pair.target).settings) for pair in pairs}
-        self._present = {_model(prompt_of(base_of(pair)).settings) for pair in pairs}
+        sides = [settings_of(pair) for trial in trials for pair in trial.pairs]
+        self._candidates = {_model(tried) for tried, _ in sides}
+        self._present = {_model(present) for _, present in sides}
         # The scheduler notes each model's answers here.
         self.outages = {model: Outage() for model in sorted(self._candidates | self._present)}
         # What a dry run found would stop a real one.
@@ -59,12 +58,12 @@ class Availability:
 
     def limited(self, pair: VersionPair) -> VersionPair:
         """Limits a base that is gone to its stored replies, so that an appeal can finish."""
-        base = base_of(pair)
+        _, present = settings_of(pair)
         # Nor is the base paid for when there is nothing to compare it with.
         is_futile = all(self.outages[model].reason for model in self._candidates)
-        if not (is_futile or self.why_gone(prompt_of(base).settings)):
+        if not (is_futile or self.why_gone(present)):
             return pair
-        return replace(pair, base=base.in_mode(ReplyMode.STORED))
+        return replace(pair, base=base_of(pair).in_mode(ReplyMode.STORED))
 
     def stop_base_at_first_failure(self) -> None:
         """Gives up on a present model at its first failure in an appeal.

@@ -7,11 +7,10 @@ from typing import Any
 from promptreg.errors import UsageError
 from promptreg.extensions.diagnosis.models import remarks
 from promptreg.extensions.diagnosis.models.availability import Availability
-from promptreg.extensions.diagnosis.models.planning import Trial, base_of, plan_trials
+from promptreg.extensions.diagnosis.models.planning import Trial, plan_trials, settings_of
 from promptreg.extensions.diagnosis.models.running import Ran, estimate_trials, run_trials
 from promptreg.extensions.diagnosis.models.table import model_table
 from promptreg.extensions.diagnosis.models.usage import usage_of
-from promptreg.extensions.diagnosis.starting import prompt_of
 from promptreg.gate.compare.compare import Extent
 from promptreg.gate.decide import decide
 from promptreg.gate.prepare import prepare
@@ -67,7 +66,7 @@ def compare_models(
 
 def _blank_columns(trials: Sequence[Trial]) -> list[ModelResult]:
     """Makes a column for each model. The present one is first, and is several if prompts differ."""
-    present = [prompt_of(base_of(pair)).settings for pair in trials[0].pairs]
+    present = [own for _, own in map(settings_of, trials[0].pairs)]
     name = _listed(each.model for each in present)
     if any(trial.name == name for trial in trials):
         name += " as it is"

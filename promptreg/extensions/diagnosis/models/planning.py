@@ -14,6 +14,7 @@ from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
 from promptreg.gate.verdict.remarks import Remark, remarks_of
 from promptreg.prompts.version import PromptVersion
+from promptreg.replies.settings import Settings
 from promptreg.wording import some
 
 
@@ -29,6 +30,11 @@ def base_of(pair: VersionPair) -> ProjectVersion:
     return pair.base
 
 
+def settings_of(pair: VersionPair) -> tuple[Settings, Settings]:
+    """Returns the candidate's settings, and the present ones."""
+    return prompt_of(pair.target).settings, prompt_of(base_of(pair)).settings
+
+
 def plan_trials(
     project: Project, models: Sequence[Mapping[str, Any]], options: Options, remarks: list[Remark]
 ) -> list[Trial]:
@@ -38,9 +44,7 @@ def plan_trials(
     trials = []
     for candidate in read_candidates(models, project.snapshot, present):
         pairs = [_pair(project, version, candidate, options, remarks) for version in versions]
-        if any(
-            prompt_of(pair.target).settings != prompt_of(base_of(pair)).settings for pair in pairs
-        ):
+        if any(tried != own for tried, own in map(settings_of, pairs)):
             trials.append(Trial(candidate.name, pairs))
         else:
             note = f"{candidate.name} is the present model, so it is only the base."

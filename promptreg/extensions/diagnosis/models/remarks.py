@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from promptreg.checks.case import Need
 from promptreg.extensions.diagnosis.models.availability import Availability
-from promptreg.extensions.diagnosis.models.planning import Trial, base_of
-from promptreg.extensions.diagnosis.starting import prompt_of
+from promptreg.extensions.diagnosis.models.planning import Trial, settings_of
 from promptreg.gate.verdict.compared import ComparedVersion
 from promptreg.gate.verdict.model_result import ModelResult
 from promptreg.reasons import Code
@@ -18,7 +17,7 @@ from promptreg.wording import plural, some
 
 def about_present(present: Sequence[ComparedVersion], availability: Availability) -> Iterator[str]:
     for compared in present:
-        settings = prompt_of(compared.pair.target).settings
+        _, settings = settings_of(compared.pair)
         if why := availability.why_gone(settings):
             yield f"{settings.model} could not be asked, so its stored replies are the base: {why}."
 
@@ -31,15 +30,13 @@ def about_missing_base(name: str, present: Sequence[ComparedVersion]) -> Iterato
 
 
 def about_judge(trials: Sequence[Trial]) -> Iterator[str]:
-    for trial in trials:
-        for pair in trial.pairs:
-            judge = pair.target.config.judge
-            if not (judge and any(each.case.needs(Need.JUDGE) for each in pair.cases)):
-                continue
+    for pair in (pair for trial in trials for pair in trial.pairs):
+        judge, (tried, present) = pair.target.config.judge, settings_of(pair)
+        if judge and any(each.case.needs(Need.JUDGE) for each in pair.cases):
             yield f"The judge is {judge.model} for every model."
-            if judge.model == prompt_of(pair.target).settings.model:
+            if judge.model == tried.model:
                 yield f"{judge.model} judges its own replies, and may favour them."
-            elif judge.model == prompt_of(base_of(pair)).settings.model:
+            elif judge.model == present.model:
                 yield "To change the judge too, edit `judge` and run `promptreg calibrate`."
 
 
@@ -52,10 +49,7 @@ def after_filter(model: ModelResult) -> str:
 
 def after_trouble(name: str, versions: Sequence[ComparedVersion]) -> Iterator[str]:
     for compared in versions:
-        settings, before = (
-            prompt_of(compared.pair.target).settings,
-            prompt_of(base_of(compared.pair)).settings,
-        )
+        settings, before = settings_of(compared.pair)
         runs = [each.run for each in compared.cases]
         errors = {run.first_error for run in runs if run.outcome == "error"}
         codes = {error.code for error in errors}
@@ -94,10 +88,7 @@ def how_to_move(trial: Trial) -> list[str]:
     """Says how to set the very settings that were tried, so recording finds the cached replies."""
     by_edit: dict[str, list[str]] = {}
     for pair in trial.pairs:
-        now, before = (
-            prompt_of(pair.target).settings.values,
-            prompt_of(base_of(pair)).settings.values,
-        )
+        now, before = (each.values for each in settings_of(pair))
         changed = [name for name in now if now[name] != before.get(name)]
         steps = [f"set `{name}: {json.dumps(now[name], ensure_ascii=False)}`" for name in changed]
         steps += (f"remove `{name}`" for name in before if name not in now)

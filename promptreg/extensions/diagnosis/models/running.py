@@ -27,11 +27,9 @@ def run_trials(
 ) -> Ran:
     # Every model's first calls are one group, so a budget that is too small spends nothing. And
     # no appeal can then use up what another model needs for its outcomes.
-    work: list[Awaitable[object]] = [
-        *_on_each_present(runner, trials, availability),
-        *(_on_candidate(runner, pair) for trial in trials for pair in trial.pairs),
-    ]
-    runner.run(work)
+    jobs = (pair.target.job(e.case) for trial in trials for pair in trial.pairs for e in pair.cases)
+    work: list[Awaitable[object]] = [*_on_each_present(runner, trials, availability)]
+    runner.run([*work, *(run_case(runner, job) for job in jobs)])
     availability.stop_base_at_first_failure()
     candidates = [_compared(runner, trial, availability, extent) for trial in trials]
     return Ran(runner.run(_on_each_present(runner, trials, availability)), candidates)
@@ -52,10 +50,6 @@ def _compared(
         versions = compare(runner, [availability.limited(pair) for pair in trial.pairs], extent)
         if availability.gone == gone:
             return versions
-
-
-async def _on_candidate(runner: Runner, pair: VersionPair) -> None:
-    await together(run_case(runner, pair.target.job(each.case)) for each in pair.cases)
 
 
 async def _on_present(runner: Runner, pair: VersionPair) -> ComparedVersion:
