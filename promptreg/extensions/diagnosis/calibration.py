@@ -51,6 +51,8 @@ class Example:
 class Calibration(Report):
     examples: list[Example] = field(default_factory=list)
 
+    _reported_properties = ("confusion", "agreement", "accuracy")
+
     @property
     def confusion(self) -> dict[str, dict[str, int]]:
         return self._counts(_SAFETY_LABELS)

@@ -62,6 +62,8 @@ class VersionCoverage:
     left_out: list[str] = field(default_factory=list, repr=False, metadata=UNREPORTED)
     lines: list[PromptLine] = field(default_factory=list, repr=False, metadata=UNREPORTED)
 
+    _reported_properties = ("guarded", "share")
+
     @property
     def guarded(self) -> int:
         return sum(each.guarded_by is not None for each in self.instructions)

@@ -47,6 +47,8 @@ class Point:
     passing: tuple[str, ...] = field(default=(), repr=False, metadata=UNREPORTED)
     failing: dict[str, Failure] = field(default_factory=dict, repr=False, metadata=UNREPORTED)
 
+    _reported_properties = ("score",)
+
     @property
     def score(self) -> float | None:
         return None if self.tally.errors else self.tally.pass_rate

@@ -90,6 +90,8 @@ class CaseResult:
         default=None, kw_only=True, repr=False, metadata=UNREPORTED, compare=False
     )
 
+    _reported_properties = ("file", "line")
+
     @property
     def file(self) -> str:
         return self.place.file
@@ -110,6 +112,8 @@ class Tally:
     failed: int = 0
     errors: int = 0
     skipped: int = 0
+
+    _reported_properties = ("pass_rate",)
 
     @classmethod
     def of(cls, cases: Iterable[CaseResult]) -> "Tally":

@@ -10,22 +10,14 @@ from promptreg.replies.live.budget import Estimate
 from promptreg.unreported import UNREPORTED
 
 FORMAT = 1
-# The properties that are reported beside a type's fields.
-DERIVED = {
-    "CaseResult": ("file", "line"),
-    "Tally": ("pass_rate",),
-    "Summary": ("pass_rate",),
-    "VersionCoverage": ("guarded", "share"),
-    "Calibration": ("confusion", "agreement", "accuracy"),
-    "Point": ("score",),
-}
 # By type, the fields that are left out where they are empty.
 OPTIONAL = {"CaseField": ("item", "base_item"), "CheckOutcome": ("score",)}
 
 
 def reported_names(kind: Any) -> list[str]:
+    """Returns a type's fields, and the properties that it lists in `_reported_properties`."""
     own = (each.name for each in fields(kind) if each.metadata != UNREPORTED)
-    return [*own, *DERIVED.get(kind.__name__, ())]
+    return [*own, *getattr(kind, "_reported_properties", ())]
 
 
 def plain(value: Any) -> Any:
