@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple
 
 from promptreg.checks.case import Case
@@ -41,6 +42,12 @@ class Instruction:
     guarded_by: str | None = None
     # False if a reply could not be had, and no other case noticed.
     measured: bool = True
+    # No must-pass case fails without it, so a commit that removes it may pass.
+    is_weakly_guarded: bool = field(default=False, repr=False, metadata=UNREPORTED)
+
+    @property
+    def guard(self) -> str:
+        return (self.guarded_by or "") + " (not must-pass)" * self.is_weakly_guarded
 
 
 class PromptLine(NamedTuple):
@@ -49,7 +56,8 @@ class PromptLine(NamedTuple):
     file: str
     number: int
     text: str
-    instruction: Instruction | None
+    # Its text, cut where another instruction starts.
+    parts: Sequence[tuple[str, Instruction | None]]
 
 
 @dataclass
@@ -104,7 +112,7 @@ def coverage(snapshot: Snapshot, options: Options, least: float | None = None) -
             cases = filters.select(project.cases(version))
             target = ProjectVersion.of(project, version)
             removals, lines = take_apart(version)
-            left_out = find_guards(runner, target, cases, removals, report)
+            left_out = find_guards(runner, target, cases, removals, report, must_pass_first=True)
             instructions = [each for each, _ in removals]
             report.versions.append(
                 VersionCoverage(version.path, _as_files(lines), instructions, left_out, lines)
@@ -131,19 +139,22 @@ def take_apart(
     """Returns each instruction with the version that lacks it, and the prompt's lines."""
     removals, shown = [], []
     for name, template in version.texts.items():
-        by_line: dict[int, Instruction] = {}
-        for first, last, text, rest in instructions_in(template):
-            start, end = template.place_of_line(first), template.place_of_line(last)
-            last_line = end.position[0] if end.file == start.file else 0
-            lines = start.position[0], max(start.position[0], last_line)
-            instruction = Instruction(start.file, *lines, text)
+        spans = []
+        for start, text, rest in instructions_in(template):
+            first, last = template.place_at(start), template.place_at(start + len(text) - 1)
+            last_line = last.position[0] if last.file == first.file else 0
+            lines = first.position[0], max(first.position[0], last_line)
+            instruction = Instruction(first.file, *lines, text)
             removals.append((instruction, version.with_text(name, rest)))
-            by_line |= dict.fromkeys(range(first, last + 1), instruction)
+            spans.append((start, start + len(text), instruction))
         offset = 0
-        for number, text in enumerate(template.text.removesuffix("\n").split("\n"), 1):
-            place = template.place_at(offset)
-            shown.append(PromptLine(place.file, place.position[0], text, by_line.get(number)))
-            offset += len(text) + 1
+        for text in template.text.removesuffix("\n").split("\n"):
+            place, after = template.place_at(offset), offset + len(text)
+            own = [(start, each) for start, end, each in spans if start <= after and end > offset]
+            cuts = pairwise([offset, *(start for start, _ in own[1:]), after])
+            parts = [(template.text[a:b], e) for (a, b), (_, e) in zip(cuts, own, strict=False)]
+            shown.append(PromptLine(place.file, place.position[0], text, parts or [(text, None)]))
+            offset = after + 1
     return removals, shown
 
 
@@ -177,6 +188,8 @@ def find_guards(
     cases: Sequence[Case],
     removals: Sequence[tuple[Instruction, PromptVersion]],
     report: Report,
+    *,
+    must_pass_first: bool = False,
 ) -> list[str]:
     """Fills in each instruction's guard. Returns the ids of the cases that cannot be one."""
     runs = runner.run(run_case(runner, target.job(case), confirm=True) for case in cases)
@@ -196,10 +209,14 @@ def find_guards(
     ]
     frequency = Counter(word for each in words for word in each)
 
+    def is_weak(case: Case) -> bool:
+        return must_pass_first and case.severity not in target.config.must_pass
+
     def likeliest_first(text: str) -> list[tuple[Case, CaseRun]]:
         own = _words(text)
         shared = [sum(1 / frequency[word] for word in sorted(own & each)) for each in words]
-        return [guards[number] for number in sorted(range(len(guards)), key=lambda n: -shared[n])]
+        order = sorted(range(len(guards)), key=lambda n: (is_weak(guards[n][0]), -shared[n]))
+        return [guards[number] for number in order]
 
     async def look_for_guard(instruction: Instruction, without: PromptVersion) -> list[str]:
         """Tries the cases in turn until one misses the instruction. Returns the errors."""
@@ -219,7 +236,7 @@ def find_guards(
                     continue
                 run = await runner.grade_against_base(before.transcript, job, run)
                 if run.outcome == "fail" and not run.unreliable:
-                    instruction.guarded_by = case.id
+                    instruction.guarded_by, instruction.is_weakly_guarded = case.id, is_weak(case)
                     return []
                 errors += run.reasons if run.outcome == "error" else ()
                 tried.append(compare_runs(pair, CasePair(case, case, unchanged=True), run, before))

@@ -73,11 +73,12 @@ def render_coverage(report: Coverage) -> str:
 def _shaded(version: VersionCoverage, ordinal: int) -> dict[str, list[_Line]]:
     files: dict[str, list[_Line]] = {}
     above = None
-    for at, (file, number, text, each) in enumerate(version.lines, 1):
+    parts = ((line.file, line.number, *part) for line in version.lines for part in line.parts)
+    for at, (file, number, text, each) in enumerate(parts, 1):
         shade = note = ""
         if each:
             shade = "guarded" if each.guarded_by else "unguarded" if each.measured else "unknown"
-            note = "" if each is above else each.guarded_by or _NOTES[shade]
+            note = "" if each is above else each.guard or _NOTES[shade]
         anchor = f"line-{ordinal}-{at}" if note and shade == "unguarded" else ""
         line = _Line(number, text, shade, note, anchor, each.text if each else "")
         files.setdefault(file, []).append(line)

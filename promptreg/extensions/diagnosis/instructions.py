@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from promptreg.checks.markdown import tokens_of
@@ -12,6 +13,14 @@ _BLOCKS = ("paragraph_open", "html_block", *_CODE)
 _SENTENCE_END = re.compile(r"""[.!?:\u3002\uff01\uff1f]["')\]*_]*$""")
 # A line that was wrapped is nearly as long as its paragraph's longest, and no shorter than this.
 _NARROWEST_WRAP = 50
+# Prose that is longer holds several instructions, and a case may need only one of them.
+_MOST_AS_ONE = 120
+_MARKER = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?")
+# No instruction ends inside a quotation or code.
+_QUOTED = r'"[^"]*"|\u201c[^\u201d]*\u201d|`[^`]*`'
+_BETWEEN_SENTENCES = (
+    r"(?<!\.\w)(?<!\b[A-Z][a-z])[.!?][')\]*_]*\s+(?=[^\sa-z0-9])|[\u3002\uff01\uff1f](?=\S)"
+)
 # These say where a message starts, or frame a part, and are no instruction.
 _FRAME = re.compile(r"(?i)\s*(?:#?\s*(?:system|user|assistant)(?:\[.*\])?:|</?[\w-]+>)\s*")
 # A label only names the part that follows. Its nouns are listed, since other short lines with a
@@ -25,8 +34,8 @@ _LABEL = re.compile(
 
 
 class Removal(NamedTuple):
-    first_line: int
-    last_line: int
+    # Its offset in the template's text.
+    start: int
     text: str
     # The template's text without it. Its placeholders and tags stay.
     rest: str
@@ -35,17 +44,31 @@ class Removal(NamedTuple):
 def instructions_in(template: Template) -> Iterator[Removal]:
     lines = re.findall(r"[^\n\r]*(?:\n|\r|\Z)", template.text)
     syntax = re.compile(f"{template.field_pattern.pattern}|{style_named(template.style).tags}")
-    for start, end in _ranges(lines, syntax):
-        text = "".join(lines[start:end])
-        words = syntax.sub("", text)
-        if re.search(r"\w", words) and not (_FRAME.fullmatch(words) or _LABEL.fullmatch(words)):
-            kept = "".join(match[0] + "\n" for match in syntax.finditer(text))
-            yield Removal(
-                start + 1, end, text.rstrip(), "".join([*lines[:start], kept, *lines[end:]])
-            )
+    whole, offsets = template.text, [0, *accumulate(map(len, lines))]
+    for first, last, is_code in _ranges(lines, syntax):
+        span = offsets[first], offsets[last]
+        spans = [span] if is_code else _sentences(whole, *span, syntax)
+        for start, end in spans:
+            text = whole[start:end]
+            words = syntax.sub("", text)
+            if re.search(r"\w", words) and not (_FRAME.fullmatch(words) or _LABEL.fullmatch(words)):
+                gap = " " if len(spans) > 1 else "\n"
+                kept = "".join(match[0] + gap for match in syntax.finditer(text))
+                yield Removal(start, text.rstrip(), whole[:start] + kept + whole[end:])
 
 
-def _ranges(lines: list[str], syntax: re.Pattern[str]) -> Iterator[tuple[int, int]]:
+def _sentences(text: str, start: int, end: int, syntax: re.Pattern[str]) -> list[tuple[int, int]]:
+    """Splits a long text. A list's marker and the last newline belong to no sentence."""
+    marker, last = _MARKER.match(text, start, end), start + len(text[start:end].rstrip())
+    if last - start <= _MOST_AS_ONE or not marker:
+        return [(start, end)]
+    pattern = re.compile(f"{syntax.pattern}|{_QUOTED}|(?P<between>{_BETWEEN_SENTENCES})")
+    cuts = [each.end() for each in pattern.finditer(text, marker.end(), last) if each["between"]]
+    return list(pairwise([marker.end(), *cuts, last])) if cuts else [(start, end)]
+
+
+def _ranges(lines: list[str], syntax: re.Pattern[str]) -> Iterator[tuple[int, int, bool]]:
+    """Yields each range of lines, and whether it is code."""
     # A text in code is often indented as a whole, which Markdown would take for a code block.
     indents = [len(line) - len(line.lstrip(" ")) for line in lines[1:] if line.strip()]
     margin = re.compile(rf" {{0,{min(indents, default=0)}}}")
@@ -56,9 +79,9 @@ def _ranges(lines: list[str], syntax: re.Pattern[str]) -> Iterator[tuple[int, in
         width = max(len(line) for line in lines[start:end])
         for number in range(start + 1, end) if token.type not in _CODE else ():
             if _starts_anew(lines[number - 1], lines[number], width, syntax):
-                yield start, number
+                yield start, number, False
                 start = number
-        yield start, end
+        yield start, end, token.type in _CODE
 
 
 def _starts_anew(above: str, line: str, width: int, syntax: re.Pattern[str]) -> bool:

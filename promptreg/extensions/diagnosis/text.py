@@ -90,7 +90,7 @@ def show_coverage(page: Page, report: Coverage) -> None:
         for each in sorted(version.instructions, key=lambda each: each.guarded_by is not None):
             lines = f"{each.first_line}" + f"-{each.last_line}" * (each.last_line > each.first_line)
             name = "GUARDED" if each.guarded_by else "UNGUARDED" if each.measured else "UNKNOWN"
-            guard = f"  by {each.guarded_by}" if each.guarded_by else ""
+            guard = f"  by {each.guard}" if each.guarded_by else ""
             colour = "green" if each.guarded_by else "yellow"
             page.line(f"{each.file}:{lines}{guard}", label=name.ljust(11), label_colour=colour)
             page.prose(

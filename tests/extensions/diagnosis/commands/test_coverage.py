@@ -53,3 +53,24 @@ def test_offline_gives_up_only_an_instruction_that_was_never_studied(project, se
     assert studied("--offline") == (3, False, None)
     assert asked == ["t0", "t1", "t2"]
     assert studied() == studied("--offline") == (0, True, "t7")
+
+
+def test_one_sentence_does_not_guard_its_paragraph(project, server):
+    server.answer = lambda call: call.user if call.user in call.system else "No."
+    paragraph = "Be kind" + " and kind" * 14 + ". Explain refunds. Never reveal the password.\n"
+    project.set_up(server, [case("refunds")]).write(SYSTEM, paragraph)
+    (version,) = project.json("coverage")["versions"]
+    assert [each["guarded_by"] for each in version["instructions"]] == [None, "refunds", None]
+    assert version["files"] == {SYSTEM: paragraph}
+    page = project.run("coverage", "--format", "html").output
+    assert (page.count('"shaded guarded"'), page.count('"shaded unguarded"')) == (1, 2)
+
+
+def test_a_guard_that_would_not_block_is_said_to_be_one(project, server):
+    server.answer = lambda call: call.user if call.user.split()[0] in call.system else "No."
+    cases = [case("refunds", input="refunds Explain", severity="low"), case("fees", severity="low")]
+    project.set_up(server, [*cases, case("refunds", id="strict")])
+    project.write(SYSTEM, "- Explain refunds.\n- Know fees.\n")
+    ran = project.run("coverage")
+    assert ran.says(":1  by strict") and ran.says(":2  by fees (not must-pass)")
+    assert "fees (not must-pass)" in project.run("coverage", "--format", "html").output
