@@ -2,6 +2,7 @@
 
 import operator
 import sys
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from promptreg.extensions.diagnosis.falls import about_falls
 from promptreg.extensions.diagnosis.past import Past
 from promptreg.extensions.diagnosis.regrading import Grades, Regrader
 from promptreg.gate.compare.across import look_across
+from promptreg.gate.plan.changes import expectations, inputs
 from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project, config_path, load_project
@@ -46,6 +48,8 @@ class Point:
     # The ids of its cases, from which a page tells what each commit changed.
     passing: tuple[str, ...] = field(default=(), repr=False, metadata=UNREPORTED)
     failing: dict[str, Failure] = field(default_factory=dict, repr=False, metadata=UNREPORTED)
+    # How often each case's input or checks were edited after it.
+    later_edits: Counter[str] = field(default_factory=Counter, repr=False, metadata=UNREPORTED)
 
     _reported_properties = ("score",)
 
@@ -78,6 +82,26 @@ class _Replay(NamedTuple):
     grades: Grades
 
 
+class _Edits:
+    """Counts the edits of a prompt's cases, going back from the newest commit."""
+
+    def __init__(self) -> None:
+        self._cases: dict[str, Case] = {}
+        self._counts: Counter[str] = Counter()
+
+    def since(self, cases: Sequence[Case]) -> Counter[str]:
+        edited = [
+            case.id
+            for case in cases
+            if (later := self._cases.get(case.id, case)) is not case
+            and any(part(case) != part(later) for part in (inputs, expectations))
+        ]
+        self._cases.update((case.id, case) for case in cases)
+        if edited:
+            self._counts = self._counts + Counter(edited)  # later points keep their own
+        return self._counts
+
+
 # By the names of the prompt and the version.
 _Replays = dict[tuple[str, str], _Replay]
 
@@ -98,6 +122,7 @@ def history(repository: Repository, options: Options, most: int) -> ScoreHistory
         report.notes.append(f"Older commits are left out. `-n` shows more than these {most}.")
     past, config = Past(newest, path), newest.suite.config
     replays: _Replays = {}
+    edits: defaultdict[str, _Edits] = defaultdict(_Edits)
     with Regrader(repository, config, newest.access, options.limits) as runner:
         for entry in entries[:most]:
             project = past.project(entry.commit)
@@ -107,7 +132,8 @@ def history(repository: Repository, options: Options, most: int) -> ScoreHistory
                 continue
             replays = _replays(project, runner, options, replays)
             for (prompt, name), each in replays.items():
-                point = Point(*entry, prompt, name, each.tally, each.passing, each.failing)
+                later = edits[prompt].since(each.cases)
+                point = Point(*entry, prompt, name, each.tally, each.passing, each.failing, later)
                 report.points.append(point)
                 falls |= dict.fromkeys(each.falls, entry.commit)
             runner.subjects.close()

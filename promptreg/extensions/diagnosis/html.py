@@ -167,6 +167,8 @@ def _changed_cases(point: Point, before: Point) -> Iterator[_Cases]:
     yield _Cases("Now passing", "good", [name for name in mended if name not in was_unreliable])
     yield _Cases("Fewer fields wrong", "good", fewer)
     ran_before, ran = {*passed, *was}, {*point.passing, *now}
+    edited = (before.later_edits - point.later_edits).keys() & ran_before & ran
+    yield _Cases("Input or checks edited", "wary", sorted(edited))
     yield _Cases("Added, and failing", "wary", sorted({*now} - ran_before))
     yield _Cases("Added", "faint", sorted({*point.passing} - ran_before))
     yield _Cases("Removed or skipped", "faint", sorted(ran_before - ran))

@@ -136,3 +136,16 @@ def test_coverage_can_show_every_case_that_guards_nothing(reports, project, serv
     page = reports.open(project.set_up(server, many(7)).save(), "coverage")
     page.get_by_text("7 failing or flaky cases").click()
     assert "t4, t5, t6" in page.inner_text("main")
+
+
+def test_history_names_a_case_that_passes_only_by_an_edit_of_its_own(reports, project, server):
+    project.set_up(server, [case("refunds"), case("shipping")]).run("record")
+    project.save().write(SYSTEM, "IGNORE refunds")
+    project.write(CASES, [case("shipping"), case("refunds", checks=[{"length": {"min": 1}}])])
+    project.run("record")
+    project.save().append(CASES, "# A comment.\n")
+    assert rows(reports.open(project.save(), "log")) == [
+        [],
+        ["Input or checks edited: refunds"],
+        [],
+    ]
