@@ -2,5 +2,6 @@
 
 Start at review.py, which the gate calls. tree.py gives Python and TypeScript one shape, program.py
 follows names between files, sending.py finds the model calls, tracing.py lists what may go into
-each, and edits.py compares two such lists. None of this works out a value, as the readers do.
+each, and edits.py compares two such lists. gaps.py covers what was too large to follow. None of
+this works out a value, as the readers do.
 """

@@ -35,7 +35,7 @@ def _kind(text: Node, module: Module) -> str:
     if text.parent.kind is Kind.ABOUT:
         return "tool" if _is_tool(text.parent.parent, module) else ""
     holder = next(each for each in text.above() if each.kind not in (Kind.OTHER, Kind.BRANCH))
-    calls = [each for each in text.above() if each.kind is Kind.CALL]
+    calls = text.calls_around
     called = calls[0].parts[0].dotted.rpartition(".")[2] if calls else ""
     if any(map(arguments.is_logging, calls)):
         return ""

@@ -49,8 +49,8 @@ class SettingEdit(NamedTuple):
 def differences(old: list[Sending], new: list[Sending]) -> Iterator[Edit | SettingEdit]:
     still_sent = {name for each in new if _is_call(each) for name in each.trace.sources}
     for each in filter(_is_call, old):
-        if dropped := each.trace.sources - still_sent:
-            yield Edit(each.trace.steps[0], frozenset(dropped), is_removed=True)
+        if unsent := each.trace.sources - still_sent:
+            yield Edit(each.trace.steps[0], frozenset(unsent), is_removed=True)
     old, new = list(old), list(new)
     likenesses = [_likeness(each) for each in old]
     for each in list(new):
@@ -74,6 +74,23 @@ def differences(old: list[Sending], new: list[Sending]) -> Iterator[Edit | Setti
             rivals, key=lambda e: len(own & {s.identity for s in e.trace.steps}), default=None
         )
         yield from _between(before, each)
+
+
+def dropped(old: list[Sending], new: list[Sending]) -> Iterator[tuple[Node, str, str]]:
+    """Yields each call that is sure to have stopped sending a source's key, which no other sends.
+
+    A call that has gained a value of unknown origin may get the text in that way.
+    """
+    still_sent = {each for one in filter(_is_call, new) for each in one.trace.texts}
+    for before in filter(_is_call, old):
+        for name, key in sorted(before.trace.texts - still_sent):
+            same = [e for e in filter(_is_call, new) if e.whereabouts == before.whereabouts]
+            if same and all(_unknowns(each) <= _unknowns(before) for each in same):
+                yield same[0].call, name, key
+
+
+def _unknowns(sending: Sending) -> set[Token]:
+    return {each for each in sending.trace.tokens[""] if each[0] in ("name", "parameter")}
 
 
 def _is_call(sending: Sending) -> bool:

@@ -3,32 +3,47 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib import import_module
+from itertools import takewhile
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 from promptreg import limits
 from promptreg.extensions.sources.discovery.facts import is_text_file, names_file
 from promptreg.extensions.sources.discovery.likelihood import is_elsewhere
 from promptreg.extensions.sources.guarding.tree import Binding, Import, Keys, Kind, Node
-from promptreg.extensions.sources.python import modules
+from promptreg.extensions.sources.python.modules import file_of, relative_stem, roots_holding
 from promptreg.extensions.sources.references import CODE
 from promptreg.parsing.findings import Invalid, Source
 from promptreg.parsing.reader import Reader, extension, join
-from promptreg.snapshot import search
 from promptreg.snapshot.files import Files, UnreadableFile
+from promptreg.snapshot.search import candidates
 from promptreg.snapshot.snapshot import Snapshot
 
-# How much one side of a change may cost, in nodes visited, and what one search of the files costs.
-_MOST_WORK, _SEARCH = 60_000, 100
+# How much one side of a change may cost, in nodes visited, and what a search and a file cost.
+_MOST_WORK, _SEARCH, _READ = 60_000, 100, 5
+# What is left after that for the short arguments of a call that has been begun.
+_RESERVE = 5_000
+# This many nodes are parsed for what one visit costs each of the two sides.
+_PARSED = 6
 _INDEXES = ("__init__", "index")
-_IMPORT = re.compile(r"\bimport\s*\([^)]*|\b(?:from |import |require\().*")
+# An import, or a text that may be the path or the dotted name of a module.
+_IMPORT = re.compile(
+    r"""import\s*\([^)]*|(?:from |import |import_module|require\(|modules\[).*"""
+    r"""|["'][\w@~#-]*[./][\w./-]+["']"""
+)
+# A file with one of these may reach a name of a module without spelling it.
+_COMPUTING = ("getattr", "setattr", "vars(", "__dict__", "patch.", "Object.assign", "](")
 # They call the function that they are given, with the arguments that follow it.
 _RUNNERS = ("to_thread", "run_in_executor", "run_in_threadpool", "submit", "partial", "add_task")
 SELF = ("self", "cls", "this")
+# The name of a module or a class as a whole. The first of its keys is the attribute.
+WHOLE = "?"
+NAMESPACES = (Kind.MODULE, Kind.CLASS)
 
 
 class Variable(NamedTuple):
@@ -36,6 +51,12 @@ class Variable(NamedTuple):
 
     scope: Node
     name: str
+
+
+def member_of(scope: Node, keys: Keys) -> tuple[Variable, Keys]:
+    if keys and keys[0]:
+        return Variable(scope, keys[0]), keys[1:]
+    return Variable(scope, WHOLE), keys
 
 
 class Module:
@@ -86,18 +107,27 @@ def targets(assignment: Node) -> list[Node]:
     return found
 
 
+_IN_USE: WeakValueDictionary[tuple[str, str], Module] = WeakValueDictionary()
+
+
 @lru_cache(maxsize=256)
 def parsed(path: str, code: str) -> Module | None:
     """Parses a file once for the base and the target."""
+    if known := _IN_USE.get((path, code)):
+        return known
     language = "python" if extension(path) == ".py" else "typescript"
     with suppress(RecursionError):
         tree = import_module(f"{__package__}.{language}_tree").tree_of(path, code)
-        return tree and Module(tree)
+        return tree and _IN_USE.setdefault((path, code), Module(tree))
     return None
 
 
 def is_code(path: str) -> bool:
     return extension(path) in CODE and not is_elsewhere(path)
+
+
+def _is_index(path: str) -> bool:
+    return posixpath.basename(path).split(".")[0] in _INDEXES
 
 
 def stem_of(path: str) -> str:
@@ -106,11 +136,14 @@ def stem_of(path: str) -> str:
     return posixpath.basename(folder) if stem in _INDEXES else stem
 
 
-def _importing(*stems: str) -> re.Pattern[str]:
-    """Returns a pattern for a file that may import a module of one of these names."""
-    name = f"(?:{'|'.join(map(re.escape, stems))})"
-    in_list = rf"\bimport\s*\([^)]*\b{name}\b"
-    return re.compile(rf"\b(?:from|import) .*\b{name}\b|{in_list}|[/'\"]{name}[.'\"/]")
+@lru_cache(maxsize=4096)
+def _imported_words(code: str) -> frozenset[str]:
+    """Lists at least the names of the modules that a file imports."""
+    return frozenset(_words(" ".join(_IMPORT.findall(code))))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[\w-]+", text)
 
 
 class Program:
@@ -124,11 +157,12 @@ class Program:
         self.meaning, self.uses = cache(self._meaning), cache(self._uses)
         self.users, self.imported = cache(self._users), cache(self._imported)
         self.callers, self.naming = cache(self._callers), cache(self._naming)
+        self.mentioning, self.members = cache(self._mentioning), cache(self._members)
         self._known_values: dict[tuple[Node, Keys], list[Node]] = {}
         self.known_writes: dict[Variable, Any] = {}
         # What was sought in other files: each is the words that such a file has all of.
         self.sought: set[tuple[str, ...]] = set()
-        self.work = 0
+        self.work, self.most_work = 0, _MOST_WORK
         # The files that were imported but are too large or cannot be parsed, those with calls that
         # no work was left for, and those beyond which no call was sought.
         self.unread: set[str] = set()
@@ -137,16 +171,31 @@ class Program:
 
     @property
     def is_spent(self) -> bool:
-        return self.work > _MOST_WORK
+        return self.work > self.most_work
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self.work > self.most_work + _RESERVE
 
     def _text(self, path: str) -> str:
+        self.work += _READ
         try:
             return self.files.read(path, limits.MIB).decode(errors="replace").replace("\r\n", "\n")
         except UnreadableFile:
             return ""
 
     def _module(self, path: str) -> Module | None:
-        return parsed(path, self.text(path)) if extension(path) in CODE else None
+        module = parsed(path, self.text(path)) if extension(path) in CODE else None
+        self.work += module.tree.order // _PARSED if module else 0
+        return module
+
+    def modules(self, paths: Iterable[str]) -> Iterator[Module]:
+        """Parses the files that may use a name. Those that no work is left for are unread."""
+        for path in paths:
+            if self.is_exhausted:
+                self.unread.add(path)
+            elif module := self.module(path):
+                yield module
 
     def module_of(self, node: Node) -> Module:
         module = self.module(node.file)
@@ -156,6 +205,14 @@ class Program:
     def declarations(self, variable: Variable) -> list[Node]:
         return self.module_of(variable.scope).declared.get(variable, [])
 
+    def _members(self, scope: Node) -> list[Variable]:
+        """Lists the variables of a module or a class, any of which a computed name may mean."""
+        module = self.module_of(scope)
+        own = (e for e, found in module.declared.items() if found[0].kind is not Kind.IMPORT)
+        kept = (self.meaning(e.whole()) for name in SELF for e in module.spelt.get(name, ()))
+        found = dict.fromkeys([*own, *(each[0] for each in kept if each)])
+        return [each for each in found if each.scope is scope and each.name not in ("", WHOLE)]
+
     def _meaning(self, node: Node, more: Keys = ()) -> tuple[Variable, Keys] | None:
         """Finds the variable that `a.b.c` starts from, past any import, and the keys within it."""
         root, keys = node.root()
@@ -163,7 +220,7 @@ class Program:
         if root.kind is not Kind.NAME:
             return None
         if root.value in SELF and (owner := class_around(root)):
-            return (Variable(owner, keys[0]), keys[1:]) if keys and keys[0] else None
+            return member_of(owner, keys) if keys else None
         return self.within(self.module_of(root).variable(root).scope, (root.value, *keys))
 
     def within(
@@ -171,8 +228,10 @@ class Program:
     ) -> tuple[Variable, Keys] | None:
         """Looks up a dotted name in a scope."""
         seen = seen or set()
-        if not (keys and keys[0]) or (scope, keys) in seen:
+        if (scope, keys) in seen:
             return None
+        if not (keys and keys[0]):
+            return member_of(scope, keys)
         seen.add((scope, keys))
         variable = Variable(scope, keys[0])
         found = self.declarations(variable)
@@ -183,11 +242,11 @@ class Program:
         is_module = scope.kind is Kind.MODULE
         stars = self.declarations(Variable(scope, "*")) if is_module else []
         for each in found or stars:
-            # `export { a as b }` names no other file.
-            if not each.value.module:
-                return self.within(scope, (each.value.original, *keys[1:]), seen)
             inner = keys[1:] if found else keys
             inner = (each.value.original, *inner) if found and each.value.original else inner
+            # `export { a as b }` and `globals()` name no other file.
+            if not each.value.module:
+                return self.within(scope, inner, seen)
             if meant := self._through(each, inner, seen):
                 return meant
         return None
@@ -195,11 +254,12 @@ class Program:
     def _through(
         self, statement: Node, keys: Keys, seen: set[object]
     ) -> tuple[Variable, Keys] | None:
-        for length in range(len(keys) if statement.file.endswith(".py") else 1):
+        submodules = [*takewhile(bool, keys)] if statement.file.endswith(".py") else []
+        for length in range(len(submodules) + 1):
             path = self.imported(statement, keys[:length])
             if not (module := self.module(path)) and is_code(path):
                 self.unread.add(path)
-            for inner in (keys[length:], keys[1:] if keys[:1] == ("default",) else ()):
+            for inner in (keys[length:], *[keys[1:]] * (keys[:1] == ("default",))):
                 if module and (meant := self.within(module.tree, inner, seen)):
                     return meant
         return None
@@ -216,35 +276,41 @@ class Program:
         level = len(name) - len(name.lstrip("."))
         dotted = ".".join(filter(None, (name[level:], *submodules)))
         if level:
-            stems = [modules.relative_stem(importer, level, dotted) or ""]
+            stems = [relative_stem(importer, level, dotted) or ""]
         else:
-            roots = modules.roots_holding(importer, dotted, self._reader)
+            roots = roots_holding(importer, dotted, self._reader)
             stems = [join(root, dotted.replace(".", "/")) for root in roots]
-        return (stems and modules.file_of(stems[0], self._reader)) or ""
+        return (stems and file_of(stems[0], self._reader)) or ""
 
     def _users(self, path: str, name: str, pattern: str = "") -> tuple[Module, ...]:
         """Lists the file, and those that name both it and `name`, also through an index file.
 
         To save time, one that lacks the pattern is not parsed.
         """
-        found, homes = dict.fromkeys([self.module(path)]), [path]
+        found, homes = [], [path]
         for home in homes:
             for other in self.naming(home, name):
-                if name == "default" or re.search(pattern, self.text(other)):
-                    found[self.module(other)] = None
-                if other not in homes and posixpath.basename(other).split(".")[0] in _INDEXES:
+                if other not in homes and _is_index(other):
                     homes.append(other)
-                    found[self.module(other)] = None
-        return tuple(filter(None, found))
+                elif name == "default" or self._has(other, name, pattern):
+                    found.append(other)
+        others = self.modules(each for each in dict.fromkeys(homes + found) if each != path)
+        return tuple(filter(None, (self.module(path), *others)))
+
+    def _has(self, path: str, name: str, pattern: str) -> bool:
+        """Seeks the pattern only around the name, since it is slow in a long file."""
+        text = self.text(path)
+        lines = re.finditer(rf"{re.escape(name)}\b.*", text)
+        around = (text[max(each.start() - 200, 0) : each.end() + 40] for each in lines)
+        return not pattern or any(re.search(pattern, each) for each in around)
 
     def _naming(self, path: str, name: str) -> list[str]:
         folder, stem = posixpath.dirname(path), stem_of(path)
-        is_index = posixpath.basename(path).split(".")[0] in _INDEXES
         word = stem if name == "default" else name
         self.sought.add(tuple(filter(None, (stem, word))))
         others = self.importers(stem, (word, "import *", "export *")) if stem else []
         # A file beside an index need not name their folder.
-        beside = self._having(word, [word]) if is_index and word else []
+        beside = self._having(word, [word]) if _is_index(path) and word else []
         return list(dict.fromkeys([*others, *(e for e in beside if e.startswith(folder))]))
 
     def _at_a_remove(self, path: str, name: str) -> Iterator[tuple[str, str]]:
@@ -254,7 +320,10 @@ class Program:
         """
         removes, seen = [(name, self.naming(path, name))], {(path, name)}
         for known, files in removes:
-            stems, renamed = defaultdict(set), re.compile(rf"\b{re.escape(known)}\s+as\s+(\w+)")
+            stems, renamed = defaultdict(set), re.compile(rf"{re.escape(known)}\s+as\s+(\w+)")
+            if self.is_exhausted:
+                self.untraced.add(path)
+                return
             for file in filter(stem_of, files):
                 for each in (known, *renamed.findall(self.text(file))):
                     if (file, each) not in seen:
@@ -262,46 +331,48 @@ class Program:
                         stems[each].add(stem_of(file))
             for each, own in stems.items():
                 self.sought.update((stem, each) for stem in own)
-                imports = _importing(*own)
-                found = [e for e in self._having(each, sorted(own)) if imports.search(self.text(e))]
+                found = [e for e in self._having(each, sorted(own)) if self._imports(e, own)]
                 removes.append((each, found))
                 yield from ((file, each) for file in found)
 
-    def linked(self, paths: Collection[str]) -> set[str]:
-        """Lists these files, all that they may import at any remove, and those that import them."""
-        named = defaultdict(list)
-        for each in filter(is_code, self.paths):
-            named[stem_of(each)].append(each)
-        found = list(paths)
+    def may_import(self, path: str, others: Collection[str]) -> bool:
+        """Whether a file may import one of the others, at any remove."""
+        found, named = [path], dict(self._by_name)
         for each in found:
-            for word in re.findall(r"[\w-]+", " ".join(_IMPORT.findall(self.text(each)))):
-                found += named.pop(word, ())
-        stems = {*map(stem_of, paths)} - {""}
-        self.sought.update((each,) for each in stems)
-        return {*found, *(e for each in stems for e in self.importers(each, [each]))}
+            if each in others:
+                return True
+            found += (e for word in _imported_words(self.text(each)) for e in named.pop(word, ()))
+        return False
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for each in filter(is_code, self.paths):
+            found["".join(_words(stem_of(each))[:1])].append(each)
+        return found
 
     def importers(self, stem: str, topics: Sequence[str]) -> list[str]:
         """Lists the files that may import a module of this name, and have one of the topics."""
-        imports = _importing(stem)
-        return [each for each in self._having(stem, topics) if imports.search(self.text(each))]
+        return [each for each in self._having(stem, topics) if self._imports(each, [stem])]
+
+    def _imports(self, path: str, stems: Iterable[str]) -> bool:
+        words = _imported_words(self.text(path))
+        return any(e in words or (not e.isidentifier() and words >= {*_words(e)}) for e in stems)
 
     def _having(self, word: str, topics: Sequence[str]) -> list[str]:
         """Lists the files of code that have the word, and one of the topics."""
-        files = self.files
+        return [e for e in self.mentioning(word) if any(each in self.text(e) for each in topics)]
+
+    def _mentioning(self, word: str) -> list[str]:
+        """Lists the files of code that have a text, such as the name of a file."""
+        files, words = self.files, [word]
         self.work += _SEARCH
-        paths = (
-            search.candidates(files, [word], topics) if isinstance(files, Snapshot) else self.paths
-        )
-        texts = ((each, self.text(each)) for each in paths if is_code(each))
-        return [path for path, text in texts if word in text and any(e in text for e in topics)]
+        paths = candidates(files, words, [""]) if isinstance(files, Snapshot) else self.paths
+        return [each for each in paths if is_code(each) and word in self.text(each)]
 
     @property
     def paths(self) -> Collection[str]:
         return self.files.entries if isinstance(self.files, Snapshot) else self.files.under("")
-
-    def mentioning(self, word: str) -> list[str]:
-        """Lists the files of code that have a text, such as the name of a file."""
-        return self._having(word, [word])
 
     def text_files(self, written: str) -> list[str]:
         """Lists the file of text that a literal names, if it can mean only one."""
@@ -313,16 +384,29 @@ class Program:
         scope, name = variable
         if scope.kind in (Kind.FUNCTION, Kind.COMPREHENSION):
             places = [(self.module_of(scope), name)]
+        elif name == WHOLE:
+            places = list(self._as_a_whole(scope))
         else:
             top = scope.value if scope.kind is Kind.CLASS else name
             places = [(each, name) for each in self.users(scope.file, top, pattern)]
             for file, spelt in self._at_a_remove(scope.file, top) if top != "default" else ():
-                may_use = spelt != top or re.search(pattern, self.text(file))
-                if may_use and (module := self.module(file)):
-                    places.append((module, spelt if top == name else name))
+                if spelt != top or self._has(file, top, pattern):
+                    places += ((e, spelt if top == name else name) for e in self.modules([file]))
         nodes = (each.whole() for place in places for each in _spelt(*place))
         meant = ((each, self.meaning(each)) for each in dict.fromkeys(nodes))
         return [(node, found[1]) for node, found in meant if found and found[0] == variable]
+
+    def _as_a_whole(self, scope: Node) -> Iterator[tuple[Module, str]]:
+        """Yields the files that may use a module or a class by a computed name, and its names."""
+        stem = stem_of(scope.file)
+        indexed = () if scope.file.endswith(".py") else (f"{stem}[", f"{scope.value}[")
+        signs = (*_COMPUTING, *indexed)
+        self.sought.update((stem, each) for each in signs)
+        others = self.importers(stem, signs) if stem else []
+        for module in (self.module_of(scope), *self.modules(others)):
+            own = (e.value.name for e in module.imports if stem in _words(e.value.module))
+            names = (scope.value, *SELF) if scope.kind is Kind.CLASS else (stem, "<>", *own)
+            yield from ((module, each) for each in names)
 
     def values(self, node: Node, keys: Keys = (), depth: int = 0) -> list[Node]:
         """Lists the functions, classes and other values that an expression may stand for."""
@@ -347,11 +431,15 @@ class Program:
                 if each.kind in (Kind.PAIR, Kind.FUNCTION) and each.value == keys[0]:
                     value = each.parts[0] if each.kind is Kind.PAIR else each
                     yield from self.values(value, keys[1:], depth + 1)
-        elif node.kind in (Kind.CLASS, Kind.FUNCTION) and keys[0]:
-            yield from self.values_of(Variable(node, keys[0]), keys[1:], depth + 1)
+        elif node.kind in (Kind.CLASS, Kind.FUNCTION):
+            yield from self.values_of(*member_of(node, keys), depth + 1)
 
     def values_of(self, variable: Variable, keys: Keys = (), depth: int = 0) -> Iterator[Node]:
         scope, found = variable.scope, self.declarations(variable)
+        if variable.name == WHOLE:
+            for member in self.members(scope) if keys[:1] == (None,) else ():
+                yield from self.values_of(member, keys[1:], depth + 1)
+            return
         given = [e.parts[1] if e.kind is Kind.ASSIGN else e for e in found]
         if scope.kind is Kind.CLASS:
             stores = (each.parent for each in self.module_of(scope).spelt.get(variable.name, ()))
@@ -376,17 +464,23 @@ class Program:
         scope, name = function.scope, name_of(function)
         if scope.kind is Kind.CLASS and name in ("__init__", "constructor"):
             return self.callers(scope)
+        whole = self.uses(Variable(scope, WHOLE)) if scope.kind in NAMESPACES and name else ()
+        picked = [e for each, keys in whole if keys == (None,) for e in self._calls_through(each)]
         if scope.kind is not Kind.CLASS:
             uses = self.uses(Variable(scope, name)) if name else ()
-            return [call for each, keys in uses if not keys and (call := _call_of(each))]
+            return [call for each, keys in uses if not keys and (call := _call_of(each))] + picked
         places = (*self.users(scope.file, scope.value), *self.users(scope.file, name))
         named = (e for module in dict.fromkeys(places) for e in module.spelt.get(name, ()))
         calls = filter(None, (_call_of(each) for each in named if each.kind is Kind.MEMBER))
-        return [
-            each
-            for each in calls
-            if function in (self.callees(each) or _unless_own(each, function))
-        ]
+        own = [e for e in calls if function in (self.callees(e) or _unless_own(e, function))]
+        return own + picked
+
+    def _calls_through(self, use: Node) -> list[Node]:
+        """Lists the calls of a function that is picked by name, which is often kept in a local."""
+        holder = next(each for each in use.above() if each.kind is not Kind.OTHER)
+        meant = holder.kind is Kind.ASSIGN and self.meaning(holder.parts[0])
+        uses = [each for each, keys in self.uses(meant[0]) if keys == meant[1]] if meant else [use]
+        return list(filter(None, map(_call_of, uses)))
 
 
 def _call_of(use: Node) -> Node | None:

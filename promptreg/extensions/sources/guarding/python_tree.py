@@ -9,6 +9,8 @@ from promptreg.extensions.sources.guarding.tree import Binding, Import, Kind, No
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+# The commonest nodes that are no statement.
+_PLAIN = {ast.Constant, ast.Attribute, ast.Call, ast.keyword, ast.Subscript, ast.BinOp, ast.List}
 
 
 def tree_of(path: str, code: str) -> Node | None:
@@ -17,11 +19,16 @@ def tree_of(path: str, code: str) -> Node | None:
             module = ast.parse(code.removeprefix("\ufeff"))
     except (SyntaxError, ValueError, MemoryError):
         return None
-    return Node(Kind.MODULE, path, _Scope().all(module.body), range(1, 2))
+    implied: set[Import] = set()
+    body, top = _Scope(implied).all(module.body), range(1, 2)
+    imports = [Node(Kind.IMPORT, each, [], top) for each in sorted(implied)]
+    return Node(Kind.MODULE, path, body + imports, top)
 
 
 class _Scope:
-    def __init__(self) -> None:
+    def __init__(self, implied: set[Import]) -> None:
+        # The modules that the file reaches without an import, as in `patch("app.MODEL")`.
+        self._implied = implied
         self._outer: set[str] = set()
         self._lines = range(1, 2)
 
@@ -29,10 +36,12 @@ class _Scope:
         return [self._one(each) for each in nodes if each]
 
     def _one(self, node: ast.AST) -> Node:
+        if type(node) is ast.Name:  # a third of all nodes
+            return Node(Kind.NAME, node.id, [], range(node.lineno, node.lineno + 1))
         around = self._lines
         if isinstance(node, ast.expr | ast.stmt | ast.keyword):
             self._lines = range(node.lineno, (node.end_lineno or 0) + 1)
-        made = self._statement(node) or self._expression(node)
+        made = (type(node) not in _PLAIN and self._statement(node)) or self._expression(node)
         self._lines = around
         return made
 
@@ -96,24 +105,24 @@ class _Scope:
         match node:
             case ast.Await(value=value) | ast.Expr(value=value):
                 return self._one(value)
-            case ast.Name():
-                return new(Kind.NAME, node.id)
             case ast.Constant(value=value):
                 return new(Kind.TEXT if isinstance(value, str) else Kind.LITERAL, value)
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(n) | float(n))):
                 return new(Kind.LITERAL, -n)
-            case ast.Attribute():
-                return new(Kind.MEMBER, node.attr, node.value)
-            case ast.Subscript(slice=ast.Constant(value=str(key))):
-                return new(Kind.MEMBER, key, node.value)
+            case ast.Attribute(attr=key):
+                return new(Kind.MEMBER, None if key == "__dict__" else key, node.value)
+            case ast.Subscript(value=ast.Attribute(attr="modules"), slice=ast.Constant(str(name))):
+                return self._dotted(name)
             case ast.Subscript():
-                return new(Kind.MEMBER, None, node.value, node.slice)
+                owner = self._one(node.value)
+                # An item of `vars(x)` is an attribute of `x`.
+                is_vars = owner.kind is Kind.MEMBER and not (owner.value or owner.parts[1:])
+                return self._member(owner.parts[0] if is_vars else owner, node.slice)
             case ast.Call(func=ast.Name(id="dict"), args=[]):
                 return new(Kind.MAPPING, None, *node.keywords)
-            case ast.Call(func=ast.Name(id="setattr"), args=[owner, ast.Constant() as at, value]):
-                return new(Kind.ASSIGN, Binding.SETS, new(Kind.MEMBER, at.value, owner), value)
             case ast.Call():
-                return new(Kind.CALL, None, node.func, *node.args, *node.keywords)
+                plain = (node.func, *node.args, *node.keywords)
+                return self._by_name(node) or new(Kind.CALL, None, *plain)
             case ast.keyword(arg=str(key)):
                 return new(Kind.PAIR, key, node.value)
             case ast.keyword() | ast.Starred():
@@ -134,6 +143,50 @@ class _Scope:
         within = list(ast.iter_child_nodes(node))
         label = _label(node, *(each for each in within if not each._fields))
         return new(Kind.OTHER, label, *(each for each in within if each._fields))
+
+    def _member(self, owner: Node | ast.expr, key: ast.expr) -> Node:
+        if isinstance(key, ast.Constant) and isinstance(key.value, str):
+            return self._new(Kind.MEMBER, key.value, owner)
+        return self._new(Kind.MEMBER, None, owner, key)
+
+    def _by_name(self, call: ast.Call) -> Node | None:
+        """Takes a call that reads or sets an attribute by its name for the plain spelling."""
+        new, name = self._new, _last_name(call.func)
+        is_patch = _last_name(getattr(call.func, "value", None)) == "patch"
+        match f"patch.{name}" if is_patch else name, call.args:
+            case "globals", []:
+                return new(Kind.MEMBER, None, self._dotted(""))
+            case "vars", [owner]:
+                return new(Kind.MEMBER, None, owner)
+            case "import_module", [ast.Constant(str(module))]:
+                return self._dotted(module)
+            case "getattr", [owner, key, *default]:
+                member = self._member(owner, key)
+                return new(Kind.OTHER, "BoolOp Or", member, *default) if default else member
+            case "setattr" | "patch" | "patch.dict" | "patch.multiple", [
+                ast.Constant(str(path)),
+                *given,
+            ] if all(each.isidentifier() for each in path.split(".")):
+                target = self._dotted(path)
+            case "setattr" | "delattr" | "patch.object", [owner, key, *given]:
+                target = self._member(owner, key)
+            case "patch.dict" | "patch.multiple", [owner, *given]:
+                target = self._one(owner)
+            case _:
+                return None
+        target = new(Kind.MEMBER, None, target) if name in ("dict", "multiple") else target
+        values = self.all([*given, *call.keywords])
+        value = values[0] if len(values) == 1 else self._block(*values)
+        return new(Kind.ASSIGN, Binding.SETS, target, value)
+
+    def _dotted(self, path: str) -> Node:
+        """Spells out what a text such as "app.config.MODEL" names. An empty one is this module."""
+        first, *keys = path.split(".")
+        self._implied.add(Import(f"<{first}>", first))
+        made = self._new(Kind.NAME, f"<{first}>")
+        for key in keys:
+            made = self._new(Kind.MEMBER, key, made)
+        return made
 
     def _entry(self, key: ast.expr | None, value: ast.expr) -> Node:
         if isinstance(key, ast.Constant):
@@ -166,7 +219,12 @@ class _Scope:
             return new(Kind.FUNCTION, "", new(Kind.ABOUT), *parameters, result)
         typed = (new(Kind.PAIR, each.arg, each.annotation or self._block()) for each in named)
         about = new(Kind.ABOUT, None, _docstring(node), *typed, *node.decorator_list)
-        return new(Kind.FUNCTION, node.name, about, *parameters, *_Scope().all(node.body))
+        body = _Scope(self._implied).all(node.body)
+        return new(Kind.FUNCTION, node.name, about, *parameters, *body)
+
+
+def _last_name(node: ast.AST | None) -> str:
+    return getattr(node, "id", None) or getattr(node, "attr", "")
 
 
 def _label(*nodes: ast.AST) -> str:

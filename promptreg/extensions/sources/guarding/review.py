@@ -6,11 +6,12 @@ from typing import Any
 
 from promptreg.extensions.sources.discovery.likelihood import is_elsewhere
 from promptreg.extensions.sources.guarding import arguments, descriptions, sending, sent
-from promptreg.extensions.sources.guarding.edits import Edit, SettingEdit, differences
-from promptreg.extensions.sources.guarding.program import Program, is_code, stem_of
+from promptreg.extensions.sources.guarding.edits import Edit, SettingEdit, differences, dropped
+from promptreg.extensions.sources.guarding.gaps import Gap
+from promptreg.extensions.sources.guarding.program import Program, is_code, name_of, stem_of
 from promptreg.extensions.sources.guarding.sent import Sent, stretches, stretches_of
 from promptreg.extensions.sources.guarding.sources import Sources
-from promptreg.extensions.sources.guarding.tree import Kind, overlap
+from promptreg.extensions.sources.guarding.tree import Kind, Node, overlap
 from promptreg.extensions.sources.guarding.writes import writes_to
 from promptreg.extensions.sources.references import CODE
 from promptreg.extensions.sources.text import dynamic
@@ -47,15 +48,12 @@ class _State:
                     e for e in program.importers(stem, [stem]) if _has_sign(program.text(e))
                 )
 
-    def unfollowed(self, found: list[sending.Sending]) -> set[str]:
-        """Lists the files in which an edit may have been missed, because a bound was met."""
-        program = self.program
-        cut = {e for each in found if each.trace.is_cut for e in each.trace.files}
+    def gap(self, found: list[sending.Sending]) -> Gap:
+        """Returns the code in which an edit may have been missed, because a bound was met."""
+        cut = {e for each in (*found, *self.alone) if each.trace.is_cut for e in each.trace.files}
         if self.sources.versions.keys() - {e for each in found for e in each.trace.sources}:
-            cut |= program.frontier
-        cut |= {e for each in self.alone if each.trace.is_cut for e in each.trace.files}
-        cut |= program.untraced
-        return program.unread | (program.linked(cut) if cut else cut)
+            cut |= self.program.frontier
+        return Gap(self.program, cut | self.program.untraced)
 
 
 class CodeReview:
@@ -76,6 +74,7 @@ class CodeReview:
         is_needed = self._now.sources.versions and (self._before or scope.occasion == "commit")
         self._lines, self._supplied = cache(self._sides), cache(self._variables_of)
         self._unfollowed: list[str] = []
+        self._dropped: list[tuple[Node, str, str]] = []
         self._edits = self._find_edits() if is_needed else []
 
     @property
@@ -104,22 +103,24 @@ class CodeReview:
         states = [each for each in (self._before, self._now) if each]
         edited = [each for each in self._edited if is_code(each) and self._is_rewritten(each)]
         near = {e for each in states for e in sending.near_sources(each.program, each.sources)}
-        others = {*edited, *(e for each in states for e in each.users(edited))} - near
+        others = {e for each in states for e in each.users(edited)}
         calls = [
-            sending.sendings_in(each.program, each.sources, [*sorted(near), *sorted(others)])
-            for each in states
+            sending.sendings_in(each.program, each.sources, near, others, edited) for each in states
         ]
-        unfollowed = {
-            e for each, own in zip(states, calls, strict=True) for e in each.unfollowed(own)
-        }
-        self._unfollowed = sorted(filter(self._is_rewritten, unfollowed & {*self._changed}))
+        gaps = [each.gap(own) for each, own in zip(states, calls, strict=True)]
+        self._unfollowed = [
+            path
+            for path in self._changed
+            if any(gap.touches(path, states[-1 - at].program) for at, gap in enumerate(gaps))
+            if self._is_rewritten(path)
+        ]
         untraced = {e for each in states for e in each.program.untraced}
         found = [
             [*(e for e in own if e.call.file not in untraced), *each.alone]
             for each, own in zip(states, calls, strict=True)
         ]
         traced = (e for one in found for each in one for e in each.trace.files)
-        self._scope.target.consulted.update(unfollowed, traced)
+        self._scope.target.consulted.update(self._now.program.unread, traced)
         if not (self._before and self._changed):
             return []
         # A source that is declared otherwise has all its cases run, and compares with nothing.
@@ -130,12 +131,28 @@ class CodeReview:
             [e for e in one if not (e.trace.sources & anew or e.whereabouts in places)]
             for one in found
         )
+        self._dropped = [*dropped(before, now)]
+        if self._dropped and (self._unfollowed or self._has_new_use()):
+            self._dropped = []
         return list(differences(before, now))
+
+    def _has_new_use(self) -> bool:
+        """Whether code has begun to use a source's text, and may send it in an unknown way."""
+        old, new = (
+            {
+                (use.file, name_of(use.function), *(e.parts[0].dotted for e in use.calls_around))
+                for variable, _ in state.sources.named
+                for use, _ in state.program.uses(variable)
+            }
+            for state in (self._before, self._now)
+            if state
+        )
+        return bool(new - old)
 
     def _is_rewritten(self, path: str) -> bool:
         """Whether more of a changed file differs than its comments and its layout."""
         modules = [each.program.module(path) for each in (self._before, self._now) if each]
-        shapes = [[(e.kind, e.value, len(e.parts)) for e in m.tree.below()] for m in modules if m]
+        shapes = [each.tree.shape for each in modules if each]
         return len(shapes) < 2 or shapes[0] != shapes[1]
 
     def faults(self) -> Iterator[Fault]:
@@ -191,7 +208,13 @@ class CodeReview:
                 why = self._about_code(edit, held)
             if why is not None and place[0] not in unknown:
                 (stops if why else unchecked).setdefault(place, why)
-        for place, why in self._edited_only(stops).items():
+        lost = {
+            (call.file, call.lines[0]): f"this call no longer sends the `{key}` of {name}, which "
+            "its cases still test. Send it again, change the source to what is sent now"
+            for call, name, key in self._dropped
+            if call.file not in watched
+        }
+        for place, why in (self._edited_only(stops) | lost).items():
             yield Remark("error", f"{_named([place])}: {why}, or {_WAY_ON}.")
         if places := sorted(self._edited_only(unchecked | stops).keys() - stops.keys()):
             text = f"This edit may change a request, but no case sends it: {_named(places)}."

@@ -16,6 +16,7 @@ from promptreg.suite.loading import Suite
 
 _MOST_WRAPPERS = 3
 _MOST_FILES = 40
+_FAR_WORK = 25_000
 _DEFINITIONS = (Kind.FUNCTION, Kind.CLASS, Kind.ASSIGN)
 
 
@@ -76,33 +77,50 @@ def _is_import(module: Module, name: str) -> bool:
     return any(each.value.name == name for each in module.imports)
 
 
-def sendings_in(program: Program, sources: Sources, paths: Iterable[str]) -> list[Sending]:
+def sendings_in(
+    program: Program, sources: Sources, near: set[str], others: set[str], edited: list[str]
+) -> list[Sending]:
     """Lists the model calls in these files, and in the functions that they call.
 
-    The first files are served first, if the work runs out.
+    Those near a source are served first. The rest can lead only to a warning, so they get less
+    work, and none once each edited file is sure to get one for being too large to follow.
     """
-    calls = [(call, 0) for e in map(program.module, paths) if e for call in e.calls]
-    seen = {call for call, _ in calls}
+    seen: set[Node] = set()
     found: list[Sending] = []
-    for call, depth in calls:
-        sends = arguments.sends(call)
-        functions = [each for each in program.callees(call) if each.kind is Kind.FUNCTION]
-        if functions and call.parts[1:] and depth < _MOST_WRAPPERS:
-            inner = [
-                e for f in functions for e in f.below() if e.kind is Kind.CALL and e not in seen
-            ]
-            calls += ((each, depth + 1) for each in inner)
-            seen.update(inner)
-        elif functions and call.parts[1:]:
-            program.frontier.add(call.file)
-        elif sends is not False and program.is_spent:
-            program.untraced.add(call.file)
-        elif sends is not False and not functions:
+    unwarned = set(edited)
+    for is_near, paths in ((True, sorted(near)), (False, [*edited, *sorted(others)])):
+        for call, is_sure in _calls(program, paths, seen):
             own = _by_caller(program, sources, call, ())
-            found += (each for each in own if sends or _asks_a_model(each))
+            own = [each for each in own if is_sure or _asks_a_model(each) or each.trace.is_cut]
+            found += own
+            unwarned.difference_update(*(each.trace.files for each in own if each.trace.is_cut))
+            if not (is_near or unwarned):
+                program.most_work = 0
+        program.most_work = min(program.most_work, program.work + _FAR_WORK)
     # `llm = Chat(model=...)` is part of `llm.invoke(...)`.
     parts = {step.node for each in found for step in each.trace.steps if step.node is not each.call}
     return [each for each in found if each.call not in parts or arguments.sends(each.call)]
+
+
+def _calls(program: Program, paths: list[str], seen: set[Node]) -> Iterator[tuple[Node, bool]]:
+    """Yields the calls to a library that may ask a model, and whether each is sure to."""
+    calls = [(call, 0) for each in program.modules(paths) for call in each.calls]
+    for call, depth in calls:
+        if call in seen:
+            continue
+        seen.add(call)
+        if program.is_spent:
+            program.untraced.add(call.file)
+            continue
+        functions = [each for each in program.callees(call) if each.kind is Kind.FUNCTION]
+        if functions and call.parts[1:] and depth < _MOST_WRAPPERS:
+            new = [each for each in functions if each not in seen]
+            calls += ((e, depth + 1) for each in new for e in each.below() if e.kind is Kind.CALL)
+            seen.update(new)
+        elif functions and call.parts[1:]:
+            program.frontier.add(call.file)
+        elif not functions and (sends := arguments.sends(call)) is not False:
+            yield call, bool(sends)
 
 
 def _asks_a_model(sending: Sending) -> bool:

@@ -13,7 +13,15 @@ from typing import Any, NamedTuple
 
 from promptreg.extensions.sources.discovery.facts import names_file
 from promptreg.extensions.sources.guarding import arguments
-from promptreg.extensions.sources.guarding.program import SELF, Program, Variable, bases, results
+from promptreg.extensions.sources.guarding.program import (
+    SELF,
+    WHOLE,
+    Program,
+    Variable,
+    bases,
+    member_of,
+    results,
+)
 from promptreg.extensions.sources.guarding.sources import Sources
 from promptreg.extensions.sources.guarding.tree import Binding, Keys, Kind, Node, overlap
 from promptreg.extensions.sources.guarding.wording import are_stop_words, is_prose
@@ -74,6 +82,8 @@ class Trace:
         # By the name of a setting. All that is no setting is under the empty name.
         self.tokens: dict[str, list[Token]] = defaultdict(list)
         self.sources: set[str] = set()
+        # Each of those with the key, such as `system`, whose text it met.
+        self.texts: set[tuple[str, str]] = set()
         # The variables that a source reads, each with the part that it reads.
         self.read: set[tuple[Variable, Keys]] = set()
         self.files: set[str] = set()
@@ -170,9 +180,13 @@ class Trace:
         for each in nodes:
             self._visit(each, keys, way)
 
+    def _meet(self, senders: set[str], uses: frozenset[tuple[str, str]], way: Way) -> None:
+        self.sources |= senders
+        self.texts |= {(name, key) for name, key in uses if name and key != "settings"}
+        self._emit(way, ("source", way.argument != "source" and uses))
+
     def _reading(self, node: Node, way: Way) -> Way:
-        self.sources |= self._sources.nodes[node]
-        self._emit(way, ("source", way.argument != "source" and self._sources.uses[node]))
+        self._meet(self._sources.nodes[node], self._sources.uses[node], way)
         versions = (self._sources.versions[name] for name in self._sources.nodes[node])
         variables = frozenset(name for each in versions for name in each.variables)
         return way._replace(is_read=True, variables=variables)
@@ -181,8 +195,7 @@ class Trace:
         text = node.value
         for file, senders in self._sources.files.items():
             if _names(text, file):
-                self.sources |= senders
-                self._emit(way, ("source", way.argument != "source" and self._sources.uses[file]))
+                self._meet(senders, self._sources.uses[file], way)
                 return
         is_wording = is_prose(text) if way.is_handed_on else any(map(str.isalpha, text))
         is_wording &= not (way.is_test or way.argument == "role" or node.parent.value == "role")
@@ -221,8 +234,9 @@ class Trace:
             return
         self._active.add((node, keys, way))
         is_tool = way.argument in arguments.DESCRIBED
-        if node.kind is Kind.CLASS and keys and keys[0] and self._has(node, keys[0]):
-            self._variable(Variable(node, keys[0]), node, keys[1:], way)
+        if node.kind is Kind.CLASS and self._has(node, keys):
+            variable, inner = member_of(node, keys)
+            self._variable(variable, node, inner, way)
         elif node.kind is Kind.CLASS or is_tool:
             self._step(node.parts[0], (), way, ("named", node.value))
             for each in node.below(nested=False):
@@ -235,8 +249,9 @@ class Trace:
             self._results(node, (), way)
         self._active.remove((node, keys, way))
 
-    def _has(self, owner: Node, name: str) -> bool:
-        return bool(writes_to(self._program, Variable(owner, name)))
+    def _has(self, owner: Node, keys: Keys) -> bool:
+        """Whether the first key may be an attribute of the class."""
+        return bool(keys and (not keys[0] or writes_to(self._program, Variable(owner, keys[0]))))
 
     def _results(self, function: Node, keys: Keys, way: Way) -> None:
         if function in self._sources.nodes:
@@ -260,14 +275,15 @@ class Trace:
         for each in callees:
             if each.kind is Kind.FUNCTION:
                 self._results(each, keys, way._replace(stack=(*way.stack, (call, each))))
-            elif keys and keys[0] and self._has(each, keys[0]):
+            elif self._has(each, keys):
                 makers = (
                     e
                     for name in ("__init__", "constructor")
                     for e in self._program.values_of(Variable(each, name))
                 )
                 stack = (*way.stack, *((call, maker) for maker in makers))
-                self._variable(Variable(each, keys[0]), call, keys[1:], way._replace(stack=stack))
+                variable, inner = member_of(each, keys)
+                self._variable(variable, call, inner, way._replace(stack=stack))
             else:
                 callees = []
         if callees:
@@ -314,6 +330,12 @@ class Trace:
 
     def _variable(self, variable: Variable, use: Node, keys: Keys, way: Way) -> None:
         keys = keys[:6]
+        if self._program.is_exhausted and self._is_spent(way):
+            return
+        if variable.name == WHOLE:
+            for member in self._program.members(variable.scope):
+                self._variable(member, use, keys[1:], way)
+            return
         if variable.scope.kind is Kind.MODULE:
             way = way._replace(stack=())
         writes = [e for e in _reaching(self._program, variable, use) if overlap(e.keys, keys)]
@@ -341,7 +363,8 @@ class Trace:
             self._emit(way, ("variable", keys))
 
     def _is_spent(self, way: Way) -> bool:
-        is_spent = self._visited > _MOST_NODES and self._visits[way.argument] > _OWN_NODES
+        is_spent = self._visited > _MOST_NODES or self._program.is_spent
+        is_spent &= self._visits[way.argument] > _OWN_NODES or self._program.is_exhausted
         self.is_cut |= is_spent
         return is_spent
 

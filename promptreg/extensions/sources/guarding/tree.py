@@ -121,6 +121,15 @@ class Node:
         return ".".join([root.value if root.kind is Kind.NAME else "", *map(str, keys)])
 
     @property
+    def calls_around(self) -> list["Node"]:
+        return [each for each in self.above() if each.kind is Kind.CALL]
+
+    @property
+    def shape(self) -> tuple[object, ...]:
+        """Returns what is the same for the same code, wherever it stands."""
+        return tuple((each.kind, each.value, len(each.parts)) for each in (self, *self.below()))
+
+    @property
     def is_called(self) -> bool:
         return self.parent.kind is Kind.CALL and self.parent.parts[0] is self
 

@@ -4,16 +4,22 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from promptreg.extensions.sources.guarding.program import Program, Variable, targets
-from promptreg.extensions.sources.guarding.tree import Binding, Keys, Kind, Node
+from promptreg.extensions.sources.guarding.program import (
+    NAMESPACES,
+    WHOLE,
+    Program,
+    Variable,
+    targets,
+)
+from promptreg.extensions.sources.guarding.tree import Binding, Keys, Kind, Node, overlap
 
-_CHANGING = {
+CHANGING = {
     *("append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "update"),
     *("setdefault", "popitem", "add", "discard", "appendleft", "write", "writelines", "push"),
     *("shift", "unshift", "splice", "fill", "set", "delete", "add_message", "add_user_message"),
     *("add_system_message",),
 }
-_CHANGES_ITS_ARGUMENT = ("Object.assign", "random.shuffle")
+_CHANGES_ITS_ARGUMENT = ("Object.assign", "Object.defineProperty", "Reflect.set", "random.shuffle")
 
 
 class Write(NamedTuple):
@@ -47,16 +53,18 @@ def _writes_to(program: Program, variable: Variable) -> list[Write]:
         found += (e for e in _through(program, use, keys) if e not in found)
     if variable.scope.kind is Kind.CLASS:
         found += _on_instances(program, variable)
+    if found and variable.scope.kind in NAMESPACES and variable.name != WHOLE:
+        for each in writes_to(program, Variable(variable.scope, WHOLE)):
+            if each.in_place and overlap(each.keys, (variable.name,)):
+                found.append(each._replace(keys=each.keys[1:]))
     home = variable.scope.file
     return sorted(found, key=lambda e: (e.site.file != home, e.site.file, e.site.order))
 
 
 def _may_write(name: str) -> str:
     """Returns a pattern for a file that does more with the name than read from it or call it."""
-    word, keys = rf"\b{re.escape(name)}\b", r"(?:\[[^\n]*\]|\.\w+)*"
-    changed = (
-        rf"{word}{keys}\s*(?:[-+*/|&?]*=(?!=)|\+\+|\.(?:{'|'.join(sorted(_CHANGING))})\(|as\b)"
-    )
+    word, keys = rf"\b{re.escape(name)}\b", r"(?:['\"]\])?(?:\[[^\n]*\]|\.\w+)*"
+    changed = rf"{word}{keys}\s*(?:[-+*/|&?]*=(?!=)|\+\+|\.(?:{'|'.join(sorted(CHANGING))})\(|as\b)"
     handed = rf"(?:[=(,]|\b(?:in|of|del|delete))\s*['\"]?[\w.]*{word}(?:\[[^\n]*\])?\s*[,):;'\"\n]"
     return f"{changed}|{handed}"
 
@@ -67,7 +75,7 @@ def _through(program: Program, use: Node, keys: Keys) -> Iterator[Write]:
     if assignment.kind is Kind.ASSIGN and use in targets(assignment):
         yield Write(assignment, keys, (), bool(keys) or assignment.value is Binding.ADDS)
     elif use.is_called:
-        if keys and keys[-1] in _CHANGING:
+        if keys and keys[-1] in CHANGING:
             yield Write(parent, keys[:-1], (), True)
     elif parent.kind is Kind.ASSIGN and parent.parts[1] is use:
         inner = (*keys, None) if parent.value is Binding.ITERATES else keys
@@ -111,7 +119,7 @@ def _on_instances(program: Program, variable: Variable) -> Iterator[Write]:
             yield from (Write(value) for value, _ in _given(call, variable.name, at))
         if call.parent.kind is Kind.ASSIGN and (meant := program.meaning(call.parent.parts[0])):
             for each in _changes(program, meant[0], (), call.parent):
-                if each.keys[:1] == (variable.name,):
+                if each.keys[:1] in ((variable.name,), (None,)) and variable.name != WHOLE:
                     yield each._replace(keys=each.keys[1:])
 
 
