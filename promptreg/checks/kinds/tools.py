@@ -34,7 +34,8 @@ def is_request(name: str) -> bool:
 def stands_for(name: str, called: str) -> bool:
     """Says whether a check's name fits a call. A request's path may be the end of its address."""
     if is_request(name):
-        return fnmatchcase(called, name.replace(" ", " *", 1).replace("[", "[[]"))
+        pattern = name.replace(" ", " *", 1).replace("[", "[[]")
+        return any(fnmatchcase(called, pattern + end) for end in ("", "/"))
     return names_tool(name, called)
 
 
@@ -137,6 +138,10 @@ def _lint(check: AnyCheck) -> Iterator[Fault]:
     if check.at or check.section:
         message = "`at` and `section` read text, not tool calls"
         yield Fault("check-invalid", check.place, message, "Remove the option.")
+    for name in tools_named(check):
+        if re.search(r"(^| )/|://", name) and not re.fullmatch(r"[A-Z]+ [^?\s]+", name):
+            remedy = "Write it like `POST /orders/*`, and give any query under `arguments`."
+            yield Fault("check-invalid", check.place, f"no request is named `{name}`", remedy)
     if check.value == ():
         yield vacuous(check, "names no tool")
     if check.kind is TOOL_CALL and "times" in check.value:

@@ -11,12 +11,12 @@ from promptreg.checks.case import Case
 from promptreg.checks.transcript import Call
 from promptreg.extensions.apps.child import Clock
 from promptreg.extensions.apps.network import fetches
-from promptreg.extensions.apps.network.doors import Address, Incoming
+from promptreg.extensions.apps.network.doors import Address, Incoming, no_case
 from promptreg.extensions.apps.network.onward import Onward
-from promptreg.extensions.apps.pool import Slot
+from promptreg.extensions.apps.paths import Paths
 from promptreg.extensions.apps.protocols.api import Unsupported
 from promptreg.extensions.apps.protocols.exchange import Exchange, Response
-from promptreg.extensions.apps.workers import Ending
+from promptreg.extensions.apps.workers import Ending, Worker
 from promptreg.replies.live.inbox import Inbox
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
@@ -26,16 +26,11 @@ from promptreg.replies.tasks import Task
 _SECONDS_TO_GIVE_UP = 2
 # How long a server that has answered may be silent, and still make a call for that turn.
 _SECONDS_OF_QUIET = 0.3
+Get = Callable[[Request], Awaitable[Reply]]
 
 
 class Attempt:
-    def __init__(
-        self,
-        exchange: Exchange,
-        onward: Onward,
-        get: Callable[[Request], Awaitable[Reply]],
-        seconds: float,
-    ) -> None:
+    def __init__(self, exchange: Exchange, onward: Onward, get: Get, seconds: float) -> None:
         self._exchange, self._onward, self._get = exchange, onward, get
         # A request came from Python, or from a client that does not say what it is.
         self.may_be_python = False
@@ -61,7 +56,7 @@ class Attempt:
         self._open: set[SimpleQueue[Response]] = set()
         self._serving: list[Task[None]] = []
         self._clock = Clock(seconds, lambda: bool(self._open))
-        self._is_over = self._made_too_many = False
+        self._is_over = self._made_too_many = self._has_named_folder = False
 
     @property
     def calls(self) -> tuple[Call, ...]:
@@ -71,6 +66,12 @@ class Attempt:
     @property
     def steps(self) -> set[str]:
         return {key for key, request in self.requests.items() if request.is_step} - self.at_start
+
+    @property
+    def asked_model(self) -> bool:
+        """Whether the case asked for a model's words, in an API that is read or in another."""
+        own = (request for key, request in self.requests.items() if key not in self.at_start)
+        return any(e.asks_model if isinstance(e, fetches.Fetch) else e.is_step for e in own)
 
     @property
     def turns(self) -> list[tuple[Ending, tuple[Call, ...]]]:
@@ -85,13 +86,12 @@ class Attempt:
         return [(ending.reply, ending.failure) for ending, _ in self.turns]
 
     async def run(
-        self, slot: Slot, inbox: Inbox, case: Case, awaited: Callable[[], int | None]
+        self, worker: Worker, inbox: Inbox, case: Case, awaited: Callable[[], int | None]
     ) -> None:
         """Runs the application and serves its requests. Raises NoReply if it cannot start.
 
         `awaited` gives the number of model calls to wait for after the last answer, if it is known.
         """
-        worker = slot.worker
 
         def goes_on(ending: Ending) -> bool:
             if not ending.failure:
@@ -102,12 +102,12 @@ class Attempt:
             return not self._is_void
 
         self._is_starting = lambda: worker.is_starting
-        slot.listener = lambda incoming: self._hand_over(incoming, inbox)
+        worker.door.listener = partial(self._hand_over, worker.paths, inbox)
         try:
             self.ending = await inbox.in_thread(lambda: worker.run(case, self._clock, goes_on))
             self.was_suspect = worker.is_suspect
         finally:
-            slot.listener, self._is_over = None, True
+            worker.door.listener, self._is_over = no_case, True
         for task in self._serving:
             await task
         if self._made_too_many:
@@ -131,18 +131,24 @@ class Attempt:
         self.worked_late |= seen > before
         self._clock.start()
 
-    def _hand_over(self, incoming: Incoming, inbox: Inbox) -> Response:
+    def _hand_over(self, paths: Paths, inbox: Inbox, incoming: Incoming) -> Response:
         """Passes a request to the thread that runs the coroutines, and waits for the response.
 
         This alone runs in the connection's thread.
         """
+        body = incoming.body and paths.json_to_checkout(incoming.body)
+        if body != incoming.body:
+            incoming, self._has_named_folder = incoming._replace(body=body), True
         answer: SimpleQueue[Response] = SimpleQueue()
         self._open.add(answer)
         inbox.post(lambda: self._serving.append(Task(self._serve(incoming, answer))))
         try:
-            return answer.get()
+            response = answer.get()
         finally:
             self._open.discard(answer)
+        if self._has_named_folder:
+            return response._replace(body=paths.json_to_export(response.body))
+        return response
 
     async def _serve(self, incoming: Incoming, answer: SimpleQueue[Response]) -> None:
         response, why = None, "this run of the case is over"
@@ -164,22 +170,20 @@ class Attempt:
             most = limits.APP_REQUEST_BYTES // limits.MIB
             raise NoReply(f"the application's request is over {most} MiB")
         self.may_be_python |= "python" in headers.get("user-agent", "python").lower()
-        exchange, onward = self._exchange, self._onward
+        exchange, onward, at_start = self._exchange, self._onward, self._is_starting()
         try:
             if not onward.is_model_call(incoming):
-                fetch = onward.fetch(incoming, exchange.masked, at_start=self._is_starting())
+                fetch = onward.fetch(incoming, exchange.masked, at_start=at_start)
                 request = exchange.as_recorded(fetch)
                 # Any case may be the one that starts a process, so what it asks then is no case's.
-                if not (self._is_starting() or fetch.asks_model):
+                if not (at_start or fetch.asks_model):
                     self.requests.setdefault(request.key, request).as_call = fetches.as_call(
                         request
                     )
                 reply = await self._reply_to(request, incoming)
                 return fetches.to_response(reply, fetch.call_id)
             addressed = partial(onward.addressed, incoming, exchange.masked)
-            asked = exchange.read(
-                method, path, headers, body, addressed, at_start=self._is_starting()
-            )
+            asked = exchange.read(method, path, headers, body, addressed, at_start=at_start)
         except Unsupported as error:
             raise NoReply(str(error)) from None
         return exchange.answer(asked, await self._reply_to(asked.request, incoming))

@@ -16,12 +16,11 @@ class AttemptReplies:
         self,
         replies: Replies,
         web: Web,
-        note_waiting: Callable[[bool], None],
+        note_waiting: Callable[[object, int], None],
         may_call: Callable[[Request], bool],
     ) -> None:
-        self._may_call = may_call
-        self._replies, self._web, self._note_waiting = replies, web, note_waiting
-        self._waiting = 0
+        self._replies, self._web = replies, web
+        self._note_waiting, self._may_call = note_waiting, may_call
         self.asked_live = False
         # A permit to call that did not come at once. The case is run again when it comes.
         self.permit: Task[None] | None = None
@@ -34,16 +33,11 @@ class AttemptReplies:
         if reply.done:
             return reply.result()
         self.asked_live = True
-        self._count_waiting(+1)
+        self._note_waiting(self, +1)
         try:
             return await reply
         finally:
-            self._count_waiting(-1)
-
-    def _count_waiting(self, change: int) -> None:
-        before, self._waiting = self._waiting, self._waiting + change
-        if bool(before) != bool(self._waiting):
-            self._note_waiting(bool(self._waiting))
+            self._note_waiting(self, -1)
 
     async def _permit_now(self, request: Request) -> None:
         """Takes the permit if it is free, and otherwise ends the attempt, to be run again.

@@ -81,14 +81,15 @@ def _passes_on(output: str, answer: str) -> bool:
 
     A short answer may be there by chance, so it must end the output or one of its strings.
     """
-
-    def plain(text: str) -> str:
-        text = re.sub(r"\\+u([0-9a-f]{4})", lambda found: chr(int(found[1], 16)), text)
-        return re.sub(r"\\+[nrt]", " ", text).casefold()
-
-    words = re.findall(r"\w+", plain(answer))[-5:]
+    words = re.findall(r"\w+", unescaped(answer))[-5:]
     pattern = r"\W+".join(words) + (r"""\W*?(["'<]|$)""" if len("".join(words)) < 8 else "")
-    return bool(re.search(pattern, plain(output)))
+    return bool(re.search(pattern, unescaped(output)))
+
+
+def unescaped(text: str) -> str:
+    """Folds a text's case, and undoes the escapes that JSON puts in and between words."""
+    text = re.sub(r"\\+u([0-9a-f]{4})", lambda found: chr(int(found[1], 16)), text)
+    return re.sub(r"\\+[nrt]", " ", text).casefold()
 
 
 def _tail(errors: str) -> str:

@@ -37,8 +37,5 @@ def _in_json(path: str, as_ascii: bool) -> bytes:
 
 
 def _whole(pattern: str) -> str:
-    """Keeps a pattern from matching part of another folder's name.
-
-    Not as a part of another folder's name. It may follow a line break that is escaped.
-    """
+    """Keeps a pattern from matching part of another name. It may follow an escaped line break."""
     return rf"(?:(?<![\w.-])|(?<=\\n)){pattern}(?![\w-]|\.\w)"

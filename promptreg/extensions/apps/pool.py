@@ -1,38 +1,13 @@
 """The workers of one application. Another is started only while the others wait for the model."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 
-from promptreg.extensions.apps.network.doors import Incoming, Listener
-from promptreg.extensions.apps.protocols.exchange import Exchange, Response
 from promptreg.extensions.apps.workers import Worker
 from promptreg.replies.tasks import Future
 
-# It is also told whether the worker needs an export to itself.
-MakeWorker = Callable[[Listener, bool], Worker]
-
-
-class Slot:
-    """A worker and its address. A library reads that once, so it names a worker and not a case."""
-
-    def __init__(self, make_worker: MakeWorker, *, is_alone: bool) -> None:
-        self.listener: Listener | None = None
-        self.worker = make_worker(self._listen, is_alone)
-        # The listener whose run has named its own folder to the model.
-        self._named_folder: Listener | None = None
-
-    def _listen(self, incoming: Incoming) -> Response:
-        listener = self.listener
-        if listener is None:
-            return Exchange.refusal(incoming.path, "promptreg: no case is running")
-        paths = self.worker.paths
-        body = incoming.body and paths.json_to_checkout(incoming.body)
-        if body != incoming.body:
-            self._named_folder = listener
-        response = listener(incoming._replace(body=body))
-        if self._named_folder is listener:
-            return response._replace(body=paths.json_to_export(response.body))
-        return response
+# It is told whether the worker needs an export to itself.
+MakeWorker = Callable[[bool], Worker]
 
 
 class Pool:
@@ -42,9 +17,10 @@ class Pool:
         """Starts empty, and grows until `most_computing` workers compute, or there are `most`."""
         self._make_worker, self._most_computing, self._most = make_worker, most_computing, most
         self._size = 0
-        self._idle: list[Slot] = []
-        self._waiting_for_model = 0
-        self._queue: deque[Future[Slot]] = deque()
+        self._idle: list[Worker] = []
+        # By run, how many replies it waits for.
+        self._waiting: Counter[object] = Counter()
+        self._queue: deque[Future[Worker]] = deque()
         self._granting = False
         self._is_apart, self._is_draining = is_apart, False
 
@@ -53,18 +29,18 @@ class Pool:
         if not self._is_apart:
             self._is_apart = self._is_draining = True
 
-    def take(self) -> Future[Slot]:
-        slot: Future[Slot] = Future()
-        self._queue.append(slot)
+    def take(self) -> Future[Worker]:
+        worker: Future[Worker] = Future()
+        self._queue.append(worker)
         self._grant()
-        return slot
+        return worker
 
-    def give_back(self, slot: Slot) -> None:
-        self._idle.append(slot)
+    def give_back(self, worker: Worker) -> None:
+        self._idle.append(worker)
         self._grant()
 
-    def note_waiting(self, is_waiting: bool) -> None:
-        self._waiting_for_model += 1 if is_waiting else -1
+    def note_waiting(self, run: object, change: int) -> None:
+        self._waiting += Counter({run: change})
         self._grant()
 
     def _grant(self) -> None:
@@ -73,7 +49,7 @@ class Pool:
         self._granting = True
         while self._queue and self._drained() and (self._idle or self._may_grow):
             if not self._idle:
-                self._idle.append(Slot(self._make_worker, is_alone=self._is_apart))
+                self._idle.append(self._make_worker(self._is_apart))
                 self._size += 1
             self._queue.popleft().set(self._idle.pop())
         self._granting = False
@@ -81,13 +57,13 @@ class Pool:
     def _drained(self) -> bool:
         """Ends the workers that shared an export, once the last of them is back."""
         if self._is_draining and len(self._idle) == self._size:
-            self._most = min(self._most, self._idle[0].worker.export.most_copies)
-            for slot in self._idle:
-                slot.worker.close()
+            self._most = min(self._most, self._idle[0].export.most_copies)
+            for worker in self._idle:
+                worker.close()
             self._idle, self._size, self._is_draining = [], 0, False
         return not self._is_draining
 
     @property
     def _may_grow(self) -> bool:
-        computing = self._size - self._waiting_for_model
+        computing = self._size - len(self._waiting)
         return self._size < self._most and computing < self._most_computing

@@ -23,7 +23,7 @@ class Reuse:
         self._is_offline, self._misses = is_offline, 0
         # By case, what a new process has asked. Another sample may ask the same of the model.
         self._asked_when_new: set[tuple[str, int]] = set()
-        self._works_late = False
+        self._works_late = self._has_asked = False
         self._at_start: set[str] = set()
         # By case and sample, the number of its own model calls in the recordings.
         self._recorded: Counter[tuple[str, int]] | None = None
@@ -32,15 +32,21 @@ class Reuse:
         is_known = _mark(case, request) in self._asked_when_new
         return not worker.is_suspect or is_known or self._is_outdated
 
-    def doubts(self, attempt: Attempt, case: Case) -> bool:
+    def doubts(self, attempt: Attempt, worker: Worker, case: Case) -> bool:
         """Whether an earlier case may be why it failed, asked nothing or asked something new."""
         if attempt.problem:
             return attempt.was_suspect and not self._is_outdated
-        is_silent = not (attempt.steps or case.allow_no_call)
-        return attempt.was_suspect and (is_silent or bool(attempt.ending.failure))
+        if attempt.ending.failure:
+            return attempt.was_suspect
+        if attempt.was_suspect:
+            return not (attempt.steps or case.allow_no_call)
+        # A function may answer from a cache of its own, even after it has embedded the question.
+        may_have_cached = worker.is_used and self._has_asked
+        return may_have_cached and not (attempt.asked_model or case.allow_no_call)
 
     def note(self, attempt: Attempt, worker: Worker, case: Case) -> None:
         self._works_late |= attempt.worked_late
+        self._has_asked |= attempt.asked_model
         if worker.may_remember and not attempt.was_suspect:
             self._misses += bool(attempt.problem)
             self._asked_when_new.update(_mark(case, each) for each in attempt.requests.values())

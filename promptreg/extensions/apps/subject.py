@@ -3,7 +3,6 @@
 import json
 import re
 import time
-from collections.abc import Awaitable, Callable
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -11,25 +10,24 @@ from promptreg.checks.case import Case
 from promptreg.checks.transcript import Transcript
 from promptreg.extensions.apps import varying, warnings
 from promptreg.extensions.apps.app import App
-from promptreg.extensions.apps.attempt import Attempt
+from promptreg.extensions.apps.attempt import Attempt, Get
 from promptreg.extensions.apps.attempt_replies import AttemptReplies
 from promptreg.extensions.apps.fixed_text import FixedText
 from promptreg.extensions.apps.host import Host
 from promptreg.extensions.apps.network.credentials import Credentials
 from promptreg.extensions.apps.network.onward import Onward
 from promptreg.extensions.apps.outcome import transcript_of
-from promptreg.extensions.apps.pool import Slot
 from promptreg.extensions.apps.protocols import recorded
 from promptreg.extensions.apps.protocols.exchange import Exchange
 from promptreg.extensions.apps.protocols.keyed import Mask
 from promptreg.extensions.apps.protocols.stand_ins import StandIns
 from promptreg.extensions.apps.reuse import Reuse
+from promptreg.extensions.apps.workers import Worker
 from promptreg.reasons import Code
 from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.replies import Replies, Stores
 from promptreg.replies.reply import NoReply, Reply
 from promptreg.replies.request import Request
-from promptreg.replies.secrets import Secrets
 from promptreg.snapshot.states import WorkTree
 
 # Past this, an application that hangs would take its `timeout` once more for every case.
@@ -44,9 +42,6 @@ _HANGS_UP = (
 _NOT_FOUND = re.compile(
     "No module named|Cannot find module|No such file|cannot import name|not found|ENOENT"
 )
-
-
-Get = Callable[[Request], Awaitable[Reply]]
 
 
 class _Disturbed(Exception):
@@ -75,7 +70,7 @@ class AppSubject:
     def __init__(self, app: App, host: Host, scheduler: Scheduler) -> None:
         """Gets the application's pool of workers, or raises NoReply."""
         self._app, self._host, self._scheduler = app, host, scheduler
-        self._pool, self._export = host.pool_for(app)
+        self._pool, self._export, self._must_redirect = host.pool_for(app)
         self._fixed_text = FixedText(self._export.root, app.watched)
         self._snapshot = app.snapshot
         self._differences: set[str] = set()
@@ -83,9 +78,6 @@ class AppSubject:
         # Every later case gets this attempt as its own.
         self._failed_import: Attempt | None = None
         self._timeouts = self._misses = 0
-        self._has_made_request = False
-        # It made no request even in a new process, so another restart would not help.
-        self._bypasses_proxy = False
         self._has_rerun = self._warned_of_variation = self._warned_of_forgetting = False
         # Two runs in a row made different requests, so no recording could ever be replayed.
         self.is_unrepeatable = False
@@ -116,28 +108,24 @@ class AppSubject:
     async def _run(self, case: Case, sample: int, replies: Replies) -> Transcript:
         stores = replies.stores
         while True:
-            slot = await self._pool.take()
-            may_call = partial(self._reuse.may_call, slot.worker, case)
+            worker = await self._pool.take()
+            may_call = partial(self._reuse.may_call, worker, case)
             source = AttemptReplies(replies, self._host.web, self._pool.note_waiting, may_call)
             try:
-                attempt = await self._attempt(slot, case, sample, source.get, stores)
-                if self._may_have_used_own_cache(case, attempt):
-                    slot.worker.stop()
-                    attempt = await self._attempt(slot, case, sample, source.get, stores)
-                    self._bypasses_proxy = not attempt.requests
+                attempt = await self._attempt(worker, case, sample, source.get, stores)
                 while (key := attempt.abandoned) and not attempt.problem:
-                    attempt = await self._attempt(slot, case, sample, source.get, stores)
+                    attempt = await self._attempt(worker, case, sample, source.get, stores)
                     if attempt.abandoned and key not in attempt.requests:
                         attempt.problem = NoReply(_HANGS_UP.format(self._app.prompt))
-                await self._look_for_memory(slot, case, sample, attempt, stores)
+                await self._look_for_memory(worker, case, sample, attempt, stores)
                 if sample == 0 and self._may_vary(attempt, source):
-                    await self._look_for_variation(slot, case, attempt, stores)
+                    await self._look_for_variation(worker, case, attempt, stores)
             except _Disturbed:
                 self._pool.keep_apart()
                 if source.permit is None:
                     continue
             finally:
-                self._pool.give_back(slot)
+                self._pool.give_back(worker)
             if source.permit is None:
                 if sample == 0 and attempt.problem and attempt.problem.code in _MISSES:
                     self._explain_miss(case, attempt, stores)
@@ -147,41 +135,41 @@ class AppSubject:
     async def run_afresh(self, case: Case, replies: Replies, get: Get | None) -> Attempt:
         """Runs the case once in a new process. Its replies come from `get`, if that is given."""
         while True:
-            slot = await self._pool.take()
+            worker = await self._pool.take()
             source = AttemptReplies(replies, self._host.web, self._pool.note_waiting, bool)
             try:
-                slot.worker.stop()
-                return await self._run_once(slot, case, 0, get or source.get, replies.stores)
+                worker.stop()
+                return await self._run_once(worker, case, 0, get or source.get, replies.stores)
             except _Disturbed:
                 self._pool.keep_apart()
             finally:
-                self._pool.give_back(slot)
+                self._pool.give_back(worker)
 
     def transcript(self, attempt: Attempt, case: Case) -> Transcript:
         """Raises NoReply if the attempt cannot count."""
-        return self._with_hint(transcript_of(attempt, self._app, case, self._secrets(case)))
+        secrets = self._scheduler.access.secrets.without_those_in(_stated_by(case))
+        return self._with_hint(transcript_of(attempt, self._app, case, secrets))
 
     async def _attempt(
-        self, slot: Slot, case: Case, sample: int, get: Get, stores: Stores
+        self, worker: Worker, case: Case, sample: int, get: Get, stores: Stores
     ) -> Attempt:
-        attempt = await self._run_once(slot, case, sample, get, stores)
-        if self._reuse.doubts(attempt, case):
-            slot.worker.stop()
-            attempt = await self._run_once(slot, case, sample, get, stores)
+        attempt = await self._run_once(worker, case, sample, get, stores)
+        if self._reuse.doubts(attempt, worker, case):
+            worker.stop()
+            attempt = await self._run_once(worker, case, sample, get, stores)
         return attempt
 
     async def _look_for_memory(
-        self, slot: Slot, case: Case, sample: int, first: Attempt, stores: Stores
+        self, worker: Worker, case: Case, sample: int, first: Attempt, stores: Stores
     ) -> None:
         """Repeats a worker's first case, to see whether only a new process does the same."""
-        worker = slot.worker
         if not worker.may_remember or worker.remembers is not None:
             return
         if first.problem or first.ending.failure or first.was_suspect:
             return
 
         async def does_the_same() -> bool:
-            again = await self._run_once(slot, case, sample, _as_in(first), stores)
+            again = await self._run_once(worker, case, sample, _as_in(first), stores)
             return (again.steps, again.said) == (first.steps, first.said)
 
         if await does_the_same():
@@ -192,28 +180,27 @@ class AppSubject:
             worker.stop()
 
     async def _run_once(
-        self, slot: Slot, case: Case, sample: int, get: Get, stores: Stores
+        self, worker: Worker, case: Case, sample: int, get: Get, stores: Stores
     ) -> Attempt:
         if self._failed_import:
             return self._failed_import
         if self._timeouts >= _TIMEOUTS_IN_A_ROW:
             raise NoReply(f"{self._app.prompt} ran out of time in {self._timeouts} cases in a row")
-        declared = self._app.declaration
-        masks = [Mask(pattern, _stated_by(case)) for pattern in declared.mask]
-        stand_ins = self._stand_ins(case)
-        access = self._scheduler.access
-        credentials = Credentials(
-            self._secrets(case), declared.env or {}, access.variables, _stated_by(case)
-        )
-        secrets = credentials.secrets
-        exchange = Exchange(declared.upstream or {}, masks, sample, secrets, stand_ins, stores)
+        declared, access, stated = self._app.declaration, self._scheduler.access, _stated_by(case)
+        masks = [Mask(pattern, stated) for pattern in declared.mask]
+        secrets = access.secrets.without_those_in(stated)
+        credentials = Credentials(secrets, declared.env or {}, access.variables, stated)
+        upstream, stand_ins = declared.upstream or {}, self._stand_ins(case)
+        exchange = Exchange(upstream, masks, sample, credentials.secrets, stand_ins, stores)
         seconds = declared.timeout or self._scheduler.options.timeout
         onward = Onward(declared, access, credentials, expects_403="403" in case.tags)
         attempt = Attempt(exchange, onward, get, seconds)
-        awaited = self._reuse.calls_to_await(slot.worker, case, sample, stores)
-        await attempt.run(slot, self._host.inbox, case, awaited if declared.serve else lambda: 0)
-        self._reuse.note(attempt, slot.worker, case)
-        ending, door = attempt.ending, self._host.doors[slot.worker]
+        awaited = self._reuse.calls_to_await(worker, case, sample, stores)
+        await attempt.run(
+            worker, self._scheduler.inbox, case, awaited if declared.serve else lambda: 0
+        )
+        self._reuse.note(attempt, worker, case)
+        ending, door = attempt.ending, worker.door
         attempt.refused = door.take_refused()
         if attempt.refused and not (attempt.problem or attempt.abandoned):
             attempt.problem = NoReply(warnings.about_refused(self._app, attempt.refused))
@@ -223,15 +210,16 @@ class AppSubject:
             self._timeouts = self._timeouts + 1 if ending.timed_out else 0
             if ending.at_start and ending.failure and not attempt.requests:
                 self._failed_import = attempt
-        self._has_made_request |= bool(attempt.requests)
         self._require_own_code(attempt)
-        self._warn(case, attempt)
-        for warning in warnings.about_network(self._app, door, attempt.requests.values()):
+        if paths := warnings.unwatched_files(self._app, ending.files_read or ()) - self._unwatched:
+            self._unwatched |= paths
+            self._scheduler.warn(warnings.about_unwatched(self._app, paths))
+        requests = attempt.requests.values()
+        for warning in (
+            *warnings.about_misspelt_tools(self._app, case, requests),
+            *warnings.about_network(self._app, door, requests, exchange.withheld),
+        ):
             self._scheduler.warn(warning)
-        for stand_in in sorted(exchange.withheld):
-            self._scheduler.warn(
-                f"{self._app.prompt} sends a secret to the model. It was replaced by {stand_in}"
-            )
         return attempt
 
     def _stand_ins(self, case: Case, stored: str = "") -> StandIns:
@@ -246,15 +234,6 @@ class AppSubject:
         turns = tuple(each._replace(portable=portable) for each in transcript.turns)
         return transcript._replace(portable=portable, turns=turns)
 
-    def _secrets(self, case: Case) -> Secrets:
-        return self._scheduler.access.secrets.without_those_in(_stated_by(case))
-
-    def _may_have_used_own_cache(self, case: Case, attempt: Attempt) -> bool:
-        """Whether a function's own cache may be why it asked nothing. A new process will ask."""
-        is_silent = not (attempt.requests or attempt.problem or attempt.ending.failure)
-        may_have_cached = bool(self._app.declaration.call) and self._has_made_request
-        return is_silent and may_have_cached and not (case.allow_no_call or self._bypasses_proxy)
-
     def _may_vary(self, attempt: Attempt, source: AttemptReplies) -> bool:
         """Whether to run it again. A run on stored replies alone proves that it does not vary."""
         if self._warned_of_variation or attempt.ending.timed_out:
@@ -266,13 +245,13 @@ class AppSubject:
         return is_miss and self._misses <= _MISSES_TO_RERUN
 
     async def _look_for_variation(
-        self, slot: Slot, case: Case, first: Attempt, stores: Stores
+        self, worker: Worker, case: Case, first: Attempt, stores: Stores
     ) -> None:
         """Runs the case again on the same replies, which makes no call."""
         if not self._has_rerun:
             self._has_rerun = True
-            slot.worker.stop()  # what varies may be computed as it is imported
-        second = await self._attempt(slot, case, 0, _as_in(first), stores)
+            worker.stop()  # what varies may be computed as it is imported
+        second = await self._attempt(worker, case, 0, _as_in(first), stores)
         before, after = first.requests.values(), second.requests.values()
         found = varying.difference(before, after)
         self.is_unrepeatable |= bool(found)
@@ -302,17 +281,9 @@ class AppSubject:
                 f"recorded one in {parts}{now and f': {now}'}{varying.about_repeats(attempt.calls)}"
             )
 
-    def _warn(self, case: Case, attempt: Attempt) -> None:
-        app, files_read = self._app, attempt.ending.files_read or ()
-        if paths := warnings.unwatched_files(app, files_read) - self._unwatched:
-            self._unwatched |= paths
-            self._scheduler.warn(warnings.about_unwatched(app, paths))
-        for warning in warnings.about_misspelt_tools(app, case, attempt.requests.values()):
-            self._scheduler.warn(warning)
-
     def _require_own_code(self, attempt: Attempt) -> None:
         was_redirected = attempt.ending.files_read is not None or attempt.ending.timed_out
-        if attempt.may_be_python and self._host.must_redirect(self._app) and not was_redirected:
+        if attempt.may_be_python and self._must_redirect and not was_redirected:
             raise NoReply(
                 f"the command of {self._app.prompt} starts Python without promptreg's PYTHONPATH, "
                 "so the editable install may give it the work tree and not the code being checked. "

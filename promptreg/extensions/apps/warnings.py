@@ -11,6 +11,7 @@ from promptreg.checks.transcript import Transcript
 from promptreg.extensions.apps.app import App
 from promptreg.extensions.apps.network.doors import OTHER_PROGRAM, Address, Door
 from promptreg.extensions.apps.network.fetches import Fetch
+from promptreg.extensions.apps.outcome import unescaped
 from promptreg.gate.verdict.steps import INSTRUCTING
 from promptreg.parsing.scalars import as_text
 from promptreg.replies.messages import text_of
@@ -46,8 +47,12 @@ def about_refused(app: App, addresses: Iterable[Address]) -> str:
     )
 
 
-def about_network(app: App, door: Door, requests: Iterable[Request]) -> Iterator[str]:
-    """Says what the recordings of this run cannot vouch for."""
+def about_network(
+    app: App, door: Door, requests: Iterable[Request], withheld: Iterable[str]
+) -> Iterator[str]:
+    """Says what the recordings of this run cannot vouch for, and which secrets were held back."""
+    for stand_in in sorted(withheld):
+        yield f"{app.prompt} sends a secret to the model. It was replaced by {stand_in}"
     if live := app.declaration.live:
         yield f"the run of {app.prompt} depended on {some(live)}, which `live` lets through"
     for gap in sorted(door.gaps if door.has_seal else {OTHER_PROGRAM}):
@@ -64,30 +69,34 @@ def about_network(app: App, door: Door, requests: Iterable[Request]) -> Iterator
 
 def forgets(case: Case, transcript: Transcript) -> bool:
     """Whether later turns asked the model, and told it nothing that was said in an earlier one."""
-    said: set[str] = set()
+    if not (case.then or case.history):
+        return False
+    said = _starts(map(text_of, case.history))
     instructions: set[str] = set()
     has_asked = False
-    for written, turn in zip(case.turns, transcript.turns, strict=False):
-        own = words_of(as_text(written.vars.get("input", "")))
+    for written, turn in zip(case.turns, transcript.each_turn, strict=False):
+        own = _words(as_text(written.vars.get("input", "")))
         steps = [(request, reply) for request, reply in turn.calls if request.is_step]
         for request, _ in steps:
             # A short input may be in the fixed instructions or in this turn's input by chance.
             new = (text for text in map(text_of, request.messages) if text not in instructions)
-            sent = words_of(" ".join(new)).replace(own, " ", 1)
+            sent = _words(" ".join(new)).replace(own, " ", 1)
             if any(start in sent for start in said):
                 return False
         has_asked |= bool(said and steps)
         messages = (each for request, _ in steps for each in request.messages)
         instructions.update(text_of(each) for each in messages if each["role"] in INSTRUCTING)
-        texts = (own, turn.output.text, *(reply.answer for _, reply in steps))
-        said.update(words_of(each, _WORDS_TO_KNOW) for each in texts if re.search(r"\w", each))
+        said |= _starts((own, turn.output.text, *(reply.answer for _, reply in steps)))
     return has_asked
 
 
-def words_of(text: str, most: int | None = None) -> str:
+def _starts(texts: Iterable[str]) -> set[str]:
+    return {_words(each, _WORDS_TO_KNOW) for each in texts if re.search(r"\w", each)}
+
+
+def _words(text: str, most: int | None = None) -> str:
     """Returns the first words of a text, each between spaces, however it is quoted or escaped."""
-    text = re.sub(r"\\+u([0-9a-f]{4})", lambda found: chr(int(found[1], 16)), text)
-    words = re.findall(r"\w+", re.sub(r"\\+[nrt]", " ", text).casefold())
+    words = re.findall(r"\w+", unescaped(text))
     return f" {' '.join(words[:most])} "
 
 
@@ -104,7 +113,7 @@ def about_misspelt_tools(app: App, case: Case, requests: Iterable[Request]) -> I
 
     A tool that is not offered may be left out on purpose, so only a near miss is named.
     """
-    checks = [check for check in case.checks if check.kind is NO_TOOL_CALL]
+    checks = [e for outer in case.all_checks for e in outer.walk() if e.kind is NO_TOOL_CALL]
     bodies = (request.body.get("tools") for request in requests) if checks else ()
     offered = {name for tools in bodies for name in tool_names(tools)}
     for check in checks:

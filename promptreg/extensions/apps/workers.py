@@ -18,6 +18,7 @@ from promptreg.extensions.apps import shell
 from promptreg.extensions.apps.child import Child, Clock, TimedOut, TooMuchOutput
 from promptreg.extensions.apps.environment import IN_CHILD
 from promptreg.extensions.apps.export.export import Export
+from promptreg.extensions.apps.network.doors import Door
 from promptreg.extensions.apps.paths import Paths
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.scalars import as_text, shown_variables
@@ -68,6 +69,7 @@ class WorkerSite(NamedTuple):
     environment: dict[str, str]
     # No other worker uses the export.
     is_alone: bool
+    door: Door
 
 
 class Worker(ABC):
@@ -75,20 +77,20 @@ class Worker(ABC):
     may_remember = False
 
     def __init__(self, site: WorkerSite) -> None:
-        self.export, self._folder, self.paths, environment, self._is_alone = site
+        self.export, self._folder, self.paths, environment, self._is_alone, self.door = site
         self._read_log = tempfile.NamedTemporaryFile(prefix="promptreg-")  # noqa: SIM115
         self._environment = environment | {"PROMPTREG_READ_LOG": self._read_log.name}
         self._child: Child | None = None
         self.is_starting = self._is_closed = False
         # Its process has run an earlier case. It has left something that must not see the next.
-        self._is_used = self._is_spent = False
+        self.is_used = self._is_spent = False
         # Whether each case needs a new process. None until a case has been repeated.
         self.remembers: bool | None = None
         self._running = threading.Lock()
 
     @property
     def is_suspect(self) -> bool:
-        return self.may_remember and self._is_used
+        return self.may_remember and self.is_used
 
     def run(self, case: Case, clock: Clock, goes_on: Callable[[Ending], bool]) -> Ending:
         """Runs a case's turns while `goes_on`, and blocks. Raises NoReply if it cannot start."""
@@ -97,7 +99,7 @@ class Worker(ABC):
                 self.stop()
             if self._is_alone:
                 self._undo_writes()
-            self._is_used, history = bool(self._child), list(case.history)
+            self.is_used, history = bool(self._child), list(case.history)
             clock.start()
             for number, variables in enumerate(turn.vars for turn in case.turns):
                 ending = self._run_within_limits(Turn(variables, history, not number), clock)
@@ -109,7 +111,7 @@ class Worker(ABC):
             if self._is_spent or self.remembers:
                 self.stop()
             return ending._replace(
-                files_read=frozenset(lines) if lines or self._is_used else None,
+                files_read=frozenset(lines) if lines or self.is_used else None,
                 was_disturbed=not self._is_alone and self.export.is_changed(even_briefly=True),
             )
 

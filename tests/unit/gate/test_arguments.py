@@ -83,3 +83,4 @@ def test_the_order_of_calls_never_counts_and_one_amount_always_does():
 )
 def test_a_check_names_a_request_by_the_end_of_its_address(name, fits):
     assert stands_for(name, "POST https://shop.test/v1/orders/7") == fits
+    assert stands_for(name, "POST https://shop.test/v1/orders/7/") == fits

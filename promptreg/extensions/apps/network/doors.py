@@ -11,7 +11,7 @@ from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
-from promptreg.extensions.apps.protocols.exchange import Response
+from promptreg.extensions.apps.protocols.exchange import Exchange, Response
 
 OTHER_PROGRAM = "a program that is neither Python nor Node"
 
@@ -29,8 +29,8 @@ class Incoming(NamedTuple):
     is_gone: Callable[[], bool] = bool
 
 
-# Called in the connection's own thread, and may block.
-Listener = Callable[[Incoming], Response]
+def no_case(incoming: Incoming) -> Response:
+    return Exchange.refusal(incoming.path, "promptreg: no case is running")
 
 
 def is_loopback(host: str) -> bool:
@@ -58,10 +58,14 @@ class Address(NamedTuple):
 
 
 class Door:
-    def __init__(self, listener: Listener, live: Collection[str], read: Callable[[], None]) -> None:
+    """A worker's address. A library reads that once, so it names a worker and not a case."""
+
+    def __init__(self, live: Collection[str], read: Callable[[], None]) -> None:
         # A secret, so that no other program can spend the key.
         self.token = secrets.token_hex(16)
-        self.listener, self._read_notes = listener, read
+        self._read_notes = read
+        # Called in the connection's own thread, and may block.
+        self.listener: Callable[[Incoming], Response] = no_case
         # What is not recorded: the `live` addresses, and the application's own servers.
         self.open = {Address.parse(each).plain for each in live}
         # Where it has connected, where it has then spoken HTTP, and where something else.
@@ -92,8 +96,8 @@ class Doors:
         # By a connection's own port: its door, and where it meant to go if not to the proxy.
         self._led: dict[int, tuple[Door, Address | None]] = {}
 
-    def add(self, listener: Listener, live: Collection[str]) -> Door:
-        door = Door(listener, live, self._read)
+    def add(self, live: Collection[str]) -> Door:
+        door = Door(live, self._read)
         self.by_token[door.token] = door
         return door
 

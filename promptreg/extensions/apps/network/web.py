@@ -131,11 +131,9 @@ class Web:
                 f"{shorten(fetch.label, 200)} was answered with {status}, which is not recorded. "
                 + (remedy if remedy and not is_limit else "Try again later")
             )
-        revealed = [self._real.get(each, each) for each in fetch.sent]
-        added = (key, *route.additions.spellings(only_credentials=True))
-        hider = Hider(
-            fetch.key, [*revealed, *added], fetch.secrets, incoming.path.partition("?")[0]
-        )
+        sent = [self._real.get(each, each) for each in fetch.sent]
+        sent += (key, *route.additions.spellings(only_credentials=True))
+        hider = Hider(fetch.key, sent, fetch.secrets, incoming.path.partition("?")[0])
         reply = fetches.to_reply(fetch, status, answer_headers, content, hider)
         self._real |= {stand_in: value for value, stand_in in hider.stand_ins.items()}
         if keeps and options.store:
@@ -161,22 +159,15 @@ class Web:
 
         from promptreg.replies.live import transport
 
-        route, seconds = (
-            self._scheduler.access.route(fetch.endpoint),
-            self._scheduler.options.timeout,
-        )
+        seconds, method = self._scheduler.options.timeout, fetch.incoming.method
+        encoded = [(name.encode(), value.encode("latin-1", "replace")) for name, value in headers]
+        wait = {"timeout": httpx2.Timeout(seconds).as_dict()}
         try:
             if fetch.endpoint not in self._transports:
+                route = self._scheduler.access.route(fetch.endpoint)
                 opened = transport.connect(route, httpx2.HTTPTransport)
                 self._transports[fetch.endpoint] = self._opened.enter_context(opened)
-            encoded = [
-                (name.encode(), value.encode("latin-1", "replace")) for name, value in headers
-            ]
-            patience = {"timeout": httpx2.Timeout(seconds).as_dict()}
-            method = fetch.incoming.method
-            request = httpx2.Request(
-                method, url, headers=encoded, content=body, extensions=patience
-            )
+            request = httpx2.Request(method, url, headers=encoded, content=body, extensions=wait)
             response = self._transports[fetch.endpoint].handle_request(request)
             content, deadline = bytearray(), time.monotonic() + seconds
             with closing(response):

@@ -1,13 +1,15 @@
 """What the proxy needs to know of an API that an application speaks."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from promptreg.extensions.apps.protocols.ids import NewIds
 from promptreg.parsing.field_types import Json
-from promptreg.replies.apis.payloads import Usage, parse_usage
+from promptreg.replies.apis.payloads import Usage, error_message, parse_usage
+from promptreg.replies.apis.table import reply_from
 from promptreg.replies.messages import Message
+from promptreg.replies.reply import NoReply, Reply
 
 # What JSON of the wrong shape causes in code that trusts it.
 WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
@@ -33,11 +35,31 @@ class Api(NamedTuple):
     # What the application is given, from the stored answer and the body that it wrote.
     to_answer: Callable[[Json, Json], Json] = lambda payload, written: payload
     # The same as server-sent events. None if the API has no streams.
-    write_events: Callable[[Json, Json], Iterator[str]] | None = None
+    write_events: Callable[[Json, Json], Iterable[str]] | None = None
     # The body's field that holds the conversation. Empty if no model writes the answer.
     conversation: str = ""
     role: str = "model"
     is_free: bool = False
+
+    def to_reply(self, payload: Any, key: str) -> Reply:
+        """Turns a provider's answer into the Reply to store, or raises NoReply."""
+        try:
+            if payload.get("error"):
+                raise NoReply(f"the server answered with an error: {error_message(payload)}")
+            self.make_stable(payload, NewIds(key))
+            model = payload.get("model") or payload.get("modelVersion")
+            text = json.dumps(payload, ensure_ascii=False, allow_nan=False)
+            return reply_from(self.read_reply(payload) | {"payload": text}, model)
+        except WRONG_SHAPE:
+            raise NoReply(f"the server's answer is not a reply of the {self.name} API") from None
+
+    def to_payload(self, reply: Reply) -> Json:
+        """Turns a Reply back into the answer. Raises one of WRONG_SHAPE if it was badly edited."""
+        payload: Json = json.loads(reply.payload)
+        self.read_reply(payload)
+        if payload.get("status") == "incomplete" and not (reply.cut_off or reply.refusal):
+            raise ValueError
+        return payload
 
 
 def event(data: Json, *, named: bool = False) -> str:

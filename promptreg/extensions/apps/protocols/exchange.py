@@ -1,14 +1,13 @@
 """Turns an application's HTTP requests into Requests, and their Replies into HTTP responses."""
 
 import json
-import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from promptreg.extensions.apps.protocols import recorded, routing, stored
+from promptreg.extensions.apps.protocols import recorded, routing
 from promptreg.extensions.apps.protocols.anthropic_threads import Threads
 from promptreg.extensions.apps.protocols.api import WRONG_SHAPE, Unsupported
 from promptreg.extensions.apps.protocols.ids import in_call_order
@@ -53,13 +52,10 @@ class Exchange:
     ) -> None:
         # The stand-ins of the secrets that the application tried to send.
         self.withheld: set[str] = set()
-        self._secrets = secrets
-        self._upstream = upstream
+        self._upstream, self._sample, self._secrets = upstream, sample, secrets
         self._masks, self._stand_ins, self._stores = masks, stand_ins, stores
-        self._sample = sample
         self._history, self._threads = ResponsesHistory(), Threads()
         self._times_asked: Counter[str] = Counter()
-        self._lock = threading.Lock()
 
     def read(
         self,
@@ -108,7 +104,6 @@ class Exchange:
         relay = request.relay
         if not relay or keyed == request.keyed:
             return request
-
         if request.role == "embedding":  # in whose base64 a name could stand by chance
             return replace(request, keyed=keyed)
 
@@ -138,7 +133,7 @@ class Exchange:
         if reply.status:
             return Response(reply.status, _JSON, reply.payload.encode(errors="replace"))
         reply = reply._replace(payload=self._stand_ins.restored(reply.payload))
-        payload = stored.to_payload(asked.target.api, reply)
+        payload = asked.target.api.to_payload(reply)
         if asked.target.api.name == "responses":
             self._history.remember(asked.request.body, payload)
         elif asked.written.get("thread") and asked.target.api.name == "anthropic":
@@ -182,7 +177,7 @@ class Exchange:
             api.to_wire(sent, written),
             routing.headers_to_send(target.provider, headers),
             0,
-            partial(stored.to_reply, api),
+            api.to_reply,
             api.read_usage,
             dialect.key_header,
             dialect.compatibility_path,
@@ -208,10 +203,9 @@ class Exchange:
 
     def _numbered(self, request: Request, *, is_retry: bool) -> Request:
         """Numbers a repeated request, since an application that asks again wants a new answer."""
-        with self._lock:
-            if not (is_retry and self._times_asked[request.key]):
-                self._times_asked[request.key] += 1
-            occurrence = self._times_asked[request.key] - 1
+        if not (is_retry and self._times_asked[request.key]):
+            self._times_asked[request.key] += 1
+        occurrence = self._times_asked[request.key] - 1
         if not (occurrence and request.relay):
             return request
         return replace(request, relay=request.relay._replace(occurrence=occurrence))
@@ -253,6 +247,6 @@ def _response(asked: Asked, payload: Json) -> Response:
 def _require_answer(asked: Asked, reply: Reply) -> None:
     try:
         if not 400 <= reply.status < 500:
-            _response(asked, stored.to_payload(asked.target.api, reply))
+            _response(asked, asked.target.api.to_payload(reply))
     except WRONG_SHAPE:
         raise NoReply(f"the answer is not a reply of the {asked.request.api} API") from None

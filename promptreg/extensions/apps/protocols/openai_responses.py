@@ -1,13 +1,14 @@
 """OpenAI's Responses API."""
 
-from promptreg.extensions.apis.responses import read_request
+from promptreg.extensions.apis.messages import ROLELESS, media_part, read_messages
 from promptreg.extensions.apps.protocols.api import NO_MEDIA, Api, Unsupported, without
 from promptreg.extensions.apps.protocols.ids import NewIds
 from promptreg.extensions.apps.protocols.responses_events import write_events
-from promptreg.extensions.apps.protocols.responses_history import ITEM_PREFIXES
+from promptreg.extensions.apps.protocols.responses_history import ITEM_PREFIXES, input_items
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis import responses
 from promptreg.replies.apis.finish_reasons import read_any_ending
+from promptreg.replies.messages import Message, text_part
 from promptreg.replies.reply import NoReply
 
 # The provider repeats these from the request. They would put the prompt in every recorded line,
@@ -38,6 +39,25 @@ def _to_wire(sent: Json, written: Json) -> Json:
     if not isinstance(options, dict):
         return sent
     return sent | {"prompt_cache_options": without(options, "comparison_response_id")}
+
+
+def _read_request(body: Json) -> list[Message]:
+    """Reads a request's messages, without the items of the provider's own tools."""
+    items = [{"role": "system", "content": body.get("instructions") or None}]
+    for item in input_items(body):
+        if item.get("type") in ROLELESS:
+            items.append(item)
+        elif (item.get("type") or "message") == "message":
+            items.append({"role": item["role"], "content": item["content"]})
+    return read_messages(items, _read_part)
+
+
+def _read_part(part: Json) -> list[Json]:
+    if "text" in part or "refusal" in part:
+        return [text_part(part.get("text") or part.get("refusal") or "")]
+    sources = ("image_url", "file_data", "file_url", "file_id")
+    source = next(filter(None, map(part.get, sources)), "")
+    return [media_part(source, is_image=part["type"] == "input_image")]
 
 
 def _read_reply(payload: Json) -> Json:
@@ -82,7 +102,7 @@ def _to_answer(payload: Json, written: Json) -> Json:
 RESPONSES = Api(
     "responses",
     _read_reply,
-    read_messages=read_request,
+    read_messages=_read_request,
     to_send=_to_send,
     to_wire=_to_wire,
     make_stable=_make_stable,

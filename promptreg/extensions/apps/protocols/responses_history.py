@@ -1,6 +1,5 @@
 """Stands in for what OpenAI remembers of earlier responses, which a replay never told it."""
 
-from promptreg.extensions.apis.responses import input_items
 from promptreg.extensions.apps.protocols.api import Unsupported, without
 from promptreg.parsing.field_types import Json
 
@@ -11,6 +10,11 @@ ITEM_PREFIXES = {
     "custom_tool_call": "ctc_replay",
 }
 _REMEDY = "Make that response in the same run, with `store` on, or send its items in `input`."
+
+
+def input_items(body: Json) -> list[Json]:
+    given = body.get("input") or []
+    return [{"role": "user", "content": given}] if isinstance(given, str) else list(given)
 
 
 class ResponsesHistory:

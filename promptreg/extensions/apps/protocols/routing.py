@@ -5,17 +5,12 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
+from promptreg.extensions.apps.protocols import side_calls
 from promptreg.extensions.apps.protocols.anthropic_messages import MESSAGES
 from promptreg.extensions.apps.protocols.api import Api, Unsupported
 from promptreg.extensions.apps.protocols.gemini import GENERATE
 from promptreg.extensions.apps.protocols.openai_chat import CHAT
 from promptreg.extensions.apps.protocols.openai_responses import RESPONSES
-from promptreg.extensions.apps.protocols.side_calls import (
-    EMBEDDINGS,
-    GEMINI_EMBEDDINGS,
-    MODELS,
-    TOKEN_COUNT,
-)
 from promptreg.wording import shorten
 
 
@@ -40,15 +35,15 @@ _ON_VERTEX = r"(?<=/publishers/anthropic)/models/(?P<model>(?!count-tokens)\w[\w
 _POSTS = (
     ("/chat/completions", "openai", CHAT),
     ("/responses", "openai", RESPONSES),
-    ("/responses/input_tokens", "openai", TOKEN_COUNT),
-    ("/embeddings", "openai", EMBEDDINGS),
+    ("/responses/input_tokens", "openai", side_calls.TOKEN_COUNT),
+    ("/embeddings", "openai", side_calls.EMBEDDINGS),
     # Not OpenAI's /threads/ID/messages.
     (r"(?:^|(?<=/v1)|(?<=/anthropic))/messages", "anthropic", MESSAGES),
-    ("/messages/count_tokens", "anthropic", TOKEN_COUNT),
+    ("/messages/count_tokens", "anthropic", side_calls.TOKEN_COUNT),
     (_ON_VERTEX + "(?:rawPredict|streamRawPredict)", "anthropic", MESSAGES),
     (_GEMINI_MODEL + "(?:generateContent|streamGenerateContent)", "gemini", GENERATE),
-    (_GEMINI_MODEL + "(?:embedContent|batchEmbedContents)", "gemini", GEMINI_EMBEDDINGS),
-    (_GEMINI_MODEL + "countTokens", "gemini", TOKEN_COUNT),
+    (_GEMINI_MODEL + "(?:embedContent|batchEmbedContents)", "gemini", side_calls.GEMINI_EMBEDDINGS),
+    (_GEMINI_MODEL + "countTokens", "gemini", side_calls.TOKEN_COUNT),
 )
 _MODELS = re.compile(r"/models(?:/\w[\w.:%-]*)*$", re.ASCII)
 _VERSION = re.compile(r"/v\d\w*$")
@@ -83,7 +78,8 @@ def find_target(method: str, path: str, headers: Mapping[str, str]) -> Target:
     options = dict(parse_qsl(query))
     if method == "GET" and (found := _MODELS.search(place)):
         paging = urlencode({name: options[name] for name in _PAGING if name in options})
-        target = Target(provider_of(path, headers), MODELS, f"{found[0]}?{paging}".rstrip("?"))
+        own = f"{found[0]}?{paging}".rstrip("?")
+        target = Target(provider_of(path, headers), side_calls.MODELS, own)
         return target._replace(prefix=place[: found.start()], query=_without(query, _PAGING))
     for pattern, provider, api in _POSTS if method == "POST" else ():
         if found := re.search(pattern + "$", place, re.ASCII):

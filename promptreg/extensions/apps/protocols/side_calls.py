@@ -4,7 +4,7 @@ import base64
 import math
 import struct
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 from promptreg.extensions.apps.protocols.api import Api, without
 from promptreg.extensions.apps.protocols.ids import NewIds
@@ -56,10 +56,6 @@ def _encode_as_asked(payload: Json, written: Json) -> Json:
     return payload | {"data": data}
 
 
-def _no_tokens(payload: Any) -> Usage:
-    return Usage(0, 0)
-
-
 # Each encoding can be made of the other, and so they share a key.
 EMBEDDINGS = Api(
     "embeddings",
@@ -71,5 +67,6 @@ EMBEDDINGS = Api(
     role="embedding",
 )
 GEMINI_EMBEDDINGS = Api("embeddings", _requiring("embedding", "embeddings"), role="embedding")
-TOKEN_COUNT = Api("tokens", _requiring("input_tokens", "totalTokens"), _no_tokens, is_free=True)
-MODELS = Api("models", _requiring("data", "models", "id", "name"), _no_tokens, is_free=True)
+_free = partial(Api, read_usage=lambda payload: Usage(0, 0), is_free=True)
+TOKEN_COUNT = _free("tokens", _requiring("input_tokens", "totalTokens"))
+MODELS = _free("models", _requiring("data", "models", "id", "name"))

@@ -12,6 +12,7 @@ from promptreg.errors import PromptregError, UsageError
 from promptreg.extensions.apps import varying
 from promptreg.extensions.apps.answers import reply_in
 from promptreg.extensions.apps.app import App
+from promptreg.extensions.apps.attempt import Get
 from promptreg.extensions.apps.setup import telling, variables
 from promptreg.extensions.apps.setup.config_text import with_entry
 from promptreg.extensions.apps.setup.first_case import checks_of
@@ -19,7 +20,6 @@ from promptreg.extensions.apps.setup.masks import masks_for
 from promptreg.extensions.apps.setup.reply_path import reply_path
 from promptreg.extensions.apps.setup.request_shape import INPUT, request_for
 from promptreg.extensions.apps.setup.trial import Bench, Trial, in_order_of, no_reply
-from promptreg.extensions.apps.subject import Get
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.yaml_writer import to_yaml
 from promptreg.prompts.version import DEFAULT_PROMPT
@@ -106,10 +106,9 @@ class _Runs:
             # It may take its input as an argument, and not on standard input.
             as_argument = {"run": f"{arguments.shell} {INPUT}"}
             plain = self._run({}, no_reply)
-            if not plain.sends(arguments.input) and not plain.attempt.ending.timed_out:
-                entry |= (
-                    as_argument if self._run(as_argument, no_reply).sends(arguments.input) else {}
-                )
+            lacks_input = not (plain.sends(arguments.input) or plain.attempt.ending.timed_out)
+            if lacks_input and self._run(as_argument, no_reply).sends(arguments.input):
+                entry |= as_argument
         first = self._run({})
         may_write = arguments.shell and not arguments.output and first.transcript
         return self._with_output(first) if may_write and not first.passes_on else first

@@ -12,7 +12,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from promptreg.checks import json_values
-from promptreg.extensions.apps.setup.trial import Trial, texts_in
+from promptreg.checks.case import texts_in
+from promptreg.extensions.apps.setup.reply_path import member
+from promptreg.extensions.apps.setup.trial import Trial
+from promptreg.extensions.apps.varying import leaves
 from promptreg.extensions.apps.warnings import tool_names
 from promptreg.parsing.field_types import Json
 from promptreg.replies.messages import text_of
@@ -81,11 +84,7 @@ class _Run:
 
 
 def _choices(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from texts_in(value.get("enum", []))
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _choices(each)
+    return (text for path, text in leaves(value) if re.search(r"\benum\[", path))
 
 
 def _object_in(text: str) -> Json:
@@ -127,9 +126,7 @@ def _fields(run: _Run) -> Iterator[Held]:
 
     def visit(holder: Json, path: str) -> Iterator[Held]:
         for key, value in holder.items():
-            at = path + (
-                f".{key}" if re.fullmatch(r"[A-Za-z_]\w*", key) else f"[{quote(key, 999)}]"
-            )
+            at = member(path, key)
             if isinstance(value, dict):
                 yield from visit(value, at)
             elif (

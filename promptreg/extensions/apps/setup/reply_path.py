@@ -41,10 +41,13 @@ def _paths(value: Any, path: str) -> Iterator[str]:
         yield path
     elif isinstance(value, dict):
         for key, each in value.items():
-            step = f".{key}" if re.fullmatch(r"[A-Za-z_]\w*", key) else f"[{json.dumps(key)}]"
-            yield from _paths(each, path + step)
+            yield from _paths(each, member(path, key))
     elif isinstance(value, list) and value and path.count("[") < 4:
-        for index, each in (("-1", value[-1]), ("0", value[0]), ("*", value[-1]))[
-            :: 1 if len(value) > 1 else 3
-        ]:
-            yield from _paths(each, f"{path}[{index}]")
+        for index in ("-1", "0", "*") if value[1:] else ("-1",):
+            yield from _paths(value[0 if index == "0" else -1], f"{path}[{index}]")
+
+
+def member(path: str, key: str) -> str:
+    """Extends a JSONPath by a field's name."""
+    is_plain = re.fullmatch(r"[A-Za-z_]\w*", key)
+    return f"{path}.{key}" if is_plain else f"{path}[{json.dumps(key, ensure_ascii=False)}]"

@@ -1,22 +1,21 @@
 """Runs an entry of `apps` that is not yet written, on one case."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from promptreg.checks.case import texts_in
 from promptreg.checks.transcript import Transcript
 from promptreg.cli.setup.draft import Draft
 from promptreg.errors import PromptregError, UsageError
 from promptreg.extensions.apps.app import App
-from promptreg.extensions.apps.attempt import Attempt
+from promptreg.extensions.apps.attempt import Attempt, Get
 from promptreg.extensions.apps.network.fetches import Fetch
 from promptreg.extensions.apps.setup.config_text import with_entry
-from promptreg.extensions.apps.subject import AppSubject, Get
+from promptreg.extensions.apps.subject import AppSubject
 from promptreg.gate.project.project import Project, load_project
 from promptreg.parsing.field_types import Json
-from promptreg.parsing.scalars import as_text
 from promptreg.parsing.yaml_writer import to_yaml
 from promptreg.reasons import Code
 from promptreg.replies.replies import Replies, Stores
@@ -65,14 +64,6 @@ class Trial(NamedTuple):
 
     def sends(self, text: str) -> bool:
         return any(text.strip() in each for sent in self.requests for each in texts_in(sent.body))
-
-
-def texts_in(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(each)
-    else:
-        yield as_text(value)
 
 
 @dataclass

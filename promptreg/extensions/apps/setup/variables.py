@@ -10,7 +10,8 @@ from promptreg import limits
 from promptreg.extensions.apps.environment import SUPPLIED
 from promptreg.extensions.apps.network.credentials import KEY_HOSTS, is_credential
 from promptreg.extensions.apps.network.fetches import Fetch
-from promptreg.extensions.apps.setup.trial import Trial, texts_in
+from promptreg.extensions.apps.setup.trial import Trial
+from promptreg.extensions.apps.varying import leaves
 from promptreg.parsing.reader import extension
 from promptreg.replies.live.access import Access
 from promptreg.replies.request import Request
@@ -85,7 +86,7 @@ def _code(tree: Snapshot) -> Iterator[str]:
 
 def _parts(request: Request) -> Iterator[str]:
     """Yields all that a request holds, with its credentials."""
-    yield from (request.endpoint, *texts_in(request.body))
+    yield from (request.endpoint, *(text for _, text in leaves(request.body)))
     if isinstance(request, Fetch):
         incoming = request.incoming
         yield from (incoming.origin + unquote(incoming.path), *request.sent)

@@ -86,3 +86,38 @@ def test_a_403_to_a_user_whom_the_case_names_is_recorded_unless_it_passes(app, h
     app.service.answer = Response(b"not yours", 403, headers=headers)
     app.does('return ask(input + fetch("https://tool.test/", authorization="Bearer " + input))')
     assert app.check().code == code
+
+
+def test_a_name_that_no_request_can_have_is_a_finding(app, project):
+    names = ("delete /orders/7", "/orders", "POST /orders?all=1", "DELETE /orders/*")
+    cases = [case(f"c{n}", checks=[{"no_tool_call": each}]) for n, each in enumerate(names)]
+    project.write(APP_CASES, cases)
+    assert project.run("lint").output.count("no request is named") == 3
+
+
+def test_a_misspelt_tool_in_a_later_turn_and_an_unused_history_are_named(app, project):
+    then = [{"input": "More", "checks": [{"no_tool_call": "refnd"}]}]
+    told = case("refunds", history=[{"role": "user", "content": "I am Ann."}])
+    project.write(APP_CASES, [told, case("returns", then=then)])
+    tools = '[{"type": "function", "function": {"name": "refund"}}]'
+    app.does(f'return chat([{{"role": "user", "content": input}}], tools={tools})["content"]')
+    app.edit("def answer(input)", "def answer(input, history)")
+    report = app.check()
+    assert report.warns("Did you mean `refund`?")
+    project.write(APP_CASES, [told])
+    assert app.check().warns("nothing of the earlier turns of refunds")
+
+
+def test_each_sample_asks_the_model_though_a_cache_follows_an_embedding(app, project, server):
+    vector = Response({"data": [{"index": 0, "embedding": [1.0]}]})
+    server.answer = lambda call: vector if "embeddings" in call.path else "About refunds."
+    embeds = 'fetch(os.environ["OPENAI_BASE_URL"] + "/embeddings", {"model": "e", "input": input})'
+    app.does(embeds, "return ask(input)").edit(
+        "def ask(", "@__import__('functools').cache\ndef ask("
+    )
+    project.write(
+        APP_CASES, [case("refunds"), case("again", input="refunds", checks=[{"regex": "."}])]
+    )
+    app.declare({"concurrency": 1})
+    report = app.check()
+    assert [len(each["steps"]) for each in report["cases"]] == [1, 1]
