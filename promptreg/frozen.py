@@ -1,7 +1,7 @@
-"""A dataclass that never changes, and is quick to define.
+"""Dataclasses that are quick to define.
 
-`dataclass(frozen=True)` compiles six methods for each class at every start, which took a sixth of
-a short run. Here only `__init__` is compiled, and it is mypy that refuses an assignment.
+`dataclass` compiles up to six methods for each class at every start, which took a sixth of a short
+run. Here only `__init__` is compiled, and it is mypy that refuses an assignment to a frozen one.
 """
 
 from dataclasses import dataclass, field, fields
@@ -35,11 +35,20 @@ def _repr(self: Any) -> str:
     return f"{type(self).__qualname__}({', '.join(shown)})"
 
 
-@dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def frozen(kind: type[T]) -> type[T]:
+def _define(kind: type[T], hashed: object) -> type[T]:
     # Without a docstring, `dataclass` would take the time to write one.
     kind.__doc__ = kind.__doc__ or kind.__name__
-    for name, method in (("__eq__", _equal), ("__hash__", _hash), ("__repr__", _repr)):
+    for name, method in (("__eq__", _equal), ("__hash__", hashed), ("__repr__", _repr)):
         if name not in vars(kind):
             setattr(kind, name, method)
     return dataclass(kind, eq=False, repr=False)
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def frozen(kind: type[T]) -> type[T]:
+    return _define(kind, _hash)
+
+
+@dataclass_transform(field_specifiers=(field,))
+def mutable(kind: type[T]) -> type[T]:
+    return _define(kind, None)

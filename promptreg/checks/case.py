@@ -8,7 +8,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from promptreg.checks.outcome import BADNESS, CheckError, Mismatch, Outcome, unreadable
 from promptreg.checks.transcript import Call, Transcript
-from promptreg.frozen import frozen
+from promptreg.frozen import frozen, mutable
 from promptreg.identity import identified
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import FieldType, Json
@@ -293,7 +293,7 @@ class Graders(NamedTuple):
     one_strike: Collection[str] = ()
 
 
-@dataclass
+@mutable
 class Context:
     case: Case
     transcript: Transcript

@@ -4,13 +4,13 @@ PyYAML's own constructors retype scalars, drop duplicate keys and expand aliases
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import yaml
 
 from promptreg import limits
+from promptreg.frozen import mutable
 from promptreg.parsing.findings import KEY, Invalid, Place, Pointer, Positions, Source
 from promptreg.parsing.scalars import Block, Plain, too_deep
 
@@ -29,7 +29,7 @@ class Stream(list[Any]):
     """The documents of a file that holds several."""
 
 
-@dataclass
+@mutable
 class _Open:
     """A list or mapping whose end has not been reached."""
 

@@ -1,15 +1,15 @@
 """Texts inside a data file, and the line on which each of their own lines is written."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
+from promptreg.frozen import frozen
 from promptreg.parsing.findings import Place, Source
 from promptreg.parsing.scalars import is_null
 from promptreg.prompts.templates.template import RenderOptions, Template
 
 
-@dataclass(frozen=True)
+@frozen
 class DataText:
     constant: str
     place: Place

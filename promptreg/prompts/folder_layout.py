@@ -4,8 +4,9 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from promptreg.frozen import mutable
 from promptreg.parsing.findings import Fault, Source
 from promptreg.parsing.reader import Reader, join, parts_below
 from promptreg.prompts.version import DEFAULT_PROMPT, version_number
@@ -34,7 +35,7 @@ _OTHER_FORMATS = {"schema.yaml": "schema.json", "tools.yaml": "tools.json"} | {
 }
 
 
-@dataclass
+@mutable
 class VersionFiles:
     prompt: str
     name: str

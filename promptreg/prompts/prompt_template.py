@@ -1,10 +1,11 @@
 """A prompt, wherever it was read from: message templates, settings, schema and tools."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Protocol, Self
 
+from promptreg.frozen import frozen
 from promptreg.identity import identified, identity_of
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
@@ -55,7 +56,7 @@ class Script(Protocol):
         """Reports where the format's runtimes would not all send the same for these variables."""
 
 
-@dataclass(frozen=True)
+@frozen
 class PromptTemplate:
     settings: Settings
     messages: tuple[MessageTemplate, ...] = ()

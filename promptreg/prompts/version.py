@@ -3,9 +3,10 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, field
 from typing import Any, ClassVar
 
+from promptreg.frozen import frozen
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.findings import Place, Source
 from promptreg.parsing.reader import Reader
@@ -28,7 +29,7 @@ def can_name_prompt(name: str, place: Place, reader: Reader) -> bool:
     return False
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class Version(ABC):
     """All that the core asks of a version. Templates, settings and tools are behind `as_prompt`."""
 
@@ -37,6 +38,7 @@ class Version(ABC):
     # The user's code makes its requests, so they and its variables are known only as it runs.
     runs_code: ClassVar[bool]
 
+    _: KW_ONLY
     prompt: str
     # Empty for what the configuration declares, whose history is git's.
     name: str
@@ -104,7 +106,7 @@ class Version(ABC):
         return None
 
 
-@dataclass(frozen=True)
+@frozen
 class PromptVersion(PromptTemplate, Version):
     kind = "prompt"
     runs_code = False

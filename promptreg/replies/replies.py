@@ -1,11 +1,11 @@
 """Gets a request's reply: from recordings, then the cache, then the model."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import chain
 from typing import NamedTuple
 
+from promptreg.frozen import mutable
 from promptreg.reasons import Code
 from promptreg.replies.live.scheduler import Scheduler
 from promptreg.replies.reply import NoReply, Reply
@@ -48,7 +48,7 @@ class Stores(NamedTuple):
     rekeys: bool = False
 
 
-@dataclass
+@mutable
 class Replies:
     scheduler: Scheduler
     stores: Stores

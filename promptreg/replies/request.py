@@ -3,9 +3,10 @@
 import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
+from promptreg.frozen import mutable
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis.payloads import Usage
 from promptreg.replies.messages import Message
@@ -87,7 +88,7 @@ class Relay(NamedTuple):
         }
 
 
-@dataclass
+@mutable
 class Request:
     endpoint: str
     api: str  # chat, responses or embeddings; an application has more

@@ -2,9 +2,10 @@
 
 import re
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from promptreg import shell
+from promptreg.frozen import mutable
 from promptreg.report.escaping import inert, one_line, visible
 
 _COLOURS = {"red": "1;31", "green": "32", "yellow": "33", "bold": "1", "dim": "2"}
@@ -16,7 +17,7 @@ def _glued(code: re.Match[str]) -> str:
     return code[0].replace(" ", _GLUE)
 
 
-@dataclass
+@mutable
 class Page:
     width: int = 100
     colour: bool = False

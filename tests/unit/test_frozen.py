@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import pytest
 
-from promptreg.frozen import frozen
+from promptreg.frozen import frozen, mutable
 
 
 @pytest.mark.parametrize("decorate", [frozen, dataclass(frozen=True)])
@@ -24,3 +24,16 @@ def test_it_acts_as_a_frozen_dataclass(decorate):
     assert {line, replace(line, number=3)} == {line}
     assert hash(line) == hash(("a", "key"))
     assert line not in (replace(line, secret=""), Longer("a", 2, "key"), ("a", "key"))
+
+
+@pytest.mark.parametrize("decorate", [mutable, dataclass])
+def test_a_mutable_one_compares_by_value_and_has_no_hash(decorate):
+    @decorate
+    class Count:
+        number: int = 0
+
+    count = Count()
+    count.number += 1
+    assert count == Count(1) != Count()
+    with pytest.raises(TypeError):
+        hash(count)

@@ -3,10 +3,11 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from promptreg.frozen import frozen
 from promptreg.parsing.attachment import Attachment
 from promptreg.parsing.field_types import Json
 from promptreg.parsing.findings import Place
@@ -49,7 +50,7 @@ class AppDeclaration(NamedTuple):
         return {name: value for name, value in written.items() if value}
 
 
-@dataclass(frozen=True)
+@frozen
 class App(Version):
     kind = "application"
     runs_code = True

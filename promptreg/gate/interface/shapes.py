@@ -8,7 +8,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +18,7 @@ from referencing.jsonschema import DRAFT202012, specification_with
 from promptreg.checks import patterns
 from promptreg.checks.json_schema import PYTHON_TYPES, declared_types, dialect_of
 from promptreg.checks.json_values import is_number
+from promptreg.frozen import frozen
 from promptreg.parsing.findings import Pointer
 
 KINDS = ("object", "array", "string", "number", "boolean", "null")
@@ -60,7 +61,7 @@ def _pointers(value: Any, pointer: Pointer) -> Iterator[tuple[int, Pointer]]:
             yield from _pointers(item, (*pointer, step))
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     """One schema within a document."""
 
@@ -110,7 +111,7 @@ class Part:
         return "prefixItems" if "prefixItems" in self.document.keywords else "", "items"
 
 
-@dataclass(frozen=True)
+@frozen
 class Shape:
     """The values of one type that fit all of `parts`."""
 

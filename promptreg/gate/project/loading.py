@@ -1,8 +1,8 @@
 """Loads the target and the base of a run, and finds out whether they differ."""
 
-from dataclasses import dataclass
 from functools import cache
 
+from promptreg.frozen import mutable
 from promptreg.gate.project.moves import former_config
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import OtherProject, Project, config_path, load_project
@@ -14,7 +14,7 @@ from promptreg.suite.loading import Suite, load_cases, load_prompts
 from promptreg.suite.shared_cases import load_base
 
 
-@dataclass
+@mutable
 class Projects:
     target: Project
     base: Project | None = None

@@ -1,7 +1,6 @@
 """A project as one snapshot holds it: its suite and its recordings."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from promptreg.checks.case import Case
 from promptreg.disk import relative
 from promptreg.errors import UsageError
+from promptreg.frozen import mutable
 from promptreg.gate.project.recordings_index import RecordingsIndex
 from promptreg.lint import secrets
 from promptreg.lint.linter import Finding, lint
@@ -25,7 +25,7 @@ from promptreg.snapshot.snapshot import Snapshot
 from promptreg.suite.loading import Suite, find_config, load_suite
 
 
-@dataclass
+@mutable
 class Project:
     snapshot: Snapshot
     suite: Suite

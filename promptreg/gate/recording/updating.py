@@ -1,10 +1,10 @@
 """What `record` does to the files once it has the replies."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from promptreg.errors import PromptregError
+from promptreg.frozen import frozen
 from promptreg.gate.plan.pairs import ProjectVersion
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project
@@ -18,7 +18,7 @@ from promptreg.run.case_run import CaseRun
 from promptreg.snapshot.files import Folder
 
 
-@dataclass(frozen=True)
+@frozen
 class RecordedFile:
     path: str
     replies: int

@@ -1,12 +1,12 @@
 """What a run found. The field names are those of the JSON report."""
 
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, field
 from datetime import UTC, datetime
 from typing import Literal
 
 from promptreg.checks.outcome import Status
-from promptreg.frozen import frozen
+from promptreg.frozen import frozen, mutable
 from promptreg.gate.interface.versions import InterfaceChange
 from promptreg.gate.verdict.decision import Change, is_old_failure
 from promptreg.gate.verdict.edits import Edit
@@ -177,7 +177,7 @@ class VersionResult:
         return f"{self.path} on {self.model}" if self.model else self.path
 
 
-@dataclass
+@mutable
 class Report:
     """What every command that can call a model tells."""
 
@@ -229,7 +229,7 @@ class Report:
             self.errors = [account.refusal] if account.refusal else []
 
 
-@dataclass
+@mutable
 class Result(Report):
     """The verdict of the gate. Only `decide` makes one."""
 

@@ -1,14 +1,15 @@
 """The parts of a template that code computes. A prompt folder has none, and never imports this."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from promptreg.frozen import frozen
 from promptreg.identity import identified
 
 
 @identified("Field", by="marker names identity")
-@dataclass(frozen=True)
+@frozen
 class TemplateField:
     """What an f-string or a template literal computes from the case's variables."""
 
@@ -22,7 +23,7 @@ class TemplateField:
 
 
 @identified("Step", by="identity")
-@dataclass(frozen=True)
+@frozen
 class FieldStep:
     """What the code does to a text once its fields are filled, such as `dedent`."""
 

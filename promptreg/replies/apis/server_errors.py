@@ -2,10 +2,10 @@
 
 import json
 import re
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from promptreg.frozen import frozen
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis.finish_reasons import only_protected_material
 from promptreg.replies.apis.payloads import error_details, error_message
@@ -54,7 +54,7 @@ _DURATION = re.compile(r"(\d+(?:\.\d+)?)s")
 _PAUSE_IN_MESSAGE = re.compile(r"(?:try again|retry) (?:in|after) (\d+(?:\.\d+)?) ?(?:s\b|second)")
 
 
-@dataclass(frozen=True)
+@frozen
 class ServerError:
     details: Json
     # The HTTP status, or None for an error inside a 200.

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
+from promptreg.frozen import mutable
 from promptreg.parsing.field_types import Json
 from promptreg.replies.apis.payloads import Usage
 from promptreg.replies.providers import PROVIDERS
@@ -40,7 +41,7 @@ def _total(costs: list[float | None]) -> float | None:
     return None if None in costs else sum(filter(None, costs))
 
 
-@dataclass
+@mutable
 class Budget:
     max_calls: int
     max_cost: float | None = None

@@ -1,9 +1,9 @@
 """What came of live calls: each result, whether more are of use, and what the user is told."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from promptreg.frozen import mutable
 from promptreg.reasons import Code, Reason
 from promptreg.replies.apis.payloads import Usage
 from promptreg.replies.reply import Reply
@@ -41,7 +41,7 @@ class TryAgain(Exception):
         self.busy = busy
 
 
-@dataclass
+@mutable
 class Outage:
     """Tells from the answers so far when further calls are of no use."""
 

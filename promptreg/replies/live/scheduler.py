@@ -8,10 +8,11 @@ import os
 from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from promptreg.frozen import mutable
 from promptreg.reasons import Code, Reason
 from promptreg.replies.live.access import Access
 from promptreg.replies.live.budget import Budget
@@ -57,7 +58,7 @@ class CallOptions(NamedTuple):
         return self.concurrency or _DEFAULT_PROCESSES
 
 
-@dataclass
+@mutable
 class _Call:
     request: Request
     reply: Future[Reply]
@@ -70,7 +71,7 @@ class _Call:
         self.reply.fail(NoReply(reason.text, reason.code))
 
 
-@dataclass
+@mutable
 class _Group:
     """The calls that one event leads to, which the budget admits together or not at all."""
 

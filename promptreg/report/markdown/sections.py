@@ -1,9 +1,9 @@
 """Fits the sections of a summary into one comment, and says what each had to leave out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate, takewhile
 
+from promptreg.frozen import frozen
 from promptreg.wording import plural
 
 # A comment on GitHub holds 65,536 characters. This leaves room for what a CI job adds.
@@ -12,7 +12,7 @@ MOST_BYTES = 60_000
 MOST_ENTRIES = 100
 
 
-@dataclass(frozen=True)
+@frozen
 class Section:
     # What stands before the entries. With no entry, the section is not shown.
     head: str
