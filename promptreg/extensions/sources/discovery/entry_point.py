@@ -1,15 +1,15 @@
 """Guesses how an application starts, for the command that `init` suggests."""
 
-import ast
 import posixpath
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from promptreg import limits, shell
 from promptreg.extensions.sources.discovery.likelihood import is_elsewhere
-from promptreg.extensions.sources.discovery.python_nodes import Function, dotted
+from promptreg.extensions.sources.discovery.nodes import called
+from promptreg.extensions.sources.guarding.program import parsed
+from promptreg.extensions.sources.guarding.tree import Kind, Node
 from promptreg.extensions.sources.references import CODE, JAVASCRIPT
 from promptreg.parsing.reader import extension
 from promptreg.snapshot.files import Files, UnreadableFile
@@ -98,42 +98,40 @@ def _servers(code: dict[str, str], order: list[str]) -> Iterator[list[str]]:
 def _entries(code: dict[str, str]) -> Iterator[str]:
     """Prefers the callers of a function that is handed its prompt, since it has none to guard."""
     for path in code:
-        for name, function in _functions(code[path], _ASKS).items():
-            if _HANDED & {each.arg for each in function.args.args}:
-                calling = re.compile(re.escape(function.name))
-                for other in (e for e in code if e != path and function.name in code[e]):
-                    yield from (f"{_module(other)}:{e}" for e in _functions(code[other], calling))
+        for name, function in _functions(path, code[path], _ASKS).items():
+            if _HANDED & _parameters(function):
+                calling = re.compile(re.escape(function.value))
+                for other in (e for e in code if e != path and function.value in code[e]):
+                    callers = _functions(other, code[other], calling)
+                    yield from (f"{_module(other)}:{each}" for each in callers)
             yield f"{_module(path)}:{name}"
 
 
-def _functions(code: str, asks: re.Pattern[str]) -> dict[str, Function]:
+def _parameters(function: Node) -> set[str]:
+    given = (each.value for each in function.parts if each.kind is Kind.PARAMETER)
+    return {each.name for each in given if each.position is not None}
+
+
+def _functions(path: str, code: str, asks: re.Pattern[str]) -> dict[str, Node]:
     """Finds the functions and methods that take an input and lead to `asks`, outermost first."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if not (module := parsed(path, code)):
         return {}
-    classes = (each for each in tree.body if isinstance(each, ast.ClassDef))
-    bodies = [("", tree.body), *((f"{each.name}.", each.body) for each in classes)]
-    functions = {o + e.name: e for o, body in bodies for e in body if isinstance(e, Function)}
-    calls = {
-        name: {dotted(e.func).rpartition(".")[2] for e in ast.walk(each) if isinstance(e, ast.Call)}
-        for name, each in functions.items()
-    }
+    top = module.tree.parts
+    bodies = [("", top), *((f"{e.value}.", e.parts) for e in top if e.kind is Kind.CLASS)]
+    functions = {o + e.value: e for o, body in bodies for e in body if e.kind is Kind.FUNCTION}
+    calls = {name: {*map(called, each.below())} for name, each in functions.items()}
     by_hand = {"post", "urlopen"} if "/chat/completions" in code else set()
     asking = [e for e in functions if any(map(asks.fullmatch, calls[e])) or by_hand & calls[e]]
     for name in asking:  # and so on, for those that call them
-        asking += [e for e in functions if functions[name].name in calls[e] and e not in asking]
+        asking += [e for e in functions if functions[name].value in calls[e] and e not in asking]
     # A graph's own nodes are handed to it by name, and take its state.
-    handed = {
-        dotted(each) for call in ast.walk(tree) if isinstance(call, ast.Call) for each in call.args
-    }
+    handed = {each.dotted for call in module.calls for each in call.parts[1:]}
     usable = [
         name
         for name in asking
-        if len(functions[name].args.args) > ("." in name)
+        if _parameters(functions[name])
         and name not in handed
-        and not functions[name].name.startswith("_")
+        and not functions[name].value.startswith("_")
     ]
-    inner = {name for name in usable if any(functions[name].name in calls[e] for e in usable)}
+    inner = {name for name in usable if any(functions[name].value in calls[e] for e in usable)}
     return {name: functions[name] for name in sorted(usable, key=inner.__contains__)}

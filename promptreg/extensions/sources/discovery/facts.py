@@ -12,7 +12,7 @@ ROLES = dict.fromkeys(
 ) | dict.fromkeys(("user", "human", "humanmessage"), "user")
 ROLES |= dict.fromkeys(("system_instruction", "systeminstruction"), "system")
 # The methods whose result is made from the text that they are called on.
-FILLS = ("format", "render", "replace", "strip")
+FILLS = ("format", "render", "replace", "replaceAll", "strip", "trim")
 CLIENT = re.compile(
     r"(?:Async|create)?(Azure(?:OpenAI)?|OpenAI|Anthropic\w*|Groq|Mistral|Together)"
 )

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 from promptreg import limits
 from promptreg.extensions.sources.discovery.calls import CallReader
-from promptreg.extensions.sources.discovery.facts import CLIENT, Facts, Turn
+from promptreg.extensions.sources.discovery.facts import Facts, Turn
+from promptreg.extensions.sources.discovery.jinja_options import note_environments
 from promptreg.extensions.sources.discovery.likelihood import has_hint, is_elsewhere, is_prose
+from promptreg.extensions.sources.discovery.texts import note_texts
 from promptreg.extensions.sources.guarding.program import Program, name_of, parsed
 from promptreg.extensions.sources.guarding.tree import Kind
 from promptreg.extensions.sources.prompt_files.table import FORMATS
@@ -19,8 +21,6 @@ from promptreg.prompts.templates.loading import style_of_file
 from promptreg.snapshot.files import Files, UnreadableFile
 
 # A larger file is generated, or is data.
-# A file that lacks these makes no request and no client, and does not read the environment.
-_ASKING = re.compile(rf"model|messages|system|completions|responses|env|{CLIENT.pattern}")
 _MOST_BYTES = limits.MIB // 2
 _TEXT_FILES = (".md", ".txt", ".tmpl", ".tpl")
 # These only decide which files are worth parsing. What they hold is read from the syntax tree.
@@ -84,7 +84,7 @@ def scan(files: Files, paths: Iterable[str]) -> Scan:
             or _holds(lowered, _SIGNS_OF_A_MODEL, _MODEL_NAME)
             or any(sign in lowered for sign in _SIGNS_OF_USE)
         ):
-            facts = _facts(path, content.decode("utf-8-sig", errors="replace"))
+            facts = _facts(path, content.decode(errors="replace").replace("\r\n", "\n"))
             found.code.append(facts)
             found.candidates += (
                 LikelyPrompt(path, names, line) for names, line in facts.named.items()
@@ -126,12 +126,10 @@ def _holds(content: bytes, signs: tuple[bytes, ...], pattern: re.Pattern[bytes])
 
 
 def _facts(path: str, code: str) -> Facts:
-    if extension(path) == ".py":
-        from promptreg.extensions.sources.discovery.python_facts import facts_of
-    else:
-        from promptreg.extensions.sources.discovery.typescript_facts import facts_of
-    facts = facts_of(path, code)
-    if _ASKING.search(code) and (module := parsed(path, code)):
+    facts = Facts(path)
+    if module := parsed(path, code):
+        note_texts(facts, module)
+        note_environments(facts, module)
         CallReader(module).note(facts)
     return facts
 

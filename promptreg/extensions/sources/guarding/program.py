@@ -76,6 +76,9 @@ class Module:
         found = (Variable(each, name.value) for each in visible)
         return next((e for e in found if e in self.declared), Variable(self.tree, name.value))
 
+    def imports_from(self, library: str) -> bool:
+        return any(each.value.module.partition(".")[0] == library for each in self.imports)
+
     def _note(self, node: Node, scope: Node, order: int) -> int:
         kind, node.file = node.kind, self._path
         if kind is Kind.NAME or kind is Kind.MEMBER:

@@ -130,6 +130,11 @@ class Node:
         return tuple((each.kind, each.value, len(each.parts)) for each in (self, *self.below()))
 
     @property
+    def is_template(self) -> bool:
+        """Whether it is an f-string, or a template literal with fields."""
+        return self.kind is Kind.OTHER and self.value in ("JoinedStr", "template")
+
+    @property
     def is_called(self) -> bool:
         return self.parent.kind is Kind.CALL and self.parent.parts[0] is self
 
