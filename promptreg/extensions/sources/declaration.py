@@ -1,12 +1,14 @@
 """How a prompt is declared under `sources` in promptreg.yaml."""
 
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from promptreg.parsing.field_types import FieldType, Json, Many, Named, Record, Text, wrong_value
 from promptreg.parsing.findings import Invalid, Place
-from promptreg.parsing.reader import Reader
+from promptreg.parsing.reader import Reader, join
 from promptreg.replies.settings import SETTINGS
+from promptreg.suite.config import Config
 
 
 class Reference(NamedTuple):
@@ -30,6 +32,20 @@ class Declaration(NamedTuple):
 def parse_reference(written: str, place: Place) -> Reference:
     match = re.fullmatch(r"(.*?\.\w+):(.+)", written.strip(), re.DOTALL)
     return Reference(match[1], match[2], place) if match else Reference(written.strip(), "", place)
+
+
+def references_of(name: str, config: Config) -> Iterator[tuple[str, str, str]]:
+    """Yields the key, the file and the dotted names of each reference that a source has."""
+    declaration: Declaration = config.declared["sources"][name]
+
+    def within(value: Any) -> Iterator[Reference]:
+        if isinstance(value, dict) and value.keys() == {"from"}:
+            yield parse_reference(str(value["from"]), declaration.place)
+        elif isinstance(value, dict):
+            yield from (each for item in value.values() for each in within(item))
+
+    for key, own in {**declaration.references, "settings": within(declaration.settings)}.items():
+        yield from ((key, join(config.folder, each.file), each.names) for each in own)
 
 
 class _Reference(Text):

@@ -1,11 +1,11 @@
 """What a finding may show of a line in the application's own files."""
 
-import posixpath
 from functools import cached_property
 
-from promptreg.extensions.sources.declaration import Reference, parse_reference
+from promptreg.extensions.sources.declaration import references_of
+from promptreg.extensions.sources.references import DATA
 from promptreg.parsing.findings import Place
-from promptreg.parsing.reader import DATA_EXTENSIONS, extension, join
+from promptreg.parsing.reader import extension
 from promptreg.suite.loading import Suite
 
 
@@ -25,19 +25,9 @@ class PromptLines:
     @cached_property
     def _data_files(self) -> set[str]:
         """The data files of which a source reads only some keys."""
-        references: list[Reference] = []
-        for source in self._suite.config.declared["sources"].values():
-            references += (each for some in source.references.values() for each in some)
-            references += (
-                parse_reference(str(each["from"]), source.place)
-                for each in source.settings.values()
-                if isinstance(each, dict) and "from" in each
-            )
-        return {
-            join(posixpath.dirname(each.place.file), each.file)
-            for each in references
-            if each.names and extension(each.file) in (*DATA_EXTENSIONS, ".toml")
-        }
+        config = self._suite.config
+        references = (e for name in config.declared["sources"] for e in references_of(name, config))
+        return {file for _, file, names in references if names and extension(file) in DATA}
 
     @cached_property
     def _prompt_lines(self) -> dict[tuple[str, int], str]:

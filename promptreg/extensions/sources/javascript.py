@@ -26,9 +26,13 @@ def _parser(jsx: bool) -> tree_sitter.Parser:
 def parse(code: str, *, jsx: bool = True) -> Node:
     """Parses the code, whose faults show in `has_error`.
 
-    Only a .ts file is without `jsx`, since there `<T>x` is a cast.
+    Only plain TypeScript is without `jsx`, since there `<T>x` is a cast.
     """
     return _parser(jsx).parse(code.encode(errors="replace")).root_node
+
+
+def has_jsx(path: str) -> bool:
+    return not path.lower().endswith((".ts", ".mts", ".cts"))
 
 
 def text_of(node: Node) -> str:

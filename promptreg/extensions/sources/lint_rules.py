@@ -1,11 +1,10 @@
 """Rules on prompts that are read out of the application's code."""
 
-import posixpath
 from collections.abc import Iterator
 
+from promptreg.extensions.sources.declaration import references_of
 from promptreg.lint.scope import active_prompts, warning
-from promptreg.parsing.findings import Fault, Source
-from promptreg.parsing.reader import join
+from promptreg.parsing.findings import Fault
 from promptreg.prompts.whole_file import front_matter_end
 from promptreg.suite.loading import Suite
 
@@ -33,20 +32,11 @@ def source_unguarded(suite: Suite) -> Iterator[Fault]:
 
 
 def front_matter(suite: Suite) -> Iterator[Fault]:
-    for source in _whole_files_under_sources(suite):
+    config = suite.config
+    references = (e for name in config.declared["sources"] for e in references_of(name, config))
+    paths = {file for key, file, names in references if key in ("system", "user") and not names}
+    for source in (each for path, each in suite.reader.sources.items() if path in paths):
         if front_matter_end(source.text):
             message = "this front matter is left out of the prompt, and its settings are not read"
             remedy = "If your application leaves it out too, add this rule to `lint.ignore`."
             yield warning("front-matter", source.start, message, remedy)
-
-
-def _whole_files_under_sources(suite: Suite) -> Iterator[Source]:
-    references = (
-        reference
-        for declaration in suite.config.declared["sources"].values()
-        for role in ("system", "user")
-        for reference in declaration.references.get(role, ())
-        if not reference.names
-    )
-    paths = {join(posixpath.dirname(each.place.file), each.file) for each in references}
-    return (source for path, source in suite.reader.sources.items() if path in paths)

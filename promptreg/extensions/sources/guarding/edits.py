@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from promptreg.extensions.sources.guarding import arguments
+from promptreg.extensions.sources.guarding.program import name_of
 from promptreg.extensions.sources.guarding.sending import Sending
 from promptreg.extensions.sources.guarding.tracing import Step, Token
-from promptreg.extensions.sources.guarding.tree import LISTS, Kind, Node
+from promptreg.extensions.sources.guarding.tree import LISTS, Node
 
 
 class Edit(NamedTuple):
@@ -60,7 +60,7 @@ def differences(old: list[Sending], new: list[Sending]) -> Iterator[Edit | Setti
             new.remove(each)
     by_place: dict[object, list[Sending]] = defaultdict(list)
     for each in old:
-        by_place[each.whereabouts, each.call.kind is Kind.CALL].append(each)
+        by_place[each.whereabouts, _is_call(each)].append(each)
     for each in new:
         # A function may have been renamed or moved with the same change.
         others = [
@@ -81,16 +81,20 @@ def dropped(old: list[Sending], new: list[Sending]) -> Iterator[tuple[Node, str,
 
     A call that has gained a value of unknown origin may get the text in that way.
     """
-    still_sent = {each for one in filter(_is_call, new) for each in one.trace.texts}
-    for before in filter(_is_call, old):
-        for name, key in sorted(before.trace.texts - still_sent):
-            same = [e for e in filter(_is_call, new) if e.whereabouts == before.whereabouts]
-            if same and all(_unknowns(each) <= _unknowns(before) for each in same):
-                yield same[0].call, name, key
+    old, new = ([*filter(_is_call, each)] for each in (old, new))
+    still_sent = {each for one in new for each in one.trace.texts}
+    for before in (each for each in old if each.trace.texts - still_sent):
+        # A wrapper's callers are told apart only while one of them hands it a source.
+        known = [e for e in old if e.whereabouts[0] == before.whereabouts[0]]
+        same = [e for e in new if e.whereabouts[0] == before.whereabouts[0]]
+        steps = (step.node for each in same for step in each.trace.steps)
+        functions = {(each.file, name_of(each.function)) for each in steps}
+        if functions >= {*before.whereabouts} and _unknowns(same) <= _unknowns(known):
+            yield from ((same[0].call, *each) for each in sorted(before.trace.texts - still_sent))
 
 
-def _unknowns(sending: Sending) -> set[Token]:
-    return {each for each in sending.trace.tokens[""] if each[0] in ("name", "parameter")}
+def _unknowns(sendings: list[Sending]) -> set[Token]:
+    return {e for each in sendings for e in each.trace.tokens[""] if e[0] in ("name", "parameter")}
 
 
 def _is_call(sending: Sending) -> bool:
@@ -131,8 +135,7 @@ def _is_referred(tokens: list[Token], sources: frozenset[str]) -> bool:
 
 
 def _steps(sending: Sending, setting: str) -> list[Step]:
-    steps = sending.trace.steps
-    return [each for each in steps if (arguments.setting_named(each.way.argument) or "") == setting]
+    return [each for each in sending.trace.steps if each.way.setting == setting]
 
 
 def _edits(old: list[Step], new: list[Step], sources: frozenset[str]) -> Iterator[Edit]:

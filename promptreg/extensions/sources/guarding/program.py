@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 from promptreg import limits
 from promptreg.extensions.sources.discovery.facts import is_text_file, names_file
 from promptreg.extensions.sources.discovery.likelihood import is_elsewhere
-from promptreg.extensions.sources.guarding.tree import Binding, Import, Keys, Kind, Node
+from promptreg.extensions.sources.guarding.tree import ANY, Binding, Import, Keys, Kind, Node
 from promptreg.extensions.sources.python.modules import file_of, relative_stem, roots_holding
 from promptreg.extensions.sources.references import CODE
 from promptreg.parsing.findings import Invalid, Source
@@ -25,7 +25,7 @@ from promptreg.snapshot.search import candidates
 from promptreg.snapshot.snapshot import Snapshot
 
 # How much one side of a change may cost, in nodes visited, and what a search and a file cost.
-_MOST_WORK, _SEARCH, _READ = 60_000, 100, 5
+_MOST_WORK, _SEARCH, _READ = 60_000, 250, 5
 # What is left after that for the short arguments of a call that has been begun.
 _RESERVE = 5_000
 # This many nodes are parsed for what one visit costs each of the two sides.
@@ -161,6 +161,7 @@ class Program:
         self.users, self.imported = cache(self._users), cache(self._imported)
         self.callers, self.naming = cache(self._callers), cache(self._naming)
         self.mentioning, self.members = cache(self._mentioning), cache(self._members)
+        self._unreadable: set[str] = set()
         self._known_values: dict[tuple[Node, Keys], list[Node]] = {}
         self.known_writes: dict[Variable, Any] = {}
         # What was sought in other files: each is the words that such a file has all of.
@@ -185,10 +186,13 @@ class Program:
         try:
             return self.files.read(path, limits.MIB).decode(errors="replace").replace("\r\n", "\n")
         except UnreadableFile:
+            self._unreadable.update([path] * self.files.exists(path))
             return ""
 
     def _module(self, path: str) -> Module | None:
-        module = parsed(path, self.text(path)) if extension(path) in CODE else None
+        if extension(path) not in CODE or (not self.text(path) and path in self._unreadable):
+            return None
+        module = parsed(path, self.text(path))
         self.work += module.tree.order // _PARSED if module else 0
         return module
 
@@ -208,13 +212,22 @@ class Program:
     def declarations(self, variable: Variable) -> list[Node]:
         return self.module_of(variable.scope).declared.get(variable, [])
 
-    def _members(self, scope: Node) -> list[Variable]:
-        """Lists the variables of a module or a class, any of which a computed name may mean."""
-        module = self.module_of(scope)
-        own = (e for e, found in module.declared.items() if found[0].kind is not Kind.IMPORT)
-        kept = (self.meaning(e.whole()) for name in SELF for e in module.spelt.get(name, ()))
-        found = dict.fromkeys([*own, *(each[0] for each in kept if each)])
-        return [each for each in found if each.scope is scope and each.name not in ("", WHOLE)]
+    def _members(self, start: Node) -> list[Variable]:
+        """Lists all that a module or a class has, any of which a computed name may mean."""
+        found, scopes = [], [start]
+        for scope in scopes:
+            module = self.module_of(scope)
+            names = [each.name for each in module.declared if each.scope is scope]
+            meant = [self.within(scope, (name,)) for name in names if name not in ("", "*")]
+            kept = (self.meaning(e.whole()) for name in SELF for e in module.spelt.get(name, ()))
+            meant += (each for each in kept if each and each[0].scope is scope)
+            found += [each[0] for each in meant if each and each[0].name != WHOLE]
+            stars = map(self.module, map(self.imported, self.declarations(Variable(scope, "*"))))
+            classes = (
+                e for each in bases(scope) for e in self.values(each) if e.kind is Kind.CLASS
+            )
+            scopes += (e for e in (*(m.tree for m in stars if m), *classes) if e not in scopes)
+        return list(dict.fromkeys(found))
 
     def _meaning(self, node: Node, more: Keys = ()) -> tuple[Variable, Keys] | None:
         """Finds the variable that `a.b.c` starts from, past any import, and the keys within it."""
@@ -223,7 +236,7 @@ class Program:
         if root.kind is not Kind.NAME:
             return None
         if root.value in SELF and (owner := class_around(root)):
-            return member_of(owner, keys) if keys else None
+            return member_of(owner, keys) if keys and keys[0] is not None else None
         return self.within(self.module_of(root).variable(root).scope, (root.value, *keys))
 
     def within(
@@ -234,7 +247,7 @@ class Program:
         if (scope, keys) in seen:
             return None
         if not (keys and keys[0]):
-            return member_of(scope, keys)
+            return None if None in keys[:1] else member_of(scope, keys)
         seen.add((scope, keys))
         variable = Variable(scope, keys[0])
         found = self.declarations(variable)
@@ -403,8 +416,8 @@ class Program:
         """Yields the files that may use a module or a class by a computed name, and its names."""
         stem = stem_of(scope.file)
         indexed = () if scope.file.endswith(".py") else (f"{stem}[", f"{scope.value}[")
-        signs = (*_COMPUTING, *indexed)
-        self.sought.update((stem, each) for each in signs)
+        signs = (*_COMPUTING, *indexed, f"= {stem}\n")
+        self.sought.update((stem, each.strip()) for each in signs)
         others = self.importers(stem, signs) if stem else []
         for module in (self.module_of(scope), *self.modules(others)):
             own = (e.value.name for e in module.imports if stem in _words(e.value.module))
@@ -434,13 +447,13 @@ class Program:
                 if each.kind in (Kind.PAIR, Kind.FUNCTION) and each.value == keys[0]:
                     value = each.parts[0] if each.kind is Kind.PAIR else each
                     yield from self.values(value, keys[1:], depth + 1)
-        elif node.kind in (Kind.CLASS, Kind.FUNCTION):
+        elif node.kind in (Kind.CLASS, Kind.FUNCTION) and keys[0] is not None:
             yield from self.values_of(*member_of(node, keys), depth + 1)
 
     def values_of(self, variable: Variable, keys: Keys = (), depth: int = 0) -> Iterator[Node]:
         scope, found = variable.scope, self.declarations(variable)
         if variable.name == WHOLE:
-            for member in self.members(scope) if keys[:1] == (None,) else ():
+            for member in self.members(scope) if keys[:1] == (ANY,) else ():
                 yield from self.values_of(member, keys[1:], depth + 1)
             return
         given = [e.parts[1] if e.kind is Kind.ASSIGN else e for e in found]
@@ -468,7 +481,7 @@ class Program:
         if scope.kind is Kind.CLASS and name in ("__init__", "constructor"):
             return self.callers(scope)
         whole = self.uses(Variable(scope, WHOLE)) if scope.kind in NAMESPACES and name else ()
-        picked = [e for each, keys in whole if keys == (None,) for e in self._calls_through(each)]
+        picked = [e for each, keys in whole if keys == (ANY,) for e in self._calls_through(each)]
         if scope.kind is not Kind.CLASS:
             uses = self.uses(Variable(scope, name)) if name else ()
             return [call for each, keys in uses if not keys and (call := _call_of(each))] + picked

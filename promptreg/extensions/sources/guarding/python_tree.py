@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-from promptreg.extensions.sources.guarding.tree import Binding, Import, Kind, Node, Parameter
+from promptreg.extensions.sources.guarding.tree import ANY, Binding, Import, Kind, Node, Parameter
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
@@ -110,14 +110,17 @@ class _Scope:
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(n) | float(n))):
                 return new(Kind.LITERAL, -n)
             case ast.Attribute(attr=key):
-                return new(Kind.MEMBER, None if key == "__dict__" else key, node.value)
+                return new(Kind.MEMBER, ANY if key == "__dict__" else key, node.value)
             case ast.Subscript(value=ast.Attribute(attr="modules"), slice=ast.Constant(str(name))):
                 return self._dotted(name)
+            case ast.Subscript(value=ast.Attribute(attr="modules"), slice=ast.Name("__name__")):
+                return self._dotted("")
             case ast.Subscript():
                 owner = self._one(node.value)
                 # An item of `vars(x)` is an attribute of `x`.
-                is_vars = owner.kind is Kind.MEMBER and not (owner.value or owner.parts[1:])
-                return self._member(owner.parts[0] if is_vars else owner, node.slice)
+                is_vars = owner.kind is Kind.MEMBER and owner.value == ANY and not owner.parts[1:]
+                owner, unknown = (owner.parts[0], ANY) if is_vars else (owner, None)
+                return self._member(owner, node.slice, unknown)
             case ast.Call(func=ast.Name(id="dict"), args=[]):
                 return new(Kind.MAPPING, None, *node.keywords)
             case ast.Call():
@@ -144,20 +147,21 @@ class _Scope:
         label = _label(node, *(each for each in within if not each._fields))
         return new(Kind.OTHER, label, *(each for each in within if each._fields))
 
-    def _member(self, owner: Node | ast.expr, key: ast.expr) -> Node:
+    def _member(self, owner: Node | ast.expr, key: ast.expr, unknown: str | None = ANY) -> Node:
         if isinstance(key, ast.Constant) and isinstance(key.value, str):
             return self._new(Kind.MEMBER, key.value, owner)
-        return self._new(Kind.MEMBER, None, owner, key)
+        return self._new(Kind.MEMBER, unknown, owner, key)
 
     def _by_name(self, call: ast.Call) -> Node | None:
         """Takes a call that reads or sets an attribute by its name for the plain spelling."""
         new, name = self._new, _last_name(call.func)
+        targets = [each.value for each in call.keywords if each.arg == "target"]
         is_patch = _last_name(getattr(call.func, "value", None)) == "patch"
-        match f"patch.{name}" if is_patch else name, call.args:
+        match f"patch.{name}" if is_patch else name, call.args or targets:
             case "globals", []:
-                return new(Kind.MEMBER, None, self._dotted(""))
+                return new(Kind.MEMBER, ANY, self._dotted(""))
             case "vars", [owner]:
-                return new(Kind.MEMBER, None, owner)
+                return new(Kind.MEMBER, ANY, owner)
             case "import_module", [ast.Constant(str(module))]:
                 return self._dotted(module)
             case "getattr", [owner, key, *default]:
@@ -174,7 +178,7 @@ class _Scope:
                 target = self._one(owner)
             case _:
                 return None
-        target = new(Kind.MEMBER, None, target) if name in ("dict", "multiple") else target
+        target = new(Kind.MEMBER, ANY, target) if name in ("dict", "multiple") else target
         values = self.all([*given, *call.keywords])
         value = values[0] if len(values) == 1 else self._block(*values)
         return new(Kind.ASSIGN, Binding.SETS, target, value)

@@ -14,7 +14,7 @@ from promptreg.extensions.sources.guarding.wording import is_prose
 from promptreg.parsing.findings import Place, Source
 from promptreg.suite.loading import Suite
 
-_MOST_WRAPPERS = 3
+_MOST_WRAPPERS = _MOST_HOLDERS = 3
 _MOST_FILES = 40
 _FAR_WORK = 25_000
 _DEFINITIONS = (Kind.FUNCTION, Kind.CLASS, Kind.ASSIGN)
@@ -34,13 +34,13 @@ class Sending(NamedTuple):
         return tuple((each.file, name_of(each.function)) for each in sites)
 
 
-def near(program: Program, starts: Iterable[tuple[str, str]], depth: int = 3) -> set[str]:
+def _near(program: Program, starts: Iterable[tuple[str, str]]) -> set[str]:
     """Lists the files that use these names or what is made from them, and those that they call."""
     found: set[str] = set()
     pending = [(start, 0) for start in dict.fromkeys(starts)]
     for (path, name), steps in pending:
-        if len(found) >= _MOST_FILES or steps > depth or program.is_spent:
-            program.frontier.add(path)
+        if len(found) >= _MOST_FILES or program.is_spent or steps > _MOST_HOLDERS:
+            (program.frontier if steps > _MOST_HOLDERS else program.untraced).add(path)
             continue
         for module in program.users(path, name):
             found.add(module.tree.value)
@@ -70,7 +70,7 @@ def near_sources(program: Program, sources: Sources) -> set[str]:
             starts += (
                 (module.tree.value, each) for each in tops if each and not _is_import(module, each)
             )
-    return found | near(program, starts)
+    return found | _near(program, starts)
 
 
 def _is_import(module: Module, name: str) -> bool:
@@ -85,11 +85,11 @@ def sendings_in(
     Those near a source are served first. The rest can lead only to a warning, so they get less
     work, and none once each edited file is sure to get one for being too large to follow.
     """
-    seen: set[Node] = set()
+    seen: set[Node | str] = set()
     found: list[Sending] = []
     unwarned = set(edited)
     for is_near, paths in ((True, sorted(near)), (False, [*edited, *sorted(others)])):
-        for call, is_sure in _calls(program, paths, seen):
+        for call, is_sure in (e for path in paths for e in _calls(program, path, seen)):
             own = _by_caller(program, sources, call, ())
             own = [each for each in own if is_sure or _asks_a_model(each) or each.trace.is_cut]
             found += own
@@ -102,9 +102,13 @@ def sendings_in(
     return [each for each in found if each.call not in parts or arguments.sends(each.call)]
 
 
-def _calls(program: Program, paths: list[str], seen: set[Node]) -> Iterator[tuple[Node, bool]]:
+def _calls(program: Program, path: str, seen: set[Node | str]) -> Iterator[tuple[Node, bool]]:
     """Yields the calls to a library that may ask a model, and whether each is sure to."""
-    calls = [(call, 0) for each in program.modules(paths) for call in each.calls]
+    if program.is_spent:
+        program.untraced.update([path] * (path not in seen))
+        return
+    seen.add(path)
+    calls = [(call, 0) for each in program.modules([path]) for call in each.calls]
     for call, depth in calls:
         if call in seen:
             continue

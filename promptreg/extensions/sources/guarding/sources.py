@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
+from promptreg.extensions.sources.declaration import references_of
 from promptreg.extensions.sources.guarding.program import Program, Variable
 from promptreg.extensions.sources.guarding.tree import Keys, Kind, Node
 from promptreg.extensions.sources.guarding.writes import writes_to
-from promptreg.extensions.sources.weakening import references_of
 from promptreg.prompts.version import PromptVersion
 from promptreg.suite.loading import Suite
 

@@ -14,16 +14,18 @@ from typing import Any, NamedTuple
 from promptreg.extensions.sources.discovery.facts import names_file
 from promptreg.extensions.sources.guarding import arguments
 from promptreg.extensions.sources.guarding.program import (
+    NAMESPACES,
     SELF,
     WHOLE,
     Program,
     Variable,
     bases,
     member_of,
+    name_of,
     results,
 )
 from promptreg.extensions.sources.guarding.sources import Sources
-from promptreg.extensions.sources.guarding.tree import Binding, Keys, Kind, Node, overlap
+from promptreg.extensions.sources.guarding.tree import ANY, Binding, Keys, Kind, Node, overlap
 from promptreg.extensions.sources.guarding.wording import are_stop_words, is_prose
 from promptreg.extensions.sources.guarding.writes import Write, arguments_for, writes_to
 
@@ -58,6 +60,11 @@ class Way(NamedTuple):
     is_handed_on: bool = False
     # It is in a caller that the trace has gone up to.
     is_above: bool = False
+
+    @property
+    def setting(self) -> str:
+        """Returns the argument's name in model.yaml, which is empty if it is no setting."""
+        return arguments.setting_named(self.argument) or ""
 
 
 @dataclass
@@ -128,7 +135,7 @@ class Trace:
 
     def _emit(self, way: Way, token: Token, shown: Token | None = None) -> None:
         if not way.is_read:
-            self.tokens[arguments.setting_named(way.argument) or ""].append(token)
+            self.tokens[way.setting].append(token)
             self._open[-1].shape.append(shown or token)
 
     @contextmanager
@@ -199,7 +206,7 @@ class Trace:
                 return
         is_wording = is_prose(text) if way.is_handed_on else any(map(str.isalpha, text))
         is_wording &= not (way.is_test or way.argument == "role" or node.parent.value == "role")
-        if is_wording and not arguments.setting_named(way.argument):
+        if is_wording and not way.setting:
             self._open[-1].wording.append((node, way.variable))
             self._emit(way, ("literal", text), ("wording", None))
         else:
@@ -213,7 +220,7 @@ class Trace:
             self._emit(way, ("file", content), ("file", None))
 
     def _pair(self, node: Node, keys: Keys, way: Way) -> None:
-        if keys and keys[0] not in (node.value, None):
+        if keys and keys[0] not in (node.value, None, ANY):
             return
         if keys[:1] == (node.value,):
             self._step(node.parts[0], keys[1:], way)
@@ -251,7 +258,20 @@ class Trace:
 
     def _has(self, owner: Node, keys: Keys) -> bool:
         """Whether the first key may be an attribute of the class."""
-        return bool(keys and (not keys[0] or writes_to(self._program, Variable(owner, keys[0]))))
+        key = keys[0] if keys else None
+        return key == ANY or bool(key and writes_to(self._program, Variable(owner, key)))
+
+    def _replacements(self, definition: Node, keys: Keys, way: Way) -> None:
+        """Follows what other code puts in the place of a function or a class."""
+        variable = Variable(definition.scope, name_of(definition))
+        if variable.name and variable.scope.kind in NAMESPACES and not self._is_spent(way):
+            # An attribute that is set on it leaves the thing itself as it is.
+            self.read.update([(variable, ("__call__",))] * way.is_read)
+            for each in writes_to(self._program, variable):
+                if each.node.value is Binding.SETS and not each.keys:
+                    self._step(_value(each), keys, way, ("replaced", None))
+        if variable.scope.kind is Kind.CLASS:
+            self._replacements(variable.scope, keys, way)
 
     def _results(self, function: Node, keys: Keys, way: Way) -> None:
         if function in self._sources.nodes:
@@ -273,6 +293,7 @@ class Trace:
         if callees and (is_usual or is_deep or self._is_spent(way)):
             callees = []
         for each in callees:
+            self._replacements(each, keys, way)
             if each.kind is Kind.FUNCTION:
                 self._results(each, keys, way._replace(stack=(*way.stack, (call, each))))
             elif self._has(each, keys):
@@ -342,14 +363,14 @@ class Trace:
         is_read = way.is_read or any(self._is_source(each) for each in writes)
         if is_read and variable.scope.kind is not Kind.FUNCTION:
             self.read.add((variable, keys))
-        if not arguments.setting_named(way.argument) and any(
-            _holds_stop_words(e.node) for e in writes
-        ):
+        if not way.setting and any(_holds_stop_words(e.node) for e in writes):
             return
         key, numbers = (variable, keys, way, *writes), self._numbers[way.is_read, way.argument]
         is_new = key not in numbers and not self._is_spent(way)
         if is_new:
-            numbers[key] = len(self.tokens[arguments.setting_named(way.argument) or ""])
+            numbers[key] = len(self.tokens[way.setting])
+            if variable.scope.kind is Kind.CLASS:
+                self._replacements(variable.scope, keys, way)
         if not is_new:
             self._emit(way, ("variable", (numbers.get(key), keys)), ("variable", keys))
         elif not writes and variable.scope.kind is Kind.CLASS:
@@ -432,7 +453,7 @@ class Trace:
             with self._within(value, way, is_listed=False):
                 self._emit(way, ("again", (arm, numbers[test, way])))
         else:
-            numbers[test, way] = len(self.tokens[arguments.setting_named(way.argument) or ""])
+            numbers[test, way] = len(self.tokens[way.setting])
             self._step(value, (), way, ("if", arm))
 
     def _parameter(self, parameter: Node, keys: Keys, way: Way, marks: list[Token]) -> None:

@@ -25,7 +25,7 @@ class Kind(Enum):
     LOOP = auto()  # nothing; its ASSIGN or its condition, and the body
     JUMP = auto()  # `break` or `continue`
     NAME = auto()  # the name
-    MEMBER = auto()  # the key, or None if it is computed; the owner, and then a computed key
+    MEMBER = auto()  # the key, or else None or ANY; the owner, and then a computed key
     CALL = auto()  # nothing; the callee and the arguments
     MAPPING = auto()  # nothing; the entries
     PAIR = auto()  # the key; the value
@@ -58,8 +58,9 @@ class Import(NamedTuple):
     original: str = ""
 
 
-# The keys that lead into a value. None is any key.
+# The keys that lead into a value. None is any item, and ANY is any item or attribute.
 Keys = tuple[str | None, ...]
+ANY = ""
 # The labels of a list that is written out.
 LISTS = ("List Load", "Tuple Load", "array ")
 _SCOPES = (Kind.MODULE, Kind.FUNCTION, Kind.CLASS, Kind.COMPREHENSION)
@@ -141,4 +142,4 @@ class Node:
 
 def overlap(one: Keys, other: Keys) -> bool:
     """Whether the two may lead to the same value, or one of them to a part of the other."""
-    return all(a == b or None in (a, b) for a, b in zip(one, other, strict=False))
+    return all(a == b or not (a and b) for a, b in zip(one, other, strict=False))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from promptreg.extensions.sources import javascript
-from promptreg.extensions.sources.guarding.tree import Binding, Import, Kind, Node, Parameter
+from promptreg.extensions.sources.guarding.tree import ANY, Binding, Import, Kind, Node, Parameter
 from promptreg.extensions.sources.javascript import text_of
 from promptreg.extensions.sources.typescript import syntax
 from promptreg.extensions.sources.typescript.syntax import optional, parts
@@ -19,7 +19,7 @@ _PUNCTUATION = frozenset(",;()[]{}")
 
 
 def tree_of(path: str, code: str) -> Node:
-    root = javascript.parse(code, jsx=not path.endswith(".ts"))
+    root = javascript.parse(code, jsx=javascript.has_jsx(path))
     return _new(root, Kind.MODULE, path, *parts(root))
 
 
@@ -93,7 +93,7 @@ def _expression(node: _Syntax) -> Node:
             value = parse_number(text_of(node)) if node.type == "number" else node.type == "true"
             return _new(node, Kind.LITERAL, text_of(node) if value is None else value)
         case kind if kind in syntax.ACCESSES and len(within) > 1:
-            key = syntax.plain_key(node)
+            key = syntax.plain_key(node) or (None if within[-1].type == "number" else ANY)
             return _new(node, Kind.MEMBER, key, within[0], None if key else within[-1])
         case "call_expression" | "new_expression" if within:
             given = field("arguments")

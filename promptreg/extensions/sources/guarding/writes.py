@@ -11,7 +11,7 @@ from promptreg.extensions.sources.guarding.program import (
     Variable,
     targets,
 )
-from promptreg.extensions.sources.guarding.tree import Binding, Keys, Kind, Node, overlap
+from promptreg.extensions.sources.guarding.tree import ANY, Binding, Keys, Kind, Node, overlap
 
 CHANGING = {
     *("append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "update"),
@@ -119,7 +119,7 @@ def _on_instances(program: Program, variable: Variable) -> Iterator[Write]:
             yield from (Write(value) for value, _ in _given(call, variable.name, at))
         if call.parent.kind is Kind.ASSIGN and (meant := program.meaning(call.parent.parts[0])):
             for each in _changes(program, meant[0], (), call.parent):
-                if each.keys[:1] in ((variable.name,), (None,)) and variable.name != WHOLE:
+                if each.keys[:1] in ((variable.name,), (ANY,)) and variable.name != WHOLE:
                     yield each._replace(keys=each.keys[1:])
 
 

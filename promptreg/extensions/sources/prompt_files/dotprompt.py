@@ -48,7 +48,7 @@ def read(source: Source, overrides: Settings, reader: Reader) -> PromptTemplate:
 def _read_model(top: Entry, settings: FileSettings) -> None:
     plugin, slash, name = top["model"].text().partition("/")
     if slash:
-        settings.provider(plugin, top["model"].place, _PLUGINS)
+        settings.provider(_PLUGINS.get(plugin, plugin), top["model"].place)
     if top["model"]:
         settings.read("model", replace(top["model"], value=name if slash else plugin))
     limit = "max_tokens" if settings.settings.endpoint in _OLD_LIMIT else "max_completion_tokens"

@@ -1,7 +1,6 @@
 """Gathers a prompt file's settings under our names, less those that the source overrides."""
 
 import re
-from collections.abc import Mapping
 from typing import Any
 
 from promptreg.extensions.sources.prompt_files.entries import Entry
@@ -53,8 +52,7 @@ class FileSettings:
             extra = self._own.values.get("extra", {})
             self.set("extra", extra | {name: entry.data()}, entry.place)
 
-    def provider(self, name: str, place: Place, aliases: Mapping[str, str]) -> None:
-        name = aliases.get(name, name)
+    def provider(self, name: str, place: Place) -> None:
         if self.is_overridden("provider") or not name:
             return
         if name not in PROVIDERS:

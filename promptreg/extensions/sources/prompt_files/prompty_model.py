@@ -88,12 +88,12 @@ def _read_endpoint(provider: Entry, address: Entry, settings: FileSettings) -> N
     # Azure's address comes from promptreg's own variable, and so does one that the file leaves
     # to the environment.
     if name == "azure" or not isinstance(address.value, str):
-        settings.provider(name, provider.place, {})
+        settings.provider(name, provider.place)
         return
     url = address.text().rstrip("/")
     known = [key for key, each in PROVIDERS.items() if each.url in (url, f"{url}/v1")]
     if known:
-        settings.provider(known[0], address.place, {})
+        settings.provider(known[0], address.place)
     else:
         settings.read("base_url", address)
 

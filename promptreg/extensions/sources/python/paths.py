@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import dataclass, replace
 
 from promptreg.extensions.sources.python.values import Package, plain
-from promptreg.extensions.sources.text import Piece, SourceText, Value, dynamic
+from promptreg.extensions.sources.text import Piece, SourceText, Value, dynamic, lines_of
 from promptreg.parsing.findings import Place
 from promptreg.parsing.reader import Reader, join
 from promptreg.snapshot.files import folders_above
@@ -89,7 +89,7 @@ def opened(path: Value, options: dict[str, Value], place: Place) -> OpenFile:
 def read(file: OpenFile, place: Place, reader: Reader) -> SourceText:
     path = _located(file.path, place, reader)
     source = reader.text(path, place)
-    lines = [f"{line}\n" for line in source.lines[:-1]] + source.lines[-1:]
+    lines = lines_of(source.text) or [""]
     # The reader drops a byte order mark, and Python keeps it.
     if file.encoding != "utf-8-sig" and reader.files.read(path).startswith(b"\xef\xbb\xbf"):
         lines[0] = f"\ufeff{lines[0]}"

@@ -147,7 +147,7 @@ def _bodies(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
 
 
 def children(node: ast.AST) -> list[ast.AST]:
-    """Does as `ast.iter_child_nodes`, in half the time, since `discover` asks it of every node."""
+    """Does as `ast.iter_child_nodes`, in half the time, since it is asked of every node."""
     found: list[ast.AST] = []
     for name in _fields_of(node._fields):
         value = getattr(node, name, None)

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from promptreg import limits
-from promptreg.extensions.sources.javascript import Node, parse
+from promptreg.extensions.sources.javascript import Node, has_jsx, parse
 from promptreg.extensions.sources.text import SourceText, Value, dynamic, unresolved
 from promptreg.extensions.sources.typescript.scopes import Scopes
 from promptreg.extensions.sources.typescript.syntax import brief
 from promptreg.parsing.findings import Invalid, Place, Source
-from promptreg.parsing.reader import Reader, conflict_in, extension
+from promptreg.parsing.reader import Reader, conflict_in
 
 
 class TsModule:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.root = parse(source.text, jsx=extension(source.path) not in (".ts", ".mts", ".cts"))
+        self.root = parse(source.text, jsx=has_jsx(source.path))
         if self.root.has_error and (conflict := conflict_in(source)):
             raise conflict
         self.scopes = Scopes(self.root)

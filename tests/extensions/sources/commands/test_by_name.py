@@ -11,6 +11,7 @@ FILES = {
     PROMPTS: 'SYSTEM = "You are the shop bot."\nOTHER = 1\n',
     BOT: f"""\
 from app import tones
+from app.tones import *
 from app.prompts import SYSTEM
 
 MODEL = "bot"
@@ -47,6 +48,7 @@ def test_each_way_to_replace_a_text_by_name_is_refused(app):
         "setattr(prompts, name, text)",
         'vars(prompts)["SYSTEM"] = text',
         "prompts.__dict__.update(texts)",
+        "texts = prompts\ntexts.SYSTEM = text",
         'sys.modules["app.prompts"].SYSTEM = text',
         'importlib.import_module("app.prompts").SYSTEM = text',
     ]
@@ -67,6 +69,7 @@ def test_each_way_to_replace_a_text_by_name_is_refused(app):
     ("content", "line", "old"),
     [
         ("getattr(tones, question)", 1, "calm"),
+        ("getattr(sys.modules[__name__], question)", 1, "calm"),
         ('getattr(tones, question, "")', 1, "calm"),
         ('"{CALM}".format(**vars(tones))', 1, "calm"),
         ("getattr(tones.Tones(), question)()", 6, 'n "loud'),
@@ -76,6 +79,19 @@ def test_a_computed_name_may_mean_any_attribute(app, content, line, old):
     edit(app, BOT, '"content": question', f'"content": {content}')
     edit(app.save(), TONES, old, f"{old}er")
     assert app.changed().warns(f"no case sends it: {TONES}:{line}.")
+
+
+@pytest.mark.parametrize("name", ["Tones", "Tones.loud"])
+def test_a_function_or_a_class_that_is_patched_is_named(app, name):
+    edit(app, BOT, '"content": question', '"content": tones.Tones().loud()')
+    app.save().write("app/promo.py", f'patch("app.tones.{name}", other).start()\n')
+    assert app.changed().warns("no case sends it: app/promo.py:1.")
+
+
+def test_an_item_of_an_object_is_none_of_its_attributes(app):
+    edit(app, BOT, '"content": question', '"content": tones.Tones()[question]')
+    edit(app.save(), TONES, '"loud"', '"soft"')
+    assert app.changed()["warnings"] == []
 
 
 def test_a_function_that_is_picked_by_name_has_that_caller(app):
@@ -103,7 +119,7 @@ def test_a_call_that_drops_the_source_stops_the_commit(app, new):
     edit(app, BOT, SYSTEM, new)
     report = app.changed()
     assert report.code == 3
-    assert report["errors"][0].startswith(f"{BOT}:9: this call no longer sends the `system` of")
+    assert report["errors"][0].startswith(f"{BOT}:10: this call no longer sends the `system` of")
 
 
 @pytest.mark.parametrize(
@@ -132,3 +148,26 @@ def test_an_edit_above_code_that_is_too_large_is_named_unless_it_is_unrelated(ap
     edit(app, "app/main.py", "* 2", "* 3")
     edit(app, "app/words.py", "1", "5")
     assert "not checked" not in app.commit().output
+
+
+def test_a_wrapper_that_is_no_longer_handed_the_source_stops_the_commit(app):
+    edit(app, BOT, "client, question)", "client, question, SYSTEM)")
+    app.append(BOT, "def shop(client, text):\n    return answer(client, text, SYSTEM)\n")
+    edit(app.save(), BOT, "text, SYSTEM)", 'text, "")')
+    assert any("no longer sends the `system`" in each for each in app.changed()["errors"])
+
+
+def test_an_imported_file_that_is_too_large_to_read_is_named(app):
+    edit(app, BOT, '"content": question', '"content": tones.CALM')
+    app.append(TONES, "#" * 2**20)
+    edit(hooked(app.save()), TONES, "calm", "rude")
+    assert app.commit().says(f"Not all the code around {TONES} could be followed")
+
+
+def test_a_call_beyond_the_files_that_were_searched_is_not_passed_in_silence(app):
+    app.write_all({f"app/use{n}.py": "from app.prompts import SYSTEM\n" for n in range(40)})
+    app.write("app/whole.py", "from app.prompts import SYSTEM\nWHOLE = SYSTEM + '.'\n")
+    call = "client.messages.create(system=whole.WHOLE, seed=other.RETRIES)"
+    app.write("app/far.py", f"from app import other, whole\n{call}\n")
+    edit(app.save(), "app/other.py", "3", "4")
+    assert app.changed().warns("around app/other.py could be followed")
