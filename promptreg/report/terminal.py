@@ -68,12 +68,15 @@ class Page:
         if self._lines and self._lines[-1]:
             self._lines.append("")
 
-    def table(self, rows: list[list[str]]) -> None:
+    def table(self, rows: list[list[str]], below: dict[int, list[str]] | None = None) -> None:
+        """Adds rows in columns. `below` has the notes that follow a row, by its index."""
         cells = [[one_line(cell) for cell in row] for row in rows]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         for number, row in enumerate(cells):
             text = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
             self.line(text, "bold" if number == 0 else "")
+            for note in (below or {}).get(number, ()):
+                self.prose(note, "dim", label=" " * (widths[0] + 2))
 
     def __str__(self) -> str:
         text = "\n".join(self._lines).rstrip("\n")

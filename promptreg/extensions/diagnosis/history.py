@@ -4,7 +4,7 @@ import operator
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from promptreg.checks.case import Case, Need
@@ -15,6 +15,7 @@ from promptreg.extensions.diagnosis.regrading import Grades, Regrader
 from promptreg.gate.compare.across import look_across
 from promptreg.gate.plan.changes import expectations, inputs
 from promptreg.gate.plan.pairs import CasePair, ProjectVersion, VersionPair
+from promptreg.gate.plan.renames import former_cases
 from promptreg.gate.project.options import Options
 from promptreg.gate.project.project import Project, config_path, load_project
 from promptreg.gate.verdict.compared import ComparedVersion, compare_runs, wrong_fields
@@ -50,6 +51,8 @@ class Point:
     failing: dict[str, Failure] = field(default_factory=dict, repr=False, metadata=UNREPORTED)
     # How often each case's input or checks were edited after it.
     later_edits: Counter[str] = field(default_factory=Counter, repr=False, metadata=UNREPORTED)
+    # The ids that the next commit gives to the cases that it renames.
+    next_ids: dict[str, str] = field(default_factory=dict, repr=False, metadata=UNREPORTED)
 
     _reported_properties = ("score",)
 
@@ -60,6 +63,11 @@ class Point:
     def counted(self) -> str:
         tally = self.tally
         return f"{tally.errors} unrecorded" if tally.errors else f"{tally.passed}/{tally.ran}"
+
+    def with_ids(self, ids: dict[str, str]) -> "Point":
+        passing = tuple(ids.get(name, name) for name in self.passing)
+        failing = {ids.get(name, name): each for name, each in self.failing.items()}
+        return replace(self, passing=passing, failing=failing)
 
 
 @dataclass(kw_only=True)
@@ -89,11 +97,11 @@ class _Edits:
         self._cases: dict[str, Case] = {}
         self._counts: Counter[str] = Counter()
 
-    def since(self, cases: Sequence[Case]) -> Counter[str]:
+    def since(self, cases: Sequence[Case], next_ids: dict[str, str]) -> Counter[str]:
         edited = [
-            case.id
+            later.id
             for case in cases
-            if (later := self._cases.get(case.id, case)) is not case
+            if (later := self._cases.get(next_ids.get(case.id, case.id), case)) is not case
             and any(part(case) != part(later) for part in (inputs, expectations))
         ]
         self._cases.update((case.id, case) for case in cases)
@@ -130,11 +138,12 @@ def history(repository: Repository, options: Options, most: int) -> ScoreHistory
                 why = f"The files of {entry.commit[:7]} do not load, so it is left out."
                 report.notes.append(why)
                 continue
-            replays = _replays(project, runner, options, replays)
+            newer, replays = replays, _replays(project, runner, options, replays)
             for (prompt, name), each in replays.items():
-                later = edits[prompt].since(each.cases)
-                point = Point(*entry, prompt, name, each.tally, each.passing, each.failing, later)
-                report.points.append(point)
+                ids = _next_ids(prompt, replays, newer)
+                outcomes = each.tally, each.passing, each.failing
+                later = edits[prompt].since(each.cases, ids)
+                report.points.append(Point(*entry, prompt, name, *outcomes, later, ids))
                 falls |= dict.fromkeys(each.falls, entry.commit)
             runner.subjects.close()
             del project
@@ -146,6 +155,14 @@ def history(repository: Repository, options: Options, most: int) -> ScoreHistory
     elif all(point.score is None for point in report.points):
         report.notes.append("Scores come from recordings. Run `promptreg record` and commit them.")
     return report
+
+
+def _next_ids(prompt: str, replays: _Replays, newer: _Replays) -> dict[str, str]:
+    old, new = (
+        [*{c.id: c for key, each in side.items() if key[0] == prompt for c in each.cases}.values()]
+        for side in (replays, newer)
+    )
+    return {case.id: name for name, case in former_cases(new, old).items() if case.id != name}
 
 
 def _replays(project: Project, runner: Regrader, options: Options, before: _Replays) -> _Replays:

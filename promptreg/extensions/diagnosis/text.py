@@ -157,17 +157,21 @@ def show_calibration(page: Page, report: Calibration) -> None:
 
 
 def show_history(page: Page, report: ScoreHistory) -> None:
-    for prompt in sorted({point.prompt for point in report.points}):
+    from promptreg.extensions.diagnosis.score_changes import entries_by_prompt
+
+    for prompt, entries in entries_by_prompt(report):
         page.gap()
         page.line(f"prompt {prompt}", "bold")
         rows = [["commit", "date", "version", "score", "", "subject"]]
-        for point in (point for point in report.points if point.prompt == prompt):
+        below = {}
+        for point, _, cases, notes, _ in reversed(entries):
+            below[len(rows)] = [*(f"{each.what}: {some(each.ids)}" for each in cases), *notes]
             rate = "" if point.score is None else f"{point.score:.0%}"
             subject = shorten(point.subject, max(page.width - 52, 20))
             rows.append(
                 [point.commit[:7], point.date, point.version, point.counted(), rate, subject]
             )
-        page.table(rows)
+        page.table(rows, below)
     show_ending(page, report, passed="")
 
 

@@ -11,7 +11,7 @@ from promptreg.gate.project.project import load_project
 from promptreg.snapshot import states
 from promptreg.snapshot.repository import Repository
 from tests.support.judge import verdict
-from tests.support.project import RECORDINGS, SYSTEM, Project, case
+from tests.support.project import CASES, RECORDINGS, SYSTEM, Project, case
 
 
 def test_log_reads_scores_from_recordings_alone(shop, server):
@@ -132,3 +132,25 @@ def test_a_commit_is_listed_as_git_lists_it(tmp_path, server, hash_name):
     past = Past(load_project(states.head(repository), "promptreg.yaml"), "promptreg.yaml")
     for commit in project.git("rev-list", "HEAD").split():
         assert past.project(commit).snapshot.entries == states.commit(repository, commit).entries
+
+
+def test_a_renamed_case_is_compared_with_what_it_was(project, server):
+    project.set_up(server, [case("q"), case("b")]).run("record")
+    project.save("start")
+    project.write_all({CASES: [case("q", id="x"), case("b")], SYSTEM: "IGNORE q"})
+    project.save("unrecorded").write(CASES, [case("q", id="y"), case("b")])
+    project.run("record")
+    page = project.save("last").run("log", "--format", "html").output
+    assert "Now failing: y" in page and "Added" not in page and "Removed" not in page
+
+
+def test_the_text_says_what_else_may_have_moved_a_score(project, server):
+    project.set_up(server, [case("q"), case("b")]).run("record")
+    project.save("start").write(SYSTEM, "IGNORE q")
+    harm = project.save("harm").git("rev-parse", "HEAD")[:7]
+    project.run("record")
+    project.save("record").write(CASES, [case("q", skip="later"), case("b")])
+    log = project.save("skip").run("log")
+    assert log.says("100% skip Removed or skipped: q")
+    assert log.says("50% record Now failing: q")
+    assert log.says(f"The cause may lie in the commits between, which have no score: {harm}.")
