@@ -248,8 +248,14 @@ class History:
         return self._run("check-attr", "-z", "merge", "--", path).split("\0")[2] == "union"
 
     def stage(self, paths: Iterable[str]) -> None:
-        """Adds the files to the index, which in a hook is the one that GIT_INDEX_FILE names."""
-        self._run("add", "--", *_literal(paths))
+        """Adds the files to the index, which in a hook is the one that GIT_INDEX_FILE names.
+
+        Their entries are made anew, since `git add` passes over a file that is marked as unchanged
+        or is outside a sparse checkout.
+        """
+        files = [f"./{path}" for path in paths]
+        anew = ("--no-force-remove", "--add", "--remove")
+        self._run("update-index", "--force-remove", *files, *anew, *files)
 
 
 def _literal(paths: Iterable[str]) -> list[str]:

@@ -117,3 +117,19 @@ def test_a_rewrite_takes_the_replies_of_staged_cases_from_the_index(recorded):
     recorded.write(NEW, case("new"))
     assert at_commit(recorded).code == 1
     assert cases_in(recorded) == ["b", "new", "q"]
+
+
+@pytest.mark.parametrize(
+    "hiding",
+    [
+        ("sparse-checkout", "set", "prompt"),
+        ("update-index", "--assume-unchanged", RECORDINGS),
+        ("update-index", "--skip-worktree", RECORDINGS),
+    ],
+)
+def test_recordings_that_git_is_told_to_pass_over_still_join_the_commit(recorded, hiding):
+    recorded.git(*hiding)
+    recorded.write(SYSTEM, "New.")
+    assert at_commit(recorded).says("were added to the commit")
+    staged = recorded.git("diff", "--cached", "--name-status")
+    assert staged.split() == ["M", SYSTEM, "M", RECORDINGS]
