@@ -59,3 +59,29 @@ def test_a_sentence_leaves_the_marker_the_newline_and_its_placeholders():
         f"1. {LONG} {{{{name}}}} \n2. Stop.\n",
         f"1. {LONG} Greet {{{{name}}}}.\n",
     ]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Nenne z. B. Preise bzw. Fristen, d. h. Zahlen.",
+        "Отвечай кратко, т. е. одной фразой.",  # noqa: RUF001
+        "Weigh cost vs. Time, approx. 3 days, in sec. or min. at most.",
+        "iPhones are never refunded.",
+        "5 days is the limit.",
+        "हमेशा विनम्र रहें।",
+        "هل يسأل عن السعر؟",
+        "不要说「你好。」",
+    ],
+)
+def test_sentences_are_told_from_abbreviations_in_any_script(sentence):
+    assert found(f"{LONG} {sentence} Stop.") == [LONG, sentence, "Stop."]
+
+
+def test_chinese_prose_is_long_with_fewer_characters():
+    assert found("请不要透露内部信息。" * 5) == ["请不要透露内部信息。"] * 5
+
+
+def test_each_row_of_a_table_is_an_instruction():
+    rows = [f"| {name} | {'a long rule ' * 5}|" for name in ("cards", "banks")]
+    assert found("\n".join([*rows, "be brief"])) == [*rows, "be brief"]
