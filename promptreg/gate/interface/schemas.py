@@ -63,8 +63,11 @@ def schema_changes(old: Any, new: Any) -> list[SchemaChange]:
 def _as_change(error: Any, pointer: Pointer) -> SchemaChange:
     steps = list(error.absolute_path)
     says = "may now be null" if error.instance is None else "may now be of another type"
-    if error.validator == "required":
-        steps.append(next(each for each in error.validator_value if each not in error.instance))
+    if error.validator in ("required", "dependentRequired"):
+        needed = error.validator_value
+        if isinstance(needed, dict):
+            needed = [each for key in error.instance for each in needed.get(key, ())]
+        steps.append(next(each for each in needed if each not in error.instance))
         says = _ABSENT
     path = tuple("[]" if isinstance(each, int) else f".{each}" for each in steps)
     return SchemaChange("breaking", says, pointer, path)

@@ -1,4 +1,4 @@
-"""Looks for a reply that proves a break in `if`, `then`, `else` or `not`, which shapes leave out.
+"""Looks for a reply that proves a break in a condition, such as `if`, which shapes leave out.
 
 Replies are drawn from the new schema's shapes, and jsonschema judges each against both schemas. So
 a break may be missed, but none is made up.
@@ -17,6 +17,7 @@ from promptreg.checks.json_schema import errors_in
 from promptreg.checks.outcome import CheckError
 from promptreg.gate.interface.shapes import Shape, TooInvolved
 
+_CONDITIONS = {"then", "else", "dependentRequired", "dependentSchemas"}
 _REPLIES = 300
 # After so many values, a reply gets only what it must have.
 _ROOM = 100
@@ -31,7 +32,7 @@ _TEXTS = {
 def proven_break(old: Any, new: Any, shapes: list[Shape]) -> ValidationError | None:
     """Returns the old schema's error for a reply in which a field is absent or of another type."""
     before, after = json.dumps(old), json.dumps(new)
-    if not (shapes and ('"if"' in before or '"not"' in before)):
+    if not (shapes and any(word in before for word in ('"if"', '"not"', '"dependent'))):
         return None
     draw = Random(0)  # the same commit must always get the same verdict
     with suppress(CheckError, TooInvolved, RecursionError, ArithmeticError):
@@ -48,7 +49,8 @@ def proven_break(old: Any, new: Any, shapes: list[Shape]) -> ValidationError | N
 def _is_break(error: ValidationError) -> bool:
     if error.validator == "not":  # an empty one bars the whole field, which is then merely new
         return error.instance is None and error.validator_value not in ({}, True)
-    return error.validator in ("required", "type") and bool({"then", "else"} & {*error.schema_path})
+    is_conditional = bool(_CONDITIONS & {*error.schema_path})
+    return is_conditional and error.validator in ("required", "dependentRequired", "type")
 
 
 def _example(shapes: Sequence[Shape], draw: Random, room: Iterator[int]) -> Any:

@@ -171,6 +171,13 @@ OR_NULL = {"type": ["string", "null"]}
             "`a[].amount` in the reply may now be of another type",
         ),
         (OR_NULL | {"not": {"const": None}}, OR_NULL, "`a[]` in the reply may now be null"),
+        *(
+            (ticket(rule), ticket(), "`a[].amount` in the reply may now be absent")
+            for rule in (
+                {"dependentRequired": {"topic": ["amount"]}},
+                {"dependentSchemas": {"topic": AMOUNT}},
+            )
+        ),
     ],
 )
 def test_a_condition_is_breaking_if_a_reply_proves_it(old, new, what):
