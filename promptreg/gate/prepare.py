@@ -162,8 +162,16 @@ def _findings_of_change(prepared: Prepared, faults: list[Fault]) -> list[Finding
     findings = projects.target.findings(faults, base=scope.base)
     if not (projects.same_prompts and scope.base) or prepared.options.mode.strict:
         return findings
-    old, new = scope.base.content_id, scope.target.content_id
-    return [each for each in findings if each.level == "error" or old(each.file) != new(each.file)]
+    old, new = scope.base, scope.target
+    # A submodule or a broken link has no content, so only its entry shows that it is new.
+    added = new.entries.keys() - old.entries.keys()
+    return [
+        each
+        for each in findings
+        if each.level == "error"
+        or each.file in added
+        or old.content_id(each.file) != new.content_id(each.file)
+    ]
 
 
 def _after_lint(prepared: Prepared, findings: list[Finding]) -> Prepared:

@@ -66,3 +66,10 @@ def test_no_repository_is_advised_where_there_is_one(shop, folder):
     shop.sh("git init --bare ../bare; git init ../damaged; echo '[' >> ../damaged/.git/config")
     ran = shop.run("check", folder=folder)
     assert ran.code == 2 and ran.says("git cannot use") and not ran.says("git init")
+
+
+def test_a_commit_that_adds_a_submodule_as_a_version_is_warned(shop):
+    commit = shop.save().git("rev-parse", "HEAD")
+    shop.git("update-index", "--add", "--cacheinfo", f"160000,{commit},prompt/v2")
+    shop.run("install")
+    assert shop.sh("git commit -qm v2").says("prompt/v2:1:1: warning [unread-file]")
