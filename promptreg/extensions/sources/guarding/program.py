@@ -15,7 +15,16 @@ from weakref import WeakValueDictionary
 from promptreg import limits
 from promptreg.extensions.sources.discovery.facts import is_text_file, names_file
 from promptreg.extensions.sources.discovery.likelihood import is_elsewhere
-from promptreg.extensions.sources.guarding.tree import ANY, Binding, Import, Keys, Kind, Node
+from promptreg.extensions.sources.guarding.tree import (
+    ANY,
+    LISTS,
+    Binding,
+    Import,
+    Keys,
+    Kind,
+    Node,
+    overlap,
+)
 from promptreg.extensions.sources.python.modules import file_of, relative_stem, roots_holding
 from promptreg.extensions.sources.references import CODE
 from promptreg.parsing.findings import Invalid, Source
@@ -40,6 +49,8 @@ _IMPORT = re.compile(
 _COMPUTING = ("getattr", "setattr", "vars(", "__dict__", "patch.", "Object.assign", "](")
 # They call the function that they are given, with the arguments that follow it.
 _RUNNERS = ("to_thread", "run_in_executor", "run_in_threadpool", "submit", "partial", "add_task")
+_INHERITS = r"\bclass\b|\bextends\b"
+MAKERS = ("__init__", "constructor")
 SELF = ("self", "cls", "this")
 # The name of a module or a class as a whole. The first of its keys is the attribute.
 WHOLE = "?"
@@ -161,6 +172,7 @@ class Program:
         self.users, self.imported = cache(self._users), cache(self._imported)
         self.callers, self.naming = cache(self._callers), cache(self._naming)
         self.mentioning, self.members = cache(self._mentioning), cache(self._members)
+        self.heirs = cache(self._heirs)
         self._unreadable: set[str] = set()
         self._known_values: dict[tuple[Node, Keys], list[Node]] = {}
         self.known_writes: dict[Variable, Any] = {}
@@ -223,10 +235,8 @@ class Program:
             meant += (each for each in kept if each and each[0].scope is scope)
             found += [each[0] for each in meant if each and each[0].name != WHOLE]
             stars = map(self.module, map(self.imported, self.declarations(Variable(scope, "*"))))
-            classes = (
-                e for each in bases(scope) for e in self.values(each) if e.kind is Kind.CLASS
-            )
-            scopes += (e for e in (*(m.tree for m in stars if m), *classes) if e not in scopes)
+            further = (*(each.tree for each in stars if each), *self.parents(scope))
+            scopes += (each for each in further if each not in scopes)
         return list(dict.fromkeys(found))
 
     def _meaning(self, node: Node, more: Keys = ()) -> tuple[Variable, Keys] | None:
@@ -235,9 +245,35 @@ class Program:
         keys += more
         if root.kind is not Kind.NAME:
             return None
+        if root.value == "super" and (owner := class_around(root)):
+            return next(filter(None, (self.meaning(each, keys) for each in bases(owner))), None)
         if root.value in SELF and (owner := class_around(root)):
             return member_of(owner, keys) if keys and keys[0] is not None else None
+        if root.value == "this":  # in a method of an object that is written out
+            holders = (e.parent for e in root.above() if e.kind is Kind.MAPPING)
+            named = (each.parts[0] for each in holders if each.value is Binding.DECLARES)
+            return next((self.meaning(each, keys) for each in named), None)
         return self.within(self.module_of(root).variable(root).scope, (root.value, *keys))
+
+    def parents(self, scope: Node) -> list[Node]:
+        """Lists the repository's classes that a class names as its bases."""
+        return [e for each in bases(scope) for e in self.values(each) if e.kind is Kind.CLASS]
+
+    def _heirs(self, owner: Node) -> list[Node]:
+        """Lists the classes that name this one as a base."""
+        uses = self.uses(Variable(owner.scope, owner.value), _INHERITS)
+        found = (use.parent for use, keys in uses if not any(keys))
+        return [each.parent for each in found if each.kind is Kind.BASE]
+
+    def overrides(self, node: Node, variable: Variable) -> list[Variable]:
+        """Lists what a subclass has instead, since `self` may be an object of any of them."""
+        if node.root()[0].value not in SELF or variable.scope.kind is not Kind.CLASS:
+            return []
+        classes = [variable.scope]
+        for each in classes:
+            classes += (e for e in self.heirs(each) if e not in classes)
+        found = (Variable(each, variable.name) for each in classes[1:])
+        return [each for each in found if each in self.members(each.scope)]
 
     def within(
         self, scope: Node, keys: Keys, seen: set[object] | None = None
@@ -433,7 +469,8 @@ class Program:
 
     def _values(self, node: Node, keys: Keys, depth: int) -> Iterator[Node]:
         if meant := self.meaning(node, keys):
-            yield from self.values_of(*meant, depth + 1)
+            for variable in (meant[0], *self.overrides(node, meant[0])):
+                yield from self.values_of(variable, meant[1], depth + 1)
         elif node.kind is Kind.MEMBER:
             yield from self.values(node.parts[0], (node.value, *keys), depth + 1)
         elif not keys:
@@ -442,9 +479,11 @@ class Program:
             for each in self.values(node.parts[0], (), depth + 1):
                 made = results(each) if each.kind is Kind.FUNCTION else [each]
                 yield from (e for one in made for e in self.values(one, keys, depth + 1))
+        elif node.kind is Kind.OTHER and node.value in LISTS and not keys[0]:
+            yield from (e for each in node.parts for e in self.values(each, keys[1:], depth + 1))
         elif node.kind is Kind.MAPPING:
             for each in node.parts:
-                if each.kind in (Kind.PAIR, Kind.FUNCTION) and each.value == keys[0]:
+                if each.kind in (Kind.PAIR, Kind.FUNCTION) and overlap((each.value,), keys):
                     value = each.parts[0] if each.kind is Kind.PAIR else each
                     yield from self.values(value, keys[1:], depth + 1)
         elif node.kind in (Kind.CLASS, Kind.FUNCTION) and keys[0] is not None:
@@ -466,7 +505,8 @@ class Program:
                 if self.meaning(each.parts[0]) == (variable, ())
             )
         for each in given:
-            yield from self.values(each, keys, depth + 1)
+            is_item = each.parent.value is Binding.ITERATES
+            yield from self.values(each, (None, *keys) if is_item else keys, depth + 1)
         for base in () if given else bases(scope):
             yield from self.values(base, (variable.name, *keys), depth + 1)
 
@@ -478,8 +518,8 @@ class Program:
     def _callers(self, function: Node) -> list[Node]:
         """Lists the calls of a function or a class. A method's are found by its name alone."""
         scope, name = function.scope, name_of(function)
-        if scope.kind is Kind.CLASS and name in ("__init__", "constructor"):
-            return self.callers(scope)
+        if scope.kind is Kind.CLASS and name in MAKERS:
+            return self._makings(scope, {scope})
         whole = self.uses(Variable(scope, WHOLE)) if scope.kind in NAMESPACES and name else ()
         picked = [e for each, keys in whole if keys == (ANY,) for e in self._calls_through(each)]
         if scope.kind is not Kind.CLASS:
@@ -490,6 +530,15 @@ class Program:
         calls = filter(None, (_call_of(each) for each in named if each.kind is Kind.MEMBER))
         own = [e for e in calls if function in (self.callees(e) or _unless_own(e, function))]
         return own + picked
+
+    def _makings(self, owner: Node, seen: set[Node]) -> list[Node]:
+        """Lists the calls that run a class's constructor, which a subclass inherits or calls."""
+        found = list(self.callers(owner))
+        for heir in (each for each in self.heirs(owner) if each not in seen):
+            calls = (each for each in heir.below() if each.kind is Kind.CALL)
+            own = [each for each in calls if each.parts[0].dotted in ("super", "super.__init__")]
+            found += own or self._makings(heir, seen | {heir})
+        return found
 
     def _calls_through(self, use: Node) -> list[Node]:
         """Lists the calls of a function that is picked by name, which is often kept in a local."""

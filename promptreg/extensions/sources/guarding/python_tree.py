@@ -160,6 +160,8 @@ class _Scope:
         match f"patch.{name}" if is_patch else name, call.args or targets:
             case "globals", []:
                 return new(Kind.MEMBER, ANY, self._dotted(""))
+            case "super", _:
+                return new(Kind.NAME, "super")
             case "vars", [owner]:
                 return new(Kind.MEMBER, ANY, owner)
             case "import_module", [ast.Constant(str(module))]:

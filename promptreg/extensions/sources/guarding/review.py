@@ -268,6 +268,14 @@ class CodeReview:
             was_bound = bool(had) and all(each in old.literals for each in had)
             if new.literals == has if new.is_plain else has != had:
                 return None
+            # Of several values, another than the cases' own may have changed.
+            if (
+                was_bound
+                and not old.is_plain
+                and old.literals != had
+                and all(each in new.literals for each in had)
+            ):
+                continue
             is_bound = was_bound or (not had and (new.is_plain or not old.tokens))
             verdicts += [name] * (is_bound and (found.name != "base_url" or was_bound))
         return some(verdicts) and (

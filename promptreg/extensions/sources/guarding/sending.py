@@ -108,7 +108,15 @@ def _calls(program: Program, path: str, seen: set[Node | str]) -> Iterator[tuple
         program.untraced.update([path] * (path not in seen))
         return
     seen.add(path)
-    calls = [(call, 0) for each in program.modules([path]) for call in each.calls]
+    calls: list[tuple[Node, int]] = []
+    for module in program.modules([path]):
+        calls += ((call, 0) for call in module.calls)
+        # A base class may send what a class here holds.
+        classes = [e for each in module.declared.values() for e in each if e.kind is Kind.CLASS]
+        for parent in (e for each in classes for e in program.parents(each) if e not in seen):
+            seen.add(parent)
+            classes.append(parent)
+            calls += ((each, 0) for each in parent.below() if each.kind is Kind.CALL)
     for call, depth in calls:
         if call in seen:
             continue
@@ -122,6 +130,7 @@ def _calls(program: Program, path: str, seen: set[Node | str]) -> Iterator[tuple
             calls += ((e, depth + 1) for each in new for e in each.below() if e.kind is Kind.CALL)
             seen.update(new)
         elif functions and call.parts[1:]:
+            seen.remove(call)  # its own file may yet have its turn
             program.frontier.add(call.file)
         elif not functions and (sends := arguments.sends(call)) is not False:
             yield call, bool(sends)

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from promptreg.extensions.sources.discovery.facts import names_file
 from promptreg.extensions.sources.guarding import arguments
 from promptreg.extensions.sources.guarding.program import (
+    MAKERS,
     NAMESPACES,
     SELF,
     WHOLE,
@@ -37,6 +38,8 @@ _DEEPEST = 30
 # What they are given ends up in the text.
 _FILLING = ("format", "format_map", "render", "substitute", "safe_substitute", "replace")
 _BUILDING = (*_FILLING, "replaceAll", "join", "concat", "dedent", "str", "append", "extend", "push")
+# The methods that run when an object is printed or called.
+_IMPLICIT = ("__str__", "__repr__", "__format__", "__call__", "toString", "toJSON")
 # Calls, each with the function that it enters. The last is the innermost.
 Stack = tuple[tuple[Node, Node], ...]
 Token = tuple[str, Any]
@@ -251,6 +254,8 @@ class Trace:
                     each.kind is Kind.ASSIGN and node.kind is Kind.CLASS
                 ):
                     self._step(each.parts[-1] if each.parts else node.parts[0], (), way)
+                elif each.kind is Kind.FUNCTION and each.value in _IMPLICIT and not is_tool:
+                    self._results(each, keys, way)
             self._all(bases(node), keys, way)
         else:
             self._results(node, (), way)
@@ -259,7 +264,11 @@ class Trace:
     def _has(self, owner: Node, keys: Keys) -> bool:
         """Whether the first key may be an attribute of the class."""
         key = keys[0] if keys else None
-        return key == ANY or bool(key and writes_to(self._program, Variable(owner, key)))
+        return (
+            key == ANY
+            or any(each.name == key for each in self._program.members(owner))
+            or bool(key and writes_to(self._program, Variable(owner, key)))
+        )
 
     def _replacements(self, definition: Node, keys: Keys, way: Way) -> None:
         """Follows what other code puts in the place of a function or a class."""
@@ -298,9 +307,7 @@ class Trace:
                 self._results(each, keys, way._replace(stack=(*way.stack, (call, each))))
             elif self._has(each, keys):
                 makers = (
-                    e
-                    for name in ("__init__", "constructor")
-                    for e in self._program.values_of(Variable(each, name))
+                    e for name in MAKERS for e in self._program.values_of(Variable(each, name))
                 )
                 stack = (*way.stack, *((call, maker) for maker in makers))
                 variable, inner = member_of(each, keys)
@@ -342,6 +349,9 @@ class Trace:
             if not way.is_read:
                 self._open[-1].shape.append(("name", (variable.name, *keys)))
             self._variable(variable, node, meant[1], way)
+            for other in () if way.is_read else self._program.overrides(node, variable):
+                self._emit(way, ("override", None))
+                self._variable(other, node, meant[1], way)
         elif root.kind is Kind.NAME:
             names = (str(each).removeprefix("Async") for each in (root.value, *keys, *more))
             self._emit(way, ("name", tuple(names)))
@@ -436,8 +446,14 @@ class Trace:
             for test in conditions(site):
                 if test.parent not in around or _arm(test, site) != _arm(test, use):
                     self._condition(test, site, way)
+        # An early return decides it too, unless that skips the use as well.
+        for each in () if (own := write.node.function) in around else results(own):
+            for test in conditions(each) if each.order < write.node.order else ():
+                self._condition(test, each, way)
         function = write.site.function
         is_elsewhere = function.kind is Kind.FUNCTION and function not in around
+        if is_elsewhere and function.parent.kind is Kind.CALL:  # as in `items.forEach(...)`
+            self._condition(function.parent.parts[0], function, way)
         if is_elsewhere and variable.scope.kind is Kind.MODULE:
             for call in self._program.callers(function):
                 with self._within(call, way):

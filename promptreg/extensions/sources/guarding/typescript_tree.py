@@ -12,7 +12,7 @@ from promptreg.extensions.sources.typescript.syntax import optional, parts
 from promptreg.parsing.scalars import parse_number
 
 _Syntax = javascript.Node
-_NAMES = ("identifier", "this", "shorthand_property_identifier_pattern")
+_NAMES = ("identifier", "this", "super", "shorthand_property_identifier_pattern")
 _TYPES = ("type_annotation", "type_arguments", "interface_declaration", "type_alias_declaration")
 _COMPARISONS = ("==", "===", "!=", "!==", "<", "<=", ">", ">=", "in", "instanceof")
 _PUNCTUATION = frozenset(",;()[]{}")
@@ -49,6 +49,13 @@ def _statement(node: _Syntax) -> Node | None:
             bases = (_new(each, Kind.BASE, None, *parts(each)[:1]) for each in heritage)
             about, label = _new(node, Kind.ABOUT), text_of(name) if name else ""
             return _new(node, Kind.CLASS, label, about, *bases, field("body"))
+        case "enum_declaration" if name and (body := field("body")):
+            given = (each for each in parts(body) if each.type == "enum_assignment")
+            pairs = (_new(e, Kind.PAIR, text_of(parts(e)[0]), parts(e)[-1]) for e in given)
+            members = _new(node, Kind.MAPPING, None, *pairs)
+            return _new(node, Kind.ASSIGN, Binding.DECLARES, name, members)
+        case "internal_module" if name:  # its names count as the file's own
+            return _block(node, _new(node, Kind.IMPORT, Import(text_of(name), "")), field("body"))
         case "import_statement" | "export_statement":
             return _block(node, *_exchanged(node), field("declaration"))
         case "variable_declarator" | "public_field_definition" if name:
@@ -168,10 +175,13 @@ def _declared(node: _Syntax, pattern: _Syntax, value: _Syntax | None) -> Iterato
     is_field = pattern.type.endswith("property_identifier")
     for name, key, default in [(pattern, "", None)] if is_field else _bound(pattern):
         given = _one(value) if value else _block(node)
-        if given.kind is Kind.CALL and given.parts[0].value == "require" and given.parts[1:]:
-            yield _new(node, Kind.IMPORT, Import(text_of(name), str(given.parts[1].value), key))
-            continue
         given = _new(node, Kind.MEMBER, key, given) if key else given
+        root, keys = given.root()
+        is_required = root.kind is Kind.CALL and root.parts[0].value == "require"
+        if is_required and root.parts[1:] and not keys[1:]:
+            module, original = str(root.parts[1].value), "".join(filter(None, keys))
+            yield _new(node, Kind.IMPORT, Import(text_of(name), module, original))
+            continue
         given = _block(node, given, default) if default else given
         yield _new(node, Kind.ASSIGN, Binding.DECLARES, _new(name, Kind.NAME, text_of(name)), given)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from promptreg.extensions.sources.guarding.program import (
+    MAKERS,
     NAMESPACES,
     WHOLE,
     Program,
@@ -17,8 +18,9 @@ CHANGING = {
     *("append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "update"),
     *("setdefault", "popitem", "add", "discard", "appendleft", "write", "writelines", "push"),
     *("shift", "unshift", "splice", "fill", "set", "delete", "add_message", "add_user_message"),
-    *("add_system_message",),
+    *("add_system_message", "add_ai_message", "add_assistant_message", "add_messages"),
 }
+_ITERATORS = ("enumerate", "reversed", "sorted")
 _CHANGES_ITS_ARGUMENT = ("Object.assign", "Object.defineProperty", "Reflect.set", "random.shuffle")
 
 
@@ -77,6 +79,11 @@ def _through(program: Program, use: Node, keys: Keys) -> Iterator[Write]:
     elif use.is_called:
         if keys and keys[-1] in CHANGING:
             yield Write(parent, keys[:-1], (), True)
+        # What `get` or `setdefault` gives is still part of the value.
+        if keys[-1:] in (("get",), ("setdefault",)) and parent.parts[1:]:
+            given, whole = parent.parts[1], parent.whole()
+            key = given.value if given.kind is Kind.TEXT else None
+            yield from _through(program, whole, (*keys[:-1], key, *whole.root()[1]))
     elif parent.kind is Kind.ASSIGN and parent.parts[1] is use:
         inner = (*keys, None) if parent.value is Binding.ITERATES else keys
         if (meant := program.meaning(parent.parts[0])) and not meant[1]:
@@ -84,6 +91,9 @@ def _through(program: Program, use: Node, keys: Keys) -> Iterator[Write]:
     elif (call := parent.parent if parent.kind is Kind.PAIR else parent).kind is Kind.CALL:
         if call.parts[0].dotted in _CHANGES_ITS_ARGUMENT and call.parts[1] is use:
             yield Write(call, keys, (), True)
+        if call.parts[0].dotted in _ITERATORS and call.parent.value is Binding.ITERATES:
+            for meant in filter(None, map(program.meaning, targets(call.parent))):
+                yield from _changes(program, meant[0], (*keys, None), call.parent)
         for function in program.callees(call):
             for each in function.parts:
                 if each.kind is Kind.PARAMETER and arguments_for(each, call) == [(use, ())]:
@@ -111,7 +121,7 @@ def _adds_list(assignment: Node) -> bool:
 def _on_instances(program: Program, variable: Variable) -> Iterator[Write]:
     """Finds `bot.tone = ...` and `Bot(tone=...)`, where the class does not say how it is made."""
     owner = variable.scope
-    has_maker = any(program.declarations(Variable(owner, e)) for e in ("__init__", "constructor"))
+    has_maker = any(program.declarations(Variable(owner, e)) for e in MAKERS)
     fields = [each.value for each in owner.parts[0].parts if each.kind is Kind.PAIR]
     for call in program.callers(owner):
         if not has_maker and variable.name in fields:

@@ -421,3 +421,29 @@ def test_a_call_that_no_work_is_left_for_is_named(app):
     app.append("app/many.py", "LIMIT = 1\n")
     report = app.changed()
     assert report.code == 0 and report.warns("app/zone.py could be followed")
+
+
+def test_a_base_class_sends_what_its_subclasses_give(project, server):
+    base = """\
+class Agent:
+    def ask(self, text):
+        return client.messages.create(model=self.model, system=self.system, messages=text)
+"""
+    agents = """\
+from app.base import Agent
+class Shop(Agent):
+    model = "bot"
+    system = "You are the shop bot."
+class Titles(Agent):
+    model = "tiny"
+    system = "Write a title."
+"""
+    files = {"app/base.py": base, BOT: agents}
+    declare(project, server, files, {"system": f"{BOT}:Shop.system"}).save()
+    edit(project, BOT, "tiny", "small")
+    report = project.changed()
+    assert report.code == 0 and report.warns(f"no case sends it: {BOT}:6.")
+    edit(project.save(), BOT, '"bot"', '"big"')
+    assert project.changed()["errors"][0].startswith(f"{BOT}:3: the call's `model` has changed")
+    edit(project, "promptreg.yaml", "model: bot", "model: big")
+    assert project.changed().code == 0
