@@ -4,7 +4,9 @@ INSTALLED := .venv/.installed
 READY := .venv/.ready
 HOOK_TESTS := tests/commands/hook $(addprefix tests/commands/test_install,.py _edits.py _shared.py)
 SLOW_TESTS := tests/extensions/apps/commands \
-	$(addprefix tests/commands/,pages test_wheel.py test_pytest_plugin.py)
+	$(addprefix tests/commands/,pages test_wheel.py test_pytest_plugin.py test_manual.py) \
+	$(patsubst %,tests/commands/test_%_recipes.py,ci record) \
+	$(patsubst %,tests/commands/check/test_%.py,error_rates limits pace runs_at_once small_files watch)
 PROVIDER_TESTS := api_keys finish_reasons gateways networks provider_calls provider_errors \
 	rejected_output responses_api safety_blocks
 HUSKY := 9.1.7
@@ -26,7 +28,7 @@ test: $(READY)
 test-hooks: $(READY)
 	$(BIN)/pytest -n auto -q $(HOOK_TESTS)
 
-# These start applications, a browser or pytest, or install the wheel.
+# These start applications, a browser or pytest, wait on a clock, reach a limit or play whole guides.
 test-slow: $(READY)
 	$(BIN)/pytest -n auto -q $(SLOW_TESTS)
 
