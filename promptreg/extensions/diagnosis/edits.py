@@ -1,13 +1,14 @@
 """Splits the difference between two versions into small changes, and builds any mixture of them."""
 
 import json
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from promptreg.extensions.diagnosis.places import Stretch, place_of_addition, place_of_change
+from promptreg.extensions.diagnosis.sentences import sentence_starts
 from promptreg.parsing.findings import Place, Source
 from promptreg.prompts.diff import message_names
 from promptreg.prompts.prompt_template import MessageTemplate
@@ -15,8 +16,6 @@ from promptreg.prompts.templates.template import Template
 from promptreg.prompts.version import PromptVersion
 from promptreg.replies.settings import TEMPLATE_SETTINGS, Settings
 
-_LONG_LINE = 120
-_SENTENCE_END = re.compile(r"(?<=[.!?] )(?=\S)|(?<=[\u3002\uff01\uff1f])(?=\S)")
 _ADDRESS = ("provider", "base_url")
 
 
@@ -38,11 +37,7 @@ class _Slot(NamedTuple):
 
 def _units(text: str) -> list[str]:
     lines = [line + "\n" for line in text.removesuffix("\n").split("\n")] if text else []
-    return [
-        unit
-        for line in lines
-        for unit in (_SENTENCE_END.split(line) if len(line) > _LONG_LINE else [line])
-    ]
+    return [line[a:b] for line in lines for a, b in pairwise([0, *sentence_starts(line), None])]
 
 
 def _aligned(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int | None, int | None]]:

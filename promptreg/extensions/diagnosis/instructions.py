@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from promptreg.checks.markdown import tokens_of
+from promptreg.extensions.diagnosis.sentences import sentence_starts
 from promptreg.prompts.templates.template import Template, style_named
 
 _CODE = ("fence", "code_block")
@@ -13,21 +14,7 @@ _BLOCKS = ("paragraph_open", "html_block", *_CODE)
 _SENTENCE_END = re.compile(r"""[.!?:|\u061f\u06d4\u0964\u3002\uff01\uff1f]["')\]*_]*$""")
 # A line that was wrapped is nearly as long as its paragraph's longest, and no shorter than this.
 _NARROWEST_WRAP = 50
-# Prose that is longer holds several instructions, and a case may need only one of them.
-_MOST_AS_ONE = 120
 _MARKER = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?")
-# No instruction ends inside a quotation or code.
-_QUOTED = r'"[^"]*"|\u201c[^\u201d]*\u201d|`[^`]*`'
-# Nor does one end at an abbreviation. Any short word is one if the text goes on in lower case.
-_ABBREVIATION = (
-    r"(?<![\w'\u2019])(?:\w(?:\. ?\w\b)+|[A-Z][a-z]|[a-z]|approx|bzw|ca|excl|incl|vs)\."
-    r"|\b\w{1,3}\.(?=\s+[a-z0-9])"
-)
-_BETWEEN_SENTENCES = (
-    r"[.!?\u061f\u06d4\u0964][')\]*_]*\s+|[\u3002\uff01\uff1f][\u300d\u300f\uff09]*+\s*(?=\S)"
-)
-# A character of Chinese, Japanese or Korean says about as much as three letters.
-_DENSE = re.compile(r"[\u3040-\ud7af]")
 # These say where a message starts, or frame a part, and are no instruction.
 _FRAME = re.compile(r"(?i)\s*(?:#?\s*(?:system|user|assistant)(?:\[.*\])?:|</?[\w-]+>)\s*")
 # A label only names the part that follows. Its nouns are listed, since other short lines with a
@@ -66,13 +53,10 @@ def instructions_in(template: Template) -> Iterator[Removal]:
 
 def _sentences(text: str, start: int, end: int, syntax: re.Pattern[str]) -> list[tuple[int, int]]:
     """Splits a long text. A list's marker and the last newline belong to no sentence."""
-    marker, last = _MARKER.match(text, start, end), start + len(text[start:end].rstrip())
-    if last - start + 2 * len(_DENSE.findall(text, start, last)) <= _MOST_AS_ONE or not marker:
-        return [(start, end)]
-    passed_over = f"{syntax.pattern}|{_QUOTED}|{_ABBREVIATION}"
-    pattern = re.compile(f"{passed_over}|(?P<between>{_BETWEEN_SENTENCES})")
-    cuts = [each.end() for each in pattern.finditer(text, marker.end(), last) if each["between"]]
-    return list(pairwise([marker.end(), *cuts, last])) if cuts else [(start, end)]
+    own = text[start:end].rstrip()
+    first = marker.end() if (marker := _MARKER.match(own)) else 0
+    cuts = sentence_starts(own, first, syntax.pattern)
+    return list(pairwise(start + at for at in (first, *cuts, len(own)))) if cuts else [(start, end)]
 
 
 def _ranges(lines: list[str], syntax: re.Pattern[str]) -> Iterator[tuple[int, int, bool]]:

@@ -37,3 +37,16 @@ def test_all_edits_give_the_target_and_none_the_base():
         difference = Difference(base, target)
         assert difference.mixture(()) == base
         assert difference.mixture(range(len(difference.edits))) == target
+
+
+def test_an_edit_in_a_long_line_is_its_sentence_abbreviations_and_all():
+    def version(sentence):
+        text = "Keep every answer short and kind. " * 4 + sentence + " Sign with your name.\n"
+        message = MessageTemplate(
+            "system.md", "system", Template(text, "double", Source("f", text))
+        )
+        return PromptVersion(Settings({}, {}), (message,), prompt="p", name="v1", path="v1")
+
+    before, after = (f"Name a carrier, e.g. {each}." for each in ("DHL", "UPS"))
+    (edit,) = Difference(version(before), version(after)).edits
+    assert (edit.before.strip(), edit.after.strip()) == (before, after)
