@@ -21,6 +21,9 @@ from promptreg.replies.apis.responses import names_tool
 from promptreg.replies.reply import ToolCall
 from promptreg.wording import quote, shorten
 
+# A part of a path as a framework's routes write it.
+_PARAMETER = r"\{[^/]*?\}|<[^/]*?>|(?<=/):\w+"
+
 
 def shown_calls(calls: Sequence[ToolCall]) -> str:
     return ", ".join(f"{call.name}({shorten(call.arguments, 120)})" for call in calls) or "no call"
@@ -34,7 +37,8 @@ def is_request(name: str) -> bool:
 def stands_for(name: str, called: str) -> bool:
     """Says whether a check's name fits a call. A request's path may be the end of its address."""
     if is_request(name):
-        pattern = name.replace(" ", " *", 1).replace("[", "[[]")
+        pattern = re.sub(_PARAMETER, "*", name.removesuffix("/"))
+        pattern = pattern.replace(" ", " *", 1).replace("[", "[[]")
         return any(fnmatchcase(called, pattern + end) for end in ("", "/"))
     return names_tool(name, called)
 
@@ -88,11 +92,12 @@ def times_of(call: Json) -> Json:
 
 async def _no_tool_call(check: Check[bool | tuple[str, ...]], context: Context) -> Outcome:
     names, calls = tools_named(check), _calls_for(check, context)
-    found = [
-        call
-        for call in calls
-        if check.value is True or any(stands_for(name, call.name) for name in names)
-    ]
+
+    def forbids(name: str, called: str) -> bool:
+        # Many servers route a path in any letter case.
+        return stands_for(*(each.upper() if is_request(name) else each for each in (name, called)))
+
+    found = [e for e in calls if check.value is True or any(forbids(n, e.name) for n in names)]
     wanted = f"no call of {' or '.join(names)}" if names else "no tool call"
     return failure(f"expected {wanted}, found {shown_calls(found)}") if found else PASS
 

@@ -100,7 +100,12 @@ def _changed_fields(runs: Runs, tool: str) -> dict[tuple[str, str], str]:
     wanted = [e.value for e in checks if e.kind is tools.TOOL_CALL and _names(e.value["name"], now)]
     pinned = [name for each in wanted for name, _ in leaves(each.get("arguments", {}))]
     pinned += (PATH for each in wanted if "*" not in each["name"])
-    stated = set(re.findall(r"[\w-]+", str([case.history, [turn.vars for turn in case.turns]])))
+    # What a tool reads is stored once for both sides, so it is as steady as the case's own words.
+    read = [
+        reply.text for e, reply in runs.before.calls if e.as_call and e.as_call.name[:4] == "GET "
+    ]
+    given = [(turn.vars, [each.as_data() for each in turn.tool_results]) for turn in case.turns]
+    stated = set(re.findall(r"[\w-]+", str([case.history, given, read])))
     found = changed(before, now, stated, exact=_is_by_code(runs, tool))
     return {key: found[key] for key in found if pinned.count(key[0]) < len(now)}
 
@@ -124,8 +129,11 @@ def _difference(seen: list[Runs], tool: str, verb: Verb) -> str:
     if verb == "changed":
         first, *others = (_changed_fields(each, tool) for each in seen)
         steady = (key for key in first if all(key in each for each in others))
-        said = (f"{name}: {first[name, was]}, was {was}" for name, was in steady)
-        return some([shorten(each, 120) for each in said], 3)
+        said = (
+            f"{shorten(name, 60)}: {shorten(first[name, was], 60)}, was {shorten(was, 60)}"
+            for name, was in steady
+        )
+        return some(list(said), 3)
     before, now = zip(*(map(len, _calls(each, tool)) for each in seen), strict=True)
     holds = min(now) > max(before) if verb == "gained" else max(now) < min(before)
     return f"{plural(now[0], 'call')}, was {before[0]}" if holds else ""

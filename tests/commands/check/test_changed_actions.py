@@ -151,8 +151,22 @@ def test_a_changed_argument_is_named_if_the_base_was_steady(
 ):
     server.answer = paying({"Be fair.": itertools.cycle(before), "Be kind.": itertools.cycle(now)})
     shop.write_all({SYSTEM: "Be fair.", CASES: [late(*checks)]})
+    shop.save()
     shop.run("record")
     shop.save().write(SYSTEM, "Be kind.")
     report = shop.check()
     assert (report.code, report.warns("`refund`")) == (0, warns)
     assert report.warns("changed a call of `refund` in late (amount: 100, was 10),") == warns
+
+
+def test_an_id_that_a_tool_gave_counts(shop, server):
+    def answer(call):
+        order = "A-2" if "kind" in call.system else "A-1"
+        return tool_call("refund", {"order_id": order}) if call.user == "late" else chat("late")
+
+    server.answer = lambda call: chat("late") if call.messages[2:] else answer(call)
+    results = [{"name": "refund", "result": {"open": ["A-1", "A-2"]}}]
+    shop.write_all({SYSTEM: "Be fair.", CASES: [case("late", tool_results=results)]})
+    shop.run("record")
+    shop.save().write(SYSTEM, "Be kind.")
+    assert shop.check().warns("(order_id: A-2, was A-1)")

@@ -84,3 +84,56 @@ def test_the_order_of_calls_never_counts_and_one_amount_always_does():
 def test_a_check_names_a_request_by_the_end_of_its_address(name, fits):
     assert stands_for(name, "POST https://shop.test/v1/orders/7") == fits
     assert stands_for(name, "POST https://shop.test/v1/orders/7/") == fits
+
+
+@pytest.mark.parametrize(
+    "name", ["POST /orders/{id}", "POST /orders/:id", "POST /orders/<int:id>", "POST /orders/7/"]
+)
+def test_a_name_may_be_written_as_a_route_is(name):
+    assert stands_for(name, "POST https://shop.test/v1/orders/7")
+    assert not stands_for(name, "POST https://shop.test/v1/carts/7")
+
+
+@pytest.mark.parametrize(
+    ("before", "now"),
+    [
+        ("10 USD", "1,000 USD"),
+        ("€10", "€100"),
+        ("Ann Lee", "Bob Roy"),
+        ("2031-03-07", "2031-04-07"),
+        ("2031-03-07T10:00:00Z", "2031-03-08T10:00:00Z"),
+        ("07:30", "19:30"),
+    ],
+)
+def test_a_sum_a_name_and_a_date_with_a_stated_number_count(before, now):
+    assert differences({"x": before}, {"x": now})
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "now", "counts"),
+    [
+        ("on", "2031-01-02", "2031-02-02", True),
+        ("order_id", 10442, 10443, True),
+        ("account", "Zq81xKp3Lm90Tt", "Yr92wJo4Kn01Ss", True),
+        ("to", "the shop", "all customers", True),
+        ("query", "query { order { id } }", "mutation { cancel { id } }", True),
+        ("query", "query { order { id } }", "query {\n  order { id }\n}", False),
+        ("message", "It is on its way.", "We have sent it.", False),
+        ("trace", "[masked]", "a", False),
+    ],
+)
+def test_all_but_wording_counts_if_only_code_changed(name, before, now, counts):
+    found = differences({name: before}, {name: now}, exact=True)
+    assert bool(found) == counts and "Zq81" not in str(found)
+
+
+@pytest.mark.parametrize("in_one_call", [False, True])
+def test_values_that_change_partners_count(in_one_call):
+    def paying(*pairs):
+        items = [{"to": to, "amount": amount, "why": f"for {pairs}"} for to, amount in pairs]
+        return [ToolCall("pay", json.dumps(each)) for each in ([items] if in_one_call else items)]
+
+    before = paying(("ann", 10), ("bob", 99))
+    assert not changed(before, paying(("Bob", 99), ("ann", 10)), (), exact=False)
+    found = changed(before, paying(("ann", 99), ("bob", 10)), (), exact=False)
+    assert found == {("amount and to", "10 and ann"): "10 and bob"}
