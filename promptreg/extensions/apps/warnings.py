@@ -54,7 +54,7 @@ def about_network(
     for stand_in in sorted(withheld):
         yield f"{app.prompt} sends a secret to the model. It was replaced by {stand_in}"
     if live := app.declaration.live:
-        yield f"the run of {app.prompt} depended on {some(live)}, which `live` lets through"
+        yield f"the run of {app.prompt} depended on {some(live)}, which `live` hides from checks"
     for gap in sorted(door.gaps if door.has_seal else {OTHER_PROGRAM}):
         yield (
             f"the run of {app.prompt} was not sealed: it uses {gap}, whose connections may go "

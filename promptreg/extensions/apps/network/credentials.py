@@ -107,6 +107,7 @@ class Credentials:
         kept = {value: each for value, each in secrets.stand_ins.items() if value not in dummies}
         self.secrets = Secrets(kept | real) if env else secrets
         self._dummies, self._stated = dummies | {DUMMY_KEY}, stated
+        self._given = set(filter(None, given.values()))
         # With no `env`, that is what a clone sends in place of a key.
         self._unset = _UNSET if env else ()
 
@@ -127,7 +128,7 @@ class Credentials:
         return hidden
 
     def _is_known(self, value: str) -> bool:
-        return value in self._dummies or self.secrets.hide(value) != value
+        return value in self._dummies or value in self._given or self.secrets.hide(value) != value
 
     def schemes(self, headers: Mapping[str, str]) -> dict[str, str]:
         """Says which headers have a credential, and in what scheme. A server needs both right."""

@@ -30,6 +30,7 @@ from promptreg.replies.secrets import HIDDEN, Secrets, looks_random
 Rewrite = Callable[[Json], Json]
 # Each client has a default of its own.
 _ANYTHING = re.compile(r"(.*, ?)?\*(/\*)?")
+_NO_ARGUMENT = r"^accept|^content-|session"
 _OF_OTHER_MODELS = re.compile(
     r"/(chat|generate|completions?|embed(dings)?|rerank|moderations|compact|interactions|speech"
     r"|images/\w+|audio/\w+)$|(/model/[^/]+/(converse|invoke)[\w-]*|/models/[^/]+:\w+)$"
@@ -48,8 +49,11 @@ class Fetch(Request):
     asks_model: bool
     # Why it must not be sent.
     refusal: str = ""
-    # Why a 403 may mean that a credential is wrong, and must not be stored.
-    doubt: str = ""
+    # It holds a value from `env`, which only a mock would take.
+    has_dummy: bool = False
+    # It holds a credential that is no part of the key, and its case has `tags: [403]`.
+    has_credential: bool = False
+    expects_403: bool = False
     # The id of a JSON-RPC call, which its answer must repeat. It is no part of the key.
     call_id: object = None
 
@@ -109,7 +113,13 @@ def as_call(fetch: Request) -> ToolCall:
     if "urlencoded" in keyed["headers"].get("content-type", "") and isinstance(body, list):
         body = _by_name(body)
     fields = body if isinstance(body, dict) else {"body": body} if body != "" else {}
-    arguments = json.dumps(_by_name(keyed["query"]) | fields, ensure_ascii=False)
+    query = {f"?{n}" if n in fields else n: v for n, v in _by_name(keyed["query"]).items()}
+    headers = {
+        f"header {name}": value
+        for name, value in keyed["headers"].items()
+        if not (is_credential(name) or re.search(_NO_ARGUMENT, name) or looks_random(value))
+    }
+    arguments = json.dumps(query | fields | headers, ensure_ascii=False)
     return ToolCall(f"{keyed['method']} {keyed['url']}", arguments)
 
 

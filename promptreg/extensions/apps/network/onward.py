@@ -79,21 +79,12 @@ class Onward:
                 f"{shorten(fetch.label, 200)} is not recorded, and was not sent because it may "
                 f"change something. To allow it, write `hosts: [{hosts}]` at {self._declared.place}"
             )
-        fetch.doubt = self._doubt(fetch)
-        return fetch
-
-    def _doubt(self, fetch: Fetch) -> str:
-        """Says why a 403 would not do. A credential that is no part of the key may be its cause."""
-        credentials, incoming = self._credentials, fetch.incoming
         text = incoming.path + (incoming.body or b"").decode("latin-1")
-        sent = {*fetch.sent, *credentials.secrets.found_in(text)}
-        if all(map(credentials.tells_who, sent)):
-            return ""
-        if sent & {*(self._declared.env or {}).values()} and not is_loopback(fetch.host):
-            return "It was sent a value from `env`, so set the real one"
-        if self._expects_403:
-            return ""
-        return "Check its credentials. If the case is meant to be forbidden, give it `tags: [403]`"
+        sent = {*fetch.sent, *self._credentials.secrets.found_in(text)}
+        fetch.has_credential = not all(map(self._credentials.tells_who, sent))
+        dummies = () if is_loopback(fetch.host) else (self._declared.env or {}).values()
+        fetch.has_dummy, fetch.expects_403 = bool(sent & {*dummies}), self._expects_403
+        return fetch
 
     def addressed(
         self, incoming: Incoming, rewrite: fetches.Rewrite, request: Request, target: Target

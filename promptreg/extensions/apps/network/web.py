@@ -25,6 +25,9 @@ from promptreg.wording import shorten
 
 # These answers say nothing of the request, and would outlive their cause if they were stored.
 _PASSING = (402, 407, 408, 425, 429)
+_WRONG = rb"(invalid|not valid|incorrect|wrong|bad|expired|revoked)"
+_KEY = rb"((api|access|auth\w*|security)[ _-]?)?(key|token|credentials?)"
+_BLAMES_KEY = rb"(?i)%s[ _-]?%s|%s( is| has)?[ _-]?%s" % (_WRONG, _KEY, _KEY, _WRONG)
 # A provider's address ends in this, which a request's own path begins with.
 _VERSION = re.compile(r"(?<!/)/v\d\w*(/openai)?$")
 
@@ -45,6 +48,9 @@ class Web:
         """Returns the reply to any request of an application, or raises NoReply."""
         if isinstance(request, Fetch):
             reply = await self._answer(request, replies)
+            # Cases share answers, so it may have been stored for one that has the tag.
+            if reply.status == 403 and request.has_credential and not request.expects_403:
+                raise _not_recorded(request, 403, _doubt(request))
             for stand_in in STAND_IN.findall(reply.text + reply.payload):
                 self._givers.setdefault(stand_in, request)
             return reply
@@ -73,7 +79,12 @@ class Web:
                 return found
             if stores.mode.reads_cache and fetch.key in self._recorded:
                 return self._recorded[fetch.key]
-        if not (reply := await _stored(fetch, replies, stores)):
+        reply = await _stored(fetch, replies, stores)
+        # The credential may have been put right since.
+        is_stale = reply and reply.status == 403 and fetch.has_credential and not fetch.refusal
+        options = self._scheduler.options
+        is_live = stores.mode.may_call and not (options.offline or options.dry_run)
+        if not reply or (is_stale and is_live and self._scheduler.budget.max_calls):
             if not stores.mode.may_call:
                 raise NoReply("no stored reply", Code.NOT_STORED)
             if stores.permit:
@@ -120,17 +131,14 @@ class Web:
         headers += route.additions.headers
         send = partial(self._send, fetch, url, headers, body.encode("latin-1"))
         status, answer_headers, content = await scheduler.inbox.in_thread(send)
-        remedy = {401: "Check its credentials", 403: fetch.doubt}.get(status, "")
+        remedy = {401: "Check its credentials", 403: _doubt(fetch, content)}.get(status, "")
         # Some services answer 403 to a client that asks too often.
         is_limit = status == 403 and any(
             name == "retry-after" or (name.endswith("limit-remaining") and value == "0")
             for name, value in answer_headers
         )
         if remedy or is_limit or status >= 500 or status in _PASSING:
-            raise NoReply(
-                f"{shorten(fetch.label, 200)} was answered with {status}, which is not recorded. "
-                + (remedy if remedy and not is_limit else "Try again later")
-            )
+            raise _not_recorded(fetch, status, "" if is_limit else remedy)
         sent = [self._real.get(each, each) for each in fetch.sent]
         sent += (key, *route.additions.spellings(only_credentials=True))
         hider = Hider(fetch.key, sent, fetch.secrets, incoming.path.partition("?")[0])
@@ -182,6 +190,22 @@ class Web:
             why = Hider("", fetch.sent, fetch.secrets).hide(str(error) or type(error).__name__)
             raise NoReply(f"{shorten(fetch.label, 200)} got no answer: {why}") from None
         return response.status_code, response.headers.multi_items(), bytes(content)
+
+
+def _doubt(fetch: Fetch, answer: bytes = b"") -> str:
+    """Says why a 403 would not do. A credential that is no part of the key may be its cause."""
+    if not fetch.has_credential:
+        return ""
+    if fetch.has_dummy:
+        return "It was sent a value from `env`, so set the real one"
+    if not fetch.expects_403:
+        return "Check its credentials. If the case is meant to be forbidden, give it `tags: [403]`"
+    return "Check its credentials" if re.search(_BLAMES_KEY, answer[:2000]) else ""
+
+
+def _not_recorded(fetch: Fetch, status: int, remedy: str) -> NoReply:
+    what = f"{shorten(fetch.label, 200)} was answered with {status}, which is not recorded"
+    return NoReply(f"{what}. {remedy or 'Try again later'}")
 
 
 async def _stored(fetch: Fetch, replies: Replies, stores: Stores) -> Reply | None:

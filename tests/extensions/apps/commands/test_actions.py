@@ -121,3 +121,55 @@ def test_each_sample_asks_the_model_though_a_cache_follows_an_embedding(app, pro
     app.declare({"concurrency": 1})
     report = app.check()
     assert [len(each["steps"]) for each in report["cases"]] == [1, 1]
+
+
+@pytest.fixture
+def forbidden(app, project, monkeypatch):
+    app.service.answer = Response(b"not yours", 403)
+    asked = 'fetch("https://tool.test/orders/8", authorization="Bearer " + os.environ["SHOP_KEY"])'
+    monkeypatch.setenv("SHOP_KEY", REAL)
+    project.write(APP_CASES, [case("refunds", tags=[403])])
+    return app.does(f"return ask(input + {asked})", env={"SHOP_KEY": "dummy"})
+
+
+def test_a_403_serves_no_case_without_the_tag(forbidden, project):
+    forbidden.accept()
+    project.write(APP_CASES, [case("refunds", tags=[403]), case("returns")])
+    report = forbidden.check()
+    assert report.code == 3 and "`tags: [403]`" in report["errors"][0]
+
+
+def test_the_cache_does_not_keep_the_403_of_a_wrong_key(forbidden):
+    assert forbidden.check().code == 0
+    forbidden.service.answer = Response(b"shipped")
+    assert "shipped" in forbidden.check().case("refunds")["reply"]
+
+
+def test_a_403_that_blames_the_key_is_not_recorded(forbidden):
+    forbidden.service.answer = Response({"error": "The API key is invalid."}, 403)
+    assert "Check its credentials" in forbidden.check()["errors"][0]
+
+
+def test_a_header_and_a_query_beside_a_field_of_its_name_count(app):
+    post = 'fetch("https://tool.test/pay?dry=1", {"dry": 1}, x_test_mode="on")'
+    app.does("reply = ask(input)", post, "return reply", hosts=["tool.test"])
+    app.accept().edit(
+        'dry=1", {"dry": 1}, x_test_mode="on"', f'dry=0", {{"dry": 1}}, x_shop="{REAL}"'
+    )
+    assert app.changed().warns("(?dry: 0, was 1, header x-test-mode: nothing, was on)")
+
+
+def test_a_forbidden_request_is_found_in_any_letter_case(app, project):
+    checks = [{"no_tool_call": "POST /Orders/{id}/Refund/"}]
+    project.write(APP_CASES, [case("refunds", checks=checks, samples=1)])
+    assert "expected no call" in app.check().case("refunds")["reasons"][0]
+
+
+def test_a_variable_of_env_that_is_sent_as_a_token_is_not_stored(app, project, monkeypatch):
+    asked = 'fetch("https://tool.test/?token=" + os.environ["SHOP_PIN"])'
+    app.does(f"return ask(input + {asked})", env={"SHOP_PIN": "dummy"})
+    monkeypatch.setenv("SHOP_PIN", "hunter2pw")
+    app.accept()
+    assert "hunter2pw" not in project.git("show", "HEAD")
+    monkeypatch.delenv("SHOP_PIN")
+    assert project.clone("ci").check("--offline", "--allow-code").code == 0
