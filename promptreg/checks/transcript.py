@@ -91,8 +91,17 @@ class Transcript(NamedTuple):
     @property
     def actions(self) -> tuple[ToolCall, ...]:
         """Returns the tool calls, and between them the HTTP requests of an application's tools."""
-        made = ([call[0].as_call] if call[0].as_call else calls_of(*call) for call in self.calls)
+        done = (call for number, call in enumerate(self.calls) if not self._was_sent_again(number))
+        made = ([call[0].as_call] if call[0].as_call else calls_of(*call) for call in done)
         return tuple(each for calls in made for each in calls)
+
+    def _was_sent_again(self, number: int) -> bool:
+        """Whether the server only redirected this request, to add or to drop a closing slash."""
+        request, reply = self.calls[number]
+        if reply.status not in (307, 308) or not request.as_call:
+            return False
+        later = (each.as_call.name for each, _ in self.calls[number + 1 :] if each.as_call)
+        return request.as_call.name.rstrip("/") in (name.rstrip("/") for name in later)
 
     @property
     def conversation(self) -> tuple[Message, ...]:

@@ -107,7 +107,9 @@ class Credentials:
         kept = {value: each for value, each in secrets.stand_ins.items() if value not in dummies}
         self.secrets = Secrets(kept | real) if env else secrets
         self._dummies, self._stated = dummies | {DUMMY_KEY}, stated
+        # Where a credential goes, a variable's value is one, whatever the variable is called.
         self._given = set(filter(None, given.values()))
+        self._given |= {each for each in variables.values() if not is_ordinary(each)}
         # With no `env`, that is what a clone sends in place of a key.
         self._unset = _UNSET if env else ()
 

@@ -173,3 +173,22 @@ def test_a_variable_of_env_that_is_sent_as_a_token_is_not_stored(app, project, m
     assert "hunter2pw" not in project.git("show", "HEAD")
     monkeypatch.delenv("SHOP_PIN")
     assert project.clone("ci").check("--offline", "--allow-code").code == 0
+
+
+def test_any_variable_that_is_sent_as_a_token_is_not_stored(app, project, monkeypatch):
+    app.does('return ask(input + fetch("https://tool.test/?token=" + os.environ["SHOP_PIN"]))')
+    monkeypatch.setenv("SHOP_PIN", "hunter2pw")
+    app.accept()
+    assert "hunter2pw" not in project.git("show", "HEAD")
+
+
+def test_a_request_that_is_redirected_for_a_slash_counts_once(app, project):
+    again = Response(b"", 307, headers={"Location": "https://tool.test/v1/orders/7/refund/"})
+    app.service.answer = lambda call: Response(b"done") if call.path.endswith("/") else again
+    follows = REFUND.replace("/refund", "/refund/")
+    app.does("reply = ask(input)", REFUND, follows, "return reply", hosts=["tool.test"])
+    once = {"tool_call": {"name": "POST /orders/*/refund", "times": {"max": 1}}}
+    project.write(APP_CASES, [case("refunds", checks=[once], samples=1)])
+    assert app.check().code == 0
+    app.edit(follows, f"{follows}; {follows}")
+    assert app.check().code == 1
