@@ -45,7 +45,7 @@ class CallReader:
     def note(self, facts: Facts) -> None:
         """Notes each call that asks a model or makes a client, each body, and each default."""
         noted = set()
-        for node in self._module.tree.below():
+        for node in self._module.builders:
             if node.kind is Kind.CALL:
                 callee, request = dotted(node.parts[0]), arguments.request_of(node)
                 if made := CLIENT.fullmatch(callee.rpartition(".")[2]):
@@ -58,7 +58,8 @@ class CallReader:
             elif node.kind is Kind.MAPPING and node not in noted:
                 is_body = entries(node).keys() >= {"model", "messages"}
                 facts.calls += [self._call(node, "")] if is_body else []
-            elif node.value is Binding.DECLARES and node.scope is self._module.tree:
+        for node in self._module.tree.below(nested=False):
+            if node.value is Binding.DECLARES and node.scope is self._module.tree:
                 default = default_of(node.parts[1])
                 facts.defaults |= {} if default is None else {node.parts[0].dotted: default}
 

@@ -1,8 +1,13 @@
 """Goes once through a repository's files, and parses only those that may hold a prompt."""
 
+import gc
+import os
 import re
+import signal
+import sys
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from threading import Thread
 from typing import Any, NamedTuple
 
 from promptreg import limits
@@ -11,7 +16,7 @@ from promptreg.extensions.sources.discovery.facts import Facts, Turn
 from promptreg.extensions.sources.discovery.jinja_options import note_environments
 from promptreg.extensions.sources.discovery.likelihood import has_hint, is_elsewhere, is_prose
 from promptreg.extensions.sources.discovery.texts import note_texts
-from promptreg.extensions.sources.guarding.program import Program, name_of, parsed
+from promptreg.extensions.sources.guarding.program import Program, name_of, parse
 from promptreg.extensions.sources.guarding.tree import Kind
 from promptreg.extensions.sources.prompt_files.table import FORMATS
 from promptreg.extensions.sources.references import CODE, DATA
@@ -22,6 +27,7 @@ from promptreg.snapshot.files import Files, UnreadableFile
 
 # A larger file is generated, or is data.
 _MOST_BYTES = limits.MIB // 2
+_LEAST_TO_SHARE = limits.MIB
 _TEXT_FILES = (".md", ".txt", ".tmpl", ".tpl")
 # These only decide which files are worth parsing. What they hold is read from the syntax tree.
 _SIGNS = (b"prompt", b"instruction", b"system", b"you are ", b"persona", b"backstory")
@@ -59,6 +65,7 @@ def is_prompt_file(path: str) -> bool:
 
 def scan(files: Files, paths: Iterable[str]) -> Scan:
     found, paths = Scan(), dict.fromkeys(paths)
+    code: dict[str, str] = {}
     for path in paths:
         kind = extension(path)
         is_text = kind in _TEXT_FILES or style_of_file(path)
@@ -84,11 +91,11 @@ def scan(files: Files, paths: Iterable[str]) -> Scan:
             or _holds(lowered, _SIGNS_OF_A_MODEL, _MODEL_NAME)
             or any(sign in lowered for sign in _SIGNS_OF_USE)
         ):
-            facts = _facts(path, content.decode(errors="replace").replace("\r\n", "\n"))
-            found.code.append(facts)
-            found.candidates += (
-                LikelyPrompt(path, names, line) for names, line in facts.named.items()
-            )
+            code[path] = content.decode(errors="replace").replace("\r\n", "\n")
+    found.code = _all_facts(code)
+    found.candidates += (
+        LikelyPrompt(e.path, *each) for e in found.code for each in e.named.items()
+    )
     by_name = {each[:2]: each for each in (*found.candidates, *_sent(found, files, paths))}
     found.candidates = sorted(by_name.values(), key=lambda each: each.path)
     return found
@@ -125,9 +132,36 @@ def _holds(content: bytes, signs: tuple[bytes, ...], pattern: re.Pattern[bytes])
     return any(sign in content for sign in signs) and bool(pattern.search(content))
 
 
+def _all_facts(code: dict[str, str]) -> list[Facts]:
+    """Parses each file, on all processors if there is much code and forking is safe.
+
+    A new interpreter would not do, since it starts by importing from the current folder.
+    """
+    if sys.platform != "linux" or sum(map(len, code.values())) < _LEAST_TO_SHARE:
+        return list(map(_facts, code, code.values()))
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    with ProcessPoolExecutor(None, get_context("fork"), _follow_parent) as pool:
+        return list(pool.map(_facts, code, code.values(), chunksize=8))
+
+
+def _follow_parent() -> None:
+    """Leaves Ctrl-C to the command, and ends this worker if the command is killed."""
+    from multiprocessing import parent_process
+
+    def end_with(parent: Any) -> None:
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=end_with, args=[parent_process()], daemon=True).start()
+
+
 def _facts(path: str, code: str) -> Facts:
     facts = Facts(path)
-    if module := parsed(path, code):
+    gc.collect(0)  # the last file's tree is a cycle, and the command collects seldom
+    if module := parse(path, code):
         note_texts(facts, module)
         note_environments(facts, module)
         CallReader(module).note(facts)
@@ -135,16 +169,16 @@ def _facts(path: str, code: str) -> Facts:
 
 
 def _keys(path: str, files: Files) -> list[LikelyPrompt]:
-    from promptreg.extensions.sources.data_key import first_line, parse
+    from promptreg.extensions.sources import data_key
 
     reader = Reader(files)
     try:
         source: Source = reader.text(path)
-        data, place = parse(source, reader)
+        data, place = data_key.parse(source, reader)
     except Invalid:
         return []
     return [
-        LikelyPrompt(path, ".".join(keys), first_line(place.child(*keys)))
+        LikelyPrompt(path, ".".join(keys), data_key.first_line(place.child(*keys)))
         for keys in _texts_in(data, ())
     ]
 

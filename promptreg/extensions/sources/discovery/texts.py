@@ -35,7 +35,7 @@ def note_texts(facts: Facts, module: Module) -> None:
             if is_likely:
                 facts.named.setdefault(".".join(names), value.lines[0])
     styles |= {"Template": "jinja"} if module.imports_from("jinja2") else {}
-    for node in module.tree.below():
+    for node in module.builders:
         for role, content in _messages(node):
             _note_role(facts, content, role, module)
         if node.kind is Kind.CALL:
@@ -94,10 +94,8 @@ def _messages(node: Node) -> Iterator[tuple[str, Node]]:
         given |= {"user": given["prompt"]} if "prompt" in given else {}
         if own.keys() >= {"role", "content"}:
             given[str(literal(own["role"]))] = own["content"]
-    elif node.kind is Kind.OTHER and node.value == "Tuple Load" and len(node.parts) == 2:
-        given = {str(literal(node.parts[0])): node.parts[1]}
     else:
-        return
+        given = {str(literal(node.parts[0])): node.parts[1]}
     yield from ((ROLES[key], each) for key, each in given.items() if key in ROLES)
 
 

@@ -77,6 +77,8 @@ class Module:
         # The names and the members, by how they are spelt.
         self.spelt: dict[str, list[Node]] = defaultdict(list)
         self.calls: list[Node] = []
+        # The calls, mappings and pairs, any of which may write a message.
+        self.builders: list[Node] = []
         self.imports: list[Node] = []
         self._note(tree, tree, 0)
 
@@ -96,6 +98,10 @@ class Module:
             self.spelt[node.value].append(node)
         elif kind is Kind.CALL:
             self.calls.append(node)
+            self.builders.append(node)
+        elif kind is Kind.OTHER or kind is Kind.MAPPING:
+            if kind is Kind.MAPPING or (node.value == "Tuple Load" and len(node.parts) == 2):
+                self.builders.append(node)
         elif kind is Kind.IMPORT or kind is Kind.PARAMETER:
             self.declared[Variable(scope, node.value.name)].append(node)
             self.imports += [node] * (kind is Kind.IMPORT)
@@ -105,7 +111,8 @@ class Module:
                     self.declared[Variable(scope, each.value)].append(node)
         elif kind is Kind.FUNCTION or kind is Kind.CLASS:
             self.declared[Variable(scope, node.value)].append(node)
-        if kind in (Kind.FUNCTION, Kind.CLASS, Kind.COMPREHENSION):
+            scope = node
+        elif kind is Kind.COMPREHENSION:
             scope = node
         for part in node.parts:
             order = self._note(part, scope, order)
@@ -127,12 +134,15 @@ _IN_USE: WeakValueDictionary[tuple[str, str], Module] = WeakValueDictionary()
 @lru_cache(maxsize=256)
 def parsed(path: str, code: str) -> Module | None:
     """Parses a file once for the base and the target."""
-    if known := _IN_USE.get((path, code)):
-        return known
+    module = _IN_USE.get((path, code)) or parse(path, code)
+    return module and _IN_USE.setdefault((path, code), module)
+
+
+def parse(path: str, code: str) -> Module | None:
     language = "python" if extension(path) == ".py" else "typescript"
     with suppress(RecursionError):
         tree = import_module(f"{__package__}.{language}_tree").tree_of(path, code)
-        return tree and _IN_USE.setdefault((path, code), Module(tree))
+        return tree and Module(tree)
     return None
 
 

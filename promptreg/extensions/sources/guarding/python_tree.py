@@ -107,6 +107,8 @@ class _Scope:
                 return self._one(value)
             case ast.Constant(value=value):
                 return new(Kind.TEXT if isinstance(value, str) else Kind.LITERAL, value)
+            case ast.BinOp():
+                return new(Kind.OTHER, _label(node, node.op), node.left, node.right)
             case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(n) | float(n))):
                 return new(Kind.LITERAL, -n)
             case ast.Attribute(attr=key):

@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from promptreg.extensions.sources.discovery import scan
 from tests.support.applications import JINJA_APP, NOT_PROMPTS, PYTHON_APP, TYPESCRIPT_APP
 from tests.support.tables import row, table
 
@@ -33,6 +34,13 @@ def test_prompts_are_listed_likeliest_first_and_nothing_is_written(project):
         "guarded": False,
     }
     assert project.git("status", "--porcelain") == ""
+
+
+def test_much_code_gives_the_same_on_several_processors(project, monkeypatch):
+    alone = discovered(project, PYTHON_APP | TYPESCRIPT_APP)
+    monkeypatch.setattr(scan, "_LEAST_TO_SHARE", 0)
+    shared = discovered(project, {})
+    assert shared["prompts"] and {**shared, "timestamp": ""} == {**alone, "timestamp": ""}
 
 
 def test_sql_and_a_question_to_a_person_are_no_prompts(project):
