@@ -141,7 +141,7 @@ def test_a_host_that_is_written_to_is_only_proposed(project, init, monkeypatch):
 def test_so_is_a_connection_that_is_not_http(project, init):
     with socket.create_server(("127.0.0.1", 0)) as database:
         address = database.getsockname()
-        tool = f"socket.create_connection({address}).sendall(bytes(8))"
+        tool = f"socket.create_connection({address}).sendall(bytes(8)) or dict(status=1)"
         assert proposed(project, init, "live", tool) == [f"localhost:{address[1]}"]
 
 
