@@ -30,7 +30,8 @@ from promptreg.extensions.sources.discovery.nodes import (
     writes,
 )
 from promptreg.extensions.sources.guarding import arguments
-from promptreg.extensions.sources.guarding.program import SELF, Module, class_around, name_of
+from promptreg.extensions.sources.guarding.module import Module
+from promptreg.extensions.sources.guarding.program import SELF, class_around, name_of
 from promptreg.extensions.sources.guarding.tree import Binding, Kind, Node
 
 _FROM_OUTSIDE = ("input.", "sys.stdin.", "sys.argv.", "process.argv.")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from promptreg import limits, shell
 from promptreg.extensions.sources.discovery.likelihood import is_elsewhere
 from promptreg.extensions.sources.discovery.nodes import called
-from promptreg.extensions.sources.guarding.program import parsed
+from promptreg.extensions.sources.guarding.module import parsed
 from promptreg.extensions.sources.guarding.tree import Kind, Node
 from promptreg.extensions.sources.references import CODE, JAVASCRIPT
 from promptreg.parsing.reader import extension

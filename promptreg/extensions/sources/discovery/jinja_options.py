@@ -16,7 +16,7 @@ from promptreg.extensions.sources.discovery.nodes import (
     positional,
     receiver,
 )
-from promptreg.extensions.sources.guarding.program import Module
+from promptreg.extensions.sources.guarding.module import Module
 from promptreg.extensions.sources.guarding.tree import Kind, Node
 from promptreg.parsing.field_types import Json
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from promptreg.extensions.sources.discovery.facts import FILLS, is_text_file
-from promptreg.extensions.sources.guarding.program import Module
+from promptreg.extensions.sources.guarding.module import Module
 from promptreg.extensions.sources.guarding.tree import LISTS, Binding, Kind, Node
 
 # Names may be assigned in a circle.

@@ -16,7 +16,8 @@ from promptreg.extensions.sources.discovery.facts import Facts, Turn
 from promptreg.extensions.sources.discovery.jinja_options import note_environments
 from promptreg.extensions.sources.discovery.likelihood import has_hint, is_elsewhere, is_prose
 from promptreg.extensions.sources.discovery.texts import note_texts
-from promptreg.extensions.sources.guarding.program import Program, name_of, parse
+from promptreg.extensions.sources.guarding.module import parse
+from promptreg.extensions.sources.guarding.program import Program, name_of
 from promptreg.extensions.sources.guarding.tree import Kind
 from promptreg.extensions.sources.prompt_files.table import FORMATS
 from promptreg.extensions.sources.references import CODE, DATA

@@ -13,7 +13,7 @@ from promptreg.extensions.sources.discovery.nodes import (
     positional,
     receiver,
 )
-from promptreg.extensions.sources.guarding.program import Module
+from promptreg.extensions.sources.guarding.module import Module
 from promptreg.extensions.sources.guarding.tree import Binding, Kind, Node
 
 _BUILDS_TEXT = (

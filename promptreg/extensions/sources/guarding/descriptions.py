@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from promptreg.extensions.sources.guarding import arguments
-from promptreg.extensions.sources.guarding.program import Module, bases
+from promptreg.extensions.sources.guarding.module import Module
+from promptreg.extensions.sources.guarding.program import bases
 from promptreg.extensions.sources.guarding.tree import Kind, Node
 from promptreg.extensions.sources.guarding.wording import is_prose
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import cache
 
-from promptreg.extensions.sources.guarding.program import Program, Variable, is_code, targets
+from promptreg.extensions.sources.guarding.module import Variable, targets
+from promptreg.extensions.sources.guarding.program import Program, is_code
 from promptreg.extensions.sources.guarding.tree import Kind, Node
 from promptreg.extensions.sources.guarding.writes import CHANGING
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from promptreg.extensions.sources.guarding import arguments
-from promptreg.extensions.sources.guarding.program import Module, Program, name_of
+from promptreg.extensions.sources.guarding.module import Module
+from promptreg.extensions.sources.guarding.program import Program, name_of
 from promptreg.extensions.sources.guarding.sent import Sent, stretches
 from promptreg.extensions.sources.guarding.sources import Sources
 from promptreg.extensions.sources.guarding.tracing import Stack, Trace, Way, conditions

@@ -3,7 +3,8 @@
 from collections import defaultdict
 
 from promptreg.extensions.sources.declaration import references_of
-from promptreg.extensions.sources.guarding.program import Program, Variable
+from promptreg.extensions.sources.guarding.module import Variable
+from promptreg.extensions.sources.guarding.program import Program
 from promptreg.extensions.sources.guarding.tree import Keys, Kind, Node
 from promptreg.extensions.sources.guarding.writes import writes_to
 from promptreg.prompts.version import PromptVersion

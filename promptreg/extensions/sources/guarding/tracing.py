@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 from promptreg.extensions.sources.discovery.facts import names_file
 from promptreg.extensions.sources.guarding import arguments
+from promptreg.extensions.sources.guarding.module import Variable
 from promptreg.extensions.sources.guarding.program import (
     MAKERS,
     NAMESPACES,
     SELF,
     WHOLE,
     Program,
-    Variable,
     bases,
     member_of,
     name_of,

@@ -4,14 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from promptreg.extensions.sources.guarding.program import (
-    MAKERS,
-    NAMESPACES,
-    WHOLE,
-    Program,
-    Variable,
-    targets,
-)
+from promptreg.extensions.sources.guarding.module import Variable, targets
+from promptreg.extensions.sources.guarding.program import MAKERS, NAMESPACES, WHOLE, Program
 from promptreg.extensions.sources.guarding.tree import ANY, Binding, Keys, Kind, Node, overlap
 
 CHANGING = {
