@@ -163,15 +163,13 @@ def _findings_of_change(prepared: Prepared, faults: list[Fault]) -> list[Finding
     if not (projects.same_prompts and scope.base) or prepared.options.mode.strict:
         return findings
     old, new = scope.base, scope.target
-    # A submodule or a broken link has no content, so only its entry shows that it is new.
-    added = new.entries.keys() - old.entries.keys()
-    return [
-        each
-        for each in findings
-        if each.level == "error"
-        or each.file in added
-        or old.content_id(each.file) != new.content_id(each.file)
-    ]
+
+    def is_changed(file: str) -> bool:
+        # A submodule or a broken link has no content, so only its entry shows that it is new.
+        is_new = file in new.entries and file not in old.entries
+        return is_new or old.content_id(file) != new.content_id(file)
+
+    return [each for each in findings if each.level == "error" or is_changed(each.file)]
 
 
 def _after_lint(prepared: Prepared, findings: list[Finding]) -> Prepared:
